@@ -1,0 +1,1 @@
+"""Label the bag, see the instances."""

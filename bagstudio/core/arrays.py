@@ -1,0 +1,40 @@
+"""Arrays cut into runs by offsets: run ``i`` is ``offsets[i]:offsets[i + 1]``."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Array: TypeAlias = NDArray[Any]
+
+
+def offsets_of(sizes: ArrayLike) -> Array:
+    """The offsets of consecutive runs with these sizes."""
+    return np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)])
+
+
+def run_of_row(offsets: Array) -> Array:
+    """Each row's run."""
+    return np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
+
+
+def positions(key: Any, count: int) -> Array:
+    """A slice, mask, list or number as an array of positions among ``count``.
+
+    scikit-learn's splitters index with ``(positions, ...)``, which is taken too.
+    """
+    if isinstance(key, tuple):
+        key = key[0]
+    return np.atleast_1d(np.arange(count)[key])
+
+
+def select_runs(offsets: Array, runs: Array) -> tuple[Array, Array]:
+    """The rows of the given runs, in that order, and the offsets of the runs among them."""
+    sizes = offsets[runs + 1] - offsets[runs]
+    selected = offsets_of(sizes)
+    return np.arange(selected[-1]) + np.repeat(offsets[runs] - selected[:-1], sizes), selected
+
+
+def take(values: Array | None, rows: Array) -> Array | None:
+    """Index an array that may be absent."""
+    return None if values is None else values[rows]

@@ -1,0 +1,192 @@
+"""Bags of feature vectors, without labels."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from bagstudio.core.arrays import Array, offsets_of, positions, run_of_row, select_runs, take
+from bagstudio.core.errors import InputError
+from bagstudio.core.progress import checkpoint
+from bagstudio.core.store import RowStore
+
+IN_MEMORY_BYTES = 1 << 30
+BLOCK_BYTES = 64 << 20
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Bags:
+    """One float32 matrix of instances, cut into non-empty bags by ``offsets``.
+
+    Parameters
+    ----------
+    values : the instances, bag after bag, in memory or in files.
+    offsets : bag ``i`` holds the rows ``offsets[i]:offsets[i + 1]``.
+    groups : a number per bag; bags that share one stay in one fold.
+    boxes : x, y, width and height of each instance, in its image's pixels.
+    frames : each instance's image; only boxes on the same image can be neighbours.
+    links : pairs of rows, each undirected pair once, with optional ``link_weights``.
+    ordered : whether the rows of a bag are a sequence.
+    """
+
+    values: Array | RowStore
+    offsets: Array
+    groups: Array | None = None
+    boxes: Array | None = None
+    frames: Array | None = None
+    links: Array | None = None
+    link_weights: Array | None = None
+    ordered: bool = False
+
+    def __post_init__(self) -> None:
+        if self.offsets[0] != 0 or self.offsets[-1] != len(self.values):
+            raise InputError("The bags' offsets do not span the instances.")
+        if (self.sizes <= 0).any():
+            raise InputError(f"Bag {int(np.argmin(self.sizes))} is empty; a bag needs an instance.")
+
+    @classmethod
+    def of(cls, bags: "Bags | Iterable[ArrayLike]") -> "Bags":
+        """Take a ``Bags`` as it is, or stack one 2-D array per bag. A vector is a bag of one."""
+        if isinstance(bags, Bags):
+            return bags
+        try:
+            arrays = [np.atleast_2d(np.asarray(bag, dtype=np.float32)) for bag in bags]
+            values = np.concatenate(arrays)
+        except (TypeError, ValueError) as error:
+            raise InputError(
+                f"Bags must be 2-D arrays of numbers with the same features: {error}"
+            ) from error
+        if values.ndim != 2:
+            raise InputError("Each bag must be a 2-D array: instances by features.")
+        return cls(values, offsets_of([len(array) for array in arrays]))
+
+    @cached_property
+    def X(self) -> Array:
+        """All instances in memory. Work that must stream uses ``blocks`` instead."""
+        return np.asarray(self.values, dtype=np.float32)
+
+    @cached_property
+    def sizes(self) -> Array:
+        return np.diff(self.offsets)
+
+    @cached_property
+    def bag_of(self) -> Array:
+        """Each instance's bag."""
+        return run_of_row(self.offsets)
+
+    @property
+    def shape(self) -> tuple[int]:
+        return (len(self),)
+
+    @property
+    def n_instances(self) -> int:
+        return int(self.offsets[-1])
+
+    @property
+    def n_features(self) -> int:
+        return int(self.values.shape[1])
+
+    @property
+    def streamed(self) -> bool:
+        """Whether the features are in files and too many to load at once."""
+        in_files = isinstance(self.values, RowStore | np.memmap)
+        return in_files and 4 * self.n_instances * self.n_features > IN_MEMORY_BYTES
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __repr__(self) -> str:
+        return f"Bags({len(self)} bags, {self.n_instances} instances, {self.n_features} features)"
+
+    def __iter__(self) -> Iterator[Array]:
+        return (self.values[self.rows(bag)] for bag in range(len(self)))
+
+    def __getitem__(self, key: Any) -> "Bags":
+        """The bags picked by a slice, mask or positions."""
+        chosen = positions(key, len(self))
+        if len(chosen) == len(self) and (np.diff(chosen) == 1).all():
+            return self
+        return self.regroup(*select_runs(self.offsets, chosen), take(self.groups, chosen))
+
+    def rows(self, bag: int) -> slice:
+        return slice(int(self.offsets[bag]), int(self.offsets[bag + 1]))
+
+    def regroup(self, rows: Array, offsets: Array, groups: Array | None = None) -> "Bags":
+        """New bags from these rows, cut by ``offsets``. Links that leave the rows are dropped."""
+        values: Array | RowStore
+        if isinstance(self.values, RowStore):
+            values = self.values.select(rows)
+        elif len(rows) and (np.diff(rows) == 1).all():
+            values = self.values[rows[0] : rows[-1] + 1]
+        else:
+            values = self.values[rows]
+        links, weights = self.links, self.link_weights
+        if links is not None:
+            moved = np.full(self.n_instances, -1)
+            moved[rows] = np.arange(len(rows))
+            kept = (moved[links] >= 0).all(axis=1)
+            links, weights = moved[links[kept]], take(weights, kept)
+        boxes, frames = take(self.boxes, rows), take(self.frames, rows)
+        return Bags(values, offsets, groups, boxes, frames, links, weights, self.ordered)
+
+    def loaded(self) -> "Bags":
+        """The same bags with their features in memory, unless they are ``streamed``."""
+        if self.streamed or not isinstance(self.values, RowStore):
+            return self
+        return replace(self, values=np.asarray(self.values))
+
+    def map(self, function: Callable[[Array], Array], width: int | None = None) -> "Bags":
+        """Pass the instances through a row-wise function, lazily where they are ``streamed``."""
+        if self.streamed and isinstance(self.values, RowStore):
+            return replace(self, values=self.values.map(function, width or self.n_features))
+        return replace(self, values=function(np.asarray(self.values, dtype=np.float32)))
+
+    def blocks(self, max_rows: int | None = None) -> Iterator[tuple[slice, "Bags"]]:
+        """Runs of whole bags, in memory, with at most ``max_rows`` instances or one bag each."""
+        max_rows = max_rows or BLOCK_BYTES // (4 * max(self.n_features, 1))
+        first = 0
+        while first < len(self):
+            checkpoint()
+            fitting = np.searchsorted(self.offsets, self.offsets[first] + max_rows, "right") - 1
+            run = slice(first, max(int(fitting), first + 1))
+            block = self[run]
+            yield run, replace(block, values=np.asarray(block.values, dtype=np.float32))
+            first = run.stop
+
+    @cached_property
+    def membership(self) -> Any:
+        """The sparse (bags, instances) matrix of ones."""
+        from scipy.sparse import csr_array
+
+        count = self.n_instances
+        ones = np.ones(count, np.float32)
+        return csr_array((ones, np.arange(count), self.offsets), shape=(len(self), count))
+
+    def sum(self, values: Array) -> Array:
+        """Add a value, or a row of values, per instance over each bag."""
+        if values.ndim == 1 or values.shape[1] <= 4:
+            return np.add.reduceat(values, self.offsets[:-1], axis=0)
+        return np.asarray(self.membership @ values)
+
+    def mean(self, values: Array) -> Array:
+        total = self.sum(values)
+        sizes = self.sizes.astype(np.result_type(total.dtype, np.float32))
+        return np.asarray((total.T / sizes).T)
+
+    def max(self, values: Array) -> Array:
+        return np.maximum.reduceat(values, self.offsets[:-1], axis=0)
+
+    def min(self, values: Array) -> Array:
+        return np.minimum.reduceat(values, self.offsets[:-1], axis=0)
+
+    def argmax(self, values: Array) -> Array:
+        """The first row of each bag that holds the bag's largest value."""
+        top = np.flatnonzero(values == self.max(values)[self.bag_of])
+        return top[np.searchsorted(top, self.offsets[:-1])]
+
+    def split(self, values: Array) -> list[Array]:
+        """Cut per-instance values into one array per bag."""
+        return np.split(values, self.offsets[1:-1])

@@ -1,0 +1,54 @@
+"""The options that read data: the same in the window, on the command line and in Python."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any
+
+from bagstudio.core.errors import InputError
+from bagstudio.core.image_options import ImageOptions, option
+
+
+@dataclass(frozen=True, kw_only=True)
+class DataOptions(ImageOptions):
+    """Which column plays which role, and how the file is written. None means "guess"."""
+
+    bag: tuple[str, ...] = option((), "The column that names the bag; several combine.", "COL")
+    id: str | None = option(None, "The column that names the instance.", "COL")
+    group: str | None = option(None, "Bags that share this column stay in one fold.", "COL")
+    order: str | None = option(None, "The column that orders a bag's rows.", "COL")
+    label: str | None = option(None, "The column with the bag's label.", "COL")
+    labels: str | None = option(None, "A file with one row per bag.", "FILE", per_input=True)
+    instance_label: str | None = option(None, "Instance labels to train on.", "COL")
+    truth: str | None = option(None, "Instance labels used only for scoring.", "COL")
+    ignore: tuple[str, ...] = option((), "A column that is not a feature.", "COL")
+    background: str | None = option(None, "The class that the others are found in.", "CLASS")
+    links: str | None = option(
+        None, "Pairs of instance ids, with an optional weight.", "FILE", per_input=True
+    )
+
+    @classmethod
+    def of(cls, keywords: Mapping[str, Any]) -> "DataOptions":
+        """Build from Python keywords or JSON, where one name may stand for a list of them."""
+        defaults = {field.name: field.default for field in fields(cls)}
+        plain = {}
+        for name, value in keywords.items():
+            if name not in defaults:
+                raise InputError(f"'{name}' is not a data option. Use: {', '.join(defaults)}.")
+            if isinstance(value, os.PathLike):
+                value = os.fspath(value)
+            if isinstance(value, list | tuple):
+                plain[name] = tuple(value)
+            elif value is not None:
+                plain[name] = (value,) if defaults[name] == () else value
+        return cls(**plain)
+
+    def given(self) -> dict[str, Any]:
+        """The options that differ from their defaults."""
+        values = ((field, getattr(self, field.name)) for field in fields(self))
+        return {field.name: value for field, value in values if value != field.default}
+
+    def portable(self) -> "DataOptions":
+        """The options that still hold for another input."""
+        local = {field.name for field in fields(self) if field.metadata["per_input"]}
+        return self.of({name: value for name, value in self.given().items() if name not in local})

@@ -1,0 +1,125 @@
+"""Everything that was read from the user's files."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+
+from bagstudio.core.arrays import Array, positions, select_runs, take
+from bagstudio.core.bags import Bags
+from bagstudio.core.data_options import DataOptions
+from bagstudio.core.labels import Labels
+from bagstudio.core.texts import Texts
+
+
+@dataclass(frozen=True)
+class Column:
+    """A raw feature. A category or a text is stored as its position in ``values``."""
+
+    name: str
+    kind: Literal["number", "category", "text"] = "number"
+    values: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class ImageRef:
+    """One picture that instances lie on, upright and at full resolution.
+
+    ``path`` is None where only coordinates are known. ``page`` is the frame of a multi-page file.
+    """
+
+    name: str
+    path: Path | None
+    width: int
+    height: int
+    digest: str = ""
+    page: int = 0
+    microns_per_pixel: float | None = None
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Dataset:
+    """Named bags with their raw values, labels and truth. Slices by bag.
+
+    Parameters
+    ----------
+    bags : raw values, NaN where missing. ``bags.frames`` indexes ``images``, and ``bags.groups``
+        indexes ``group_names``.
+    labels : over classes that are text.
+    bag_names : one distinct name per bag.
+    columns : what each column of the raw values is.
+    rows : each instance's position in the input, which identifies it.
+    instance_names : the id column, if any.
+    truth : reference instance classes, for scoring only; it adds no class to ``labels``.
+    group_source : where the groups come from, in words that follow "split by".
+    extras, bag_extras : the input's other columns, per instance and per bag.
+    recipe : the options that read it, with every guess filled in.
+    inputs : the files and folders that it was read from, the data first.
+    notes : what the user should know about how it was read, a sentence each.
+    """
+
+    bags: Bags
+    labels: Labels
+    bag_names: tuple[str, ...]
+    columns: tuple[Column, ...]
+    rows: Array
+    instance_names: Texts | None = None
+    truth: Texts | None = None
+    background: str | None = None
+    group_names: tuple[str, ...] = ()
+    group_source: str | None = None
+    extras: Mapping[str, Texts] = field(default_factory=dict)
+    bag_extras: Mapping[str, Texts] = field(default_factory=dict)
+    images: tuple[ImageRef, ...] = ()
+    recipe: DataOptions = field(default_factory=DataOptions)
+    inputs: tuple[Path, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return tuple(self.labels.classes.tolist())
+
+    def __len__(self) -> int:
+        return len(self.bags)
+
+    def __repr__(self) -> str:
+        return f"Dataset({self.bags!r}, classes={list(self.classes)})"
+
+    def __getitem__(self, key: Any) -> "Dataset":
+        chosen = positions(key, len(self))
+        return self.regroup(
+            *select_runs(self.bags.offsets, chosen),
+            names=tuple(self.bag_names[bag] for bag in chosen),
+            like=chosen,
+        )
+
+    def regroup(
+        self, rows: Array, offsets: Array, *, names: tuple[str, ...], like: Array
+    ) -> "Dataset":
+        """New bags from these instances, cut by ``offsets``.
+
+        New bag ``i`` takes its label, group and extras from the present bag ``like[i]``.
+        """
+        old = self.labels
+        labels = Labels(
+            old.classes, old.kinds[like], old.values[like], old.instances[rows], offsets
+        )
+        return replace(
+            self,
+            bags=self.bags.regroup(rows, offsets, take(self.bags.groups, like)),
+            labels=labels,
+            bag_names=names,
+            rows=self.rows[rows],
+            instance_names=None if self.instance_names is None else self.instance_names[rows],
+            truth=None if self.truth is None else self.truth[rows],
+            extras={name: cells[rows] for name, cells in self.extras.items()},
+            bag_extras={name: cells[like] for name, cells in self.bag_extras.items()},
+        )
+
+    def images_of(self, bag: int) -> list[int]:
+        """The positions in ``images`` of the pictures that a bag's instances lie on."""
+        if self.bags.frames is None:
+            return []
+        return [int(frame) for frame in np.unique(self.bags.frames[self.bags.rows(bag)])]

@@ -1,0 +1,29 @@
+"""Errors that are the user's to fix. Each message names the cause, the place and the remedy."""
+
+
+class BagstudioError(ValueError):
+    """Shown as it is, without a traceback; the command line exits with 2."""
+
+
+class InputError(BagstudioError):
+    """A file, folder or option cannot be used."""
+
+
+class LabelError(BagstudioError):
+    """The labels are too few, or of the wrong kind, for what was asked."""
+
+
+class BackgroundError(LabelError):
+    """The method needs a background class, and the class names do not settle which."""
+
+
+class TooLargeError(BagstudioError):
+    """The input is past a stated limit."""
+
+
+class WeightsError(BagstudioError):
+    """An encoder's pretrained weights are not at hand."""
+
+
+class WriteError(BagstudioError):
+    """A file cannot be written."""

@@ -1,0 +1,149 @@
+"""What a model says about bags and their instances."""
+
+from dataclasses import dataclass, field
+from enum import IntEnum
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from bagstudio.core.arrays import Array, run_of_row
+
+InstanceOutput = Literal["probability", "score", "nothing"]
+
+
+class Status(IntEnum):
+    """How a bag relates to the model that predicted it."""
+
+    NEW = 0
+    TRAINED_ON = 1
+    HELD_OUT = 2
+
+    @property
+    def word(self) -> str:
+        return self.name.lower().replace("_", "-")
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    """The probability of not being background from which a bag, or an instance, is called so.
+
+    None calls the likeliest class.
+    """
+
+    bag: float | None = None
+    instance: float | None = None
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Prediction:
+    """Bags and instances are in the order of the dataset that was predicted.
+
+    Parameters
+    ----------
+    bag_proba : (bags, classes): how likely the bag is of each class. Rows sum to 1, except for
+        ``sets``, where each is how likely the bag holds that class.
+    instance_values : (instances, classes), between 0 and 1, or None. ``instance_output`` says
+        whether they are probabilities or only scores that rank the instances.
+    assigned : instance classes decided jointly, where the likeliest is not the answer.
+    status : each bag's ``Status``.
+    unusual : whether each bag is unlike anything that the model was trained on.
+    """
+
+    classes: tuple[str, ...]
+    background: str | None
+    bag_names: tuple[str, ...]
+    offsets: Array
+    bag_proba: Array
+    instance_values: Array | None
+    instance_output: InstanceOutput
+    status: Array
+    unusual: Array
+    sets: bool = False
+    assigned: Array | None = None
+    thresholds: Thresholds = field(default_factory=Thresholds)
+
+    def __len__(self) -> int:
+        return len(self.bag_names)
+
+    def __repr__(self) -> str:
+        return f"Prediction({len(self)} bags, classes={list(self.classes)})"
+
+    @property
+    def background_code(self) -> int | None:
+        return self.classes.index(self.background) if self.background in self.classes else None
+
+    @property
+    def instance_proba(self) -> Array | None:
+        """The instance values, if they are probabilities."""
+        return self.instance_values if self.instance_output == "probability" else None
+
+    @cached_property
+    def bag_codes(self) -> Array:
+        """Each bag's class, as a position in ``classes``."""
+        return decide(self.bag_proba, self.background_code, self.thresholds.bag)
+
+    @cached_property
+    def bag_calls(self) -> Array:
+        """(bags, classes): the classes that each bag is given; exactly one unless ``sets``."""
+        if not self.sets:
+            return np.asarray(np.eye(len(self.classes), dtype=bool)[self.bag_codes])
+        return decide_sets(self.bag_proba, self.background_code, self.thresholds.bag)
+
+    @cached_property
+    def bag_predictions(self) -> list[str]:
+        """Each bag's class, or its classes joined by ";"."""
+        names = np.array(self.classes, object)
+        if self.sets:
+            return [";".join(names[calls]) for calls in self.bag_calls]
+        return list(names[self.bag_codes])
+
+    @cached_property
+    def instance_codes(self) -> Array | None:
+        """Each instance's class, as a position in ``classes``."""
+        if self.assigned is not None or self.instance_values is None:
+            return self.assigned
+        return decide(self.instance_values, self.background_code, self.thresholds.instance)
+
+    def tally(self, weights: Array | None = None) -> Array | None:
+        """(bags, classes): the count, or total weight, of the instances given each class."""
+        if self.instance_proba is None or self.instance_codes is None:
+            return None
+        cells = run_of_row(self.offsets) * len(self.classes) + self.instance_codes
+        return np.bincount(cells, weights, self.bag_proba.size).reshape(self.bag_proba.shape)
+
+    @cached_property
+    def shares(self) -> Array | None:
+        """(bags, classes): the part of each bag that is of each class. Not a probability.
+
+        It is the mean of the instance probabilities, which is what proportions are fitted to. Once
+        the user sets an instance threshold, it counts the instances that the overlay shows.
+        """
+        if self.instance_proba is None:
+            return None
+        decided = self.thresholds.instance is not None or self.assigned is not None
+        totals = self.tally() if decided else None
+        if totals is None:
+            totals = np.add.reduceat(self.instance_proba, self.offsets[:-1], dtype=np.float64)
+        return np.asarray(totals / np.diff(self.offsets)[:, None])
+
+
+def decide(proba: Array, background: int | None, threshold: float | None = None) -> Array:
+    """The likeliest class of each row; with a threshold, the likeliest other than the background
+    where they together reach it. Of two classes without a background, the first plays it."""
+    if background is None and proba.shape[1] == 2:
+        background = 0
+    if threshold is None or background is None:
+        return np.asarray(proba.argmax(axis=1))
+    others = proba.copy()
+    others[:, background] = -1
+    return np.where(1 - proba[:, background] >= threshold, others.argmax(axis=1), background)
+
+
+def decide_sets(proba: Array, background: int | None, threshold: float | None = None) -> Array:
+    """The classes that each row holds; the background where it holds no other."""
+    calls = proba >= (0.5 if threshold is None else threshold)
+    if background is not None:
+        calls[:, background] = False
+        calls[:, background] = ~calls.any(axis=1)
+    return calls

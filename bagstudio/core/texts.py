@@ -1,0 +1,43 @@
+"""A column of text, stored as codes into its distinct values."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from bagstudio.core.arrays import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Texts:
+    """Row ``i`` holds ``values[codes[i]]``, or nothing where its code is -1."""
+
+    codes: Array
+    values: tuple[str, ...]
+
+    @classmethod
+    def of(cls, cells: Iterable[str | None]) -> "Texts":
+        """Code the cells in order of first appearance; None and "" are missing."""
+        place: dict[str, int] = {}
+        codes = [place.setdefault(cell, len(place)) if cell else -1 for cell in cells]
+        return cls(np.array(codes, np.int32), tuple(place))
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __getitem__(self, rows: Array | slice) -> "Texts":
+        return Texts(self.codes[rows], self.values)
+
+    def at(self, row: int) -> str:
+        return self.values[self.codes[row]] if self.codes[row] >= 0 else ""
+
+    def tolist(self) -> list[str]:
+        """The cells, with "" where one is missing."""
+        cells: list[str] = np.array([*self.values, ""], object)[self.codes].tolist()
+        return cells
+
+    def codes_in(self, values: Sequence[str], unknown: int = -1) -> Array:
+        """Each cell's position in other values: -1 if it is missing, ``unknown`` if not there."""
+        place = {value: number for number, value in enumerate(values)}
+        moved = np.array([*(place.get(value, unknown) for value in self.values), -1], np.int32)
+        return np.asarray(moved[self.codes])

@@ -1,0 +1,242 @@
+"""What every learner has in common.
+
+Learners follow scikit-learn's conventions without inheriting from it, so that applying a model does
+not pay for importing it.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from bagstudio.core.arrays import Array
+from bagstudio.core.background import find_background, missing_background, with_set_background
+from bagstudio.core.bags import Bags
+from bagstudio.core.errors import InputError, LabelError
+from bagstudio.core.labels import Kind, Labels
+from bagstudio.core.prediction import decide_sets
+from bagstudio.core.progress import checkpoint
+from bagstudio.learn.info import MethodInfo
+from bagstudio.learn.params import Param
+from bagstudio.learn.parts.scaling import Scaler
+from bagstudio.learn.threads import threads_for
+
+BagsLike = Bags | Iterable[ArrayLike]
+LabelsLike = Labels | Iterable[Any]
+_LABEL_WORDS = {
+    "class": "a class on bags",
+    "set": "sets of classes on bags",
+    "proportions": "proportions on bags",
+    "instance": "labels on instances",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Outputs:
+    """All that a learner says, with a column per class. ``core.prediction`` gives the meanings."""
+
+    bags: Array
+    instances: Array | None = None
+    assigned: Array | None = None
+
+
+@dataclass(kw_only=True, eq=False)
+class Learner:
+    """A method is a dataclass with an ``info``, ``param`` fields, ``_fit`` and ``_predict``.
+
+    Fitted state is the attributes that end in ``_``: arrays, plain values, ``stored`` parts and
+    other learners. That is all that saving a model needs.
+
+    Parameters
+    ----------
+    background : the class that the others are found in; by default taken from the usual names.
+    random_state : the seed.
+    """
+
+    info: ClassVar[MethodInfo]
+
+    background: Any = None
+    random_state: int = 0
+
+    def _fit(self, bags: Bags, labels: Labels) -> None:
+        """Learn from scaled bags. Some may be unlabelled, and some class may have no label."""
+        raise NotImplementedError
+
+    def _predict(self, bags: Bags, known: Array | None) -> Outputs:
+        """Predict scaled bags. ``known`` gives instance classes that neighbours may rely on."""
+        raise NotImplementedError
+
+    def _scaler(self, bags: Bags) -> Scaler | None:
+        """The scaling to apply first; None for a method that sees to it itself."""
+        return Scaler.standard(bags)
+
+    def _update(self, bags: Bags, labels: Labels) -> None:
+        """Like ``_fit``, but free to start from the present state and to cut corners."""
+        self._fit(bags, labels)
+
+    def fit(self, bags: BagsLike, y: LabelsLike) -> Self:
+        """Learn from a ``Bags`` or 2-D arrays, and a ``Labels`` or one label per bag."""
+        data, labels = self._prepare(bags, y)
+        with threads_for(data.n_instances * data.n_features):
+            self.scaler_ = self._scaler(data)
+            self._fit(self._scaled(data), labels)
+        return self
+
+    def update(self, bags: BagsLike, y: LabelsLike) -> Self:
+        """Fit quickly after a few labels changed, for a live view. The result depends on the
+        earlier fits, so it is never scored or saved."""
+        before = self._shape() if hasattr(self, "scaler_") else None
+        data, labels = self._prepare(bags, y)
+        with threads_for(data.n_instances * data.n_features):
+            if before == self._shape():
+                self._update(self._scaled(data), labels)
+            else:
+                self.scaler_ = self._scaler(data)
+                self._fit(self._scaled(data), labels)
+        return self
+
+    def outputs(self, bags: BagsLike, known: Array | None = None) -> Outputs:
+        """Everything about the bags and their instances, in one pass."""
+        if not hasattr(self, "scaler_"):
+            from sklearn.exceptions import NotFittedError
+
+            raise NotFittedError(f"Fit {self.info.id} before predicting.")
+        data = _checked(bags)
+        if data.n_features != self.n_features_in_:
+            raise InputError(
+                f"The bags have {data.n_features} features; training had {self.n_features_in_}."
+            )
+        with threads_for(data.n_instances * data.n_features):
+            return self._predict(self._scaled(data), known)
+
+    def predict_proba(self, bags: BagsLike) -> Array:
+        """(bags, classes). After training on sets: how likely each class is present."""
+        return self.outputs(bags).bags
+
+    def predict(self, bags: BagsLike) -> Array:
+        """Each bag's likeliest class."""
+        return np.asarray(self.classes_[self.predict_proba(bags).argmax(axis=1)])
+
+    def predict_instance_proba(self, bags: BagsLike) -> list[Array]:
+        """One (instances, classes) array per bag; ``fitted_info.instances`` says what they are."""
+        data = Bags.of(bags)
+        values = self.outputs(data).instances
+        if values is None:
+            raise InputError(f"{self.info.id} says nothing about instances. Try joint.")
+        return data.split(values)
+
+    def score(self, bags: BagsLike, y: LabelsLike) -> float:
+        """The share of labels got right: those of the bags, or without any, of the instances.
+        A bag with proportions counts as 1 minus the part of it that is misplaced."""
+        data = Bags.of(bags)
+        labels, out = Labels.of(y, data.offsets), self.outputs(data)
+        labels = labels.with_classes({*self.classes_.tolist(), *labels.classes.tolist()})
+        columns = np.searchsorted(labels.classes, self.classes_)
+        if not labels.kinds.any() and out.instances is not None:
+            given = labels.instances >= 0
+            return float((columns[out.instances.argmax(axis=1)] == labels.instances)[given].mean())
+        right = (columns[out.bags.argmax(axis=1)] == labels.codes).astype(float)
+        wanted = labels.values[:, columns]
+        same = decide_sets(out.bags, self.background_) == (wanted > 0)
+        right = np.where(labels.kinds == Kind.SET, same.mean(axis=1), right)
+        shares = out.bags if out.instances is None else data.mean(out.instances)
+        overlap = np.minimum(shares, wanted).sum(axis=1)
+        right = np.where(labels.kinds == Kind.PROPORTIONS, overlap, right)
+        return float(right[labels.kinds != Kind.MISSING].mean())
+
+    @property
+    def fitted_info(self) -> MethodInfo:
+        """The ``info`` of what was really fitted; it differs for a method that chooses."""
+        return self.info
+
+    def describe(self) -> str:
+        """What was fitted, in a sentence for the user."""
+        return self.info.name
+
+    @classmethod
+    def parameters(cls) -> dict[str, Param]:
+        """The parameters that users may set."""
+        return {f.name: f.metadata["param"] for f in fields(cls) if "param" in f.metadata}
+
+    def check_params(self) -> None:
+        for name, declared in self.parameters().items():
+            declared.parse(name, getattr(self, name))
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def set_params(self, **params: Any) -> Self:
+        for name, value in params.items():
+            if name not in self.get_params():
+                known = ", ".join(self.parameters()) or "none"
+                raise InputError(f"{self.info.id} has no parameter '{name}'. It has: {known}.")
+            setattr(self, name, value)
+        return self
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import ClassifierTags, Tags, TargetTags
+
+        return Tags(
+            estimator_type="classifier",
+            target_tags=TargetTags(required=True),
+            classifier_tags=ClassifierTags(),
+        )
+
+    def _prepare(self, bags: BagsLike, y: LabelsLike) -> tuple[Bags, Labels]:
+        checkpoint()
+        self.check_params()
+        data = _checked(bags)
+        labels = Labels.of(y, data.offsets)
+        if self._sets_have_background():
+            labels = with_set_background(labels, self.background)
+        self._check_labels(labels)
+        names = labels.classes.tolist()
+        background = find_background(names, self.background)
+        if background is None and self.info.needs_background:
+            raise missing_background(names)
+        self.classes_: Array = labels.classes
+        self.background_: int | None = None if background is None else names.index(background)
+        self.sets_: bool = labels.has(Kind.SET) and "set" in self.info.labels
+        self.n_features_in_: int = data.n_features
+        return data, labels
+
+    def _sets_have_background(self) -> bool:
+        """False where every instance is of one of its bag's classes."""
+        return True
+
+    def _check_labels(self, labels: Labels) -> None:
+        if not labels.labelled.any():
+            raise LabelError("Nothing is labelled yet. Label some bags or instances first.")
+        present = {
+            "class": labels.has(Kind.CLASS),
+            "set": labels.has(Kind.SET),
+            "proportions": labels.has(Kind.PROPORTIONS),
+            "instance": bool((labels.instance_codes() >= 0).any()),
+        }
+        if not any(present[kind] for kind in self.info.labels):
+            wanted = " or ".join(_LABEL_WORDS[kind] for kind in self.info.labels)
+            raise LabelError(f"{self.info.id} needs {wanted}. Add some, or use the method joint.")
+        used = labels.classes[labels.used()]
+        if len(used) < self._fewest_classes():
+            raise LabelError(f"Every label is '{used[0]}'. Label examples of a second class too.")
+
+    def _fewest_classes(self) -> int:
+        return 2
+
+    def _shape(self) -> tuple[Any, ...]:
+        return self.classes_.tolist(), self.background_, self.sets_, self.n_features_in_
+
+    def _scaled(self, bags: Bags) -> Bags:
+        return bags if self.scaler_ is None else bags.map(self.scaler_)
+
+
+def _checked(bags: BagsLike) -> Bags:
+    data = Bags.of(bags).loaded()
+    if not data.n_features:
+        raise InputError("The instances have no features.")
+    # A NaN or an infinity shows in the extremes, and those need no temporary array.
+    if not data.streamed and not np.isfinite([data.X.min(), data.X.max()]).all():
+        raise InputError("The features hold NaN or infinity. bagstudio.train fills such cells.")
+    return data

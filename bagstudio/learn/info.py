@@ -1,0 +1,41 @@
+"""What a method declares about itself."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from bagstudio.core.prediction import InstanceOutput
+
+LabelKind = Literal["class", "set", "proportions", "instance"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class MethodInfo:
+    """The window's form, ``bagstudio methods`` and the docs' table derive from this.
+
+    Parameters
+    ----------
+    serves : scenario to the assumptions that the method suits in it, the most typical first.
+    labels : the kinds of label that it learns from; it needs one of them.
+    instances : what it says about instances.
+    stores_instances : whether a fitted model holds training instances.
+    uses_neighbours : whether an instance's prediction depends on those linked to it.
+    """
+
+    id: str
+    name: str
+    summary: str
+    serves: Mapping[str, tuple[str, ...]]
+    labels: tuple[LabelKind, ...]
+    instances: InstanceOutput
+    needs_background: bool = False
+    stores_instances: bool = False
+    uses_neighbours: bool = False
+
+    @property
+    def scenarios(self) -> tuple[str, ...]:
+        return tuple(self.serves)
+
+    @property
+    def assumptions(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(name for names in self.serves.values() for name in names))

@@ -1,0 +1,70 @@
+"""A method's parameters, declared once for the form, the command line, the docs and the checks."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from numbers import Real
+from typing import Any
+
+from bagstudio.core.errors import InputError
+
+
+@dataclass(frozen=True)
+class Param:
+    """A choice, a switch, or a number in a range. A default of None means "from the data"."""
+
+    default: Any
+    help: str
+    low: float | None = None
+    high: float | None = None
+    choices: tuple[str, ...] = ()
+
+    @property
+    def kind(self) -> type:
+        """str for a choice, else bool, int or float: a number has the type of its lower bound."""
+        return str if self.choices else type(self.default if self.low is None else self.low)
+
+    @property
+    def allowed(self) -> str:
+        if self.choices:
+            return ", ".join(self.choices)
+        return "true, false" if self.kind is bool else f"{self.low:g} to {self.high:g}"
+
+    def parse(self, name: str, value: Any) -> Any:
+        """The value, which may be typed text, in this parameter's type; an error if out of range."""
+        text = str(value).strip().lower()
+        if self.default is None and (value is None or text == "auto"):
+            return None
+        if self.choices:
+            for choice in self.choices:
+                if text == choice.lower():
+                    return choice
+        elif self.kind is bool:
+            if text in ("true", "false"):
+                return text == "true"
+        elif (number := _number(value)) is not None and self._fits(number):
+            return self.kind(number)
+        whole = "a whole number from " if self.kind is int else ""
+        raise InputError(f"The parameter {name} cannot be '{value}'. Use {whole}{self.allowed}.")
+
+    def _fits(self, number: float) -> bool:
+        assert self.low is not None and self.high is not None
+        return self.low <= number <= self.high and (self.kind is float or number.is_integer())
+
+
+def param(
+    default: Any,
+    help: str,
+    low: float | None = None,
+    high: float | None = None,
+    *,
+    choices: Sequence[str] = (),
+) -> Any:
+    """Declare a parameter as a field of a learner's dataclass."""
+    return field(default=default, metadata={"param": Param(default, help, low, high, (*choices,))})
+
+
+def _number(value: Any) -> float | None:
+    try:
+        return float(value) if isinstance(value, str | Real) else None
+    except ValueError:
+        return None

@@ -1,0 +1,1 @@
+"""The shared parts that methods are built from."""

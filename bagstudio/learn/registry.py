@@ -1,0 +1,76 @@
+"""Every method, by id. A method's module is imported only when it is used."""
+
+from importlib import import_module
+from typing import Any
+
+from bagstudio.core.errors import InputError
+from bagstudio.learn.base import Learner
+from bagstudio.learn.info import MethodInfo
+
+_METHODS = {
+    "auto": "auto.choose:Auto",
+    "joint": "methods.joint:Joint",
+    "supervised": "methods.supervised:Supervised",
+    "batch": "methods.batch:Batch",
+    "ica": "methods.ica:ICA",
+    "mrf": "methods.mrf:MRF",
+    "crf": "methods.crf:CRF",
+    "set-kernel": "methods.set_kernel:SetKernel",
+    "divergence-kernel": "methods.divergence_kernel:DivergenceKernel",
+    "subspace-kernel": "methods.subspace_kernel:SubspaceKernel",
+    "mi-graph": "methods.mi_graph:MiGraph",
+    "bag-knn": "methods.bag_knn:BagKNN",
+    "citation-knn": "methods.citation_knn:CitationKNN",
+    "statistics": "methods.statistics:Statistics",
+    "bag-of-words": "methods.bag_of_words:BagOfWords",
+    "dissimilarity": "methods.dissimilarity:Dissimilarity",
+    "miles": "methods.miles:MILES",
+    "attention": "methods.attention:Attention",
+    "two-level": "methods.two_level:TwoLevel",
+    "apr": "methods.apr:APR",
+    "diverse-density": "methods.diverse_density:DiverseDensity",
+    "em-dd": "methods.em_dd:EMDD",
+    "mi-svm": "methods.mi_svm:MiSVM",
+    "witness-svm": "methods.witness_svm:WitnessSVM",
+    "milboost": "methods.milboost:MILBoost",
+    "novelty": "methods.novelty:Novelty",
+    "witness-rate": "methods.witness_rate:WitnessRate",
+    "inherit": "methods.inherit:Inherit",
+    "mean-map": "methods.mean_map:MeanMap",
+    "proportion-svm": "methods.proportion_svm:ProportionSVM",
+    "vote": "methods.vote:Vote",
+    "pooled-distance": "methods.pooled_distance:PooledDistance",
+    "subset-kernel": "methods.subset_kernel:SubsetKernel",
+    "full-class": "methods.full_class:FullClass",
+}
+# What ``auto`` hands each scenario to. Model files name them; users do not.
+_CHOOSERS = {
+    "auto-bags": "auto.bags:AutoBags",
+    "auto-instances": "auto.instances:AutoInstances",
+    "auto-supervised": "auto.supervised:AutoSupervised",
+    "auto-sets": "auto.sets:AutoSets",
+}
+METHOD_IDS = tuple(_METHODS)
+
+
+def learner_class(method: str) -> type[Learner]:
+    place = _METHODS.get(method) or _CHOOSERS.get(method)
+    if place is None:
+        raise InputError(f"There is no method '{method}'. Use one of: {', '.join(METHOD_IDS)}.")
+    module, name = place.split(":")
+    kind: type[Learner] = getattr(import_module(f"bagstudio.learn.{module}"), name)
+    return kind
+
+
+def create(method: str, **params: Any) -> Learner:
+    """A new learner, such as ``create("auto", scenario="MI-SI")``."""
+    return learner_class(method)().set_params(**params)
+
+
+def list_methods(scenario: str | None = None, assumption: str | None = None) -> list[MethodInfo]:
+    """The methods, or those that suit a scenario, and an assumption in it."""
+    found = [learner_class(method).info for method in METHOD_IDS]
+    if scenario is None:
+        return found
+    found = [info for info in found if scenario in info.serves]
+    return [info for info in found if assumption is None or assumption in info.serves[scenario]]

@@ -1,0 +1,68 @@
+"""A fitted learner as JSON and named plain arrays, and back. Nothing here runs stored code."""
+
+import dataclasses
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from bagstudio.core.arrays import Array
+from bagstudio.learn.base import Learner
+from bagstudio.learn.parts.stored import PARTS
+from bagstudio.learn.registry import learner_class
+
+
+def pack(value: Any, arrays: dict[str, Array]) -> Any:
+    """Describe a learner, a stored part or plain data as JSON; its arrays go into ``arrays``."""
+    if isinstance(value, Learner):
+        fitted = {k: v for k, v in vars(value).items() if k.endswith("_") and k[0] != "_"}
+        return {
+            "method": value.info.id,
+            "params": pack(value.get_params(), arrays),
+            "fitted": pack(fitted, arrays),
+        }
+    if dataclasses.is_dataclass(value):
+        tag = next(tag for tag, kind in PARTS.items() if kind is type(value))
+        fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+        return {"part": tag, "fields": pack(fields, arrays)}
+    if isinstance(value, np.ndarray):
+        if value.dtype.kind in "UO":
+            return {"texts": value.tolist()}
+        name = f"array{len(arrays)}"
+        arrays[name] = np.asarray(value, order="C")
+        return {"array": name}
+    if isinstance(value, dict):
+        return {"dict": {key: pack(item, arrays) for key, item in value.items()}}
+    if isinstance(value, tuple):
+        return {"tuple": [pack(item, arrays) for item in value]}
+    if isinstance(value, list):
+        return [pack(item, arrays) for item in value]
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def unpack(node: Any, arrays: Mapping[str, Array]) -> Any:
+    """The inverse of ``pack``. A description that is not one raises a built-in error."""
+    match node:
+        case {"method": str(method), "params": params, "fitted": fitted}:
+            learner = learner_class(method)(**unpack(params, arrays))
+            learner.check_params()
+            for name, value in unpack(fitted, arrays).items():
+                if not name.endswith("_") or name.startswith("_"):
+                    raise KeyError(name)
+                setattr(learner, name, value)
+            return learner
+        case {"part": str(tag), "fields": fields}:
+            return PARTS[tag](**unpack(fields, arrays))
+        case {"array": str(name)}:
+            return arrays[name]
+        case {"texts": list(texts)}:
+            return np.array(texts)
+        case {"dict": dict(items)}:
+            return {key: unpack(item, arrays) for key, item in items.items()}
+        case {"tuple": list(items)}:
+            return tuple(unpack(item, arrays) for item in items)
+        case list():
+            return [unpack(item, arrays) for item in node]
+        case dict():
+            raise KeyError(next(iter(node), ""))
+    return node
