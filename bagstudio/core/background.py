@@ -15,7 +15,7 @@ USUAL_NAMES = frozenset(
 
 
 def find_background(classes: Iterable[Any], named: Any = None) -> Any:
-    """The class that was named, in any letter case, else the only one with a usual name, or None."""
+    """The class named, in any letter case, else the only one with a usual name, else None."""
     names = list(classes)
     if named is None:
         usual = [name for name in names if _folded(name) in USUAL_NAMES]

@@ -127,7 +127,7 @@ class Bags:
         if links is not None:
             moved = np.full(self.n_instances, -1)
             moved[rows] = np.arange(len(rows))
-            kept = (moved[links] >= 0).all(axis=1)
+            kept = np.flatnonzero((moved[links] >= 0).all(axis=1))
             links, weights = moved[links[kept]], take(weights, kept)
         boxes, frames = take(self.boxes, rows), take(self.frames, rows)
         return Bags(values, offsets, groups, boxes, frames, links, weights, self.ordered)

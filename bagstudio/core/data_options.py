@@ -31,7 +31,7 @@ class DataOptions(ImageOptions):
     def of(cls, keywords: Mapping[str, Any]) -> "DataOptions":
         """Build from Python keywords or JSON, where one name may stand for a list of them."""
         defaults = {field.name: field.default for field in fields(cls)}
-        plain = {}
+        plain: dict[str, Any] = {}
         for name, value in keywords.items():
             if name not in defaults:
                 raise InputError(f"'{name}' is not a data option. Use: {', '.join(defaults)}.")

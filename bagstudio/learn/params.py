@@ -30,7 +30,7 @@ class Param:
         return "true, false" if self.kind is bool else f"{self.low:g} to {self.high:g}"
 
     def parse(self, name: str, value: Any) -> Any:
-        """The value, which may be typed text, in this parameter's type; an error if out of range."""
+        """The value, which may be typed text, in this parameter's type and range."""
         text = str(value).strip().lower()
         if self.default is None and (value is None or text == "auto"):
             return None
