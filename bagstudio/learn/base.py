@@ -20,7 +20,7 @@ from bagstudio.core.prediction import decide_sets
 from bagstudio.core.progress import checkpoint
 from bagstudio.learn.info import MethodInfo
 from bagstudio.learn.params import Param
-from bagstudio.learn.parts.scaling import Scaler
+from bagstudio.learn.parts.scaling import Scaler, check_finite
 from bagstudio.learn.threads import threads_for
 
 BagsLike = Bags | Iterable[ArrayLike]
@@ -56,6 +56,8 @@ class Learner:
     """
 
     info: ClassVar[MethodInfo]
+    # Such a method gets bags as they came, perhaps in files, and checks the blocks it reads.
+    reads_blocks: ClassVar[bool] = False
 
     background: Any = None
     random_state: int = 0
@@ -70,7 +72,7 @@ class Learner:
 
     def _scaler(self, bags: Bags) -> Scaler | None:
         """The scaling to apply first; None for a method that sees to it itself."""
-        return Scaler.standard(bags)
+        return None if self.reads_blocks else Scaler.standard(bags)
 
     def _update(self, bags: Bags, labels: Labels) -> None:
         """Like ``_fit``, but free to start from the present state and to cut corners."""
@@ -103,7 +105,7 @@ class Learner:
             from sklearn.exceptions import NotFittedError
 
             raise NotFittedError(f"Fit {self.info.id} before predicting.")
-        data = _checked(bags)
+        data = self._checked(bags)
         if data.n_features != self.n_features_in_:
             raise InputError(
                 f"The bags have {data.n_features} features; training had {self.n_features_in_}."
@@ -187,7 +189,7 @@ class Learner:
     def _prepare(self, bags: BagsLike, y: LabelsLike) -> tuple[Bags, Labels]:
         checkpoint()
         self.check_params()
-        data = _checked(bags)
+        data = self._checked(bags)
         labels = Labels.of(y, data.offsets)
         if self._sets_have_background():
             labels = with_set_background(labels, self.background)
@@ -231,12 +233,12 @@ class Learner:
     def _scaled(self, bags: Bags) -> Bags:
         return bags if self.scaler_ is None else bags.map(self.scaler_)
 
-
-def _checked(bags: BagsLike) -> Bags:
-    data = Bags.of(bags).loaded()
-    if not data.n_features:
-        raise InputError("The instances have no features.")
-    # A NaN or an infinity shows in the extremes, and those need no temporary array.
-    if not data.streamed and not np.isfinite([data.X.min(), data.X.max()]).all():
-        raise InputError("The features hold NaN or infinity. bagstudio.train fills such cells.")
-    return data
+    def _checked(self, bags: BagsLike) -> Bags:
+        data = Bags.of(bags)
+        if not data.n_features:
+            raise InputError("The instances have no features.")
+        if self.reads_blocks or data.streamed:
+            return data
+        data = data.loaded()
+        check_finite(data.X)
+        return data
