@@ -11,7 +11,10 @@ from bagstudio.core.image_options import ImageOptions, option
 
 @dataclass(frozen=True, kw_only=True)
 class DataOptions(ImageOptions):
-    """Which column plays which role, and how the file is written. None means "guess"."""
+    """Which column plays which role, and how the file is written. None means "guess".
+
+    ``none`` in place of a column's name leaves a role empty.
+    """
 
     bag: tuple[str, ...] = option((), "The column that names the bag; several combine.", "COL")
     id: str | None = option(None, "The column that names the instance.", "COL")
@@ -26,6 +29,28 @@ class DataOptions(ImageOptions):
     links: str | None = option(
         None, "Pairs of instance ids, with an optional weight.", "FILE", per_input=True
     )
+    feature: tuple[str, ...] = option((), "A column that is a feature, whatever it seems.", "COL")
+    category: tuple[str, ...] = option((), "A feature whose cells are categories.", "COL")
+    text: tuple[str, ...] = option((), "A feature whose cells are running text.", "COL")
+    missing: tuple[str, ...] = option((), "A word that stands for a missing cell.", "WORD")
+    cutoff: float | None = option(None, "Numeric labels from here up are 'high', else 'low'.", "X")
+    label_kind: str | None = option(
+        None, "What labels are: class, set, fraction, percent or count.", "KIND", per_input=True
+    )
+    image_column: str | None = option(None, "The column that names each row's image.", "COL")
+    place: tuple[str, ...] = option((), "The columns of a row's x and y, or of its box.", "COL")
+    image_folder: str | None = option(
+        None, "Where the images or slides of a feature file are.", "DIR", per_input=True
+    )
+    encoding: str | None = option(None, "The file's text encoding.", "NAME", per_input=True)
+    separator: str | None = option(
+        None, "The character between cells, or 'tab' or 'space'.", "CHAR", per_input=True
+    )
+    decimal: str | None = option(None, "The decimal mark: '.' or ','.", "CHAR", per_input=True)
+    header_row: int | None = option(
+        None, "The row with the column names, from 1; 0 for none.", "ROW", per_input=True
+    )
+    sheet: str | None = option(None, "The workbook's sheet.", "NAME", per_input=True)
 
     @classmethod
     def of(cls, keywords: Mapping[str, Any]) -> "DataOptions":
