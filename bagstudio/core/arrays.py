@@ -25,6 +25,8 @@ def positions(key: Any, count: int) -> Array:
     """
     if isinstance(key, tuple):
         key = key[0]
+    if isinstance(key, slice):
+        return np.arange(*key.indices(count))
     return np.atleast_1d(np.arange(count)[key])
 
 

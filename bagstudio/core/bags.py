@@ -144,17 +144,27 @@ class Bags:
             return replace(self, values=self.values.map(function, width or self.n_features))
         return replace(self, values=function(np.asarray(self.values, dtype=np.float32)))
 
-    def blocks(self, max_rows: int | None = None) -> Iterator[tuple[slice, "Bags"]]:
-        """Runs of whole bags, in memory, with at most ``max_rows`` instances or one bag each."""
+    def runs(self, max_rows: int | None = None) -> Iterator[slice]:
+        """Consecutive runs of whole bags, each with at most ``max_rows`` instances, or one bag."""
         max_rows = max_rows or BLOCK_BYTES // (4 * max(self.n_features, 1))
         first = 0
         while first < len(self):
-            checkpoint()
             fitting = np.searchsorted(self.offsets, self.offsets[first] + max_rows, "right") - 1
-            run = slice(first, max(int(fitting), first + 1))
+            stop = max(int(fitting), first + 1)
+            yield slice(first, stop)
+            first = stop
+
+    def blocks(self, max_rows: int | None = None) -> Iterator[tuple[slice, "Bags"]]:
+        """Each of the ``runs`` with its bags in memory."""
+        for run in self.runs(max_rows):
+            checkpoint()
             block = self[run]
             yield run, replace(block, values=np.asarray(block.values, dtype=np.float32))
-            first = run.stop
+
+    @cached_property
+    def links_cross_bags(self) -> bool:
+        """Whether some link joins two bags, so that the bags cannot be handled one by one."""
+        return self.links is not None and bool(np.diff(self.bag_of[self.links]).any())
 
     @cached_property
     def membership(self) -> Any:

@@ -1,36 +1,32 @@
-"""Scores of rankings. They take weights, so that a resample needs no copy and no new sort."""
+"""Scores of a ranking."""
 
 import numpy as np
 
 from bagstudio.core.arrays import Array
 
 
-class Ranking:
-    """Items sorted once by falling score, with ties as one step."""
+def tallies(positive: Array, scores: Array) -> tuple[Array, Array, Array]:
+    """The distinct scores, falling, and how many positives and negatives have each."""
+    values, step = np.unique(-scores, return_inverse=True)
+    positive = np.asarray(positive, bool)
+    count = len(values)
+    hits = np.bincount(step[positive], minlength=count)
+    return -values, hits, np.bincount(step[~positive], minlength=count)
 
-    def __init__(self, positive: Array, scores: Array) -> None:
-        self._order = np.argsort(-scores, kind="stable")
-        self._positive = np.asarray(positive, bool)[self._order]
-        ranked = scores[self._order]
-        self._ends = np.flatnonzero(np.append(ranked[1:] != ranked[:-1], len(ranked) > 0))
-        self.thresholds: Array = ranked[self._ends]
 
-    def counts(self, weights: Array | None = None) -> tuple[Array, Array]:
-        """True and false positives when each threshold is called positive, after a leading 0."""
-        weight = np.ones(len(self._order)) if weights is None else weights[self._order]
-        hits = np.cumsum(weight * self._positive)[self._ends]
-        return np.append(0, hits), np.append(0, np.cumsum(weight)[self._ends] - hits)
+def areas(positives: Array, negatives: Array) -> tuple[Array, Array]:
+    """The area under the ROC curve and the average precision, from tallies along the last axis.
 
-    def scores(self, weights: Array | None = None) -> tuple[float, float]:
-        """The area under the ROC curve and the average precision; NaN without both classes."""
-        hits, alarms = self.counts(weights)
-        if hits[-1] == 0 or alarms[-1] == 0:
-            return np.nan, np.nan
-        precision = hits[1:] / np.maximum(hits[1:] + alarms[1:], 1e-12)
-        area = np.trapezoid(hits, alarms) / (hits[-1] * alarms[-1])
-        return float(area), float(np.diff(hits) @ precision / hits[-1])
+    Both are NaN without both positives and negatives.
+    """
+    hits, alarms = np.cumsum(positives, -1, float), np.cumsum(negatives, -1, float)
+    all_hits, all_alarms = positives.sum(axis=-1), negatives.sum(axis=-1)
+    all_hits = np.where((all_hits > 0) & (all_alarms > 0), all_hits, np.nan)
+    area = (negatives * (hits - positives / 2)).sum(axis=-1) / (all_hits * all_alarms)
+    precision = hits / np.maximum(hits + alarms, 1e-12)
+    return area, (positives * precision).sum(axis=-1) / all_hits
 
 
 def auc(positive: Array, scores: Array) -> float:
     """The chance that a positive outscores a negative; NaN without both."""
-    return Ranking(positive, scores).scores()[0]
+    return float(areas(*tallies(positive, scores)[1:])[0])

@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 
 from bagstudio.core.arrays import Array, run_of_row
+from bagstudio.core.errors import InputError
 
 InstanceOutput = Literal["probability", "score", "nothing"]
 
@@ -33,6 +34,11 @@ class Thresholds:
 
     bag: float | None = None
     instance: float | None = None
+
+    def __post_init__(self) -> None:
+        for value in (self.bag, self.instance):
+            if value is not None and not 0 <= value <= 1:
+                raise InputError(f"A threshold is a probability from 0 to 1, not {value}.")
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -87,7 +93,11 @@ class Prediction:
     def bag_calls(self) -> Array:
         """(bags, classes): the classes that each bag is given; exactly one unless ``sets``."""
         if not self.sets:
-            return np.asarray(np.eye(len(self.classes), dtype=bool)[self.bag_codes])
+            return np.asarray(self.bag_codes[:, None] == np.arange(len(self.classes)))
+        if self.assigned is not None:
+            calls = np.zeros(self.bag_proba.shape, bool)
+            calls[run_of_row(self.offsets), self.assigned] = True
+            return calls
         return decide_sets(self.bag_proba, self.background_code, self.thresholds.bag)
 
     @cached_property

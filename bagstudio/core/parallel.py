@@ -1,0 +1,63 @@
+"""Independent jobs: here, in several processes, or on a Dask cluster, through joblib."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any, TypeVar
+
+from bagstudio.core.errors import InputError
+from bagstudio.core.progress import report, watch
+
+T = TypeVar("T")
+
+
+def spread(function: Callable[[Any], T], jobs: Iterable[Any]) -> Iterator[T]:
+    """Like ``map``, on the workers that ``workers`` set up; without any, here and lazily."""
+    from joblib import Parallel, delayed
+
+    results: Iterator[T] = Parallel(return_as="generator", batch_size=1)(
+        delayed(function)(job) for job in jobs
+    )
+    return results
+
+
+def run_all(function: Callable[[Any], T], jobs: Iterable[Any], count: int, stage: str) -> list[T]:
+    """The results of ``count`` jobs, in order. Progress counts jobs, not the steps inside them."""
+    pending = map(function, jobs) if count == 1 else spread(function, jobs)
+    results = []
+    for done in range(count):
+        report(stage, done, count)
+        with watch():
+            results.append(next(pending))
+    next(pending, None)
+    report(stage, count, count)
+    return results
+
+
+@contextmanager
+def workers(scheduler: str | None = None, jobs: int = 1) -> Iterator[None]:
+    """Run the enclosed encoding, prediction, folds and comparisons on an existing Dask cluster,
+    or in ``jobs`` processes."""
+    with ExitStack() as stack:
+        if scheduler is not None or jobs != 1:
+            from joblib import parallel_config
+
+            if scheduler is None:
+                stack.enter_context(parallel_config(n_jobs=jobs))
+            else:
+                stack.enter_context(_connect(scheduler))
+                stack.enter_context(parallel_config(backend="dask", n_jobs=-1))
+        yield
+
+
+def _connect(scheduler: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise InputError("--scheduler needs Dask: install bagstudio's extra 'cluster'.") from error
+    try:
+        return Client(scheduler, timeout=5)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"No Dask scheduler answers at {scheduler}. Start one with 'dask scheduler', "
+            "and give the address that it prints."
+        ) from error

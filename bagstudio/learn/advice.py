@@ -1,0 +1,148 @@
+"""Which scenario the labels suggest, and whether they agree with an assumption."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from bagstudio.core.arrays import Array
+from bagstudio.core.bags import Bags
+from bagstudio.core.errors import InputError
+from bagstudio.core.labels import Kind, Labels
+from bagstudio.core.settings import Settings
+from bagstudio.core.taxonomy import ASSUMPTIONS, SCENARIOS
+from bagstudio.learn.registry import learner_class
+
+
+@dataclass(frozen=True)
+class Recommendation:
+    scenario: str
+    assumption: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Conflict:
+    """A bag whose labels contradict the assumption. The message follows the bag's name."""
+
+    bag: int
+    message: str
+
+
+def recommend(labels: Labels, bags: Bags, background: str | None) -> Recommendation:
+    """The scenario that makes the most of the labels at hand."""
+    painted = bool((labels.instances >= 0).any())
+    regions = bags.boxes is not None and bags.frames is not None and _share_images(bags.frames)
+    if labels.has(Kind.PROPORTIONS):
+        scenario, reason = "MI-SI", "Bags have proportions, from which instances can be learned."
+    elif labels.has(Kind.SET):
+        scenario, reason = "MI-SI", "Bags list the classes in them, so those can be located."
+    elif bags.n_instances == len(bags):
+        scenario, reason = "SI-SI", "Every bag is a single instance."
+    elif not labels.has(Kind.CLASS) and painted:
+        scenario, reason = "SI-SI", "Instances are labelled, and bags are not."
+    elif painted:
+        scenario, reason = "MI-SI", "Both bags and instances are labelled, and this uses both."
+    elif regions and (background is not None or labels.used().sum() < 2):
+        scenario, reason = "MI-SI", "Labels on whole images can show which regions matter."
+    elif (
+        background is None and len(bags) > 2 and (labels.values.sum(axis=0) == 1).sum() == len(bags)
+    ):
+        scenario, reason = "SI-MI", "Each class has one bag, so its instances are the examples."
+    else:
+        scenario, reason = "MI-MI", "Only whole bags are labelled, and this assumes the least."
+    assumption = _likeliest_assumptions(scenario, labels, bags)[0]
+    if scenario == "MI-SI" and painted and background is None and assumption == "at-least-one":
+        pure = labels.has(Kind.CLASS) and not check_labels(labels, "all-same", None)
+        assumption = "all-same" if pure else assumption
+    return Recommendation(scenario, assumption, reason)
+
+
+def resolve(settings: Settings, labels: Labels, bags: Bags, background: str | None) -> Settings:
+    """The settings, checked, with the scenario and assumption filled in and parameters typed."""
+    kind = learner_class(settings.method.strip().lower())
+    serves, method = kind.info.serves, kind.info.id
+    scenario, assumption = scenario_id(settings.scenario), _assumption_id(settings.assumption)
+    advice = recommend(labels, bags, background)
+    if scenario is None:
+        fitting = [name for name in serves if assumption in (None, *serves[name])] or list(serves)
+        scenario = advice.scenario if advice.scenario in fitting else fitting[0]
+    if assumption is not None and assumption not in SCENARIOS[scenario].assumptions:
+        why = SCENARIOS[scenario].impossible if assumption in ("none", "independent") else ""
+        raise InputError(
+            f"{scenario} has no assumption '{assumption}'. {why}{' ' if why else ''}"
+            f"Use one of: {', '.join(SCENARIOS[scenario].assumptions)}."
+        )
+    if scenario not in serves or assumption not in (None, *serves[scenario]):
+        suits = "; ".join(f"{name} ({', '.join(names)})" for name, names in serves.items())
+        asked = f"{scenario} ({assumption})" if assumption else scenario
+        raise InputError(f"{method} does not serve {asked}. It serves {suits}.")
+    if assumption is None:
+        likely = _likeliest_assumptions(scenario, labels, bags)
+        advised = [advice.assumption] if scenario == advice.scenario else []
+        assumption = next(name for name in advised + likely if name in serves[scenario])
+    declared = kind.parameters()
+    if unknown := [name for name in settings.params if name not in declared]:
+        known = ", ".join(declared) or "none"
+        raise InputError(f"{method} has no parameter '{unknown[0]}'. It has: {known}.")
+    params = {name: declared[name].parse(name, value) for name, value in settings.params.items()}
+    return replace(settings, scenario=scenario, assumption=assumption, method=method, params=params)
+
+
+def scenario_id(typed: str | None) -> str | None:
+    """A scenario's id, from any letter case."""
+    if typed is not None and typed.strip().upper() not in SCENARIOS:
+        raise InputError(f"There is no scenario '{typed}'. Use one of: {', '.join(SCENARIOS)}.")
+    return typed and typed.strip().upper()
+
+
+def check_labels(labels: Labels, assumption: str, background: str | None) -> list[Conflict]:
+    """The bags whose labels cannot all be right under the assumption."""
+    if not (labels.instances >= 0).any():
+        return []
+    counts, names = labels.instance_counts(), labels.classes.tolist()
+    named = np.isin(labels.kinds, (Kind.CLASS, Kind.SET))[:, None]
+    foreign = named & (counts > 0) & (labels.values == 0)
+    wrong, message = np.zeros_like(foreign), ""
+    if assumption == "at-least-one":
+        wrong = foreign & (labels.classes != background)
+        message = "is not labelled '{}', but holds an instance that is."
+    elif assumption == "all-same":
+        mixed = (counts > 0) & (np.arange(len(names)) != counts.argmax(axis=1)[:, None])
+        wrong = np.where(named, foreign, mixed)
+        message = "should be all one class, but an instance is labelled '{}'."
+    elif assumption == "each-once":
+        wrong, message = counts > 1, "holds more than one instance labelled '{}'."
+    elif assumption == "proportions":
+        room = np.ceil((labels.values + 0.01) * np.diff(labels.offsets)[:, None])
+        given = (labels.kinds == Kind.PROPORTIONS)[:, None]
+        wrong = given & (counts > np.where(labels.values > 0, room, 0))
+        message = "has more instances labelled '{}' than its proportion allows."
+    return [
+        Conflict(int(bag), message.format(names[wrong[bag].argmax()]))
+        for bag in np.flatnonzero(wrong.any(axis=1))
+    ]
+
+
+def _assumption_id(typed: str | None) -> str | None:
+    if typed is not None and typed.strip().lower() not in ASSUMPTIONS:
+        raise InputError(f"There is no assumption '{typed}'. Use one of: {', '.join(ASSUMPTIONS)}.")
+    return typed and typed.strip().lower()
+
+
+def _share_images(frames: Array) -> bool:
+    return bool((frames[1:] == frames[:-1]).any())
+
+
+def _likeliest_assumptions(scenario: str, labels: Labels, bags: Bags) -> list[str]:
+    likely = {
+        "proportions": labels.has(Kind.PROPORTIONS),
+        "neighbours": bags.links is not None or bags.ordered,
+        "each-once": scenario == "SI-MI" and (labels.has(Kind.SET) or all_different(labels)),
+    }
+    return sorted(SCENARIOS[scenario].assumptions, key=lambda name: not likely.get(name, False))
+
+
+def all_different(labels: Labels) -> bool:
+    """Whether bags hold several labelled instances, and never two of one class."""
+    counts = labels.instance_counts()
+    return bool(counts.size and counts.max() == 1 and counts.sum(axis=1).max() > 1)

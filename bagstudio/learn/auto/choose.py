@@ -1,0 +1,87 @@
+"""``auto``: hands the work to the chooser of its scenario."""
+
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+from bagstudio.core.arrays import Array
+from bagstudio.core.bags import Bags
+from bagstudio.core.labels import Labels
+from bagstudio.core.settings import Settings
+from bagstudio.core.taxonomy import SCENARIOS
+from bagstudio.learn.advice import resolve
+from bagstudio.learn.base import BagsLike, LabelsLike, Learner, Outputs
+from bagstudio.learn.info import MethodInfo
+from bagstudio.learn.registry import create
+
+_CHOOSERS = {
+    "MI-MI": "auto-bags",
+    "MI-SI": "auto-instances",
+    "SI-SI": "auto-supervised",
+    "SI-MI": "auto-sets",
+}
+
+
+@dataclass(kw_only=True, eq=False)
+class Auto(Learner):
+    """The default method: fixed rules, and validation inside the training set.
+
+    Parameters
+    ----------
+    scenario : SI-SI, MI-MI, MI-SI or SI-MI.
+    assumption : by default, the one that the labels suggest.
+
+    >>> create("auto", scenario="MI-SI").fit(bags, y).describe()  # doctest: +SKIP
+    """
+
+    info: ClassVar[MethodInfo] = MethodInfo(
+        id="auto",
+        name="Automatic",
+        summary="Tries what suits the scenario on held-out training bags, and says what it chose.",
+        serves={name: scenario.assumptions for name, scenario in SCENARIOS.items()},
+        labels=("class", "set", "proportions", "instance"),
+        instances="probability",
+    )
+
+    scenario: str = "MI-MI"
+    assumption: str | None = None
+
+    def fit(self, bags: BagsLike, y: LabelsLike) -> Self:
+        data = Bags.of(bags)
+        labels = Labels.of(y, data.offsets)
+        return self._adopt(self._chooser(data, labels).fit(data, labels))
+
+    def update(self, bags: BagsLike, y: LabelsLike) -> Self:
+        data = Bags.of(bags)
+        labels = Labels.of(y, data.offsets)
+        fresh = self._chooser(data, labels)
+        last = getattr(self, "chosen_", fresh)
+        same = last.info is fresh.info and last.get_params() == fresh.get_params()
+        return self._adopt((last if same else fresh).update(data, labels))
+
+    def outputs(self, bags: BagsLike, known: Array | None = None) -> Outputs:
+        if not hasattr(self, "chosen_"):
+            return super().outputs(bags, known)
+        return self.chosen_.outputs(bags, known)
+
+    @property
+    def fitted_info(self) -> MethodInfo:
+        return self.chosen_.fitted_info
+
+    def describe(self) -> str:
+        return self.chosen_.describe()
+
+    def _chooser(self, bags: Bags, labels: Labels) -> Learner:
+        asked = Settings(scenario=self.scenario, assumption=self.assumption)
+        settings = resolve(asked, labels, bags, self.background)
+        return create(
+            _CHOOSERS[str(settings.scenario)],
+            assumption=settings.assumption,
+            background=self.background,
+            random_state=self.random_state,
+        )
+
+    def _adopt(self, chosen: Learner) -> Self:
+        self.chosen_: Learner = chosen
+        self.classes_, self.background_ = chosen.classes_, chosen.background_
+        self.sets_, self.n_features_in_ = chosen.sets_, chosen.n_features_in_
+        return self

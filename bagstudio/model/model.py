@@ -1,0 +1,232 @@
+"""Training and prediction: the one path that the window, the command line and Python share."""
+
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bagstudio.core.arrays import Array
+from bagstudio.core.bags import Bags
+from bagstudio.core.data_options import DataOptions
+from bagstudio.core.dataset import Column, Dataset
+from bagstudio.core.errors import InputError, LabelError
+from bagstudio.core.files import replacing
+from bagstudio.core.labels import Kind
+from bagstudio.core.parallel import run_all
+from bagstudio.core.prediction import Prediction, Status, Thresholds
+from bagstudio.core.progress import report
+from bagstudio.core.settings import Settings
+from bagstudio.core.texts import Texts
+from bagstudio.learn.advice import resolve
+from bagstudio.learn.base import Learner, Outputs
+from bagstudio.learn.registry import create
+from bagstudio.model.duplicates import keep_duplicates_together
+from bagstudio.model.familiar import Familiar
+from bagstudio.model.preprocess import Preprocess
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Model:
+    """A trained model.
+
+    Parameters
+    ----------
+    recipe : the data options that read new data the way the training data was read.
+    familiar : recognises training bags and unusual ones; None for folds and live updates.
+    held_out : the summary of its cross-validation, if one was run.
+    """
+
+    classes: tuple[str, ...]
+    recipe: DataOptions
+    settings: Settings
+    preprocess: Preprocess
+    learner: Learner
+    familiar: Familiar | None = None
+    thresholds: Thresholds = field(default_factory=Thresholds)
+    held_out: Mapping[str, Any] | None = None
+
+    @classmethod
+    def fit(cls, dataset: Dataset, settings: Settings) -> "Model":
+        """Train, cold from the seed, on the labelled bags."""
+        settings = settings_for(dataset, settings)
+        report("Training")
+        taught = keep_duplicates_together(training_part(dataset))
+        model, bags = cls._fit(taught, settings)
+        return replace(model, familiar=Familiar.fit(bags, taught.labels.labelled))
+
+    @classmethod
+    def fit_fold(cls, dataset: Dataset, settings: Settings) -> "Model":
+        """Train a model that is only scored, on bags whose groups are settled already."""
+        return cls._fit(training_part(dataset), settings_for(dataset, settings))[0]
+
+    def updated(self, dataset: Dataset, settings: Settings) -> "Model":
+        """Train quickly from this model, whose learner it takes over. For a live view only."""
+        settings = settings_for(dataset, settings)
+        same = settings == self.settings and dataset.recipe.portable() == self.recipe
+        if not same or self.preprocess.levels:
+            return self.fit_fold(dataset, settings).with_thresholds(self.thresholds)
+        model = self._fit(training_part(dataset), settings, self)[0]
+        return model.with_thresholds(self.thresholds)
+
+    @classmethod
+    def _fit(
+        cls, taught: Dataset, settings: Settings, warm: "Model | None" = None
+    ) -> tuple["Model", Bags]:
+        preprocess = Preprocess.fit(taught) if warm is None else warm.preprocess
+        bags, labels = preprocess(taught), taught.labels
+        used = labels.used() | (labels.classes == taught.background)
+        if used.sum() > 1:
+            labels = labels.with_classes(labels.classes[used].tolist())
+        learner = _learner(settings) if warm is None else warm.learner
+        learner.set_params(background=taught.background)
+        (learner.fit if warm is None else learner.update)(bags, labels)
+        model = cls(
+            classes=tuple(sorted({*taught.classes, *learner.classes_.tolist()})),
+            recipe=taught.recipe.portable(),
+            settings=settings,
+            preprocess=preprocess,
+            learner=learner,
+        )
+        return model, bags
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        return self.preprocess.columns
+
+    @property
+    def background(self) -> str | None:
+        code = self.learner.background_
+        return None if code is None else str(self.learner.classes_[code])
+
+    def __repr__(self) -> str:
+        return f"Model({self.settings.scenario}, {self.settings.method}, {list(self.classes)})"
+
+    def describe(self) -> str:
+        """What was trained, in a sentence."""
+        return self.learner.describe()
+
+    def with_thresholds(self, thresholds: Thresholds) -> "Model":
+        return replace(self, thresholds=thresholds)
+
+    def with_held_out(self, summary: Mapping[str, Any] | None) -> "Model":
+        return replace(self, held_out=summary)
+
+    def predict(self, dataset: Dataset, *, trained_on: Array | None = None) -> Prediction:
+        """Predict every bag and instance.
+
+        Linked instances may rely on the labels of the bags that the model was ``trained_on``,
+        which it recognises by their content. No other class label of the dataset is looked at.
+        """
+        self._check_recipe(dataset)
+        bags, coder = dataset.bags, self.preprocess.coder(dataset.columns)
+        info = self.learner.fitted_info
+        whole = info.uses_neighbours and (bags.links_cross_bags or not bags.streamed)
+        runs = [slice(0, len(bags))] if whole else list(bags.runs())
+        if trained_on is None and self.familiar is None:
+            trained_on = dataset.labels.labelled
+        if trained_on is None and info.uses_neighbours and self.familiar is not None:
+            trained_on = self.familiar.judge(self.preprocess(dataset))[0]
+        jobs = ((bags[run], self._known(dataset, run, trained_on)) for run in runs)
+        results = run_all(partial(self._predict_run, coder), jobs, len(runs), "Predicting")
+        outputs, seen, unusual = zip(*results, strict=True)
+        bag_proba, values, assigned = self._joined(outputs)
+        trained_on = np.concatenate(seen) if trained_on is None else trained_on
+        return Prediction(
+            classes=self.classes,
+            background=self.background,
+            bag_names=dataset.bag_names,
+            offsets=bags.offsets,
+            bag_proba=bag_proba,
+            instance_values=values,
+            instance_output="nothing" if values is None else info.instances,
+            status=np.where(trained_on, Status.TRAINED_ON, Status.NEW).astype(np.int8),
+            unusual=np.concatenate(unusual),
+            sets=self.learner.sets_ or assigned is not None,
+            assigned=assigned,
+            thresholds=self.thresholds,
+        )
+
+    def to_bytes(self) -> bytes:
+        from bagstudio.model.file import to_bytes
+
+        return to_bytes(self)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model file. An earlier file there is replaced only once this one is whole."""
+        with replacing(Path(path)) as temporary:
+            temporary.write_bytes(self.to_bytes())
+
+    def _check_recipe(self, dataset: Dataset) -> None:
+        for name in ("encoder", "tile"):
+            mine, theirs = getattr(self.recipe, name), getattr(dataset.recipe, name)
+            if None not in (mine, theirs) and Path(str(mine)).name != Path(str(theirs)).name:
+                raise InputError(
+                    f"The model was trained with the {name} {mine}, but these images were read "
+                    f"with {theirs}. Read them with the model's recipe, as bagstudio.predict does."
+                )
+
+    def _known(self, dataset: Dataset, run: slice, trained_on: Array | None) -> Array | None:
+        """What the learner may be told about a run of bags, in its own class numbers."""
+        names = self.learner.classes_.tolist()
+        if self.settings.assumption == "each-once" and dataset.labels.has(Kind.SET):
+            labels = dataset.labels[run].with_classes({*names, *dataset.classes})
+            named = labels.values[:, np.searchsorted(labels.classes, names)] > 0
+            return np.asarray(named | (labels.kinds != Kind.SET)[:, None])
+        if trained_on is None or not self.learner.fitted_info.uses_neighbours:
+            return None
+        shown = dataset.labels[run].hide(~trained_on[run])
+        return Texts(shown.instance_codes(), dataset.classes).codes_in(names)
+
+    def _predict_run(
+        self, coder: Callable[[Array], Array], job: tuple[Bags, Array | None]
+    ) -> tuple[Outputs, Array, Array]:
+        bags = job[0].map(coder, self.preprocess.width)
+        unknown = np.zeros(len(bags), bool)
+        seen, unusual = (unknown, unknown) if self.familiar is None else self.familiar.judge(bags)
+        return self.learner.outputs(bags, job[1]), seen, unusual
+
+    def _joined(self, outputs: tuple[Outputs, ...]) -> tuple[Array, Array | None, Array | None]:
+        """The runs' outputs as one, with a column for every class, even one without labels."""
+        columns = np.searchsorted(self.classes, self.learner.classes_)
+
+        def widened(parts: list[Array], dtype: type) -> Array:
+            wide: Array = np.zeros((sum(map(len, parts)), len(self.classes)), dtype)
+            wide[:, columns] = np.concatenate(parts)
+            return wide
+
+        values = [out.instances for out in outputs if out.instances is not None]
+        assigned = [out.assigned for out in outputs if out.assigned is not None]
+        return (
+            widened([out.bags for out in outputs], np.float64),
+            widened(values, np.float32) if values else None,
+            columns[np.concatenate(assigned)] if assigned else None,
+        )
+
+
+def settings_for(dataset: Dataset, settings: Settings) -> Settings:
+    """The settings, checked, with what they leave open taken from the dataset's labels."""
+    return resolve(settings, dataset.labels, dataset.bags, dataset.background)
+
+
+def training_part(dataset: Dataset) -> Dataset:
+    """The labelled bags, in memory if they fit. A graph that spans bags stays whole."""
+    labelled = dataset.labels.labelled
+    if not labelled.any():
+        raise LabelError(
+            "Nothing is labelled yet. Label some bags in the window, or give --label, "
+            "--labels or --instance-label."
+        )
+    if not labelled.all() and not dataset.bags.links_cross_bags:
+        dataset = dataset[labelled]
+    return replace(dataset, bags=dataset.bags.loaded())
+
+
+def _learner(settings: Settings) -> Learner:
+    learner = create(settings.method, random_state=settings.seed, **settings.params)
+    offered = {"scenario": settings.scenario, "assumption": settings.assumption}
+    taken = offered.keys() & learner.get_params().keys() - settings.params.keys()
+    return learner.set_params(**{name: offered[name] for name in taken})
