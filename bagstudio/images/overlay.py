@@ -46,15 +46,15 @@ def rasterise(
     window = Window.of(layout.ref, region, max_side)
     if pixels is not None:
         window = Window(window.x, window.y, window.width, window.height, pixels.shape[:2])
-    return spread(layout, values[layout.rows], window, smooth, pixels)
+    values = values[layout.rows]
+    unusual = np.abs(values - values.mean(axis=0)).sum(axis=1) if len(values) else None
+    return spread(layout, values, window, layout.index(window, unusual), smooth, pixels)
 
 
 def spread(
-    layout: Layout, values: Array, window: Window, smooth: bool, pixels: Array | None = None
+    layout: Layout, values: Array, window: Window, index: Array, smooth: bool, pixels: Array | None
 ) -> Array:
-    """``rasterise`` for a layout at hand, with one row of values for each of its instances."""
-    unusual = np.abs(values - values.mean(axis=0)).sum(axis=1) if len(values) else None
-    index = layout.index(window, unusual)
+    """``rasterise`` for a layout and its ``index``, with a row of values for each instance."""
     planes = upsample(layout, np.nan_to_num(values), window, pixels) if smooth else None
     if planes is None:
         table = np.concatenate([values, np.full((1, values.shape[1]), np.nan)], dtype=np.float32)

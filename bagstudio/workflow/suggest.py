@@ -1,0 +1,156 @@
+"""Which bag to label next, and which labels deserve a second look."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from bagstudio.core.arrays import Array
+from bagstudio.core.dataset import Dataset
+from bagstudio.core.labels import Kind
+from bagstudio.core.prediction import Prediction
+from bagstudio.workflow.projection import principal
+
+# How far predicted shares may be from typed proportions before the label is doubted.
+SHARE_TOLERANCE = 0.15
+_CANDIDATES = 1000
+_COMPONENTS = 16
+
+
+def summarise(dataset: Dataset) -> Array:
+    """A short vector per bag, close for bags that are alike. It uses no labels, so keep it until
+    the bags or their features change."""
+    points, _ = principal(dataset, _COMPONENTS)
+    bags = dataset.bags
+    return np.hstack([bags.mean(points), bags.max(points) / 2, bags.min(points) / 2])
+
+
+def next_bags(
+    dataset: Dataset,
+    prediction: Prediction | None,
+    summaries: Array | None,
+    count: int = 1,
+    skip: Iterable[int] = (),
+) -> list[int]:
+    """The unlabelled bags most worth labelling: those that the model is unsure of, and that are
+    unlike the labelled ones. Before there is a model, they are typical of what no label covers.
+
+    Parameters
+    ----------
+    prediction : in the order of the dataset, with NaN for bags that are not predicted yet.
+    summaries : from ``summarise``.
+    skip : bags that the user passed over.
+    """
+    labelled = dataset.labels.labelled
+    free = ~labelled
+    free[list(skip)] = False
+    doubt = _uncertainty(prediction, len(dataset))
+    # The shuffle breaks ties, which would otherwise walk through one folder or class first.
+    pool = np.random.default_rng(0).permutation(np.flatnonzero(free))
+    pool = pool[np.argsort(-doubt[pool], kind="stable")[:_CANDIDATES]]
+    known = np.flatnonzero(labelled)
+    groups = np.arange(len(dataset)) if dataset.bags.groups is None else dataset.bags.groups
+    worth = np.where(np.isin(groups[pool], groups[known]), 0.25, 1.0) * doubt[pool]
+    between = gaps = None
+    if summaries is not None and len(pool):
+        between = _distances(summaries[pool], summaries[pool])
+        gaps = np.full(len(pool), between.max() + 1)
+        if len(known):
+            some = known[:: -(-len(known) // _CANDIDATES)]
+            gaps = _distances(summaries[pool], summaries[some]).min(axis=1)
+    chosen: list[int] = []
+    for _ in range(min(count, len(pool))):
+        gain = worth.copy()
+        if between is not None and gaps is not None:
+            # What a label would cover: how much nearer it brings the other bags to a label.
+            gain *= np.maximum(gaps - between, 0).sum(axis=1) + 1e-9
+        gain[chosen] = -1
+        chosen.append(best := int(gain.argmax()))
+        worth[groups[pool] == groups[pool[best]]] *= 0.25
+        if between is not None and gaps is not None:
+            gaps = np.minimum(gaps, between[best])
+    return [int(pool[place]) for place in chosen]
+
+
+def _uncertainty(prediction: Prediction | None, n_bags: int) -> Array:
+    """Above 0 and up to 1, for a bag whose two likeliest answers tie or that has none yet."""
+    if prediction is None or len(prediction.classes) < 2:
+        return np.ones(n_bags)
+    if prediction.sets:
+        margins = np.abs(2 * prediction.bag_proba - 1).min(axis=1)
+    else:
+        ranked = np.sort(prediction.bag_proba, axis=1)
+        margins = ranked[:, -1] - ranked[:, -2]
+    return np.asarray(1 - np.nan_to_num(margins) + 1e-6)
+
+
+def _distances(first: Array, second: Array) -> Array:
+    squares = np.square(first).sum(axis=1)[:, None] + np.square(second).sum(axis=1)
+    return np.asarray(np.sqrt(np.maximum(squares - 2 * first @ second.T, 0)))
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """A label that a model which never saw it disagrees with, by 0 to 1."""
+
+    bag: int
+    disagreement: float
+    message: str
+
+
+def review(dataset: Dataset, held_out: Prediction) -> list[Doubt]:
+    """The labelled bags that the held-out predictions disagree with, the worst first.
+
+    Bags that were not held out, and labels of a class that the model did not know, are left out.
+    """
+    classes = sorted({*dataset.classes, *held_out.classes})
+    labels = dataset.labels.with_classes(classes)
+    columns = np.searchsorted(labels.classes, held_out.classes)
+    given = labels.values[:, columns]
+    judged = np.isclose(given.sum(axis=1), labels.values.sum(axis=1))
+    judged &= ~np.isnan(held_out.bag_proba).any(axis=1)
+    doubts = [
+        *_class_doubts(held_out, given, judged & np.isin(labels.kinds, [Kind.CLASS, Kind.SET])),
+        *_share_doubts(held_out, given, judged & (labels.kinds == Kind.PROPORTIONS)),
+    ]
+    if held_out.instance_proba is not None and held_out.instance_codes is not None:
+        painted = np.isin(labels.instances, columns) & judged[dataset.bags.bag_of]
+        wrong = painted & (labels.instances != columns[held_out.instance_codes])
+        totals, misses = (dataset.bags.sum(flags.astype(int)) for flags in (painted, wrong))
+        for bag in np.flatnonzero(2 * misses > totals):
+            message = (
+                f"Held out, {misses[bag]} of {totals[bag]} labelled instances get another class."
+            )
+            doubts.append(Doubt(int(bag), float(misses[bag] / totals[bag]), message))
+    worst: dict[int, Doubt] = {}
+    for doubt in sorted(doubts, key=lambda doubt: -doubt.disagreement):
+        worst.setdefault(doubt.bag, doubt)
+    return list(worst.values())
+
+
+def _class_doubts(held_out: Prediction, given: Array, judged: Array) -> Iterable[Doubt]:
+    names, held = np.array(held_out.classes, object), given > 0
+    differs = held_out.bag_calls != held
+    # A model that names one class a bag is right about a set if it names one of its classes.
+    wrong = differs if held_out.sets else held_out.bag_calls & ~held
+    errors = np.abs(held_out.bag_proba - held) * differs
+    for bag in np.flatnonzero(judged & wrong.any(axis=1)):
+        found = held_out.bag_predictions[bag]
+        message = f"Labelled {';'.join(names[held[bag]])}, but held out it is predicted {found}"
+        if not held_out.sets:
+            message += f" ({held_out.bag_proba[bag, held_out.bag_codes[bag]]:.0%} likely)"
+        yield Doubt(int(bag), float(errors[bag].max()), message + ".")
+
+
+def _share_doubts(held_out: Prediction, given: Array, judged: Array) -> Iterable[Doubt]:
+    if held_out.shares is None:
+        return
+    errors = np.abs(held_out.shares - given)
+    misplaced = errors.sum(axis=1) / 2
+    for bag in np.flatnonzero(judged & (misplaced > SHARE_TOLERANCE)):
+        code = errors[bag].argmax()
+        message = (
+            f"Labelled {given[bag, code]:.0%} {held_out.classes[code]}, but held out its "
+            f"predicted share is {held_out.shares[bag, code]:.0%}."
+        )
+        yield Doubt(int(bag), float(misplaced[bag]), message)
