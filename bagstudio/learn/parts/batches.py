@@ -1,0 +1,53 @@
+"""Labelled bags in batches small enough for the processor's cache, kept in memory if they fit."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from bagstudio.core.arrays import Array
+from bagstudio.core.bags import Bags
+from bagstudio.core.progress import checkpoint
+from bagstudio.learn.parts.evidence import Evidence
+
+BATCH_VALUES = 1 << 20
+View = Callable[[Bags], Array]
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Some bags, by position, and their targets. ``read`` gives the matrix that a scorer sees."""
+
+    bags: Array
+    evidence: Evidence
+    read: Callable[[], Array]
+    in_memory: bool
+
+
+def make_batches(
+    bags: Bags, evidence: Evidence, view: View, parts: list[Array], most_bags: int | None = None
+) -> list[list[Batch]]:
+    """The batches of each part, which lists positions of bags in the order to take them."""
+    bags = replace(bags, links=None, link_weights=None)
+    rows = max(BATCH_VALUES // bags.n_features, 1)
+    keep = not bags[np.concatenate(parts)].streamed if bags.streamed else True
+
+    def batch(chosen: Array) -> Batch:
+        checkpoint()
+        if not keep:
+            return Batch(chosen, evidence[chosen], lambda: view(bags[chosen]), False)
+        matrix = view(bags[chosen])
+        return Batch(chosen, evidence[chosen], lambda: matrix, True)
+
+    def cut(part: Array) -> list[Array]:
+        load = np.maximum(bags.sizes[part] / rows, 1 / most_bags if most_bags else 0)
+        return np.split(part, np.flatnonzero(np.diff((np.cumsum(load) - load) // 1)) + 1)
+
+    return [[batch(chosen) for chosen in cut(part)] for part in parts]
+
+
+def scores_in_blocks(bags: Bags, score: Callable[[Bags], Array]) -> Array:
+    """(outputs, instances), from a function that gives (instances, outputs) for some bags."""
+    bags = replace(bags, links=None, link_weights=None)
+    blocks = bags.blocks(max(BATCH_VALUES // bags.n_features, 1))
+    return np.ascontiguousarray(np.concatenate([score(block) for _, block in blocks]).T)

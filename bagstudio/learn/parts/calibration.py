@@ -1,0 +1,81 @@
+"""Logistic curves, as a slope and a shift, that turn scores into probabilities."""
+
+import numpy as np
+
+from bagstudio.core.arrays import Array
+from bagstudio.learn.parts.combiners import sigmoid
+from bagstudio.learn.parts.losses import cross_entropy
+from bagstudio.learn.parts.optimisers import lbfgs
+
+_BINS = 200
+# At most this part of the background's instances may look more like a witness than not.
+_FALSE_ALARMS = 0.02
+
+
+def bag_curve(scores: Array, positive: Array) -> tuple[float, float]:
+    """Platt's curve. Its softened targets keep a handful of bags from giving certainty."""
+    found, others = int(positive.sum()), int((~positive).sum())
+    if not found or not others:
+        return 1.0, 0.0 if found else -10.0
+    centre, spread = float(scores.mean()), float(scores.std()) + 1e-4
+    standard = (scores - centre) / spread
+    targets = np.where(positive, (found + 1) / (found + 2), 1 / (others + 2))
+
+    def objective(curve: Array) -> tuple[float, Array]:
+        # The slope stays positive, so that calibrating never reverses a ranking.
+        slope = np.exp(min(curve[0], 8))
+        value, change = cross_entropy(slope * standard + curve[1], targets, np.ones(1))
+        gradient = [slope * (change @ standard) + 0.1 * curve[0], change.sum()]
+        return value + 0.05 * curve[0] ** 2, np.array(gradient)
+
+    fitted = lbfgs(objective, np.array([0, np.log(found / others)]), 50, 1e-9)
+    slope = float(np.exp(min(fitted[0], 8))) / spread
+    return slope, float(fitted[1]) - slope * centre
+
+
+def witness_curve(
+    inside: Array, outside: Array, painted: Array, *, strict: bool = True
+) -> tuple[float, float]:
+    """The chance that an instance of a positive bag is a witness, from the scores ``inside`` such
+    bags and ``outside`` them, and any labels inside (1, 0, or -1 for none).
+
+    The scores inside are a mixture of the background's and the witnesses', so the odds of being
+    inside are constant where there is no witness, and grow by the odds of being one. Unless
+    ``strict``, the other bags hold a few witnesses too, which caps those odds.
+    """
+    if not len(inside) or not len(outside):
+        return 1.0, 0.0
+    lowest = float(np.quantile(outside, 1 - _FALSE_ALARMS if strict else 0.5))
+    spread = float(outside.std() + 0.1 * inside.std()) + 1e-4
+    grid = np.linspace(-6, 14, _BINS)
+    groups = (inside, outside, inside[painted == 1], inside[painted == 0])
+    ours, theirs, marked, cleared = (_spread_over((g - lowest) / spread, grid) for g in groups)
+    prior = np.array([1.0, 0.2, 0, 0.05])
+    usual = np.array([1.0, 0, np.log(len(inside) / len(outside)), -2])
+
+    def objective(point: Array) -> tuple[float, Array]:
+        slope, middle = np.exp(np.minimum(point[:2], 5))
+        logits = slope * (grid - middle)
+        capped = logits + (-np.inf if strict else point[3])
+        odds = point[2] + np.logaddexp(0, logits) - np.logaddexp(0, capped)
+        value, change = cross_entropy(odds, ours / (ours + theirs + 1e-9), ours + theirs)
+        extra, direct = cross_entropy(logits, marked / (marked + cleared + 1e-9), marked + cleared)
+        moved = change * (sigmoid(logits) - sigmoid(capped)) + direct
+        gradient = moved @ logits, -moved.sum() * slope * middle, change.sum()
+        away = prior * (point - usual)
+        return (
+            value + extra + float(away @ (point - usual)) / 2,
+            np.array([*gradient, -change @ sigmoid(capped)]) + away,
+        )
+
+    slope, middle = np.exp(np.minimum(lbfgs(objective, usual, 80, 1e-10)[:2], 5))
+    return slope / spread, -slope * (middle + lowest / spread)
+
+
+def _spread_over(values: Array, grid: Array) -> Array:
+    """A histogram that moves smoothly with the values: each is shared by its two grid points."""
+    place = (np.clip(values, grid[0], grid[-1] - 1e-3) - grid[0]) / (grid[1] - grid[0])
+    below = place.astype(np.int64)
+    upper = place - below
+    counts = np.bincount(below, 1 - upper, len(grid)) + np.bincount(below + 1, upper, len(grid))
+    return np.asarray(counts)

@@ -1,0 +1,136 @@
+"""From a scorer's logits, (outputs, instances), to calibrated probabilities."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bagstudio.core.arrays import Array
+from bagstudio.core.bags import Bags
+from bagstudio.learn.base import Outputs
+from bagstudio.learn.parts.calibration import bag_curve, witness_curve
+from bagstudio.learn.parts.combiners import combine, sigmoid, softmax, with_empty_set
+from bagstudio.learn.parts.evidence import Evidence, all_logits
+from bagstudio.learn.parts.losses import pool
+from bagstudio.learn.parts.stored import require, shaped, stored
+
+
+@stored("presence-readout")
+@dataclass(frozen=True, eq=False)
+class Presence:
+    """For classes that are found in a background. Each curve is a slope and a shift per output.
+
+    ``bag_curves`` give the chance that a bag holds a class, and ``witness_curves`` the chance that
+    an instance of such a bag is of it. If ``strict``, a bag without the class has no such instance.
+    """
+
+    background: int
+    sharpness: float
+    strict: bool
+    bag_curves: Array
+    witness_curves: Array
+
+    def __post_init__(self) -> None:
+        count = shaped(self.bag_curves, None, 2)[0]
+        shaped(self.witness_curves, count, 2)
+        require(0 <= self.background <= count and self.sharpness > 0, "a readout is out of range")
+
+    @classmethod
+    def fit(
+        cls, logits: Array, evidence: Evidence, sharpness: float = 1.0, *, strict: bool = True
+    ) -> "Presence":
+        assert evidence.reference is not None
+        pooled, sizes = pool(logits, evidence.offsets, sharpness)[0], np.diff(evidence.offsets)
+        bag_curves, witness_curves = np.empty((2, len(logits), 2))
+        for output, code in enumerate(evidence.scored):
+            known, holds = evidence.hold_weights[output] > 0, evidence.holds[output]
+            bag_curves[output] = bag_curve(pooled[output, known], holds[known])
+            inside, outside = np.repeat(holds, sizes), np.repeat(known & ~holds, sizes)
+            painted = np.where(evidence.codes >= 0, evidence.codes == code, -1)
+            witness_curves[output] = witness_curve(
+                logits[output, inside], logits[output, outside], painted[inside], strict=strict
+            )
+        return cls(evidence.reference, sharpness, strict, bag_curves, witness_curves)
+
+    def outputs(self, logits: Array, bags: Bags, sets: bool) -> Outputs:
+        pooled = _along(self.bag_curves, pool(logits, bags.offsets, self.sharpness)[0])
+        pooled = all_logits(pooled, self.background).T
+        proba = with_empty_set(sigmoid(pooled), self.background) if sets else softmax(pooled)
+        held = np.delete(proba, self.background, axis=1).T if self.strict else None
+        return Outputs(proba, self.instances(logits, bags.offsets, held).T)
+
+    def instances(self, logits: Array, offsets: Array, held: Array | None) -> Array:
+        """(classes, instances), given the chance that each bag holds a witness of each class."""
+        chance = sigmoid(_along(self.witness_curves, logits).clip(-60, 15))
+        if held is not None:
+            none = np.add.reduceat(np.log1p(-chance), offsets[:-1], axis=1)
+            chance *= np.repeat((held / -np.expm1(none)).astype(chance.dtype), np.diff(offsets), 1)
+        total = chance.sum(axis=0)
+        chance /= np.maximum(total, 1)
+        return np.insert(chance, self.background, np.maximum(1 - total, 0), axis=0)
+
+
+@stored("direct-readout")
+@dataclass(frozen=True, eq=False)
+class Direct:
+    """For logits that already are those of the instances' classes.
+
+    By ``rule``, a bag is of the class with the ``largest`` share, of the one that all its instances
+    share (``same``), or of any that it holds in the background (``max``). ``doubt`` is the error of
+    the shares for the first, and the temperature for the second.
+    """
+
+    reference: int | None
+    rule: str
+    doubt: float
+
+    def __post_init__(self) -> None:
+        require(self.rule in ("largest", "same", "max") and self.doubt > 0, "a readout is unknown")
+
+    @classmethod
+    def fit(cls, logits: Array, evidence: Evidence, rule: str) -> "Direct":
+        doubt = 1.0
+        if rule == "largest":
+            proba = softmax(all_logits(logits, evidence.reference).T).T
+            mean = np.add.reduceat(proba, evidence.offsets[:-1], axis=1) / np.diff(evidence.offsets)
+            errors = (mean - evidence.shares)[:, evidence.share_weights > 0]
+            doubt = float(np.sqrt(((errors**2).mean(axis=0).sum() + 0.01) / (errors.shape[1] + 1)))
+        return cls(evidence.reference, rule, doubt)
+
+    def outputs(self, logits: Array, bags: Bags, sets: bool) -> Outputs:
+        logits = all_logits(logits, self.reference).T
+        proba = softmax(logits)
+        if self.rule == "largest":
+            return Outputs(largest_share(proba, bags, self.doubt), proba)
+        if self.rule == "same":
+            return Outputs(softmax(bags.mean(logits).astype(np.float64) / self.doubt), proba)
+        if sets and self.reference is not None:
+            present = bags.max(proba).astype(np.float64)
+            return Outputs(with_empty_set(present, self.reference), proba)
+        return Outputs(combine("max", proba, bags, self.reference), proba)
+
+
+Readout = Presence | Direct
+
+
+def fit_readout(
+    logits: Array, evidence: Evidence, assumption: str, background: int | None, sharpness: float = 1
+) -> Readout:
+    """The readout that suits the labels; held-out logits calibrate it best."""
+    counted = evidence.share_weights.any()
+    if evidence.pooled and not (counted and assumption == "proportions"):
+        return Presence.fit(logits, evidence, sharpness, strict=assumption != "fraction")
+    if background is not None and assumption == "at-least-one" and not counted:
+        return Direct.fit(logits, evidence, "max")
+    return Direct.fit(logits, evidence, "same" if assumption == "all-same" else "largest")
+
+
+def largest_share(proba: Array, bags: Bags, error: float) -> Array:
+    """The chance that each class has most instances in a bag, by a normal approximation."""
+    chance = bags.mean(proba * (1 - proba)).sum(axis=1) / bags.sizes
+    spread = np.sqrt(2 * chance + 4 * error**2)
+    return softmax(1.702 * bags.mean(proba).astype(np.float64) / spread[:, None])
+
+
+def _along(curves: Array, values: Array) -> Array:
+    slope, shift = curves.T.astype(values.dtype)
+    return np.asarray(slope[:, None] * values + shift[:, None])
