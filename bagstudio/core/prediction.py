@@ -1,13 +1,13 @@
 """What a model says about bags and their instances."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
-from bagstudio.core.arrays import Array, run_of_row
+from bagstudio.core.arrays import Array, positions, run_of_row, select_runs, take
 from bagstudio.core.errors import InputError
 
 InstanceOutput = Literal["probability", "score", "nothing"]
@@ -74,6 +74,21 @@ class Prediction:
 
     def __repr__(self) -> str:
         return f"Prediction({len(self)} bags, classes={list(self.classes)})"
+
+    def __getitem__(self, key: Any) -> "Prediction":
+        """The prediction of the bags picked by a slice, mask or positions."""
+        bags = positions(key, len(self))
+        rows, offsets = select_runs(self.offsets, bags)
+        return replace(
+            self,
+            bag_names=tuple(self.bag_names[bag] for bag in bags),
+            offsets=offsets,
+            bag_proba=self.bag_proba[bags],
+            instance_values=take(self.instance_values, rows),
+            assigned=take(self.assigned, rows),
+            status=self.status[bags],
+            unusual=self.unusual[bags],
+        )
 
     @property
     def background_code(self) -> int | None:

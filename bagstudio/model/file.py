@@ -22,7 +22,7 @@ from bagstudio.model.model import Model
 
 FORMAT = 1
 SUFFIX = ".bagmodel"
-_DAMAGE = (
+DAMAGE = (
     SafetensorError, ArithmeticError, AssertionError, AttributeError, LookupError, MemoryError,
     RecursionError, TypeError, ValueError,
 )  # fmt: skip
@@ -51,7 +51,7 @@ def from_bytes(data: bytes, name: str = "The model") -> Model:
         newer = description["format"] > FORMAT
         if not newer and np.array_equal(arrays.pop("sha256"), _digest(arrays)):
             return _tried(_model(description, arrays))
-    except _DAMAGE as error:
+    except DAMAGE as error:
         raise damaged from error
     if newer:
         raise InputError(

@@ -126,10 +126,8 @@ class Model:
         info = self.learner.fitted_info
         whole = info.uses_neighbours and (bags.links_cross_bags or not bags.streamed)
         runs = [slice(0, len(bags))] if whole else list(bags.runs())
-        if trained_on is None and self.familiar is None:
-            trained_on = dataset.labels.labelled
-        if trained_on is None and info.uses_neighbours and self.familiar is not None:
-            trained_on = self.familiar.judge(self.preprocess(dataset))[0]
+        if trained_on is None and (info.uses_neighbours or self.familiar is None):
+            trained_on = self.recognises(dataset)
         jobs = ((bags[run], self._known(dataset, run, trained_on)) for run in runs)
         results = run_all(partial(self._predict_run, coder), jobs, len(runs), "Predicting")
         outputs, seen, unusual = zip(*results, strict=True)
@@ -149,6 +147,12 @@ class Model:
             assigned=assigned,
             thresholds=self.thresholds,
         )
+
+    def recognises(self, dataset: Dataset) -> Array:
+        """Whether the model was trained on each bag, going by its content."""
+        if self.familiar is None:
+            return dataset.labels.labelled
+        return self.familiar.judge(self.preprocess(dataset))[0]
 
     def to_bytes(self) -> bytes:
         from bagstudio.model.file import to_bytes
@@ -212,14 +216,18 @@ def settings_for(dataset: Dataset, settings: Settings) -> Settings:
     return resolve(settings, dataset.labels, dataset.bags, dataset.background)
 
 
-def training_part(dataset: Dataset) -> Dataset:
-    """The labelled bags, in memory if they fit. A graph that spans bags stays whole."""
-    labelled = dataset.labels.labelled
-    if not labelled.any():
+def require_labels(dataset: Dataset) -> None:
+    if not dataset.labels.labelled.any():
         raise LabelError(
             "Nothing is labelled yet. Label some bags in the window, or give --label, "
             "--labels or --instance-label."
         )
+
+
+def training_part(dataset: Dataset) -> Dataset:
+    """The labelled bags, in memory if they fit. A graph that spans bags stays whole."""
+    require_labels(dataset)
+    labelled = dataset.labels.labelled
     if not labelled.all() and not dataset.bags.links_cross_bags:
         dataset = dataset[labelled]
     return replace(dataset, bags=dataset.bags.loaded())

@@ -93,7 +93,7 @@ class Preprocess:
         return partial(_code, slice(None) if as_is else numeric, self.fill, tables)
 
     def _table(self, column: Column) -> Any:
-        """A sparse row of features for each of the column's values, then zeros for a missing one."""
+        """A sparse row of features for each value of the column, then zeros for a missing one."""
         from scipy.sparse import csr_array
 
         levels = self.levels[column.name]

@@ -1,0 +1,1 @@
+"""Cross-validation, scores, comparison and stability."""

@@ -1,0 +1,184 @@
+"""Cross-validation, and scoring a saved model on new labelled data."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from bagstudio.core.arrays import Array, select_runs
+from bagstudio.core.dataset import Dataset
+from bagstudio.core.errors import BackgroundError, LabelError
+from bagstudio.core.labels import Kind, Labels
+from bagstudio.core.parallel import run_all
+from bagstudio.core.prediction import Prediction, Status
+from bagstudio.core.settings import Settings
+from bagstudio.evaluate.evaluation import Evaluation
+from bagstudio.evaluate.scores import NAMES, mean_level, score_trial
+from bagstudio.evaluate.splitting import Protocol, Split, make_splits
+from bagstudio.evaluate.trial import Trial
+from bagstudio.model.model import Model, require_labels, settings_for
+
+Teacher = Callable[[Dataset], Labels]
+
+
+@dataclass(frozen=True, eq=False)
+class _Fold:
+    split: Split
+    fold: int
+    settings: Settings
+    teacher: Teacher | None
+
+
+def cross_validate(
+    dataset: Dataset, settings: Settings, folds: int = 5, repeats: int = 1, set_size: int = 5
+) -> Evaluation:
+    """Score the settings on held-out groups. Every fold starts cold from the seed."""
+    settings = settings_for(dataset, settings)
+    protocol = Protocol(folds=folds, repeats=repeats, set_size=set_size)
+    return run_splits(dataset, checked_splits(dataset, settings, protocol), settings)
+
+
+def checked_splits(dataset: Dataset, settings: Settings, protocol: Protocol) -> list[Split]:
+    """The splits, once it is clear that there is something to score."""
+    require_labels(dataset)
+    used = dataset.labels.classes[dataset.labels.used()]
+    if len(used) < 2:
+        raise LabelError(f"Every label is '{used[0]}'. Label examples of a second class too.")
+    return make_splits(dataset, settings, protocol)
+
+
+def run_splits(
+    dataset: Dataset, splits: list[Split], settings: Settings, teacher: Teacher | None = None
+) -> Evaluation:
+    """Train and test on given splits. A ``teacher`` replaces the labels of each training part."""
+    started = time.perf_counter()
+    jobs = [_Fold(split, fold, settings, teacher) for split in splits for fold in split.folds]
+    results = iter(run_all(_held_out, jobs, len(jobs), "Scoring on held-out bags"))
+    trials = []
+    for split in splits:
+        parts = [(np.flatnonzero(split.tested_folds == k), next(results)) for k in split.folds]
+        prediction = _assembled(split.tested, parts)
+        trials.append(Trial.of(split.tested, prediction, split.tested_folds, _inherits(settings)))
+    repeats = f"{len(splits)} × " if len(splits) > 1 else ""
+    evaluation = _scored(dataset, settings, trials, repeats + splits[0].description)
+    return replace(evaluation, sets=splits[0].sets, seconds=time.perf_counter() - started)
+
+
+def score_model(model: Model, dataset: Dataset) -> Evaluation:
+    """Score a trained model on labelled data."""
+    if not dataset.labels.labelled.any() and dataset.truth is None:
+        raise LabelError("The data has no labels to score against. Give --label or --labels.")
+    prediction = model.predict(dataset, trained_on=np.zeros(len(dataset), bool))
+    seen = model.recognises(dataset)
+    prediction = replace(prediction, status=np.where(seen, Status.TRAINED_ON, Status.NEW))
+    trial = Trial.of(dataset, prediction, np.zeros(len(dataset), int), _inherits(model.settings))
+    evaluation = _scored(dataset, model.settings, [trial], "on data given to a saved model")
+    if not seen.any():
+        return evaluation
+    warning = (
+        f"The model was trained on {int(seen.sum())} of these {len(dataset)} bags, so these "
+        "scores are not held out, and they flatter it."
+    )
+    return replace(evaluation, held_out=False, notes=(warning, *evaluation.notes))
+
+
+def with_held_out(prediction: Prediction, evaluation: Evaluation | None) -> Prediction:
+    """A model's prediction of its own training data, with held-out rows wherever there are any."""
+    held = None if evaluation is None else evaluation.prediction
+    if held is None or (held.classes, held.instance_output) != (
+        prediction.classes,
+        prediction.instance_output,
+    ):
+        return prediction
+    bags = held.status == Status.HELD_OUT
+    rows = np.repeat(bags, np.diff(prediction.offsets))
+
+    def merged(mine: Array | None, theirs: Array | None, where: Array) -> Array | None:
+        return mine if mine is None or theirs is None else np.where(where, theirs.T, mine.T).T
+
+    return replace(
+        prediction,
+        bag_proba=np.where(bags[:, None], held.bag_proba, prediction.bag_proba),
+        instance_values=merged(prediction.instance_values, held.instance_values, rows),
+        assigned=merged(prediction.assigned, held.assigned, rows),
+        status=np.where(bags, held.status, prediction.status),
+    )
+
+
+def _held_out(job: _Fold) -> Prediction:
+    split, source = job.split, job.split.source
+    training = split.source_folds != job.fold
+    # Neither the truth nor a held-out label gets any further than this.
+    hidden = replace(source, labels=source.labels.hide(~training), truth=None)
+    whole_graph = source.bags.links_cross_bags and split.sets is None
+    if job.teacher is not None:
+        hidden = source[training]
+        hidden = replace(hidden, labels=job.teacher(hidden), truth=None)
+    try:
+        model = Model.fit_fold(hidden, job.settings)
+    except LabelError as error:
+        if isinstance(error, BackgroundError) or hidden.labels.used().sum() > 1:
+            raise
+        raise LabelError(
+            "A held-out score needs two classes left to train on while some bags are hidden. "
+            "Label at least two bags of each class, in different groups."
+        ) from error
+    chosen = split.tested_folds == job.fold
+    if whole_graph and job.teacher is None:
+        return model.predict(hidden, trained_on=training)[chosen]
+    tested = split.tested[chosen]
+    return model.predict(replace(tested, labels=tested.labels.hide(np.arange(len(tested)))))
+
+
+def _assembled(dataset: Dataset, parts: list[tuple[Array, Prediction]]) -> Prediction:
+    """The folds' predictions as one over the dataset."""
+    first, offsets = parts[0][1], dataset.bags.offsets
+    width = len(first.classes)
+    proba = np.full((len(dataset), width), np.nan)
+    values = np.full((offsets[-1], width), np.nan, np.float32)
+    assigned = np.zeros(offsets[-1], int)
+    for bags, part in parts:
+        rows = select_runs(offsets, bags)[0]
+        proba[bags] = part.bag_proba
+        if part.instance_values is not None:
+            values[rows] = part.instance_values
+        if part.assigned is not None:
+            assigned[rows] = part.assigned
+    outputs = {part.instance_output for _, part in parts}
+    output = min(outputs, key=("nothing", "score", "probability").index)
+    return replace(
+        first,
+        bag_names=dataset.bag_names,
+        offsets=offsets,
+        bag_proba=proba,
+        instance_values=None if output == "nothing" else values,
+        instance_output=output,
+        assigned=None if first.assigned is None else assigned,
+        status=np.where(np.isnan(proba[:, 0]), Status.NEW, Status.HELD_OUT).astype(np.int8),
+        unusual=np.zeros(len(dataset), bool),
+    )
+
+
+def _inherits(settings: Settings) -> bool:
+    return settings.assumption in ("all-same", "each-once")
+
+
+def _scored(dataset: Dataset, settings: Settings, trials: list[Trial], split: str) -> Evaluation:
+    scored = [score_trial(trial) for trial in trials]
+    levels = {name: mean_level([levels[name] for levels in scored]) for name in NAMES}
+    notes = []
+    if settings.scenario == "MI-SI" and not levels["instance"].count:
+        what = "shares" if dataset.labels.has(Kind.PROPORTIONS) else "bags"
+        notes.append(
+            f"Only the {what} were checked. Without a truth or instance labels, the predictions "
+            "for single instances are unverified."
+        )
+    return Evaluation(
+        settings=settings,
+        levels=levels,
+        trial=trials[0],
+        split=split,
+        bag_names=dataset.bag_names,
+        notes=tuple(notes),
+    )

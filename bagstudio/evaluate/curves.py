@@ -1,0 +1,119 @@
+"""What the plots show, and the operating point. The window and the report both draw these."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from bagstudio.core.arrays import Array
+from bagstudio.core.errors import LabelError
+from bagstudio.core.metrics import tallies
+from bagstudio.evaluate.trial import Cases, Trial
+
+_MAX_POINTS = 400
+_MAX_SERIES = 14
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    name: str
+    x: Array
+    y: Array
+
+
+@dataclass(frozen=True)
+class Chart:
+    """Both axes run from 0 to 1. Each series is named after a class."""
+
+    title: str
+    x_label: str
+    y_label: str
+    series: list[Series]
+    style: Literal["line", "points", "both"] = "line"
+    diagonal: bool = True
+
+
+def charts(trial: Trial, level: str) -> list[Chart]:
+    """The charts that can be drawn for ``bag`` or ``instance``."""
+    cases = trial.cases(level)
+    roc, recall, calibration, shares = [], [], [], []
+    for code in trial.targets[:_MAX_SERIES]:
+        name, wanted, values = trial.classes[code], cases.wanted[:, code], cases.values[:, code]
+        if level == "bag" and len(trial.shares[0]):
+            shares.append(Series(name, trial.shares[1][:, code], trial.shares[2][:, code]))
+        if wanted.all() or not wanted.any():
+            continue
+        hits, alarms = (np.cumsum(counts) for counts in tallies(wanted, values)[1:])
+        along = hits / hits[-1] + alarms / alarms[-1]
+        kept = np.unique(np.searchsorted(along, np.linspace(0, 2, _MAX_POINTS)))
+        hits, alarms = hits[kept], alarms[kept]
+        found = np.append(0, hits / hits[-1])
+        roc.append(Series(name, np.append(0, alarms / alarms[-1]), found))
+        precision = hits / (hits + alarms)
+        recall.append(Series(name, found, np.append(precision[0], precision)))
+        if level == "bag" or trial.prediction.instance_output == "probability":
+            calibration.append(_calibration(name, wanted, values))
+    drawn = [
+        Chart("Shares", "Given share", "Predicted share", shares, "points"),
+        Chart("ROC", "False alarms", "Found", roc),
+        Chart("Precision and recall", "Found", "Right when called", recall, diagonal=False),
+        Chart("Calibration", "Predicted probability", "Seen frequency", calibration, "both"),
+    ]
+    return [chart for chart in drawn if chart.series]
+
+
+def confusion(cases: Cases) -> Array | None:
+    """Counts by true class (rows) and predicted class (columns); None for sets of classes."""
+    if not len(cases) or max(cases.wanted.sum(), cases.called.sum()) > len(cases):
+        return None
+    width = cases.wanted.shape[1]
+    cells = cases.wanted.argmax(axis=1) * width + cases.called.argmax(axis=1)
+    return np.bincount(cells, minlength=width * width).reshape(width, width)
+
+
+class OperatingCurve:
+    """Held-out misses and false alarms at any threshold on "not background"."""
+
+    def __init__(self, trial: Trial, level: str) -> None:
+        cases = trial.cases(level)
+        background = 0 if trial.background is None and len(trial.classes) == 2 else trial.background
+        if background is None:
+            raise LabelError(
+                "A threshold needs a background class. Mark one, or give --background."
+            )
+        scores, positive = 1 - cases.values[:, background], ~cases.wanted[:, background]
+        if trial.prediction.sets and level == "bag":
+            scores = cases.values[:, trial.targets].max(axis=1)
+        self.positives: Array = np.sort(scores[positive])
+        self.negatives: Array = np.sort(scores[~positive])
+        if not len(self.positives) or not len(self.negatives):
+            raise LabelError(
+                f"Misses and false alarms need held-out {level}s both of the background and of "
+                "another class."
+            )
+
+    def errors(self, threshold: float) -> tuple[int, int]:
+        """How many positives are missed, and how many negatives raise an alarm."""
+        passed = len(self.negatives) - int(np.searchsorted(self.negatives, threshold))
+        return int(np.searchsorted(self.positives, threshold)), passed
+
+    def threshold_for(self, miss: float) -> float:
+        """The highest threshold that misses at most this part of the held-out positives."""
+        allowed = min(int(miss * len(self.positives) + 1e-9), len(self.positives) - 1)
+        return float(np.clip(self.positives[allowed], 0, 1))
+
+    def describe(self, threshold: float) -> str:
+        (misses, alarms), found, clean = self.errors(threshold), self.positives, self.negatives
+        return (
+            f"misses {misses:,} of {len(found):,} ({misses / len(found):.1%}), "
+            f"false alarms {alarms:,} of {len(clean):,} ({alarms / len(clean):.1%})"
+        )
+
+
+def _calibration(name: str, wanted: Array, values: Array) -> Series:
+    count = 10 if len(values) >= 200 else 5
+    bins = np.clip((values * count).astype(int), 0, count - 1)
+    sizes = np.bincount(bins)
+    filled = sizes > 0
+    x, y = (np.bincount(bins, column)[filled] / sizes[filled] for column in (values, wanted))
+    return Series(name, x, y)

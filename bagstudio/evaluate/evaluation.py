@@ -1,0 +1,132 @@
+"""The result of scoring: held-out predictions, their scores, and how the bags were split."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from bagstudio.core.dataset import Dataset
+from bagstudio.core.prediction import Prediction
+from bagstudio.core.settings import Settings
+from bagstudio.core.taxonomy import SCENARIOS
+from bagstudio.evaluate.resample import Score
+from bagstudio.evaluate.scores import NAMES, TITLES, Level
+from bagstudio.evaluate.splitting import TestSets
+from bagstudio.evaluate.trial import Trial
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Evaluation:
+    """Scores on bags that the model did not train on.
+
+    Parameters
+    ----------
+    levels : the scores of ``bag`` and of ``instance``, averaged over the repeats.
+    trial : the first repeat's predictions and answers.
+    split : how the bags were split, in words.
+    sets : the test sets, where they are not the dataset's own bags.
+    held_out : false where a saved model was scored on bags that it had been trained on.
+    """
+
+    settings: Settings
+    levels: dict[str, Level]
+    trial: Trial
+    split: str
+    bag_names: tuple[str, ...]
+    notes: tuple[str, ...] = ()
+    sets: TestSets | None = None
+    seconds: float = 0.0
+    held_out: bool = True
+
+    def __repr__(self) -> str:
+        return f"Evaluation({self.headline()})"
+
+    @cached_property
+    def prediction(self) -> Prediction:
+        """The held-out prediction of the dataset's bags, with NaN rows where there is none."""
+        tested = self.trial.prediction
+        if self.sets is None:
+            return tested
+        count = len(self.bag_names)
+        return replace(
+            tested,
+            bag_names=self.bag_names,
+            offsets=np.arange(count + 1),
+            bag_proba=np.full((count, len(tested.classes)), np.nan),
+            instance_values=None,
+            instance_output="nothing",
+            assigned=None,
+            status=np.zeros(count, np.int8),
+            unusual=np.zeros(count, bool),
+        )
+
+    def tested(self, dataset: Dataset) -> Dataset:
+        """The bags that ``trial`` is about."""
+        return dataset if self.sets is None else self.sets.of(dataset)
+
+    def get(self, level: str, name: str) -> Score | None:
+        return self.levels[level].scores.get(name)
+
+    @property
+    def main(self) -> tuple[str, str]:
+        """The level and name of the score that says most about what the scenario predicts."""
+        order = [("bag", "auc"), ("bag", "share_error"), ("instance", "auc")]
+        if self.settings.scenario == "SI-MI":
+            order = [("bag", "accuracy"), *order]
+        elif SCENARIOS[str(self.settings.scenario)].predicts == "instances":
+            # A few painted instances say less than the bag labels; a truth says more.
+            sure = self.trial.from_truth or self.settings.scenario == "SI-SI"
+            order = [("instance", "auc"), *order] if sure else order
+        order += [("bag", "accuracy"), ("instance", "accuracy")]
+        return next((key for key in order if self.get(*key)), order[0])
+
+    @property
+    def score(self) -> float:
+        """The main score as one number that rises with quality."""
+        score = self.get(*self.main)
+        if score is None:
+            return float("nan")
+        return 1 - score.value if self.main[1] == "share_error" else score.value
+
+    def headline(self) -> str:
+        """Such as "held-out bag AUC 0.88, 5 folds split by part"."""
+        keys = dict.fromkeys([("bag", "auc"), ("bag", "share_error"), self.main])
+        if self.settings.scenario in ("SI-SI", "SI-MI"):
+            keys = {self.main: None}
+        parts = [f"{title(*key)} {score.value:.2f}" for key in keys if (score := self.get(*key))]
+        kind = "held-out" if self.held_out else "training"
+        return f"{kind} {', '.join(parts) or 'score unknown'}, {self.split}"
+
+    def summary(self) -> dict[str, Any]:
+        """Everything as JSON. A score that cannot be computed is null."""
+        result: dict[str, Any] = {}
+        for name, level in self.levels.items():
+            scores = level.scores
+            result[name] = {
+                **{key: scores[key].value if key in scores else None for key in NAMES[name]},
+                "count": level.count,
+                "interval": {key: score.interval for key, score in scores.items()},
+                "constant_guess": {key: score.guess for key, score in scores.items()},
+                "classes": level.classes,
+            }
+        return result | {
+            "headline": self.headline(),
+            "scenario": self.settings.scenario,
+            "assumption": self.settings.assumption,
+            "method": self.settings.method,
+            "background": self.trial.prediction.background,
+            "split": self.split,
+            "notes": list(self.notes),
+        }
+
+    def rows(self) -> list[tuple[str, list[Score | None]]]:
+        """For a table: each score's name, and its value for bags and for instances."""
+        rows = [(name, [self.get(level, name) for level in NAMES]) for name in TITLES]
+        return [(name, scores) for name, scores in rows if any(scores)]
+
+
+def title(level: str, name: str) -> str:
+    """A score's name within a sentence."""
+    words = TITLES[name] if name in ("auc", "dice") else TITLES[name].lower()
+    return words if name in ("share_error", "hit_rate") else f"{level} {words}"

@@ -1,0 +1,161 @@
+"""The scores of a trial, for bags and for instances, each beside a constant guess."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from bagstudio.core.arrays import Array
+from bagstudio.core.labels import Kind
+from bagstudio.core.metrics import areas, tallies
+from bagstudio.evaluate.resample import Resampler, Score, defined_mean, ratio
+from bagstudio.evaluate.trial import Cases, Trial
+
+TITLES = {
+    "auc": "AUC",
+    "accuracy": "Accuracy",
+    "balanced_accuracy": "Balanced accuracy",
+    "average_precision": "Average precision",
+    "share_error": "Share error",
+    "hit_rate": "Hit rate",
+    "dice": "Dice",
+}
+MEANINGS = {
+    "auc": "How often an item of a class is ranked above one that is not. 0.5 is chance.",
+    "accuracy": "The part of the items that get exactly the right class, or set of classes.",
+    "balanced_accuracy": "The part of each class that is found, averaged over the classes.",
+    "average_precision": "How pure the top of the ranking is. It is hard on rare classes.",
+    "share_error": "The part of a bag that is given to the wrong class. Lower is better.",
+    "hit_rate": "The part of the positive bags whose top instance is truly positive.",
+    "dice": "The overlap of the instances found with the true ones. 1 is a perfect match.",
+}
+_SHARED = ("accuracy", "auc", "balanced_accuracy", "average_precision")
+NAMES = {"bag": (*_SHARED, "share_error"), "instance": (*_SHARED, "hit_rate", "dice")}
+# The ranking is cut into this many steps for the resamples only; the figure itself is exact.
+_STEPS = 512
+
+
+@dataclass(frozen=True)
+class Level:
+    """The scores that could be computed on ``count`` bags or instances, and figures per class."""
+
+    count: int = 0
+    scores: dict[str, Score] = field(default_factory=dict)
+    classes: dict[str, dict[str, float | None]] = field(default_factory=dict)
+
+
+def score_trial(trial: Trial) -> dict[str, Level]:
+    resampler = Resampler(trial.groups, trial.predicted)
+    bag, instance = (_level(trial, cases, resampler) for cases in (trial.bags, trial.instances))
+    bag.scores.pop("dice", None)
+    if trial.prediction.assigned is not None and len(trial.instances):
+        bag = _whole_sets(trial.instances, resampler)
+    bags, given, found = trial.shares
+    if len(bags):
+        errors = np.abs(given - found).sum(axis=1) / 2
+        guess = np.abs(given - given.mean(axis=0)).sum(axis=1).mean() / 2
+        scores = {**bag.scores, "share_error": _score(resampler.mean(bags, errors), guess)}
+        bag = Level(bag.count + len(bags), scores, bag.classes)
+    if hit_rate := _hit_rate(trial, resampler):
+        instance.scores["hit_rate"] = hit_rate
+    return {"bag": bag, "instance": instance}
+
+
+def mean_level(levels: list[Level]) -> Level:
+    """The mean over repeats. The figures per class are those of the first."""
+    scores = {}
+    for name, first in levels[0].scores.items():
+        same = [level.scores[name] for level in levels if name in level.scores]
+        samples = np.mean([score.samples for score in same], axis=0)
+        scores[name] = Score(float(np.mean([score.value for score in same])), samples, first.guess)
+    return Level(levels[0].count, scores, levels[0].classes)
+
+
+def _level(trial: Trial, cases: Cases, resampler: Resampler) -> Level:
+    if not len(cases):
+        return Level()
+    every = range(len(trial.classes))
+    outcomes = 2 * cases.wanted + cases.called.astype(np.int8)
+    counts = np.stack([resampler.sums(cases.bags, outcomes[:, code], 4) for code in every], -1)
+    alarms, misses, hits = counts[:, 1], counts[:, 2], counts[:, 3]
+    recall, precision = ratio(hits, hits + misses), ratio(hits, hits + alarms)
+    ranked = np.stack([_ranking(cases, code, resampler) for code in every], -1)
+    support = cases.wanted.sum(axis=0)
+    present = np.flatnonzero(support)
+    # Of two classes, or of sets, the background only mirrors the others.
+    rated = trial.targets if len(every) == 2 or trial.prediction.sets else list(every)
+    found = np.intersect1d(trial.targets, present)
+    right = (cases.wanted == cases.called).all(axis=1)
+    commonest = support.max()
+    if cases.wanted.sum() > len(cases):
+        commonest = np.unique(cases.wanted, axis=0, return_counts=True)[1].max()
+    prevalence = support[np.intersect1d(rated, present)] / len(cases)
+    scores = {
+        "accuracy": _score(resampler.mean(cases.bags, right), commonest / len(cases)),
+        "auc": _score(defined_mean(ranked[0][:, rated]), 0.5),
+        "balanced_accuracy": _score(defined_mean(recall), 1 / max(len(present), 1)),
+        "average_precision": _score(defined_mean(ranked[1][:, rated]), defined_mean(prevalence)),
+        "dice": _score(
+            defined_mean(ratio(2 * hits, 2 * hits + alarms + misses)[:, found]),
+            defined_mean(2 * support[found] / (support[found] + len(cases))),
+        ),
+    }
+    classes = {
+        trial.classes[code]: {
+            "count": int(support[code]),
+            "precision": _defined(precision[0, code]),
+            "recall": _defined(recall[0, code]),
+            "auc": _defined(ranked[0, 0, code]),
+            "average_precision": _defined(ranked[1, 0, code]),
+        }
+        for code in present
+    }
+    return Level(len(cases), {k: s for k, s in scores.items() if not np.isnan(s.value)}, classes)
+
+
+def _ranking(cases: Cases, code: int, resampler: Resampler) -> Array:
+    """(2, 1 + resamples): one class's AUC and average precision."""
+    wanted, values = cases.wanted[:, code], cases.values[:, code]
+    distinct, positives, negatives = tallies(wanted, values)
+    # Steps hold equal numbers of the rarer side, which keeps both curves close to the exact ones.
+    rarer = np.cumsum(positives if positives.sum() < negatives.sum() else negatives)
+    ends = np.searchsorted(rarer, np.linspace(1, rarer[-1], _STEPS // 2)).clip(max=len(rarer) - 1)
+    edges = np.unique(-distinct[np.concatenate([ends, np.maximum(ends - 1, 0)])])
+    width = len(edges) + 1
+    cells = np.searchsorted(edges, -values) + width * wanted
+    sums = resampler.sums(cases.bags, cells, 2 * width)
+    result = np.array(areas(sums[:, width:], sums[:, :width]))
+    result[:, 0] = areas(positives, negatives)
+    return result
+
+
+def _whole_sets(cases: Cases, resampler: Resampler) -> Level:
+    """A set whose classes are assigned jointly is right only if all of it is."""
+    bags, bag_of = np.unique(cases.bags, return_inverse=True)
+    wrong = np.bincount(bag_of, (cases.wanted != cases.called).any(axis=1))
+    orders = np.cumprod(1 / np.arange(cases.wanted.shape[1], 0, -1))
+    chance = orders[np.minimum(np.bincount(bag_of), len(orders)) - 1].mean()
+    return Level(len(bags), {"accuracy": _score(resampler.mean(bags, wrong == 0), chance)})
+
+
+def _hit_rate(trial: Trial, resampler: Resampler) -> Score | None:
+    cases, background = trial.instances, trial.background
+    if background is None or not len(cases) or np.diff(trial.labels.offsets).max() == 1:
+        return None
+    truly = ~cases.wanted[:, background]
+    order = np.lexsort((-cases.values[:, trial.targets].sum(axis=1), cases.bags))
+    bags, first, sizes = np.unique(cases.bags, return_index=True, return_counts=True)
+    held = np.add.reduceat(truly.astype(int), first)
+    by_label = trial.labels.values[bags][:, trial.targets].any(axis=1)
+    positive = np.where(trial.labels.kinds[bags] == Kind.MISSING, held > 0, by_label)
+    if not positive.any():
+        return None
+    hit = truly[order[first]][positive]
+    return _score(resampler.mean(bags[positive], hit), (held / sizes)[positive].mean())
+
+
+def _score(values: Array, guess: float | Array) -> Score:
+    return Score(float(values[0]), values[1:], _defined(float(guess)))
+
+
+def _defined(value: float) -> float | None:
+    return None if np.isnan(value) else float(value)

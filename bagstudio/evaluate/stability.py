@@ -1,0 +1,67 @@
+"""How much the instance labels depend on which bags happened to be labelled."""
+
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import numpy as np
+
+from bagstudio.core.arrays import Array
+from bagstudio.core.dataset import Dataset
+from bagstudio.core.errors import InputError
+from bagstudio.core.parallel import run_all
+from bagstudio.core.prediction import Thresholds
+from bagstudio.core.settings import Settings
+from bagstudio.evaluate.crossval import checked_splits
+from bagstudio.evaluate.splitting import Protocol
+from bagstudio.model.model import Model, settings_for
+
+
+@dataclass(frozen=True)
+class Stability:
+    """The mean agreement on positives over all pairs of ``models``; None if none found any."""
+
+    agreement: float | None
+    models: int
+
+    def describe(self) -> str:
+        start = f"{self.models} models, each trained without a different part of the bags,"
+        if self.agreement is None:
+            return f"{start} found no positive instance."
+        return f"{start} agree on {self.agreement:.0%} of the instances that either calls positive."
+
+
+def stability(
+    dataset: Dataset, settings: Settings, models: int = 5, thresholds: Thresholds | None = None
+) -> Stability:
+    """Train on resampled groups, and compare the instance labels given to the labelled bags."""
+    settings = settings_for(dataset, settings)
+    split = checked_splits(dataset, replace(settings, scenario=None), Protocol(folds=models))[0]
+    jobs = [
+        (split.source, split.source_folds == fold, settings, thresholds or Thresholds())
+        for fold in split.folds
+    ]
+    calls = run_all(_calls, jobs, len(jobs), "Measuring stability")
+    pairs = [agreement(one, other) for one, other in combinations(calls, 2)]
+    defined = [value for value in pairs if value is not None]
+    return Stability(float(np.mean(defined)) if defined else None, len(jobs))
+
+
+def agreement(one: Array, other: Array) -> float | None:
+    """n11 / (n01 + n10 + n11) of two labellings in which -1 is negative."""
+    either = (one >= 0) | (other >= 0)
+    return float((one == other)[either].mean()) if either.any() else None
+
+
+def _calls(job: tuple[Dataset, Array, Settings, Thresholds]) -> Array:
+    dataset, left_out, settings, thresholds = job
+    model = Model.fit_fold(replace(dataset, labels=dataset.labels.hide(left_out)), settings)
+    labelled = dataset[dataset.labels.labelled]
+    prediction = model.with_thresholds(thresholds).predict(
+        labelled, trained_on=np.zeros(len(labelled), bool)
+    )
+    codes, negative = prediction.instance_codes, prediction.background_code
+    if codes is None:
+        raise InputError(f"{settings.method} says nothing about instances. Try auto or joint.")
+    if negative is None and len(prediction.classes) == 2:
+        negative = 0
+    return np.where(codes == negative, -1, codes)

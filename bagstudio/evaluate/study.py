@@ -1,0 +1,176 @@
+"""Which labels are worth collecting: each kind derived from the truth, in growing numbers."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from bagstudio.core.arrays import Array
+from bagstudio.core.background import find_background
+from bagstudio.core.dataset import Dataset
+from bagstudio.core.errors import LabelError
+from bagstudio.core.labels import Kind, Labels
+from bagstudio.core.parallel import run_all
+from bagstudio.core.settings import Settings
+from bagstudio.evaluate.crossval import run_splits
+from bagstudio.evaluate.splitting import Protocol, Split, make_splits
+
+_STEPS = 4
+_FEWEST = 8
+_RARE_DRAWS = 2
+
+
+@dataclass(frozen=True)
+class Arm:
+    """One way to spend a number of labels, and the scenario that learns from them."""
+
+    labels: str
+    scenario: str
+    assumption: str
+    bags: Kind = Kind.MISSING
+    instances: bool = False
+
+    @property
+    def name(self) -> str:
+        return f"{self.labels}, {self.scenario}"
+
+
+@dataclass(frozen=True)
+class Point:
+    arm: Arm
+    count: int
+    bag_auc: float | None
+    instance_auc: float | None
+
+
+@dataclass(frozen=True)
+class Study:
+    points: list[Point]
+    split: str
+
+    def curves(self, level: str) -> dict[str, list[tuple[int, float]]]:
+        """For each arm, the AUC of ``bag`` or ``instance`` against the number of labels."""
+        curves: dict[str, list[tuple[int, float]]] = {}
+        for point in self.points:
+            value = point.bag_auc if level == "bag" else point.instance_auc
+            if value is not None:
+                curves.setdefault(point.arm.name, []).append((point.count, value))
+        return curves
+
+    def summary(self) -> dict[str, Any]:
+        rows = [
+            {
+                "labels": point.arm.labels,
+                "scenario": point.arm.scenario,
+                "count": point.count,
+                "bag_auc": point.bag_auc,
+                "instance_auc": point.instance_auc,
+            }
+            for point in self.points
+        ]
+        return {"split": self.split, "rows": rows}
+
+
+@dataclass(frozen=True)
+class _Teacher:
+    """Reveals ``count`` labels of an arm's kind, drawn at random, from a training part."""
+
+    arm: Arm
+    count: int
+    seed: int
+
+    def __call__(self, part: Dataset) -> Labels:
+        rng, full = np.random.default_rng(self.seed), part.labels
+        both = self.arm.instances and self.arm.bags != Kind.MISSING
+        each = self.count // 2 if both else self.count
+        labels = full.hide(np.arange(len(full)))
+        if self.arm.bags != Kind.MISSING:
+            shown = _draw(np.asarray(full), each, rng)
+            labels.kinds[shown], labels.values[shown] = full.kinds[shown], full.values[shown]
+            if self.arm.bags == Kind.PROPORTIONS:
+                counts = full.instance_counts()[shown]
+                labels.kinds[shown] = Kind.PROPORTIONS
+                labels.values[shown] = counts / counts.sum(axis=1, keepdims=True)
+        if self.arm.instances:
+            shown = _draw(full.instances, each, rng)
+            labels.instances[shown] = full.instances[shown]
+        return labels
+
+
+def study_labels(dataset: Dataset, folds: int = 5, seed: int = 0) -> Study:
+    """Train every scenario that the truth allows on the same folds, and score it on the truth.
+
+    A bag's class, a bag's proportions and an instance's class each count as one label.
+    """
+    known = _labelled_by_truth(dataset)
+    splits = make_splits(known, Settings(seed=seed), Protocol(folds=folds))
+    part = 1 - 1 / len(splits[0].folds)
+    bags = int(known.labels.labelled.sum() * part)
+    instances = int((known.labels.instances >= 0).sum() * part)
+    counts = np.unique(np.geomspace(min(_FEWEST, bags), bags, _STEPS).round().astype(int))
+    jobs = [(arm, int(count)) for arm in _arms(known) for count in counts]
+    few = next(arm for arm in _arms(known) if arm.scenario == "SI-SI")
+    if instances > 10 * bags:
+        jobs.append((few, int(np.sqrt(bags * instances))))
+    jobs.append((replace(few, labels="All instance labels"), instances))
+    work = [(known, splits, _Teacher(arm, count, seed)) for arm, count in jobs]
+    points = run_all(_point, work, len(work), "Comparing kinds of label")
+    return Study([point for point in points if point is not None], splits[0].description)
+
+
+def _labelled_by_truth(dataset: Dataset) -> Dataset:
+    """The dataset with every instance labelled by the truth, and each bag by what it holds."""
+    if dataset.truth is None or not (dataset.truth.codes >= 0).any():
+        raise LabelError("Comparing kinds of label needs instance truth. Give --truth or --masks.")
+    names = {dataset.truth.values[code] for code in np.unique(dataset.truth.codes) if code >= 0}
+    classes = sorted(names | ({dataset.background} if dataset.background else set()))
+    background = dataset.background or find_background(classes)
+    blank = Labels.build(dataset.bags.offsets, classes=classes)
+    labels = replace(blank, instances=dataset.truth.codes_in(classes))
+    counts = labels.instance_counts()
+    held = (counts > 0) & (labels.classes != background)
+    if background is None:
+        held = counts.argmax(axis=1)[:, None] == np.arange(len(classes))
+    else:
+        held[:, classes.index(background)] = ~held.any(axis=1)
+    kind = Kind.SET if held.sum(axis=1).max() > 1 else Kind.CLASS
+    kinds = np.where(counts.any(axis=1), kind, Kind.MISSING).astype(np.int8)
+    values = (held & (kinds > 0)[:, None]).astype(float)
+    labels = replace(labels, kinds=kinds, values=values)
+    return replace(dataset, labels=labels, background=background)
+
+
+def _arms(known: Dataset) -> list[Arm]:
+    pure = (known.labels.instance_counts() > 0).sum(axis=1).max() == 1
+    assumption = "all-same" if pure or known.background is None else "at-least-one"
+    arms = [
+        Arm("Bag classes", "MI-MI", "none", Kind.CLASS),
+        Arm("Bag classes", "MI-SI", assumption, Kind.CLASS),
+        Arm("Proportions", "MI-SI", "proportions", Kind.PROPORTIONS),
+        Arm("Instance labels", "SI-SI", "independent", instances=True),
+        Arm("Half bags, half instances", "MI-SI", assumption, Kind.CLASS, instances=True),
+    ]
+    return arms + ([Arm("Instance labels", "SI-MI", "all-same", instances=True)] if pure else [])
+
+
+def _point(job: tuple[Dataset, list[Split], _Teacher]) -> Point | None:
+    known, splits, teacher = job
+    arm = teacher.arm
+    settings = Settings(scenario=arm.scenario, assumption=arm.assumption, seed=teacher.seed)
+    try:
+        evaluation = run_splits(known, splits, settings, teacher)
+    except LabelError:  # These labels show one class only, as when every bag holds a positive.
+        return None
+    bag, instance = (evaluation.get(level, "auc") for level in ("bag", "instance"))
+    return Point(
+        arm, teacher.count, bag.value if bag else None, instance.value if instance else None
+    )
+
+
+def _draw(codes: Array, count: int, rng: np.random.Generator) -> Array:
+    """Random labelled items, starting with a couple of each class, as a person would."""
+    order = rng.permutation(np.flatnonzero(codes >= 0))
+    first = [order[codes[order] == code][:_RARE_DRAWS] for code in np.unique(codes[order])]
+    return np.asarray(
+        order[np.argsort(~np.isin(order, np.concatenate(first)), kind="stable")][:count]
+    )
