@@ -28,6 +28,7 @@ class ImageRef:
     """One picture that instances lie on, upright and at full resolution.
 
     ``path`` is None where only coordinates are known. ``page`` is the frame of a multi-page file.
+    A ``slide`` is a pyramid, which is read by regions and whose glass is left out.
     """
 
     name: str
@@ -37,6 +38,7 @@ class ImageRef:
     digest: str = ""
     page: int = 0
     microns_per_pixel: float | None = None
+    slide: bool = False
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
