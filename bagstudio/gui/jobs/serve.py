@@ -14,7 +14,7 @@ from queue import SimpleQueue
 
 from bagstudio.core.errors import BagstudioError
 from bagstudio.core.progress import Cancelled, Progress, watch
-from bagstudio.gui.jobs.wire import Packer, Packet, Pipe, receive, send, unpack
+from bagstudio.gui.jobs.wire import Packet, Pipe, pack, receive, send, unpack
 
 PROGRESS_SECONDS = 0.1
 
@@ -43,28 +43,25 @@ def plain_message(error: BaseException) -> str | None:
 
 def perform(request: Packet, answer: Callable[[Packet], None], stop: Callable[[], bool]) -> None:
     """Run a packed function and its arguments. The last answer tells how it ended."""
-    pack = Packer(keep=False).pack
     due = 0.0
 
     def tell(progress: Progress) -> None:
         nonlocal due
         if time.monotonic() >= due or progress.done == progress.total:
             due = time.monotonic() + PROGRESS_SECONDS
-            answer(pack((Reply.PROGRESS, progress)))
+            answer(pack(Reply.PROGRESS, progress))
 
     try:
         function, args = unpack(request)
         if stop():
             raise Cancelled
         with watch(tell, stop):
-            ending = pack((Reply.DONE, function(*args)))
+            ending = pack(Reply.DONE, function(*args))
     except Cancelled:
-        ending = pack((Reply.CANCELLED, None))
+        ending = pack(Reply.CANCELLED, None)
     except Exception as error:
         message = plain_message(error)
-        ending = pack(
-            (Reply.FAILED, message) if message else (Reply.CRASHED, traceback.format_exc())
-        )
+        ending = pack(Reply.FAILED if message else Reply.CRASHED, message or traceback.format_exc())
     answer(ending)
 
 
@@ -95,7 +92,7 @@ def serve(requests: Pipe, replies: Pipe, preload: Sequence[str], niceness: int) 
     threading.Thread(target=listen, daemon=True).start()
     for module in preload:
         import_module(module)
-    answer(Packer(keep=False).pack((Reply.READY, None)))
+    answer(pack(Reply.READY, None))
     while True:
         request, stop = jobs.get()
         perform(request, answer, stop.is_set)

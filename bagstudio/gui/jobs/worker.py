@@ -11,7 +11,7 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 
 from bagstudio.gui.jobs.serve import Reply, kill_with_children, serve
-from bagstudio.gui.jobs.wire import Packer, Pipe, receive, send, unpack
+from bagstudio.gui.jobs.wire import Pipe, pack, receive, send, unpack
 
 
 class Worker(QObject):
@@ -56,11 +56,10 @@ class Worker(QObject):
         self.process.join()
 
     def _write(self, pipe: Pipe) -> None:
-        packer = Packer(keep=True)
         with suppress(OSError):
             while (request := self._outbox.get()) is not None:
                 try:
-                    packet = packer.pack(request) if request else []
+                    packet = pack(*request) if request else []
                 except Exception:
                     self.replied.emit(Reply.CRASHED, traceback.format_exc())
                 else:
