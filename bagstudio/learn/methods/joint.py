@@ -16,7 +16,7 @@ from bagstudio.learn.params import param
 from bagstudio.learn.parts.batches import make_batches, scores_in_blocks
 from bagstudio.learn.parts.evidence import Evidence
 from bagstudio.learn.parts.network import Network
-from bagstudio.learn.parts.readout import fit_readout
+from bagstudio.learn.parts.readout import SHARPNESS, fit_readout
 from bagstudio.learn.parts.scaling import Scaler, check_finite
 
 
@@ -68,10 +68,10 @@ class Joint(Learner):
         useful = evidence.useful
         bags, evidence = bags[useful].loaded(), evidence[useful]
         if start is None:
-            self.view_ = Scaler.standard(bags)
+            self.view_ = (Scaler.standard if evidence.pooled else Scaler.tempered)(bags)
         rng = np.random.default_rng(self.random_state)
         (batches,) = make_batches(bags, evidence, self._seen, [rng.permutation(len(bags))])
-        sharpness = 0.25 if self.assumption == "fraction" else 1.0
+        sharpness = SHARPNESS.get(self.assumption, 1.0)
         penalty = self.penalty * np.sqrt(bags.n_features)
         network = Network(bags.n_features, len(evidence.scored), self.hidden, penalty, sharpness)
         if start is None:

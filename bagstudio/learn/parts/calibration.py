@@ -4,7 +4,8 @@ import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.learn.parts.combiners import sigmoid
-from bagstudio.learn.parts.losses import cross_entropy
+from bagstudio.learn.parts.evidence import Evidence
+from bagstudio.learn.parts.losses import cross_entropy, joint_loss
 from bagstudio.learn.parts.optimisers import lbfgs
 
 _BINS = 200
@@ -31,6 +32,26 @@ def bag_curve(scores: Array, positive: Array) -> tuple[float, float]:
     fitted = lbfgs(objective, np.array([0, np.log(found / others)]), 50, 1e-9)
     slope = float(np.exp(min(fitted[0], 8))) / spread
     return slope, float(fitted[1]) - slope * centre
+
+
+def label_curves(logits: Array, evidence: Evidence) -> Array:
+    """(outputs, 2): the one slope, and the shifts, under which the labels are likeliest."""
+    count, centre = len(logits), logits.mean(axis=1, keepdims=True)
+    spread = float((logits - centre).std()) + 1e-6
+    standard = (logits - centre) / spread
+
+    def objective(point: Array) -> tuple[float, Array]:
+        scaled = standard * float(np.exp(min(point[0], 5)))
+        shifts = point[1:].astype(scaled.dtype).reshape(2, count)
+        value, slope, moved = joint_loss(scaled + shifts[0, :, None], shifts[1], evidence)
+        gradient = np.concatenate([[np.vdot(slope, scaled)], slope.sum(axis=1), moved])
+        prior = np.where(np.arange(len(point)), 0.01, 1) * (point - start)
+        return value + float(prior @ (point - start)) / 2, gradient + prior
+
+    start = np.concatenate([[np.log(np.clip(spread, 1, 4))], centre[:, 0], np.zeros(count)])
+    fitted = lbfgs(objective, start, 25, 1e-5)
+    slope = float(np.exp(min(fitted[0], 5))) / spread
+    return np.column_stack([np.full(count, slope), fitted[1 : count + 1] - slope * centre[:, 0]])
 
 
 def witness_curve(

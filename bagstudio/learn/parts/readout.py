@@ -7,11 +7,14 @@ import numpy as np
 from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
 from bagstudio.learn.base import Outputs
-from bagstudio.learn.parts.calibration import bag_curve, witness_curve
+from bagstudio.learn.parts.calibration import bag_curve, label_curves, witness_curve
 from bagstudio.learn.parts.combiners import combine, sigmoid, softmax, with_empty_set
 from bagstudio.learn.parts.evidence import Evidence, all_logits
 from bagstudio.learn.parts.losses import pool
 from bagstudio.learn.parts.stored import require, shaped, stored
+
+# Under "a large enough part", pooling lies nearer to the mean.
+SHARPNESS = {"fraction": 0.25}
 
 
 @stored("presence-readout")
@@ -80,24 +83,30 @@ class Direct:
     """
 
     reference: int | None
+    curves: Array
     rule: str
     doubt: float
 
     def __post_init__(self) -> None:
+        shaped(self.curves, None, 2)
         require(self.rule in ("largest", "same", "max") and self.doubt > 0, "a readout is unknown")
 
     @classmethod
-    def fit(cls, logits: Array, evidence: Evidence, rule: str) -> "Direct":
+    def fit(
+        cls, logits: Array, evidence: Evidence, rule: str, *, stretch: bool = False
+    ) -> "Direct":
+        """With ``stretch``, the logits get the slope and the shifts that fit the labels best."""
+        curves = label_curves(logits, evidence) if stretch else np.tile([1.0, 0], (len(logits), 1))
         doubt = 1.0
         if rule == "largest":
-            proba = softmax(all_logits(logits, evidence.reference).T).T
+            proba = softmax(all_logits(_along(curves, logits), evidence.reference).T).T
             mean = np.add.reduceat(proba, evidence.offsets[:-1], axis=1) / np.diff(evidence.offsets)
             errors = (mean - evidence.shares)[:, evidence.share_weights > 0]
             doubt = float(np.sqrt(((errors**2).mean(axis=0).sum() + 0.01) / (errors.shape[1] + 1)))
-        return cls(evidence.reference, rule, doubt)
+        return cls(evidence.reference, curves, rule, doubt)
 
     def outputs(self, logits: Array, bags: Bags, sets: bool) -> Outputs:
-        logits = all_logits(logits, self.reference).T
+        logits = all_logits(_along(self.curves, logits), self.reference).T
         proba = softmax(logits)
         if self.rule == "largest":
             return Outputs(largest_share(proba, bags, self.doubt), proba)

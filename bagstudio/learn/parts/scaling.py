@@ -8,7 +8,7 @@ from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
 from bagstudio.core.errors import InputError
 from bagstudio.core.progress import checkpoint
-from bagstudio.learn.parts.stored import stored
+from bagstudio.learn.parts.stored import shaped, stored
 
 _BLOCK_VALUES = 1 << 19
 
@@ -22,10 +22,14 @@ def check_finite(values: Array) -> None:
 @stored("scaler")
 @dataclass(frozen=True, eq=False)
 class Scaler:
-    """``(x - centre) * factor``."""
+    """``(x - centre) * factor``, and no farther from 0 than ``limit``."""
 
     centre: Array
     factor: Array
+    limit: float | None = None
+
+    def __post_init__(self) -> None:
+        shaped(self.factor, *shaped(self.centre, None))
 
     @classmethod
     def standard(cls, bags: Bags) -> "Scaler":
@@ -50,7 +54,18 @@ class Scaler:
         factor = np.divide(1, spread, out=np.zeros_like(spread), where=spread > 1e-30)
         return cls((origin + mean).astype(np.float32), factor.astype(np.float32))
 
+    @classmethod
+    def tempered(cls, bags: Bags) -> "Scaler":
+        """For labels too weak to overrule the scaling: rare flags and outliers get no great say.
+
+        Features that are 0 or 1 share one scale, and the others end at 3 standard deviations.
+        """
+        plain = cls.standard(bags)
+        variance = plain.centre.astype(np.float64) * (1 - plain.centre)
+        flags = np.abs(variance * plain.factor.astype(np.float64) ** 2 - 1) < 1e-3
+        return cls(plain.centre, np.where(flags, np.float32(1), plain.factor), 3.0)
+
     def __call__(self, X: Array) -> Array:
         scaled: Array = X - self.centre
         scaled *= self.factor
-        return scaled
+        return scaled if self.limit is None else scaled.clip(-self.limit, self.limit, out=scaled)

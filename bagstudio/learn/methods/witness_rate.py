@@ -1,0 +1,71 @@
+"""Estimate which part of a positive bag is positive, then which instances."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from bagstudio.core.arrays import Array
+from bagstudio.core.bags import Bags
+from bagstudio.core.folds import splits
+from bagstudio.core.labels import Labels
+from bagstudio.learn.base import Learner, Outputs
+from bagstudio.learn.info import MethodInfo
+from bagstudio.learn.parts.classifiers import Classifier, base_param, cost_param, fit_classifier
+from bagstudio.learn.parts.evidence import Evidence
+from bagstudio.learn.parts.readout import SHARPNESS, fit_readout
+
+
+@dataclass(kw_only=True, eq=False)
+class WitnessRate(Learner):
+    """Treats a positive bag as a mixture of background and witnesses (after Li, Tax, Duin and
+    Loog 2013).
+
+    A classifier of inherited labels estimates the ratio of the two kinds of bag's densities. Where
+    no witness lies, that ratio levels off at one minus the witness rate; what rises above that
+    level gives each instance's probability.
+    """
+
+    info: ClassVar[MethodInfo] = MethodInfo(
+        id="witness-rate",
+        name="Witness rate",
+        summary="Estimates which part of a positive bag is positive, then finds those instances.",
+        serves={"MI-SI": ("fraction",), "MI-MI": ("fraction",)},
+        labels=("class",),
+        instances="probability",
+        needs_background=True,
+    )
+
+    base: str = base_param("svm")
+    C: float = cost_param()
+
+    def _fit(self, bags: Bags, labels: Labels) -> None:
+        tagged = labels.codes >= 0
+        bags, labels = bags[tagged], labels[tagged]
+        self.classifier_ = self._classifier(bags, labels)
+        logits = self._logits(self.classifier_, bags)
+        for train, test in splits(labels.codes, bags.groups, 3, self.random_state):
+            if np.array_equal(labels[train].used(), labels.used()):
+                fold = self._classifier(bags[train], labels[train])
+                logits[:, np.isin(bags.bag_of, test)] = self._logits(fold, bags[test])
+        evidence = Evidence.of(labels, self.background_, "fraction")
+        self.readout_ = fit_readout(logits, evidence, "fraction", None, SHARPNESS["fraction"])
+        proba = self.readout_.outputs(logits, bags, False).instances
+        assert proba is not None
+        positive = labels.codes != self.background_
+        self.rate_ = float(1 - bags.mean(proba)[positive, self.background_].mean())
+
+    def _predict(self, bags: Bags, known: Array | None) -> Outputs:
+        return self.readout_.outputs(self._logits(self.classifier_, bags), bags, False)
+
+    def describe(self) -> str:
+        return f"{self.info.name}: about {self.rate_:.0%} of a positive bag's instances"
+
+    def _classifier(self, bags: Bags, labels: Labels) -> Classifier:
+        codes, count = labels.instance_codes(inherit=True), len(self.classes_)
+        return fit_classifier(self.base, bags.X, codes, count, C=self.C, seed=self.random_state)
+
+    def _logits(self, classifier: Classifier, bags: Bags) -> Array:
+        """(outputs, instances): the log odds of each other class against the background."""
+        logits, background = classifier.logits(bags.values).T, self.background_ or 0
+        return np.delete(logits - logits[background], background, axis=0).clip(-30, 30)
