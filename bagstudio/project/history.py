@@ -1,0 +1,31 @@
+"""The states that undo and redo go back to. They last until the project is closed."""
+
+from dataclasses import dataclass
+
+from bagstudio.project.state import State
+
+MAX_STEPS = 1000
+MAX_BYTES = 512 << 20
+
+
+@dataclass(frozen=True)
+class Step:
+    """An edit's title, the state on its other side, and the memory that only this step holds."""
+
+    title: str
+    state: State
+    size: int
+
+
+class History:
+    def __init__(self) -> None:
+        self.done: list[Step] = []
+        self.undone: list[Step] = []
+
+    def record(self, step: Step) -> None:
+        self.undone = []
+        steps = [*self.done, step][-MAX_STEPS:]
+        size = sum(step.size for step in steps)
+        while size > MAX_BYTES and len(steps) > 1:
+            size -= steps.pop(0).size
+        self.done = steps

@@ -1,0 +1,310 @@
+"""An open project."""
+
+import json
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import numpy as np
+
+from bagstudio.core.dataset import Dataset
+from bagstudio.core.errors import BagstudioError, InputError, WriteError
+from bagstudio.core.files import replacing
+from bagstudio.core.prediction import Thresholds
+from bagstudio.core.settings import Settings
+from bagstudio.core.shapes import Shape
+from bagstudio.project import database, packing, preferences, slots
+from bagstudio.project.archive import CACHE, Archive, distrusting
+from bagstudio.project.edits import Edit
+from bagstudio.project.features import BlobPart, saved, store_of
+from bagstudio.project.history import History, Step
+from bagstudio.project.lock import Lock
+from bagstudio.project.records import whole
+from bagstudio.project.state import State
+
+SUFFIX = ".bagproj"
+# Remaking the bags of more instances than this takes long enough to be felt.
+QUICK_INSTANCES = 50_000
+
+
+@dataclass(frozen=True)
+class Change:
+    """What an edit, undo or redo changed. With neither flag, only how things look."""
+
+    title: str
+    labels: bool
+    structure: bool
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Cached:
+    """Bytes that can be computed again, and the state that they were computed from."""
+
+    data: bytes
+    revision: int
+    structure: int
+
+
+class Project:
+    """Every change is on disk when its call returns, or is not made at all.
+
+    Any thread may call any method. Reading never waits.
+    """
+
+    def __init__(self, path: Path, *, read_only: bool = False) -> None:
+        self.path = path
+        self.read_only_reason: str | None = None
+        self._archive = Archive(path)
+        self._history = History()
+        self._editing = threading.Lock()
+        self._lock: Lock | None = None
+        self._may_write = not read_only
+        self._loaded = slots.load(self._archive)
+        with distrusting(path):
+            self._kept = preferences.checked(self._archive.values)
+        with suppress(WriteError):
+            self._claim()
+
+    @classmethod
+    def create(cls, path: Path | str, *, replace: bool = False) -> Self:
+        path = Path(path).resolve()
+        if path.exists():
+            if not replace:
+                raise WriteError(f"{path} exists already. Choose another name for the project.")
+            Lock(path).release()
+        with replacing(path) as temporary:
+            database.create(temporary)
+            Archive(temporary).write(slots.flatten(State(), 0).slots)
+            # SQLite would roll a former project's journal back into this one.
+            path.with_name(f"{path.name}-journal").unlink(missing_ok=True)
+        return cls(path)
+
+    @classmethod
+    def open(cls, path: Path | str, read_only: bool = False) -> Self:
+        """A project that is in use or cannot be written opens too; see ``read_only_reason``."""
+        return cls(Path(path).resolve(), read_only=read_only)
+
+    def close(self) -> None:
+        with self._editing:
+            self._may_write = False
+            if self._lock is not None:
+                parts = store_of(self.dataset()).parts
+                with suppress(BagstudioError):
+                    self._archive.sweep(p.blob for p in parts if isinstance(p, BlobPart))
+                self._lock.release()
+                self._lock = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def dataset(self) -> Dataset:
+        """The bags and labels. Its ``bags`` stay the same object while only labels change."""
+        return self._loaded.state.dataset
+
+    @property
+    def is_empty(self) -> bool:
+        return not len(self.dataset())
+
+    @property
+    def revision(self) -> int:
+        """Grows whenever the dataset changes, by undo too."""
+        return self._loaded.revision
+
+    @property
+    def structure(self) -> int:
+        """Equal for two states with the same bags, names, instances and features."""
+        return self._loaded.state.structure
+
+    @property
+    def colours(self) -> Mapping[str, str]:
+        return self._loaded.state.colours
+
+    def shapes(self, image: int) -> tuple[Shape, ...]:
+        return self._loaded.state.shapes.get(image, ())
+
+    def apply(self, edit: Edit, structure: int | None = None) -> Change:
+        """Make an edit. ``structure`` is the one that its positions were taken from."""
+        with self._turn():
+            if structure not in (None, self.structure):
+                raise InputError("The bags changed in the meantime. Select them again and retry.")
+            old = self._loaded.state
+            new = edit.apply(replace(old, remarks=()))
+            new = replace(new, dataset=saved(new.dataset, self.path, self._archive.put))
+            if not _same_structure(old.dataset, new.dataset):
+                new = replace(new, structure=self.revision + 1)
+            change, size = self._move_to(new, edit.title)
+            self._history.record(Step(edit.title, old, size))
+            return replace(change, notes=new.remarks)
+
+    def preview(self, edit: Edit) -> tuple[Dataset, tuple[str, ...]]:
+        """The dataset and the notes that an edit would give."""
+        state = edit.apply(replace(self._loaded.state, remarks=()))
+        return state.dataset, state.remarks
+
+    def undo(self) -> Change | None:
+        with self._turn():
+            return self._step(self._history.done, self._history.undone)
+
+    def redo(self) -> Change | None:
+        with self._turn():
+            return self._step(self._history.undone, self._history.done)
+
+    @property
+    def undo_title(self) -> str | None:
+        return next((step.title for step in self._history.done[-1:]), None)
+
+    @property
+    def redo_title(self) -> str | None:
+        return next((step.title for step in self._history.undone[-1:]), None)
+
+    def takes_long(self, edit: Edit | Literal["undo", "redo"]) -> bool:
+        """Whether a window should leave this to a background thread."""
+        count = self.dataset().bags.n_instances
+        if isinstance(edit, Edit):
+            return edit.effort == "files" or (edit.effort == "bags" and count > QUICK_INSTANCES)
+        steps = self._history.done if edit == "undo" else self._history.undone
+        return any(
+            step.state.structure != self.structure
+            and max(count, step.state.dataset.bags.n_instances) > QUICK_INSTANCES
+            for step in steps[-1:]
+        )
+
+    @property
+    def settings(self) -> Settings:
+        return Settings(**self._kept.get("settings", {}))
+
+    def set_settings(self, settings: Settings) -> None:
+        self._keep("settings", asdict(replace(settings, params=dict(settings.params))))
+
+    @property
+    def thresholds(self) -> Thresholds:
+        return Thresholds(**self._kept.get("thresholds", {}))
+
+    def set_thresholds(self, thresholds: Thresholds) -> None:
+        self._keep("thresholds", asdict(thresholds))
+
+    def view(self, key: str, default: Any = None) -> Any:
+        """A small JSON value about how the project is shown."""
+        return self._kept.get(f"view/{key}", default)
+
+    def set_view(self, key: str, value: Any) -> None:
+        self._keep(f"view/{key}", value)
+
+    def cached(self, name: str) -> Cached | None:
+        """None if there is no such entry, or a damaged one."""
+        try:
+            entry = self._archive.read_bytes(name)
+            with distrusting(self.path):
+                if entry is not None:
+                    data, header = entry
+                    return Cached(data, whole(header["revision"]), whole(header["structure"]))
+        except database.DamagedError:
+            pass
+        return None
+
+    def set_cached(
+        self,
+        name: str,
+        data: bytes | None,
+        revision: int | None = None,
+        structure: int | None = None,
+    ) -> None:
+        """Keep bytes, by default as those of the present state. None forgets them."""
+        if self._lock is not None:
+            self._archive.write_bytes(
+                name,
+                data,
+                revision=self.revision if revision is None else revision,
+                structure=self.structure if structure is None else structure,
+            )
+
+    def save_copy(self, path: Path | str) -> Path:
+        """Write the project to another file, which refers to the same images."""
+        return self._copy(Path(path).resolve(), self._loaded.state, portable=False)
+
+    def pack(self, folder: Path | str) -> Path:
+        """Put the project and every file that it needs in a new folder; return the project."""
+        folder = Path(folder).resolve()
+        with packing.gathered(self._loaded.state, folder) as state:
+            return self._copy(folder / self.path.name, state, portable=True)
+
+    def _copy(self, path: Path, state: State, *, portable: bool) -> Path:
+        if path == self.path:
+            raise WriteError(f"{path} is the project itself. Choose another name for the copy.")
+        if path.exists():
+            Lock(path).release()
+        with replacing(path) as temporary:
+            database.create(temporary)
+            archive = Archive(temporary, portable=portable)
+            dataset = saved(packing.detached(state.dataset), temporary, archive.put)
+            content = slots.flatten(replace(state, dataset=dataset), self.revision).slots
+            archive.write({**content, **preferences.as_slots(self._kept)})
+            for name in self._archive.names(CACHE):
+                if (entry := self.cached(name)) is not None:
+                    details = {"revision": entry.revision, "structure": entry.structure}
+                    archive.write_bytes(name, entry.data, **details)
+            path.with_name(f"{path.name}-journal").unlink(missing_ok=True)
+        return path
+
+    def _keep(self, key: str, value: Any) -> None:
+        """A project that cannot be written still takes settings, until it is closed."""
+        value = json.loads(json.dumps(value))
+        self._kept = self._kept | {key: value}
+        unsaved = {
+            name: kept
+            for name, kept in preferences.as_slots(self._kept).items()
+            if self._archive.values.get(name) != kept
+        }
+        if unsaved and self._lock is not None:
+            self._archive.write(unsaved)
+
+    def _claim(self) -> None:
+        try:
+            if not self._may_write:
+                raise WriteError(f"{self.path} is not open for editing. Open it again to edit it.")
+            self._lock = self._lock or Lock(self.path)
+        except WriteError as error:
+            self.read_only_reason = str(error)
+            raise
+        self.read_only_reason = None
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        if not self._editing.acquire(timeout=0.05):
+            raise WriteError("The previous change is still being saved. Try again in a moment.")
+        try:
+            self._claim()
+            yield
+        finally:
+            self._editing.release()
+
+    def _step(self, source: list[Step], target: list[Step]) -> Change | None:
+        if not source:
+            return None
+        step, present = source[-1], self._loaded.state
+        change, _ = self._move_to(step.state, step.title)
+        target.append(replace(source.pop(), state=present))
+        return change
+
+    def _move_to(self, state: State, title: str) -> tuple[Change, int]:
+        """Save a state as the present one; also say how much memory the former held alone."""
+        old = self._loaded
+        changed = state.dataset is not old.state.dataset
+        new = slots.flatten(state, old.revision + changed, old)
+        changes = slots.difference(old, new)
+        self._archive.write(changes)
+        self._loaded = new
+        replaced = [old.slots[name] for name in changes if name in old.slots]
+        size = sum(v.nbytes if isinstance(v, np.ndarray) else 8 * len(v) for v in replaced)
+        return Change(title, changed, state.structure != old.state.structure), size
+
+
+def _same_structure(old: Dataset, new: Dataset) -> bool:
+    return old.bags is new.bags and old.bag_names is new.bag_names and old.images is new.images

@@ -1,0 +1,71 @@
+"""Reads a project that a window may be editing at the same time."""
+
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from pathlib import Path
+
+from bagstudio.core.bags import Bags
+from bagstudio.core.dataset import Dataset
+from bagstudio.core.errors import InputError
+from bagstudio.project import slots
+from bagstudio.project.archive import Archive
+from bagstudio.project.features import is_encoded
+from bagstudio.project.links import check_files
+from bagstudio.project.state import counted
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """A project's dataset at one moment; see ``Project`` for the two numbers."""
+
+    revision: int
+    structure: int
+    dataset: Dataset
+
+
+class Reader:
+    """Each read takes from the file only what changed since the one before."""
+
+    def __init__(self, path: Path) -> None:
+        self._archive = Archive(path)
+        self._loaded: slots.Loaded | None = None
+        self._in_memory: tuple[Bags, Bags] | None = None
+
+    def read(self) -> Snapshot:
+        self._loaded = slots.load(self._archive, self._loaded)
+        dataset = self._loaded.state.dataset
+        self._refuse_changed_files(dataset)
+        if not is_encoded(dataset):
+            if self._in_memory is None or self._in_memory[0] is not dataset.bags:
+                self._in_memory = None  # Let go of the former features before the new are read.
+                self._in_memory = dataset.bags, dataset.bags.loaded()
+            dataset = replace(dataset, bags=self._in_memory[1])
+        return Snapshot(self._loaded.revision, self._loaded.state.structure, dataset)
+
+    def _refuse_changed_files(self, dataset: Dataset) -> None:
+        """A missing image does no harm while its features are cached; a changed one would."""
+        problems = check_files(dataset)
+        pictures = set() if is_encoded(dataset) else {image.path for image in dataset.images}
+        if changed := [path for path in problems.changed if path not in pictures]:
+            raise InputError(
+                f"The content of {counted(len(changed), 'file')} changed after being added to "
+                f"{self._archive.path.name}, such as {changed[0]}. Open the project in the window "
+                "to find the originals or to use the files as they are now."
+            )
+
+
+def snapshot(path: Path | str) -> Snapshot:
+    """The project as it is now. Asking again in the same process is cheap."""
+    return _reader(Path(path).resolve()).read()
+
+
+def read_project(path: Path | str) -> Dataset:
+    dataset = Reader(Path(path).resolve()).read().dataset
+    if not len(dataset):
+        raise InputError(f"The project {path} holds no data yet. Open it and add some.")
+    return dataset
+
+
+@lru_cache(maxsize=1)
+def _reader(path: Path) -> Reader:
+    return Reader(path)
