@@ -36,7 +36,7 @@ class Novelty(Learner):
     info: ClassVar[MethodInfo] = MethodInfo(
         id="novelty",
         name="Novelty",
-        summary="Marks instances that are unlike any in the background bags. Needs no positive bag.",
+        summary="Marks what is unlike anything in the background bags. Needs no positive bag.",
         serves={"MI-SI": ("at-least-one",), "MI-MI": ("at-least-one",)},
         labels=("class",),
         instances="probability",
