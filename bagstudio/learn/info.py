@@ -1,7 +1,7 @@
 """What a method declares about itself."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from bagstudio.core.prediction import InstanceOutput
@@ -39,3 +39,7 @@ class MethodInfo:
     @property
     def assumptions(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(name for names in self.serves.values() for name in names))
+
+    def storing(self, instances: bool) -> "MethodInfo":
+        """The same, for a fit that does or does not hold training instances."""
+        return replace(self, stores_instances=instances)

@@ -9,9 +9,10 @@ import numpy as np
 from bagstudio.core.arrays import Array
 from bagstudio.core.progress import checkpoint
 from bagstudio.learn.params import param
+from bagstudio.learn.parts.blend import fit_temperature
 from bagstudio.learn.parts.combiners import softmax
 from bagstudio.learn.parts.distances import Nystroem, sample_rows
-from bagstudio.learn.parts.logistic import fit_logistic, fit_temperature
+from bagstudio.learn.parts.logistic import fit_logistic
 from bagstudio.learn.parts.margins import MarginSolver, expansion, kernel_features
 from bagstudio.learn.parts.predictors import (
     MAX_DEPTH,
@@ -50,18 +51,29 @@ class Classifier:
         require(isinstance(self.predictor, Predictor) and 0 < self.factor < np.inf, "no predictor")
 
     def logits(self, X: Any) -> Array:
-        """(rows, classes), for a matrix in memory or in files. An absent class is far below."""
+        """(rows, classes), for a matrix in memory or in files."""
         found = scores_of(self.predictor, X) * np.float32(self.factor)
         found += self.bias
-        if self.present.all():
-            return found
-        logits = np.repeat(found.min(axis=1, keepdims=True) - 80, len(self.present), axis=1)
-        logits[:, self.present] = found
-        return logits
+        return widened(found, self.present)
 
     def proba(self, X: Any) -> Array:
         """(rows, classes), with rows that sum to 1."""
         return np.asarray(softmax(self.logits(X).astype(np.float64)) * self.present)
+
+
+def widened(logits: Array, present: Array) -> Array:
+    """The logits of the classes ``present``, with columns far below them for the others."""
+    if present.all():
+        return logits
+    wide = np.repeat(logits.min(axis=1, keepdims=True) - 80, len(present), axis=1)
+    wide[:, present] = logits
+    return wide
+
+
+def renumbered(codes: Array, n_classes: int) -> tuple[Array, Array]:
+    """Which classes occur, and the codes as positions among those. -1 stays."""
+    present = np.bincount(codes + 1, minlength=n_classes + 1)[1:] > 0
+    return present, np.append(np.cumsum(present) - 1, -1)[codes]
 
 
 def base_param(default: str = "logistic") -> Any:
@@ -84,11 +96,13 @@ def fit_classifier(
     C: float = 1.0,
     seed: int = 0,
     start: Classifier | None = None,
+    rough: bool = False,
 ) -> Classifier:
     """Fit one of ``BASES`` to scaled rows, whatever their order. Rows with code -1 are left out.
 
     ``C`` loosens ``logistic``, ``svm`` and ``mlp``; 1 suits each. Given the ``start`` of an earlier
-    fit, ``logistic`` only takes a few steps from there.
+    fit, ``logistic`` only takes a few steps from there. A ``rough`` svm or forest is a third of the
+    size, which is enough to try it out.
     """
     weights = np.ones(len(X)) if weights is None else weights
     rows = np.flatnonzero((codes >= 0) & (weights > 0))
@@ -98,9 +112,8 @@ def fit_classifier(
     if name in MOST_ROWS:
         rows, gain = fair_sample(sample_rows(X, len(X), seed), codes, MOST_ROWS[name])
         X, codes, weights = X[rows], codes[rows], weights[rows] * gain
-    present = np.bincount(codes, minlength=n_classes) > 0
-    codes, count = (np.cumsum(present) - 1)[codes], int(present.sum())
-    weights = weights.astype(np.float32)
+    present, codes = renumbered(codes, n_classes)
+    count, weights = int(present.sum()), weights.astype(np.float32)
     predictor: Predictor
     held_out = None
     if count == 1:
@@ -109,11 +122,11 @@ def fit_classifier(
         last = _reusable(start, present, X.shape[1])
         predictor = fit_logistic(X, codes, count, weights, C, last, 150 if last is None else 15)
     elif name == "svm":
-        predictor, held_out = _svm(X, codes, count, weights, C, seed)
+        predictor, held_out = _svm(X, codes, weights, C, seed, rough)
     elif name == "nearest-mean":
         predictor, held_out = _nearest_mean(X, codes, count, weights)
     elif name == "forest":
-        predictor = _forest(X, codes, count, weights, seed)
+        predictor = _forest(X, codes, count, weights, seed, rough)
     elif name == "mlp":
         predictor = _mlp(X, codes, count, weights, C, seed)
     else:
@@ -154,24 +167,17 @@ _HeldOut = tuple[Array, Array, Array]
 
 
 def _svm(
-    X: Array, codes: Array, count: int, weights: Array, C: float, seed: int
+    X: Array, codes: Array, weights: Array, C: float, seed: int, rough: bool
 ) -> tuple[Predictor, _HeldOut | None]:
     """Each class against the rest, with a Gaussian kernel; exact up to MOST_LANDMARKS rows."""
     everything = np.arange(len(X))
-    landmarks = fair_sample(everything, codes, MOST_LANDMARKS if len(X) < 20_000 else 384)[0]
+    most = MOST_LANDMARKS // (3 if rough else 1 if len(X) < 20_000 else 2)
+    landmarks = fair_sample(everything, codes, most)[0]
     basis = Nystroem.fit(X[landmarks], len(landmarks), seed=seed)
     solver = MarginSolver(kernel_features(basis, X))
     rows, gain = fair_sample(everything, codes, _CALIBRATION_ROWS)
-    columns, scores = [], []
-    for code in range(count == 2, count):
-        signs, costs = np.where(codes == code, 1, -1), (3 * C * weights).astype(np.float32)
-        solver.solve(signs, costs)
-        columns.append(solver.w)
-        scores.append(solver.left_out(signs, costs, rows))
-    if count == 2:
-        columns, scores = [-columns[0], columns[0]], [-scores[0], scores[0]]
-    predictor = expansion(basis, np.column_stack(columns))
-    return predictor, _without_lone(rows, np.column_stack(scores), gain, codes)
+    table, scores = solver.each_class(codes, 3 * C * weights, rows)
+    return expansion(basis, table), _without_lone(rows, scores, gain, codes)
 
 
 def _nearest_mean(
@@ -195,7 +201,7 @@ def _without_lone(rows: Array, scores: Array, gain: Array, codes: Array) -> _Hel
     return (rows[kept], scores[kept], gain[kept]) if (counts > 1).sum() > 1 else None
 
 
-def _forest(X: Array, codes: Array, count: int, weights: Array, seed: int) -> Trees:
+def _forest(X: Array, codes: Array, count: int, weights: Array, seed: int, rough: bool) -> Trees:
     """A random forest, grown tree by tree so that it can be cancelled."""
     from sklearn import config_context
     from sklearn.tree import DecisionTreeClassifier
@@ -205,7 +211,7 @@ def _forest(X: Array, codes: Array, count: int, weights: Array, seed: int) -> Tr
     with config_context(skip_parameter_validation=True), warnings.catch_warnings():
         # scikit-learn suspects a regression where many classes have few rows each.
         warnings.simplefilter("ignore", UserWarning)
-        for _ in range(_TREES):
+        for _ in range(_TREES // 3 if rough else _TREES):
             checkpoint()
             rows, gain = fair_sample(rng.integers(len(X), size=len(X)), codes, _ROWS_PER_TREE)
             drawn = np.bincount(rows, weights[rows] * gain, len(X))

@@ -25,10 +25,14 @@ class MarginSolver:
 
     def __init__(self, features: Array) -> None:
         self.features = features
-        self.w: Array = np.zeros(features.shape[1], np.float32)
-        self.values: Array = np.zeros(len(features), np.float32)
         self._hessian = np.eye(features.shape[1])
         self._counted = np.zeros(len(features), np.float32)
+        self.restart()
+
+    def restart(self) -> None:
+        """Start the next solution from zero, for a problem unlike the last."""
+        self.w: Array = np.zeros(self.features.shape[1], np.float32)
+        self.values: Array = np.zeros(len(self.features), np.float32)
 
     def solve(self, signs: Array, costs: Array, steps: int = 30) -> bool:
         """Take at most ``steps`` Newton steps; whether they reached the minimum."""
@@ -48,6 +52,20 @@ class MarginSolver:
                 return True
             active, loss = now_active, now
         return False
+
+    def each_class(self, codes: Array, costs: Array, rows: Array) -> tuple[Array, Array]:
+        """Solve for each class against the rest. Gives the (features, classes) weights, and the
+        ``left_out`` values of the given rows."""
+        count, costs = codes.max() + 1, costs.astype(np.float32)
+        weights, values = np.empty((len(self.w), count)), np.empty((len(rows), count))
+        for code in range(int(count == 2), count):
+            signs = np.where(codes == code, 1, -1)
+            self.restart()
+            self.solve(signs, costs)
+            weights[:, code], values[:, code] = self.w, self.left_out(signs, costs, rows)
+        if count == 2:
+            weights[:, 0], values[:, 0] = -weights[:, 1], -values[:, 1]
+        return weights, values
 
     def left_out(self, signs: Array, costs: Array, rows: Array) -> Array:
         """The values that these rows would get if each were left out of the solution, supposing

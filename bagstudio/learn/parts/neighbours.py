@@ -16,6 +16,7 @@ _NEAREST_BOXES = 8
 _REACH = 1.5
 _MATES_EACH_WAY = 4
 _QUERY_ROWS = 30_000
+_SEQUENCE = "in the sequence"
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +51,23 @@ class Graph:
         total /= np.where(self.degrees > 0, self.degrees, 1).astype(total.dtype)[:, None]
         return np.asarray(total)
 
+    def mixed(self, values: Array, part: float) -> Array:
+        """Each row moved that ``part`` of the way to its neighbours' mean, if it has any."""
+        moved = self.mean(values)
+        moved -= values
+        moved *= (part * (self.degrees > 0)).astype(moved.dtype)[:, None]
+        moved += values
+        return moved
+
+    def lead(self, values: Array) -> Array:
+        """In a sequence, the row before minus the row after; elsewhere, zeros."""
+        difference = np.zeros_like(values)
+        if self.source == _SEQUENCE:
+            before, after = self.pairs.T
+            difference[after] = values[before]
+            difference[before] -= values[after]
+        return difference
+
 
 def neighbour_graph(bags: Bags) -> Graph:
     """From the first that the bags have: links, boxes, an order. Without any of them, the
@@ -59,7 +77,7 @@ def neighbour_graph(bags: Bags) -> Graph:
     if bags.boxes is not None and len(pairs := _adjacent(bags, bags.boxes)):
         return _graph(bags, pairs, "in the image")
     if bags.ordered:
-        return _graph(bags, _following(bags, 1), "in the sequence")
+        return _graph(bags, _following(bags, 1), _SEQUENCE)
     order = np.lexsort((sort_keys(bags), bags.bag_of))
     mates = [_following(bags, step) for step in range(1, _MATES_EACH_WAY + 1)]
     return _graph(bags, order[np.concatenate(mates)], "in the same bag")

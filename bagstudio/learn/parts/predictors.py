@@ -1,4 +1,4 @@
-"""Fitted models as plain arrays. Each gives a score per class, and checks what it was loaded from."""
+"""Fitted models as plain arrays. Each gives a score per class, and checks its arrays."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -164,7 +164,32 @@ class Neighbours:
         return _log_shares(votes * (found.shape[1] / votes.sum(axis=1, keepdims=True)))
 
 
-Predictor = DenseLayers | KernelExpansion | Trees | Neighbours
+@stored("class-distances")
+@dataclass(frozen=True, eq=False)
+class ClassDistances:
+    """Minus the squared distance to each class's nearest example.
+
+    Class ``k``'s examples begin at ``starts[k]``.
+    """
+
+    examples: Array
+    starts: Array
+
+    def __post_init__(self) -> None:
+        shaped(self.starts, None, kinds="i")
+        ends = np.append(self.starts, shaped(self.examples, None, None)[0])
+        require(ends[0] == 0 and (np.diff(ends) > 0).all(), "a class has no example")
+
+    @property
+    def width(self) -> int:
+        return len(self.starts)
+
+    def scores(self, X: Array) -> Array:
+        blocks = distance_blocks(X, self.examples)
+        return -np.concatenate([np.minimum.reduceat(d, self.starts, axis=1) for _, d in blocks])
+
+
+Predictor = DenseLayers | KernelExpansion | Trees | Neighbours | ClassDistances
 
 
 def scores_of(predictor: Predictor, values: Any) -> Array:

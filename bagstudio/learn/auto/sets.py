@@ -1,0 +1,95 @@
+"""``auto`` for SI-MI."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from bagstudio.core.arrays import Array, offsets_of
+from bagstudio.core.bags import Bags
+from bagstudio.learn.auto.panel import PanelLearner
+from bagstudio.learn.base import Outputs
+from bagstudio.learn.info import MethodInfo
+from bagstudio.learn.params import param
+from bagstudio.learn.parts.assignment import each_once
+from bagstudio.learn.parts.blend import log_proba, surprise
+from bagstudio.learn.parts.combiners import softmax
+from bagstudio.learn.parts.examples import Examples
+
+# n instances count as n to this power: 0 if they repeat each other, 1 if they are independent.
+_POWERS = (0.5, 0.25, 0.75, 0.0, 1.0)
+_FEWEST_SETS = 20
+# No instance may count as more than 10,000 to 1 against a class, so a stray one cannot veto it.
+_FLOOR = np.log(1e-4)
+
+
+@dataclass(kw_only=True, eq=False)
+class AutoSets(PanelLearner):
+    """A validated blend of base classifiers, whose answers are then decided set by set.
+
+    Where all instances share a class, their evidence is multiplied, and discounted as far as
+    held-out training bags show that they repeat each other. Where each class occurs once, they are
+    assigned as by ``full-class``.
+    """
+
+    info: ClassVar[MethodInfo] = MethodInfo(
+        id="auto-sets",
+        name="Automatic",
+        summary="Blends the classifiers that validate best, then decides each set as a whole.",
+        serves={"SI-MI": ("all-same", "each-once")},
+        labels=("instance", "class"),
+        instances="probability",
+    )
+
+    assumption: str = param("all-same", "What a set holds.", choices=info.assumptions)
+
+    def describe(self) -> str:
+        if self.assumption == "each-once":
+            return f"{super().describe()}. Each class is then assigned at most once in a set"
+        return f"{super().describe()}. The evidence of a set's instances is then pooled"
+
+    def _sets_have_background(self) -> bool:
+        return False
+
+    def _extend(self, examples: Examples, alone: Array | None) -> None:
+        counts = np.bincount(examples.codes[examples.rows]) / len(examples.rows)
+        self.log_prior_: Array = np.zeros(len(self.present_))
+        self.log_prior_[self.present_] = np.log(counts)
+        self.power_: float = _POWERS[0]
+        if alone is None:
+            return
+        judged = examples.judged
+        # A training set is a bag's examples of one class that were held out together.
+        keys = [examples.bags.bag_of[judged.rows], examples.folds[judged.rows], judged.codes]
+        _, which, sizes = np.unique(keys, axis=1, return_inverse=True, return_counts=True)
+        if (sizes > 1).sum() >= _FEWEST_SETS:
+            order = np.argsort(which.ravel(), kind="stable")
+            sets = Bags(alone[order], offsets_of(sizes))
+            codes = judged.codes[order][sets.offsets[:-1]]
+            losses = [
+                surprise(_pooled(sets, sets.X, np.log(counts), power), codes).sum()
+                for power in _POWERS
+            ]
+            # A loss lower by less than 2 is no evidence against an earlier, more moderate power.
+            self.power_ = _POWERS[int(np.argmax(np.array(losses) < min(losses) + 2))]
+
+    def _bag_proba(self, bags: Bags, logits: Array, proba: Array) -> Array:
+        present = self.present_
+        pooled = np.zeros((len(bags), len(present)))
+        pooled[:, present] = softmax(
+            _pooled(bags, logits[:, present], self.log_prior_[present], self.power_)
+        )
+        return pooled
+
+    def _predict(self, bags: Bags, known: Array | None) -> Outputs:
+        out = super()._predict(bags, None)
+        if self.assumption == "all-same":
+            return out
+        assert out.instances is not None
+        return each_once(bags, out.instances, known, self.background_)
+
+
+def _pooled(bags: Bags, logits: Array, log_prior: Array, power: float) -> Array:
+    """Bayes' rule for the bags, in which the prior counts once and not once for each instance."""
+    evidence = np.logaddexp(log_proba(logits) - log_prior, _FLOOR)
+    return np.asarray(bags.mean(evidence) * (bags.sizes**power)[:, None] + log_prior)

@@ -1,0 +1,116 @@
+"""``auto`` for SI-SI."""
+
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+import numpy as np
+
+from bagstudio.core.arrays import Array
+from bagstudio.core.bags import Bags
+from bagstudio.learn.auto.panel import TRIAL_ROWS, PanelLearner, choose_cost, clearly_lower
+from bagstudio.learn.info import MethodInfo
+from bagstudio.learn.params import param
+from bagstudio.learn.parts.blend import surprise
+from bagstudio.learn.parts.classifiers import Classifier
+from bagstudio.learn.parts.examples import Examples
+from bagstudio.learn.parts.neighbours import Graph, neighbour_graph
+from bagstudio.learn.parts.relational import Rounds, fit_rounds
+
+_ROUNDS = 3
+_MIX = 0.7
+
+
+@dataclass(kw_only=True, eq=False)
+class AutoSupervised(PanelLearner):
+    """A validated blend of base classifiers.
+
+    Where neighbours are related, rounds of iterative classification follow, which also hear a
+    linear classifier of features mixed over the graph. They are kept only if they clearly do better
+    on held-out instances, so links that mislead do no harm.
+    """
+
+    info: ClassVar[MethodInfo] = MethodInfo(
+        id="auto-supervised",
+        name="Automatic",
+        summary="Blends the classifiers that validate best, and uses neighbours where they help.",
+        serves={"SI-SI": ("independent", "neighbours")},
+        labels=("instance",),
+        instances="probability",
+    )
+
+    assumption: str = param(
+        "independent", "Whether neighbours are related.", choices=info.assumptions
+    )
+
+    @property
+    def fitted_info(self) -> MethodInfo:
+        return replace(super().fitted_info, uses_neighbours=self.rounds_ is not None)
+
+    def describe(self) -> str:
+        return super().describe() + self.neighbour_words_
+
+    def _extend(self, examples: Examples, alone: Array | None) -> None:
+        self.rounds_: Rounds | None = None
+        self.mixed_: Classifier | None = None
+        self.mixed_cost_, self.neighbour_words_ = 1.0, ""
+        if self.assumption != "neighbours" or alone is None:
+            return
+        graph, judged = neighbour_graph(examples.bags), examples.judged
+        if not len(graph.pairs):
+            self.neighbour_words_ = ". No instance has a neighbour"
+            return
+        everything = np.arange(examples.bags.n_instances)
+        local = [self._held_out(examples, alone)]
+        mixed = None if examples.bags.streamed else _with_mixed(examples, graph)
+        if mixed is not None:
+            cost = self.mixed_cost_ = choose_cost(mixed)[0]
+            local.append(
+                mixed.held_out(
+                    lambda sample: mixed.fit("logistic", cost, sample).logits,
+                    everything,
+                    TRIAL_ROWS,
+                )
+            )
+        rounds, together = fit_rounds(examples, graph, local, _ROUNDS)
+        losses = (surprise(logits, judged.codes) for logits in (together, alone))
+        right = [(x.argmax(axis=1) == judged.codes) @ judged.weights for x in (together, alone)]
+        if clearly_lower(next(losses), next(losses), judged.weights, 2) and right[0] >= right[1]:
+            self.rounds_ = rounds
+            self.mixed_ = None if mixed is None else mixed.fit("logistic", self.mixed_cost_)
+            self.neighbour_words_ = f". Neighbours {graph.source} then refine each answer"
+        else:
+            self.neighbour_words_ = f". Neighbours {graph.source} did not help, and are left out"
+
+    def _held_out(self, examples: Examples, alone: Array) -> Array:
+        """Held-out logits for all instances, given those of the judged ones."""
+        logits = np.empty((examples.bags.n_instances, examples.n_classes), np.float32)
+        logits[examples.judged.rows] = alone
+        rest = np.setdiff1d(np.arange(len(logits)), examples.judged.rows, assume_unique=True)
+        logits[rest] = examples.held_out(
+            lambda sample: self.panel_.refitted(examples, sample).logits, rest, TRIAL_ROWS
+        )
+        return logits
+
+    def _refresh(self, examples: Examples) -> None:
+        super()._refresh(examples)
+        if self.mixed_ is not None and not examples.bags.streamed:
+            mixed = _with_mixed(examples, neighbour_graph(examples.bags))
+            self.mixed_ = mixed.fit("logistic", self.mixed_cost_, start=self.mixed_)
+
+    def _logits(self, bags: Bags, known: Array) -> Array:
+        local = [super()._logits(bags, known)]
+        if self.rounds_ is None:
+            return local[0]
+        graph = neighbour_graph(bags)
+        if self.mixed_ is not None:
+            # The classifier is linear, so mixing its logits equals mixing the far wider features.
+            local.append(_mixed(self.mixed_.logits(bags.values), graph))
+        return self.rounds_.logits(graph, local, known)
+
+
+def _mixed(values: Array, graph: Graph) -> Array:
+    return graph.mixed(graph.mixed(values, _MIX), _MIX)
+
+
+def _with_mixed(examples: Examples, graph: Graph) -> Examples:
+    return examples.with_features(_mixed(examples.bags.X, graph))
