@@ -1,0 +1,117 @@
+"""Truth from masks: which class each instance of an image really has."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from bagstudio.core.arrays import Array
+from bagstudio.core.dataset import Dataset
+from bagstudio.core.errors import InputError
+from bagstudio.core.progress import report
+from bagstudio.core.texts import Texts
+from bagstudio.images.decode import read_mask
+from bagstudio.images.files import Companions
+from bagstudio.images.regions import region_map
+
+
+def rows_by_image(dataset: Dataset) -> dict[int, Array]:
+    """The rows on each image that has any."""
+    frames = dataset.bags.frames
+    assert frames is not None
+    order = np.argsort(frames, kind="stable")
+    images, starts = np.unique(frames[order], return_index=True)
+    return dict(zip(images.tolist(), np.split(order, starts[1:]), strict=True))
+
+
+def with_masks(dataset: Dataset, folder: Path) -> Dataset:
+    """The dataset with the truth that masks give under its present labels.
+
+    With one mask for an image, an instance that holds a masked pixel has its bag's class, and the
+    rest are background. With a mask for each class, in folders named after the classes, an
+    instance has the class that covers most of it.
+    """
+    masks, classes = Companions(folder), dataset.classes
+    images = rows_by_image(dataset)
+    shares = np.full(dataset.bags.n_instances, np.nan)
+    codes = np.full(dataset.bags.n_instances, -1, np.int32)
+    by_class = np.zeros(len(codes), bool)
+    for done, (image, rows) in enumerate(images.items()):
+        report("Reading masks", done, len(images))
+        path = dataset.images[image].path or Path(dataset.images[image].name)
+        named = [mask for mask in masks.of(path) if mask.parent.name in classes]
+        single = masks.one_of(path)
+        if (
+            single is None
+            and len(named) == 1
+            and dataset.labels.codes[dataset.bags.bag_of[rows[0]]] >= 0
+        ):
+            single = named[0]
+        if single is not None:
+            shares[rows] = _masked_share(dataset, image, rows, single)
+        elif named:
+            covered = np.array([_masked_share(dataset, image, rows, mask) for mask in named])
+            choices = np.array([*(classes.index(mask.parent.name) for mask in named), -1])
+            codes[rows] = choices[np.vstack([covered, 1 - covered.sum(axis=0)]).argmax(axis=0)]
+            by_class[rows] = True
+    if np.isnan(shares).all() and not by_class.any():
+        raise InputError(
+            f"No mask in {folder} is named like an image. Give the mask of a.jpg the name a.png."
+        )
+    background = _background(dataset, shares)
+    found, plain = (by_bag[dataset.bags.bag_of] for by_bag in _found_classes(dataset, background))
+    # Collections often hold no mask for a picture in which there is nothing to find.
+    codes[(shares == 0) | (by_class & (codes < 0)) | (np.isnan(shares) & plain & ~by_class)] = (
+        background
+    )
+    codes[shares > 0] = found[shares > 0]
+    return replace(dataset, truth=Texts(codes, classes) if (codes >= 0).any() else None)
+
+
+def _background(dataset: Dataset, shares: Array) -> int:
+    """The dataset's background, else the one class whose bags have nothing masked, else -1."""
+    if dataset.background in dataset.classes:
+        return dataset.classes.index(dataset.background)
+    masked = dataset.labels.values[dataset.bags.max(shares > 0)].any(axis=0)
+    clean = np.flatnonzero(dataset.labels.used() & ~masked)
+    return int(clean[0]) if len(clean) == 1 else -1
+
+
+def _found_classes(dataset: Dataset, background: int) -> tuple[Array, Array]:
+    """For each bag: the class of what is masked in it or -1, and whether it is all background."""
+    others = np.flatnonzero(np.arange(len(dataset.classes)) != background)
+    values = dataset.labels.values
+    held = values[:, others] > 0
+    plain = values.any(axis=1) & ~held.any(axis=1)
+    only = others[0] if len(others) == 1 else -1
+    return np.where(held.sum(axis=1) == 1, held @ others, only), plain
+
+
+def _masked_share(dataset: Dataset, image: int, rows: Array, path: Path) -> Array:
+    """How much of each instance is masked. A mask may be a scaled copy, as those of slides are."""
+    ref, mask = dataset.images[image], read_mask(path) != 0
+    scale = np.array(mask.shape[::-1]) / (ref.width, ref.height)
+    if (
+        abs(scale[0] - scale[1])
+        > 2 * max(scale.max(), 1) / min(ref.width, ref.height) + 0.01 * scale.max()
+    ):
+        raise InputError(
+            f"The mask {path} is {mask.shape[1]} × {mask.shape[0]} pixels, and its image is "
+            f"{ref.width} × {ref.height}. Give them the same shape."
+        )
+    if not mask.any():
+        return np.zeros(len(rows))
+    regions = region_map(dataset, image)
+    if regions is not None and regions.shape == mask.shape:
+        inside = regions >= 0
+        places = np.searchsorted(rows, regions[inside])
+        return np.bincount(places, mask[inside], len(rows)) / np.bincount(places)
+    assert dataset.bags.boxes is not None
+    corner, size = dataset.bags.boxes[rows, :2], dataset.bags.boxes[rows, 2:]
+    left, top = (corner * scale).astype(int).T
+    right, bottom = np.minimum(np.ceil((corner + size) * scale).astype(int), mask.shape[::-1]).T
+    sums = (
+        np.pad(mask, ((1, 0), (1, 0))).cumsum(axis=0, dtype=np.int32).cumsum(axis=1, dtype=np.int32)
+    )
+    count = sums[bottom, right] - sums[top, right] - sums[bottom, left] + sums[top, left]
+    return np.asarray(count / ((right - left) * (bottom - top)))

@@ -1,0 +1,1 @@
+"""Decode images, cut them into instances, and encode those through a cache."""

@@ -1,0 +1,111 @@
+"""The feature cache: a file per image, renamed into place, with a checksum and a size cap."""
+
+import hashlib
+import math
+import os
+import time
+import zlib
+from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+from zipfile import BadZipFile
+
+import numpy as np
+
+from bagstudio.core.arrays import Array
+from bagstudio.core.errors import InputError, WriteError
+from bagstudio.core.files import cache_folder, replacing
+from bagstudio.core.progress import checkpoint
+
+DTYPE = np.dtype("<f2")
+CHECKSUM_BYTES = 4
+DEFAULT_GIGABYTES = 20
+#: Another process may be at work on an entry that was used this recently.
+IN_USE_SECONDS = 3600
+
+
+def key_of(*facts: object) -> str:
+    """A name for whatever follows from these plain values."""
+    return hashlib.sha256(ascii(facts).encode()).hexdigest()[:40]
+
+
+def entry(key: str, suffix: str = ".f16") -> Path:
+    return cache_folder() / "features" / key[:2] / f"{key}{suffix}"
+
+
+def write_features(path: Path, blocks: Iterable[Array]) -> None:
+    """Stream rows to a file of bare float16, which ends in its CRC-32."""
+    largest = float(np.finfo(DTYPE).max)
+    checksum = 0
+    with replacing(path, durable=False) as temporary, temporary.open("wb") as file:
+        for block in blocks:
+            data = np.clip(block, -largest, largest).astype(DTYPE).tobytes()
+            checksum = zlib.crc32(data, checksum)
+            file.write(data)
+        file.write(checksum.to_bytes(CHECKSUM_BYTES, "little"))
+
+
+def is_present(path: Path, shape: tuple[int, int]) -> bool:
+    try:
+        return path.stat().st_size == math.prod(shape) * DTYPE.itemsize + CHECKSUM_BYTES
+    except OSError:
+        return False
+
+
+def is_sound(path: Path, shape: tuple[int, int]) -> bool:
+    """Whether an entry is there and undamaged. Asking counts as using it."""
+    try:
+        status = path.stat()
+        with suppress(OSError):
+            os.utime(path, ns=(time.time_ns(), status.st_mtime_ns))
+        return is_present(path, shape) and _adds_up(path, status.st_size, status.st_mtime_ns)
+    except OSError:
+        return False
+
+
+@lru_cache(maxsize=1 << 17)
+def _adds_up(path: Path, size: int, _changed: int) -> bool:
+    checksum, left = 0, size - CHECKSUM_BYTES
+    with path.open("rb") as file:
+        while block := file.read(min(left, 4 << 20)):
+            checkpoint()
+            checksum, left = zlib.crc32(block, checksum), left - len(block)
+        return file.read() == checksum.to_bytes(CHECKSUM_BYTES, "little")
+
+
+def remembered(key: str, compute: Callable[[], Array]) -> Array:
+    """An array that is slow to compute and quick to store, such as a map of superpixels."""
+    path = entry(key, ".npz")
+    damaged = (OSError, ValueError, EOFError, KeyError, BadZipFile, zlib.error)
+    with suppress(*damaged), path.open("rb") as file:
+        return np.asarray(np.load(file)["values"])
+    values = compute()
+    with suppress(WriteError), replacing(path, durable=False) as temporary:
+        np.savez_compressed(temporary, values=values)
+    return values
+
+
+def size_cap() -> float:
+    """In bytes."""
+    stated = os.environ.get("BAGSTUDIO_CACHE_GB") or DEFAULT_GIGABYTES
+    try:
+        return float(stated) * 1e9
+    except ValueError as error:
+        raise InputError(f"BAGSTUDIO_CACHE_GB is '{stated}'. Set it to a number.") from error
+
+
+def prune(keep: Collection[Path]) -> None:
+    """Delete the entries that were used longest ago until the cache fits its cap."""
+    entries = []
+    for path in (cache_folder() / "features").glob("*/*"):
+        with suppress(OSError):
+            status = path.stat()
+            entries.append((max(status.st_atime, status.st_mtime), status.st_size, path))
+    excess = sum(size for _, size, _ in entries) - size_cap()
+    for used, size, path in sorted(entries):
+        abandoned = path.name.startswith(".")
+        if (excess > 0 or abandoned) and used < time.time() - IN_USE_SECONDS and path not in keep:
+            with suppress(OSError):
+                path.unlink()
+                excess -= size

@@ -1,0 +1,1 @@
+"""Encoders: each turns a window of pixels into one feature vector per tile."""

@@ -1,0 +1,121 @@
+"""Find image files, and know them by their content."""
+
+import hashlib
+import os
+import re
+from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path
+
+from bagstudio.core.errors import InputError, WriteError
+from bagstudio.core.files import cache_folder, replacing
+from bagstudio.core.progress import checkpoint
+
+TIFF_SUFFIXES = frozenset({".tif", ".tiff", ".btf", ".tf8"})
+SLIDE_SUFFIXES = frozenset({".svs", ".ndpi", ".mrxs", ".scn", ".vms", ".vmu", ".bif", ".svslide"})
+PHOTO_SUFFIXES = frozenset(
+    {".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".pgm", ".ppm", ".pbm", ".pnm", ".webp", ".gif"}
+)
+SUFFIXES = PHOTO_SUFFIXES | TIFF_SUFFIXES | SLIDE_SUFFIXES
+NEVER_INPUT = ("masks", "overlays", "__macosx")
+REMEMBERED_BYTES = 32 << 20
+
+
+def is_image(path: Path) -> bool:
+    return path.suffix.lower() in SUFFIXES
+
+
+def find_images(folder: Path, skip: Collection[Path] = ()) -> list[Path]:
+    """The images in and below a folder, but for masks and the folders in ``skip``."""
+    return find_files(folder, SUFFIXES, skip)
+
+
+def find_files(folder: Path, suffixes: Collection[str], skip: Collection[Path] = ()) -> list[Path]:
+    """The visible files with these suffixes, in natural order: 2 before 10."""
+    found = []
+    seen = {path.resolve() for path in skip} | {folder.resolve()}
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        checkpoint()
+        below = []
+        for name in sorted(folders):
+            real = Path(parent, name).resolve()
+            if name[0] != "." and name.lower() not in NEVER_INPUT and real not in seen:
+                seen.add(real)
+                below.append(name)
+        folders[:] = below
+        paths = (Path(parent, name) for name in names if name[0] != ".")
+        found += [path for path in paths if path.suffix.lower() in suffixes]
+    return sorted(found, key=_natural)
+
+
+def _natural(path: Path) -> tuple[list[str | int], str]:
+    pieces = re.split(r"([0-9]+)", path.as_posix().casefold())
+    return [int(piece) if at % 2 else piece for at, piece in enumerate(pieces)], str(path)
+
+
+def sha256(path: Path) -> str:
+    hashed = hashlib.sha256()
+    with path.open("rb") as file:
+        while block := file.read(4 << 20):
+            checkpoint()
+            hashed.update(block)
+    return hashed.hexdigest()
+
+
+def digest(path: Path) -> str:
+    """The file's SHA-256. That of a large file is remembered until the file is touched."""
+    status = path.stat()
+    if status.st_size < REMEMBERED_BYTES:
+        return sha256(path)
+    state = (str(path.resolve()), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    note = cache_folder() / "digests" / hashlib.sha256(ascii(state).encode()).hexdigest()
+    with suppress(OSError, ValueError):
+        if re.fullmatch("[0-9a-f]{64}", known := note.read_text()):
+            return known
+    known = sha256(path)
+    with suppress(WriteError), replacing(note, durable=False) as temporary:
+        temporary.write_text(known)
+    return known
+
+
+class Companions:
+    """The files in a folder that belong to images, as masks and shapes do: by their stem."""
+
+    ENDING = re.compile(r"(\.ome)?([-_. ](cp_)?(masks?|gt|labels?|seg))?$")
+
+    def __init__(self, folder: Path, suffixes: Collection[str] = SUFFIXES) -> None:
+        if not folder.exists():
+            raise InputError(f"The folder {folder} does not exist. Check its name.")
+        self.folder = folder
+        self._exact: dict[str, list[Path]] = {}
+        self._loose: dict[str, list[Path]] = {}
+        for path in find_files(folder, suffixes) if folder.is_dir() else [folder]:
+            stem = path.stem.casefold()
+            self._exact.setdefault(stem, []).append(path)
+            self._loose.setdefault(self.ENDING.sub("", stem, count=1), []).append(path)
+
+    def of(self, image: Path) -> list[Path]:
+        """The files with the image's stem, also with an ending such as ``_mask``."""
+        stem = image.stem.casefold()
+        for names, name in (
+            (self._exact, image.name.casefold()),
+            (self._exact, stem),
+            (self._loose, stem.removesuffix(".ome")),
+        ):
+            if found := [path for path in names.get(name, ()) if path != image]:
+                return found
+        return []
+
+    def one_of(self, image: Path) -> Path | None:
+        """The image's file. One in a subfolder must be in a folder named like the image's."""
+        found = self.of(image)
+        alike = [path for path in found if _shared_folders(path, image, self.folder)]
+        if alike:
+            return max(alike, key=lambda path: _shared_folders(path, image, self.folder))
+        return next((path for path in found if self.folder in (path, path.parent)), None)
+
+
+def _shared_folders(path: Path, image: Path, root: Path) -> int:
+    """How many folders below ``root`` the path has, if the image lies in folders so named."""
+    folders = path.relative_to(root).parts[:-1]
+    return len(folders) if image.parts[-1 - len(folders) : -1] == folders else 0
