@@ -82,7 +82,7 @@ class MRF(Supervised):
 
 
 def affinity(graph: Graph, proba: Array) -> Array:
-    """(classes, classes): the logarithm of how much more often than by chance two are neighbours."""
+    """(classes, classes): the log of how much more often than by chance two are neighbours."""
     counts = proba.T.astype(np.float64) @ (graph.matrix @ proba)
     totals = counts.sum(axis=0) + 1
     return np.asarray(np.log((counts + 1) / (np.outer(totals, totals) / totals.sum() + 1)))

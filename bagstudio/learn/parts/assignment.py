@@ -61,7 +61,7 @@ def _assign(scores: Array, named: Array, spare: int | None) -> Array:
 
 
 def _balance(bags: Bags, proba: Array, room: Array) -> Array:
-    """Sinkhorn's scaling: damp each class until a bag expects no more of it than it has ``room``."""
+    """Sinkhorn's scaling: damp each class until no bag expects more of it than has ``room``."""
     damping, balanced = np.ones(room.shape), proba
     for _ in range(_BALANCING_ROUNDS):
         checkpoint()
