@@ -1,0 +1,215 @@
+"""A table whose columns have roles, as a ``Dataset``."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from bagstudio.core.arrays import Array, offsets_of
+from bagstudio.core.bags import Bags
+from bagstudio.core.data_options import DataOptions
+from bagstudio.core.dataset import Column, Dataset
+from bagstudio.core.errors import InputError
+from bagstudio.core.texts import Texts
+from bagstudio.formats import leaks, places
+from bagstudio.formats.bag_labels import RowLabels, class_cells, read_column
+from bagstudio.formats.column_values import values_of
+from bagstudio.formats.features import Features, features_like, guess_features, is_prose
+from bagstudio.formats.finish import finish_with_report
+from bagstudio.formats.groups import filled_down, group_cells, grouped_by, per_bag
+from bagstudio.formats.labels_file import LabelsReport
+from bagstudio.formats.proportions import Context
+from bagstudio.formats.roles import chosen_features, role_columns
+from bagstudio.formats.spelling import as_names, evident_groups, name_key, named, quoted
+from bagstudio.formats.table import MOST_PROBLEMS, Table, TableError
+
+_LOCAL_DATE = re.compile(r"\d\d?[./-]\d\d?[./-]\d{2,4}\b.*")
+
+
+def build(
+    table: Table, roles: DataOptions, options: DataOptions, like: Sequence[Column] | None = None
+) -> tuple[Dataset, LabelsReport | None]:
+    """``roles`` are the user's ``options`` with the table's columns filled in.
+
+    Labels come first, also those of a labels file, since a copy of them is no feature.
+    """
+    dataset = places.placed(_without_features(table, roles, like), table, roles)
+    dataset, report = finish_with_report(dataset, options, applying=like is not None)
+    order = dataset.rows
+    if like is None:
+        features = guess_features(table, roles, _evidence(dataset))
+    else:
+        features = features_like(table, roles, like)
+    matrix = features.matrix(order)
+    used = {table.find(column.name) for column in features.columns}
+    others = [name for name in table.columns if name not in used]
+    special = role_columns(roles) | {dataset.recipe.group}
+    dataset = replace(
+        dataset,
+        bags=replace(dataset.bags, values=matrix),
+        columns=tuple(features.columns),
+        extras={name: table.texts(name)[order] for name in others},
+        recipe=replace(dataset.recipe, ignore=tuple(n for n in others if n not in special)),
+        notes=(*dataset.notes, *features.notes(table, matrix, order)),
+    )
+    return _kept_together(dataset, table, features), report
+
+
+def _without_features(table: Table, roles: DataOptions, like: Sequence[Column] | None) -> Dataset:
+    bags = _bag_cells(table, roles)
+    sizes = np.bincount(bags.codes)
+    order, offsets = _row_order(table, roles, bags.codes), offsets_of(sizes)
+    painted = _classes(table, roles.instance_label, roles, ())
+    known = painted.values if painted else ()
+    truth = _classes(table, roles.truth, roles, known)
+    context = Context(sizes[bags.codes], (*known, *(truth.values if truth else ())))
+    found, codes = _bag_labels(table, roles, bags, context)
+    ids = named(roles.id)
+    nothing = np.empty((len(table), 0), np.float32)
+    features = chosen_features(roles) | {column.name for column in like or ()}
+    return Dataset(
+        bags=Bags(nothing, offsets, ordered=named(roles.order) is not None),
+        labels=found.for_bags(codes, offsets, painted[order] if painted else None),
+        bag_names=bags.values,
+        columns=(),
+        rows=order,
+        instance_names=as_names(table.texts(ids))[order] if ids else None,
+        truth=truth[order] if truth else None,
+        bag_extras=_group_columns(table, roles, features, bags),
+        recipe=DataOptions.of(table.written.given() | roles.given()),
+        inputs=(table.path,),
+        notes=(*table.notes, *found.notes),
+    )
+
+
+def _evidence(dataset: Dataset) -> leaks.Evidence:
+    labels, bag_of = dataset.labels, dataset.bags.bag_of
+    in_file_order = np.argsort(dataset.rows)
+    answers = [labels.codes[bag_of], labels.instances]
+    return leaks.Evidence(
+        bag_of[in_file_order], tuple(codes[in_file_order] for codes in answers if codes.max() >= 0)
+    )
+
+
+def _bag_cells(table: Table, roles: DataOptions) -> Texts:
+    """Each row's bag, numbered in the order that the bags first appear."""
+    columns = [name for name in roles.bag if named(name)]
+    if not columns:
+        ids = as_names(table.texts(roles.id)) if roles.id and named(roles.id) else None
+        if ids is None or len(ids.values) < len(table):
+            return Texts(np.arange(len(table)), tuple(map(str, range(1, len(table) + 1))))
+        return Texts(np.arange(len(table)), tuple(ids.tolist()))
+    parts = [filled_down(as_names(table.texts(name))) for name in columns]
+    codes = np.zeros(len(table), np.int64)
+    for name, cells in zip(columns, parts, strict=True):
+        if cells.codes[0] < 0:
+            raise table.fault([0], name, "the row names no bag", "Fill in the bag's name.")
+        combined = codes * len(cells.values) + cells.codes
+        _, first, codes = np.unique(combined, return_index=True, return_inverse=True)
+    rows = np.sort(first)
+    pieces = list(zip(*(cells[rows].tolist() for cells in parts), strict=True))
+    names = tuple(map("/".join, pieces))
+    if len(set(names)) < len(names):
+        names = tuple(map(repr, pieces))
+    return Texts(np.searchsorted(rows, first)[codes], names)
+
+
+def _row_order(table: Table, roles: DataOptions, bag_of: Array) -> Array:
+    name = named(roles.order)
+    if name is None:
+        return np.argsort(bag_of, kind="stable")
+    values, cells = values_of(table, name, roles), table.texts(name)
+    if values.numeric:
+        ranks, wrong = values.numbers, np.isnan(values.numbers)
+    else:
+        ranks = cells.codes_in(sorted(cells.values, key=_natural))
+        dates = np.array([*(bool(_LOCAL_DATE.fullmatch(cell)) for cell in cells.values), True])
+        wrong = dates[cells.codes]
+    if wrong.any():
+        remedy = "Give every row a number, or a date written like 2024-01-31."
+        raise table.fault(np.flatnonzero(wrong), name, "{} has no clear place in an order", remedy)
+    return np.lexsort((ranks, bag_of))
+
+
+def _natural(cell: str) -> list[str]:
+    return [part.zfill(20) if part.isdecimal() else part for part in re.split(r"(\d+)", cell)]
+
+
+def _classes(
+    table: Table, column: str | None, roles: DataOptions, known: Sequence[str]
+) -> Texts | None:
+    name = named(column)
+    cells = None if name is None else class_cells(table, name, roles, known)
+    return cells if cells and cells.values else None
+
+
+def _bag_labels(
+    table: Table, roles: DataOptions, bags: Texts, context: Context
+) -> tuple[RowLabels, Array]:
+    name = named(roles.label)
+    none = RowLabels(np.full(len(table), -1), ()), np.full(len(bags.values), -1)
+    if name is None:
+        return none
+    try:
+        found = read_column(table, name, roles, context)
+        codes, source, conflicts = per_bag(found.codes, bags.codes, len(bags.values))
+        if len(conflicts):
+            raise _conflict(table, name, bags, source, conflicts)
+    except InputError:
+        if roles.labels is None:
+            raise
+        # The labels file has the last word, so this column need not make sense.
+        return none
+    return found, codes
+
+
+def _conflict(table: Table, name: str, bags: Texts, source: Array, rows: Array) -> TableError:
+    cells = table.texts(name)
+    problems = []
+    for row in rows[:MOST_PROBLEMS]:
+        first = source[bags.codes[row]]
+        text = (
+            f"the bag {quoted(bags.at(row))} is {quoted(cells.at(row))} here but "
+            f"{quoted(cells.at(first))} in row {table.lines[first]}"
+        )
+        problems.append(table.problem(row, name, text))
+    remedy = (
+        "Give each bag one label, or read the column as instance labels with "
+        f"--instance-label {quoted(name)}."
+    )
+    return TableError.of(problems, remedy, len(rows))
+
+
+def _group_columns(
+    table: Table, roles: DataOptions, features: set[str], bags: Texts
+) -> dict[str, Texts]:
+    """The columns that may keep bags together, with one cell per bag."""
+    asked = named(roles.group)
+    columns = {}
+    taken = (role_columns(roles) - set(roles.bag)) | features
+    evident = [name for name in evident_groups(list(table.columns)) if name not in taken]
+    for name in [asked] if asked else evident:
+        if not asked and is_prose(table.texts(name)):
+            continue
+        cells = group_cells(table.texts(name))
+        codes, _, conflicts = per_bag(cells.codes, bags.codes, len(bags.values))
+        if len(conflicts) and (asked or (roles.group is None and name_key(name) == "group")):
+            remedy = "Give each bag one group, or choose another column with --group (or none)."
+            raise table.fault(conflicts, name, "{} is a second group for this row's bag", remedy)
+        if not len(conflicts):
+            columns[name] = Texts(codes.astype(np.int32), cells.values)
+    return columns
+
+
+def _kept_together(dataset: Dataset, table: Table, features: Features) -> Dataset:
+    """Rows that share a name and always a label are alike, so a fold must not part them."""
+    names = [name for name, why in features.left_out.items() if why == leaks.NAMES_SETS]
+    if not names or dataset.recipe.group or len(dataset) < dataset.bags.n_instances:
+        return dataset
+    note = (
+        f"Each row is a bag of one, and rows with the same {quoted(names[0])} stay in one fold. "
+        f"If that column names the bags, give --bag {quoted(names[0])}."
+    )
+    columns = {**dataset.bag_extras, names[0]: table.texts(names[0])}
+    return grouped_by(replace(dataset, bag_extras=columns, notes=(*dataset.notes, note)), names[0])

@@ -1,0 +1,90 @@
+"""A table's column as numbers."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from bagstudio.core.arrays import Array
+from bagstudio.core.data_options import DataOptions
+from bagstudio.core.texts import Texts
+from bagstudio.formats.numbers import number, plain_numbers, telling_marks
+from bagstudio.formats.spelling import tidy
+from bagstudio.formats.table import Numbers, Table
+
+_NO_ROWS = np.empty(0, np.int64)
+
+
+@dataclass(frozen=True, eq=False)
+class Values:
+    """``numbers`` is NaN where a cell is missing or a word; ``words`` are the rows of the words."""
+
+    numbers: Array
+    words: Array
+
+    @property
+    def numeric(self) -> bool:
+        """Whether any words are strays among numbers."""
+        return not len(self.words) or len(self.words) <= np.isfinite(self.numbers).sum()
+
+
+def values_of(table: Table, name: str, options: DataOptions) -> Values:
+    cells = table.columns[name]
+    if isinstance(cells, Texts):
+        values = _parse(table, name, table.texts(name), np.arange(len(cells)), options)
+    elif cells.odd:
+        values = _with_odd(table, name, cells, options)
+    else:
+        values = Values(cells.values, _NO_ROWS)
+    codes = [code for code in map(number, options.missing) if code is not None]
+    if codes:
+        coded = np.isin(values.numbers, np.array(codes, values.numbers.dtype))
+        return Values(np.where(coded, np.nan, values.numbers), values.words)
+    return values
+
+
+def required_values(table: Table, name: str, options: DataOptions) -> Array:
+    """A column that must hold numbers or nothing."""
+    values = values_of(table, name, options)
+    if len(values.words):
+        raise table.fault(values.words, name, "{} is not a number", "Correct or empty the cell.")
+    return values.numbers
+
+
+def _with_odd(table: Table, name: str, cells: Numbers, options: DataOptions) -> Values:
+    rows = np.fromiter(cells.odd, np.int64)
+    odd = _parse(table, name, Texts.of(map(tidy, cells.odd.values())), rows, options)
+    numbers = cells.values.astype(np.float64)
+    numbers[rows] = odd.numbers
+    return Values(numbers, odd.words)
+
+
+def _parse(table: Table, name: str, cells: Texts, rows: Array, options: DataOptions) -> Values:
+    proved = telling_marks(cells.values)
+    mark = options.decimal or (proved.pop() if len(proved) == 1 else table.written.decimal)
+    distinct = plain_numbers(cells.values, mark)
+    if distinct is not None:
+        return Values(np.append(distinct, np.nan)[cells.codes], _NO_ROWS)
+    missing = {word.strip().casefold() for word in options.missing}
+    parsed = [
+        np.nan if cell.casefold() in missing else number(cell, mark or ".") for cell in cells.values
+    ]
+    is_word = np.array([*(value is None for value in parsed), False])
+    values = Values(np.array([*parsed, None], np.float64)[cells.codes], rows[is_word[cells.codes]])
+    if mark is None and values.numeric:
+        _refuse_ambiguous(table, name, cells, rows)
+    return values
+
+
+def _refuse_ambiguous(table: Table, name: str, cells: Texts, rows: Array) -> None:
+    """``1,234`` may be either; so may ``1.234`` among whole numbers."""
+    marks = ".," if any(cell.lstrip("-").isdecimal() for cell in cells.values) else ","
+    either = re.compile(rf"-?[1-9]\d{{0,2}}[{marks}]\d{{3}}")
+    unsure = np.array([*(bool(either.fullmatch(cell)) for cell in cells.values), False])
+    if unsure.any():
+        raise table.fault(
+            rows[unsure[cells.codes]],
+            name,
+            "{} may have a decimal mark or a thousands mark",
+            "Say which the decimal mark is, with --decimal . or --decimal ,",
+        )

@@ -1,0 +1,37 @@
+"""The last step of reading anything: the labels file, the links, the groups and the background."""
+
+from pathlib import Path
+
+from bagstudio.core.data_options import DataOptions
+from bagstudio.core.dataset import Dataset
+from bagstudio.core.errors import InputError
+from bagstudio.formats.classes import with_background
+from bagstudio.formats.groups import with_groups
+from bagstudio.formats.labels_file import LabelsReport, join_labels
+from bagstudio.formats.links import attach_links
+from bagstudio.formats.spelling import listed, name_key, named, quoted
+
+
+def finish(dataset: Dataset, options: DataOptions, *, applying: bool = False) -> Dataset:
+    """When ``applying`` a model, the label and the group of its training data may be absent."""
+    return finish_with_report(dataset, options, applying=applying)[0]
+
+
+def finish_with_report(
+    dataset: Dataset, options: DataOptions, *, applying: bool = False
+) -> tuple[Dataset, LabelsReport | None]:
+    report = None
+    if options.labels is not None:
+        dataset, report = join_labels(dataset, Path(options.labels), options, applying=applying)
+    else:
+        dataset = with_background(with_groups(dataset, options), options, applying=applying)
+    group = named(options.group)
+    if group and not applying and name_key(group) != name_key(dataset.recipe.group or ""):
+        columns = listed(dataset.bag_extras, 12)
+        raise InputError(
+            f"Neither the data nor a labels file has a column {quoted(group)}. "
+            + (f"Give --group one of: {columns}." if columns else "Add one with --labels.")
+        )
+    if options.links is not None:
+        dataset = attach_links(dataset, Path(options.links))
+    return dataset, report

@@ -1,0 +1,91 @@
+"""Bags that stay together in one fold."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from bagstudio.core.arrays import Array
+from bagstudio.core.data_options import DataOptions
+from bagstudio.core.dataset import Dataset
+from bagstudio.core.texts import Texts
+from bagstudio.formats.spelling import (
+    NONE,
+    as_names,
+    counted,
+    evident_groups,
+    name_key,
+    named,
+    quoted,
+    unify,
+)
+
+
+def per_bag(codes: Array, bag_of: Array, n_bags: int) -> tuple[Array, Array, Array]:
+    """A cell that a bag's rows share, though some may leave it blank.
+
+    Returns each bag's code, the row that gave it, and the first row of each bag that disagrees.
+    """
+    rows = np.flatnonzero((codes >= 0) & (bag_of >= 0))
+    source = np.full(n_bags, -1)
+    source[bag_of[rows[::-1]]] = rows[::-1]
+    shared = np.where(source >= 0, codes[source], -1)
+    differing = rows[codes[rows] != shared[bag_of[rows]]]
+    return shared, source, differing[np.sort(np.unique(bag_of[differing], return_index=True)[1])]
+
+
+def filled_down(cells: Texts) -> Texts:
+    """Blank cells take the value above, as under a merged cell."""
+    above = np.maximum.accumulate(np.where(cells.codes >= 0, np.arange(len(cells)), 0))
+    return cells[above]
+
+
+def group_cells(cells: Texts) -> Texts:
+    """A column of groups. If each is written once, from the top, blanks are merged cells."""
+    cells = unify(as_names(cells), key=str.casefold)
+    merged = cells.codes[0] >= 0 and (cells.codes >= 0).sum() == len(cells.values)
+    return filled_down(cells) if merged else cells
+
+
+def with_groups(dataset: Dataset, options: DataOptions) -> Dataset:
+    """Group by the per-bag column that the options name, else by an evident one."""
+    if options.group is not None and not named(options.group):
+        return replace(
+            dataset,
+            bags=replace(dataset.bags, groups=None),
+            group_names=(),
+            group_source=None,
+            recipe=replace(dataset.recipe, group=NONE),
+        )
+    columns = list(dataset.bag_extras)
+    asked = [name for name in columns if name_key(name) == name_key(options.group or "")]
+    if options.group is not None and asked:
+        return grouped_by(dataset, asked[0])
+    for name in evident_groups(columns):
+        cells = dataset.bag_extras[name]
+        codes = cells.codes[cells.codes >= 0]
+        count = len(np.unique(codes))
+        if name_key(name) == "group" and count:
+            return grouped_by(dataset, name)
+        # A column 'case' with two values says case or control.
+        if (2 if name_key(name) == "case" else 1) < count < len(codes):
+            note = (
+                f"Bags with the same {quoted(name)} stay together in one fold "
+                f"({counted(count, 'group')}); --group none turns this off."
+            )
+            notes = tuple(dict.fromkeys((*dataset.notes, note)))
+            return replace(grouped_by(dataset, name), notes=notes)
+    return dataset
+
+
+def grouped_by(dataset: Dataset, column: str) -> Dataset:
+    """A bag without a value is a group of its own."""
+    cells = dataset.bag_extras[column].tolist()
+    pairs = zip(cells, dataset.bag_names, strict=True)
+    groups = Texts.of(cell or f"{bag} (alone)" for cell, bag in pairs)
+    return replace(
+        dataset,
+        bags=replace(dataset.bags, groups=groups.codes),
+        group_names=groups.values,
+        group_source=column,
+        recipe=replace(dataset.recipe, group=column),
+    )

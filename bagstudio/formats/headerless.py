@@ -1,0 +1,78 @@
+"""Names for the columns of a table that has none, from the layouts that the field uses."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from bagstudio.core.arrays import Array
+from bagstudio.core.data_options import DataOptions
+from bagstudio.formats.column_values import values_of
+from bagstudio.formats.groups import per_bag
+from bagstudio.formats.spelling import recode
+from bagstudio.formats.table import Table, feature_names
+
+_MOST_CLASSES = 30
+
+
+def name_columns(table: Table, options: DataOptions, *, guess: bool = True) -> Table:
+    """Call them ``bag``, ``label`` and ``id`` where the layout shows it, and f1, f2... otherwise.
+
+    A role that is given by a column's position, such as ``--label 3``, is taken as it is.
+    """
+    old = list(table.columns)
+    asked = {"bag": next(iter(options.bag), None), "label": options.label, "id": options.id}
+    roles = {
+        old[int(position) - 1]: role
+        for role, position in asked.items()
+        if position and position.isdecimal() and 0 < int(position) <= len(old)
+    }
+    guessed = _layout(table) if guess and len(old) > 1 else {}
+    roles |= {
+        n: role for n, role in guessed.items() if n not in roles and role not in roles.values()
+    }
+    plain = iter(feature_names(len(old)))
+    columns = {roles.get(name) or next(plain): cells for name, cells in table.columns.items()}
+    if roles.get(old[-1]) == "label":
+        # C4.5 ends each row with a period.
+        columns["label"] = recode(table.texts(old[-1]), lambda cell: cell.removesuffix("."))
+    found = [f"column {at} is the {roles[name]}" for at, name in enumerate(old, 1) if name in roles]
+    said = "; ".join([*found, "the features are called f1, f2 and so on"])
+    note = f"{table.path.name} has no header: {said}."
+    return replace(table, columns=columns, notes=(*table.notes, note))
+
+
+def _layout(table: Table) -> dict[str, str]:
+    names = list(table.columns)
+    first, second, last = names[0], names[1], names[-1]
+    codes = {name: _codes(table, name) for name in (first, second, last)}
+    counts = {name: 0 if found is None else found.max() + 1 for name, found in codes.items()}
+    words = {name for name in codes if not values_of(table, name, DataOptions()).numeric}
+
+    def labels(bag: str, label: str) -> bool:
+        bags, classes = codes[bag], codes[label]
+        if bags is None or classes is None or not counts[label] < counts[bag] < len(table):
+            return False
+        # A constant last column is more likely a feature than a label.
+        if not (2 if label == last else 1) <= counts[label] <= _MOST_CLASSES:
+            return False
+        return not len(per_bag(classes, bags, counts[bag])[2])
+
+    if len(names) > 2:
+        for bag, label in ((second, first), (first, second), (first, last)):
+            if labels(bag, label):
+                named_rows = label == last and second in words and len(names) > 3
+                ids = {second: "id"} if named_rows and counts[second] > len(table) / 2 else {}
+                return {bag: "bag", label: "label", **ids}
+    few = [
+        name for name in (last, first) if 2 <= counts[name] <= min(_MOST_CLASSES, len(table) / 2)
+    ]
+    if few and (few[0] in words or len(few) == 1):
+        return {few[0]: "label"}
+    return {}
+
+
+def _codes(table: Table, name: str) -> Array | None:
+    """A column that could name things: words or whole numbers."""
+    values = values_of(table, name, DataOptions())
+    finite = values.numbers[np.isfinite(values.numbers)]
+    return None if values.numeric and (finite % 1).any() else table.texts(name).codes

@@ -1,0 +1,95 @@
+"""Columns that would give the answer away: copies of the label, and names of rows or bags."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from bagstudio.core.arrays import Array
+
+COPIES_LABEL = "copies the label"
+NAMES_ROWS = "only names or numbers the rows"
+NAMES_BAGS = "only names the bags"
+NAMES_SETS = "names sets of rows that share a label"
+
+_GLANCE = 200
+_MANY_NAMES = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """Each row's bag, and its code in each column of labels (-1 for none), in the file's order."""
+
+    bag_of: Array
+    labels: tuple[Array, ...]
+
+    @cached_property
+    def n_bags(self) -> int:
+        return int(self.bag_of.max()) + 1
+
+    @cached_property
+    def _glances(self) -> list[tuple[Array, Array]]:
+        """For each label, some rows from all over, and for each an earlier one of its class.
+
+        Comparing those rules out nearly every column without a pass over it.
+        """
+        glances = []
+        for codes in self.labels:
+            rows = np.flatnonzero(codes >= 0)
+            rows = rows[:: len(rows) // _GLANCE + 1]
+            _, first, place = np.unique(codes[rows], return_index=True, return_inverse=True)
+            glances.append((rows, rows[first][place]))
+        return glances
+
+    def against_numbers(self, values: Array) -> str | None:
+        if self._copies(values):
+            return COPIES_LABEL
+        head = values[:_GLANCE]
+        if len(values) < _MANY_NAMES or not (head[1:] >= head[:-1]).all() or head[0] % 1:
+            return None
+        steps = np.diff(values)
+        if (steps == 1).all() or (
+            len(values) >= 50 and (steps > 0).all() and not (steps % 1).any()
+        ):
+            return NAMES_ROWS
+        counts_bags = self.n_bags >= _MANY_NAMES and (values - values[0] == self.bag_of).all()
+        return NAMES_BAGS if counts_bags else None
+
+    def against_words(self, codes: Array) -> str | None:
+        values = np.where(codes >= 0, codes, np.nan)
+        if self._copies(values):
+            return COPIES_LABEL
+        said = codes >= 0
+        count, rows = len(np.unique(codes[said])), int(said.sum())
+        if (count == rows and rows >= min(len(codes), 20) >= 4) or 0.95 * rows < count >= 50:
+            return NAMES_ROWS
+        if count == self.n_bags >= 6 and _decides(self.bag_of[said], codes[said]):
+            return NAMES_BAGS
+        for labels in self.labels:
+            both = said & (labels >= 0)
+            classes = len(np.unique(labels[both]))
+            many = classes > 1 and count >= max(_MANY_NAMES, 2 * classes)
+            # The names must repeat, or they would decide any label.
+            repeats = both.sum() - len(np.unique(codes[both])) >= _MANY_NAMES
+            if many and repeats and _decides(codes[both], labels[both]):
+                return NAMES_SETS
+        return None
+
+    def _copies(self, values: Array) -> bool:
+        for codes, (rows, peers) in zip(self.labels, self._glances, strict=True):
+            if (abs(values[rows] - values[peers]) > 0).any():
+                continue
+            both = (codes >= 0) & np.isfinite(values)
+            distinct, own = np.unique(values[both], return_inverse=True)
+            enough = both.sum() >= max(2 * len(distinct), (codes >= 0).sum() / 2)
+            enough &= len(distinct) > 1
+            if enough and _decides(own, codes[both]) and _decides(codes[both], own):
+                return True
+        return False
+
+
+def _decides(cause: Array, effect: Array) -> bool:
+    """Whether rows with the same cause always have the same effect."""
+    seen = np.zeros(cause.max() + 1, effect.dtype)
+    seen[cause] = effect
+    return bool((seen[cause] == effect).all())

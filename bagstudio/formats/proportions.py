@@ -1,0 +1,199 @@
+"""Labels that are numbers: fractions, percentages or counts, of one class or of all."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from bagstudio.core.arrays import Array
+from bagstudio.core.background import find_background
+from bagstudio.core.data_options import DataOptions
+from bagstudio.core.errors import InputError
+from bagstudio.core.texts import Texts
+from bagstudio.formats.column_values import required_values
+from bagstudio.formats.spelling import USUAL_NAMES, class_key, listed, name_key, quoted, unify
+from bagstudio.formats.table import Table, TableError
+
+OTHER = "other"
+TOTALS = ("total", "n", "size", "bag_size", "count", "sum", "n_total", "instances")
+_APART = r"(?<![^\W_])(?:%s)(?![^\W_])"
+_SHARE = re.compile("%|" + _APART % "percent(?:age)?|pct|shares?|fractions?|proportions?", re.I)
+_COUNT = re.compile(_APART % "counts?|n|num|number", re.I)
+_MEASURE = re.compile(
+    _APART % "activity|score|value|age|target|y|p?[ie]c50|p?k[id]|grade|response|time|yield", re.I
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Context:
+    """``sizes`` is the size of each row's bag, or 0; ``known`` are the classes met so far.
+
+    In a labels file (``lookup``) a column of numbers is expected to hold proportions.
+    """
+
+    sizes: Array
+    known: tuple[str, ...] = ()
+    lookup: bool = False
+
+
+def adds_up(shares: Sequence[float], *, percent: bool) -> bool:
+    total = sum(shares)
+    return abs(total - 1) <= _tolerance(len(shares)) if percent else total > 0
+
+
+def kind_of_column(table: Table, name: str, values: Array, context: Context) -> str:
+    """What a label column of numbers is, or the question to ask about it."""
+    given = values[np.isfinite(values)]
+    distinct = np.unique(given)
+    if not len(distinct):
+        return "class"
+    whole = bool((distinct % 1 == 0).all())
+    low, high = distinct[0], distinct[-1]
+    signed = any("%" in cell for cell in table.texts(name).values)
+    if signed or _SHARE.search(name):
+        return "percent" if np.median(given) > 1 or (high > 2 and not signed) else "fraction"
+    if whole and _COUNT.search(name) and high > 1 and context.lookup:
+        return "count"
+    expected = context.lookup and not _MEASURE.search(name) and low >= 0
+    own_name = name_key(name) not in USUAL_NAMES["label"]
+    if expected and not whole and np.quantile(given, 0.75) <= 1 and (high <= 1 or own_name):
+        return "fraction"
+    repeated = len(distinct) <= max(len(given) / 3, 2 if not whole else 0)
+    dense = whole and high - low < 1.5 * len(distinct) and repeated
+    if expected and own_name and high > 12 and np.quantile(given, 0.75) <= 100 and not dense:
+        return "percent"
+    if len(distinct) <= (20 if whole else 10) and (whole or repeated):
+        return "class"
+    bags = np.sum(1 / np.maximum(context.sizes[np.isfinite(values)], 1))
+    if whole and dense and (context.lookup or len(distinct) <= bags / 3):
+        return "class"
+    raise InputError(
+        f"{table.path}, column {quoted(name)}: the label is a number with {len(distinct):,} "
+        f"values, from {low:g} to {high:g}. Give a cut-off that divides them into 'low' and "
+        f"'high', such as --cutoff {np.median(given):.4g}, or say what they are with --label-kind "
+        "(class, fraction, percent or count)."
+    )
+
+
+def of_one_class(
+    table: Table, name: str, options: DataOptions, kind: str, context: Context
+) -> tuple[list[Any], str]:
+    """Each row's proportions from the share of one class of two, and a note that says so."""
+    values = required_values(table, name, options)
+    signed = _signed(table, name)
+    total = next(filter(None, (table.keys.get(key) for key in TOTALS)), name)
+    if kind == "count":
+        sizes = context.sizes if total == name else required_values(table, total, options)
+        shares = values / np.where(sizes > 0, sizes, np.nan)
+    else:
+        # Among cells like 30%, a bare 25 is a percentage too.
+        percent = ~signed & ((kind == "percent") | (signed.any() & (values > 1)))
+        shares = np.where(percent, values / 100, values)
+    wrong = np.flatnonzero((shares < 0) | (shares > 1.005))
+    if len(wrong):
+        remedy = "Correct it, or say what the numbers are with --label-kind."
+        raise table.fault(wrong, name, f"{{}} is not a possible {kind} for this bag", remedy)
+    this, other = _two_classes(name, options, context.known)
+    parts = np.minimum(shares, 1).tolist()
+    labels = [None if part != part else {this: part, other: 1 - part} for part in parts]
+    what = {"percent": "percentage"}.get(kind, kind)
+    note = f"{quoted(name)} is read as the {what} of {quoted(this)}; the rest is {quoted(other)}."
+    return labels, note
+
+
+def of_all_classes(
+    table: Table, names: list[str], options: DataOptions, context: Context
+) -> tuple[list[Any], list[str]]:
+    """Each row's label from one column per class: marks, fractions, percentages or counts."""
+    values = np.column_stack([required_values(table, name, options) for name in names])
+    signed = np.column_stack([_signed(table, name) for name in names])
+    for name, column in zip(names, values.T, strict=True):
+        if len(wrong := np.flatnonzero((column < 0) | np.isinf(column))):
+            raise table.fault(wrong, name, "{} cannot be a share", "Correct it.")
+    given = ~np.isnan(values).all(axis=1)
+    values = np.nan_to_num(
+        np.where(signed.any(axis=1)[:, None] & ~signed & (values > 1), values / 100, values)
+    )
+    classes = [_class_name(name) for name in names]
+    classes = unify(Texts.of(classes if _distinct(classes) else names), context.known).tolist()
+    kind = options.label_kind
+    if kind in ("class", "set") or (
+        kind is None and np.isin(values, (0, 1)).all() and not signed.any()
+    ):
+        return _marked(values > 0, given, classes, kind), []
+    sums, slack = values.sum(axis=1), _tolerance(len(names))
+    counts = (values % 1 == 0).all(axis=1) & ~signed.any(axis=1)
+    right = (abs(sums - 1) <= slack) | (abs(sums / 100 - 1) <= slack)
+    sized = counts & (sums == context.sizes)
+    notes = []
+    if kind == "count" or (
+        kind is None and counts[given].all() and (right & ~sized)[given].mean() <= 0.5
+    ):
+        # Counts of a sample need not add up to the bag's size, unless nearly all rows do.
+        exact = sized[given & (context.sizes > 0)].mean() >= 0.8 and kind is None
+        right = sized | (context.sizes == 0) if exact else np.ones(len(sums), bool)
+        given &= (sums > 0) | ~right
+    elif right[given].mean() < 0.5 and sums.max() <= 100 * (1 + slack) and OTHER not in classes:
+        whole = 100 if sums.max() > 1 + slack and not signed.any() else 1
+        if whole == 1 or kind == "percent" or all(map(_SHARE.search, names)):
+            values = np.column_stack([values, np.maximum(whole - sums, 0)])
+            classes, right = [*classes, OTHER], sums <= whole * (1 + slack)
+            notes.append(f"The shares of {listed(names)} leave a rest, which is {quoted(OTHER)}.")
+    wrong = np.flatnonzero(given & ~right & ~sized)
+    if len(wrong):
+        totals = np.where(signed.any(axis=1), 100 * sums, sums)
+        text = "the numbers of {} add up to {:g}, not to 1, 100 or the bag's size"
+        problems = [
+            table.problem(row, None, text.format(listed(names), totals[row])) for row in wrong
+        ]
+        raise TableError.of(
+            problems,
+            "Correct the row, or name the label's column with --label, or give --label-kind count.",
+        )
+    rows = (dict(zip(classes, row, strict=True)) for row in values.tolist())
+    return [row if has else None for row, has in zip(rows, given, strict=True)], notes
+
+
+def _marked(marks: Array, given: Array, classes: list[str], kind: str | None) -> list[Any]:
+    sets = [frozenset(classes[at] for at in np.flatnonzero(row)) for row in marks]
+    single = kind != "set" and (marks[given].sum(axis=1) == 1).all()
+    return [(min(s) if single else s) if has else None for s, has in zip(sets, given, strict=True)]
+
+
+def _tolerance(classes: int) -> float:
+    """Each share may have been rounded to a whole percent."""
+    return max(0.005 * classes, 0.02) + 1e-9
+
+
+def _signed(table: Table, name: str) -> Array:
+    cells = table.texts(name)
+    return np.asarray(np.array([*("%" in cell for cell in cells.values), False])[cells.codes])
+
+
+def _distinct(names: list[str]) -> bool:
+    return len({class_key(name) for name in names if name}) == len(names)
+
+
+def _class_name(column: str) -> str:
+    """``tumour`` from ``Tumour (%)``, ``share_of_tumour`` or ``n_tumour``, in its own case."""
+    name = _COUNT.sub("", _SHARE.sub("", column)).replace("()", "").replace("[]", "")
+    return re.sub(r"^(?:of|p)[ _]", "", name.strip(" _-.:"))
+
+
+def _two_classes(column: str, options: DataOptions, known: Sequence[str]) -> tuple[str, str]:
+    this = _class_name(column)
+    if not this or name_key(this) in USUAL_NAMES["label"]:
+        found = find_background(known)
+        others = [name for name in known if name != found]
+        this = others[0] if found is not None and len(others) == 1 else "positive"
+    this = next((name for name in known if class_key(name) == class_key(this)), this)
+    others = [name for name in known if name != this]
+    if this in known and len(others) == 1:
+        return this, others[0]
+    if options.background and class_key(options.background) != class_key(this):
+        return this, options.background
+    if this == "positive":
+        return this, "negative"
+    return this, OTHER if find_background([this]) is None else f"not {this}"

@@ -1,0 +1,87 @@
+"""From a path to a ``Dataset``: choose the reader, give the columns roles, and finish."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from bagstudio.core.data_options import DataOptions
+from bagstudio.core.dataset import Column, Dataset
+from bagstudio.core.errors import InputError
+from bagstudio.formats import folders, labels_file
+from bagstudio.formats.build import build
+from bagstudio.formats.finish import finish
+from bagstudio.formats.registry import read_table
+from bagstudio.formats.roles import assign, chosen_features, role_columns
+from bagstudio.formats.spelling import name_key, named
+from bagstudio.formats.table import Request, Table
+from bagstudio.formats.tables import open_table
+
+holds_images = folders.holds_images
+
+
+def read(
+    path: Path | str, options: DataOptions | None = None, *, like: Sequence[Column] | None = None
+) -> Dataset:
+    """Read a feature file, a folder of them, an image, or a folder of images.
+
+    With ``like``, exactly these feature columns are read, by name and with these kinds, and the
+    label, truth and group columns that ``options`` name may be absent.
+    """
+    path, options = Path(path), options or DataOptions()
+    if not path.exists():
+        raise InputError(f"There is no file or folder {path}. Check its name.")
+    if holds_images(path):
+        from bagstudio.formats.image_folder import read_images
+
+        return read_images(path, options, like=None if like is None else tuple(like))
+    options = folders.with_own_labels(path, options)
+    dataset = folders.lazy_dataset(path, options, like)
+    if dataset is not None:
+        return finish(dataset, options, applying=like is not None)
+    table = table_of(path, options, like)
+    return build(table, roles_of(table, options, like), options, like)[0]
+
+
+def table_of(path: Path, options: DataOptions, like: Sequence[Column] | None = None) -> Table:
+    """The columns of a file, or of a folder's files one after the other."""
+    lookup = _labels_table(options)
+    worded = [column.name for column in like or () if column.kind != "number"]
+    request = Request(
+        options,
+        expected=frozenset(name_key(column.name) for column in like or ()),
+        texts=frozenset(map(name_key, [*worded, *(lookup.columns if lookup else ())])),
+    )
+    if path.is_dir():
+        return folders.joined_tables(path, request)
+    return open_table(path, request)
+
+
+def roles_of(
+    table: Table, options: DataOptions, like: Sequence[Column] | None = None
+) -> DataOptions:
+    """The options with every role filled in. A labels file may tell which column is the bag."""
+    roles = assign(table, options, applying=like is not None)
+    lookup = None if roles.bag else _labels_table(options)
+    if lookup is None:
+        return roles
+    taken = role_columns(roles) | chosen_features(roles) | set(roles.ignore)
+    shared = [
+        (len(keys.values), name)
+        for column in lookup.columns
+        if (name := table.find(column)) and (name not in taken or name == roles.id)
+        if len((keys := lookup.texts(column)).values) >= 0.9 * len(lookup)
+    ]
+    key = max(shared, key=lambda pair: pair[0])[1] if shared else roles.id
+    if key is None or not named(key) or (key == roles.id and _is_unique(table, key)):
+        return roles
+    return replace(roles, bag=(key,))
+
+
+def _is_unique(table: Table, name: str) -> bool:
+    return len(table.texts(name).values) == len(table)
+
+
+def _labels_table(options: DataOptions) -> Table | None:
+    if options.labels is None:
+        return None
+    return read_table(Path(options.labels), labels_file.labels_request(options))

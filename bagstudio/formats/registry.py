@@ -1,0 +1,50 @@
+"""The formats, by file suffix. Each module has ``read_table(path, request) -> Table``."""
+
+from importlib import import_module
+from pathlib import Path
+
+from bagstudio.core.errors import InputError
+from bagstudio.formats.table import Request, Table
+
+FORMATS = {
+    "delimited": (".csv", ".tsv", ".tab", ".txt", ".dat"),
+    "spreadsheet": (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"),
+    "parquet": (".parquet", ".pq"),
+    "numpy_files": (".npy", ".npz"),
+    "hdf5": (".h5", ".hdf5"),
+    "arff": (".arff",),
+    "c45": (".data", ".test", ".names"),
+    "svmlight": (".svm", ".svmlight", ".libsvm"),
+    "matlab": (".mat",),
+}
+_MODULES = {suffix: module for module, suffixes in FORMATS.items() for suffix in suffixes}
+SUFFIXES = (*_MODULES, ".gz")
+PICKLES = (".pt", ".pth", ".pkl", ".pickle", ".joblib")
+
+
+def format_of(path: Path) -> str | None:
+    name = path.name.lower().removesuffix(".gz")
+    return _MODULES.get(Path(name).suffix)
+
+
+def read_table(path: Path, request: Request) -> Table:
+    """Read a file in the format that its suffix names; an unknown one is delimited text."""
+    if path.suffix.lower() in PICKLES:
+        raise InputError(
+            f"{path} is a pickle, which can run code when it is opened. "
+            "Save the features as .h5, .npy or .csv instead."
+        )
+    if request.options.decimal not in (None, ".", ","):
+        raise InputError(f"--decimal is '.' or ',', not '{request.options.decimal}'.")
+    try:
+        if not path.stat().st_size:
+            raise InputError(f"{path} is empty. Export or copy it again.")
+        module = import_module(f"bagstudio.formats.{format_of(path) or 'delimited'}")
+        table: Table = module.read_table(path, request)
+    except OSError as error:
+        raise InputError(
+            f"Cannot read {path}: {error.strerror or error}. Check the name and the file."
+        ) from error
+    if not len(table) or not table.columns:
+        raise InputError(f"{path} holds no rows of data. Export it again.")
+    return table

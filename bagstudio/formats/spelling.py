@@ -1,0 +1,110 @@
+"""When two spellings mean the same, and what columns are usually called."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable
+
+import numpy as np
+
+from bagstudio.core.cells import unguarded
+from bagstudio.core.texts import Texts
+
+NONE = "none"
+USUAL_NAMES = {
+    "bag": ("bag", "bag_id", "bagid", "bag_name"),
+    "label": ("label", "bag_label", "labels", "class", "target"),
+    "instance_label": ("instance_label",),
+    "truth": ("truth",),
+    "group": ("group",),
+    "id": ("id", "instance", "instance_id"),
+}
+ROLE_NAMES = frozenset(name for names in USUAL_NAMES.values() for name in names)
+PATIENT = re.compile(
+    r"(metadata_?)?((patient|pat|pt|case|subject|subj|participant|donor)(_?submitter)?_?"
+    r"(id|no|nr|num|number|name|code|barcode)|patient|case|subject|participant|donor|mrn"
+    r"|id_?(patient|case|subject))"
+)
+IDENTIFIER = re.compile(r"(.*_)?(id|uuid)|id_.*|index|idx|row|row_?(no|number|names)|unnamed_\d+")
+
+_INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\u200b\ufeff]")
+_WHOLE = re.compile(r"[+-]?\d{1,15}\.\d*([eE][+-]?\d\d?)?|\+\d{1,15}")
+
+
+def tidy(cell: str) -> str:
+    """A cell without its padding, control characters and formula guard, in composed form."""
+    if not (cell.isascii() and cell.isprintable()):
+        cell = unicodedata.normalize("NFC", _INVISIBLE.sub("", cell))
+    return unguarded(cell.strip()).strip()
+
+
+def name_key(name: str) -> str:
+    """What the spellings of a column's name share: ``Case ID``, ``case.id`` and ``case_id``."""
+    return re.sub(r"[\s_.:-]+", "_", unicodedata.normalize("NFKC", name).casefold()).strip("_")
+
+
+def named(column: str | None) -> str | None:
+    """A role's column, or None where the role is empty or turned off."""
+    return None if column is None or column.casefold() == NONE else column
+
+
+def evident_groups(names: list[str]) -> list[str]:
+    """The columns that keep bags together unasked, the clearest first."""
+    keys = {name: name_key(name) for name in names}
+    found = [name for name, key in keys.items() if key == "group" or PATIENT.fullmatch(key)]
+    # A patient may have several cases, so the patient is the safer group.
+    return sorted(found, key=lambda name: (keys[name] != "group", "case" in keys[name]))
+
+
+def whole(cell: str) -> str:
+    """``7.0`` as ``7``, which is what it was before a program took it for a number."""
+    return str(int(float(cell))) if _WHOLE.fullmatch(cell) and float(cell).is_integer() else cell
+
+
+def class_key(cell: str) -> str:
+    folded = " ".join(unicodedata.normalize("NFKC", cell).casefold().split())
+    return whole(folded).removesuffix(".") or folded
+
+
+def category_key(cell: str) -> str:
+    """Like a class, except that case tells short codes apart, such as ``Co`` and ``CO``."""
+    return cell if len(cell) <= 2 and cell.casefold() not in ("no", "ok") else class_key(cell)
+
+
+def recode(cells: Texts, change: Callable[[str], str]) -> Texts:
+    """Change each distinct value. Values that become equal merge, and "" is missing."""
+    changed = Texts.of(map(change, cells.values))
+    return Texts(np.append(changed.codes, np.int32(-1))[cells.codes], changed.values)
+
+
+def as_names(cells: Texts) -> Texts:
+    """Names stay as typed, so ``007`` is not ``7``, unless all were written like ``7.0``."""
+    return recode(cells, whole) if all(whole(name) != name for name in cells.values) else cells
+
+
+def unify(cells: Texts, known: Iterable[str] = (), key: Callable[[str], str] = class_key) -> Texts:
+    """One spelling per value: the known one, else the most frequent, else the plainest."""
+    counts = np.bincount(cells.codes + 1, minlength=len(cells.values) + 1)[1:].tolist()
+    keys = {value: key(value) for value in cells.values}
+    ranked = sorted(
+        (count, value == keys[value], value)
+        for count, value in zip(counts, cells.values, strict=True)
+    )
+    chosen = {keys[value]: whole(value) for _, _, value in ranked}
+    chosen |= {key(name): name for name in known}
+    return recode(cells, lambda value: chosen[keys[value]])
+
+
+def listed(names: Iterable[object], most: int = 6) -> str:
+    """Names for a message, quoted, the first few only."""
+    every = [str(name) for name in names]
+    shown = ", ".join(quoted(name) for name in every[:most])
+    return shown + (f" and {len(every) - most:,} more" if len(every) > most else "")
+
+
+def quoted(cell: str) -> str:
+    text = "".join(char if char.isprintable() else " " for char in cell[:61])
+    return f"'{text[:57]}...'" if len(text) > 60 else f"'{text}'"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,16 @@
+"""A file as a table whose columns are named, and have the roles that its layout gives."""
+
+from pathlib import Path
+
+from bagstudio.formats import cellprofiler
+from bagstudio.formats.headerless import name_columns
+from bagstudio.formats.registry import read_table
+from bagstudio.formats.table import Request, Table
+
+
+def open_table(path: Path, request: Request, *, one_bag: bool = False) -> Table:
+    """In the file of ``one_bag``, columns without names are all features."""
+    table = read_table(path, request)
+    if table.written.header_row == 0:
+        return name_columns(table, request.options, guess=not one_bag)
+    return cellprofiler.with_roles(table) if cellprofiler.is_export(table) else table
