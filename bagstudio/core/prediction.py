@@ -40,6 +40,12 @@ class Thresholds:
             if value is not None and not 0 <= value <= 1:
                 raise InputError(f"A threshold is a probability from 0 to 1, not {value}.")
 
+    def changed(self, bag: float | None = None, instance: float | None = None) -> "Thresholds":
+        """These thresholds, with those that are given in their place."""
+        return Thresholds(
+            self.bag if bag is None else bag, self.instance if instance is None else instance
+        )
+
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Prediction:

@@ -23,7 +23,7 @@ class Series:
 
 @dataclass(frozen=True)
 class Chart:
-    """Both axes run from 0 to 1. Each series is named after a class."""
+    """Both axes run from 0 to 1. The ticks say what places along them stand for."""
 
     title: str
     x_label: str
@@ -31,6 +31,8 @@ class Chart:
     series: list[Series]
     style: Literal["line", "points", "both"] = "line"
     diagonal: bool = True
+    x_ticks: tuple[tuple[float, str], ...] = ((0, "0"), (0.5, "0.5"), (1, "1"))
+    y_ticks: tuple[tuple[float, str], ...] = ((0, "0"), (0.5, "0.5"), (1, "1"))
 
 
 def charts(trial: Trial, level: str) -> list[Chart]:

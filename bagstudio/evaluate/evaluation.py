@@ -1,5 +1,6 @@
 """The result of scoring: held-out predictions, their scores, and how the bags were split."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -120,10 +121,29 @@ class Evaluation:
             "notes": list(self.notes),
         }
 
-    def rows(self) -> list[tuple[str, list[Score | None]]]:
-        """For a table: each score's name, and its value for bags and for instances."""
-        rows = [(name, [self.get(level, name) for level in NAMES]) for name in TITLES]
-        return [(name, scores) for name, scores in rows if any(scores)]
+
+def score_rows(summary: Mapping[str, Any], between: str = "\n") -> list[tuple[str, list[str]]]:
+    """For a table: each score's name, then as text its figures for bags and for instances."""
+
+    def cell(level: Mapping[str, Any], name: str) -> str:
+        if level.get(name) is None:
+            return ""
+        guess = level["constant_guess"][name]
+        figure = f"{level[name]:.3f} {interval_text(level['interval'][name])}".strip()
+        return figure if guess is None else f"{figure}{between}constant guess {guess:.3f}"
+
+    rows = [(name, [cell(summary[level], name) for level in NAMES]) for name in TITLES]
+    return [(name, cells) for name, cells in rows if any(cells)]
+
+
+def score_table(summary: Mapping[str, Any]) -> list[list[str]]:
+    """The ``score_rows`` under a header, each on one line."""
+    rows = [[TITLES[name], *cells] for name, cells in score_rows(summary, ", ")]
+    return [["", *(f"{level}s" * bool(summary[level]["count"]) for level in NAMES)], *rows]
+
+
+def interval_text(interval: Sequence[float] | None) -> str:
+    return "" if interval is None else f"({interval[0]:.2f}–{interval[1]:.2f})"
 
 
 def title(level: str, name: str) -> str:

@@ -31,11 +31,6 @@ class Score:
         low, high = np.quantile(defined, [0.025, 0.975])
         return float(min(low, self.value)), float(max(high, self.value))
 
-    @property
-    def interval_text(self) -> str:
-        interval = self.interval
-        return "" if interval is None else f"{interval[0]:.3f}–{interval[1]:.3f}"
-
 
 class Resampler:
     """Draws groups with replacement. The same groups give the same draws, so runs are paired."""

@@ -13,6 +13,7 @@ from bagstudio.core.labels import Kind, Labels
 from bagstudio.core.parallel import run_all
 from bagstudio.core.settings import Settings
 from bagstudio.evaluate.crossval import run_splits
+from bagstudio.evaluate.curves import Chart, Series
 from bagstudio.evaluate.splitting import Protocol, Split, make_splits
 
 _STEPS = 4
@@ -48,14 +49,26 @@ class Study:
     points: list[Point]
     split: str
 
-    def curves(self, level: str) -> dict[str, list[tuple[int, float]]]:
-        """For each arm, the AUC of ``bag`` or ``instance`` against the number of labels."""
-        curves: dict[str, list[tuple[int, float]]] = {}
-        for point in self.points:
-            value = point.bag_auc if level == "bag" else point.instance_auc
-            if value is not None:
-                curves.setdefault(point.arm.name, []).append((point.count, value))
-        return curves
+    @property
+    def arms(self) -> list[str]:
+        return list(dict.fromkeys(point.arm.name for point in self.points))
+
+    def charts(self) -> list[Chart]:
+        """Bag and instance AUC, from 0.4 up, against the number of labels on a log scale."""
+        counts = np.array([point.count for point in self.points])
+        decades = range(int(np.log10(counts.min())), int(np.log10(counts.max())) + 2)
+        across = (np.log10(counts) - decades[0]) / (len(decades) - 1)
+        x_ticks = tuple((i / (len(decades) - 1), _power(d)) for i, d in enumerate(decades))
+        y_ticks = tuple(((auc - 0.4) / 0.6, f"{auc:g}") for auc in (0.5, 0.75, 1))
+        names, charts = np.array([point.arm.name for point in self.points]), []
+        for level in ("bag", "instance"):
+            aucs = np.array([getattr(point, f"{level}_auc") for point in self.points], float)
+            up = np.maximum(aucs - 0.4, 0) / 0.6
+            picks = {name: (names == name) & ~np.isnan(up) for name in self.arms}
+            series = [Series(name, across[at], up[at]) for name, at in picks.items() if at.any()]
+            title = f"{level.title()}s"
+            charts.append(Chart(title, "Labels", "AUC", series, "both", False, x_ticks, y_ticks))
+        return [chart for chart in charts if chart.series]
 
     def summary(self) -> dict[str, Any]:
         rows = [
@@ -174,3 +187,7 @@ def _draw(codes: Array, count: int, rng: np.random.Generator) -> Array:
     return np.asarray(
         order[np.argsort(~np.isin(order, np.concatenate(first)), kind="stable")][:count]
     )
+
+
+def _power(decade: int) -> str:
+    return f"{10 ** (decade % 3)}{['', 'k', 'M', 'G'][decade // 3]}"

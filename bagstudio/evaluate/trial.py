@@ -64,6 +64,18 @@ class Trial:
         groups = np.arange(len(dataset)) if dataset.bags.groups is None else dataset.bags.groups
         return cls(prediction, labels, answers, from_truth, groups, folds)
 
+    def of_predicted(self) -> "Trial":
+        """The same trial without the bags that were not predicted."""
+        kept = self.predicted
+        return Trial(
+            self.prediction[kept],
+            self.labels[kept],
+            self.answers[np.repeat(kept, np.diff(self.labels.offsets))],
+            self.from_truth,
+            self.groups[kept],
+            self.folds[kept],
+        )
+
     @property
     def classes(self) -> list[str]:
         names: list[str] = self.labels.classes.tolist()

@@ -61,6 +61,14 @@ def from_bytes(data: bytes, name: str = "The model") -> Model:
     raise damaged
 
 
+def is_model(path: Path) -> bool:
+    """Whether a file is meant as a model: by its suffix, or by how safetensors files begin."""
+    if path.suffix.lower() == SUFFIX or not path.is_file():
+        return path.suffix.lower() == SUFFIX
+    with path.open("rb") as file:
+        return file.read(10)[5:] == b'\0\0\0{"'
+
+
 def load_model(path: str | os.PathLike[str]) -> Model:
     """Read a model file. Nothing in it is run as code."""
     try:

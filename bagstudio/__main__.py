@@ -1,0 +1,18 @@
+"""The ``bagstudio`` program: a command, or else the window."""
+
+import sys
+
+COMMANDS = ("compare", "convert", "evaluate", "info", "methods", "predict", "samples", "train")
+
+
+def main() -> None:
+    arguments = sys.argv[1:]
+    if arguments and arguments[0] in (*COMMANDS, "--help", "-h", "--version"):
+        from bagstudio.cli.app import main as run
+    else:
+        from bagstudio.gui.app import main as run
+    sys.exit(run(arguments))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,83 @@
+"""Options that several commands share."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import fields
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from bagstudio.core.data_options import DataOptions
+from bagstudio.core.errors import InputError
+from bagstudio.core.parallel import workers
+
+Data = Annotated[
+    str,
+    typer.Argument(metavar="DATA", help="A project, a feature file, a folder, or sample:NAME."),
+]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]
+Scenario = Annotated[
+    str | None,
+    typer.Option(metavar="S", help="SI-SI, MI-MI, MI-SI or SI-MI. By default, from the labels."),
+]
+Assumption = Annotated[
+    str | None, typer.Option(metavar="A", help="How instance and bag labels relate.")
+]
+Method = Annotated[
+    str | None, typer.Option(metavar="ID", help="See 'bagstudio methods'. By default, auto.")
+]
+Params = Annotated[
+    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="A parameter of the method.")
+]
+Seed = Annotated[int | None, typer.Option(min=0, max=2**31 - 1, metavar="N", help="By default, 0.")]
+Folds = Annotated[int, typer.Option(min=2, metavar="N", help="Parts that are held out in turn.")]
+Repeats = Annotated[int, typer.Option(min=1, max=1000, metavar="N", help="Splits to average.")]
+SetSize = Annotated[int, typer.Option(min=1, metavar="N", help="The size of SI-MI's test sets.")]
+Folder = Annotated[Path | None, typer.Option("--output", "-o", metavar="DIR", help="Write here.")]
+Exports = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--export", metavar="LIST", help="Also write: overlays,masks,geojson,xlsx,report,data,arff."
+    ),
+]
+Threshold = Annotated[
+    float | None,
+    typer.Option(min=0, max=1, metavar="P", help="Call 'not background' from this probability."),
+]
+
+_Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Run on this existing Dask cluster.")
+]
+_Jobs = Annotated[int, typer.Option(min=1, max=256, metavar="N", help="Local processes to use.")]
+_TYPES = {float | None: float | None, int | None: int | None, tuple[str, ...]: list[str] | None}
+
+
+def reads_data(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command every data option, gathered in its parameter ``options``, and its workers."""
+    added: dict[str, tuple[Any, Any]] = {}
+    for field in fields(DataOptions):
+        flag = typer.Option(help=field.metadata["help"], metavar=field.metadata["metavar"])
+        added[field.name] = Annotated[_TYPES.get(field.type, str | None), flag], None  # type: ignore[arg-type]
+    names = list(added)
+    added |= {"scheduler": (_Scheduler, None), "jobs": (_Jobs, 1)}
+
+    @wraps(command)
+    def run(*, scheduler: str | None, jobs: int, **given: Any) -> None:
+        options = {name: given.pop(name) for name in names}
+        with workers(scheduler, jobs):
+            command(options=options, **given)
+
+    own = [p for p in inspect.signature(command).parameters.values() if p.name != "options"]
+    only = inspect.Parameter.KEYWORD_ONLY
+    extra = [inspect.Parameter(k, only, default=d, annotation=t) for k, (t, d) in added.items()]
+    run.__signature__ = inspect.Signature(own + extra)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in own + extra}
+    return run
+
+
+def parse_params(pairs: list[str] | None) -> dict[str, str]:
+    if bad := [pair for pair in pairs or () if "=" not in pair]:
+        raise InputError(f"--set takes KEY=VALUE, not '{bad[0]}'.")
+    return {key.strip(): value for key, _, value in (pair.partition("=") for pair in pairs or ())}

@@ -1,0 +1,43 @@
+"""Tables as CSV files, in UTF-8, with formula-like text kept as text."""
+
+from pathlib import Path
+
+import numpy as np
+
+from bagstudio.core.cells import guarded
+from bagstudio.core.texts import Texts
+from bagstudio.export.destination import Destination
+from bagstudio.export.results import Results
+from bagstudio.export.tables import Table, bag_table, fold_table, instance_table
+
+
+def write_predictions(results: Results, destination: Destination) -> None:
+    tables = {"bags.csv": bag_table(results), "instances.csv": instance_table(results)}
+    for name in tables:
+        destination.check(name)
+    for name, table in tables.items():
+        with destination.file(name) as path:
+            write_csv(table, path)
+
+
+def write_folds(results: Results, destination: Destination) -> None:
+    assert results.evaluation is not None
+    trial = results.evaluation.trial
+    with destination.file("folds.csv") as path:
+        write_csv(
+            fold_table(results.evaluation.tested(results.dataset), trial.folds, trial.groups), path
+        )
+
+
+def write_csv(table: Table, path: Path) -> None:
+    import polars as pl
+
+    columns = []
+    for name, cells in table.items():
+        if isinstance(cells, Texts):
+            values = pl.Series(guarded(name), [*map(guarded, cells.values), None], pl.String)
+            columns.append(values.gather(cells.codes.astype(np.int64) % len(values)))
+        else:
+            columns.append(pl.Series(guarded(name), np.ascontiguousarray(cells), nan_to_null=True))
+    with path.open("wb") as file:
+        pl.DataFrame(columns).write_csv(file)

@@ -1,0 +1,70 @@
+"""The folder that an export goes to. Nothing lands outside it, and no input is overwritten."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path, PurePosixPath
+
+from bagstudio.core.dataset import Dataset
+from bagstudio.core.errors import WriteError
+from bagstudio.core.files import replacing
+
+SIGNATURE = "bagstudio"
+_UNSAFE = re.compile(r'[\x00-\x1f<>:"|?*\\]|^\.|[. ]$')
+_RESERVED = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
+_LONGEST_PART = 60
+_DEEPEST = 8
+
+
+class Destination:
+    """Writes files atomically under ``folder``, and lists them in ``written``."""
+
+    def __init__(self, folder: Path, dataset: Dataset) -> None:
+        self.folder = folder
+        self.written: list[Path] = []
+        images = (ref.path for ref in dataset.images if ref.path is not None)
+        self._inputs = {path.resolve() for path in (*dataset.inputs, *images)}
+        self._taken: set[str] = set()
+
+    def check(self, name: str) -> Path:
+        """The path of a file that may be written."""
+        path = self.folder / name
+        if path.resolve() in self._inputs or _is_foreign_picture(path):
+            raise WriteError(
+                f"{path} is one of your own files, and would be overwritten. Export somewhere else."
+            )
+        return path
+
+    @contextmanager
+    def file(self, name: str) -> Iterator[Path]:
+        """Yield a temporary path, which becomes the file ``name`` once it is written."""
+        path = self.check(name)
+        with replacing(path, durable=False) as temporary:
+            yield temporary
+        self.written.append(path)
+
+    def name_for(self, subfolder: str, image: str, suffix: str) -> str:
+        """A harmless file name, used by no other image, that resembles the image's own."""
+        stem, _, page = image.rpartition("#") if re.search(r"#\d+$", image) else (image, "", "")
+        parts = [part for part in PurePosixPath(stem).parts if part.strip("/.")] or ["image"]
+        parts[-1] = PurePosixPath(parts[-1]).stem + (f"_{page}" if page else "")
+        base = "/".join([subfolder, *map(_harmless, parts[-_DEEPEST:])])
+        name, number = base + suffix, 1
+        while name.casefold() in self._taken:
+            number += 1
+            name = f"{base}_{number}{suffix}"
+        self._taken.add(name.casefold())
+        return name
+
+
+def _harmless(part: str) -> str:
+    part = _UNSAFE.sub("_", part[:_LONGEST_PART])
+    return f"_{part}" if _RESERVED.match(part) else part
+
+
+def _is_foreign_picture(path: Path) -> bool:
+    """Truth masks have the very names that exported masks get, so ours carry a signature."""
+    if path.suffix not in (".png", ".tif") or not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return SIGNATURE.encode() not in file.read(2048)

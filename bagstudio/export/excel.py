@@ -1,0 +1,64 @@
+"""Predictions as an Excel workbook."""
+
+from typing import Any
+
+import numpy as np
+
+from bagstudio.core.errors import TooLargeError
+from bagstudio.core.progress import report
+from bagstudio.core.texts import Texts
+from bagstudio.export.destination import Destination
+from bagstudio.export.results import Results
+from bagstudio.export.tables import Table, bag_table, instance_table
+
+SHEET_ROWS = 1_048_575
+_SHEET_COLUMNS = 16_384
+_CHUNK_ROWS = 4096
+
+
+def write_workbook(results: Results, destination: Destination) -> None:
+    """A sheet of bags and one of instances; a table too long for a sheet goes on in the next."""
+    from xlsxwriter import Workbook
+    from xlsxwriter.exceptions import FileCreateError
+
+    tables = {"Bags": bag_table(results), "Instances": instance_table(results)}
+    if max(map(len, tables.values())) > _SHEET_COLUMNS:
+        raise TooLargeError(f"Excel holds at most {_SHEET_COLUMNS:,} columns. Export CSV instead.")
+    with destination.file("predictions.xlsx") as path:
+        book = Workbook(path, {"constant_memory": True})
+        for title, table in tables.items():
+            for number, first in enumerate(range(0, len(table["bag"]), SHEET_ROWS)):
+                sheet = book.add_worksheet(f"{title} {number + 1}" if number else title)
+                part = {name: cells[first : first + SHEET_ROWS] for name, cells in table.items()}
+                _fill(sheet, part, book.add_format({"bold": True}))
+        try:
+            book.close()
+        except FileCreateError as error:
+            raise OSError(str(error)) from error
+
+
+def _fill(sheet: Any, table: Table, bold: Any) -> None:
+    count = len(table["bag"])
+    for column, name in enumerate(table):
+        sheet.write_string(0, column, name, bold)
+        sheet.set_column(column, column, 28 if column == 0 else max(11, len(name) + 4))
+    sheet.freeze_panes(1, 1)
+    sheet.autofilter(0, 0, count, len(table) - 1)
+    # write() would turn text such as =x or {=x} into a formula.
+    writers = [
+        sheet.write_string if isinstance(cells, Texts) else sheet.write_number
+        for cells in table.values()
+    ]
+    for first in range(0, count, _CHUNK_ROWS):
+        report("Writing the workbook", first, count)
+        chunk = [_cells(cells[first : first + _CHUNK_ROWS]) for cells in table.values()]
+        for row, values in enumerate(zip(*chunk, strict=True), first + 1):
+            for column, value in enumerate(values):
+                if value != "":
+                    writers[column](row, column, value)
+
+
+def _cells(cells: Any) -> list[Any]:
+    if isinstance(cells, Texts):
+        return [cells.at(row) for row in range(len(cells))]
+    return [value if value == value else "" for value in np.asarray(cells).tolist()]

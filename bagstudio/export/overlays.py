@@ -1,0 +1,84 @@
+"""Each image with its heatmap and a legend."""
+
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+from PIL.PngImagePlugin import PngInfo
+
+from bagstudio.core.arrays import Array
+from bagstudio.core.progress import report
+from bagstudio.export.destination import SIGNATURE, Destination
+from bagstudio.export.results import Results
+from bagstudio.images.overlay import LEVELS, blend, heat_table, heatmap, rasterise
+from bagstudio.images.overlay_geometry import Window
+from bagstudio.images.pixels import display
+
+MAX_SIDE = 4096
+_NARROWEST = 340
+_LEGEND_CLASSES = 14
+
+
+def write_overlays(results: Results, destination: Destination) -> None:
+    shown = results.shown_images()
+    for done, (image, bag) in enumerate(shown):
+        report("Drawing overlays", done, len(shown))
+        picture = _with_legend(overlaid(results, image, MAX_SIDE), results, bag)
+        name = destination.name_for("overlays", results.dataset.images[image].name, ".png")
+        with destination.file(name) as path:
+            save_png(picture, path)
+
+
+def overlaid(results: Results, image: int, max_side: int) -> Image.Image:
+    """An image under its heatmap. Instances whose image is not at hand lie on white."""
+    dataset, prediction = results.dataset, results.prediction
+    pixels = pixels_of(results, image, max_side)
+    if prediction.instance_values is None:
+        return Image.fromarray(pixels)
+    raster = rasterise(dataset, image, prediction.instance_values, smooth=True, pixels=pixels)
+    threshold = prediction.thresholds.instance
+    layer = heatmap(raster, results.palette, prediction.background_code, threshold)
+    return Image.fromarray(blend(pixels, layer, 0.6))
+
+
+def pixels_of(results: Results, image: int, max_side: int | None) -> Array:
+    ref = results.dataset.images[image]
+    if ref.path is None:
+        side = min(max_side or MAX_SIDE, 1600)
+        return np.full((*Window.of(ref, None, side).shape, 3), 255, np.uint8)
+    return display(ref, results.dataset.recipe, max_side=max_side)
+
+
+def save_png(picture: Image.Image, path: Path) -> None:
+    info = PngInfo()
+    info.add_text("Software", SIGNATURE)
+    picture.save(path, "PNG", pnginfo=info, compress_level=1)
+
+
+def _with_legend(picture: Image.Image, results: Results, bag: int) -> Image.Image:
+    """The legend goes under the picture, so that its pixels keep their coordinates."""
+    prediction = results.prediction
+    width = max(picture.width, _NARROWEST)
+    size = max(12, width // 55)
+    font, line, margin = ImageFont.load_default(size), round(size * 1.6), size // 2
+    codes = [code for code in range(len(prediction.classes)) if code != prediction.background_code]
+    codes = codes[:_LEGEND_CLASSES]
+    page = Image.new("RGB", (width, picture.height + line * (len(codes) + 1) + 2 * margin), "white")
+    page.paste(picture)
+    draw, top = ImageDraw.Draw(page), picture.height + margin
+    verdict = prediction.bag_predictions[bag]
+    if not prediction.sets:
+        verdict += f", {prediction.bag_proba[bag, prediction.bag_codes[bag]]:.0%} likely"
+    draw.text((margin, top), f"Prediction: {verdict}".replace("\n", " "), "black", font)
+    table = heat_table(results.palette, prediction.background_code, prediction.thresholds.instance)
+    for row, code in enumerate(codes, 1):
+        y, left, length = top + row * line, margin + size, 8 * size
+        levels = code * (LEVELS + 1) + np.linspace(0, LEVELS, length).astype(int)
+        bar = Image.fromarray(np.tile(table[levels], (size, 1, 1)))
+        page.paste(bar, (left, y + 2), bar)
+        draw.rectangle((left, y + 2, left + length, y + 2 + size), outline="grey")
+        draw.text((margin, y), "0", "black", font)
+        name = prediction.classes[code].replace("\n", " ")
+        words = f"1   {prediction.instance_output} of {name}"
+        draw.text((left + length + margin, y), words, "black", font)
+    return page

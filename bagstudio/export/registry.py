@@ -1,0 +1,93 @@
+"""Every export, by id. An export's module is imported only when it is used."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import Literal
+
+from bagstudio.core.dataset import Dataset
+from bagstudio.core.errors import InputError
+from bagstudio.export.destination import Destination
+from bagstudio.export.results import Results
+
+
+@dataclass(frozen=True)
+class Export:
+    """``writer`` names a function that takes ``Results`` and a ``Destination``."""
+
+    title: str
+    files: str
+    writer: str
+    needs: Literal["", "images", "scores", "model"] = ""
+
+    def obstacle(self, results: Results) -> str:
+        """Why this cannot be exported, or nothing."""
+        if self.needs == "images" and not results.dataset.images:
+            return "These instances do not lie on images."
+        if self.needs == "images" and results.prediction.instance_values is None:
+            return "This method says nothing about instances. Train with auto or joint."
+        if self.needs == "scores" and results.evaluation is None:
+            return "There is no held-out score of this data."
+        return "There is no model." if self.needs == "model" and results.model is None else ""
+
+
+EXPORTS = {
+    "model": Export("The model", "model.bagmodel", "registry:_write_model", "model"),
+    "csv": Export("Predictions as CSV", "bags.csv, instances.csv", "csv_file:write_predictions"),
+    "xlsx": Export("Predictions for Excel", "predictions.xlsx", "excel:write_workbook"),
+    "report": Export("A report to read or send", "report.html", "report:write_report"),
+    "overlays": Export("Images with overlay", "overlays/", "overlays:write_overlays", "images"),
+    "masks": Export("Full-size class masks", "masks/", "masks:write_masks", "images"),
+    "geojson": Export("Outlines for QuPath", "geojson/", "geojson:write_geojson", "images"),
+    "folds": Export("The folds of the score", "folds.csv", "csv_file:write_folds", "scores"),
+    "data": Export("The data as tidy CSV", "data.csv", "registry:_write_tidy"),
+    "arff": Export("The data for Weka", "data.arff", "registry:_write_arff"),
+}
+
+
+def export_ids(names: Sequence[str]) -> list[str]:
+    """Ids from what the user typed, where one name may list several with commas."""
+    ids = [part.strip().lower() for name in names for part in name.split(",") if part.strip()]
+    if unknown := [name for name in ids if name not in EXPORTS]:
+        raise InputError(f"There is no export '{unknown[0]}'. Use: {', '.join(EXPORTS)}.")
+    return list(dict.fromkeys(ids))
+
+
+def export(results: Results, folder: Path, names: Sequence[str]) -> list[Path]:
+    """Write the named exports into a folder, and list the files."""
+    ids = export_ids(names)
+    for name in ids:
+        if obstacle := EXPORTS[name].obstacle(results):
+            raise InputError(f"Cannot export {name}. {obstacle}")
+    destination = Destination(folder, results.dataset)
+    for name in ids:
+        module, function = EXPORTS[name].writer.split(":")
+        getattr(import_module(f"bagstudio.export.{module}"), function)(results, destination)
+    return destination.written
+
+
+def export_dataset(dataset: Dataset, destination: Destination, name: str) -> None:
+    """Write the data itself, in the format that the name's suffix says."""
+    from bagstudio.export.arff import write_arff
+    from bagstudio.export.tidy import write_tidy
+
+    writer = {".csv": write_tidy, ".arff": write_arff}.get(Path(name).suffix.lower())
+    if writer is None:
+        raise InputError(f"Cannot tell the format of {name}. End the name in .csv or .arff.")
+    with destination.file(name) as path:
+        writer(dataset, path)
+
+
+def _write_model(results: Results, destination: Destination) -> None:
+    assert results.model is not None
+    with destination.file("model.bagmodel") as path:
+        path.write_bytes(results.model.to_bytes())
+
+
+def _write_tidy(results: Results, destination: Destination) -> None:
+    export_dataset(results.dataset, destination, "data.csv")
+
+
+def _write_arff(results: Results, destination: Destination) -> None:
+    export_dataset(results.dataset, destination, "data.arff")

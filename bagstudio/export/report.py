@@ -1,0 +1,216 @@
+"""A report in one HTML file that needs nothing else."""
+
+from collections import Counter
+
+import numpy as np
+from PIL import Image
+
+from bagstudio.core.prediction import Status
+from bagstudio.core.taxonomy import ASSUMPTIONS, SCENARIOS
+from bagstudio.evaluate.curves import charts, confusion
+from bagstudio.evaluate.evaluation import score_rows
+from bagstudio.evaluate.scores import MEANINGS, TITLES
+from bagstudio.evaluate.trial import Trial
+from bagstudio.export.destination import Destination
+from bagstudio.export.markup import Markup, figure, joined, page, plot, swatch, table, tag
+from bagstudio.export.overlays import overlaid
+from bagstudio.export.results import Results
+from bagstudio.formats.bag_labels import label_texts
+from bagstudio.images.pixels import display
+
+_CLASSES = 14
+_EXAMPLES = 7
+_ERRORS = 20
+
+
+def write_report(results: Results, destination: Destination) -> None:
+    sections = {
+        "Data": _data(results),
+        "Scenario and method": _method(results),
+        "Scores": _scores(results),
+        "Plots": _plots(results),
+        "Predictions": _predictions(results),
+        "The most telling instances": _telling(results),
+        "Errors": _errors(results),
+        "To reproduce this": [tag("pre", results.command)] if results.command else [],
+    }
+    body = (tag("section", tag("h2", title), *parts) for title, parts in sections.items() if parts)
+    inputs = results.dataset.inputs
+    with destination.file("report.html") as path:
+        path.write_text(page(inputs[0].name if inputs else "Predictions", body), encoding="utf-8")
+
+
+def _data(results: Results) -> list[Markup]:
+    dataset, prediction = results.dataset, results.prediction
+    bags, recipe = dataset.bags, dataset.recipe
+    rows: list[tuple[object, object]] = [
+        ("Size", f"{len(bags):,} bags, {bags.n_instances:,} instances, {bags.n_features} features"),
+        ("Labelled bags", f"{int(dataset.labels.labelled.sum()):,}"),
+        ("Classes", joined(swatch(name, results.colour(name)) for name in prediction.classes)),
+        ("Background", prediction.background or "none set"),
+    ]
+    if recipe.encoder:
+        rows.append(("Images", f"encoder {recipe.encoder}, tile {recipe.tile}"))
+    return [table((), rows), *(tag("p", note, class_="note") for note in dataset.notes)]
+
+
+def _method(results: Results) -> list[Markup]:
+    source = results.model or results.evaluation
+    if source is None:
+        return []
+    settings, thresholds = source.settings, results.prediction.thresholds
+    scenario, assumption = SCENARIOS[str(settings.scenario)], ASSUMPTIONS[str(settings.assumption)]
+    chosen = f": {results.model.describe()}" if results.model else ""
+    rows = [
+        ("Scenario", f"{scenario.title} ({scenario.id})"),
+        ("Assumption", f"{assumption.title}. {assumption.meaning}"),
+        ("Method", settings.method + chosen),
+        *((f"Parameter {name}", str(value)) for name, value in settings.params.items()),
+    ]
+    for level, value in (("Bag", thresholds.bag), ("Instance", thresholds.instance)):
+        rows.append(
+            (f"{level} threshold", "the likeliest class" if value is None else f"{value:g}")
+        )
+    return [table((), rows)]
+
+
+def _scores(results: Results) -> list[Markup]:
+    if results.evaluation is not None:
+        summary, whose = results.evaluation.summary(), "Measured on this data"
+    elif results.model is not None and results.model.held_out is not None:
+        summary, whose = dict(results.model.held_out), "Measured when the model was trained"
+    else:
+        return [tag("p", "This model has no held-out score.")]
+    rows = [
+        (TITLES[name], *cells, tag("span", MEANINGS[name], class_="note"))
+        for name, cells in score_rows(summary)
+    ]
+    parts = [
+        tag("p", f"{whose}: {summary['headline']}."),
+        table(("", "Bags", "Instances", ""), rows),
+        tag("p", "Intervals hold 95% of resamples of whole groups.", class_="note"),
+        *(tag("p", note, class_="warning") for note in summary["notes"]),
+    ]
+    keys = ("precision", "recall", "auc", "average_precision")
+    for level in ("bag", "instance"):
+        per_class = [
+            (name, f"{row['count']:,}", *("" if row[k] is None else f"{row[k]:.3f}" for k in keys))
+            for name, row in summary[level]["classes"].items()
+        ]
+        header = ("Class", f"{level.title()}s", "Precision", "Recall", "AUC", "Average precision")
+        parts += [table(header, per_class)] if per_class else []
+    return parts
+
+
+def _plots(results: Results) -> list[Markup]:
+    if results.evaluation is None:
+        return []
+    trial, parts = results.evaluation.trial, []
+    for level in ("bag", "instance"):
+        drawn = [plot(c, f"{c.title}: {level}s", results.colour) for c in charts(trial, level)]
+        parts += [tag("div", *drawn, class_="row")] if drawn else []
+        counts = confusion(trial.cases(level))
+        if counts is not None and len(counts) <= _CLASSES:
+            rows = [(name, *row) for name, row in zip(trial.classes, counts.tolist(), strict=True)]
+            parts.append(table((f"{level.title()}s: true ↓, predicted →", *trial.classes), rows))
+    return parts
+
+
+def _predictions(results: Results) -> list[Markup]:
+    prediction = results.prediction
+    kinds = Counter(Status(status).word for status in prediction.status.tolist())
+    parts = [
+        table(("Prediction", "Bags"), Counter(prediction.bag_predictions).most_common(_ERRORS)),
+        tag("p", "Bags: " + ", ".join(f"{n:,} {word}" for word, n in kinds.items()), class_="note"),
+    ]
+    if len(odd := np.flatnonzero(prediction.unusual)):
+        names = ", ".join(prediction.bag_names[bag] for bag in odd[:_ERRORS])
+        words = f"Unlike anything in training, so check these {len(odd):,} by eye: {names}"
+        parts.append(tag("p", words, class_="warning"))
+    return parts
+
+
+def _telling(results: Results) -> list[Markup]:
+    """For each class, the best instance of the bags that have the best ones."""
+    dataset, prediction = results.dataset, results.prediction
+    if prediction.instance_values is None:
+        return []
+    parts, word = [], prediction.instance_output
+    codes = [code for code in range(len(prediction.classes)) if code != prediction.background_code]
+    for code in codes[:_CLASSES]:
+        values, name = prediction.instance_values[:, code], prediction.classes[code]
+        best = dataset.bags.argmax(values)
+        rows = best[np.argsort(-values[best], kind="stable")[:_EXAMPLES]]
+        bags = [dataset.bag_names[bag] for bag in dataset.bags.bag_of[rows]]
+        parts.append(tag("h3", swatch(name, results.colour(name))))
+        if _has_pictures(results):
+            crops = [
+                figure(_crop(results, row), bag, tag("div", f"{word} {values[row]:.2f}"))
+                for row, bag in zip(rows, bags, strict=True)
+            ]
+            parts.append(tag("div", *crops, class_="row crops"))
+        else:
+            ids = dataset.instance_names
+            names = [dataset.rows[row] + 1 if ids is None else ids.at(row) for row in rows]
+            cells = zip(bags, names, (f"{value:.3f}" for value in values[rows]), strict=True)
+            parts.append(table(("Bag", "Instance", word.title()), cells))
+    return parts
+
+
+def _errors(results: Results) -> list[Markup]:
+    evaluation = results.evaluation
+    if evaluation is None or not (len(evaluation.trial.bags) or len(evaluation.trial.shares[0])):
+        return []
+    trial = evaluation.trial
+    wrong, said = _worst_bags(trial)
+    if not len(wrong):
+        return [tag("p", "No scored bag was predicted wrongly.")]
+    names, given = trial.prediction.bag_names, label_texts(trial.labels[wrong[:_ERRORS]])
+    rows = [(names[b], label, say) for b, label, say in zip(wrong, given, said, strict=False)]
+    parts = [
+        tag("p", f"The {len(rows)} bags whose prediction is furthest from their label."),
+        table(("Bag", "Label", "Prediction"), rows),
+    ]
+    if _has_pictures(results) and evaluation.sets is None:
+        images = [results.dataset.images_of(bag)[0] for bag in wrong[:8]]
+        shown = [
+            figure(overlaid(results, image, 240), row[0])
+            for image, row in zip(images, rows, strict=False)
+        ]
+        parts.append(tag("div", *shown, class_="row"))
+    return parts
+
+
+def _worst_bags(trial: Trial) -> tuple[list[int], list[str]]:
+    """The wrongly predicted bags, worst first, and what was said of the first of them."""
+    cases, (share_bags, given, found) = trial.bags, trial.shares
+    missed = (cases.wanted != cases.called).any(axis=1)
+    bags = np.concatenate([cases.bags[missed], share_bags])
+    values = np.concatenate([cases.values[missed], found])
+    order = np.argsort(-np.abs(values - np.concatenate([cases.wanted[missed], given])).sum(axis=1))
+    said = []
+    for at in order[:_ERRORS]:
+        if at < missed.sum():
+            name = trial.prediction.bag_predictions[bags[at]]
+            said.append(name if trial.prediction.sets else f"{name}, {values[at].max():.0%} likely")
+        else:
+            pairs = zip(trial.classes, values[at], strict=True)
+            said.append("; ".join(f"{name}: {share:.0%}" for name, share in pairs))
+    return bags[order].tolist(), said
+
+
+def _has_pictures(results: Results) -> bool:
+    images = results.dataset.images
+    return bool(images) and all(ref.path is not None for ref in images)
+
+
+def _crop(results: Results, row: int) -> Image.Image:
+    """The instance, with its surroundings."""
+    bags = results.dataset.bags
+    assert bags.boxes is not None and bags.frames is not None
+    ref, (x, y, width, height) = results.dataset.images[bags.frames[row]], bags.boxes[row]
+    side = int(min(max(4 * width, 4 * height, 48), max(ref.width, ref.height)))
+    across, down = min(side, ref.width), min(side, ref.height)
+    left = int(np.clip(x + (width - across) / 2, 0, ref.width - across))
+    top = int(np.clip(y + (height - down) / 2, 0, ref.height - down))
+    return Image.fromarray(display(ref, results.dataset.recipe, (left, top, across, down), 160))

@@ -1,0 +1,51 @@
+"""What an export is made from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from bagstudio.core.colours import default_colours
+from bagstudio.core.dataset import Dataset
+from bagstudio.core.prediction import Prediction
+from bagstudio.evaluate.evaluation import Evaluation
+from bagstudio.model import Model
+
+
+@dataclass(frozen=True, eq=False)
+class Results:
+    """A dataset and its prediction, with whatever else is known.
+
+    ``evaluation`` is of this same dataset, and ``command`` reproduces the run.
+    """
+
+    dataset: Dataset
+    prediction: Prediction
+    model: Model | None = None
+    evaluation: Evaluation | None = None
+    colours: Mapping[str, str] = field(default_factory=dict)
+    command: str = ""
+
+    @classmethod
+    def scored(cls, dataset: Dataset, evaluation: Evaluation, model: Model | None) -> "Results":
+        """The bags that were scored, with the predictions that they were scored on."""
+        trial = evaluation.trial.of_predicted()
+        tested = evaluation.tested(dataset)[evaluation.trial.predicted]
+        return cls(tested, trial.prediction, model, replace(evaluation, trial=trial, sets=None))
+
+    def colour(self, name: str) -> str:
+        usual = default_colours(self.prediction.classes, self.prediction.background)
+        return self.colours.get(name) or usual.get(name, "#555555")
+
+    @property
+    def palette(self) -> list[str]:
+        """The colour of each of the prediction's classes."""
+        return [self.colour(name) for name in self.prediction.classes]
+
+    def shown_images(self) -> list[tuple[int, int]]:
+        """Each image that instances lie on, with the first bag that lies on it."""
+        bags = self.dataset.bags
+        if bags.frames is None:
+            return []
+        images, first = np.unique(bags.frames, return_index=True)
+        return list(zip(images.tolist(), bags.bag_of[first].tolist(), strict=True))

@@ -1,0 +1,34 @@
+"""The dataset itself as a tidy CSV file, which reads back without options."""
+
+from pathlib import Path
+
+import numpy as np
+
+from bagstudio.core.dataset import Dataset
+from bagstudio.core.texts import Texts
+from bagstudio.export.csv_file import write_csv
+from bagstudio.export.tables import Table, add_column, names_of
+from bagstudio.formats.bag_labels import label_texts
+
+
+def write_tidy(dataset: Dataset, path: Path) -> None:
+    """One row per instance: its bag, the labels that there are, and its raw features."""
+    bags, labels = dataset.bags, dataset.labels
+    table: Table = {"bag": names_of(dataset)[bags.bag_of]}
+    if labels.kinds.any():
+        table["label"] = Texts.of(label_texts(labels))[bags.bag_of]
+    if bags.groups is not None:
+        table["group"] = Texts(bags.groups[bags.bag_of], dataset.group_names)
+    if dataset.instance_names is not None:
+        table["id"] = dataset.instance_names
+    if labels.instances.max() >= 0:
+        table["instance_label"] = Texts(labels.instances, dataset.classes)
+    if dataset.truth is not None:
+        table["truth"] = dataset.truth
+    for column, cells in zip(dataset.columns, bags.X.T, strict=True):
+        if column.kind == "number":
+            add_column(table, column.name, cells)
+        else:
+            codes = np.nan_to_num(cells, nan=-1).astype(np.int32)
+            add_column(table, column.name, Texts(codes, column.values))
+    write_csv(table, path)

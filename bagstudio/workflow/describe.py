@@ -1,0 +1,86 @@
+"""Data, models and methods described as JSON."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from bagstudio.core.dataset import Dataset
+from bagstudio.core.labels import Kind
+from bagstudio.learn.advice import check_labels, recommend, scenario_id
+from bagstudio.learn.registry import learner_class, list_methods
+from bagstudio.model import Model
+from bagstudio.model.file import FORMAT
+
+
+def describe_data(dataset: Dataset) -> dict[str, Any]:
+    """``classes`` counts the bags whose label, their own or else their instances', has the class."""
+    labels, bags = dataset.labels, dataset.bags
+    held = np.where((labels.kinds > 0)[:, None], labels.values, labels.instance_counts()) > 0
+    advice = recommend(labels, bags, dataset.background)
+    return {
+        "bags": len(dataset),
+        "instances": bags.n_instances,
+        "features": len(dataset.columns),
+        "classes": dict(zip(dataset.classes, held.sum(axis=0).tolist(), strict=True)),
+        "background": dataset.background,
+        "labels": {
+            **{kind.name.lower(): int((labels.kinds == kind).sum()) for kind in Kind},
+            "instance": int((labels.instances >= 0).sum()),
+        },
+        "truth": 0 if dataset.truth is None else int((dataset.truth.codes >= 0).sum()),
+        "groups": None if bags.groups is None else len(np.unique(bags.groups)),
+        "group_source": dataset.group_source,
+        "links": 0 if bags.links is None else len(bags.links),
+        "suggested": asdict(advice),
+        "options": dataset.recipe.given(),
+        "notes": [*dataset.notes, *conflict_notes(dataset, advice.assumption)],
+    }
+
+
+def conflict_notes(dataset: Dataset, assumption: str) -> list[str]:
+    """A sentence about labels that contradict the assumption, if any do."""
+    conflicts = check_labels(dataset.labels, assumption, dataset.background)
+    if not conflicts:
+        return []
+    more = f" So do {len(conflicts) - 1} more bags." if conflicts[1:] else ""
+    name = dataset.bag_names[conflicts[0].bag]
+    return [f"Against the assumption {assumption}: '{name}' {conflicts[0].message}{more}"]
+
+
+def describe_model(model: Model) -> dict[str, Any]:
+    return {
+        "format": FORMAT,
+        **asdict(model.settings),
+        "description": model.describe(),
+        "classes": list(model.classes),
+        "background": model.background,
+        "features": len(model.columns),
+        "recipe": model.recipe.given(),
+        "thresholds": asdict(model.thresholds),
+        "held_out": model.held_out,
+        "contains_training_instances": model.learner.fitted_info.stores_instances,
+    }
+
+
+def describe_methods(scenario: str | None = None) -> list[dict[str, Any]]:
+    return [
+        {
+            "id": info.id,
+            "name": info.name,
+            "summary": info.summary,
+            "scenarios": list(info.scenarios),
+            "assumptions": list(info.assumptions),
+            "labels": list(info.labels),
+            "instances": info.instances,
+            "parameters": {
+                name: {
+                    "default": declared.default,
+                    "allowed": declared.allowed,
+                    "help": declared.help,
+                }
+                for name, declared in learner_class(info.id).parameters().items()
+            },
+        }
+        for info in list_methods(scenario_id(scenario))
+    ]
