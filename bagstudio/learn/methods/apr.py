@@ -1,17 +1,20 @@
 """An axis-parallel rectangle that holds an instance of each positive bag and few others."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
 from bagstudio.core.arrays import Array, select_runs
 from bagstudio.core.bags import Bags
+from bagstudio.core.metrics import auc
 from bagstudio.core.progress import checkpoint
 from bagstudio.learn.info import MethodInfo
 from bagstudio.learn.methods.witness_finder import WitnessFinder, finder_info, promising
 from bagstudio.learn.params import param
 from bagstudio.learn.parts.distances import sample
+from bagstudio.learn.parts.predictors import Scorer, scores_of
 from bagstudio.learn.parts.stored import shaped, stored
 
 _GROWTH_STEPS = 12
@@ -21,11 +24,12 @@ _MOST_NEGATIVES = 4_000
 @stored("rectangle")
 @dataclass(frozen=True, eq=False)
 class Rectangle:
-    """Bounds on some ``features``. A row scores minus its distance from the rectangle."""
+    """Bounds on some ``features``, around the witnesses or, if ``inverted``, around the rest."""
 
     features: Array
     low: Array
     high: Array
+    inverted: bool = False
 
     def __post_init__(self) -> None:
         shaped(self.low, *shaped(self.features, None, kinds="i"))
@@ -36,12 +40,19 @@ class Rectangle:
         return len(self.features)
 
     def scores(self, X: Array) -> Array:
-        return _closeness(_excess(X[:, self.features], self.low, self.high))[:, None]
+        closeness = _closeness(_excess(X[:, self.features], self.low, self.high))
+        return (-closeness if self.inverted else closeness)[:, None]
 
 
 @dataclass(kw_only=True, eq=False)
 class APR(WitnessFinder):
-    """Iterated discrimination (Dietterich, Lathrop and Lozano-Pérez 1997)."""
+    """Iterated discrimination (Dietterich, Lathrop and Lozano-Pérez 1997).
+
+    A tight rectangle is grown around one instance of each positive bag, cut down to the features
+    that rule out the other bags' instances, and grown again. It is then widened as far as witnesses
+    that are left out of it require. Witnesses that share nothing but being unusual fit in no such
+    rectangle; if it ranks the bags better, they are sought outside one around the background.
+    """
 
     info: ClassVar[MethodInfo] = finder_info(
         "apr",
@@ -49,16 +60,23 @@ class APR(WitnessFinder):
         "Finds ranges of a few features that one instance of every positive bag lies within.",
     )
 
-    margin: float = param(1.0, "x", 0.0, 10.0)
-    rounds: int = param(3, "x", 1, 20)
+    margin: float = param(
+        1.0, "How many standard deviations outside rule an instance out.", 0.0, 10.0
+    )
+    rounds: int = param(3, "The most rounds of growing and choosing features.", 1, 20)
 
-    def _find(self, bags: Bags, holds: Array) -> tuple[list[Any], Array]:
-        found = [self._rectangle(bags, positive) for positive in holds.T]
-        return [box for box, _ in found], np.column_stack([tops for _, tops in found])
+    def _find(self, bags: Bags, holds: Array) -> tuple[Sequence[Scorer], Array]:
+        boxes, tops = [], []
+        for positive in holds.T:
+            tried = self._around_witnesses(bags, positive), _around_background(bags, positive)
+            better = int(np.argmax([auc(positive, scores) for _, scores in tried]))
+            boxes.append(tried[better][0])
+            tops.append(tried[better][1])
+        return boxes, np.column_stack(tops)
 
-    def _rectangle(self, bags: Bags, positive: Array) -> tuple[Rectangle, Array]:
-        inside, outside = bags[positive], bags[~positive]
-        negatives = sample(outside, _MOST_NEGATIVES, self.random_state)
+    def _around_witnesses(self, bags: Bags, positive: Array) -> tuple[Rectangle, Array]:
+        inside = bags[positive]
+        negatives = sample(bags[~positive], _MOST_NEGATIVES, self.random_state)
         features = np.arange(bags.n_features)
         seed = promising(bags, positive, 1, self.random_state)[0][0]
         for _ in range(self.rounds):
@@ -69,9 +87,20 @@ class APR(WitnessFinder):
             if settled:
                 break
         box = Rectangle(features, low[features], high[features])
-        tops = bags.max(box.scores(bags.X)[:, 0])
-        tops[positive] = _left_out(witnesses[:, features])
+        tops, corners = bags.max(scores_of(box, bags.X)[:, 0]), witnesses[:, features]
+        tops[positive] = _closeness(_excess(corners, *_bounds_of_others(corners, corners)))
         return box, tops
+
+
+def _around_background(bags: Bags, positive: Array) -> tuple[Rectangle, Array]:
+    others = np.flatnonzero(~positive)
+    rest = bags[others]
+    lows, highs = rest.min(rest.X), rest.max(rest.X)
+    box = Rectangle(np.arange(bags.n_features), lows.min(axis=0), highs.max(axis=0), inverted=True)
+    tops = bags.max(scores_of(box, bags.X)[:, 0])
+    low, high = _bounds_of_others(lows, highs)
+    tops[others] = rest.max(-_closeness(_excess(rest.X, low[rest.bag_of], high[rest.bag_of])))
+    return box, tops
 
 
 def grow(bags: Bags, X: Array, seed: Array) -> Array:
@@ -112,13 +141,15 @@ def _excess(X: Array, low: Array, high: Array) -> Array:
 
 
 def _closeness(excess: Array) -> Array:
-    """Minus the distance from the rectangle; inside it, a little for the distance from its sides."""
+    """Minus the distance from the rectangle; inside, a little for the distance from its sides."""
     return np.asarray(-np.maximum(excess, 0).sum(axis=1) - 0.1 * excess.max(axis=1))
 
 
-def _left_out(witnesses: Array) -> Array:
-    """Each witness's score for the rectangle of the others, which is how a new one would fare."""
-    ranked, second = np.sort(witnesses, axis=0), min(1, len(witnesses) - 1)
-    low = np.where(witnesses == ranked[0], ranked[second], ranked[0])
-    high = np.where(witnesses == ranked[-1], ranked[-1 - second], ranked[-1])
-    return _closeness(_excess(witnesses, low, high))
+def _bounds_of_others(lows: Array, highs: Array) -> tuple[Array, Array]:
+    """For each row of bounds, those of all other rows, which show how a new bag would fare."""
+    second = min(1, len(lows) - 1)
+    low, high = np.sort(lows, axis=0), np.sort(highs, axis=0)[::-1]
+    return (
+        np.where(lows == low[0], low[second], low[0]),
+        np.where(highs == high[0], high[second], high[0]),
+    )

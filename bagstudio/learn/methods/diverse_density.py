@@ -1,8 +1,8 @@
 """Diverse density: a point near an instance of every positive bag and far from all others."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
@@ -11,13 +11,14 @@ from bagstudio.core.bags import Bags
 from bagstudio.learn.info import MethodInfo
 from bagstudio.learn.methods.witness_finder import WitnessFinder, finder_info, promising
 from bagstudio.learn.params import param
+from bagstudio.learn.parts.combiners import softmax
 from bagstudio.learn.parts.optimisers import adam
-from bagstudio.learn.parts.predictors import scores_of
+from bagstudio.learn.parts.predictors import Scorer, scores_of
 from bagstudio.learn.parts.stored import shaped, stored
 
 # No instance is surer than exp(-_NEAREST), which keeps the slope of a negative one finite.
 _NEAREST = 0.02
-RATE = 0.05
+_RATE = 0.2
 
 
 @stored("concepts")
@@ -60,8 +61,11 @@ def with_squares(X: Array) -> Array:
 
 def density_loss(
     point: Array, powers: Array, offsets: Array, positive: Array
-) -> tuple[Array, Array]:
-    """Minus the log of each concept's noisy-or diverse density, and the gradient at ``point``."""
+) -> tuple[float, Array]:
+    """Minus the log of the noisy-or diverse density, and its gradient at ``point``.
+
+    A positive bag is explained by any one of the concepts; the other bags must avoid them all.
+    """
     concepts = Concepts.at(point)
     distances = concepts.distances(powers) + _NEAREST
     # Measured from each bag's nearest instance, a far bag's slope does not round to zero.
@@ -70,21 +74,25 @@ def density_loss(
     near = np.exp(-np.minimum(distances - np.repeat(far, sizes, axis=1), 60))
     hazard = -np.add.reduceat(np.log1p(-near), offsets[:-1], axis=1)
     found = -np.expm1(-hazard)
-    losses = np.where(positive, far - np.log(found), hazard).sum(axis=1)
-    pull = np.repeat(np.where(positive, 1 / found - 1, -1), sizes, axis=1) * near / (1 - near)
+    missed = far - np.log(found)
+    shares = softmax(-missed.T).T
+    explained = missed.min(axis=0) + np.log(len(found) * shares.max(axis=0))
+    loss = np.where(positive, explained, hazard.mean(axis=0)).sum()
+    by_bag = np.where(positive, shares * (1 / found - 1), -1 / len(found))
+    pull = np.repeat(by_bag, sizes, axis=1) * near / (1 - near)
     sums = pull @ powers if powers.ndim == 2 else (pull[:, None] @ powers)[:, 0]
     (squares, values), total = np.hsplit(sums, 2), pull.sum(axis=1, keepdims=True)
     centres = concepts.centres
     slopes = [2 * (centres * total - values), squares - 2 * centres * values + centres**2 * total]
-    return losses, concepts.weights * np.array(slopes)
+    return float(loss), concepts.weights * np.array(slopes)
 
 
 @dataclass(kw_only=True, eq=False)
 class DiverseDensity(WitnessFinder):
     """Diverse density (Maron and Lozano-Pérez 1998), with a weight for each feature.
 
-    Gradient ascent starts from several instances of positive bags, side by side. The better half
-    of the concepts that it finds are averaged.
+    Gradient ascent starts from several instances of positive bags. These concepts climb together
+    as a mixture, so that witnesses of several kinds are found, and not just the commonest.
     """
 
     info: ClassVar[MethodInfo] = finder_info(
@@ -99,13 +107,11 @@ class DiverseDensity(WitnessFinder):
     def _width(self, bags: Bags) -> int:
         return 2 * bags.n_features + 4 * self.starts
 
-    def _find(self, bags: Bags, holds: Array) -> tuple[list[Any], Array]:
+    def _find(self, bags: Bags, holds: Array) -> tuple[Sequence[Scorer], Array]:
         powers, found = with_squares(bags.X), []
         for positive in holds.T:
             point = self._climb(self._start(bags, positive), powers, bags, positive)
-            losses = self._losses(point, powers, bags, positive)
-            better = np.argsort(losses, kind="stable")[: (len(losses) + 1) // 2]
-            found.append(Concepts.at(point[:, better]))
+            found.append(Concepts.at(point))
         return found, bags.max(np.hstack([scores_of(concepts, bags.X) for concepts in found]))
 
     def _start(self, bags: Bags, positive: Array) -> Array:
@@ -122,11 +128,8 @@ class DiverseDensity(WitnessFinder):
             lambda at: density_loss(at, powers, bags.offsets, positive), point, self.steps
         )
 
-    def _losses(self, point: Array, powers: Array, bags: Bags, positive: Array) -> Array:
-        return density_loss(point, powers, bags.offsets, positive)[0]
 
-
-def descend(loss: Callable[[Array], tuple[Array, Array]], point: Array, steps: int) -> Array:
-    # Adam scales each coordinate's step on its own, so the concepts do not disturb each other.
+def descend(loss: Callable[[Array], tuple[float, Array]], point: Array, steps: int) -> Array:
+    # Adam takes full steps on any slope, so without the tether it would follow rounding errors.
     rng = np.random.default_rng(0)
-    return adam(lambda at, _: loss(at)[1] + 1e-4 * (at - point), point, [None], steps, RATE, rng)
+    return adam(lambda at, _: loss(at)[1] + 1e-5 * (at - point), point, [None], steps, _RATE, rng)

@@ -19,8 +19,8 @@ _STEPS_PER_ROUND = 6
 class EMDD(DiverseDensity):
     """EM-DD (Zhang and Goldman 2001).
 
-    Each round picks every bag's instance nearest to the concept, then moves the concept and its
-    weights for those instances alone. Concepts are compared on the training bags only.
+    Each round picks every bag's instance nearest to each concept, then moves the concepts and
+    their weights for those instances alone.
     """
 
     info: ClassVar[MethodInfo] = finder_info(
@@ -43,10 +43,6 @@ class EMDD(DiverseDensity):
             loss = partial(density_loss, powers=chosen, offsets=singles, positive=positive)
             point = descend(loss, point, _STEPS_PER_ROUND)
         return point
-
-    def _losses(self, point: Array, powers: Array, bags: Bags, positive: Array) -> Array:
-        chosen = _nearest(point, powers, bags)
-        return density_loss(point, chosen, np.arange(len(bags) + 1), positive)[0]
 
 
 def _nearest(point: Array, powers: Array, bags: Bags) -> Array:

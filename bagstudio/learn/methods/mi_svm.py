@@ -1,7 +1,8 @@
 """mi-SVM: a support vector machine that also chooses the labels of positive bags' instances."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from bagstudio.learn.params import param
 from bagstudio.learn.parts.classifiers import cost_param, fair_sample
 from bagstudio.learn.parts.distances import Nystroem, sample_rows
 from bagstudio.learn.parts.margins import MarginSolver, expansion, kernel_features
+from bagstudio.learn.parts.predictors import Scorer
 
 
 @dataclass(kw_only=True, eq=False)
@@ -42,7 +44,7 @@ class MiSVM(WitnessFinder):
     def _width(self, bags: Bags) -> int:
         return self.landmarks
 
-    def _find(self, bags: Bags, holds: Array) -> tuple[list[Any], Array]:
+    def _find(self, bags: Bags, holds: Array) -> tuple[Sequence[Scorer], Array]:
         order = sample_rows(bags, bags.n_instances, self.random_state)
         chosen = fair_sample(order, bags.bag_of, self.landmarks)[0][: self.landmarks]
         basis = Nystroem.fit(bags.X[chosen], self.landmarks, self.gamma, self.random_state)

@@ -1,7 +1,7 @@
 """One class at a time against the background: what the classic "at least one" methods share."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from bagstudio.learn.parts.calibration import bag_curve
 from bagstudio.learn.parts.classifiers import widened
 from bagstudio.learn.parts.combiners import sigmoid, softmax, with_empty_set
 from bagstudio.learn.parts.distances import sample, squared_distances
-from bagstudio.learn.parts.predictors import scores_of
+from bagstudio.learn.parts.predictors import Scorer, scores_of
 from bagstudio.learn.parts.scaling import Scaler
 
 # These methods hold a few times this many values in memory while they train.
@@ -54,7 +54,7 @@ class WitnessFinder(Learner):
     """A method gives ``_find``. Each class is learned from the bags that hold it against all that
     do not, and a bag holds a class as surely as its best instance is of it."""
 
-    def _find(self, bags: Bags, holds: Array) -> tuple[list[Any], Array]:
+    def _find(self, bags: Bags, holds: Array) -> tuple[Sequence[Scorer], Array]:
         """For the (bags, targets) mask, the stored parts whose ``scores`` together have a column
         per target; and the (bags, targets) top scores to calibrate on."""
         raise NotImplementedError

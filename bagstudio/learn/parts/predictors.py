@@ -1,7 +1,7 @@
 """Fitted models as plain arrays. Each gives a score per class, and checks its arrays."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -12,6 +12,16 @@ from bagstudio.learn.parts.stored import require, shaped, stored
 
 MAX_DEPTH = 48
 MAX_NEIGHBOURS = 200
+
+
+class Scorer(Protocol):
+    """Anything that scores rows."""
+
+    @property
+    def width(self) -> int:
+        """How many values a row takes on its way through."""
+
+    def scores(self, X: Array) -> Array: ...
 
 
 @stored("dense-layers")
@@ -35,7 +45,6 @@ class DenseLayers:
 
     @property
     def width(self) -> int:
-        """How many values a row takes on its way through."""
         return max(len(bias) for bias in self.biases)
 
     def scores(self, X: Array) -> Array:
@@ -192,7 +201,7 @@ class ClassDistances:
 Predictor = DenseLayers | KernelExpansion | Trees | Neighbours | ClassDistances
 
 
-def scores_of(predictor: Predictor, values: Any) -> Array:
+def scores_of(predictor: Scorer, values: Any) -> Array:
     """A predictor's scores for a matrix in memory or in files, a block at a time."""
     step = max(BLOCK_VALUES // max(predictor.width, values.shape[1]), 1)
     blocks = []
