@@ -8,11 +8,12 @@ import numpy as np
 from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
 from bagstudio.core.progress import checkpoint
-from bagstudio.learn.parts.stored import stored
+from bagstudio.learn.parts.stored import require, shaped, stored
 
 # Distances per block: few enough to stay in the processor's cache while they are reduced.
 BLOCK_VALUES = 1 << 20
-_WIDTH_SAMPLE = 400
+_WIDTH_SAMPLE = 200
+_JITTER = 1e-3
 
 
 class Targets:
@@ -20,7 +21,8 @@ class Targets:
 
     def __init__(self, points: Array) -> None:
         # Measuring from their middle keeps float32 exact enough for data far from the origin.
-        self._middle = points.sum(axis=0, dtype=np.float32) / max(len(points), 1)
+        few = np.sort(points[:: len(points) // 8 + 1], axis=0)
+        self._middle = few[len(few) // 2]
         self._table = self._widened(points)
         self._table[:, :-2] *= -2
         self._table[:, -2:] = self._table[:, :-3:-1]
@@ -123,6 +125,13 @@ def sample(data: Array | Bags, count: int, seed: int = 0) -> Array:
     return np.asarray(values[sample_rows(data, count, seed)], dtype=np.float32)
 
 
+def sample_evenly(bags: Bags, count: int, seed: int = 0) -> Array:
+    """Like ``sample_rows``, but a small bag gives as many instances as a large one, if it can."""
+    order = np.lexsort((sort_keys(bags, seed), bags.bag_of))
+    turns = np.random.default_rng(seed).random(len(order)) * bags.sizes[bags.bag_of]
+    return order[smallest(turns[None], min(count, len(order)))[0]]
+
+
 def prototypes(data: Array | Bags, count: int, seed: int = 0, rounds: int = 8) -> Array:
     """At most ``count`` distinct k-means centres, found on a sample of the instances."""
     X = sample(data, max(2000, 16 * count), seed)
@@ -150,9 +159,13 @@ def _spread_out(X: Array, count: int, rng: np.random.Generator) -> Array:
 def kernel_gamma(data: Array | Bags, seed: int = 0) -> float:
     """A Gaussian kernel's gamma from the data: 1 over the median squared distance."""
     X = sample(data, _WIDTH_SAMPLE, seed)
-    squared = squared_distances(X, X)
-    apart = squared[squared > 1e-5 * squared.mean()]
-    return float(1 / np.median(apart)) if len(apart) else 1.0
+    return 1 / typical(squared_distances(X, X))
+
+
+def typical(distances: Array) -> float:
+    """The median of the distances that are more than rounding; 1 if there is none."""
+    apart = distances[distances > 1e-5 * distances.mean()]
+    return float(np.median(apart)) if len(apart) else 1.0
 
 
 @stored("nystroem")
@@ -163,6 +176,11 @@ class Nystroem:
     landmarks: Array
     gamma: float
     whitening: Array
+
+    def __post_init__(self) -> None:
+        count = shaped(self.landmarks, None, None)[0]
+        shaped(self.whitening, count, count)
+        require(self.gamma > 0, "a kernel has no width")
 
     @classmethod
     def fit(
@@ -175,10 +193,18 @@ class Nystroem:
     @classmethod
     def on(cls, landmarks: Array, gamma: float) -> "Nystroem":
         """Use the given landmarks."""
-        values, vectors = np.linalg.eigh(rbf(landmarks, landmarks, gamma).astype(np.float64))
-        # The symmetric root has no arbitrary signs, and the floor drowns float32's rounding.
-        whitening = (vectors / np.sqrt(np.maximum(values, 0) + 1e-3)) @ vectors.T
-        return cls(landmarks, gamma, whitening.astype(np.float32))
+        from scipy.linalg.lapack import dpotrf, dtrtri
+
+        # In single precision the kernel of near-copies could fail to be positive definite.
+        centred = (landmarks - landmarks.mean(axis=0, dtype=np.float64)) * np.sqrt(2 * gamma)
+        kernel = centred @ centred.T
+        halves = kernel.diagonal() / 2
+        kernel -= halves
+        kernel -= halves[:, None]
+        np.exp(np.maximum(kernel, -40, out=kernel), out=kernel)
+        np.fill_diagonal(kernel, 1 + _JITTER)
+        whitening = dtrtri(dpotrf(kernel.T, overwrite_a=True)[0], overwrite_c=True)[0]
+        return cls(landmarks, gamma, whitening.astype(np.float32, order="C"))
 
     @property
     def width(self) -> int:

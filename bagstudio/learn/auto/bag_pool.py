@@ -1,0 +1,201 @@
+"""The members that ``auto`` averages to classify bags: kernel machines and instance scorers."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from bagstudio.core.arrays import Array, offsets_of
+from bagstudio.core.bags import Bags
+from bagstudio.core.folds import splits
+from bagstudio.core.labels import Kind, Labels
+from bagstudio.core.progress import watch
+from bagstudio.learn.base import Learner, Outputs
+from bagstudio.learn.parts.bag_kernels import LINEAR, EmbeddingKernels, Kernels, MatchingKernels
+from bagstudio.learn.parts.bag_targets import BagTargets
+from bagstudio.learn.parts.embeddings import (
+    RUN_ROWS,
+    Closeness,
+    ConceptRules,
+    Embedding,
+    Extremes,
+    KernelMean,
+    embed,
+)
+from bagstudio.learn.parts.scaling import Scaler
+from bagstudio.learn.parts.stored import shaped, stored
+
+SET_KERNEL = "a set kernel"
+# Instances x reference instances x features, up to which every pair of instances is compared.
+_MOST_PAIR_WORK = 1.5e10
+# Feature values up to which other scalings are tried.
+_MOST_RESCALED = 5_000_000
+_KNOTS = 65
+_FOLDS, _ENOUGH_BAGS, _ENOUGH_OF_A_CLASS = 4, 400, 25
+
+
+@stored("ranks")
+@dataclass(frozen=True, eq=False)
+class Ranks:
+    """Each value becomes the part of the training values below it, which tames long tails."""
+
+    knots: Array
+    levels: Array
+
+    def __post_init__(self) -> None:
+        shaped(self.levels, *shaped(self.knots, None, None))
+
+    @classmethod
+    def fit(cls, X: Array) -> "Ranks":
+        columns = np.sort(X.T, axis=1)
+        knots = columns[:, np.linspace(0, len(X) - 1, _KNOTS).round().astype(np.int64)]
+        levels = [
+            np.searchsorted(column, row) + np.searchsorted(column, row, "right")
+            for column, row in zip(columns, knots, strict=True)
+        ]
+        return cls(knots, (np.array(levels) / len(X) - 1).astype(np.float32))
+
+    def __call__(self, X: Array) -> Array:
+        ranks = np.empty(X.shape, np.float32)
+        for column, (knots, levels) in enumerate(zip(self.knots, self.levels, strict=True)):
+            ranks[:, column] = np.interp(X[:, column], knots, levels)
+        return ranks
+
+
+def _ranges(X: Array) -> Scaler:
+    """Each feature from -1 to 1, which quietens those that are nearly constant."""
+    low, high = X.min(axis=0), X.max(axis=0)
+    return Scaler((low + high) / 2, 2 * (high > low) / np.maximum(high - low, np.float32(1e-6)))
+
+
+Rescaling = Scaler | Ranks | None
+
+
+def rescaled(bags: Bags, rescaling: Rescaling) -> Bags:
+    return bags if rescaling is None else bags.map(rescaling)
+
+
+def kernel_matrices(kernels: Kernels, bags: Bags) -> list[Array]:
+    runs = [kernels(block) for _, block in bags.blocks(RUN_ROWS)]
+    return [np.concatenate(parts) for parts in zip(*runs, strict=True)]
+
+
+@dataclass(frozen=True)
+class Family:
+    """Kernels that share their pass over the instances. ``build`` takes the rescaled bags, and
+    gives the kernels with their matrices for those bags."""
+
+    title: str
+    scaling: str
+    rescaling: Rescaling
+    build: Callable[[Bags], tuple[Kernels, list[Array]]]
+
+    @property
+    def key(self) -> str:
+        return f"{self.title}, {self.scaling}"
+
+
+def families(bags: Bags, references: Array, assumption: str, seed: int) -> Iterator[Family]:
+    """The kernels that standardised bags of this size can afford; the set kernel comes first.
+
+    No one scaling suits all data, and it matters more than the choice of kernel.
+    """
+
+    def embedded(
+        fit: Callable[[Bags], Embedding], metric: str, rates: tuple[float, ...], bags: Bags
+    ) -> tuple[Kernels, list[Array]]:
+        embedding = fit(bags)
+        vectors = embed(embedding, bags)
+        kernels = EmbeddingKernels.fit(embedding, vectors[references], metric, rates)
+        return kernels, kernels.of_vectors(vectors)
+
+    def matching(bags: Bags) -> tuple[Kernels, list[Array]]:
+        kernels = MatchingKernels.fit(bags[references], (1, 3, 9), seed)
+        return kernels, kernel_matrices(kernels, bags)
+
+    def standard(title: str, fit: Callable[[Bags], Embedding]) -> Family:
+        return Family(title, "standard", None, partial(embedded, fit, "euclidean", (LINEAR, 1.0)))
+
+    yield standard(SET_KERNEL, lambda bags: KernelMean.fit(bags, 384, None, seed))
+    if assumption == "concepts":
+        yield standard(
+            "rules over concepts", lambda bags: ConceptRules.fit(bags, 32, "count", seed)
+        )
+    pairs = float(bags.n_instances) * bags.sizes[references].sum()
+    exact = pairs * (bags.n_features + 32) <= _MOST_PAIR_WORK and not bags.streamed
+    if not exact:
+        yield standard("closeness to landmarks", lambda bags: Closeness.fit(bags, 512, None, seed))
+    scalings: dict[str, Rescaling] = {"standard": None}
+    if bags.n_instances * bags.n_features <= _MOST_RESCALED:
+        scalings |= {"range": _ranges(bags.X), "rank": Ranks.fit(bags.X)}
+    extremes = partial(embedded, lambda bags: Extremes(), "manhattan", (0.3, 1.0, 3.0))
+    for scaling, rescaling in scalings.items():
+        yield Family("bag statistics", scaling, rescaling, extremes)
+        if exact:
+            yield Family("matching of instances", scaling, rescaling, matching)
+
+
+def scorer_labels(labels: Labels, targets: BagTargets, background: int | None) -> Labels:
+    """The labels with numbers for classes. A ``background`` past the last class is one that no bag
+    is labelled with, so that every class is something to be found."""
+    implicit = background == len(labels.classes)
+    values = np.pad(targets.values, ((0, 0), (0, int(implicit))))
+    kind = Kind.SET if implicit or targets.empty is not None else Kind.CLASS
+    kinds = np.full(len(values), kind, np.int8)
+    return replace(labels, classes=np.arange(values.shape[1]), kinds=kinds, values=values)
+
+
+def scorer_outputs(scorer: Learner, bags: Bags, n_classes: int) -> Outputs:
+    """A scorer's outputs without the column of an implicit background."""
+    out = scorer.outputs(bags)
+    if out.bags.shape[1] == n_classes or out.instances is None:
+        return out
+    proba = out.bags[:, :-1] + 1e-9
+    return Outputs(proba / proba.sum(axis=1, keepdims=True), out.instances[:, :-1])
+
+
+def validation_folds(targets: BagTargets, seed: int) -> list[Array]:
+    """Bags to hold out in turn, in only as many folds as it takes to judge a member."""
+    folds, seen = [], np.zeros(targets.values.shape[1])
+    needed = np.minimum(targets.values.sum(axis=0), _ENOUGH_OF_A_CLASS)
+    for _, test in splits(targets.strata, targets.groups, _FOLDS, seed):
+        folds.append(test)
+        seen += targets.values[test].sum(axis=0)
+        if sum(map(len, folds)) >= _ENOUGH_BAGS and (seen >= needed).all():
+            break
+    return folds
+
+
+def held_out_scores(
+    scorer: Learner, bags: Bags, labels: Labels, targets: BagTargets, folds: list[Array]
+) -> Array:
+    """Scores for the bags of the folds, on the scale of a ridge fit's; 0 for the other bags."""
+    scores = np.zeros(targets.values.shape)
+    for test in folds:
+        hidden = test[~targets.lone[test]]
+        known = np.delete(targets.values, hidden, axis=0)
+        if (known != known[0]).any():
+            with watch():
+                fitted = replace(scorer).fit(bags, labels.hide(hidden))
+            scores[test] = scorer_outputs(fitted, bags[test], scores.shape[1]).bags
+            scores[test] -= known.mean(axis=0)
+    return scores
+
+
+def with_background_moved(bags: Bags, clean: Array, innocence: Array) -> Bags:
+    """The bags, after each ``clean`` one has handed its most innocent instances to the others.
+
+    Under "at least one" this changes no label, but it misleads a member that takes the presence of
+    some background for the absence of a witness (Raff and Holt 2023).
+    """
+    rows = [bags.offsets[bag] + np.argsort(-part) for bag, part in enumerate(bags.split(innocence))]
+    gifts = []
+    for bag in np.flatnonzero(clean):
+        count = -(-len(rows[bag]) // 4)
+        gifts.append(rows[bag][:count])
+        rows[bag] = rows[bag][min(count, len(rows[bag]) - 1) :]
+    for turn, bag in enumerate(np.flatnonzero(~clean) if gifts else ()):
+        rows[bag] = np.append(rows[bag], gifts[turn % len(gifts)][: len(rows[bag])])
+    plain = Bags(bags.values, bags.offsets)
+    return plain.regroup(np.concatenate(rows), offsets_of([len(part) for part in rows]))

@@ -1,0 +1,29 @@
+"""Bags as histograms over a vocabulary of instances."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from bagstudio.core.arrays import Array
+from bagstudio.core.bags import Bags
+from bagstudio.learn.bag_learner import EmbeddingLearner, bag_info
+from bagstudio.learn.info import MethodInfo
+from bagstudio.learn.params import param
+from bagstudio.learn.parts.distances import prototypes
+from bagstudio.learn.parts.embeddings import Embedding, Vocabulary
+
+
+@dataclass(kw_only=True, eq=False)
+class BagOfWords(EmbeddingLearner):
+    """k-means finds the words, and a bag is the share of its instances that is nearest to each."""
+
+    info: ClassVar[MethodInfo] = bag_info(
+        "bag-of-words",
+        "Bag of words",
+        "Clusters the instances, and describes a bag by its share in each cluster.",
+    )
+
+    words: int | None = param(None, "The number of clusters; by default from the data.", 2, 2000)
+
+    def _embedding(self, bags: Bags, references: Array) -> Embedding:
+        count = self.words or min(int(2 * bags.n_instances**0.5), 256)
+        return Vocabulary(prototypes(bags, count, self.random_state))

@@ -1,0 +1,35 @@
+"""The nearest training bags vote, and so do those that count the bag among their own nearest."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from bagstudio.core.arrays import Array
+from bagstudio.learn.bag_learner import bag_info
+from bagstudio.learn.info import MethodInfo
+from bagstudio.learn.methods.bag_knn import BagKNN, reach
+from bagstudio.learn.params import param
+from bagstudio.learn.parts.bag_distances import distance_param
+
+
+@dataclass(kw_only=True, eq=False)
+class CitationKNN(BagKNN):
+    """Wang and Zucker (2000). Their minimal Hausdorff distance is ``min-min``."""
+
+    info: ClassVar[MethodInfo] = bag_info(
+        "citation-knn",
+        "Citation-kNN",
+        "Asks a bag's nearest training bags, and those that have it among their own nearest.",
+    )
+
+    distance: str = distance_param("min-min")
+    citers: int | None = param(
+        None, "A training bag cites this many of its nearest; by default k + 2.", 1, 1000
+    )
+
+    def _prepare_voters(self, apart: Array) -> None:
+        self.radii_ = reach(apart, [self.citers or count + 2 for count in self.counts_])
+
+    def _ballots(self, distances: Array) -> Array:
+        ballots = super()._ballots(distances)
+        ballots += distances <= self.radii_[:, None]
+        return ballots
