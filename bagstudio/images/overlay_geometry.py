@@ -1,11 +1,13 @@
 """Which instance lies under each pixel of a raster."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import Dataset, ImageRef
+from bagstudio.images.regions import region_map
 
 Region = tuple[int, int, int, int]
 """x, y, width and height, in the image's pixels at full resolution."""
@@ -56,7 +58,7 @@ class Layout:
     ----------
     rows : their positions in the dataset, ascending.
     boxes : where each is drawn. A point is given a dot large enough to see.
-    regions : for superpixels and objects, each pixel's position in ``rows``, or -1.
+    regions : for superpixels and objects, each pixel's row of the dataset, or -1.
     dots : whether the instances are points.
     """
 
@@ -79,14 +81,18 @@ class Layout:
             boxes[:, :2] += (boxes[:, 2:] - side) / 2
             boxes[:, 2:] = side
             return cls(ref, rows, boxes, dots=True)
-        return cls(ref, rows, boxes, _regions(dataset, image, rows))
+        return cls(ref, rows, boxes, region_map(dataset, image))
 
-    @property
+    @cached_property
     def tile(self) -> Array | None:
-        """The usual width and height of an instance, if blending neighbours makes sense."""
+        """The width and height of a tile, if the instances are tiles: those short of that size end
+        at the image's edge."""
         if self.dots or self.regions is not None or len(self.rows) < 2:
             return None
-        return np.asarray(np.maximum(np.quantile(self.boxes[:, 2:], 0.75, 0, method="higher"), 1))
+        corners, sizes = self.boxes[:, :2], self.boxes[:, 2:]
+        full = sizes.max(axis=0)
+        regular = (sizes == full) | (corners + sizes >= (self.ref.width, self.ref.height))
+        return np.asarray(full) if regular.all() and full.min() > 0 else None
 
     def index(self, window: Window, priority: Array | None = None) -> Array:
         """Each pixel's instance, as a position in ``rows``, or -1.
@@ -96,7 +102,8 @@ class Layout:
         """
         if self.regions is not None:
             whole = Window(0, 0, self.ref.width, self.ref.height, self.regions.shape[:2])
-            return window.sample(self.regions, whole)
+            rows = window.sample(self.regions, whole)
+            return np.where(rows < 0, -1, np.searchsorted(self.rows, rows)).astype(np.int32)
         size = np.array(window.shape[::-1])
         corner = (self.boxes[:, :2] - (window.x, window.y)) * window.scale
         extent = self.boxes[:, 2:] * window.scale
@@ -127,10 +134,6 @@ class Layout:
             return None
         off_centre = np.abs(offset[holding] - self.boxes[holding, 2:] / 2).sum(axis=1)
         return int(self.rows[holding[off_centre.argmin()]])
-
-
-def _regions(dataset: Dataset, image: int, rows: Array) -> Array | None:
-    return None
 
 
 def _stamp(out: Array, corners: Array, size: Array, numbers: Array, round_off: bool) -> None:

@@ -1,0 +1,72 @@
+"""What is known about an image's instances, drawn so that it cannot be taken for a prediction."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bagstudio.core.arrays import Array
+from bagstudio.images.overlay import look_up, rims, solid
+
+
+@dataclass(frozen=True)
+class Marks:
+    """Each field has one entry for each instance of the image, as bytes so that marks compare.
+
+    Parameters
+    ----------
+    labels : int32 positions in ``colours``, or -1; they are hatched.
+    truth : int32, -1 for the background; it gets a dashed outline.
+    elsewhere : whether an instance belongs to another bag; those are dimmed.
+    grid : whether to outline every instance.
+    """
+
+    colours: tuple[str, ...]
+    labels: bytes
+    truth: bytes
+    elsewhere: bytes
+    selected: bytes
+    grid: bool
+    accent: str
+
+    def paint(self, index: Array, unit: int = 1) -> Array | None:
+        """RGBA for the raster of ``Layout.index``, with lines of ``unit`` pixels; None if blank."""
+        labels, truth = (np.frombuffer(codes, np.int32) for codes in (self.labels, self.truth))
+        elsewhere, selected = (np.frombuffer(f, bool) for f in (self.elsewhere, self.selected))
+        used = (labels >= 0).any(), (truth >= 0).any(), elsewhere.any(), selected.any()
+        if not (self.grid or any(used)):
+            return None
+        fixed = solid(["#ffffff", "#000000", self.accent, "#000000", "#ffffff"])
+        table = np.concatenate([fixed, solid(self.colours), solid(self.colours)])
+        white, black, accent, dim, faint, first = range(6)
+        washed = first + len(self.colours)
+        table[dim, 3], table[faint, 3], table[washed:, 3] = 120, 110, 60
+        out = np.full(index.shape, -1, np.int16)
+
+        def spread(codes: Array) -> Array:
+            return np.asarray(np.append(codes, -1).astype(np.int16).take(index))
+
+        if self.grid:
+            out[rims(index, 1) >= 0] = faint
+        if used[2]:
+            own = spread(np.where(elsewhere, 1, 0))
+            out[own == 1] = dim
+            out[rims(own, 2 * unit) == 0] = accent
+        if used[0]:
+            codes = spread(labels)
+            hatched = _stripes(index.shape, 3 * unit, 9 * unit) | (rims(codes, 3 * unit) >= 0)
+            np.copyto(out, codes + np.where(hatched, *np.int16([first, washed])), where=codes >= 0)
+            out[rims(codes, unit) >= 0] = white
+        if used[1]:
+            rim = rims(spread(truth), 2 * unit) >= 0
+            out[rim] = np.where(_stripes(index.shape, 5 * unit, 10 * unit)[rim], white, black)
+        if used[3]:
+            chosen = spread(np.where(selected, 0, -1))
+            out[rims(chosen, 4 * unit) == 0] = white
+            out[rims(chosen, 3 * unit) == 0] = accent
+            out[rims(chosen, unit) == 0] = white
+        return look_up(table, out)
+
+
+def _stripes(shape: tuple[int, ...], width: int, period: int) -> Array:
+    line = np.arange(sum(shape) - 1) % period < width
+    return np.lib.stride_tricks.sliding_window_view(line, shape[1])

@@ -1,0 +1,80 @@
+"""What can be done with the selected instances, wherever they were selected."""
+
+from PySide6.QtGui import QAction, QColor, QIcon, QPixmap
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QInputDialog, QMenu, QPushButton, QToolButton
+
+from bagstudio.gui.icons import give_icon
+from bagstudio.gui.session import Session
+from bagstudio.gui.text import caption, count, label, tooltip
+from bagstudio.project import edits
+
+
+class SelectionBar(QFrame):
+    """It shows whenever instances are selected, as a number key then labels them, not the bag."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(accessibleName="Selected instances")
+        self._session = session
+        self.setProperty("role", "banner")
+        self.summary = label("", "heading")
+        self.labelling, self.making, self.moving = map(
+            QPushButton, ("Label", "Make a bag", "Move to…")
+        )
+        self.labelling.setToolTip(tooltip("Or press the number of a class."))
+        self.classes = QMenu(self)
+        self.classes.aboutToShow.connect(self._list_classes)
+        self.classes.triggered.connect(self._label)
+        self.labelling.setMenu(self.classes)
+        self.making.clicked.connect(self._make_bag)
+        self.moving.clicked.connect(self._ask_for_bag)
+        self.clearing = QToolButton(accessibleName="Select none", toolTip="Select none (Esc)")
+        give_icon(self.clearing, "close")
+        self.clearing.clicked.connect(self.select_none)
+        layout = QHBoxLayout(self)
+        layout.setContentsMargins(10, 2, 6, 2)
+        layout.addWidget(self.summary, 1)
+        for button in (self.labelling, self.making, self.moving, self.clearing):
+            layout.addWidget(button)
+        session.instances_changed.connect(self._refresh)
+        self.hide()
+
+    def select_none(self) -> None:
+        self._session.select_instances([])
+
+    def _refresh(self) -> None:
+        selected = len(self._session.selected_instances)
+        self.summary.setText(f"{count(selected, 'instance')} selected")
+        self.setVisible(selected > 0)
+
+    def _list_classes(self) -> None:
+        self.classes.clear()
+        for name in self._session.classes:
+            swatch = QPixmap(10, 10)
+            swatch.fill(QColor(self._session.colour(name)))
+            self.classes.addAction(QIcon(swatch), caption(name)).setData(name)
+        self.classes.addSeparator()
+        self.classes.addAction("No label")
+
+    def _label(self, action: QAction) -> None:
+        session = self._session
+        session.apply(edits.LabelInstances(session.selected_instances, action.data()))
+
+    def _make_bag(self) -> None:
+        self._session.apply(edits.NewBag(self._session.selected_instances))
+
+    def _ask_for_bag(self) -> None:
+        assert self._session.dataset is not None
+        dialog = QInputDialog(self, windowTitle="Move instances")
+        dialog.setLabelText("Move the selected instances to the bag")
+        dialog.setOption(QInputDialog.InputDialogOption.UseListViewForComboBoxItems)
+        dialog.setComboBoxItems(self._session.dataset.bag_names)
+        dialog.setOkButtonText("Move")
+        dialog.textValueSelected.connect(self._move)
+        dialog.finished.connect(dialog.deleteLater)
+        dialog.open()
+
+    def _move(self, name: str) -> None:
+        session, dataset = self._session, self._session.dataset
+        if dataset is not None and name in dataset.bag_names:
+            bag = dataset.bag_names.index(name)
+            session.apply(edits.MoveInstances(session.selected_instances, bag))

@@ -1,0 +1,160 @@
+"""The bag on screen in words: its label, its prediction, and its predicted shares."""
+
+import numpy as np
+from PySide6.QtCore import QRect, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPaintEvent
+from PySide6.QtWidgets import QFrame, QLabel, QScrollArea, QVBoxLayout, QWidget
+
+from bagstudio.core.dataset import Dataset
+from bagstudio.core.prediction import Prediction, Status
+from bagstudio.gui.session import Session
+from bagstudio.gui.text import ElidedLabel, count, label
+from bagstudio.gui.views import wording
+from bagstudio.gui.views.cards import Line
+from bagstudio.gui.views.view import View
+
+_LISTED_SHARES = 4
+
+
+class Verdict(View):
+    """Only shares are drawn as a bar, and only a probability is called likely."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.setAccessibleName("This bag")
+        self.setFixedWidth(self.fontMetrics().horizontalAdvance("Trained on this bag") + 62)
+        self.name, self.size_note = ElidedLabel("", "heading"), ElidedLabel("", "muted")
+        self.given = label(wrap=True)
+        self.call, self.sureness = Swatched(), label(wrap=True)
+        self.status, self.unusual = label("", "muted", wrap=True), label("", "warning", wrap=True)
+        self.shares_title, self.shares = label("", "muted", wrap=True), Shares()
+        font = self.call.font()
+        font.setBold(True)
+        font.setPointSizeF(font.pointSizeF() * 1.2)
+        self.call.setFont(font)
+        page = QFrame()
+        page.setProperty("role", "panel")
+        column = QVBoxLayout(page)
+        column.setContentsMargins(12, 8, 10, 6)
+        column.setSpacing(2)
+        for section in (
+            (self.name, self.size_note, self.given),
+            (label("Prediction for the bag", "muted"), self.call, self.sureness),
+            (self.shares_title, self.shares),
+            (self.status, self.unusual),
+        ):
+            for widget in section:
+                column.addWidget(widget)
+            column.addSpacing(8)
+        column.addStretch(1)
+        scroll = QScrollArea(widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
+        scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        scroll.setWidget(page)
+        for text in page.findChildren(QLabel):
+            text.setMinimumWidth(1)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addWidget(scroll)
+        self.follow(
+            session.current_bag_changed, session.evaluation_changed, session.encoded_changed
+        )
+
+    def refresh(self) -> None:
+        session, dataset, bag = self.session, self.session.dataset, self.session.current_bag
+        if dataset is None:
+            return
+        self.name.setText(dataset.bag_names[bag])
+        painted = int((dataset.labels.instances[dataset.bags.rows(bag)] >= 0).sum())
+        size = count(int(dataset.bags.sizes[bag]), "instance")
+        self.size_note.setText(size + (f", {painted:,} labelled" if painted else ""))
+        given = wording.bag_label(dataset, bag)
+        self.given.setText(f"Your label: {given}" if given else "" if painted else "No label yet")
+        prediction = session.prediction if session.predicted[bag] else None
+        if prediction is None:
+            waiting = "It follows once this bag is encoded and the model has seen it."
+            self.call.show_line(None)
+            self.sureness.setText(waiting if session.prediction else "None yet: label and train.")
+            self.shares.show_shares([])
+            for text in (self.shares_title, self.status, self.unusual):
+                text.clear()
+        else:
+            self._show_prediction(dataset, prediction, bag)
+        for text in (self.given, self.sureness, self.shares_title, self.status, self.unusual):
+            text.setVisible(bool(text.text()))
+
+    def _show_prediction(self, dataset: Dataset, prediction: Prediction, bag: int) -> None:
+        session = self.session
+        name, sureness = wording.bag_call(dataset, prediction, bag)
+        colour = session.colour(prediction.classes[prediction.bag_codes[bag]])
+        self.call.show_line(Line(name, colour, hollow=True, muted=session.stale))
+        self.sureness.setText(sureness)
+        shares = []
+        if prediction.shares is not None and dataset.bags.sizes[bag] > 1:
+            for code in np.argsort(-prediction.shares[bag], kind="stable"):
+                name = prediction.classes[code]
+                shares.append((name, session.colour(name), float(prediction.shares[bag, code])))
+        self.shares.show_shares(shares)
+        self.shares_title.setText(f"Share of {wording.whole(dataset)}" if shares else "")
+        self.status.setText(self._status(dataset, prediction, bag))
+        unlike = "Unlike anything that the model was trained on: check it yourself."
+        self.unusual.setText(unlike if prediction.unusual[bag] else "")
+
+    def _status(self, dataset: Dataset, prediction: Prediction, bag: int) -> str:
+        if prediction.status[bag] != Status.TRAINED_ON:
+            return "Not trained on this bag."
+        evaluation = None if self.session.evaluation_stale else self.session.evaluation
+        held_out = evaluation.prediction if evaluation else None
+        if held_out is None or np.isnan(held_out.bag_proba[bag]).any():
+            return "Trained on this bag."
+        return "Trained on this bag. Held out: {}, {}.".format(
+            *wording.bag_call(dataset, held_out, bag)
+        )
+
+
+class Swatched(QWidget):
+    """One ``Line``."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.line: Line | None = None
+
+    def show_line(self, line: Line | None) -> None:
+        self.line = line
+        self.setAccessibleName(line.text if line else "")
+        self.setFixedHeight(self.fontMetrics().height() if line else 0)
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self.line is not None:
+            with QPainter(self) as painter:
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+                self.line.paint(painter, self.rect())
+
+
+class Shares(QWidget):
+    """A stacked bar, and a line for each of the largest shares."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._shares: list[tuple[str, str, float]] = []
+        self._lines: list[Line] = []
+
+    def show_shares(self, shares: list[tuple[str, str, float]]) -> None:
+        self._shares = shares
+        self._lines = [
+            Line(f"{wording.percent(share)} {name}", colour)
+            for name, colour, share in shares[:_LISTED_SHARES]
+        ]
+        self.setAccessibleName(", ".join(line.text for line in self._lines))
+        self.setFixedHeight(14 + len(self._lines) * self.fontMetrics().height() if shares else 0)
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            left, height = 0.0, self.fontMetrics().height()
+            for _, colour, share in self._shares:
+                painter.fillRect(QRectF(left, 2, share * self.width(), 8), QColor(colour))
+                left += share * self.width()
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            for number, line in enumerate(self._lines):
+                line.paint(painter, QRect(0, 14 + number * height, self.width(), height))

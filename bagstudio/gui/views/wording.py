@@ -1,0 +1,99 @@
+"""The words for predictions, so that a probability, a share and a score never read alike."""
+
+import numpy as np
+
+from bagstudio.core.dataset import Dataset
+from bagstudio.core.labels import Kind
+from bagstudio.core.prediction import Prediction
+from bagstudio.gui.session import Session
+
+SCORE = "A score ranks the instances. It is not a probability."
+
+
+def percent(value: float) -> str:
+    """A percentage that is never rounded to nothing or to all."""
+    if 0 < value < 0.005:
+        return "<1%"
+    return ">99%" if 0.995 <= value < 1 else f"{value:.0%}"
+
+
+def likely(probability: float) -> str:
+    return f"{percent(min(max(probability, 0.001), 0.999))} likely"
+
+
+def whole(dataset: Dataset) -> str:
+    """What a share is a share of."""
+    recipe = dataset.recipe
+    tiled = dataset.images and isinstance(recipe.tile, int) and recipe.instances in (None, "tiles")
+    return "the area" if tiled else "the instances"
+
+
+def bag_label(dataset: Dataset, bag: int) -> str:
+    """The user's label, or "" if the bag has none of its own."""
+    label = dataset.labels.bag_label(bag)
+    if isinstance(label, dict):
+        largest_first = sorted(label, key=lambda name: -label[name])
+        return ", ".join(f"{percent(label[name])} {name}" for name in largest_first)
+    return "; ".join(sorted(label)) if isinstance(label, frozenset) else label or ""
+
+
+def bag_call(dataset: Dataset, prediction: Prediction, bag: int) -> tuple[str, str]:
+    """The bag's predicted class, and how sure that is. Where the bag's numbers are only its
+    shares, they are worded as such."""
+    code, name = prediction.bag_codes[bag], prediction.bag_predictions[bag]
+    if prediction.sets:
+        calls = prediction.bag_calls[bag]
+        lowest = likely(prediction.bag_proba[bag, calls].min()) if calls.any() else ""
+        return name.replace(";", "; "), f"each at least {lowest}" if calls.sum() > 1 else lowest
+    if prediction.shares is not None and _only_shares(dataset, prediction, bag):
+        return name, f"{percent(prediction.shares[bag, code])} of {whole(dataset)}"
+    return name, likely(prediction.bag_proba[bag, code])
+
+
+def _only_shares(dataset: Dataset, prediction: Prediction, bag: int) -> bool:
+    if dataset.bags.sizes[bag] == 1 or prediction.instance_proba is None:
+        return False
+    if dataset.labels.has(Kind.PROPORTIONS) and not dataset.labels.has(Kind.CLASS):
+        return True
+    mean = prediction.instance_proba[dataset.bags.rows(bag)].mean(axis=0, dtype=float)
+    return bool(np.allclose(mean, prediction.bag_proba[bag], rtol=1e-3, atol=1e-7))
+
+
+def no_heatmap(prediction: Prediction | None) -> str:
+    """Why no instance has a value, and what would give it one."""
+    if prediction is None:
+        return "Label a few bags of each class and train, to see what the model finds in them."
+    return "This method rates whole bags only. Choose MI-SI and train to rate their instances."
+
+
+def instance_name(dataset: Dataset, row: int) -> str:
+    if dataset.instance_names is not None and (name := dataset.instance_names.at(row)):
+        return name
+    return f"#{row - dataset.bags.offsets[dataset.bags.bag_of[row]] + 1}"
+
+
+def instance_value(prediction: Prediction, row: int, code: int) -> str:
+    assert prediction.instance_values is not None
+    value = prediction.instance_values[row, code]
+    return likely(value) if prediction.instance_output == "probability" else f"score {value:.2f}"
+
+
+def instance_lines(session: Session, row: int) -> list[str]:
+    """All that is known of an instance, for the pointer to show."""
+    dataset, prediction = session.dataset, session.prediction
+    assert dataset is not None
+    bag = dataset.bags.bag_of[row]
+    lines = [f"{dataset.bag_names[bag]} · {instance_name(dataset, row)}"]
+    if prediction is not None and prediction.instance_values is not None and session.predicted[bag]:
+        codes = np.argsort(-prediction.instance_values[row], kind="stable").tolist()
+        if prediction.instance_output == "score" or len(codes) == 2:
+            codes = [code for code in codes if code != prediction.background_code]
+        for code in codes[:3]:
+            lines.append(f"{prediction.classes[code]}: {instance_value(prediction, row, code)}")
+    if (code := dataset.labels.instances[row]) >= 0:
+        lines.append(f"Your label: {dataset.classes[code]}")
+    elif label := bag_label(dataset, bag):
+        lines.append(f"Bag's label: {label}")
+    if dataset.truth is not None and (truth := dataset.truth.at(row)):
+        lines.append(f"Truth: {truth}")
+    return lines
