@@ -1,4 +1,4 @@
-"""Where a project's features are: copied into it, in the user's own large files, or in the cache."""
+"""Where the features are: copied into the project, in large files of the user, or in the cache."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace

@@ -73,7 +73,7 @@ def _plan(dataset: Dataset, folder: Path) -> tuple[dict[Path, Path], dict[Path, 
     The paths are made of real files' names, never of a bag's or a class's. Only files of the
     expected kinds are taken, so someone else's project cannot make a pack carry private ones.
     """
-    from bagstudio.formats.annotations import SUFFIXES as SHAPE_SUFFIXES
+    from bagstudio.formats.annotations_files import SUFFIXES as SHAPE_SUFFIXES
     from bagstudio.images.files import SUFFIXES, Companions
 
     files = [Path(os.path.normpath(path)) for path in links.linked_files(dataset)]

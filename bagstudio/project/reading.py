@@ -10,7 +10,7 @@ from bagstudio.core.errors import InputError
 from bagstudio.project import slots
 from bagstudio.project.archive import Archive
 from bagstudio.project.features import is_encoded
-from bagstudio.project.links import check_files
+from bagstudio.project.links import check_files, find_moved
 from bagstudio.project.state import counted
 
 
@@ -64,6 +64,11 @@ def read_project(path: Path | str) -> Dataset:
     if not len(dataset):
         raise InputError(f"The project {path} holds no data yet. Open it and add some.")
     return dataset
+
+
+def find_moved_files(path: Path, folder: Path) -> dict[Path, Path]:
+    """What ``edits.Relink`` needs, for the project at ``path`` whose files moved to ``folder``."""
+    return find_moved(slots.load(Archive(path)).state.dataset, folder)
 
 
 @lru_cache(maxsize=1)

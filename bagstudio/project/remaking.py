@@ -36,6 +36,17 @@ class Pieces:
         """Whether something holds for every piece of each new bag."""
         return np.logical_and.reduceat(holds, self.starts)
 
+    def tied(self, groups: Array, count: int) -> Array:
+        """Given each piece's group, the first group that each new bag is tied to by shared bags."""
+        root = np.arange(count)
+        while True:
+            lowest = np.minimum.reduceat(root[groups], self.starts)
+            if (root[groups] == lowest[self.new]).all():
+                return np.asarray(lowest)
+            np.minimum.at(root, root[groups], lowest[self.new])
+            while (root != root[root]).any():
+                root = root[root]
+
 
 def remade(
     state: State,
@@ -147,7 +158,7 @@ def _with_groups(state: State, old: Dataset, pieces: Pieces) -> State:
             return state
         groups, names, source = np.arange(len(old)), old.bag_names, "original bag"
         state = state.remarking("The parts of a bag are kept together when scores are computed.")
-    joined = _components(pieces, groups[pieces.old], len(names))
+    joined = pieces.tied(groups[pieces.old], len(names))
     used, codes = np.unique(joined, return_inverse=True)
     if len(used) < len(np.unique(groups[pieces.old])):
         state = state.remarking(
@@ -158,18 +169,6 @@ def _with_groups(state: State, old: Dataset, pieces: Pieces) -> State:
         group_names=tuple(names[group] for group in used.tolist()),
         group_source=source,
     )
-
-
-def _components(pieces: Pieces, groups: Array, count: int) -> Array:
-    """For each new bag, the first of the groups that it is tied to through shared bags."""
-    root = np.arange(count)
-    while True:
-        lowest = np.minimum.reduceat(root[groups], pieces.starts)
-        if (root[groups] == lowest[pieces.new]).all():
-            return np.asarray(lowest)
-        np.minimum.at(root, root[groups], lowest[pieces.new])
-        while (root != root[root]).any():
-            root = root[root]
 
 
 def _removed_places(state: State, removed: Array) -> Array:
