@@ -119,7 +119,8 @@ class Learner:
 
     def predict(self, bags: BagsLike) -> Array:
         """Each bag's likeliest class."""
-        return np.asarray(self.classes_[self.predict_proba(bags).argmax(axis=1)])
+        codes = self.predict_proba(bags).argmax(axis=1)
+        return np.asarray(self.classes_[codes])
 
     def predict_instance_proba(self, bags: BagsLike) -> list[Array]:
         """One (instances, classes) array per bag; ``fitted_info.instances`` says what they are."""
