@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import Dataset
+from bagstudio.project.features import is_encoded
 
 if TYPE_CHECKING:
     from bagstudio.gui.session import Session
@@ -41,10 +42,6 @@ class Encoding(QObject):
         self._poll.timeout.connect(self._look)
         session.dataset_changed.connect(self._start_over)
 
-    @staticmethod
-    def needed(dataset: Dataset | None) -> bool:
-        return dataset is not None and dataset.recipe.encoder is not None
-
     def resume(self, *, download: bool = False) -> None:
         """Go on after a stop, or look again at a cache that may have lost entries."""
         self._agreed |= download
@@ -61,7 +58,7 @@ class Encoding(QObject):
 
     def _look(self) -> None:
         dataset = self.session.dataset
-        if dataset is not None and self.needed(dataset) and self._looking is None:
+        if dataset is not None and is_encoded(dataset) and self._looking is None:
             self._looking = dataset
             self.session.errands.run(_survey, dataset, on_done=partial(self._saw, dataset))
 

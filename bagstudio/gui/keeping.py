@@ -43,12 +43,15 @@ def store(session: "Session", name: str, value: Any, stamp: str | None) -> None:
 def _write(
     project: Project, name: str, value: Any, stamp: str | None, revision: int, structure: int
 ) -> None:
+    from bagstudio.evaluate.stored import to_bytes
     from bagstudio.project.results import prediction_to_bytes
 
     if name == "model":
         # The earlier model's overlay must not come back beside this one.
-        project.set_cached("prediction", b"", revision, structure)
-    data = prediction_to_bytes(value) if name == "prediction" else value.to_bytes()
+        project.set_cached("prediction", None)
+        data = value.to_bytes()
+    else:
+        data = prediction_to_bytes(value) if name == "prediction" else to_bytes(value)
     project.set_cached(name, f"{stamp or ''}\n".encode() + data, revision, structure)
 
 
@@ -59,7 +62,7 @@ def load(project: Project) -> Stored:
     def read(name: str, decode: Callable[[bytes], Any]) -> tuple[Any, str | None]:
         with suppress(BagstudioError, UnicodeDecodeError):
             entry = project.cached(name)
-            if entry and entry.data and (name == "model" or entry.structure == stored.structure):
+            if entry and (name == "model" or entry.structure == stored.structure):
                 stamp, _, data = entry.data.partition(b"\n")
                 return decode(data), stamp.decode() or None
         return None, None

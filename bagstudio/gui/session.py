@@ -14,9 +14,11 @@ from bagstudio.core.arrays import Array
 from bagstudio.core.colours import BACKGROUND
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import BagstudioError
+from bagstudio.core.labels import Kind
 from bagstudio.core.prediction import Prediction, Thresholds
 from bagstudio.core.progress import Cancelled
 from bagstudio.core.settings import Settings
+from bagstudio.core.taxonomy import ASSUMPTIONS
 from bagstudio.gui.encoding import Encoding
 from bagstudio.gui.jobs.errands import Errands, wait_for
 from bagstudio.gui.jobs.lanes import Jobs, WorkerFactory
@@ -24,6 +26,7 @@ from bagstudio.gui.jobs.worker import Worker
 from bagstudio.gui.training import Training
 from bagstudio.learn.advice import resolve
 from bagstudio.project import Change, Project, edits
+from bagstudio.project.features import is_encoded
 
 if TYPE_CHECKING:
     from bagstudio.evaluate.evaluation import Evaluation
@@ -124,7 +127,7 @@ class Session(QObject):
         self.open(None)
         self.jobs.close()
 
-    def apply(self, edit: Any) -> bool:
+    def apply(self, edit: edits.Edit) -> bool:
         """Make an edit, which is stored at once. If it fails, the user is told why."""
         if self.project is None:
             return False
@@ -225,6 +228,14 @@ class Session(QObject):
         """The settings, with what they leave open taken from the labels."""
         return self._resolved
 
+    @property
+    def lacks_background(self) -> bool:
+        """Whether the assumption needs a background that is not settled. Sets bring their own."""
+        data, assumption = self.dataset, self._resolved.assumption
+        if data is None or assumption is None or self.background or len(self.classes) < 2:
+            return False
+        return ASSUMPTIONS[assumption].needs_background and not data.labels.has(Kind.SET)
+
     def set_thresholds(self, thresholds: Thresholds) -> None:
         if self.project is not None and thresholds != self.thresholds:
             self.thresholds = thresholds
@@ -277,9 +288,8 @@ class Session(QObject):
             self.errands.run(self._unstored.popitem()[1])
 
     def _store(self, key: str, write: Callable[[], object]) -> None:
-        if self.project is not None and not self.project.read_only_reason:
-            self._unstored[key] = write
-            self._store_timer.start()
+        self._unstored[key] = write
+        self._store_timer.start()
 
     def _change(self, make: Callable[[], Change | None], edit: Any, note: str = "") -> bool:
         assert self.project is not None
@@ -357,7 +367,7 @@ class Session(QObject):
         self.selected_instances, self.bag_filter = NOTHING, None
         self.prediction, self.evaluation = None, None
         self.predicted = np.zeros(len(names), bool)
-        self.encoded = np.full(len(names), not Encoding.needed(self.dataset))
+        self.encoded = np.full(len(names), not (self.dataset and is_encoded(self.dataset)))
 
     def _outdate(self) -> None:
         self.prediction_changed.emit()

@@ -143,8 +143,9 @@ class Training(QObject):
         if self.live and self._restored and not self._asked and not self.applied:
             self.session.jobs.supersede(FIT, SCORE)
             self._pause.start()
+        elif not self.live:
+            self.problem = ""
         self._idle.stop()
-        self.problem = ""
         self._step()
 
     def _start_over(self) -> None:

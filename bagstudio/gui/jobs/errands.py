@@ -35,10 +35,14 @@ class Errands(QObject):
         self.pending[future] = on_done
         future.add_done_callback(self._ended.emit)
 
-    def finish(self) -> None:
-        """Wait for what is queued, and forget who wanted the results."""
+    def wait(self) -> None:
+        """Block until what is queued is done."""
         self._pool.shutdown()
         self._pool = ThreadPoolExecutor(1, "errands")
+
+    def finish(self) -> None:
+        """Wait, and forget who wanted the results."""
+        self.wait()
         self.pending.clear()
 
     def _deliver(self, future: Future[Any]) -> None:

@@ -1,0 +1,70 @@
+"""What the workers do to bring data in. A new project is written here, before a window has it."""
+
+from pathlib import Path
+
+from bagstudio.core.data_options import DataOptions
+from bagstudio.core.dataset import Column, Dataset
+from bagstudio.model.model import Model
+from bagstudio.project import SUFFIX, Project, edits
+
+Notes = tuple[str, ...]
+
+
+def read_data(
+    source: Path, options: DataOptions, like: tuple[Column, ...] | None = None
+) -> Dataset:
+    from bagstudio import formats
+
+    return formats.read(source, options, like=like)
+
+
+def read_labels(dataset: Dataset, path: Path) -> Dataset:
+    from bagstudio.formats.labels_file import attach_labels
+
+    return attach_labels(dataset, path, DataOptions(background=dataset.background))
+
+
+def read_model(path: Path) -> Model:
+    from bagstudio.model.file import load_model
+
+    return load_model(path)
+
+
+def new_project(source: Path, options: DataOptions, path: Path) -> Notes:
+    return _write(path, read_data(source, options))
+
+
+def new_project_for(model: Model, source: Path, path: Path) -> Notes:
+    """A project of other data, read the way the model's own data was. Nothing is encoded yet."""
+    if source.suffix.lower() == SUFFIX:
+        from bagstudio.workflow.apply import read_for
+
+        dataset = read_for(model, source)
+    else:
+        dataset = read_data(source, model.recipe.portable(), model.columns)
+    return _write(path, dataset, model)
+
+
+def _write(path: Path, dataset: Dataset, model: Model | None = None) -> Notes:
+    project = Project.create(path)
+    try:
+        with project:
+            notes = project.apply(edits.AddData(dataset)).notes
+            if model is not None:
+                project.apply(adopting(model, project.dataset()))
+                project.set_settings(model.settings)
+                project.set_view("live", False)
+    except BaseException:
+        path.unlink(missing_ok=True)
+        raise
+    return notes
+
+
+def adopting(model: Model, dataset: Dataset) -> edits.Together:
+    """The edit that gives a dataset a model's classes, so that they have colours and keys."""
+    known = {name.casefold() for name in dataset.classes}
+    new = [name for name in model.classes if name.casefold() not in known]
+    steps: list[edits.Edit] = [edits.AddClass(name) for name in new]
+    if dataset.background is None and model.background in (*new, *dataset.classes):
+        steps.append(edits.SetBackground(model.background))
+    return edits.Together(steps, "Add the model's classes")

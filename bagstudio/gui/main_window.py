@@ -1,0 +1,144 @@
+"""Wires the session, the pages and the commands together."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QByteArray, QSize, QTimer
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget
+
+from bagstudio.core.labels import Kind
+from bagstudio.gui import crashes, home, theme
+from bagstudio.gui.alerts import Alerts
+from bagstudio.gui.commands import Commands
+from bagstudio.gui.editing import Editing
+from bagstudio.gui.filing import Filing
+from bagstudio.gui.guidance import Guidance
+from bagstudio.gui.messages import show_error
+from bagstudio.gui.opening import Opening
+from bagstudio.gui.panels.banners import Banners
+from bagstudio.gui.panels.start import StartPage, app_icon
+from bagstudio.gui.panels.status import StatusBar
+from bagstudio.gui.session import Session
+
+if TYPE_CHECKING:
+    from bagstudio.gui.workbench import Workbench
+
+
+class MainWindow(QMainWindow):
+    def __init__(self, session: Session) -> None:
+        super().__init__(acceptDrops=True, windowIcon=app_icon())
+        self.session = session
+        self.opening = Opening(session, self)
+        self.filing = Filing(session, self)
+        self.editing = Editing(session, self)
+        self.guidance = Guidance(session, self)
+        self.banners = Banners()
+        self.banners.setParent(self)
+        self.banners.hide()
+        self.alerts = Alerts(self.banners, self.opening, self.editing, self.filing)
+        self.status = StatusBar(session)
+        self.setStatusBar(self.status)
+        self.commands = Commands(self)
+        self.addToolBar(self.commands.toolbar)
+        self.start_page = StartPage(self.opening)
+        self._workbench: Workbench | None = None
+        self._pages = QStackedWidget()
+        self._pages.addWidget(self.start_page)
+        self.setCentralWidget(self._pages)
+
+        self.resize(self.screen().availableSize().boundedTo(QSize(1440, 900)))
+        if isinstance(geometry := home.preferences().value("geometry"), QByteArray):
+            self.restoreGeometry(geometry)
+        self.guidance.doubted.connect(self._show_doubt)
+        session.failed.connect(self._show_error)
+        session.jobs.crashed.connect(self._show_crash)
+        session.dataset_changed.connect(self._turn_page)
+        self._turn_page()
+
+    @property
+    def workbench(self) -> "Workbench":
+        """Made when first needed, because the start page should not wait for the plots."""
+        if self._workbench is None:
+            from bagstudio.gui.workbench import Workbench
+
+            self._workbench = Workbench(self.session, self.banners)
+            self._workbench.bag_list.view.addActions(self.commands.on_bags)
+            self._workbench.restore_layout(home.preferences())
+            self._pages.addWidget(self._workbench)
+            self.banners.show()
+        return self._workbench
+
+    def press_number(self, number: int) -> None:
+        """Label with the class of that number; 0 clears."""
+        session = self.session
+        if number > len(session.classes):
+            session.notice.emit(f"There is no class {number} yet. Add it under Classes.")
+            return
+        name = session.classes[number - 1] if number else None
+        if name is not None:
+            session.set_active_class(name)
+        if session.painting:
+            return
+        if len(session.selected_instances):
+            self.editing.label_instances(name)
+        elif name is not None and self.workbench.this_bag.kind is Kind.SET:
+            self.workbench.this_bag.toggle(name)
+        elif name is not None and self.guidance.leading and len(session.selected_bags) == 1:
+            if session.label_bags(name):
+                self.guidance.next()
+        else:
+            self.editing.label_and_advance(name)
+
+    def add_class(self) -> None:
+        self.workbench.classes.begin_adding()
+
+    def find_bag(self) -> None:
+        self.workbench.bag_list.search.setFocus()
+
+    def reset_layout(self) -> None:
+        self.workbench.reset_layout()
+
+    def set_scheme(self, scheme: str) -> None:
+        app = QApplication.instance()
+        assert isinstance(app, QApplication)
+        home.preferences().setValue("scheme", scheme)
+        theme.apply(app, scheme)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
+        event.acceptProposedAction()
+        # The file manager hangs until this returns, so the dialogs come afterwards.
+        QTimer.singleShot(0, self, lambda: self.opening.take(paths))
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        preferences = home.preferences()
+        preferences.setValue("geometry", self.saveGeometry())
+        if self._workbench is not None:
+            self._workbench.store_layout(preferences)
+        self.session.shut_down()
+
+    def _turn_page(self) -> None:
+        session, project = self.session, self.session.project
+        self.setWindowTitle(f"{project.path.stem} – bagstudio" if project else "bagstudio")
+        self.commands.toolbar.setVisible(project is not None)
+        page = self.start_page if session.dataset is None else self.workbench
+        if page is not self._pages.currentWidget():
+            self._pages.setCurrentWidget(page)
+            if session.dataset is not None and not session.classes:
+                self.add_class()
+            elif session.dataset is not None:
+                self.workbench.bag_list.view.setFocus()
+
+    def _show_doubt(self, text: str) -> None:
+        self.banners.tell("doubt", text)
+
+    def _show_error(self, message: str) -> None:
+        show_error(self, message)
+
+    def _show_crash(self, details: str) -> None:
+        crashes.report(details, self)

@@ -1,0 +1,241 @@
+"""Opens whatever the user brings: a project, data, a sample, or a model to apply."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
+
+from bagstudio.core.data_options import DataOptions
+from bagstudio.core.dataset import Dataset
+from bagstudio.core.errors import BagstudioError
+from bagstudio.core.progress import Cancelled
+from bagstudio.gui import home
+from bagstudio.gui.jobs import documents
+from bagstudio.gui.jobs.errands import wait_for
+from bagstudio.gui.messages import ask, ask_path, choose, present
+from bagstudio.gui.session import Session
+from bagstudio.gui.text import count
+from bagstudio.model.model import Model
+from bagstudio.project import SUFFIX, Project, edits
+from bagstudio.project.features import is_encoded
+from bagstudio.project.recut import image_options
+from bagstudio.workflow.samples import SAMPLES, create_sample_project
+
+KEY = "open"
+MODEL_SUFFIX = ".bagmodel"
+SHEETS = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
+
+
+class Opening(QObject):
+    """``told`` carries a name and a text for a banner; ``came_from`` is the project whose model
+    was applied to the open one."""
+
+    told = Signal(str, str)
+
+    def __init__(self, session: Session, window: QWidget) -> None:
+        super().__init__(window)
+        self.session = session
+        self.window = window
+        self.came_from: Path | None = None
+
+    def pick_file(self) -> None:
+        ask_path(self.window, "Open a data file, a project or a model", self.open)
+
+    def pick_folder(self) -> None:
+        ask_path(self.window, "Open a folder of images or feature files", self.open, folder=True)
+
+    def pick_more(self) -> None:
+        self._pick_data("Add data to this project", self.add)
+
+    def pick_labels(self) -> None:
+        kinds = f"Tables ({' '.join('*' + suffix for suffix in SHEETS)});;All files (*)"
+        ask_path(self.window, "Import labels, one row per bag", self.import_labels, kinds=kinds)
+
+    def pick_model(self) -> None:
+        ask_path(self.window, "Apply a saved model", self.open, kinds=f"Models (*{MODEL_SUFFIX})")
+
+    def pick_target(self) -> None:
+        """Apply this project's model to other data."""
+
+        def pick() -> None:
+            assert self.session.model is not None
+            self._pick_data("Apply the model", partial(self.apply_to, self.session.model))
+
+        self.session.training.when_up_to_date(pick)
+
+    def take(self, paths: list[Path]) -> None:
+        """Something was dropped on the window. Several files stand for their folder."""
+        path = paths[0]
+        if len(paths) > 1:
+            question = f"bagstudio opens one file or one folder. Take all of {path.parent}?"
+            ask(self.window, question, "Take the folder", partial(self.take, [path.parent]))
+            return
+        if self.session.dataset is None or path.suffix.lower() in (SUFFIX, MODEL_SUFFIX):
+            self.open(path)
+            return
+        answers: dict[str, Callable[[], object]] = {
+            "Add to this project": partial(self.add, path),
+            "Open as a new project": partial(self.open, path),
+        }
+        if path.suffix.lower() in SHEETS:
+            answers = {"Import as labels": partial(self.import_labels, path), **answers}
+        if self.session.model is not None:
+            answers["Apply the model to it"] = partial(self.apply_to, self.session.model, path)
+        choose(self.window, f"What should happen with {path.name}?", answers)
+
+    def open(self, path: Path) -> None:
+        path = path.absolute()
+        if not path.exists():
+            self.session.failed.emit(f"{path} is not there. Was it moved, or its drive unplugged?")
+        elif path.suffix.lower() == SUFFIX:
+            self.open_project(path)
+        elif path.suffix.lower() == MODEL_SUFFIX:
+            self._read(documents.read_model, path, on_done=self._offer_model)
+        elif (earlier := _project_made_from(path)) is not None:
+            choose(
+                self.window,
+                f"You have opened {path.name} before. Go on with your labels in {earlier.stem}?",
+                {
+                    "Go on": partial(self.open_project, earlier),
+                    "Start a new project": partial(self._import, path, self.create),
+                },
+            )
+        else:
+            self._import(path, self.create)
+
+    def open_project(self, path: Path) -> bool:
+        present_one = self.session.project
+        if present_one is not None and present_one.path == path.resolve():
+            self.session.open(None)
+        try:
+            project = wait_for("Opening", partial(Project.open, path))
+        except Cancelled:
+            return False
+        except BagstudioError as error:
+            self.session.failed.emit(str(error))
+            return False
+        self.came_from = None
+        home.note_recent(project.path)
+        self.session.open(project)
+        return True
+
+    def open_sample(self, name: str) -> None:
+        def begin(path: Path) -> None:
+            if self.open_project(path):
+                self.told.emit("sample", SAMPLES[name].description)
+                self.session.training.train()
+
+        folder = home.unused(home.projects_folder() / "samples")
+        self._read(create_sample_project, name, folder, on_done=begin)
+
+    def create(self, source: Path, options: DataOptions) -> None:
+        """Read data into a new project in the user's data folder."""
+        path = _new_path(source)
+
+        def begin(notes: documents.Notes) -> None:
+            if self.open_project(path):
+                home.note_source(source, path)
+                self.told.emit("notes", " ".join(notes))
+
+        self._read(documents.new_project, source, options, path, on_done=begin)
+
+    def add(self, source: Path) -> None:
+        dataset = self.session.dataset
+
+        def append(more: Dataset) -> None:
+            if self.session.apply(edits.AddData(more)):
+                self.told.emit(
+                    "notes", " ".join([f"Added {count(len(more), 'bag')}.", *more.notes])
+                )
+
+        def read(source: Path, options: DataOptions) -> None:
+            self._read(documents.read_data, source, options, on_done=append)
+
+        if dataset is None:
+            self._import(source, read)
+        else:
+            recipe = dataset.recipe.portable()
+            self._read(documents.read_data, source, recipe, dataset.columns, on_done=append)
+
+    def import_labels(self, path: Path) -> None:
+        session, structure = self.session, self.session.structure
+
+        def take(labelled: Dataset) -> None:
+            if structure == session.structure and session.apply(edits.ImportLabels(labelled)):
+                assert session.dataset is not None
+                notes = [note for note in labelled.notes if note not in session.dataset.notes]
+                self.told.emit("notes", " ".join([f"Imported the labels in {path.name}.", *notes]))
+
+        self._read(documents.read_labels, session.dataset, path, on_done=take)
+
+    def apply_to(self, model: Model, source: Path) -> None:
+        """Make a project of other data, and show what the model says about it."""
+        path, origin = _new_path(source), self.session.project and self.session.project.path
+
+        def begin(notes: documents.Notes) -> None:
+            if self.open_project(path):
+                self.came_from = origin
+                self.session.training.use(model)
+                self.told.emit("notes", " ".join(notes))
+
+        self._read(documents.new_project_for, model, source, path, on_done=begin)
+
+    def apply_here(self, model: Model) -> None:
+        dataset = self.session.dataset
+        assert dataset is not None
+        adopting = documents.adopting(model, dataset)
+
+        def use(*first: edits.Edit) -> None:
+            steps = [*first, *adopting.edits]
+            if not steps or self.session.apply(edits.Together(steps, "Apply a model")):
+                self.session.training.use(model)
+
+        wanted = image_options(model.recipe)
+        if is_encoded(dataset) and model.recipe.encoder and wanted != image_options(dataset.recipe):
+            recipe = DataOptions.of(dataset.recipe.given() | wanted)
+            ask(
+                self.window,
+                "The model was trained with other image settings. Cut and encode this project's "
+                "images the model's way? Your labels stay, and Undo goes back.",
+                "Use the model's settings",
+                partial(use, edits.SetRecipe(recipe)),
+            )
+        else:
+            use()
+
+    def _offer_model(self, model: Model) -> None:
+        elsewhere = partial(self._pick_data, "Apply the model", partial(self.apply_to, model))
+        if self.session.dataset is None:
+            elsewhere()
+        else:
+            answers = {"This project": partial(self.apply_here, model), "Other data…": elsewhere}
+            choose(self.window, "What should the model be applied to?", {**answers})
+
+    def _pick_data(self, title: str, then: Callable[[Path], object]) -> None:
+        pick = partial(ask_path, self.window, title, then)
+        answers = {"A folder…": partial(pick, folder=True), "A file…": pick}
+        choose(self.window, f"{title}: is the data a folder, or one file?", {**answers})
+
+    def _import(self, source: Path, then: Callable[[Path, DataOptions], object]) -> None:
+        from bagstudio.gui.importing import ImportDialog
+
+        dialog = ImportDialog(self.session, source, DataOptions(), self.window)
+        dialog.accepted.connect(lambda: then(source, dialog.options()))
+        present(dialog)
+
+    def _read(
+        self, function: Callable[..., object], *args: object, on_done: Callable[..., object]
+    ) -> None:
+        self.session.run("read", function, *args, key=KEY, title="Reading", on_done=on_done)
+
+
+def _new_path(source: Path) -> Path:
+    name = (source.name if source.is_dir() else source.name.partition(".")[0]) or "data"
+    return home.unused(home.projects_folder() / f"{name}{SUFFIX}")
+
+
+def _project_made_from(source: Path) -> Path | None:
+    path = home.projects_by_source().get(source)
+    return path if path is not None and path.exists() else None

@@ -1,0 +1,75 @@
+"""Which bags the list shows, and in what order."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from bagstudio.core.arrays import Array
+from bagstudio.core.dataset import Dataset
+from bagstudio.core.labels import Kind
+from bagstudio.core.prediction import Prediction
+
+# A rule gives a value per bag: whether to show it, or what to sort it by.
+Rule = Callable[[Dataset, Prediction | None], Array]
+MOST_CLASSES = 40
+
+
+def filters(classes: tuple[str, ...]) -> dict[str, Rule]:
+    named = classes[:MOST_CLASSES]
+    return {
+        "All bags": lambda data, _: np.ones(len(data), bool),
+        "Unlabelled": lambda data, _: ~data.labels.labelled,
+        "Labelled": lambda data, _: data.labels.labelled,
+        **{f"Labelled {name}": partial(_labelled, name) for name in named},
+        **{f"Predicted {name}": partial(_predicted, name) for name in named},
+        "Unlike the training bags": lambda data, said: (
+            np.zeros(len(data), bool) if said is None else said.unusual
+        ),
+    }
+
+
+def orders(classes: tuple[str, ...]) -> dict[str, Rule]:
+    return {
+        "As read": lambda data, _: np.zeros(len(data)),
+        "By name": lambda data, _: np.array([name.casefold() for name in data.bag_names]),
+        "By label": lambda data, _: np.asarray(data.labels),
+        "Largest first": lambda data, _: -data.bags.sizes,
+        "Least sure first": _sureness,
+        **{f"Likeliest {name}": partial(_unlikelihood, name) for name in classes[:MOST_CLASSES]},
+    }
+
+
+def listed(
+    data: Dataset, said: Prediction | None, among: Array, show: Rule, order: Rule, search: str
+) -> Array:
+    """Those of the bags ``among`` that pass the filter and hold ``search`` in their name."""
+    bags = among[show(data, said)[among]]
+    if wanted := search.strip().casefold():
+        bags = bags[[wanted in data.bag_names[bag].casefold() for bag in bags.tolist()]]
+    return bags[np.argsort(order(data, said)[bags], kind="stable")]
+
+
+def _labelled(name: str, data: Dataset, _: Prediction | None) -> Array:
+    labels, code = data.labels, data.classes.index(name)
+    painted = (labels.kinds == Kind.MISSING) & data.bags.max(labels.instances == code)
+    return np.asarray((labels.values[:, code] > 0) | painted)
+
+
+def _predicted(name: str, data: Dataset, said: Prediction | None) -> Array:
+    if said is None or name not in said.classes:
+        return np.zeros(len(data), bool)
+    return np.asarray(said.bag_calls[:, said.classes.index(name)] & ~np.isnan(said.bag_proba[:, 0]))
+
+
+def _sureness(data: Dataset, said: Prediction | None) -> Array:
+    if said is None:
+        return np.zeros(len(data))
+    sure = np.abs(said.bag_proba - 0.5).min(axis=1) if said.sets else said.bag_proba.max(axis=1)
+    return np.asarray(sure)
+
+
+def _unlikelihood(name: str, data: Dataset, said: Prediction | None) -> Array:
+    if said is None or name not in said.classes:
+        return np.zeros(len(data))
+    return -said.bag_proba[:, said.classes.index(name)]

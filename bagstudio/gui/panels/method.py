@@ -1,0 +1,147 @@
+"""The method, and a form made from the parameters that it declares."""
+
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QCheckBox, QComboBox, QGridLayout, QLineEdit, QWidget
+
+from bagstudio.core.errors import InputError
+from bagstudio.gui.panels.parts import button, clear, column, combo, heading_row
+from bagstudio.gui.session import Session
+from bagstudio.gui.text import label, tooltip
+from bagstudio.learn.params import Param
+from bagstudio.learn.registry import learner_class, list_methods
+
+SEED = "seed"
+_SEED = Param(0, "Training with the same seed gives the same model.", 0, 999_999)
+
+
+class MethodPanel(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session = session
+        self.method = combo("Method")
+        self.unfold = button("Parameters", "flat", tip="Show the method's parameters")
+        self.unfold.setCheckable(True)
+        self.summary = label(role="muted", wrap=True)
+        self.trained = label(wrap=True)
+        self.error = label(role="error", wrap=True)
+        self.editors: dict[str, QWidget] = {}
+        self._form = QWidget(visible=False)
+        self._grid = QGridLayout(self._form)
+        self._grid.setContentsMargins(0, 0, 0, 0)
+        self._grid.setColumnStretch(1, 1)
+        self._declared: dict[str, Param] = {}
+        self._offered: object = None
+        top = heading_row("Method", self.unfold)
+        column(self, top, self.method, self.summary, self._form, self.error, self.trained)
+
+        self.unfold.toggled.connect(self._form.setVisible)
+        self.method.activated.connect(self._choose)
+        session.labels_changed.connect(self._show)
+        session.settings_changed.connect(self._show)
+        session.model_changed.connect(self._show_trained)
+        self._show()
+        self._show_trained()
+
+    def _show(self) -> None:
+        if self.session.dataset is None:
+            return
+        settings = self.session.resolved_settings()
+        kind = learner_class(settings.method)
+        if self._offered != (settings.scenario, settings.assumption):
+            self._offered = settings.scenario, settings.assumption
+            self.method.clear()
+            for row, info in enumerate(list_methods(settings.scenario, settings.assumption)):
+                self.method.addItem(info.name, info.id)
+                told = tooltip(f"{info.id}: {info.summary}")
+                self.method.setItemData(row, told, Qt.ItemDataRole.ToolTipRole)
+            self.method.view().setMinimumWidth(self.method.view().sizeHintForColumn(0) + 30)
+        self.method.setCurrentIndex(self.method.findData(settings.method))
+        silent = " It gives no overlay." * (kind.info.instances == "nothing")
+        self.summary.setText(kind.info.summary + silent)
+        # The picker above sets these two.
+        own = {k: v for k, v in kind.parameters().items() if k not in ("scenario", "assumption")}
+        if own | {SEED: _SEED} != self._declared:
+            self._build(own | {SEED: _SEED})
+        self.error.hide()
+        values = {**settings.params, SEED: settings.seed}
+        for name, declared in self._declared.items():
+            _display(self.editors[name], values.get(name, declared.default))
+
+    def _show_trained(self) -> None:
+        kept = self.session.training.kept
+        self.trained.setVisible(kept is not None)
+        if kept is not None:
+            whose = "Last trained" if kept.stamp else "Applied"
+            self.trained.setText(f"{whose}: {kept.model.describe()}")
+
+    def _build(self, declared: dict[str, Param]) -> None:
+        clear(self._grid)
+        self._declared, self.editors = declared, {}
+        for row, (name, parameter) in enumerate(declared.items()):
+            editor: QCheckBox | QComboBox | QLineEdit
+            commit = partial(self._edit, name)
+            if parameter.choices:
+                editor = combo(name)
+                unset = parameter.default is None and "auto" not in parameter.choices
+                editor.addItems(["auto"] * unset + list(parameter.choices))
+                editor.activated.connect(commit)
+            elif parameter.kind is bool:
+                editor = QCheckBox()
+                editor.clicked.connect(commit)
+            else:
+                editor = QLineEdit(placeholderText=parameter.allowed)
+                editor.editingFinished.connect(commit)
+            title = label(name.replace("_", " "))
+            editor.setAccessibleName(title.text())
+            for place, widget in enumerate((title, editor)):
+                widget.setToolTip(tooltip(f"{parameter.help}\n{parameter.allowed}"))
+                self._grid.addWidget(widget, row, place)
+            self.editors[name] = editor
+
+    def _choose(self) -> None:
+        session, method = self.session, self.method.currentData()
+        if method != session.settings.method:
+            # A method may serve other scenarios too, so the one on screen becomes the choice.
+            base = session.settings if method == "auto" else session.resolved_settings()
+            session.set_settings(replace(base, method=method, params={}))
+
+    def _edit(self, name: str, *_: object) -> None:
+        if name not in self._declared:
+            return
+        declared, settings, typed = self._declared[name], self.session.settings, self.editors[name]
+        text = _typed(typed)
+        try:
+            value = declared.parse(name, text) if text else declared.default
+        except InputError as error:
+            self.error.setText(str(error))
+            self.error.show()
+            return
+        params = {key: given for key, given in settings.params.items() if key != name}
+        if name == SEED:
+            settings = replace(settings, seed=value)
+        elif value != declared.default:
+            params[name] = value
+        self.session.set_settings(replace(settings, params=params))
+        self._show()
+
+
+def _display(editor: QWidget, value: object) -> None:
+    text = "auto" if value is None else str(value)
+    if isinstance(editor, QCheckBox):
+        editor.setChecked(bool(value))
+    elif isinstance(editor, QComboBox):
+        editor.setCurrentText(text)
+    elif isinstance(editor, QLineEdit):
+        editor.setText(text)
+
+
+def _typed(editor: QWidget) -> str:
+    if isinstance(editor, QCheckBox):
+        return str(editor.isChecked())
+    if isinstance(editor, QComboBox):
+        return editor.currentText()
+    assert isinstance(editor, QLineEdit)
+    return editor.text().strip()

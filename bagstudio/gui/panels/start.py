@@ -1,0 +1,187 @@
+"""The start page: a drop target, the recent projects and the samples."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QIcon, QPainter, QPainterPath, QPaintEvent, QPen, QPixmap
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QFrame,
+    QGridLayout,
+    QHBoxLayout,
+    QScrollArea,
+    QSizePolicy,
+    QVBoxLayout,
+    QWidget,
+)
+
+from bagstudio.core.files import shipped
+from bagstudio.core.taxonomy import ASSUMPTIONS, SCENARIOS
+from bagstudio.gui import home, theme
+from bagstudio.gui.opening import Opening
+from bagstudio.gui.panels.drawings import draw_assumption
+from bagstudio.gui.panels.parts import button, clear, column
+from bagstudio.gui.text import label, tooltip
+from bagstudio.workflow.samples import SAMPLES, Sample
+
+WIDTH = 1000
+SHOWN_RECENT = 5
+
+
+class SampleCard(QAbstractButton):
+    def __init__(self, sample: Sample) -> None:
+        super().__init__()
+        self.sample = sample
+        self.setText(sample.title)
+        self.setToolTip(tooltip(sample.description))
+        self.setAttribute(Qt.WidgetAttribute.WA_Hover)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        self._picture = QPixmap(str(sample.picture)) if sample.picture else None
+
+    def sizeHint(self) -> QSize:
+        return QSize(280, 4 * self.fontMetrics().height() + 40)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        look, area = theme.current(), QRectF(self.rect()).adjusted(1, 1, -1, -1)
+        scenario, assumed = SCENARIOS[self.sample.scenario], ASSUMPTIONS[self.sample.assumption]
+        with QPainter(self) as painter:
+            painter.setRenderHints(
+                QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
+            )
+            lit = self.underMouse() or self.hasFocus()
+            painter.setPen(QPen(QColor(look.accent if lit else look.border), 1))
+            painter.setBrush(QColor(look.surface))
+            painter.drawRoundedRect(area, 10, 10)
+            area.adjust(11, 11, -8, -11)
+            self._draw_picture(painter, QRectF(area.x(), area.y(), area.height(), area.height()))
+            area.adjust(area.height() + 12, 0, 0, 0)
+            font = self.font()
+            font.setBold(True)
+            painter.setFont(font)
+            painter.setPen(QColor(look.text))
+            painter.drawText(area, 0, self.sample.title)
+            painter.setFont(self.font())
+            job = scenario.image_title if self._picture else scenario.title
+            below = area.adjusted(0, self.fontMetrics().height() + 5, 0, 0)
+            painter.drawText(below, 0, job.replace(", ", ",\n"))
+            painter.setPen(QColor(look.muted))
+            kind = f"{scenario.id} · {assumed.title.lower()}"
+            painter.drawText(area, Qt.AlignmentFlag.AlignBottom, kind)
+
+    def _draw_picture(self, painter: QPainter, area: QRectF) -> None:
+        outline = QPainterPath()
+        outline.addRoundedRect(area, 7, 7)
+        painter.save()
+        painter.fillPath(outline, QColor(theme.current().raised))
+        if self._picture is None:
+            middle = area.adjusted(4, area.height() / 4, -4, -area.height() / 4)
+            draw_assumption(painter, middle, self.sample.assumption)
+        else:
+            side = min(self._picture.width(), self._picture.height())
+            painter.setClipPath(outline)
+            painter.drawPixmap(area, self._picture, QRectF(0, 0, side, side))
+        painter.restore()
+
+
+class StartPage(QScrollArea):
+    def __init__(self, opening: Opening) -> None:
+        super().__init__(widgetResizable=True)
+        self.opening = opening
+        self.cards = {name: SampleCard(sample) for name, sample in SAMPLES.items()}
+        samples = QGridLayout()
+        samples.setSpacing(10)
+        for number, (name, card) in enumerate(self.cards.items()):
+            card.clicked.connect(partial(self._open_sample, name))
+            samples.addWidget(card, *divmod(number, 3))
+        middle = QHBoxLayout()
+        middle.setSpacing(12)
+        middle.addWidget(self._drop_target(), 2)
+        middle.addWidget(self._recent_box(), 1)
+        content = QWidget(maximumWidth=WIDTH)
+        layout = column(content, _masthead(), middle, spacing=18)
+        layout.addWidget(label("Or try a sample", "heading"))
+        layout.addLayout(samples)
+        page = QWidget()
+        grid = QGridLayout(page)
+        grid.setContentsMargins(24, 16, 24, 16)
+        grid.addWidget(content, 1, 1)
+        for place, stretch in enumerate((1, 100, 1)):
+            grid.setColumnStretch(place, stretch)
+        grid.setRowStretch(0, 2)
+        grid.setRowStretch(2, 3)
+        self.setWidget(page)
+        opening.session.project_changed.connect(self._list_recent)
+        self._list_recent()
+
+    def _drop_target(self) -> QFrame:
+        frame = QFrame()
+        frame.setProperty("role", "drop")
+        frame.setMinimumHeight(200)
+        self.open_folder = button("Open a folder…", "primary", "folder")
+        self.open_file = button("Open a file…", icon="table")
+        self.open_folder.clicked.connect(self.opening.pick_folder)
+        self.open_file.clicked.connect(self.opening.pick_file)
+        buttons = QHBoxLayout()
+        buttons.addStretch()
+        buttons.addWidget(self.open_folder)
+        buttons.addWidget(self.open_file)
+        buttons.addStretch()
+        layout = QVBoxLayout(frame)
+        layout.addStretch()
+        for text, role in (
+            ("Drop a folder of images or a table here", "heading"),
+            ("Photos, slides, CSV, Excel and feature files; a project or a saved model", "muted"),
+        ):
+            layout.addWidget(label(text, role), 0, Qt.AlignmentFlag.AlignHCenter)
+        layout.addSpacing(12)
+        layout.addLayout(buttons)
+        layout.addStretch()
+        return frame
+
+    def _recent_box(self) -> QFrame:
+        frame = QFrame()
+        frame.setProperty("role", "card")
+        self.recent = QVBoxLayout()
+        self.recent.setSpacing(0)
+        layout = QVBoxLayout(frame)
+        layout.setContentsMargins(14, 12, 14, 8)
+        layout.addWidget(label("Recent projects", "heading"))
+        layout.addLayout(self.recent)
+        layout.addStretch()
+        return frame
+
+    def _list_recent(self) -> None:
+        clear(self.recent)
+        paths = home.recent_projects()[:SHOWN_RECENT]
+        for path in paths:
+            made = button(path.stem, "entry", "bags", str(path))
+            made.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+            made.clicked.connect(partial(self._open_recent, path))
+            self.recent.addWidget(made)
+        if not paths:
+            told = "None yet. Opening data makes a project, and every change is saved as you go."
+            self.recent.addWidget(label(told, "muted", wrap=True))
+
+    def _open_sample(self, name: str, _checked: bool = False) -> None:
+        self.opening.open_sample(name)
+
+    def _open_recent(self, path: Path, _checked: bool = False) -> None:
+        self.opening.open(path)
+
+
+def app_icon() -> QIcon:
+    return QIcon(str(shipped("resources") / "icons" / "bagstudio.svg"))
+
+
+def _masthead() -> QHBoxLayout:
+    logo, words, row = label(), QVBoxLayout(), QHBoxLayout()
+    logo.setPixmap(app_icon().pixmap(56))
+    words.setSpacing(0)
+    words.addWidget(label("bagstudio", "title"))
+    words.addWidget(label("Label the bag, and see the instances.", "muted"))
+    row.setSpacing(14)
+    row.addWidget(logo)
+    row.addLayout(words, 1)
+    return row

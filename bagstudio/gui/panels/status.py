@@ -1,0 +1,80 @@
+"""The status bar: how much is labelled, how good the model is, and what is running."""
+
+from PySide6.QtWidgets import QProgressBar, QStatusBar
+
+from bagstudio.gui.jobs.lanes import Job
+from bagstudio.gui.panels.parts import button
+from bagstudio.gui.session import Session
+from bagstudio.gui.text import ElidedLabel, count, label
+
+NOTICE_MS = 4000
+NOTICE_MS_PER_LETTER = 40
+
+
+class StatusBar(QStatusBar):
+    def __init__(self, session: Session) -> None:
+        super().__init__(sizeGripEnabled=False)
+        self.session = session
+        self.summary = ElidedLabel()
+        self.summary.setContentsMargins(10, 0, 0, 0)
+        self.work = label(role="muted")
+        self.progress = QProgressBar(textVisible=False, accessibleName="Progress")
+        self.progress.setFixedWidth(130)
+        self.cancel = button("Cancel", "flat", tip="Stop this")
+        self.cancel.clicked.connect(self.cancel_job)
+        self.setMinimumHeight(self.cancel.sizeHint().height() + 6)
+        self.addWidget(self.summary, 1)
+        for widget in (self.work, self.progress, self.cancel):
+            self.addPermanentWidget(widget)
+        session.notice.connect(self._note)
+        session.project_changed.connect(self.clearMessage)
+        session.labels_changed.connect(self._summarise)
+        session.evaluation_changed.connect(self._summarise)
+        session.training.changed.connect(self._summarise)
+        session.jobs.changed.connect(self._show_work)
+        self._show_work()
+
+    def cancel_job(self) -> None:
+        if job := self._foremost():
+            job.cancel()
+
+    def _foremost(self) -> Job | None:
+        """The job that the user is most likely waiting for. Quick ones pass unnamed meanwhile."""
+        jobs = self.session.jobs.active
+        return min(
+            jobs, key=lambda job: (job.progress is None, job.lane.name != "read"), default=None
+        )
+
+    def _note(self, text: str) -> None:
+        self.showMessage(f"  {text}", NOTICE_MS + NOTICE_MS_PER_LETTER * len(text))
+
+    def _summarise(self) -> None:
+        session, training, parts = self.session, self.session.training, []
+        if session.dataset is not None:
+            labelled = int(session.dataset.labels.labelled.sum())
+            parts.append(f"{labelled:,} of {count(len(session.dataset), 'bag')} labelled")
+            if training.waits_for_encoding:
+                parts.append("training starts once the labelled images are encoded")
+            elif training.problem:
+                parts.append(training.problem)
+            elif session.evaluation is not None:
+                outdated = " (before the last changes)" * session.evaluation_stale
+                parts.append(session.evaluation.headline() + outdated)
+            elif not training.applied:
+                parts.append(training.why_not() or training.score_problem)
+        self.summary.setText("  ·  ".join(filter(None, parts)))
+
+    def _show_work(self) -> None:
+        job = self._foremost()
+        for widget in (self.work, self.progress, self.cancel):
+            widget.setVisible(job is not None)
+        if job is None:
+            return
+        step = job.progress
+        if step is None or not step.total:
+            self.work.setText(f"{job.title if step is None else step.stage[:70]}…")
+            self.progress.setRange(0, 0)
+        else:
+            self.work.setText(f"{step.stage[:70]} {step.done:,} of {step.total:,}")
+            self.progress.setRange(0, 1000)
+            self.progress.setValue(1000 * step.done // step.total)

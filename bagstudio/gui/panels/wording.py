@@ -1,0 +1,36 @@
+"""A bag's label and its prediction, in few enough words for the list."""
+
+import numpy as np
+
+from bagstudio.gui.session import Session
+from bagstudio.gui.text import count
+from bagstudio.gui.views.wording import bag_call, bag_label, percent
+
+
+def label_words(session: Session, bag: int) -> str:
+    data = session.dataset
+    assert data is not None
+    painted = int(np.count_nonzero(data.labels.instances[data.bags.rows(bag)] >= 0))
+    return bag_label(data, bag) or (
+        count(painted, "labelled instance") if painted else "unlabelled"
+    )
+
+
+def predicted_shares(session: Session, bag: int) -> dict[str, float] | None:
+    """The bag's predicted shares, where those say more than one class for all of it."""
+    said, settings = session.prediction, session.resolved_settings()
+    if said is None or not session.predicted[bag] or said.offsets[bag + 1] - said.offsets[bag] < 2:
+        return None
+    mixed = settings.assumption == "proportions" or settings.scenario == "SI-SI"
+    if not mixed or said.shares is None:
+        return None
+    return dict(zip(said.classes, said.shares[bag].tolist(), strict=True))
+
+
+def prediction_words(session: Session, bag: int) -> str:
+    if session.dataset is None or session.prediction is None or not session.predicted[bag]:
+        return "" if session.encoded[bag] else "not encoded yet"
+    if shares := predicted_shares(session, bag):
+        return ", ".join(f"{percent(share)} {name}" for name, share in shares.items())
+    name, sureness = bag_call(session.dataset, session.prediction, bag)
+    return name if session.prediction.sets else f"{name}, {sureness}"

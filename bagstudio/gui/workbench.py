@@ -1,0 +1,71 @@
+"""The page for an open project: the bags, the views with the results, and the settings."""
+
+from PySide6.QtCore import QByteArray, QSettings, Qt
+from PySide6.QtWidgets import QFrame, QScrollArea, QSplitter, QVBoxLayout, QWidget
+
+from bagstudio.gui.panels.bag_list import BagList
+from bagstudio.gui.panels.banners import Banners
+from bagstudio.gui.panels.classes import ClassesPanel
+from bagstudio.gui.panels.method import MethodPanel
+from bagstudio.gui.panels.parts import column
+from bagstudio.gui.panels.scenario import ScenarioPanel
+from bagstudio.gui.panels.this_bag import ThisBag
+from bagstudio.gui.results import ResultsPanel
+from bagstudio.gui.session import Session
+from bagstudio.gui.views import Workspace
+
+
+class Workbench(QSplitter):
+    def __init__(self, session: Session, banners: Banners) -> None:
+        super().__init__(childrenCollapsible=False, objectName="across")
+        self.bag_list = BagList(session)
+        self.views = Workspace(session)
+        self.results = ResultsPanel(session)
+        self.classes = ClassesPanel(session)
+        self.this_bag = ThisBag(session)
+        self.scenario = ScenarioPanel(session)
+        self.method = MethodPanel(session)
+
+        self.middle = QSplitter(Qt.Orientation.Vertical, objectName="down")
+        self.middle.addWidget(self.views)
+        self.middle.addWidget(self.results)
+        self.middle.setCollapsible(0, False)
+        self.middle.setStretchFactor(0, 1)
+        centre = QWidget()
+        column(centre, banners, self.middle, spacing=0).setStretch(1, 1)
+        for part in (self.bag_list, centre, self._side()):
+            self.addWidget(part)
+        self.setStretchFactor(1, 1)
+        self.reset_layout()
+
+    def reset_layout(self) -> None:
+        self.setSizes([260, max(self.width() - 600, 600), 340])
+        self.middle.setSizes([max(self.height() - 190, 400), 190])
+
+    def restore_layout(self, preferences: QSettings) -> None:
+        for splitter in (self, self.middle):
+            if isinstance(state := preferences.value(splitter.objectName()), QByteArray):
+                splitter.restoreState(state)
+
+    def store_layout(self, preferences: QSettings) -> None:
+        for splitter in (self, self.middle):
+            preferences.setValue(splitter.objectName(), splitter.saveState())
+
+    def _side(self) -> QScrollArea:
+        panel = QFrame()
+        panel.setProperty("role", "panel")
+        layout = QVBoxLayout(panel)
+        layout.setContentsMargins(12, 6, 12, 12)
+        layout.setSpacing(7)
+        layout.addWidget(self.classes)
+        for section in (self.this_bag, self.scenario, self.method):
+            rule = QFrame()
+            rule.setProperty("role", "rule")
+            layout.addWidget(rule)
+            layout.addWidget(section)
+        layout.addStretch()
+        side = QScrollArea(widgetResizable=True, minimumWidth=320)
+        side.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        side.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        side.setWidget(panel)
+        return side
