@@ -8,10 +8,12 @@ COMMANDS = ("compare", "convert", "evaluate", "info", "methods", "predict", "sam
 def main() -> None:
     arguments = sys.argv[1:]
     if arguments and arguments[0] in (*COMMANDS, "--help", "-h", "--version"):
-        from bagstudio.cli.app import main as run
-    else:
-        from bagstudio.gui.app import main as run
-    sys.exit(run(arguments))
+        from bagstudio.cli.app import main as run_command
+
+        sys.exit(run_command(arguments))
+    from bagstudio.gui.app import main as run_window
+
+    sys.exit(run_window(arguments))
 
 
 if __name__ == "__main__":

@@ -5,13 +5,17 @@ import time
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from bagstudio.cli import options as shared
 from bagstudio.cli.output import aligned, show, tell
 from bagstudio.core.errors import InputError, LabelError
+
+if TYPE_CHECKING:
+    from bagstudio.core.prediction import Thresholds
+    from bagstudio.model import Model
 
 # Scoring takes about four more fits, so it is done unasked only where a fit is this quick.
 _SCORED_SECONDS = 5.0
@@ -64,7 +68,7 @@ def train(
     request = Request(scenario, assumption, method, shared.parse_params(params), seed)
     opened = prepared(opened, request)
     dataset, started = opened.dataset, time.perf_counter()
-    model = Model.fit(dataset, opened.settings)
+    model = Model.fit(dataset, opened.settings).with_thresholds(opened.thresholds)
     quick = time.perf_counter() - started <= _SCORED_SECONDS
     quick &= dataset.bags.n_instances <= _SCORED_INSTANCES
     tell([*dataset.notes, *conflict_notes(dataset, str(model.settings.assumption))])
@@ -83,7 +87,7 @@ def train(
             if folds or miss is not None:
                 raise
             score = f"Not scored. {error}"
-    model = model.with_thresholds(thresholds)
+    model = _with_thresholds(model, thresholds)
     model.save(output)
     chosen = f"{model.settings.scenario}, {model.settings.assumption}"
     chosen += f", background '{model.background}'" if model.background else ""
@@ -111,7 +115,7 @@ def predict(
 
     wanted = export_ids(["csv", *(exports or ())])
     model = load_model(model_file)
-    model = model.with_thresholds(model.thresholds.changed(bag_threshold, instance_threshold))
+    model = _with_thresholds(model, model.thresholds.changed(bag_threshold, instance_threshold))
     dataset = read_for(model, data, **options)
     tell(dataset.notes)
     results = applied(model, dataset, scored="report" in wanted)
@@ -132,6 +136,14 @@ def predict(
         "notes": list(dataset.notes),
     }
     show(result, [*lines, f"Wrote {len(files):,} files to {output}"], as_json)
+
+
+def _with_thresholds(model: "Model", thresholds: "Thresholds") -> "Model":
+    from bagstudio.core.background import missing_background
+
+    if model.background is None and thresholds != model.thresholds:
+        raise missing_background(model.classes)
+    return model.with_thresholds(thresholds)
 
 
 def _part(text: str) -> float:

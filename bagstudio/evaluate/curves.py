@@ -1,5 +1,6 @@
 """What the plots show, and the operating point. The window and the report both draw these."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -56,12 +57,21 @@ def charts(trial: Trial, level: str) -> list[Chart]:
         if level == "bag" or trial.prediction.instance_output == "probability":
             calibration.append(_calibration(name, wanted, values))
     drawn = [
-        Chart("Shares", "Given share", "Predicted share", shares, "points"),
+        Chart("Shares", "Given share", "Predicted", shares, "points"),
         Chart("ROC", "False alarms", "Found", roc),
-        Chart("Precision and recall", "Found", "Right when called", recall, diagonal=False),
-        Chart("Calibration", "Predicted probability", "Seen frequency", calibration, "both"),
+        Chart("Precision and recall", "Found", "Right", recall, diagonal=False),
+        Chart("Calibration", "Predicted probability", "Observed", calibration, "both"),
     ]
     return [chart for chart in drawn if chart.series]
+
+
+def learning_chart(curve: Sequence[tuple[int, float]], title: str) -> Chart:
+    """Scores against the number of labels, on axes that fit them."""
+    counts, scores = np.array(curve, float).T
+    low, most = min(np.floor(scores.min() * 10) / 10, 0.9), int(counts.max())
+    series = Series("", counts / most, (scores - low) / (1 - low))
+    x_ticks = tuple((n / most, f"{n:,}") for n in (0, most // 2, most))
+    return Chart(title, "Labels", "", [series], "both", False, x_ticks, ((0, f"{low:g}"), (1, "1")))
 
 
 def confusion(cases: Cases) -> Array | None:
@@ -78,7 +88,7 @@ class OperatingCurve:
 
     def __init__(self, trial: Trial, level: str) -> None:
         cases = trial.cases(level)
-        background = 0 if trial.background is None and len(trial.classes) == 2 else trial.background
+        background = trial.background
         if background is None:
             raise LabelError(
                 "A threshold needs a background class. Mark one, or give --background."

@@ -143,7 +143,7 @@ def score_table(summary: Mapping[str, Any]) -> list[list[str]]:
 
 
 def interval_text(interval: Sequence[float] | None) -> str:
-    return "" if interval is None else f"({interval[0]:.2f}–{interval[1]:.2f})"
+    return "" if interval is None else f"({interval[0]:.3f}–{interval[1]:.3f})"
 
 
 def title(level: str, name: str) -> str:

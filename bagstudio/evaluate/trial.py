@@ -86,11 +86,14 @@ class Trial:
         name = self.prediction.background
         return None if name is None else self.classes.index(name)
 
-    @property
+    @cached_property
     def targets(self) -> list[int]:
-        """The classes that are looked for: all but the background, or the second of two."""
-        rest = [code for code in range(len(self.classes)) if code != self.background]
-        return rest[-1:] if len(self.classes) == 2 else rest
+        """The classes that are looked for: all but the background; of two equals, the rarer."""
+        if self.background is None and len(self.classes) == 2:
+            answered = np.bincount(self.answers + 1, minlength=3)[1:]
+            first, second = self.labels.values.sum(axis=0) if self.labels.kinds.any() else answered
+            return [int(second <= first)]
+        return [code for code in range(len(self.classes)) if code != self.background]
 
     @cached_property
     def predicted(self) -> Array:

@@ -132,6 +132,9 @@ class Model:
         results = run_all(partial(self._predict_run, coder), jobs, len(runs), "Predicting")
         outputs, seen, unusual = zip(*results, strict=True)
         bag_proba, values, assigned = self._joined(outputs)
+        if assigned is not None:
+            # With each class at most once, its expected count is how likely it is present.
+            bag_proba = np.minimum(bag_proba * bags.sizes[:, None], 1)
         trained_on = np.concatenate(seen) if trained_on is None else trained_on
         return Prediction(
             classes=self.classes,

@@ -124,7 +124,7 @@ def _codes(cells: Array) -> Array:
 
 
 def _commonest(values: Sequence[str], counts: Array) -> list[str]:
-    seen = sorted(np.flatnonzero(counts), key=lambda code: (-counts[code], values[code]))
+    seen = sorted(np.flatnonzero(counts).tolist(), key=lambda code: (-counts[code], values[code]))
     return sorted(values[code] for code in seen[:MAX_CATEGORIES])
 
 

@@ -31,7 +31,7 @@ def save_predictions(
 
 
 def applied(model: Model, dataset: Dataset, scored: bool = False) -> Results:
-    """The model's prediction, ready to export; if asked, ``scored`` against any labels there are."""
+    """The prediction, ready to export; if asked, ``scored`` against the labels of new data."""
     scorable = scored and bool(dataset.labels.labelled.any())
     evaluation = score_model(model, dataset) if scorable else None
     held_out = evaluation is not None and evaluation.held_out

@@ -14,7 +14,7 @@ from bagstudio.model.file import FORMAT
 
 
 def describe_data(dataset: Dataset) -> dict[str, Any]:
-    """``classes`` counts the bags whose label, their own or else their instances', has the class."""
+    """``classes`` counts the bags whose own label, or else an instance's, has the class."""
     labels, bags = dataset.labels, dataset.bags
     held = np.where((labels.kinds > 0)[:, None], labels.values, labels.instance_counts()) > 0
     advice = recommend(labels, bags, dataset.background)

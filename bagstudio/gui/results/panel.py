@@ -1,0 +1,51 @@
+"""The results panel: its tabs, and the switch between bags and instances."""
+
+from PySide6.QtWidgets import QComboBox, QTabWidget, QWidget
+
+from bagstudio.gui.results.comparing import ComparePage, StudyPage
+from bagstudio.gui.results.confusion import ConfusionPage
+from bagstudio.gui.results.operating import ThresholdPage
+from bagstudio.gui.results.page import Page
+from bagstudio.gui.results.plots import CurvesPage, ProgressPage
+from bagstudio.gui.results.scores import ScoresPage
+from bagstudio.gui.session import Session
+
+
+class ResultsPanel(QTabWidget):
+    def __init__(self, session: Session, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self.session = session
+        self.setAccessibleName("Results")
+        self.setDocumentMode(True)
+        self.scores, self.curves = ScoresPage(session), CurvesPage(session)
+        self.confusion, self.threshold = ConfusionPage(session), ThresholdPage(session)
+        self.progress, self.compare = ProgressPage(session), ComparePage(session)
+        self.study = StudyPage(session)
+        self.pages: tuple[Page, ...] = (
+            *(self.scores, self.curves, self.confusion, self.threshold),
+            *(self.progress, self.compare, self.study),
+        )
+        for page in self.pages:
+            self.addTab(page, page.title)
+        self.level = QComboBox()
+        self.level.setAccessibleName("Show bags or instances")
+        self.level.addItem("Bags", "bag")
+        self.level.addItem("Instances", "instance")
+        self.setCornerWidget(self.level)
+        self.level.currentIndexChanged.connect(self._change_level)
+        self.currentChanged.connect(self._offer_levels)
+        session.evaluation_changed.connect(self._offer_levels)
+        self._offer_levels()
+
+    def _offer_levels(self) -> None:
+        evaluation = self.session.evaluation
+        scored = [level.count > 0 for level in evaluation.levels.values()] if evaluation else []
+        if any(scored) and not scored[self.level.currentIndex()]:
+            self.level.setCurrentIndex(scored.index(True))
+        self.level.setVisible(sum(scored) == 2 and self.pages[self.currentIndex()].has_levels)
+
+    def _change_level(self) -> None:
+        for page in self.pages:
+            if page.has_levels:
+                page.level = self.level.currentData()
+                page.outdate()
