@@ -100,7 +100,7 @@ class Shading:
             np.maximum(second, np.minimum(top, plane), out=second)
             np.maximum(top, plane, out=top)
         likeliest, strength = found.copy(), top
-        if rest is not None:
+        if rest is not None and background is not None:
             likeliest[rest >= top] = background
             strength, second = 1 - rest, np.maximum(second, np.minimum(top, rest))
             top = np.maximum(top, rest)

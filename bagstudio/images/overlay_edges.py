@@ -80,7 +80,8 @@ def _guide(pixels: Array, window: Window, work: Window) -> Array:
     small = np.asarray(Image.fromarray(pixels).resize((across, down), Image.Resampling.BOX))
     source = Window(window.x, window.y, window.width, window.height, (down, across))
     planes = np.moveaxis(np.atleast_3d(work.sample(small, source)), 2, 0)
-    return np.ascontiguousarray(planes[:1] if (planes == planes[0]).all() else planes, "f4") / 255
+    planes = planes[:1] if (planes == planes[0]).all() else planes
+    return np.ascontiguousarray(planes / np.float32(255))
 
 
 def _detail(values: Array, index: Array, guide: Array, cells: int) -> Array:

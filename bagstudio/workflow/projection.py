@@ -30,9 +30,9 @@ def project(dataset: Dataset, method: Method = "pca") -> Projection:
     """The instances on a plane. No label is used."""
     if method == "tsne" and dataset.bags.n_instances > 4:
         points, _ = principal(dataset, 24)
-        return Projection(_tsne(points), "t-SNE: close points are alike; far ones tell little")
+        return Projection(_tsne(points), "Only short distances have a meaning")
     points, explained = principal(dataset, 2)
-    return Projection(points, f"PCA: the two axes hold {explained:.0%} of the variation")
+    return Projection(points, f"The axes hold {explained:.0%} of the variation")
 
 
 def principal(dataset: Dataset, count: int) -> tuple[Array, float]:

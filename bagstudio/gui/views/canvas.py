@@ -60,10 +60,9 @@ class Canvas(QWidget):
         self.setMouseTracking(True)
         self.setMinimumSize(120, 80)
         self.sheets: list[Sheet] = []
-        self.message = self.caption = ""
+        self.message = self.caption = self.readout = ""
         self.paper = False
         """Whether the ground is that of a plot, and not the darker one behind a picture."""
-        self.readout: list[str] = []
         self.gesture: Gesture | None = None
         self.ink = QColor("white")
         self.brush = 10
@@ -102,9 +101,10 @@ class Canvas(QWidget):
         self.sheets, self.message = sheets, message
         self.update()
 
-    def show_readout(self, lines: list[str]) -> None:
-        if lines != self.readout:
-            self.readout = lines
+    def show_readout(self, readout: str) -> None:
+        """Say what is under the pointer, in place of the caption."""
+        if readout != self.readout:
+            self.readout = readout
             self.update()
 
     def fit(self) -> None:
@@ -170,7 +170,7 @@ class Canvas(QWidget):
         self.update()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        point = self.to_data(event.position())
+        point, self.readout = self.to_data(event.position()), ""
         if self.gesture is None or event.button() != Qt.MouseButton.LeftButton:
             self._grip, self._dragged = event.position(), False
         elif self._sketch is not None:
@@ -242,8 +242,8 @@ class Canvas(QWidget):
                 painter.setPen(QColor(colours.muted))
                 flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
                 painter.drawText(self.rect().adjusted(24, 0, -24, 0), flags, self.message)
-            self._paint_note(painter, self.readout, top=True)
-            self._paint_note(painter, self.caption.splitlines(), top=False)
+            if note := self.readout or self.caption:
+                self._paint_note(painter, note)
 
     def _paint_sheet(self, painter: QPainter, sheet: Sheet) -> None:
         # Cutting to the screen first keeps the coordinates small at any zoom.
@@ -257,24 +257,21 @@ class Canvas(QWidget):
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, sheet.smooth)
         painter.drawImage(self.to_screen.mapRect(seen), sheet.image, source)
 
-    def _paint_note(self, painter: QPainter, lines: list[str], top: bool) -> None:
-        """A few lines in a corner, which give way to the pointer."""
-        if not lines:
-            return
+    def _paint_note(self, painter: QPainter, note: str) -> None:
+        """One line at the bottom, or at the top while the pointer is down there."""
         metrics, colours = self.fontMetrics(), theme.current()
-        room = min(self.width() - 28, 280) if top else self.width() - 28
-        text = "\n".join(metrics.elidedText(n, Qt.TextElideMode.ElideMiddle, room) for n in lines)
-        box = QRectF(QPointF(), metrics.size(0, text).toSizeF()) + QMarginsF(8, 4, 8, 4)
-        box.moveTo(6, 6 if top else self.height() - box.height() - 6)
-        if top and self._pointer and (box + QMarginsF(0, 0, 20, 20)).contains(self._pointer):
-            box.moveRight(self.width() - 6)
+        text = metrics.elidedText(note, Qt.TextElideMode.ElideRight, self.width() - 28)
+        box = QRectF(0, 0, metrics.horizontalAdvance(text) + 16, metrics.height() + 6)
+        box.moveTo(6, self.height() - box.height() - 6)
+        if self._pointer is not None and (box + QMarginsF(6, 12, 12, 6)).contains(self._pointer):
+            box.moveTop(6)
         ground = QColor(colours.surface)
         ground.setAlpha(225)
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(ground)
         painter.drawRoundedRect(box, 5, 5)
-        painter.setPen(QColor(colours.text if top else colours.muted))
-        painter.drawText(box.adjusted(8, 4, 0, 0), text)
+        painter.setPen(QColor(colours.text if self.readout else colours.muted))
+        painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
 
 
 def _adding(event: QMouseEvent | QKeyEvent) -> bool:

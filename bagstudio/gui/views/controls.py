@@ -23,6 +23,7 @@ from bagstudio.gui.text import ElidedLabel, enable, label, tooltip
 from bagstudio.gui.views import wording
 from bagstudio.gui.views.colouring import Layer
 from bagstudio.gui.views.legend import Legend
+from bagstudio.gui.views.selection_bar import SelectionBar
 from bagstudio.gui.views.tools import shortcut
 from bagstudio.gui.views.view import View
 
@@ -141,7 +142,7 @@ class LayerBar(View):
 
 
 class _KeyRelease(QObject):
-    """A shortcut has no release, so this looks at the application's events while the key is down."""
+    """A shortcut has no release, so this watches the application while the key is down."""
 
     def watch(self) -> None:
         if application := QCoreApplication.instance():
@@ -168,20 +169,33 @@ class OverlayBar(View):
         self._opacity_title, self._threshold_title = label("", "muted"), label("", "muted")
         self.opacity.valueChanged.connect(self._take_opacity)
         self.threshold.valueChanged.connect(self._take_threshold)
+        self.selection = SelectionBar(session)
+        self._fading = _titled(self._opacity_title, self.opacity)
+        self._cutting = _titled(self._threshold_title, self.threshold)
+        self._pictures = False
         layout = QHBoxLayout(self)
         layout.setContentsMargins(10, 3, 10, 3)
         layout.setSpacing(14)
         layout.addWidget(self.legend, 1)
-        self._fading = _titled(self._opacity_title, self.opacity)
-        layout.addWidget(self._fading)
-        layout.addWidget(_titled(self._threshold_title, self.threshold))
+        for widget in (self._fading, self._cutting, self.selection):
+            layout.addWidget(widget)
+        self.setFixedHeight(self.legend.minimumHeight() + 10)
+        self.follow(session.instances_changed)
         self.follow(self.display.restyled)
 
-    def offer_opacity(self, offered: bool) -> None:
-        self._fading.setVisible(offered)
+    def serve(self, pictures: bool, dots: bool) -> None:
+        """Say what the view above shows, if not a table."""
+        self._pictures, self.legend.on_pictures = pictures, not dots
+        self.legend.update()
+        self.outdate()
 
     def refresh(self) -> None:
         display, threshold = self.display, self.session.thresholds.instance
+        # The selection takes the sliders' place: a row of its own would move the view mid-click.
+        selecting = len(self.session.selected_instances) > 0
+        self._fading.setVisible(self._pictures and not selecting)
+        self._cutting.setVisible(not selecting)
+        self.selection.setVisible(selecting)
         for slider, value in ((self.opacity, display.look.opacity), (self.threshold, threshold)):
             with QSignalBlocker(slider):
                 slider.setValue(round(100 * (value or 0)))

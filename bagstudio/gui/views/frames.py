@@ -18,7 +18,7 @@ SLACK = 1.25
 
 
 class Frames(QObject):
-    """Each call returns what is at hand, and orders what is missing. ``arrived`` says to ask again."""
+    """A call returns what is at hand and orders what is missing; ``arrived`` says to ask again."""
 
     arrived = Signal()
 

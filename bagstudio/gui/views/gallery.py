@@ -23,7 +23,7 @@ from bagstudio.gui.views.ranges import selected_rows, selection_of
 from bagstudio.gui.views.thumbnails import Thumbnails
 from bagstudio.gui.views.view import View
 
-_WIDTH, _HEIGHT = 122, 96
+_WIDTH, _HEIGHT = 124, 94
 _TOP_WIDTH = 100
 _HINTS = (
     "Select bags, then press a class's number. A double click opens one.",
@@ -95,7 +95,7 @@ class BagCards(_CardView):
         cards.setSelectionMode(QListView.SelectionMode.ExtendedSelection)
         cards.setSelectionRectVisible(True)
         cards.selectionModel().selectionChanged.connect(self._select)
-        self.show_thumbnails(Thumbnails(session, _HEIGHT, self))
+        self.show_thumbnails(Thumbnails(session, _WIDTH, self))
         self.follow(session.listing_changed, session.selection_changed, session.evaluation_changed)
         self.follow(session.current_bag_changed)
 
@@ -133,11 +133,9 @@ class BagCards(_CardView):
             lines[1] = Line(label, session.colour(main))
         elif (dataset.labels.instances[dataset.bags.rows(bag)] >= 0).any():
             lines[1] = Line("instance labels", muted=True)
-        if (prediction := session.prediction) is not None and session.predicted[bag]:
-            name, sureness = wording.bag_call(dataset, prediction, bag)
-            colour = session.colour(prediction.classes[prediction.bag_codes[bag]])
-            lines.append(Line(name, colour, hollow=True, muted=session.stale))
-            lines.append(Line(sureness, muted=True))
+        if session.predicted[bag]:
+            line, sureness = wording.call_line(session, bag)
+            lines += [line, Line(sureness, muted=True)]
         return Card(self.thumbnails.pixmap(bag), tuple(lines))
 
     def _select(self, added: QItemSelection) -> None:

@@ -66,7 +66,7 @@ class ImageView(PlaneView):
         self.filmstrip.show_images(images, self.image)
         if (ref := dataset.images[self.image]) != self._ref:
             self._ref = ref
-            canvas.show_readout([])
+            canvas.show_readout("")
             canvas.set_bounds(QRectF(0, 0, ref.width, ref.height))
         colouring = self.display.over_images()
         frame = self._frames.whole(dataset, self.image, self._side(ref), colouring)

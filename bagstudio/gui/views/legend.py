@@ -30,6 +30,8 @@ class Legend(View):
         super().__init__(session)
         self.title = ""
         self._ramp: tuple[str, str, str] | None = None
+        self.on_pictures = True
+        """Whether low values leave a picture clear, and not a dot or a cell grey."""
         self._cut = 0.0
         self._swatches: list[Line] = []
         self.setAccessibleName("Legend")
@@ -105,6 +107,8 @@ class Legend(View):
         clear.setAlpha(0)
         gradient = QLinearGradient(area.topLeft(), area.topRight())
         gradient.setStops([(0.0, clear), (1.0, full)])
+        if not self.on_pictures:
+            painter.fillRect(area, QColor(NEUTRAL))
         painter.fillRect(area.adjusted(round(self._cut * area.width()), 0, 0, 0), gradient)
         painter.setPen(QColor(theme.current().border))
         painter.setBrush(Qt.BrushStyle.NoBrush)

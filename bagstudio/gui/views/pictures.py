@@ -1,4 +1,4 @@
-"""The pixels of the image viewer and of the thumbnails. All of it may run off the window's thread."""
+"""The pixels of the viewer and of the thumbnails. All of it may run off the window's thread."""
 
 from dataclasses import dataclass, replace
 

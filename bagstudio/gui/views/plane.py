@@ -51,15 +51,17 @@ class PlaneView(View):
         """Use a shape from a tool other than the lasso."""
 
     def _read_out(self, point: QPointF | None) -> None:
-        row = None if point is None else self.instance_at(point)
-        self.canvas.show_readout([] if row is None else wording.instance_lines(self.session, row))
+        reading = self.canvas.gesture is None
+        row = self.instance_at(point) if point is not None and reading else None
+        lines = [] if row is None else wording.instance_lines(self.session, row)
+        # On a picture the place says which instance it is, and the room is needed for its values.
+        self.canvas.show_readout(" · ".join(lines if self.canvas.paper else lines[1:] or lines))
 
     def _click(self, point: QPointF, adding: bool) -> None:
         session, row = self.session, self.instance_at(point)
         if adding:
-            session.select_instances(
-                np.setxor1d(session.selected_instances, [row][: row is not None])
-            )
+            if row is not None:
+                session.select_instances(np.setxor1d(session.selected_instances, [row]))
             return
         session.select_instances([])
         if row is not None and session.dataset is not None:

@@ -1,4 +1,4 @@
-"""Qt's selections as arrays of rows, by whole ranges so that a million rows cost no more than one."""
+"""Qt's selections as arrays of rows, by whole ranges so that a million rows cost little."""
 
 import numpy as np
 from PySide6.QtCore import QAbstractItemModel, QItemSelection, QItemSelectionModel

@@ -80,7 +80,7 @@ class ScatterView(PlaneView):
             self.xy = made.xy
             canvas.set_bounds(_bounds(made.xy))
         lasso = self.tools.tool is tools.LASSO
-        canvas.caption = tools.LASSO.hint if lasso else made.caption
+        canvas.caption = tools.LASSO.hint if lasso else f"Ringed: this bag · {made.caption}"
         canvas.update()
         self._draw(dataset, made.xy)
 

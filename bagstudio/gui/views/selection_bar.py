@@ -31,7 +31,8 @@ class SelectionBar(QFrame):
         give_icon(self.clearing, "close")
         self.clearing.clicked.connect(self.select_none)
         layout = QHBoxLayout(self)
-        layout.setContentsMargins(10, 2, 6, 2)
+        layout.setContentsMargins(10, 0, 4, 0)
+        layout.setSpacing(4)
         layout.addWidget(self.summary, 1)
         for button in (self.labelling, self.making, self.moving, self.clearing):
             layout.addWidget(button)
@@ -43,8 +44,7 @@ class SelectionBar(QFrame):
 
     def _refresh(self) -> None:
         selected = len(self._session.selected_instances)
-        self.summary.setText(f"{count(selected, 'instance')} selected")
-        self.setVisible(selected > 0)
+        self.summary.setText(count(selected, "instance"))
 
     def _list_classes(self) -> None:
         self.classes.clear()

@@ -30,7 +30,8 @@ class Field:
     """A column. Its ``cells`` hold one entry for each instance of the dataset; without them it is
     the raw ``feature`` at that position, or else the instance's name.
 
-    ``colours`` has one for each text, or the one that a number from 0 to 1 is shaded with.
+    ``colours`` has one for each text, "" for the background so that the others stand out, or the
+    one that a number from 0 to 1 is shaded with.
     """
 
     title: str
@@ -46,7 +47,8 @@ def fields_of(display: Display) -> list[Field]:
     assert dataset is not None
 
     def coded(title: str, names: tuple[str, ...], codes: Array, tip: str = "") -> Field:
-        return Field(title, Texts(codes, names), colours=tuple(map(session.colour, names)), tip=tip)
+        colours = [session.colour(name) * (name != session.background) for name in names]
+        return Field(title, Texts(codes, names), colours=tuple(colours), tip=tip)
 
     fields = [
         Field("Bag", Texts(dataset.bags.bag_of, dataset.bag_names)),
@@ -171,6 +173,8 @@ class InstanceModel(QAbstractTableModel):
             code, strength = cells.codes[row], 0.5 * (cells.codes[row] >= 0)
         else:
             code, strength = 0, float(np.nan_to_num(cells[row]))
+        if not field.colours[code]:
+            return None
         colour = QColor(field.colours[code])
         # Stronger than this, and the text could not be read on every class's colour.
         colour.setAlphaF(strength * (0.55 if theme.current().dark else 0.7))

@@ -65,8 +65,6 @@ class TableView(View):
         header = table.horizontalHeader()
         # A header that knows the selection walks every selected row each time it is painted.
         header.setSelectionModel(QItemSelectionModel(self.model, self))
-        header.sectionPressed.disconnect(table)
-        header.sectionEntered.disconnect(table)
         header.setDefaultSectionSize(76)
         header.sectionClicked.connect(self._sort)
         table.selectionModel().selectionChanged.connect(self._select)

@@ -1,4 +1,4 @@
-"""Small pictures of bags, images and instances, with their overlay, made only when they are shown."""
+"""Small pictures of bags, images and instances, with their overlay, made only when shown."""
 
 from functools import partial
 from typing import Literal

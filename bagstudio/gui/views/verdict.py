@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QFrame, QLabel, QScrollArea, QVBoxLayout, QWidget
 
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.prediction import Prediction, Status
+from bagstudio.gui import theme
 from bagstudio.gui.session import Session
 from bagstudio.gui.text import ElidedLabel, count, label
 from bagstudio.gui.views import wording
@@ -53,11 +54,15 @@ class Verdict(View):
         for text in page.findChildren(QLabel):
             text.setMinimumWidth(1)
         layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setContentsMargins(1, 0, 0, 0)
         layout.addWidget(scroll)
         self.follow(
             session.current_bag_changed, session.evaluation_changed, session.encoded_changed
         )
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.fillRect(0, 0, 1, self.height(), QColor(theme.current().border))
 
     def refresh(self) -> None:
         session, dataset, bag = self.session, self.session.dataset, self.session.current_bag
@@ -84,9 +89,8 @@ class Verdict(View):
 
     def _show_prediction(self, dataset: Dataset, prediction: Prediction, bag: int) -> None:
         session = self.session
-        name, sureness = wording.bag_call(dataset, prediction, bag)
-        colour = session.colour(prediction.classes[prediction.bag_codes[bag]])
-        self.call.show_line(Line(name, colour, hollow=True, muted=session.stale))
+        line, sureness = wording.call_line(session, bag)
+        self.call.show_line(line)
         self.sureness.setText(sureness)
         shares = []
         if prediction.shares is not None and dataset.bags.sizes[bag] > 1:
@@ -95,19 +99,19 @@ class Verdict(View):
                 shares.append((name, session.colour(name), float(prediction.shares[bag, code])))
         self.shares.show_shares(shares)
         self.shares_title.setText(f"Share of {wording.whole(dataset)}" if shares else "")
-        self.status.setText(self._status(dataset, prediction, bag))
+        self.status.setText(self._status(prediction, bag))
         unlike = "Unlike anything that the model was trained on: check it yourself."
         self.unusual.setText(unlike if prediction.unusual[bag] else "")
 
-    def _status(self, dataset: Dataset, prediction: Prediction, bag: int) -> str:
+    def _status(self, prediction: Prediction, bag: int) -> str:
         if prediction.status[bag] != Status.TRAINED_ON:
             return "Not trained on this bag."
         evaluation = None if self.session.evaluation_stale else self.session.evaluation
         held_out = evaluation.prediction if evaluation else None
         if held_out is None or np.isnan(held_out.bag_proba[bag]).any():
             return "Trained on this bag."
-        return "Trained on this bag. Held out: {}, {}.".format(
-            *wording.bag_call(dataset, held_out, bag)
+        return "Trained on this bag.\nHeld out: {}, {}.".format(
+            *wording.bag_call(self.session, held_out, bag)
         )
 
 

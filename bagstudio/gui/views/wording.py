@@ -3,9 +3,9 @@
 import numpy as np
 
 from bagstudio.core.dataset import Dataset
-from bagstudio.core.labels import Kind
 from bagstudio.core.prediction import Prediction
 from bagstudio.gui.session import Session
+from bagstudio.gui.views.cards import Line
 
 SCORE = "A score ranks the instances. It is not a probability."
 
@@ -37,26 +37,35 @@ def bag_label(dataset: Dataset, bag: int) -> str:
     return "; ".join(sorted(label)) if isinstance(label, frozenset) else label or ""
 
 
-def bag_call(dataset: Dataset, prediction: Prediction, bag: int) -> tuple[str, str]:
-    """The bag's predicted class, and how sure that is. Where the bag's numbers are only its
-    shares, they are worded as such."""
+def only_shares(session: Session, bag: int) -> bool:
+    """Whether the model says of a bag only how much of it each class takes up."""
+    shown, dataset, prediction = session.training.shown, session.dataset, session.prediction
+    if dataset is None or prediction is None or prediction.instance_proba is None:
+        return False
+    settings = session.resolved_settings() if shown is None else shown.model.settings
+    mixed = settings.assumption == "proportions" or settings.scenario == "SI-SI"
+    return mixed and bool(dataset.bags.sizes[bag] > 1)
+
+
+def bag_call(session: Session, prediction: Prediction, bag: int) -> tuple[str, str]:
+    """The bag's predicted class, and how sure that is, or how much of the bag it is."""
     code, name = prediction.bag_codes[bag], prediction.bag_predictions[bag]
     if prediction.sets:
         calls = prediction.bag_calls[bag]
         lowest = likely(prediction.bag_proba[bag, calls].min()) if calls.any() else ""
         return name.replace(";", "; "), f"each at least {lowest}" if calls.sum() > 1 else lowest
-    if prediction.shares is not None and _only_shares(dataset, prediction, bag):
-        return name, f"{percent(prediction.shares[bag, code])} of {whole(dataset)}"
+    if only_shares(session, bag) and prediction.shares is not None and session.dataset is not None:
+        code = prediction.shares[bag].argmax()
+        share = percent(prediction.shares[bag, code])
+        return prediction.classes[code], f"{share} of {whole(session.dataset)}"
     return name, likely(prediction.bag_proba[bag, code])
 
 
-def _only_shares(dataset: Dataset, prediction: Prediction, bag: int) -> bool:
-    if dataset.bags.sizes[bag] == 1 or prediction.instance_proba is None:
-        return False
-    if dataset.labels.has(Kind.PROPORTIONS) and not dataset.labels.has(Kind.CLASS):
-        return True
-    mean = prediction.instance_proba[dataset.bags.rows(bag)].mean(axis=0, dtype=float)
-    return bool(np.allclose(mean, prediction.bag_proba[bag], rtol=1e-3, atol=1e-7))
+def call_line(session: Session, bag: int) -> tuple[Line, str]:
+    """A predicted bag's class with a ring of its colour, and ``bag_call``'s second part."""
+    assert session.prediction is not None
+    name, sureness = bag_call(session, session.prediction, bag)
+    return Line(name, session.colour(name), hollow=True, muted=session.stale), sureness
 
 
 def no_heatmap(prediction: Prediction | None) -> str:
@@ -83,7 +92,7 @@ def instance_lines(session: Session, row: int) -> list[str]:
     dataset, prediction = session.dataset, session.prediction
     assert dataset is not None
     bag = dataset.bags.bag_of[row]
-    lines = [f"{dataset.bag_names[bag]} · {instance_name(dataset, row)}"]
+    lines = [f"{dataset.bag_names[bag]} {instance_name(dataset, row)}"]
     if prediction is not None and prediction.instance_values is not None and session.predicted[bag]:
         codes = np.argsort(-prediction.instance_values[row], kind="stable").tolist()
         if prediction.instance_output == "score" or len(codes) == 2:
@@ -92,7 +101,7 @@ def instance_lines(session: Session, row: int) -> list[str]:
             lines.append(f"{prediction.classes[code]}: {instance_value(prediction, row, code)}")
     if (code := dataset.labels.instances[row]) >= 0:
         lines.append(f"Your label: {dataset.classes[code]}")
-    elif label := bag_label(dataset, bag):
+    elif bag != session.current_bag and (label := bag_label(dataset, bag)):
         lines.append(f"Bag's label: {label}")
     if dataset.truth is not None and (truth := dataset.truth.at(row)):
         lines.append(f"Truth: {truth}")

@@ -10,7 +10,6 @@ from bagstudio.gui.views.display import Display
 from bagstudio.gui.views.gallery import Gallery
 from bagstudio.gui.views.image_view import ImageView
 from bagstudio.gui.views.scatter_view import ScatterView
-from bagstudio.gui.views.selection_bar import SelectionBar
 from bagstudio.gui.views.strip import Strip
 from bagstudio.gui.views.table_view import TableView
 from bagstudio.gui.views.tools import shortcut
@@ -28,7 +27,6 @@ class Workspace(QFrame):
         self.scatter, self.table = ScatterView(session), TableView(session)
         self.layers, self.controls = LayerBar(session), OverlayBar(session)
         self.verdict, self.strip = Verdict(session), Strip(session)
-        self.selection = SelectionBar(session)
         self.tabs = QTabBar(accessibleName="Views", expanding=False, usesScrollButtons=False)
         self.pages = QStackedWidget()
         views = self.image, self.gallery, self.scatter, self.table
@@ -60,7 +58,7 @@ class Workspace(QFrame):
         layout.addLayout(top)
         layout.addWidget(_rule())
         layout.addLayout(middle, 1)
-        for widget in (self.selection, self.strip, _rule(), self.controls):
+        for widget in (self.strip, _rule(), self.controls):
             layout.addWidget(widget)
 
     def show_view(self, view: QWidget) -> None:
@@ -69,7 +67,7 @@ class Workspace(QFrame):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape:
-            self.selection.select_none()
+            self.session.select_instances([])
         else:
             super().keyPressEvent(event)
 
@@ -106,7 +104,8 @@ class Workspace(QFrame):
         view = self.pages.currentWidget()
         self.verdict.setVisible(view is not self.gallery)
         self.strip.setVisible(bool(dataset and dataset.bags.ordered) and view is not self.gallery)
-        self.controls.offer_opacity(bool(self._pictured) and view in (self.image, self.gallery))
+        pictures = bool(self._pictured) and view in (self.image, self.gallery)
+        self.controls.serve(pictures, dots=not pictures and view is not self.table)
         if dataset is not None and self.isVisible():
             self.session.remember("tab", number)
 
