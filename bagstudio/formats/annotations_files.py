@@ -33,7 +33,7 @@ class Outline:
 
 @dataclass(frozen=True)
 class Drawing:
-    """An image's outlines, from the lowest to the topmost, and the classes flagged for all of it."""
+    """An image's outlines, the topmost last, and the classes flagged for all of it."""
 
     outlines: tuple[Outline, ...]
     flags: tuple[str, ...] = ()

@@ -119,8 +119,9 @@ def _joined(dataset: Dataset, names: Texts) -> Dataset:
     for what, bags in clashes.items():
         if len(bags):
             raise InputError(
-                f"{dataset.bag_names[bags[0]]} and {dataset.bag_names[leader[bags[0]]]} are both in "
-                f"the bag {quoted(names.at(bags[0]))}, but differ in their {what}. Give them the same."
+                f"{dataset.bag_names[bags[0]]} and {dataset.bag_names[leader[bags[0]]]} are both "
+                f"in the bag {quoted(names.at(bags[0]))}, but differ in their {what}. "
+                f"Give them the same {what}."
             )
     sizes = np.bincount(names.codes, dataset.bags.sizes).astype(np.int64)
     rows = select_runs(dataset.bags.offsets, order)[0]

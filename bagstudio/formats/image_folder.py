@@ -11,6 +11,7 @@ from bagstudio.core.dataset import Column, Dataset, ImageRef
 from bagstudio.core.errors import InputError, TooLargeError
 from bagstudio.core.progress import report
 from bagstudio.formats.annotations import with_shapes
+from bagstudio.formats.annotations_files import SUFFIXES as SHAPE_SUFFIXES
 from bagstudio.formats.classes import with_background
 from bagstudio.formats.image_bags import FOLDER, labelled_bags
 from bagstudio.formats.image_truth import with_masks
@@ -33,7 +34,7 @@ def read_images(
 
     ``like`` holds a model's columns. Its label, group and bag columns may then be absent.
     """
-    path, applying = Path(path).absolute(), like is not None
+    path, applying, given = Path(path).absolute(), like is not None, options
     options, notes = _with_companions(path, checked(options))
     paths = _paths(path, options)
     refs, skipped = _headers(paths, path if path.is_dir() else path.parent)
@@ -54,11 +55,34 @@ def read_images(
         notes=(*skipped_notes(skipped), *dataset.notes, *notes, *_scale_notes(refs, recipe)),
     )
     dataset = labelled_bags(dataset, applying=applying)
-    if recipe.masks is not None:
-        dataset = with_masks(dataset, Path(recipe.masks))
     if recipe.shapes is not None:
         dataset = with_background(with_shapes(dataset), recipe, applying=applying)
+    elif given.shapes is None and not applying and not dataset.classes:
+        dataset = _with_evident_shapes(dataset)
+    if recipe.masks is not None:
+        try:
+            dataset = with_masks(dataset, Path(recipe.masks))
+        except InputError as error:
+            if given.masks is not None:
+                raise
+            dataset = replace(dataset, notes=(*dataset.notes, f"The masks were left out. {error}"))
     return dataset
+
+
+def _with_evident_shapes(dataset: Dataset) -> Dataset:
+    """LabelMe keeps its files beside the images. Other JSON files there are no fault."""
+    folder = dataset.inputs[0]
+    files = (ref.path.with_suffix(s) for ref in dataset.images if ref.path for s in SHAPE_SUFFIXES)
+    first = next((file for file in files if file.is_file()), None)
+    if first is None:
+        return dataset
+    recipe = replace(dataset.recipe, shapes=str(folder if folder.is_dir() else first))
+    try:
+        dataset = with_background(with_shapes(replace(dataset, recipe=recipe)), recipe)
+        note = "The shapes beside the images were imported; --shapes none turns this off."
+    except InputError as error:
+        note = f"The JSON files beside the images were left out. {error}"
+    return replace(dataset, notes=(*dataset.notes, note))
 
 
 def _with_companions(path: Path, options: DataOptions) -> tuple[DataOptions, list[str]]:
@@ -73,7 +97,7 @@ def _with_companions(path: Path, options: DataOptions) -> tuple[DataOptions, lis
         labels = next((beside[name] for name in LABELS_FILES if name in beside), None)
         evident["labels"] = labels, "The labels come from {}"
     # The masks beside an export's instances.csv are a model's own predictions.
-    if "instances.csv" not in beside and "masks" in beside and find_images(beside["masks"]):
+    if "masks" in beside and "instances.csv" not in beside and options.shapes_as != "truth":
         evident["masks"] = beside["masks"], "The folder {} serves as truth, only for scoring"
     if options.instances == "objects":
         evident["objects"] = beside.get("objects"), "The objects come from the folder {}"

@@ -31,47 +31,46 @@ def with_masks(dataset: Dataset, folder: Path) -> Dataset:
     rest are background. With a mask for each class, in folders named after the classes, an
     instance has the class that covers most of it.
     """
-    masks, classes = Companions(folder), dataset.classes
-    images = rows_by_image(dataset)
-    shares = np.full(dataset.bags.n_instances, np.nan)
-    codes = np.full(dataset.bags.n_instances, -1, np.int32)
-    by_class = np.zeros(len(codes), bool)
+    masks, images, bag_of = Companions(folder), rows_by_image(dataset), dataset.bags.bag_of
+    paths = [ref.path or Path(ref.name) for ref in dataset.images]
+    own = [masks.one_of(path) for path in paths]
+    taken, has_class = set(own), dataset.labels.codes >= 0
+    place = {name: code for code, name in enumerate(dataset.classes)}
+    shares = np.full(len(bag_of), np.nan)
+    codes = np.full(len(bag_of), -1, np.int32)
+    by_class = np.zeros(len(bag_of), bool)
     for done, (image, rows) in enumerate(images.items()):
         report("Reading masks", done, len(images))
-        path = dataset.images[image].path or Path(dataset.images[image].name)
-        named = [mask for mask in masks.of(path) if mask.parent.name in classes]
-        single = masks.one_of(path)
-        if (
-            single is None
-            and len(named) == 1
-            and dataset.labels.codes[dataset.bags.bag_of[rows[0]]] >= 0
-        ):
-            single = named[0]
+        single = own[image]
+        others = [mask for mask in masks.of(paths[image]) if mask not in taken]
+        if single is None and len(others) == 1 and has_class[bag_of[rows[0]]]:
+            single = others[0]
         if single is not None:
             shares[rows] = _masked_share(dataset, image, rows, single)
-        elif named:
-            covered = np.array([_masked_share(dataset, image, rows, mask) for mask in named])
-            choices = np.array([*(classes.index(mask.parent.name) for mask in named), -1])
-            codes[rows] = choices[np.vstack([covered, 1 - covered.sum(axis=0)]).argmax(axis=0)]
-            by_class[rows] = True
-    if np.isnan(shares).all() and not by_class.any():
+        elif others:
+            covered = np.array([_masked_share(dataset, image, rows, mask) for mask in others])
+            named = [place.setdefault(mask.parent.name, len(place)) for mask in others]
+            most = np.vstack([covered, 1 - covered.sum(axis=0)]).argmax(axis=0)
+            codes[rows], by_class[rows] = np.array([*named, -1])[most], True
+    unmasked = np.isnan(shares) & ~by_class
+    if unmasked.all():
         raise InputError(
             f"No mask in {folder} is named like an image. Give the mask of a.jpg the name a.png."
         )
     background = _background(dataset, shares)
-    found, plain = (by_bag[dataset.bags.bag_of] for by_bag in _found_classes(dataset, background))
+    found, plain = (by_bag[bag_of] for by_bag in _found_classes(dataset, background))
     # Collections often hold no mask for a picture in which there is nothing to find.
-    codes[(shares == 0) | (by_class & (codes < 0)) | (np.isnan(shares) & plain & ~by_class)] = (
-        background
-    )
+    codes[(shares == 0) | (by_class & (codes < 0)) | (unmasked & plain)] = background
     codes[shares > 0] = found[shares > 0]
-    return replace(dataset, truth=Texts(codes, classes) if (codes >= 0).any() else None)
+    return replace(dataset, truth=Texts(codes, tuple(place)) if (codes >= 0).any() else None)
 
 
 def _background(dataset: Dataset, shares: Array) -> int:
     """The dataset's background, else the one class whose bags have nothing masked, else -1."""
     if dataset.background in dataset.classes:
         return dataset.classes.index(dataset.background)
+    if np.isnan(shares).all():
+        return -1
     masked = dataset.labels.values[dataset.bags.max(shares > 0)].any(axis=0)
     clean = np.flatnonzero(dataset.labels.used() & ~masked)
     return int(clean[0]) if len(clean) == 1 else -1

@@ -85,7 +85,7 @@ def checked(options: Options) -> Options:
 
 
 def default_tile(refs: Sequence[ImageRef], microns_per_pixel: float | None = None) -> int:
-    """A larger image gets larger tiles, and more: some 400 at 320 pixels, 3,000 at 12 megapixels."""
+    """A larger image gets larger tiles, and more: 400 at 320 pixels, 3,000 at 12 megapixels."""
     side = median_high([math.sqrt(ref.width * ref.height) for ref in refs] or [320])
     wanted = 16 * (side / 320) ** 0.6
     if any(ref.slide for ref in refs):

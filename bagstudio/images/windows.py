@@ -22,13 +22,19 @@ def channel_groups(pixels: Array) -> Iterator[Array]:
         yield np.broadcast_to(group, (*group.shape[:2], 3))
 
 
-def spans(length: int, window: int, overlap: int) -> list[tuple[slice, Array]]:
+def window_plan(length: int, encoder: Encoder) -> tuple[int, int]:
+    """How many windows cover a length in tiles, and their size."""
+    overlap = encoder.overlap
+    count = max(math.ceil((length - overlap) / (encoder.window - overlap)), 1)
+    return count, math.ceil((length + (count - 1) * overlap) / count)
+
+
+def spans(length: int, encoder: Encoder) -> list[tuple[slice, Array]]:
     """Equal windows that cover a length, each with weights that add up to 1 across windows.
 
     A window's outermost tiles lack the context on one side, and so get no weight.
     """
-    count = 1 if length <= window else math.ceil((length - overlap) / (window - overlap))
-    size = math.ceil((length + (count - 1) * overlap) / count)
+    (count, size), overlap = window_plan(length, encoder), encoder.overlap
     rising = np.clip((np.arange(size) + 0.5 - overlap / 4) / max(overlap / 2, 0.5), 0, 1)
     total = np.zeros(length)
     found = []
@@ -46,7 +52,7 @@ def spans(length: int, window: int, overlap: int) -> list[tuple[slice, Array]]:
 
 def tile_features(picture: Picture, grid: Grid, kept: Array, encoder: Encoder) -> Iterator[Array]:
     """The features of the ``kept`` tiles, along the rows, one band of the image at a time."""
-    down, across = (spans(length, encoder.window, encoder.overlap) for length in grid.shape)
+    down, across = (spans(length, encoder) for length in grid.shape)
     starts = np.concatenate([[0], np.cumsum(kept.sum(axis=1))])
     carried = None
     for number, (rows, row_weights) in enumerate(down):

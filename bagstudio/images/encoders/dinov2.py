@@ -23,7 +23,7 @@ class Dinov2(Pretrained):
     )
     width = 384
     patch = 14
-    tiles_per_second = 6000
+    tiles_per_second = 5000
     # Rounding in the first layer would cause as much error as in the other eleven together.
     float_matrices = 6
 
