@@ -1,8 +1,9 @@
 """The data that the benchmarks share: public tables, and generated bags of any size."""
 
+import argparse
 import os
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -28,6 +29,9 @@ _PUBLIC: dict[str, tuple[str, dict[str, str]]] = {
     ),
     "mutagenesis": ("formats/mutagenesis3_atoms.arff", {}),
 }
+
+
+_ONLY: set[str] = set()
 
 
 def data_folder() -> Path:
@@ -73,3 +77,23 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]], title: str
     for row in rows:
         cells = (f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in row)
         print("| " + " | ".join(cells) + " |", flush=True)
+
+
+def run_parts(parts: Mapping[str, Callable[[], None]], description: str | None) -> None:
+    """A benchmark's command line: run the parts that it names, or all."""
+    parser = argparse.ArgumentParser(
+        description=description, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts))
+    parser.add_argument("--only", default="", metavar="A,B", help="just these methods or rows")
+    arguments = parser.parse_args()
+    if unknown := [name for name in arguments.parts if name not in parts]:
+        parser.error(f"there is no part '{unknown[0]}'")
+    _ONLY.update(filter(None, arguments.only.split(",")))
+    for name in arguments.parts or parts:
+        parts[name]()
+
+
+def selected(names: Iterable[str]) -> list[str]:
+    """The names that ``--only`` leaves."""
+    return [name for name in names if not _ONLY or name in _ONLY]

@@ -118,7 +118,7 @@ def families(bags: Bags, references: Array, assumption: str, seed: int) -> Itera
         return Family(title, "standard", None, partial(embedded, fit, "euclidean", (LINEAR, 1.0)))
 
     yield standard(SET_KERNEL, lambda bags: KernelMean.fit(bags, 384, None, seed))
-    if assumption == "concepts":
+    if assumption in ("none", "concepts"):
         yield standard(
             "rules over concepts", lambda bags: ConceptRules.fit(bags, 32, "count", seed)
         )

@@ -40,6 +40,8 @@ _SCORER = "an instance scorer"
 _STAGE = "Trying methods on held-out bags"
 # A live update keeps the members' shares until this part of the labels has changed.
 _DRIFT = 0.2
+# The F statistic that the chosen members reach on labels that mean nothing.
+_LUCK = 3.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -172,8 +174,12 @@ class AutoBags(BagLearner):
                 scores[test] = np.tensordot(
                     stack(trial[:, train], wanted[train]), usual[:, test], 1
                 )
-        self.calibration_ = Calibration.fit(scores, targets)
-        self.beats_chance_ = bool(skill(scores[None], wanted)[0] * len(targets) > 4)
+        explained = float(skill(scores[None], wanted)[0])
+        evidence = len(targets) * explained / max(1 - explained, 1e-9)
+        self.beats_chance_ = evidence > 2 * _LUCK
+        calibration = Calibration.fit(scores, targets)
+        trust = max(1 - _LUCK / max(evidence, _LUCK), 0.25)
+        self.calibration_ = replace(calibration, slopes=trust * calibration.slopes)
 
     def _keep(self, fitted: list[_Fitted], bags: Bags, targets: BagTargets) -> None:
         self.prior_: Array = targets.values.mean(axis=0)

@@ -8,12 +8,12 @@ from bagstudio.learn.bag_learner import bag_info
 from bagstudio.learn.info import MethodInfo
 from bagstudio.learn.methods.bag_knn import BagKNN, reach
 from bagstudio.learn.params import param
-from bagstudio.learn.parts.bag_distances import distance_param
 
 
 @dataclass(kw_only=True, eq=False)
 class CitationKNN(BagKNN):
-    """Wang and Zucker (2000). Their minimal Hausdorff distance is ``min-min``."""
+    """Wang and Zucker (2000). Their minimal Hausdorff distance is ``min-min``; it is not the
+    default, since any background that two bags share brings it near 0."""
 
     info: ClassVar[MethodInfo] = bag_info(
         "citation-knn",
@@ -21,7 +21,6 @@ class CitationKNN(BagKNN):
         "Asks a bag's nearest training bags, and those that have it among their own nearest.",
     )
 
-    distance: str = distance_param("min-min")
     citers: int | None = param(
         None, "A training bag cites this many of its nearest; by default k + 2.", 1, 1000
     )

@@ -99,10 +99,9 @@ def bag_distances(A: Bags, B: Bags, name: str) -> Array:
         roots = ((rows, np.sqrt(_without_rounding(block, B.X))) for rows, block in chunks)
         return pool_mean(A, ((rows, B.mean(block.T).T) for rows, block in roots))
     forth = _directed(A, B, name)
-    if same_bags(A, B):
-        back = forth.T
-    else:
-        back = forth if name == "min-min" else _directed(B, A, name).T
+    if name == "min-min":
+        return forth
+    back = (forth if same_bags(A, B) else _directed(B, A, name)).T
     return np.asarray((forth + back) / 2 if name == "mean-min" else np.maximum(forth, back))
 
 

@@ -1,4 +1,4 @@
-"""Kernel ridge regression on bags, validated in closed form, and weights for averaging such fits."""
+"""Kernel ridge regression on bags, validated in closed form, and weights to average such fits."""
 
 from dataclasses import dataclass
 
