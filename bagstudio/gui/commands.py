@@ -83,7 +83,8 @@ class Commands(QObject):
         add("&Add data…", opening.pick_more, tip="Add more images or rows to this project")
         add("&Import labels…", opening.pick_labels, "Ctrl+I")
         add("Export &labels…", filing.pick_labels_place)
-        add("&Export…", filing.export, "Ctrl+E", tip="Export the model, predictions and overlays")
+        tip = "Export the model, predictions and overlays"
+        add("&Export…", filing.export, "Ctrl+E", self._no_model, tip)
         menu.addSeparator()
         add("&Save", filing.save, Key.Save)
         add("Save as…", filing.pick_place, "Ctrl+Shift+S")
@@ -184,6 +185,7 @@ class Commands(QObject):
             return made
 
         self._mirrors: list[tuple[QWidget, QAction]] = []
+        bar.addWidget(QWidget(minimumWidth=4))
         put("Add data", "add", "Add data")
         put("Make bags", "bags", "Make bags")
         bar.addSeparator()

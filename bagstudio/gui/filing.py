@@ -12,6 +12,7 @@ from bagstudio.gui import home
 from bagstudio.gui.jobs.errands import wait_for
 from bagstudio.gui.messages import ask_path, present
 from bagstudio.gui.session import Session
+from bagstudio.gui.training import SCORE
 from bagstudio.project import SUFFIX, Project
 
 
@@ -83,11 +84,9 @@ class Filing(QObject):
     def export(self) -> None:
         """What leaves the window comes from a cold model that has seen every label."""
         training = self.session.training
-        if training.shown is None or training.up_to_date:
-            self._open_export()
-        else:
-            self.session.notice.emit("Export opens once the model is up to date.")
-            training.when_up_to_date(self._open_export)
+        if not training.up_to_date or self.session.jobs.find(SCORE):
+            self.session.notice.emit("Export opens once the model and its score are up to date.")
+        training.when_up_to_date(self._open_export, scored=True)
 
     def copy_command(self) -> None:
         from bagstudio.workflow.command import command_line

@@ -110,6 +110,7 @@ class Session(QObject):
 
     def open(self, project: Project | None) -> None:
         """Show a project in place of the present one, which is closed."""
+        self.training.forget()
         self.jobs.cancel_all()
         self.store_now()
         self.errands.finish()
@@ -356,11 +357,14 @@ class Session(QObject):
         return self.stamp != before
 
     def _start_over(self, before: Dataset | None) -> None:
-        """Drop whatever refers to bags by position, and stay on the same bag if it is there."""
+        """Drop whatever refers to bags by position, and stay with the bag on screen, or its heir."""
         names = self.dataset.bag_names if self.dataset else ()
         bag = self.project.view("bag", 0) if self.project and not before else self.current_bag
         if before and before.bag_names[bag] in names:
             bag = names.index(before.bag_names[bag])
+        elif before and self.dataset:
+            same = np.flatnonzero(self.dataset.rows == before.rows[before.bags.offsets[bag]])
+            bag = int(self.dataset.bags.bag_of[same[0]]) if len(same) else bag
         self.current_bag = min(max(bag, 0) if isinstance(bag, int) else 0, len(names) - 1)
         self.listed_bags = np.arange(len(names))
         self.selected_bags = self.listed_bags[self.current_bag :][:1]

@@ -63,6 +63,7 @@ class Training(QObject):
 
     def forget(self) -> None:
         self.live = self._restored = self._asked = self._score_asked = False
+        self._waits_for_score = False
         self.shown: Trained | None = None
         self.kept: Trained | None = None
         self.problem = self.score_problem = ""
@@ -130,10 +131,11 @@ class Training(QObject):
         self._take_model(Trained(model, None))
         self.set_live(False)
 
-    def when_up_to_date(self, callback: Callable[[], object]) -> None:
-        """Train if need be, then call back, unless that fails or is cancelled."""
-        self._waiting = callback
-        self._given_up.clear()
+    def when_up_to_date(self, callback: Callable[[], object], *, scored: bool = False) -> None:
+        """Train if need be, then call back, unless that fails or is cancelled. With ``scored``,
+        also wait for a held-out score that is under way."""
+        self._waiting, self._waits_for_score = callback, scored
+        self._given_up.discard(PREDICT)
         if self._kept_is_current():
             self._step()
         else:
@@ -157,6 +159,8 @@ class Training(QObject):
             self.shown = self.kept
 
     def _on_encoded(self) -> None:
+        if self.problem:
+            self._given_up.clear()
         self._step()
 
     def _kept_is_current(self) -> bool:
@@ -180,7 +184,8 @@ class Training(QObject):
             if not session.jobs.find(FIT):
                 self._predict_if_due()
                 self._score_if_due()
-            if self._waiting is not None and self.up_to_date:
+            scoring = self._waits_for_score and session.jobs.find(SCORE)
+            if self._waiting is not None and self.up_to_date and not scoring:
                 waiting, self._waiting = self._waiting, None
                 waiting()
         self.changed.emit()
@@ -319,12 +324,12 @@ class Training(QObject):
             session.remember("curve", session.curve)
         session.show_evaluation(evaluation, stamp)
         keeping.store(session, "evaluation", evaluation, stamp)
-        self.changed.emit()
+        self._step()
 
     def _no_score(self, attempt: object, message: str) -> None:
         self._given_up.add(attempt)
         self.score_problem = message
-        self.changed.emit()
+        self._step()
 
     def _give_up(self, attempt: object, message: str) -> None:
         """Live only notes why it failed; a user who asked is told."""

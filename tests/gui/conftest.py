@@ -56,6 +56,20 @@ def session(qapp):
 
 
 @pytest.fixture
+def window(session, qtbot, tmp_path, monkeypatch):
+    """The main window on ``session``. Name it before ``table_session`` or ``image_session``."""
+    from bagstudio.gui.main_window import MainWindow
+
+    monkeypatch.setenv("BAGSTUDIO_HOME", str(tmp_path / "home"))
+    made = MainWindow(session)
+    qtbot.addWidget(made)
+    made.resize(1280, 720)
+    made.show()
+    drive.activate(made)
+    return made
+
+
+@pytest.fixture
 def errors(session):
     """The messages that the session asked to show as errors."""
     messages = []

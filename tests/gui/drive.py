@@ -2,8 +2,10 @@
 
 import time
 
-from PySide6.QtCore import QEvent, QEventLoop, QObject, QTimer, Signal
-from PySide6.QtWidgets import QApplication
+from PySide6.QtCore import QEvent, QEventLoop, QObject, Qt, QTimer, Signal
+from PySide6.QtGui import QKeySequence
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QFileDialog, QInputDialog, QMessageBox
 
 from bagstudio.gui.jobs.serve import Reply, perform
 from bagstudio.gui.jobs.wire import pack, unpack
@@ -13,7 +15,7 @@ from bagstudio.project import Project, edits
 class InlineWorker(QObject):
     """Runs each job from the event loop, through pickle as a real worker does."""
 
-    replied = Signal(object, object)
+    replied = Signal(object, object, object)
 
     def __init__(self, preload, niceness):
         super().__init__()
@@ -31,11 +33,11 @@ class InlineWorker(QObject):
         self._timer.stop()
 
     def _run(self):
-        self.replied.emit(Reply.READY, None)
+        self.replied.emit(self, Reply.READY, None)
         perform(self._request, self._answer, lambda: self._stop)
 
     def _answer(self, packet):
-        self.replied.emit(*unpack(_copy(packet)))
+        self.replied.emit(self, *unpack(_copy(packet)))
 
 
 def _copy(packet):
@@ -76,3 +78,67 @@ def open_dataset(session, dataset, path):
     session.open(Project.open(path))
     settle(session)
     return session
+
+
+def activate(window):
+    window.activateWindow()
+    wait_until(window.isActiveWindow)
+
+
+def click(widget):
+    assert widget.isVisible() and widget.isEnabled()
+    QTest.mouseClick(widget, Qt.MouseButton.LeftButton)
+
+
+def press(window, *keys):
+    """Press keys such as "Ctrl+Z" wherever the focus is."""
+    activate(window)
+    for key in keys:
+        combination = QKeySequence(key)[0]
+        target = QApplication.focusWidget() or window
+        QTest.keyClick(target, combination.key(), combination.keyboardModifiers())
+
+
+def type_into(field, text):
+    field.setFocus()
+    field.selectAll()
+    QTest.keyClicks(field, text)
+    QTest.keyClick(field, Qt.Key.Key_Return)
+
+
+def pick(box, text):
+    """Choose from a drop-down list as a click does."""
+    index = box.findText(text)
+    assert index >= 0, [box.itemText(row) for row in range(box.count())]
+    box.setCurrentIndex(index)
+    box.activated.emit(index)
+
+
+def dialog(window, kind=QMessageBox):
+    """Wait for a dialog to open."""
+
+    def shown():
+        return [each for each in window.findChildren(kind) if each.isVisible()]
+
+    wait_until(shown, 30)
+    return shown()[-1]
+
+
+def answer(window, text):
+    """Click a button of the open message box, and return what the box said."""
+    box = dialog(window)
+    said = box.text()
+    click(next(button for button in box.buttons() if button.text().replace("&", "") == text))
+    return said
+
+
+def answer_text(window, text):
+    asking = dialog(window, QInputDialog)
+    asking.setTextValue(text)
+    asking.accept()
+
+
+def answer_path(window, path):
+    asking = dialog(window, QFileDialog)
+    asking.findChild(QObject, "fileNameEdit").setText(str(path))
+    asking.accept()

@@ -5,7 +5,7 @@ from pathlib import Path
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Column, Dataset
 from bagstudio.model.model import Model
-from bagstudio.project import SUFFIX, Project, edits
+from bagstudio.project import Project, edits
 
 Notes = tuple[str, ...]
 
@@ -36,13 +36,9 @@ def new_project(source: Path, options: DataOptions, path: Path) -> Notes:
 
 def new_project_for(model: Model, source: Path, path: Path) -> Notes:
     """A project of other data, read the way the model's own data was. Nothing is encoded yet."""
-    if source.suffix.lower() == SUFFIX:
-        from bagstudio.workflow.apply import read_for
+    from bagstudio.workflow.open import open_data
 
-        dataset = read_for(model, source)
-    else:
-        dataset = read_data(source, model.recipe.portable(), model.columns)
-    return _write(path, dataset, model)
+    return _write(path, open_data(source, {}, model.recipe, model.columns).dataset, model)
 
 
 def _write(path: Path, dataset: Dataset, model: Model | None = None) -> Notes:

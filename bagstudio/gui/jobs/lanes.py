@@ -117,8 +117,8 @@ class Lane(QObject):
         else:
             self._deadline.start()
 
-    def _on_reply(self, reply: Reply, value: Any) -> None:
-        if self.worker is None or self.sender() is not self.worker:
+    def _on_reply(self, worker: Worker, reply: Reply, value: Any) -> None:
+        if worker is not self.worker:
             return
         job = self._running
         if reply is Reply.READY:

@@ -17,7 +17,8 @@ from bagstudio.gui.jobs.wire import Pipe, pack, receive, send, unpack
 class Worker(QObject):
     """Starts a process at once. Two threads talk to it, so a slow pipe never blocks the window."""
 
-    replied = Signal(object, object)
+    # It names its sender, because a reply may still be on its way when the worker is replaced.
+    replied = Signal(object, object, object)
 
     def __init__(self, preload: Sequence[str] = (), niceness: int = 0) -> None:
         super().__init__()
@@ -61,7 +62,7 @@ class Worker(QObject):
                 try:
                     packet = pack(*request) if request else []
                 except Exception:
-                    self.replied.emit(Reply.CRASHED, traceback.format_exc())
+                    self.replied.emit(self, Reply.CRASHED, traceback.format_exc())
                 else:
                     send(pipe, packet)
         pipe.close()
@@ -69,9 +70,9 @@ class Worker(QObject):
     def _read(self, pipe: Pipe) -> None:
         try:
             while True:
-                self.replied.emit(*unpack(receive(pipe)))
+                self.replied.emit(self, *unpack(receive(pipe)))
         except (EOFError, OSError):
-            self.replied.emit(Reply.DIED, None)
+            self.replied.emit(self, Reply.DIED, None)
         except Exception:
-            self.replied.emit(Reply.CRASHED, traceback.format_exc())
+            self.replied.emit(self, Reply.CRASHED, traceback.format_exc())
         pipe.close()

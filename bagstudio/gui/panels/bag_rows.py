@@ -50,7 +50,7 @@ class BagRows(QAbstractListModel):
 
 
 class BagPainter(QStyledItemDelegate):
-    """A thumbnail beside three lines: the name, the label (a dot), and the model's word (a ring)."""
+    """A thumbnail beside three lines: the name, the label (a dot) and the prediction (a ring)."""
 
     def __init__(self, rows: BagRows, parent: QObject) -> None:
         super().__init__(parent)

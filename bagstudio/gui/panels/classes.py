@@ -151,8 +151,14 @@ class ClassesPanel(QWidget):
             act(self.session.active_class)
 
     def _rename(self, name: str) -> None:
+        before = self.session.classes
+
         def rename(new_name: str) -> None:
-            self.session.apply(edits.RenameClass(name, new_name))
+            if self.session.apply(edits.RenameClass(name, new_name)):
+                renamed = set(self.session.classes) - set(before)
+                self.session.set_active_class(
+                    renamed.pop() if renamed else self.session.active_class
+                )
 
         ask_text(self, "Rename the class", f"A new name for {name}:", rename, name)
 

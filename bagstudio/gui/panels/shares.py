@@ -112,8 +112,10 @@ class SharesEditor(QWidget):
         self._shares = shares
         self._display()
 
-    def start_afresh(self) -> None:
-        """Another bag is next."""
+    def finish(self) -> None:
+        """Take what is typed but not entered yet, because another bag is next."""
+        for name in self.fields:
+            self._type(name)
         self._touched, self._counts = [], {}
 
     def _display(self) -> None:

@@ -28,6 +28,7 @@ class StatusBar(QStatusBar):
             self.addPermanentWidget(widget)
         session.notice.connect(self._note)
         session.project_changed.connect(self.clearMessage)
+        session.project_changed.connect(self._show_work)
         session.labels_changed.connect(self._summarise)
         session.evaluation_changed.connect(self._summarise)
         session.training.changed.connect(self._summarise)
@@ -68,6 +69,7 @@ class StatusBar(QStatusBar):
         job = self._foremost()
         for widget in (self.work, self.progress, self.cancel):
             widget.setVisible(job is not None)
+        self.setVisible(job is not None or self.session.project is not None)
         if job is None:
             return
         step = job.progress

@@ -18,7 +18,7 @@ from bagstudio.core.labels import Kind
 from bagstudio.gui.panels.classes import KEYS, VISIBLE_ROWS
 from bagstudio.gui.panels.parts import button, clear, column, combo, heading_row, swatch
 from bagstudio.gui.panels.shares import SharesEditor
-from bagstudio.gui.session import Session
+from bagstudio.gui.session import NOTHING, Session
 from bagstudio.gui.text import ElidedLabel, count, label
 
 MOST_BUTTONS = 6
@@ -35,6 +35,7 @@ class ThisBag(QWidget):
         super().__init__()
         self.session = session
         self.kind = Kind.CLASS
+        self._bags = NOTHING
         self.kinds = QButtonGroup(self)
         for kind, (text, tip) in _KINDS.items():
             choice = button(text, "flat", tip=tip)
@@ -59,6 +60,7 @@ class ThisBag(QWidget):
         self.shares.edited.connect(self._give)
         self.ticks.itemChanged.connect(self._tick)
         session.project_changed.connect(self._take_usual_kind)
+        session.dataset_changed.connect(self._forget_bags)
         session.classes_changed.connect(self._fill)
         session.labels_changed.connect(self._show)
         session.selection_changed.connect(self._show_other)
@@ -79,6 +81,9 @@ class ThisBag(QWidget):
         if data is None:
             return set()
         return set(data.labels.classes[data.labels.values[self.session.current_bag] > 0].tolist())
+
+    def _forget_bags(self) -> None:
+        self._bags = NOTHING
 
     def _take_usual_kind(self) -> None:
         data = self.session.dataset
@@ -110,7 +115,8 @@ class ThisBag(QWidget):
         self._show_other()
 
     def _show_other(self) -> None:
-        self.shares.start_afresh()
+        self.shares.finish()
+        self._bags = self.session.selected_bags
         self._show()
 
     def _choose_kind(self, kind: int) -> None:
@@ -164,7 +170,7 @@ class ThisBag(QWidget):
         return f"{keys} label and move on; 0 clears."
 
     def _give(self, given: object) -> None:
-        if not self.session.label_bags(given):
+        if not self.session.label_bags(given, self._bags):
             self._show()
 
     def _press(self, name: str, _checked: bool = False) -> None:

@@ -4,7 +4,7 @@ import numpy as np
 
 from bagstudio.gui.session import Session
 from bagstudio.gui.text import count
-from bagstudio.gui.views.wording import bag_call, bag_label, percent
+from bagstudio.gui.views.wording import bag_call, bag_label, only_shares, percent
 
 
 def label_words(session: Session, bag: int) -> str:
@@ -18,19 +18,18 @@ def label_words(session: Session, bag: int) -> str:
 
 def predicted_shares(session: Session, bag: int) -> dict[str, float] | None:
     """The bag's predicted shares, where those say more than one class for all of it."""
-    said, settings = session.prediction, session.resolved_settings()
-    if said is None or not session.predicted[bag] or said.offsets[bag + 1] - said.offsets[bag] < 2:
+    said = session.prediction
+    if said is None or not session.predicted[bag] or not only_shares(session, bag):
         return None
-    mixed = settings.assumption == "proportions" or settings.scenario == "SI-SI"
-    if not mixed or said.shares is None:
+    if said.shares is None:
         return None
     return dict(zip(said.classes, said.shares[bag].tolist(), strict=True))
 
 
 def prediction_words(session: Session, bag: int) -> str:
-    if session.dataset is None or session.prediction is None or not session.predicted[bag]:
+    if session.prediction is None or not session.predicted[bag]:
         return "" if session.encoded[bag] else "not encoded yet"
     if shares := predicted_shares(session, bag):
         return ", ".join(f"{percent(share)} {name}" for name, share in shares.items())
-    name, sureness = bag_call(session.dataset, session.prediction, bag)
+    name, sureness = bag_call(session, session.prediction, bag)
     return name if session.prediction.sets else f"{name}, {sureness}"
