@@ -55,7 +55,7 @@ def spread(
     layout: Layout, values: Array, window: Window, index: Array, smooth: bool, pixels: Array | None
 ) -> Array:
     """``rasterise`` for a layout and its ``index``, with a row of values for each instance."""
-    planes = upsample(layout, np.nan_to_num(values), window, pixels) if smooth else None
+    planes = upsample(layout, values, window, pixels) if smooth else None
     if planes is None:
         table = np.concatenate([values, np.full((1, values.shape[1]), np.nan)], dtype=np.float32)
         planes = table.T.take(index, axis=1)

@@ -25,6 +25,8 @@ def upsample(layout: Layout, values: Array, window: Window, pixels: Array | None
     cells = fitting[0] if fitting and pixels is not None else 3
     work = _aligned(window, tile, cells)
     index = layout.index(work)
+    index[np.isnan(values[:, 0])[index]] = -1
+    values = np.nan_to_num(values)
     planes = _interpolate(values, index, cells)
     if pixels is not None:
         planes += _detail(values, index, _guide(pixels, window, work), cells)

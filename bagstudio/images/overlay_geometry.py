@@ -92,7 +92,17 @@ class Layout:
         corners, sizes = self.boxes[:, :2], self.boxes[:, 2:]
         full = sizes.max(axis=0)
         regular = (sizes == full) | (corners + sizes >= (self.ref.width, self.ref.height))
-        return np.asarray(full) if regular.all() and full.min() > 0 else None
+        if not regular.all() or full.min() <= 0:
+            return None
+        # Equal boxes that lie apart, such as the characters on a card, are objects and not tiles.
+        steps = [np.diff(np.unique(corners[:, axis])) for axis in range(2)]
+        touching = any((step <= side).any() for step, side in zip(steps, full, strict=True))
+        return np.asarray(full) if touching else None
+
+    @property
+    def separate(self) -> bool:
+        """Whether the instances are points or boxes, with no outline of their own on the image."""
+        return self.tile is None and self.regions is None
 
     def index(self, window: Window, priority: Array | None = None) -> Array:
         """Each pixel's instance, as a position in ``rows``, or -1.

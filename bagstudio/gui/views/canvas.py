@@ -60,6 +60,8 @@ class Canvas(QWidget):
         self.setMouseTracking(True)
         self.setMinimumSize(120, 80)
         self.sheets: list[Sheet] = []
+        self.tags: list[tuple[QRectF, str]] = []
+        """Words for rectangles of the data, shown on those that are large enough on screen."""
         self.message = self.caption = self.readout = ""
         self.paper = False
         """Whether the ground is that of a plot, and not the darker one behind a picture."""
@@ -98,7 +100,7 @@ class Canvas(QWidget):
         self.update()
 
     def show_sheets(self, sheets: list[Sheet], message: str = "") -> None:
-        self.sheets, self.message = sheets, message
+        self.sheets, self.message, self.tags = sheets, message, []
         self.update()
 
     def show_readout(self, readout: str) -> None:
@@ -231,6 +233,8 @@ class Canvas(QWidget):
                 self._paint_sheet(painter, sheet)
             painter.setOpacity(1)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            for box, text in self.tags:
+                self._paint_tag(painter, to_screen.mapRect(box), text)
             if self._sketch is not None:
                 self._sketch.paint(painter, to_screen, self.ink)
             if self.gesture == "stroke" and self._pointer is not None:
@@ -256,6 +260,15 @@ class Canvas(QWidget):
         painter.setOpacity(sheet.opacity)
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, sheet.smooth)
         painter.drawImage(self.to_screen.mapRect(seen), sheet.image, source)
+
+    def _paint_tag(self, painter: QPainter, box: QRectF, text: str) -> None:
+        metrics = self.fontMetrics()
+        if box.width() >= 40 and box.height() >= 2 * metrics.height():
+            text = metrics.elidedText(text, Qt.TextElideMode.ElideRight, int(box.width()) - 6)
+            tag = QRectF(box.x(), box.y(), metrics.horizontalAdvance(text) + 6, metrics.height())
+            painter.fillRect(tag, QColor(0, 0, 0, 170))
+            painter.setPen(QColor("white"))
+            painter.drawText(tag, Qt.AlignmentFlag.AlignCenter, text)
 
     def _paint_note(self, painter: QPainter, note: str) -> None:
         """One line at the bottom, or at the top while the pointer is down there."""

@@ -30,6 +30,8 @@ class Line:
     colour: str | None = None
     hollow: bool = False
     muted: bool = False
+    name: bool = False
+    """A name is shortened in its middle, since it often differs only at its end."""
 
     def paint(self, painter: QPainter, area: QRect) -> None:
         if self.colour is not None:
@@ -39,7 +41,8 @@ class Line:
             area = area.adjusted(13, 0, 0, 0)
         colours, metrics = theme.current(), painter.fontMetrics()
         painter.setPen(QColor(colours.muted if self.muted else colours.text))
-        shown = metrics.elidedText(self.text, Qt.TextElideMode.ElideMiddle, area.width())
+        where = Qt.TextElideMode.ElideMiddle if self.name else Qt.TextElideMode.ElideRight
+        shown = metrics.elidedText(self.text, where, area.width())
         painter.drawText(area, _LINE, shown)
 
 

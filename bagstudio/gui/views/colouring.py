@@ -75,16 +75,17 @@ class Colouring:
 
     def paint(self, shading: Shading, width: int = 2) -> Array:
         """RGBA to lay over an image."""
-        threshold = None if self.values is None else self.threshold
-        return shading.paint(self.style, self._palette, threshold, width)
+        return shading.paint(self.style, self._palette, self.threshold, width)
 
     def tint(self, rows: Array | slice) -> Array:
         """RGBA for instances that are drawn by themselves, so the background has its colour too."""
-        shading = self.of_instances(rows)
         if self.style in ("heatmap", "uncertainty"):
-            return self.paint(shading)
-        threshold = None if self.values is None else self.threshold
-        return overlay.paint_codes(shading.codes(len(self.names), threshold), self.colours)
+            return self.paint(self.of_instances(rows))
+        return overlay.paint_codes(self.called(rows), self.colours)
+
+    def called(self, rows: Array | slice) -> Array:
+        """Each instance's position in ``names``, or -1."""
+        return self.of_instances(rows).codes(len(self.names), self.threshold)
 
     @property
     def _palette(self) -> tuple[str, ...]:

@@ -24,7 +24,7 @@ class Look:
 
     layer: Layer = "heatmap"
     focus: str | None = None
-    opacity: float = 0.65
+    opacity: float = 0.55
     hidden: bool = False
     smooth: bool = True
     labels: bool = True

@@ -64,7 +64,7 @@ class FrameSheets:
             reference = display.colouring("truth")
             truth = dataset.truth.codes[rows]
             truth = np.where(truth == reference.background, -1, truth)
-        loose = layout.tile is None and len(rows) > 1 and (plain or layout.regions is None)
+        loose = len(rows) > 1 and (layout.separate or (plain and layout.regions is not None))
         return Marks(
             tuple(map(session.colour, dataset.classes)),
             labels.astype(np.int32).tobytes(),

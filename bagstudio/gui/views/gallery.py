@@ -127,7 +127,7 @@ class BagCards(_CardView):
         session, dataset = self.session, self.session.dataset
         assert dataset is not None and self._listed is not None
         bag = int(self._listed[row])
-        lines = [Line(dataset.bag_names[bag], muted=True), Line("no label", muted=True)]
+        lines = [Line(dataset.bag_names[bag], muted=True, name=True), Line("no label", muted=True)]
         if label := wording.bag_label(dataset, bag):
             main = dataset.classes[dataset.labels.values[bag].argmax()]
             lines[1] = Line(label, session.colour(main))
@@ -184,11 +184,13 @@ class TopCards(_CardView):
             return Card(None, (Line(f"Most like “{name}”", colour),))
         lines = [
             Line(wording.instance_value(prediction, instance, code), colour, hollow=True),
-            Line(dataset.bag_names[dataset.bags.bag_of[instance]], muted=True),
+            Line(dataset.bag_names[dataset.bags.bag_of[instance]], muted=True, name=True),
         ]
         if dataset.images:
             return Card(self.thumbnails.pixmap(instance), tuple(lines))
-        return Card(None, (*lines, Line(wording.instance_name(dataset, instance), muted=True)))
+        return Card(
+            None, (*lines, Line(wording.instance_name(dataset, instance), muted=True, name=True))
+        )
 
     def _receive(self, prediction: Prediction, items: list[tuple[int, int]]) -> None:
         dataset, cards = self.session.dataset, self.cards

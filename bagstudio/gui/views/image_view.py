@@ -18,11 +18,13 @@ from bagstudio.gui.views.frame_sheets import FrameSheets
 from bagstudio.gui.views.frames import Frames
 from bagstudio.gui.views.pictures import Frame
 from bagstudio.gui.views.plane import PlaneView
+from bagstudio.gui.views.selection_bar import make_bag
 from bagstudio.project import edits
 
 _PAINTING = (tools.BRUSH, tools.POLYGON)
 _BAGGING = (tools.BAG_RECTANGLE, tools.BAG_POLYGON)
 _MAX_SIDE = 2400
+_MAX_TAGS = 100
 
 
 class ImageView(PlaneView):
@@ -76,6 +78,7 @@ class ImageView(PlaneView):
             return
         self._show_sought(self.frame)
         canvas.show_sheets(self._sheets(dataset, self.frame))
+        canvas.tags = self._tags(self.frame)
         if self.frame.shows(colouring):
             ahead = [(n, self._side(dataset.images[n])) for n in self._upcoming(dataset, images)]
             self._frames.prefetch(dataset, ahead, colouring)
@@ -93,7 +96,7 @@ class ImageView(PlaneView):
         if not len(self.instances_in(shape)):
             session.notice.emit("Nothing changed: there is no instance there.")
         elif tool in _BAGGING:
-            session.apply(edits.BagFromRegion(self.image, shape))
+            make_bag(session, edits.BagFromRegion(self.image, shape))
         elif tool is tools.ERASER:
             session.apply(edits.AddShape(self.image, shape))
         elif session.active_class is None:
@@ -119,6 +122,22 @@ class ImageView(PlaneView):
         if sheets and sheets[0].rect.contains(seen):
             return sheets
         return self._whole.of(whole, canvas.scale, round(ratio)) + sheets
+
+    def _tags(self, frame: Frame) -> list[tuple[QRectF, str]]:
+        """The classes of a few separate objects, in words: many colours are hard to tell apart."""
+        layout, colouring = frame.layout, self.display.over_images()
+        separate = len(layout.rows) <= _MAX_TAGS and layout.separate and not layout.dots
+        if (
+            colouring is None
+            or len(colouring.names) < 4
+            or not separate
+            or not self.display.opacity
+        ):
+            return []
+        codes = replace(colouring, focus=None).called(layout.rows).tolist()
+        boxes = zip(layout.boxes.tolist(), codes, strict=True)
+        shown = set(range(len(colouring.names))) - {colouring.background}
+        return [(QRectF(*box), colouring.names[code]) for box, code in boxes if code in shown]
 
     def _upcoming(self, dataset: Dataset, images: list[int]) -> list[int]:
         """The pictures that may be asked for next, the likeliest last."""

@@ -39,7 +39,7 @@ class Marks:
         table = np.concatenate([fixed, solid(self.colours), solid(self.colours)])
         white, black, accent, dim, faint, first = range(6)
         washed = first + len(self.colours)
-        table[dim, 3], table[faint, 3], table[washed:, 3] = 120, 110, 60
+        table[dim, 3], table[faint, 3], table[washed:, 3] = 120, 110, 25
         out = np.full(index.shape, -1, np.int16)
 
         def spread(codes: Array) -> Array:
@@ -53,7 +53,7 @@ class Marks:
             out[rims(own, 2 * unit) == 0] = accent
         if used[0]:
             codes = spread(labels)
-            hatched = _stripes(index.shape, 3 * unit, 9 * unit) | (rims(codes, 3 * unit) >= 0)
+            hatched = _stripes(index.shape, 2 * unit, 10 * unit) | (rims(codes, 3 * unit) >= 0)
             np.copyto(out, codes + np.where(hatched, *np.int16([first, washed])), where=codes >= 0)
             out[rims(codes, unit) >= 0] = white
         if used[1]:

@@ -173,7 +173,8 @@ def _bounds(xy: Array) -> QRectF:
     slack = np.maximum((high - low) / 2, 1e-3)
     low = np.maximum(low - slack, [xy[:, 0].min(), xy[:, 1].min()]) - slack / 8
     high = np.minimum(high + slack, [xy[:, 0].max(), xy[:, 1].max()]) + slack / 8
-    return QRectF(QPointF(*low), QPointF(*high))
+    # The caption lies along the bottom.
+    return QRectF(QPointF(*low), QPointF(*high)).adjusted(0, 0, 0, (high - low)[1] / 12)
 
 
 def _places(before: Dataset | None, after: Dataset | None) -> Array | None:

@@ -9,6 +9,12 @@ from bagstudio.gui.text import caption, count, label, tooltip
 from bagstudio.project import edits
 
 
+def make_bag(session: Session, edit: edits.NewBag | edits.BagFromRegion) -> None:
+    """Make a bag and go to it, so that the next number key labels it."""
+    if session.apply(edit) and session.dataset is not None:
+        session.set_current_bag(len(session.dataset) - 1)
+
+
 class SelectionBar(QFrame):
     """It shows whenever instances are selected, as a number key then labels them, not the bag."""
 
@@ -60,7 +66,7 @@ class SelectionBar(QFrame):
         session.apply(edits.LabelInstances(session.selected_instances, action.data()))
 
     def _make_bag(self) -> None:
-        self._session.apply(edits.NewBag(self._session.selected_instances))
+        make_bag(self._session, edits.NewBag(self._session.selected_instances))
 
     def _ask_for_bag(self) -> None:
         assert self._session.dataset is not None

@@ -90,10 +90,12 @@ class Verdict(View):
     def _show_prediction(self, dataset: Dataset, prediction: Prediction, bag: int) -> None:
         session = self.session
         line, sureness = wording.call_line(session, bag)
+        if (called := int(prediction.bag_calls[bag].sum())) > 1:
+            line, sureness = Line(f"{called} classes", muted=line.muted), f"{line.text}\n{sureness}"
         self.call.show_line(line)
         self.sureness.setText(sureness)
-        shares = []
-        if prediction.shares is not None and dataset.bags.sizes[bag] > 1:
+        shares, several = [], dataset.bags.sizes[bag] > 1
+        if prediction.shares is not None and prediction.assigned is None and several:
             for code in np.argsort(-prediction.shares[bag], kind="stable"):
                 name = prediction.classes[code]
                 shares.append((name, session.colour(name), float(prediction.shares[bag, code])))
@@ -110,9 +112,9 @@ class Verdict(View):
         held_out = evaluation.prediction if evaluation else None
         if held_out is None or np.isnan(held_out.bag_proba[bag]).any():
             return "Trained on this bag."
-        return "Trained on this bag.\nHeld out: {}, {}.".format(
-            *wording.bag_call(self.session, held_out, bag)
-        )
+        name, sureness = wording.bag_call(self.session, held_out, bag)
+        same = held_out.sets and name == wording.bag_call(self.session, prediction, bag)[0]
+        return f"Trained on this bag.\nHeld out: {'the same' if same else name}, {sureness}."
 
 
 class Swatched(QWidget):

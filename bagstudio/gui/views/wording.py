@@ -34,7 +34,7 @@ def bag_label(dataset: Dataset, bag: int) -> str:
     if isinstance(label, dict):
         largest_first = sorted(label, key=lambda name: -label[name])
         return ", ".join(f"{percent(label[name])} {name}" for name in largest_first)
-    return "; ".join(sorted(label)) if isinstance(label, frozenset) else label or ""
+    return ", ".join(sorted(label)) if isinstance(label, frozenset) else label or ""
 
 
 def only_shares(session: Session, bag: int) -> bool:
@@ -53,7 +53,7 @@ def bag_call(session: Session, prediction: Prediction, bag: int) -> tuple[str, s
     if prediction.sets:
         calls = prediction.bag_calls[bag]
         lowest = likely(prediction.bag_proba[bag, calls].min()) if calls.any() else ""
-        return name.replace(";", "; "), f"each at least {lowest}" if calls.sum() > 1 else lowest
+        return name.replace(";", ", "), f"lowest {lowest}" if calls.sum() > 1 else lowest
     if only_shares(session, bag) and prediction.shares is not None and session.dataset is not None:
         code = prediction.shares[bag].argmax()
         share = percent(prediction.shares[bag, code])
