@@ -13,15 +13,13 @@ from bagstudio.core.errors import InputError, TooLargeError
 from bagstudio.core.labels import Kind, Labels
 from bagstudio.core.texts import Texts
 from bagstudio.formats import limits, proportions
-from bagstudio.formats.column_values import required_values, values_of
-from bagstudio.formats.numbers import is_number, number
+from bagstudio.formats.column_values import required_values, said, values_of
+from bagstudio.formats.numbers import MISSING, is_number, number
 from bagstudio.formats.spelling import quoted, recode, unify
 from bagstudio.formats.table import Table
 
 KINDS = ("class", "set", "fraction", "percent", "count")
 HIGH, LOW = "high", "low"
-# 'None' and 'NA' are left out on purpose: people call classes that.
-_UNLABELLED = frozenset({"?", "nan", "#n/a", "#nv", "<na>"})
 _SHARE = re.compile(r"(.+?) ?[:=] ?([\d.,]+(?:e-?\d+)? ?%?)")
 
 
@@ -55,9 +53,9 @@ class RowLabels:
 
 def class_cells(table: Table, name: str, options: DataOptions, known: Sequence[str]) -> Texts:
     """A column of classes, one spelling each."""
-    cells = unify(_said(table, name, options), known)
-    _check_count(table, name, len(cells.values))
-    return cells
+    cells = said(table, name, options)
+    _check_count(table, name, len({*map(str.casefold, cells.values)}))
+    return unify(_numbered_classes(table, name, cells, options), known)
 
 
 def read_column(
@@ -65,7 +63,7 @@ def read_column(
 ) -> RowLabels:
     """The labels in one column, of whichever kind they are."""
     kind = label_kind(options)
-    cells = _said(table, name, options)
+    cells = said(table, name, options)
     if options.cutoff is not None and cells.values and not {*cells.values} <= {HIGH, LOW}:
         values = required_values(table, name, options)
         return RowLabels(np.where(np.isnan(values), -1, values >= options.cutoff), (LOW, HIGH))
@@ -74,18 +72,12 @@ def read_column(
         if kind is not None or parsed.numeric:
             kind = kind or proportions.kind_of_column(table, name, parsed.numbers, context)
         if kind not in (None, "class"):
-            return one_share(table, name, options, kind, context)
+            labels, note = proportions.of_one_class(table, name, options, str(kind), context)
+            return RowLabels.of(np.arange(len(table)), labels, note)
     if kind == "class" or (kind is None and not any(";" in cell for cell in cells.values)):
         cells = class_cells(table, name, options, context.known)
         return RowLabels(cells.codes, [cell.replace("\\;", ";") for cell in cells.values])
     return _compound(table, name, cells, kind == "set", context.known)
-
-
-def one_share(
-    table: Table, name: str, options: DataOptions, kind: str, context: proportions.Context
-) -> RowLabels:
-    labels, note = proportions.of_one_class(table, name, options, kind, context)
-    return RowLabels.of(np.arange(len(table)), labels, note)
 
 
 def label_kind(options: DataOptions) -> str | None:
@@ -107,9 +99,22 @@ def label_texts(labels: Labels) -> list[str]:
     return cells
 
 
-def _said(table: Table, name: str, options: DataOptions) -> Texts:
-    missing = _UNLABELLED | {word.strip().casefold() for word in options.missing}
-    return recode(table.texts(name), lambda cell: "" if cell.casefold() in missing else cell)
+def _numbered_classes(table: Table, name: str, cells: Texts, options: DataOptions) -> Texts:
+    """Classes that are numbers, written one way. Among them ``NA`` is missing, and no class."""
+    words = [cell for cell in cells.values if not is_number(cell)]
+    if len(cells.values) - len(words) < 2 or options.label_kind == "class":
+        return cells
+    plain = {cell: "" for cell in words if cell.casefold() in MISSING - {"none"}}
+    strays = [cells.values.index(cell) for cell in words if cell not in plain]
+    rows = np.flatnonzero(np.isin(cells.codes, strays))
+    if len(rows) == 1 and len(cells) >= 10:
+        remedy = "Correct it, or give --label-kind class if it is a class of its own."
+        raise table.fault(rows, name, "{} is a word among classes that are numbers", remedy)
+    if not strays:
+        # 01 may be a code, and differ from 1.
+        numbers = {cell: number(cell) for cell in cells.values if not cell.isdecimal()}
+        plain |= {c: str(int(n)) for c, n in numbers.items() if n is not None and n % 1 == 0}
+    return recode(cells, lambda cell: plain.get(cell, cell))
 
 
 def _compound(

@@ -22,7 +22,7 @@ from bagstudio.formats.labels_file import LabelsReport
 from bagstudio.formats.proportions import Context
 from bagstudio.formats.roles import chosen_features, role_columns
 from bagstudio.formats.spelling import as_names, evident_groups, name_key, named, quoted
-from bagstudio.formats.table import MOST_PROBLEMS, Table, TableError
+from bagstudio.formats.table import MOST_PROBLEMS, Fix, Table, TableError
 
 _LOCAL_DATE = re.compile(r"\d\d?[./-]\d\d?[./-]\d{2,4}\b.*")
 
@@ -178,7 +178,8 @@ def _conflict(table: Table, name: str, bags: Texts, source: Array, rows: Array) 
         "Give each bag one label, or read the column as instance labels with "
         f"--instance-label {quoted(name)}."
     )
-    return TableError.of(problems, remedy, len(rows))
+    fix = Fix(f"Read {quoted(name)} as instance labels", "instance_label", name)
+    return TableError.of(problems, remedy, len(rows)).offering(fix)
 
 
 def _group_columns(

@@ -12,6 +12,7 @@ from bagstudio.formats.registry import read_table
 from bagstudio.formats.spelling import as_names
 from bagstudio.formats.table import Request, Table
 
+_BOOKKEEPING = re.compile(r"(ExecutionTime|ModuleError|MD5Digest|ImageSet|Series|Frame)_")
 _DESCRIBES_IMAGE = re.compile(r"(Image_)?(Metadata|FileName)_")
 # With two header rows, the object's name comes before a name that repeats.
 _NO_MEASUREMENT = re.compile(
@@ -22,6 +23,16 @@ _NO_MEASUREMENT = re.compile(
 
 def is_export(table: Table) -> bool:
     return "ImageNumber" in table.columns and any("ObjectNumber" in name for name in table.columns)
+
+
+def with_image_roles(table: Table) -> Table:
+    """The per-image table has measurements too, among its timings and file details."""
+    if "ImageNumber" not in table.columns or not is_image_table(table.path):
+        return table
+    aside = (n for n in table.columns if _NO_MEASUREMENT.search(n) or _BOOKKEEPING.match(n))
+    note = "These are CellProfiler's rows per image. For bags of objects, open the objects' file."
+    suggested = DataOptions(id="ImageNumber", ignore=tuple(aside))
+    return replace(table, suggested=suggested, notes=(*table.notes, note))
 
 
 def with_roles(table: Table) -> Table:

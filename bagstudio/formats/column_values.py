@@ -1,4 +1,4 @@
-"""A table's column as numbers."""
+"""A table's column as numbers, or as words."""
 
 import re
 from dataclasses import dataclass
@@ -8,9 +8,9 @@ import numpy as np
 from bagstudio.core.arrays import Array
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.texts import Texts
-from bagstudio.formats.numbers import number, plain_numbers, telling_marks
-from bagstudio.formats.spelling import tidy
-from bagstudio.formats.table import Numbers, Table
+from bagstudio.formats.numbers import NO_VALUE, number, plain_numbers, telling_marks
+from bagstudio.formats.spelling import recode, tidy
+from bagstudio.formats.table import Fix, Numbers, Table
 
 _NO_ROWS = np.empty(0, np.int64)
 
@@ -43,6 +43,12 @@ def values_of(table: Table, name: str, options: DataOptions) -> Values:
     return values
 
 
+def said(table: Table, name: str, options: DataOptions) -> Texts:
+    """A column of words without its missing cells. ``None`` and ``NA`` are words like any other."""
+    missing = NO_VALUE | {word.strip().casefold() for word in options.missing}
+    return recode(table.texts(name), lambda cell: "" if cell.casefold() in missing else cell)
+
+
 def required_values(table: Table, name: str, options: DataOptions) -> Array:
     """A column that must hold numbers or nothing."""
     values = values_of(table, name, options)
@@ -61,19 +67,25 @@ def _with_odd(table: Table, name: str, cells: Numbers, options: DataOptions) -> 
 
 def _parse(table: Table, name: str, cells: Texts, rows: Array, options: DataOptions) -> Values:
     proved = telling_marks(cells.values)
-    mark = options.decimal or (proved.pop() if len(proved) == 1 else table.written.decimal)
+    mark = options.decimal or table.written.decimal
+    if proved and options.decimal is None:
+        # A column that was typed by hand may mix the marks.
+        mark = proved.pop() if len(proved) == 1 else None
     distinct = plain_numbers(cells.values, mark)
     if distinct is not None:
         return Values(np.append(distinct, np.nan)[cells.codes], _NO_ROWS)
     missing = {word.strip().casefold() for word in options.missing}
-    parsed = [
-        np.nan if cell.casefold() in missing else number(cell, mark or ".") for cell in cells.values
-    ]
+    parsed = [np.nan if cell.casefold() in missing else _read(cell, mark) for cell in cells.values]
     is_word = np.array([*(value is None for value in parsed), False])
     values = Values(np.array([*parsed, None], np.float64)[cells.codes], rows[is_word[cells.codes]])
     if mark is None and values.numeric:
         _refuse_ambiguous(table, name, cells, rows)
     return values
+
+
+def _read(cell: str, mark: str | None) -> float | None:
+    value = number(cell, mark or ".")
+    return number(cell, ",") if value is None and mark is None else value
 
 
 def _refuse_ambiguous(table: Table, name: str, cells: Texts, rows: Array) -> None:
@@ -87,4 +99,7 @@ def _refuse_ambiguous(table: Table, name: str, cells: Texts, rows: Array) -> Non
             name,
             "{} may have a decimal mark or a thousands mark",
             "Say which the decimal mark is, with --decimal . or --decimal ,",
+        ).offering(
+            Fix("The decimal mark is a point", "decimal", "."),
+            Fix("The decimal mark is a comma", "decimal", ","),
         )

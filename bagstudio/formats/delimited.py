@@ -14,7 +14,6 @@ import numpy as np
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.errors import InputError, TooLargeError
 from bagstudio.core.progress import report
-from bagstudio.core.texts import Texts
 from bagstudio.formats import limits
 from bagstudio.formats.grid import Grid
 from bagstudio.formats.header import HEAD_ROWS, find_header
@@ -137,6 +136,8 @@ def _add_quickly(grid: Grid, block: bytes, separator: str, done: int, count: int
     """Parse a regular block in polars. One with any surprise is left to the careful reader."""
     import polars as pl
 
+    from bagstudio.formats.parquet import texts_of
+
     if grid.decimal != "." and b"." in block and grid.numeric:
         return False
     schema = {str(at): pl.Float32 for at in range(grid.width)}
@@ -160,15 +161,10 @@ def _add_quickly(grid: Grid, block: bytes, separator: str, done: int, count: int
         whole = block.count(separator.encode()) == count * (grid.width - 1) + quoted
         if not whole or frame.select(pl.all_horizontal(pl.all().is_null()).any()).item():
             return False
-    texts = []
-    for column in words:
-        values = column.drop_nulls().unique(maintain_order=True)
-        if (values.str.len_bytes() > limits.CELL_LENGTH).any():
-            return False
-        codes = column.cast(pl.Enum(values)).to_physical().cast(pl.Int32).fill_null(-1)
-        texts.append(Texts(codes.to_numpy(), tuple(values.to_list())))
+    if any((column.str.len_bytes() > limits.CELL_LENGTH).any() for column in words):
+        return False
     numbers = np.empty((len(grid.numeric), count), np.float32)
     for target, at in zip(numbers, grid.numeric, strict=True):
         target[:] = frame.to_series(at).to_numpy()
-    grid.add(numbers, texts, np.arange(done + 1, done + count + 1))
+    grid.add(numbers, list(map(texts_of, words)), np.arange(done + 1, done + count + 1))
     return True

@@ -14,7 +14,7 @@ from bagstudio.core.errors import InputError
 from bagstudio.core.progress import checkpoint
 from bagstudio.core.texts import Texts
 from bagstudio.formats import leaks
-from bagstudio.formats.column_values import values_of
+from bagstudio.formats.column_values import said, values_of
 from bagstudio.formats.roles import chosen_features, role_columns
 from bagstudio.formats.spelling import (
     IDENTIFIER,
@@ -25,10 +25,9 @@ from bagstudio.formats.spelling import (
     listed,
     name_key,
     quoted,
-    recode,
     unify,
 )
-from bagstudio.formats.table import Table, TableError
+from bagstudio.formats.table import Fix, Table, TableError
 
 EMPTY = "is empty"
 _DATE = re.compile(r"(\d{4}-\d\d-\d\d|\d\d?[./-]\d\d?[./-]\d{4})([ T][\d:.+Z-]+)?")
@@ -63,7 +62,7 @@ class Features:
         for name, reason in self.left_out.items():
             by_reason[reason].append(name)
         for reason, names in by_reason.items():
-            remedy = "" if reason == EMPTY else " To use it anyway, give --feature."
+            remedy = "" if reason == EMPTY else " To use it anyway, make it a feature (--feature)."
             yield f"Not a feature, as it {reason}: {listed(names)}.{remedy}"
         for kind, fate in (("category", "Categories, one-hot coded"), ("text", "Text, as TF-IDF")):
             if names := [column.name for column in self.columns if column.kind == kind]:
@@ -152,14 +151,9 @@ def _read(
         values = values_of(table, name, options)
         if kind or values.numeric:
             if len(values.words):
-                word = table.texts(name).at(values.words[0])
-                remedy = f"Correct it, or read it as a missing cell with --missing {quoted(word)}"
-                remedy += "." if kind else f", or give --category or --ignore {quoted(name)}."
-                fault = table.fault(values.words, name, "{} is not a number", remedy)
-                features.faults.append(fault)
+                features.faults.append(_stray_words(table, name, values.words, bool(kind)))
             return Column(name), values.numbers
-    missing = {"?", *(word.strip().casefold() for word in options.missing)}
-    cells = recode(table.texts(name), lambda cell: "" if cell.casefold() in missing else cell)
+    cells = said(table, name, options)
     if kind == "text" or (kind is None and is_prose(cells)):
         column = Column(name, "text", cells.values)
     else:
@@ -167,6 +161,17 @@ def _read(
         column = Column(name, "category", tuple(sorted(cells.values)))
     codes = cells.codes_in(column.values)
     return column, np.where(codes >= 0, codes, np.nan)
+
+
+def _stray_words(table: Table, name: str, rows: Array, required: bool) -> TableError:
+    word = table.texts(name).at(rows[0])
+    remedy = f"Correct it, or read it as a missing cell with --missing {quoted(word)}"
+    remedy += "." if required else f", or give --category or --ignore {quoted(name)}."
+    return table.fault(rows, name, "{} is not a number", remedy).offering(
+        Fix(f"Read {quoted(word)} as missing", "missing", word),
+        Fix(f"Read {quoted(name)} as categories", "category", name),
+        Fix(f"Ignore {quoted(name)}", "ignore", name),
+    )
 
 
 def _objection(column: Column, values: Array, evidence: leaks.Evidence) -> str | None:
@@ -178,6 +183,8 @@ def _objection(column: Column, values: Array, evidence: leaks.Evidence) -> str |
     reason = evidence.against_words(np.nan_to_num(values, nan=-1).astype(np.int64))
     if column.kind == "text":
         return reason if reason == leaks.COPIES_LABEL else None
+    if len(column.values) == 1 and not np.isnan(values).any():
+        return "is the same in every row"
     return "holds dates" if all(map(_DATE.fullmatch, column.values)) else reason
 
 
@@ -191,4 +198,6 @@ def _raise_faults(features: Features) -> None:
         raise features.faults[0]
     if features.faults:
         problems = [problem for fault in features.faults for problem in fault.problems]
-        raise TableError.of(problems, features.faults[0].remedy)
+        first = features.faults[0]
+        total = sum(fault.total for fault in features.faults)
+        raise TableError.of(problems, first.remedy, total).offering(*first.fixes)

@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 
 from bagstudio.core.data_options import DataOptions
-from bagstudio.core.dataset import Column, Dataset
 from bagstudio.core.errors import InputError
 from bagstudio.core.progress import report, watch
 from bagstudio.core.texts import Texts
@@ -45,21 +44,20 @@ def with_own_labels(path: Path, options: DataOptions) -> DataOptions:
     return replace(options, labels=str(found[0])) if len(found) == 1 else options
 
 
-def lazy_dataset(path: Path, options: DataOptions, like: Sequence[Column] | None) -> Dataset | None:
-    """The bags of .h5 or .npy files that hold one bag each; None for other inputs."""
-    paths = _bag_files(path, options) if path.is_dir() else [path]
-    if format_of(paths[0]) not in _ARRAYS or path.suffix.lower() == ".npy":
-        return None
-    from bagstudio.formats import bag_files
+def is_lazy(path: Path, options: DataOptions) -> bool:
+    """Whether the input is .h5 or .npy files that hold one bag each."""
+    if path.is_dir():
+        return format_of(bag_paths(path, options)[0]) in _ARRAYS
+    if format_of(path) not in _ARRAYS or path.suffix.lower() == ".npy":
+        return False
+    from bagstudio.formats.bag_files import is_one_bag
 
-    if path.is_file() and not bag_files.is_one_bag(path):
-        return None
-    return bag_files.read_bags(path, paths, options, like)
+    return is_one_bag(path)
 
 
 def joined_tables(folder: Path, request: Request) -> Table:
     """Each file is a bag, unless the files name their own."""
-    paths = _bag_files(folder, request.options)
+    paths = bag_paths(folder, request.options)
     tables = []
     for done, path in enumerate(paths):
         report("Reading files", done, len(paths))
@@ -139,7 +137,7 @@ def _is_labels(path: Path) -> bool:
     return format_of(path) in ("delimited", "spreadsheet") and bool(_LABELS.fullmatch(stem))
 
 
-def _bag_files(folder: Path, options: DataOptions) -> list[Path]:
+def bag_paths(folder: Path, options: DataOptions) -> list[Path]:
     """The files of the folder's main format, without labels, links and read-me files."""
     given = {Path(name).resolve() for name in (options.labels, options.links) if name}
     every = _data_files(folder)

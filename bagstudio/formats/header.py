@@ -124,7 +124,7 @@ def _locate(
         first, second = dense[0], dense[min(1, len(dense) - 1)]
         row = second if second in named and first not in named else first
     elif any(at in named or words(at) for at in above):
-        row = max(above, key=lambda at: (at in named, len(set(views[at]) - {""}), words(at), -at))
+        row = max(above, key=lambda at: (at in named, _distinct_names(views[at]), words(at), at))
     elif dense[0] in named or _is_axis([[views[at][c] for c in numeric] for at in dense[:3]]):
         row = dense[0]
     else:
@@ -133,9 +133,13 @@ def _locate(
     if below != row and not numbers(below):
         others = [cell for c, cell in enumerate(views[below]) if c not in numeric]
         blank = all(not cell or _UNIT.fullmatch(cell) for cell in others)
-        if blank and (words(below) or any(others)) and (others or len(numeric) > 1):
+        if blank and (others or len(numeric) > 1):
             return row, below + 1
     return row, row + 1
+
+
+def _distinct_names(row: Row) -> int:
+    return len({cell for cell in row if cell and not _UNIT.fullmatch(cell)})
 
 
 def _is_axis(rows: Sequence[Row]) -> bool:

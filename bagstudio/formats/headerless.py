@@ -6,6 +6,7 @@ import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.data_options import DataOptions
+from bagstudio.core.texts import Texts
 from bagstudio.formats.column_values import values_of
 from bagstudio.formats.groups import per_bag
 from bagstudio.formats.spelling import recode
@@ -26,22 +27,27 @@ def name_columns(table: Table, options: DataOptions, *, guess: bool = True) -> T
         for role, position in asked.items()
         if position and position.isdecimal() and 0 < int(position) <= len(old)
     }
-    guessed = _layout(table) if guess and len(old) > 1 else {}
+    guessed = layout(table) if guess and len(old) > 1 else {}
     roles |= {
         n: role for n, role in guessed.items() if n not in roles and role not in roles.values()
     }
     plain = iter(feature_names(len(old)))
     columns = {roles.get(name) or next(plain): cells for name, cells in table.columns.items()}
     if roles.get(old[-1]) == "label":
-        # C4.5 ends each row with a period.
-        columns["label"] = recode(table.texts(old[-1]), lambda cell: cell.removesuffix("."))
+        columns["label"] = without_period(table.texts(old[-1]))
     found = [f"column {at} is the {roles[name]}" for at, name in enumerate(old, 1) if name in roles]
     said = "; ".join([*found, "the features are called f1, f2 and so on"])
     note = f"{table.path.name} has no header: {said}."
     return replace(table, columns=columns, notes=(*table.notes, note))
 
 
-def _layout(table: Table) -> dict[str, str]:
+def without_period(cells: Texts) -> Texts:
+    """C4.5 ends each row with a period."""
+    return recode(cells, lambda cell: cell.removesuffix("."))
+
+
+def layout(table: Table) -> dict[str, str]:
+    """The role of those among the first two columns and the last that evidently have one."""
     names = list(table.columns)
     first, second, last = names[0], names[1], names[-1]
     codes = {name: _codes(table, name) for name in (first, second, last)}

@@ -1,6 +1,7 @@
 """The largest input that the readers take. Each limit is checked before the work that it bounds."""
 
 import zipfile
+import zlib
 from pathlib import Path
 
 from bagstudio.core.errors import TooLargeError
@@ -13,6 +14,9 @@ CELL_LENGTH = 1_000_000
 BYTES = 8 << 30
 UNPACKED_BYTES = 4 << 30
 CLASSES = 2_000
+
+# zipfile raises RuntimeError for a password, and its subclass for an unknown method.
+DAMAGED_ARCHIVE = (EOFError, RuntimeError, UnicodeError, zipfile.BadZipFile, zlib.error)
 
 _SPLIT = "Split it, or save one .npy or .h5 file per bag in a folder, which is read as needed."
 

@@ -9,10 +9,11 @@ import numpy as np
 
 from bagstudio.core.arrays import Array
 
-MISSING = frozenset(
-    {"", "?", "-", "--", "–", "—", ".", "na", "n/a", "n.a.", "nan", "null", "none", "<na>"}
-    | {"#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!", "#nv", "#wert!"}
+# What programs write for no value, and what people write for no number.
+NO_VALUE = frozenset(
+    {"?", "nan", "<na>", "#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!", "#nv"}
 )
+MISSING = NO_VALUE | {"", "-", "--", "–", "—", ".", "na", "n/a", "n.a.", "null", "none"}
 
 _EXPONENT = r"(?:[eE][+-]?\d+)?"
 _FORMS = {

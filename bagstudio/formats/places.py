@@ -41,7 +41,7 @@ _USUAL = (
     ("x_center", "y_center"),
     ("cx", "cy"),
 )
-_LARGEST = 2**30
+FARTHEST = 2**30
 
 
 def guess(table: Table, roles: DataOptions, taken: set[str]) -> DataOptions:
@@ -57,6 +57,8 @@ def guess(table: Table, roles: DataOptions, taken: set[str]) -> DataOptions:
         None,
     )
     place = roles.place or table.suggested.place
+    if not roles.place and {*place} & {*roles.ignore}:
+        place = ()
     if not place and named(image):
         found = ([table.keys.get(key, "") for key in keys] for keys in _USUAL)
         place = next((tuple(names) for names in found if all(names) and not taken & {*names}), ())
@@ -72,7 +74,7 @@ def placed(dataset: Dataset, table: Table, roles: DataOptions) -> Dataset:
         raise InputError("Give --place for x and y, and for a box also for its width and height.")
     cells = np.column_stack([required_values(table, name, roles) for name in names])
     for name, values in zip(names, cells.T, strict=True):
-        if len(wrong := np.flatnonzero(~(abs(values) < _LARGEST))):
+        if len(wrong := np.flatnonzero(~(abs(values) < FARTHEST))):
             raise table.fault(wrong, name, "{} is no position", "Fill it in, or give --place none.")
     cells = cells[dataset.rows].astype(np.float64)
     column = named(roles.image_column)

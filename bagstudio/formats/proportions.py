@@ -10,11 +10,10 @@ import numpy as np
 from bagstudio.core.arrays import Array
 from bagstudio.core.background import find_background
 from bagstudio.core.data_options import DataOptions
-from bagstudio.core.errors import InputError
 from bagstudio.core.texts import Texts
 from bagstudio.formats.column_values import required_values
 from bagstudio.formats.spelling import USUAL_NAMES, class_key, listed, name_key, quoted, unify
-from bagstudio.formats.table import Table, TableError
+from bagstudio.formats.table import Fix, Problem, Table, TableError
 
 OTHER = "other"
 TOTALS = ("total", "n", "size", "bag_size", "count", "sum", "n_total", "instances")
@@ -69,12 +68,13 @@ def kind_of_column(table: Table, name: str, values: Array, context: Context) -> 
     bags = np.sum(1 / np.maximum(context.sizes[np.isfinite(values)], 1))
     if whole and dense and (context.lookup or len(distinct) <= bags / 3):
         return "class"
-    raise InputError(
-        f"{table.path}, column {quoted(name)}: the label is a number with {len(distinct):,} "
-        f"values, from {low:g} to {high:g}. Give a cut-off that divides them into 'low' and "
-        f"'high', such as --cutoff {np.median(given):.4g}, or say what they are with --label-kind "
-        "(class, fraction, percent or count)."
-    )
+    middle = float(f"{np.median(given):.4g}")
+    text = f"the label is a number with {len(distinct):,} values, from {low:g} to {high:g}"
+    raise TableError.of(
+        [Problem(str(table.path), None, name, text)],
+        f"Give a cut-off that divides them into 'low' and 'high', such as --cutoff {middle:g}, "
+        "or say what they are with --label-kind (class, fraction, percent or count).",
+    ).offering(Fix(f"Cut off at the median, {middle:g}", "cutoff", middle))
 
 
 def of_one_class(

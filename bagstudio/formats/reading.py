@@ -35,16 +35,17 @@ def read(
 
         return read_images(path, options, like=None if like is None else tuple(like))
     options = folders.with_own_labels(path, options)
-    dataset = folders.lazy_dataset(path, options, like)
-    if dataset is not None:
-        return finish(dataset, options, applying=like is not None)
+    if folders.is_lazy(path, options):
+        from bagstudio.formats.bag_files import read_bags
+
+        return finish(read_bags(path, options, like), options, applying=like is not None)
     table = table_of(path, options, like)
     return build(table, roles_of(table, options, like), options, like)[0]
 
 
 def table_of(path: Path, options: DataOptions, like: Sequence[Column] | None = None) -> Table:
     """The columns of a file, or of a folder's files one after the other."""
-    lookup = _labels_table(options)
+    lookup = labels_table(options)
     worded = [column.name for column in like or () if column.kind != "number"]
     request = Request(
         options,
@@ -61,7 +62,7 @@ def roles_of(
 ) -> DataOptions:
     """The options with every role filled in. A labels file may tell which column is the bag."""
     roles = assign(table, options, applying=like is not None)
-    lookup = None if roles.bag else _labels_table(options)
+    lookup = None if roles.bag else labels_table(options)
     if lookup is None:
         return roles
     taken = role_columns(roles) | chosen_features(roles) | set(roles.ignore)
@@ -81,7 +82,8 @@ def _is_unique(table: Table, name: str) -> bool:
     return len(table.texts(name).values) == len(table)
 
 
-def _labels_table(options: DataOptions) -> Table | None:
+def labels_table(options: DataOptions) -> Table | None:
+    """The labels file as it first seems, before any bag is matched."""
     if options.labels is None:
         return None
     return read_table(Path(options.labels), labels_file.labels_request(options))

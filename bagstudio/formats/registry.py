@@ -1,5 +1,6 @@
 """The formats, by file suffix. Each module has ``read_table(path, request) -> Table``."""
 
+import re
 from importlib import import_module
 from pathlib import Path
 
@@ -19,6 +20,7 @@ FORMATS = {
 }
 _MODULES = {suffix: module for module, suffixes in FORMATS.items() for suffix in suffixes}
 SUFFIXES = (*_MODULES, ".gz")
+_SVMLIGHT = re.compile(rb"(#.*\n)*\S+ (qid:\S+ )?\d+:\S+ \d+:")
 PICKLES = (".pt", ".pth", ".pkl", ".pickle", ".joblib")
 
 
@@ -28,7 +30,7 @@ def format_of(path: Path) -> str | None:
 
 
 def read_table(path: Path, request: Request) -> Table:
-    """Read a file in the format that its suffix names; an unknown one is delimited text."""
+    """Read a file in the format that its suffix names; any other is read as text."""
     if path.suffix.lower() in PICKLES:
         raise InputError(
             f"{path} is a pickle, which can run code when it is opened. "
@@ -39,7 +41,7 @@ def read_table(path: Path, request: Request) -> Table:
     try:
         if not path.stat().st_size:
             raise InputError(f"{path} is empty. Export or copy it again.")
-        module = import_module(f"bagstudio.formats.{format_of(path) or 'delimited'}")
+        module = import_module(f"bagstudio.formats.{_module_for(path)}")
         table: Table = module.read_table(path, request)
     except OSError as error:
         raise InputError(
@@ -48,3 +50,12 @@ def read_table(path: Path, request: Request) -> Table:
     if not len(table) or not table.columns:
         raise InputError(f"{path} holds no rows of data. Export it again.")
     return table
+
+
+def _module_for(path: Path) -> str:
+    """svmlight files seldom have a suffix of their own."""
+    module = format_of(path) or "delimited"
+    if module not in ("delimited", "c45"):
+        return module
+    with path.open("rb") as file:
+        return "svmlight" if _SVMLIGHT.match(file.read(1000)) else module

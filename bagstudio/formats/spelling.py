@@ -24,7 +24,9 @@ PATIENT = re.compile(
     r"(id|no|nr|num|number|name|code|barcode)|patient|case|subject|participant|donor|mrn"
     r"|id_?(patient|case|subject))"
 )
-IDENTIFIER = re.compile(r"(.*_)?(id|uuid)|id_.*|index|idx|row|row_?(no|number|names)|unnamed_\d+")
+IDENTIFIER = re.compile(
+    r"(.*_)?(id|uuid)|id_.*|index(_level_\d)?|level_0|idx|row|row_?(no|number|names)|unnamed_\d+"
+)
 
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\u200b\ufeff]")
 _WHOLE = re.compile(r"[+-]?\d{1,15}\.\d*([eE][+-]?\d\d?)?|\+\d{1,15}")

@@ -15,7 +15,7 @@ from bagstudio.core.texts import Texts
 from bagstudio.formats import spelling
 from bagstudio.formats.spelling import listed, name_key, quoted, recode, tidy
 
-MOST_PROBLEMS = 200
+MOST_PROBLEMS = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,10 +28,12 @@ class Numbers:
     def __len__(self) -> int:
         return len(self.values)
 
-    def __getitem__(self, rows: slice) -> "Numbers":
-        start, stop, _ = rows.indices(len(self))
-        odd = {row - start: cell for row, cell in self.odd.items() if start <= row < stop}
-        return Numbers(self.values[rows], odd)
+    def __getitem__(self, rows: Array | slice) -> "Numbers":
+        if not self.odd:
+            return Numbers(self.values[rows])
+        old = np.arange(len(self))[rows]
+        kept = np.flatnonzero(np.isin(old, list(self.odd)))
+        return Numbers(self.values[rows], {int(at): self.odd[old[at]] for at in kept})
 
 
 Cells: TypeAlias = Texts | Numbers
@@ -52,18 +54,38 @@ class Problem:
         return f"{self.file}{row}{column}: {self.text}"
 
 
+@dataclass(frozen=True)
+class Fix:
+    """A way out that the import dialog offers as a button: give this option this value."""
+
+    title: str
+    option: str
+    value: str | float
+
+
 class TableError(InputError):
     """One message that names the first problems, and the list of them for the import dialog."""
 
-    def __init__(self, message: str, problems: Sequence[Problem] = (), remedy: str = "") -> None:
-        super().__init__(message)
-        self.problems, self.remedy = tuple(problems), remedy
+    problems: tuple[Problem, ...] = ()
+    total = 0
+    remedy = ""
+    fixes: tuple[Fix, ...] = ()
+
+    def offering(self, *fixes: Fix) -> "TableError":
+        self.fixes = fixes
+        return self
 
     @classmethod
     def of(cls, problems: Sequence[Problem], remedy: str, total: int = 0) -> "TableError":
         more = max(total, len(problems)) - 1
         others = f" ({spelling.counted(more, 'more place')} like it)" if more else ""
-        return cls(f"{problems[0]}{others}. {remedy}", problems[:MOST_PROBLEMS], remedy)
+        error = cls(f"{problems[0]}{others}. {remedy}")
+        error.problems, error.total, error.remedy = (
+            tuple(problems[:MOST_PROBLEMS]),
+            more + 1,
+            remedy,
+        )
+        return error
 
 
 @dataclass(frozen=True)
@@ -128,13 +150,14 @@ class Table:
 
     @classmethod
     def of(
-        cls, path: Path, matrix: Array, names: Sequence[str] = (), **roles: Cells | None
+        cls, path: Path, matrix: Array, others: Mapping[str, Cells], names: Sequence[str] = ()
     ) -> "Table":
-        """A matrix of features, with columns such as ``bag`` and ``label`` before it."""
-        given = {name: cells for name, cells in roles.items() if cells is not None}
-        names = distinct_names([*given, *(names or feature_names(matrix.shape[1]))])
-        columns = [*given.values(), *map(Numbers, np.asfortranarray(matrix, np.float32).T)]
-        return cls(path, dict(zip(names, columns, strict=True)), np.arange(len(matrix)) + 1)
+        """A matrix of features, after other columns such as ``bag`` and ``label``."""
+        names = distinct_names([*others, *(names or feature_names(matrix.shape[1]))])
+        with np.errstate(over="ignore"):
+            features = np.array(matrix, np.float32, order="F", copy=None).T
+        columns = dict(zip(names, [*others.values(), *map(Numbers, features)], strict=True))
+        return cls(path, columns, np.arange(len(matrix)) + 1)
 
     def __len__(self) -> int:
         return len(self.lines)

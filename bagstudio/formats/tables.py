@@ -13,4 +13,6 @@ def open_table(path: Path, request: Request, *, one_bag: bool = False) -> Table:
     table = read_table(path, request)
     if table.written.header_row == 0:
         return name_columns(table, request.options, guess=not one_bag)
-    return cellprofiler.with_roles(table) if cellprofiler.is_export(table) else table
+    if cellprofiler.is_export(table):
+        return cellprofiler.with_roles(table)
+    return cellprofiler.with_image_roles(table)

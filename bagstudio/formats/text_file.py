@@ -23,19 +23,15 @@ def read_utf8(path: Path, encoding: str | None) -> tuple[bytes, str]:
     if encoding is None:
         era = chardet.EncodingEra.MODERN_WEB
         found = chardet.detect(raw, max_bytes=max(len(raw), 1), encoding_era=era)["encoding"]
-        if found is None:
-            raise InputError(
-                f"{path} is not text, nor another format that can be read. "
-                "Save it as CSV, or name its encoding with --encoding."
-            )
-        encoding = "utf-8" if found == "ascii" else found
+        encoding = "utf-8" if found in (None, "ascii") else str(found)
     try:
         if codecs.lookup(encoding).name != "utf-8" or not raw.isascii():
             raw = raw.decode(encoding).removeprefix("\ufeff").encode()
     except (LookupError, UnicodeError) as error:
         raise InputError(
-            f"{path} cannot be read as {encoding}: {error}. "
-            "Name its encoding with --encoding, such as utf-8 or windows-1252."
+            f"{path} cannot be read as text in {encoding}. "
+            "If it is text, name its encoding with --encoding, such as windows-1252; "
+            "if not, save it as CSV."
         ) from error
     if b"\r" in raw and raw.count(b"\r") != raw.count(b"\r\n"):
         raw = raw.replace(b"\r\n", b"\n").replace(b"\r", b"\n")

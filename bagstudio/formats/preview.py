@@ -1,0 +1,197 @@
+"""What the import dialog shows of an input: plain values, which a worker process can send."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from bagstudio.core.data_options import DataOptions
+from bagstudio.core.dataset import Dataset
+from bagstudio.core.errors import BagstudioError
+from bagstudio.core.labels import Kind
+from bagstudio.formats import folders, reading
+from bagstudio.formats.bag_labels import label_texts
+from bagstudio.formats.build import build
+from bagstudio.formats.labels_file import LabelsReport, join_labels
+from bagstudio.formats.registry import format_of
+from bagstudio.formats.roles import SINGLE
+from bagstudio.formats.spelling import named, tidy
+from bagstudio.formats.table import Fix, Problem, Table, TableError, as_texts
+
+_SHOWN_ROWS = 100
+_SHOWN_CELLS = 50_000
+_SHOWN_LENGTH = 200
+_TEXT_OPTIONS = ("separator", "encoding", "decimal", "header_row")
+_LAYOUT_OPTIONS = {
+    "delimited": _TEXT_OPTIONS,
+    "c45": _TEXT_OPTIONS,
+    "arff": ("encoding",),
+    "spreadsheet": ("sheet", "decimal", "header_row"),
+}
+_LISTS = ("bag", "place", "ignore", "feature", "category", "text")
+
+
+@dataclass(frozen=True)
+class Counts:
+    """``classes`` gives each class's number of labelled bags."""
+
+    bags: int
+    instances: int
+    features: int
+    labelled: int
+    labelled_instances: int
+    kind: Kind
+    classes: dict[str, int]
+    background: str | None
+    groups: int
+    group_source: str | None
+    links: int
+    lacks_images: bool
+
+
+@dataclass
+class Preview:
+    """As much as could be read before the first ``error``.
+
+    ``cells`` holds each column's first rows and those with a problem, which are the file's rows
+    ``lines``. ``roles`` names the data option that describes each column.
+    """
+
+    cells: dict[str, list[str]] = field(default_factory=dict)
+    lines: list[int] = field(default_factory=list)
+    roles: dict[str, str] = field(default_factory=dict)
+    recipe: DataOptions = field(default_factory=DataOptions)
+    layout_options: tuple[str, ...] = ()
+    sheets: tuple[str, ...] = ()
+    counts: Counts | None = None
+    labels: LabelsReport | None = None
+    labels_columns: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    error: str | None = None
+    problems: tuple[Problem, ...] = ()
+    problem_count: int = 0
+    remedy: str = ""
+    fixes: tuple[Fix, ...] = ()
+
+
+def preview(path: Path, options: DataOptions, onto: Dataset | None = None) -> Preview:
+    """Read all of the input as ``read`` does, so that the counts and the problems are complete.
+
+    With ``onto``, the input is a labels file for that dataset.
+    """
+    result = Preview(recipe=options)
+    table = None
+    try:
+        if onto is not None:
+            dataset, result.labels = join_labels(replace(onto, notes=()), path, options)
+            _show_bags(result, dataset)
+        elif reading.holds_images(path) or folders.is_lazy(path, options):
+            dataset = reading.read(path, options)
+            if dataset.recipe.labels is not None:
+                result.labels = join_labels(dataset, Path(dataset.recipe.labels), options)[1]
+            _show_bags(result, dataset)
+        else:
+            options = folders.with_own_labels(path, options)
+            result.layout_options = _LAYOUT_OPTIONS.get(format_of(path) or "delimited", ())
+            table = reading.table_of(path, options)
+            result.sheets = table.sheets
+            result.recipe = DataOptions.of(table.written.given() | options.given())
+            roles = reading.roles_of(table, options)
+            result.roles = _roles(table, roles)
+            dataset, result.labels = build(table, roles, options)
+            result.roles = _roles(table, dataset.recipe)
+            result.roles |= {c.name: c.kind for c in dataset.columns if c.kind != "number"}
+        result.recipe, result.counts, result.notes = dataset.recipe, _counts(dataset), dataset.notes
+    except BagstudioError as error:
+        result.error = str(error)
+        if isinstance(error, TableError):
+            result.problems, result.remedy, result.fixes = error.problems, error.remedy, error.fixes
+            result.problem_count = error.total
+    with suppress(BagstudioError):
+        lookup = reading.labels_table(result.recipe)
+        result.labels_columns = () if lookup is None else tuple(lookup.columns)
+    if table is not None:
+        _show_rows(result, table)
+    elif "sheet" in result.layout_options and path.is_file():
+        # The sheet that failed may simply be the wrong one.
+        from bagstudio.formats.spreadsheet import sheet_names
+
+        with suppress(BagstudioError, OSError):
+            result.sheets = sheet_names(path)
+    return result
+
+
+def with_role(options: DataOptions, columns: list[str], role: str) -> DataOptions:
+    """The options with these columns in this role and in no other."""
+    given = options.given()
+    for name in (*SINGLE, "group"):
+        if given.get(name) in columns:
+            del given[name]
+    for name in _LISTS:
+        given[name] = tuple(column for column in given.get(name, ()) if column not in columns)
+    if role == "label":
+        given.pop("labels", None)
+    if role not in _LISTS:
+        given[role] = columns[0]
+    else:
+        kept = () if role == "bag" else tuple(filter(named, given[role]))
+        given[role] = (*kept, *columns)
+    return DataOptions.of(given)
+
+
+def fixed(options: DataOptions, fix: Fix) -> DataOptions:
+    if fix.option == "missing":
+        return replace(options, missing=(*options.missing, str(fix.value)))
+    if fix.option in (*SINGLE, *_LISTS):
+        return with_role(options, [str(fix.value)], fix.option)
+    return DataOptions.of(options.given() | {fix.option: fix.value})
+
+
+def _roles(table: Table, recipe: DataOptions) -> dict[str, str]:
+    roles = dict.fromkeys(table.columns, "feature")
+    for role in ("ignore", "category", "text", "place", "group", *reversed(SINGLE), "bag"):
+        value = getattr(recipe, role)
+        names = value if isinstance(value, tuple) else (value,)
+        roles |= {name: role for name in names if name in roles}
+    return roles
+
+
+def _counts(dataset: Dataset) -> Counts:
+    labels, links = dataset.labels, dataset.bags.links
+    bags = (labels.values > 0).sum(axis=0).tolist()
+    return Counts(
+        bags=len(dataset),
+        instances=dataset.bags.n_instances,
+        features=dataset.bags.n_features,
+        labelled=int((labels.kinds > 0).sum()),
+        labelled_instances=int((labels.instances >= 0).sum()),
+        kind=Kind(labels.kinds.max()),
+        classes=dict(zip(dataset.classes, bags, strict=True)),
+        background=dataset.background,
+        groups=len(dataset.group_names),
+        group_source=dataset.group_source,
+        links=0 if links is None else len(links),
+        lacks_images=any(image.path is None for image in dataset.images),
+    )
+
+
+def _show_rows(result: Preview, table: Table) -> None:
+    most = int(np.clip(_SHOWN_CELLS // len(table.columns), 8, _SHOWN_ROWS))
+    own = [problem.row or 0 for problem in result.problems if problem.file == str(table.path)]
+    faulty = np.flatnonzero(np.isin(table.lines, own))[:most]
+    rows = np.union1d(np.arange(min(most, len(table))), faulty)
+    result.lines = table.lines[rows].tolist()
+    for name, cells in table.columns.items():
+        result.cells[name] = [tidy(cell)[:_SHOWN_LENGTH] for cell in as_texts(cells[rows]).tolist()]
+
+
+def _show_bags(result: Preview, dataset: Dataset) -> None:
+    """Images and feature files have no columns, so their bags are listed instead."""
+    shown = slice(_SHOWN_ROWS)
+    result.cells = {
+        "bag": list(dataset.bag_names[shown]),
+        "instances": [f"{size:,}" for size in dataset.bags.sizes[shown]],
+        "label": label_texts(dataset.labels[shown]),
+    } | {name: cells[shown].tolist() for name, cells in dataset.bag_extras.items()}
+    result.lines = list(range(1, len(result.cells["bag"]) + 1))
