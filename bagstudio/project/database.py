@@ -44,7 +44,8 @@ def create(file: Path) -> None:
     try:
         with closing(sqlite3.connect(file)) as connection:
             connection.executescript(
-                f"PRAGMA page_size = 16384; BEGIN; PRAGMA application_id = {APPLICATION_ID};"
+                "PRAGMA page_size = 16384; PRAGMA auto_vacuum = FULL; BEGIN;"
+                f"PRAGMA application_id = {APPLICATION_ID};"
                 f"PRAGMA user_version = {FORMAT}; {';'.join(TABLES)}; COMMIT"
             )
     except sqlite3.Error as error:

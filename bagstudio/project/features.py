@@ -9,8 +9,9 @@ import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import Dataset
+from bagstudio.core.errors import InputError
 from bagstudio.core.progress import report
-from bagstudio.core.store import NpyPart, Part, RowStore
+from bagstudio.core.store import Part, RowStore
 from bagstudio.project.database import DamagedError, get_blob, new_id, transaction
 
 PART_BYTES = 1 << 20
@@ -51,6 +52,8 @@ class LinkedPart:
         return int(self.part.rows)
 
     def read(self, start: int, stop: int) -> Array:
+        if not self.path.is_file():
+            raise InputError(f"{self.path} is missing. Relink the project's files in the window.")
         return np.asarray(self.part.read(start, stop))
 
 
@@ -71,7 +74,9 @@ class PendingPart:
 
 def linkable_parts() -> dict[str, type]:
     """The kinds of feature file that a project can refer to, by their stored names."""
-    return {"npy": NpyPart}
+    from bagstudio.formats.bag_files import FilePart
+
+    return {"bag-file": FilePart}
 
 
 def is_encoded(dataset: Dataset) -> bool:

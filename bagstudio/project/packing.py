@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import InputError, WriteError
 from bagstudio.core.progress import report
@@ -59,7 +60,10 @@ def gathered(state: State, folder: Path) -> Iterator[State]:
                     f"Cannot copy {source} to {folder}: {error.strerror or error}. "
                     "Free some space or choose another place, and try again."
                 ) from error
-        yield links.relocated(state, moved).having(inputs=())
+        state = links.relocated(state, moved)
+        recipe = state.dataset.recipe
+        packed = DataOptions.of(recipe.portable().given() | option_files(recipe))
+        yield state.having(inputs=(), recipe=replace(packed, shapes_as=recipe.shapes_as))
     except BaseException:
         shutil.rmtree(folder, ignore_errors=True)
         if existed:
@@ -76,7 +80,11 @@ def _plan(dataset: Dataset, folder: Path) -> tuple[dict[Path, Path], dict[Path, 
     from bagstudio.formats.annotations_files import SUFFIXES as SHAPE_SUFFIXES
     from bagstudio.images.files import SUFFIXES, Companions
 
-    files = [Path(os.path.normpath(path)) for path in links.linked_files(dataset)]
+    linked = links.linked_files(dataset)
+    for path, digest in linked.items():
+        if not digest and path.suffix.lower() not in SUFFIXES:
+            raise InputError(f"The project names {path}, which is not an image. Remove its bag.")
+    files = [Path(os.path.normpath(path)) for path in linked]
     moved: dict[Path, Path] = {}
     drives = sorted({path.anchor for path in files})
     for number, drive in enumerate(drives):
@@ -84,7 +92,7 @@ def _plan(dataset: Dataset, folder: Path) -> tuple[dict[Path, Path], dict[Path, 
         root = os.path.commonpath([path.parent for path in alike])
         home = folder / (f"data-{number + 1}" if number else "data")
         moved |= {path: home / path.relative_to(root) for path in alike}
-    moved = {path: moved[Path(os.path.normpath(path))] for path in links.linked_files(dataset)}
+    moved = {path: moved[Path(os.path.normpath(path))] for path in linked}
     copies = dict(moved)
     for path, target in moved.items():
         if path.suffix.lower() == ".mrxs":

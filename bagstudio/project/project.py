@@ -14,6 +14,7 @@ from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import BagstudioError, InputError, WriteError
 from bagstudio.core.files import replacing
 from bagstudio.core.prediction import Thresholds
+from bagstudio.core.progress import Cancelled
 from bagstudio.core.settings import Settings
 from bagstudio.core.shapes import Shape
 from bagstudio.project import database, packing, preferences, slots
@@ -92,9 +93,8 @@ class Project:
         with self._editing:
             self._may_write = False
             if self._lock is not None:
-                parts = store_of(self.dataset()).parts
-                with suppress(BagstudioError):
-                    self._archive.sweep(p.blob for p in parts if isinstance(p, BlobPart))
+                self._history = History()
+                self._sweep()
                 self._lock.release()
                 self._lock = None
 
@@ -136,10 +136,14 @@ class Project:
                 raise InputError("The bags changed in the meantime. Select them again and retry.")
             old = self._loaded.state
             new = edit.apply(replace(old, remarks=()))
-            new = replace(new, dataset=saved(new.dataset, self.path, self._archive.put))
             if not _same_structure(old.dataset, new.dataset):
                 new = replace(new, structure=self.revision + 1)
-            change, size = self._move_to(new, edit.title)
+            try:
+                new = replace(new, dataset=saved(new.dataset, self.path, self._archive.put))
+                change, size = self._move_to(new, edit.title)
+            except (WriteError, Cancelled):
+                self._sweep()  # Half an import must not leave the disk too full for a label.
+                raise
             self._history.record(Step(edit.title, old, size))
             return replace(change, notes=new.remarks)
 
@@ -264,6 +268,13 @@ class Project:
         }
         if unsaved and self._lock is not None:
             self._archive.write(unsaved)
+
+    def _sweep(self) -> None:
+        steps = (*self._history.done, *self._history.undone)
+        stores = {store_of(s.dataset) for s in (self._loaded.state, *(s.state for s in steps))}
+        parts = (part for store in stores for part in store.parts)
+        with suppress(BagstudioError):
+            self._archive.sweep(part.blob for part in parts if isinstance(part, BlobPart))
 
     def _claim(self) -> None:
         try:

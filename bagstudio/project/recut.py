@@ -156,22 +156,28 @@ def _truth(
         classes.append(names[was[found[0]]] if len(found) else old.background)
         if old.background is not None and len(found):
             codes[after[_nearest(new_centres[after], old_centres[found])]] = was[found]
-    if old.recipe.masks is None or not Path(old.recipe.masks).exists():
-        return Texts(codes, names)
-    from bagstudio.formats.image_truth import with_masks
-
-    labels = Labels.build(cut.bags.offsets, classes, classes=old.classes)
-    labelled = replace(cut, labels=labels, background=old.background)
-    masked = with_masks(labelled, Path(old.recipe.masks)).truth
-    if masked is not None:
-        exact = masked.codes_in(names)
+    if (exact := _from_masks(old, cut, classes)) is not None:
         for before, after in pairs:
             # A mask that is gone, or of classes renamed since, tells less than the old truth.
-            if (exact[after] >= 0).all() and np.isin(
-                exact[after], was[before[marked[before]]]
-            ).any():
+            known = was[before[marked[before]]]
+            if (exact[after] >= 0).all() and np.isin(exact[after], known).any():
                 codes[after] = exact[after]
     return Texts(codes, names)
+
+
+def _from_masks(old: Dataset, cut: Dataset, classes: list[str | None]) -> Array | None:
+    """The truth that the masks give the new instances, where each image is of these classes."""
+    from bagstudio.formats.image_truth import with_masks
+
+    if old.recipe.masks is None or old.truth is None:
+        return None
+    labels = Labels.build(cut.bags.offsets, classes, classes=old.classes)
+    labelled = replace(cut, labels=labels, background=old.background)
+    try:
+        truth = with_masks(labelled, Path(old.recipe.masks)).truth
+    except InputError:
+        return None
+    return None if truth is None else truth.codes_in(old.truth.values)
 
 
 def _centres(dataset: Dataset) -> Array:

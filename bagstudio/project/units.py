@@ -1,4 +1,4 @@
-"""What a rule for making bags or groups can know about the instances, or the bags, that it sorts."""
+"""What a rule can know about the instances, or the bags, that it sorts."""
 
 import re
 from collections.abc import Iterator

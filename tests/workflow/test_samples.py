@@ -1,0 +1,52 @@
+import numpy as np
+import pytest
+
+from bagstudio import formats
+from bagstudio.core.errors import InputError, WriteError
+from bagstudio.core.files import shipped
+from bagstudio.images.encoding import encode, needs_download
+from bagstudio.model.model import Model
+from bagstudio.project import Project, read_project
+from bagstudio.workflow.samples import SAMPLES, copy_sample, create_sample_project, sample_source
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_a_sample_opens_as_a_copy_and_finds_its_truth_offline(name, tmp_path):
+    source, options = sample_source(name)
+    assert source.is_file() or needs_download(options) is None
+    path = create_sample_project(name, tmp_path)
+    direct, stored = encode(formats.read(source, options)), read_project(path)
+    assert all(image.path.is_relative_to(tmp_path) for image in stored.images)
+    np.testing.assert_array_equal(stored.bags.X, direct.bags.X)
+    np.testing.assert_array_equal(stored.labels.values, direct.labels.values)
+    np.testing.assert_array_equal(stored.labels.instances, direct.labels.instances)
+    with Project.open(path) as project:
+        assert project.settings == SAMPLES[name].settings
+        assert bool(project.shapes(0)) == (name == "painted-ground")
+    prediction = Model.fit(stored, project.settings).predict(stored)
+    if stored.truth is None:
+        assert (prediction.bag_codes == stored.labels.codes).mean() > 0.85
+    else:
+        truth = stored.truth.codes_in(prediction.classes)
+        for code in range(len(prediction.classes)):
+            scores = prediction.instance_values[:, code]
+            assert (
+                scores[truth == code].mean() > scores[(truth >= 0) & (truth != code)].mean() + 0.3
+            )
+
+
+def test_a_copy_brings_the_credits_and_never_overwrites(tmp_path):
+    folder = copy_sample("musk", tmp_path)
+    assert sorted(path.name for path in folder.iterdir()) == ["README.md", "musk.csv"]
+    with pytest.raises(WriteError, match="exists already"):
+        copy_sample("musk", tmp_path)
+    with pytest.raises(InputError, match="surface-defects"):
+        copy_sample("../musk", tmp_path)
+
+
+def test_the_samples_are_small_and_all_credited():
+    folder = shipped("sample_data")
+    assert sum(path.stat().st_size for path in folder.rglob("*.*")) < 4_000_000
+    sources = (folder / "README.md").read_text("utf-8").partition("## Sources")[2]
+    assert {path.name for path in folder.iterdir() if path.is_dir()} == set(SAMPLES)
+    assert all(f"`{name}`" in sources for name in SAMPLES)
