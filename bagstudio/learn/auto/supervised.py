@@ -18,6 +18,8 @@ from bagstudio.learn.parts.relational import Rounds, fit_rounds
 
 _ROUNDS = 3
 _MIX = 0.7
+# Neighbours' losses are not independent, so their standard error is too small; ask for several.
+_ERRORS = 3
 
 
 @dataclass(kw_only=True, eq=False)
@@ -74,7 +76,10 @@ class AutoSupervised(PanelLearner):
         rounds, together = fit_rounds(examples, graph, local, _ROUNDS)
         losses = (surprise(logits, judged.codes) for logits in (together, alone))
         right = [(x.argmax(axis=1) == judged.codes) @ judged.weights for x in (together, alone)]
-        if clearly_lower(next(losses), next(losses), judged.weights, 2) and right[0] >= right[1]:
+        if (
+            clearly_lower(next(losses), next(losses), judged.weights, _ERRORS)
+            and right[0] >= right[1]
+        ):
             self.rounds_ = rounds
             self.mixed_ = None if mixed is None else mixed.fit("logistic", self.mixed_cost_)
             self.neighbour_words_ = f". Neighbours {graph.source} then refine each answer"
