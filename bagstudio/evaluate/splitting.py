@@ -85,8 +85,7 @@ def make_splits(dataset: Dataset, settings: Settings, protocol: Protocol) -> lis
 
 def _grouped(dataset: Dataset) -> Dataset:
     """The dataset in memory, with the look-alikes among its labelled bags in one group."""
-    labelled = dataset.labels.labelled
-    if labelled.all() or dataset.truth is not None or dataset.bags.links_cross_bags:
+    if dataset.labels.labelled.all() or dataset.bags.links_cross_bags:
         dataset = replace(dataset, bags=dataset.bags.loaded())
     return keep_duplicates_together(dataset)
 

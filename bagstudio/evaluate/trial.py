@@ -1,6 +1,6 @@
 """A prediction beside the answers that it is scored against."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,6 +10,7 @@ from bagstudio.core.dataset import Dataset
 from bagstudio.core.labels import Kind, Labels
 from bagstudio.core.prediction import Prediction
 from bagstudio.core.texts import Texts
+from bagstudio.formats.spelling import class_key
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,13 +51,15 @@ class Trial:
     @classmethod
     def of(cls, dataset: Dataset, prediction: Prediction, folds: Array, inherit: bool) -> "Trial":
         """With ``inherit``, an instance without an answer is of its bag's class."""
-        names = {*dataset.classes, *prediction.classes}
-        truth = dataset.truth
-        if truth is not None:
-            spelt = {name.casefold(): name for name in names}
-            truth = Texts(truth.codes, tuple(spelt.get(v.casefold(), v) for v in truth.values))
-            names.update(truth.values)
-        labels = dataset.labels.with_classes(names)
+        spelt = {class_key(name): name for name in prediction.classes}
+
+        def respelt(names: tuple[str, ...]) -> tuple[str, ...]:
+            return tuple(spelt.setdefault(class_key(name), name) for name in names)
+
+        own, truth = respelt(dataset.classes), dataset.truth
+        truth = None if truth is None else Texts(truth.codes, respelt(truth.values))
+        names = {*prediction.classes, *own, *(truth.values if truth else ())}
+        labels = replace(dataset.labels, classes=np.array(own)).with_classes(names)
         from_truth = truth is not None and bool((truth.codes >= 0).any())
         answers = labels.instance_codes(inherit=inherit)
         if truth is not None and from_truth:

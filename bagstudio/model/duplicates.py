@@ -5,46 +5,40 @@ from dataclasses import replace
 import numpy as np
 
 from bagstudio.core.arrays import Array
-from bagstudio.core.dataset import Dataset
-from bagstudio.core.progress import checkpoint
+from bagstudio.core.dataset import Dataset, ImageRef
+from bagstudio.learn.parts.distances import nearest
 from bagstudio.model.familiar import Profile
 from bagstudio.model.preprocess import Preprocess
 
 # Past this many bags only exact copies are looked for, as comparing all pairs grows too fast.
 MAX_COMPARED = 20_000
-# More equal rows than this are a common combination of values, not copies of one object.
-_MAX_COPIES = 20
+# More bags than this that look alike are a common pattern, not copies of one object.
+_MAX_COPIES = 30
 _NEIGHBOURS = 12
+# Near copies lie within this part of the distance to the last of their neighbours.
 _NEAR = 0.15
 
 
 def keep_duplicates_together(dataset: Dataset) -> Dataset:
-    """The dataset with groups that also join its duplicate and near-duplicate bags.
-
-    Labels and truth play no part. ``--group none`` turns it off.
-    """
-    if dataset.recipe.group == "none" or len(dataset) < 3:
+    """The dataset with groups that also join duplicates and near-duplicates among its labelled
+    bags. ``--group none`` turns it off."""
+    labelled = np.flatnonzero(dataset.labels.labelled)
+    if dataset.recipe.group == "none" or len(labelled) < 3:
         return dataset
-    pairs = _duplicate_pairs(dataset)
     before = np.arange(len(dataset)) if dataset.bags.groups is None else dataset.bags.groups
-    pairs = before[pairs]
-    pairs = pairs[pairs[:, 0] != pairs[:, 1]]
-    if not len(pairs):
+    bag_pairs = labelled[_duplicate_pairs(dataset[labelled])]
+    bag_pairs = bag_pairs[before[bag_pairs[:, 0]] != before[bag_pairs[:, 1]]]
+    if not len(bag_pairs):
         return dataset
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    size = int(before.max()) + 1
-    graph = coo_array((np.ones(len(pairs)), tuple(pairs.T)), shape=(size, size))
-    joined = connected_components(graph, directed=False)[1][before]
+    joined = _components(before[bag_pairs], int(before.max()) + 1)[before]
     _, first, groups = np.unique(joined, return_index=True, return_inverse=True)
     old_names = dataset.bag_names if dataset.bags.groups is None else dataset.group_names
-    moved = int(np.isin(before, pairs).sum())
+    source = "bag" if dataset.bags.groups is None else dataset.group_source or "group"
     return replace(
         dataset,
         bags=replace(dataset.bags, groups=groups),
         group_names=tuple(old_names[group] for group in before[first]),
-        group_source=f"{dataset.group_source or 'bag'}, with {moved} look-alikes kept together",
+        group_source=f"{source}, keeping {len(np.unique(bag_pairs)):,} look-alikes together",
     )
 
 
@@ -53,31 +47,64 @@ def _duplicate_pairs(dataset: Dataset) -> Array:
     _, first, kind, copies = np.unique(
         profile.prints, return_index=True, return_inverse=True, return_counts=True
     )
-    copied = np.flatnonzero((copies[kind] <= _MAX_COPIES) | (dataset.bags.sizes > 1))
-    pairs = [np.column_stack([copied, first[kind[copied]]])]
-    if len(first) <= MAX_COMPARED:
-        means = profile.means[first]
-        spread = means.std(axis=0)
-        scaled = (means - means.mean(axis=0)) / np.where(spread > 0, spread, 1)
-        pairs.append(first[_close_pairs(scaled, _NEAR)])
-    return np.concatenate(pairs)
+    repeated = (copies[kind] > 1) & ((copies[kind] <= _MAX_COPIES) | (dataset.bags.sizes > 1))
+    exact = np.column_stack([np.flatnonzero(repeated), first[kind[repeated]]])
+    if not 3 <= len(first) <= MAX_COMPARED:
+        return exact
+    first.sort()
+    near = _near_pairs(dataset, first, profile.means[first])
+    if len(near):
+        chains = _components(near, len(first))
+        near = near[np.bincount(chains)[chains[near[:, 0]]] <= _MAX_COPIES]
+        if _classes_are_objects(dataset.labels.codes[first], chains):
+            return exact
+    return np.concatenate([exact, first[near]])
 
 
-def _close_pairs(points: Array, ratio: float) -> Array:
-    """The pairs that are far closer to each other than either is to its other neighbours."""
-    count = len(points)
-    k = min(_NEIGHBOURS, count // 2)
-    if k < 2:
-        return np.zeros((0, 2), int)
-    norms = np.einsum("ij,ij->i", points, points)
-    nearest, squares = np.empty((count, k), int), np.empty((count, k))
-    for start in range(0, count, 512):
-        checkpoint()
-        rows = np.arange(start, min(start + 512, count))
-        block = norms[rows, None] + norms - 2 * points[rows] @ points.T
-        block[rows - start, rows] = np.inf
-        nearest[rows] = np.argpartition(block, k - 1, axis=1)[:, :k]
-        squares[rows] = np.take_along_axis(block, nearest[rows], axis=1)
-    reach = squares.max(axis=1)
-    one, slot = np.nonzero(squares < ratio**2 * np.minimum(reach[:, None], reach[nearest]))
-    return np.column_stack([one, nearest[one, slot]])
+def _near_pairs(dataset: Dataset, bags: Array, means: Array) -> Array:
+    spread = means.std(axis=0)
+    points = (means - means.mean(axis=0)) / np.where(spread > 0, spread, 1)
+    count = min(_NEIGHBOURS, len(bags) - 1)
+    others, squares = nearest(points, points, count, skip_self=True)
+    pairs = np.column_stack([np.arange(len(bags)).repeat(count), others.ravel()])
+    reach = squares.max(axis=1)[pairs].min(axis=1)
+    # In few dimensions close pairs arise by chance; this keeps that to one data set in a hundred.
+    near = min(_NEAR, (0.01 / len(pairs)) ** (1 / max(np.count_nonzero(spread), 1)))
+    close = squares.ravel() < near**2 * reach
+    photos = _photos(dataset, bags)
+    if photos:
+        from bagstudio.model.repeat_shots import same_object
+
+        candidates = np.unique(np.sort(pairs, axis=1), axis=0)
+        shots = candidates[same_object(photos, dataset.recipe, candidates)]
+        return np.concatenate([pairs[close], shots])
+    return np.asarray(pairs[close])
+
+
+def _classes_are_objects(codes: Array, chains: Array) -> bool:
+    """Many classes of only a few look-alikes each, as with faces: knowing an object again is then
+    the task itself, and holding out all its shots would leave nothing to learn it from."""
+    pairs = np.unique(np.column_stack([codes, chains])[codes >= 0], axis=0)
+    spread = np.unique(pairs[:, 0], return_counts=True)[1]
+    return len(spread) >= 10 and bool(np.median(spread) < 5)
+
+
+def _photos(dataset: Dataset, bags: Array) -> list[ImageRef]:
+    """Each bag's photo, if every bag is one whole photo."""
+    frames = dataset.bags.frames
+    if frames is None or dataset.recipe.encoder is None:
+        return []
+    from bagstudio.model.repeat_shots import MAX_PHOTOS
+
+    own = dataset.bags.min(frames)[bags]
+    whole = len(np.unique(own)) == len(own) and (own == dataset.bags.max(frames)[bags]).all()
+    photos = [dataset.images[frame] for frame in own] if whole and len(own) <= MAX_PHOTOS else []
+    return [] if any(photo.slide for photo in photos) else photos
+
+
+def _components(pairs: Array, count: int) -> Array:
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    graph = coo_array((np.ones(len(pairs)), tuple(pairs.T)), shape=(count, count))
+    return np.asarray(connected_components(graph, directed=False)[1])
