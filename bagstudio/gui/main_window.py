@@ -7,7 +7,6 @@ from PySide6.QtCore import QByteArray, QSize, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget
 
-from bagstudio.core.labels import Kind
 from bagstudio.gui import crashes, home, theme
 from bagstudio.gui.alerts import Alerts
 from bagstudio.gui.commands import Commands
@@ -82,8 +81,8 @@ class MainWindow(QMainWindow):
             return
         if len(session.selected_instances):
             self.editing.label_instances(name)
-        elif name is not None and self.workbench.this_bag.kind is Kind.SET:
-            self.workbench.this_bag.toggle(name)
+        elif name is not None and self.workbench.this_bag.take_key(name):
+            return
         elif name is not None and self.guidance.leading and len(session.selected_bags) == 1:
             if session.label_bags(name):
                 self.guidance.next()

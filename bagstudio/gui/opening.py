@@ -168,7 +168,10 @@ class Opening(QObject):
                 notes = [note for note in labelled.notes if note not in session.dataset.notes]
                 self.told.emit("notes", " ".join([f"Imported the labels in {path.name}.", *notes]))
 
-        self._read(documents.read_labels, session.dataset, path, on_done=take)
+        def read(path: Path, options: DataOptions) -> None:
+            self._read(documents.read_labels, session.dataset, path, options, on_done=take)
+
+        self._import(path, read, onto=session.dataset)
 
     def apply_to(self, model: Model, source: Path) -> None:
         """Make a project of other data, and show what the model says about it."""
@@ -218,10 +221,12 @@ class Opening(QObject):
         answers = {"A folder…": partial(pick, folder=True), "A file…": pick}
         choose(self.window, f"{title}: is the data a folder, or one file?", {**answers})
 
-    def _import(self, source: Path, then: Callable[[Path, DataOptions], object]) -> None:
+    def _import(
+        self, source: Path, then: Callable[[Path, DataOptions], object], onto: Dataset | None = None
+    ) -> None:
         from bagstudio.gui.importing import ImportDialog
 
-        dialog = ImportDialog(self.session, source, DataOptions(), self.window)
+        dialog = ImportDialog(self.session, source, DataOptions(), self.window, onto=onto)
         dialog.accepted.connect(lambda: then(source, dialog.options()))
         present(dialog)
 

@@ -357,7 +357,7 @@ class Session(QObject):
         return self.stamp != before
 
     def _start_over(self, before: Dataset | None) -> None:
-        """Drop whatever refers to bags by position, and stay with the bag on screen, or its heir."""
+        """Drop whatever refers to bags by position. Stay with the bag on screen, or its heir."""
         names = self.dataset.bag_names if self.dataset else ()
         bag = self.project.view("bag", 0) if self.project and not before else self.current_bag
         if before and before.bag_names[bag] in names:

@@ -68,7 +68,7 @@ class Training(QObject):
         self.kept: Trained | None = None
         self.problem = self.score_problem = ""
         self._fresh: Array = np.empty(0, bool)
-        self._given_up: set[object] = set()
+        self._tried: set[object] = set()
         self._waiting: Callable[[], object] | None = None
         self._pause.stop()
         self._idle.stop()
@@ -109,7 +109,7 @@ class Training(QObject):
     def train(self) -> None:
         """Fit cold, show the overlay, then cross-validate."""
         self._asked = self._score_asked = True
-        self._given_up.clear()
+        self._tried.clear()
         self.session.jobs.supersede(FIT, SCORE)
         if self.session.encoding.stopped:
             self.session.encoding.resume()
@@ -117,7 +117,7 @@ class Training(QObject):
 
     def set_live(self, live: bool) -> None:
         self.live = live
-        self._given_up.clear()
+        self._tried.clear()
         self.session.remember("live", live)
         self._step()
 
@@ -125,6 +125,7 @@ class Training(QObject):
         """Show what a model from elsewhere says. Live goes off, or it would replace that model."""
         self.session.jobs.supersede(FIT, PREDICT, SCORE)
         self._asked = self._score_asked = False
+        self._tried.clear()
         self.session.show_prediction(None)
         self.session.set_thresholds(model.thresholds)
         self.session.show_evaluation(None)
@@ -135,7 +136,7 @@ class Training(QObject):
         """Train if need be, then call back, unless that fails or is cancelled. With ``scored``,
         also wait for a held-out score that is under way."""
         self._waiting, self._waits_for_score = callback, scored
-        self._given_up.discard(PREDICT)
+        self._tried.discard(PREDICT)
         if self._kept_is_current():
             self._step()
         else:
@@ -147,20 +148,21 @@ class Training(QObject):
             self._pause.start()
         elif not self.live:
             self.problem = ""
+        self._tried.clear()
         self._idle.stop()
         self._step()
 
     def _start_over(self) -> None:
         self.session.jobs.supersede(FIT, PREDICT, SCORE)
         self._fresh = np.zeros(len(self.session.predicted), bool)
-        self._given_up.clear()
+        self._tried.clear()
         self.score_problem = ""
         if self.shown is not None and not self.shown.cold:
             self.shown = self.kept
 
     def _on_encoded(self) -> None:
         if self.problem:
-            self._given_up.clear()
+            self._tried.clear()
         self._step()
 
     def _kept_is_current(self) -> bool:
@@ -194,7 +196,7 @@ class Training(QObject):
         session, shown, taught = self.session, self.shown, self._taught()
         if self._asked and taught is None:
             self._fit("fit", cold=True)
-        elif not self.live or self.why_not() or (session.stamp, taught) in self._given_up:
+        elif not self.live or self.why_not() or (session.stamp, taught) in self._tried:
             return
         elif shown is None or (shown.stamp, shown.taught) != (session.stamp, taught):
             # While only encoding moves on, the bags at hand get their turn between two fits.
@@ -239,6 +241,7 @@ class Training(QObject):
     ) -> None:
         if result is not None:
             self._asked &= not cold
+            self._tried.clear()
             self.session.jobs.supersede(PREDICT)
             self._take_model(Trained(result[0], stamp, cold, taught))
             self._show(result[1])
@@ -255,7 +258,7 @@ class Training(QObject):
     def _predict_if_due(self) -> None:
         session, shown = self.session, self.shown
         due = np.flatnonzero(session.encoded & ~self._fresh)
-        if shown and len(due) and PREDICT not in self._given_up and not session.jobs.find(PREDICT):
+        if shown and len(due) and PREDICT not in self._tried and not session.jobs.find(PREDICT):
             session.run(
                 "fit",
                 tasks.predict,
@@ -277,7 +280,7 @@ class Training(QObject):
     def _show(self, part: tasks.Predicted | None) -> None:
         session, shown = self.session, self.shown
         assert session.dataset is not None and shown is not None
-        self._given_up.discard(PREDICT)
+        self._tried.discard(PREDICT)
         if part is None:
             return
         self._fresh[part.bags] = True
@@ -291,50 +294,51 @@ class Training(QObject):
     def _score_if_due(self) -> None:
         session = self.session
         scored = session.evaluation is not None and not session.evaluation_stale
-        wanted = self._score_asked or (self.live and not scored)
+        wanted = self._score_asked or ((self.live or self.applied) and not scored)
         attempt = SCORE, session.stamp
-        if not wanted or self._asked or self.applied or not self._kept_is_current():
+        if not wanted or self._asked or self.why_not() or not self._kept_is_current():
             return
-        if attempt in self._given_up or self._taught() is not None:
+        if attempt in self._tried or self._taught() is not None:
             return
         if session.jobs.find(SCORE) or session.jobs.find(PREDICT):
             return
-        assert session.dataset is not None
+        assert session.dataset is not None and self.kept is not None
         self._score_asked = False
+        # Once for each state of the labels, whatever comes of it.
+        self._tried.add(attempt)
         session.run(
             "score",
-            tasks.score,
+            tasks.score_applied if self.applied else tasks.score,
             self._source(),
-            session.settings,
+            session.model if self.applied else session.settings,
             key=SCORE,
             title="Scoring",
             background=True,
             on_done=partial(self._scored, session.stamp, _label_count(session.dataset.labels)),
-            on_error=partial(self._no_score, attempt),
-            on_cancel=partial(self._no_score, attempt, ""),
+            on_error=self._no_score,
+            on_cancel=partial(self._no_score, ""),
         )
 
     def _scored(self, stamp: str, labels: int, evaluation: "Evaluation | None") -> None:
-        if evaluation is None:
-            return
         session, self.score_problem = self.session, ""
-        if evaluation.score is not None and np.isfinite(evaluation.score):
+        score = None if evaluation is None or self.applied else evaluation.score
+        if score is not None and np.isfinite(score):
             earlier = [point for point in session.curve if point[0] < labels]
-            session.curve = [*earlier, (labels, float(evaluation.score))]
+            session.curve = [*earlier, (labels, float(score))]
             session.remember("curve", session.curve)
         session.show_evaluation(evaluation, stamp)
-        keeping.store(session, "evaluation", evaluation, stamp)
+        if evaluation is not None and not self.applied:
+            keeping.store(session, "evaluation", evaluation, stamp)
         self._step()
 
-    def _no_score(self, attempt: object, message: str) -> None:
-        self._given_up.add(attempt)
+    def _no_score(self, message: str) -> None:
         self.score_problem = message
         self._step()
 
     def _give_up(self, attempt: object, message: str) -> None:
         """Live only notes why it failed; a user who asked is told."""
         session, told = self.session, self._asked or self._waiting is not None or self.applied
-        self._given_up.add(attempt)
+        self._tried.add(attempt)
         self._asked, self._score_asked, self._waiting = False, False, None
         self.problem = message
         self.changed.emit()

@@ -30,7 +30,8 @@ class Workbench(QSplitter):
         self.middle.addWidget(self.views)
         self.middle.addWidget(self.results)
         self.middle.setCollapsible(0, False)
-        self.middle.setStretchFactor(0, 1)
+        self.middle.setStretchFactor(0, 3)
+        self.middle.setStretchFactor(1, 1)
         centre = QWidget()
         column(centre, banners, self.middle, spacing=0).setStretch(1, 1)
         for part in (self.bag_list, centre, self._side()):
@@ -40,7 +41,7 @@ class Workbench(QSplitter):
 
     def reset_layout(self) -> None:
         self.setSizes([260, max(self.width() - 600, 600), 340])
-        self.middle.setSizes([max(self.height() - 190, 400), 190])
+        self.middle.setSizes([1000, 360])
 
     def restore_layout(self, preferences: QSettings) -> None:
         for splitter in (self, self.middle):
@@ -63,7 +64,7 @@ class Workbench(QSplitter):
             rule.setProperty("role", "rule")
             layout.addWidget(rule)
             layout.addWidget(section)
-        layout.addStretch()
+        layout.addStretch(1)
         side = QScrollArea(widgetResizable=True, minimumWidth=320)
         side.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         side.setFocusPolicy(Qt.FocusPolicy.NoFocus)

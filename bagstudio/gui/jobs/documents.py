@@ -18,10 +18,10 @@ def read_data(
     return formats.read(source, options, like=like)
 
 
-def read_labels(dataset: Dataset, path: Path) -> Dataset:
+def read_labels(dataset: Dataset, path: Path, options: DataOptions) -> Dataset:
     from bagstudio.formats.labels_file import attach_labels
 
-    return attach_labels(dataset, path, DataOptions(background=dataset.background))
+    return attach_labels(dataset, path, options)
 
 
 def read_model(path: Path) -> Model:

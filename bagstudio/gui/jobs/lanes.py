@@ -70,6 +70,11 @@ class Lane(QObject):
         self._deadline = QTimer(self, singleShot=True)
         self._deadline.timeout.connect(self._kill)
 
+    @property
+    def busy(self) -> bool:
+        """Whether the process is at work, even if on a job that is being cancelled."""
+        return self._running is not None
+
     def start(self) -> Worker:
         if self.worker is None:
             self.worker, self._ready = self.jobs.make_worker(*LANES[self.name]), False

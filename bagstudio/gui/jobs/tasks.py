@@ -72,6 +72,15 @@ def score(source: Source, settings: Settings) -> "Evaluation | None":
     return None if dataset is None else cross_validate(dataset, settings)
 
 
+def score_applied(source: Source, model: Model) -> "Evaluation | None":
+    """None also where the model was trained on some of these bags, and so cannot be scored."""
+    from bagstudio.evaluate.crossval import score_model
+
+    dataset = source.dataset()
+    evaluation = None if dataset is None else score_model(model, dataset)
+    return evaluation if evaluation is not None and evaluation.held_out else None
+
+
 def _predicted(model: Model, dataset: Dataset, bags: Array) -> Predicted:
     # Cutting out some bags would cut their links, and so change the answer.
     if len(bags) == len(dataset) or dataset.bags.links_cross_bags:

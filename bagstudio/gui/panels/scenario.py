@@ -46,10 +46,11 @@ class ScenarioButton(QAbstractButton):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         look, area = theme.current(), QRectF(self.rect()).adjusted(1, 1, -1, -1)
-        lit = self.isChecked() or self.underMouse() or self.hasFocus()
+        edge = look.muted if self.underMouse() else look.border
+        edge = look.accent if self.isChecked() or self.hasFocus() else edge
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.setPen(QPen(QColor(look.accent if lit else look.border), 1 + self.hasFocus()))
+            painter.setPen(QPen(QColor(edge), 1 + self.hasFocus()))
             painter.setBrush(QColor(look.accent_soft if self.isChecked() else look.surface))
             painter.drawRoundedRect(area, 7, 7)
             area.adjust(7, 7, -6, -5)
@@ -150,7 +151,7 @@ class ScenarioPanel(QWidget):
         self.show_conflicts.setVisible(bool(self._conflicts))
         if self._conflicts:
             first, others = self._conflicts[0], len(self._conflicts) - 1
-            more = f" So do {count(others, 'other bag')}." * (others > 1)
+            more = f" The same goes for {count(others, 'other bag')}." * (others > 0)
             self._warn(
                 f"Against this assumption, {data.bag_names[first.bag]} {first.message}{more}"
             )

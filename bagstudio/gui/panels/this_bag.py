@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
 )
 
 from bagstudio.core.labels import Kind
+from bagstudio.core.taxonomy import SCENARIOS
 from bagstudio.gui.panels.classes import KEYS, VISIBLE_ROWS
 from bagstudio.gui.panels.parts import button, clear, column, combo, heading_row, swatch
 from bagstudio.gui.panels.shares import SharesEditor
@@ -63,12 +64,33 @@ class ThisBag(QWidget):
         session.dataset_changed.connect(self._forget_bags)
         session.classes_changed.connect(self._fill)
         session.labels_changed.connect(self._show)
+        session.settings_changed.connect(self._show)
         session.selection_changed.connect(self._show_other)
         session.current_bag_changed.connect(self._show_other)
         self._take_usual_kind()
         self._fill()
 
-    def toggle(self, name: str) -> None:
+    def take_key(self, name: str) -> bool:
+        """Act on a class's number key, unless it should give the whole bag that class."""
+        if self.kind is Kind.SET:
+            self._toggle(name)
+        elif self.shares.isVisible():
+            self.shares.fields[name].setFocus()
+            self.shares.fields[name].selectAll()
+        elif self._labels_instances():
+            self.session.notice.emit(f"Paint or select instances to label them {name}.")
+        else:
+            return False
+        return True
+
+    def _labels_instances(self) -> bool:
+        """Whether the user has chosen to label instances, and so far no bag."""
+        data, scenario = self.session.dataset, self.session.resolved_settings().scenario
+        if data is None or scenario is None or data.bags.n_instances == len(data):
+            return False
+        return SCENARIOS[scenario].trains_on == "instances" and not data.labels.kinds.any()
+
+    def _toggle(self, name: str) -> None:
         """Add a class to the set, or take it out."""
         held = self._held()
         background = self.session.background
@@ -167,6 +189,8 @@ class ThisBag(QWidget):
             return "For so many classes, import the labels as a file." * (classes > MOST_SLIDERS)
         if self.kind is Kind.SET:
             return f"{keys} tick and untick. Page Down moves on."
+        if self._labels_instances():
+            return f"{keys} pick the class to paint with, or label the selected instances."
         return f"{keys} label and move on; 0 clears."
 
     def _give(self, given: object) -> None:
@@ -180,4 +204,4 @@ class ThisBag(QWidget):
         self._give(self.choice.currentData())
 
     def _tick(self, item: QListWidgetItem) -> None:
-        self.toggle(item.text())
+        self._toggle(item.text())

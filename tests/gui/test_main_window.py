@@ -1,0 +1,303 @@
+"""Whole jobs in the main window, and what happens when things go wrong."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import QDropEvent
+from PySide6.QtWidgets import QApplication, QDialog, QPushButton
+
+from bagstudio.core.data_options import DataOptions
+from bagstudio.core.errors import WriteError
+from bagstudio.core.settings import Settings
+from bagstudio.gui import app, crashes, helping, home, theme
+from bagstudio.gui.importing import ImportDialog
+from bagstudio.gui.results.export_dialog import ExportDialog
+from bagstudio.model.file import load_model
+from bagstudio.project import Project
+from tests.gui.drive import (
+    answer,
+    answer_path,
+    click,
+    dialog,
+    press,
+    settle,
+    type_into,
+    wait_until,
+)
+
+QUICK = Settings(scenario="MI-SI", method="joint")
+BASIC = DataOptions(encoder="basic", tile=16)
+
+
+def drop(window, *paths):
+    data = QMimeData()
+    data.setUrls([QUrl.fromLocalFile(path) for path in paths])
+    buttons = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+    window.dropEvent(QDropEvent(QPointF(), Qt.DropAction.CopyAction, data, *buttons))
+
+
+def accept_import(window):
+    importing = dialog(window, ImportDialog)
+    settle(window.session)
+    click(importing.import_button)
+    settle(window.session)
+
+
+def banner(window, name):
+    wait_until(lambda: name in window.banners.shown and window.banners.shown[name].isVisible(), 30)
+    return window.banners.shown[name]
+
+
+@pytest.fixture
+def own_photos(image_folder, tmp_path):
+    return shutil.copytree(image_folder, tmp_path / "today" / "photos")
+
+
+def test_from_unlabelled_photos_to_a_model_applied_to_another_folder(
+    window, session, own_photos, image_folder, tmp_path, errors
+):
+    window.opening.create(own_photos, BASIC)
+    settle(session)
+    assert session.project.path.parent == home.projects_folder()
+    assert "Add classes" in window.commands.buttons["Train"].toolTip()
+    for name in ("good", "defect"):
+        type_into(QApplication.focusWidget(), name)
+    press(window, *"121212")
+    settle(session)
+    assert session.prediction.bag_predictions == ["good", "defect"] * 4
+    assert "held-out" in window.status.summary.text()
+
+    click(window.commands.buttons["Export"])
+    export = dialog(window, ExportDialog)
+    export.folder.setText(str(tmp_path / "out"))
+    click(export.go)
+    answer(window, "Close")
+    model = load_model(next((tmp_path / "out").glob("*.bagmodel")))
+    first, said = session.project.path, session.prediction.bag_proba
+    np.testing.assert_allclose(model.predict(session.dataset).bag_proba, said, atol=1e-6)
+
+    window.commands.actions["Apply this model to other data"].trigger()
+    answer(window, "A folder…")
+    answer_path(window, image_folder)
+    settle(session)
+    assert session.project.path != first and not session.dataset.labels.labelled.any()
+    np.testing.assert_allclose(session.prediction.bag_proba, said, atol=1e-6)
+    press(window, "2")
+    settle(session)
+    assert session.training.applied and not session.stale, "a label must not replace the model"
+    click(banner(window, "applied").buttons["Back to photos"])
+    settle(session)
+    assert session.project.path == first and session.training.up_to_date and not errors
+
+
+def test_a_dropped_table_becomes_a_project_that_is_found_again(window, session, table_file):
+    drop(window, table_file)
+    accept_import(window)
+    assert len(session.dataset) == 24 and window.windowTitle().startswith("parts")
+    press(window, "2", "Ctrl+W")
+    click(window.start_page.recent.itemAt(0).widget())
+    assert session.dataset.labels.bag_label(0) == "bad"
+    press(window, "Ctrl+W")
+    drop(window, table_file)
+    answer(window, "Go on")
+    assert session.dataset.labels.bag_label(0) == "bad"
+
+
+def test_a_sample_opens_as_a_copy_trains_and_says_what_to_try(window, session):
+    click(window.start_page.cards["cell-groups"])
+    settle(session)
+    assert session.project.path.is_relative_to(home.projects_folder())
+    assert session.predicted.all() and session.evaluation and banner(window, "sample").text
+
+
+def test_save_as_moves_a_project_that_had_no_place(window, session, table_file, tmp_path):
+    window.opening.create(table_file, DataOptions())
+    wait_until(lambda: session.project)
+    session.set_settings(QUICK)
+    settle(session)
+    unnamed = session.project.path
+    press(window, "Ctrl+S")
+    answer_path(window, tmp_path / "my étude")
+    settle(session)
+    assert session.project.path.name == "my étude.bagproj" and not unnamed.exists()
+    assert home.recent_projects() == [session.project.path] and session.training.up_to_date
+
+
+def test_labels_go_out_and_come_back_and_data_is_added(window, table_session, table_file, tmp_path):
+    session, actions = table_session, window.commands.actions
+    actions["Export labels"].trigger()
+    answer_path(window, tmp_path / "mine.csv")
+    settle(session)
+    press(window, "Ctrl+A", "0")
+    drop(window, tmp_path / "mine.csv")
+    answer(window, "Import as labels")
+    accept_import(window)
+    assert session.dataset.labels.codes.tolist() == [1, 0] * 12
+    click(window.commands.buttons["Add data"])
+    answer(window, "A file…")
+    answer_path(window, table_file)
+    settle(session)
+    assert len(session.dataset) == 48
+
+
+def test_a_saved_model_with_other_tiles_is_applied_to_this_project(
+    window, image_session, train, tmp_path
+):
+    from bagstudio.project import edits
+
+    session = image_session
+    session.set_settings(QUICK)
+    train(session)
+    session.model.save(tmp_path / "m.bagmodel")
+    said = session.prediction.bag_proba
+    session.apply(edits.SetRecipe(DataOptions(encoder="basic", tile=32)))
+    settle(session)
+    drop(window, tmp_path / "m.bagmodel")
+    answer(window, "This project")
+    answer(window, "Use the model's settings")
+    settle(session)
+    assert session.training.applied
+    np.testing.assert_allclose(session.prediction.bag_proba, said, atol=1e-6)
+
+
+def test_nothing_is_downloaded_before_the_user_agrees(window, session, own_photos, monkeypatch):
+    from bagstudio.images.encoders.weights import Download
+
+    monkeypatch.setattr(Download, "at_hand", lambda self: None)
+    window.opening.create(own_photos, DataOptions(tile=16))
+    asking = banner(window, "encoding")
+    settle(session)
+    assert "one-time download" in asking.text and not session.encoded.any()
+    click(asking.buttons["Use basic"])
+    settle(session)
+    assert session.encoded.all() and "encoding" not in window.banners.shown
+
+
+@pytest.mark.parametrize("name", ["gone.csv", "junk.bagproj", "junk.bagmodel"])
+def test_a_bad_file_gets_one_message_and_the_open_project_stays(
+    window, table_session, tmp_path, errors, name
+):
+    if name != "gone.csv":
+        (tmp_path / name).write_bytes(b"junk" * 100)
+    window.opening.open(tmp_path / name)
+    assert name in answer(window, "OK")
+    assert len(errors) == 1 and len(table_session.dataset) == 24
+
+
+def test_on_a_full_disk_the_label_is_refused_and_a_retry_works(window, table_session, monkeypatch):
+    def full(*args):
+        raise WriteError("The disk is full.")
+
+    with monkeypatch.context() as patch:
+        patch.setattr("bagstudio.project.archive.Archive.write", full)
+        press(window, "2")
+        assert answer(window, "OK") == "The disk is full."
+    assert (table_session.current_bag, table_session.dataset.labels.bag_label(0)) == (0, "good")
+    press(window, "2")
+    assert table_session.dataset.labels.bag_label(0) == "bad"
+
+
+def test_a_second_window_can_look_but_not_write(window, table_session):
+    session, path = table_session, table_session.project.path
+    session.open(None)
+    with Project.open(path):
+        window.opening.open(path)
+        reason = banner(window, "read-only").text
+        press(window, "2")
+        assert answer(window, "OK") == reason
+    press(window, "2")
+    assert session.dataset.labels.bag_label(0) == "bad" and "read-only" not in window.banners.shown
+
+
+def test_moved_images_are_flagged_and_a_packed_project_has_its_own(
+    window, session, own_photos, tmp_path
+):
+    from bagstudio.gui.bagging import RelinkDialog
+
+    window.opening.create(own_photos, BASIC)
+    settle(session)
+    path = session.project.path
+    window.commands.actions["Pack project"].trigger()
+    answer_path(window, tmp_path)
+    own_photos.rename(tmp_path / "elsewhere")
+    window.opening.open(path)
+    assert "8 files cannot be found" in banner(window, "files").text
+    click(banner(window, "files").buttons["Relink…"])
+    dialog(window, RelinkDialog).reject()
+    window.opening.open(tmp_path / "photos packed" / path.name)
+    settle(session)
+    assert "files" not in window.banners.shown and len(session.dataset) == 8
+
+
+def test_an_unexpected_error_is_logged_and_can_be_copied(window, monkeypatch):
+    monkeypatch.setattr(sys, "excepthook", sys.excepthook)
+    crashes.install(window)
+    button = QPushButton(window)
+    button.clicked.connect(lambda: {}["a <key>"])
+    button.click()
+    assert "labels are saved" in answer(window, "Copy the details and close")
+    assert "KeyError: 'a <key>'" in QApplication.clipboard().text()
+    assert "KeyError" in crashes.log_path().read_text()
+
+
+def test_the_look_and_the_layout_are_remembered(window, table_session, qtbot):
+    window.commands.actions["Dark"].trigger()
+    assert window.workbench.bag_list.grab().toImage().pixelColor(2, 2).name() == theme.DARK.surface
+    window.workbench.moveSplitter(300, 1)
+    width = window.workbench.sizes()[0]
+    window.close()
+    again = type(window)(table_session)
+    qtbot.addWidget(again)
+    again.resize(1280, 720)
+    again.show()
+    again.opening.open(next(home.home_folder().parent.glob("*.bagproj")))
+    settle(table_session)
+    assert again.workbench.sizes()[0] == width and home.preferences().value("scheme") == "dark"
+
+
+def test_help_opens_the_manual_and_no_two_commands_share_a_key(window, table_session):
+    press(window, "F1")
+    manual = dialog(window, helping.Manual)
+    assert "bagstudio" in manual.pages.toPlainText().lower()
+    manual.close()
+    keys = helping.shortcuts(window)
+    assert keys["Train"] == "Ctrl+T" and len(set(keys.values())) == len(keys)
+    window.commands.actions["Shortcuts"].trigger()
+    dialog(window, QDialog).close()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
+def test_without_a_display_it_names_a_command_that_needs_none(monkeypatch, capsys):
+    for name in ("QT_QPA_PLATFORM", "DISPLAY", "WAYLAND_DISPLAY"):
+        monkeypatch.delenv(name, raising=False)
+    assert app.main(["--sample", "musk"]) == 2
+    assert "bagstudio evaluate" in capsys.readouterr().err
+
+
+def test_the_real_program_trains_a_sample_and_leaves_no_process(tmp_path):
+    script = """
+from PySide6.QtWidgets import QApplication
+from bagstudio.gui import app
+
+def launch(*args, launch=app.launch):
+    window = launch(*args)
+    window.session.model_changed.connect(lambda: window.session.model and QApplication.exit(7))
+    return window
+
+app.launch = launch
+raise SystemExit(app.main(["--sample", "cell-groups"]))
+"""
+    # The output stays open, and so this waits, for as long as any worker lives.
+    ended = subprocess.run(
+        [sys.executable, "-c", script],
+        capture_output=True,
+        text=True,
+        timeout=240,
+        env=os.environ | {"BAGSTUDIO_HOME": str(tmp_path)},
+    )
+    assert ended.returncode == 7 and "Traceback" not in ended.stderr, ended.stderr
