@@ -104,9 +104,7 @@ def kill_rounds(folder, rounds, longest=0.4, seed=0):
 
 def kills(folder, rounds):
     tally = kill_rounds(folder, rounds)
-    print(
-        "| Kills | Of those, in the middle of a write | Edits done | Edits lost |\n|---|---|---|---|"
-    )
+    print("| Kills | Of those, in mid-write | Edits done | Edits lost |\n|---|---|---|---|")
     print(f"| {rounds} | {tally.mid_write} | {tally.edits:,} | 0 |\n")
 
 
@@ -119,9 +117,8 @@ def speed(folder):
             action(turn)
             walls.append(time.perf_counter() - wall)
             cpus.append(time.process_time() - cpu)
-        print(
-            f"| {title} | {1e3 * statistics.median(walls):.1f} | {1e3 * statistics.median(cpus):.1f} |"
-        )
+        wall, cpu = (1e3 * statistics.median(times) for times in (walls, cpus))
+        print(f"| {title} | {wall:.1f} | {cpu:.1f} |")
 
     def label(turn):
         project.apply(edits.LabelBags([turn], CLASSES[project.revision % 3]))

@@ -9,10 +9,10 @@ from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import InputError
 from bagstudio.core.texts import Texts
-from bagstudio.project.edits import Edit, MakeBags, SetGroups
+from bagstudio.project.edits import Edit, GiveRole, MakeBags, SetGroups, Together
 from bagstudio.project.project import Project
 from bagstudio.project.remaking import Pieces
-from bagstudio.project.rules import ByColumns, Rule, combined
+from bagstudio.project.rules import ByColumns, ByFolder, Rule, combined
 from bagstudio.project.state import counted
 from bagstudio.project.units import Units
 
@@ -30,7 +30,7 @@ class Preview:
     notes: tuple[str, ...]
 
 
-def make_bags(dataset: Dataset, rule: Rule, *, within_bags: bool = False) -> MakeBags:
+def make_bags(dataset: Dataset, rule: Rule, *, within_bags: bool = False) -> Edit:
     """With ``within_bags`` the present bags are only divided. Windows, clusters and random bags
     never mix groups, which would make it impossible to hold one out."""
     units, bags = Units(dataset), dataset.bags
@@ -44,10 +44,16 @@ def make_bags(dataset: Dataset, rule: Rule, *, within_bags: bool = False) -> Mak
         cells = combined([outer, cells])
     if not rule.deals:
         cells = _by_first_appearance(cells, units.input_order())
-    return MakeBags(_require_some(cells), rule.order(units))
+    edit = MakeBags(_require_some(cells), rule.order(units))
+    if isinstance(rule, ByColumns):
+        columns = (*dataset.recipe.bag, *rule.names) if within_bags else rule.names
+        return Together([edit, GiveRole(tuple(dict.fromkeys(columns)), "bag")], edit.title)
+    if rule == ByFolder() and not within_bags:
+        return Together([edit, GiveRole(("folder",), "bag")], edit.title)
+    return edit
 
 
-def keep_together(dataset: Dataset, rule: Rule | None) -> SetGroups:
+def keep_together(dataset: Dataset, rule: Rule | None) -> Edit:
     """A bag whose instances name several groups ties those into one."""
     if rule is None:
         return SetGroups(None)
@@ -59,24 +65,18 @@ def keep_together(dataset: Dataset, rule: Rule | None) -> SetGroups:
         codes = np.full(len(dataset), -1)
         codes[bags] = pieces.tied(pieces.old, len(cells.values))
         cells = Texts(codes, cells.values)
-    return SetGroups(cells, rule.source)
+    edit = SetGroups(cells, rule.source)
+    if isinstance(rule, ByColumns):
+        return Together([edit, GiveRole(rule.names, "group")], edit.title)
+    return edit
 
 
 def preview_bags(path: Path, rule: Rule, within_bags: bool) -> Preview:
     from bagstudio.formats.bag_labels import label_texts
 
     with Project.open(path, read_only=True) as project:
-        before = project.dataset()
-        edit = make_bags(before, rule, within_bags=within_bags)
+        edit = make_bags(project.dataset(), rule, within_bags=within_bags)
         made, notes = project.preview(edit)
-    if left := (edit.assignment.codes < 0).sum():
-        notes = (f"{counted(left, 'instance')} that the rule does not cover stay put.", *notes)
-    named = rule.names if isinstance(rule, ByColumns) else ()
-    if features := [column.name for column in before.columns if column.name in named]:
-        notes += (
-            f"'{features[0]}' stays a feature. If it only names the bag, import the file again "
-            "with it as the bag column.",
-        )
     sizes, labels = made.bags.sizes, label_texts(made.labels[:SHOWN])
     rows = list(zip(made.bag_names[:SHOWN], sizes[:SHOWN].tolist(), labels, strict=True))
     return Preview(edit, project.structure, _summary(sizes, "bag", "instance"), rows, notes)
@@ -88,8 +88,6 @@ def preview_groups(path: Path, rule: Rule | None) -> Preview:
         made, notes = project.preview(edit)
     groups = np.arange(len(made)) if made.bags.groups is None else made.bags.groups
     sizes = np.bincount(groups)
-    if edit.groups is not None and (alone := (edit.groups.codes < 0).sum()):
-        notes += (f"{counted(alone, 'bag')} that the rule does not cover will each stand alone.",)
     if len(sizes) < 2:
         notes += ("With one group nothing can be held out, so there will be no score.",)
     rows = [

@@ -14,7 +14,7 @@ from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.shapes import Shape
 from bagstudio.core.texts import Texts
-from bagstudio.project import appending, classes, labelling, links, recut, regrouping
+from bagstudio.project import appending, classes, labelling, links, recut, regrouping, roles
 from bagstudio.project.state import Positions, State, counted
 
 Effort = Literal["labels", "bags", "files"]
@@ -326,6 +326,19 @@ class SetGroups(Edit):
 
     def apply(self, state: State) -> State:
         return regrouping.set_groups(state, self.groups, self.source)
+
+
+@dataclass(frozen=True)
+class GiveRole(Edit):
+    """These columns name the bags or the groups, so they are no features, now or in new data."""
+
+    columns: tuple[str, ...]
+    role: Literal["bag", "group"]
+    effort = "files"
+    title = "Change a column's role"
+
+    def apply(self, state: State) -> State:
+        return roles.give_role(state, self.columns, self.role)
 
 
 @dataclass(frozen=True, eq=False)

@@ -54,7 +54,8 @@ def _digest(path: Path, *version: int) -> str:
 
 def check_files(dataset: Dataset) -> FileReport:
     files = linked_files(dataset)
-    missing, changed = [], []
+    missing: list[Path] = []
+    changed: list[Path] = []
     for done, (path, expected) in enumerate(files.items()):
         if done % 16 == 15:
             report("Checking files", done, len(files))

@@ -144,6 +144,8 @@ class Project:
             except (WriteError, Cancelled):
                 self._sweep()  # Half an import must not leave the disk too full for a label.
                 raise
+            if edit.effort == "files":
+                self._check_readable(old)
             self._history.record(Step(edit.title, old, size))
             return replace(change, notes=new.remarks)
 
@@ -268,6 +270,17 @@ class Project:
         }
         if unsaved and self._lock is not None:
             self._archive.write(unsaved)
+
+    def _check_readable(self, before: State) -> None:
+        """Take back data that would fail the checks of the next opening, before labels follow."""
+        try:
+            slots.load(Archive(self.path))
+        except database.DamagedError as error:
+            self._move_to(before, "")
+            raise InputError(
+                f"A project cannot hold this data ({error.__cause__}). Check the file's positions "
+                "and names, and add it again."
+            ) from error
 
     def _sweep(self) -> None:
         steps = (*self._history.done, *self._history.undone)

@@ -10,7 +10,7 @@ from bagstudio.core.shapes import Shape
 from bagstudio.core.texts import Texts
 from bagstudio.project.labelling import rows_on, usable
 from bagstudio.project.remaking import remade
-from bagstudio.project.state import Positions, State, chosen, distinct, typed_name
+from bagstudio.project.state import Positions, State, chosen, counted, distinct, typed_name
 
 
 def make_bags(state: State, assignment: Texts, order: Array | None) -> State:
@@ -22,6 +22,10 @@ def make_bags(state: State, assignment: Texts, order: Array | None) -> State:
     staying = [dataset.bag_names[bag] for bag in np.unique(dataset.bags.bag_of[stays])]
     names = (*dataset.bag_names, *distinct(assignment.values, staying))
     targets = np.where(stays, dataset.bags.bag_of, len(dataset) + assignment.codes)
+    if stays.any():
+        state = state.remarking(
+            f"No new bag for {counted(stays.sum(), 'instance')}: left in place."
+        )
     return remade(state, targets, names, order=order)
 
 
@@ -120,6 +124,8 @@ def set_groups(state: State, groups: Texts | None, source: str) -> State:
     codes[alone] = len(groups.values) + np.arange(len(alone))
     names = (*groups.values, *distinct([dataset.bag_names[bag] for bag in alone], groups.values))
     used, codes = np.unique(codes, return_inverse=True)
+    if len(alone):
+        state = state.remarking(f"No group for {counted(len(alone), 'bag')}: each stands alone.")
     return state.having(
         bags=replace(dataset.bags, groups=codes),
         group_names=tuple(names[group] for group in used.tolist()),

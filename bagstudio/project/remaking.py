@@ -98,8 +98,8 @@ def _with_labels(
         untouched = pieces.all(entire & (pieces.old == like[pieces.new]))
         if count := (~untouched & (now.kinds != Kind.MISSING)).sum():
             state = state.remarking(
-                f"{counted(count, 'bag')} with other instances than before kept the label. "
-                "Check that it still holds."
+                f"The instances of {counted(count, 'labelled bag')} changed. "
+                "Check that the labels still hold."
             )
     else:
         # What holds no other class has no part that does; any other label needs its whole bag.
@@ -126,12 +126,12 @@ def _with_labels(
         inherited = np.where(moved[old.bags.bag_of], was.instance_codes(), was.instances)
         now = replace(now, instances=inherited[rows].astype(np.int32))
         state = state.remarking(
-            f"The classes of {counted(moved.sum(), 'single instance')} are now instance labels."
+            f"{counted(moved.sum(), 'label')} of bags of one moved to the instances themselves."
         )
     if count := (lost & ~single & (was.kinds != Kind.MISSING)).sum():
         state = state.remarking(
-            f"The label of {counted(count, 'former bag')} was dropped, as it need not hold for "
-            "the new bags. Undo brings it back."
+            f"{counted(count, 'bag label')} dropped: what holds for a bag need not hold for its "
+            "parts or for a mixture. Undo brings labels back."
         )
     return with_sets_marked(state.having(labels=now))
 

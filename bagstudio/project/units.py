@@ -15,6 +15,8 @@ from bagstudio.core.texts import Texts
 from bagstudio.project.features import is_encoded
 
 BLOCK_CELLS = 4 << 20
+# Above this, float32 rounds whole numbers.
+EXACT_UP_TO = 1 << 24
 
 
 def column_names(dataset: Dataset) -> list[str]:
@@ -61,6 +63,11 @@ class Units:
         column = dataset.columns[place]
         if column.kind != "number":
             return Texts(np.nan_to_num(cells, nan=-1).astype(np.int32), column.values)
+        if (np.abs(cells) > EXACT_UP_TO).any():
+            raise InputError(
+                f"'{name}' was read as a feature, and its numbers are too long to tell apart as "
+                "one. Import the file again, with this column as the bag, group or order."
+            )
         numbers, codes = np.unique(cells, return_inverse=True)
         names = [np.format_float_positional(n, trim="-") if n == n else None for n in numbers]
         return recoded(codes, names)

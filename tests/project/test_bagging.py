@@ -59,11 +59,27 @@ def test_bags_from_columns_are_those_of_reading_the_file_with_those_columns(visi
     assert list(content(direct).values()) == list(content(stored).values())
 
 
-def test_a_feature_can_name_the_bags_and_the_user_is_told_that_it_stays_one(visits):
+def test_a_feature_that_names_the_bags_stops_being_one(visits):
     preview = bagging.preview_bags(visits.path, ByColumns(("dose",)), False)
     assert preview.rows == [("1.5", 2, "sick"), ("2.5", 2, "well"), ("9", 2, "well")]
-    assert preview.summary == "3 bags of 2 instances" and "stays a feature" in preview.notes[-1]
-    assert len(read_project(visits.path)) == 6
+    assert preview.summary == "3 bags of 2 instances" and len(read_project(visits.path)) == 6
+    visits.apply(preview.edit)
+    assert read_project(visits.path).bags.X.tolist() == [[0], [2], [1], [3], [4], [5]]
+    visits.undo()
+    assert read_project(visits.path).bags.X[0].tolist() == [0, 1.5]
+
+
+@pytest.mark.parametrize("columns", [("dose",), ("site", "ward")])
+def test_a_model_forms_the_same_bags_in_new_data(visits, tmp_path, columns):
+    bags = made(visits, ByColumns(columns))
+    dataset = visits.dataset()
+    new = formats.read(tmp_path / "visits.csv", dataset.recipe.portable(), like=dataset.columns)
+    assert new.bags.sizes.tolist() == [len(rows) for rows in bags.values()]
+
+
+def test_numbers_that_a_feature_has_rounded_cannot_name_bags():
+    with pytest.raises(InputError, match="too long"):
+        bagging.make_bags(table(first=123_456_789), ByColumns(("f0",)))
 
 
 def test_windows_run_along_a_column_by_count_or_by_days(visits):

@@ -172,7 +172,7 @@ def test_the_classes_of_single_rows_label_their_bags_or_else_their_instances(tmp
 def test_moving_an_instance_keeps_both_labels_and_says_so(project):
     notes = project.apply(edits.MoveInstances([2], 0)).notes
     assert content(project.dataset())["b0"] == ("good", [(0, None), (1, None), (2, None)])
-    assert bag_labels(project)["b1"] == "bad" and "2 bags" in notes[0]
+    assert bag_labels(project)["b1"] == "bad" and "2 labelled bags" in notes[0]
 
 
 def test_a_bag_made_across_groups_joins_them(project):

@@ -143,9 +143,9 @@ def test_a_damaged_cache_entry_counts_as_absent(path):
     "script",
     [
         "CREATE TRIGGER t AFTER INSERT ON slots BEGIN DELETE FROM blobs; END",
-        "CREATE VIEW a AS WITH RECURSIVE n(x) AS (SELECT 1 UNION SELECT x + 1 FROM n) SELECT x FROM n",
+        "CREATE VIEW a AS SELECT * FROM slots",
         "UPDATE slots SET header = replace(header, '<i8', '|O') WHERE name = 'rows'",
-        "UPDATE slots SET header = (SELECT header FROM slots WHERE name = 'rows') WHERE name = 'index'",
+        "INSERT INTO slots SELECT 'again', header FROM slots WHERE name = 'rows'",
         "DELETE FROM blobs",
     ],
 )

@@ -293,7 +293,7 @@ class TableMachine(Machine):
 
 
 class ImageMachine(Machine):
-    """The model gives a bag and a label to each block of 16 pixels, which every tile lies within."""
+    """The model gives a bag and a label to each block of 16 pixels; no tile spans two."""
 
     CELLS = st.tuples(st.integers(0, 1), st.integers(0, 3), st.integers(0, 2))
 

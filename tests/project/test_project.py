@@ -202,3 +202,11 @@ def test_a_copy_stands_alone_and_holds_no_removed_row(tmp_path):
         assert (content(again.dataset()), bag_labels(again)) == (expected, labels)
         assert (again.cached("model").data, again.settings) == (b"bytes", SETTINGS)
     assert np.float32(77_003).tobytes() not in copy.read_bytes()
+
+
+def test_data_that_could_not_be_opened_again_is_not_taken(tmp_path):
+    with Project.create(tmp_path / "p.bagproj") as project:
+        with pytest.raises(InputError, match="two bags share a name"):
+            project.apply(edits.AddData(table(bag_names=("a", "a", "b", "c"))))
+        assert project.is_empty and project.undo_title is None
+    assert len(snapshot(project.path).dataset) == 0

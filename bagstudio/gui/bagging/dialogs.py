@@ -66,7 +66,8 @@ class RuleDialog(QDialog):
         self.ways.idToggled.connect(self._choose)
 
         self.summary = label("", "heading", wrap=True)
-        self.table = QTreeWidget(rootIsDecorated=False, uniformRowHeights=True)
+        self.table = QTreeWidget()
+        self.table.setRootIsDecorated(False)
         self.table.setAccessibleName("Preview")
         self.table.setHeaderLabels(headings)
         self.table.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
@@ -77,14 +78,18 @@ class RuleDialog(QDialog):
         for widget in (self.summary, self.table, self.notes):
             outcome.addWidget(widget)
 
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+        buttons = QDialogButtonBox()
+        buttons.addButton("Cancel", QDialogButtonBox.ButtonRole.RejectRole)
         self.ok = buttons.addButton(title, QDialogButtonBox.ButtonRole.AcceptRole)
         self.ok.setProperty("role", "primary")
         self.ok.setDefault(True)
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)
 
-        grid = QGridLayout(self, horizontalSpacing=20, verticalSpacing=12)
+        grid = QGridLayout(self)
+        grid.setSpacing(16)
+        self.choices.setSpacing(6)
+        outcome.setSpacing(6)
         grid.addWidget(label(introduction, wrap=True), 0, 0, 1, 2)
         grid.addLayout(self.choices, 1, 0)
         grid.addLayout(outcome, 1, 1)

@@ -39,13 +39,15 @@ class Page(QWidget):
         return None
 
     def _number(self, caption: str, value: int, most: int) -> QSpinBox:
-        box = QSpinBox(minimum=1, maximum=max(most, 1), value=value, accessibleName=caption)
+        box = QSpinBox(minimum=1, maximum=max(most, 1), value=value)
+        box.setAccessibleName(caption)
         box.valueChanged.connect(self.changed)
         self.form.addRow(caption, box)
         return box
 
     def _choice(self, caption: str) -> QComboBox:
-        box = QComboBox(accessibleName=caption, minimumContentsLength=12)
+        box = QComboBox(minimumContentsLength=12)
+        box.setAccessibleName(caption)
         box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         box.currentTextChanged.connect(self.changed)
         self.form.addRow(caption, box)
@@ -64,7 +66,9 @@ class ColumnsPage(Page):
 
     def __init__(self, units: Units) -> None:
         super().__init__("Those with the same values in the ticked columns go together.")
-        self.columns = QListWidget(accessibleName="Columns", uniformItemSizes=True)
+        self.columns = QListWidget()
+        self.columns.setAccessibleName("Columns")
+        self.columns.setUniformItemSizes(True)
         for name in column_names(units.dataset)[:LISTED_COLUMNS]:
             item = QListWidgetItem(name, self.columns)
             item.setData(Qt.ItemDataRole.UserRole, name)

@@ -33,9 +33,10 @@ class RelinkDialog(QDialog):
         self.session = session
         self._job: Job | None = None
         self.heading = label("", "heading", wrap=True)
-        self.files = QTreeWidget(rootIsDecorated=False, uniformRowHeights=True)
+        self.files = QTreeWidget()
+        self.files.setRootIsDecorated(False)
         self.files.setAccessibleName("Files")
-        self.files.setHeaderLabels(["File", "State", "Was in"])
+        self.files.setHeaderLabels(["File", "State", "Folder"])
         self.files.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self.status = label("", "warning", wrap=True)
         buttons, roles = QDialogButtonBox(), QDialogButtonBox.ButtonRole
@@ -51,7 +52,7 @@ class RelinkDialog(QDialog):
             "Your labels are safe. Choose a folder that holds the files, at any depth. They are "
             "recognised by their content, so their names may have changed."
         )
-        layout = QVBoxLayout(self, spacing=10)
+        layout = QVBoxLayout(self)
         for widget in (
             self.heading,
             label(explanation, wrap=True),
