@@ -1,4 +1,5 @@
 import os
+import warnings
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,18 @@ from hypothesis import settings
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 settings.register_profile("quick", derandomize=True, max_examples=30, deadline=None, database=None)
 settings.load_profile("quick")
+
+# pytest-qt stops the whole run where Linux lacks Qt's system libraries, so it is loaded from here.
+try:
+    import PySide6.QtWidgets  # noqa: F401
+except ImportError as error:
+    if os.environ.get("CI"):
+        raise
+    warnings.warn(f"The window's tests are left out, as Qt cannot start: {error}", stacklevel=1)
+    collect_ignore = ["gui"]
+else:
+    os.environ["PYTEST_QT_API"] = "pyside6"
+    pytest_plugins = ["pytestqt.plugin"]
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -73,8 +73,11 @@ def test_bags_have_shares_counts_and_status_and_no_formula(table, tmp_path):
 
 def test_a_workbook_keeps_names_as_text_and_goes_on_past_a_full_sheet(table, tmp_path, monkeypatch):
     monkeypatch.setattr(excel, "SHEET_ROWS", 40)
-    book = CalamineWorkbook.from_path(export(table, tmp_path, ["xlsx"])[0], load_merged_cells=False)
-    sheets = {name: book.get_sheet_by_name(name).to_python() for name in book.sheet_names}
+    book = CalamineWorkbook.from_path(export(table, tmp_path, ["xlsx"])[0])
+    sheets = {
+        name: book.get_sheet_by_name(name, load_merged_cells=False).to_python()
+        for name in book.sheet_names
+    }
     assert [row[0] for row in sheets["Bags"][1:3]] == ["=1+1", "{=2}"]
     assert [len(sheets[name]) - 1 for name in ("Instances", "Instances 2")] == [40, 8]
 

@@ -42,14 +42,14 @@ def test_any_damage_to_a_model_is_refused_by_name(model, draw):
     at = draw.draw(st.integers(0, len(whole) - 1))
     whole[at] ^= 0x55
     for damaged in (bytes(whole), model.to_bytes()[:at]):
-        with pytest.raises(InputError, match="old.bagmodel"):
+        with pytest.raises(InputError, match=r"old\.bagmodel"):
             from_bytes(damaged, "old.bagmodel")
 
 
 def test_a_model_from_a_newer_format_says_so(model):
     arrays = load(model.to_bytes())
     newer = json.dumps({"format": 2}).encode()
-    with pytest.raises(InputError, match="format 2.*Update"):
+    with pytest.raises(InputError, match=r"format 2.*Update"):
         from_bytes(save({**arrays, "bagstudio": np.frombuffer(newer, np.uint8)}))
 
 
@@ -81,7 +81,7 @@ def test_missing_cells_take_the_training_median_and_unseen_categories_are_no_err
 
 
 def test_documents_are_classified_by_their_words(tmp_path):
-    rng, words = np.random.default_rng(0), "the one of and with about some many few red".split()
+    rng, words = np.random.default_rng(0), ["the", "one", "of", "and", "with", "some", "few", "red"]
     rows = [["bag", "label", "paragraph"]]
     for bag in range(20):
         for row in range(3):
