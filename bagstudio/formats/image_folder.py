@@ -16,9 +16,10 @@ from bagstudio.formats.classes import with_background
 from bagstudio.formats.image_bags import FOLDER, labelled_bags
 from bagstudio.formats.image_truth import with_masks
 from bagstudio.formats.roles import named
-from bagstudio.images.files import NEVER_INPUT, find_images
+from bagstudio.images.files import NEVER_INPUT, find_images, masks_among
 from bagstudio.images.headers import refs_of
-from bagstudio.images.recipe import checked, complete
+from bagstudio.images.intensity import check_depth
+from bagstudio.images.recipe import checked, complete, sample_pixels
 from bagstudio.images.relay import dataset_of
 from bagstudio.images.unreadable import UnreadableError, skipped_notes
 
@@ -37,11 +38,18 @@ def read_images(
     path, applying, given = Path(path).absolute(), like is not None, options
     options, notes = _with_companions(path, checked(options))
     paths = _paths(path, options)
+    if masks := masks_among(paths):
+        paths = [file for file in paths if file not in masks]
+        notes.append(f"Files such as {min(masks).name} are masks, and not input.")
+        if given.masks is None and options.masks is None:
+            options = replace(options, masks=str(path))
     refs, skipped = _headers(paths, path if path.is_dir() else path.parent)
     if not refs:
         name, reason = next(iter(skipped.items()))
         raise UnreadableError(path / name if path.is_dir() else path, reason)
     recipe = complete(options, refs)
+    if applying:
+        check_depth(sample_pixels(refs), recipe)
     dataset = dataset_of(refs, recipe, skip_unusable=True)
     if like is not None and dataset.columns != like:
         raise InputError(

@@ -54,14 +54,18 @@ def is_present(path: Path, shape: tuple[int, int]) -> bool:
 
 
 def is_sound(path: Path, shape: tuple[int, int]) -> bool:
-    """Whether an entry is there and undamaged. Asking counts as using it."""
-    try:
+    """Whether an entry is there and undamaged. A damaged one is deleted."""
+    with suppress(OSError):
         status = path.stat()
-        with suppress(OSError):
-            os.utime(path, ns=(time.time_ns(), status.st_mtime_ns))
-        return is_present(path, shape) and _adds_up(path, status.st_size, status.st_mtime_ns)
-    except OSError:
-        return False
+        if is_present(path, shape) and _adds_up(path, status.st_size, status.st_mtime_ns):
+            return True
+        path.unlink()
+    return False
+
+
+def mark_used(path: Path) -> None:
+    with suppress(OSError):
+        os.utime(path, ns=(time.time_ns(), path.stat().st_mtime_ns))
 
 
 @lru_cache(maxsize=1 << 17)

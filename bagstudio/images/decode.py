@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 from PIL import ExifTags, Image
+from PIL.ImageFile import ImageFile
 
 from bagstudio.core.arrays import Array
 from bagstudio.images.resample import Size
@@ -82,7 +83,7 @@ def full_scale(dtype: np.dtype[np.generic]) -> float:
     return float(np.iinfo(dtype.name).max) if dtype.kind in "iu" else 1.0
 
 
-def _open(path: Path) -> Image.Image:
+def _open(path: Path) -> ImageFile:
     try:
         image = Image.open(path, formats=FORMATS)
     except Image.DecompressionBombError as error:
@@ -95,7 +96,7 @@ def _open(path: Path) -> Image.Image:
 
 def _orientation(image: Image.Image) -> int:
     # The PNG reader's own method would decode the whole picture first.
-    value = Image.Image.getexif(image).get(ExifTags.Base.Orientation)
+    value = Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1)
     return int(value) if value in range(1, 9) else 1
 
 
@@ -105,7 +106,7 @@ def _ends_like_jpeg(path: Path) -> bool:
         return file.read() == b"\xff\xd9"
 
 
-def _pixels(image: Image.Image, path: Path) -> tuple[Array, bool]:
+def _pixels(image: ImageFile, path: Path) -> tuple[Array, bool]:
     """The pixels, and whether the last channel is alpha."""
     if image.format == "PNG" and image.tile and ";16" in str(image.tile[0].args):
         # Pillow would cut 16-bit colour down to 8 bits.

@@ -16,7 +16,8 @@ from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import InputError
 from bagstudio.core.files import replacing
 from bagstudio.core.image_options import ImageOptions
-from bagstudio.core.progress import Progress, report, watch
+from bagstudio.core.parallel import spread
+from bagstudio.core.progress import Progress, checkpoint, report, watch
 from bagstudio.core.store import RowStore
 from bagstudio.images import cache
 from bagstudio.images.encoders.catalogue import encoder_for, is_own
@@ -27,7 +28,6 @@ from bagstudio.images.unreadable import UnreadableError, skipped_notes
 
 Order = Sequence[int] | Callable[[], Sequence[int]]
 Map = Callable[[Callable[[Any], Any], list[Any]], Iterable[Any]]
-STAGE = "Encoding images"
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,8 @@ def encode(dataset: Dataset, first: Order = (), map: Map | None = None) -> Datas
     parts = _Parts(dataset)
     waiting: dict[str, Features] = {}
     for job in parts.jobs.values():
-        report(STAGE, 0, len(parts.jobs))
+        checkpoint()
+        cache.mark_used(job.path)
         if not cache.is_sound(job.path, job.shape):
             waiting[job.key] = job
     if not waiting:
@@ -79,8 +80,9 @@ def encode(dataset: Dataset, first: Order = (), map: Map | None = None) -> Datas
     meter = _Meter(list(parts.jobs.values()), waiting)
     queue = _in_order(waiting, parts, first)
     errors: dict[str, InputError] = {}
-    if map is None:
-        encoder_for(dataset.recipe).prepare()
+    encoder_for(dataset.recipe).prepare()
+    if map is spread and not _has_workers():
+        map = None
     with closing(_here(queue, meter) if map is None else _elsewhere(queue, map)) as outcomes:
         for outcome in outcomes:
             if outcome.error is not None:
@@ -146,7 +148,13 @@ class _Meter:
             done = self._done + sum(step.done for step in self.begun.copy().values())
             report("Encoding slides (%)", 100 * done // self._total, 100)
         else:
-            report(STAGE, self._done, self._total)
+            report("Encoding images", self._done, self._total)
+
+
+def _has_workers() -> bool:
+    from joblib.parallel import get_active_backend
+
+    return get_active_backend()[1] not in (None, 1)
 
 
 def _present(job: Features) -> bool:

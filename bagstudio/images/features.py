@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -72,13 +73,14 @@ class Features:
         return self.rows, self.width
 
     def read(self, start: int, stop: int) -> Array:
-        try:
-            return np.asarray(np.memmap(self.path, cache.DTYPE, "r", shape=self.shape)[start:stop])
-        except (OSError, ValueError) as error:
-            raise InputError(
-                f"The features of {self.ref.name} are not in the cache. "
-                "Let encoding finish, or open the data again to encode it."
-            ) from error
+        path = self.path
+        if cache.is_sound(path, self.shape):
+            with suppress(OSError), path.open("rb") as file:
+                return np.asarray(np.memmap(file, cache.DTYPE, "r", shape=self.shape)[start:stop])
+        raise InputError(
+            f"The features of {self.ref.name} are not in the cache. "
+            "Let encoding finish, or open the data again to encode it."
+        )
 
     def compute(self) -> None:
         """Fill the entry."""

@@ -30,6 +30,13 @@ def find_images(folder: Path, skip: Collection[Path] = ()) -> list[Path]:
     return find_files(folder, SUFFIXES, skip)
 
 
+def masks_among(images: Collection[Path]) -> set[Path]:
+    """Those that are named like another in their folder, plus ``_mask``."""
+    stems = {(path.parent, path.stem) for path in images}
+    named = ((path, re.fullmatch(r"(?i)(.+)[-_.]masks?", path.stem)) for path in images)
+    return {path for path, match in named if match and (path.parent, match[1]) in stems}
+
+
 def find_files(folder: Path, suffixes: Collection[str], skip: Collection[Path] = ()) -> list[Path]:
     """The visible files with these suffixes, in natural order: 2 before 10."""
     found = []
@@ -102,7 +109,11 @@ class Companions:
             (self._exact, stem),
             (self._loose, stem.removesuffix(".ome")),
         ):
-            if found := [path for path in names.get(name, ()) if path != image]:
+            found = names.get(name, [])
+            if image.is_relative_to(self.folder):
+                # Among the images themselves, a picture with the same stem is no mask.
+                found = [path for path in found if not is_image(path) or path.stem != image.stem]
+            if found:
                 return found
         return []
 

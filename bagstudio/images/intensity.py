@@ -100,9 +100,21 @@ def guess_intensity(samples: Sequence[Array], options: ImageOptions) -> tuple[st
     return tuple(_range([s[..., n] for s in deep if n < s.shape[2]]) for n in numbers)
 
 
+def check_depth(samples: Sequence[Array], recipe: ImageOptions) -> None:
+    """A recipe from 8-bit images takes deeper ones at their full range, which they must use."""
+    deep = [sample for sample in samples if sample.dtype != np.uint8]
+    if deep and ranges(recipe) is None:
+        top = max(float(scaled(sample, recipe).max()) for sample in deep)
+        if not 1 / 8 < top < 2:
+            raise InputError(
+                "The model was trained on 8-bit images, and these are deeper. Say which values "
+                f"are black and white, such as --intensity {_range(deep)}."
+            )
+
+
 def _range(samples: list[Array]) -> str:
     finite = [values for sample in samples if (values := sample[np.isfinite(sample)]).size]
-    ends = np.array([np.percentile(values, [0.01, 99.99]) for values in finite] or [[0, 1]])
+    ends = np.array([np.percentile(values, [0.01, 99.99]) for values in finite] or [np.arange(2)])
     low, high = (float(f"{end:.6g}") for end in (ends.min(), ends.max()))
     return f"{low:.9g}:{high if high > low else low + max(abs(low), 1):.9g}"
 

@@ -8,6 +8,8 @@ from pathlib import Path
 from statistics import median_high
 from typing import Any, TypeVar
 
+import numpy as np
+
 from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import ImageRef
 from bagstudio.core.errors import InputError
@@ -99,9 +101,12 @@ def sample_pixels(refs: Sequence[ImageRef], count: int = SAMPLED_IMAGES) -> list
     ordinary = sorted((ref for ref in refs if not ref.slide), key=lambda ref: ref.digest)
     for ref in ordinary[:: math.ceil(len(ordinary) / count) or 1]:
         checkpoint()
-        if ref.path is not None:
+        # A JPEG is always 8-bit grey or colour, and slow to decode.
+        if ref.path is not None and ref.path.suffix.lower() in (".jpg", ".jpeg"):
+            samples.append(np.zeros((1, 1, 3), np.uint8))
+        elif ref.path is not None:
             with suppress(InputError):
-                pixels = decode(ref.path, ref.page, shrink=8)
+                pixels = decode(ref.path, ref.page)
                 step = 1 + max(pixels.shape[:2]) // 512
                 samples.append(pixels[::step, ::step].copy())
     return samples

@@ -144,3 +144,10 @@ def test_a_folder_without_a_usable_image_is_refused(tmp_path):
     (tmp_path / "a.jpg").write_text("text")
     with pytest.raises(InputError, match=r"a\.jpg: it is damaged"):
         read(tmp_path)
+
+
+def test_masks_beside_their_images_are_truth_and_not_input(sorted_by_class):
+    save(sorted_by_class / "rust" / "2_mask.png", spot())
+    dataset = read(sorted_by_class, label="folder")
+    assert len(dataset) == 4
+    assert [dataset[bag].truth.tolist().count("rust") for bag in range(4)] == [0, 0, 1, 0]

@@ -69,6 +69,9 @@ def test_a_damaged_entry_is_computed_again(folder, damage):
     dataset = encode(read(folder))
     before, entry = dataset.bags.X, entries(dataset)[0]
     entry.write_bytes(damage(entry.read_bytes()))
+    with pytest.raises(InputError, match="not in the cache"):
+        np.asarray(dataset.bags.values)
+    assert not encoded(dataset)[0]
     assert (features(folder) == before).all()
 
 
@@ -123,4 +126,4 @@ def test_workers_with_another_cache_give_the_same_features(folder, tmp_path):
 
     here = features(folder)
     shutil.rmtree(os.environ["BAGSTUDIO_CACHE"])
-    assert (encode(read(folder), map=elsewhere).bags.X == here).all()
+    assert (here == encode(read(folder), map=elsewhere).bags.X).all()

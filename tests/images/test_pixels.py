@@ -142,3 +142,13 @@ def test_a_damaged_file_is_read_or_refused_with_a_message(tmp_path_factory, suff
 def test_published_microscopy_files_are_all_read(real_data):
     dataset = encode(read(real_data / "formats" / "tiff"))
     assert (len(dataset), len(dataset.images), dataset.notes) == (8, 18, ())
+
+
+def test_a_model_of_8_bit_images_asks_for_the_range_of_12_bit_ones(tmp_path):
+    trained = read(save(tmp_path / "a.png", noise()))
+    recipe, path = trained.recipe.portable().given(), tmp_path / "b.tif"
+    tifffile.imwrite(path, noise() * np.uint16(257))
+    assert (shown(path, like=trained.columns, **recipe) == noise()).all()
+    tifffile.imwrite(path, noise() * np.uint16(16))
+    with pytest.raises(InputError, match="--intensity 0:4080"):
+        read(path, like=trained.columns, **recipe)

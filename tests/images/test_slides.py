@@ -35,7 +35,7 @@ def test_glass_is_left_out_unless_it_is_asked_for(tmp_path):
     tissue, everything = encode(read(path, tile=64)), encode(read(path, tile=64, glass="keep"))
     inside = ((everything.bags.boxes[:, :2] // 256) == 1).all(axis=1)
     assert (tissue.bags.boxes == everything.bags.boxes[inside]).all()
-    assert (tissue.bags.X == everything.bags.X[inside]).all()
+    assert (everything.bags.X[inside] == tissue.bags.X).all()
 
 
 def test_an_empty_slide_is_listed_and_skipped(tmp_path):

@@ -23,9 +23,9 @@ class Dinov2(Pretrained):
     )
     width = 384
     patch = 14
-    tiles_per_second = 5000
-    # Rounding in the first layer would cause as much error as in the other eleven together.
-    float_matrices = 6
+    tiles_per_second = 6000
+    # The positions, and the first layer, where rounding does as much harm as in all the others.
+    float_matrices = 2 + 6
 
     def tiles(self, picture: Array) -> Array:
         tokens = self.run(pixels=network_input(picture))
@@ -57,7 +57,16 @@ class Dinov2(Pretrained):
         grid = positions[1:].T.reshape(1, self.width, side, side)
         projection = pair("embeddings.patch_embeddings.projection")
         x = add("Conv", "pixels", *projection, strides=[self.patch] * 2)
-        x = add("Add", x, add("Resize", grid, "", "", add("Shape", x), mode="cubic"))
+        # Bicubic scaling is linear, and two products do it far faster than resizing each channel.
+        unit, full = np.eye(side, dtype=np.float32)[None, None], np.array([side])
+        rows, columns = (add("Shape", x, start=axis, end=axis + 1) for axis in (2, 3))
+        down, across = (
+            add(
+                "Resize", unit, "", "", add("Concat", np.array([1, 1]), *size, axis=0), mode="cubic"
+            )
+            for size in ((rows, full), (full, columns))
+        )
+        x = add("Add", x, add("MatMul", add("MatMul", down, grid), across))
         x = add("Transpose", add("Reshape", x, np.array([1, self.width, -1])), perm=[0, 2, 1])
         x = add("Concat", weights["embeddings.cls_token"] + positions[0], x, axis=1)
         for number in range(sum(name.endswith("norm1.bias") for name in weights)):

@@ -21,8 +21,8 @@ from bagstudio.images.files import sha256
 ACCELERATORS = tuple(
     f"{name}ExecutionProvider" for name in ("CUDA", "MIGraphX", "ROCM", "Dml", "OpenVINO")
 )
-IMAGENET_MEAN = np.array([0.485, 0.456, 0.406], np.float32)
-IMAGENET_SPREAD = np.array([0.229, 0.224, 0.225], np.float32)
+IMAGENET_MEAN = np.array([0.485, 0.456, 0.406], np.float32)[:, None, None]
+IMAGENET_SPREAD = np.array([0.229, 0.224, 0.225], np.float32)[:, None, None]
 
 
 def accelerators() -> list[str]:
@@ -49,7 +49,7 @@ def open_session(path: Path, *, accelerate: bool = True) -> Any:
 def network_input(picture: Array) -> Array:
     """(1, 3, height, width), standardised as networks trained on ImageNet expect."""
     planes = np.ascontiguousarray(picture.transpose(2, 0, 1))
-    return ((planes - IMAGENET_MEAN[:, None, None]) / IMAGENET_SPREAD[:, None, None])[None]
+    return np.asarray((planes - IMAGENET_MEAN) / IMAGENET_SPREAD)[None]
 
 
 class Pretrained(Encoder):

@@ -1,5 +1,6 @@
 """Pretrained weights: downloaded once, and pinned by their hash."""
 
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -36,7 +37,10 @@ class Download:
         if kept is not None and sha256(kept) == self.sha256:
             return kept
         from huggingface_hub import hf_hub_download
+        from huggingface_hub.utils.tqdm import disable_progress_bars
 
+        if sys.stderr is None:  # A window that was started without a console.
+            disable_progress_bars()
         report(f"Downloading {self.name} from huggingface.co ({self.megabytes} MB, only once)")
         try:
             path = hf_hub_download(
