@@ -114,7 +114,8 @@ def _rows(
         if marks:
             chosen = [mark.name for mark, cell in zip(marks, after, strict=True) if cell == "1"]
             after = ["" if "?" in after else ";".join(chosen) + ";"]
-        instances = [text.strip() for text in cells[at].split("\n") if text.strip(" \r?")]
+        instances = [text.strip() for text in cells[at].split("\n") if text.strip()]
+        instances = [] if instances == ["?"] else instances
         rows.empty_bags += not instances
         for text in instances:
             own = _record(path, number, text, attributes[at].inner or [])

@@ -37,11 +37,11 @@ class FilePart:
             features = _features(arrays)
             if features is None or _shape(features)[0] != self.rows:
                 raise InputError(f"{self.path} has changed since it was read. Open it again.")
-            rows = features[start:stop] if features.ndim == 2 else features[()]
+            matrix = features if features.ndim == 2 else features[()].reshape(_shape(features))
             with np.errstate(over="ignore"):
-                block = np.array(rows, np.float32).reshape(-1, _shape(features)[1])
+                block = np.array(matrix[start:stop], np.float32)
         block[np.isinf(block)] = np.nan
-        return block if features.ndim == 2 else block[start:stop]
+        return block
 
 
 @dataclass(frozen=True, eq=False)

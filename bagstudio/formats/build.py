@@ -17,11 +17,18 @@ from bagstudio.formats.bag_labels import RowLabels, class_cells, read_column
 from bagstudio.formats.column_values import values_of
 from bagstudio.formats.features import Features, features_like, guess_features, is_prose
 from bagstudio.formats.finish import finish_with_report
-from bagstudio.formats.groups import filled_down, group_cells, grouped_by, per_bag
+from bagstudio.formats.groups import group_cells, grouped_by, per_bag
 from bagstudio.formats.labels_file import LabelsReport
 from bagstudio.formats.proportions import Context
 from bagstudio.formats.roles import chosen_features, role_columns
-from bagstudio.formats.spelling import as_names, evident_groups, name_key, named, quoted
+from bagstudio.formats.spelling import (
+    as_names,
+    evident_groups,
+    filled_down,
+    name_key,
+    named,
+    quoted,
+)
 from bagstudio.formats.table import MOST_PROBLEMS, Fix, Table, TableError
 
 _LOCAL_DATE = re.compile(r"\d\d?[./-]\d\d?[./-]\d{2,4}\b.*")
@@ -63,7 +70,7 @@ def _without_features(table: Table, roles: DataOptions, like: Sequence[Column] |
     painted = _classes(table, roles.instance_label, roles, ())
     known = painted.values if painted else ()
     truth = _classes(table, roles.truth, roles, known)
-    context = Context(sizes[bags.codes], (*known, *(truth.values if truth else ())))
+    context = Context(sizes[bags.codes], known, truth)
     found, codes = _bag_labels(table, roles, bags, context)
     ids = named(roles.id)
     nothing = np.empty((len(table), 0), np.float32)

@@ -163,8 +163,13 @@ def _add_quickly(grid: Grid, block: bytes, separator: str, done: int, count: int
             return False
     if any((column.str.len_bytes() > limits.CELL_LENGTH).any() for column in words):
         return False
+    texts = list(map(texts_of, words))
+    names = [grid.header.names[at] for at in grid.textual]
+    if texts and all(name in cells.values for name, cells in zip(names, texts, strict=True)):
+        # The header again, where files were joined.
+        return False
     numbers = np.empty((len(grid.numeric), count), np.float32)
     for target, at in zip(numbers, grid.numeric, strict=True):
         target[:] = frame.to_series(at).to_numpy()
-    grid.add(numbers, list(map(texts_of, words)), np.arange(done + 1, done + count + 1))
+    grid.add(numbers, texts, np.arange(done + 1, done + count + 1))
     return True

@@ -15,7 +15,7 @@ from bagstudio.core.progress import report, watch
 from bagstudio.core.texts import Texts
 from bagstudio.formats import cellprofiler, limits
 from bagstudio.formats.registry import PICKLES, SUFFIXES, format_of
-from bagstudio.formats.spelling import USUAL_NAMES, counted, listed, name_key
+from bagstudio.formats.spelling import NONE, USUAL_NAMES, counted, listed, name_key, named
 from bagstudio.formats.table import Request, Table, distinct_names, stack
 from bagstudio.formats.tables import open_table
 from bagstudio.images import files
@@ -38,7 +38,9 @@ def holds_images(path: Path) -> bool:
 
 def with_own_labels(path: Path, options: DataOptions) -> DataOptions:
     """Take a folder's own labels.csv, unless other labels are asked for."""
-    if not path.is_dir() or options.labels is not None or options.label in (FOLDER, "none"):
+    if options.labels is not None and not named(options.labels):
+        return replace(options, labels=None)
+    if not path.is_dir() or options.labels is not None or options.label in (FOLDER, NONE):
         return options
     found = [file for file in path.iterdir() if _is_labels(file)]
     return replace(options, labels=str(found[0])) if len(found) == 1 else options

@@ -1,5 +1,6 @@
 """Bags that stay together in one fold."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -8,16 +9,20 @@ from bagstudio.core.arrays import Array
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.texts import Texts
+from bagstudio.formats.leaks import names_sets
 from bagstudio.formats.spelling import (
     NONE,
     as_names,
     counted,
     evident_groups,
+    filled_down,
     name_key,
     named,
     quoted,
     unify,
 )
+
+_LARGEST_SETS = 20
 
 
 def per_bag(codes: Array, bag_of: Array, n_bags: int) -> tuple[Array, Array, Array]:
@@ -31,12 +36,6 @@ def per_bag(codes: Array, bag_of: Array, n_bags: int) -> tuple[Array, Array, Arr
     shared = np.where(source >= 0, codes[source], -1)
     differing = rows[codes[rows] != shared[bag_of[rows]]]
     return shared, source, differing[np.sort(np.unique(bag_of[differing], return_index=True)[1])]
-
-
-def filled_down(cells: Texts) -> Texts:
-    """Blank cells take the value above, as under a merged cell."""
-    above = np.maximum.accumulate(np.where(cells.codes >= 0, np.arange(len(cells)), 0))
-    return cells[above]
 
 
 def group_cells(cells: Texts) -> Texts:
@@ -60,21 +59,37 @@ def with_groups(dataset: Dataset, options: DataOptions) -> Dataset:
     asked = [name for name in columns if name_key(name) == name_key(options.group or "")]
     if options.group is not None and asked:
         return grouped_by(dataset, asked[0])
-    for name in evident_groups(columns):
-        cells = dataset.bag_extras[name]
-        codes = cells.codes[cells.codes >= 0]
-        count = len(np.unique(codes))
-        if name_key(name) == "group" and count:
-            return grouped_by(dataset, name)
+    name = next(_evident(dataset), None)
+    if name is None:
+        return dataset
+    dataset = grouped_by(dataset, name)
+    if name_key(name) == "group":
+        return dataset
+    note = (
+        f"Bags with the same {quoted(name)} stay together in one fold "
+        f"({counted(len(dataset.group_names), 'group')}); --group none turns this off."
+    )
+    return replace(dataset, notes=tuple(dict.fromkeys((*dataset.notes, note))))
+
+
+def _evident(dataset: Dataset) -> Iterator[str]:
+    """Columns named for a group or a patient, then those that name small sets of bags with one
+    label, such as the photos of one part."""
+    columns = dataset.bag_extras
+    counts = {
+        name: len(np.unique(cells.codes[cells.codes >= 0])) for name, cells in columns.items()
+    }
+    for name in evident_groups(list(columns)):
         # A column 'case' with two values says case or control.
-        if (2 if name_key(name) == "case" else 1) < count < len(codes):
-            note = (
-                f"Bags with the same {quoted(name)} stay together in one fold "
-                f"({counted(count, 'group')}); --group none turns this off."
-            )
-            notes = tuple(dict.fromkeys((*dataset.notes, note)))
-            return replace(grouped_by(dataset, name), notes=notes)
-    return dataset
+        least = 3 if name_key(name) == "case" else 2
+        shared = least <= counts[name] < (columns[name].codes >= 0).sum()
+        if shared or (name_key(name) == "group" and counts[name]):
+            yield name
+    if dataset.bags.groups is None:
+        for name in sorted(columns, key=counts.__getitem__):
+            small = counts[name] * _LARGEST_SETS >= len(dataset)
+            if small and names_sets(columns[name].codes, dataset.labels.codes):
+                yield name
 
 
 def grouped_by(dataset: Dataset, column: str) -> Dataset:

@@ -4,12 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate, pairwise, takewhile
+from itertools import pairwise, takewhile
 from pathlib import Path
 
 from bagstudio.core.errors import InputError
+from bagstudio.core.texts import Texts
 from bagstudio.formats.numbers import MISSING, is_number, number
-from bagstudio.formats.spelling import counted, tidy
+from bagstudio.formats.spelling import counted, filled_down, tidy
 from bagstudio.formats.table import Request, Table, as_texts
 
 HEAD_ROWS = 60
@@ -164,7 +165,7 @@ def _header_at(rows: Sequence[Row], row: int, start: int, width: int) -> Header:
     repeats = Counter(names)
     if len(above) == len(names) and sum(map(bool, above)) > 1:
         # A row of group names tells equal names apart. A merged cell names its first column only.
-        groups = accumulate(above, lambda last, name: name or last)
+        groups = filled_down(Texts.of(above)).tolist()
         names = [
             f"{group}_{name}" if name and group and repeats[name] > 1 else name
             for group, name in zip(groups, names, strict=True)

@@ -209,9 +209,8 @@ def _label_columns(
 
 
 def _context(dataset: Dataset, bag_of: Array) -> proportions.Context:
-    truth = () if dataset.truth is None else dataset.truth.values
-    known = tuple(dict.fromkeys((*truth, *dataset.classes)))
-    return proportions.Context(np.append(dataset.bags.sizes, 0)[bag_of], known, lookup=True)
+    sizes = np.append(dataset.bags.sizes, 0)[bag_of]
+    return proportions.Context(sizes, dataset.classes, dataset.truth, lookup=True)
 
 
 def _row_labels(

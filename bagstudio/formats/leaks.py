@@ -65,15 +65,7 @@ class Evidence:
             return NAMES_ROWS
         if count == self.n_bags >= 6 and _decides(self.bag_of[said], codes[said]):
             return NAMES_BAGS
-        for labels in self.labels:
-            both = said & (labels >= 0)
-            classes = len(np.unique(labels[both]))
-            many = classes > 1 and count >= max(_MANY_NAMES, 2 * classes)
-            # The names must repeat, or they would decide any label.
-            repeats = both.sum() - len(np.unique(codes[both])) >= _MANY_NAMES
-            if many and repeats and _decides(codes[both], labels[both]):
-                return NAMES_SETS
-        return None
+        return NAMES_SETS if any(names_sets(codes, labels) for labels in self.labels) else None
 
     def _copies(self, values: Array) -> bool:
         for codes, (rows, peers) in zip(self.labels, self._glances, strict=True):
@@ -86,6 +78,16 @@ class Evidence:
             if enough and _decides(own, codes[both]) and _decides(codes[both], own):
                 return True
         return False
+
+
+def names_sets(codes: Array, labels: Array) -> bool:
+    """Whether a column has many repeated names, and the same name always has the same label."""
+    both = (codes >= 0) & (labels >= 0)
+    names, classes = len(np.unique(codes[both])), len(np.unique(labels[both]))
+    many = classes > 1 and names >= max(_MANY_NAMES, 2 * classes)
+    # The names must repeat, or they would decide any label.
+    repeats = both.sum() - names >= max(_MANY_NAMES, names // 10)
+    return bool(many and repeats and _decides(codes[both], labels[both]))
 
 
 def _decides(cause: Array, effect: Array) -> bool:

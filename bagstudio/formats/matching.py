@@ -5,9 +5,13 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from bagstudio.formats.registry import PICKLES, SUFFIXES
 from bagstudio.formats.spelling import tidy, whole
+from bagstudio.images import files
 
-_SUFFIX = re.compile(r"(\.(?:ome|csv|tsv))?\.[a-z][a-z0-9]{1,6}$")
+_OTHER_SUFFIXES = (".wav", ".mp3", ".mp4", ".pdf", ".docx", ".json", ".dcm", ".czi", ".sdf", ".mol")
+_SUFFIXES = "|".join(map(re.escape, (*files.SUFFIXES, *SUFFIXES, *PICKLES, *_OTHER_SUFFIXES)))
+_SUFFIX = re.compile(rf"(\.ome)?({_SUFFIXES})(\.gz)?$")
 
 Parts = tuple[str, ...]
 
@@ -33,7 +37,7 @@ def match(keys: Sequence[str], names: Sequence[str], folder: str = "") -> Matche
     place = {name: bag for bag, name in enumerate(names)}
     bags = [place.get(key, -1) for key in keys]
     ambiguous: dict[int, list[int]] = {}
-    for form in (_parts, _stems, _numbers):
+    for form in (_parts, _stem, _number):
         left = [at for at, bag in enumerate(bags) if bag < 0 and at not in ambiguous]
         free = sorted(set(range(len(names))) - set(bags)) if left else []
         if not free:
@@ -48,44 +52,41 @@ def match(keys: Sequence[str], names: Sequence[str], folder: str = "") -> Matche
 
 
 def _claims(
-    keys: dict[int, str], names: dict[int, str], folder: str, form: Callable[[str], list[Parts]]
+    keys: dict[int, str], names: dict[int, str], folder: str, form: Callable[[str], Parts]
 ) -> dict[int, list[int]]:
     """The bags that fit each key, where a bag takes the keys that share most of its path."""
     whole_keys: dict[Parts, list[int]] = defaultdict(list)
     endings: dict[Parts, list[int]] = defaultdict(list)
     for at, key in keys.items():
-        for parts in form(key):
-            whole_keys[parts].append(at)
-            for start in range(1, len(parts)):
-                endings[parts[start:]].append(at)
-    above = _parts(folder)[0]
+        parts = form(key)
+        whole_keys[parts].append(at)
+        for start in range(1, len(parts)):
+            endings[parts[start:]].append(at)
+    above = _parts(folder)
     claims: dict[int, list[int]] = defaultdict(list)
     for bag, name in names.items():
-        found: list[int] = []
-        for own in form(name):
-            path = above + own
-            for start in range(len(path)):
-                longer = endings.get(path[start:], []) if start <= len(above) else []
-                found = found or whole_keys.get(path[start:], []) or longer
-        for at in found:
-            claims[at].append(bag)
+        own = form(name)
+        path = above + own if own else ()
+        for start in range(len(path)):
+            longer = endings.get(path[start:]) if start <= len(above) else None
+            if found := whole_keys.get(path[start:]) or longer:
+                for at in found:
+                    claims[at].append(bag)
+                break
     return claims
 
 
-def _parts(name: str) -> list[Parts]:
-    return [
-        tuple(part for part in re.split(r"[/\\]", tidy(name).casefold()) if part not in ("", "."))
-    ]
+def _parts(name: str) -> Parts:
+    return tuple(
+        part for part in re.split(r"[/\\]", tidy(name).casefold()) if part not in ("", ".")
+    )
 
 
-def _stems(name: str) -> list[Parts]:
-    """With and without a suffix, since a stem may itself hold a dot."""
-    parts = _parts(name)[0]
-    stem = _SUFFIX.sub("", parts[-1]) if parts else ""
-    return [parts, (*parts[:-1], stem)] if stem and stem != parts[-1] else [parts]
+def _stem(name: str) -> Parts:
+    return _parts(_SUFFIX.sub("", name.casefold()))
 
 
-def _numbers(name: str) -> list[Parts]:
+def _number(name: str) -> Parts:
     """A spreadsheet turns ``007`` into ``7``, and a program turns that into ``7.0``."""
-    forms = [(*parts[:-1], whole(parts[-1])) for parts in _stems(name) if parts]
-    return [(*parts[:-1], parts[-1].lstrip("0") or "0") for parts in forms if parts[-1].isdecimal()]
+    *folders, last = _stem(name) or ("",)
+    return (*folders, whole(last).lstrip("0") or "0") if whole(last).isdecimal() else ()

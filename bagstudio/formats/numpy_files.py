@@ -1,6 +1,7 @@
 """NumPy's .npy and .npz. Arrays of objects are pickles, and are refused."""
 
 import tokenize
+import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -32,11 +33,10 @@ def read_table(path: Path, request: Request) -> Table:
 def load(path: Path) -> dict[str, Array]:
     """The file's arrays; that of a .npy file is mapped, and is called ``features``."""
     with _explained(path):
+        if not zipfile.is_zipfile(path):
+            return {"features": np.lib.format.open_memmap(path, "r")}
         limits.check_archive(path)
-        loaded = np.load(path, mmap_mode="r", allow_pickle=False)
-        if isinstance(loaded, np.ndarray):
-            return {"features": loaded}
-        with loaded:
+        with path.open("rb") as file, np.load(file, allow_pickle=False) as loaded:
             return {name: np.asarray(loaded[name]) for name in loaded.files}
 
 

@@ -13,9 +13,8 @@ from bagstudio.core.errors import InputError
 from bagstudio.core.progress import report
 from bagstudio.core.texts import Texts
 from bagstudio.formats.column_values import required_values
-from bagstudio.formats.groups import filled_down
 from bagstudio.formats.matching import match
-from bagstudio.formats.spelling import counted, listed, name_key, named
+from bagstudio.formats.spelling import counted, filled_down, listed, name_key, named
 from bagstudio.formats.table import Table
 from bagstudio.images import files
 

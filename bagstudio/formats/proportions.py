@@ -34,6 +34,7 @@ class Context:
 
     sizes: Array
     known: tuple[str, ...] = ()
+    truth: Texts | None = None
     lookup: bool = False
 
 
@@ -53,7 +54,8 @@ def kind_of_column(table: Table, name: str, values: Array, context: Context) -> 
     signed = any("%" in cell for cell in table.texts(name).values)
     if signed or _SHARE.search(name):
         return "percent" if np.median(given) > 1 or (high > 2 and not signed) else "fraction"
-    if whole and _COUNT.search(name) and high > 1 and context.lookup:
+    counted = _COUNT.search(name) or _total(table, name)
+    if whole and counted and high > 1 and context.lookup:
         return "count"
     expected = context.lookup and not _MEASURE.search(name) and low >= 0
     own_name = name_key(name) not in USUAL_NAMES["label"]
@@ -83,9 +85,9 @@ def of_one_class(
     """Each row's proportions from the share of one class of two, and a note that says so."""
     values = required_values(table, name, options)
     signed = _signed(table, name)
-    total = next(filter(None, (table.keys.get(key) for key in TOTALS)), name)
+    total = _total(table, name) if context.lookup else None
     if kind == "count":
-        sizes = context.sizes if total == name else required_values(table, total, options)
+        sizes = context.sizes if total is None else required_values(table, total, options)
         shares = values / np.where(sizes > 0, sizes, np.nan)
     else:
         # Among cells like 30%, a bare 25 is a percentage too.
@@ -95,7 +97,8 @@ def of_one_class(
     if len(wrong):
         remedy = "Correct it, or say what the numbers are with --label-kind."
         raise table.fault(wrong, name, f"{{}} is not a possible {kind} for this bag", remedy)
-    this, other = _two_classes(name, options, context.known)
+    known = (*context.known, *(context.truth.values if context.truth else ()))
+    this, other = _two_classes(name, options, unify(Texts.of(known), context.known).values)
     parts = np.minimum(shares, 1).tolist()
     labels = [None if part != part else {this: part, other: 1 - part} for part in parts]
     what = {"percent": "percentage"}.get(kind, kind)
@@ -107,59 +110,63 @@ def of_all_classes(
     table: Table, names: list[str], options: DataOptions, context: Context
 ) -> tuple[list[Any], list[str]]:
     """Each row's label from one column per class: marks, fractions, percentages or counts."""
-    values = np.column_stack([required_values(table, name, options) for name in names])
-    signed = np.column_stack([_signed(table, name) for name in names])
-    for name, column in zip(names, values.T, strict=True):
-        if len(wrong := np.flatnonzero((column < 0) | np.isinf(column))):
-            raise table.fault(wrong, name, "{} cannot be a share", "Correct it.")
-    given = ~np.isnan(values).all(axis=1)
-    values = np.nan_to_num(
-        np.where(signed.any(axis=1)[:, None] & ~signed & (values > 1), values / 100, values)
-    )
+    values, signed = _matrix(table, names, options)
+    given = np.asarray(~np.isnan(values).all(axis=1))
+    values, kind = np.nan_to_num(values), options.label_kind
     classes = [_class_name(name) for name in names]
     classes = unify(Texts.of(classes if _distinct(classes) else names), context.known).tolist()
-    kind = options.label_kind
-    if kind in ("class", "set") or (
-        kind is None and np.isin(values, (0, 1)).all() and not signed.any()
-    ):
+    marks = kind is None and np.isin(values, (0, 1)).all() and not signed.any()
+    if marks or kind in ("class", "set") or not given.any():
         return _marked(values > 0, given, classes, kind), []
     sums, slack = values.sum(axis=1), _tolerance(len(names))
-    counts = (values % 1 == 0).all(axis=1) & ~signed.any(axis=1)
-    right = (abs(sums - 1) <= slack) | (abs(sums / 100 - 1) <= slack)
+    counts = (values % 1 == 0).all(axis=1) & ~signed
     sized = counts & (sums == context.sizes)
+    right = (abs(sums - 1) <= slack) | (abs(sums / 100 - 1) <= slack)
+    percent = kind == "percent" or all(map(_SHARE.search, names))
+    whole = 100 if np.median(sums[given]) > 1 + slack else 1
     notes = []
     if kind == "count" or (
-        kind is None and counts[given].all() and (right & ~sized)[given].mean() <= 0.5
+        kind is None and not percent and counts[given].all() and right[given].mean() < 0.5
     ):
         # Counts of a sample need not add up to the bag's size, unless nearly all rows do.
-        exact = sized[given & (context.sizes > 0)].mean() >= 0.8 and kind is None
-        right = sized | (context.sizes == 0) if exact else np.ones(len(sums), bool)
-        given &= (sums > 0) | ~right
-    elif right[given].mean() < 0.5 and sums.max() <= 100 * (1 + slack) and OTHER not in classes:
-        whole = 100 if sums.max() > 1 + slack and not signed.any() else 1
-        if whole == 1 or kind == "percent" or all(map(_SHARE.search, names)):
-            values = np.column_stack([values, np.maximum(whole - sums, 0)])
-            classes, right = [*classes, OTHER], sums <= whole * (1 + slack)
-            notes.append(f"The shares of {listed(names)} leave a rest, which is {quoted(OTHER)}.")
-    wrong = np.flatnonzero(given & ~right & ~sized)
-    if len(wrong):
-        totals = np.where(signed.any(axis=1), 100 * sums, sums)
-        text = "the numbers of {} add up to {:g}, not to 1, 100 or the bag's size"
-        problems = [
-            table.problem(row, None, text.format(listed(names), totals[row])) for row in wrong
-        ]
+        exact = kind is None and sized.sum() >= 0.8 * (given & (context.sizes > 0)).sum()
+        right = (context.sizes == 0) | (not exact)
+        given &= sums > 0
+    elif right[given].mean() < 0.5 and (whole == 1 or percent) and OTHER not in classes:
+        values = np.column_stack([values, np.maximum(whole - sums, 0)])
+        classes, right = [*classes, OTHER], sums <= whole * (1 + slack)
+        notes.append(f"The shares of {listed(names)} leave a rest, which is {quoted(OTHER)}.")
+    if wrong := np.flatnonzero(given & ~right & ~sized).tolist():
+        totals = np.where(signed, 100 * sums, sums)
+        text, ending = f"{listed(names)} add up to ", ", not to 1, 100 or the bag's size"
         raise TableError.of(
-            problems,
+            [table.problem(row, None, text + f"{totals[row]:g}{ending}") for row in wrong],
             "Correct the row, or name the label's column with --label, or give --label-kind count.",
         )
     rows = (dict(zip(classes, row, strict=True)) for row in values.tolist())
     return [row if has else None for row, has in zip(rows, given, strict=True)], notes
 
 
+def _matrix(table: Table, names: list[str], options: DataOptions) -> tuple[Array, Array]:
+    """The columns' numbers, and which rows have a percent sign; those hold fractions."""
+    values = np.column_stack([required_values(table, name, options) for name in names])
+    for name, column in zip(names, values.T, strict=True):
+        if len(wrong := np.flatnonzero((column < 0) | (column > 1e15))):
+            raise table.fault(wrong, name, "{} cannot be a share", "Correct it.")
+    signs = np.column_stack([_signed(table, name) for name in names])
+    signed = np.asarray(signs.any(axis=1))
+    return np.where(signed[:, None] & ~signs & (values > 1), values / 100, values), signed
+
+
 def _marked(marks: Array, given: Array, classes: list[str], kind: str | None) -> list[Any]:
     sets = [frozenset(classes[at] for at in np.flatnonzero(row)) for row in marks]
     single = kind != "set" and (marks[given].sum(axis=1) == 1).all()
     return [(min(s) if single else s) if has else None for s, has in zip(sets, given, strict=True)]
+
+
+def _total(table: Table, name: str) -> str | None:
+    """The column that says how many instances were counted."""
+    return next((found for key in TOTALS if (found := table.keys.get(key, name)) != name), None)
 
 
 def _tolerance(classes: int) -> float:

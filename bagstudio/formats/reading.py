@@ -84,6 +84,7 @@ def _is_unique(table: Table, name: str) -> bool:
 
 def labels_table(options: DataOptions) -> Table | None:
     """The labels file as it first seems, before any bag is matched."""
-    if options.labels is None:
+    name = named(options.labels)
+    if name is None:
         return None
-    return read_table(Path(options.labels), labels_file.labels_request(options))
+    return read_table(Path(name), labels_file.labels_request(options))

@@ -50,7 +50,7 @@ def assign(table: Table, options: DataOptions, *, applying: bool) -> DataOptions
 
 def role_columns(roles: DataOptions) -> set[str]:
     names = (*roles.bag, *roles.place, roles.group, *(getattr(roles, role) for role in SINGLE))
-    return {name for name in names if named(name)}
+    return {name for name in map(named, names) if name}
 
 
 def chosen_features(roles: DataOptions) -> set[str]:

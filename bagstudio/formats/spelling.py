@@ -78,6 +78,12 @@ def recode(cells: Texts, change: Callable[[str], str]) -> Texts:
     return Texts(np.append(changed.codes, np.int32(-1))[cells.codes], changed.values)
 
 
+def filled_down(cells: Texts) -> Texts:
+    """Blank cells take the value above, as under a merged cell."""
+    above = np.maximum.accumulate(np.where(cells.codes >= 0, np.arange(len(cells)), 0))
+    return cells[above]
+
+
 def as_names(cells: Texts) -> Texts:
     """Names stay as typed, so ``007`` is not ``7``, unless all were written like ``7.0``."""
     return recode(cells, whole) if all(whole(name) != name for name in cells.values) else cells

@@ -2,9 +2,16 @@
 
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
-from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QAbstractItemView, QApplication, QMenu, QTableView
+from PySide6.QtCore import (
+    QAbstractTableModel,
+    QModelIndex,
+    QPersistentModelIndex,
+    QRect,
+    Qt,
+    Signal,
+)
+from PySide6.QtGui import QColor, QPainter
+from PySide6.QtWidgets import QAbstractItemView, QApplication, QHeaderView, QMenu, QTableView
 
 from bagstudio.formats.preview import Preview
 from bagstudio.gui import theme
@@ -53,9 +60,9 @@ class CellsModel(QAbstractTableModel):
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         name = self.names[index.column()]
-        if role == Role.DisplayRole:
-            return self.preview.cells[name][index.row()]
         fault = self._faults.get((self.preview.lines[index.row()], name))
+        if role == Role.DisplayRole:
+            return "⚠ " * bool(fault) + self.preview.cells[name][index.row()]
         plays, colours = self.preview.roles.get(name, "feature"), theme.current()
         if role == Role.ToolTipRole:
             return tooltip(fault or "")
@@ -79,6 +86,23 @@ class CellsModel(QAbstractTableModel):
         return tooltip(f"{name}\n{meaning}".strip()) if role == Role.ToolTipRole else None
 
 
+class RoleHeader(QHeaderView):
+    """Draws the name and the role on a line each, since Qt would shorten them as one text."""
+
+    def paintSection(self, painter: QPainter, rect: QRect, column: int) -> None:
+        colours, metrics = theme.current(), self.fontMetrics()
+        text = self.model().headerData(column, Qt.Orientation.Horizontal)
+        painter.fillRect(rect, QColor(colours.border))
+        painter.fillRect(rect.adjusted(0, 0, -1, -1), QColor(colours.raised))
+        lines = text.split("\n")
+        top = rect.center().y() - len(lines) * metrics.height() // 2
+        for line, colour in zip(lines, (colours.text, colours.accent), strict=False):
+            painter.setPen(QColor(colour))
+            shown = metrics.elidedText(line, Qt.TextElideMode.ElideMiddle, rect.width() - 6)
+            painter.drawText(rect.left() + 4, top + metrics.ascent(), shown)
+            top += metrics.height()
+
+
 class CellsView(QTableView):
     """A click on a column's heading offers the roles."""
 
@@ -93,10 +117,9 @@ class CellsView(QTableView):
         self.setWordWrap(False)
         self.setTabKeyNavigation(False)
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
-        header = self.horizontalHeader()
-        header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
-        header.setTextElideMode(Qt.TextElideMode.ElideMiddle)
-        header.setHighlightSections(False)
+        header = RoleHeader(Qt.Orientation.Horizontal, self)
+        header.setSectionsClickable(True)
+        self.setHorizontalHeader(header)
         header.setResizeContentsPrecision(20)
         header.setMaximumSectionSize(260)
         header.sectionClicked.connect(self._offer_roles)

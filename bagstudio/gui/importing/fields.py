@@ -7,6 +7,7 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QLineEdit, QPushButton, QWidget
 
+from bagstudio.formats.spelling import NONE, named
 from bagstudio.gui.messages import ask_path
 from bagstudio.gui.text import ElidedLabel
 
@@ -76,6 +77,7 @@ class FileField(QWidget):
     def __init__(self, option: str, title: str, *, folder: bool = False) -> None:
         super().__init__()
         self.option, self.title, self._folder = option, title, folder
+        self._guessed = False
         self.name = ElidedLabel()
         self.pick = QPushButton("Choose…", autoDefault=False)
         self.remove = QPushButton("Remove", autoDefault=False)
@@ -89,10 +91,11 @@ class FileField(QWidget):
         row.addWidget(self.remove)
 
     def show_value(self, given: str | None, guess: str | None) -> None:
-        used = given or guess
+        used = named(given or guess)
+        self._guessed = given is None
         self.name.setText(Path(used).name if used else "None")
-        self.pick.setVisible(given is None)
-        self.remove.setVisible(given is not None)
+        self.pick.setVisible(used is None)
+        self.remove.setVisible(used is not None)
 
     def take(self, path: Path) -> None:
         self.chosen.emit(self.option, str(path))
@@ -101,4 +104,4 @@ class FileField(QWidget):
         ask_path(self.window(), self.title, self.take, folder=self._folder)
 
     def _clear(self) -> None:
-        self.chosen.emit(self.option, None)
+        self.chosen.emit(self.option, NONE if self._guessed else None)
