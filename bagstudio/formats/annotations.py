@@ -7,7 +7,7 @@ import numpy as np
 
 from bagstudio.core.arrays import Array, offsets_of
 from bagstudio.core.background import IMPLICIT, find_background
-from bagstudio.core.dataset import Dataset, ImageRef
+from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import InputError
 from bagstudio.core.labels import Labels
 from bagstudio.core.progress import checkpoint, report
@@ -18,21 +18,22 @@ from bagstudio.formats.image_truth import rows_by_image
 from bagstudio.images.files import Companions
 
 
-def read_shapes(path: Path, ref: ImageRef) -> tuple[Shape, ...]:
-    """The shapes with a class in one LabelMe or GeoJSON file."""
-    return read_drawing(path, ref).shapes
-
-
 def shapes_of(dataset: Dataset) -> dict[int, tuple[Shape, ...]]:
     """The shapes behind the dataset's imported instance labels, by position in its images."""
     if dataset.recipe.shapes is None or dataset.recipe.shapes_as not in (None, "labels"):
         return {}
-    return {image: drawing.shapes for image, drawing in _drawings(dataset).items()}
+    return shapes_in(dataset, Path(dataset.recipe.shapes))
+
+
+def shapes_in(dataset: Dataset, place: Path) -> dict[int, tuple[Shape, ...]]:
+    """The shapes that a folder or a file holds for the dataset's images."""
+    return {image: drawing.shapes for image, drawing in _drawings(dataset, place).items()}
 
 
 def with_shapes(dataset: Dataset) -> Dataset:
     """The dataset with the shapes that its recipe names, in the role that it names."""
-    drawings = _drawings(dataset)
+    assert dataset.recipe.shapes is not None
+    drawings = _drawings(dataset, Path(dataset.recipe.shapes))
     outlines: list[tuple[int, Outline]] = []
     role = dataset.recipe.shapes_as or "labels"
     owner = np.full(dataset.bags.n_instances, -1)
@@ -55,9 +56,7 @@ def with_shapes(dataset: Dataset) -> Dataset:
     return _as_labels(dataset, marks, drawings)
 
 
-def _drawings(dataset: Dataset) -> dict[int, Drawing]:
-    assert dataset.recipe.shapes is not None
-    place = Path(dataset.recipe.shapes)
+def _drawings(dataset: Dataset, place: Path) -> dict[int, Drawing]:
     files, found = Companions(place, SUFFIXES), {}
     for image, ref in enumerate(dataset.images):
         report("Reading shapes", image, len(dataset.images))

@@ -107,7 +107,7 @@ def check_depth(samples: Sequence[Array], recipe: ImageOptions) -> None:
         top = max(float(scaled(sample, recipe).max()) for sample in deep)
         if not 1 / 8 < top < 2:
             raise InputError(
-                "The model was trained on 8-bit images, and these are deeper. Say which values "
+                "The earlier images were 8-bit, and these are deeper. Say which values "
                 f"are black and white, such as --intensity {_range(deep)}."
             )
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from bagstudio.core.dataset import ImageRef
 from bagstudio.core.errors import InputError
 from bagstudio.formats import annotations_files
-from bagstudio.formats.annotations import read_shapes, shapes_of
+from bagstudio.formats.annotations import shapes_of
 from tests.images.pictures import noise, read, save
 
 REF = ImageRef("a.png", None, 64, 48)
@@ -134,7 +134,8 @@ def test_odd_content_is_read_or_refused_with_a_message(tmp_path_factory, kind, p
     ):
         path.write_text(json.dumps(document))
         with suppress(InputError):
-            assert all(np.isfinite(shape.points).all() for shape in read_shapes(path, REF))
+            shapes = annotations_files.read_drawing(path, REF).shapes
+            assert all(np.isfinite(shape.points).all() for shape in shapes)
 
 
 def test_published_labelme_files_are_read(real_data):
