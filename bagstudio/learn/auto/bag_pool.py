@@ -114,24 +114,24 @@ def families(bags: Bags, references: Array, assumption: str, seed: int) -> Itera
         kernels = MatchingKernels.fit(bags[references], (1, 3, 9), seed)
         return kernels, kernel_matrices(kernels, bags)
 
-    def standard(title: str, fit: Callable[[Bags], Embedding]) -> Family:
-        return Family(title, "standard", None, partial(embedded, fit, "euclidean", (LINEAR, 1.0)))
+    def usual(fit: Callable[[Bags], Embedding]) -> Callable[[Bags], tuple[Kernels, list[Array]]]:
+        return partial(embedded, fit, "euclidean", (LINEAR, 1.0))
 
-    yield standard(SET_KERNEL, lambda bags: KernelMean.fit(bags, 384, None, seed))
-    if assumption in ("none", "concepts"):
-        yield standard(
-            "rules over concepts", lambda bags: ConceptRules.fit(bags, 32, "count", seed)
-        )
     pairs = float(bags.n_instances) * bags.sizes[references].sum()
     exact = pairs * (bags.n_features + 32) <= _MOST_PAIR_WORK and not bags.streamed
-    if not exact:
-        yield standard("closeness to landmarks", lambda bags: Closeness.fit(bags, 512, None, seed))
+    means = usual(lambda bags: KernelMean.fit(bags, 384, None, seed))
+    rules = usual(lambda bags: ConceptRules.fit(bags, 32, "count", seed))
+    closeness = usual(lambda bags: Closeness.fit(bags, 1500 if exact else 512, None, seed))
+    extremes = partial(embedded, lambda bags: Extremes(), "manhattan", (0.3, 1.0, 3.0))
+    yield Family(SET_KERNEL, "standard", None, means)
+    if assumption in ("none", "concepts"):
+        yield Family("rules over concepts", "standard", None, rules)
     scalings: dict[str, Rescaling] = {"standard": None}
     if bags.n_instances * bags.n_features <= _MOST_RESCALED:
         scalings |= {"range": _ranges(bags.X), "rank": Ranks.fit(bags.X)}
-    extremes = partial(embedded, lambda bags: Extremes(), "manhattan", (0.3, 1.0, 3.0))
     for scaling, rescaling in scalings.items():
         yield Family("bag statistics", scaling, rescaling, extremes)
+        yield Family("a MILES embedding", scaling, rescaling, closeness)
         if exact:
             yield Family("matching of instances", scaling, rescaling, matching)
 

@@ -46,12 +46,13 @@ _LUCK = 3.0
 
 @dataclass(frozen=True, eq=False)
 class _Fitted:
-    """A family's ridge fits. ``trial`` holds the held-out scores that they are judged by."""
+    """A family's ridge fits. Under "at least one", ``tested`` holds the held-out scores of each
+    once background instances have been moved between the bags."""
 
     family: Family
     kernels: Kernels
     fits: list[RidgeFit]
-    trial: list[Array]
+    tested: list[Array]
 
 
 @dataclass(kw_only=True, eq=False)
@@ -93,16 +94,25 @@ class AutoBags(BagLearner):
         rows = np.sort(np.concatenate(folds))
         wanted = targets.centred[rows]
         skills = skill(np.stack(scored)[:, rows], wanted)
-        best = int(skills.argmax())
-        trial = np.stack([*(s for f in fitted for s in f.trial), scored[best]])[:, rows]
-        usual = np.stack([*(fit.held_out for f in fitted for fit in f.fits), scored[best]])[:, rows]
+        # Doubting a known background turns the overlay over, which takes strong evidence.
+        doubted = self.background_ is None or skills.max() > 2 * skills[0] + 10 / len(rows)
+        best = int(skills.argmax()) if doubted else 0
+        members = np.stack([*(fit.held_out for f in fitted for fit in f.fits), scored[best]])[
+            :, rows
+        ]
+        allowed = np.ones(len(members), bool)
+        if self.assumption == "at-least-one":
+            tested = skill(np.stack([s for f in fitted for s in f.tested])[:, rows], wanted)
+            allowed[:-1] = tested > np.maximum(skill(members[:-1], wanted) / 4, _LUCK / len(rows))
+        weights = np.zeros(len(members))
+        weights[allowed] = stack(members[allowed], wanted)
         cuts = np.cumsum([len(f.fits) for f in fitted])
         keys = [*(f.family.key for f in fitted), _SCORER]
-        shares = zip(keys, np.split(stack(trial, wanted), cuts), strict=True)
+        shares = zip(keys, np.split(weights, cuts), strict=True)
         self.shares_: dict[str, Array] = {key: part for key, part in shares if part.any()}
-        self._calibrate(trial, usual, wanted, targets[rows])
+        self._calibrate(members[allowed], wanted, targets[rows])
         # The scorer's instances are sharper, so the set kernel's stand in only where it fails.
-        able = _SCORER in self.shares_ or skills[best] >= skill(trial[:1], wanted)[0] / 2
+        able = _SCORER in self.shares_ or skills[best] >= skill(members[:1], wanted)[0] / 2
         self.scorer_: Learner | None = None
         if able or self.assumption not in ("none", "concepts"):
             given = scorer_labels(labels, targets, scorers[best].background)
@@ -125,14 +135,16 @@ class AutoBags(BagLearner):
         return self._keep(fitted, bags, targets)
 
     def _scorers(self) -> list[Learner]:
-        """Without a background, either of two classes may be the one with witnesses; of more
-        classes, all may be."""
+        """Unless the assumption says otherwise, either of two classes may be the one with the
+        witnesses; of more classes without a background, all may be."""
         count, assumption = len(self.classes_), self.assumption
         backgrounds: list[int | None] = [self.background_]
         if assumption in ("none", "concepts"):
             assumption = "at-least-one"
-            if self.background_ is None:
-                backgrounds = [0, 1] if count == 2 else [count]
+            if count == 2 and not self.sets_:
+                backgrounds = [1, 0] if self.background_ == 1 else [0, 1]
+            elif self.background_ is None:
+                backgrounds = [count]
         method = "auto-instances" if self.assumption == "at-least-one" else "joint"
         scorer = create(method, assumption=assumption, random_state=self.random_state)
         return [replace(scorer, background=background) for background in backgrounds]
@@ -149,13 +161,13 @@ class AutoBags(BagLearner):
             report(_STAGE, number, len(pool) + 2)
             kernels, matrices = family.build(rescaled(bags, family.rescaling))
             fits = [fit_ridge(matrix, references, targets) for matrix in matrices]
-            trial = [fit.held_out for fit in fits]
+            tested = []
             if self.assumption == "at-least-one" and keys is None:
                 moved = moved or self._moved(bags, targets, kernels, fits[0])
                 after = kernel_matrices(kernels, rescaled(moved, family.rescaling))
                 changes = zip(fits, matrices, after, strict=True)
-                trial = [fit.held_out + (new - old) @ fit.weights for fit, old, new in changes]
-            fitted.append(_Fitted(family, kernels, fits, trial))
+                tested = [fit.held_out + (new - old) @ fit.weights for fit, old, new in changes]
+            fitted.append(_Fitted(family, kernels, fits, tested))
         return fitted
 
     def _moved(self, bags: Bags, targets: BagTargets, kernels: Kernels, fit: RidgeFit) -> Bags:
@@ -166,13 +178,13 @@ class AutoBags(BagLearner):
         clean = targets.values[:, self.background_] > 0
         return with_background_moved(bags, clean, np.concatenate(list(runs))[:, 0])
 
-    def _calibrate(self, trial: Array, usual: Array, wanted: Array, targets: BagTargets) -> None:
+    def _calibrate(self, members: Array, wanted: Array, targets: BagTargets) -> None:
         """The best of many members looks better than it is, so the shares are held out too."""
-        scores = np.tensordot(stack(trial, wanted), usual, 1)
+        scores = np.tensordot(stack(members, wanted), members, 1)
         if len(targets) >= 20:
             for train, test in splits(targets.strata, targets.groups, 10, self.random_state):
                 scores[test] = np.tensordot(
-                    stack(trial[:, train], wanted[train]), usual[:, test], 1
+                    stack(members[:, train], wanted[train]), members[:, test], 1
                 )
         explained = float(skill(scores[None], wanted)[0])
         evidence = len(targets) * explained / max(1 - explained, 1e-9)

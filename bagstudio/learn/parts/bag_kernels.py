@@ -25,7 +25,7 @@ def manhattan(A: Array, B: Array) -> Array:
     for row, vector in zip(out, A, strict=True):
         checkpoint()
         row[:] = np.abs(np.subtract(B, vector, out=gaps), out=gaps) @ ones
-    return out
+    return np.asarray(out)
 
 
 def divergence(A: Array, B: Array) -> Array:

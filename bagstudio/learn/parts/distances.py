@@ -129,7 +129,7 @@ def sample_evenly(bags: Bags, count: int, seed: int = 0) -> Array:
     """Like ``sample_rows``, but a small bag gives as many instances as a large one, if it can."""
     order = np.lexsort((sort_keys(bags, seed), bags.bag_of))
     turns = np.random.default_rng(seed).random(len(order)) * bags.sizes[bags.bag_of]
-    return order[smallest(turns[None], min(count, len(order)))[0]]
+    return np.asarray(order[smallest(turns[None], min(count, len(order)))[0]])
 
 
 def prototypes(data: Array | Bags, count: int, seed: int = 0, rounds: int = 8) -> Array:
