@@ -1,6 +1,6 @@
 """Which instance lies under each pixel of a raster."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -104,6 +104,9 @@ class Layout:
         """Whether the instances are points or boxes, with no outline of their own on the image."""
         return self.tile is None and self.regions is None
 
+    def only(self, kept: Array) -> "Layout":
+        return replace(self, rows=self.rows[kept], boxes=self.boxes[kept])
+
     def index(self, window: Window, priority: Array | None = None) -> Array:
         """Each pixel's instance, as a position in ``rows``, or -1.
 
@@ -113,7 +116,8 @@ class Layout:
         if self.regions is not None:
             whole = Window(0, 0, self.ref.width, self.ref.height, self.regions.shape[:2])
             rows = window.sample(self.regions, whole)
-            return np.where(rows < 0, -1, np.searchsorted(self.rows, rows)).astype(np.int32)
+            places = np.searchsorted(self.rows, rows).astype(np.int32)
+            return np.where(np.append(self.rows, -2)[places] == rows, places, -1)
         size = np.array(window.shape[::-1])
         corner = (self.boxes[:, :2] - (window.x, window.y)) * window.scale
         extent = self.boxes[:, 2:] * window.scale

@@ -23,6 +23,7 @@ class Colouring:
     ----------
     background : the class that an overlay leaves clear.
     focus : the one class that a heatmap shows, against all the others.
+    neutral : a dot or a cell that has no colour.
     """
 
     layer: Layer
@@ -34,6 +35,7 @@ class Colouring:
     focus: int | None = None
     threshold: float | None = None
     smooth: bool = False
+    neutral: str = "#808080"
 
     @property
     def style(self) -> Style:
@@ -83,6 +85,12 @@ class Colouring:
             return self.paint(self.of_instances(rows))
         return overlay.paint_codes(self.called(rows), self.colours)
 
+    def opaque(self, tints: Array) -> Array:
+        """RGBA: the tints as they look on the neutral colour."""
+        under = np.broadcast_to(overlay.solid([self.neutral])[0, :3], (1, len(tints), 3))
+        rgb = overlay.blend(under, tints[None], 1.0)[0]
+        return np.concatenate([rgb, np.full((len(rgb), 1), 255, np.uint8)], axis=1)
+
     def called(self, rows: Array | slice) -> Array:
         """Each instance's position in ``names``, or -1."""
         return self.of_instances(rows).codes(len(self.names), self.threshold)
@@ -95,10 +103,3 @@ class Colouring:
         if self.focus is None:
             return values, self.background
         return np.stack([1 - values[:, self.focus], values[:, self.focus]], axis=1), 0
-
-
-def flatten(rgba: Array, under: str) -> Array:
-    """Opaque RGBA: the colours as they look on a plain one."""
-    base = overlay.solid([under])[0]
-    rgb = overlay.blend(np.broadcast_to(base[:3], (1, len(rgba), 3)), rgba[None], 1.0)[0]
-    return np.concatenate([rgb, np.full((len(rgb), 1), 255, np.uint8)], axis=1)

@@ -42,7 +42,6 @@ _OPTIONS = {
     "truth": "Outline the truth (dashed)",
     "instances": "Outline every instance",
 }
-STALE = "Out of date: train again"
 
 
 class LayerBar(View):
@@ -74,7 +73,7 @@ class LayerBar(View):
         self._release = _KeyRelease(self)
         shortcut(self, "Hide the overlay while held", ["H"], self._hold).setAutoRepeat(False)
         shortcut(self, "Next overlay layer", ["O"], self._cycle)
-        self.follow(self.display.restyled)
+        self.follow(self.display.restyled, session.training.changed)
 
     def _options_menu(self) -> QMenu:
         page = QWidget()
@@ -95,7 +94,12 @@ class LayerBar(View):
     def refresh(self) -> None:
         session, display, look = self.session, self.display, self.display.look
         dataset, prediction = session.dataset, session.prediction
-        self.stale.setText(STALE if session.stale else "")
+        coming = session.training.live and not (
+            session.training.problem or session.training.why_not()
+        )
+        self.stale.setText(
+            f"Out of date: {'updating…' if coming else 'train again'}" * session.stale
+        )
         offered: list[tuple[Layer, str | None]] = [(layer, None) for layer in display.offered()]
         if prediction is not None and offered[0][0] == "heatmap" and len(prediction.classes) > 2:
             names = [name for name in prediction.classes if name != prediction.background]
@@ -193,9 +197,14 @@ class OverlayBar(View):
         display, threshold = self.display, self.session.thresholds.instance
         # The selection takes the sliders' place: a row of its own would move the view mid-click.
         selecting = len(self.session.selected_instances) > 0
-        self._fading.setVisible(self._pictures and not selecting)
-        self._cutting.setVisible(not selecting)
-        self.selection.setVisible(selecting)
+        shown = {
+            self._fading: self._pictures and not selecting,
+            self._cutting: not selecting,
+            self.selection: selecting,
+        }
+        # Hiding comes first: all three at once would widen the window.
+        for widget in sorted(shown, key=shown.__getitem__):
+            widget.setVisible(shown[widget])
         for slider, value in ((self.opacity, display.look.opacity), (self.threshold, threshold)):
             with QSignalBlocker(slider):
                 slider.setValue(round(100 * (value or 0)))

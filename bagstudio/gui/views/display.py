@@ -7,6 +7,7 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from bagstudio.core.arrays import Array
+from bagstudio.gui import theme
 from bagstudio.gui.session import Session
 from bagstudio.gui.views.colouring import Colouring, Layer
 
@@ -50,6 +51,7 @@ class Display(QObject):
         session.project_changed.connect(self._restore)
         session.dataset_changed.connect(self._forget)
         session.labels_changed.connect(self._forget)
+        theme.watcher().changed.connect(self._forget)
         session.classes_changed.connect(self._forget)
         session.prediction_changed.connect(self._forget)
 
@@ -130,7 +132,9 @@ class Display(QObject):
         self.recoloured.emit()
 
     def _coded(self, layer: Layer, names: tuple[str, ...], codes: Array | None) -> Colouring:
-        return Colouring(layer, names, tuple(map(self.session.colour, names)), codes=codes)
+        neutral = "#596070" if theme.current().dark else "#b9bfca"
+        colours = tuple(map(self.session.colour, names))
+        return Colouring(layer, names, colours, codes=codes, neutral=neutral)
 
     def _build(self, layer: Layer) -> Colouring:
         session, dataset = self.session, self.session.dataset

@@ -7,8 +7,7 @@ import numpy as np
 from PIL import Image
 
 from bagstudio.core.arrays import Array
-from bagstudio.gui.views.colouring import Colouring, flatten
-from bagstudio.gui.views.pictures import NEUTRAL
+from bagstudio.gui.views.colouring import Colouring
 from bagstudio.images.overlay import solid
 from bagstudio.images.overlay_geometry import Window
 
@@ -29,7 +28,7 @@ class Cloud:
 
     @cached_property
     def fills(self) -> Array:
-        return flatten(self.tints, NEUTRAL).view(np.uint32).ravel()
+        return self.colouring.opaque(self.tints).view(np.uint32).ravel()
 
     @cached_property
     def stack(self) -> tuple[Array, Array, Array]:
@@ -64,11 +63,11 @@ def draw(
     for rows, ink, width in ((outlined, outline, 1.5), (selected, accent, 2.0)):
         rows = rows[_inside(*cloud.xy[rows].T, window)]
         # A few points of a crowd are hard to find, so they are drawn as if they were alone.
-        inner = max(radius, 3 * line) if len(rows) < 500 else radius
+        inner = max(radius + line / 2, 3 * line) if len(rows) < 500 else radius
         ring = inner + (width * line if len(rows) <= _ROUND else 0)
         x, y = cloud.xy[rows].T
         if len(rows) <= _ROUND:
-            raster.stamp(x, y, [(ring, ink), (inner, cloud.fills[rows])])
+            raster.stamp(x, y, [(ring + line, paper), (ring, ink), (inner, cloud.fills[rows])])
         elif ink == accent:
             raster.stamp(x, y, [(ring, ink)])
     return raster.rgb()

@@ -21,6 +21,8 @@ class FrameSheets:
 
     def __init__(self, display: Display) -> None:
         self._display = display
+        self.key: list[str] = []
+        """What the marks of the last frame mean."""
         self._made: dict[str, tuple[object, Hashable, QImage | None]] = {}
 
     def of(self, frame: Frame, scale: float, unit: int) -> list[Sheet]:
@@ -39,6 +41,7 @@ class FrameSheets:
             opacity = display.opacity**0.25 if shown.style == "outlines" else display.opacity
             layers.append((self._layer("overlay", frame.shading, key, paint), opacity, True))
         marks = self._marks(frame, plain=colouring is None)
+        self.key = marks.key
         marked = self._layer("marks", frame.index, marks, partial(marks.paint, frame.index, unit))
         layers.append((marked, 0.0 if look.hidden else 1.0, True))
         return [Sheet(image, rect, *style) for image, *style in layers if image is not None]
@@ -72,6 +75,7 @@ class FrameSheets:
             (dataset.bags.bag_of[rows] != session.current_bag).tobytes(),
             np.isin(rows, session.selected_instances).tobytes(),
             look.instances or (loose and layout.ref.path is not None),
+            not layout.separate,
             theme.current().accent,
         )
 

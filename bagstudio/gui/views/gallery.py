@@ -159,7 +159,7 @@ class TopCards(_CardView):
         self.cards.clicked.connect(self._go)
         self.cards.activated.connect(self._go)
         self.show_thumbnails(Thumbnails(session, 80, self, "instance"))
-        self._loader = Loader(self)
+        self._loader = Loader(self, limit=1)
         self._loader.done.connect(self._receive)
 
     def forget(self) -> None:

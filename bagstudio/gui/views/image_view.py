@@ -49,6 +49,9 @@ class ImageView(PlaneView):
         tools.shortcut(self.canvas, "Larger brush", ["]"], self._grow_brush)
 
     def forget(self) -> None:
+        dataset = self.session.dataset
+        if dataset is None or self._ref not in dataset.images[self.image :][:1]:
+            self.image = -1
         self.frame = self._sought = None
         self._frames.forget()
         self.filmstrip.show_images([])
@@ -77,7 +80,11 @@ class ImageView(PlaneView):
             canvas.show_sheets([], str(frame or "Loading…"))
             return
         self._show_sought(self.frame)
-        canvas.show_sheets(self._sheets(dataset, self.frame))
+        sheets, key = self._sheets(dataset, self.frame)
+        canvas.show_sheets(sheets)
+        if self.tools.tool is tools.MOVE:
+            place = f"{ref.name} ({images.index(self.image) + 1} of {len(images)})"
+            canvas.caption = " · ".join([place, *key] if len(images) > 1 else key)
         canvas.tags = self._tags(self.frame)
         if self.frame.shows(colouring):
             ahead = [(n, self._side(dataset.images[n])) for n in self._upcoming(dataset, images)]
@@ -111,7 +118,8 @@ class ImageView(PlaneView):
         scale = min(across / ref.width, down / ref.height) * self.devicePixelRatioF()
         return int(np.clip(round(max(ref.width, ref.height) * scale), 16, _MAX_SIDE))
 
-    def _sheets(self, dataset: Dataset, whole: Frame) -> list[Sheet]:
+    def _sheets(self, dataset: Dataset, whole: Frame) -> tuple[list[Sheet], list[str]]:
+        """The layers for what is in sight, and what their marks mean."""
         canvas, ref, ratio = self.canvas, whole.layout.ref, self.devicePixelRatioF()
         seen = canvas.visible.intersected(QRectF(0, 0, ref.width, ref.height))
         box = seen.toAlignedRect()
@@ -120,8 +128,8 @@ class ImageView(PlaneView):
         detail = self._frames.detail(dataset, whole, region, scale, self.display.over_images())
         sheets = [] if detail is None else self._detail.of(detail, canvas.scale, round(ratio))
         if sheets and sheets[0].rect.contains(seen):
-            return sheets
-        return self._whole.of(whole, canvas.scale, round(ratio)) + sheets
+            return sheets, self._detail.key
+        return self._whole.of(whole, canvas.scale, round(ratio)) + sheets, self._whole.key
 
     def _tags(self, frame: Frame) -> list[tuple[QRectF, str]]:
         """The classes of a few separate objects, in words: many colours are hard to tell apart."""
@@ -176,8 +184,6 @@ class ImageView(PlaneView):
             lines.insert(0, f"Painting “{name}”" if name else "Add a class to paint with")
         elif tool is tools.ERASER:
             ink = "#ffffff"
-        elif len(images := self.filmstrip.images) > 1 and self._ref and self.image in images:
-            lines.insert(0, f"{self._ref.name} ({images.index(self.image) + 1} of {len(images)})")
         self.canvas.ink, self.canvas.caption = QColor(ink), " · ".join(lines)
 
     def _shrink_brush(self) -> None:

@@ -8,7 +8,6 @@ from bagstudio.gui.session import Session
 from bagstudio.gui.text import tooltip
 from bagstudio.gui.views.cards import Line
 from bagstudio.gui.views.colouring import Colouring
-from bagstudio.gui.views.pictures import NEUTRAL
 from bagstudio.gui.views.view import View
 from bagstudio.images.overlay import UNCERTAIN
 
@@ -28,7 +27,7 @@ class Legend(View):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.title = ""
+        self.title = self._neutral = ""
         self._ramp: tuple[str, str, str] | None = None
         self.on_pictures = True
         """Whether low values leave a picture clear, and not a dot or a cell grey."""
@@ -41,6 +40,7 @@ class Legend(View):
         if self.session.dataset is None:
             return
         colouring = self.display.colouring()
+        self._neutral = colouring.neutral
         self.title, self._ramp, self._cut = _TITLES.get(colouring.layer, ""), None, 0.0
         self._swatches = [
             Line(*pair) for pair in zip(colouring.names, colouring.colours, strict=True)
@@ -50,7 +50,7 @@ class Legend(View):
         elif colouring.layer == "uncertainty":
             self._ramp, self._swatches = ("sure", UNCERTAIN, "a toss-up"), []
         elif colouring.layer == "labels":
-            self._swatches.append(Line("no label", NEUTRAL, muted=True))
+            self._swatches.append(Line("no class", self._neutral, muted=True))
         words = ": ".join(filter(None, [self.title, ", ".join(s.text for s in self._swatches)]))
         self.setAccessibleDescription(words)
         self.setToolTip(tooltip(words))
@@ -108,7 +108,7 @@ class Legend(View):
         gradient = QLinearGradient(area.topLeft(), area.topRight())
         gradient.setStops([(0.0, clear), (1.0, full)])
         if not self.on_pictures:
-            painter.fillRect(area, QColor(NEUTRAL))
+            painter.fillRect(area, QColor(self._neutral))
         painter.fillRect(area.adjusted(round(self._cut * area.width()), 0, 0, 0), gradient)
         painter.setPen(QColor(theme.current().border))
         painter.setBrush(Qt.BrushStyle.NoBrush)

@@ -14,10 +14,11 @@ class Marks:
 
     Parameters
     ----------
-    labels : int32 positions in ``colours``, or -1; they are hatched.
+    labels : int32 positions in ``colours``, or -1.
     truth : int32, -1 for the background; it gets a dashed outline.
-    elsewhere : whether an instance belongs to another bag; those are dimmed.
+    elsewhere : whether an instance belongs to another bag; then all but this bag is dimmed.
     grid : whether to outline every instance.
+    hatch : whether to hatch inside the labels' rims, which would hide a separate object.
     """
 
     colours: tuple[str, ...]
@@ -26,14 +27,29 @@ class Marks:
     elsewhere: bytes
     selected: bytes
     grid: bool
+    hatch: bool
     accent: str
+
+    @property
+    def key(self) -> list[str]:
+        """What the marks in use mean."""
+        labels, truth, elsewhere, _ = self._arrays
+        meanings = {
+            f"{'Hatched' if self.hatch else 'Framed'}: your labels": labels >= 0,
+            "Dashed: truth": truth >= 0,
+            "Dimmed: outside this bag": elsewhere,
+        }
+        return [meaning for meaning, marked in meanings.items() if marked.any()]
+
+    @property
+    def _arrays(self) -> list[Array]:
+        codes = [np.frombuffer(part, np.int32) for part in (self.labels, self.truth)]
+        return [*codes, *(np.frombuffer(part, bool) for part in (self.elsewhere, self.selected))]
 
     def paint(self, index: Array, unit: int = 1) -> Array | None:
         """RGBA for the raster of ``Layout.index``, with lines of ``unit`` pixels; None if blank."""
-        labels, truth = (np.frombuffer(codes, np.int32) for codes in (self.labels, self.truth))
-        elsewhere, selected = (np.frombuffer(f, bool) for f in (self.elsewhere, self.selected))
-        used = (labels >= 0).any(), (truth >= 0).any(), elsewhere.any(), selected.any()
-        if not (self.grid or any(used)):
+        labels, truth, elsewhere, selected = self._arrays
+        if not (self.grid or self.key or selected.any()):
             return None
         fixed = solid(["#ffffff", "#000000", self.accent, "#000000", "#ffffff"])
         table = np.concatenate([fixed, solid(self.colours), solid(self.colours)])
@@ -47,19 +63,21 @@ class Marks:
 
         if self.grid:
             out[rims(index, 1) >= 0] = faint
-        if used[2]:
+        if elsewhere.any():
             own = spread(np.where(elsewhere, 1, 0))
-            out[own == 1] = dim
+            out[own != 0] = dim
             out[rims(own, 2 * unit) == 0] = accent
-        if used[0]:
+        if (labels >= 0).any():
             codes = spread(labels)
-            hatched = _stripes(index.shape, 2 * unit, 10 * unit) | (rims(codes, 3 * unit) >= 0)
+            hatched = rims(codes, 4 * unit) >= 0
+            if self.hatch:
+                hatched |= _stripes(index.shape, 2 * unit, 10 * unit)
             np.copyto(out, codes + np.where(hatched, *np.int16([first, washed])), where=codes >= 0)
             out[rims(codes, unit) >= 0] = white
-        if used[1]:
+        if (truth >= 0).any():
             rim = rims(spread(truth), 2 * unit) >= 0
             out[rim] = np.where(_stripes(index.shape, 5 * unit, 10 * unit)[rim], white, black)
-        if used[3]:
+        if selected.any():
             chosen = spread(np.where(selected, 0, -1))
             out[rims(chosen, 4 * unit) == 0] = white
             out[rims(chosen, 3 * unit) == 0] = accent

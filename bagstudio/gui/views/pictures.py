@@ -7,14 +7,12 @@ from PIL import Image
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import Dataset
-from bagstudio.gui.views.colouring import Colouring, flatten
+from bagstudio.gui.views.colouring import Colouring
 from bagstudio.images import overlay
 from bagstudio.images.overlay import Shading
 from bagstudio.images.overlay_geometry import Layout, Region, Window
 from bagstudio.images.pixels import display
 
-NEUTRAL = "#aeb4bf"
-"""An instance that has no colour; it shows on the light and on the dark canvas."""
 _PAPER = "#f4f5f7"
 _WAFFLE_CELLS = 144
 
@@ -92,7 +90,9 @@ def bag_frames(dataset: Dataset, bag: int, side: int) -> list[Frame]:
         own = (layout.rows >= rows.start) & (layout.rows < rows.stop)
         ref = layout.ref
         region = None if own.all() else around(layout.boxes[own], 0, ref.width, ref.height)
-        frames.append(load_frame(dataset, layout, region, side // (1 + (len(images) > 1))))
+        frames.append(
+            load_frame(dataset, layout.only(own), region, side // (1 + (len(images) > 1)))
+        )
     return frames
 
 
@@ -100,13 +100,12 @@ def instance_frame(dataset: Dataset, row: int, side: int) -> Frame:
     """An instance in its surroundings, with its outline drawn into the pixels."""
     assert dataset.bags.frames is not None
     layout = Layout.of(dataset, int(dataset.bags.frames[row]))
-    place = int(np.searchsorted(layout.rows, row))
-    box, ref = layout.boxes[place : place + 1], layout.ref
-    region = around(box, 1.5 * box[0, 2:].max(), ref.width, ref.height)
-    frame = load_frame(dataset, layout, region, side)
+    alone, ref = layout.only(layout.rows == row), layout.ref
+    region = around(alone.boxes, 1.5 * alone.boxes[0, 2:].max(), ref.width, ref.height)
+    frame = load_frame(dataset, alone, region, side)
     if len(layout.rows) == 1:
         return frame
-    pixels, own = _fitted(frame).copy(), np.where(frame.index == place, 0, -1)
+    pixels, own = _fitted(frame).copy(), frame.index
     pixels[overlay.rims(own, 2) == 0] = 20
     pixels[overlay.rims(own, 1) == 0] = 255
     return replace(frame, pixels=pixels)
@@ -133,8 +132,8 @@ def compose(frames: list[Frame], colouring: Colouring | None, opacity: float) ->
 def waffle(colouring: Colouring, rows: slice, side: int) -> Array:
     """RGBA: a square for each instance of a bag, sorted by colour; of a large bag, evenly many."""
     tints = colouring.tint(rows)
-    order = np.lexsort((-tints[:, 3].astype(int), tints[:, :3].sum(axis=1) * (tints[:, 3] > 127)))
-    order = order[np.argsort(tints[order, 3] <= 127, kind="stable")]
+    colour, alpha = tints[:, :3] @ (1 << 16, 1 << 8, 1), tints[:, 3].astype(int)
+    order = np.lexsort((-alpha, np.where(alpha > 127, colour, 1 << 24)))
     shown = np.linspace(0, len(order) - 1, min(len(order), _WAFFLE_CELLS)).round().astype(int)
     across = max(3, int(np.ceil(np.sqrt(len(shown)))))
     pitch = max(side // across, 1)
@@ -144,7 +143,7 @@ def waffle(colouring: Colouring, rows: slice, side: int) -> Array:
     index[gap[:, None] | gap | (index >= len(shown))] = -1
     used = -(-len(shown) // across) * pitch
     index = index[:used, : len(shown) * pitch]
-    return overlay.look_up(flatten(tints[order[shown]], NEUTRAL), index)
+    return overlay.look_up(colouring.opaque(tints[order[shown]]), index)
 
 
 def _fitted(frame: Frame) -> Array:

@@ -1,7 +1,7 @@
 """All the instances on a plane, coloured like the overlay."""
 
+from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from PySide6.QtCore import QMarginsF, QPointF, QRectF
@@ -11,6 +11,7 @@ from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.shapes import Shape
 from bagstudio.gui import theme
+from bagstudio.gui.jobs.lanes import Job
 from bagstudio.gui.session import Session
 from bagstudio.gui.text import count, tooltip
 from bagstudio.gui.views import dots, tools
@@ -19,11 +20,9 @@ from bagstudio.gui.views.loader import Loader
 from bagstudio.gui.views.plane import PlaneView
 from bagstudio.gui.views.thumbnails import to_image
 from bagstudio.images.overlay_geometry import Window
+from bagstudio.workflow.projection import Method, Projection, project
 
-if TYPE_CHECKING:
-    from bagstudio.workflow.projection import Method, Projection
-
-_METHODS: "dict[Method, str]" = {"pca": "PCA", "tsne": "t-SNE"}
+_METHODS: dict[Method, str] = {"pca": "PCA", "tsne": "t-SNE"}
 
 
 class ScatterView(PlaneView):
@@ -35,7 +34,7 @@ class ScatterView(PlaneView):
         self.xy: Array | None = None
         self._dataset: Dataset | None = None
         self._projections: dict[Method, Projection | str] = {}
-        self._job: Any = None
+        self._job: Job | None = None
         self._cloud: dots.Cloud | None = None
         self._wanted: tuple[object, ...] = ()
         self._drawing: tuple[Array, QRectF] | None = None
@@ -46,9 +45,10 @@ class ScatterView(PlaneView):
         self.method.setToolTip(
             tooltip("PCA is quick. t-SNE takes longer, and shows clusters better.")
         )
-        self.method.currentIndexChanged.connect(self._switch)
+        self.method.activated.connect(self._switch)
         self.canvas.paper, self.canvas.max_scale = True, 1e5
         self.canvas.double_clicked.connect(self._open)
+        session.project_changed.connect(self._start_over)
         self.follow(session.encoded_changed)
 
     def forget(self) -> None:
@@ -57,7 +57,7 @@ class ScatterView(PlaneView):
         places = _places(before, self._dataset)
         self._stop()
         self._projections = {
-            method: type(made)(made.xy[places], made.caption)
+            method: replace(made, xy=made.xy[places])
             for method, made in self._projections.items()
             if places is not None and not isinstance(made, str)
         }
@@ -92,13 +92,14 @@ class ScatterView(PlaneView):
         return np.flatnonzero([] if self.xy is None else shape.contains(self.xy))
 
     @property
-    def _method(self) -> "Method":
+    def _method(self) -> Method:
         return list(_METHODS)[self.method.currentIndex()]
+
+    def _start_over(self) -> None:
+        self._dataset = None
 
     def _order(self, dataset: Dataset) -> str:
         """Have the points placed, and say what is being waited for."""
-        from bagstudio.workflow.projection import project
-
         if missing := int((~self.session.encoded).sum()):
             return (
                 f"The scatter appears once the images are encoded: {count(missing, 'bag')} to go."
@@ -116,13 +117,13 @@ class ScatterView(PlaneView):
             )
         return f"Placing {count(dataset.bags.n_instances, 'instance')}…"
 
-    def _placed(self, made: "Projection | str") -> None:
+    def _placed(self, made: Projection | str) -> None:
         self._job, self._projections[self._method] = None, made
         self.outdate()
 
     def _cancelled(self) -> None:
         if self._job is not None:
-            self._placed("Cancelled. Choose the other projection, or this one again after it.")
+            self._placed("Cancelled. Choose a projection at the top right to try again.")
 
     def _stop(self) -> None:
         job, self._job = self._job, None

@@ -10,8 +10,6 @@ from bagstudio.gui import theme
 from bagstudio.gui.session import Session
 from bagstudio.gui.text import tooltip
 from bagstudio.gui.views import wording
-from bagstudio.gui.views.colouring import flatten
-from bagstudio.gui.views.pictures import NEUTRAL
 from bagstudio.gui.views.thumbnails import to_image
 from bagstudio.gui.views.view import View
 from bagstudio.images.overlay import paint_codes
@@ -50,9 +48,10 @@ class Strip(View):
         rows = dataset.bags.rows(session.current_bag)
         self._rows = np.arange(rows.start, rows.stop)
         selected = np.isin(self._rows, session.selected_instances)
-        tints, labels = (c.tint(rows) for c in (self.display.colouring(), self.display.painted()))
+        colouring = self.display.colouring()
+        tints, labels = colouring.tint(rows), self.display.painted().tint(rows)
         chosen = paint_codes(np.where(selected, 0, -1), [theme.current().accent])
-        bands = flatten(self._reduced(tints), NEUTRAL), self._reduced(labels), self._reduced(chosen)
+        bands = colouring.opaque(self._reduced(tints)), self._reduced(labels), self._reduced(chosen)
         self._bands = [to_image(band[None]) for band in bands]
         self.update()
 

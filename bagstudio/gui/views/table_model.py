@@ -1,8 +1,7 @@
 """Instances as the rows of a table. Features are read, and rows sorted, off the window's thread."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -21,6 +20,7 @@ from bagstudio.gui.views.loader import Loader, Recent
 
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
+_DISPLAY = Role.DisplayRole.value
 _PAGE = 64
 _BLOCK_CELLS = 4 << 20
 
@@ -39,6 +39,12 @@ class Field:
     feature: int | None = None
     colours: tuple[str, ...] = ()
     tip: str = ""
+    categorical: bool = False
+
+    @cached_property
+    def numeric(self) -> bool:
+        raw = self.feature is not None and not self.categorical
+        return raw or isinstance(self.cells, np.ndarray)
 
 
 def fields_of(display: Display) -> list[Field]:
@@ -73,7 +79,8 @@ def fields_of(display: Display) -> list[Field]:
         fields += [Field(name, dataset.bags.boxes[:, axis]) for axis, name in enumerate("xy")]
     fields += [Field(name, cells) for name, cells in dataset.extras.items()]
     if dataset.recipe.encoder is None:
-        fields += [Field(column.name, feature=n) for n, column in enumerate(dataset.columns)]
+        for place, column in enumerate(dataset.columns):
+            fields.append(Field(column.name, feature=place, categorical=column.kind != "number"))
     return fields
 
 
@@ -145,10 +152,9 @@ class InstanceModel(QAbstractTableModel):
         return field.title if role == Role.DisplayRole else None
 
     def data(self, index: Index, role: int = 0) -> Any:
-        answer: Callable[[InstanceModel, Field, int], Any] | None = _ANSWERS.get(role)
-        return answer and answer(self, self.fields[index.column()], index.row())
+        return self.text(self.fields[index.column()], index.row()) if role == _DISPLAY else None
 
-    def _text(self, field: Field, place: int) -> str:
+    def text(self, field: Field, place: int) -> str:
         assert self.dataset is not None
         row, cells = int(self.rows[place]), field.cells
         if field.feature is not None:
@@ -164,7 +170,7 @@ class InstanceModel(QAbstractTableModel):
             return ""
         return f"{cells[row]:.2f}" if field.colours else _number(cells[row])
 
-    def _tint(self, field: Field, place: int) -> QColor | None:
+    def tint(self, field: Field, place: int) -> QColor | None:
         cells = field.cells
         if not field.colours or cells is None or not self.tinted:
             return None
@@ -179,13 +185,6 @@ class InstanceModel(QAbstractTableModel):
         # Stronger than this, and the text could not be read on every class's colour.
         colour.setAlphaF(strength * (0.55 if theme.current().dark else 0.7))
         return colour
-
-    def _alignment(self, field: Field, place: int) -> Qt.AlignmentFlag | None:
-        assert self.dataset is not None
-        numeric = isinstance(field.cells, np.ndarray)
-        if field.feature is not None:
-            numeric = self.dataset.columns[field.feature].kind == "number"
-        return Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter if numeric else None
 
     def _feature(self, place: int, feature: int) -> Any:
         assert self.dataset is not None
@@ -205,13 +204,6 @@ class InstanceModel(QAbstractTableModel):
 
     def _changed(self, first: int, last: int) -> None:
         self.dataChanged.emit(self.index(first, 0), self.index(last, len(self.fields) - 1))
-
-
-_ANSWERS: dict[int, Callable[[InstanceModel, Field, int], Any]] = {
-    Role.DisplayRole: InstanceModel._text,
-    Role.BackgroundRole: InstanceModel._tint,
-    Role.TextAlignmentRole: InstanceModel._alignment,
-}
 
 
 def _number(value: Any) -> str:

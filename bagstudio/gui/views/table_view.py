@@ -4,24 +4,59 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QItemSelectionModel, QModelIndex, Qt
-from PySide6.QtWidgets import QComboBox, QHBoxLayout, QHeaderView, QTableView, QVBoxLayout
+from PySide6.QtGui import QColor, QPainter
+from PySide6.QtWidgets import (
+    QComboBox,
+    QHBoxLayout,
+    QHeaderView,
+    QStyle,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QTableView,
+    QVBoxLayout,
+)
 
 from bagstudio.core.arrays import Array, select_runs
 from bagstudio.core.errors import BagstudioError
+from bagstudio.gui import theme
 from bagstudio.gui.session import Session
 from bagstudio.gui.text import ElidedLabel, count
 from bagstudio.gui.views.loader import Loader
 from bagstudio.gui.views.ranges import selected_rows, selection_of
-from bagstudio.gui.views.table_model import Field, InstanceModel, fields_of, sorted_rows
+from bagstudio.gui.views.table_model import Field, Index, InstanceModel, fields_of, sorted_rows
 from bagstudio.gui.views.view import View
 
 _SELECTED, _ALL = range(2)
 # Qt tests every range of a selection for each cell that it paints.
 _MAX_RANGES = 2000
+_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine
+_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+_SELECTED_CELL = QStyle.StateFlag.State_Selected
+
+
+class _Cells(QStyledItemDelegate):
+    """Qt's own delegate asks Python seven questions a cell, too many to scroll smoothly."""
+
+    def __init__(self, model: InstanceModel) -> None:
+        super().__init__(model)
+        self._model = model
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        model, place, area = self._model, index.row(), option.rect
+        field = model.fields[index.column()]
+        if _SELECTED_CELL in option.state:
+            painter.fillRect(area, QColor(theme.current().accent_soft))
+        if (tint := model.tint(field, place)) is not None:
+            painter.fillRect(area, tint)
+        text = model.text(field, place)
+        area = area.adjusted(6, 0, -6, 0)
+        if not field.numeric:
+            text = option.fontMetrics.elidedText(text, Qt.TextElideMode.ElideMiddle, area.width())
+        painter.drawText(area, _RIGHT if field.numeric else _LEFT, text)
 
 
 class TableView(View):
-    """Rows keep their order when a new prediction arrives, so that none moves under the pointer."""
+    """A new prediction sorts the rows again, but not while the user has some selected."""
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -31,6 +66,7 @@ class TableView(View):
         self._hint = ElidedLabel("", "muted")
         self._sorting: tuple[str, bool] | None = None
         self._asked: tuple[object, ...] = ()
+        self._basis: object = None
         self._rows: Array = self.model.rows
         self._following = self._seeking = False
         self._loader = Loader(self, limit=1)
@@ -54,6 +90,7 @@ class TableView(View):
     def _set_up_table(self) -> None:
         table = self.table
         table.setModel(self.model)
+        table.setItemDelegate(_Cells(self.model))
         table.setProperty("role", "flat")
         table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         table.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
@@ -83,7 +120,11 @@ class TableView(View):
         if self._sorting is not None and self._sorting[0] not in titles:
             self._sorting = None
         bags = session.listed_bags if self.scope.currentIndex() == _ALL else session.selected_bags
-        if (asked := (session.structure, bags.tobytes(), self._sorting)) != self._asked:
+        if not len(session.selected_instances):
+            self._basis = self.display.colouring()
+        changing = self._sorting is not None and fields[titles.index(self._sorting[0])].colours
+        asked = session.structure, bags.tobytes(), self._sorting, self._basis if changing else None
+        if asked != self._asked:
             self._asked, rows = asked, select_runs(dataset.bags.offsets, bags)[0]
             if self._sorting is None:
                 self._rows = rows

@@ -25,7 +25,7 @@ class Verdict(View):
         self.setAccessibleName("This bag")
         self.setFixedWidth(self.fontMetrics().horizontalAdvance("Trained on this bag") + 62)
         self.name, self.size_note = ElidedLabel("", "heading"), ElidedLabel("", "muted")
-        self.given = label(wrap=True)
+        self.given, self.call_title = label(wrap=True), label("Prediction for the bag", "muted")
         self.call, self.sureness = Swatched(), label(wrap=True)
         self.status, self.unusual = label("", "muted", wrap=True), label("", "warning", wrap=True)
         self.shares_title, self.shares = label("", "muted", wrap=True), Shares()
@@ -40,7 +40,7 @@ class Verdict(View):
         column.setSpacing(2)
         for section in (
             (self.name, self.size_note, self.given),
-            (label("Prediction for the bag", "muted"), self.call, self.sureness),
+            (self.call_title, self.call, self.sureness),
             (self.shares_title, self.shares),
             (self.status, self.unusual),
         ):
@@ -78,6 +78,7 @@ class Verdict(View):
         if prediction is None:
             waiting = "It follows once this bag is encoded and the model has seen it."
             self.call.show_line(None)
+            self.call_title.show()
             self.sureness.setText(waiting if session.prediction else "None yet: label and train.")
             self.shares.show_shares([])
             for text in (self.shares_title, self.status, self.unusual):
@@ -92,15 +93,18 @@ class Verdict(View):
         line, sureness = wording.call_line(session, bag)
         if (called := int(prediction.bag_calls[bag].sum())) > 1:
             line, sureness = Line(f"{called} classes", muted=line.muted), f"{line.text}\n{sureness}"
-        self.call.show_line(line)
-        self.sureness.setText(sureness)
+        worded = not wording.only_shares(session, bag)
+        self.call.show_line(line if worded else None)
+        self.sureness.setText(sureness if worded else "")
+        self.call_title.setVisible(worded)
         shares, several = [], dataset.bags.sizes[bag] > 1
         if prediction.shares is not None and prediction.assigned is None and several:
             for code in np.argsort(-prediction.shares[bag], kind="stable"):
                 name = prediction.classes[code]
                 shares.append((name, session.colour(name), float(prediction.shares[bag, code])))
         self.shares.show_shares(shares)
-        self.shares_title.setText(f"Share of {wording.whole(dataset)}" if shares else "")
+        title = f"{'Share' if worded else 'Predicted share'} of {wording.whole(dataset)}"
+        self.shares_title.setText(title if shares else "")
         self.status.setText(self._status(prediction, bag))
         unlike = "Unlike anything that the model was trained on: check it yourself."
         self.unusual.setText(unlike if prediction.unusual[bag] else "")
