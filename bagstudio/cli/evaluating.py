@@ -39,12 +39,12 @@ def evaluate(
 ) -> None:
     """Score on held-out bags. With -o, write the held-out predictions, the folds and a report."""
     from bagstudio.evaluate.crossval import cross_validate, score_model
-    from bagstudio.evaluate.evaluation import score_table
     from bagstudio.evaluate.stability import stability
     from bagstudio.export.destination import Destination
     from bagstudio.export.registry import export, export_ids
     from bagstudio.export.results import Results
     from bagstudio.model.file import load_model
+    from bagstudio.model.summary import score_table
     from bagstudio.workflow.apply import read_for
     from bagstudio.workflow.command import quoted
     from bagstudio.workflow.describe import conflict_notes
@@ -104,11 +104,11 @@ def compare(
     options: dict[str, Any],
 ) -> None:
     """Score several methods, or kinds of label, on the same folds."""
-    from bagstudio.evaluate.evaluation import interval_text, title
     from bagstudio.evaluate.splitting import Protocol
     from bagstudio.evaluate.study import study_labels
     from bagstudio.export.comparison import write_comparison, write_study
     from bagstudio.export.destination import Destination
+    from bagstudio.model.summary import interval_text, title
     from bagstudio.workflow.open import open_data, with_features
     from bagstudio.workflow.training import Request, compare_opened, prepared
 

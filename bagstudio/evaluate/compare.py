@@ -12,12 +12,12 @@ from bagstudio.core.labels import Kind
 from bagstudio.core.parallel import run_all
 from bagstudio.core.settings import Settings
 from bagstudio.evaluate.crossval import checked_splits, run_splits
-from bagstudio.evaluate.evaluation import title
 from bagstudio.evaluate.resample import Score
 from bagstudio.evaluate.splitting import Protocol, Split
 from bagstudio.learn.advice import scenario_id
 from bagstudio.learn.registry import learner_class, list_methods
 from bagstudio.model.model import settings_for
+from bagstudio.model.summary import title
 
 
 @dataclass(frozen=True)

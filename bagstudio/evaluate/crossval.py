@@ -14,10 +14,11 @@ from bagstudio.core.parallel import run_all
 from bagstudio.core.prediction import Prediction, Status
 from bagstudio.core.settings import Settings
 from bagstudio.evaluate.evaluation import Evaluation
-from bagstudio.evaluate.scores import NAMES, mean_level, score_trial
+from bagstudio.evaluate.scores import mean_level, score_trial
 from bagstudio.evaluate.splitting import Protocol, Split, make_splits
 from bagstudio.evaluate.trial import Trial
 from bagstudio.model.model import Model, require_labels, settings_for
+from bagstudio.model.summary import NAMES
 
 Teacher = Callable[[Dataset], Labels]
 

@@ -68,10 +68,16 @@ def charts(trial: Trial, level: str) -> list[Chart]:
 def learning_chart(curve: Sequence[tuple[int, float]], title: str) -> Chart:
     """Scores against the number of labels, on axes that fit them."""
     counts, scores = np.array(curve, float).T
-    low, most = min(np.floor(scores.min() * 10) / 10, 0.9), int(counts.max())
-    series = Series("", counts / most, (scores - low) / (1 - low))
+    (up, y_ticks), most = score_axis(scores), int(counts.max())
     x_ticks = tuple((n / most, f"{n:,}") for n in (0, most // 2, most))
-    return Chart(title, "Labels", "", [series], "both", False, x_ticks, ((0, f"{low:g}"), (1, "1")))
+    series = Series("", counts / most, up)
+    return Chart(title, "Labels", "", [series], "both", False, x_ticks, y_ticks)
+
+
+def score_axis(scores: Array) -> tuple[Array, tuple[tuple[float, str], ...]]:
+    """The scores' places on an axis that runs from just under the lowest to 1, and its ticks."""
+    low = np.floor(np.nanmin(np.append(scores, 0.9)) * 10) / 10
+    return (scores - low) / (1 - low), ((0, f"{low:g}"), (0.5, f"{(low + 1) / 2:g}"), (1, "1"))
 
 
 def confusion(cases: Cases) -> Array | None:

@@ -1,6 +1,5 @@
 """The result of scoring: held-out predictions, their scores, and how the bags were split."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -12,9 +11,10 @@ from bagstudio.core.prediction import Prediction
 from bagstudio.core.settings import Settings
 from bagstudio.core.taxonomy import SCENARIOS
 from bagstudio.evaluate.resample import Score
-from bagstudio.evaluate.scores import NAMES, TITLES, Level
+from bagstudio.evaluate.scores import Level
 from bagstudio.evaluate.splitting import TestSets
 from bagstudio.evaluate.trial import Trial
+from bagstudio.model.summary import NAMES, title
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -120,33 +120,3 @@ class Evaluation:
             "split": self.split,
             "notes": list(self.notes),
         }
-
-
-def score_rows(summary: Mapping[str, Any], between: str = "\n") -> list[tuple[str, list[str]]]:
-    """For a table: each score's name, then as text its figures for bags and for instances."""
-
-    def cell(level: Mapping[str, Any], name: str) -> str:
-        if level.get(name) is None:
-            return ""
-        guess = level["constant_guess"][name]
-        figure = f"{level[name]:.3f} {interval_text(level['interval'][name])}".strip()
-        return figure if guess is None else f"{figure}{between}constant guess {guess:.3f}"
-
-    rows = [(name, [cell(summary[level], name) for level in NAMES]) for name in TITLES]
-    return [(name, cells) for name, cells in rows if any(cells)]
-
-
-def score_table(summary: Mapping[str, Any]) -> list[list[str]]:
-    """The ``score_rows`` under a header, each on one line."""
-    rows = [[TITLES[name], *cells] for name, cells in score_rows(summary, ", ")]
-    return [["", *(f"{level}s" * bool(summary[level]["count"]) for level in NAMES)], *rows]
-
-
-def interval_text(interval: Sequence[float] | None) -> str:
-    return "" if interval is None else f"({interval[0]:.3f}–{interval[1]:.3f})"
-
-
-def title(level: str, name: str) -> str:
-    """A score's name within a sentence."""
-    words = TITLES[name] if name in ("auc", "dice") else TITLES[name].lower()
-    return words if name in ("share_error", "hit_rate") else f"{level} {words}"

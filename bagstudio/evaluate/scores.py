@@ -10,26 +10,6 @@ from bagstudio.core.metrics import areas, tallies
 from bagstudio.evaluate.resample import Resampler, Score, defined_mean, ratio
 from bagstudio.evaluate.trial import Cases, Trial
 
-TITLES = {
-    "auc": "AUC",
-    "accuracy": "Accuracy",
-    "balanced_accuracy": "Balanced accuracy",
-    "average_precision": "Average precision",
-    "share_error": "Share error",
-    "hit_rate": "Hit rate",
-    "dice": "Dice",
-}
-MEANINGS = {
-    "auc": "How often an item of a class is ranked above one that is not. 0.5 is chance.",
-    "accuracy": "The part of the items that get exactly the right class, or set of classes.",
-    "balanced_accuracy": "The part of each class that is found, averaged over the classes.",
-    "average_precision": "How pure the top of the ranking is. It is hard on rare classes.",
-    "share_error": "The part of a bag that is given to the wrong class. Lower is better.",
-    "hit_rate": "The part of the positive bags whose top instance is truly positive.",
-    "dice": "The overlap of the instances found with the true ones. 1 is a perfect match.",
-}
-_SHARED = ("accuracy", "auc", "balanced_accuracy", "average_precision")
-NAMES = {"bag": (*_SHARED, "share_error"), "instance": (*_SHARED, "hit_rate", "dice")}
 # The ranking is cut into this many steps for the resamples only; the figure itself is exact.
 _STEPS = 512
 

@@ -13,7 +13,7 @@ from bagstudio.core.labels import Kind, Labels
 from bagstudio.core.parallel import run_all
 from bagstudio.core.settings import Settings
 from bagstudio.evaluate.crossval import run_splits
-from bagstudio.evaluate.curves import Chart, Series
+from bagstudio.evaluate.curves import Chart, Series, score_axis
 from bagstudio.evaluate.splitting import Protocol, Split, make_splits
 
 _STEPS = 4
@@ -54,16 +54,15 @@ class Study:
         return list(dict.fromkeys(point.arm.name for point in self.points))
 
     def charts(self) -> list[Chart]:
-        """Bag and instance AUC, from 0.4 up, against the number of labels on a log scale."""
+        """Bag and instance AUC against the number of labels on a log scale."""
         counts = np.array([point.count for point in self.points])
         decades = range(int(np.log10(counts.min())), int(np.log10(counts.max())) + 2)
         across = (np.log10(counts) - decades[0]) / (len(decades) - 1)
         x_ticks = tuple((i / (len(decades) - 1), _power(d)) for i, d in enumerate(decades))
-        y_ticks = tuple(((auc - 0.4) / 0.6, f"{auc:g}") for auc in (0.5, 0.75, 1))
         names, charts = np.array([point.arm.name for point in self.points]), []
         for level in ("bag", "instance"):
             aucs = np.array([getattr(point, f"{level}_auc") for point in self.points], float)
-            up = np.maximum(aucs - 0.4, 0) / 0.6
+            up, y_ticks = score_axis(aucs)
             picks = {name: (names == name) & ~np.isnan(up) for name in self.arms}
             series = [Series(name, across[at], up[at]) for name, at in picks.items() if at.any()]
             title = f"{level.title()}s"

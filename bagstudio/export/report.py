@@ -8,8 +8,6 @@ from PIL import Image
 from bagstudio.core.prediction import Status
 from bagstudio.core.taxonomy import ASSUMPTIONS, SCENARIOS
 from bagstudio.evaluate.curves import charts, confusion
-from bagstudio.evaluate.evaluation import score_rows
-from bagstudio.evaluate.scores import MEANINGS, TITLES
 from bagstudio.evaluate.trial import Trial
 from bagstudio.export.destination import Destination
 from bagstudio.export.markup import Markup, figure, joined, page, plot, swatch, table, tag
@@ -17,6 +15,7 @@ from bagstudio.export.overlays import overlaid
 from bagstudio.export.results import Results
 from bagstudio.formats.bag_labels import label_texts
 from bagstudio.images.pixels import display
+from bagstudio.model.summary import MEANINGS, NAMES, TITLES, class_table, score_rows
 
 _CLASSES = 14
 _EXAMPLES = 7
@@ -91,13 +90,8 @@ def _scores(results: Results) -> list[Markup]:
         tag("p", "Intervals hold 95% of resamples of whole groups.", class_="note"),
         *(tag("p", note, class_="warning") for note in summary["notes"]),
     ]
-    keys = ("precision", "recall", "auc", "average_precision")
-    for level in ("bag", "instance"):
-        per_class = [
-            (name, f"{row['count']:,}", *("" if row[k] is None else f"{row[k]:.3f}" for k in keys))
-            for name, row in summary[level]["classes"].items()
-        ]
-        header = ("Class", f"{level.title()}s", "Precision", "Recall", "AUC", "Average precision")
+    for level in NAMES:
+        header, *per_class = class_table(summary, level)
         parts += [table(header, per_class)] if per_class else []
     return parts
 

@@ -17,8 +17,10 @@ from bagstudio.core.data_options import DataOptions
 from bagstudio.core.errors import InputError
 from bagstudio.core.prediction import Thresholds
 from bagstudio.core.settings import Settings
+from bagstudio.core.taxonomy import ASSUMPTIONS, SCENARIOS
 from bagstudio.learn.state import pack, unpack
 from bagstudio.model.model import Model
+from bagstudio.model.summary import summary_words
 
 FORMAT = 1
 SUFFIX = ".bagmodel"
@@ -101,11 +103,17 @@ def _tried(model: Model) -> Model:
         model.learner.outputs(bags).bags.shape == (1, len(names))
         and list(model.classes) == sorted({*map(str, model.classes), *names})
         and model.background in (None, *names)
+        and model.settings.scenario in SCENARIOS
+        and model.settings.assumption in ASSUMPTIONS
+        and all(isinstance(column.name, str) for column in model.columns)
     )
     if not sound:
-        raise ValueError("The classes do not match.")
+        raise ValueError("The parts do not match.")
     if model.familiar is not None:
         model.familiar.judge(bags)
+    if model.held_out is not None:
+        summary_words(model.held_out)
+    model.describe()
     return model
 
 

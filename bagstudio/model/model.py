@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Column, Dataset
 from bagstudio.core.errors import InputError, LabelError
 from bagstudio.core.files import replacing
+from bagstudio.core.image_options import ImageOptions
 from bagstudio.core.labels import Kind
 from bagstudio.core.parallel import run_all
 from bagstudio.core.prediction import Prediction, Status, Thresholds
@@ -168,12 +169,19 @@ class Model:
             temporary.write_bytes(self.to_bytes())
 
     def _check_recipe(self, dataset: Dataset) -> None:
-        for name in ("encoder", "tile"):
-            mine, theirs = getattr(self.recipe, name), getattr(dataset.recipe, name)
-            if None not in (mine, theirs) and Path(str(mine)).name != Path(str(theirs)).name:
+        """Features of images that were cut, scaled or encoded differently only look the same."""
+        if self.recipe.encoder is None or dataset.recipe.encoder is None:
+            return
+        recipe = dataset.recipe.portable()
+        # An .onnx file is known by its hash, wherever it lies.
+        moved = self.recipe.encoder_sha256 is not None
+        for name in (option.name for option in fields(ImageOptions)):
+            mine, theirs = getattr(self.recipe, name), getattr(recipe, name)
+            if mine != theirs and not (name == "encoder" and moved):
                 raise InputError(
-                    f"The model was trained with the {name} {mine}, but these images were read "
-                    f"with {theirs}. Read them with the model's recipe, as bagstudio.predict does."
+                    f"The model was trained with {name} {mine}, but these images were read with "
+                    f"{theirs}. Give it their folder, as bagstudio.predict(model, folder) does, "
+                    "so that it reads them its own way."
                 )
 
     def _known(self, dataset: Dataset, run: slice, trained_on: Array | None) -> Array | None:

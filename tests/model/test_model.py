@@ -1,4 +1,5 @@
 import json
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -13,9 +14,9 @@ import bagstudio
 from bagstudio.core.errors import InputError, LabelError
 from bagstudio.core.prediction import Status, Thresholds
 from bagstudio.model.duplicates import keep_duplicates_together
-from bagstudio.model.file import from_bytes
+from bagstudio.model.file import _digest, from_bytes
 from bagstudio.model.preprocess import Preprocess
-from tests.made import witness_data, witness_rows, write_rows
+from tests.made import photo_folder, witness_data, witness_rows, write_rows
 
 
 @pytest.fixture(scope="module")
@@ -44,6 +45,44 @@ def test_any_damage_to_a_model_is_refused_by_name(model, draw):
     for damaged in (bytes(whole), model.to_bytes()[:at]):
         with pytest.raises(InputError, match=r"old\.bagmodel"):
             from_bytes(damaged, "old.bagmodel")
+
+
+def places(node, path=()):
+    children = (
+        node.items()
+        if isinstance(node, dict)
+        else enumerate(node)
+        if isinstance(node, list)
+        else ()
+    )
+    return [
+        place for key, child in children for place in ((*path, key), *places(child, (*path, key)))
+    ]
+
+
+@pytest.mark.parametrize("method", ["auto", "joint", "bag-knn"])
+def test_a_forged_model_is_refused_or_works(data, method):
+    """Someone else can recompute the checksum, so each value in the file must be checked too."""
+    arrays = load(bagstudio.train(data, method=method, folds=2).to_bytes())
+    text, rng = arrays["bagstudio"].tobytes(), np.random.default_rng(0)
+    del arrays["sha256"]
+    every, odd = places(json.loads(text)), [None, -1, 10**12, 0.5, "x", [], {}, {"array": "array0"}]
+    for choice in rng.integers(len(every), size=300):
+        node = description = json.loads(text)
+        for key in every[choice][:-1]:
+            node = node[key]
+        node[every[choice][-1]] = odd[rng.integers(len(odd))]
+        arrays["bagstudio"] = np.frombuffer(json.dumps(description).encode(), np.uint8)
+        with suppress(InputError), np.errstate(all="ignore"):
+            forged = from_bytes(save({**arrays, "sha256": _digest(arrays)}))
+            assert len(forged.predict(data[:3]).bag_predictions) == 3, every[choice]
+
+
+def test_images_that_were_cut_differently_are_refused(tmp_path):
+    folder = photo_folder(tmp_path)
+    model = bagstudio.train(bagstudio.read(folder, encoder="basic", tile=16))
+    with pytest.raises(InputError, match="tile 16"):
+        model.predict(bagstudio.read(folder, encoder="basic", tile=32))
 
 
 def test_a_model_from_a_newer_format_says_so(model):

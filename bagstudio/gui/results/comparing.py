@@ -7,12 +7,12 @@ from PySide6.QtWidgets import QAbstractItemView, QHBoxLayout, QPushButton, QTabl
 
 from bagstudio.core.colours import default_colours
 from bagstudio.evaluate.compare import Comparison, compare
-from bagstudio.evaluate.evaluation import interval_text, title
 from bagstudio.evaluate.study import Study, study_labels
 from bagstudio.gui.results.chart import ChartRow
 from bagstudio.gui.results.page import Page, cell, plain_table
 from bagstudio.gui.session import Session
 from bagstudio.gui.text import ElidedLabel, enable
+from bagstudio.model.summary import interval_text, title
 
 _SORT_KEY = Qt.ItemDataRole.UserRole
 
@@ -32,6 +32,7 @@ class _RunPage(Page):
     """A tab whose result is made on request, under a line with its button."""
 
     button_text = invitation = ""
+    least_height = 290
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)

@@ -27,6 +27,7 @@ class Page(QWidget):
 
     title = ""
     has_levels = False
+    least_height = 0
 
     def __init__(self, session: Session) -> None:
         super().__init__()

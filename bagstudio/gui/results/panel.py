@@ -34,6 +34,7 @@ class ResultsPanel(QTabWidget):
         self.setCornerWidget(self.level)
         self.level.currentIndexChanged.connect(self._change_level)
         self.currentChanged.connect(self._offer_levels)
+        self.currentChanged.connect(self._make_room)
         session.evaluation_changed.connect(self._offer_levels)
         self._offer_levels()
 
@@ -43,6 +44,9 @@ class ResultsPanel(QTabWidget):
         if any(scored) and not scored[self.level.currentIndex()]:
             self.level.setCurrentIndex(scored.index(True))
         self.level.setVisible(sum(scored) == 2 and self.pages[self.currentIndex()].has_levels)
+
+    def _make_room(self, tab: int) -> None:
+        self.setMinimumHeight(self.pages[tab].least_height)
 
     def _change_level(self) -> None:
         for page in self.pages:

@@ -1,12 +1,12 @@
 """The tabs that only draw: the curves of the held-out predictions, and the learning curve."""
 
 from bagstudio.evaluate.curves import Chart, charts, learning_chart
-from bagstudio.evaluate.evaluation import title
 from bagstudio.gui import theme
 from bagstudio.gui.results.chart import ChartRow
 from bagstudio.gui.results.page import Page
 from bagstudio.gui.session import Session
 from bagstudio.gui.text import ElidedLabel
+from bagstudio.model.summary import title
 
 
 class CurvesPage(Page):

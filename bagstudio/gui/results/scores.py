@@ -3,13 +3,12 @@
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHBoxLayout, QPushButton, QTableWidgetItem
 
-from bagstudio.evaluate.evaluation import interval_text
-from bagstudio.evaluate.scores import MEANINGS, TITLES
 from bagstudio.evaluate.stability import Stability, stability
 from bagstudio.gui import theme
 from bagstudio.gui.results.page import Page, cell, plain_table
 from bagstudio.gui.session import Session
 from bagstudio.gui.text import ElidedLabel, count, enable, label, tooltip
+from bagstudio.model.summary import MEANINGS, TITLES, interval_text
 
 _SHOWN_CLASSES = 40
 _PER_CLASS = {"recall": "found", "precision": "right"}

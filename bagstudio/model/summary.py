@@ -1,0 +1,80 @@
+"""The names of the scores, and a summary of them, as a model carries it, put into words."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+TITLES = {
+    "auc": "AUC",
+    "accuracy": "Accuracy",
+    "balanced_accuracy": "Balanced accuracy",
+    "average_precision": "Average precision",
+    "share_error": "Share error",
+    "hit_rate": "Hit rate",
+    "dice": "Dice",
+}
+MEANINGS = {
+    "auc": "How often an item of a class is ranked above one that is not. 0.5 is chance.",
+    "accuracy": "The part of the items that get exactly the right class, or set of classes.",
+    "balanced_accuracy": "The part of each class that is found, averaged over the classes.",
+    "average_precision": "How pure the top of the ranking is. It is hard on rare classes.",
+    "share_error": "The part of a bag that is given to the wrong class. Lower is better.",
+    "hit_rate": "The part of the positive bags whose top instance is truly positive.",
+    "dice": "The overlap of the instances found with the true ones. 1 is a perfect match.",
+}
+_SHARED = ("accuracy", "auc", "balanced_accuracy", "average_precision")
+NAMES = {"bag": (*_SHARED, "share_error"), "instance": (*_SHARED, "hit_rate", "dice")}
+_PER_CLASS = ("precision", "recall", "auc", "average_precision")
+
+
+def score_rows(summary: Mapping[str, Any], between: str = "\n") -> list[tuple[str, list[str]]]:
+    """For a table: each score's name, then as text its figures for bags and for instances."""
+
+    def cell(level: Mapping[str, Any], name: str) -> str:
+        if level.get(name) is None:
+            return ""
+        guess = level["constant_guess"][name]
+        figure = f"{level[name]:.3f} {interval_text(level['interval'][name])}".strip()
+        return figure if guess is None else f"{figure}{between}constant guess {guess:.3f}"
+
+    rows = [(name, [cell(summary[level], name) for level in NAMES]) for name in TITLES]
+    return [(name, cells) for name, cells in rows if any(cells)]
+
+
+def score_table(summary: Mapping[str, Any]) -> list[list[str]]:
+    """The ``score_rows`` under a header, each on one line."""
+    rows = [[TITLES[name], *cells] for name, cells in score_rows(summary, ", ")]
+    return [["", *(f"{level}s" * bool(summary[level]["count"]) for level in NAMES)], *rows]
+
+
+def class_table(summary: Mapping[str, Any], level: str) -> list[list[str]]:
+    """The figures of each class, under a header."""
+    rows = [
+        [
+            name,
+            f"{row['count']:,}",
+            *("" if row[k] is None else f"{row[k]:.3f}" for k in _PER_CLASS),
+        ]
+        for name, row in summary[level]["classes"].items()
+    ]
+    return [
+        ["Class", f"{level.title()}s", "Precision", "Recall", "AUC", "Average precision"],
+        *rows,
+    ]
+
+
+def summary_words(summary: Mapping[str, Any]) -> str:
+    """All of a summary as text. One that is not whole raises a built-in error."""
+    rows = score_table(summary) + [
+        row for level in NAMES for row in class_table(summary, level)[1:]
+    ]
+    return "\n".join([summary["headline"], *map(" ".join, rows), *summary["notes"]])
+
+
+def interval_text(interval: Sequence[float] | None) -> str:
+    return "" if interval is None else f"({interval[0]:.3f}–{interval[1]:.3f})"
+
+
+def title(level: str, name: str) -> str:
+    """A score's name within a sentence."""
+    words = TITLES[name] if name in ("auc", "dice") else TITLES[name].lower()
+    return words if name in ("share_error", "hit_rate") else f"{level} {words}"
