@@ -95,12 +95,12 @@ def _model(description: dict[str, Any], arrays: dict[str, Array]) -> Model:
 
 
 def _tried(model: Model) -> Model:
-    """Predict one blank bag, so that arrays which do not fit together fail here, not later."""
-    blank = np.full((2, len(model.columns)), np.nan, np.float32)
-    bags = Bags.of([model.preprocess.coder(model.columns)(blank)])
+    """Predict a few blank bags, so that parts which do not fit together fail here, not later."""
+    blank = Bags(np.full((7, len(model.columns)), np.nan, np.float32), np.array([0, 1, 3, 7]))
+    bags = blank.map(model.preprocess.coder(model.columns), model.preprocess.width)
     names = model.learner.classes_.tolist()
     sound = (
-        model.learner.outputs(bags).bags.shape == (1, len(names))
+        model.learner.outputs(bags).bags.shape == (len(bags), len(names))
         and list(model.classes) == sorted({*map(str, model.classes), *names})
         and model.background in (None, *names)
         and model.settings.scenario in SCENARIOS
