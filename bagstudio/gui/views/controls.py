@@ -17,7 +17,6 @@ from PySide6.QtWidgets import (
     QWidgetAction,
 )
 
-from bagstudio.gui.icons import give_icon
 from bagstudio.gui.session import Session
 from bagstudio.gui.text import ElidedLabel, enable, label, tooltip
 from bagstudio.gui.views import wording
@@ -25,7 +24,7 @@ from bagstudio.gui.views.colouring import Layer
 from bagstudio.gui.views.legend import Legend
 from bagstudio.gui.views.selection_bar import SelectionBar
 from bagstudio.gui.views.tools import shortcut
-from bagstudio.gui.views.view import View
+from bagstudio.gui.views.view import View, icon_button, named
 
 TITLES: dict[Layer, str] = {
     "heatmap": "Heatmap",
@@ -51,14 +50,14 @@ class LayerBar(View):
         super().__init__(session)
         self.stale = ElidedLabel("", "warning")
         self.stale.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        self.layer = QComboBox(accessibleName="Overlay layer", maxVisibleItems=16)
+        self.layer = named(QComboBox(maxVisibleItems=16), "Overlay layer")
         self.layer.setFixedWidth(self.fontMetrics().horizontalAdvance(TITLES["classes"]) + 44)
         self.layer.activated.connect(self._choose)
         self._offered: list[tuple[Layer, str | None]] = []
-        self.peek = _button("eye", "Hold to hide the overlay (H)")
+        self.peek = icon_button("eye", "Hold to hide the overlay (H)")
         self.peek.pressed.connect(self._hide_overlay)
         self.peek.released.connect(self._show_overlay)
-        self.options = _button("sliders", "Display options")
+        self.options = icon_button("sliders", "Display options")
         self.options.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         self.ticks = {name: QCheckBox(title) for name, title in _OPTIONS.items()}
         self.black, self.white = _slider("Black level", 254), _slider("White level", 255)
@@ -153,8 +152,9 @@ class _KeyRelease(QObject):
             application.installEventFilter(self)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        released = event.type() == QEvent.Type.KeyRelease and isinstance(event, QKeyEvent)
-        released = released and event.key() == Qt.Key.Key_H and not event.isAutoRepeat()
+        released = False
+        if event.type() == QEvent.Type.KeyRelease and isinstance(event, QKeyEvent):
+            released = event.key() == Qt.Key.Key_H and not event.isAutoRepeat()
         if released or event.type() == QEvent.Type.WindowDeactivate:
             bar, application = self.parent(), QCoreApplication.instance()
             assert isinstance(bar, LayerBar) and application is not None
@@ -234,14 +234,9 @@ class OverlayBar(View):
         self.session.set_thresholds(replace(self.session.thresholds, instance=value / 100 or None))
 
 
-def _button(icon: str, title: str) -> QToolButton:
-    button = QToolButton(accessibleName=title, toolTip=title)
-    give_icon(button, icon)
-    return button
-
-
 def _slider(name: str, maximum: int) -> QSlider:
-    slider = QSlider(Qt.Orientation.Horizontal, maximum=maximum, accessibleName=name)
+    slider = named(QSlider(Qt.Orientation.Horizontal), name)
+    slider.setMaximum(maximum)
     slider.setMinimumWidth(slider.fontMetrics().horizontalAdvance("Threshold 0.00") + 16)
     return slider
 

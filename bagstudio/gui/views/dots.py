@@ -56,19 +56,19 @@ def draw(
     fine = 2 if len(seen) <= _ROUND and unit < 1.5 else 1
     radius = np.interp(np.log10(len(seen) + 1), [2, 3, 4, 5], [4.5, 3.2, 2.0, 0.8]) * unit * fine
     line = unit * fine
-    paper, outline, accent = solid([inks.paper, inks.outline, inks.accent]).view(np.uint32).ravel()
+    paper, outline, accent = solid([inks.paper, inks.outline, inks.accent]).view(np.uint32)
     raster = _Raster(window, fine, int(radius + 6 * line), paper)
-    rim = [(radius + 0.6 * line, paper)] if len(seen) <= _ROUND / 4 else []
-    raster.stamp(x[seen], y[seen], [*rim, (radius, fills[seen])])
+    discs: list[tuple[float, Array]] = [(radius + 0.6 * line, paper), (radius, fills[seen])]
+    raster.stamp(x[seen], y[seen], discs if len(seen) <= _ROUND / 4 else discs[1:])
     for rows, ink, width in ((outlined, outline, 1.5), (selected, accent, 2.0)):
-        rows = rows[_inside(*cloud.xy[rows].T, window)]
+        rows = rows[_inside(cloud.xy[rows, 0], cloud.xy[rows, 1], window)]
         # A few points of a crowd are hard to find, so they are drawn as if they were alone.
         inner = max(radius + line / 2, 3 * line) if len(rows) < 500 else radius
         ring = inner + (width * line if len(rows) <= _ROUND else 0)
         x, y = cloud.xy[rows].T
         if len(rows) <= _ROUND:
             raster.stamp(x, y, [(ring + line, paper), (ring, ink), (inner, cloud.fills[rows])])
-        elif ink == accent:
+        elif ink is accent:
             raster.stamp(x, y, [(ring, ink)])
     return raster.rgb()
 
@@ -88,7 +88,7 @@ def _inside(x: Array, y: Array, window: Window) -> Array:
 class _Raster:
     """Packed colours, with a border wide enough that no dot needs clipping."""
 
-    def __init__(self, window: Window, fine: int, border: int, paper: int) -> None:
+    def __init__(self, window: Window, fine: int, border: int, paper: Array) -> None:
         self.window, self.fine, self.border = window, fine, border
         shape = [side * fine + 2 * border for side in window.shape]
         self.pixels = np.full(shape, paper, np.uint32)

@@ -44,7 +44,11 @@ class FrameSheets:
         self.key = marks.key
         marked = self._layer("marks", frame.index, marks, partial(marks.paint, frame.index, unit))
         layers.append((marked, 0.0 if look.hidden else 1.0, True))
-        return [Sheet(image, rect, *style) for image, *style in layers if image is not None]
+        return [
+            Sheet(image, rect, alpha, smooth)
+            for image, alpha, smooth in layers
+            if image is not None
+        ]
 
     def _layer(
         self, name: str, source: object, key: Hashable, paint: Callable[[], Array | None]

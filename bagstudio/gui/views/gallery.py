@@ -44,7 +44,9 @@ class Gallery(View):
         bar = QHBoxLayout()
         bar.setContentsMargins(6, 4, 6, 2)
         for number, (title, page) in enumerate([("Bags", self.bags), ("Top instances", self.top)]):
-            button = QPushButton(title, checkable=True, checked=number == 0)
+            button = QPushButton(title)
+            button.setCheckable(True)
+            button.setChecked(number == 0)
             button.setProperty("role", "flat")
             self.buttons.addButton(button, number)
             self.pages.addWidget(page)

@@ -72,7 +72,7 @@ class Marks:
             hatched = rims(codes, 4 * unit) >= 0
             if self.hatch:
                 hatched |= _stripes(index.shape, 2 * unit, 10 * unit)
-            np.copyto(out, codes + np.where(hatched, *np.int16([first, washed])), where=codes >= 0)
+            np.copyto(out, np.where(hatched, codes + first, codes + washed), where=codes >= 0)
             out[rims(codes, unit) >= 0] = white
         if (truth >= 0).any():
             rim = rims(spread(truth), 2 * unit) >= 0

@@ -19,6 +19,7 @@ from bagstudio.gui.views.canvas import Sheet
 from bagstudio.gui.views.loader import Loader
 from bagstudio.gui.views.plane import PlaneView
 from bagstudio.gui.views.thumbnails import to_image
+from bagstudio.gui.views.view import named
 from bagstudio.images.overlay_geometry import Window
 from bagstudio.workflow.projection import Method, Projection, project
 
@@ -40,7 +41,7 @@ class ScatterView(PlaneView):
         self._drawing: tuple[Array, QRectF] | None = None
         self._loader = Loader(self)
         self._loader.done.connect(self._show_raster)
-        self.method = QComboBox(self.canvas, accessibleName="Projection")
+        self.method = named(QComboBox(self.canvas), "Projection")
         self.method.addItems(list(_METHODS.values()))
         self.method.setToolTip(
             tooltip("PCA is quick. t-SNE takes longer, and shows clusters better.")

@@ -1,11 +1,11 @@
 """What can be done with the selected instances, wherever they were selected."""
 
 from PySide6.QtGui import QAction, QColor, QIcon, QPixmap
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QInputDialog, QMenu, QPushButton, QToolButton
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QInputDialog, QMenu, QPushButton
 
-from bagstudio.gui.icons import give_icon
 from bagstudio.gui.session import Session
 from bagstudio.gui.text import caption, count, label, tooltip
+from bagstudio.gui.views.view import icon_button
 from bagstudio.project import edits
 
 
@@ -19,7 +19,8 @@ class SelectionBar(QFrame):
     """It shows whenever instances are selected, as a number key then labels them, not the bag."""
 
     def __init__(self, session: Session) -> None:
-        super().__init__(accessibleName="Selected instances")
+        super().__init__()
+        self.setAccessibleName("Selected instances")
         self._session = session
         self.setProperty("role", "banner")
         self.summary = label("", "heading")
@@ -33,8 +34,7 @@ class SelectionBar(QFrame):
         self.labelling.setMenu(self.classes)
         self.making.clicked.connect(self._make_bag)
         self.moving.clicked.connect(self._ask_for_bag)
-        self.clearing = QToolButton(accessibleName="Select none", toolTip="Select none (Esc)")
-        give_icon(self.clearing, "close")
+        self.clearing = icon_button("close", "Select none (Esc)")
         self.clearing.clicked.connect(self.select_none)
         layout = QHBoxLayout(self)
         layout.setContentsMargins(10, 0, 4, 0)
@@ -70,7 +70,8 @@ class SelectionBar(QFrame):
 
     def _ask_for_bag(self) -> None:
         assert self._session.dataset is not None
-        dialog = QInputDialog(self, windowTitle="Move instances")
+        dialog = QInputDialog(self)
+        dialog.setWindowTitle("Move instances")
         dialog.setLabelText("Move the selected instances to the bag")
         dialog.setOption(QInputDialog.InputDialogOption.UseListViewForComboBoxItems)
         dialog.setComboBoxItems(self._session.dataset.bag_names)

@@ -24,7 +24,7 @@ from bagstudio.gui.text import ElidedLabel, count
 from bagstudio.gui.views.loader import Loader
 from bagstudio.gui.views.ranges import selected_rows, selection_of
 from bagstudio.gui.views.table_model import Field, Index, InstanceModel, fields_of, sorted_rows
-from bagstudio.gui.views.view import View
+from bagstudio.gui.views.view import View, named
 
 _SELECTED, _ALL = range(2)
 # Qt tests every range of a selection for each cell that it paints.
@@ -60,8 +60,8 @@ class TableView(View):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.model, self.table = InstanceModel(self), QTableView(accessibleName="Instances")
-        self.scope = QComboBox(accessibleName="Rows to show")
+        self.model, self.table = InstanceModel(self), named(QTableView(), "Instances")
+        self.scope = named(QComboBox(), "Rows to show")
         self.scope.addItems(["Selected bags", "All listed bags"])
         self._hint = ElidedLabel("", "muted")
         self._sorting: tuple[str, bool] | None = None

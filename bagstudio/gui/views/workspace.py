@@ -14,6 +14,7 @@ from bagstudio.gui.views.strip import Strip
 from bagstudio.gui.views.table_view import TableView
 from bagstudio.gui.views.tools import shortcut
 from bagstudio.gui.views.verdict import Verdict
+from bagstudio.gui.views.view import named
 
 
 class Workspace(QFrame):
@@ -27,13 +28,13 @@ class Workspace(QFrame):
         self.scatter, self.table = ScatterView(session), TableView(session)
         self.layers, self.controls = LayerBar(session), OverlayBar(session)
         self.verdict, self.strip = Verdict(session), Strip(session)
-        self.tabs = QTabBar(accessibleName="Views", expanding=False, usesScrollButtons=False)
+        self.tabs = named(QTabBar(expanding=False, usesScrollButtons=False), "Views")
         self.pages = QStackedWidget()
-        views = self.image, self.gallery, self.scatter, self.table
+        self._views = self.image, self.gallery, self.scatter, self.table
         for number, title in enumerate(("Image", "Gallery", "Scatter", "Table")):
             self.tabs.addTab(title)
             self.tabs.setTabToolTip(number, f"Alt+{number + 1}")
-            self.pages.addWidget(views[number])
+            self.pages.addWidget(self._views[number])
             action = shortcut(self, f"{title} view", [f"Alt+{number + 1}"], self._take_shortcut)
             action.setData(number)
         self._lay_out()
@@ -74,7 +75,7 @@ class Workspace(QFrame):
     def _take_shortcut(self) -> None:
         action = self.sender()
         assert isinstance(action, QAction)
-        self.show_view(view := self.pages.widget(action.data()))
+        self.show_view(view := self._views[action.data()])
         view.setFocus()
 
     def _look_closer(self) -> None:
@@ -86,8 +87,12 @@ class Workspace(QFrame):
         self._pictured = None
         self.image.tools.put_down()
         self._offer()
-        if isinstance(tab, int) and self.session.dataset is not None:
-            self.show_view(self.pages.widget(tab))
+        if (
+            isinstance(tab, int)
+            and 0 <= tab < len(self._views)
+            and self.session.dataset is not None
+        ):
+            self.show_view(self._views[tab])
 
     def _offer(self) -> None:
         dataset = self.session.dataset
