@@ -11,7 +11,7 @@ from bagstudio.gui.opening import Opening
 from bagstudio.gui.panels.banners import Actions, Banners
 from bagstudio.gui.text import count
 from bagstudio.project import edits
-from bagstudio.project.links import FileReport, check_files
+from bagstudio.project.links import FileReport, check_files, linked_files
 
 
 class Alerts(QObject):
@@ -46,12 +46,14 @@ class Alerts(QObject):
         self._look_at_files()
 
     def _look_at_files(self) -> None:
-        if self.session.dataset is not None:
+        if self.session.dataset is not None and linked_files(self.session.dataset):
+            # The training worker checks them in any case, and remembers their hashes.
             self.session.run(
-                "read",
+                "fit",
                 check_files,
                 self.session.dataset,
                 title="Checking the files",
+                background=True,
                 on_done=self._take_report,
             )
 

@@ -1,18 +1,22 @@
 """Starts the window."""
 
 import argparse
-import ctypes
 import gc
 import os
 import signal
 import sys
+from collections.abc import Iterator
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from bagstudio.gui.main_window import MainWindow
 
-WITHOUT_WINDOW = "These work without one:\n  bagstudio evaluate sample:musk\n  bagstudio --help"
+LIBRARIES = (
+    "A system library is missing, most often libxcb-cursor0. On Debian or Ubuntu: sudo apt install "
+    "libxcb-cursor0 libxkbcommon-x11-0 libxcb-icccm4 libxcb-keysyms1 libxcb-shape0 libegl1"
+)
 COLLECT_MS = 500
 
 
@@ -30,16 +34,11 @@ def main(argv: list[str]) -> int:
         path, sample = None, path.removeprefix("sample:")
     if path is not None and not Path(path).exists():
         return _refuse(f"'{path}' is neither a file, a folder nor a command. See bagstudio --help.")
-    if problem := display_problem():
-        return _refuse(f"The window cannot open: {problem}\n{WITHOUT_WINDOW}")
-    try:
-        from PySide6.QtWidgets import QApplication
-    except ImportError as error:
-        return _refuse(
-            f"The window cannot open, because a system library is missing: {error}. On Debian or "
-            f"Ubuntu: sudo apt install libegl1 libgl1 libxkbcommon-x11-0\n{WITHOUT_WINDOW}"
-        )
-    window = launch(path and Path(path), sample)
+    if problem := _connect_to_display():
+        return _refuse(problem)
+    window = launch(None if path is None else Path(path), sample)
+    from PySide6.QtWidgets import QApplication
+
     code = QApplication.exec()
     window.session.shut_down()
     return code
@@ -70,38 +69,69 @@ def launch(path: Path | None = None, sample: str | None = None) -> "MainWindow":
     collector.start()
     window.show()
 
-    def get_ready() -> None:
-        for lane in ("read", "fit"):
-            window.session.jobs.lanes[lane].start()
-        if sample is not None:
-            window.opening.open_sample(sample)
-        window.workbench.ensurePolished()
-        # What exists by now lives as long as the window, and need never be searched for cycles.
-        gc.freeze()
-        if path is not None:
-            window.opening.open(path)
+    steps = _get_ready(window, path, sample)
 
-    QTimer.singleShot(50, window, get_ready)
+    def step() -> None:
+        if next(steps, False):
+            QTimer.singleShot(5, window, step)
+
+    QTimer.singleShot(50, window, step)
     return window
 
 
-def display_problem() -> str:
-    """What would make Qt abort on Linux, found before it does."""
-    platform = os.environ.get("QT_QPA_PLATFORM", "")
-    if not sys.platform.startswith("linux") or platform not in ("", "xcb"):
-        return ""
-    if not platform and os.environ.get("WAYLAND_DISPLAY"):
-        return ""
-    if not os.environ.get("DISPLAY"):
-        return "there is no display."
+def _get_ready(window: "MainWindow", path: Path | None, sample: str | None) -> Iterator[bool]:
+    """What the start page can do without, in steps short enough to leave it usable."""
+    from bagstudio.learn.registry import list_methods
+
+    for lane in ("read", "fit"):
+        window.session.jobs.lanes[lane].start()
+    if sample is not None:
+        window.opening.open_sample(sample)
+    window.session.errands.run(list_methods)
+    for module in ("views", "results", "importing", "workbench"):
+        yield True
+        import_module(f"bagstudio.gui.{module}")
+    yield True
+    workbench = window.workbench
+    yield True
+    workbench.ensurePolished()
+    # What exists by now lives as long as the window, and need never be searched for cycles.
+    gc.freeze()
+    if path is not None:
+        window.opening.open(path)
+
+
+def _connect_to_display() -> str:
+    """Make the application object, or say why there can be no window."""
+    ways = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+    if sys.platform == "linux" and not any(map(os.environ.get, ways)):
+        return _no_window("There is no display.")
     try:
-        ctypes.CDLL("libxcb-cursor.so.0")
-    except OSError:
-        return (
-            "libxcb-cursor0 is missing. On Debian or Ubuntu: sudo apt install libxcb-cursor0; "
-            "on Fedora: sudo dnf install xcb-util-cursor"
-        )
+        from PySide6.QtCore import QtMsgType, qInstallMessageHandler
+        from PySide6.QtWidgets import QApplication
+    except ImportError as error:
+        return _no_window(f"{error}. {LIBRARIES}")
+    warnings: list[str] = []
+
+    def listen(kind: QtMsgType, _context: object, text: str) -> None:
+        warnings.append(text)
+        if kind == QtMsgType.QtFatalMsg:
+            # Qt would abort next, with words about plugins that help nobody.
+            unreachable = "could not connect" in warnings[0].lower()
+            reason = "The display does not answer." if unreachable else LIBRARIES
+            os._exit(_refuse(_no_window(f"{reason}\nQt says: {warnings[0]}")))
+
+    qInstallMessageHandler(listen)
+    QApplication(["bagstudio"])
+    qInstallMessageHandler(None)
     return ""
+
+
+def _no_window(reason: str) -> str:
+    return (
+        f"The window cannot open. {reason}\n"
+        "These work without one:\n  bagstudio evaluate sample:musk\n  bagstudio --help"
+    )
 
 
 def _collect() -> None:
@@ -111,5 +141,5 @@ def _collect() -> None:
 
 
 def _refuse(message: str) -> int:
-    print(message, file=sys.stderr)
+    print(message, file=sys.stderr, flush=True)
     return 2

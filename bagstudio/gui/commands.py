@@ -82,6 +82,8 @@ class Commands(QObject):
         menu.addSeparator()
         add("&Add data…", opening.pick_more, tip="Add more images or rows to this project")
         add("&Import labels…", opening.pick_labels, "Ctrl+I")
+        tip = "Import a folder of LabelMe or QuPath shapes as instance labels"
+        add("Import s&hapes…", opening.pick_shapes, "", self._no_images, tip)
         add("Export &labels…", filing.pick_labels_place)
         tip = "Export the model, predictions and overlays"
         add("&Export…", filing.export, "Ctrl+E", self._no_model, tip)
@@ -104,7 +106,7 @@ class Commands(QObject):
         self._label_menu = self._menu("&Label as", menu)
         for number in range(1, 10):
             press = partial(window.press_number, number)
-            self._add(self._label_menu, f"Class {number}", press, str(number))
+            self._add(self._label_menu, f"Class {number}", press, str(number)).setAutoRepeat(False)
         add("Clear the label", partial(window.press_number, 0), "0")
         menu.addSeparator()
         add("Select &all listed bags", window.editing.select_all, Key.SelectAll)
@@ -124,7 +126,8 @@ class Commands(QObject):
         add("Make &bags…", editing.make_bags, "Ctrl+B", tip=tip)
         tip = "Say which bags must never be split between training and testing"
         add("&Keep together…", editing.keep_together, tip=tip)
-        add("&Image settings…", editing.change_image_settings, "", self._no_images)
+        tip = "Choose the size of the tiles, and the encoder"
+        add("&Image settings…", editing.change_image_settings, "", self._no_images, tip)
         menu.addSeparator()
         self.on_bags = [
             add("&Rename the bag…", editing.rename, "F2"),
@@ -167,13 +170,16 @@ class Commands(QObject):
         add("&About", partial(helping.show_about, window)).setMenuRole(QAction.MenuRole.AboutRole)
 
     def _toolbar(self) -> QToolBar:
-        bar = QToolBar("Commands", movable=False, objectName="main", iconSize=QSize(18, 18))
+        bar = QToolBar("Commands", movable=False, iconSize=QSize(18, 18))
+        bar.setObjectName("main")
         bar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         bar.toggleViewAction().setVisible(False)
         self.buttons: dict[str, QToolButton] = {}
 
         def put(text: str, icon: str, name: str | None = None) -> QToolButton:
-            made = self.buttons[text] = QToolButton(text=text, accessibleName=text)
+            made = self.buttons[text] = QToolButton()
+            made.setText(text)
+            made.setAccessibleName(text)
             made.setToolButtonStyle(bar.toolButtonStyle())
             made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
             made.setIconSize(bar.iconSize())
@@ -188,10 +194,12 @@ class Commands(QObject):
         bar.addWidget(QWidget(minimumWidth=4))
         put("Add data", "add", "Add data")
         put("Make bags", "bags", "Make bags")
+        put("Image settings", "image", "Image settings")
         bar.addSeparator()
         put("Train", "train", "Train").setProperty("role", "primary")
         give_icon(self.buttons["Train"], "train", "#ffffff")
-        self.live = QCheckBox("Live", focusPolicy=Qt.FocusPolicy.TabFocus)
+        self.live = QCheckBox("Live")
+        self.live.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.live.clicked.connect(self.actions["Live"].trigger)
         self._mirrors.append((self.live, self.actions["Live"]))
         bar.addWidget(QWidget(minimumWidth=8))

@@ -8,7 +8,8 @@ from PySide6.QtWidgets import QWidget
 
 from bagstudio.core.dataset import Dataset
 from bagstudio.gui.messages import ask_text, present
-from bagstudio.gui.session import NOTHING, Session
+from bagstudio.gui.selection import NOTHING
+from bagstudio.gui.session import Session
 from bagstudio.gui.text import count
 from bagstudio.project import edits
 

@@ -94,7 +94,9 @@ class Encoding(QObject):
         labelled = labelled[order][np.argsort(turn, kind="stable")]
         urgent = np.r_[session.current_bag, labelled]
         job = session.jobs.find(KEY)
-        if job and self._first.issuperset(urgent[~session.encoded[urgent]].tolist()):
+        # Changing the order drops the image in hand, which for a slide is minutes of work.
+        slides = any(image.slide for image in session.dataset.images)
+        if job and (slides or self._first.issuperset(urgent[~session.encoded[urgent]].tolist())):
             return
         first = np.r_[session.current_bag, session.upcoming(3), labelled, session.upcoming(30)]
         self._first = set(first.tolist())

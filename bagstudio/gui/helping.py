@@ -3,7 +3,7 @@
 from importlib import metadata
 
 from PySide6.QtCore import QUrl
-from PySide6.QtGui import QAction, QImage, QKeySequence, QShortcut, QTextDocument
+from PySide6.QtGui import QAction, QImage, QKeySequence, QTextDocument
 from PySide6.QtWidgets import (
     QDialog,
     QHBoxLayout,
@@ -38,7 +38,8 @@ class Manual(QDialog):
         super().__init__(parent)
         self.setWindowTitle("bagstudio manual")
         self.resize(PAGE_WIDTH + 40, min(860, self.screen().availableSize().height() - 60))
-        self.pages = _Pages(openExternalLinks=True, accessibleName="Manual")
+        self.pages = _Pages(openExternalLinks=True)
+        self.pages.setAccessibleName("Manual")
         self.pages.document().setDocumentMargin(20)
         back, contents = button("Back", icon="undo"), button("Contents")
         back.clicked.connect(self.pages.backward)
@@ -74,9 +75,6 @@ def shortcuts(window: QWidget) -> dict[str, str]:
         keys = action.shortcut().toString(native)
         if keys and keys not in "123456789":
             found[action.text().replace("&", "").rstrip("…").partition(":")[0]] = keys
-    for shortcut in window.findChildren(QShortcut):
-        if shortcut.whatsThis():
-            found[shortcut.whatsThis()] = shortcut.key().toString(native)
     return found
 
 
@@ -84,7 +82,9 @@ def show_shortcuts(window: QWidget) -> None:
     dialog = QDialog(window)
     dialog.setWindowTitle("Shortcuts")
     dialog.resize(460, 600)
-    table = QTreeWidget(rootIsDecorated=False, alternatingRowColors=True)
+    table = QTreeWidget()
+    table.setRootIsDecorated(False)
+    table.setAlternatingRowColors(True)
     table.setAccessibleName("Shortcuts")
     table.setHeaderLabels(["Command", "Keys"])
     table.addTopLevelItems([QTreeWidgetItem(list(pair)) for pair in shortcuts(window).items()])

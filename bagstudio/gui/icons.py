@@ -10,19 +10,23 @@ from PySide6.QtWidgets import QAbstractButton
 from bagstudio.core.files import shipped
 from bagstudio.gui import theme
 
+DISABLED = "#808898"
+
 
 @cache
 def icon(name: str, colour: str) -> QIcon:
     """An icon in one colour, in enough sizes to be sharp on any screen."""
     drawing = (shipped("resources") / "icons" / f"{name}.svg").read_bytes()
-    renderer = QSvgRenderer(QByteArray(drawing.replace(b"currentColor", colour.encode())))
     result = QIcon()
-    for side in (18, 36, 72, 144):
-        pixmap = QPixmap(side, side)
-        pixmap.fill(Qt.GlobalColor.transparent)
-        with QPainter(pixmap) as painter:
-            renderer.render(painter)
-        result.addPixmap(pixmap)
+    for mode, ink in ((QIcon.Mode.Normal, colour), (QIcon.Mode.Disabled, DISABLED)):
+        renderer = QSvgRenderer(QByteArray(drawing.replace(b"currentColor", ink.encode())))
+        for side in (18, 36, 72):
+            pixmap = QPixmap(side, side)
+            pixmap.fill(Qt.GlobalColor.transparent)
+            with QPainter(pixmap) as painter:
+                painter.setOpacity(1 if mode is QIcon.Mode.Normal else 0.6)
+                renderer.render(painter)
+            result.addPixmap(pixmap, mode)
     return result
 
 

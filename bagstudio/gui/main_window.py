@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QByteArray, QSize, QTimer
+from PySide6.QtCore import QByteArray, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget
 
@@ -53,6 +53,7 @@ class MainWindow(QMainWindow):
         session.failed.connect(self._show_error)
         session.jobs.crashed.connect(self._show_crash)
         session.dataset_changed.connect(self._turn_page)
+        session.project_changed.connect(self._focus_first_step, Qt.ConnectionType.QueuedConnection)
         self._turn_page()
 
     @property
@@ -126,12 +127,13 @@ class MainWindow(QMainWindow):
         self.setWindowTitle(f"{project.path.stem} – bagstudio" if project else "bagstudio")
         self.commands.toolbar.setVisible(project is not None)
         page = self.start_page if session.dataset is None else self.workbench
-        if page is not self._pages.currentWidget():
-            self._pages.setCurrentWidget(page)
-            if session.dataset is not None and not session.classes:
+        self._pages.setCurrentWidget(page)
+
+    def _focus_first_step(self) -> None:
+        if self.session.dataset is not None:
+            self.workbench.bag_list.view.setFocus()
+            if not self.session.classes:
                 self.add_class()
-            elif session.dataset is not None:
-                self.workbench.bag_list.view.setFocus()
 
     def _show_doubt(self, text: str) -> None:
         self.banners.tell("doubt", text)

@@ -11,15 +11,16 @@ from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import BagstudioError
 from bagstudio.core.progress import Cancelled
+from bagstudio.core.shapes import Shape
 from bagstudio.gui import home
 from bagstudio.gui.jobs import documents
 from bagstudio.gui.jobs.errands import wait_for
 from bagstudio.gui.messages import ask, ask_path, choose, present
 from bagstudio.gui.session import Session
 from bagstudio.gui.text import count
+from bagstudio.gui.training import cut_otherwise
 from bagstudio.model.model import Model
 from bagstudio.project import SUFFIX, Project, edits
-from bagstudio.project.features import is_encoded
 from bagstudio.project.recut import image_options
 from bagstudio.workflow.samples import SAMPLES, create_sample_project
 
@@ -52,6 +53,9 @@ class Opening(QObject):
     def pick_labels(self) -> None:
         kinds = f"Tables ({' '.join('*' + suffix for suffix in SHEETS)});;All files (*)"
         ask_path(self.window, "Import labels, one row per bag", self.import_labels, kinds=kinds)
+
+    def pick_shapes(self) -> None:
+        ask_path(self.window, "Import a folder of shapes", self.import_shapes, folder=True)
 
     def pick_model(self) -> None:
         ask_path(self.window, "Apply a saved model", self.open, kinds=f"Models (*{MODEL_SUFFIX})")
@@ -137,12 +141,14 @@ class Opening(QObject):
         def begin(notes: documents.Notes) -> None:
             if self.open_project(path):
                 home.note_source(source, path)
-                self.told.emit("notes", " ".join(notes))
+                # Otherwise the import dialog has shown them.
+                self.told.emit("notes", " ".join(notes) * _only_images(source))
 
         self._read(documents.new_project, source, options, path, on_done=begin)
 
     def add(self, source: Path) -> None:
         dataset = self.session.dataset
+        assert dataset is not None
 
         def append(more: Dataset) -> None:
             if self.session.apply(edits.AddData(more)):
@@ -150,14 +156,8 @@ class Opening(QObject):
                     "notes", " ".join([f"Added {count(len(more), 'bag')}.", *more.notes])
                 )
 
-        def read(source: Path, options: DataOptions) -> None:
-            self._read(documents.read_data, source, options, on_done=append)
-
-        if dataset is None:
-            self._import(source, read)
-        else:
-            recipe = dataset.recipe.portable()
-            self._read(documents.read_data, source, recipe, dataset.columns, on_done=append)
+        recipe = dataset.recipe.portable()
+        self._read(documents.read_data, source, recipe, dataset.columns, on_done=append)
 
     def import_labels(self, path: Path) -> None:
         session, structure = self.session, self.session.structure
@@ -172,6 +172,15 @@ class Opening(QObject):
             self._read(documents.read_labels, session.dataset, path, options, on_done=take)
 
         self._import(path, read, onto=session.dataset)
+
+    def import_shapes(self, folder: Path) -> None:
+        session, structure = self.session, self.session.structure
+
+        def take(shapes: dict[int, tuple[Shape, ...]]) -> None:
+            if structure == session.structure and session.apply(edits.AddShapes(shapes)):
+                session.notice.emit(f"Imported the shapes of {count(len(shapes), 'image')}.")
+
+        self._read(documents.read_shapes, session.dataset, folder, on_done=take)
 
     def apply_to(self, model: Model, source: Path) -> None:
         """Make a project of other data, and show what the model says about it."""
@@ -195,9 +204,8 @@ class Opening(QObject):
             if not steps or self.session.apply(edits.Together(steps, "Apply a model")):
                 self.session.training.use(model)
 
-        wanted = image_options(model.recipe)
-        if is_encoded(dataset) and model.recipe.encoder and wanted != image_options(dataset.recipe):
-            recipe = DataOptions.of(dataset.recipe.given() | wanted)
+        if cut_otherwise(model, dataset):
+            recipe = DataOptions.of(dataset.recipe.given() | image_options(model.recipe))
             ask(
                 self.window,
                 "The model was trained with other image settings. Cut and encode this project's "
@@ -226,6 +234,9 @@ class Opening(QObject):
     ) -> None:
         from bagstudio.gui.importing import ImportDialog
 
+        if onto is None and _only_images(source):
+            then(source, DataOptions())
+            return
         dialog = ImportDialog(self.session, source, DataOptions(), self.window, onto=onto)
         dialog.accepted.connect(lambda: then(source, dialog.options()))
         present(dialog)
@@ -234,6 +245,14 @@ class Opening(QObject):
         self, function: Callable[..., object], *args: object, on_done: Callable[..., object]
     ) -> None:
         self.session.run("read", function, *args, key=KEY, title="Reading", on_done=on_done)
+
+
+def _only_images(source: Path) -> bool:
+    """Whether there is nothing to ask about: no table, no labels and no subfolder."""
+    from bagstudio.images.files import is_image
+
+    files = source.iterdir() if source.is_dir() else [source]
+    return all(is_image(file) or file.name.startswith(".") for file in files)
 
 
 def _new_path(source: Path) -> Path:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from bagstudio.core.arrays import Array
-from bagstudio.core.colours import BACKGROUND
+from bagstudio.core.colours import BACKGROUND, default_colours
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import BagstudioError
 from bagstudio.core.labels import Kind
@@ -23,6 +23,7 @@ from bagstudio.gui.encoding import Encoding
 from bagstudio.gui.jobs.errands import Errands, wait_for
 from bagstudio.gui.jobs.lanes import Jobs, WorkerFactory
 from bagstudio.gui.jobs.worker import Worker
+from bagstudio.gui.selection import NOTHING, Selection
 from bagstudio.gui.training import Training
 from bagstudio.learn.advice import resolve
 from bagstudio.project import Change, Project, edits
@@ -32,20 +33,11 @@ if TYPE_CHECKING:
     from bagstudio.evaluate.evaluation import Evaluation
     from bagstudio.model.model import Model
 
-NOTHING: Array = np.empty(0, np.int64)
 # Looks and settings are written once they have stood still this long; edits are written at once.
 STORE_MS = 500
 
 
-@dataclass(frozen=True, eq=False)
-class BagFilter:
-    """Some bags to list on their own, such as those in a cell of the confusion matrix."""
-
-    title: str
-    bags: Array
-
-
-class Session(QObject):
+class Session(Selection):
     """The open project, what is selected in it, and what the model says about it.
 
     The state is consistent before any signal fires. ``dataset_changed`` means other bags or
@@ -58,12 +50,6 @@ class Session(QObject):
     labels_changed = Signal()
     classes_changed = Signal()
     active_class_changed = Signal()
-    current_bag_changed = Signal()
-    selection_changed = Signal()
-    instances_changed = Signal()
-    instance_focused = Signal()
-    filter_changed = Signal()
-    listing_changed = Signal()
     encoded_changed = Signal()
     settings_changed = Signal()
     thresholds_changed = Signal()
@@ -76,16 +62,12 @@ class Session(QObject):
     def __init__(self, parent: QObject | None = None, make_worker: WorkerFactory = Worker) -> None:
         super().__init__(parent)
         self.project: Project | None = None
-        self.dataset: Dataset | None = None
         self.structure = self.revision = -1
         self.classes: tuple[str, ...] = ()
         self.colours: dict[str, str] = {}
         self.background: str | None = None
         self.active_class: str | None = None
         self.painting = False
-        self.current_bag = -1
-        self.selected_bags = self.selected_instances = self.listed_bags = NOTHING
-        self.bag_filter: BagFilter | None = None
         self.settings = Settings()
         self.thresholds = Thresholds()
         self.stamp = ""
@@ -107,6 +89,7 @@ class Session(QObject):
         self.errands.failed.connect(self.notice)
         self.encoding = Encoding(self)
         self.training = Training(self)
+        self.current_bag_changed.connect(self._remember_bag)
 
     def open(self, project: Project | None) -> None:
         """Show a project in place of the present one, which is closed."""
@@ -148,79 +131,25 @@ class Session(QObject):
         return len(chosen) > 0 and self.apply(edits.LabelBags(chosen, label))
 
     def colour(self, name: str | None) -> str:
-        return self.colours.get(name or "", BACKGROUND)
+        """A model may still name a class that was since renamed or deleted."""
+        colours, said = self.colours, self.prediction
+        if name not in colours and said is not None:
+            colours = default_colours(said.classes, said.background)
+        return colours.get(name or "", BACKGROUND)
 
     def set_active_class(self, name: str | None) -> None:
         if name != self.active_class:
             self.active_class = name
             self.active_class_changed.emit()
 
-    def set_current_bag(self, bag: int) -> None:
-        self.select_bags([bag], bag)
-
-    def select_bags(self, bags: ArrayLike, current: int | None = None) -> None:
-        """The bag on screen stays if it is among them; else it is ``current``, or the first."""
-        chosen = np.unique(np.asarray(bags, np.int64))
-        if current is None:
-            stays = not len(chosen) or self.current_bag in chosen
-            current = self.current_bag if stays else chosen[0]
-        moved, other = current != self.current_bag, not np.array_equal(chosen, self.selected_bags)
-        self.current_bag, self.selected_bags = int(current), chosen
-        if moved and self.dataset and len(self.selected_instances):
-            # Instances that are left behind must not catch the next number key.
-            rows = self.dataset.bags.rows(self.current_bag)
-            picked = self.selected_instances
-            if not ((picked >= rows.start) & (picked < rows.stop)).any():
-                self.select_instances(NOTHING)
-        if moved:
-            self.current_bag_changed.emit()
-            self.remember("bag", self.current_bag)
-        if other:
-            self.selection_changed.emit()
-
-    def upcoming(self, count: int, step: int = 1) -> Array:
-        """The bags that follow the one on screen in the list, or with ``step`` -1 precede it."""
-        listed = self.listed_bags[::step]
-        at = np.flatnonzero(listed == self.current_bag)
-        return listed[at[0] + 1 if len(at) else 0 :][:count]
-
-    def advance(self, step: int = 1) -> None:
-        for bag in self.upcoming(1, step):
-            self.set_current_bag(bag)
-
-    def select_instances(self, rows: ArrayLike) -> None:
-        chosen = np.asarray(rows, np.int64)
-        if not np.array_equal(chosen, self.selected_instances):
-            self.selected_instances = chosen
-            self.instances_changed.emit()
-
-    def focus_instance(self, row: int) -> None:
-        if self.dataset is not None:
-            self.set_current_bag(int(np.searchsorted(self.dataset.bags.offsets, row, "right")) - 1)
-            self.select_instances([row])
-            self.instance_focused.emit()
-
-    def set_bag_filter(self, title: str, bags: ArrayLike) -> None:
-        """List only these bags, in this order, and go to the first."""
-        self.bag_filter = BagFilter(title, np.asarray(bags, np.int64))
-        self.filter_changed.emit()
-        for bag in self.bag_filter.bags[:1]:
-            self.set_current_bag(bag)
-
-    def clear_bag_filter(self) -> None:
-        self.bag_filter = None
-        self.filter_changed.emit()
-
-    def set_listed_bags(self, bags: Array) -> None:
-        if not np.array_equal(bags, self.listed_bags):
-            self.listed_bags = bags
-            self.listing_changed.emit()
-
     def set_settings(self, settings: Settings) -> None:
         if self.project is not None and settings != self.settings:
             self.settings = settings
             self._store("settings", partial(self.project.set_settings, settings))
-            restamped = self._restamp()
+            scenario, restamped = self._resolved.scenario, self._restamp()
+            if scenario != self._resolved.scenario:
+                self.curve = []  # Its scores measured something else.
+                self.remember("curve", [])
             self.settings_changed.emit()
             if restamped:
                 self._outdate()
@@ -287,6 +216,9 @@ class Session(QObject):
         self._store_timer.stop()
         while self._unstored:
             self.errands.run(self._unstored.popitem()[1])
+
+    def _remember_bag(self) -> None:
+        self.remember("bag", self.current_bag)
 
     def _store(self, key: str, write: Callable[[], object]) -> None:
         self._unstored[key] = write

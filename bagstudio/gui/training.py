@@ -9,11 +9,14 @@ import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from bagstudio.core.arrays import Array
+from bagstudio.core.dataset import Dataset
 from bagstudio.core.labels import Labels
 from bagstudio.gui import keeping
 from bagstudio.gui.aligning import aligned
 from bagstudio.gui.jobs import tasks
 from bagstudio.model.model import Model
+from bagstudio.project.features import is_encoded
+from bagstudio.project.recut import image_options
 
 if TYPE_CHECKING:
     from bagstudio.evaluate.evaluation import Evaluation
@@ -148,6 +151,8 @@ class Training(QObject):
             self._pause.start()
         elif not self.live:
             self.problem = ""
+        # A dialog that opened by itself, once the user has gone back to work, would be a trap.
+        self._waiting = None
         self._tried.clear()
         self._idle.stop()
         self._step()
@@ -157,8 +162,12 @@ class Training(QObject):
         self._fresh = np.zeros(len(self.session.predicted), bool)
         self._tried.clear()
         self.score_problem = ""
-        if self.shown is not None and not self.shown.cold:
-            self.shown = self.kept
+        self._fall_back()
+
+    def _fall_back(self) -> None:
+        """Show the kept model, if it can read these instances."""
+        dataset, kept = self.session.dataset, self.kept
+        self.shown = kept if kept and dataset and not cut_otherwise(kept.model, dataset) else None
 
     def _on_encoded(self) -> None:
         if self.problem:
@@ -352,7 +361,8 @@ class Training(QObject):
         session, self._restored = self.session, True
         session.curve = stored.curve
         if stored.model is not None and self.shown is None:
-            self.shown = self.kept = Trained(stored.model, stored.model_stamp)
+            self.kept = Trained(stored.model, stored.model_stamp)
+            self._fall_back()
             session.model_changed.emit()
             if stored.prediction is not None and stored.structure == session.structure:
                 self._fresh[:] = True
@@ -363,6 +373,12 @@ class Training(QObject):
         if stored.structure == session.structure and not self.applied:
             session.show_evaluation(stored.evaluation, stored.evaluation_stamp)
         self._step()
+
+
+def cut_otherwise(model: Model, dataset: Dataset) -> bool:
+    """Whether the model learned from other tiles, or another encoder's features."""
+    both = is_encoded(dataset) and model.recipe.encoder is not None
+    return both and image_options(model.recipe) != image_options(dataset.recipe)
 
 
 def _label_count(labels: Labels) -> int:

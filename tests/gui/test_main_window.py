@@ -1,5 +1,6 @@
 """Whole jobs in the main window, and what happens when things go wrong."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -18,7 +19,7 @@ from bagstudio.gui import app, crashes, helping, home, theme
 from bagstudio.gui.importing import ImportDialog
 from bagstudio.gui.results.export_dialog import ExportDialog
 from bagstudio.model.file import load_model
-from bagstudio.project import Project
+from bagstudio.project import Project, edits
 from tests.gui.drive import (
     answer,
     answer_path,
@@ -145,11 +146,33 @@ def test_labels_go_out_and_come_back_and_data_is_added(window, table_session, ta
     assert len(session.dataset) == 48
 
 
+def test_shapes_from_another_program_become_instance_labels(window, image_session, tmp_path):
+    square = {"label": "defect", "shape_type": "rectangle", "points": [[32, 16], [64, 48]]}
+    (tmp_path / "photo1.json").write_text(json.dumps({"shapes": [square]}))
+    window.commands.actions["Import shapes"].trigger()
+    answer_path(window, tmp_path)
+    settle(image_session)
+    assert image_session.dataset.labels.instance_counts()[1].tolist() == [4, 0]
+
+
+def test_a_saved_model_scores_itself_on_new_labelled_data(window, table_session, train):
+    session = table_session
+    session.set_settings(QUICK)
+    session.label_bags(None, range(12, 24))
+    train(session)
+    model = session.model
+    session.apply(edits.RemoveBags(range(12)))
+    session.training.use(model)
+    session.label_bags("good", range(0, 12, 2))
+    session.label_bags("bad", range(1, 12, 2))
+    settle(session)
+    assert session.training.applied and session.evaluation.score > 0.9
+    assert "saved model" in window.status.summary.text()
+
+
 def test_a_saved_model_with_other_tiles_is_applied_to_this_project(
     window, image_session, train, tmp_path
 ):
-    from bagstudio.project import edits
-
     session = image_session
     session.set_settings(QUICK)
     train(session)
@@ -169,7 +192,7 @@ def test_nothing_is_downloaded_before_the_user_agrees(window, session, own_photo
     from bagstudio.images.encoders.weights import Download
 
     monkeypatch.setattr(Download, "at_hand", lambda self: None)
-    window.opening.create(own_photos, DataOptions(tile=16))
+    drop(window, own_photos)
     asking = banner(window, "encoding")
     settle(session)
     assert "one-time download" in asking.text and not session.encoded.any()
@@ -277,6 +300,13 @@ def test_without_a_display_it_names_a_command_that_needs_none(monkeypatch, capsy
         monkeypatch.delenv(name, raising=False)
     assert app.main(["--sample", "musk"]) == 2
     assert "bagstudio evaluate" in capsys.readouterr().err
+
+
+def test_where_qt_cannot_start_it_says_what_to_install():
+    command = [sys.executable, "-m", "bagstudio"]
+    environment = os.environ | {"QT_QPA_PLATFORM": "absent"}
+    ended = subprocess.run(command, capture_output=True, text=True, env=environment, timeout=120)
+    assert ended.returncode == 2 and "apt install libxcb-cursor0" in ended.stderr
 
 
 def test_the_real_program_trains_a_sample_and_leaves_no_process(tmp_path):

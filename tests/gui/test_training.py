@@ -122,6 +122,18 @@ def test_the_prediction_follows_the_bags_when_they_change(table, train):
     assert table.prediction.bag_names == table.dataset.bag_names and table.stale
 
 
+def test_other_tiles_put_the_model_aside_until_undo(image_session, train):
+    session = image_session
+    session.set_settings(QUICK)
+    train(session)
+    session.apply(edits.SetRecipe(replace(session.dataset.recipe, tile=32)))
+    settle(session)
+    assert session.prediction is None and not session.training.problem
+    session.undo()
+    settle(session)
+    assert session.predicted.all()
+
+
 def test_cancelling_live_does_not_start_it_again(table):
     table.training.set_live(True)
     table.jobs.cancel_all()

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Column, Dataset
+from bagstudio.core.shapes import Shape
 from bagstudio.model.model import Model
 from bagstudio.project import Project, edits
 
@@ -22,6 +23,12 @@ def read_labels(dataset: Dataset, path: Path, options: DataOptions) -> Dataset:
     from bagstudio.formats.labels_file import attach_labels
 
     return attach_labels(dataset, path, options)
+
+
+def read_shapes(dataset: Dataset, folder: Path) -> dict[int, tuple[Shape, ...]]:
+    from bagstudio.formats.annotations import shapes_in
+
+    return shapes_in(dataset, folder)
 
 
 def read_model(path: Path) -> Model:

@@ -1,5 +1,6 @@
 """The window's handle on one worker process."""
 
+import atexit
 import multiprocessing
 import threading
 import traceback
@@ -29,6 +30,8 @@ class Worker(QObject):
             target=serve, args=(their_requests, their_replies, preload, niceness)
         )
         self.process.start()
+        # Otherwise Python would wait at its exit for a process that waits for work.
+        atexit.register(self.close)
         their_requests.close()
         their_replies.close()
         self._outbox: SimpleQueue[tuple[Any, ...] | None] = SimpleQueue()
@@ -48,6 +51,7 @@ class Worker(QObject):
 
     def close(self) -> None:
         """End the process now, whatever it is doing."""
+        atexit.unregister(self.close)
         assert self.process.pid is not None
         kill_with_children(self.process.pid)
         self.process.kill()

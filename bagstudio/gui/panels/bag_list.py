@@ -18,7 +18,8 @@ from bagstudio.gui.icons import give_icon
 from bagstudio.gui.panels import listing
 from bagstudio.gui.panels.bag_rows import MARGIN, BagPainter, BagRows
 from bagstudio.gui.panels.parts import combo, heading_row, refill
-from bagstudio.gui.session import NOTHING, Session
+from bagstudio.gui.selection import NOTHING
+from bagstudio.gui.session import Session
 from bagstudio.gui.text import caption, count, label, tooltip
 
 

@@ -16,7 +16,8 @@ from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 from bagstudio.core.labels import Kind
 from bagstudio.gui import theme
 from bagstudio.gui.panels.wording import label_words, predicted_shares, prediction_words
-from bagstudio.gui.session import NOTHING, Session
+from bagstudio.gui.selection import NOTHING
+from bagstudio.gui.session import Session
 from bagstudio.gui.text import tooltip
 from bagstudio.gui.views.thumbnails import Thumbnails
 

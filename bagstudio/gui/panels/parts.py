@@ -19,7 +19,9 @@ class _Combo(QComboBox):
 
 def combo(name: str) -> QComboBox:
     """A drop-down list that stays narrow, whatever it holds."""
-    box = _Combo(accessibleName=name, toolTip=name, minimumContentsLength=4, maxVisibleItems=18)
+    box = _Combo(minimumContentsLength=4, maxVisibleItems=18)
+    box.setAccessibleName(name)
+    box.setToolTip(name)
     box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
     return box
 
@@ -34,7 +36,9 @@ def refill(box: QComboBox, texts: Iterable[str]) -> None:
 
 
 def button(text: str, role: str | None = None, icon: str = "", tip: str = "") -> QPushButton:
-    made = QPushButton(caption(text), accessibleName=text or tip, toolTip=tooltip(tip))
+    made = QPushButton(caption(text))
+    made.setAccessibleName(text or tip)
+    made.setToolTip(tooltip(tip))
     made.setProperty("role", role)
     if icon:
         give_icon(made, icon, "#ffffff" if role == "primary" else None)

@@ -19,7 +19,8 @@ from bagstudio.core.taxonomy import SCENARIOS
 from bagstudio.gui.panels.classes import KEYS, VISIBLE_ROWS
 from bagstudio.gui.panels.parts import button, clear, column, combo, heading_row, swatch
 from bagstudio.gui.panels.shares import SharesEditor
-from bagstudio.gui.session import NOTHING, Session
+from bagstudio.gui.selection import NOTHING
+from bagstudio.gui.session import Session
 from bagstudio.gui.text import ElidedLabel, count, label
 
 MOST_BUTTONS = 6

@@ -1,0 +1,63 @@
+"""Makes the pictures in docs/images from the real window: python docs/screenshots.py"""
+
+import os
+import tempfile
+from pathlib import Path
+
+FOLDER = Path(__file__).parent / "images"
+SIZE = 1360, 850
+
+
+def main() -> None:
+    # Imported here because every worker process imports this file again.
+    from PIL import ImageQt
+    from PySide6.QtCore import QEventLoop, QRect, QTimer
+    from PySide6.QtGui import QCursor
+
+    from bagstudio.gui.app import launch
+
+    window = launch()
+    session = window.session
+    window.set_scheme("light")
+    window.resize(*SIZE)
+    QCursor.setPos(0, 0)
+
+    def settle() -> None:
+        loop, quiet = QEventLoop(), 0
+        while quiet < 20:
+            QTimer.singleShot(100, loop.quit)
+            loop.exec()
+            quiet = 0 if session.jobs.active else quiet + 1
+
+    def save(name: str, area: QRect) -> None:
+        picture = ImageQt.fromqpixmap(window.grab(area)).convert("RGB")
+        FOLDER.mkdir(exist_ok=True)
+        picture.save(FOLDER / f"{name}.png", optimize=True)
+
+    def open_sample(name: str) -> None:
+        window.opening.open_sample(name)
+        settle()
+        window.banners.clear()
+        window.workbench.views.show_view(window.workbench.views.image)
+        settle()
+
+    try:
+        settle()
+        save("start", QRect(150, 90, 1060, 630))
+        open_sample("surface-defects")
+        save("workspace", window.rect())
+        views = window.workbench.views
+        views.show_view(views.gallery)
+        settle()
+        corner = views.mapTo(window, views.rect().topLeft())
+        save("gallery", QRect(corner.x(), corner.y(), views.width(), 400))
+        open_sample("ground-cover")
+        save("proportions", QRect(0, corner.y(), SIZE[0], 330))
+    finally:
+        window.close()
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as home:
+        os.environ["BAGSTUDIO_HOME"] = home
+        main()
