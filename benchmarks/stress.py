@@ -124,26 +124,38 @@ def speed(folder):
         project.apply(edits.LabelBags([turn], CLASSES[project.revision % 3]))
         project.dataset()
 
-    def add(turn):
-        adding = threading.Thread(target=project.apply, args=(edits.AddData(data),))
-        adding.start()
-        while adding.is_alive():
+    def meanwhile(background, action):
+        """The longest that the main thread takes for an action while another thread works."""
+        thread, longest = threading.Thread(target=background), 0
+        thread.start()
+        while thread.is_alive():
             start = time.perf_counter()
             time.sleep(0.001)
-            stalls.append(time.perf_counter() - start)
+            action()
+            longest = max(longest, time.perf_counter() - start)
+        return 1e3 * longest
+
+    def add(turn):
+        stalls.append(meanwhile(lambda: project.apply(edits.AddData(data)), project.dataset))
+
+    def cache():
+        for _ in range(3):
+            project.set_cached("results", bytes(40_000_000))
 
     data, stalls = filled(50_000, 20, 50, 1, "bag"), []
     print("| 50,000 bags, 1,000,000 × 50 features | Wall, ms | CPU, ms |\n|---|---|---|")
     with Project.create(folder / "large.bagproj") as project:
         row("Add the data, on a thread", add)
-        print(f"| The main thread's longest stall meanwhile | {1e3 * max(stalls):.1f} | |")
+        print(f"| The main thread's longest stall meanwhile | {stalls[0]:.1f} | |")
         row("Label a bag", label, 21)
         row(
             "Label 100 instances",
             lambda t: project.apply(edits.LabelInstances(range(100 * t, 100 * t + 100), "a")),
             21,
         )
-        row("Undo that", lambda turn: project.undo(), 21)
+        longest = meanwhile(cache, lambda: label(0))
+        print(f"| The slowest label while 40 MB of results are cached | {longest:.1f} | |")
+        row("Undo", lambda turn: project.undo(), 21)
         row("A worker's first read, with the features", lambda turn: snapshot(project.path))
         row("A worker's read after a label", lambda turn: snapshot(project.path), 21, label)
         row("Merge two bags", lambda turn: project.apply(edits.MergeBags([0, 1])), 3)

@@ -8,6 +8,7 @@ the file only for moments.
 import json
 import math
 import threading
+import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -112,6 +113,7 @@ class Archive:
         """Add blobs that no slot lists yet."""
         with self._writing, transaction(self.path, write=True) as connection:
             database.put_blobs(connection, blobs)
+        time.sleep(0.001)  # Locks are not fair: let a waiting edit in before the next batch.
 
     def sweep(self, also_needed: Iterable[int]) -> None:
         """Free the blobs that only undo, or an interrupted write, had a use for."""
@@ -122,6 +124,7 @@ class Archive:
             with self._writing, transaction(self.path, write=True) as connection:
                 self._check_stamp(connection)
                 database.delete_blobs(connection, unused)
+                database.shrink(connection)
 
     def _switch(
         self, headers: Mapping[str, Header | None], blobs: Blobs, values: Mapping[str, Any]

@@ -44,7 +44,7 @@ def create(file: Path) -> None:
     try:
         with closing(sqlite3.connect(file)) as connection:
             connection.executescript(
-                "PRAGMA page_size = 16384; PRAGMA auto_vacuum = FULL; BEGIN;"
+                "PRAGMA page_size = 16384; PRAGMA auto_vacuum = INCREMENTAL; BEGIN;"
                 f"PRAGMA application_id = {APPLICATION_ID};"
                 f"PRAGMA user_version = {FORMAT}; {';'.join(TABLES)}; COMMIT"
             )
@@ -82,6 +82,13 @@ def put_blobs(connection: sqlite3.Connection, blobs: Iterable[tuple[int, bytes]]
 
 def delete_blobs(connection: sqlite3.Connection, blobs: Iterable[int]) -> None:
     connection.executemany("DELETE FROM blobs WHERE id = ?", ((blob,) for blob in blobs))
+
+
+def shrink(connection: sqlite3.Connection) -> None:
+    """Give the free pages back to the disk."""
+    # The sqlite3 module runs this pragma for one page at a time.
+    for _ in range(connection.execute("PRAGMA freelist_count").fetchone()[0]):
+        connection.execute("PRAGMA incremental_vacuum(1)").close()
 
 
 def get_blob(connection: sqlite3.Connection, path: Path, blob: int) -> bytes | None:

@@ -50,7 +50,9 @@ class ByColumns(Rule):
 
         if not self.names:
             raise InputError("Tick at least one column.")
-        return combined([unify(as_names(units.column(n)), key=str.casefold) for n in self.names])
+        columns = [as_names(units.column(name)) for name in self.names]
+        # As when a file is read: letter case tells bags apart, but never groups.
+        return combined([unify(c, key=str.casefold) if units.of_bags else c for c in columns])
 
 
 @dataclass(frozen=True)

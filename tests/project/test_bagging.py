@@ -20,7 +20,7 @@ from tests.project.made import content, photos, project_of, table
 VISITS = """n,site,ward,day,label,dose
 0,north,007,2025-01-09,sick,1.5
 1,south,7,2025-01-01,well,2.5
-2,North ,007,2025-01-02,sick,1.5
+2,north ,007,2025-01-02,sick,1.5
 3,south,7,2025-01-10,well,2.5
 4,north,7,2025-01-03,well,9
 5,south,7,2025-01-20,well,9
@@ -53,9 +53,8 @@ def test_bags_from_columns_are_those_of_reading_the_file_with_those_columns(visi
     bags = made(visits, ByColumns(("site", "ward")))
     assert bags == {"north / 007": [0, 2], "south / 7": [1, 3, 5], "north / 7": [4]}
     assert [label for label, _ in content(visits.dataset()).values()] == ["sick", "well", "well"]
-    (tmp_path / "clean.csv").write_text(VISITS.replace("North ", "north"))
     options = DataOptions(bag=("site", "ward"), ignore=("day",), feature=("n", "dose"))
-    direct, stored = formats.read(tmp_path / "clean.csv", options), read_project(visits.path)
+    direct, stored = formats.read(tmp_path / "visits.csv", options), read_project(visits.path)
     assert list(content(direct).values()) == list(content(stored).values())
 
 
@@ -149,7 +148,7 @@ def test_folders_and_name_patterns_sort_images(tmp_path):
 
 
 def test_a_bag_with_two_values_ties_their_groups_together(tmp_path):
-    donors = Texts.of(["a", "a", "a", "b", None, "b", "c", "c"])
+    donors = Texts.of(["a", "a", "A", "b", None, "b", "c", "c"])
     with project_of(tmp_path, table(extras={"donor": donors})) as project:
         assert grouped(project, ByColumns(("donor",))) == ["a", "a", "a", "c"]
         preview = bagging.preview_groups(project.path, AtRandom(4))
