@@ -164,9 +164,8 @@ def encoding_and_predicting(path: Path) -> Work:
         offsets, names = np.arange(0, 401, 20), tuple(map(str, range(20)))
         taught = slide.regroup(rows, offsets, names=names, like=np.zeros(20, int))
         labels = Labels.build(offsets, ["tumour"] * 10 + ["normal"] * 10)
-        model = Model.fit(
-            replace(taught, labels=labels, background="normal"), Settings(scenario="MI-SI")
-        )
+        taught = replace(taught, labels=labels, background="normal")
+        model = Model.fit(taught, Settings(scenario="MI-SI", assumption="all-same"))
         share = (
             model.predict(slide).instance_values[:, model.classes.index("tumour")] > 0.5
         ).mean()
