@@ -104,7 +104,7 @@ def kill_rounds(folder, rounds, longest=0.4, seed=0):
 
 def kills(folder, rounds):
     tally = kill_rounds(folder, rounds)
-    print("| Kills | Of those, in mid-write | Edits done | Edits lost |\n|---|---|---|---|")
+    print("| Kills | Of those, leaving a journal | Edits done | Edits lost |\n|---|---|---|---|")
     print(f"| {rounds} | {tally.mid_write} | {tally.edits:,} | 0 |\n")
 
 
