@@ -16,7 +16,7 @@ from bagstudio.learn.parts.examples import Examples, Sample
 from bagstudio.learn.parts.stored import require, stored
 
 TRIAL_ROWS = 3_000
-_COSTS = (0.01, 0.1, 1.0, 10.0)
+_COSTS = (0.001, 0.01, 0.1, 1.0, 10.0, 100.0)
 # Trees are slow to grow on many features, and seldom the best there.
 _WIDEST_FOR_FOREST = 200
 _MOST_ROWS = {"svm": 20_000, "forest": 100_000, "knn": 8_000}
@@ -135,9 +135,10 @@ def choose_cost(examples: Examples) -> tuple[float, Array]:
         logits = examples.held_out(_trial(examples, "logistic", cost), judged.rows, TRIAL_ROWS)
         view = log_proba(logits)
         loss = float(_blended([view], judged)[1] @ judged.weights)
-        if best is not None and loss > 0.995 * best[0]:
+        if best is None or loss < 0.995 * best[0]:
+            best = loss, cost, view
+        elif loss > 1.01 * best[0] or cost >= 1:
             break
-        best = loss, cost, view
     assert best is not None
     return best[1:]
 

@@ -137,7 +137,7 @@ def discriminating(excess: Array, margin: float) -> Array:
 
 def _excess(X: Array, low: Array, high: Array) -> Array:
     """How far each value lies outside its bounds; negative inside."""
-    return np.maximum(low - X, X - high)
+    return np.asarray(np.maximum(low - X, X - high))
 
 
 def _closeness(excess: Array) -> Array:

@@ -95,4 +95,4 @@ def _held(emissions: Array, codes: Array) -> Array:
 
 
 def _potential(transitions: Array) -> Array:
-    return np.exp(np.clip(transitions, -_LIMIT, _LIMIT))
+    return np.asarray(np.exp(np.clip(transitions, -_LIMIT, _LIMIT)))

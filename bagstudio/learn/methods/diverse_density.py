@@ -102,7 +102,9 @@ class DiverseDensity(WitnessFinder):
     )
 
     starts: int = param(16, "How many instances the search starts from.", 1, 64)
-    steps: int = param(60, "Steps of gradient ascent; more fit the bags more closely.", 1, 5000)
+    steps: int | None = param(
+        None, "Steps of gradient ascent. By default 60 to 200, more for more bags.", 1, 5000
+    )
 
     def _width(self, bags: Bags) -> int:
         return 2 * bags.n_features + 4 * self.starts
@@ -119,13 +121,17 @@ class DiverseDensity(WitnessFinder):
         log_weights = np.log(self._reach(bags) / usual[:, None]) + np.zeros(bags.n_features)
         return np.array([centres, log_weights], np.float32)
 
+    def _steps(self, bags: Bags) -> int:
+        """Stopping early is what keeps the many weights from fitting a few bags by chance."""
+        return self.steps or int(np.clip(len(bags) // 4, 60, 200))
+
     def _reach(self, bags: Bags) -> float:
         """The weighted distance of a usual bag's nearest instance at which the bag is in doubt."""
         return float(0.7 + np.log(np.median(bags.sizes)))
 
     def _climb(self, point: Array, powers: Array, bags: Bags, positive: Array) -> Array:
         return descend(
-            lambda at: density_loss(at, powers, bags.offsets, positive), point, self.steps
+            lambda at: density_loss(at, powers, bags.offsets, positive), point, self._steps(bags)
         )
 
 

@@ -38,7 +38,7 @@ class EMDD(DiverseDensity):
 
     def _climb(self, point: Array, powers: Array, bags: Bags, positive: Array) -> Array:
         singles = np.arange(len(bags) + 1)
-        for _ in range(0, self.steps, _STEPS_PER_ROUND):
+        for _ in range(0, self._steps(bags), _STEPS_PER_ROUND):
             chosen = _nearest(point, powers, bags)
             loss = partial(density_loss, powers=chosen, offsets=singles, positive=positive)
             point = descend(loss, point, _STEPS_PER_ROUND)

@@ -16,13 +16,16 @@ from bagstudio.learn.parts.distances import Nystroem, sample_rows
 from bagstudio.learn.parts.margins import MarginSolver, expansion, kernel_features
 from bagstudio.learn.parts.predictors import Scorer
 
+_FALSE_ALARMS = 0.01
+
 
 @dataclass(kw_only=True, eq=False)
 class MiSVM(WitnessFinder):
     """mi-SVM (Andrews, Tsochantaridis and Hofmann 2002), with a squared hinge.
 
     Instances start with their bag's label. Those of positive bags then take the machine's own
-    answer, at least one staying positive, until nothing changes.
+    answer, at least one staying positive, until nothing changes. To stay positive, an instance must
+    also outscore nearly all of the other bags'; else rare witnesses drown in a half-right labelling.
     """
 
     info: ClassVar[MethodInfo] = finder_info(
@@ -47,12 +50,16 @@ class MiSVM(WitnessFinder):
     def _find(self, bags: Bags, holds: Array) -> tuple[Sequence[Scorer], Array]:
         order = sample_rows(bags, bags.n_instances, self.random_state)
         chosen = fair_sample(order, bags.bag_of, self.landmarks)[0][: self.landmarks]
+        few, gain = fair_sample(order, bags.bag_of, 4 * self.landmarks)
         basis = Nystroem.fit(bags.X[chosen], self.landmarks, self.gamma, self.random_state)
         solver, weights, tops = MarginSolver(kernel_features(basis, bags.X)), [], []
         for positive in holds.T:
             solver.restart()
             inside = positive[bags.bag_of]
             signs, costs = np.where(inside, 1, -1), self._first_costs(bags, inside)
+            if len(few) < len(order) // 2:
+                # Starting from a sample's solution, most instances never enter the Hessian.
+                solver.solve(signs, costs * np.bincount(few, gain, len(costs)), steps=3)
             for _ in range(self.rounds):
                 solver.solve(signs, costs)
                 best = np.zeros(bags.n_instances, bool)
@@ -71,4 +78,5 @@ class MiSVM(WitnessFinder):
     def _relabel(self, values: Array, inside: Array, best: Array) -> tuple[Array, Array]:
         """Each instance's sign and cost, from its decision value, whether it lies ``inside`` a
         positive bag, and whether it is its bag's ``best``."""
-        return np.where(inside & (best | (values > 0)), 1, -1), np.full(len(values), self.C)
+        bar = max(np.quantile(values[~inside], 1 - _FALSE_ALARMS), 0)
+        return np.where(inside & (best | (values > bar)), 1, -1), np.full(len(values), self.C)

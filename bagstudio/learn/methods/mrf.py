@@ -73,7 +73,8 @@ class MRF(Supervised):
             logits = propagate(graph, local, strength * self.affinity_, known)
             found[mask] = log_proba(logits[judged.rows[mask]])
         blend = fit_blend([found], judged.codes, judged.weights, usual=[1])
-        return surprise(blend.logits([found]), judged.codes) @ judged.weights, strength, blend
+        loss = surprise(blend.logits([found]), judged.codes) @ judged.weights
+        return float(loss), strength, blend
 
     def _logits(self, bags: Bags, known: Array) -> Array:
         local = self.before_.logits([log_proba(super()._logits(bags, known))])

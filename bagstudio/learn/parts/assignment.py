@@ -37,7 +37,7 @@ def each_once(bags: Bags, proba: Array, named: Array | None, background: int | N
     assigned = scores.argmax(axis=1)
     cells = bags.bag_of * shape[1] + assigned
     repeats = np.bincount(cells, minlength=named.size).reshape(shape).max(axis=1) > 1
-    for bag in np.flatnonzero(repeats):
+    for bag in np.flatnonzero(repeats).tolist():
         checkpoint()
         rows = bags.rows(bag)
         assigned[rows] = _assign(scores[rows], named[bag], background if crowded[bag] else None)

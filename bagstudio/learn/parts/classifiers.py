@@ -101,8 +101,8 @@ def fit_classifier(
     """Fit one of ``BASES`` to scaled rows, whatever their order. Rows with code -1 are left out.
 
     ``C`` loosens ``logistic``, ``svm`` and ``mlp``; 1 suits each. Given the ``start`` of an earlier
-    fit, ``logistic`` only takes a few steps from there. A ``rough`` svm or forest is a third of the
-    size, which is enough to try it out.
+    fit, ``logistic`` only takes a few steps from there. A ``rough`` svm or forest is much
+    smaller, but enough to try it out.
     """
     weights = np.ones(len(X)) if weights is None else weights
     rows = np.flatnonzero((codes >= 0) & (weights > 0))
@@ -208,12 +208,13 @@ def _forest(X: Array, codes: Array, count: int, weights: Array, seed: int, rough
 
     rng, trees = np.random.default_rng(seed), []
     random_state = np.random.RandomState(seed)
+    most = _ROWS_PER_TREE // 5 if rough else _ROWS_PER_TREE
     with config_context(skip_parameter_validation=True), warnings.catch_warnings():
         # scikit-learn suspects a regression where many classes have few rows each.
         warnings.simplefilter("ignore", UserWarning)
         for _ in range(_TREES // 3 if rough else _TREES):
             checkpoint()
-            rows, gain = fair_sample(rng.integers(len(X), size=len(X)), codes, _ROWS_PER_TREE)
+            rows, gain = fair_sample(rng.integers(len(X), size=len(X)), codes, most)
             drawn = np.bincount(rows, weights[rows] * gain, len(X))
             rows = np.flatnonzero(drawn)
             tree = DecisionTreeClassifier(

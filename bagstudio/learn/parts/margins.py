@@ -72,6 +72,8 @@ class MarginSolver:
         that the other support vectors stayed the same."""
         active = self._loss(signs, costs, self.w, self.values)[0]
         inside = active[rows] > 0
+        if not inside.any():
+            return np.asarray(self.values[rows])
         F = self.features[rows[inside]]
         leverage = np.zeros(len(rows))
         leverage[inside] = np.einsum("ij,ji->i", F, self._divide(active, F.T))
@@ -94,36 +96,45 @@ class MarginSolver:
     def _divide(self, active: Array, right: Array) -> Array:
         """The inverse of the Hessian times ``right``."""
         rows = np.flatnonzero(active)
+        if not len(rows):
+            return right
         if len(rows) < 0.7 * len(self.w):
             # With few support vectors, Woodbury's identity leaves a smaller system.
             F = self.features[rows].astype(np.float64)
-            return np.asarray(
-                right - F.T @ np.linalg.solve(F @ F.T + np.diag(1 / active[rows]), F @ right)
-            )
+            return np.asarray(right - F.T @ _solve(F @ F.T + np.diag(1 / active[rows]), F @ right))
         change = active - self._counted
         if np.count_nonzero(change) > len(rows):
             self._hessian, change = np.eye(len(self.w)), active
-        self._hessian += self._gram(change) - self._gram(-change)
+        self._add(change, np.add)
+        self._add(-change, np.subtract)
         self._counted = active
-        return np.asarray(np.linalg.solve(self._hessian, right))
+        return _solve(self._hessian, right)
 
-    def _gram(self, costs: Array) -> Array | float:
+    def _add(self, costs: Array, operation: np.ufunc) -> None:
+        """Put the rows of positive cost into the Hessian, or take them out."""
         rows, step = np.flatnonzero(costs > 0), 4 * BLOCK_VALUES // len(self.w)
-        total: Array | float = 0.0
         for start in range(0, len(rows), step):
             checkpoint()
             block = self.features[rows[start : start + step]]
             block *= np.sqrt(costs[rows[start : start + step], None])
-            total = total + block.T @ block
-        return total
+            operation(self._hessian, block.T @ block, out=self._hessian)
+
+
+def _solve(symmetric: Array, right: Array) -> Array:
+    from scipy.linalg.lapack import dposv
+
+    _, solution, failed = dposv(symmetric.T, right, lower=True)
+    # Under a huge cost, rounding can leave the matrix just short of positive definite.
+    return np.asarray(np.linalg.lstsq(symmetric, right)[0] if failed else solution)
 
 
 def kernel_features(basis: Nystroem, values: Any) -> Array:
     """The basis's features of a matrix in memory or in files, and a constant for the bias."""
-    features = np.full((len(values), basis.width + 1), _CONSTANT, np.float32)
+    features = np.empty((len(values), basis.width + 1), np.float32)
     step = BLOCK_VALUES // basis.width
     for start in range(0, len(values), step):
         features[start : start + step, :-1] = basis(values[start : start + step])
+    features[:, -1] = _CONSTANT
     return features
 
 
