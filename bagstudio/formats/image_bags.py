@@ -12,8 +12,7 @@ from bagstudio.core.errors import InputError
 from bagstudio.core.labels import Labels
 from bagstudio.core.texts import Texts
 from bagstudio.formats.finish import finish
-from bagstudio.formats.roles import named
-from bagstudio.formats.spelling import counted, listed, name_key, quoted, unify
+from bagstudio.formats.spelling import counted, listed, name_key, named, quoted, unify
 from bagstudio.images.recipe import WHOLE
 
 FOLDER = "folder"
@@ -61,7 +60,7 @@ def _by_file(images: Dataset) -> Dataset:
     if not any(ref.page for ref in refs):
         return images
     root = images.inputs[0] if images.inputs[0].is_dir() else images.inputs[0].parent
-    files = Texts.of(ref.path and ref.path.relative_to(root).as_posix() for ref in refs)
+    files = Texts.of(ref.path.relative_to(root).as_posix() if ref.path else None for ref in refs)
     joined = _joined(images, files)
     return replace(joined, bags=replace(joined.bags, ordered=images.recipe.tile == WHOLE))
 

@@ -3,6 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from bagstudio.formats.annotations_files import SUFFIXES as SHAPE_SUFFIXES
 from bagstudio.formats.classes import with_background
 from bagstudio.formats.image_bags import FOLDER, labelled_bags
 from bagstudio.formats.image_truth import with_masks
-from bagstudio.formats.roles import named
+from bagstudio.formats.spelling import named
 from bagstudio.images.files import NEVER_INPUT, find_images, masks_among
 from bagstudio.images.headers import refs_of
 from bagstudio.images.intensity import check_depth
@@ -144,7 +145,7 @@ def _headers(paths: list[Path], folder: Path) -> tuple[list[ImageRef], dict[str,
     pool = ThreadPoolExecutor(4)
     try:
         pairs = zip(paths, names, strict=True)
-        futures = [pool.submit(copy_context().run, refs_of, *pair) for pair in pairs]
+        futures = [pool.submit(copy_context().run, partial(refs_of, *pair)) for pair in pairs]
         for done, (name, future) in enumerate(zip(names, futures, strict=True)):
             report("Reading images", done, len(paths))
             try:

@@ -81,7 +81,7 @@ def _found_classes(dataset: Dataset, background: int) -> tuple[Array, Array]:
     others = np.flatnonzero(np.arange(len(dataset.classes)) != background)
     values = dataset.labels.values
     held = values[:, others] > 0
-    plain = values.any(axis=1) & ~held.any(axis=1)
+    plain = np.asarray(values.any(axis=1) & ~held.any(axis=1))
     only = others[0] if len(others) == 1 else -1
     return np.where(held.sum(axis=1) == 1, held @ others, only), plain
 

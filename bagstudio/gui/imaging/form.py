@@ -45,7 +45,8 @@ class PathField(QWidget):
     def __init__(self, name: str, text: str | None, pattern: str = "", empty: str = "") -> None:
         super().__init__()
         self._name, self._pattern = name, pattern
-        self.line = QLineEdit(text or "", accessibleName=name, placeholderText=empty)
+        self.line = QLineEdit(text or "", placeholderText=empty)
+        self.line.setAccessibleName(name)
         browse = button("Browse…")
         browse.setAutoDefault(False)
         browse.clicked.connect(self._browse)
@@ -105,7 +106,8 @@ class ImageForm(QWidget):
         self.microns.setToolTip(
             tooltip("Tile sizes count at this resolution on every slide. A 20× scan has about 0.5.")
         )
-        self.glass = QCheckBox("Leave out the empty glass", checked=options.glass != "keep")
+        self.glass = QCheckBox("Leave out the empty glass")
+        self.glass.setChecked(options.glass != "keep")
         self.channels = _list_field(options.channels, COLOUR, "All; or some, such as 1, 3")
         self.intensity = _list_field(options.intensity, FULL, "From the images; or such as 0:4095")
         self.intensity.setToolTip(
