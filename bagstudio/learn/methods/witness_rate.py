@@ -13,6 +13,7 @@ from bagstudio.learn.base import Learner, Outputs
 from bagstudio.learn.info import MethodInfo
 from bagstudio.learn.parts.classifiers import Classifier, base_param, cost_param, fit_classifier
 from bagstudio.learn.parts.evidence import Evidence
+from bagstudio.learn.parts.losses import pool
 from bagstudio.learn.parts.readout import SHARPNESS, fit_readout
 
 
@@ -49,14 +50,15 @@ class WitnessRate(Learner):
                 fold = self._classifier(bags[train], labels[train])
                 logits[:, np.isin(bags.bag_of, test)] = self._logits(fold, bags[test])
         evidence = Evidence.of(labels, self.background_, "fraction")
-        self.readout_ = fit_readout(logits, evidence, "fraction", None, SHARPNESS["fraction"])
-        proba = self.readout_.outputs(logits, bags, False).instances
+        self.readout_ = fit_readout(logits, _pooled(logits, bags), evidence, "fraction", None)
+        proba = self.readout_.outputs(logits, _pooled(logits, bags), bags, False).instances
         assert proba is not None
         positive = labels.codes != self.background_
         self.rate_ = float(1 - bags.mean(proba)[positive, self.background_].mean())
 
     def _predict(self, bags: Bags, known: Array | None) -> Outputs:
-        return self.readout_.outputs(self._logits(self.classifier_, bags), bags, False)
+        logits = self._logits(self.classifier_, bags)
+        return self.readout_.outputs(logits, _pooled(logits, bags), bags, False)
 
     def describe(self) -> str:
         return f"{self.info.name}: about {self.rate_:.0%} of a positive bag's instances"
@@ -69,3 +71,7 @@ class WitnessRate(Learner):
         """(outputs, instances): the log odds of each other class against the background."""
         logits, background = classifier.logits(bags.values).T, self.background_ or 0
         return np.delete(logits - logits[background], background, axis=0).clip(-30, 30)
+
+
+def _pooled(logits: Array, bags: Bags) -> Array:
+    return pool(logits, bags.offsets, SHARPNESS["fraction"])[0]

@@ -1,6 +1,6 @@
 """Labelled bags in batches small enough for the processor's cache, kept in memory if they fit."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -30,7 +30,7 @@ def make_batches(
     """The batches of each part, which lists positions of bags in the order to take them."""
     bags = replace(bags, links=None, link_weights=None)
     rows = max(BATCH_VALUES // bags.n_features, 1)
-    keep = not bags[np.concatenate(parts)].streamed if bags.streamed else True
+    keep = not bags.streamed
 
     def batch(chosen: Array) -> Batch:
         checkpoint()
@@ -46,8 +46,12 @@ def make_batches(
     return [[batch(chosen) for chosen in cut(part)] for part in parts]
 
 
+def small_blocks(bags: Bags) -> Iterator[Bags]:
+    """All bags in order, a batch's worth at a time."""
+    bags = replace(bags, links=None, link_weights=None)
+    return (block for _, block in bags.blocks(max(BATCH_VALUES // bags.n_features, 1)))
+
+
 def scores_in_blocks(bags: Bags, score: Callable[[Bags], Array]) -> Array:
     """(outputs, instances), from a function that gives (instances, outputs) for some bags."""
-    bags = replace(bags, links=None, link_weights=None)
-    blocks = bags.blocks(max(BATCH_VALUES // bags.n_features, 1))
-    return np.ascontiguousarray(np.concatenate([score(block) for _, block in blocks]).T)
+    return np.ascontiguousarray(np.concatenate([score(block) for block in small_blocks(bags)]).T)

@@ -18,6 +18,7 @@ def bag_curve(scores: Array, positive: Array) -> tuple[float, float]:
     found, others = int(positive.sum()), int((~positive).sum())
     if not found or not others:
         return 1.0, 0.0 if found else -10.0
+    scores = scores.astype(np.float64)
     centre, spread = float(scores.mean()), float(scores.std()) + 1e-4
     standard = (scores - centre) / spread
     targets = np.where(positive, (found + 1) / (found + 2), 1 / (others + 2))
@@ -34,8 +35,19 @@ def bag_curve(scores: Array, positive: Array) -> tuple[float, float]:
     return slope, float(fitted[1]) - slope * centre
 
 
-def label_curves(logits: Array, evidence: Evidence) -> Array:
-    """(outputs, 2): the one slope, and the shifts, under which the labels are likeliest."""
+def presence_misfit(pooled: Array, evidence: Evidence) -> float:
+    """The cross-entropy of the bags' labels after Platt's curves, for (outputs, bags) scores."""
+    total = 0.0
+    for scores, holds, known in zip(pooled, evidence.holds, evidence.hold_weights > 0, strict=True):
+        slope, shift = bag_curve(scores[known], holds[known])
+        total += cross_entropy(slope * scores[known] + shift, holds[known], np.ones(1))[0]
+    return total
+
+
+def label_curves(
+    logits: Array, evidence: Evidence, sharpness: float = 1.0, steps: int = 25
+) -> tuple[Array, float]:
+    """The curves, (outputs, 2), of one slope under which the labels are likeliest, and the loss."""
     count, centre = len(logits), logits.mean(axis=1, keepdims=True)
     spread = float((logits - centre).std()) + 1e-6
     standard = (logits - centre) / spread
@@ -43,15 +55,24 @@ def label_curves(logits: Array, evidence: Evidence) -> Array:
     def objective(point: Array) -> tuple[float, Array]:
         scaled = standard * float(np.exp(min(point[0], 5)))
         shifts = point[1:].astype(scaled.dtype).reshape(2, count)
-        value, slope, moved = joint_loss(scaled + shifts[0, :, None], shifts[1], evidence)
+        value, slope, moved = joint_loss(
+            scaled + shifts[0, :, None], shifts[1], evidence, sharpness
+        )
         gradient = np.concatenate([[np.vdot(slope, scaled)], slope.sum(axis=1), moved])
         prior = np.where(np.arange(len(point)), 0.01, 1) * (point - start)
         return value + float(prior @ (point - start)) / 2, gradient + prior
 
-    start = np.concatenate([[np.log(np.clip(spread, 1, 4))], centre[:, 0], np.zeros(count)])
-    fitted = lbfgs(objective, start, 25, 1e-5)
+    start = np.concatenate(
+        [
+            [np.log(np.clip(spread, 0.3 if evidence.pooled else 1, 20))],
+            centre[:, 0],
+            np.zeros(count),
+        ]
+    )
+    fitted = lbfgs(objective, start, steps, 1e-5)
     slope = float(np.exp(min(fitted[0], 5))) / spread
-    return np.column_stack([np.full(count, slope), fitted[1 : count + 1] - slope * centre[:, 0]])
+    shifts = fitted[1 : count + 1] - slope * centre[:, 0]
+    return np.column_stack([np.full(count, slope), shifts]), objective(fitted)[0]
 
 
 def witness_curve(

@@ -1,4 +1,4 @@
-"""Training an instance scorer, linear or with one hidden layer, on the joint loss."""
+"""An instance scorer, and training it on the joint loss."""
 
 from dataclasses import dataclass
 from itertools import pairwise
@@ -11,6 +11,7 @@ from bagstudio.learn.parts.batches import Batch
 from bagstudio.learn.parts.losses import joint_loss
 from bagstudio.learn.parts.optimisers import adam, lbfgs
 from bagstudio.learn.parts.predictors import DenseLayers
+from bagstudio.learn.parts.stored import require, shaped, stored
 
 
 def carve(flat: Array, shapes: list[tuple[int, ...]]) -> list[Array]:
@@ -19,38 +20,64 @@ def carve(flat: Array, shapes: list[tuple[int, ...]]) -> list[Array]:
     return [flat[a:b].reshape(shape) for (a, b), shape in zip(pairwise(ends), shapes, strict=True)]
 
 
+@stored("scorer")
+@dataclass(frozen=True, eq=False)
+class Scorer:
+    """Layers with ``concepts`` scores per output. ``shift`` turns a pooled logit into a bag's."""
+
+    layers: DenseLayers
+    concepts: int
+    shift: Array
+
+    def __post_init__(self) -> None:
+        (count,) = shaped(self.shift, None)
+        require(len(self.layers.biases[-1]) == count * self.concepts, "a scorer is misshapen")
+
+    def logits(self, X: Array) -> Array:
+        """(outputs, instances)."""
+        return _likeliest(np.ascontiguousarray(self.layers.scores(X).T), self.concepts)[0]
+
+
 @dataclass(frozen=True)
 class Network:
     """A scorer's shape and loss. Its numbers are one vector: the weights of each layer, then the
-    biases, then the shift from a pooled logit to a bag's.
+    biases, then the shift.
 
-    ``penalty`` is the precision of a Gaussian prior on the weights.
+    Parameters
+    ----------
+    hidden : the units of a hidden layer, or 0 for none.
+    concepts : how many kinds of instance a class may have; its logit is their log-mean-exp.
+    penalty : the precision of a Gaussian prior on the weights.
+    anchor : without a hidden layer, that prior's mean for the last input's weight.
     """
 
     inputs: int
     outputs: int
     hidden: int = 0
+    concepts: int = 1
     penalty: float = 1.0
     sharpness: float = 1.0
+    anchor: float = 0.0
 
     @property
     def _layers(self) -> list[tuple[int, int]]:
-        return list(pairwise(filter(None, (self.inputs, self.hidden, self.outputs))))
+        widths = (self.inputs, self.hidden, self.outputs * self.concepts)
+        return list(pairwise(filter(None, widths)))
 
     @property
     def _n_weights(self) -> int:
         return sum(rows * columns for rows, columns in self._layers)
 
     def start(self, rng: np.random.Generator) -> Array:
-        flat = np.zeros(self._n_weights + self.hidden + 2 * self.outputs)
-        if self.hidden:
+        flat = self._prior_mean()
+        if self.hidden or self.concepts > 1:
             for weights in self._split(flat)[0]:
-                weights[:] = rng.normal(0, 0.5 / np.sqrt(len(weights)), weights.shape)
+                weights += rng.normal(0, 0.5 / np.sqrt(len(weights)), weights.shape)
         return flat
 
-    def layers(self, flat: Array) -> DenseLayers:
-        weights, biases, _ = self._split(flat.astype(np.float32))
-        return DenseLayers(tuple(weights), tuple(biases))
+    def scorer(self, flat: Array) -> Scorer:
+        weights, biases, shift = self._split(flat.astype(np.float32))
+        return Scorer(DenseLayers(tuple(weights), tuple(biases)), self.concepts, shift)
 
     def loss(self, flat: Array, batches: list[Batch]) -> tuple[float, Array]:
         """The loss of some batches, without the prior, and its gradient."""
@@ -64,8 +91,11 @@ class Network:
                 last = X @ weights[0]
                 last += biases[0]
                 np.maximum(last, 0, out=last)
-            logits = np.add((last @ weights[-1]).T, biases[-1][:, None], order="C")
+            scores = np.add((last @ weights[-1]).T, biases[-1][:, None], order="C")
+            logits, parts = _likeliest(scores, self.concepts)
             value, slope, moved = joint_loss(logits, shift, batch.evidence, self.sharpness)
+            if parts is not None:
+                slope = (parts * slope).reshape(scores.shape)
             total += value
             shift_slope += moved
             weight_slopes[-1] += (slope @ last).T
@@ -78,16 +108,19 @@ class Network:
         return total, gradient
 
     def train(self, start: Array, batches: list[Batch], passes: int, seed: int = 0) -> Array:
-        """Minimise the loss and the prior, reading the batches about ``passes`` times."""
+        """Minimise the loss and the prior. Batches in memory are read at most ``passes`` times;
+        the others, by stochastic steps, a twelfth as often."""
         # A weak prior on the biases keeps them finite for a class without examples.
         prior = np.where(np.arange(len(start)) < self._n_weights, self.penalty, 1e-3)
+        mean = self._prior_mean()
 
         def objective(flat: Array) -> tuple[float, Array]:
             value, gradient = self.loss(flat, batches)
-            return value + float(prior @ flat**2) / 2, gradient + prior * flat
+            pull = prior * (flat - mean)
+            return value + float(pull @ (flat - mean)) / 2, gradient + pull
 
         def noisy_gradient(flat: Array, batch: Batch) -> Array:
-            return np.asarray(self.loss(flat, [batch])[1] + prior * flat / len(batches))
+            return np.asarray(self.loss(flat, [batch])[1] + prior * (flat - mean) / len(batches))
 
         if all(batch.in_memory for batch in batches):
             return lbfgs(objective, start, passes)
@@ -95,7 +128,25 @@ class Network:
         rate = 0.2 / np.sqrt(self.inputs)
         return adam(noisy_gradient, start, batches, steps, rate, np.random.default_rng(seed))
 
+    def _prior_mean(self) -> Array:
+        flat = np.zeros(self._n_weights + self.hidden + (self.concepts + 1) * self.outputs)
+        if not self.hidden:
+            self._split(flat)[0][0][-1] = self.anchor
+        return flat
+
     def _split(self, flat: Array) -> tuple[list[Array], list[Array], Array]:
         layers = self._layers
         pieces = carve(flat, [*layers, *((columns,) for _, columns in layers), (self.outputs,)])
         return pieces[: len(layers)], pieces[len(layers) : -1], pieces[-1]
+
+
+def _likeliest(scores: Array, concepts: int) -> tuple[Array, Array | None]:
+    """The log-mean-exp over the concepts, and each one's part in it."""
+    if concepts == 1:
+        return scores, None
+    parts = scores.reshape(concepts, -1, scores.shape[1])
+    top = parts.max(axis=0)
+    parts = np.exp(np.maximum(parts - top, -15))
+    total = parts.sum(axis=0)
+    parts /= total
+    return top + np.log(total / concepts), parts

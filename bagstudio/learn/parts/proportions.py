@@ -34,7 +34,8 @@ class ProportionLearner(Learner):
         self.readout_ = Direct.fit(self._logits(bags), evidence, "largest", stretch=True)
 
     def _predict(self, bags: Bags, known: Array | None) -> Outputs:
-        return self.readout_.outputs(self._logits(bags), bags, False)
+        logits = self._logits(bags)
+        return self.readout_.outputs(logits, bags.mean(logits.T).T, bags, False)
 
     def _logits(self, bags: Bags) -> Array:
         scores = scores_of(self.predictor_, bags.values).T

@@ -1,4 +1,5 @@
-"""From a scorer's logits, (outputs, instances), to calibrated probabilities."""
+"""From a scorer's logits, (outputs, instances), and their pooled values, (outputs, bags), to
+calibrated probabilities."""
 
 from dataclasses import dataclass
 
@@ -10,7 +11,6 @@ from bagstudio.learn.base import Outputs
 from bagstudio.learn.parts.calibration import bag_curve, label_curves, witness_curve
 from bagstudio.learn.parts.combiners import combine, sigmoid, softmax, with_empty_set
 from bagstudio.learn.parts.evidence import Evidence, all_logits
-from bagstudio.learn.parts.losses import pool
 from bagstudio.learn.parts.stored import require, shaped, stored
 
 # Under "a large enough part", pooling lies nearer to the mean.
@@ -27,7 +27,6 @@ class Presence:
     """
 
     background: int
-    sharpness: float
     strict: bool
     bag_curves: Array
     witness_curves: Array
@@ -35,14 +34,12 @@ class Presence:
     def __post_init__(self) -> None:
         count = shaped(self.bag_curves, None, 2)[0]
         shaped(self.witness_curves, count, 2)
-        require(0 <= self.background <= count and self.sharpness > 0, "a readout is out of range")
+        require(0 <= self.background <= count, "a readout is out of range")
 
     @classmethod
-    def fit(
-        cls, logits: Array, evidence: Evidence, sharpness: float = 1.0, *, strict: bool = True
-    ) -> "Presence":
+    def fit(cls, logits: Array, pooled: Array, evidence: Evidence, *, strict: bool) -> "Presence":
         assert evidence.reference is not None
-        pooled, sizes = pool(logits, evidence.offsets, sharpness)[0], np.diff(evidence.offsets)
+        sizes = np.diff(evidence.offsets)
         bag_curves, witness_curves = np.empty((2, len(logits), 2))
         for output, code in enumerate(evidence.scored):
             known, holds = evidence.hold_weights[output] > 0, evidence.holds[output]
@@ -52,11 +49,10 @@ class Presence:
             witness_curves[output] = witness_curve(
                 logits[output, inside], logits[output, outside], painted[inside], strict=strict
             )
-        return cls(evidence.reference, sharpness, strict, bag_curves, witness_curves)
+        return cls(evidence.reference, strict, bag_curves, witness_curves)
 
-    def outputs(self, logits: Array, bags: Bags, sets: bool) -> Outputs:
-        pooled = _along(self.bag_curves, pool(logits, bags.offsets, self.sharpness)[0])
-        pooled = all_logits(pooled, self.background).T
+    def outputs(self, logits: Array, pooled: Array, bags: Bags, sets: bool) -> Outputs:
+        pooled = all_logits(_along(self.bag_curves, pooled.astype(np.float64)), self.background).T
         proba = with_empty_set(sigmoid(pooled), self.background) if sets else softmax(pooled)
         held = np.delete(proba, self.background, axis=1).T if self.strict else None
         return Outputs(proba, self.instances(logits, bags.offsets, held).T)
@@ -96,7 +92,9 @@ class Direct:
         cls, logits: Array, evidence: Evidence, rule: str, *, stretch: bool = False
     ) -> "Direct":
         """With ``stretch``, the logits get the slope and the shifts that fit the labels best."""
-        curves = label_curves(logits, evidence) if stretch else np.tile([1.0, 0], (len(logits), 1))
+        curves = (
+            label_curves(logits, evidence)[0] if stretch else np.tile([1.0, 0], (len(logits), 1))
+        )
         doubt = 1.0
         if rule == "largest":
             proba = softmax(all_logits(_along(curves, logits), evidence.reference).T).T
@@ -105,7 +103,7 @@ class Direct:
             doubt = float(np.sqrt(((errors**2).mean(axis=0).sum() + 0.01) / (errors.shape[1] + 1)))
         return cls(evidence.reference, curves, rule, doubt)
 
-    def outputs(self, logits: Array, bags: Bags, sets: bool) -> Outputs:
+    def outputs(self, logits: Array, pooled: Array, bags: Bags, sets: bool) -> Outputs:
         logits = all_logits(_along(self.curves, logits), self.reference).T
         proba = softmax(logits)
         if self.rule == "largest":
@@ -121,16 +119,22 @@ class Direct:
 Readout = Presence | Direct
 
 
+def finds_witnesses(evidence: Evidence, assumption: str) -> bool:
+    """Whether a bag's probability is that of holding a class."""
+    return evidence.pooled and not (evidence.share_weights.any() and assumption == "proportions")
+
+
 def fit_readout(
-    logits: Array, evidence: Evidence, assumption: str, background: int | None, sharpness: float = 1
+    logits: Array, pooled: Array, evidence: Evidence, assumption: str, background: int | None
 ) -> Readout:
     """The readout that suits the labels; held-out logits calibrate it best."""
-    counted = evidence.share_weights.any()
-    if evidence.pooled and not (counted and assumption == "proportions"):
-        return Presence.fit(logits, evidence, sharpness, strict=assumption != "fraction")
+    if finds_witnesses(evidence, assumption):
+        return Presence.fit(logits, pooled, evidence, strict=assumption != "fraction")
+    counted = bool(evidence.share_weights.any())
     if background is not None and assumption == "at-least-one" and not counted:
         return Direct.fit(logits, evidence, "max")
-    return Direct.fit(logits, evidence, "same" if assumption == "all-same" else "largest")
+    rule = "same" if assumption == "all-same" else "largest"
+    return Direct.fit(logits, evidence, rule, stretch=counted)
 
 
 def largest_share(proba: Array, bags: Bags, error: float) -> Array:

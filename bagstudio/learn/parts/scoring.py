@@ -1,0 +1,108 @@
+"""What the learners that train instance scorers on any mixture of labels have in common."""
+
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+import numpy as np
+
+from bagstudio.core.arrays import Array
+from bagstudio.core.background import missing_background
+from bagstudio.core.bags import Bags
+from bagstudio.core.labels import Kind, Labels
+from bagstudio.core.taxonomy import ASSUMPTIONS, SCENARIOS
+from bagstudio.learn.base import Learner, Outputs
+from bagstudio.learn.params import param
+from bagstudio.learn.parts.batches import small_blocks
+from bagstudio.learn.parts.calibration import presence_misfit
+from bagstudio.learn.parts.committee import Committee, Folds, Trial, mean_votes
+from bagstudio.learn.parts.evidence import Evidence
+from bagstudio.learn.parts.network import Network
+from bagstudio.learn.parts.readout import SHARPNESS, finds_witnesses, fit_readout
+from bagstudio.learn.parts.scaling import Scaler, check_finite
+from bagstudio.learn.parts.view import WitnessView
+
+# The scaling of a live fit is renewed once the labelled bags have grown by this factor.
+_OUTGROWN = 1.5
+
+
+@dataclass(kw_only=True, eq=False)
+class ScoringLearner(Learner):
+    """A view of the features, a committee of scorers and a readout."""
+
+    reads_blocks: ClassVar[bool] = True
+
+    assumption: str = param(
+        "at-least-one",
+        "How a bag's class relates to its instances.",
+        choices=SCENARIOS["MI-SI"].assumptions,
+    )
+
+    def _train(self, bags: Bags, labels: Labels, evidence: Evidence, start: Array | None) -> None:
+        """Call ``_look``, ``_convene`` and ``_calibrate``. With a ``start``, be quick."""
+        raise NotImplementedError
+
+    def _fit(self, bags: Bags, labels: Labels) -> None:
+        self._train(*self._taught(bags, labels), None)
+
+    def _update(self, bags: Bags, labels: Labels) -> None:
+        bags, labels, evidence = self._taught(bags, labels)
+        params, pooled, count = getattr(self, "_looked", (None, None, 0))
+        same = (params, pooled) == (self.get_params(), evidence.pooled)
+        warm = same and len(bags) <= _OUTGROWN * count
+        self._train(bags, labels, evidence, self._point if warm else None)
+
+    def _predict(self, bags: Bags, known: Array | None) -> Outputs:
+        votes = [self._votes(block) for block in small_blocks(bags)]
+        logits, pooled = (np.hstack(pieces) for pieces in zip(*votes, strict=True))
+        return self.readout_.outputs(logits, pooled, bags, self.sets_)
+
+    def _votes(self, bags: Bags) -> tuple[Array, Array]:
+        return self.committee_.votes(self._seen(bags), bags.offsets)
+
+    def _taught(self, bags: Bags, labels: Labels) -> tuple[Bags, Labels, Evidence]:
+        """The bags that teach something; the others are never read."""
+        tagged = (labels.kinds == Kind.CLASS) & (bags.sizes > 1)
+        needed = ASSUMPTIONS[self.assumption].needs_background and tagged.any()
+        if needed and self.background_ is None:
+            raise missing_background(self.classes_)
+        evidence = Evidence.of(labels, self.background_, self.assumption)
+        useful = evidence.useful
+        bags = replace(bags, links=None, link_weights=None)
+        return bags[useful].loaded(), labels[useful], evidence[useful]
+
+    def _look(self, view: Scaler | WitnessView, evidence: Evidence) -> None:
+        self.view_ = view
+        self._looked = self.get_params(), evidence.pooled, len(evidence)
+
+    def _seen(self, bags: Bags) -> Array:
+        check_finite(bags.X)
+        return self.view_(bags.X)
+
+    def _attempt(
+        self, folds: Folds, network: Network, passes: int, start: Array | None = None
+    ) -> Trial:
+        """Train a network, and remember where a live update can start from."""
+        shifted = finds_witnesses(folds.evidence, self.assumption)
+        trial = folds.attempt(network, passes, shifted, start)
+        self._point: Array = np.mean(trial.points, axis=0)
+        return trial
+
+    def _convene(self, trials: list[Trial], weights: Array, folds: Folds) -> tuple[Array, Array]:
+        """Set the committee, and return its votes on the training bags."""
+        evidence, logits = folds.evidence, [trial.logits for trial in trials]
+        options: list[float | None] = [None]
+        if finds_witnesses(evidence, self.assumption):
+            options = [SHARPNESS[self.assumption]] if self.assumption in SHARPNESS else [10, 3, 1]
+        votes = [mean_votes(logits, weights, evidence.offsets, option) for option in options]
+        chosen = 0
+        if len(options) > 1:
+            # Bags full of witnesses need no sharp pooling, but the next bag may hold only one.
+            losses = np.array([presence_misfit(pooled, evidence) for _, pooled in votes])
+            chosen = int(np.argmax(losses <= losses.min() + 0.5))
+        self.committee_ = Committee.of(trials, weights, options[chosen])
+        return votes[chosen]
+
+    def _calibrate(self, logits: Array, pooled: Array, folds: Folds) -> None:
+        self.readout_ = fit_readout(
+            logits, pooled, folds.evidence, self.assumption, self.background_
+        )
