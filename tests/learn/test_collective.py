@@ -83,8 +83,9 @@ def test_a_sequence_ends_with_its_bag_and_otherwise_bag_mates_are_neighbours():
     assert len(pairs_of(blank(1000))) < 4000
 
 
-def test_chain_marginals_pairs_and_partition_equal_brute_force():
-    rng, offsets = np.random.default_rng(0), np.array([0, 1, 6, 8])
+@pytest.mark.parametrize("offsets", [[0, 1, 6, 8], [0, 2, 4, 8]], ids=["long", "short"])
+def test_chain_marginals_pairs_and_partition_equal_brute_force(offsets):
+    rng, offsets = np.random.default_rng(0), np.array(offsets)
     emissions, transitions = rng.uniform(0.1, 2, (8, 3)), rng.uniform(0.1, 2, (3, 3))
     paths = np.array(list(itertools.product(range(3), repeat=8)))
     steps = np.setdiff1d(np.arange(8), offsets)

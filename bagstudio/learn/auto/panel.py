@@ -19,6 +19,7 @@ TRIAL_ROWS = 3_000
 _COSTS = (0.001, 0.01, 0.1, 1.0, 10.0, 100.0)
 # Trees are slow to grow on many features, and seldom the best there.
 _WIDEST_FOR_FOREST = 200
+_MOST_CLASSES = 60
 _MOST_ROWS = {"svm": 20_000, "forest": 100_000, "knn": 8_000}
 _WORDS = {
     "logistic": "logistic regression",
@@ -112,8 +113,11 @@ def choose_panel(examples: Examples) -> tuple[Panel, Array | None]:
     cost, view = choose_cost(examples)
     chosen, views = {"logistic": cost}, [view]
     blend, losses = _blended(views, judged)
-    narrow = examples.bags.n_features <= _WIDEST_FOR_FOREST
-    for base in ("svm", "forest", "knn") if narrow else ("svm", "knn"):
+    # A machine is trained for each class, and each leaf of a tree holds a value for each.
+    others = ["svm", "forest", "knn"] if examples.n_classes <= _MOST_CLASSES else ["knn"]
+    for base in others:
+        if base == "forest" and examples.bags.n_features > _WIDEST_FOR_FOREST:
+            continue
         if np.average(losses, weights=judged.weights) < 0.01 * _guessing_loss(judged):
             break
         view = log_proba(examples.held_out(_trial(examples, base), judged.rows, TRIAL_ROWS))

@@ -25,7 +25,7 @@ class MiSVM(WitnessFinder):
 
     Instances start with their bag's label. Those of positive bags then take the machine's own
     answer, at least one staying positive, until nothing changes. To stay positive, an instance must
-    also outscore nearly all of the other bags'; else rare witnesses drown in a half-right labelling.
+    also outscore nearly all of the other bags'; else rare witnesses drown in wrong labels.
     """
 
     info: ClassVar[MethodInfo] = finder_info(
@@ -73,7 +73,8 @@ class MiSVM(WitnessFinder):
         return [expansion(basis, np.column_stack(weights))], np.column_stack(tops)
 
     def _first_costs(self, bags: Bags, inside: Array) -> Array:
-        return np.full(len(inside), self.C)
+        # Most first labels may be wrong, and a smooth machine cannot learn them by heart.
+        return np.full(len(inside), self.C / 100)
 
     def _relabel(self, values: Array, inside: Array, best: Array) -> tuple[Array, Array]:
         """Each instance's sign and cost, from its decision value, whether it lies ``inside`` a

@@ -51,8 +51,8 @@ def _forward(emissions: Array, transitions: Array, first: Array) -> Array:
     """For each row, the normalised message from the row before it, or ones where there is none.
 
     A loop over the rows would take seconds on one long chain. Instead the rows are cut into √n
-    pieces, which advance side by side: first to find how each piece carries any message from its
-    start to its end, and then with the messages that really enter them.
+    pieces, which advance side by side: first to find the message that enters each, and then from
+    those messages.
     """
     count, k = emissions.shape
     length = isqrt(count) + 1
@@ -60,6 +60,28 @@ def _forward(emissions: Array, transitions: Array, first: Array) -> Array:
     padding = pieces * length - count
     emitted = np.pad(emissions, ((0, padding), (0, 0)), constant_values=1).reshape(pieces, -1, k)
     fresh = np.pad(first, (0, padding)).reshape(pieces, length)
+    arriving, uniform = np.empty((pieces, length, k)), np.full((pieces, k), 1 / k)
+
+    def advance(message: Array) -> Array:
+        for step in range(length):
+            checkpoint()
+            message = message @ transitions
+            message[fresh[:, step]] = 1
+            arriving[:, step] = message
+            message = _normalised(message * emitted[:, step])
+        return message
+
+    if fresh[:-1].any(axis=1).all():
+        # A chain begins in every piece, so what leaves a piece does not depend on what enters it.
+        advance(np.roll(advance(uniform), 1, axis=0))
+    else:
+        advance(_entering(emitted, transitions, fresh))
+    return arriving.reshape(-1, k)[:count]
+
+
+def _entering(emitted: Array, transitions: Array, fresh: Array) -> Array:
+    """The message that enters each piece, by way of a matrix that carries any through a piece."""
+    pieces, length, k = emitted.shape
     carry = np.tile(np.eye(k), (pieces, 1, 1))
     for step in range(length):
         checkpoint()
@@ -67,17 +89,11 @@ def _forward(emissions: Array, transitions: Array, first: Array) -> Array:
         carry[fresh[:, step]] = 1
         carry *= emitted[:, step, None]
         carry /= _totals(carry.reshape(pieces, -1))[:, None]
-    message = np.full((pieces, k), 1 / k)
+    messages = np.full((pieces, k), 1 / k)
     for piece in range(1, pieces):
-        leaving = message[piece - 1] @ carry[piece - 1]
-        message[piece] = leaving / leaving.sum()
-    arriving = np.empty((pieces, length, k))
-    for step in range(length):
-        message = message @ transitions
-        message[fresh[:, step]] = 1
-        arriving[:, step] = message
-        message = _normalised(message * emitted[:, step])
-    return arriving.reshape(-1, k)[:count]
+        leaving = messages[piece - 1] @ carry[piece - 1]
+        messages[piece] = leaving / leaving.sum()
+    return messages
 
 
 def _totals(rows: Array) -> Array:
