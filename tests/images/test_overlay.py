@@ -2,11 +2,14 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 
 from bagstudio.core.bags import Bags
+from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Column, Dataset, ImageRef
 from bagstudio.core.labels import Labels
 from bagstudio.core.prediction import decide
+from bagstudio.formats.image_folder import read_images
 from bagstudio.images.overlay import Shading, blend, class_map, heatmap, rasterise
 from bagstudio.images.overlay_geometry import Layout
 
@@ -101,6 +104,22 @@ def test_a_box_inside_another_stays_visible():
     dataset = placed([(10, 10, 5, 5), (0, 0, 40, 40)], 40, 40)
     raster = rasterise(dataset, 0, np.array([[1.0], [2.0]]), smooth=True)[..., 0]
     assert (raster[12, 12], raster[30, 30]) == (1, 2)
+
+
+def test_objects_are_drawn_in_their_own_outlines_after_their_bags_are_reordered(tmp_path):
+    mask = np.zeros((40, 40), np.uint8)
+    mask[np.tril_indices(20)], mask[30:, 25:] = 1, 2
+    for folder, pixels in (("images", np.full_like(mask, 99)), ("objects", mask)):
+        (tmp_path / folder).mkdir()
+        Image.fromarray(pixels).save(tmp_path / folder / "a.png")
+    options = DataOptions(encoder="basic", instances="objects", objects=str(tmp_path / "objects"))
+    dataset = read_images(tmp_path / "images", options).regroup(
+        np.array([1, 0]), np.arange(3), names=("b", "a"), like=np.zeros(2, int)
+    )
+    raster = rasterise(dataset, 0, np.array([[2.0], [1.0]]), smooth=True)[..., 0]
+    assert np.array_equal(np.nan_to_num(raster), mask)
+    layout = Layout.of(dataset, 0)
+    assert (layout.at(2, 15), layout.at(15, 2), layout.at(30, 35)) == (1, None, 0)
 
 
 def test_the_heatmap_has_one_fixed_scale_and_a_colour_for_each_class():

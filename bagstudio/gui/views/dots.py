@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageDraw
 
 from bagstudio.core.arrays import Array
 from bagstudio.gui.views.colouring import Colouring
@@ -13,6 +13,7 @@ from bagstudio.images.overlay_geometry import Window
 
 # Up to this many dots in sight, they are drawn at twice the size and reduced, to be round.
 _ROUND = 20_000
+_MASK = 2048
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +79,20 @@ def nearest(xy: Array, x: float, y: float, reach: float) -> int | None:
     close = np.flatnonzero(np.abs(xy[:, 0] - np.float32(x)) <= reach)
     distances = np.hypot(xy[close, 0] - x, xy[close, 1] - y)
     return int(close[distances.argmin()]) if (distances <= reach).any() else None
+
+
+def enclosed(xy: Array, corners: Array) -> Array:
+    """The points in a polygon, to a fraction of a screen pixel. A mask makes the time independent
+    of the number of corners, of which a lasso has hundreds."""
+    low, high = corners.min(axis=0), corners.max(axis=0)
+    if not (high > low).all():
+        return np.zeros(0, np.int64)
+    (x, y), (width, height) = low.tolist(), (high - low).tolist()
+    window, mask = Window(x, y, width, height, (_MASK, _MASK)), Image.new("L", (_MASK + 1,) * 2)
+    ImageDraw.Draw(mask).polygon(((corners - low) * window.scale).ravel().tolist(), 1)
+    near = _inside(xy[:, 0], xy[:, 1], window)
+    across, down = np.clip((xy[near] - low) * window.scale, 0, _MASK).astype(np.intp).T
+    return np.asarray(near[np.asarray(mask)[down, across] > 0])
 
 
 def _inside(x: Array, y: Array, window: Window) -> Array:

@@ -38,7 +38,9 @@ class FrameSheets:
             shown = colouring if frame.shows(colouring) else frame.colouring
             key = shown.style, shown.colours, shown.threshold
             paint = partial(frame.overlay, shown, 2 * unit)
-            opacity = display.opacity**0.25 if shown.style == "outlines" else display.opacity
+            # Lines hide little, and without a picture there is nothing to hide.
+            bolder = shown.style == "outlines" or frame.layout.ref.path is None
+            opacity = display.opacity**0.25 if bolder else display.opacity
             layers.append((self._layer("overlay", frame.shading, key, paint), opacity, True))
         marks = self._marks(frame, plain=colouring is None)
         self.key = marks.key

@@ -62,7 +62,9 @@ class Marks:
             return np.asarray(np.append(codes, -1).astype(np.int16).take(index))
 
         if self.grid:
-            out[rims(index, 1) >= 0] = faint
+            # Dark beside light, to show on any picture.
+            out[rims(index, unit + 1) >= 0] = faint
+            out[rims(index, 1) >= 0] = dim
         if elsewhere.any():
             own = spread(np.where(elsewhere, 1, 0))
             out[own != 0] = dim

@@ -90,7 +90,9 @@ class ScatterView(PlaneView):
         return None if self.xy is None else dots.nearest(self.xy, point.x(), point.y(), reach)
 
     def instances_in(self, shape: Shape) -> Array:
-        return np.flatnonzero([] if self.xy is None else shape.contains(self.xy))
+        if self.xy is None:
+            return np.zeros(0, np.int64)
+        return dots.enclosed(self.xy, np.array(shape.points))
 
     @property
     def _method(self) -> Method:

@@ -203,7 +203,8 @@ class InstanceModel(QAbstractTableModel):
             self._changed(number * _PAGE, min((number + 1) * _PAGE, len(self.rows)) - 1)
 
     def _changed(self, first: int, last: int) -> None:
-        self.dataChanged.emit(self.index(first, 0), self.index(last, len(self.fields) - 1))
+        if first <= last and self.fields:
+            self.dataChanged.emit(self.index(first, 0), self.index(last, len(self.fields) - 1))
 
 
 def _number(value: Any) -> str:

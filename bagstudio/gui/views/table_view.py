@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
 )
 
 from bagstudio.core.arrays import Array, select_runs
+from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import BagstudioError
 from bagstudio.gui import theme
 from bagstudio.gui.session import Session
@@ -67,6 +68,8 @@ class TableView(View):
         self._sorting: tuple[str, bool] | None = None
         self._asked: tuple[object, ...] = ()
         self._basis: object = None
+        self._picked_here: Array | None = None
+        self._brought: Array = self.model.rows
         self._rows: Array = self.model.rows
         self._following = self._seeking = False
         self._loader = Loader(self, limit=1)
@@ -109,6 +112,7 @@ class TableView(View):
 
     def forget(self) -> None:
         self._asked, self._rows = (), np.zeros(0, np.int64)
+        self._picked_here = None
         self.model.show_rows(None, self._rows, [])
 
     def refresh(self) -> None:
@@ -119,7 +123,7 @@ class TableView(View):
         titles = [field.title for field in fields]
         if self._sorting is not None and self._sorting[0] not in titles:
             self._sorting = None
-        bags = session.listed_bags if self.scope.currentIndex() == _ALL else session.selected_bags
+        bags = self._bags(dataset)
         if not len(session.selected_instances):
             self._basis = self.display.colouring()
         changing = self._sorting is not None and fields[titles.index(self._sorting[0])].colours
@@ -142,6 +146,16 @@ class TableView(View):
         self._following = False
         doing = "Sorting…" if self._loader.busy else "Select rows to label them or to make a bag."
         self._hint.setText(f"{count(len(self._rows), 'instance')}. {doing}")
+
+    def _bags(self, dataset: Dataset) -> Array:
+        """Instances that were selected in another view bring their bags along."""
+        session = self.session
+        if self.scope.currentIndex() == _ALL:
+            return session.listed_bags
+        picked = session.selected_instances
+        if picked is not self._picked_here:
+            self._brought = np.flatnonzero(np.bincount(dataset.bags.bag_of[picked]))
+        return np.unique(np.r_[session.selected_bags, session.current_bag, self._brought])
 
     def _size_columns(self, fields: list[Field]) -> None:
         metrics = self.fontMetrics()
@@ -189,6 +203,7 @@ class TableView(View):
         if not self._following:
             rows = self.model.rows[selected_rows(self.table.selectionModel())]
             self.session.select_instances(np.sort(rows))
+            self._picked_here = self.session.selected_instances
 
     def _open(self, index: QModelIndex) -> None:
         self.session.focus_instance(int(self.model.rows[index.row()]))

@@ -75,8 +75,8 @@ def test_lassoed_dots_are_labelled_and_selected_in_the_table_too(parts):
     QTest.mouseClick(bar.classes, look.LEFT, look.PLAIN, bar.classes.actionGeometry(bad).center())
     assert np.flatnonzero(session.dataset.labels.instances == 0).tolist() == BAD_ROWS
     open_tab(parts, "Table")
-    look.choose(parts.table.scope, "All listed bags")
-    assert [index.row() for index in parts.table.table.selectionModel().selectedRows()] == BAD_ROWS
+    shown = [index.row() for index in parts.table.table.selectionModel().selectedRows()]
+    assert parts.table.model.rows[shown].tolist() == BAD_ROWS
 
 
 def test_a_lasso_makes_a_bag_and_no_dot_moves(parts):
