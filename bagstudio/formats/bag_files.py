@@ -18,7 +18,7 @@ from bagstudio.core.progress import report
 from bagstudio.core.store import RowStore
 from bagstudio.core.texts import Texts
 from bagstudio.formats import limits, named_arrays, numpy_files, places
-from bagstudio.formats.folders import FOLDER, bag_names, bag_paths
+from bagstudio.formats.folders import FILE, FOLDER, bag_names, bag_paths
 from bagstudio.formats.named_arrays import is_numeric, pick, words
 from bagstudio.formats.registry import format_of
 from bagstudio.formats.spelling import counted, listed, named, quoted, unify
@@ -90,7 +90,7 @@ def read_bags(source: Path, options: DataOptions, like: Sequence[Column] | None)
         columns=columns,
         rows=np.arange(offsets[-1]),
         bag_extras={FOLDER: parents} if len(parents.values) > 1 else {},
-        recipe=options,
+        recipe=replace(options, bag=(FILE,)),
         inputs=(source,),
         notes=(note,) if skipped else (),
     )

@@ -8,57 +8,93 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.errors import InputError, TooLargeError
-from bagstudio.core.progress import report
+from bagstudio.core.progress import checkpoint, report
 from bagstudio.formats import limits
 from bagstudio.formats.grid import Grid
 from bagstudio.formats.header import HEAD_ROWS, find_header
+from bagstudio.formats.quick_blocks import add_quickly
 from bagstudio.formats.table import Problem, Request, Table, TableError
-from bagstudio.formats.text_file import read_utf8
+from bagstudio.formats.text_file import Text, open_text
 
-BLOCK_BYTES = 16 << 20
-# With fewer cells, the standard library is done before polars is imported.
-POLARS_CELLS = 600_000
+BLOCK_BYTES = 8 << 20
 SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+_HEAD_BYTES = 1 << 20
 _BATCH_CELLS = 200_000
-_PADDING = re.compile(rb"^[ \t]+|[ \t]+(?=\r?$)", re.MULTILINE)
 
 
 def read_table(path: Path, request: Request) -> Table:
-    options = request.options
-    raw, encoding = read_utf8(path, options.encoding)
+    text = open_text(path, request.options.encoding)
+    with text.stream:
+        limits.check_shape(path, text.lines - 1, 1)
+        return _read(path, text, request)
+
+
+def _read(path: Path, text: Text, request: Request) -> Table:
+    options, stream = request.options, text.stream
     csv.field_size_limit(limits.CELL_LENGTH)
-    separator = _given_separator(options.separator) or _guess_separator(raw)
-    if separator == " ":
-        raw = _PADDING.sub(b"", raw)
-    n_lines = raw.count(b"\n") + 1
-    first = raw[: raw.find(b"\n") + 1 or len(raw)]
-    limits.check_shape(path, n_lines - 1, 1)
-    limits.check_shape(path, 1, first.count(separator.encode()))
-    head = list(islice(_rows(path, raw, separator, 0), HEAD_ROWS + (options.header_row or 0)))
-    lines, rows = [line for line, _ in head], [row for _, row in head]
+    top = stream.tell()
+    head = _head(stream, HEAD_ROWS + (options.header_row or 0))
+    separator = _given_separator(options.separator) or _guess_separator(head)
+    limits.check_shape(path, 1, head.partition(b"\n")[0].count(separator.encode()))
+    numbered = list(islice(_rows(path, head, separator, 0), 101 * HEAD_ROWS))
+    lines, rows = [line for line, _ in numbered], [row for _, row in numbered]
     header = find_header(path, rows, lines, request)
     sample = rows[header.start :]
     decimal = "." if separator == "," else None
-    grid = Grid(path, header, sample, request, most_rows=n_lines, decimal=decimal)
-    done = lines[header.start] - 1 if sample else n_lines
-    quick = n_lines * grid.width > POLARS_CELLS and separator.isascii() and not request.lookup
-    for start, stop in _blocks(raw, _line_start(raw, done)):
-        report(f"Reading {path.name}", start, len(raw))
-        block = raw[start:stop]
+    grid = Grid(path, header, sample, request, most_rows=text.lines, decimal=decimal)
+    done = lines[header.start] - 1 if sample else head.count(b"\n") + 1
+    del numbered, rows, sample
+    stream.seek(top)
+    for _ in range(done):
+        stream.readline()
+    while block := _whole_rows(stream, stream.read(BLOCK_BYTES) + stream.readline()):
+        report(f"Reading {path.name}", stream.tell() - len(block), text.size)
         count = block.count(b"\n") + (not block.endswith(b"\n"))
-        if not (quick and _add_quickly(grid, block, separator, done, count)):
+        if not add_quickly(grid, block, separator, np.arange(count) + done + 1):
             parsed = _rows(path, block, separator, done)
-            while batch := list(islice(parsed, max(_BATCH_CELLS // grid.width, 200))):
-                report(f"Reading {path.name}", start, len(raw))
+            while batch := list(islice(parsed, max(_BATCH_CELLS // grid.width, 50))):
+                checkpoint()
                 grid.add_rows([row for _, row in batch], [line for line, _ in batch])
         done += count
-    written = DataOptions(encoding=encoding, separator=separator, decimal=grid.decimal)
-    return grid.table(replace(written, header_row=0 if header.row is None else lines[header.row]))
+    row = 0 if header.row is None else lines[header.row]
+    table = grid.table(
+        DataOptions(
+            encoding=text.encoding, separator=separator, decimal=grid.decimal, header_row=row
+        )
+    )
+    if options.encoding or text.encoding.lower().startswith("utf"):
+        return table
+    note = f"{path.name} seems to be in {text.encoding}. If letters look wrong, save it as UTF-8."
+    return replace(table, notes=(*table.notes, note))
+
+
+def _head(stream: BinaryIO, most: int) -> bytes:
+    """The first rows that are not blank; fewer where they are very wide."""
+    lines: list[bytes] = []
+    filled = 0
+    while filled < most and (filled < most - HEAD_ROWS * 3 // 4 or stream.tell() < _HEAD_BYTES):
+        line = _whole_rows(stream, stream.readline())
+        if not line:
+            break
+        lines.append(line)
+        filled += bool(line.strip()) or len(lines) > 100 * most
+    return b"".join(lines)
+
+
+def _whole_rows(stream: BinaryIO, lines: bytes) -> bytes:
+    """Read on while a quote is open, since a line end inside quotes does not end a row."""
+    parts, is_open = [lines], b'"' in lines and lines.count(b'"') % 2
+    end = stream.tell() + 4 * limits.CELL_LENGTH if is_open else 0
+    while is_open and stream.tell() < end and (line := stream.readline()):
+        parts.append(line)
+        is_open = not line.count(b'"') % 2
+    return b"".join(parts)
 
 
 def _given_separator(name: str | None) -> str | None:
@@ -68,9 +104,8 @@ def _given_separator(name: str | None) -> str | None:
     return separator
 
 
-def _guess_separator(raw: bytes) -> str:
+def _guess_separator(head: bytes) -> str:
     """The one that cuts the most rows alike. Titles and decimal commas mislead csv.Sniffer."""
-    head = raw[: min(_line_start(raw, HEAD_ROWS), 4 << 20)]
     lines = [line.strip(b" ") for line in re.sub(rb'"[^"]*"', b"q", head).splitlines()]
 
     def alike(separator: str) -> int:
@@ -85,35 +120,14 @@ def _guess_separator(raw: bytes) -> str:
     return " " if spaced else best if alike(best) else ","
 
 
-def _line_start(raw: bytes, lines: int) -> int:
-    position = 0
-    for _ in range(lines):
-        position = raw.find(b"\n", position) + 1
-        if not position:
-            return len(raw)
-    return position
-
-
-def _blocks(raw: bytes, start: int) -> Iterator[tuple[int, int]]:
-    """Spans of whole rows. A line end inside quotes is not the end of a row."""
-    while start < len(raw):
-        stop = raw.find(b"\n", start + BLOCK_BYTES) + 1 or len(raw)
-        open_quote = raw.find(b'"', start, stop) >= 0 and raw.count(b'"', start, stop) % 2
-        while open_quote and stop < len(raw):
-            closing = raw.find(b'"', stop)
-            further = (closing >= 0 and raw.find(b"\n", closing) + 1) or len(raw)
-            open_quote, stop = not raw.count(b'"', stop, further) % 2, further
-        yield start, stop
-        start = stop
-
-
 def _rows(path: Path, raw: bytes, separator: str, done: int) -> Iterator[tuple[int, list[str]]]:
     """Each row with the number of its first line."""
     ended = False
 
     def lines() -> Iterator[str]:
         nonlocal ended
-        yield from map(bytes.decode, io.BytesIO(raw))
+        for line in map(bytes.decode, io.BytesIO(raw)):
+            yield line.strip() + "\n" if separator == " " else line
         ended = True
 
     reader = csv.reader(lines(), delimiter=separator, skipinitialspace=True)
@@ -130,46 +144,3 @@ def _rows(path: Path, raw: bytes, separator: str, done: int) -> Iterator[tuple[i
             f"{path}, row {line}: a cell is longer than the limit of {limits.CELL_LENGTH:,} "
             "characters. Shorten it, or close its quote."
         ) from error
-
-
-def _add_quickly(grid: Grid, block: bytes, separator: str, done: int, count: int) -> bool:
-    """Parse a regular block in polars. One with any surprise is left to the careful reader."""
-    import polars as pl
-
-    from bagstudio.formats.parquet import texts_of
-
-    if grid.decimal != "." and b"." in block and grid.numeric:
-        return False
-    schema = {str(at): pl.Float32 for at in range(grid.width)}
-    try:
-        frame = pl.read_csv(
-            block,
-            has_header=False,
-            separator=separator,
-            schema=schema | {str(at): pl.String for at in grid.textual},
-            null_values={str(at): "NA" for at in grid.numeric} if b"NA" in block else None,
-            decimal_comma=grid.decimal == ",",
-        )
-    except pl.exceptions.PolarsError:
-        return False
-    words = [frame.to_series(at) for at in grid.textual]
-    if frame.height != count or any(column.str.contains('^ +"').any() for column in words):
-        return False
-    if frame.to_series(grid.width - 1).null_count():
-        # polars pads short rows, and takes blank ones for data.
-        quoted = sum(column.str.count_matches(separator, literal=True).sum() for column in words)
-        whole = block.count(separator.encode()) == count * (grid.width - 1) + quoted
-        if not whole or frame.select(pl.all_horizontal(pl.all().is_null()).any()).item():
-            return False
-    if any((column.str.len_bytes() > limits.CELL_LENGTH).any() for column in words):
-        return False
-    texts = list(map(texts_of, words))
-    names = [grid.header.names[at] for at in grid.textual]
-    if texts and all(name in cells.values for name, cells in zip(names, texts, strict=True)):
-        # The header again, where files were joined.
-        return False
-    numbers = np.empty((len(grid.numeric), count), np.float32)
-    for target, at in zip(numbers, grid.numeric, strict=True):
-        target[:] = frame.to_series(at).to_numpy()
-    grid.add(numbers, texts, np.arange(done + 1, done + count + 1))
-    return True

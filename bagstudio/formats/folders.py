@@ -20,7 +20,7 @@ from bagstudio.formats.table import Request, Table, distinct_names, stack
 from bagstudio.formats.tables import open_table
 from bagstudio.images import files
 
-FOLDER = "folder"
+FILE, FOLDER = "file", "folder"
 _ARRAYS = ("hdf5", "numpy_files")
 _LABELS = re.compile(r"(.*[ _-])?labels?")
 
@@ -100,7 +100,7 @@ def _end_to_end(folder: Path, tables: list[Table], notes: list[str], *, by_folde
     }
     source = np.repeat(np.arange(len(tables)), [len(table) for table in tables])
     names = bag_names(paths)
-    file, parent = distinct_names([*columns, "file", FOLDER])[-2:]
+    file, parent = distinct_names([*columns, FILE, FOLDER])[-2:]
     if by_folder:
         columns[parent] = Texts.of(name.rpartition("/")[0] for name in names)[source]
         bag: tuple[str, ...] = (parent, *first.suggested.bag)

@@ -125,7 +125,9 @@ def _locate(
         first, second = dense[0], dense[min(1, len(dense) - 1)]
         row = second if second in named and first not in named else first
     elif any(at in named or words(at) for at in above):
-        row = max(above, key=lambda at: (at in named, _distinct_names(views[at]), words(at), at))
+        row = max(
+            above, key=lambda at: (at in named, words(at) > 0, _distinct_names(views[at]), at)
+        )
     elif dense[0] in named or _is_axis([[views[at][c] for c in numeric] for at in dense[:3]]):
         row = dense[0]
     else:

@@ -97,7 +97,7 @@ def join_labels(
         rows_without_bag=tuple(filter(None, _key_cells(table, keys)[bag_of < 0].tolist())),
         changed=tuple(dataset.bag_names[bag] for bag in changed),
     )
-    label = names[0] if len(names) == 1 else None
+    label = names[0] if len(names) == 1 else None if names else dataset.recipe.label
     joined = replace(
         dataset,
         labels=labels,

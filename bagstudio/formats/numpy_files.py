@@ -42,7 +42,7 @@ def load(path: Path) -> dict[str, Array]:
 
 @contextmanager
 def _explained(path: Path) -> Iterator[None]:
-    damage = (MemoryError, SyntaxError, tokenize.TokenError, *limits.DAMAGED_ARCHIVE)
+    damage = (OSError, MemoryError, SyntaxError, tokenize.TokenError, *limits.DAMAGED_ARCHIVE)
     try:
         yield
     except BagstudioError:

@@ -1,5 +1,6 @@
 """Rows that lie on an image: a point or a box each."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -40,6 +41,7 @@ _USUAL = (
     ("x_center", "y_center"),
     ("cx", "cy"),
 )
+_CANVAS = 1000
 FARTHEST = 2**30
 
 
@@ -83,13 +85,20 @@ def placed(dataset: Dataset, table: Table, roles: DataOptions) -> Dataset:
         if pictures.codes[0] < 0:
             raise table.fault([0], column, "the row names no image", "Fill in its file name.")
         pictures = pictures[dataset.rows]
-    if len(names) == 2:
-        side = point_side(cells, pictures.codes)
-        cells = np.column_stack([cells - side / 2, np.full_like(cells, side)])
-    elif tuple(map(name_key, names)) in _CORNERS:
-        cells[:, 2:] -= cells[:, :2]
     folder = Path(roles.image_folder or (table.path if table.path.is_dir() else table.path.parent))
     found = _find_images(pictures.values, folder) if column or roles.image_folder else {}
+    if tuple(map(name_key, names)) in _CORNERS:
+        cells[:, 2:] -= cells[:, :2]
+    if not found:
+        cells[:, :2] -= np.minimum(cells[:, :2].min(axis=0), 0)
+    if cells.max() <= 1 and (cells % 1).any():
+        # Detectors often give positions as fractions of the image's sides.
+        refs = (found.get(name) for name in pictures.values)
+        sides = np.array([(ref.width, ref.height) if ref else (_CANVAS, _CANVAS) for ref in refs])
+        cells *= np.tile(sides[pictures.codes], len(names) // 2)
+    if len(names) == 2:
+        side = _point_side(cells, pictures.codes)
+        cells = np.column_stack([cells - side / 2, np.full_like(cells, side)])
     dataset = on_images(dataset, cells, pictures, found)
     absent = [name for name in pictures.values if name not in found]
     if column is None or not absent:
@@ -117,7 +126,7 @@ def on_images(
     return replace(dataset, bags=bags, images=images)
 
 
-def point_side(points: Array, frames: Array) -> int:
+def _point_side(points: Array, frames: Array) -> int:
     """A side for the box around a point: about half of the spacing on a typical image."""
     counts = np.bincount(frames)
     spacing = np.ptp(points, axis=0).max() / np.sqrt(np.median(counts[counts > 0]))
@@ -133,12 +142,15 @@ def _find_images(names: Sequence[str], folder: Path) -> dict[str, ImageRef]:
 
     if not folder.is_dir():
         raise InputError(f"There is no folder {folder}. Check --image-folder.")
-    paths = files.find_images(folder)
-    relative = [path.relative_to(folder).as_posix() for path in paths]
-    matches = match(names, relative, folder.resolve().as_posix())
+    # Path.is_file raises on a name that is too long.
+    paths = {name: folder / name for name in names if os.path.isfile(folder / name)}  # noqa: PTH113
+    if others := [name for name in names if name not in paths]:
+        every = files.find_images(folder)
+        relative = [path.relative_to(folder).as_posix() for path in every]
+        matches = match(others, relative, folder.resolve().as_posix())
+        paths |= {name: every[at] for name, at in zip(others, matches.bags, strict=True) if at >= 0}
     found = {}
-    for done, (name, at) in enumerate(zip(names, matches.bags, strict=True)):
-        report("Finding images", done, len(names))
-        if at >= 0:
-            found[name] = replace(refs_of(paths[at], name)[0], name=name)
+    for done, (name, path) in enumerate(paths.items()):
+        report("Opening images", done, len(paths))
+        found[name] = replace(refs_of(path.absolute(), name)[0], name=name)
     return found

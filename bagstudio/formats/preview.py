@@ -63,6 +63,7 @@ class Preview:
     roles: dict[str, str] = field(default_factory=dict)
     recipe: DataOptions = field(default_factory=DataOptions)
     layout_options: tuple[str, ...] = ()
+    of_images: bool = False
     sheets: tuple[str, ...] = ()
     counts: Counts | None = None
     labels: LabelsReport | None = None
@@ -83,10 +84,11 @@ def preview(path: Path, options: DataOptions, onto: Dataset | None = None) -> Pr
     result = Preview(recipe=options)
     table = None
     try:
+        result.of_images = onto is None and reading.holds_images(path)
         if onto is not None:
             dataset, result.labels = join_labels(replace(onto, notes=()), path, options)
             _show_bags(result, dataset)
-        elif reading.holds_images(path) or folders.is_lazy(path, options):
+        elif result.of_images or folders.is_lazy(path, options):
             dataset = reading.read(path, options)
             if dataset.recipe.labels is not None:
                 result.labels = join_labels(dataset, Path(dataset.recipe.labels), options)[1]

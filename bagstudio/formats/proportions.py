@@ -37,6 +37,12 @@ class Context:
     truth: Texts | None = None
     lookup: bool = False
 
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """The known classes, and those of the truth."""
+        every = Texts.of((*self.known, *(self.truth.values if self.truth else ())))
+        return unify(every, self.known).values
+
 
 def adds_up(shares: Sequence[float], *, percent: bool) -> bool:
     total = sum(shares)
@@ -44,31 +50,28 @@ def adds_up(shares: Sequence[float], *, percent: bool) -> bool:
 
 
 def kind_of_column(table: Table, name: str, values: Array, context: Context) -> str:
-    """What a label column of numbers is, or the question to ask about it."""
-    given = values[np.isfinite(values)]
+    """What a label column of numbers is. Where the numbers leave it open, ask."""
+    rows = np.isfinite(values)
+    given, sizes = values[rows], context.sizes[rows]
     distinct = np.unique(given)
     if not len(distinct):
         return "class"
-    whole = bool((distinct % 1 == 0).all())
     low, high = distinct[0], distinct[-1]
-    signed = any("%" in cell for cell in table.texts(name).values)
+    signed = bool(_signed(table, name).any())
     if signed or _SHARE.search(name):
         return "percent" if np.median(given) > 1 or (high > 2 and not signed) else "fraction"
-    counted = _COUNT.search(name) or _total(table, name)
-    if whole and counted and high > 1 and context.lookup:
-        return "count"
-    expected = context.lookup and not _MEASURE.search(name) and low >= 0
-    own_name = name_key(name) not in USUAL_NAMES["label"]
-    if expected and not whole and np.quantile(given, 0.75) <= 1 and (high <= 1 or own_name):
-        return "fraction"
-    repeated = len(distinct) <= max(len(given) / 3, 2 if not whole else 0)
-    dense = whole and high - low < 1.5 * len(distinct) and repeated
-    if expected and own_name and high > 12 and np.quantile(given, 0.75) <= 100 and not dense:
-        return "percent"
-    if len(distinct) <= (20 if whole else 10) and (whole or repeated):
-        return "class"
-    bags = np.sum(1 / np.maximum(context.sizes[np.isfinite(values)], 1))
-    if whole and dense and (context.lookup or len(distinct) <= bags / 3):
+    whole = bool((distinct % 1 == 0).all())
+    numbered = whole and low <= 1 and high - low < 1.5 * len(distinct)
+    if context.lookup and low >= 0 and not _MEASURE.search(name):
+        kind = _kind_of_share(table, name, given, sizes, context)
+        if kind and not (
+            kind == "percent" and numbered and high < 90 and not _is_class(name, context)
+        ):
+            return kind
+    repeated = len(distinct) <= max(len(given) / 3, 2)
+    bags = len(given) if context.lookup else np.sum(1 / sizes)
+    few = len(distinct) <= 10 and (whole or repeated)
+    if few or (numbered and (len(distinct) <= 20 or len(distinct) <= bags / 3)):
         return "class"
     middle = float(f"{np.median(given):.4g}")
     text = f"the label is a number with {len(distinct):,} values, from {low:g} to {high:g}"
@@ -77,6 +80,32 @@ def kind_of_column(table: Table, name: str, values: Array, context: Context) -> 
         f"Give a cut-off that divides them into 'low' and 'high', such as --cutoff {middle:g}, "
         "or say what they are with --label-kind (class, fraction, percent or count).",
     ).offering(Fix(f"Cut off at the median, {middle:g}", "cutoff", middle))
+
+
+def _kind_of_share(
+    table: Table, name: str, given: Array, sizes: Array, context: Context
+) -> str | None:
+    """What the numbers in a labels file are if they are one class's share."""
+    high, own_name = given.max(), name_key(name) not in USUAL_NAMES["label"]
+    whole = bool((given % 1 == 0).all())
+    if not whole and np.quantile(given, 0.75) <= 1 and (high <= 1 or own_name):
+        return "fraction"
+    fits = whole and bool((given <= sizes)[sizes > 0].all())
+    small = fits and sizes.max() < 100
+    counted = _COUNT.search(name) or _total(table, name)
+    if (
+        whole
+        and high > 1
+        and (counted or (fits and high > 100) or (small and _is_class(name, context)))
+    ):
+        return "count"
+    # Numbers that always fit into small bags may as well be counts.
+    percent = own_name and high > 12 and np.quantile(given, 0.75) <= 100 and not small
+    return "percent" if percent else None
+
+
+def _is_class(name: str, context: Context) -> bool:
+    return class_key(name) in map(class_key, context.classes)
 
 
 def of_one_class(
@@ -97,8 +126,7 @@ def of_one_class(
     if len(wrong):
         remedy = "Correct it, or say what the numbers are with --label-kind."
         raise table.fault(wrong, name, f"{{}} is not a possible {kind} for this bag", remedy)
-    known = (*context.known, *(context.truth.values if context.truth else ()))
-    this, other = _two_classes(name, options, unify(Texts.of(known), context.known).values)
+    this, other = _two_classes(name, options, context.classes)
     parts = np.minimum(shares, 1).tolist()
     labels = [None if part != part else {this: part, other: 1 - part} for part in parts]
     what = {"percent": "percentage"}.get(kind, kind)

@@ -4,9 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Column, Dataset
 from bagstudio.core.errors import InputError
+from bagstudio.core.texts import Texts
 from bagstudio.formats import folders, labels_file
 from bagstudio.formats.build import build
 from bagstudio.formats.finish import finish
@@ -52,9 +55,16 @@ def table_of(path: Path, options: DataOptions, like: Sequence[Column] | None = N
         expected=frozenset(name_key(column.name) for column in like or ()),
         texts=frozenset(map(name_key, [*worded, *(lookup.columns if lookup else ())])),
     )
+    # A model that was trained on a file per bag may be applied to a single file.
+    one_bag = options.bag == (folders.FILE,)
     if path.is_dir():
-        return folders.joined_tables(path, request)
-    return open_table(path, request)
+        table = folders.joined_tables(path, request)
+    else:
+        table = open_table(path, request, one_bag=one_bag)
+    if one_bag and not (table.find(folders.FILE) or table.find("bag") or table.suggested.bag):
+        name = Texts(np.zeros(len(table), np.int32), tuple(folders.bag_names([table.path])))
+        return replace(table, columns={**table.columns, folders.FILE: name})
+    return table
 
 
 def roles_of(

@@ -58,7 +58,9 @@ def chosen_features(roles: DataOptions) -> set[str]:
 
 
 def _guess(table: Table, given: DataOptions) -> DataOptions:
-    taken = role_columns(given) | chosen_features(given) | set(given.ignore)
+    # The bag or the id may also serve as the group or the order.
+    taken = role_columns(replace(given, group=None, order=None))
+    taken |= chosen_features(given) | set(given.ignore)
     suggested = table.suggested
 
     def claim(*names: str | None) -> str | None:

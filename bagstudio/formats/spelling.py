@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 
 import numpy as np
 
@@ -36,9 +37,11 @@ def tidy(cell: str) -> str:
     """A cell without its padding, control characters and formula guard, in composed form."""
     if not (cell.isascii() and cell.isprintable()):
         cell = unicodedata.normalize("NFC", _INVISIBLE.sub("", cell))
-    return unguarded(cell.strip()).strip()
+    cell = cell.strip()
+    return unguarded(cell).strip() if cell[:1] == "'" else cell
 
 
+@lru_cache(maxsize=1 << 15)
 def name_key(name: str) -> str:
     """What the spellings of a column's name share: ``Case ID``, ``case.id`` and ``case_id``."""
     return re.sub(r"[\s_.:-]+", "_", unicodedata.normalize("NFKC", name).casefold()).strip("_")

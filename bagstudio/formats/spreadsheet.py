@@ -34,7 +34,7 @@ _BATCH_CELLS = 200_000
 def read_table(path: Path, request: Request) -> Table:
     with _opened(path) as (book, names):
         name = _choose_sheet(path, book, names, request)
-        rows = _cells(path, _with_merged_cells(book, name))
+        rows = _cells(path, book, name)
     head = [_texts(row) for row in rows[: HEAD_ROWS + (request.options.header_row or 0)]]
     header = find_header(path, head, range(1, len(head) + 1), request)
     grid = Grid(path, header, head[header.start :], request, most_rows=len(rows))
@@ -119,20 +119,18 @@ def _choose_sheet(path: Path, book: Any, names: list[str], request: Request) -> 
     return next(name for name in candidates if 2 * sizes[name] >= largest)
 
 
-def _with_merged_cells(book: Any, name: str) -> Any:
-    try:
-        return book.get_sheet_by_name(name, load_merged_cells=True)
-    except MergedCellsNotSupported:
-        return book.get_sheet_by_name(name, load_merged_cells=False)
-
-
-def _cells(path: Path, sheet: Any) -> list[list[Any]]:
+def _cells(path: Path, book: Any, name: str) -> list[list[Any]]:
     """The rows from A1 on. A cell that is merged down gives its value to each of its rows."""
+    try:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+        merged = sheet.merged_cell_ranges or []
+    except MergedCellsNotSupported:
+        sheet, merged = book.get_sheet_by_name(name, load_merged_cells=False), []
     if sheet.end is None:
         return []
     limits.check_shape(path, sheet.end[0] + 1, sheet.end[1] + 1, limits.SHEET_CELLS)
     rows: list[list[Any]] = sheet.to_python(skip_empty_area=False)
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+    for (top, left), (bottom, _) in merged:
         if top < len(rows) and left < len(rows[top]):
             for row in rows[top + 1 : bottom + 1]:
                 row[left] = rows[top][left]

@@ -2,52 +2,78 @@
 
 import codecs
 import gzip
+import io
 import os
 import zlib
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import BinaryIO
 
 from bagstudio.core.errors import InputError
 from bagstudio.core.progress import checkpoint
 from bagstudio.formats import limits
 
-_PIECE = 16 << 20
+_PIECE = 4 << 20
 # Deflate shrinks nothing by more than this.
 _BEST_RATIO = 1032
 
 
-def read_utf8(path: Path, encoding: str | None) -> tuple[bytes, str]:
-    """The text with ``\\n`` or ``\\r\\n`` line ends, and the encoding that it had."""
+@dataclass(frozen=True)
+class Text:
+    """UTF-8 with ``\\n`` or ``\\r\\n`` line ends, and the encoding that the file had."""
+
+    stream: BinaryIO
+    size: int
+    lines: int
+    encoding: str
+
+
+def open_text(path: Path, encoding: str | None) -> Text:
+    """A file that needs no change is not held in memory. The caller closes the stream."""
     import chardet
 
-    raw = _unpacked(path)
+    raw = unchanged = _unpacked(path)
     if encoding is None:
         era = chardet.EncodingEra.MODERN_WEB
         found = chardet.detect(raw, max_bytes=max(len(raw), 1), encoding_era=era)["encoding"]
         encoding = "utf-8" if found in (None, "ascii") else str(found)
+    checkpoint()
     try:
-        if codecs.lookup(encoding).name != "utf-8" or not raw.isascii():
-            raw = raw.decode(encoding).removeprefix("\ufeff").encode()
+        name = codecs.lookup(encoding).name
+        if name in ("utf-8", "utf-8-sig"):
+            for _ in codecs.iterdecode(iter(partial(io.BytesIO(raw).read, _PIECE), b""), name):
+                checkpoint()
+        else:
+            raw = raw.decode(encoding).encode()
     except (LookupError, UnicodeError) as error:
         raise InputError(
-            f"{path} cannot be read as text in {encoding}. "
-            "If it is text, name its encoding with --encoding, such as windows-1252; "
-            "if not, save it as CSV."
+            f"{path} cannot be read as text in {encoding}. If it is text, name its encoding with "
+            "--encoding, such as windows-1252; if not, save it as CSV."
         ) from error
     if b"\r" in raw and raw.count(b"\r") != raw.count(b"\r\n"):
         raw = raw.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    return raw, encoding
+    stream: BinaryIO = (
+        path.open("rb") if raw is unchanged and not _is_gzip(path) else io.BytesIO(raw)
+    )
+    stream.seek(len(codecs.BOM_UTF8) if raw.startswith(codecs.BOM_UTF8) else 0)
+    return Text(stream, len(raw), raw.count(b"\n") + 1, encoding)
 
 
 def read_lines(path: Path, encoding: str | None) -> list[str]:
-    return read_utf8(path, encoding)[0].decode().split("\n")
+    with open_text(path, encoding).stream as stream:
+        return stream.read().decode().split("\n")
+
+
+def _is_gzip(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(2) == b"\x1f\x8b"
 
 
 def _unpacked(path: Path) -> bytes:
     size = path.stat().st_size
     limits.check_size(path, size)
-    with path.open("rb") as file:
-        packed = file.read(2) == b"\x1f\x8b"
-    if not packed:
+    if not _is_gzip(path):
         return path.read_bytes()
     try:
         with gzip.open(path) as stream:

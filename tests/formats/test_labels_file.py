@@ -157,3 +157,28 @@ def test_written_labels_read_back(bags, tmp_path_factory, plain):
     found = labels_of(attach_labels(bags, path, DataOptions()))
     for name, label in labels_of(labelled).items():
         assert found[name] == (pytest.approx(label) if isinstance(label, dict) else label)
+
+
+@pytest.mark.parametrize(
+    ("name", "size", "cells", "first"),
+    [
+        ("high", 128, [13 + n % 25 for n in range(90)], {"high": 0.13, "other": 0.87}),
+        ("person", 4, [1 + n % 30 for n in range(90)], "1"),
+        ("grade", 4, [n % 4 for n in range(90)], "0"),
+        ("buyers", 200, [150 - n for n in range(90)], {"buyers": 0.75, "other": 0.25}),
+        ("buyers", 50, [10 + n % 39 for n in range(90)], None),
+    ],
+)
+def test_whole_numbers_are_classes_percentages_counts_or_a_question(
+    tmp_path, name, size, cells, first
+):
+    rows = [[f"b{n // size}", n % 7] for n in range(90 * size)]
+    data = write(tmp_path / "t.csv", [["bag", "x"], *rows])
+    labels = write(
+        tmp_path / "l.csv", [["bag", name], *([f"b{n}", c] for n, c in enumerate(cells))]
+    )
+    if first is None:
+        with pytest.raises(InputError, match="--label-kind"):
+            read(data, labels=labels)
+    else:
+        assert read(data, labels=labels).labels.bag_label(0) == first

@@ -9,7 +9,7 @@ from scipy import io, sparse
 
 from bagstudio.core.errors import BagstudioError, InputError
 from bagstudio.core.store import RowStore
-from tests.formats.tables import CLEAN, features_of, labels_of, read, workbook, write
+from tests.formats.tables import CLEAN, essence, features_of, labels_of, read, workbook, write
 
 X = np.array([[1, 0.5], [2, 0], [3, 1.5], [4, 2.5], [5, 0.25], [7, 8]])
 BAG, Y = np.array([1, 1, 2, 2, 3, 3]), np.array([1, 1, 0, 0, 1, 1])
@@ -88,6 +88,7 @@ def test_each_format_gives_the_same_bags(tmp_path, name):
     assert labels_of(dataset) == {"1": "1", "2": "0", "3": "1"}
     assert dataset.bags.X.tolist() == X.tolist()
     assert dataset.background == "0"
+    assert essence(read(tmp_path / name, **dataset.recipe.given())) == essence(dataset)
 
 
 @pytest.mark.parametrize("name", [*WRITERS, "clean.csv"])
@@ -174,6 +175,10 @@ def test_each_file_of_a_folder_is_a_bag(tmp_path, suffix, save):
     dataset = read(tmp_path, label="folder")
     assert labels_of(dataset) == {"bad/m1": "bad", "good/m2": "good", "good/m10": "good"}
     assert dataset.bags.X.tolist() == X.tolist()
+    alone = read(
+        tmp_path / f"bad/m1.{suffix}", dataset.columns, **dataset.recipe.portable().given()
+    )
+    assert (alone.bag_names, alone.bags.X.tolist()) == (("m1",), X[:2].tolist())
 
 
 def test_a_file_with_other_features_is_named(tmp_path):

@@ -2,6 +2,7 @@ import csv
 import gzip
 import re
 import unicodedata
+import zipfile
 
 import pytest
 import xlsxwriter
@@ -10,7 +11,7 @@ from hypothesis import strategies as st
 
 from bagstudio.core.cells import guarded
 from bagstudio.core.errors import InputError, TooLargeError
-from bagstudio.formats import delimited, limits
+from bagstudio.formats import delimited, limits, quick_blocks
 from tests.formats.tables import CLEAN, as_csv, essence, features_of, read, workbook, write
 
 TEXT = as_csv(CLEAN)
@@ -67,12 +68,14 @@ TEXTS = {
 }
 
 
-@pytest.fixture(params=["careful", "quick"])
+@pytest.fixture(params=["careful", "polars", "numpy"])
 def either_parser(request, monkeypatch):
-    """The quick one takes a block of about two rows at a time."""
-    if request.param == "quick":
-        monkeypatch.setattr(delimited, "POLARS_CELLS", 0)
-        monkeypatch.setattr(delimited, "BLOCK_BYTES", 30)
+    """Each parser, on blocks of about two rows at a time."""
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", 30)
+    if request.param == "polars":
+        monkeypatch.setattr(quick_blocks, "POLARS_CELLS", 0)
+    elif request.param == "careful":
+        monkeypatch.setattr(delimited, "add_quickly", lambda *_: False)
 
 
 @pytest.mark.parametrize("name", TEXTS)
@@ -92,6 +95,21 @@ def test_the_sheet_with_the_data_is_found_and_another_can_be_chosen(tmp_path):
     assert read(path, sheet="More").bag_names == ("007",)
     with pytest.raises(InputError, match=r"no sheet 'x'.*'notes', 'data', 'more'"):
         read(path, sheet="x")
+
+
+def test_an_opendocument_sheet_reads_like_the_clean_file(tmp_path):
+    def cell(value):
+        if isinstance(value, str):
+            text = f"<text:p>{value}</text:p>"
+            return f'<table:table-cell office:value-type="string">{text}</table:table-cell>'
+        return f'<table:table-cell office:value-type="float" office:value="{value}"/>'
+
+    rows = "".join(f"<table:table-row>{''.join(map(cell, row))}</table:table-row>" for row in CLEAN)
+    with zipfile.ZipFile(tmp_path / "t.ods", "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        book.writestr("content.xml", f'<table:table table:name="data">{rows}</table:table>')
+    assert essence(read(tmp_path / "t.ods")) == EXPECTED
 
 
 def test_a_label_merged_over_several_bags_labels_each(tmp_path):
@@ -125,15 +143,14 @@ def test_a_fault_is_named_with_its_place(tmp_path, either_parser, text, message)
         read(write(tmp_path / "t.csv", text))
 
 
-def test_a_word_far_down_a_column_of_numbers_is_found(tmp_path, monkeypatch):
-    monkeypatch.setattr(delimited, "POLARS_CELLS", 0)
+def test_a_word_far_down_a_column_of_numbers_is_found(tmp_path, either_parser, monkeypatch):
     monkeypatch.setattr(delimited, "BLOCK_BYTES", 2000)
-    rows = [[f"b{n // 4}", "oops" if n == 900 else "NA" if n == 9 else n % 7] for n in range(1000)]
-    path = write(tmp_path / "t.csv", [["bag", "x"], *rows])
+    rows = [[f"b{n // 4}", {900: "oops", 9: "NA", 500: ""}.get(n, n % 7), 1] for n in range(1000)]
+    path = write(tmp_path / "t.csv", [["bag", "x", "y"], *rows])
     with pytest.raises(InputError, match="row 902, column 'x': 'oops'"):
         read(path)
     cells = features_of(read(path, missing="oops"))["x"]
-    assert cells == [None if n in (9, 900) else n % 7 for n in range(1000)]
+    assert cells == [None if n in (9, 500, 900) else n % 7 for n in range(1000)]
 
 
 def test_each_guess_about_the_layout_can_be_overruled(tmp_path):
@@ -186,7 +203,7 @@ def test_any_names_and_numbers_that_we_write_read_back(tmp_path_factory, names, 
     rows = [[guarded(name), "x", value] for name, value in zip(names, values, strict=False)]
     path = write(tmp_path_factory.mktemp("t") / "t.csv", [["bag", "label", "f"], *rows])
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(delimited, "POLARS_CELLS", 0 if quick else 1000)
+        patch.setattr(quick_blocks, "POLARS_CELLS", 0 if quick else 1000)
         patch.setattr(delimited, "BLOCK_BYTES", 20)
         dataset = read(path, encoding="utf-8")
     assert list(dataset.bag_names) == names

@@ -21,6 +21,7 @@ from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.progress import Progress
 from bagstudio.formats.preview import Preview, fixed, preview, with_role
+from bagstudio.formats.spelling import NONE
 from bagstudio.formats.table import Fix
 from bagstudio.gui.importing.cells import ROLES, CellsView
 from bagstudio.gui.importing.findings import Findings, details, headline
@@ -161,6 +162,8 @@ class ImportDialog(QDialog):
     def _set_role(self, role: str) -> None:
         if columns := self.table.selected():
             options = with_role(self._options, columns, role)
+            if role == "group" and tuple(columns) == self.preview.recipe.bag:
+                options = replace(options, bag=(NONE,))
             relabelled = role in ("label", "instance_label") or self.preview.recipe.label in columns
             self._change(replace(options, background=None) if relabelled else options)
 

@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QFormLayout, QGridLayout, QWidget
 
 from bagstudio.core.data_options import DataOptions
 from bagstudio.formats.preview import Preview
+from bagstudio.formats.spelling import named
 from bagstudio.gui.importing.fields import Choice, FileField, NumberField
 from bagstudio.gui.text import label
 
@@ -34,6 +35,7 @@ _KINDS = {
     "percent": "Percentages (25)",
     "count": "Counts of instances",
 }
+_SHAPE_ROLES = {"labels": "Labels to train on", "truth": "Truth, for scoring", "bags": "Bags"}
 
 
 class LayoutBar(QWidget):
@@ -91,17 +93,23 @@ class LabelsForm(QWidget):
         self.group.setToolTip("Bags that share this column are never split in a held-out score.")
         self.links = FileField("links", "Links file")
         self.images = FileField("image_folder", "Images folder", folder=True)
+        self.masks = FileField("masks", "Truth masks", folder=True)
+        self.shapes = FileField("shapes", "Drawn shapes", folder=True)
+        self.shapes.setToolTip("A folder of LabelMe or GeoJSON files, named like their images.")
+        self.shapes_as = Choice("shapes_as", "Shapes are", _SHAPE_ROLES)
         self._form = QFormLayout(self)
         self._form.setContentsMargins(0, 0, 0, 0)
         self._form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
         fields = (self.file, self.column, self.kind, self.cutoff, self.background, self.group)
-        for field in (*fields, self.links, self.images):
+        for field in (*fields, self.links, self.images, self.masks, self.shapes, self.shapes_as):
             self._form.addRow(field.title, field)
             field.chosen.connect(self.chosen)
 
     def show_state(self, options: DataOptions, preview: Preview) -> None:
         recipe, counts = preview.recipe, preview.counts
-        listed = {name: name for name in preview.labels_columns}
+        # Each image's folder serves as a column.
+        columns = (*preview.labels_columns, *(name for name in preview.cells if name == "folder"))
+        listed = {name: name for name in columns}
         used = ", ".join(preview.labels.label) if preview.labels else None
         self.file.show_value(options.labels, recipe.labels)
         self.column.show_value(options.label, used or None, listed)
@@ -118,6 +126,12 @@ class LabelsForm(QWidget):
         )
         self.links.show_value(options.links, None)
         self.images.show_value(options.image_folder, None)
+        self.masks.show_value(options.masks, recipe.masks)
+        self.shapes.show_value(options.shapes, recipe.shapes)
+        self.shapes_as.show_value(options.shapes_as, "labels")
+        self._form.setRowVisible(self.masks, preview.of_images)
+        self._form.setRowVisible(self.shapes, preview.of_images)
+        self._form.setRowVisible(self.shapes_as, named(recipe.shapes) is not None)
         roles = set(preview.roles.values())
         self._form.setRowVisible(self.file, not self._labels_only)
         self._form.setRowVisible(self.column, bool(listed))
