@@ -108,7 +108,7 @@ class Alerts(QObject):
             actions = {"Take them out of the project": partial(self.session.apply, remove)}
         elif text := encoding.stopped:
             actions = {
-                "Go on": encoding.resume,
+                "Resume": encoding.resume,
                 "Image settings…": self.editing.change_image_settings,
             }
         self.banners.tell("encoding", text, actions, closable=False)

@@ -55,6 +55,8 @@ def launch(path: Path | None = None, sample: str | None = None) -> "MainWindow":
 
     # Python would collect on whichever thread is running, and a widget destroyed there crashes.
     gc.disable()
+    # Each call from Qt into Python waits this long for a thread that is making thumbnails.
+    sys.setswitchinterval(0.001)
     app = QApplication.instance() or QApplication(["bagstudio"])
     assert isinstance(app, QApplication)
     app.setDesktopFileName("bagstudio")

@@ -86,7 +86,7 @@ class Encoding(QObject):
 
         session = self.session
         assert session.dataset is not None
-        labelled = np.flatnonzero(session.dataset.labels.labelled)
+        labelled = np.flatnonzero(session.labelled)
         # Taking the classes in turn gives Live something to learn from early.
         codes = np.asarray(session.dataset.labels)[labelled]
         order = np.argsort(codes, kind="stable")

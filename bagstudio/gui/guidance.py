@@ -32,8 +32,7 @@ class Guidance(QObject):
         return self._offered == self.session.current_bag
 
     def why_no_next(self) -> str:
-        dataset = self.session.dataset
-        if dataset is not None and dataset.labels.labelled.all():
+        if self.session.labelled.all():
             return "Every bag is labelled. Add data to get suggestions."
         return ""
 

@@ -2,7 +2,7 @@
 
 from importlib import metadata
 
-from PySide6.QtCore import QUrl
+from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QAction, QImage, QKeySequence, QTextDocument
 from PySide6.QtWidgets import (
     QDialog,
@@ -29,7 +29,10 @@ class _Pages(QTextBrowser):
         if kind != QTextDocument.ResourceType.ImageResource.value:
             return super().loadResource(kind, name)
         image = QImage(str(shipped("docs") / QUrl(name).path()))
-        image.setDevicePixelRatio(max(image.width() / (PAGE_WIDTH - 90), 1))
+        ratio = self.devicePixelRatioF()
+        width = round(min(image.width(), PAGE_WIDTH - 60) * ratio)
+        image = image.scaledToWidth(width, Qt.TransformationMode.SmoothTransformation)
+        image.setDevicePixelRatio(ratio)
         return image
 
 

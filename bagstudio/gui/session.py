@@ -71,6 +71,7 @@ class Session(Selection):
         self.settings = Settings()
         self.thresholds = Thresholds()
         self.stamp = ""
+        self.labelled: Array = np.empty(0, bool)
         self.encoded: Array = np.empty(0, bool)
         self.prediction: Prediction | None = None
         self.predicted: Array = np.empty(0, bool)
@@ -246,6 +247,7 @@ class Session(Selection):
         self.dataset = project.dataset() if project and not project.is_empty else None
         if project is not None:
             self.structure, self.revision = project.structure, project.revision
+        self.labelled = self.dataset.labels.labelled if self.dataset else np.empty(0, bool)
         self._read_classes()
         restamped = self._restamp()
         if rebuilt:

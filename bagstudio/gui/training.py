@@ -105,7 +105,7 @@ class Training(QObject):
             return "Open some data first."
         if not len(dataset.classes):
             return "Add classes, then label a few bags with the number keys."
-        if not dataset.labels.labelled.any():
+        if not self.session.labelled.any():
             return "Label a few bags of each class with the number keys."
         return ""
 
@@ -181,9 +181,7 @@ class Training(QObject):
     def _taught(self) -> int | None:
         """How many labelled bags are encoded; None once all of them are."""
         session = self.session
-        if session.dataset is None or session.encoded.all():
-            return None
-        ready = session.encoded[session.dataset.labels.labelled]
+        ready = session.encoded[session.labelled]
         return None if ready.all() else int(ready.sum())
 
     def _step(self, idle: bool = False) -> None:

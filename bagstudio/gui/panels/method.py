@@ -96,9 +96,11 @@ class MethodPanel(QWidget):
                 editor.editingFinished.connect(commit)
             title = label(name.replace("_", " "))
             editor.setAccessibleName(title.text())
-            for place, widget in enumerate((title, editor)):
-                widget.setToolTip(tooltip(f"{parameter.help}\n{parameter.allowed}"))
-                self._grid.addWidget(widget, row, place)
+            editor.setAccessibleDescription(parameter.help)
+            editor.setToolTip(tooltip(parameter.allowed))
+            self._grid.addWidget(title, 2 * row, 0)
+            self._grid.addWidget(editor, 2 * row, 1)
+            self._grid.addWidget(label(parameter.help, "muted", wrap=True), 2 * row + 1, 0, 1, 2)
             self.editors[name] = editor
 
     def _choose(self) -> None:

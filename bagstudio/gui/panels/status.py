@@ -53,7 +53,7 @@ class StatusBar(QStatusBar):
     def _summarise(self) -> None:
         session, training, parts = self.session, self.session.training, []
         if session.dataset is not None:
-            labelled = int(session.dataset.labels.labelled.sum())
+            labelled = int(session.labelled.sum())
             parts.append(f"{labelled:,} of {count(len(session.dataset), 'bag')} labelled")
             if training.waits_for_encoding:
                 parts.append("training starts once the labelled images are encoded")

@@ -53,6 +53,7 @@ class ThisBag(QWidget):
         self.shares = SharesEditor()
         self.ticks = QListWidget(accessibleName="Classes in the bag")
         self.ticks.setProperty("role", "flat")
+        self.ticks.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         top = heading_row("This bag", *self.kinds.buttons())
         editors = self._button_area, self.choice, self.shares, self.ticks
         column(self, top, self.name, *editors, self.hint)
@@ -183,7 +184,7 @@ class ThisBag(QWidget):
 
     def _hint(self) -> str:
         classes = len(self.session.classes)
-        keys = f"Keys 1 to {min(classes, KEYS)}"
+        keys = "Keys 1 and 2" if classes == 2 else f"Keys 1 to {min(classes, KEYS)}"
         if classes < 2:
             return "Add two classes above, then label the bag here."
         if self.kind is Kind.PROPORTIONS:

@@ -5,8 +5,11 @@ import sys
 
 import numpy as np
 import pytest
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QPushButton
 
-from bagstudio.gui.jobs import lanes
+from bagstudio.core.progress import Cancelled
+from bagstudio.gui.jobs import errands, lanes
 from bagstudio.gui.jobs.errands import wait_for
 from bagstudio.gui.jobs.lanes import Jobs
 from tests.gui.drive import wait_until
@@ -101,3 +104,11 @@ def test_waiting_for_a_thread_gives_its_result_or_raises_its_error(qapp):
     assert wait_for("Adding", lambda: 1 + 1) == 2
     with pytest.raises(ZeroDivisionError):
         wait_for("Dividing", work.break_down)
+
+
+def test_a_long_wait_shows_a_dialog_that_cancels_it(qapp, monkeypatch):
+    monkeypatch.setattr(errands, "QUIET_MS", 0)
+    QTimer.singleShot(0, lambda: qapp.activeModalWidget().findChild(QPushButton).click())
+    with pytest.raises(Cancelled):
+        wait_for("Saving", lambda: work.endless(True))
+    assert qapp.activeModalWidget() is None
