@@ -11,11 +11,12 @@ from bagstudio.core.bags import Bags
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Column, Dataset
 from bagstudio.core.errors import InputError
+from bagstudio.core.labels import Kind
 from bagstudio.core.texts import Texts
 from bagstudio.formats import leaks, places
 from bagstudio.formats.bag_labels import RowLabels, class_cells, read_column
 from bagstudio.formats.column_values import values_of
-from bagstudio.formats.features import Features, features_like, guess_features, is_prose
+from bagstudio.formats.features import LIKE_AN_ID, Features, features_like, guess_features, is_prose
 from bagstudio.formats.finish import finish_with_report
 from bagstudio.formats.groups import group_cells, grouped_by, per_bag
 from bagstudio.formats.labels_file import LabelsReport
@@ -60,7 +61,7 @@ def build(
         recipe=replace(dataset.recipe, ignore=tuple(n for n in others if n not in special)),
         notes=(*dataset.notes, *features.notes(table, matrix, order)),
     )
-    return _kept_together(dataset, table, features), report
+    return _kept_together(dataset, features), report
 
 
 def _without_features(table: Table, roles: DataOptions, like: Sequence[Column] | None) -> Dataset:
@@ -92,10 +93,16 @@ def _without_features(table: Table, roles: DataOptions, like: Sequence[Column] |
 
 def _evidence(dataset: Dataset) -> leaks.Evidence:
     labels, bag_of = dataset.labels, dataset.bags.bag_of
+    codes, sets = labels.codes, labels.kinds == Kind.SET
+    if sets.any():
+        kinds = np.unique(labels.values[sets], axis=0, return_inverse=True)[1]
+        codes[sets] = len(labels.classes) + kinds.ravel()
     in_file_order = np.argsort(dataset.rows)
-    answers = [labels.codes[bag_of], labels.instances]
+    answers = (codes[bag_of], labels.instances)
     return leaks.Evidence(
-        bag_of[in_file_order], tuple(codes[in_file_order] for codes in answers if codes.max() >= 0)
+        bag_of[in_file_order],
+        tuple(answer[in_file_order] for answer in answers if answer.max() >= 0),
+        np.where((labels.kinds == Kind.PROPORTIONS)[:, None], labels.values, np.nan),
     )
 
 
@@ -210,14 +217,20 @@ def _group_columns(
     return columns
 
 
-def _kept_together(dataset: Dataset, table: Table, features: Features) -> Dataset:
-    """Rows that share a name and always a label are alike, so a fold must not part them."""
-    names = [name for name, why in features.left_out.items() if why == leaks.NAMES_SETS]
-    if not names or dataset.recipe.group or len(dataset) < dataset.bags.n_instances:
+def _kept_together(dataset: Dataset, features: Features) -> Dataset:
+    """Bags that share a name and always a label are alike, so a fold must not part them."""
+    if dataset.recipe.group is not None:
         return dataset
-    note = (
-        f"Each row is a bag of one, and rows with the same {quoted(names[0])} stay in one fold. "
-        f"If that column names the bags, give --bag {quoted(names[0])}."
-    )
-    columns = {**dataset.bag_extras, names[0]: table.texts(names[0])}
-    return grouped_by(replace(dataset, bag_extras=columns, notes=(*dataset.notes, note)), names[0])
+    reasons = (leaks.NAMES_SETS, LIKE_AN_ID)
+    names = [name for name, why in features.left_out.items() if why in reasons]
+    for name in filter(None, (*names, named(dataset.recipe.id))):
+        cells = dataset.extras[name]
+        codes, _, conflicts = per_bag(cells.codes, dataset.bags.bag_of, len(dataset))
+        if len(conflicts) or not leaks.names_sets(codes, dataset.labels.codes, least=4):
+            continue
+        note = f"Rows with the same {quoted(name)} always share a label, so they stay in one fold."
+        if not dataset.recipe.bag:
+            note += f" Each is a bag of one; to join them, make {quoted(name)} the bag (--bag)."
+        columns = {**dataset.bag_extras, name: Texts(codes.astype(np.int32), cells.values)}
+        return grouped_by(replace(dataset, bag_extras=columns, notes=(*dataset.notes, note)), name)
+    return dataset

@@ -12,6 +12,7 @@ from bagstudio.formats.numbers import NO_VALUE, number, plain_numbers, telling_m
 from bagstudio.formats.spelling import recode, tidy
 from bagstudio.formats.table import Fix, Numbers, Table
 
+_WITH_UNIT = re.compile(r"(-?[\d.,]{1,30})\s((?:°|[^\W\d])\S{0,5})")
 _NO_ROWS = np.empty(0, np.int64)
 
 
@@ -66,6 +67,7 @@ def _with_odd(table: Table, name: str, cells: Numbers, options: DataOptions) -> 
 
 
 def _parse(table: Table, name: str, cells: Texts, rows: Array, options: DataOptions) -> Values:
+    cells = _without_unit(cells)
     proved = telling_marks(cells.values)
     mark = options.decimal or table.written.decimal
     if proved and options.decimal is None:
@@ -81,6 +83,16 @@ def _parse(table: Table, name: str, cells: Texts, rows: Array, options: DataOpti
     if mark is None and values.numeric:
         _refuse_ambiguous(table, name, cells, rows)
     return values
+
+
+def _without_unit(cells: Texts) -> Texts:
+    """``12 kg`` as ``12``, where all cells that have a unit have the same."""
+    if not any(map(_WITH_UNIT.fullmatch, cells.values[:5])):
+        return cells
+    matches = {cell: match for cell in cells.values if (match := _WITH_UNIT.fullmatch(cell))}
+    if len({match[2] for match in matches.values()}) > 1 or 2 * len(matches) <= len(cells.values):
+        return cells
+    return recode(cells, lambda cell: matches[cell][1] if cell in matches else cell)
 
 
 def _read(cell: str, mark: str | None) -> float | None:

@@ -29,7 +29,7 @@ from bagstudio.formats.spelling import (
 )
 from bagstudio.formats.table import Fix, Table, TableError
 
-EMPTY = "is empty"
+EMPTY, LIKE_AN_ID = "is empty", "is named like an id"
 _DATE = re.compile(r"(\d{4}-\d\d-\d\d|\d\d?[./-]\d\d?[./-]\d{4})([ T][\d:.+Z-]+)?")
 _BLOCK_ROWS = 4096
 
@@ -90,7 +90,7 @@ def guess_features(table: Table, roles: DataOptions, evidence: leaks.Evidence) -
             if key in ROLE_NAMES or (name in groups and not is_prose(table.texts(name))):
                 reason = "is named like a role"
             elif IDENTIFIER.fullmatch(key) and not _is_unnamed_measurement(table, name):
-                reason = leaks.NAMES_ROWS if key.startswith("unnamed") else "is named like an id"
+                reason = leaks.NAMES_ROWS if key.startswith("unnamed") else LIKE_AN_ID
         if reason is None:
             column, values = _read(table, name, kind, roles, features)
             reason = None if name in chosen else _objection(column, values, evidence)

@@ -16,7 +16,9 @@ from bagstudio.formats.table import Request, Table, as_texts
 HEAD_ROWS = 60
 _EDGE = 12
 _UNIT = re.compile(r"[\[(].*[\])]|-|units?")
-_SUMMARY = re.compile(r"(grand )?totals?|sum|summe|gesamt|average|mean", re.IGNORECASE)
+_SUMMARY = re.compile(
+    r"(grand )?totals?|sum|summe|gesamt|average|mean|median|sd|std", re.IGNORECASE
+)
 
 Row = Sequence[str]
 
@@ -73,19 +75,27 @@ def find_header(path: Path, rows: Sequence[Row], lines: Sequence[int], request: 
 
 
 def without_summary(table: Table) -> Table:
-    """Drop a last row of totals: it opens with such a word, and holds no other."""
-    if len(table) < 2:
+    """Drop the totals and the footnotes below the data."""
+    end = len(table)
+    while end > max(1, len(table) - _EDGE) and _is_summary(table, end - 1):
+        end -= 1
+    if end == len(table):
         return table
-    last = ((name, tidy(as_texts(cells[-1:]).at(0))) for name, cells in table.columns.items())
-    filled = ((name, cell) for name, cell in last if cell)
+    note = f"Skipped the totals or remarks of {table.path.name}, from row {table.lines[end]} on."
+    return replace(table[:end], notes=(*table.notes, note))
+
+
+def _is_summary(table: Table, row: int) -> bool:
+    """Whether a row opens with a word for totals and holds no other, or is just one remark."""
+    cells = ((name, tidy(as_texts(c[row : row + 1]).at(0))) for name, c in table.columns.items())
+    filled = ((name, cell) for name, cell in cells if cell)
     name, word = next(filled, ("", ""))
-    if not _SUMMARY.fullmatch(word.rstrip(":")) or not all(is_number(cell) for _, cell in filled):
-        return table
-    codes = table.texts(name).codes
-    if (codes == codes[-1]).sum() > 1:
-        return table
-    note = f"Skipped the totals in row {table.lines[-1]} of {table.path.name}."
-    return replace(table[:-1], notes=(*table.notes, note))
+    if _SUMMARY.fullmatch(word.rstrip(":")):
+        fits = all(is_number(cell) for _, cell in filled)
+    else:
+        first = name == next(iter(table.columns)) and len(table.columns) > 2
+        fits = first and len(word.split()) > 1 and next(filled, None) is None
+    return fits and (table.texts(name).codes == table.texts(name).codes[row]).sum() == 1
 
 
 def _is_remark(row: Row, width: int) -> bool:

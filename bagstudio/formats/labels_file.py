@@ -109,8 +109,8 @@ def join_labels(
     return with_background(with_groups(joined, options), options, applying=applying), report
 
 
-def lookup_tables(path: Path, request: Request) -> Iterator[Table]:
-    """A labels or links file as it seems, then without a header, then its other sheets."""
+def _readings(path: Path, request: Request) -> Iterator[Table]:
+    """The file as it seems, then without a header, then its other sheets."""
     table = read_table(path, request)
     yield table
     others = [DataOptions(header_row=0, sheet=table.written.sheet)]
@@ -129,23 +129,13 @@ def _keyed_table(
     dataset: Dataset, path: Path, options: DataOptions
 ) -> tuple[Table, list[str], Array]:
     """The reading of the file, and its columns, that name the most bags; and each row's bag."""
-    folder = dataset.inputs[0].resolve().as_posix() if dataset.inputs else ""
-    best: tuple[Table, list[str], Matches] | None = None
-    for table in lookup_tables(path, labels_request(options)):
-        own = [name for name in map(table.find, dataset.recipe.bag or ("bag",)) if name]
-        ranked = sorted(table.columns, key=lambda name: name_key(name) not in _KEY_NAMES)
-        for keys in filter(None, [own, *([name] for name in ranked)]):
-            matches = match(_key_cells(table, keys).values, dataset.bag_names, folder)
-            itself = path in dataset.inputs[:1] and table.written.sheet == dataset.recipe.sheet
-            count = 0 if itself and len(table.sheets) > 1 else matches.count
-            if best is None or count > best[2].count:
-                best = table, keys, matches if count else Matches([], {})
-            if count == len(dataset) or (count and keys is own):
-                break
-        if best is not None and best[2].count == len(dataset):
+    best: tuple[float, Table, list[str], Matches] | None = None
+    for candidate in _candidates(dataset, path, options):
+        best = candidate if best is None or candidate[0] > best[0] else best
+        if best[0] >= len(dataset):
             break
     assert best is not None
-    table, keys, matches = best
+    _, table, keys, matches = best
     cells = _key_cells(table, keys)
     if not matches.count:
         raise InputError(
@@ -162,6 +152,31 @@ def _keyed_table(
             f"Write the bag's whole name, such as {listed(fits, 2)}.",
         )
     return table, keys, np.array([*matches.bags, -1])[cells.codes]
+
+
+def _candidates(
+    dataset: Dataset, path: Path, options: DataOptions
+) -> Iterator[tuple[float, Table, list[str], Matches]]:
+    """Each possible key with its merit, the likeliest first."""
+    folder = dataset.inputs[0].resolve().as_posix() if dataset.inputs else ""
+    for table in _readings(path, labels_request(options)):
+        same_sheet = path in dataset.inputs[:1] and table.written.sheet == dataset.recipe.sheet
+        own = [name for name in map(table.find, dataset.recipe.bag or ("bag",)) if name]
+        others = [name for name in table.columns if name_key(name) != "label"] or [*table.columns]
+        ranked = sorted(others, key=lambda name: name_key(name) not in _KEY_NAMES)
+        for keys in filter(None, [own, *([name] for name in ranked)]):
+            matches = match(_key_cells(table, keys).values, dataset.bag_names, folder)
+            # The index from pandas matches numbered bags by accident.
+            index = table.written.header_row != 0 and name_key(keys[0]).startswith("unnamed")
+            merit = matches.count / (2 if index else 1)
+            yield (
+                0.1 * bool(merit) if same_sheet and table.sheets[1:] else merit,
+                table,
+                keys,
+                matches,
+            )
+            if keys is own and matches.count:
+                break
 
 
 def _key_cells(table: Table, keys: list[str]) -> Texts:

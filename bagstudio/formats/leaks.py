@@ -18,10 +18,14 @@ _MANY_NAMES = 10
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """Each row's bag, and its code in each column of labels (-1 for none), in the file's order."""
+    """Each row's bag, and its code in each column of labels (-1 for none), in the file's order.
+
+    ``shares`` is (bags, classes), NaN for a bag whose label is not proportions.
+    """
 
     bag_of: Array
     labels: tuple[Array, ...]
+    shares: Array
 
     @cached_property
     def n_bags(self) -> int:
@@ -42,7 +46,7 @@ class Evidence:
         return glances
 
     def against_numbers(self, values: Array) -> str | None:
-        if self._copies(values):
+        if self._copies(values) or self._copies_share(values):
             return COPIES_LABEL
         head = values[:_GLANCE]
         if len(values) < _MANY_NAMES or not (head[1:] >= head[:-1]).all() or head[0] % 1:
@@ -53,7 +57,12 @@ class Evidence:
         ):
             return NAMES_ROWS
         counts_bags = self.n_bags >= _MANY_NAMES and (values - values[0] == self.bag_of).all()
-        return NAMES_BAGS if counts_bags else None
+        if counts_bags:
+            return NAMES_BAGS
+        if not ((steps == 0) | (steps == 1)).all():
+            return None
+        runs = (values - values[0]).astype(np.int64)
+        return NAMES_SETS if any(names_sets(runs, labels) for labels in self.labels) else None
 
     def against_words(self, codes: Array) -> str | None:
         values = np.where(codes >= 0, codes, np.nan)
@@ -66,6 +75,19 @@ class Evidence:
         if count == self.n_bags >= 6 and _decides(self.bag_of[said], codes[said]):
             return NAMES_BAGS
         return NAMES_SETS if any(names_sets(codes, labels) for labels in self.labels) else None
+
+    @cached_property
+    def _share_rows(self) -> Array:
+        rows = np.flatnonzero(np.isfinite(self.shares).any(axis=1)[self.bag_of])
+        return rows[:: len(rows) // _GLANCE + 1]
+
+    def _copies_share(self, values: Array) -> bool:
+        rows = self._share_rows
+        if len(rows) < _MANY_NAMES:
+            return False
+        shares = self.shares[self.bag_of[rows]]
+        near = (abs(values[rows, None] / whole - shares) <= 0.006 for whole in (1, 100))
+        return any((close.all(axis=0) & (np.ptp(shares, axis=0) > 0.05)).any() for close in near)
 
     def _copies(self, values: Array) -> bool:
         for codes, (rows, peers) in zip(self.labels, self._glances, strict=True):
@@ -80,13 +102,13 @@ class Evidence:
         return False
 
 
-def names_sets(codes: Array, labels: Array) -> bool:
+def names_sets(codes: Array, labels: Array, least: int = _MANY_NAMES) -> bool:
     """Whether a column has many repeated names, and the same name always has the same label."""
     both = (codes >= 0) & (labels >= 0)
     names, classes = len(np.unique(codes[both])), len(np.unique(labels[both]))
-    many = classes > 1 and names >= max(_MANY_NAMES, 2 * classes)
+    many = classes > 1 and names >= max(least, 2 * classes)
     # The names must repeat, or they would decide any label.
-    repeats = both.sum() - names >= max(_MANY_NAMES, names // 10)
+    repeats = both.sum() - names >= max(least, names // 10)
     return bool(many and repeats and _decides(codes[both], labels[both]))
 
 

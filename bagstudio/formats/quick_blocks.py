@@ -29,7 +29,7 @@ def add_quickly(grid: Grid, block: bytes, separator: str, lines: Array) -> bool:
     """Add the rows with these numbers to the grid, or say that it cannot be done."""
     if not grid.numeric or separator not in ",;\t|" or separator == grid.decimal:
         return False
-    # Where the decimal mark is not the point, a point may group thousands. An open quote is a fault.
+    # Where the decimal mark is not the point, a point may group thousands.
     if (grid.decimal != "." and b"." in block) or (b'"' in block and block.count(b'"') % 2):
         return False
     suits_polars = grid.width <= WIDE or len(block) > _MANY_DIGITS * grid.width * len(lines)

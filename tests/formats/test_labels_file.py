@@ -113,6 +113,14 @@ def test_the_labels_file_tells_which_column_is_the_bag(tmp_path):
     assert labels_of(read(data, labels=labels)) == {"007": "b", "7": "a"}
 
 
+def test_the_index_from_pandas_is_the_key_only_if_nothing_else_is(tmp_path):
+    data = write(tmp_path / "t.csv", "bag,x\n0,.5\n1,.7\n2,.1\n3,.5\n4,.3\n")
+    labels = write(tmp_path / "l.csv", ",mol,label\n0,3,a\n1,2,b\n2,1,b\n")
+    assert list(labels_of(read(data, labels=labels)).values()) == [None, "b", "b", "a", None]
+    labels = write(labels, ",label\n0,1\n1,0\n2,0\n3,1\n")
+    assert list(labels_of(read(data, labels=labels)).values()) == ["1", "0", "0", "1", None]
+
+
 def test_labels_may_be_on_another_sheet_of_the_same_workbook(tmp_path):
     path = workbook(tmp_path / "t.xlsx", data=DATA, labels=[["bag", "label"], ["b", "good"]])
     assert labels_of(read(path, labels=path)) == {"a": None, "b": "good", "c": None}

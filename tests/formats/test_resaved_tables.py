@@ -34,6 +34,8 @@ LAYOUTS = {
     "units": [HEAD, ["", "", "mm", "kg", ""], *BODY],
     "blank rows": [*CLEAN[:2], [], [""] * 5, *CLEAN[2:], [""] * 5],
     "totals": [*CLEAN, ["Total", "", 15249, 1238.4, ""]],
+    "footnote": [*CLEAN, ["Mean", "", 1, 2, ""], [], ["Source: the lab", "", "", "", ""]],
+    "units in cells": [HEAD, *([*r[:3], f"{r[3]} kg", r[4]] for r in BODY)],
     "pandas index": [["", *HEAD], *([n, *row] for n, row in enumerate(BODY))],
     "empty edges": [["", *row, ""] for row in CLEAN],
     "first rows only": [HEAD, *(["", "", *r[2:]] if n % 2 else r for n, r in enumerate(BODY))],

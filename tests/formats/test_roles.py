@@ -100,9 +100,18 @@ def test_a_copy_of_the_label_in_a_labels_file_is_no_feature(table, tmp_path):
     assert list(features_of(read(table(label=None, state=LABELS), labels=labels))) == ["x"]
 
 
-def test_rows_that_share_a_name_and_a_label_stay_in_one_fold(table):
-    dataset = read(table(bag=None, molecule=BAGS))
-    assert (len(dataset), dataset.group_source, len(dataset.columns)) == (60, "molecule", 1)
+@pytest.mark.parametrize("name", ["molecule", "slide_id", "id"])
+@pytest.mark.parametrize("cells", [BAGS, [n // 3 for n in range(60)]])
+def test_rows_that_share_a_name_and_a_label_stay_in_one_fold(table, name, cells):
+    dataset = read(table(bag=None, **{name: cells}))
+    assert (len(dataset), dataset.group_source, len(dataset.columns)) == (60, name, 1)
+
+
+def test_a_copy_of_a_share_or_of_a_set_is_no_feature(table):
+    shares = [n // 3 * 4 for n in range(60)]
+    assert len(read(table(label=[f"{n}%" for n in shares], tumour=shares)).columns) == 1
+    sets = ["a;b", "a;b", "a;b", "b", "b", "b"] * 10
+    assert len(read(table(label=sets, species=sets)).columns) == 1
 
 
 def test_conflicting_labels_offer_instance_labels(table):
