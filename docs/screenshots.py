@@ -1,6 +1,7 @@
 """Makes the pictures in docs/images from the real window: python docs/screenshots.py"""
 
 import os
+import sys
 import tempfile
 from pathlib import Path
 
@@ -18,6 +19,10 @@ def main() -> None:
 
     window = launch()
     session = window.session
+    sys.excepthook = sys.__excepthook__
+    problems: list[str] = []
+    session.failed.connect(problems.append)
+    session.jobs.crashed.connect(problems.append)
     window.set_scheme("light")
     window.resize(*SIZE)
     QCursor.setPos(0, 0)
@@ -30,6 +35,8 @@ def main() -> None:
             quiet = 0 if session.jobs.active else quiet + 1
 
     def save(name: str, area: QRect) -> None:
+        if problems:
+            sys.exit(problems[0])
         picture = ImageQt.fromqpixmap(window.grab(area)).convert("RGB")
         FOLDER.mkdir(exist_ok=True)
         picture.save(FOLDER / f"{name}.png", optimize=True)
@@ -50,7 +57,7 @@ def main() -> None:
         views.show_view(views.gallery)
         settle()
         corner = views.mapTo(window, views.rect().topLeft())
-        save("gallery", QRect(corner.x(), corner.y(), views.width(), 400))
+        save("gallery", QRect(corner.x(), corner.y(), views.width(), 422))
         open_sample("ground-cover")
         save("proportions", QRect(0, corner.y(), SIZE[0], 330))
     finally:

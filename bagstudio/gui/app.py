@@ -30,8 +30,9 @@ def main(argv: list[str]) -> int:
     what.add_argument("--sample", choices=list(SAMPLES), help="open a copy of a sample")
     arguments = parser.parse_args(argv)
     path, sample = arguments.path, arguments.sample
-    if path is not None and path.removeprefix("sample:") in SAMPLES and not Path(path).exists():
-        path, sample = None, path.removeprefix("sample:")
+    named = (path or "").removeprefix("sample:")
+    if named in SAMPLES and not Path(path).exists():
+        path, sample = None, named
     if path is not None and not Path(path).exists():
         return _refuse(f"'{path}' is neither a file, a folder nor a command. See bagstudio --help.")
     if problem := _connect_to_display():

@@ -26,7 +26,9 @@ if TYPE_CHECKING:
 
 class MainWindow(QMainWindow):
     def __init__(self, session: Session) -> None:
-        super().__init__(acceptDrops=True, windowIcon=app_icon())
+        super().__init__()
+        self.setAcceptDrops(True)
+        self.setWindowIcon(app_icon())
         self.session = session
         self.opening = Opening(session, self)
         self.filing = Filing(session, self)

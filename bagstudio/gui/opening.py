@@ -184,11 +184,11 @@ class Opening(QObject):
 
     def apply_to(self, model: Model, source: Path) -> None:
         """Make a project of other data, and show what the model says about it."""
-        path, origin = _new_path(source), self.session.project and self.session.project.path
+        path, origin = _new_path(source), self.session.project
 
         def begin(notes: documents.Notes) -> None:
             if self.open_project(path):
-                self.came_from = origin
+                self.came_from = origin.path if origin else None
                 self.session.training.use(model)
                 self.told.emit("notes", " ".join(notes))
 

@@ -17,7 +17,8 @@ from bagstudio.gui.views import Workspace
 
 class Workbench(QSplitter):
     def __init__(self, session: Session, banners: Banners) -> None:
-        super().__init__(childrenCollapsible=False, objectName="across")
+        super().__init__(childrenCollapsible=False)
+        self.setObjectName("across")
         self.bag_list = BagList(session)
         self.views = Workspace(session)
         self.results = ResultsPanel(session)
@@ -26,7 +27,8 @@ class Workbench(QSplitter):
         self.scenario = ScenarioPanel(session)
         self.method = MethodPanel(session)
 
-        self.middle = QSplitter(Qt.Orientation.Vertical, objectName="down")
+        self.middle = QSplitter(Qt.Orientation.Vertical)
+        self.middle.setObjectName("down")
         self.middle.addWidget(self.views)
         self.middle.addWidget(self.results)
         self.middle.setCollapsible(0, False)
@@ -65,7 +67,8 @@ class Workbench(QSplitter):
             layout.addWidget(rule)
             layout.addWidget(section)
         layout.addStretch(1)
-        side = QScrollArea(widgetResizable=True, minimumWidth=320)
+        side = QScrollArea(widgetResizable=True)
+        side.setMinimumWidth(320)
         side.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         side.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         side.setWidget(panel)

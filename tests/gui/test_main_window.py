@@ -68,6 +68,7 @@ def test_from_unlabelled_photos_to_a_model_applied_to_another_folder(
     assert "Add classes" in window.commands.buttons["Train"].toolTip()
     for name in ("good", "defect"):
         type_into(QApplication.focusWidget(), name)
+    session.set_settings(QUICK)
     press(window, *"121212")
     settle(session)
     assert session.prediction.bag_predictions == ["good", "defect"] * 4

@@ -8,16 +8,14 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QHeaderView,
     QLineEdit,
-    QPushButton,
     QSizePolicy,
     QTableView,
     QVBoxLayout,
 )
 
-from bagstudio.gui.icons import give_icon
 from bagstudio.gui.panels import listing
 from bagstudio.gui.panels.bag_rows import MARGIN, BagPainter, BagRows
-from bagstudio.gui.panels.parts import combo, heading_row, refill
+from bagstudio.gui.panels.parts import button, combo, heading_row, refill
 from bagstudio.gui.selection import NOTHING
 from bagstudio.gui.session import Session
 from bagstudio.gui.text import caption, count, label, tooltip
@@ -34,10 +32,8 @@ class BagList(QFrame):
         self.search.setAccessibleName("Find a bag by name")
         self.show_only: QComboBox = combo("Show only")
         self.order: QComboBox = combo("Order of the bags")
-        self.chip = QPushButton(accessibleName="Show all bags again")
-        self.chip.setProperty("role", "chip")
+        self.chip = button("", "chip", "close", "Show all bags again")
         self.chip.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        give_icon(self.chip, "close")
         self.empty = label("No bag matches. Clear the search or choose All bags.", "muted", True)
         self.rows = BagRows(session, self)
         self.view = self._make_view()
@@ -80,7 +76,9 @@ class BagList(QFrame):
 
     def _make_view(self) -> QTableView:
         # Unlike a QListView, a table with rows of one height never visits the rows off screen.
-        view = QTableView(showGrid=False, tabKeyNavigation=False, accessibleName="Bags")
+        view = QTableView(showGrid=False)
+        view.setTabKeyNavigation(False)
+        view.setAccessibleName("Bags")
         view.setProperty("role", "flat")
         view.setModel(self.rows)
         painter = BagPainter(self.rows, view)
@@ -162,7 +160,9 @@ class BagList(QFrame):
     def _lead(self) -> None:
         """Tell the session what the user selected."""
         picked = self.view.selectionModel()
-        spans = [self.rows.bags[span.top() : span.bottom() + 1] for span in picked.selection()]
+        selection = picked.selection()
+        ranges = map(selection.at, range(selection.count()))
+        spans = [self.rows.bags[span.top() : span.bottom() + 1] for span in ranges]
         if self._syncing or not spans:
             return
         bags, row = np.concatenate(spans), picked.currentIndex().row()
