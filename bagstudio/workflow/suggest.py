@@ -15,6 +15,8 @@ from bagstudio.workflow.projection import principal
 SHARE_TOLERANCE = 0.15
 _CANDIDATES = 1000
 _COMPONENTS = 16
+# What a bag is still worth once another of its group has a label.
+_SAME_GROUP = 0.25
 
 
 def summarise(dataset: Dataset) -> Array:
@@ -32,8 +34,10 @@ def next_bags(
     count: int = 1,
     skip: Iterable[int] = (),
 ) -> list[int]:
-    """The unlabelled bags most worth labelling: those that the model is unsure of, and that are
-    unlike the labelled ones. Before there is a model, they are typical of what no label covers.
+    """The unlabelled bags most worth labelling: each is typical of bags that the model is unsure
+    of, and that are unlike the labelled ones. Before there is a model, all count as unsure.
+
+    The most unsure bag itself is often just an odd one, and teaches little about the others.
 
     Parameters
     ----------
@@ -45,35 +49,40 @@ def next_bags(
     free = ~labelled
     free[list(skip)] = False
     doubt = _uncertainty(prediction, len(dataset))
-    # The shuffle breaks ties, which would otherwise walk through one folder or class first.
-    pool = np.random.default_rng(0).permutation(np.flatnonzero(free))
-    pool = pool[np.argsort(-doubt[pool], kind="stable")[:_CANDIDATES]]
-    known = np.flatnonzero(labelled)
-    groups = np.arange(len(dataset)) if dataset.bags.groups is None else dataset.bags.groups
-    worth = np.where(np.isin(groups[pool], groups[known]), 0.25, 1.0) * doubt[pool]
-    between = gaps = None
-    if summaries is not None and len(pool):
+    pool, known = _candidates(np.flatnonzero(free), doubt), np.flatnonzero(labelled)
+    if not len(pool):
+        return []
+    # Ranks, because probabilities from a few labels are far from calibrated.
+    weights = 0.1 + np.searchsorted(np.sort(doubt[pool]), doubt[pool]) / len(pool)
+    between, gaps = 1.0 - np.eye(len(pool)), np.ones(len(pool))
+    if summaries is not None:
         between = _distances(summaries[pool], summaries[pool])
-        gaps = np.full(len(pool), between.max() + 1)
+        gaps *= between.max()
         if len(known):
             some = known[:: -(-len(known) // _CANDIDATES)]
             gaps = _distances(summaries[pool], summaries[some]).min(axis=1)
+    groups = np.arange(len(dataset)) if dataset.bags.groups is None else dataset.bags.groups
     chosen: list[int] = []
     for _ in range(min(count, len(pool))):
-        gain = worth.copy()
-        if between is not None and gaps is not None:
-            # What a label would cover: how much nearer it brings the other bags to a label.
-            gain *= np.maximum(gaps - between, 0).sum(axis=1) + 1e-9
+        # How much nearer a label on each bag would bring the unsure bags to a label.
+        gain = np.maximum(gaps - between, 0) @ weights + 1e-9 * weights
+        gain[np.isin(groups[pool], groups[[*known, *pool[chosen]]])] *= _SAME_GROUP
         gain[chosen] = -1
         chosen.append(best := int(gain.argmax()))
-        worth[groups[pool] == groups[pool[best]]] *= 0.25
-        if between is not None and gaps is not None:
-            gaps = np.minimum(gaps, between[best])
+        gaps = np.minimum(gaps, between[best])
     return [int(pool[place]) for place in chosen]
 
 
+def _candidates(free: Array, doubt: Array) -> Array:
+    """Of many bags, the most unsure and as many others. They are shuffled, or ties would walk
+    through one folder or class first."""
+    shuffled = np.random.default_rng(0).permutation(free)
+    unsure = np.argsort(-doubt[shuffled], kind="stable")[: _CANDIDATES // 2]
+    return np.concatenate([shuffled[unsure], np.delete(shuffled, unsure)])[:_CANDIDATES]
+
+
 def _uncertainty(prediction: Prediction | None, n_bags: int) -> Array:
-    """Above 0 and up to 1, for a bag whose two likeliest answers tie or that has none yet."""
+    """From 0 to 1, for a bag whose two likeliest answers tie or that has none yet."""
     if prediction is None or len(prediction.classes) < 2:
         return np.ones(n_bags)
     if prediction.sets:
@@ -81,7 +90,7 @@ def _uncertainty(prediction: Prediction | None, n_bags: int) -> Array:
     else:
         ranked = np.sort(prediction.bag_proba, axis=1)
         margins = ranked[:, -1] - ranked[:, -2]
-    return np.asarray(1 - np.nan_to_num(margins) + 1e-6)
+    return np.asarray(1 - np.nan_to_num(margins))
 
 
 def _distances(first: Array, second: Array) -> Array:

@@ -51,6 +51,14 @@ def test_of_equally_unsure_bags_next_offers_one_unlike_the_labelled():
     assert next_bags(dataset, prediction, summarise(dataset))[0] // 10 == 1
 
 
+def test_next_finds_the_few_unsure_bags_among_thousands():
+    values = np.random.default_rng(0).normal(size=(5000, 3))
+    values[4000:4100] += 20
+    dataset = dataset_of(values, 1, ["good"] * 20 + [None] * 4980)
+    bad = np.where(values[:, 0] > 10, 0.4, 0.01)
+    assert next_bags(dataset, prediction_of(dataset, bad), summarise(dataset))[0] // 100 == 40
+
+
 def test_next_prefers_a_group_without_a_label():
     labels, groups = ["bad", *[None] * 5], np.array([0, 0, 0, 0, 1, 0])
     assert next_bags(dataset_of(np.zeros((6, 1)), 1, labels, groups=groups), None, None) == [4]
