@@ -1,7 +1,7 @@
 """The default for finding instances from the labels of bags, and for any mixture of labels."""
 
 from dataclasses import dataclass, replace
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from bagstudio.learn.info import MethodInfo
 from bagstudio.learn.methods.joint import Joint
 from bagstudio.learn.parts.committee import Folds, Trial
 from bagstudio.learn.parts.evidence import Evidence
-from bagstudio.learn.parts.extent import Extent, covering, has_tiles, smoothed
+from bagstudio.learn.parts.extent import covering, has_tiles, smoothed
 from bagstudio.learn.parts.losses import pool
 from bagstudio.learn.parts.network import Network
 from bagstudio.learn.parts.readout import SHARPNESS, finds_witnesses
@@ -22,11 +22,12 @@ from bagstudio.learn.parts.scaling import Scaler
 from bagstudio.learn.parts.scoring import ScoringLearner
 from bagstudio.learn.parts.view import NOVELTY_SCALE, WitnessView
 
-# Sizes in feature values, up to which: five folds; other penalties; a hidden layer; concepts.
-_SMALL, _MEDIUM, _HIDDEN, _LARGE = 1_500_000, 15_000_000, 15_000_000, 80_000_000
+# Sizes in feature values, past which fewer networks are tried.
+_SMALL, _MEDIUM, _LARGE = 1_500_000, 20_000_000, 25_000_000
 _FEWEST_TO_CHOOSE = 16
 _GOOD_ENOUGH_AUC = 0.97
 _CONCEPTS = 4
+_SHORTLIST = 32
 
 
 @dataclass(kw_only=True, eq=False)
@@ -40,15 +41,16 @@ class AutoInstances(ScoringLearner):
 
     def _train(self, bags: Bags, labels: Labels, evidence: Evidence, start: Array | None) -> None:
         if start is None:
-            self._look((WitnessView.fit if evidence.pooled else Scaler.tempered)(bags), evidence)
-        linear = self._linear(evidence)
+            self._look(self._view(bags, evidence), evidence)
+        linear, self.tiles_ = self._linear(evidence), has_tiles(bags)
         size = bags.n_instances * linear.inputs
         count = 1 if start is not None else 5 if size <= _SMALL else 3
         folds = Folds(bags, labels, evidence, self._seen, count, self.random_state)
         trials = [
             self._attempt(folds, linear, 24 if start is None or size <= _MEDIUM else 8, start)
         ]
-        if folds.held_out >= _FEWEST_TO_CHOOSE and not bags.streamed:
+        held_out = int(folds.judged.sum())
+        if held_out >= _FEWEST_TO_CHOOSE and not bags.streamed:
             self._explore(trials, folds, size)
         losses = np.array([trial.loss for trial in trials])
         # Close rivals vote together, since which of them wins is mostly chance.
@@ -56,68 +58,77 @@ class AutoInstances(ScoringLearner):
         kept = np.flatnonzero(weights > 0.2)
         trials, weights = [trials[k] for k in kept], weights[kept] / weights[kept].sum()
         logits, pooled = self._convene(trials, weights, folds)
-        self.tiles_, self.extent_ = has_tiles(bags), None
-        if self.tiles_:
-            logits = self._fit_tiles(logits, bags, folds)
-        self._calibrate(logits, pooled, folds)
-        self.chosen_ = _in_words([trial.network for trial in trials], folds.held_out)
+        self._calibrate(self._spread(logits, folds.places), pooled, folds)
+        self.chosen_ = _in_words([trial.network for trial in trials], held_out)
 
     def describe(self) -> str:
         return self.chosen_ + (", smoothed over neighbouring tiles" if self.tiles_ else "")
 
+    def _view(self, bags: Bags, evidence: Evidence) -> Scaler | WitnessView:
+        if not evidence.pooled:
+            return Scaler.tempered(bags)
+        # What is unusual can be told only where witnesses are few and instances are many.
+        if self.assumption == "fraction" or bags.n_instances < 2 * bags.n_features:
+            return Scaler.standard(bags)
+        return WitnessView.fit(bags)
+
     def _linear(self, evidence: Evidence) -> Network:
         """The first network to try, and the only one where there is too little to validate on."""
         outputs, sharpness = len(evidence.scored), SHARPNESS.get(self.assumption, 1.0)
-        if isinstance(self.view_, Scaler):
-            width = self.n_features_in_
-            return Network(width, outputs, penalty=0.4 * np.sqrt(width), sharpness=sharpness)
-        width = self.view_.width
+        novelty = isinstance(self.view_, WitnessView)
+        width = self.n_features_in_ + novelty
+        # A witness shows through pooling only with large weights, which few bags cannot pay for.
+        penalty = 0.003 * min(len(evidence) + 10, 500) if evidence.pooled else 0.4
         return Network(
             width,
             outputs,
-            penalty=0.003 * np.sqrt(width) * min(len(evidence) + 10, 600),
+            penalty=penalty * np.sqrt(width),
             sharpness=sharpness,
-            anchor=1 / NOVELTY_SCALE if self.assumption != "fraction" else 0,
+            anchor=novelty / NOVELTY_SCALE,
         )
 
     def _explore(self, trials: list[Trial], folds: Folds, size: int) -> None:
-        first, shifted = trials[0], finds_witnesses(folds.evidence, self.assumption)
-        if size <= _MEDIUM:
-            for factor in (4, 0.25):
-                report("Training")
-                network = replace(first.network, penalty=first.network.penalty * factor)
-                trials.append(folds.attempt(network, 16, shifted, first.points))
-                if trials[-1].loss < first.loss:
-                    break
-        best = min(trials, key=lambda trial: trial.loss)
-        if shifted and _bag_auc(best, folds.evidence) >= _GOOD_ENOUGH_AUC:
-            return
-        penalty, richer = best.network.penalty, []
-        if size <= _LARGE and folds.evidence.pooled and first.network.outputs == 1:
-            richer.append(replace(best.network, concepts=_CONCEPTS, penalty=penalty / 2.5))
-        if size <= _HIDDEN:
-            richer.append(replace(best.network, hidden=32, penalty=first.network.penalty / 6))
-        for network in richer:
-            report("Training")
-            trials.append(folds.attempt(network, 50 if size <= _SMALL else 32, shifted))
+        """Add the trials of other networks."""
+        evidence, first = folds.evidence, trials[0].network
+        shifted = finds_witnesses(evidence, self.assumption)
 
-    def _fit_tiles(self, logits: Array, bags: Bags, folds: Folds) -> Array:
-        """The training logits as ``_votes`` would leave them."""
-        places = replace(bags, values=np.empty((bags.n_instances, 0), np.float32))[folds.order]
-        if not finds_witnesses(folds.evidence, self.assumption):
-            return smoothed(logits, places, 1)
-        self.extent_ = Extent.fit(folds.batches, logits, folds.evidence)
-        broad = np.hstack([self.extent_.scores(batch.read()) for batch in folds.batches])
-        return covering(logits, broad, places)
+        def best() -> Trial:
+            return min(trials, key=lambda trial: trial.loss)
+
+        def attempt(passes: int, starts: list[Array] | None, **changes: Any) -> bool:
+            """Whether the best linear network does better with these changes."""
+            report("Training")
+            base = min((t for t in trials if _is_linear(t.network)), key=lambda t: t.loss)
+            trials.append(folds.attempt(replace(base.network, **changes), passes, shifted, starts))
+            return trials[-1].loss < base.loss
+
+        if size <= _MEDIUM and not attempt(14, best().points, penalty=4 * first.penalty):
+            attempt(14, best().points, penalty=first.penalty / 4)
+        if shifted and _bag_auc(best(), evidence) >= _GOOD_ENOUGH_AUC:
+            return
+        if size <= _SMALL and first.anchor and not attempt(24, None, anchor=3 * first.anchor):
+            attempt(24, None, anchor=0.0)
+        # On tiles a hidden layer tells images apart as well as any scorer, but by the wrong tiles.
+        if size <= _MEDIUM and not (shifted and self.tiles_):
+            attempt(50 if size <= _SMALL else 32, None, hidden=32, penalty=first.penalty / 6)
+        if shifted and first.outputs == 1 and not evidence.share_weights.any():
+            sizes = np.diff(evidence.offsets)
+            counts = np.minimum(sizes, np.maximum(sizes // 8, _SHORTLIST))
+            if counts.sum() * first.inputs <= _LARGE:
+                folds.shortlist(trials[0].logits, counts)
+                # Which kinds are found depends on the start, so a second one adds to the first.
+                for _ in range(1 + self.tiles_):
+                    attempt(50, None, concepts=_CONCEPTS, penalty=first.penalty / 5)
 
     def _votes(self, bags: Bags) -> tuple[Array, Array]:
-        X = self._seen(bags)
-        logits, pooled = self.committee_.votes(X, bags.offsets)
+        logits, pooled = super()._votes(bags)
+        return self._spread(logits, bags), pooled
+
+    def _spread(self, logits: Array, bags: Bags) -> Array:
         if not self.tiles_ or bags.boxes is None:
-            return logits, pooled
-        if self.extent_ is None:
-            return smoothed(logits, bags, 1), pooled
-        return covering(logits, self.extent_.scores(X), bags), pooled
+            return logits
+        pooled = self.committee_.sharpness is not None
+        return covering(logits, bags) if pooled else smoothed(logits, bags, 1)
 
 
 def _bag_auc(trial: Trial, evidence: Evidence) -> float:
@@ -127,14 +138,15 @@ def _bag_auc(trial: Trial, evidence: Evidence) -> float:
     return float(np.nan_to_num([auc(y[known], s[known]) for y, s, known in rows], nan=1).min())
 
 
+def _is_linear(network: Network) -> bool:
+    return not network.hidden and network.concepts == 1
+
+
 def _in_words(networks: list[Network], held_out: int) -> str:
-    kinds = dict.fromkeys(
-        "a hidden layer"
-        if network.hidden
-        else f"a scorer of {network.concepts} kinds of witness"
-        if network.concepts > 1
-        else "a linear scorer"
-        for network in networks
+    several = f"a scorer for {_CONCEPTS} kinds of witness"
+    *others, last = dict.fromkeys(
+        "a linear scorer" if _is_linear(n) else "a small neural network" if n.hidden else several
+        for n in networks
     )
-    text = " with ".join(kinds).capitalize()
+    text = f"The mean of {', '.join(others)} and {last}" if others else last.capitalize()
     return f"{text}, validated on {held_out} held-out bags" if held_out else text

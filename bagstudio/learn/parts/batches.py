@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bagstudio.core.arrays import Array
+from bagstudio.core.arrays import Array, offsets_of
 from bagstudio.core.bags import Bags
 from bagstudio.core.progress import checkpoint
 from bagstudio.learn.parts.evidence import Evidence
@@ -22,6 +22,13 @@ class Batch:
     evidence: Evidence
     read: Callable[[], Array]
     in_memory: bool
+
+    def narrowed(self, kept: Array) -> "Batch":
+        """The same bags with only the instances of a mask, which must leave each bag one."""
+        whole, matrix = self.evidence, self.read()[kept]
+        offsets = offsets_of(np.add.reduceat(kept, whole.offsets[:-1], dtype=np.int64))
+        evidence = replace(whole, offsets=offsets, codes=whole.codes[kept])
+        return Batch(self.bags, evidence, lambda: matrix, True)
 
 
 def make_batches(

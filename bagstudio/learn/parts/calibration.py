@@ -11,6 +11,10 @@ from bagstudio.learn.parts.optimisers import lbfgs
 _BINS = 200
 # At most this part of the background's instances may look more like a witness than not.
 _FALSE_ALARMS = 0.02
+# The least slope, per standard deviation of the background, which keeps that near 0.
+_GENTLEST = 2.5
+# Where witnesses stand far out, what is only a little above the background is their halo.
+_HALO = 0.3
 
 
 def bag_curve(scores: Array, positive: Array) -> tuple[float, float]:
@@ -76,10 +80,10 @@ def label_curves(
 
 
 def witness_curve(
-    inside: Array, outside: Array, painted: Array, *, strict: bool = True
+    inside: Array, outside: Array, painted: Array, peaks: Array, *, strict: bool = True
 ) -> tuple[float, float]:
     """The chance that an instance of a positive bag is a witness, from the scores ``inside`` such
-    bags and ``outside`` them, and any labels inside (1, 0, or -1 for none).
+    bags and ``outside`` them, any labels inside (1, 0, or -1 for none), and those bags' ``peaks``.
 
     The scores inside are a mixture of the background's and the witnesses', so the odds of being
     inside are constant where there is no witness, and grow by the odds of being one. Unless
@@ -87,30 +91,33 @@ def witness_curve(
     """
     if not len(inside) or not len(outside):
         return 1.0, 0.0
-    lowest = float(np.quantile(outside, 1 - _FALSE_ALARMS if strict else 0.5))
-    spread = float(outside.std() + 0.1 * inside.std()) + 1e-4
+    low, median, high = np.quantile(outside, [0.16, 0.5, 1 - _FALSE_ALARMS]).tolist()
+    lowest = max(high, median + _HALO * (float(np.median(peaks)) - median)) if strict else median
+    spread = ((high - median) / 2 if strict else median - low) + 0.1 * float(inside.std()) + 1e-4
     grid = np.linspace(-6, 14, _BINS)
     groups = (inside, outside, inside[painted == 1], inside[painted == 0])
     ours, theirs, marked, cleared = (_spread_over((g - lowest) / spread, grid) for g in groups)
     prior = np.array([1.0, 0.2, 0, 0.05])
-    usual = np.array([1.0, 0, np.log(len(inside) / len(outside)), -2])
+    usual = np.array([0.0, 0, np.log(len(inside) / len(outside)), -2])
 
     def objective(point: Array) -> tuple[float, Array]:
-        slope, middle = np.exp(np.minimum(point[:2], 5))
+        steeper, middle = np.exp(np.minimum(point[:2], 5))
+        slope = _GENTLEST + steeper
         logits = slope * (grid - middle)
         capped = logits + (-np.inf if strict else point[3])
         odds = point[2] + np.logaddexp(0, logits) - np.logaddexp(0, capped)
         value, change = cross_entropy(odds, ours / (ours + theirs + 1e-9), ours + theirs)
         extra, direct = cross_entropy(logits, marked / (marked + cleared + 1e-9), marked + cleared)
         moved = change * (sigmoid(logits) - sigmoid(capped)) + direct
-        gradient = moved @ logits, -moved.sum() * slope * middle, change.sum()
+        gradient = moved @ logits * steeper / slope, -moved.sum() * slope * middle, change.sum()
         away = prior * (point - usual)
         return (
             value + extra + float(away @ (point - usual)) / 2,
             np.array([*gradient, -change @ sigmoid(capped)]) + away,
         )
 
-    slope, middle = np.exp(np.minimum(lbfgs(objective, usual, 80, 1e-10)[:2], 5))
+    steeper, middle = np.exp(np.minimum(lbfgs(objective, usual, 80, 1e-10)[:2], 5))
+    slope = _GENTLEST + steeper
     return slope / spread, -slope * (middle + lowest / spread)
 
 

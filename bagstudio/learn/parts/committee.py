@@ -2,11 +2,11 @@
 ones vote. Nothing is refitted, so the calibration is that of the very scorers that predict."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bagstudio.core.arrays import Array
+from bagstudio.core.arrays import Array, run_of_row
 from bagstudio.core.bags import Bags
 from bagstudio.core.folds import assign_folds
 from bagstudio.core.labels import Labels
@@ -68,7 +68,8 @@ def mean_votes(
 
 
 class Folds:
-    """The labelled bags in batches, by fold. ``order`` and ``evidence`` follow the batches.
+    """The labelled bags in batches, by fold. ``order``, ``evidence`` and ``places`` (the bags
+    without their features) follow the batches; ``judged`` says which bags are ever held out.
 
     Without enough groups to hold any out, there is one fold that trains and tests on everything.
     """
@@ -84,26 +85,22 @@ class Folds:
             bags, evidence, view, [order[fold_of[order] == k] for k in numbers]
         )
         self._held = [place for place, number in enumerate(numbers) if number >= 0]
-        self._seed = seed
+        self._taught, self._rng = self._parts, rng
         self.batches: list[Batch] = [batch for part in self._parts for batch in part]
         self.order: Array = np.concatenate([batch.bags for batch in self.batches])
         self.evidence = evidence[self.order]
-        self.held_out = int((fold_of >= 0).sum())
+        self.places = replace(bags, values=np.empty((bags.n_instances, 0), np.float32))[self.order]
+        self.judged: Array = fold_of >= 0
 
     def attempt(
-        self,
-        network: Network,
-        passes: int,
-        shifted: bool,
-        starts: Array | list[Array] | None = None,
+        self, network: Network, passes: int, shifted: bool, starts: list[Array] | None = None
     ) -> Trial:
-        """Train on each fold: afresh, from one start, or from a start for each."""
-        rng, points = np.random.default_rng(self._seed), []
+        """Train on each fold, afresh or from a start for each."""
+        points = []
         for number, held in enumerate(self._held or [-1]):
-            batches = [b for place, part in enumerate(self._parts) if place != held for b in part]
-            start = starts[number] if isinstance(starts, list) else starts
-            start = network.start(rng) if start is None else start
-            points.append(network.train(start, batches, passes, self._seed))
+            batches = [b for place, part in enumerate(self._taught) if place != held for b in part]
+            start = network.start(self._rng) if starts is None else starts[number]
+            points.append(network.train(start, batches, passes, int(self._rng.integers(1 << 30))))
         scorers = dict(zip(self._held or [-1], map(network.scorer, points), strict=True))
         pieces = []
         for place, part in enumerate(self._parts):
@@ -114,6 +111,18 @@ class Folds:
         logits = np.hstack(pieces)
         loss = label_curves(logits, self.evidence, network.sharpness, 8)[1] if self._held else 0.0
         return Trial(network, points, logits, loss)
+
+    def shortlist(self, logits: Array, counts: Array) -> None:
+        """From now on train only on each bag's ``counts`` highest instances and its labelled ones.
+        The others add next to nothing to a pooled logit. Validation still sees whole bags."""
+        evidence = self.evidence
+        bag_of = run_of_row(evidence.offsets)
+        ranked = np.lexsort((-logits.max(axis=0), bag_of))
+        kept = evidence.codes >= 0
+        kept[ranked[np.arange(len(ranked)) - evidence.offsets[bag_of] < counts[bag_of]]] = True
+        sizes = [batch.evidence.offsets[-1] for batch in self.batches]
+        masks = iter(np.split(kept, np.cumsum(sizes)[:-1]))
+        self._taught = [[batch.narrowed(next(masks)) for batch in part] for part in self._parts]
 
 
 def _logits(scorer: Scorer, X: Array, shifted: bool) -> Array:

@@ -11,6 +11,7 @@ from bagstudio.learn.base import Outputs
 from bagstudio.learn.parts.calibration import bag_curve, label_curves, witness_curve
 from bagstudio.learn.parts.combiners import combine, sigmoid, softmax, with_empty_set
 from bagstudio.learn.parts.evidence import Evidence, all_logits
+from bagstudio.learn.parts.losses import pool
 from bagstudio.learn.parts.stored import require, shaped, stored
 
 # Under "a large enough part", pooling lies nearer to the mean.
@@ -40,6 +41,7 @@ class Presence:
     def fit(cls, logits: Array, pooled: Array, evidence: Evidence, *, strict: bool) -> "Presence":
         assert evidence.reference is not None
         sizes = np.diff(evidence.offsets)
+        peaks = np.maximum.reduceat(logits, evidence.offsets[:-1], axis=1)
         bag_curves, witness_curves = np.empty((2, len(logits), 2))
         for output, code in enumerate(evidence.scored):
             known, holds = evidence.hold_weights[output] > 0, evidence.holds[output]
@@ -47,7 +49,11 @@ class Presence:
             inside, outside = np.repeat(holds, sizes), np.repeat(known & ~holds, sizes)
             painted = np.where(evidence.codes >= 0, evidence.codes == code, -1)
             witness_curves[output] = witness_curve(
-                logits[output, inside], logits[output, outside], painted[inside], strict=strict
+                logits[output, inside],
+                logits[output, outside],
+                painted[inside],
+                peaks[output, holds],
+                strict=strict,
             )
         return cls(evidence.reference, strict, bag_curves, witness_curves)
 
@@ -59,10 +65,15 @@ class Presence:
 
     def instances(self, logits: Array, offsets: Array, held: Array | None) -> Array:
         """(classes, instances), given the chance that each bag holds a witness of each class."""
-        chance = sigmoid(_along(self.witness_curves, logits).clip(-60, 15))
+        odds = _along(self.witness_curves, logits)
+        # Flattening the extremes keeps their order in single precision.
+        chance = sigmoid(np.minimum(odds, 8 + np.log1p(np.maximum(odds - 8, 0))).clip(-60, 15))
         if held is not None:
-            none = np.add.reduceat(np.log1p(-chance), offsets[:-1], axis=1)
-            chance *= np.repeat((held / -np.expm1(none)).astype(chance.dtype), np.diff(offsets), 1)
+            # Where no instance is a witness by its own score, the likeliest few have to be.
+            none = np.exp(np.add.reduceat(np.log1p(-chance), offsets[:-1], axis=1))
+            sizes = np.diff(offsets)
+            chance += np.repeat(none, sizes, axis=1) * pool(odds, offsets, 3)[1]
+            chance = np.minimum(chance, 1) * np.repeat(held.astype(chance.dtype), sizes, axis=1)
         total = chance.sum(axis=0)
         chance /= np.maximum(total, 1)
         return np.insert(chance, self.background, np.maximum(1 - total, 0), axis=0)

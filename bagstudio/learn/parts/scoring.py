@@ -83,7 +83,7 @@ class ScoringLearner(Learner):
     ) -> Trial:
         """Train a network, and remember where a live update can start from."""
         shifted = finds_witnesses(folds.evidence, self.assumption)
-        trial = folds.attempt(network, passes, shifted, start)
+        trial = folds.attempt(network, passes, shifted, None if start is None else [start])
         self._point: Array = np.mean(trial.points, axis=0)
         return trial
 
@@ -106,3 +106,7 @@ class ScoringLearner(Learner):
         self.readout_ = fit_readout(
             logits, pooled, folds.evidence, self.assumption, self.background_
         )
+        # For callers that blend this learner with others: each taught bag's held-out
+        # probabilities, or NaN. It is not saved.
+        proba = self.readout_.outputs(logits, pooled, folds.places, self.sets_).bags
+        self.validation = np.where(folds.judged[:, None], proba[np.argsort(folds.order)], np.nan)

@@ -11,78 +11,80 @@ from bagstudio.learn.parts.stored import shaped, stored
 
 # The novelty column's standard deviation. It stands for many features, so it gets more say.
 NOVELTY_SCALE = 3.0
-_SAMPLE_VALUES = 4_000_000
-_WIDEST_ROTATED = 1600
-_FEWEST_KEPT, _VARIANCE_KEPT = 160, 0.9
+_MOST_NOVEL = 4 * NOVELTY_SCALE
+_SAMPLE_VALUES = 3_000_000
+_AXES, _ROWS_PER_AXIS = 48, 50
 _LARGEST_VARIANCE = 2.0
 
 
 @stored("witness-view")
 @dataclass(frozen=True, eq=False)
 class WitnessView:
-    """Principal components, the strong ones damped, and last a column of novelty.
+    """Scaled features, damped along their principal ``axes``, and last a column of novelty.
 
-    The strongest directions mostly tell one bag from another, and a few bags are fitted by them
-    all too easily. Novelty is the logarithm of the Mahalanobis distance from the mean: witnesses
+    The strongest directions mostly tell one bag from another, and labels are fitted by them all too
+    easily. Novelty is the logarithm of the Mahalanobis distance from the mean: witnesses
     tend to be unusual, which no linear scorer could express.
 
-    ``precisions`` weigh the squared components, and then the squares that they leave out.
+    ``precisions`` weigh the squares along the axes, and last the whole squared length.
     """
 
     scaler: Scaler
-    rotation: Array | None
+    axes: Array
+    damping: Array
     precisions: Array
     curve: Array
 
     def __post_init__(self) -> None:
-        width = len(self.scaler.centre)
+        count = shaped(self.axes, len(self.scaler.centre), None)[1]
+        shaped(self.damping, count)
+        shaped(self.precisions, count + 1)
         shaped(self.curve, 2)
-        shaped(self.precisions, 1 + (width if self.rotation is None else self.rotation.shape[1]))
-        if self.rotation is not None:
-            shaped(self.rotation, width, None)
 
     @classmethod
     def fit(cls, bags: Bags) -> "WitnessView":
         scaler, width = Scaler.standard(bags), bags.n_features
-        step = -(-bags.n_instances // max(_SAMPLE_VALUES // width, 4 * width))
+        step = -(-bags.n_instances // max(_SAMPLE_VALUES // width, 1000))
         raw = np.asarray(bags.values[::step], np.float32)
-        rotation, precisions = None, np.append(np.ones(width), 0)
-        if width <= _WIDEST_ROTATED:
-            rotation, precisions = _components(scaler(raw))
-        view = cls(scaler, rotation, precisions.astype(np.float32), np.array([1.0, 0]))
-        novelty = view(raw)[:, -1].astype(np.float64)
-        slope = NOVELTY_SCALE / (novelty.std() + 0.05)
+        variances, axes = _principal(scaler(raw))
+        # Few instances underrate the small variances, and so would find every new instance novel.
+        floor = 0.2 + 2 * min(width / len(raw), 1)
+        others = np.count_nonzero(scaler.factor) - len(variances)
+        rest = 1 / (max(1 + (len(variances) - variances.sum()) / max(others, 1), 0) + floor)
+        # With a few bags, the strongest direction may well be the witnesses themselves.
+        largest = max(_LARGEST_VARIANCE, 300 / len(bags))
+        view = cls(
+            scaler,
+            axes.astype(np.float32),
+            (1 - 1 / np.sqrt(1 + variances / largest)).astype(np.float32),
+            np.append(1 / (variances + floor) - rest, rest).astype(np.float32),
+            np.array([0.1, 0]),
+        )
+        novelty = view(raw)[:, -1] / view.curve[0]
+        slope = NOVELTY_SCALE / (novelty.std() + 0.02)
         return replace(view, curve=np.array([slope, -slope * novelty.mean()]))
 
     @property
     def width(self) -> int:
-        return len(self.precisions)
+        return len(self.axes) + 1
 
     def __call__(self, X: Array) -> Array:
         scaled, seen = self.scaler(X), np.empty((len(X), self.width), np.float32)
-        if self.rotation is None:
-            seen[:, :-1] = scaled
-        else:
-            np.matmul(scaled, self.rotation, out=seen[:, :-1])
-        seen[:, -1] = np.sqrt(np.einsum("ij,ij->i", scaled, scaled))
+        along = scaled @ self.axes
+        distance = np.square(along) @ self.precisions[:-1]
+        distance += self.precisions[-1] * np.einsum("ij,ij->i", scaled, scaled)
+        np.subtract(scaled, (along * self.damping) @ self.axes.T, out=seen[:, :-1])
         # The constant makes lying very near the mean count for little.
-        distance = np.maximum(np.square(seen) @ self.precisions, 0) + 0.1 * X.shape[1]
-        seen[:, -1] = float(self.curve[0]) * np.log(distance) + float(self.curve[1])
+        novelty = np.log(np.maximum(distance, 0) + 0.1 * X.shape[1])
+        seen[:, -1] = np.minimum(self.curve[0] * novelty + self.curve[1], _MOST_NOVEL)
         return seen
 
 
-def _components(X: Array) -> tuple[Array, Array]:
-    """The damped rotation, and the weights of its squares and of the whole squared length."""
-    exact = X.astype(np.float64) if X.size < _SAMPLE_VALUES // 4 else X
-    variances, axes = np.linalg.eigh((exact.T @ exact).astype(np.float64) / len(X))
-    variances, axes = variances[::-1].clip(0), axes[:, ::-1]
-    # Few instances underrate the small variances, and so would find every new instance novel.
-    floor = 0.2 + 2 * X.shape[1] / len(X)
-    enough = int(np.searchsorted(variances.cumsum(), _VARIANCE_KEPT * variances.sum())) + 1
-    kept = min(max(enough, _FEWEST_KEPT), len(variances))
-    rest = 1 / (variances[kept:].mean() + floor) if kept < len(variances) else 0.0
-    variances, axes = variances[:kept], axes[:, :kept]
-    axes = axes * np.where(axes.sum(axis=0) < 0, -1, 1)
-    damping = 1 + variances / _LARGEST_VARIANCE
-    precisions = np.append(damping * (1 / (variances + floor) - rest), rest)
-    return (axes / np.sqrt(damping)).astype(np.float32), precisions
+def _principal(X: Array) -> tuple[Array, Array]:
+    """The largest variances of centred rows and their axes, from the smaller of two matrices."""
+    wide = X.shape[1] > len(X)
+    moments = (X @ X.T if wide else X.T @ X).astype(np.float64)
+    values, vectors = np.linalg.eigh(moments)
+    count = min(_AXES, len(X) // _ROWS_PER_AXIS + 1)
+    values, vectors = values[-count:].clip(0), vectors[:, -count:]
+    return values / len(X), X.T @ vectors / np.sqrt(values + 1e-3) if wide else vectors
