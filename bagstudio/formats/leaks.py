@@ -78,7 +78,7 @@ class Evidence:
 
     @cached_property
     def _share_rows(self) -> Array:
-        rows = np.flatnonzero(np.isfinite(self.shares).any(axis=1)[self.bag_of])
+        rows = np.flatnonzero(np.isfinite(self.shares).sum(axis=1)[self.bag_of])
         return rows[:: len(rows) // _GLANCE + 1]
 
     def _copies_share(self, values: Array) -> bool:

@@ -179,7 +179,7 @@ def _counts(dataset: Dataset) -> Counts:
 
 
 def _show_rows(result: Preview, table: Table) -> None:
-    most = int(np.clip(_SHOWN_CELLS // len(table.columns), 8, _SHOWN_ROWS))
+    most = int(np.clip(_SHOWN_CELLS // len(table.columns), 25, _SHOWN_ROWS))
     own = [problem.row or 0 for problem in result.problems if problem.file == str(table.path)]
     faulty = np.flatnonzero(np.isin(table.lines, own))[:most]
     rows = np.union1d(np.arange(min(most, len(table))), faulty)

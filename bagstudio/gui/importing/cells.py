@@ -142,7 +142,8 @@ class CellsView(QTableView):
         self.horizontalScrollBar().setValue(scrolled)
 
     def selected(self) -> list[str]:
-        spans = self.selectionModel().selection()
+        selection = self.selectionModel().selection()
+        spans = map(selection.at, range(selection.count()))
         columns = {at for span in spans for at in range(span.left(), span.right() + 1)}
         return [self.cells.names[column] for column in sorted(columns)]
 
