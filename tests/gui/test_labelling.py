@@ -4,12 +4,19 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QLabel, QLineEdit
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QApplication,
+    QColorDialog,
+    QComboBox,
+    QLabel,
+    QLineEdit,
+)
 
 from bagstudio.core.settings import Settings
 from bagstudio.gui.panels.scenario import IMPOSSIBLE
 from bagstudio.project import edits
-from tests.gui.drive import answer_text, click, pick, press, settle, type_into
+from tests.gui.drive import answer_text, click, dialog, pick, press, settle, type_into
 
 QUICK = Settings(scenario="MI-SI", method="joint")
 
@@ -86,6 +93,10 @@ def test_classes_are_added_renamed_merged_and_deleted(window, bench, session):
     choose_from_class_menu(bench, "Rename…")
     answer_text(window, "chip")
     assert session.active_class == "chip"
+    choose_from_class_menu(bench, "Change the colour…")
+    dialog(window, QColorDialog).setCurrentColor(QColor("#123456"))
+    dialog(window, QColorDialog).accept()
+    assert session.colour("chip") == "#123456"
     choose_from_class_menu(bench, "Is the background")
     assert session.classes[0] == session.background == "chip"
     choose_from_class_menu(bench, "Merge into…")

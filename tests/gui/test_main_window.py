@@ -284,6 +284,13 @@ def test_the_look_and_the_layout_are_remembered(window, table_session, qtbot):
     assert again.workbench.sizes()[0] == width and home.preferences().value("scheme") == "dark"
 
 
+def test_the_look_follows_the_system(qapp, monkeypatch):
+    theme.apply(qapp, "system")
+    monkeypatch.setattr(type(qapp.styleHints()), "colorScheme", lambda _: Qt.ColorScheme.Dark)
+    qapp.styleHints().colorSchemeChanged.emit(Qt.ColorScheme.Dark)
+    assert qapp.palette().window().color().name() == theme.DARK.window
+
+
 def test_help_opens_the_manual_and_no_two_commands_share_a_key(window, table_session):
     press(window, "F1")
     manual = dialog(window, helping.Manual)
