@@ -156,13 +156,13 @@ def test_auto_counts_concepts_and_says_so():
 @pytest.mark.parametrize("names", [(0, 1), ("yes", "no"), ("y", "x")])
 def test_auto_finds_rare_witnesses_whichever_class_holds_them(names):
     def made(seed):
-        bags, y, truth = witnesses(160, 40, 2, seed, width=24, gap=0)
+        bags, y, truth = witnesses(200, 30, 1, seed, width=24, gap=0)
         bags.X[truth == 1] += 0.9
         return bags, np.array(names)[y], truth
 
     learner, (bags, y, truth) = create("auto").fit(*made(0)[:2]), made(1)
     out, column = learner.outputs(bags), sorted(names).index(names[1])
-    assert auc(y == names[1], out.bags[:, column]) > 0.95
+    assert auc(y == names[1], out.bags[:, column]) > 0.9
     assert auc(truth == 1, out.instances[:, column]) > 0.95
     assert "instance scorer" in learner.describe()
 

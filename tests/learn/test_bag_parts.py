@@ -159,6 +159,6 @@ def test_a_class_that_lies_in_one_group_is_held_out_bag_by_bag():
 def test_stacking_averages_equals_and_drops_members_at_chance():
     rng = np.random.default_rng(0)
     wanted = np.tile([[0.5], [-0.5]], (200, 1))
-    members = [0.5 * wanted, 0.5 * wanted, 0 * wanted, -wanted] + rng.normal(0, 0.25, (4, 400, 1))
+    members = np.multiply.outer([0.5, 0.5, 0, -1], wanted) + rng.normal(0, 0.25, (4, 400, 1))
     assert stack(members, wanted) == pytest.approx([0.5, 0.5, 0, 0], abs=0.08)
     assert not stack(members, wanted)[2:].any()

@@ -8,10 +8,7 @@ import numpy as np
 
 from bagstudio.core.arrays import Array, offsets_of
 from bagstudio.core.bags import Bags
-from bagstudio.core.folds import splits
 from bagstudio.core.labels import Kind, Labels
-from bagstudio.core.progress import watch
-from bagstudio.learn.base import Learner, Outputs
 from bagstudio.learn.parts.bag_kernels import LINEAR, EmbeddingKernels, Kernels, MatchingKernels
 from bagstudio.learn.parts.bag_targets import BagTargets
 from bagstudio.learn.parts.embeddings import (
@@ -32,7 +29,6 @@ _MOST_PAIR_WORK = 1.5e10
 # Feature values up to which other scalings are tried.
 _MOST_RESCALED = 5_000_000
 _KNOTS = 65
-_FOLDS, _ENOUGH_BAGS, _ENOUGH_OF_A_CLASS = 4, 400, 25
 
 
 @stored("ranks")
@@ -146,41 +142,12 @@ def scorer_labels(labels: Labels, targets: BagTargets, background: int | None) -
     return replace(labels, classes=np.arange(values.shape[1]), kinds=kinds, values=values)
 
 
-def scorer_outputs(scorer: Learner, bags: Bags, n_classes: int) -> Outputs:
-    """A scorer's outputs without the column of an implicit background."""
-    out = scorer.outputs(bags)
-    if out.bags.shape[1] == n_classes or out.instances is None:
-        return out
-    proba = out.bags[:, :-1] + 1e-9
-    return Outputs(proba / proba.sum(axis=1, keepdims=True), out.instances[:, :-1])
-
-
-def validation_folds(targets: BagTargets, seed: int) -> list[Array]:
-    """Bags to hold out in turn, in only as many folds as it takes to judge a member."""
-    folds, seen = [], np.zeros(targets.values.shape[1])
-    needed = np.minimum(targets.values.sum(axis=0), _ENOUGH_OF_A_CLASS)
-    for _, test in splits(targets.strata, targets.groups, _FOLDS, seed):
-        folds.append(test)
-        seen += targets.values[test].sum(axis=0)
-        if sum(map(len, folds)) >= _ENOUGH_BAGS and (seen >= needed).all():
-            break
-    return folds
-
-
-def held_out_scores(
-    scorer: Learner, bags: Bags, labels: Labels, targets: BagTargets, folds: list[Array]
-) -> Array:
-    """Scores for the bags of the folds, on the scale of a ridge fit's; 0 for the other bags."""
-    scores = np.zeros(targets.values.shape)
-    for test in folds:
-        hidden = test[~targets.lone[test]]
-        known = np.delete(targets.values, hidden, axis=0)
-        if (known != known[0]).any():
-            with watch():
-                fitted = replace(scorer).fit(bags, labels.hide(hidden))
-            scores[test] = scorer_outputs(fitted, bags[test], scores.shape[1]).bags
-            scores[test] -= known.mean(axis=0)
-    return scores
+def own_classes(proba: Array, n_classes: int) -> Array:
+    """A scorer's bag probabilities without the column of an implicit background."""
+    if proba.shape[1] == n_classes:
+        return proba
+    proba = proba[:, :-1] + 1e-9
+    return np.asarray(proba / proba.sum(axis=1, keepdims=True))
 
 
 def with_background_moved(bags: Bags, clean: Array, innocence: Array) -> Bags:

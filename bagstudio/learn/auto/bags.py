@@ -18,14 +18,13 @@ from bagstudio.learn.auto.bag_pool import (
     Family,
     Rescaling,
     families,
-    held_out_scores,
     kernel_matrices,
+    own_classes,
     rescaled,
     scorer_labels,
-    scorer_outputs,
-    validation_folds,
     with_background_moved,
 )
+from bagstudio.learn.auto.instances import AutoInstances
 from bagstudio.learn.bag_learner import BagLearner, bag_info
 from bagstudio.learn.base import Learner, Outputs
 from bagstudio.learn.info import MethodInfo
@@ -34,7 +33,6 @@ from bagstudio.learn.parts.bag_kernels import MOST_REFERENCES, EmbeddingKernels,
 from bagstudio.learn.parts.bag_targets import BagTargets, Calibration
 from bagstudio.learn.parts.embeddings import RUN_ROWS
 from bagstudio.learn.parts.ridge import RidgeFit, fit_ridge, skill, stack
-from bagstudio.learn.registry import create
 
 _SCORER = "an instance scorer"
 _STAGE = "Trying methods on held-out bags"
@@ -42,6 +40,10 @@ _STAGE = "Trying methods on held-out bags"
 _DRIFT = 0.2
 # The F statistic that the chosen members reach on labels that mean nothing.
 _LUCK = 3.0
+# A second scorer is not worth its time if it would have to explain more than this.
+_SKILL_IN_REACH = 0.6
+# The assumptions that say nothing about the classes of instances.
+_OPEN = ("none", "concepts")
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,38 +88,22 @@ class AutoBags(BagLearner):
         chosen, targets = self._targets(bags, labels)
         bags, labels = bags[chosen], labels[chosen]
         fitted = self._fit_kernels(bags, targets, None)
-        folds, scorers, scored = validation_folds(targets, self.random_state), self._scorers(), []
-        for scorer in scorers:
-            report(_STAGE, len(fitted) + len(scored), len(fitted) + len(scorers) + 1)
-            given = scorer_labels(labels, targets, scorer.background)
-            scored.append(held_out_scores(scorer, bags, given, targets, folds))
-        rows = np.sort(np.concatenate(folds))
-        wanted = targets.centred[rows]
-        skills = skill(np.stack(scored)[:, rows], wanted)
-        # Doubting a known background turns the overlay over, which takes strong evidence.
-        doubted = self.background_ is None or skills.max() > 2 * skills[0] + 10 / len(rows)
-        best = int(skills.argmax()) if doubted else 0
-        members = np.stack([*(fit.held_out for f in fitted for fit in f.fits), scored[best]])[
-            :, rows
-        ]
-        allowed = np.ones(len(members), bool)
+        machines = np.stack([fit.held_out for f in fitted for fit in f.fits])
+        scorer, scored = self._fit_scorer(bags, labels, targets, machines)
+        members, wanted = np.concatenate([machines, scored[None]]), targets.centred
+        skills, allowed = skill(members, wanted), np.ones(len(members), bool)
         if self.assumption == "at-least-one":
-            tested = skill(np.stack([s for f in fitted for s in f.tested])[:, rows], wanted)
-            allowed[:-1] = tested > np.maximum(skill(members[:-1], wanted) / 4, _LUCK / len(rows))
+            tested = skill(np.stack([scores for f in fitted for scores in f.tested]), wanted)
+            allowed[:-1] = tested > np.maximum(skills[:-1] / 4, _LUCK / len(bags))
         weights = np.zeros(len(members))
         weights[allowed] = stack(members[allowed], wanted)
-        cuts = np.cumsum([len(f.fits) for f in fitted])
         keys = [*(f.family.key for f in fitted), _SCORER]
-        shares = zip(keys, np.split(weights, cuts), strict=True)
+        shares = zip(keys, np.split(weights, np.cumsum([len(f.fits) for f in fitted])), strict=True)
         self.shares_: dict[str, Array] = {key: part for key, part in shares if part.any()}
-        self._calibrate(members[allowed], wanted, targets[rows])
+        self._calibrate(members[allowed], targets)
         # The scorer's instances are sharper, so the set kernel's stand in only where it fails.
-        able = _SCORER in self.shares_ or skills[best] >= skill(members[:1], wanted)[0] / 2
-        self.scorer_: Learner | None = None
-        if able or self.assumption not in ("none", "concepts"):
-            given = scorer_labels(labels, targets, scorers[best].background)
-            with watch():
-                self.scorer_ = scorers[best].fit(bags, given)
+        fails = not weights[-1] and skills[0] > 2 * skills[-1] + _LUCK / len(bags)
+        self.scorer_: Learner | None = None if fails and self.assumption in _OPEN else scorer
         self.counts_: Array = targets.values.sum(axis=0)
         self._keep(fitted, bags, targets)
 
@@ -134,20 +120,39 @@ class AutoBags(BagLearner):
             self.scorer_.update(bags, scorer_labels(labels, targets, self.scorer_.background))
         return self._keep(fitted, bags, targets)
 
-    def _scorers(self) -> list[Learner]:
-        """Unless the assumption says otherwise, either of two classes may be the one with the
-        witnesses; of more classes without a background, all may be."""
-        count, assumption = len(self.classes_), self.assumption
-        backgrounds: list[int | None] = [self.background_]
-        if assumption in ("none", "concepts"):
-            assumption = "at-least-one"
-            if count == 2 and not self.sets_:
-                backgrounds = [1, 0] if self.background_ == 1 else [0, 1]
-            elif self.background_ is None:
-                backgrounds = [count]
-        method = "auto-instances" if self.assumption == "at-least-one" else "joint"
-        scorer = create(method, assumption=assumption, random_state=self.random_state)
-        return [replace(scorer, background=background) for background in backgrounds]
+    def _fit_scorer(
+        self, bags: Bags, labels: Labels, targets: BagTargets, machines: Array
+    ) -> tuple[Learner, Array]:
+        """The instance scorer and its held-out scores, given those of the kernel machines."""
+        count, is_open = len(self.classes_), self.assumption in _OPEN
+
+        def attempt(background: int | None) -> tuple[Learner, Array, float]:
+            report("Training an instance scorer")
+            scorer = AutoInstances(
+                assumption="at-least-one" if is_open else self.assumption,
+                background=background,
+                random_state=self.random_state,
+            )
+            with watch():
+                scorer.fit(bags, scorer_labels(labels, targets, background))
+            scores = own_classes(scorer.validation, count) - targets.values.mean(axis=0)
+            # Where bags are too few to hold out, it counts as an average member.
+            scores = np.where(np.isnan(scores), machines.mean(axis=0), scores)
+            return scorer, scores, float(skill(scores[None], targets.centred)[0])
+
+        if not is_open or count > 2 or self.sets_:
+            implicit = is_open and self.background_ is None
+            return attempt(count if implicit else self.background_)[:2]
+        first = self.background_ or 0
+        best = attempt(first)
+        # Either class may hold the witnesses, but doubting a known background turns the overlay
+        # over, which takes strong evidence.
+        bar = best[2]
+        if self.background_ is not None:
+            bar = max(2 * bar, skill(machines, targets.centred).max()) + 3 * _LUCK / len(bags)
+        if bar < _SKILL_IN_REACH and (other := attempt(1 - first))[2] > bar:
+            best = other
+        return best[:2]
 
     def _fit_kernels(self, bags: Bags, targets: BagTargets, keys: set[str] | None) -> list[_Fitted]:
         """Fit every family, or for an update only those with these ``keys``."""
@@ -158,7 +163,7 @@ class AutoBags(BagLearner):
             pool = [family for family in pool if family.key in keys or family.title == drawn]
         fitted, moved = [], None
         for number, family in enumerate(pool):
-            report(_STAGE, number, len(pool) + 2)
+            report(_STAGE, number, len(pool))
             kernels, matrices = family.build(rescaled(bags, family.rescaling))
             fits = [fit_ridge(matrix, references, targets) for matrix in matrices]
             tested = []
@@ -178,8 +183,9 @@ class AutoBags(BagLearner):
         clean = targets.values[:, self.background_] > 0
         return with_background_moved(bags, clean, np.concatenate(list(runs))[:, 0])
 
-    def _calibrate(self, members: Array, wanted: Array, targets: BagTargets) -> None:
+    def _calibrate(self, members: Array, targets: BagTargets) -> None:
         """The best of many members looks better than it is, so the shares are held out too."""
+        wanted = targets.centred
         scores = np.tensordot(stack(members, wanted), members, 1)
         if len(targets) >= 20:
             for train, test in splits(targets.strata, targets.groups, 10, self.random_state):
@@ -213,15 +219,18 @@ class AutoBags(BagLearner):
         return self.embedding_.contributions(X, self.direction_)
 
     def _predict(self, bags: Bags, known: Array | None) -> Outputs:
-        scores, instances = np.zeros((len(bags), len(self.classes_))), []
+        count = len(self.classes_)
+        scores, instances = np.zeros((len(bags), count)), []
         for run, block in bags.blocks(RUN_ROWS):
             for rescaling, machine in self.machines_:
                 scores[run] += machine(rescaled(block, rescaling))
             if self.scorer_ is None:
                 instances.append(self.scale_(self._contributions(block.X)))
                 continue
-            out = scorer_outputs(self.scorer_, block, len(self.classes_))
+            out = self.scorer_.outputs(block)
             assert out.instances is not None
-            instances.append(out.instances)
-            scores[run] += self.shares_.get(_SCORER, 0) * (out.bags - self.prior_)
+            instances.append(out.instances[:, :count])
+            scores[run] += self.shares_.get(_SCORER, 0) * (
+                own_classes(out.bags, count) - self.prior_
+            )
         return Outputs(self.calibration_(scores), np.concatenate(instances))
