@@ -26,7 +26,7 @@ from bagstudio.learn.parts.view import NOVELTY_SCALE, WitnessView
 _SMALL, _MEDIUM, _LARGE = 1_500_000, 20_000_000, 25_000_000
 _FEWEST_TO_CHOOSE = 16
 _GOOD_ENOUGH_AUC = 0.97
-_CONCEPTS = 4
+_CONCEPTS, _STARTS = 4, 4
 _SHORTLIST = 32
 
 
@@ -39,23 +39,17 @@ class AutoInstances(ScoringLearner):
 
     info: ClassVar[MethodInfo] = replace(Joint.info, id="auto-instances", name="Automatic")
 
-    def _train(self, bags: Bags, labels: Labels, evidence: Evidence, start: Array | None) -> None:
-        if start is None:
-            self._look(self._view(bags, evidence), evidence)
+    def _train(self, bags: Bags, labels: Labels, evidence: Evidence, live: bool) -> None:
         linear, self.tiles_ = self._linear(evidence), has_tiles(bags)
         size = bags.n_instances * linear.inputs
-        count = 1 if start is not None else 5 if size <= _SMALL else 3
+        count = 1 if live else 5 if size <= _SMALL else 3
         folds = Folds(bags, labels, evidence, self._seen, count, self.random_state)
-        trials = [
-            self._attempt(folds, linear, 24 if start is None or size <= _MEDIUM else 8, start)
-        ]
+        trials = [self._attempt(folds, linear, 24 if size <= _MEDIUM else 20)]
         held_out = int(folds.judged.sum())
         if held_out >= _FEWEST_TO_CHOOSE and not bags.streamed:
             self._explore(trials, folds, size)
-        losses = np.array([trial.loss for trial in trials])
-        # Close rivals vote together, since which of them wins is mostly chance.
-        weights = np.exp((losses.min() - losses) / max(2, 0.05 * losses.min()))
-        kept = np.flatnonzero(weights > 0.2)
+        weights = self._weights(trials)
+        kept = np.flatnonzero(weights > 0.2 * weights.max())
         trials, weights = [trials[k] for k in kept], weights[kept] / weights[kept].sum()
         logits, pooled = self._convene(trials, weights, folds)
         self._calibrate(self._spread(logits, folds.places), pooled, folds)
@@ -65,12 +59,11 @@ class AutoInstances(ScoringLearner):
         return self.chosen_ + (", smoothed over neighbouring tiles" if self.tiles_ else "")
 
     def _view(self, bags: Bags, evidence: Evidence) -> Scaler | WitnessView:
-        if not evidence.pooled:
-            return Scaler.tempered(bags)
         # What is unusual can be told only where witnesses are few and instances are many.
-        if self.assumption == "fraction" or bags.n_instances < 2 * bags.n_features:
-            return Scaler.standard(bags)
-        return WitnessView.fit(bags)
+        rare = evidence.pooled and self.assumption != "fraction"
+        if rare and bags.n_instances >= 2 * bags.n_features:
+            return WitnessView.fit(bags)
+        return super()._view(bags, evidence)
 
     def _linear(self, evidence: Evidence) -> Network:
         """The first network to try, and the only one where there is too little to validate on."""
@@ -116,9 +109,20 @@ class AutoInstances(ScoringLearner):
             counts = np.minimum(sizes, np.maximum(sizes // 8, _SHORTLIST))
             if counts.sum() * first.inputs <= _LARGE:
                 folds.shortlist(trials[0].logits, counts)
-                # Which kinds are found depends on the start, so a second one adds to the first.
-                for _ in range(1 + self.tiles_):
-                    attempt(50, None, concepts=_CONCEPTS, penalty=first.penalty / 5)
+                attempt(50, None, concepts=_CONCEPTS, penalty=first.penalty / 4)
+                if self.tiles_:
+                    # Rare kinds need every bag, and each start finds somewhat different ones.
+                    points = [folds.on_all(trials[-1].network, 50) for _ in range(_STARTS)]
+                    trials[-1] = replace(trials[-1], points=points)
+
+    def _weights(self, trials: list[Trial]) -> Array:
+        """Close rivals vote together, since which of them wins is mostly chance."""
+        losses = np.array([trial.loss for trial in trials])
+        weights: Array = np.exp((losses.min() - losses) / max(2, 0.05 * losses.min()))
+        if self.tiles_ and trials[-1].network.concepts > 1:
+            # Its validation underrates it: that saw one start, on a part of the bags.
+            weights[-1] = 2 * weights[-1] ** 0.2 * weights[:-1].sum()
+        return weights
 
     def _votes(self, bags: Bags) -> tuple[Array, Array]:
         logits, pooled = super()._votes(bags)

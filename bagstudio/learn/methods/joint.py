@@ -5,7 +5,6 @@ from typing import ClassVar
 
 import numpy as np
 
-from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
 from bagstudio.core.labels import Labels
 from bagstudio.core.taxonomy import SCENARIOS
@@ -15,7 +14,6 @@ from bagstudio.learn.parts.committee import Folds
 from bagstudio.learn.parts.evidence import Evidence
 from bagstudio.learn.parts.network import Network
 from bagstudio.learn.parts.readout import SHARPNESS
-from bagstudio.learn.parts.scaling import Scaler
 from bagstudio.learn.parts.scoring import ScoringLearner
 
 
@@ -46,9 +44,7 @@ class Joint(ScoringLearner):
     hidden: int = param(0, "Units in the hidden layer; 0 is a linear scorer.", 0, 1024)
     penalty: float = param(1.0, "Higher gives a smoother scorer.", 1e-4, 1e4)
 
-    def _train(self, bags: Bags, labels: Labels, evidence: Evidence, start: Array | None) -> None:
-        if start is None:
-            self._look((Scaler.standard if evidence.pooled else Scaler.tempered)(bags), evidence)
+    def _train(self, bags: Bags, labels: Labels, evidence: Evidence, live: bool) -> None:
         # A witness shows through pooling only with large weights, which few bags cannot pay for.
         ease = min(len(bags) / 200, 1) if evidence.pooled else 1
         network = Network(
@@ -59,5 +55,5 @@ class Joint(ScoringLearner):
             sharpness=SHARPNESS.get(self.assumption, 1.0),
         )
         folds = Folds(bags, labels, evidence, self._seen, 1, self.random_state)
-        trial = self._attempt(folds, network, 60 if start is None else 12, start)
+        trial = self._attempt(folds, network, 25 if live else 60)
         self._calibrate(*self._convene([trial], np.ones(1), folds), folds)

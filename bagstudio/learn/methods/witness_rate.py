@@ -70,7 +70,7 @@ class WitnessRate(Learner):
     def _logits(self, classifier: Classifier, bags: Bags) -> Array:
         """(outputs, instances): the log odds of each other class against the background."""
         logits, background = classifier.logits(bags.values).T, self.background_ or 0
-        return np.delete(logits - logits[background], background, axis=0).clip(-30, 30)
+        return np.asarray(np.delete(logits - logits[background], background, 0).clip(-30, 30))
 
 
 def _pooled(logits: Array, bags: Bags) -> Array:

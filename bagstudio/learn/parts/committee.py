@@ -1,5 +1,5 @@
 """Scorers trained on folds of the bags: each is validated on what it did not see, and the good
-ones vote. Nothing is refitted, so the calibration is that of the very scorers that predict."""
+ones vote."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -46,8 +46,8 @@ class Committee:
     @classmethod
     def of(cls, trials: Sequence[Trial], weights: Array, sharpness: float | None) -> "Committee":
         scorers = [trial.network.scorer(point) for trial in trials for point in trial.points]
-        folds = len(trials[0].points)
-        return cls(scorers, np.repeat(weights, folds) / folds, sharpness)
+        counts = [len(trial.points) for trial in trials]
+        return cls(scorers, np.repeat(weights / counts, counts), sharpness)
 
     def votes(self, X: Array, offsets: Array) -> tuple[Array, Array]:
         """The instances' logits and the bags' pooled ones."""
@@ -111,6 +111,11 @@ class Folds:
         logits = np.hstack(pieces)
         loss = label_curves(logits, self.evidence, network.sharpness, 8)[1] if self._held else 0.0
         return Trial(network, points, logits, loss)
+
+    def on_all(self, network: Network, passes: int) -> Array:
+        """Train afresh on every fold at once."""
+        batches = [batch for part in self._taught for batch in part]
+        return network.train(network.start(self._rng), batches, passes)
 
     def shortlist(self, logits: Array, counts: Array) -> None:
         """From now on train only on each bag's ``counts`` highest instances and its labelled ones.

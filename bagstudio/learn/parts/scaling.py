@@ -66,6 +66,13 @@ class Scaler:
         return cls(plain.centre, np.where(flags, np.float32(1), plain.factor), 3.0)
 
     def __call__(self, X: Array) -> Array:
-        scaled: Array = X - self.centre
-        scaled *= self.factor
-        return scaled if self.limit is None else scaled.clip(-self.limit, self.limit, out=scaled)
+        scaled = np.empty(X.shape, np.result_type(X, self.centre))
+        step = max(_BLOCK_VALUES // len(self.centre), 1)
+        for start in range(0, len(X), step):
+            checkpoint()
+            rows = slice(start, start + step)
+            block = np.subtract(X[rows], self.centre, out=scaled[rows])
+            block *= self.factor
+            if self.limit is not None:
+                block.clip(-self.limit, self.limit, out=block)
+        return scaled

@@ -23,6 +23,8 @@ from bagstudio.learn.parts.view import WitnessView
 
 # The scaling of a live fit is renewed once the labelled bags have grown by this factor.
 _OUTGROWN = 1.5
+# Feature values times passes.
+_LIVE_WORK = 150_000_000
 
 
 @dataclass(kw_only=True, eq=False)
@@ -37,19 +39,25 @@ class ScoringLearner(Learner):
         choices=SCENARIOS["MI-SI"].assumptions,
     )
 
-    def _train(self, bags: Bags, labels: Labels, evidence: Evidence, start: Array | None) -> None:
-        """Call ``_look``, ``_convene`` and ``_calibrate``. With a ``start``, be quick."""
+    def _train(self, bags: Bags, labels: Labels, evidence: Evidence, live: bool) -> None:
+        """Call ``_attempt``, ``_convene`` and ``_calibrate``; if ``live``, be quick about it."""
         raise NotImplementedError
 
+    def _view(self, bags: Bags, evidence: Evidence) -> Scaler | WitnessView:
+        return Scaler.standard(bags) if evidence.pooled else Scaler.tempered(bags)
+
     def _fit(self, bags: Bags, labels: Labels) -> None:
-        self._train(*self._taught(bags, labels), None)
+        bags, labels, evidence = self._taught(bags, labels)
+        self._start_cold(bags, evidence)
+        self._train(bags, labels, evidence, live=False)
 
     def _update(self, bags: Bags, labels: Labels) -> None:
         bags, labels, evidence = self._taught(bags, labels)
         params, pooled, count = getattr(self, "_looked", (None, None, 0))
         same = (params, pooled) == (self.get_params(), evidence.pooled)
-        warm = same and len(bags) <= _OUTGROWN * count
-        self._train(bags, labels, evidence, self._point if warm else None)
+        if not same or len(bags) > _OUTGROWN * count:
+            self._start_cold(bags, evidence)
+        self._train(bags, labels, evidence, live=True)
 
     def _predict(self, bags: Bags, known: Array | None) -> Outputs:
         votes = [self._votes(block) for block in small_blocks(bags)]
@@ -70,21 +78,23 @@ class ScoringLearner(Learner):
         bags = replace(bags, links=None, link_weights=None)
         return bags[useful].loaded(), labels[useful], evidence[useful]
 
-    def _look(self, view: Scaler | WitnessView, evidence: Evidence) -> None:
-        self.view_ = view
+    def _start_cold(self, bags: Bags, evidence: Evidence) -> None:
+        self.view_ = self._view(bags, evidence)
+        self._point: Array | None = None
         self._looked = self.get_params(), evidence.pooled, len(evidence)
 
     def _seen(self, bags: Bags) -> Array:
         check_finite(bags.X)
         return self.view_(bags.X)
 
-    def _attempt(
-        self, folds: Folds, network: Network, passes: int, start: Array | None = None
-    ) -> Trial:
-        """Train a network, and remember where a live update can start from."""
-        shifted = finds_witnesses(folds.evidence, self.assumption)
-        trial = folds.attempt(network, passes, shifted, None if start is None else [start])
-        self._point: Array = np.mean(trial.points, axis=0)
+    def _attempt(self, folds: Folds, network: Network, passes: int) -> Trial:
+        """Train a network from where the last one ended, if this is a live update."""
+        shifted, starts = finds_witnesses(folds.evidence, self.assumption), None
+        if self._point is not None:
+            starts = [self._point]
+            passes = min(passes, max(_LIVE_WORK // (folds.places.n_instances * network.inputs), 6))
+        trial = folds.attempt(network, passes, shifted, starts)
+        self._point = np.mean(trial.points, axis=0)
         return trial
 
     def _convene(self, trials: list[Trial], weights: Array, folds: Folds) -> tuple[Array, Array]:
