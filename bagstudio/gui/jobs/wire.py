@@ -1,6 +1,8 @@
 """Messages between the window and its own worker processes. Nothing here is ever stored."""
 
+import io
 import pickle
+from dataclasses import is_dataclass
 from typing import Any, Protocol
 
 import numpy as np
@@ -17,10 +19,18 @@ class Pipe(Protocol):
     def close(self) -> None: ...
 
 
+class _Pickler(pickle.Pickler):
+    def reducer_override(self, obj: Any) -> Any:
+        """Copy a dataclass's attributes first: another thread may add a cached one meanwhile."""
+        if not is_dataclass(type(obj)):
+            return NotImplemented
+        return tuple(part.copy() if type(part) is dict else part for part in obj.__reduce_ex__(5))
+
+
 def pack(*message: object) -> Packet:
-    buffers: list[pickle.PickleBuffer] = []
-    head = pickle.dumps(message, protocol=5, buffer_callback=buffers.append)
-    return [memoryview(head), *(buffer.raw() for buffer in buffers)]
+    head, buffers = io.BytesIO(), list[pickle.PickleBuffer]()
+    _Pickler(head, protocol=5, buffer_callback=buffers.append).dump(message)
+    return [head.getbuffer(), *(buffer.raw() for buffer in buffers)]
 
 
 def unpack(packet: Packet) -> Any:
