@@ -13,7 +13,7 @@ from bagstudio.gui.jobs.worker import Worker
 
 # How long a job may take to reach a checkpoint before its process is killed. One that merely gives
 # way has longer, because a new process costs the next job a second or so.
-CANCEL_MS = 350
+CANCEL_MS = 250
 GIVE_WAY_MS = 2000
 # What each lane's process imports while it waits for work, and how far it yields the processor.
 LANES = {
