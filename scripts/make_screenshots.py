@@ -1,11 +1,11 @@
-"""Makes the pictures in docs/images from the real window: python docs/screenshots.py"""
+"""Makes the pictures in docs/images from the real window: python scripts/make_screenshots.py"""
 
 import os
 import sys
 import tempfile
 from pathlib import Path
 
-FOLDER = Path(__file__).parent / "images"
+FOLDER = Path(__file__).parents[1] / "docs" / "images"
 SIZE = 1360, 850
 
 
