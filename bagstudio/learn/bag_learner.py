@@ -1,5 +1,6 @@
 """What the methods that classify a bag as a whole have in common."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -25,6 +26,13 @@ from bagstudio.learn.parts.scaling import Scaler
 # Past this many labelled bags, the commonest classes are sampled.
 MOST_BAGS = 20_000
 _SCALE_INSTANCES = 400
+_WILDEST = 1e4
+
+
+def tamed_runs(bags: Bags) -> Iterator[tuple[slice, Bags]]:
+    """Runs of standardised bags, clipped so that no wild value overflows when it is squared."""
+    for run, block in bags.blocks(RUN_ROWS):
+        yield run, block.map(lambda X: X.clip(-_WILDEST, _WILDEST))
 
 
 def bag_info(
@@ -116,7 +124,7 @@ class BagLearner(Learner):
 
     def _predict(self, bags: Bags, known: Array | None) -> Outputs:
         proba, scores = [], []
-        for _, block in bags.blocks(RUN_ROWS):
+        for _, block in tamed_runs(bags):
             block, owners = self._condensed(block)
             proba.append(self._bag_proba(block))
             scores.append(self.scale_(self._contributions(block.X))[owners])

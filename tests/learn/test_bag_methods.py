@@ -118,6 +118,22 @@ def test_features_in_files_give_the_same_model(method, tmp_path, monkeypatch):
     np.testing.assert_allclose(found, expected, atol=0.05 if method == "auto-bags" else 1e-3)
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("method", METHODS)
+def test_a_wild_value_gets_an_answer_and_disturbs_no_other_bag(method):
+    learner, (one, other) = create(method).fit(*easy(count=8)), easy(1, 2)[0]
+    out = learner.outputs([one * 1e30, other])
+    assert np.isfinite(out.bags).all() and np.isfinite(out.instances).all()
+    np.testing.assert_allclose(out.bags[1:], learner.predict_proba([other]), atol=1e-3)
+
+
+def test_auto_learns_sets_on_bags_of_one():
+    sets = [set(), {"a"}, {"b"}, {"a", "b"}] * 8
+    X = np.array([[["a" in held, "b" in held]] for held in sets]) * 8.0
+    bags = Bags.of(X + np.random.default_rng(0).normal(size=X.shape))
+    assert create("auto").fit(bags, sets).score(bags, sets) > 0.95
+
+
 def test_the_earth_movers_distance_refuses_many_bags_and_names_another_way():
     bags, y, _ = witnesses(2100, 2, 1)
     with pytest.raises(TooLargeError, match="mean-min"):

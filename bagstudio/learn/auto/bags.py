@@ -25,13 +25,12 @@ from bagstudio.learn.auto.bag_pool import (
     with_background_moved,
 )
 from bagstudio.learn.auto.instances import AutoInstances
-from bagstudio.learn.bag_learner import BagLearner, bag_info
+from bagstudio.learn.bag_learner import BagLearner, bag_info, tamed_runs
 from bagstudio.learn.base import Learner, Outputs
 from bagstudio.learn.info import MethodInfo
 from bagstudio.learn.params import param
 from bagstudio.learn.parts.bag_kernels import MOST_REFERENCES, EmbeddingKernels, Kernels, Machine
 from bagstudio.learn.parts.bag_targets import BagTargets, Calibration
-from bagstudio.learn.parts.embeddings import RUN_ROWS
 from bagstudio.learn.parts.ridge import RidgeFit, fit_ridge, skill, stack
 
 _SCORER = "an instance scorer"
@@ -135,6 +134,9 @@ class AutoBags(BagLearner):
             )
             with watch():
                 scorer.fit(bags, scorer_labels(labels, targets, background))
+            if len(scorer.validation) < len(bags):
+                # It could not use every label, such as several classes on a bag of one.
+                return scorer, np.zeros(targets.values.shape), 0.0
             scores = own_classes(scorer.validation, count) - targets.values.mean(axis=0)
             # Where bags are too few to hold out, it counts as an average member.
             scores = np.where(np.isnan(scores), machines.mean(axis=0), scores)
@@ -221,7 +223,7 @@ class AutoBags(BagLearner):
     def _predict(self, bags: Bags, known: Array | None) -> Outputs:
         count = len(self.classes_)
         scores, instances = np.zeros((len(bags), count)), []
-        for run, block in bags.blocks(RUN_ROWS):
+        for run, block in tamed_runs(bags):
             for rescaling, machine in self.machines_:
                 scores[run] += machine(rescaled(block, rescaling))
             if self.scorer_ is None:

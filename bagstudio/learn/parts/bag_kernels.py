@@ -25,7 +25,7 @@ def manhattan(A: Array, B: Array) -> Array:
     for row, vector in zip(out, A, strict=True):
         checkpoint()
         row[:] = np.abs(np.subtract(B, vector, out=gaps), out=gaps) @ ones
-    return np.asarray(out)
+    return out
 
 
 def divergence(A: Array, B: Array) -> Array:
@@ -35,7 +35,7 @@ def divergence(A: Array, B: Array) -> Array:
     def one_way(P: Array, Q: Array) -> Array:
         (mean, variance), (centre, spread) = (np.hsplit(M.astype(np.float64), 2) for M in (P, Q))
         mixed = (variance + mean**2) @ (1 / spread).T - 2 * mean @ (centre / spread).T
-        return np.asarray(mixed + (centre**2 / spread - 1).sum(axis=1)) / 2
+        return np.asarray((mixed + (centre**2 / spread - 1).sum(axis=1)) / 2)
 
     return np.asarray(np.maximum(one_way(A, B) + one_way(B, A).T, 0), np.float32)
 

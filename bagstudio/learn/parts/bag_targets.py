@@ -98,7 +98,9 @@ class Calibration:
             for code in np.flatnonzero(present):
                 has = targets.values[:, code] > 0
                 slopes[code], shifts[code] = (
-                    (0, np.log(len(has) + 1)) if has.all() else bag_curve(held_out[:, code], has)
+                    (0, np.log(len(targets) + 1))
+                    if has.all()
+                    else bag_curve(held_out[:, code], has)
                 )
         return cls(slopes, shifts, targets.empty)
 

@@ -106,7 +106,7 @@ def sort_keys(data: Array | Bags, seed: int = 0) -> Array:
     """A number per instance that depends on its values alone: its place on a random line."""
     if isinstance(data, Bags):
         return np.concatenate([sort_keys(block.X, seed) for _, block in data.blocks()])
-    line = np.random.default_rng(seed).standard_normal(data.shape[1]).astype(np.float32)
+    line = np.random.default_rng(seed).standard_normal((data.shape[1],)).astype(np.float32)
     # Unlike BLAS, einsum rounds a row the same wherever it stands.
     return np.asarray(np.einsum("ij,j->i", data, line))
 
