@@ -68,7 +68,8 @@ def draw(
         ring = inner + (width * line if len(rows) <= _ROUND else 0)
         x, y = cloud.xy[rows].T
         if len(rows) <= _ROUND:
-            raster.stamp(x, y, [(ring + line, paper), (ring, ink), (inner, cloud.fills[rows])])
+            discs = [(ring + line, paper), (ring, ink), (inner, cloud.fills[rows])]
+            raster.stamp(x, y, discs if len(rows) < 100 else discs[1:])
         elif ink is accent:
             raster.stamp(x, y, [(ring, ink)])
     return raster.rgb()

@@ -23,7 +23,7 @@ from bagstudio.gui.views.ranges import selected_rows, selection_of
 from bagstudio.gui.views.thumbnails import Thumbnails
 from bagstudio.gui.views.view import View
 
-_WIDTH, _HEIGHT = 124, 94
+_WIDTH, _HEIGHT = 118, 90
 _TOP_WIDTH = 100
 _HINTS = (
     "Select bags, then press a class's number. A double click opens one.",

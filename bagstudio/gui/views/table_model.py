@@ -41,6 +41,11 @@ class Field:
     tip: str = ""
     categorical: bool = False
 
+    @property
+    def key(self) -> tuple[str, int | None]:
+        """A feature may have the title of another column."""
+        return self.title, self.feature
+
     @cached_property
     def numeric(self) -> bool:
         raw = self.feature is not None and not self.categorical
@@ -77,8 +82,11 @@ def fields_of(display: Display) -> list[Field]:
                 fields.append(Field(title, values[:, code], None, (session.colour(name),), tip))
     if dataset.bags.boxes is not None:
         fields += [Field(name, dataset.bags.boxes[:, axis]) for axis, name in enumerate("xy")]
-    fields += [Field(name, cells) for name, cells in dataset.extras.items()]
-    if dataset.recipe.encoder is None:
+    # The file's own copies of these would not follow the user's edits.
+    recipe = dataset.recipe
+    shown = {*recipe.bag, recipe.id, recipe.label, recipe.instance_label, recipe.truth}
+    fields += [Field(name, cells) for name, cells in dataset.extras.items() if name not in shown]
+    if recipe.encoder is None:
         for place, column in enumerate(dataset.columns):
             fields.append(Field(column.name, feature=place, categorical=column.kind != "number"))
     return fields

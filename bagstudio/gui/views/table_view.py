@@ -65,7 +65,7 @@ class TableView(View):
         self.scope = named(QComboBox(), "Rows to show")
         self.scope.addItems(["Selected bags", "All listed bags"])
         self._hint = ElidedLabel("", "muted")
-        self._sorting: tuple[str, bool] | None = None
+        self._sorting: tuple[tuple[str, int | None], bool] | None = None
         self._asked: tuple[object, ...] = ()
         self._basis: object = None
         self._picked_here: Array | None = None
@@ -120,28 +120,28 @@ class TableView(View):
         if dataset is None:
             return
         fields = fields_of(self.display)
-        titles = [field.title for field in fields]
-        if self._sorting is not None and self._sorting[0] not in titles:
+        keys = [field.key for field in fields]
+        if self._sorting is not None and self._sorting[0] not in keys:
             self._sorting = None
         bags = self._bags(dataset)
         if not len(session.selected_instances):
             self._basis = self.display.colouring()
-        changing = self._sorting is not None and fields[titles.index(self._sorting[0])].colours
+        changing = self._sorting is not None and fields[keys.index(self._sorting[0])].colours
         asked = session.structure, bags.tobytes(), self._sorting, self._basis if changing else None
         if asked != self._asked:
             self._asked, rows = asked, select_runs(dataset.bags.offsets, bags)[0]
             if self._sorting is None:
                 self._rows = rows
             else:
-                field = fields[titles.index(self._sorting[0])]
+                field = fields[keys.index(self._sorting[0])]
                 self._loader.ask(
                     asked, partial(sorted_rows, dataset, rows, field, self._sorting[1])
                 )
         self._following, self.model.tinted = True, not self.display.look.hidden
-        before = [field.title for field in self.model.fields]
-        if self.model.show_rows(dataset, self._rows, fields) and titles != before:
+        before = [field.key for field in self.model.fields]
+        if self.model.show_rows(dataset, self._rows, fields) and keys != before:
             self._size_columns(fields)
-        self._show_sorting(titles)
+        self._show_sorting(keys)
         self._show_selection()
         self._following = False
         doing = "Sorting…" if self._loader.busy else "Select rows to label them or to make a bag."
@@ -164,13 +164,13 @@ class TableView(View):
             widest = max(map(metrics.horizontalAdvance, texts))
             self.table.setColumnWidth(column, min(max(widest + 20, 64), 190))
 
-    def _show_sorting(self, titles: list[str]) -> None:
+    def _show_sorting(self, keys: list[tuple[str, int | None]]) -> None:
         header = self.table.horizontalHeader()
         header.setSortIndicatorShown(self._sorting is not None)
         if self._sorting is not None:
-            title, descending = self._sorting
+            key, descending = self._sorting
             order = Qt.SortOrder.DescendingOrder if descending else Qt.SortOrder.AscendingOrder
-            header.setSortIndicator(titles.index(title), order)
+            header.setSortIndicator(keys.index(key), order)
 
     def _show_selection(self) -> None:
         chosen = self.table.selectionModel()
@@ -194,9 +194,9 @@ class TableView(View):
         """A first click puts the highest probabilities on top, and the lowest of anything else."""
         field = self.model.fields[column]
         descending = bool(field.colours) and isinstance(field.cells, np.ndarray)
-        if self._sorting is not None and self._sorting[0] == field.title:
+        if self._sorting is not None and self._sorting[0] == field.key:
             descending = not self._sorting[1]
-        self._sorting = field.title, descending
+        self._sorting = field.key, descending
         self.outdate()
 
     def _select(self) -> None:

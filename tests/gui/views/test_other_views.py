@@ -118,6 +118,7 @@ def test_the_table_sorts_by_probability_and_colours_its_cells(parts):
 
 def test_the_table_shows_and_sorts_the_raw_features(parts):
     open_tab(parts, "Table")
+    assert [field.title for field in parts.table.model.fields[-4:]] == ["P(bad)", "x", "y", "z"]
     sort_by(parts.table, "z")
     shown = [float(cell(parts.table, row, "z").data()) for row in range(6)]
     assert shown == pytest.approx(sorted(parts.session.dataset.bags.X[:6, -1]), abs=1e-3)
