@@ -99,7 +99,7 @@ class AutoInstances(ScoringLearner):
             attempt(14, best().points, penalty=first.penalty / 4)
         if shifted and _bag_auc(best(), evidence) >= _GOOD_ENOUGH_AUC:
             return
-        if size <= _SMALL and first.anchor and not attempt(24, None, anchor=3 * first.anchor):
+        if size <= _SMALL and first.anchor:
             attempt(24, None, anchor=0.0)
         # On tiles a hidden layer tells images apart as well as any scorer, but by the wrong tiles.
         if size <= _MEDIUM and not (shifted and self.tiles_):

@@ -121,6 +121,15 @@ def witness_curve(
     return slope / spread, -slope * (middle + lowest / spread)
 
 
+def faint_curve(outside: Array) -> tuple[float, float]:
+    """A gentle curve that is 1/2 at the upper end of the background's scores."""
+    if not len(outside):
+        return 1.0, 0.0
+    median, high = np.quantile(outside, [0.5, 1 - _FALSE_ALARMS]).tolist()
+    slope = 3 / (high - median + 1e-3)
+    return slope, -slope * high
+
+
 def _spread_over(values: Array, grid: Array) -> Array:
     """A histogram that moves smoothly with the values: each is shared by its two grid points."""
     place = (np.clip(values, grid[0], grid[-1] - 1e-3) - grid[0]) / (grid[1] - grid[0])

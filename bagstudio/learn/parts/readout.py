@@ -8,7 +8,7 @@ import numpy as np
 from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
 from bagstudio.learn.base import Outputs
-from bagstudio.learn.parts.calibration import bag_curve, label_curves, witness_curve
+from bagstudio.learn.parts.calibration import bag_curve, faint_curve, label_curves, witness_curve
 from bagstudio.learn.parts.combiners import combine, sigmoid, softmax, with_empty_set
 from bagstudio.learn.parts.evidence import Evidence, all_logits
 from bagstudio.learn.parts.losses import pool
@@ -16,6 +16,8 @@ from bagstudio.learn.parts.stored import require, shaped, stored
 
 # Under "a large enough part", pooling lies nearer to the mean.
 SHARPNESS = {"fraction": 0.25}
+# Some witnesses score like the upper end of the background, so no chance there is below this.
+_FAINT = 0.03
 
 
 @stored("presence-readout")
@@ -31,10 +33,12 @@ class Presence:
     strict: bool
     bag_curves: Array
     witness_curves: Array
+    faint_curves: Array
 
     def __post_init__(self) -> None:
         count = shaped(self.bag_curves, None, 2)[0]
         shaped(self.witness_curves, count, 2)
+        shaped(self.faint_curves, count, 2)
         require(0 <= self.background <= count, "a readout is out of range")
 
     @classmethod
@@ -42,11 +46,12 @@ class Presence:
         assert evidence.reference is not None
         sizes = np.diff(evidence.offsets)
         peaks = np.maximum.reduceat(logits, evidence.offsets[:-1], axis=1)
-        bag_curves, witness_curves = np.empty((2, len(logits), 2))
+        bag_curves, witness_curves, faint_curves = np.empty((3, len(logits), 2))
         for output, code in enumerate(evidence.scored):
             known, holds = evidence.hold_weights[output] > 0, evidence.holds[output]
             bag_curves[output] = bag_curve(pooled[output, known], holds[known])
             inside, outside = np.repeat(holds, sizes), np.repeat(known & ~holds, sizes)
+            faint_curves[output] = faint_curve(logits[output, outside])
             painted = np.where(evidence.codes >= 0, evidence.codes == code, -1)
             witness_curves[output] = witness_curve(
                 logits[output, inside],
@@ -55,7 +60,7 @@ class Presence:
                 peaks[output, holds],
                 strict=strict,
             )
-        return cls(evidence.reference, strict, bag_curves, witness_curves)
+        return cls(evidence.reference, strict, bag_curves, witness_curves, faint_curves)
 
     def outputs(self, logits: Array, pooled: Array, bags: Bags, sets: bool) -> Outputs:
         pooled = all_logits(_along(self.bag_curves, pooled.astype(np.float64)), self.background).T
@@ -73,6 +78,7 @@ class Presence:
             none = np.exp(np.add.reduceat(np.log1p(-chance), offsets[:-1], axis=1))
             sizes = np.diff(offsets)
             chance += np.repeat(none, sizes, axis=1) * pool(odds, offsets, 3)[1]
+            chance += (1 - chance) * _FAINT * sigmoid(_along(self.faint_curves, logits))
             chance = np.minimum(chance, 1) * np.repeat(held.astype(chance.dtype), sizes, axis=1)
         total = chance.sum(axis=0)
         chance /= np.maximum(total, 1)
