@@ -9,6 +9,10 @@ class InputError(BagstudioError):
     """A file, folder or option cannot be used."""
 
 
+class NoBagsError(InputError):
+    """New data lacks the column that formed the bags of a model's training data."""
+
+
 class LabelError(BagstudioError):
     """The labels are too few, or of the wrong kind, for what was asked."""
 

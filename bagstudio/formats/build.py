@@ -16,7 +16,14 @@ from bagstudio.core.texts import Texts
 from bagstudio.formats import leaks, places
 from bagstudio.formats.bag_labels import RowLabels, class_cells, read_column
 from bagstudio.formats.column_values import values_of
-from bagstudio.formats.features import LIKE_AN_ID, Features, features_like, guess_features, is_prose
+from bagstudio.formats.features import (
+    LIKE_AN_ID,
+    USE_ANYWAY,
+    Features,
+    features_like,
+    guess_features,
+    is_prose,
+)
 from bagstudio.formats.finish import finish_with_report
 from bagstudio.formats.groups import group_cells, grouped_by, per_bag
 from bagstudio.formats.labels_file import LabelsReport
@@ -46,9 +53,10 @@ def build(
     dataset, report = finish_with_report(dataset, options, applying=like is not None)
     order = dataset.rows
     if like is None:
-        features = guess_features(table, roles, _evidence(dataset))
+        features = guess_features(table, roles, _evidence(dataset, len(table.columns)))
     else:
         features = features_like(table, roles, like)
+    features.left_out.pop(dataset.recipe.group or "", None)
     matrix = features.matrix(order)
     used = {table.find(column.name) for column in features.columns}
     others = [name for name in table.columns if name not in used]
@@ -91,7 +99,7 @@ def _without_features(table: Table, roles: DataOptions, like: Sequence[Column] |
     )
 
 
-def _evidence(dataset: Dataset) -> leaks.Evidence:
+def _evidence(dataset: Dataset, n_columns: int) -> leaks.Evidence:
     labels, bag_of = dataset.labels, dataset.bags.bag_of
     codes, sets = labels.codes, labels.kinds == Kind.SET
     if sets.any():
@@ -103,6 +111,7 @@ def _evidence(dataset: Dataset) -> leaks.Evidence:
         bag_of[in_file_order],
         tuple(answer[in_file_order] for answer in answers if answer.max() >= 0),
         np.where((labels.kinds == Kind.PROPORTIONS)[:, None], labels.values, np.nan),
+        n_columns,
     )
 
 
@@ -174,7 +183,8 @@ def _bag_labels(
         if roles.labels is None:
             raise
         # The labels file has the last word, so this column need not make sense.
-        return none
+        note = f"Not a feature, as it is named like the label: {quoted(name)}. {USE_ANYWAY}"
+        return replace(none[0], notes=(note,)), none[1]
     return found, codes
 
 

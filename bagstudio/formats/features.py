@@ -3,18 +3,20 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.data_options import DataOptions
-from bagstudio.core.dataset import Column
+from bagstudio.core.dataset import Column, Dataset
 from bagstudio.core.errors import InputError
 from bagstudio.core.progress import checkpoint
 from bagstudio.core.texts import Texts
 from bagstudio.formats import leaks
 from bagstudio.formats.column_values import said, values_of
+from bagstudio.formats.numbers import number
 from bagstudio.formats.roles import chosen_features, role_columns
 from bagstudio.formats.spelling import (
     IDENTIFIER,
@@ -30,6 +32,7 @@ from bagstudio.formats.spelling import (
 from bagstudio.formats.table import Fix, Table, TableError
 
 EMPTY, LIKE_AN_ID = "is empty", "is named like an id"
+USE_ANYWAY = "To use it anyway, make it a feature (--feature)."
 _DATE = re.compile(r"(\d{4}-\d\d-\d\d|\d\d?[./-]\d\d?[./-]\d{4})([ T][\d:.+Z-]+)?")
 _BLOCK_ROWS = 4096
 
@@ -62,7 +65,7 @@ class Features:
         for name, reason in self.left_out.items():
             by_reason[reason].append(name)
         for reason, names in by_reason.items():
-            remedy = "" if reason == EMPTY else " To use it anyway, make it a feature (--feature)."
+            remedy = "" if reason == EMPTY else f" {USE_ANYWAY}"
             yield f"Not a feature, as it {reason}: {listed(names)}.{remedy}"
         for kind, fate in (("category", "Categories, one-hot coded"), ("text", "Text, as TF-IDF")):
             if names := [column.name for column in self.columns if column.kind == kind]:
@@ -89,7 +92,7 @@ def guess_features(table: Table, roles: DataOptions, evidence: leaks.Evidence) -
         if name not in chosen:
             if key in ROLE_NAMES or (name in groups and not is_prose(table.texts(name))):
                 reason = "is named like a role"
-            elif IDENTIFIER.fullmatch(key) and not _is_unnamed_measurement(table, name):
+            elif IDENTIFIER.fullmatch(key) and not _is_measurement(table, name, roles):
                 reason = leaks.NAMES_ROWS if key.startswith("unnamed") else LIKE_AN_ID
         if reason is None:
             column, values = _read(table, name, kind, roles, features)
@@ -110,10 +113,12 @@ def guess_features(table: Table, roles: DataOptions, evidence: leaks.Evidence) -
     return features
 
 
-def features_like(table: Table, roles: DataOptions, like: Sequence[Column]) -> Features:
+def features_like(table: Table, options: DataOptions, like: Sequence[Column]) -> Features:
     """Exactly a model's features, by name, with categories in the model's spelling."""
     names = [table.find(column.name) for column in like]
     absent = [column.name for column, name in zip(like, names, strict=True) if name is None]
+    if absent and options.encoder is not None:
+        raise InputError(f"The model was trained on images, and {table.path} holds none.")
     if absent:
         raise InputError(
             f"{table.path} lacks {counted(len(absent), 'column')} that the model was trained on: "
@@ -121,11 +126,20 @@ def features_like(table: Table, roles: DataOptions, like: Sequence[Column]) -> F
         )
     features = Features()
     for wanted, name in zip(like, filter(None, names), strict=True):
-        column, values = _read(table, name, wanted.kind, roles, features, wanted.values)
+        column, values = _read(table, name, wanted.kind, options, features, wanted.values)
         features.columns.append(Column(wanted.name, column.kind, column.values))
         features.values.append(values)
     _raise_faults(features)
     return features
+
+
+def with_extras(dataset: Dataset, columns: Sequence[Column], options: DataOptions) -> Dataset:
+    """The dataset with these of its other columns as features too."""
+    table = Table(next(iter(dataset.inputs), Path()), dataset.extras, dataset.rows + 1)
+    added = features_like(table, options, columns)
+    values = np.hstack([dataset.bags.X, added.matrix(np.arange(len(table)))])
+    bags = replace(dataset.bags, values=values)
+    return replace(dataset, bags=bags, columns=(*dataset.columns, *added.columns))
 
 
 def is_prose(cells: Texts) -> bool:
@@ -188,9 +202,13 @@ def _objection(column: Column, values: Array, evidence: leaks.Evidence) -> str |
     return "holds dates" if all(map(_DATE.fullmatch, column.values)) else reason
 
 
-def _is_unnamed_measurement(table: Table, name: str) -> bool:
-    """Only a leading unnamed column is an index."""
-    return name_key(name).startswith("unnamed") and name not in list(table.columns)[:2]
+def _is_measurement(table: Table, name: str, options: DataOptions) -> bool:
+    """Only a leading unnamed column is an index, and ``id_mm`` with decimals is a diameter."""
+    if name_key(name).startswith("unnamed"):
+        return name not in list(table.columns)[:2]
+    cells = table.texts(name).values[:_BLOCK_ROWS]
+    numbers = [number(cell, options.decimal or table.written.decimal or ".") for cell in cells]
+    return 2 * sum(bool(value and value % 1 > 0) for value in numbers) > len(cells)
 
 
 def _raise_faults(features: Features) -> None:

@@ -69,6 +69,8 @@ def with_groups(dataset: Dataset, options: DataOptions) -> Dataset:
         f"Bags with the same {quoted(name)} stay together in one fold "
         f"({counted(len(dataset.group_names), 'group')}); --group none turns this off."
     )
+    if len(dataset) == dataset.bags.n_instances and not dataset.images:
+        note += f" Each row is a bag of one; to join them, make {quoted(name)} the bag (--bag)."
     return replace(dataset, notes=tuple(dict.fromkeys((*dataset.notes, note))))
 
 

@@ -159,13 +159,17 @@ def _candidates(
 ) -> Iterator[tuple[float, Table, list[str], Matches]]:
     """Each possible key with its merit, the likeliest first."""
     folder = dataset.inputs[0].resolve().as_posix() if dataset.inputs else ""
+    numbered = not dataset.recipe.bag and dataset.bag_names[0] == "1"
     for table in _readings(path, labels_request(options)):
         same_sheet = path in dataset.inputs[:1] and table.written.sheet == dataset.recipe.sheet
         own = [name for name in map(table.find, dataset.recipe.bag or ("bag",)) if name]
         others = [name for name in table.columns if name_key(name) != "label"] or [*table.columns]
         ranked = sorted(others, key=lambda name: name_key(name) not in _KEY_NAMES)
         for keys in filter(None, [own, *([name] for name in ranked)]):
-            matches = match(_key_cells(table, keys).values, dataset.bag_names, folder)
+            values = _key_cells(table, keys).values
+            # Classes such as 0 and 1 are no row numbers.
+            classes = numbered and 2 * len(values) <= len(table)
+            matches = match(values, () if classes else dataset.bag_names, folder)
             # The index from pandas matches numbered bags by accident.
             index = table.written.header_row != 0 and name_key(keys[0]).startswith("unnamed")
             merit = matches.count / (2 if index else 1)

@@ -26,6 +26,7 @@ class Evidence:
     bag_of: Array
     labels: tuple[Array, ...]
     shares: Array
+    n_columns: int
 
     @cached_property
     def n_bags(self) -> int:
@@ -96,7 +97,9 @@ class Evidence:
             both = (codes >= 0) & np.isfinite(values)
             distinct, own = np.unique(values[both], return_inverse=True)
             enough = both.sum() >= max(2 * len(distinct), (codes >= 0).sum() / 2)
-            enough &= len(distinct) > 1
+            # Among many columns, one agrees with the first few labels by chance.
+            chance = self.n_columns * 0.5 ** (int(both.sum()) - 1)
+            enough &= len(distinct) > 1 and (chance < 0.05 or 2 * both.sum() > len(codes))
             if enough and _decides(own, codes[both]) and _decides(codes[both], own):
                 return True
         return False

@@ -1,6 +1,8 @@
 """MATLAB files in the layouts of Andrews, of a cell per bag, and of PRTools."""
 
 import math
+import subprocess
+import sys
 import warnings
 from dataclasses import replace
 from pathlib import Path
@@ -49,6 +51,7 @@ def read_table(path: Path, request: Request) -> Table:
 def _load(path: Path) -> dict[str, Array]:
     limits.check_size(path, path.stat().st_size)
     try:
+        _load_apart(path)
         with warnings.catch_warnings(action="ignore"):
             loaded = io.loadmat(path, appendmat=False)
         return {name: _dense(path, value) for name, value in loaded.items() if name[:2] != "__"}
@@ -59,6 +62,15 @@ def _load(path: Path) -> dict[str, Array]:
     # SciPy raises nearly any kind of error on a damaged file.
     except Exception as error:
         raise InputError(f"{path} is not a MATLAB file, or is damaged. {_SAVE_AGAIN}") from error
+
+
+def _load_apart(path: Path) -> None:
+    """Try the file in a process of its own, as some damage crashes SciPy's reader outright."""
+    script = "import sys, scipy.io; scipy.io.loadmat(sys.argv[1], appendmat=False)"
+    trial = subprocess.run([sys.executable, "-Pc", script, path], capture_output=True, check=False)
+    # 1 is an ordinary exception, which the caller meets again and can explain.
+    if trial.returncode not in (0, 1):
+        raise ChildProcessError(trial.returncode)
 
 
 def _dense(path: Path, value: Any) -> Array:

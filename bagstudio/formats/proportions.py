@@ -62,7 +62,8 @@ def kind_of_column(table: Table, name: str, values: Array, context: Context) -> 
         return "percent" if np.median(given) > 1 or (high > 2 and not signed) else "fraction"
     whole = bool((distinct % 1 == 0).all())
     numbered = whole and low <= 1 and high - low < 1.5 * len(distinct)
-    if context.lookup and low >= 0 and not _MEASURE.search(name):
+    fractions = not whole and high <= 1 and sizes.max() > 1
+    if (context.lookup or fractions) and low >= 0 and not _MEASURE.search(name):
         kind = _kind_of_share(table, name, given, sizes, context)
         if kind and not (
             kind == "percent" and numbered and high < 90 and not _is_class(name, context)

@@ -11,6 +11,7 @@ from bagstudio.core.dataset import Column, Dataset
 from bagstudio.core.errors import InputError
 from bagstudio.core.texts import Texts
 from bagstudio.formats import folders, labels_file
+from bagstudio.formats.bag_column import bag_column
 from bagstudio.formats.build import build
 from bagstudio.formats.finish import finish
 from bagstudio.formats.registry import read_table
@@ -76,13 +77,8 @@ def roles_of(
     if lookup is None:
         return roles
     taken = role_columns(roles) | chosen_features(roles) | set(roles.ignore)
-    shared = [
-        (len(keys.values), name)
-        for column in lookup.columns
-        if (name := table.find(column)) and (name not in taken or name == roles.id)
-        if len((keys := lookup.texts(column)).values) >= 0.9 * len(lookup)
-    ]
-    key = max(shared, key=lambda pair: pair[0])[1] if shared else roles.id
+    free = [name for name in table.columns if name not in taken or name == roles.id]
+    key = bag_column(table, lookup, free) or roles.id
     if key is None or not named(key) or (key == roles.id and _is_unique(table, key)):
         return roles
     return replace(roles, bag=(key,))

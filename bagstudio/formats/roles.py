@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from bagstudio.core.data_options import DataOptions
-from bagstudio.core.errors import InputError
+from bagstudio.core.errors import InputError, NoBagsError
 from bagstudio.formats import places
-from bagstudio.formats.spelling import NONE, USUAL_NAMES, named, quoted
+from bagstudio.formats.spelling import NONE, USUAL_NAMES, listed, named, quoted
 from bagstudio.formats.table import Table
 
 SINGLE = ("label", "instance_label", "truth", "id", "order", "image_column")
@@ -43,8 +43,11 @@ def assign(table: Table, options: DataOptions, *, applying: bool) -> DataOptions
     _refuse_double_use(table, given)
     roles = _guess(table, given)
     if applying and not roles.bag and options.bag:
-        for name in options.bag:
-            table.require(name, "--bag")
+        raise NoBagsError(
+            f"{table.path} has no column {listed(n for n in options.bag if not table.find(n))} to "
+            f"form the bags. Give --bag one of: {listed(table.columns, 12)}; or none, for a bag "
+            "per row."
+        )
     return roles
 
 

@@ -203,3 +203,33 @@ def test_links_join_the_rows_of_their_ids_once(tmp_path, links, pairs, weights):
     bags = read(data, links=write(tmp_path / "l.csv", links)).bags
     assert bags.links.tolist() == pairs
     assert weights == (None if bags.link_weights is None else bags.link_weights.tolist())
+
+
+def test_decimals_are_a_measurement_even_if_named_like_an_id(table):
+    dataset = read(table(id_mm=NOISE[::-1], site_id=[3, 1, 2] * 20))
+    assert list(features_of(dataset)) == ["x", "id_mm"]
+
+
+def test_a_feature_that_agrees_with_the_first_few_labels_stays(table):
+    painted = ["good", "bad"] * 2 + [""] * 56
+    dataset = read(table(label=None, instance_label=painted, flag=[0, 1, 0, 1, 1, 0] * 10))
+    assert list(features_of(dataset)) == ["x", "flag"]
+
+
+def test_a_few_fractions_on_bags_are_shares_and_no_classes(table):
+    dataset = read(table(label=[n // 3 % 4 / 4 for n in range(60)]))
+    assert labels_of(dataset)["b1"] == {"negative": 0.75, "positive": 0.25}
+
+
+@pytest.mark.parametrize("names", [BAGS, [n // 3 for n in range(60)]])
+def test_a_labels_file_finds_the_bag_column_under_another_name(table, tmp_path, names):
+    pairs = dict(zip(map(str, names), LABELS, strict=True))
+    labels = write(tmp_path / "l.csv", [["bag", "label"], *pairs.items()])
+    dataset = read(table(bag=None, label=None, district=names), labels=labels)
+    assert (labels_of(dataset), list(features_of(dataset))) == (pairs, ["x"])
+
+
+def test_classes_in_a_labels_file_are_not_taken_for_row_numbers(table, tmp_path):
+    labels = write(tmp_path / "l.csv", [["bag", "label"], *([f"z{n}", n % 2] for n in range(8))])
+    with pytest.raises(InputError, match="names a bag"):
+        read(table(bag=None, label=None), labels=labels)

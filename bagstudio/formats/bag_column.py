@@ -1,0 +1,43 @@
+"""Which column of the data names the bags that a labels file speaks of."""
+
+import numpy as np
+
+from bagstudio.core.texts import Texts
+from bagstudio.formats.matching import match
+from bagstudio.formats.table import Table
+
+_GLANCE = 200
+
+
+def bag_column(table: Table, lookup: Table, free: list[str]) -> str | None:
+    """The ``free`` column that has the name of one of the file's keys, or else its cells."""
+    keys = {
+        name: values
+        for name in lookup.columns
+        if len(values := lookup.texts(name).values) >= 0.9 * len(lookup)
+    }
+    for key in sorted(keys, key=lambda key: -len(keys[key])):
+        if (name := table.find(key)) in free:
+            return name
+    names = (name for name in free if _may_name_bags(table, name))
+    return next((name for name in names if _holds(table.texts(name), [*keys.values()])), None)
+
+
+def _may_name_bags(table: Table, name: str) -> bool:
+    """Words, or whole numbers that come in runs, as measurements seldom do."""
+    cells = table.columns[name]
+    if isinstance(cells, Texts) or cells.odd:
+        return True
+    head = cells.values[:_GLANCE]
+    return not (head % 1).any() and np.count_nonzero(np.diff(head)) <= len(head) * 0.75
+
+
+def _holds(cells: Texts, keys: list[tuple[str, ...]]) -> bool:
+    """Numbers agree by chance, so nearly all of them must be on both sides."""
+    numbered = all(value.isdecimal() for value in cells.values)
+    for values in keys:
+        least = 0.9 * max(len(values), len(cells.values)) if numbered else 0.5 * len(values)
+        enough = max(least, 2)
+        if min(len(values), len(cells.values)) >= enough <= match(values, cells.values).count:
+            return True
+    return False
