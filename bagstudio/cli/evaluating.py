@@ -54,6 +54,8 @@ def evaluate(
     wanted = export_ids(["csv", "report", "" if model else "folds", *(exports or ())])
     if exports and output is None:
         raise InputError("--export needs a folder to write to. Add -o DIR.")
+    if model is not None and (scenario or assumption or method or params):
+        raise InputError("--model scores a model as it was trained. Leave out the other choices.")
     saved = None if model is None else load_model(model)
     if saved is None:
         request = Request(scenario, assumption, method, shared.parse_params(params), seed)

@@ -56,15 +56,16 @@ def train(
     """Train a model and save it, with its held-out score."""
     from bagstudio.evaluate.crossval import cross_validate
     from bagstudio.evaluate.curves import OperatingCurve
-    from bagstudio.export.destination import Destination
     from bagstudio.model import Model
+    from bagstudio.model.file import is_model
     from bagstudio.workflow.describe import conflict_notes, describe_model
     from bagstudio.workflow.open import open_data
     from bagstudio.workflow.training import Request, prepared
 
     miss = None if max_miss is None else _part(max_miss)
+    if output.is_dir() or (output.exists() and output.stat().st_size and not is_model(output)):
+        raise InputError(f"{output} is there already, and is no model. Give -o NAME.bagmodel.")
     opened = open_data(data, options)
-    Destination(output.parent, opened.dataset).check(output.name)
     request = Request(scenario, assumption, method, shared.parse_params(params), seed)
     opened = prepared(opened, request)
     dataset, started = opened.dataset, time.perf_counter()

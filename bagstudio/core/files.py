@@ -27,7 +27,7 @@ def cache_folder() -> Path:
 @contextmanager
 def replacing(path: Path, *, durable: bool = True) -> Iterator[Path]:
     """Yield a temporary path to write, which becomes ``path`` only if all goes well."""
-    temporary = path.with_name(f".{secrets.token_hex(6)}.part{path.suffix}")
+    temporary = path.parent / f".{secrets.token_hex(6)}.part{path.suffix}"
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         yield temporary

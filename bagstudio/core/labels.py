@@ -127,6 +127,11 @@ class Labels:
     def has(self, kind: Kind) -> bool:
         return bool((self.kinds == kind).any())
 
+    def given(self) -> set[str]:
+        """The kinds of label that there are: class, proportions, set and instance."""
+        kinds = {kind.name.lower() for kind in Kind if kind and self.has(kind)}
+        return kinds | {"instance"} if (self.instance_codes() >= 0).any() else kinds
+
     def bag_label(self, bag: int) -> Any:
         """A bag's label in the plain form that ``build`` takes."""
         pairs = zip(self.classes.tolist(), self.values[bag].tolist(), strict=True)

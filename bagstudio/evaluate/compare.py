@@ -8,7 +8,6 @@ import numpy as np
 
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import BagstudioError, InputError
-from bagstudio.core.labels import Kind
 from bagstudio.core.parallel import run_all
 from bagstudio.core.settings import Settings
 from bagstudio.evaluate.crossval import checked_splits, run_splits
@@ -115,10 +114,7 @@ def _candidates(
         serving = [s for s in asked if s.scenario in (None, *learner_class(s.method).info.serves)]
         missing = [s for s in asked if s.method not in {kept.method for kept in serving}]
         return [settings_for(dataset, settings) for settings in missing + serving]
-    labels = dataset.labels
-    kinds = {kind.name.lower() for kind in Kind if labels.has(kind)}
-    kinds |= {"instance"} if (labels.instance_codes() >= 0).any() else set()
-    found = []
+    kinds, found = dataset.labels.given(), []
     for name in named:
         resolved = settings_for(dataset, replace(base, scenario=name))
         for info in list_methods(resolved.scenario, base.assumption):

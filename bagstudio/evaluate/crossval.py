@@ -17,6 +17,7 @@ from bagstudio.evaluate.evaluation import Evaluation
 from bagstudio.evaluate.scores import mean_level, score_trial
 from bagstudio.evaluate.splitting import Protocol, Split, make_splits
 from bagstudio.evaluate.trial import Trial
+from bagstudio.formats.spelling import class_key, listed
 from bagstudio.model.model import Model, require_labels, settings_for
 from bagstudio.model.summary import NAMES
 
@@ -70,6 +71,11 @@ def score_model(model: Model, dataset: Dataset) -> Evaluation:
     """Score a trained model on labelled data."""
     if not dataset.labels.labelled.any() and dataset.truth is None:
         raise LabelError("The data has no labels to score against. Give --label or --labels.")
+    if labels_are_foreign(model, dataset):
+        raise LabelError(
+            f"The data's classes ({listed(dataset.classes)}) are not the model's "
+            f"({listed(model.classes)}). Give --label or --labels with the model's classes."
+        )
     prediction = model.predict(dataset, trained_on=np.zeros(len(dataset), bool))
     seen = model.recognises(dataset)
     prediction = replace(prediction, status=np.where(seen, Status.TRAINED_ON, Status.NEW))
@@ -82,6 +88,12 @@ def score_model(model: Model, dataset: Dataset) -> Evaluation:
         "scores are not held out, and they flatter it."
     )
     return replace(evaluation, held_out=False, notes=(warning, *evaluation.notes))
+
+
+def labels_are_foreign(model: Model, dataset: Dataset) -> bool:
+    """Whether the data has labels, and the model knows none of their classes."""
+    known = set(map(class_key, model.classes))
+    return bool(dataset.classes) and known.isdisjoint(map(class_key, dataset.classes))
 
 
 def with_held_out(prediction: Prediction, evaluation: Evaluation | None) -> Prediction:
@@ -123,7 +135,8 @@ def _held_out(job: _Fold) -> Prediction:
             raise
         raise LabelError(
             "A held-out score needs two classes left to train on while some bags are hidden. "
-            "Label at least two bags of each class, in different groups."
+            "Label at least two bags of each class, in different groups "
+            f"(here: {split.description})."
         ) from error
     chosen = split.tested_folds == job.fold
     if whole_graph and job.teacher is None:
@@ -169,7 +182,12 @@ def _scored(dataset: Dataset, settings: Settings, trials: list[Trial], split: st
     scored = [score_trial(trial) for trial in trials]
     levels = {name: mean_level([levels[name] for levels in scored]) for name in NAMES}
     notes = []
-    if settings.scenario == "MI-SI" and not levels["instance"].count:
+    if dataset.truth is not None and dataset.truth.codes.max() >= 0 and not trials[0].from_truth:
+        notes.append(
+            f"The truth ({listed(dataset.truth.values)}) was not used, as it names none of the "
+            f"classes ({listed(trials[0].classes)}). Write both the same way."
+        )
+    elif settings.scenario == "MI-SI" and not levels["instance"].count:
         what = "shares" if dataset.labels.has(Kind.PROPORTIONS) else "bags"
         notes.append(
             f"Only the {what} were checked. Without a truth or instance labels, the predictions "

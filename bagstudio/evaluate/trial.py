@@ -10,6 +10,7 @@ from bagstudio.core.dataset import Dataset
 from bagstudio.core.labels import Kind, Labels
 from bagstudio.core.prediction import Prediction
 from bagstudio.core.texts import Texts
+from bagstudio.evaluate.answers import translated
 from bagstudio.formats.spelling import class_key
 
 
@@ -58,8 +59,10 @@ class Trial:
 
         own, truth = respelt(dataset.classes), dataset.truth
         truth = None if truth is None else Texts(truth.codes, respelt(truth.values))
-        names = {*prediction.classes, *own, *(truth.values if truth else ())}
+        names = sorted({*prediction.classes, *own})
         labels = replace(dataset.labels, classes=np.array(own)).with_classes(names)
+        truth = truth and translated(truth, labels, names, prediction.background)
+        labels = labels.with_classes({*names, *(truth.values if truth else ())})
         from_truth = truth is not None and bool((truth.codes >= 0).any())
         answers = labels.instance_codes(inherit=inherit)
         if truth is not None and from_truth:

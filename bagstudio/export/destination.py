@@ -10,6 +10,12 @@ from bagstudio.core.errors import WriteError
 from bagstudio.core.files import replacing
 
 SIGNATURE = "bagstudio"
+_MARKS = {
+    ".png": SIGNATURE,
+    ".tif": SIGNATURE,
+    "bags.csv": r"bag\W+prediction",
+    "instances.csv": r"bag\W+instance\W+(prediction|status|x\W+y\W+width\W+height\W.*status)",
+}
 _UNSAFE = re.compile(r'[\x00-\x1f<>:"|?*\\]|^\.|[. ]$')
 _RESERVED = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
 _LONGEST_PART = 60
@@ -29,7 +35,7 @@ class Destination:
     def check(self, name: str) -> Path:
         """The path of a file that may be written."""
         path = self.folder / name
-        if path.resolve() in self._inputs or _is_foreign_picture(path):
+        if path.resolve() in self._inputs or _is_foreign(path):
             raise WriteError(
                 f"{path} is one of your own files, and would be overwritten. Export somewhere else."
             )
@@ -62,9 +68,10 @@ def _harmless(part: str) -> str:
     return f"_{part}" if _RESERVED.match(part) else part
 
 
-def _is_foreign_picture(path: Path) -> bool:
-    """Truth masks have the very names that exported masks get, so ours carry a signature."""
-    if path.suffix not in (".png", ".tif") or not path.is_file():
+def _is_foreign(path: Path) -> bool:
+    """Users' masks and tables have the very names that exports get, so ours are told by a mark."""
+    mark = _MARKS.get(path.name) or _MARKS.get(path.suffix)
+    if mark is None or not path.is_file():
         return False
     with path.open("rb") as file:
-        return SIGNATURE.encode() not in file.read(2048)
+        return not re.search(mark.encode(), file.read(2048))

@@ -54,6 +54,11 @@ def recommend(labels: Labels, bags: Bags, background: str | None) -> Recommendat
     if scenario == "MI-SI" and painted and background is None and assumption == "at-least-one":
         pure = labels.has(Kind.CLASS) and not check_labels(labels, "all-same", None)
         assumption = "all-same" if pure else assumption
+    tagged = labels.values[np.isin(labels.kinds, (Kind.CLASS, Kind.SET))]
+    if assumption == "proportions" and background is not None:
+        # Beside proportions, a bag's class says that it holds some, not that it is mostly that.
+        holds = tagged[:, labels.classes != background].any()
+        assumption = "at-least-one" if holds else assumption
     return Recommendation(scenario, assumption, reason)
 
 

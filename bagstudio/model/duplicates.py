@@ -62,8 +62,8 @@ def _duplicate_pairs(dataset: Dataset) -> Array:
 
 
 def _near_pairs(dataset: Dataset, bags: Array, means: Array) -> Array:
-    spread = means.std(axis=0)
-    points = (means - means.mean(axis=0)) / np.where(spread > 0, spread, 1)
+    centre, spread = means.mean(axis=0, dtype=float), means.std(axis=0, dtype=float)
+    points = ((means - centre) / np.where(spread > 0, spread, 1)).astype(np.float32)
     count = min(_NEIGHBOURS, len(bags) - 1)
     others, squares = nearest(points, points, count, skip_self=True)
     pairs = np.column_stack([np.arange(len(bags)).repeat(count), others.ravel()])

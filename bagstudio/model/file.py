@@ -102,6 +102,7 @@ def _tried(model: Model) -> Model:
     sound = (
         model.learner.outputs(bags).bags.shape == (len(bags), len(names))
         and list(model.classes) == sorted({*map(str, model.classes), *names})
+        and model.learner.sets_ in (False, True)
         and model.background in (None, *names)
         and model.settings.scenario in SCENARIOS
         and model.settings.assumption in ASSUMPTIONS

@@ -122,7 +122,7 @@ class Model:
         Linked instances may rely on the labels of the bags that the model was ``trained_on``,
         which it recognises by their content. No other class label of the dataset is looked at.
         """
-        self._check_recipe(dataset)
+        dataset = self._readable(dataset)
         bags, coder = dataset.bags, self.preprocess.coder(dataset.columns)
         info = self.learner.fitted_info
         whole = info.uses_neighbours and (bags.links_cross_bags or not bags.streamed)
@@ -156,7 +156,7 @@ class Model:
         """Whether the model was trained on each bag, going by its content."""
         if self.familiar is None:
             return dataset.labels.labelled
-        return self.familiar.judge(self.preprocess(dataset))[0]
+        return self.familiar.judge(self.preprocess(self._readable(dataset)))[0]
 
     def to_bytes(self) -> bytes:
         from bagstudio.model.file import to_bytes
@@ -167,6 +167,17 @@ class Model:
         """Write the model file. An earlier file there is replaced only once this one is whole."""
         with replacing(Path(path)) as temporary:
             temporary.write_bytes(self.to_bytes())
+
+    def _readable(self, dataset: Dataset) -> Dataset:
+        """A small batch may have been read without a feature, such as one that never varies."""
+        self._check_recipe(dataset)
+        read = {column.name for column in dataset.columns}
+        aside = [c for c in self.columns if c.name in dataset.extras and c.name not in read]
+        if not aside:
+            return dataset
+        from bagstudio.formats.features import with_extras
+
+        return with_extras(dataset, aside, self.recipe)
 
     def _check_recipe(self, dataset: Dataset) -> None:
         """Features of images that were cut, scaled or encoded differently only look the same."""
@@ -180,8 +191,8 @@ class Model:
             if mine != theirs and not (name == "encoder" and moved):
                 raise InputError(
                     f"The model was trained with {name} {mine}, but these images were read with "
-                    f"{theirs}. Give it their folder, as bagstudio.predict(model, folder) does, "
-                    "so that it reads them its own way."
+                    f"{theirs}. Give the model their folder without image options, so that it "
+                    "reads them its own way (in Python: bagstudio.predict(model, folder))."
                 )
 
     def _known(self, dataset: Dataset, run: slice, trained_on: Array | None) -> Array | None:
@@ -248,4 +259,7 @@ def _learner(settings: Settings) -> Learner:
     learner = create(settings.method, random_state=settings.seed, **settings.params)
     offered = {"scenario": settings.scenario, "assumption": settings.assumption}
     taken = offered.keys() & learner.get_params().keys() - settings.params.keys()
+    declared = learner.parameters().get("assumption")
+    if declared is not None and settings.assumption not in declared.choices:
+        taken.discard("assumption")
     return learner.set_params(**{name: offered[name] for name in taken})

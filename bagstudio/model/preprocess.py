@@ -11,6 +11,7 @@ from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
 from bagstudio.core.dataset import Column, Dataset
 from bagstudio.core.errors import InputError
+from bagstudio.formats.spelling import class_key
 from bagstudio.learn.parts.stored import stored
 
 MAX_CATEGORIES = 500
@@ -104,8 +105,10 @@ class Preprocess:
             vectorizer = TfidfVectorizer(vocabulary=levels, sublinear_tf=True)
             vectorizer.idf_ = self.idf[column.name]
             return csr_array(vectorizer.transform([*column.values, ""]), dtype=np.float32)
-        place = {level.casefold(): number for number, level in enumerate(levels)}
-        found = np.array([place.get(value.casefold(), -1) for value in column.values], int)
+        # Case may tell categories apart, as with the genotypes AA and Aa, so it is tried first.
+        exact = {level: number for number, level in enumerate(levels)}
+        loose = {class_key(level): number for level, number in exact.items()}
+        found = np.array([exact.get(v, loose.get(class_key(v), -1)) for v in column.values], int)
         rows = np.flatnonzero(found >= 0)
         return csr_array((np.ones(len(rows), np.float32), (rows, found[rows])), shape=shape)
 

@@ -1,21 +1,46 @@
 """Applying a model to new data."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from bagstudio.core.dataset import Dataset
+from bagstudio.core.errors import NoBagsError
+from bagstudio.core.labels import Labels
 from bagstudio.core.prediction import Prediction
-from bagstudio.evaluate.crossval import score_model
+from bagstudio.evaluate.crossval import labels_are_foreign, score_model
 from bagstudio.export.registry import export
 from bagstudio.export.results import Results
+from bagstudio.formats.spelling import listed
 from bagstudio.model import Model
 from bagstudio.workflow.open import Source, open_data, with_features
 
 
 def read_for(model: Model, source: Source, **options: Any) -> Dataset:
     """Read data the way the model's training data was read. Labels may be absent."""
-    return with_features(open_data(source, options, model.recipe, model.columns).dataset)
+    return with_features(open_for(model, source, options))
+
+
+def open_for(model: Model, source: Source, options: dict[str, Any]) -> Dataset:
+    """The same as ``read_for``, before any image is encoded."""
+    notes = []
+    try:
+        dataset = open_data(source, options, model.recipe, model.columns).dataset
+    except NoBagsError:
+        if options.get("bag") or str(model.settings.scenario).endswith("MI"):
+            raise
+        loose = options | {"bag": "none"}
+        dataset = open_data(source, loose, model.recipe, model.columns).dataset
+        notes.append(f"There is no column {listed(model.recipe.bag)}, so each row is a bag of one.")
+    if dataset.recipe.label == "folder" and labels_are_foreign(model, dataset):
+        # These folders only sort the new images; their names are no classes.
+        dataset = replace(dataset, labels=Labels.build(dataset.bags.offsets), background=None)
+    bags = dataset.bags
+    alone = bags.links is None and not bags.ordered and bags.boxes is None
+    if alone and model.learner.fitted_info.uses_neighbours:
+        notes.append("The model uses neighbours, and this data has none. Give --order or --links.")
+    return replace(dataset, notes=(*dataset.notes, *notes))
 
 
 def predict(model: Model, data: Source | Dataset, **options: Any) -> Prediction:
@@ -32,7 +57,7 @@ def save_predictions(
 
 def applied(model: Model, dataset: Dataset, scored: bool = False) -> Results:
     """The prediction, ready to export; if asked, ``scored`` against the labels of new data."""
-    scorable = scored and bool(dataset.labels.labelled.any())
+    scorable = scored and dataset.labels.labelled.any() and not labels_are_foreign(model, dataset)
     evaluation = score_model(model, dataset) if scorable else None
     held_out = evaluation is not None and evaluation.held_out
     return Results(dataset, model.predict(dataset), model, evaluation if held_out else None)

@@ -14,6 +14,7 @@ from bagstudio.core.errors import InputError
 from bagstudio.core.parallel import spread
 from bagstudio.core.prediction import Thresholds
 from bagstudio.core.settings import Settings
+from bagstudio.model.file import is_model
 
 Source = str | os.PathLike[str]
 SAMPLE = "sample:"
@@ -55,6 +56,8 @@ def open_data(
         usual, settings = sample_options.given(), SAMPLES[name.removeprefix(SAMPLE)].settings
     elif path.suffix.lower() == _PROJECT:
         return _open_project(path, given)
+    elif is_model(path):
+        raise InputError(f"{path} is a model, not data. To apply it: bagstudio predict MODEL DATA.")
     merged = DataOptions.of({**usual, **(recipe.given() if recipe else {}), **given})
     return Opened(formats.read(path, merged, like=like), settings)
 

@@ -145,7 +145,7 @@ def test_a_copied_command_runs(run, table, tmp_path, monkeypatch):
         ("train pets.csv --scenario MI-SI -o m", "--background"),
         ("train pets.csv --method nope -o m", "miles"),
         ("train pets.csv --method statistics --set base=nope -o m", "logistic"),
-        ("train pets.csv -o pets.csv", "your own files"),
+        ("train pets.csv -o pets.csv", "is no model"),
         ("train pets.csv --method statistics --folds 0 -o pets.csv/m", "Cannot write"),
         ("evaluate pets.csv --scenario SI-SI", "instances"),
         ("evaluate pets.csv --group nope", "nope"),

@@ -12,7 +12,8 @@ from bagstudio.core.folds import assign_folds
 from bagstudio.core.labels import Kind, Labels
 from bagstudio.core.prediction import decide, decide_sets
 from bagstudio.core.progress import Cancelled, report, watch
-from bagstudio.core.store import NpyPart, RowStore
+from bagstudio.core.store import RowStore
+from bagstudio.formats.bag_files import FilePart
 
 OFFSETS = np.array([0, 2, 3, 6])
 
@@ -42,7 +43,7 @@ def test_a_store_reads_any_rows_like_an_array(tmp_path_factory, rows):
     folder, whole = tmp_path_factory.mktemp("store"), np.arange(20.0).reshape(10, 2)
     np.save(folder / "a.npy", whole[:4])
     np.save(folder / "b.npy", whole[4:])
-    store = RowStore((NpyPart(folder / "a.npy", 4), NpyPart(folder / "b.npy", 6)), 2)
+    store = RowStore((FilePart(folder / "a.npy", 4), FilePart(folder / "b.npy", 6)), 2)
     picked = store.map(np.negative, 2).select(np.array(rows, int))
     assert np.array_equal(np.asarray(picked), -whole[rows])
 

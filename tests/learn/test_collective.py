@@ -10,7 +10,8 @@ from bagstudio.core import bags as bags_module
 from bagstudio.core.bags import Bags
 from bagstudio.core.errors import LabelError, TooLargeError
 from bagstudio.core.labels import Labels
-from bagstudio.core.store import NpyPart, RowStore
+from bagstudio.core.store import RowStore
+from bagstudio.formats.bag_files import FilePart
 from bagstudio.learn.methods.crf import chain_loss
 from bagstudio.learn.methods.mrf import affinity, propagate
 from bagstudio.learn.parts.chain import Chains
@@ -230,7 +231,7 @@ def test_features_in_files_are_streamed_or_refused_at_once(tmp_path, monkeypatch
     codes = np.repeat(np.arange(12) % 3, 10)
     bags = noisy(codes, np.arange(0, 121, 10), 0, ordered=True)
     np.save(tmp_path / "x.npy", bags.X)
-    stored = replace(bags, values=RowStore((NpyPart(tmp_path / "x.npy", 120),), 3))
+    stored = replace(bags, values=RowStore((FilePart(tmp_path / "x.npy", 120),), 3))
     monkeypatch.setattr(bags_module, "IN_MEMORY_BYTES", 100)
     for method in ("supervised", "ica", "mrf"):
         found, expected = (new(method).fit(b, taught(b, codes)).outputs(b) for b in (stored, bags))

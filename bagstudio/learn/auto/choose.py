@@ -5,19 +5,24 @@ from typing import ClassVar, Self
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
+from bagstudio.core.errors import LabelError
 from bagstudio.core.labels import Labels
 from bagstudio.core.settings import Settings
 from bagstudio.core.taxonomy import SCENARIOS
-from bagstudio.learn.advice import resolve
+from bagstudio.learn.advice import recommend, resolve
 from bagstudio.learn.base import BagsLike, LabelsLike, Learner, Outputs
 from bagstudio.learn.info import MethodInfo
-from bagstudio.learn.registry import create
+from bagstudio.learn.registry import create, learner_class
 
 _CHOOSERS = {
     "MI-MI": "auto-bags",
     "MI-SI": "auto-instances",
     "SI-SI": "auto-supervised",
     "SI-MI": "auto-sets",
+}
+_NEEDS = {
+    "MI-MI": "a class or a set of classes on bags (--label or --labels)",
+    "SI-SI": "labels on instances (--instance-label)",
 }
 
 
@@ -73,8 +78,15 @@ class Auto(Learner):
     def _chooser(self, bags: Bags, labels: Labels) -> Learner:
         asked = Settings(scenario=self.scenario, assumption=self.assumption)
         settings = resolve(asked, labels, bags, self.background)
+        chooser, given = _CHOOSERS[str(settings.scenario)], labels.given()
+        if given and given.isdisjoint(learner_class(chooser).info.labels):
+            advice = recommend(labels, bags, self.background)
+            raise LabelError(
+                f"{settings.scenario} needs {_NEEDS.get(str(settings.scenario), 'other labels')}. "
+                f"Add some, or use the scenario {advice.scenario}: {advice.reason}"
+            )
         return create(
-            _CHOOSERS[str(settings.scenario)],
+            chooser,
             assumption=settings.assumption,
             background=self.background,
             random_state=self.random_state,
