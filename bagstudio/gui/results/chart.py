@@ -1,18 +1,19 @@
-"""Drawing a ``Chart``."""
+"""Drawing ``Chart``s with pyqtgraph."""
 
 from collections.abc import Callable, Sequence
+from html import escape
+from typing import Any
 
-from PySide6.QtCore import QPointF, QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen, QPolygonF
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QHBoxLayout, QLabel, QSizePolicy, QWidget
 
 from bagstudio.evaluate.curves import Chart
 from bagstudio.gui import theme
 
-_CENTRE = Qt.AlignmentFlag.AlignCenter
-_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
-_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _MAX_DOTS = 2000
+_WIDEST = 480
+_LEGEND_NAMES = 8
+_LEGEND_LETTERS = 34
 
 
 class ChartRow(QWidget):
@@ -23,87 +24,77 @@ class ChartRow(QWidget):
         self.setAccessibleName(name)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.charts: Sequence[Chart] = ()
-        self._colours: dict[str, QColor] = {}
-        theme.watcher().changed.connect(self.update)
-
-    def minimumSizeHint(self) -> QSize:
-        return QSize(240, 90)
+        self._colours: dict[str, str] = {}
+        self._view: Any = None
+        self._legend = QLabel(
+            textFormat=Qt.TextFormat.RichText, alignment=Qt.AlignmentFlag.AlignTop
+        )
+        self._legend.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Ignored)
+        self._row = QHBoxLayout(self)
+        self._row.setContentsMargins(0, 0, 0, 0)
+        self._row.addWidget(self._legend)
+        theme.watcher().changed.connect(self._draw)
 
     def show_charts(self, charts: Sequence[Chart], colour: Callable[[str], str]) -> None:
         self.charts = charts
-        self._colours = {s.name: QColor(colour(s.name)) for chart in charts for s in chart.series}
+        self._colours = {s.name: colour(s.name) for chart in charts for s in chart.series}
         self.setAccessibleDescription(", ".join(chart.title for chart in charts))
-        self.update()
+        names = [name for name in self._colours if name]
+        lines = [
+            f'<font color="{escape(self._colours[name])}">■</font> {escape(name[:_LEGEND_LETTERS])}'
+            for name in names[:_LEGEND_NAMES]
+        ]
+        more = [f"and {len(names) - _LEGEND_NAMES} more"] if names[_LEGEND_NAMES:] else []
+        self._legend.setText("<br>".join(lines + more))
+        self._draw()
 
-    def paintEvent(self, event: QPaintEvent) -> None:
-        if not self.charts:
+    def _draw(self) -> None:
+        if self._view is None and not self.charts:
             return
-        with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            font = painter.font()
-            font.setPointSizeF(font.pointSizeF() * 0.88)
-            painter.setFont(font)
-            names = [name for name in self._colours if name]
-            widest = max((painter.fontMetrics().horizontalAdvance(n) for n in names), default=-28)
-            legend = min(widest + 28, self.width() * 0.34)
-            width = min((self.width() - legend) / len(self.charts), self.height() * 3)
-            for number, chart in enumerate(self.charts):
-                self._draw(painter, chart, QRectF(number * width, 0, width, self.height()))
-            self._legend(painter, names, QRectF(width * len(self.charts), 0, legend, self.height()))
+        # Imported at the first chart, so that the window starts without it.
+        import pyqtgraph as pg
 
-    def _draw(self, painter: QPainter, chart: Chart, room: QRectF) -> None:
-        look, line = theme.current(), painter.fontMetrics().height()
-        box = room.adjusted(line * 2.9, line + 3, -12, -2 * line - 2)
+        if self._view is None:
+            self._view = pg.GraphicsLayoutWidget(self)
+            self._view.setFrameShape(self._view.Shape.NoFrame)
+            self._view.setMinimumSize(240, 90)
+            self._view.ci.setContentsMargins(0, 0, 8, 0)
+            self._view.setStyleSheet("background: transparent")
+            self._view.setBackground(None)
+            self._row.insertWidget(0, self._view, 1)
+            self._view.show()
+        self._view.clear()
+        for chart in self.charts:
+            self._plot(self._view.addPlot(enableMenu=False), chart)
 
-        def at(x: float, y: float) -> QPointF:
-            return QPointF(box.left() + x * box.width(), box.bottom() - y * box.height())
-
-        painter.setPen(QColor(look.text))
-        painter.drawText(QRectF(box.left(), 0, room.right() - box.left(), line), _LEFT, chart.title)
-        painter.setPen(QColor(look.muted))
-        for x, text in chart.x_ticks:
-            painter.drawText(QRectF(at(x, 0).x() - 30, box.bottom() + 1, 60, line), _CENTRE, text)
-        for y, text in chart.y_ticks:
-            painter.drawText(
-                QRectF(box.left() - 44, at(0, y).y() - line / 2, 40, line), _RIGHT, text
-            )
-        below = QRectF(box.center().x() - 150, box.bottom() + line, 300, line)
-        painter.drawText(below, _CENTRE, chart.x_label)
-        painter.save()
-        painter.translate(room.left(), box.center().y())
-        painter.rotate(-90)
-        painter.drawText(QRectF(-150, 0, 300, line), _CENTRE, chart.y_label)
-        painter.restore()
-        painter.setBrush(Qt.BrushStyle.NoBrush)
-        painter.setPen(QColor(look.border))
-        painter.drawRect(box)
+    def _plot(self, plot: Any, chart: Chart) -> None:
+        look = theme.current()
+        plot.setTitle(escape(chart.title), color=look.text, size="9pt")
+        plot.titleLabel.setMaximumHeight(18)
+        plot.layout.setRowFixedHeight(0, 18)
+        plot.setMouseEnabled(False, False)
+        plot.hideButtons()
+        plot.setMaximumWidth(_WIDEST)
+        plot.setRange(xRange=(0, 1), yRange=(0, 1), padding=0.06)
+        sides = ("bottom", chart.x_label, chart.x_ticks), ("left", chart.y_label, chart.y_ticks)
+        for side, words, ticks in sides:
+            axis = plot.getAxis(side)
+            axis.setTicks([list(ticks)])
+            axis.setPen(look.border)
+            axis.setTextPen(look.muted)
+            axis.setStyle(hideOverlappingLabels=False)
+            axis.setLabel(escape(words), color=look.muted)
         if chart.diagonal:
-            painter.setPen(QPen(QColor(look.muted), 1, Qt.PenStyle.DotLine))
-            painter.drawLine(at(0, 0), at(1, 1))
+            plot.plot([0, 1], [0, 1], pen={"color": look.muted, "style": Qt.PenStyle.DotLine})
         for series in chart.series:
-            points = list(map(at, series.x.tolist(), series.y.tolist()))
-            pen = QPen(self._colours[series.name], 2)
-            painter.setPen(pen)
-            if chart.style != "points":
-                painter.drawPolyline(QPolygonF(points))
-            if chart.style != "line":
-                pen.setWidth(6)
-                pen.setCapStyle(Qt.PenCapStyle.RoundCap)
-                painter.setPen(pen)
-                painter.drawPoints(QPolygonF(points[:_MAX_DOTS]))
-
-    def _legend(self, painter: QPainter, names: list[str], room: QRectF) -> None:
-        metrics = painter.fontMetrics()
-        line = metrics.height() + 2
-        fitting = max(int(room.height() // line) - 1, 1)
-        painter.setPen(QColor(theme.current().text))
-        for number, name in enumerate(names[: fitting + 1]):
-            row = QRectF(room.left() + 18, number * line, room.width() - 18, line)
-            if number == fitting and len(names) > fitting + 1:
-                name = f"and {len(names) - fitting} more"
-            else:
-                painter.fillRect(
-                    QRectF(room.left() + 4, row.center().y() - 5, 10, 10), self._colours[name]
-                )
-            shown = metrics.elidedText(name, Qt.TextElideMode.ElideRight, int(row.width()))
-            painter.drawText(row, _LEFT, shown)
+            colour = self._colours[series.name]
+            plot.plot(
+                series.x[:_MAX_DOTS],
+                series.y[:_MAX_DOTS],
+                pen=None if chart.style == "points" else {"color": colour, "width": 2.5},
+                symbol=None if chart.style == "line" else "o",
+                symbolBrush=colour,
+                symbolPen=None,
+                symbolSize=6,
+                antialias=True,
+            )

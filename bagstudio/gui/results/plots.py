@@ -12,6 +12,7 @@ from bagstudio.model.summary import title
 class CurvesPage(Page):
     title = "Curves"
     has_levels = True
+    least_height = 240
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -32,6 +33,7 @@ class CurvesPage(Page):
 
 class ProgressPage(Page):
     title = "Progress"
+    least_height = 240
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
