@@ -79,11 +79,18 @@ def tile_features(picture: Picture, grid: Grid, kept: Array, encoder: Encoder) -
 
 
 def _window(picture: Picture, grid: Grid, rows: slice, columns: slice, encoder: Encoder) -> Array:
-    pixels = picture.read(*grid.part(rows, columns, encoder.patch))
+    region, size = grid.part(rows, columns, encoder.patch)
+    pixels = picture.read(region, size)
     # The last tiles hang over the image's edge, and see its mirror image there.
     lacking = [
         (0, (span.stop - span.start) * encoder.patch - length)
         for span, length in zip((rows, columns), pixels.shape, strict=False)
     ]
     pixels = np.pad(pixels, [*lacking, (0, 0)], mode="symmetric")
-    return np.concatenate([encoder.tiles(group) for group in channel_groups(pixels)], axis=2)
+    tiles = np.concatenate([encoder.tiles(group) for group in channel_groups(pixels)], axis=2)
+    if encoder.minds_mirror:
+        # Lean on the neighbour instead, as a full tile that ended at the edge would overlap it.
+        for lines, length in ((tiles, region[3]), (tiles.swapaxes(0, 1), region[2])):
+            if len(lines) > 1:
+                lines[-1] += (lines[-2] - lines[-1]) * (-length % grid.side / grid.side)
+    return tiles

@@ -138,3 +138,16 @@ def test_too_many_tiles_are_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(layout, "MAX_TILES", 10)
     with pytest.raises(TooLargeError, match="larger --tile"):
         read(save(tmp_path / "a.png", noise()))
+
+
+def test_a_narrow_edge_tile_is_filled_up_from_its_neighbour():
+    class Averaging(Encoder):
+        patch, minds_mirror = 4, True
+
+        def tiles(self, picture):
+            return picture.reshape(1, 4, -1, 4, 3).mean(axis=(1, 3))
+
+    pixels = np.zeros((4, 9, 3), np.float32)
+    pixels[:, 8] = 1
+    (band,) = tile_features(Shown(pixels), Grid(9, 4, 4), np.ones((1, 3), bool), Averaging())
+    assert band[:, 0].tolist() == [0, 0, 0.25]

@@ -22,6 +22,8 @@ class Encoder(ABC):
     #: The longest side of a window, and how far windows overlap, in tiles.
     window = 40
     overlap = 8
+    #: Whether a tile that is partly mirrored at the image's edge looks odd to the encoder.
+    minds_mirror = False
     #: Rough speed on one core, for estimates.
     tiles_per_second: float
 

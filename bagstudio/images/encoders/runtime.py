@@ -61,7 +61,7 @@ class Pretrained(Encoder):
 
     def __init__(self, weights: str | None = None, precision: str = "float32") -> None:
         self.name = self.download.name
-        self.identity = f"{self.name}-{self.download.sha256[:16]}-{precision}-1"
+        self.identity = f"{self.name}-{self.download.sha256[:16]}-{precision}-2"
         self._weights, self._precision = weights, precision
         self._session: Any = None
         self._lock = threading.Lock()
