@@ -10,7 +10,8 @@ from bagstudio.core.bags import Bags
 from bagstudio.core.errors import BackgroundError, InputError
 from bagstudio.core.labels import Labels
 from bagstudio.core.metrics import auc
-from bagstudio.core.store import NpyPart, RowStore
+from bagstudio.core.store import RowStore
+from bagstudio.formats.bag_files import FilePart
 from bagstudio.learn.registry import create
 from tests.learn.planted import mixtures, planted, witnesses
 
@@ -141,7 +142,7 @@ def test_features_in_files_are_streamed(method, tmp_path, monkeypatch):
         return read(store, rows)
 
     monkeypatch.setattr(RowStore, "__getitem__", in_pieces)
-    stored = replace(bags, values=RowStore((NpyPart(tmp_path / "features.npy", 1600),), 8))
+    stored = replace(bags, values=RowStore((FilePart(tmp_path / "features.npy", 1600),), 8))
     assert stored.streamed
     assert (create(method).fit(stored, y).predict(stored) == y).mean() >= 0.95
 

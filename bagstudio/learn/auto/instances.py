@@ -12,7 +12,7 @@ from bagstudio.core.metrics import auc
 from bagstudio.core.progress import report
 from bagstudio.learn.info import MethodInfo
 from bagstudio.learn.methods.joint import Joint
-from bagstudio.learn.parts.committee import Folds, Trial
+from bagstudio.learn.parts.committee import Committee, Folds, Trial
 from bagstudio.learn.parts.evidence import Evidence
 from bagstudio.learn.parts.extent import covering, has_tiles, smoothed
 from bagstudio.learn.parts.losses import pool
@@ -28,6 +28,7 @@ _FEWEST_TO_CHOOSE = 16
 _GOOD_ENOUGH_AUC = 0.97
 _CONCEPTS, _STARTS = 4, 4
 _SHORTLIST = 32
+_SOFT = 0.3
 
 
 @dataclass(kw_only=True, eq=False)
@@ -42,17 +43,26 @@ class AutoInstances(ScoringLearner):
     def _train(self, bags: Bags, labels: Labels, evidence: Evidence, live: bool) -> None:
         linear, self.tiles_ = self._linear(evidence), has_tiles(bags)
         size = bags.n_instances * linear.inputs
-        count = 1 if live else 5 if size <= _SMALL else 3
+        # Few bags are learned by heart, so even a live fit calibrates on held-out ones.
+        warm = live and size > _MEDIUM
+        self._point = self._point if warm else None
+        count = 1 if warm else 5 if size <= _SMALL else 3
         folds = Folds(bags, labels, evidence, self._seen, count, self.random_state)
         trials = [self._attempt(folds, linear, 24 if size <= _MEDIUM else 20)]
         held_out = int(folds.judged.sum())
+        self.broad_: tuple[Committee, Array] | None = None
+        broad = None
         if held_out >= _FEWEST_TO_CHOOSE and not bags.streamed:
-            self._explore(trials, folds, size)
+            if self.tiles_ and isinstance(self.view_, WitnessView):
+                broad = self._fit_broad(trials[0], folds)
+            if not live:
+                self._explore(trials, folds, size)
         weights = self._weights(trials)
         kept = np.flatnonzero(weights > 0.2 * weights.max())
         trials, weights = [trials[k] for k in kept], weights[kept] / weights[kept].sum()
         logits, pooled = self._convene(trials, weights, folds)
-        self._calibrate(self._spread(logits, folds.places), pooled, folds)
+        logits = self._spread(logits, logits if broad is None else broad, folds.places)
+        self._calibrate(logits, pooled, folds)
         self.chosen_ = _in_words([trial.network for trial in trials], held_out)
 
     def describe(self) -> str:
@@ -124,15 +134,27 @@ class AutoInstances(ScoringLearner):
             weights[-1] = 2 * weights[-1] ** 0.2 * weights[:-1].sum()
         return weights
 
-    def _votes(self, bags: Bags) -> tuple[Array, Array]:
-        logits, pooled = super()._votes(bags)
-        return self._spread(logits, bags), pooled
+    def _fit_broad(self, linear: Trial, folds: Folds) -> Array:
+        """A scorer that pools nearer to the mean, and so learns what the whole object looks like.
+        Returns its held-out logits, on the linear one's scale."""
+        soft = folds.attempt(replace(linear.network, sharpness=_SOFT), 12, False, linear.points)
+        scale = (linear.logits.std() + 1e-6) / (soft.logits.std() + 1e-6)
+        shift = (linear.logits - scale * soft.logits).mean(axis=1, keepdims=True)
+        self.broad_ = Committee.of([soft], np.array([scale]), None), shift
+        return np.asarray(scale * soft.logits + shift)
 
-    def _spread(self, logits: Array, bags: Bags) -> Array:
+    def _votes(self, X: Array, bags: Bags) -> tuple[Array, Array]:
+        logits, pooled = super()._votes(X, bags)
+        broad = logits
+        if self.broad_ is not None:
+            broad = self.broad_[0].votes(X, bags.offsets)[0] + self.broad_[1]
+        return self._spread(logits, broad, bags), pooled
+
+    def _spread(self, logits: Array, broad: Array, bags: Bags) -> Array:
         if not self.tiles_ or bags.boxes is None:
             return logits
         pooled = self.committee_.sharpness is not None
-        return covering(logits, bags) if pooled else smoothed(logits, bags, 1)
+        return covering(logits, broad, bags) if pooled else smoothed(logits, bags, 1)
 
 
 def _bag_auc(trial: Trial, evidence: Evidence) -> float:

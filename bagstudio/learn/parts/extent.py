@@ -55,13 +55,13 @@ def smoothed(logits: Array, bags: Bags, rounds: int) -> Array:
     return result
 
 
-def covering(logits: Array, bags: Bags) -> Array:
-    """Smoothed logits in which each bag's peak stays the highest.
+def covering(logits: Array, broad: Array, bags: Bags) -> Array:
+    """The smoothed mean of two scorers, in which the first one's peak stays each bag's highest.
 
     Pooling teaches a scorer the most telling tile of an object. On the other tiles its evidence is
     weak, but it adds up; and an object of one tile must not be smoothed away.
     """
-    level = smoothed(logits, bags, _ROUNDS)
+    level = smoothed((logits + broad) / 2, bags, _ROUNDS)
     highest, peak = (np.repeat(bags.max(v.T).T, bags.sizes, axis=1) for v in (level, logits))
     top = np.maximum(highest + 0.01, peak)
     return np.asarray(level + (top - level) * np.exp(np.maximum(2 * (logits - peak), -30)))

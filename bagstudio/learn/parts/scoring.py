@@ -60,12 +60,12 @@ class ScoringLearner(Learner):
         self._train(bags, labels, evidence, live=True)
 
     def _predict(self, bags: Bags, known: Array | None) -> Outputs:
-        votes = [self._votes(block) for block in small_blocks(bags)]
+        votes = [self._votes(self._seen(block), block) for block in small_blocks(bags)]
         logits, pooled = (np.hstack(pieces) for pieces in zip(*votes, strict=True))
         return self.readout_.outputs(logits, pooled, bags, self.sets_)
 
-    def _votes(self, bags: Bags) -> tuple[Array, Array]:
-        return self.committee_.votes(self._seen(bags), bags.offsets)
+    def _votes(self, X: Array, bags: Bags) -> tuple[Array, Array]:
+        return self.committee_.votes(X, bags.offsets)
 
     def _taught(self, bags: Bags, labels: Labels) -> tuple[Bags, Labels, Evidence]:
         """The bags that teach something; the others are never read."""
