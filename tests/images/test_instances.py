@@ -150,4 +150,5 @@ def test_a_narrow_edge_tile_is_filled_up_from_its_neighbour():
     pixels = np.zeros((4, 9, 3), np.float32)
     pixels[:, 8] = 1
     (band,) = tile_features(Shown(pixels), Grid(9, 4, 4), np.ones((1, 3), bool), Averaging())
-    assert band[:, 0].tolist() == [0, 0, 0.25]
+    # Mirrored, the last tile is half bright; a quarter of it is on the image.
+    assert band[:, 0].tolist() == [0, 0, 0.5 / 4]
