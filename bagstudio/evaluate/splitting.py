@@ -98,7 +98,8 @@ def _folds(dataset: Dataset, count: int, seed: int) -> Array:
         unit = "bags" if dataset.bags.groups is None else f"groups ({dataset.group_source})"
         raise LabelError(
             f"A held-out score needs labels in at least two {unit}, as one is hidden to test on. "
-            "Label more of them."
+            "Label more of them"
+            + ("." if dataset.bags.groups is None else ", or give --group none.")
         )
     fold_of_group = np.arange(groups.max() + 1) % min(count, len(np.unique(groups[labelled])))
     strata = np.asarray(dataset.labels)[labelled]

@@ -10,6 +10,8 @@ from bagstudio.core.errors import InputError
 from bagstudio.core.progress import report
 from bagstudio.formats.grid import Grid
 from bagstudio.formats.header import HEAD_ROWS, Header
+from bagstudio.formats.numbers import number
+from bagstudio.formats.proportions import adds_up
 from bagstudio.formats.spelling import counted, name_key
 from bagstudio.formats.table import Problem, Request, Table, TableError, distinct_names
 from bagstudio.formats.text_file import read_lines
@@ -46,14 +48,15 @@ def read_table(path: Path, request: Request) -> Table:
     at = nested[0] if nested else len(attributes)
     outer = attributes[:at] + attributes[at + 1 :]
     inner = (attributes[at].inner or []) if nested else []
+    records = [(number, _record(path, number, line, attributes)) for number, line in lines]
     marks = attributes[at + 1 :]
-    if len(marks) < 2 or not all(sorted(mark.values or ()) == ["0", "1"] for mark in marks):
+    if len(marks) < 2 or not _are_classes(marks, [cells[at + 1 :] for _, cells in records]):
         marks = []
     if marks:
         outer = [*attributes[:at], _Attribute("label", [])]
     if nested and not at:
         outer.insert(0, _Attribute("bag"))
-    rows = _rows(path, list(lines), attributes, at, marks)
+    rows = _rows(path, records, attributes, at, marks)
     names = distinct_names(attribute.name for attribute in outer + inner)
     kinds = dict(zip(names, outer + inner, strict=True))
     categories = tuple(name for name, attribute in kinds.items() if attribute.values is not None)
@@ -94,16 +97,32 @@ def _header(path: Path, lines: Iterator[tuple[int, str]]) -> list[_Attribute]:
     raise InputError(f"{path} has no @data section. Export it again.")
 
 
+def _are_classes(marks: list[_Attribute], rows: list[list[str]]) -> bool:
+    """Whether the attributes after the bag are each a class: 0 or 1, or shares that add up."""
+    if any(mark.values is not None for mark in marks):
+        return all(sorted(mark.values or ()) == ["0", "1"] for mark in marks)
+    shares = ([number(cell) or 0.0 for cell in row] for row in rows if "?" not in row)
+    return all(adds_up(row, percent=True) for row in shares)
+
+
+def _label(marks: list[_Attribute], cells: list[str]) -> str:
+    """The marks as one cell: a set of classes, or proportions."""
+    pairs = zip((mark.name.replace(";", "\\;") for mark in marks), cells, strict=True)
+    if marks[0].values is None:
+        return ";".join(f"{name}: {cell}" for name, cell in pairs)
+    return ";".join(name for name, cell in pairs if cell == "1") + ";"
+
+
 def _rows(
     path: Path,
-    lines: list[tuple[int, str]],
+    lines: list[tuple[int, list[str]]],
     attributes: list[_Attribute],
     at: int,
     marks: list[_Attribute],
 ) -> _Rows:
     """A row per instance: the bag's cells, then its own. ``at`` is the relational attribute."""
     rows = _Rows()
-    records = [_record(path, number, line, attributes) for number, line in lines]
+    records = [cells for _, cells in lines]
     if at == len(attributes):
         return _Rows(records, [number for number, _ in lines])
     # Each line is a bag, even where names repeat.
@@ -112,8 +131,7 @@ def _rows(
         report(f"Reading {path.name}", number, lines[-1][0])
         after = cells[at + 1 :]
         if marks:
-            chosen = [mark.name for mark, cell in zip(marks, after, strict=True) if cell == "1"]
-            after = ["" if "?" in after else ";".join(chosen) + ";"]
+            after = ["" if "?" in after else _label(marks, after)]
         instances = [text.strip() for text in cells[at].split("\n") if text.strip()]
         instances = [] if instances == ["?"] else instances
         rows.empty_bags += not instances

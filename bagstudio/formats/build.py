@@ -29,6 +29,7 @@ from bagstudio.formats.groups import group_cells, grouped_by, per_bag
 from bagstudio.formats.labels_file import LabelsReport
 from bagstudio.formats.proportions import Context
 from bagstudio.formats.roles import chosen_features, role_columns
+from bagstudio.formats.sequence import chained
 from bagstudio.formats.spelling import (
     as_names,
     evident_groups,
@@ -69,7 +70,10 @@ def build(
         recipe=replace(dataset.recipe, ignore=tuple(n for n in others if n not in special)),
         notes=(*dataset.notes, *features.notes(table, matrix, order)),
     )
-    return _kept_together(dataset, features), report
+    dataset, steps = _kept_together(dataset, features), named(roles.order)
+    if steps and not any(map(named, roles.bag)) and dataset.bags.links is None:
+        dataset = chained(dataset, _row_order(table, roles, np.zeros(len(table), int)), steps)
+    return dataset, report
 
 
 def _without_features(table: Table, roles: DataOptions, like: Sequence[Column] | None) -> Dataset:
@@ -126,8 +130,8 @@ def _bag_cells(table: Table, roles: DataOptions) -> Texts:
     parts = [filled_down(as_names(table.texts(name))) for name in columns]
     codes = np.zeros(len(table), np.int64)
     for name, cells in zip(columns, parts, strict=True):
-        if cells.codes[0] < 0:
-            raise table.fault([0], name, "the row names no bag", "Fill in the bag's name.")
+        if len(rows := _nameless(table.texts(name).codes)):
+            raise table.fault(rows, name, "the row names no bag", "Fill in the bag's name.")
         combined = codes * len(cells.values) + cells.codes
         _, first, codes = np.unique(combined, return_index=True, return_inverse=True)
     rows = np.sort(first)
@@ -136,6 +140,17 @@ def _bag_cells(table: Table, roles: DataOptions) -> Texts:
     if len(set(names)) < len(names):
         names = tuple(map(repr, pieces))
     return Texts(np.searchsorted(rows, first)[codes], names)
+
+
+def _nameless(codes: Array) -> Array:
+    """Blanks that are no merged cells: at the top, or between two bags that name every row."""
+    blank, written = np.flatnonzero(codes < 0), np.flatnonzero(codes >= 0)
+    if codes[0] < 0:
+        return blank[:1]
+    if 10 * len(blank) > len(codes) or 2 * len(written) < 3 * (codes.max() + 1):
+        return blank[:0]
+    below = np.searchsorted(written, blank)
+    return np.asarray(blank[codes[written[below - 1]] != codes[written.take(below, mode="clip")]])
 
 
 def _row_order(table: Table, roles: DataOptions, bag_of: Array) -> Array:

@@ -75,7 +75,7 @@ class Features:
             names = [self.columns[at].name for at in np.flatnonzero(missing.any(axis=0))]
             count = counted(int(missing.sum()), "missing cell")
             first = table.lines[order[missing.any(axis=1)].min()]
-            yield f"Training fills in {count} of {listed(names)}; the first is in row {first}."
+            yield f"The model fills in {count} of {listed(names)}; the first is in row {first}."
 
 
 def guess_features(table: Table, roles: DataOptions, evidence: leaks.Evidence) -> Features:

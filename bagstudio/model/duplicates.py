@@ -15,6 +15,7 @@ MAX_COMPARED = 20_000
 # More bags than this that look alike are a common pattern, not copies of one object.
 _MAX_COPIES = 30
 _NEIGHBOURS = 12
+_SAMPLE_ROWS = 4096
 # Near copies lie within this part of the distance to the last of their neighbours.
 _NEAR = 0.15
 
@@ -48,6 +49,8 @@ def _duplicate_pairs(dataset: Dataset) -> Array:
         profile.prints, return_index=True, return_inverse=True, return_counts=True
     )
     repeated = (copies[kind] > 1) & ((copies[kind] <= _MAX_COPIES) | (dataset.bags.sizes > 1))
+    if repeated.any() and _alike_by_chance(dataset, copies):
+        repeated &= dataset.bags.sizes > 1
     exact = np.column_stack([np.flatnonzero(repeated), first[kind[repeated]]])
     if not 3 <= len(first) <= MAX_COMPARED:
         return exact
@@ -61,6 +64,19 @@ def _duplicate_pairs(dataset: Dataset) -> Array:
     return np.concatenate([exact, first[near]])
 
 
+def _alike_by_chance(dataset: Dataset, copies: Array) -> bool:
+    """Whether the columns have so few values that different rows must often agree in all."""
+    rows = dataset.bags.values[:: -(-dataset.bags.n_instances // _SAMPLE_ROWS)]
+    expected, found = float(len(dataset)) ** 2, (copies * (copies - 1.0)).sum()
+    for column in rows.T:
+        counts = np.unique(column, return_counts=True)[1]
+        expected *= (counts * (counts - 1)).sum() / max(len(rows) * (len(rows) - 1), 1)
+        # Columns depend on each other, so chance gives many more pairs than their product.
+        if expected < found / 20:
+            return False
+    return True
+
+
 def _near_pairs(dataset: Dataset, bags: Array, means: Array) -> Array:
     centre, spread = means.mean(axis=0, dtype=float), means.std(axis=0, dtype=float)
     points = ((means - centre) / np.where(spread > 0, spread, 1)).astype(np.float32)
@@ -71,6 +87,9 @@ def _near_pairs(dataset: Dataset, bags: Array, means: Array) -> Array:
     # In few dimensions close pairs arise by chance; this keeps that to one data set in a hundred.
     near = min(_NEAR, (0.01 / len(pairs)) ** (1 / max(np.count_nonzero(spread), 1)))
     close = squares.ravel() < near**2 * reach
+    # The search rounds small distances to zero, so these are measured again.
+    gaps = points[pairs[close, 0]] - points[pairs[close, 1]]
+    close[close] = np.square(gaps).sum(axis=1) < near**2 * reach[close]
     photos = _photos(dataset, bags)
     if photos:
         from bagstudio.model.repeat_shots import same_object

@@ -170,6 +170,8 @@ class Model:
 
     def _readable(self, dataset: Dataset) -> Dataset:
         """A small batch may have been read without a feature, such as one that never varies."""
+        if not isinstance(dataset, Dataset):
+            raise InputError("Give a dataset, or else a path to bagstudio.predict(model, path).")
         self._check_recipe(dataset)
         read = {column.name for column in dataset.columns}
         aside = [c for c in self.columns if c.name in dataset.extras and c.name not in read]

@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 TITLES = {
+    "share_error": "Share error",
     "auc": "AUC",
     "accuracy": "Accuracy",
     "balanced_accuracy": "Balanced accuracy",
     "average_precision": "Average precision",
-    "share_error": "Share error",
     "hit_rate": "Hit rate",
     "dice": "Dice",
 }

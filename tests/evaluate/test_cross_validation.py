@@ -202,3 +202,13 @@ def test_kinds_of_label_are_compared_against_their_number(data):
     assert study.points[-1].count == 72
     assert study.points[-1].instance_auc > 0.8
     assert [chart.title for chart in study.charts()] == ["Bags", "Instances"]
+
+
+def test_rows_that_agree_by_chance_are_no_copies(tmp_path):
+    rng = np.random.default_rng(0)
+    y, other = rng.integers(2, size=(2, 100))
+    rows = [["label", "a", "b"], *zip(y, y ^ (rng.random(100) < 0.1), other, strict=True)]
+    path = write_rows(tmp_path / "t.csv", rows)
+    evaluation = bagstudio.cross_validate(path, method="supervised")
+    assert evaluation.split == "5 folds split by bag"
+    assert evaluation.get("bag", "accuracy").value > 0.8

@@ -233,3 +233,16 @@ def test_classes_in_a_labels_file_are_not_taken_for_row_numbers(table, tmp_path)
     labels = write(tmp_path / "l.csv", [["bag", "label"], *([f"z{n}", n % 2] for n in range(8))])
     with pytest.raises(InputError, match="names a bag"):
         read(table(bag=None, label=None), labels=labels)
+
+
+def test_an_order_without_bags_links_each_row_to_the_next(tmp_path):
+    path = write(tmp_path / "t.csv", "t,site,x\n3,a,.1\n1,a,.2\n2,b,.3\n4,b,.4\n")
+    assert read(path, order="t").bags.links.tolist() == [[1, 2], [0, 2], [0, 3]]
+    assert read(path, order="t").bags.groups.tolist() == [2, 0, 1, 3]
+    assert read(path, order="t", group="site").bags.links.tolist() == [[0, 1], [2, 3]]
+
+
+def test_a_stray_blank_between_two_bags_is_named(table):
+    assert len(read(table(bag=[*BAGS[:4], "", *BAGS[5:]]))) == 20
+    with pytest.raises(InputError, match=r"row 5.*names no bag"):
+        read(table(bag=[*BAGS[:3], "", *BAGS[4:]]))
