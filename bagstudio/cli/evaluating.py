@@ -61,11 +61,13 @@ def evaluate(
         request = Request(scenario, assumption, method, shared.parse_params(params), seed)
         opened = prepared(open_data(data, options), request)
         dataset = opened.dataset
+        tell(dataset.notes)
         evaluation = cross_validate(dataset, opened.settings, folds, repeats, set_size)
     else:
         dataset = read_for(saved, data, **options)
+        tell(dataset.notes)
         evaluation = score_model(saved, dataset)
-    tell([*dataset.notes, *conflict_notes(dataset, str(evaluation.settings.assumption))])
+    tell(conflict_notes(dataset, str(evaluation.settings.assumption)))
     result = evaluation.summary()
     chosen = "{scenario}, {assumption}, {method}".format(**result)
     chosen += f", background '{result['background']}'" if result["background"] else ""

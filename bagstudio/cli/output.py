@@ -34,11 +34,12 @@ class ProgressLine:
     def __init__(self) -> None:
         self._terminal = sys.stderr.isatty()
         self._next = time.monotonic() + _QUIET_SECONDS
-        self._last = ""
+        self._announced: set[str] = set()
 
     def __call__(self, progress: Progress) -> None:
         if not progress.total:
-            if progress.stage != self._last:
+            if progress.stage not in self._announced:
+                self._announced.add(progress.stage)
                 tell([progress.stage])
         elif time.monotonic() >= self._next:
             self._next = time.monotonic() + (0.1 if self._terminal else _LOG_SECONDS)
@@ -46,7 +47,6 @@ class ProgressLine:
             print(text, end="\x1b[K\r" if self._terminal else "\n", file=sys.stderr, flush=True)
         if self._terminal and progress.total and progress.done >= progress.total - 1:
             print("\x1b[K", end="", file=sys.stderr, flush=True)
-        self._last = progress.stage
 
 
 def _printable(text: str) -> str:

@@ -1,9 +1,8 @@
 """The options that read data: the same in the window, on the command line and in Python."""
 
-import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
-from typing import Any
+from typing import Any, get_args
 
 from bagstudio.core.errors import InputError
 from bagstudio.core.image_options import ImageOptions, option
@@ -55,17 +54,18 @@ class DataOptions(ImageOptions):
     @classmethod
     def of(cls, keywords: Mapping[str, Any]) -> "DataOptions":
         """Build from Python keywords or JSON, where one name may stand for a list of them."""
-        defaults = {field.name: field.default for field in fields(cls)}
+        kinds = {field.name: field.type for field in fields(cls)}
         plain: dict[str, Any] = {}
         for name, value in keywords.items():
-            if name not in defaults:
-                raise InputError(f"'{name}' is not a data option. Use: {', '.join(defaults)}.")
-            if isinstance(value, os.PathLike):
-                value = os.fspath(value)
-            if isinstance(value, list | tuple):
-                plain[name] = tuple(value)
-            elif value is not None:
-                plain[name] = (value,) if defaults[name] == () else value
+            if name not in kinds:
+                raise InputError(f"'{name}' is not a data option. Use: {', '.join(kinds)}.")
+            if value is None:
+                continue
+            if kinds[name] == tuple[str, ...]:
+                several = isinstance(value, Iterable) and not isinstance(value, str)
+                plain[name] = tuple(map(str, value if several else [value]))
+            else:
+                plain[name] = _typed(name, kinds[name], value)
         return cls(**plain)
 
     def given(self) -> dict[str, Any]:
@@ -77,3 +77,14 @@ class DataOptions(ImageOptions):
         """The options that still hold for another input."""
         local = {field.name for field in fields(self) if field.metadata["per_input"]}
         return self.of({name: value for name, value in self.given().items() if name not in local})
+
+
+def _typed(name: str, kind: Any, value: Any) -> Any:
+    """A path, or a class such as 0 or False, is given as text; a number as a number."""
+    allowed = get_args(kind)
+    if type(value) in allowed:
+        return value
+    try:
+        return str(value) if str in allowed else allowed[0](value)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} takes a number, not '{value}'.") from error

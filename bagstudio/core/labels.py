@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -43,7 +44,7 @@ class Labels:
     @classmethod
     def of(cls, y: "Labels | Iterable[Any]", offsets: Array) -> "Labels":
         """Take a ``Labels`` as it is, or build one from a label per bag."""
-        labels = y if isinstance(y, Labels) else cls.build(offsets, list(y))
+        labels = y if isinstance(y, Labels) else cls.build(offsets, _plain(y))
         if not np.array_equal(labels.offsets, offsets):
             raise LabelError("The labels belong to other bags: their sizes differ.")
         return labels
@@ -178,6 +179,19 @@ class Labels:
         values[:, moved[:-1][kept]] = self.values[:, kept]
         instances = moved[self.instances]
         return replace(self, classes=np.array(names), values=values, instances=instances)
+
+
+def _plain(y: Iterable[Any]) -> list[Any]:
+    """Fractions are the share of class 1, and rows that add up to 1 the shares of 0, 1, 2..."""
+    labels = [row.item() if isinstance(row, np.ndarray) and row.size == 1 else row for row in y]
+    if all(isinstance(row, np.ndarray) and row.dtype.kind == "f" for row in labels):
+        return [dict(enumerate(row)) if abs(row.sum() - 1) <= 0.02 else row for row in labels]
+    numbers = all(isinstance(label, Real) for label in labels)
+    if not numbers or not any(label % 1 > 0 for label in labels):
+        return labels
+    if any(label < 0 or label > 1 for label in labels):
+        raise LabelError("The labels are measurements. Give classes, or fractions from 0 to 1.")
+    return [{0: 1 - share, 1: share} if share == share else None for share in labels]
 
 
 def _parse(label: Any) -> tuple[Kind, dict[Any, float]]:

@@ -48,7 +48,8 @@ EXPORTS = {
 
 def export_ids(names: Sequence[str]) -> list[str]:
     """Ids from what the user typed, where one name may list several with commas."""
-    ids = [part.strip().lower() for name in names for part in name.split(",") if part.strip()]
+    typed = names if isinstance(names, str) else ",".join(names)
+    ids = typed.lower().replace(",", " ").split()
     if unknown := [name for name in ids if name not in EXPORTS]:
         raise InputError(f"There is no export '{unknown[0]}'. Use: {', '.join(EXPORTS)}.")
     return list(dict.fromkeys(ids))

@@ -32,12 +32,18 @@ def recommend(labels: Labels, bags: Bags, background: str | None) -> Recommendat
     """The scenario that makes the most of the labels at hand."""
     painted = bool((labels.instances >= 0).any())
     regions = bags.boxes is not None and bags.frames is not None and _share_images(bags.frames)
+    # A few painted instances agree with anything, so only fully painted bags tell how sets form.
+    complete = painted and (labels.instances[labels.labelled[bags.bag_of]] >= 0).all()
     if labels.has(Kind.PROPORTIONS):
         scenario, reason = "MI-SI", "Bags have proportions, from which instances can be learned."
     elif labels.has(Kind.SET):
         scenario, reason = "MI-SI", "Bags list the classes in them, so those can be located."
     elif bags.n_instances == len(bags):
         scenario, reason = "SI-SI", "Every bag is a single instance."
+    elif complete and all_different(labels) and (bags.sizes[labels.labelled] > 2).sum() > 2:
+        scenario, reason = "SI-MI", "No bag holds a class twice, which settles doubtful instances."
+    elif complete and labels.has(Kind.CLASS) and not check_labels(labels, "all-same", None):
+        scenario, reason = "SI-MI", "Each bag is all one class, so its instances can vote."
     elif not labels.has(Kind.CLASS) and painted:
         scenario, reason = "SI-SI", "Instances are labelled, and bags are not."
     elif painted:

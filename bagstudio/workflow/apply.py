@@ -13,6 +13,7 @@ from bagstudio.evaluate.crossval import labels_are_foreign, score_model
 from bagstudio.export.registry import export
 from bagstudio.export.results import Results
 from bagstudio.formats.spelling import listed
+from bagstudio.formats.table import TableError
 from bagstudio.model import Model
 from bagstudio.workflow.open import Source, open_data, with_features
 
@@ -24,23 +25,31 @@ def read_for(model: Model, source: Source, **options: Any) -> Dataset:
 
 def open_for(model: Model, source: Source, options: dict[str, Any]) -> Dataset:
     """The same as ``read_for``, before any image is encoded."""
-    notes = []
     try:
         dataset = open_data(source, options, model.recipe, model.columns).dataset
     except NoBagsError:
         if options.get("bag") or str(model.settings.scenario).endswith("MI"):
             raise
-        loose = options | {"bag": "none"}
-        dataset = open_data(source, loose, model.recipe, model.columns).dataset
-        notes.append(f"There is no column {listed(model.recipe.bag)}, so each row is a bag of one.")
+        note = f"There is no column {listed(model.recipe.bag)}, so each row is a bag of one."
+        return _noted(open_for(model, source, options | {"bag": "none"}), note)
+    except TableError as error:
+        if options.get("label") or error.problems[0].column != model.recipe.label:
+            raise
+        note = f"The labels were left out, as a prediction needs none. {error}"
+        return _noted(open_for(model, source, options | {"label": "none"}), note)
     if dataset.recipe.label == "folder" and labels_are_foreign(model, dataset):
         # These folders only sort the new images; their names are no classes.
         dataset = replace(dataset, labels=Labels.build(dataset.bags.offsets), background=None)
     bags = dataset.bags
     alone = bags.links is None and not bags.ordered and bags.boxes is None
     if alone and model.learner.fitted_info.uses_neighbours:
-        notes.append("The model uses neighbours, and this data has none. Give --order or --links.")
-    return replace(dataset, notes=(*dataset.notes, *notes))
+        note = "The model uses neighbours, and this data has none. Give --order or --links."
+        return _noted(dataset, note)
+    return dataset
+
+
+def _noted(dataset: Dataset, note: str) -> Dataset:
+    return replace(dataset, notes=(*dataset.notes, note))
 
 
 def predict(model: Model, data: Source | Dataset, **options: Any) -> Prediction:

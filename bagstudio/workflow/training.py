@@ -1,15 +1,18 @@
 """Training, scoring and comparing, from what the user asked for."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
+from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Dataset
+from bagstudio.core.errors import InputError
 from bagstudio.core.settings import Settings
 from bagstudio.evaluate import compare as comparing
 from bagstudio.evaluate import crossval
 from bagstudio.evaluate.evaluation import Evaluation
 from bagstudio.evaluate.splitting import Protocol
+from bagstudio.formats.classes import with_background
 from bagstudio.learn.registry import learner_class
 from bagstudio.model.model import Model, require_labels, settings_for
 from bagstudio.workflow.open import Opened, Source, open_data, with_features
@@ -55,12 +58,13 @@ def train(
     params: Mapping[str, Any] | None = None,
     seed: int | None = None,
     folds: int = 0,
+    **options: Any,
 ) -> Model:
     """Train a model. The scenario and assumption default to what the labels suggest.
 
-    With ``folds``, the model also carries its held-out score.
+    With ``folds``, the model also carries its held-out score. ``options`` read a path.
     """
-    opened = _prepared(data, Request(scenario, assumption, method, params, seed))
+    opened = _prepared(data, Request(scenario, assumption, method, params, seed), options)
     model = Model.fit(opened.dataset, opened.settings).with_thresholds(opened.thresholds)
     if not folds:
         return model
@@ -73,7 +77,8 @@ def cross_validate(
     data: Source | Dataset, *, folds: int = 5, repeats: int = 1, set_size: int = 5, **choices: Any
 ) -> Evaluation:
     """Score on held-out groups. ``choices`` are those of ``train``."""
-    opened = _prepared(data, Request(**choices))
+    asked = {field.name: choices.pop(field.name, None) for field in fields(Request)}
+    opened = _prepared(data, Request(**asked), choices)
     return crossval.cross_validate(opened.dataset, opened.settings, folds, repeats, set_size)
 
 
@@ -84,9 +89,11 @@ def compare(
     *,
     folds: int = 5,
     seed: int | None = None,
+    **options: Any,
 ) -> comparing.Comparison:
     """Score several methods on the same folds; by default all that suit the labels."""
-    opened = _prepared(data, Request(seed=seed))
+    opened = _prepared(data, Request(seed=seed), options)
+    scenarios, methods = ([n] if isinstance(n, str) else n for n in (scenarios, methods))
     return compare_opened(opened, scenarios, methods, Protocol(folds=folds))
 
 
@@ -105,5 +112,14 @@ def prepared(opened: Opened, request: Request) -> Opened:
     return replace(opened, dataset=with_features(opened.dataset), settings=settings)
 
 
-def _prepared(data: Source | Dataset, request: Request) -> Opened:
-    return prepared(Opened(data) if isinstance(data, Dataset) else open_data(data, {}), request)
+def _prepared(data: Source | Dataset, request: Request, options: Mapping[str, Any]) -> Opened:
+    if not isinstance(data, Dataset):
+        return prepared(open_data(data, options), request)
+    if others := sorted(options.keys() - {"background"}):
+        raise InputError(
+            f"'{others[0]}' does not apply to data that has been read. Give data options to "
+            "bagstudio.read, and a method's parameters in params."
+        )
+    if options.get("background") is not None:
+        data = with_background(data, DataOptions.of(options))
+    return prepared(Opened(data), request)

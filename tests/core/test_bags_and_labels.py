@@ -129,3 +129,11 @@ def test_silenced_work_can_still_be_cancelled():
         with watch():
             report("inner")
     assert [progress.stage for progress in heard] == ["outer"]
+
+
+@pytest.mark.parametrize(
+    "y", [[0.25, 1], np.array([[0.25], [1]]), np.array([[0.75, 0.25], [0, 1]])]
+)
+def test_fractions_are_proportions_and_no_classes(y):
+    labels = Labels.of(y, np.array([0, 4, 8]))
+    assert (labels.classes.tolist(), labels.bag_label(0)) == ([0, 1], {0: 0.75, 1: 0.25})

@@ -60,3 +60,16 @@ def test_a_painted_defect_in_a_good_bag_is_a_conflict_only_where_it_is_forbidden
         for assumption in ("at-least-one", "all-same", "fraction")
     }
     assert found == {"at-least-one": [0], "all-same": [0, 1], "fraction": []}
+
+
+def test_only_fully_painted_bags_suggest_how_sets_are_formed():
+    def advised(classes, painted):
+        offsets = np.arange(0, 10, 3)
+        labels = Labels.build(offsets, classes, [name.strip() or None for name in painted])
+        advice = recommend(labels, Bags(np.zeros((9, 1), "f"), offsets), "a")
+        return advice.scenario, advice.assumption
+
+    assert advised([*"aba"], "aaabbbaaa") == ("SI-MI", "all-same")
+    assert advised([*"aba"], "aa b  aaa") == ("MI-SI", "at-least-one")
+    assert advised(None, "abccabbca") == ("SI-MI", "each-once")
+    assert advised(None, "ab ca bca") == ("SI-SI", "independent")

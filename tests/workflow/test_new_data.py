@@ -103,3 +103,26 @@ def test_a_users_table_is_overwritten_by_neither_a_model_nor_predictions(tmp_pat
     with pytest.raises(WriteError, match="your own files"):
         bagstudio.save_predictions(bagstudio.train(data, method="joint"), data, tmp_path)
     assert own.read_bytes() == before
+
+
+def test_labels_that_make_no_sense_do_not_stop_a_prediction(tmp_path):
+    model = bagstudio.train(witness_data(tmp_path), method="joint")
+    new = write_rows(tmp_path / "new.csv", changed(witness_rows(), 1, lambda row: row[2]))
+    dataset = bagstudio.read_for(model, new)
+    assert "left out" in dataset.notes[-1]
+    assert model.predict(dataset).bag_predictions == ["good", "bad"] * 15
+
+
+def test_python_takes_options_in_its_own_types(tmp_path):
+    path = write_rows(tmp_path / "t.csv", witness_rows(classes=(2, 1)))
+    model = bagstudio.train(path, method="joint", background=2, ignore={"d"}, missing=-999)
+    assert (model.background, len(model.columns)) == ("2", 3)
+    assert bagstudio.train(bagstudio.read(path), method="joint", background=2).background == "2"
+
+
+def test_proportions_come_back_from_arff(tmp_path):
+    rows = changed(witness_rows(), 1, lambda row: "a: 25%;b: 75%" if row[1] == "bad" else "")
+    path = write_rows(tmp_path / "t.csv", rows)
+    assert main(["convert", str(path), "-o", str(tmp_path / "t.arff")]) == 0
+    labels = bagstudio.read(tmp_path / "t.arff").labels
+    assert [labels.bag_label(0), labels.bag_label(1)] == [None, {"a": 0.25, "b": 0.75}]
