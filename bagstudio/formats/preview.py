@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from bagstudio.core.data_options import DataOptions
-from bagstudio.core.dataset import Dataset
+from bagstudio.core.dataset import Column, Dataset
 from bagstudio.core.errors import BagstudioError
 from bagstudio.core.labels import Kind
 from bagstudio.formats import folders, reading
@@ -76,10 +76,15 @@ class Preview:
     fixes: tuple[Fix, ...] = ()
 
 
-def preview(path: Path, options: DataOptions, onto: Dataset | None = None) -> Preview:
+def preview(
+    path: Path,
+    options: DataOptions,
+    onto: Dataset | None = None,
+    like: tuple[Column, ...] | None = None,
+) -> Preview:
     """Read all of the input as ``read`` does, so that the counts and the problems are complete.
 
-    With ``onto``, the input is a labels file for that dataset.
+    With ``onto``, the input is a labels file for that dataset. ``like`` is as for ``read``.
     """
     result = Preview(recipe=options)
     table = None
@@ -89,19 +94,21 @@ def preview(path: Path, options: DataOptions, onto: Dataset | None = None) -> Pr
             dataset, result.labels = join_labels(replace(onto, notes=()), path, options)
             _show_bags(result, dataset)
         elif result.of_images or folders.is_lazy(path, options):
-            dataset = reading.read(path, options)
+            dataset = reading.read(path, options, like=like)
             if dataset.recipe.labels is not None:
                 result.labels = join_labels(dataset, Path(dataset.recipe.labels), options)[1]
             _show_bags(result, dataset)
         else:
             options = folders.with_own_labels(path, options)
             result.layout_options = _LAYOUT_OPTIONS.get(format_of(path) or "delimited", ())
-            table = reading.table_of(path, options)
+            table = reading.table_of(path, options, like)
             result.sheets = table.sheets
             result.recipe = DataOptions.of(table.written.given() | options.given())
-            roles = reading.roles_of(table, options)
+            # Shown if the roles cannot be settled, so that the user can settle them.
+            result.roles = _roles(table, options)
+            roles = reading.roles_of(table, options, like)
             result.roles = _roles(table, roles)
-            dataset, result.labels = build(table, roles, options)
+            dataset, result.labels = build(table, roles, options, like)
             result.roles = _roles(table, dataset.recipe)
             result.roles |= {c.name: c.kind for c in dataset.columns if c.kind != "number"}
         result.recipe, result.counts, result.notes = dataset.recipe, _counts(dataset), dataset.notes

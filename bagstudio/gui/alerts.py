@@ -1,10 +1,12 @@
 """Watches the session for what stands in the user's way, and offers the way out in a banner."""
 
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QObject
 
-from bagstudio.gui.editing import Editing
+from bagstudio.core.labels import Kind
+from bagstudio.gui.editing import WHICH_BACKGROUND, Editing
 from bagstudio.gui.filing import Filing
 from bagstudio.gui.messages import present
 from bagstudio.gui.opening import Opening
@@ -12,6 +14,9 @@ from bagstudio.gui.panels.banners import Actions, Banners
 from bagstudio.gui.text import count
 from bagstudio.project import edits
 from bagstudio.project.links import FileReport, check_files, linked_files
+
+_MOST_BUTTONS = 3
+_LONGEST_NAME = 16
 
 
 class Alerts(QObject):
@@ -28,6 +33,8 @@ class Alerts(QObject):
         session.project_changed.connect(self._start_over)
         session.dataset_changed.connect(self._check_files)
         session.labels_changed.connect(self._show_read_only)
+        session.labels_changed.connect(self._ask_background)
+        session.settings_changed.connect(self._ask_background)
         session.encoding.changed.connect(self._on_change)
         session.training.changed.connect(self._on_change)
 
@@ -39,6 +46,27 @@ class Alerts(QObject):
         project = self.session.project
         reason = (project.read_only_reason if project else "") or ""
         self.banners.tell("read-only", reason, {"Save a copy…": self.filing.pick_place})
+
+    def _ask_background(self) -> None:
+        session, data = self.session, self.session.dataset
+        # Without one, tagged images would be classified whole, and no region found.
+        undecided = (
+            data is not None
+            and bool(data.images and data.bags.n_instances > len(data) and len(data.classes) > 1)
+            and session.background is None
+            and session.settings.scenario is None
+            and session.resolved_settings().scenario == "MI-MI"
+            and not data.labels.has(Kind.SET)
+        )
+        names = session.classes
+        actions: dict[str, Callable[[], object]] = {"Choose…": self.editing.ask_background}
+        if len(names) <= _MOST_BUTTONS and all(len(name) <= _LONGEST_NAME for name in names):
+            actions = {
+                f"“{name}”": partial(session.apply, edits.SetBackground(name)) for name in names
+            }
+        actions["None is"] = self.editing.do_without_background
+        asking = (session.lacks_background or undecided) and not session.training.applied
+        self.banners.tell("background", WHICH_BACKGROUND * asking, actions, closable=False)
 
     def _check_files(self) -> None:
         self._take_report(FileReport())

@@ -46,7 +46,6 @@ def report(details: str, window: QWidget) -> None:
         window,
         "bagstudio met an error that it did not expect. Your labels are saved. If it happens "
         f"again, please report it with the details, which are also in {log_path()}.",
-        QMessageBox.Icon.Critical,
     )
     box.setObjectName(NAME)
     box.setDetailedText(details)

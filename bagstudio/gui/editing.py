@@ -1,5 +1,6 @@
 """What the number keys and the Bags menu do to the selection."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -7,11 +8,14 @@ from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
 from bagstudio.core.dataset import Dataset
+from bagstudio.core.settings import Settings
 from bagstudio.gui.messages import ask_text, present
 from bagstudio.gui.selection import NOTHING
 from bagstudio.gui.session import Session
 from bagstudio.gui.text import count
 from bagstudio.project import edits
+
+WHICH_BACKGROUND = "Which class is the normal one, in which there is nothing to find?"
 
 
 class Editing(QObject):
@@ -98,14 +102,19 @@ class Editing(QObject):
 
     def train(self) -> None:
         """First ask for the background, if one is needed and the names leave it open."""
-        session = self.session
-
-        def go_on(name: str) -> None:
-            if session.apply(edits.SetBackground(name)):
-                session.training.train()
-
-        if session.lacks_background:
-            question = "Which class are the others found in? Think of good, normal or healthy."
-            ask_text(self.window, "Choose the background", question, go_on, choices=session.classes)
+        if self.session.lacks_background:
+            self.ask_background(self.session.training.train)
         else:
-            session.training.train()
+            self.session.training.train()
+
+    def ask_background(self, then: Callable[[], object] | None = None) -> None:
+        def take(name: str) -> None:
+            if self.session.apply(edits.SetBackground(name)) and then is not None:
+                then()
+
+        classes = self.session.classes
+        ask_text(self.window, "Choose the background", WHICH_BACKGROUND, take, choices=classes)
+
+    def do_without_background(self) -> None:
+        """Classes on an equal footing can only be told apart bag by bag."""
+        self.session.set_settings(Settings(scenario="MI-MI"))

@@ -24,6 +24,7 @@ class Guidance(QObject):
         self._doubts: dict[int, str] = {}
         session.dataset_changed.connect(self._forget)
         session.current_bag_changed.connect(self._tell_doubt)
+        session.evaluation_changed.connect(self._follow_score)
         session.filter_changed.connect(self._tell_doubt)
 
     @property
@@ -67,11 +68,31 @@ class Guidance(QObject):
 
     def review(self) -> None:
         session = self.session
-        if session.dataset is None or session.evaluation is None:
-            return
-        doubts = review(session.dataset, session.evaluation.prediction)
+        if session.evaluation_stale:
+            session.notice.emit("The review opens once the score has seen your last labels.")
+            session.training.when_up_to_date(self._list_doubts, scored=True)
+        else:
+            self._list_doubts()
+
+    def _find_doubts(self) -> None:
+        data, evaluation = self.session.dataset, self.session.evaluation
+        doubts = review(data, evaluation.prediction) if data and evaluation else []
         self._doubts = {doubt.bag: doubt.message for doubt in doubts}
-        if doubts:
+
+    def _follow_score(self) -> None:
+        """The list stays as it is under the user's hands, but what it says must remain true."""
+        if self._reviewing():
+            self._find_doubts()
+            self._tell_doubt()
+
+    def _reviewing(self) -> bool:
+        chosen = self.session.bag_filter
+        return chosen is not None and chosen.title == REVIEW
+
+    def _list_doubts(self) -> None:
+        session = self.session
+        self._find_doubts()
+        if self._doubts:
             session.set_bag_filter(REVIEW, list(self._doubts))
         else:
             session.notice.emit("The held-out predictions agree with every label.")
@@ -84,6 +105,4 @@ class Guidance(QObject):
         self._summaries = summaries
 
     def _tell_doubt(self) -> None:
-        chosen = self.session.bag_filter
-        reviewing = chosen is not None and chosen.title == REVIEW
-        self.doubted.emit(self._doubts.get(self.session.current_bag, "") if reviewing else "")
+        self.doubted.emit(self._doubts.get(self.session.current_bag, "") * self._reviewing())

@@ -7,7 +7,6 @@ from PySide6.QtGui import QAction, QImage, QKeySequence, QTextDocument
 from PySide6.QtWidgets import (
     QDialog,
     QHBoxLayout,
-    QMessageBox,
     QTextBrowser,
     QTreeWidget,
     QTreeWidgetItem,
@@ -103,4 +102,4 @@ def show_about(window: QWidget) -> None:
         "groups and sets.\n\n"
         f"New projects and the log: {home_folder()}\nFeatures and weights: {cache_folder()}"
     )
-    present(message_box(window, text, QMessageBox.Icon.NoIcon))
+    present(message_box(window, text))

@@ -14,6 +14,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from bagstudio.gui.remedies import in_window_words
+from bagstudio.gui.text import caption
+
 
 def present(dialog: QDialog) -> None:
     """Open a dialog over its window, and delete it once it closes."""
@@ -21,8 +24,8 @@ def present(dialog: QDialog) -> None:
     dialog.open()
 
 
-def message_box(parent: QWidget | None, text: str, icon: QMessageBox.Icon) -> QMessageBox:
-    box = QMessageBox(icon, "bagstudio", text, parent=parent)
+def message_box(parent: QWidget | None, text: str) -> QMessageBox:
+    box = QMessageBox(QMessageBox.Icon.NoIcon, "bagstudio", text, parent=parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
     box.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
     return box
@@ -30,9 +33,10 @@ def message_box(parent: QWidget | None, text: str, icon: QMessageBox.Icon) -> QM
 
 def show_error(parent: QWidget | None, message: str) -> None:
     """Say what went wrong, unless that very message is still on screen."""
+    message = in_window_words(message)
     shown = parent.findChildren(QMessageBox) if parent else []
     if not any(box.isVisible() and box.text() == message for box in shown):
-        present(message_box(parent, message, QMessageBox.Icon.Warning))
+        present(message_box(parent, message))
 
 
 def ask(parent: QWidget | None, question: str, yes_text: str, on_yes: Callable[[], object]) -> None:
@@ -42,9 +46,9 @@ def ask(parent: QWidget | None, question: str, yes_text: str, on_yes: Callable[[
 
 def choose(parent: QWidget | None, question: str, answers: dict[str, Callable[[], object]]) -> None:
     """Offer a button for each answer, the first as the default, and Cancel."""
-    box = message_box(parent, question, QMessageBox.Icon.Question)
+    box = message_box(parent, question)
     buttons: dict[QPushButton, Callable[[], object]] = {
-        box.addButton(text, QMessageBox.ButtonRole.AcceptRole): action
+        box.addButton(caption(text), QMessageBox.ButtonRole.AcceptRole): action
         for text, action in answers.items()
     }
     box.addButton(QMessageBox.StandardButton.Cancel)

@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from bagstudio.core.data_options import DataOptions
-from bagstudio.core.dataset import Dataset
+from bagstudio.core.dataset import Column, Dataset
 from bagstudio.core.errors import BagstudioError
 from bagstudio.core.progress import Cancelled
 from bagstudio.core.shapes import Shape
@@ -21,6 +22,7 @@ from bagstudio.gui.text import count
 from bagstudio.gui.training import cut_otherwise
 from bagstudio.model.model import Model
 from bagstudio.project import SUFFIX, Project, edits
+from bagstudio.project.features import is_encoded
 from bagstudio.project.recut import image_options
 from bagstudio.workflow.samples import SAMPLES, create_sample_project
 
@@ -48,7 +50,13 @@ class Opening(QObject):
         ask_path(self.window, "Open a folder of images or feature files", self.open, folder=True)
 
     def pick_more(self) -> None:
-        self._pick_data("Add data to this project", self.add)
+        pick = partial(ask_path, self.window, "Add data to this project", self.add)
+        answers: dict[str, Callable[[], object]] = {
+            "A folder…": partial(pick, folder=True),
+            "A file…": pick,
+            "A sheet of labels…": self.pick_labels,
+        }
+        choose(self.window, "What would you like to add to this project?", answers)
 
     def pick_labels(self) -> None:
         kinds = f"Tables ({' '.join('*' + suffix for suffix in SHEETS)});;All files (*)"
@@ -156,8 +164,14 @@ class Opening(QObject):
                     "notes", " ".join([f"Added {count(len(more), 'bag')}.", *more.notes])
                 )
 
-        recipe = dataset.recipe.portable()
-        self._read(documents.read_data, source, recipe, dataset.columns, on_done=append)
+        def read(source: Path, options: DataOptions) -> None:
+            self._read(documents.read_data, source, options, dataset.columns, on_done=append)
+
+        if is_encoded(dataset) and source.suffix.lower() in SHEETS:
+            # A table can give a project of images nothing but labels.
+            self.import_labels(source)
+        else:
+            self._import(source, read, dataset.recipe.portable(), like=dataset.columns)
 
     def import_labels(self, path: Path) -> None:
         session, structure = self.session, self.session.structure
@@ -184,7 +198,7 @@ class Opening(QObject):
 
     def apply_to(self, model: Model, source: Path) -> None:
         """Make a project of other data, and show what the model says about it."""
-        path, origin = _new_path(source), self.session.project
+        path, origin, colours = _new_path(source), self.session.project, self.session.colours
 
         def begin(notes: documents.Notes) -> None:
             if self.open_project(path):
@@ -192,7 +206,17 @@ class Opening(QObject):
                 self.session.training.use(model)
                 self.told.emit("notes", " ".join(notes))
 
-        self._read(documents.new_project_for, model, source, path, on_done=begin)
+        def read(source: Path, options: DataOptions | None, **then: object) -> None:
+            job = documents.new_project_for
+            self._read(job, model, source, options, colours, path, on_done=begin, **then)
+
+        def ask_how(message: str) -> None:
+            if _only_images(source):
+                self.session.failed.emit(message)
+            else:
+                self._import(source, read, model.recipe.portable(), like=model.columns)
+
+        read(source, None, on_error=ask_how)
 
     def apply_here(self, model: Model) -> None:
         dataset = self.session.dataset
@@ -230,21 +254,25 @@ class Opening(QObject):
         choose(self.window, f"{title}: is the data a folder, or one file?", {**answers})
 
     def _import(
-        self, source: Path, then: Callable[[Path, DataOptions], object], onto: Dataset | None = None
+        self,
+        source: Path,
+        then: Callable[[Path, DataOptions], object],
+        options: DataOptions | None = None,
+        *,
+        onto: Dataset | None = None,
+        like: tuple[Column, ...] | None = None,
     ) -> None:
         from bagstudio.gui.importing import ImportDialog
 
         if onto is None and _only_images(source):
-            then(source, DataOptions())
+            then(source, options or DataOptions())
             return
-        dialog = ImportDialog(self.session, source, DataOptions(), self.window, onto=onto)
+        dialog = ImportDialog(self.session, source, options, self.window, onto=onto, like=like)
         dialog.accepted.connect(lambda: then(source, dialog.options()))
         present(dialog)
 
-    def _read(
-        self, function: Callable[..., object], *args: object, on_done: Callable[..., object]
-    ) -> None:
-        self.session.run("read", function, *args, key=KEY, title="Reading", on_done=on_done)
+    def _read(self, function: Callable[..., object], *args: object, **then: Any) -> None:
+        self.session.run("read", function, *args, key=KEY, title="Reading", **then)
 
 
 def _only_images(source: Path) -> bool:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -13,7 +14,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from bagstudio.core.arrays import Array
 from bagstudio.core.colours import BACKGROUND, default_colours
 from bagstudio.core.dataset import Dataset
-from bagstudio.core.errors import BagstudioError
+from bagstudio.core.errors import BagstudioError, LabelError
 from bagstudio.core.labels import Kind
 from bagstudio.core.prediction import Prediction, Thresholds
 from bagstudio.core.progress import Cancelled
@@ -70,6 +71,7 @@ class Session(Selection):
         self.painting = False
         self.settings = Settings()
         self.thresholds = Thresholds()
+        self.miss_limit: float | None = None
         self.stamp = ""
         self.labelled: Array = np.empty(0, bool)
         self.encoded: Array = np.empty(0, bool)
@@ -103,6 +105,8 @@ class Session(Selection):
         self.project, self.dataset, self.curve = project, None, []
         self.settings = project.settings if project else Settings()
         self.thresholds = project.thresholds if project else Thresholds()
+        limit = project.view("miss", None) if project else None
+        self.miss_limit = limit if isinstance(limit, float) and 0 <= limit < 1 else None
         self.training.forget()
         self._refresh(opened=True)
         self.training.restore()
@@ -168,6 +172,28 @@ class Session(Selection):
         return ASSUMPTIONS[assumption].needs_background and not data.labels.has(Kind.SET)
 
     def set_thresholds(self, thresholds: Thresholds) -> None:
+        """Another threshold for bags ends the ``miss_limit``."""
+        if thresholds.bag != self.thresholds.bag:
+            self.limit_misses(None)
+        self._take_thresholds(thresholds)
+
+    def limit_misses(self, limit: float | None) -> None:
+        """Keep the bag threshold where at most this part of the held-out positives is missed.
+        Each new model has other probabilities, so it is picked again with each score."""
+        self.miss_limit = limit
+        self.remember("miss", limit)
+        self._keep_miss_limit()
+        self.thresholds_changed.emit()
+
+    def _keep_miss_limit(self) -> None:
+        if self.miss_limit is not None and self.evaluation is not None:
+            from bagstudio.evaluate.curves import OperatingCurve
+
+            with suppress(LabelError):
+                bag = OperatingCurve(self.evaluation.trial, "bag").threshold_for(self.miss_limit)
+                self._take_thresholds(self.thresholds.changed(bag))
+
+    def _take_thresholds(self, thresholds: Thresholds) -> None:
         if self.project is not None and thresholds != self.thresholds:
             self.thresholds = thresholds
             self._store("thresholds", partial(self.project.set_thresholds, thresholds))
@@ -206,6 +232,7 @@ class Session(Selection):
 
     def show_evaluation(self, evaluation: "Evaluation | None", stamp: str | None = None) -> None:
         self.evaluation, self._evaluation_stamp = evaluation, stamp or self.stamp
+        self._keep_miss_limit()
         self.evaluation_changed.emit()
 
     def remember(self, key: str, value: Any) -> None:

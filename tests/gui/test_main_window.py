@@ -143,7 +143,7 @@ def test_labels_go_out_and_come_back_and_data_is_added(window, table_session, ta
     click(window.commands.buttons["Add data"])
     answer(window, "A file…")
     answer_path(window, table_file)
-    settle(session)
+    accept_import(window)
     assert len(session.dataset) == 48
 
 

@@ -18,7 +18,7 @@ from PySide6.QtWidgets import (
 )
 
 from bagstudio.core.data_options import DataOptions
-from bagstudio.core.dataset import Dataset
+from bagstudio.core.dataset import Column, Dataset
 from bagstudio.core.progress import Progress
 from bagstudio.formats.preview import Preview, fixed, preview, with_role
 from bagstudio.formats.spelling import NONE
@@ -36,7 +36,8 @@ _SIDE_WIDTH = 340
 class ImportDialog(QDialog):
     """Once accepted, ``options()`` reads the input as it was shown.
 
-    With ``onto``, the input is a labels file for that dataset.
+    With ``onto``, the input is a labels file for that dataset. With ``like``, it must have these
+    features.
     """
 
     def __init__(
@@ -47,12 +48,14 @@ class ImportDialog(QDialog):
         parent: QWidget | None = None,
         *,
         onto: Dataset | None = None,
+        like: tuple[Column, ...] | None = None,
     ) -> None:
         super().__init__(parent)
         self._session, self._path, self._onto = session, path, onto
         self._options = options or DataOptions()
         if onto is not None:
             self._options = replace(self._options, labels=str(path))
+        self._like, self._first = like, self._options
         self._job: Any = None
         self.preview = Preview()
         self.setWindowTitle(f"Import {path.name}")
@@ -151,9 +154,11 @@ class ImportDialog(QDialog):
             given.pop("label", None)
             if given.get("group") not in self.preview.roles:
                 given.pop("group", None)
-        options = DataOptions.of(given | {option: value})
-        if option == "group" and value in self.preview.roles:
-            options = with_role(options, [value], "group")
+        several = option == "bag" and value is not None
+        options = DataOptions.of(given | {option: (value,) if several else value})
+        own = option in ("bag", "group") or (option == "label" and not self.preview.labels_columns)
+        if own and value in self.preview.roles:
+            options = with_role(options, [value], option)
         self._change(options)
 
     def _role_picked(self) -> None:
@@ -171,7 +176,7 @@ class ImportDialog(QDialog):
         self._change(fixed(self._options, fix))
 
     def _reset(self) -> None:
-        self._change(DataOptions(labels=self._options.labels))
+        self._change(replace(self._first, labels=self._options.labels))
 
     def _change(self, options: DataOptions) -> None:
         self._options = options
@@ -186,6 +191,7 @@ class ImportDialog(QDialog):
             self._path,
             self._options,
             self._onto,
+            self._like,
             title="Reading",
             on_done=self._show,
             on_error=self._show_failure,

@@ -18,6 +18,7 @@ from bagstudio.core.labels import Kind
 from bagstudio.formats.labels_file import LabelsReport
 from bagstudio.formats.preview import Counts, Preview
 from bagstudio.formats.spelling import listed
+from bagstudio.gui.remedies import in_window_words
 from bagstudio.gui.text import caption, count, label, tooltip
 
 _MOST_CLASSES = 8
@@ -32,6 +33,8 @@ def headline(counts: Counts) -> str:
 
 def details(counts: Counts, report: LabelsReport | None) -> str:
     lines = []
+    if counts.bags == counts.instances and counts.features:
+        lines += ["Each row is a bag of its own. If rows belong together, choose Bags above.", ""]
     if counts.labelled:
         lines.append(
             f"{counts.labelled:,} of {count(counts.bags, 'bag')} have {_KINDS[counts.kind]}:"
@@ -105,7 +108,7 @@ class Findings(QWidget):
             # The buttons stand in for a remedy that names flags of the command line.
             remedy = "Correct the file, or choose a way out." if preview.fixes else preview.remedy
             message = f"{count(preview.problem_count, 'problem')}. {remedy}"
-        self.message.setText(message)
+        self.message.setText(in_window_words(message))
         self.message.setVisible(bool(message))
         self.problems.clear()
         for problem in preview.problems:
@@ -124,7 +127,7 @@ class Findings(QWidget):
                 button.setText(
                     caption(self.fontMetrics().elidedText(title, Qt.TextElideMode.ElideMiddle, 260))
                 )
-        self.notes.setPlainText("\n".join(preview.notes))
+        self.notes.setPlainText(in_window_words("\n".join(preview.notes)))
         self.notes.setVisible(bool(preview.notes))
 
     def _point(self, item: QTreeWidgetItem | None) -> None:

@@ -5,10 +5,11 @@ from PySide6.QtWidgets import QFormLayout, QGridLayout, QWidget
 
 from bagstudio.core.data_options import DataOptions
 from bagstudio.formats.preview import Preview
-from bagstudio.formats.spelling import named
+from bagstudio.formats.spelling import NONE, named
 from bagstudio.gui.importing.fields import Choice, FileField, NumberField
 from bagstudio.gui.text import label
 
+_MOST_COLUMNS = 200
 _SEPARATORS = {",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Bar", " ": "Space"}
 _MARKS = {".": "Point", ",": "Comma"}
 _HEADER_ROWS = {0: "None", **{row: f"Row {row}" for row in range(1, 51)}}
@@ -82,6 +83,8 @@ class LabelsForm(QWidget):
     def __init__(self, *, labels_only: bool) -> None:
         super().__init__()
         self._labels_only = labels_only
+        self.bag = Choice("bag", "Bags", {NONE: "One for each row"})
+        self.bag.setToolTip("The column that says which rows belong together, such as a molecule.")
         self.file = FileField("labels", "Labels file")
         self.column = Choice("label", "Label column")
         self.kind = Choice("label_kind", "Labels are", _KINDS)
@@ -101,7 +104,8 @@ class LabelsForm(QWidget):
         self._form.setContentsMargins(0, 0, 0, 0)
         self._form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
         fields = (self.file, self.column, self.kind, self.cutoff, self.background, self.group)
-        for field in (*fields, self.links, self.images, self.masks, self.shapes, self.shapes_as):
+        extras = (self.links, self.images, self.masks, self.shapes, self.shapes_as)
+        for field in (self.bag, *fields, *extras):
             self._form.addRow(field.title, field)
             field.chosen.connect(self.chosen)
 
@@ -112,7 +116,15 @@ class LabelsForm(QWidget):
         listed = {name: name for name in columns}
         used = ", ".join(preview.labels.label) if preview.labels else None
         self.file.show_value(options.labels, recipe.labels)
-        self.column.show_value(options.label, used or None, listed)
+        offered = {name: name for name in list(preview.roles)[:_MOST_COLUMNS]}
+        self.bag.show_value(", ".join(options.bag) or None, ", ".join(recipe.bag) or NONE, offered)
+        self._form.setRowVisible(self.bag, bool(offered))
+        if listed or not offered:
+            self.column.show_value(options.label, used or None, listed)
+        else:
+            # A label usually stands first or last.
+            offered |= {name: name for name in list(preview.roles)[-_MOST_COLUMNS:]}
+            self.column.show_value(options.label, recipe.label or NONE, {NONE: "None"} | offered)
         self.kind.show_value(options.label_kind, None)
         self.cutoff.show_value(options.cutoff)
         classes = {name: name for name in (counts.classes if counts else ())}
@@ -120,7 +132,7 @@ class LabelsForm(QWidget):
         own = [
             name for name, role in preview.roles.items() if role in ("group", "ignore", "category")
         ]
-        groups = listed | {name: name for name in own[:200]}
+        groups = listed | {name: name for name in own[:_MOST_COLUMNS]}
         self.group.show_value(
             options.group, (counts.group_source or "none") if counts else None, groups
         )
@@ -134,7 +146,7 @@ class LabelsForm(QWidget):
         self._form.setRowVisible(self.shapes_as, named(recipe.shapes) is not None)
         roles = set(preview.roles.values())
         self._form.setRowVisible(self.file, not self._labels_only)
-        self._form.setRowVisible(self.column, bool(listed))
+        self._form.setRowVisible(self.column, bool(listed or offered))
         self._form.setRowVisible(self.links, "id" in roles or options.links is not None)
         placed = counts is not None and counts.lacks_images and not self._labels_only
         self._form.setRowVisible(self.images, placed or options.image_folder is not None)

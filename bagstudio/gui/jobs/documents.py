@@ -41,20 +41,32 @@ def new_project(source: Path, options: DataOptions, path: Path) -> Notes:
     return _write(path, read_data(source, options))
 
 
-def new_project_for(model: Model, source: Path, path: Path) -> Notes:
-    """A project of other data, read the way the model's own data was. Nothing is encoded yet."""
+def new_project_for(
+    model: Model, source: Path, options: DataOptions | None, colours: dict[str, str], path: Path
+) -> Notes:
+    """A project of other data, by default read as the model's own was. Nothing is encoded yet."""
     from bagstudio.workflow.open import open_data
 
-    return _write(path, open_data(source, {}, model.recipe, model.columns).dataset, model)
+    dataset = (
+        open_data(source, {}, model.recipe, model.columns).dataset
+        if options is None
+        else read_data(source, options, model.columns)
+    )
+    return _write(path, dataset, model, colours)
 
 
-def _write(path: Path, dataset: Dataset, model: Model | None = None) -> Notes:
+def _write(
+    path: Path, dataset: Dataset, model: Model | None = None, colours: dict[str, str] | None = None
+) -> Notes:
     project = Project.create(path)
     try:
         with project:
             notes = project.apply(edits.AddData(dataset)).notes
             if model is not None:
                 project.apply(adopting(model, project.dataset()))
+                for name, colour in (colours or {}).items():
+                    if project.colours.get(name, colour) != colour:
+                        project.apply(edits.RecolourClass(name, colour))
                 project.set_settings(model.settings)
                 project.set_view("live", False)
     except BaseException:

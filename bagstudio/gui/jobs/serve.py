@@ -15,6 +15,7 @@ from queue import SimpleQueue
 from bagstudio.core.errors import BagstudioError
 from bagstudio.core.progress import Cancelled, Progress, watch
 from bagstudio.gui.jobs.wire import Packet, Pipe, pack, receive, send, unpack
+from bagstudio.gui.remedies import in_window_words
 
 PROGRESS_SECONDS = 0.1
 
@@ -32,7 +33,7 @@ class Reply(Enum):
 def plain_message(error: BaseException) -> str | None:
     """What to tell the user about an error that is not our fault; None for any other."""
     if isinstance(error, BagstudioError):
-        return str(error)
+        return in_window_words(str(error))
     if isinstance(error, MemoryError):
         return "There is not enough memory for this. Close other programs, and try again."
     if isinstance(error, OSError) and error.strerror:

@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QWidget
 
 from bagstudio.gui.panels.parts import button, column
+from bagstudio.gui.remedies import in_window_words
 from bagstudio.gui.text import label, tooltip
 
 LONGEST = 420
@@ -44,7 +45,7 @@ class Banners(QWidget):
         self, name: str, text: str, actions: Actions | None = None, *, closable: bool = True
     ) -> None:
         """Show a text in place of the last one of that name; an empty text only takes that away."""
-        old = self.shown.get(name)
+        old, text = self.shown.get(name), in_window_words(text)
         if old is not None and (old.text, [*old.buttons]) == (text, [*(actions or {})]):
             return
         if old is not None:

@@ -155,8 +155,6 @@ class ScenarioPanel(QWidget):
             self._warn(
                 f"Against this assumption, {data.bag_names[first.bag]} {first.message}{more}"
             )
-        elif session.lacks_background:
-            self._warn("Right-click the class that the others are found in: it is the background.")
         else:
             self._warn("")
 

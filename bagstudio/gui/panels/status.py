@@ -1,12 +1,15 @@
 """The status bar: how much is labelled, how good the model is, and what is running."""
 
+import numpy as np
 from PySide6.QtWidgets import QProgressBar, QStatusBar
 
+from bagstudio.core.prediction import Prediction
 from bagstudio.gui.jobs.lanes import Job
 from bagstudio.gui.panels.parts import button
 from bagstudio.gui.session import Session
 from bagstudio.gui.text import ElidedLabel, count, label
 
+_MOST_CLASSES = 4
 NOTICE_MS = 4000
 NOTICE_MS_PER_LETTER = 40
 
@@ -55,6 +58,8 @@ class StatusBar(QStatusBar):
         if session.dataset is not None:
             labelled = int(session.labelled.sum())
             parts.append(f"{labelled:,} of {count(len(session.dataset), 'bag')} labelled")
+            if training.applied and training.up_to_date and session.prediction is not None:
+                parts.append(_tally(session.prediction))
             if training.waits_for_encoding:
                 parts.append("training starts once the labelled images are encoded")
             elif training.problem:
@@ -81,3 +86,11 @@ class StatusBar(QStatusBar):
             self.work.setText(f"{step.stage[:70]} {step.done:,} of {step.total:,}")
             self.progress.setRange(0, 1000)
             self.progress.setValue(1000 * step.done // step.total)
+
+
+def _tally(prediction: Prediction) -> str:
+    """What a batch comes to, such as "predicted: 14 good, 6 defect"."""
+    calls = prediction.bag_calls.sum(axis=0)
+    order = np.argsort(-calls, kind="stable")[: np.count_nonzero(calls)]
+    parts = [f"{calls[code]:,} {prediction.classes[code]}" for code in order[:_MOST_CLASSES]]
+    return "predicted: " + ", ".join(parts + ["…"] * (len(order) > _MOST_CLASSES))

@@ -135,7 +135,7 @@ def _announce(parent: QWidget | None, folder: Path, files: list[Path]) -> None:
     if parent is None:
         return
     text = f"Exported {count(len(files), 'file')} to {folder}"
-    box = message_box(parent, text, QMessageBox.Icon.Information)
+    box = message_box(parent, text)
     box.addButton(QMessageBox.StandardButton.Close)
     show = box.addButton("Open the folder", QMessageBox.ButtonRole.AcceptRole)
     show.clicked.connect(partial(_open, folder))

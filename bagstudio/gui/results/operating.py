@@ -43,11 +43,14 @@ class ThresholdPage(Page):
         self.miss.setAccessibleName("The largest part of the positive bags to miss")
         self.pick, self.reset = QPushButton("Set bag threshold"), QPushButton("Reset both")
         self.pick.clicked.connect(self._pick)
+        self.miss.setKeyboardTracking(False)
+        self.miss.valueChanged.connect(self._change_limit)
+        self.kept = ElidedLabel(role="muted")
         self.reset.clicked.connect(self._reset)
         choice = QHBoxLayout()
         for widget in (label("Miss at most"), self.miss, label("of the bags"), self.pick):
             choice.addWidget(widget)
-        choice.addStretch()
+        choice.addWidget(self.kept, 1)
         choice.addWidget(self.reset)
         self.body.addLayout(choice)
         self.body.addLayout(grid)
@@ -74,6 +77,11 @@ class ThresholdPage(Page):
         self._describe()
 
     def _describe(self) -> None:
+        limit = self.session.miss_limit
+        self.kept.setText("" if limit is None else "Kept after each training")
+        if limit is not None:
+            with QSignalBlocker(self.miss):
+                self.miss.setValue(100 * limit)
         for level, curve in self._curves.items():
             chosen = getattr(self.session.thresholds, level)
             value = 0.5 if chosen is None else chosen
@@ -88,9 +96,11 @@ class ThresholdPage(Page):
         self.session.set_thresholds(self.session.thresholds.changed(**changed))
 
     def _pick(self) -> None:
-        if curve := self._curves["bag"]:
-            bag = curve.threshold_for(self.miss.value() / 100)
-            self.session.set_thresholds(self.session.thresholds.changed(bag))
+        self.session.limit_misses(self.miss.value() / 100)
+
+    def _change_limit(self) -> None:
+        if self.session.miss_limit is not None:
+            self._pick()
 
     def _reset(self) -> None:
         self.session.set_thresholds(Thresholds())

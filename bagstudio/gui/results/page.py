@@ -71,9 +71,11 @@ class Page(QWidget):
         if self.session.evaluation is not None:
             return ""
         if training.applied:
-            return "This overlay comes from a saved model. Press Train to score your own labels."
+            return training.score_problem or "Label some of these bags to score the model on them."
+        if training.live and not (training.problem or training.score_problem or training.why_not()):
+            return "The score follows in a moment, from bags that the model did not train on."
         usual = "Press Train. The score comes from bags that the model did not train on."
-        return training.score_problem or training.why_not() or usual
+        return training.score_problem or training.why_not() or training.problem or usual
 
     def compute(
         self, function: Callable[..., Any], *args: Any, then: Callable[[Any], None]

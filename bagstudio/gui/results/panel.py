@@ -37,6 +37,7 @@ class ResultsPanel(QTabWidget):
         self.currentChanged.connect(self._make_room)
         session.evaluation_changed.connect(self._offer_levels)
         self._offer_levels()
+        self._make_room(0)
 
     def _offer_levels(self) -> None:
         evaluation = self.session.evaluation

@@ -20,6 +20,7 @@ _STABILITY = (
 
 class ScoresPage(Page):
     title = "Scores"
+    least_height = 180
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)

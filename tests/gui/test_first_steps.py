@@ -1,0 +1,130 @@
+"""The places where someone who has read no manual could go wrong."""
+
+import pytest
+
+from bagstudio import formats
+from bagstudio.core.data_options import DataOptions
+from bagstudio.core.settings import Settings
+from bagstudio.evaluate.curves import OperatingCurve
+from bagstudio.gui.importing import ImportDialog
+from bagstudio.gui.remedies import in_window_words
+from bagstudio.project import edits
+from tests.gui.drive import answer, answer_path, click, dialog, open_dataset, pick, settle
+
+QUICK = Settings(scenario="MI-SI", method="joint")
+
+
+@pytest.fixture
+def unlabelled(window, session, image_folder, tmp_path):
+    dataset = formats.read(image_folder, DataOptions(encoder="basic", tile=16, labels="none"))
+    return open_dataset(session, dataset, tmp_path / "photos.bagproj")
+
+
+def import_dialog(window):
+    shown = dialog(window, ImportDialog)
+    settle(window.session)
+    return shown
+
+
+@pytest.mark.parametrize(("choice", "scenario"), [("“fine”", "MI-SI"), ("None is", "MI-MI")])
+def test_the_window_asks_which_class_is_normal(window, unlabelled, choice, scenario):
+    session = unlabelled
+    for bag, name in enumerate(["fine", "chipped"]):
+        session.apply(edits.AddClass(name))
+        assert ("background" in window.banners.shown) == (bag == 1)
+    session.label_bags("fine", [0, 2])
+    session.label_bags("chipped", [1, 3])
+    settle(session)
+    click(window.banners.shown["background"].buttons[choice])
+    assert session.resolved_settings().scenario == scenario
+    assert "background" not in window.banners.shown
+
+
+def test_a_sheet_added_to_images_gives_them_labels(window, unlabelled, image_folder):
+    click(window.commands.buttons["Add data"])
+    answer(window, "A file…")
+    answer_path(window, image_folder.parent / "labels.csv")
+    click(import_dialog(window).import_button)
+    settle(unlabelled)
+    assert unlabelled.labelled.all()
+
+
+def test_bag_and_label_columns_with_unusual_names_are_picked_from_lists(window, session, tmp_path):
+    rows = [f"{row},m{row % 4},{'ab'[row % 2]},{row % 3}.5" for row in range(12)]
+    (tmp_path / "screen.csv").write_text("\n".join(["x,Thing,Smell,y", *rows]))
+    window.opening.open(tmp_path / "screen.csv")
+    shown = import_dialog(window)
+    assert "Each row is a bag of its own" in shown.details.toPlainText()
+    for box, column in ((shown.labels.bag, "Thing"), (shown.labels.column, "Smell")):
+        pick(box, column)
+        settle(session)
+    click(shown.import_button)
+    settle(session)
+    assert (len(session.dataset), session.classes) == (4, ("a", "b"))
+    assert not {"Thing", "Smell"} & {column.name for column in session.dataset.columns}
+
+
+def test_a_batch_whose_bag_column_has_another_name_can_still_be_predicted(
+    window, table_session, table_file, train, tmp_path
+):
+    session, batch = table_session, tmp_path / "batch.csv"
+    header, *rows = table_file.read_text().splitlines()
+    batch.write_text("\n".join([header.replace("bag", "Thing"), *sorted(rows, key=len)]))
+    session.apply(edits.RecolourClass("bad", "#123456"))
+    session.set_settings(QUICK)
+    train(session)
+    window.opening.apply_to(session.model, batch)
+    shown = import_dialog(window)
+    assert "--" not in shown.findings.message.text()
+    pick(shown.labels.bag, "Thing")
+    settle(session)
+    click(shown.import_button)
+    settle(session)
+    assert "predicted: 12 bad, 12 good" in window.status.summary.text()
+    assert session.colour("bad") == "#123456"
+
+
+def test_a_limit_on_misses_holds_after_more_training(window, table_session, train):
+    session, page = table_session, window.workbench.results.threshold
+    session.set_settings(QUICK)
+    train(session)
+    window.workbench.results.setCurrentWidget(page)
+    settle(session)
+    click(page.pick)
+    session.label_bags("bad", [0])
+    path = session.project.path
+    session.open(None)
+    window.opening.open(path)
+    settle(session)
+    train(session)
+    curve = OperatingCurve(session.evaluation.trial, "bag")
+    assert curve.errors(session.model.thresholds.bag)[0] == 0
+    page.sliders["bag"].setValue(900)
+    train(session)
+    assert session.model.thresholds.bag == 0.9
+
+
+def test_review_waits_for_a_score_that_has_seen_the_last_label(window, table_session, train):
+    session = table_session
+    session.set_settings(QUICK)
+    train(session)
+    session.label_bags("good", [7])
+    click(window.commands.buttons["Review"])
+    settle(session)
+    assert not session.evaluation_stale and session.current_bag == 7
+    session.label_bags("bad", [7])
+    assert "doubt" not in window.banners.shown
+
+
+@pytest.mark.parametrize(
+    ("message", "said"),
+    [
+        ("Give --sheet one of: a, b.", "Set “Sheet” to one of: a, b."),
+        ("Choose a larger --tile.", "Choose a larger “Tile size” in Image settings."),
+        ("If so, use --label folder.", "If so, set “Label column” to folder."),
+        ("Make 'id' the bag (--bag).", "Make 'id' the bag."),
+        ("There is no file a--bag.csv.", "There is no file a--bag.csv."),
+    ],
+)
+def test_messages_name_controls_and_not_flags(message, said):
+    assert in_window_words(message) == said
