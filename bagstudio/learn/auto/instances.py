@@ -27,6 +27,7 @@ _SMALL, _MEDIUM, _LARGE = 1_500_000, 20_000_000, 25_000_000
 _FEWEST_TO_CHOOSE = 16
 _GOOD_ENOUGH_AUC = 0.97
 _CONCEPTS, _STARTS = 4, 4
+_IMAGES_FOR_CONCEPTS = 100
 _SHORTLIST = 32
 _SOFT = 0.3
 
@@ -81,7 +82,7 @@ class AutoInstances(ScoringLearner):
         novelty = isinstance(self.view_, WitnessView)
         width = self.n_features_in_ + novelty
         # A witness shows through pooling only with large weights, which few bags cannot pay for.
-        penalty = 0.003 * min(len(evidence) + 10, 500) if evidence.pooled else 0.4
+        penalty = 0.003 * min(len(evidence) + 50, 500) if evidence.pooled else 0.4
         return Network(
             width,
             outputs,
@@ -114,7 +115,8 @@ class AutoInstances(ScoringLearner):
         # On tiles a hidden layer tells images apart as well as any scorer, but by the wrong tiles.
         if size <= _MEDIUM and not (shifted and self.tiles_):
             attempt(50 if size <= _SMALL else 32, None, hidden=32, penalty=first.penalty / 6)
-        if shifted and first.outputs == 1 and not evidence.share_weights.any():
+        enough = not self.tiles_ or len(evidence) >= _IMAGES_FOR_CONCEPTS
+        if shifted and enough and first.outputs == 1 and not evidence.share_weights.any():
             sizes = np.diff(evidence.offsets)
             counts = np.minimum(sizes, np.maximum(sizes // 8, _SHORTLIST))
             if counts.sum() * first.inputs <= _LARGE:

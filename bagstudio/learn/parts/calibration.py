@@ -31,8 +31,10 @@ def bag_curve(scores: Array, positive: Array) -> tuple[float, float]:
         # The slope stays positive, so that calibrating never reverses a ranking.
         slope = np.exp(min(curve[0], 8))
         value, change = cross_entropy(slope * standard + curve[1], targets, np.ones(1))
-        gradient = [slope * (change @ standard) + 0.1 * curve[0], change.sum()]
-        return value + 0.05 * curve[0] ** 2, np.array(gradient)
+        # It takes more than a few dozen bags to show that a score is worthless.
+        pull = curve[0] * (3 if curve[0] < 0 else 0.1)
+        gradient = [slope * (change @ standard) + pull, change.sum()]
+        return value + pull * curve[0] / 2, np.array(gradient)
 
     fitted = lbfgs(objective, np.array([0, np.log(found / others)]), 50, 1e-9)
     slope = float(np.exp(min(fitted[0], 8))) / spread
