@@ -33,7 +33,7 @@ KINDS = {
 }
 ENCODERS = {
     DEFAULT: ("Most accurate (dinov2-small)", "A pretrained network, the best on real photos."),
-    "resnet18": ("Faster (resnet18)", "A smaller network, about three times as fast."),
+    "resnet18": ("Faster (resnet18)", "A smaller network, about twice as fast."),
     "basic": ("Fastest (basic)", "Colour and texture, without a download."),
     OWN: ("Your own ONNX file", "It gets RGB, standardised as for ImageNet."),
 }
