@@ -10,7 +10,8 @@ from bagstudio.core.bags import Bags
 from bagstudio.core.errors import BackgroundError, LabelError, TooLargeError
 from bagstudio.core.labels import Labels
 from bagstudio.core.metrics import auc
-from bagstudio.core.store import NpyPart, RowStore
+from bagstudio.core.store import RowStore
+from bagstudio.formats.bag_files import FilePart
 from bagstudio.learn import bag_learner, create
 from bagstudio.learn.methods import bag_knn
 from bagstudio.learn.parts import bag_distances
@@ -111,7 +112,7 @@ def test_features_in_files_give_the_same_model(method, tmp_path, monkeypatch):
     bags, y = easy()
     expected = create(method).fit(bags, y).predict_proba(bags)
     np.save(tmp_path / "features.npy", bags.X)
-    store = RowStore((NpyPart(tmp_path / "features.npy", bags.n_instances),), bags.n_features)
+    store = RowStore((FilePart(tmp_path / "features.npy", bags.n_instances),), bags.n_features)
     monkeypatch.setattr(bags_module, "IN_MEMORY_BYTES", 0)
     streamed = replace(bags, values=store)
     found = create(method).fit(streamed, y).predict_proba(streamed)
@@ -131,7 +132,8 @@ def test_auto_learns_sets_on_bags_of_one():
     sets = [set(), {"a"}, {"b"}, {"a", "b"}] * 8
     X = np.array([[["a" in held, "b" in held]] for held in sets]) * 8.0
     bags = Bags.of(X + np.random.default_rng(0).normal(size=X.shape))
-    assert create("auto").fit(bags, sets).score(bags, sets) > 0.95
+    present = create("auto").fit(bags, sets).predict_proba(bags)[:, :2]
+    np.testing.assert_array_equal(present > 0.5, X[:, 0] > 0)
 
 
 def test_the_earth_movers_distance_refuses_many_bags_and_names_another_way():

@@ -142,7 +142,9 @@ class AutoBags(BagLearner):
             scores = np.where(np.isnan(scores), machines.mean(axis=0), scores)
             return scorer, scores, float(skill(scores[None], targets.centred)[0])
 
-        if not is_open or count > 2 or self.sets_:
+        # Each attempt reads streamed bags dozens of times.
+        settled = bags.streamed and self.background_ is not None
+        if not is_open or count > 2 or self.sets_ or settled:
             implicit = is_open and self.background_ is None
             return attempt(count if implicit else self.background_)[:2]
         first = self.background_ or 0
