@@ -49,7 +49,7 @@ class Attention(Learner):
     def _fit(self, bags: Bags, labels: Labels) -> None:
         tagged = np.flatnonzero(np.isin(labels.kinds, (Kind.CLASS, Kind.SET)))
         bags, labels = bags[tagged].loaded(), labels[tagged]
-        self.view_ = Scaler.standard(bags)
+        self.view_ = Scaler.bounded(bags)
         rng = np.random.default_rng(self.random_state)
         evidence, order = Evidence.of(labels, None, "all-same"), rng.permutation(len(bags))
         (batches,) = make_batches(bags, evidence, self._seen, [order], _BAGS_PER_STEP)

@@ -1,6 +1,6 @@
 """Putting features on one scale."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -53,6 +53,12 @@ class Scaler:
         spread = np.sqrt(np.maximum(squares / bags.n_instances - mean**2, 0))
         factor = np.divide(1, spread, out=np.zeros_like(spread), where=spread > 1e-30)
         return cls((origin + mean).astype(np.float32), factor.astype(np.float32))
+
+    @classmethod
+    def bounded(cls, bags: Bags) -> "Scaler":
+        """Standard, up to 10 standard deviations: under pooling, one value of a feature that
+        hardly varied in training would decide its bag."""
+        return replace(cls.standard(bags), limit=10.0)
 
     @classmethod
     def tempered(cls, bags: Bags) -> "Scaler":

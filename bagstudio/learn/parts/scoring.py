@@ -44,7 +44,7 @@ class ScoringLearner(Learner):
         raise NotImplementedError
 
     def _view(self, bags: Bags, evidence: Evidence) -> Scaler | WitnessView:
-        return Scaler.standard(bags) if evidence.pooled else Scaler.tempered(bags)
+        return Scaler.bounded(bags) if evidence.pooled else Scaler.tempered(bags)
 
     def _fit(self, bags: Bags, labels: Labels) -> None:
         bags, labels, evidence = self._taught(bags, labels)

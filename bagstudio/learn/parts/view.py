@@ -12,8 +12,6 @@ from bagstudio.learn.parts.stored import shaped, stored
 # The novelty column's standard deviation. It stands for many features, so it gets more say.
 NOVELTY_SCALE = 3.0
 _MOST_NOVEL = 4 * NOVELTY_SCALE
-# A feature that hardly varied in training would otherwise decide a new bag all by itself.
-_FARTHEST = 20.0
 _SAMPLE_VALUES = 3_000_000
 _AXES, _ROWS_PER_AXIS = 48, 50
 _LARGEST_VARIANCE = 2.0
@@ -45,7 +43,7 @@ class WitnessView:
 
     @classmethod
     def fit(cls, bags: Bags) -> "WitnessView":
-        scaler, width = replace(Scaler.standard(bags), limit=_FARTHEST), bags.n_features
+        scaler, width = Scaler.bounded(bags), bags.n_features
         step = -(-bags.n_instances // max(_SAMPLE_VALUES // width, 1000))
         raw = np.asarray(bags.values[::step], np.float32)
         variances, axes = _principal(scaler(raw))
