@@ -24,17 +24,6 @@ class Part(Protocol):
     def read(self, start: int, stop: int) -> Array: ...
 
 
-@dataclass(frozen=True)
-class NpyPart:
-    """A matrix in a ``.npy`` file."""
-
-    path: Path
-    rows: int
-
-    def read(self, start: int, stop: int) -> Array:
-        return np.asarray(np.load(self.path, mmap_mode="r")[start:stop])
-
-
 @dataclass(frozen=True, eq=False)
 class RowStore:
     """The parts stacked, then narrowed to the rows ``index``, then passed through ``transform``.

@@ -8,9 +8,9 @@ from pathlib import Path
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.errors import InputError
 from bagstudio.core.progress import report
+from bagstudio.formats import numbers
 from bagstudio.formats.grid import Grid
 from bagstudio.formats.header import HEAD_ROWS, Header
-from bagstudio.formats.numbers import number
 from bagstudio.formats.proportions import adds_up
 from bagstudio.formats.spelling import counted, name_key
 from bagstudio.formats.table import Problem, Request, Table, TableError, distinct_names
@@ -101,7 +101,7 @@ def _are_classes(marks: list[_Attribute], rows: list[list[str]]) -> bool:
     """Whether the attributes after the bag are each a class: 0 or 1, or shares that add up."""
     if any(mark.values is not None for mark in marks):
         return all(sorted(mark.values or ()) == ["0", "1"] for mark in marks)
-    shares = ([number(cell) or 0.0 for cell in row] for row in rows if "?" not in row)
+    shares = ([numbers.number(cell) or 0.0 for cell in row] for row in rows if "?" not in row)
     return all(adds_up(row, percent=True) for row in shares)
 
 

@@ -1,12 +1,18 @@
-"""Which column of the data names the bags that a labels file speaks of."""
+"""Which column of the data names the bags, where its name does not say so."""
 
 import numpy as np
 
+from bagstudio.core.data_options import DataOptions
 from bagstudio.core.texts import Texts
+from bagstudio.formats.column_values import values_of
+from bagstudio.formats.features import is_prose
+from bagstudio.formats.groups import per_bag
 from bagstudio.formats.matching import match
+from bagstudio.formats.spelling import evident_groups, filled_down, name_key, named, unify
 from bagstudio.formats.table import Table
 
 _GLANCE = 200
+_FEWEST_BAGS = 10
 
 
 def bag_column(table: Table, lookup: Table, free: list[str]) -> str | None:
@@ -21,6 +27,22 @@ def bag_column(table: Table, lookup: Table, free: list[str]) -> str | None:
             return name
     names = (name for name in free if _may_name_bags(table, name))
     return next((name for name in names if _holds(table.texts(name), [*keys.values()])), None)
+
+
+def leading_names(table: Table, roles: DataOptions, free: list[str]) -> str | None:
+    """A first column of many names, each over a run of rows with one label, as a molecule is."""
+    name = next((name for name in table.columns if not name_key(name).startswith("unnamed")), "")
+    if name not in free or evident_groups([name]) or name == roles.id or roles.instance_label:
+        return None
+    if values_of(table, name, roles).numeric or is_prose(table.texts(name)):
+        return None
+    cells = filled_down(table.texts(name))
+    count, runs = len(cells.values), np.count_nonzero(np.diff(cells.codes)) + 1
+    if cells.codes[0] < 0 or not _FEWEST_BAGS <= count == runs <= len(table) / 2:
+        return None
+    label = named(roles.label)
+    mixed = label and len(per_bag(unify(table.texts(label)).codes, cells.codes, count)[2])
+    return None if mixed else name
 
 
 def _may_name_bags(table: Table, name: str) -> bool:

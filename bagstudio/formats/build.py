@@ -31,6 +31,7 @@ from bagstudio.formats.proportions import Context
 from bagstudio.formats.roles import chosen_features, role_columns
 from bagstudio.formats.sequence import chained
 from bagstudio.formats.spelling import (
+    USUAL_NAMES,
     as_names,
     evident_groups,
     filled_down,
@@ -70,6 +71,10 @@ def build(
         recipe=replace(dataset.recipe, ignore=tuple(n for n in others if n not in special)),
         notes=(*dataset.notes, *features.notes(table, matrix, order)),
     )
+    guessed = set(roles.bag) - {*table.suggested.bag, roles.image_column} if not options.bag else ()
+    for name in (name for name in guessed if name_key(name) not in USUAL_NAMES["bag"]):
+        note = f"Rows with the same {quoted(name)} form a bag. Give --bag none to turn this off."
+        dataset = replace(dataset, notes=(note, *dataset.notes))
     dataset, steps = _kept_together(dataset, features), named(roles.order)
     if steps and not any(map(named, roles.bag)) and dataset.bags.links is None:
         dataset = chained(dataset, _row_order(table, roles, np.zeros(len(table), int)), steps)

@@ -1,26 +1,28 @@
 """Names for the columns of a table that has none, from the layouts that the field uses."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.data_options import DataOptions
+from bagstudio.core.errors import InputError
 from bagstudio.core.texts import Texts
 from bagstudio.formats.column_values import values_of
 from bagstudio.formats.groups import per_bag
 from bagstudio.formats.spelling import recode
-from bagstudio.formats.table import Table, feature_names
+from bagstudio.formats.table import Request, Table, feature_names
 
 _MOST_CLASSES = 30
 
 
-def name_columns(table: Table, options: DataOptions, *, guess: bool = True) -> Table:
+def name_columns(table: Table, request: Request, *, guess: bool = True) -> Table:
     """Call them ``bag``, ``label`` and ``id`` where the layout shows it, and f1, f2... otherwise.
 
     A role that is given by a column's position, such as ``--label 3``, is taken as it is.
     """
-    old = list(table.columns)
+    old, options = list(table.columns), request.options
     asked = {"bag": next(iter(options.bag), None), "label": options.label, "id": options.id}
     roles = {
         old[int(position) - 1]: role
@@ -28,6 +30,10 @@ def name_columns(table: Table, options: DataOptions, *, guess: bool = True) -> T
         if position and position.isdecimal() and 0 < int(position) <= len(old)
     }
     guessed = layout(table) if guess and len(old) > 1 else {}
+    numbers = [int(name[1:]) for name in request.expected if re.fullmatch(r"f\d+", name)]
+    if numbers and guess and not roles:
+        numbers += [int(name[1:]) for name in options.ignore if re.fullmatch(r"f\d+", name)]
+        guessed = _layout_for(table, options, max(numbers), guessed)
     roles |= {
         n: role for n, role in guessed.items() if n not in roles and role not in roles.values()
     }
@@ -75,6 +81,38 @@ def layout(table: Table) -> dict[str, str]:
     if few and (few[0] in words or len(few) == 1):
         return {few[0]: "label"}
     return {}
+
+
+def _layout_for(
+    table: Table, options: DataOptions, width: int, guessed: dict[str, str]
+) -> dict[str, str]:
+    """The layout that leaves a model's ``width`` features. A batch of one class, or of one bag,
+    does not show it, and a wrong guess would shift every feature."""
+    names = list(table.columns)
+    spare, bagged = len(names) - width, "bag" in options.bag
+    if len(guessed) == spare and ("bag" in guessed.values()) >= bagged:
+        return guessed
+    first, second, last = names[0], names[min(1, len(names) - 1)], names[-1]
+    codes = {name: _codes(table, name) for name in (first, second, last)}
+    counts = {name: found.max() + 1 for name, found in codes.items() if found is not None}
+    lead = {first: "bag", **({second: "id"} if options.id else {})} if bagged else {}
+    if spare == len(lead):
+        return lead
+    layouts = [{**lead, last: "label"}, {first: "label", **({second: "bag"} if bagged else {})}]
+    layouts += [{first: "bag", second: "label"}] * bagged
+    fitting = []
+    for roles in (roles for roles in layouts if len(roles) == spare and {*roles} <= {*counts}):
+        label = next(name for name, role in roles.items() if role == "label")
+        fitting.append((counts[label], roles))
+    fitting.sort(key=lambda pair: pair[0])
+    best = [roles for count, roles in fitting if count == fitting[0][0]]
+    # Layouts that only swap the bag and the label of a single bag leave the same features.
+    if len({frozenset(roles) for roles in best}) == 1:
+        return best[0]
+    raise InputError(
+        f"{table.path} has no header and {len(names)} columns, and the model has {width} features. "
+        "Name the other columns by position, such as --label 1 --bag 2."
+    )
 
 
 def _codes(table: Table, name: str) -> Array | None:

@@ -11,7 +11,7 @@ from bagstudio.core.dataset import Column, Dataset
 from bagstudio.core.errors import InputError
 from bagstudio.core.texts import Texts
 from bagstudio.formats import folders, labels_file
-from bagstudio.formats.bag_column import bag_column
+from bagstudio.formats.bag_column import bag_column, leading_names
 from bagstudio.formats.build import build
 from bagstudio.formats.finish import finish
 from bagstudio.formats.registry import read_table
@@ -73,12 +73,14 @@ def roles_of(
 ) -> DataOptions:
     """The options with every role filled in. A labels file may tell which column is the bag."""
     roles = assign(table, options, applying=like is not None)
-    lookup = None if roles.bag else labels_table(options)
-    if lookup is None:
+    if roles.bag:
         return roles
     taken = role_columns(roles) | chosen_features(roles) | set(roles.ignore)
     free = [name for name in table.columns if name not in taken or name == roles.id]
-    key = bag_column(table, lookup, free) or roles.id
+    if (lookup := labels_table(options)) is not None:
+        key = bag_column(table, lookup, free) or roles.id
+    else:
+        key = leading_names(table, roles, free) if like is None else None
     if key is None or not named(key) or (key == roles.id and _is_unique(table, key)):
         return roles
     return replace(roles, bag=(key,))

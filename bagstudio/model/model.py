@@ -173,6 +173,11 @@ class Model:
         if not isinstance(dataset, Dataset):
             raise InputError("Give a dataset, or else a path to bagstudio.predict(model, path).")
         self._check_recipe(dataset)
+        if not dataset.recipe.bag and (unused := {*self.recipe.bag} & {*dataset.extras}):
+            raise InputError(
+                f"The model's bags are formed by '{min(unused)}', and these are not. Give it the "
+                "file's path, so that it reads the file its own way."
+            )
         read = {column.name for column in dataset.columns}
         aside = [c for c in self.columns if c.name in dataset.extras and c.name not in read]
         if not aside:

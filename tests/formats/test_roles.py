@@ -103,7 +103,7 @@ def test_a_copy_of_the_label_in_a_labels_file_is_no_feature(table, tmp_path):
 @pytest.mark.parametrize("name", ["molecule", "slide_id", "id"])
 @pytest.mark.parametrize("cells", [BAGS, [n // 3 for n in range(60)]])
 def test_rows_that_share_a_name_and_a_label_stay_in_one_fold(table, name, cells):
-    dataset = read(table(bag=None, **{name: cells}))
+    dataset = read(table(bag=None, **{name: cells}), bag="none")
     assert (len(dataset), dataset.group_source, len(dataset.columns)) == (60, name, 1)
 
 
@@ -246,3 +246,14 @@ def test_a_stray_blank_between_two_bags_is_named(table):
     assert len(read(table(bag=[*BAGS[:4], "", *BAGS[5:]]))) == 20
     with pytest.raises(InputError, match=r"row 5.*names no bag"):
         read(table(bag=[*BAGS[:3], "", *BAGS[4:]]))
+
+
+def test_a_first_column_of_names_in_runs_is_the_bag_unless_their_labels_differ(tmp_path):
+    def table_with(labels):
+        rows = [["Molecule", "label", "x"], *zip(BAGS, labels, NOISE, strict=True)]
+        return read(write(tmp_path / "t.csv", rows))
+
+    dataset = table_with(LABELS)
+    assert (len(dataset), list(features_of(dataset))) == (20, ["x"])
+    assert "'Molecule' form a bag" in dataset.notes[0]
+    assert len(table_with(["good", "bad"] * 30)) == 60

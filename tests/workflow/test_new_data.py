@@ -126,3 +126,21 @@ def test_proportions_come_back_from_arff(tmp_path):
     assert main(["convert", str(path), "-o", str(tmp_path / "t.arff")]) == 0
     labels = bagstudio.read(tmp_path / "t.arff").labels
     assert [labels.bag_label(0), labels.bag_label(1)] == [None, {"a": 0.25, "b": 0.75}]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("lbwxyz", "lbwxyz"), ("lbwxyz", "bwxyz"), ("bwxyzl", "bwxyzl"), ("lwxyz", "lwxyz")],
+)
+@pytest.mark.parametrize("count", [1, 2])
+def test_a_batch_of_one_class_without_a_header_keeps_its_features(tmp_path, old, new, count):
+    def laid_out(rows, layout):
+        rows = [[int(row[0][3:]), int(row[1] == "bad"), *row[3:]] for row in rows]
+        cells = [[row["blwxyz".index(letter)] for letter in layout] for row in rows]
+        return write_rows(tmp_path / "t.csv", cells)
+
+    model = bagstudio.train(laid_out(witness_rows()[1:], old), method="joint")
+    batch = [row for row in witness_rows() if row[1] == "good"][: 6 * count]
+    dataset = bagstudio.read_for(model, laid_out(batch, new))
+    assert np.allclose(dataset.bags.X, [row[3:] for row in batch])
+    assert len(dataset) == (count if "b" in new else 6 * count)
