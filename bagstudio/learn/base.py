@@ -136,6 +136,8 @@ class Learner:
         data = Bags.of(bags)
         labels, out = Labels.of(y, data.offsets), self.outputs(data)
         labels = labels.with_classes({*self.classes_.tolist(), *labels.classes.tolist()})
+        if self.sets_ and self.background_ is not None:
+            labels = with_set_background(labels, self.classes_[self.background_].item())
         columns = np.searchsorted(labels.classes, self.classes_)
         if not labels.kinds.any() and out.instances is not None:
             given = labels.instances >= 0

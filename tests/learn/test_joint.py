@@ -188,3 +188,9 @@ def test_an_object_of_one_tile_is_neither_smoothed_away_nor_smeared():
     found = create("auto-instances").fit(*photos(0, 1)[:2]).outputs(bags).instances[:, 1]
     assert truth[bags.argmax(found)][y == 1].all()
     assert ((found > 0.5) != truth).sum() <= 3
+
+
+def test_an_empty_set_is_scored_as_the_background():
+    bags, _ = planted([[6, 0, 0], [4, 2, 0], [4, 0, 2], [2, 2, 2]] * 6, gap=10)
+    y = [set(), {"a"}, {"b"}, {"a", "b"}] * 6
+    assert create("joint").fit(bags, y).score(bags, y) == 1

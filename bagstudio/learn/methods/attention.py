@@ -43,8 +43,8 @@ class Attention(Learner):
     reads_blocks: ClassVar[bool] = True
 
     hidden: int = param(32, "Units in the instances' embedding.", 2, 1024)
-    epochs: int = param(12, "Passes over the bags; a small set gets a few more.", 1, 1000)
-    penalty: float = param(1.0, "Higher gives a smoother network.", 0.0, 1e4)
+    epochs: int = param(8, "Passes over the bags; a small set gets a few more.", 1, 1000)
+    penalty: float = param(0.3, "Higher gives a smoother network.", 0.0, 1e4)
 
     def _fit(self, bags: Bags, labels: Labels) -> None:
         tagged = np.flatnonzero(np.isin(labels.kinds, (Kind.CLASS, Kind.SET)))
