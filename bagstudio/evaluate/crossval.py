@@ -64,7 +64,9 @@ def run_splits(
         trials.append(Trial.of(split.tested, prediction, split.tested_folds, _inherits(settings)))
     repeats = f"{len(splits)} × " if len(splits) > 1 else ""
     evaluation = _scored(dataset, settings, trials, repeats + splits[0].description)
-    return replace(evaluation, sets=splits[0].sets, seconds=time.perf_counter() - started)
+    notes = (*evaluation.notes, *_lone_classes(splits[0]))
+    seconds = time.perf_counter() - started
+    return replace(evaluation, sets=splits[0].sets, notes=notes, seconds=seconds)
 
 
 def score_model(model: Model, dataset: Dataset) -> Evaluation:
@@ -137,6 +139,7 @@ def _held_out(job: _Fold) -> Prediction:
             "A held-out score needs two classes left to train on while some bags are hidden. "
             "Label at least two bags of each class, in different groups "
             f"(here: {split.description})."
+            + ("" if source.bags.groups is None else " To ignore the groups, give --group none.")
         ) from error
     chosen = split.tested_folds == job.fold
     if whole_graph and job.teacher is None:
@@ -172,6 +175,18 @@ def _assembled(dataset: Dataset, parts: list[tuple[Array, Prediction]]) -> Predi
         status=np.where(np.isnan(proba[:, 0]), Status.NEW, Status.HELD_OUT).astype(np.int8),
         unusual=np.zeros(len(dataset), bool),
     )
+
+
+def _lone_classes(split: Split) -> list[str]:
+    """A note on the classes that no model was trained on when their turn came."""
+    labels, folds = split.source.labels, split.source_folds
+    held = (labels.values > 0) | (labels.instance_counts() > 0)
+    spread = np.sum([held[folds == fold].any(axis=0) for fold in np.unique(folds)], axis=0)
+    lone = labels.classes[spread == 1].tolist()
+    text = (
+        "Every example of {} is in one fold, so it counts as missed. Label more, in other groups."
+    )
+    return [text.format(listed(lone))] if lone else []
 
 
 def _inherits(settings: Settings) -> bool:

@@ -57,9 +57,10 @@ def _duplicate_pairs(dataset: Dataset) -> Array:
     first.sort()
     near = _near_pairs(dataset, first, profile.means[first])
     if len(near):
-        chains = _components(near, len(first))
-        near = near[np.bincount(chains)[chains[near[:, 0]]] <= _MAX_COPIES]
-        if _classes_are_objects(dataset.labels.codes[first], chains):
+        chains, codes = _components(near, len(first)), dataset.labels.codes[first]
+        patterns = (np.bincount(chains) > _MAX_COPIES) | _hold_a_class(codes, chains)
+        near = near[~patterns[chains[near[:, 0]]]]
+        if _classes_are_objects(codes, chains):
             return exact
     return np.concatenate([exact, first[near]])
 
@@ -83,7 +84,7 @@ def _near_pairs(dataset: Dataset, bags: Array, means: Array) -> Array:
     count = min(_NEIGHBOURS, len(bags) - 1)
     others, squares = nearest(points, points, count, skip_self=True)
     pairs = np.column_stack([np.arange(len(bags)).repeat(count), others.ravel()])
-    reach = squares.max(axis=1)[pairs].min(axis=1)
+    reach = _reach(np.asarray(dataset.labels)[bags], others, squares)[pairs].min(axis=1)
     # In few dimensions close pairs arise by chance; this keeps that to one data set in a hundred.
     near = min(_NEAR, (0.01 / len(pairs)) ** (1 / max(np.count_nonzero(spread), 1)))
     close = squares.ravel() < near**2 * reach
@@ -98,6 +99,22 @@ def _near_pairs(dataset: Dataset, bags: Array, means: Array) -> Array:
         shots = candidates[same_object(photos, dataset.recipe, candidates)]
         return np.concatenate([pairs[close], shots])
     return np.asarray(pairs[close])
+
+
+def _reach(codes: Array, others: Array, squares: Array) -> Array:
+    """How far each bag's neighbourhood goes. That of a small, distinct class ends with the class,
+    or all its bags would seem copies beside those of the next."""
+    same = codes[others] == codes[:, None]
+    whole = same.sum(axis=1) == np.bincount(codes)[codes] - 1
+    return np.asarray(np.where(same | ~whole[:, None], squares, 0).max(axis=1))
+
+
+def _hold_a_class(codes: Array, chains: Array) -> Array:
+    """Whether each chain holds every bag of some class: then it is what the class looks like."""
+    pairs = np.unique(np.column_stack([codes, chains])[codes >= 0], axis=0)
+    alone = np.bincount(pairs[:, 0])[pairs[:, 0]] == 1
+    several = np.bincount(codes[codes >= 0])[pairs[:, 0]] > 1
+    return np.isin(np.arange(chains.max() + 1), pairs[alone & several, 1])
 
 
 def _classes_are_objects(codes: Array, chains: Array) -> bool:

@@ -212,3 +212,16 @@ def test_rows_that_agree_by_chance_are_no_copies(tmp_path):
     evaluation = bagstudio.cross_validate(path, method="supervised")
     assert evaluation.split == "5 folds split by bag"
     assert evaluation.get("bag", "accuracy").value > 0.8
+
+
+def test_the_bags_of_a_small_distinct_class_are_no_copies(tmp_path):
+    rng = np.random.default_rng(0)
+    rows = [[n // 20, n // 20 % 2, *rng.normal(5 * (n // 20 % 2), 1, 16)] for n in range(320)]
+    path = write_rows(tmp_path / "t.csv", [["bag", "label", *"abcdefghijklmnop"], *rows])
+    assert bagstudio.cross_validate(path, method="statistics").split == "5 folds split by bag"
+
+
+def test_a_class_that_only_one_fold_has_is_named(tmp_path):
+    rows = [*witness_rows(), ["last", "odd", "", 9, 9, 9, 9]]
+    evaluation = bagstudio.cross_validate(write_rows(tmp_path / "t.csv", rows), method="statistics")
+    assert "'odd' is in one fold" in evaluation.notes[-1]
