@@ -7,7 +7,7 @@ import pytest
 
 from bagstudio.core import bags as bags_module
 from bagstudio.core.bags import Bags
-from bagstudio.core.errors import BackgroundError, InputError
+from bagstudio.core.errors import BackgroundError, InputError, LabelError
 from bagstudio.core.labels import Labels
 from bagstudio.core.metrics import auc
 from bagstudio.core.store import RowStore
@@ -194,3 +194,8 @@ def test_an_empty_set_is_scored_as_the_background():
     bags, _ = planted([[6, 0, 0], [4, 2, 0], [4, 0, 2], [2, 2, 2]] * 6, gap=10)
     y = [set(), {"a"}, {"b"}, {"a", "b"}] * 6
     assert create("joint").fit(bags, y).score(bags, y) == 1
+
+
+def test_bags_that_all_hold_the_same_classes_are_refused():
+    with pytest.raises(LabelError, match="do not tell the classes apart"):
+        create("joint").fit(planted([[3]] * 2)[0], [{"a", "b"}] * 2)

@@ -7,6 +7,7 @@ import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
+from bagstudio.core.errors import LabelError
 from bagstudio.core.folds import splits
 from bagstudio.core.labels import Labels
 from bagstudio.learn.base import Learner, Outputs
@@ -43,6 +44,8 @@ class WitnessRate(Learner):
     def _fit(self, bags: Bags, labels: Labels) -> None:
         tagged = labels.codes >= 0
         bags, labels = bags[tagged], labels[tagged]
+        if len(np.unique(labels.codes)) < 2:
+            raise LabelError("witness-rate needs bags of two classes. Label some, or use joint.")
         self.classifier_ = self._classifier(bags, labels)
         logits = self._logits(self.classifier_, bags)
         for train, test in splits(labels.codes, bags.groups, 3, self.random_state):

@@ -8,6 +8,7 @@ import numpy as np
 from bagstudio.core.arrays import Array
 from bagstudio.core.background import missing_background
 from bagstudio.core.bags import Bags
+from bagstudio.core.errors import LabelError
 from bagstudio.core.labels import Kind, Labels
 from bagstudio.core.taxonomy import ASSUMPTIONS, SCENARIOS
 from bagstudio.learn.base import Learner, Outputs
@@ -75,6 +76,10 @@ class ScoringLearner(Learner):
             raise missing_background(self.classes_)
         evidence = Evidence.of(labels, self.background_, self.assumption)
         useful = evidence.useful
+        if not len(useful):
+            raise LabelError(
+                "The labels do not tell the classes apart. Label a bag that lacks one of them."
+            )
         bags = replace(bags, links=None, link_weights=None)
         return bags[useful].loaded(), labels[useful], evidence[useful]
 
