@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtCore import QObject
 
-from bagstudio.core.labels import Kind
+from bagstudio.core.settings import Settings
 from bagstudio.gui.editing import WHICH_BACKGROUND, Editing
 from bagstudio.gui.filing import Filing
 from bagstudio.gui.messages import present
@@ -27,7 +27,7 @@ class Alerts(QObject):
         self.session = session = opening.session
         self.banners, self.opening, self.editing, self.filing = banners, opening, editing, filing
         self._report = FileReport()
-        self._applied = False
+        self._applied = self._declined = False
         self._trouble = ""
         opening.told.connect(banners.tell)
         session.project_changed.connect(self._start_over)
@@ -39,7 +39,8 @@ class Alerts(QObject):
         session.training.changed.connect(self._on_change)
 
     def _start_over(self) -> None:
-        self._applied = False
+        project = self.session.project
+        self._applied, self._declined = False, bool(project and project.view("no background"))
         self.banners.clear()
 
     def _show_read_only(self) -> None:
@@ -56,7 +57,6 @@ class Alerts(QObject):
             and session.background is None
             and session.settings.scenario is None
             and session.resolved_settings().scenario == "MI-MI"
-            and not data.labels.has(Kind.SET)
         )
         names = session.classes
         actions: dict[str, Callable[[], object]] = {"Choose…": self.editing.ask_background}
@@ -64,9 +64,19 @@ class Alerts(QObject):
             actions = {
                 f"“{name}”": partial(session.apply, edits.SetBackground(name)) for name in names
             }
-        actions["None is"] = self.editing.do_without_background
-        asking = (session.lacks_background or undecided) and not session.training.applied
+        actions["None is"] = self._do_without_background
+        blocked = session.lacks_background and session.settings != Settings()
+        asking = blocked or ((session.lacks_background or undecided) and not self._declined)
+        asking &= not session.training.applied
         self.banners.tell("background", WHICH_BACKGROUND * asking, actions, closable=False)
+
+    def _do_without_background(self) -> None:
+        """The labels to come then choose a scenario that needs none."""
+        self._declined = True
+        self.session.remember("no background", True)
+        if self.session.lacks_background:
+            self.session.set_settings(Settings())
+        self._ask_background()
 
     def _check_files(self) -> None:
         self._take_report(FileReport())

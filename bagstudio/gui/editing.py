@@ -8,7 +8,6 @@ from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
 from bagstudio.core.dataset import Dataset
-from bagstudio.core.settings import Settings
 from bagstudio.gui.messages import ask_text, present
 from bagstudio.gui.selection import NOTHING
 from bagstudio.gui.session import Session
@@ -114,7 +113,3 @@ class Editing(QObject):
 
         classes = self.session.classes
         ask_text(self.window, "Choose the background", WHICH_BACKGROUND, take, choices=classes)
-
-    def do_without_background(self) -> None:
-        """Classes on an equal footing can only be told apart bag by bag."""
-        self.session.set_settings(Settings(scenario="MI-MI"))

@@ -160,9 +160,8 @@ class Opening(QObject):
 
         def append(more: Dataset) -> None:
             if self.session.apply(edits.AddData(more)):
-                self.told.emit(
-                    "notes", " ".join([f"Added {count(len(more), 'bag')}.", *more.notes])
-                )
+                notes = more.notes if _only_images(source) else ()
+                self.told.emit("notes", " ".join([f"Added {count(len(more), 'bag')}.", *notes]))
 
         def read(source: Path, options: DataOptions) -> None:
             self._read(documents.read_data, source, options, dataset.columns, on_done=append)
@@ -178,9 +177,7 @@ class Opening(QObject):
 
         def take(labelled: Dataset) -> None:
             if structure == session.structure and session.apply(edits.ImportLabels(labelled)):
-                assert session.dataset is not None
-                notes = [note for note in labelled.notes if note not in session.dataset.notes]
-                self.told.emit("notes", " ".join([f"Imported the labels in {path.name}.", *notes]))
+                session.notice.emit(f"Imported the labels in {path.name}.")
 
         def read(path: Path, options: DataOptions) -> None:
             self._read(documents.read_labels, session.dataset, path, options, on_done=take)

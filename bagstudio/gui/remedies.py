@@ -48,8 +48,7 @@ _PHRASES = {
     r"Give --truth or --masks\.": (
         "Open the data again, and give a column the role Truth, or choose “Truth masks”."
     ),
-    r"--group none turns this off": "“Keep together” changes this",
-    r"--shapes none turns this off": "“Drawn shapes” changes this",
+    r"(?:Give )?(--[a-z-]+) none (turns|to turn) this off": r"\1 changes this",
     r"--glass keep takes all of it": f"untick “Leave out the empty glass” {_SETTINGS}",
     r"--encoder basic": "the basic encoder",
     r"([Gg]ive|use) --(label|bag) folder": r"set --\2 to folder",

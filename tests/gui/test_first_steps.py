@@ -40,6 +40,16 @@ def test_the_window_asks_which_class_is_normal(window, unlabelled, choice, scena
     assert "background" not in window.banners.shown
 
 
+def test_classes_without_a_normal_one_can_still_be_given_shares(window, unlabelled):
+    for name in ("brick", "grass"):
+        unlabelled.apply(edits.AddClass(name))
+    settle(unlabelled)
+    click(window.banners.shown["background"].buttons["None is"])
+    assert "background" not in window.banners.shown
+    unlabelled.label_bags({"brick": 0.3, "grass": 0.7}, [0])
+    assert unlabelled.resolved_settings().assumption == "proportions"
+
+
 def test_a_sheet_added_to_images_gives_them_labels(window, unlabelled, image_folder):
     click(window.commands.buttons["Add data"])
     answer(window, "A file…")
@@ -71,7 +81,7 @@ def test_a_batch_whose_bag_column_has_another_name_can_still_be_predicted(
     header, *rows = table_file.read_text().splitlines()
     batch.write_text("\n".join([header.replace("bag", "Thing"), *sorted(rows, key=len)]))
     session.apply(edits.RecolourClass("bad", "#123456"))
-    session.set_settings(QUICK)
+    session.set_settings(Settings(scenario="MI-MI", method="statistics"))
     train(session)
     window.opening.apply_to(session.model, batch)
     shown = import_dialog(window)
@@ -122,6 +132,7 @@ def test_review_waits_for_a_score_that_has_seen_the_last_label(window, table_ses
         ("Give --sheet one of: a, b.", "Set “Sheet” to one of: a, b."),
         ("Choose a larger --tile.", "Choose a larger “Tile size” in Image settings."),
         ("If so, use --label folder.", "If so, set “Label column” to folder."),
+        ("It is truth; --masks none turns this off.", "It is truth; “Truth masks” changes this."),
         ("Make 'id' the bag (--bag).", "Make 'id' the bag."),
         ("There is no file a--bag.csv.", "There is no file a--bag.csv."),
     ],

@@ -45,14 +45,11 @@ def new_project_for(
     model: Model, source: Path, options: DataOptions | None, colours: dict[str, str], path: Path
 ) -> Notes:
     """A project of other data, by default read as the model's own was. Nothing is encoded yet."""
-    from bagstudio.workflow.open import open_data
+    from bagstudio.workflow.apply import open_for
 
-    dataset = (
-        open_data(source, {}, model.recipe, model.columns).dataset
-        if options is None
-        else read_data(source, options, model.columns)
-    )
-    return _write(path, dataset, model, colours)
+    if options is None:
+        return _write(path, open_for(model, source, {}), model, colours)
+    return _write(path, read_data(source, options, model.columns), model, colours)
 
 
 def _write(

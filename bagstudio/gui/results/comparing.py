@@ -11,10 +11,11 @@ from bagstudio.evaluate.study import Study, study_labels
 from bagstudio.gui.results.chart import ChartRow
 from bagstudio.gui.results.page import Page, cell, plain_table
 from bagstudio.gui.session import Session
-from bagstudio.gui.text import ElidedLabel, enable
+from bagstudio.gui.text import enable, label
 from bagstudio.model.summary import interval_text, title
 
 _SORT_KEY = Qt.ItemDataRole.UserRole
+_RUNNING = "This trains many models, and can take minutes. The bottom line shows how far it is."
 
 
 class _Figure(QTableWidgetItem):
@@ -31,19 +32,19 @@ class _Figure(QTableWidgetItem):
 class _RunPage(Page):
     """A tab whose result is made on request, under a line with its button."""
 
-    button_text = invitation = ""
+    button_text = job_title = invitation = ""
     least_height = 290
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.start = QPushButton(self.button_text)
-        self.verdict = ElidedLabel(role="muted")
+        self.verdict = label(role="muted", wrap=True)
         self.head = QHBoxLayout()
         self.head.addWidget(self.start)
         self.head.addWidget(self.verdict, 1)
         self.body.addLayout(self.head)
         self._said, self._revision = self.invitation, -1
-        self.follow(session.labels_changed, session.encoded_changed)
+        self.follow(session.labels_changed, session.encoded_changed, session.jobs.changed)
         session.dataset_changed.connect(self.forget)
 
     def forget(self) -> None:
@@ -51,7 +52,8 @@ class _RunPage(Page):
 
     def refresh(self) -> None:
         self.say("")
-        why_not = self.why_not_long()
+        running = self.session.jobs.find(self.job_title)
+        why_not = _RUNNING if running else self.why_not_long()
         enable(self.start, why_not)
         outdated = self._revision not in (-1, self.session.revision)
         self.verdict.setText(
@@ -66,6 +68,7 @@ class _RunPage(Page):
 class ComparePage(_RunPage):
     title = "Compare"
     button_text = "Compare methods"
+    job_title = "Comparing methods"
     invitation = "Scores every method that suits this scenario, on the same folds."
 
     def __init__(self, session: Session) -> None:
@@ -82,10 +85,11 @@ class ComparePage(_RunPage):
         super().forget()
         self.comparison = None
         self.table.setColumnCount(0)
+        self.table.setRowCount(0)
 
     def _run(self) -> None:
         done = partial(self._show, self.session.revision)
-        self.run_long("Comparing methods", compare, self.session.settings, on_done=done)
+        self.run_long(self.job_title, compare, self.session.settings, on_done=done)
 
     def _show(self, revision: int, comparison: Comparison) -> None:
         self.comparison, table, name = comparison, self.table, title(*comparison.key)
@@ -134,6 +138,7 @@ class ComparePage(_RunPage):
 class StudyPage(_RunPage):
     title = "Label kinds"
     button_text = "Compare kinds of label"
+    job_title = "Comparing kinds of label"
     invitation = "Which labels are worth collecting? Tries each kind, derived from the truth."
 
     def __init__(self, session: Session) -> None:
@@ -154,7 +159,7 @@ class StudyPage(_RunPage):
 
     def _run(self) -> None:
         done, seed = partial(self._show, self.session.revision), self.session.settings.seed
-        self.run_long("Comparing kinds of label", study_labels, 3, seed, on_done=done)
+        self.run_long(self.job_title, study_labels, 3, seed, on_done=done)
 
     def _show(self, revision: int, study: Study) -> None:
         self.charts.show_charts(study.charts(), default_colours(study.arms, None).__getitem__)

@@ -36,6 +36,7 @@ class ResultsPanel(QTabWidget):
         self.currentChanged.connect(self._offer_levels)
         self.currentChanged.connect(self._make_room)
         session.evaluation_changed.connect(self._offer_levels)
+        session.project_changed.connect(self._show_scores)
         self._offer_levels()
         self._make_room(0)
 
@@ -45,6 +46,9 @@ class ResultsPanel(QTabWidget):
         if any(scored) and not scored[self.level.currentIndex()]:
             self.level.setCurrentIndex(scored.index(True))
         self.level.setVisible(sum(scored) == 2 and self.pages[self.currentIndex()].has_levels)
+
+    def _show_scores(self) -> None:
+        self.setCurrentWidget(self.scores)
 
     def _make_room(self, tab: int) -> None:
         self.setMinimumHeight(self.pages[tab].least_height)

@@ -77,10 +77,14 @@ class Verdict(View):
         self.given.setText(f"Your label: {given}" if given else "" if painted else "No label yet")
         prediction = session.prediction if session.predicted[bag] else None
         if prediction is None:
-            waiting = "It follows once this bag is encoded and the model has seen it."
+            training = session.training
+            coming = session.prediction or (training.live and not training.why_not())
+            waiting = "It follows once the model has seen this bag."
             self.call.show_line(None)
             self.call_title.show()
-            self.sureness.setText(waiting if session.prediction else "None yet: label and train.")
+            self.sureness.setText(
+                waiting if coming and not training.problem else "None yet: label and train."
+            )
             self.shares.show_shares([])
             for text in (self.shares_title, self.status, self.unusual):
                 text.clear()
@@ -117,6 +121,9 @@ class Verdict(View):
         held_out = evaluation.prediction if evaluation else None
         if held_out is None or np.isnan(held_out.bag_proba[bag]).any():
             return "Trained on this bag."
+        if wording.only_shares(self.session, bag) and held_out.shares is not None:
+            shares = dict(zip(held_out.classes, held_out.shares[bag].tolist(), strict=True))
+            return f"Trained on this bag.\nHeld out: {wording.shares_text(shares, _LISTED_SHARES)}."
         name, sureness = wording.bag_call(self.session, held_out, bag)
         same = held_out.sets and name == wording.bag_call(self.session, prediction, bag)[0]
         return f"Trained on this bag.\nHeld out: {'the same' if same else name}, {sureness}."

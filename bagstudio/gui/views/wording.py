@@ -28,12 +28,16 @@ def whole(dataset: Dataset) -> str:
     return "the area" if tiled else "the instances"
 
 
+def shares_text(shares: dict[str, float], most: int | None = None) -> str:
+    largest_first = sorted(shares, key=lambda name: -shares[name])[:most]
+    return ", ".join(f"{percent(shares[name])} {name}" for name in largest_first)
+
+
 def bag_label(dataset: Dataset, bag: int) -> str:
     """The user's label, or "" if the bag has none of its own."""
     label = dataset.labels.bag_label(bag)
     if isinstance(label, dict):
-        largest_first = sorted(label, key=lambda name: -label[name])
-        return ", ".join(f"{percent(label[name])} {name}" for name in largest_first)
+        return shares_text(label)
     return ", ".join(sorted(label)) if isinstance(label, frozenset) else label or ""
 
 
