@@ -60,11 +60,11 @@ def _spectrum(kernel: Array, references: Array) -> tuple[Array, Array, Array]:
         return basis, variances, basis / variances
     values, vectors = _positive_part(kernel[references], floor)
     whitening = vectors / np.sqrt(values)
-    features = centred @ whitening
     checkpoint()
-    variances, axes = _positive_part(features.T @ features, floor)
-    axes /= np.sqrt(variances)
-    return features @ axes, variances, whitening @ axes
+    variances, axes = _positive_part(whitening.T @ (centred.T @ centred) @ whitening, floor)
+    back = whitening @ axes / np.sqrt(variances)
+    checkpoint()
+    return centred @ back, variances, back
 
 
 def _positive_part(matrix: Array, floor: float) -> tuple[Array, Array]:
