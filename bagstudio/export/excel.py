@@ -14,6 +14,7 @@ from bagstudio.export.tables import Table, bag_table, instance_table
 SHEET_ROWS = 1_048_575
 _SHEET_COLUMNS = 16_384
 _CHUNK_ROWS = 4096
+_SHOWN_FEATURES, _SHOWN_CELLS = 50, 1_000_000
 
 
 def write_workbook(results: Results, destination: Destination) -> None:
@@ -21,7 +22,10 @@ def write_workbook(results: Results, destination: Destination) -> None:
     from xlsxwriter import Workbook
     from xlsxwriter.exceptions import FileCreateError
 
-    tables = {"Bags": bag_table(results), "Instances": instance_table(results)}
+    # In a narrow table without ids, only its features tell a reader which row is which.
+    width, rows = len(results.dataset.columns), results.dataset.bags.n_instances
+    narrow = width <= _SHOWN_FEATURES and width * rows <= _SHOWN_CELLS
+    tables = {"Bags": bag_table(results), "Instances": instance_table(results, features=narrow)}
     if max(map(len, tables.values())) > _SHEET_COLUMNS:
         raise TooLargeError(f"Excel holds at most {_SHEET_COLUMNS:,} columns. Export CSV instead.")
     with destination.file("predictions.xlsx") as path:
@@ -61,4 +65,6 @@ def _fill(sheet: Any, table: Table, bold: Any) -> None:
 def _cells(cells: Any) -> list[Any]:
     if isinstance(cells, Texts):
         return [cells.at(row) for row in range(len(cells))]
-    return [value if value == value else "" for value in np.asarray(cells).tolist()]
+    # Widened directly, the 32-bit 0.1 would show as 0.100000001490116.
+    numbers = cells.astype(str).astype(float) if cells.dtype == np.float32 else cells
+    return [value if value == value else "" for value in numbers.tolist()]

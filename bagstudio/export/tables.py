@@ -44,7 +44,7 @@ def bag_table(results: Results) -> Table:
     return table
 
 
-def instance_table(results: Results) -> Table:
+def instance_table(results: Results, *, features: bool = False) -> Table:
     """In the input's order. Without instance outputs, it only says which bag each row is in."""
     dataset, prediction = results.dataset, results.prediction
     bags = dataset.bags
@@ -65,6 +65,8 @@ def instance_table(results: Results) -> Table:
     for name in dataset.recipe.ignore:
         if name in dataset.extras:
             add_column(table, name, dataset.extras[name])
+    if features:
+        add_features(table, dataset)
     return in_input_order(table, dataset)
 
 
@@ -112,6 +114,16 @@ def add_column(table: Table, name: str, cells: Array | Texts) -> None:
     while name in table:
         name += "_input"
     table[name] = cells
+
+
+def add_features(table: Table, dataset: Dataset) -> None:
+    """Add the raw features, with categories and text as words."""
+    for column, cells in zip(dataset.columns, dataset.bags.X.T, strict=True):
+        if column.kind == "number":
+            add_column(table, column.name, cells)
+        else:
+            codes = np.nan_to_num(cells, nan=-1).astype(np.int32)
+            add_column(table, column.name, Texts(codes, column.values))
 
 
 def in_input_order(table: Table, dataset: Dataset) -> Table:

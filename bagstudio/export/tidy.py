@@ -2,12 +2,10 @@
 
 from pathlib import Path
 
-import numpy as np
-
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.texts import Texts
 from bagstudio.export.csv_file import write_csv
-from bagstudio.export.tables import Table, add_column, names_of
+from bagstudio.export.tables import Table, add_features, names_of
 from bagstudio.formats.bag_labels import label_texts
 
 
@@ -25,10 +23,5 @@ def write_tidy(dataset: Dataset, path: Path) -> None:
         table["instance_label"] = Texts(labels.instances, dataset.classes)
     if dataset.truth is not None:
         table["truth"] = dataset.truth
-    for column, cells in zip(dataset.columns, bags.X.T, strict=True):
-        if column.kind == "number":
-            add_column(table, column.name, cells)
-        else:
-            codes = np.nan_to_num(cells, nan=-1).astype(np.int32)
-            add_column(table, column.name, Texts(codes, column.values))
+    add_features(table, dataset)
     write_csv(table, path)

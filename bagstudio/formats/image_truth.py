@@ -57,6 +57,10 @@ def with_masks(dataset: Dataset, folder: Path) -> Dataset:
         raise InputError(
             f"No mask in {folder} is named like an image. Give the mask of a.jpg the name a.png."
         )
+    if not place:
+        # Labels may come later, and scoring then puts these two words into theirs.
+        codes = np.where(unmasked, -1, shares > 0).astype(np.int32)
+        return replace(dataset, truth=Texts(codes, ("background", "masked")))
     background = _background(dataset, shares)
     found, plain = (by_bag[bag_of] for by_bag in _found_classes(dataset, background))
     # Collections often hold no mask for a picture in which there is nothing to find.

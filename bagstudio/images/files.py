@@ -17,7 +17,7 @@ PHOTO_SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".pgm", ".ppm", ".pbm", ".pnm", ".webp", ".gif"}
 )
 SUFFIXES = PHOTO_SUFFIXES | TIFF_SUFFIXES | SLIDE_SUFFIXES
-NEVER_INPUT = ("masks", "overlays", "__macosx")
+NEVER_INPUT = ("masks", "ground_truth", "overlays", "__macosx")
 REMEMBERED_BYTES = 32 << 20
 
 

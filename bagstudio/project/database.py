@@ -56,7 +56,7 @@ def connect(path: Path) -> sqlite3.Connection:
     # Readers ask for "rw" too: only that lets them roll back what a killed writer left half done.
     # as_uri() puts a Windows server's name where SQLite allows none.
     uri = path.as_uri() if not path.drive.startswith("\\") else "file:////" + path.as_uri()[7:]
-    return sqlite3.connect(f"{uri}?mode=rw", WAIT_SECONDS, uri=True, isolation_level=None)
+    return sqlite3.connect(f"{uri}?mode=rw", timeout=WAIT_SECONDS, uri=True, isolation_level=None)
 
 
 @contextmanager

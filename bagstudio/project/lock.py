@@ -23,7 +23,7 @@ class Lock:
             if self._file.is_symlink():
                 self._file.unlink()
             self._connection = sqlite3.connect(
-                self._file, 0, isolation_level=None, check_same_thread=False
+                self._file, timeout=0, isolation_level=None, check_same_thread=False
             )
         except (OSError, sqlite3.Error) as error:
             raise unwritable from error

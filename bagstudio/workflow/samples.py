@@ -4,6 +4,7 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
+from bagstudio.core.colours import PALETTE
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.errors import InputError, WriteError
 from bagstudio.core.files import shipped
@@ -152,6 +153,10 @@ def create_sample_project(name: str, folder: Path | str) -> Path:
         dataset = formats.read(*sample.source(target))
         with Project.create(target / f"{name}{SUFFIX}") as project:
             project.apply(edits.AddData(dataset))
+            if {"grass", "gravel"} <= {*dataset.classes}:
+                # In the palette's order the grass would be blue, and the gravel green.
+                project.apply(edits.RecolourClass("grass", PALETTE[2]))
+                project.apply(edits.RecolourClass("gravel", PALETTE[1]))
             project.set_settings(sample.settings)
     except BaseException:
         shutil.rmtree(target, ignore_errors=True)

@@ -80,6 +80,7 @@ def test_a_workbook_keeps_names_as_text_and_goes_on_past_a_full_sheet(table, tmp
     }
     assert [row[0] for row in sheets["Bags"][1:3]] == ["=1+1", "{=2}"]
     assert [len(sheets[name]) - 1 for name in ("Instances", "Instances 2")] == [40, 8]
+    assert sheets["Instances"][0][-1] == table.dataset.columns[-1].name
 
 
 @pytest.mark.parametrize("name", ["data", "arff"])

@@ -144,3 +144,13 @@ def test_a_batch_of_one_class_without_a_header_keeps_its_features(tmp_path, old,
     dataset = bagstudio.read_for(model, laid_out(batch, new))
     assert np.allclose(dataset.bags.X, [row[3:] for row in batch])
     assert len(dataset) == (count if "b" in new else 6 * count)
+
+
+def test_masks_alone_score_a_saved_model(tmp_path):
+    folder = photo_folder(tmp_path)
+    data = bagstudio.read(folder, encoder="basic", tile=16)
+    model = bagstudio.train(data, method="joint")
+    blind = score_model(model, bagstudio.read_for(model, folder, labels="none"))
+    assert (
+        blind.get("instance", "auc").value == score_model(model, data).get("instance", "auc").value
+    )

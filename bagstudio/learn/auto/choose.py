@@ -22,7 +22,9 @@ _CHOOSERS = {
 }
 _NEEDS = {
     "MI-MI": "a class or a set of classes on bags (--label or --labels)",
+    "MI-SI": "labels on bags or on instances",
     "SI-SI": "labels on instances (--instance-label)",
+    "SI-MI": "labels on instances, or a class on bags",
 }
 
 
@@ -82,7 +84,7 @@ class Auto(Learner):
         if given and given.isdisjoint(learner_class(chooser).info.labels):
             advice = recommend(labels, bags, self.background)
             raise LabelError(
-                f"{settings.scenario} needs {_NEEDS.get(str(settings.scenario), 'other labels')}. "
+                f"{settings.scenario} needs {_NEEDS[str(settings.scenario)]}. "
                 f"Add some, or use the scenario {advice.scenario}: {advice.reason}"
             )
         return create(
