@@ -49,7 +49,9 @@ _PHRASES = {
         "Open the data again, and give a column the role Truth, or choose “Truth masks”."
     ),
     r"(?:Give )?(--[a-z-]+) none (turns|to turn) this off": r"\1 changes this",
-    r"--glass keep takes all of it": f"untick “Leave out the empty glass” {_SETTINGS}",
+    r"--glass keep takes all of it": (
+        f"to take all of it, untick “Leave out the empty glass” {_SETTINGS} and add it again"
+    ),
     r"--encoder basic": "the basic encoder",
     r"([Gg]ive|use) --(label|bag) folder": r"set --\2 to folder",
     r"--label folder": "Taking folders as classes",

@@ -117,14 +117,16 @@ class LabelsForm(QWidget):
         used = ", ".join(preview.labels.label) if preview.labels else None
         self.file.show_value(options.labels, recipe.labels)
         offered = {name: name for name in list(preview.roles)[:_MOST_COLUMNS]}
-        self.bag.show_value(", ".join(options.bag) or None, ", ".join(recipe.bag) or NONE, offered)
+        self.bag.show_value(", ".join(options.bag) or None, _playing(preview, "bag"), offered)
         self._form.setRowVisible(self.bag, bool(offered))
         if listed or not offered:
             self.column.show_value(options.label, used or None, listed)
         else:
             # A label usually stands first or last.
             offered |= {name: name for name in list(preview.roles)[-_MOST_COLUMNS:]}
-            self.column.show_value(options.label, recipe.label or NONE, {NONE: "None"} | offered)
+            self.column.show_value(
+                options.label, _playing(preview, "label"), {NONE: "None"} | offered
+            )
         self.kind.show_value(options.label_kind, None)
         self.cutoff.show_value(options.cutoff)
         classes = {name: name for name in (counts.classes if counts else ())}
@@ -150,3 +152,8 @@ class LabelsForm(QWidget):
         self._form.setRowVisible(self.links, "id" in roles or options.links is not None)
         placed = counts is not None and counts.lacks_images and not self._labels_only
         self._form.setRowVisible(self.images, placed or options.image_folder is not None)
+
+
+def _playing(preview: Preview, role: str) -> str:
+    """The columns in a role, which are known even where a problem left the recipe unfinished."""
+    return ", ".join(name for name, played in preview.roles.items() if played == role) or NONE

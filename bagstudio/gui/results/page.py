@@ -27,7 +27,7 @@ class Page(QWidget):
 
     title = ""
     has_levels = False
-    least_height = 0
+    least_height = 180
 
     def __init__(self, session: Session) -> None:
         super().__init__()

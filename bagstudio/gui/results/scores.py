@@ -20,7 +20,6 @@ _STABILITY = (
 
 class ScoresPage(Page):
     title = "Scores"
-    least_height = 180
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -87,6 +86,8 @@ class ScoresPage(Page):
         for row, items in enumerate(rows):
             for column, item in enumerate(items):
                 self.table.setItem(row, column, item)
+        # Switching it on again is what stretches the column after a second filling.
+        self.table.horizontalHeader().setStretchLastSection(False)
         self.table.resizeColumnsToContents()
         self.table.horizontalHeader().setStretchLastSection(True)
 

@@ -59,7 +59,7 @@ class Marks:
         out = np.full(index.shape, -1, np.int16)
 
         def spread(codes: Array) -> Array:
-            return np.asarray(np.append(codes, -1).astype(np.int16).take(index))
+            return np.asarray(np.append(codes.astype(np.int16), np.int16(-1)).take(index))
 
         if self.grid:
             # Dark beside light, to show on any picture.

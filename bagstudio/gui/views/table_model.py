@@ -114,7 +114,7 @@ def _ranks(cells: Texts) -> Array:
         ranks = np.array(cells.values, float)
     except ValueError:
         ranks = np.argsort(np.argsort([text.casefold() for text in cells.values])).astype(float)
-    return np.asarray(np.append(ranks, np.nan)[cells.codes])
+    return np.asarray(np.append(ranks.astype(float), np.float64(np.nan))[cells.codes])
 
 
 class InstanceModel(QAbstractTableModel):
