@@ -18,6 +18,7 @@ from bagstudio.learn.parts.embeddings import (
     Embedding,
     Extremes,
     KernelMean,
+    Vocabulary,
     embed,
 )
 from bagstudio.learn.parts.scaling import Scaler
@@ -122,6 +123,9 @@ def families(bags: Bags, references: Array, assumption: str, seed: int) -> Itera
     yield Family(SET_KERNEL, "standard", None, means)
     if assumption in ("none", "concepts"):
         yield Family("rules over concepts", "standard", None, rules)
+    if exact:
+        words = usual(lambda bags: Vocabulary.fit(bags, None, seed))
+        yield Family("a bag of words", "standard", None, words)
     scalings: dict[str, Rescaling] = {"standard": None}
     if bags.n_instances * bags.n_features <= _MOST_RESCALED:
         scalings |= {"range": _ranges(bags.X), "rank": Ranks.fit(bags.X)}

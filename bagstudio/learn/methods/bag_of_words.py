@@ -8,7 +8,6 @@ from bagstudio.core.bags import Bags
 from bagstudio.learn.bag_learner import EmbeddingLearner, bag_info
 from bagstudio.learn.info import MethodInfo
 from bagstudio.learn.params import param
-from bagstudio.learn.parts.distances import prototypes
 from bagstudio.learn.parts.embeddings import Embedding, Vocabulary
 
 
@@ -25,5 +24,4 @@ class BagOfWords(EmbeddingLearner):
     words: int | None = param(None, "The number of clusters; by default from the data.", 2, 2000)
 
     def _embedding(self, bags: Bags, references: Array) -> Embedding:
-        count = self.words or min(int(2 * bags.n_instances**0.5), 256)
-        return Vocabulary(prototypes(bags, count, self.random_state))
+        return Vocabulary.fit(bags, self.words, self.random_state)

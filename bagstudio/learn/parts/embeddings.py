@@ -161,6 +161,11 @@ class Vocabulary:
     def __post_init__(self) -> None:
         shaped(self.words, None, None)
 
+    @classmethod
+    def fit(cls, bags: Bags, count: int | None, seed: int) -> "Vocabulary":
+        """Without a ``count``, the vocabulary grows with the root of the number of instances."""
+        return cls(prototypes(bags, count or min(int(2 * bags.n_instances**0.5), 256), seed))
+
     def spell(self, X: Array) -> Array:
         return nearest(X, self.words)[0][:, 0]
 
