@@ -58,7 +58,7 @@ class Filing(QObject):
         ask_path(self.window, "Put the packed project in", self.pack, folder=True)
 
     def pack(self, parent: Path) -> None:
-        folder = home.unused(parent / f"{self.project.path.stem} packed")
+        folder = home.unused(parent, f"{self.project.path.stem} packed")
         self._flush()
         with suppress(Cancelled):
             wait_for("Packing", partial(self.project.pack, folder))

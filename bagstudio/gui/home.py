@@ -19,10 +19,10 @@ def projects_folder() -> Path:
     return home_folder() / "projects"
 
 
-def unused(path: Path) -> Path:
-    """The path, with a number after its stem if that is taken."""
-    numbered = (path.with_stem(f"{path.stem} {number}") for number in count(2))
-    return next(other for other in numbered if not other.exists()) if path.exists() else path
+def unused(folder: Path, stem: str, suffix: str = "") -> Path:
+    """A new path in the folder, with a number after its stem if that is taken."""
+    paths = (folder / f"{stem}{f' {n}' if n > 1 else ''}{suffix}" for n in count(1))
+    return next(path for path in paths if not path.exists())
 
 
 def preferences() -> QSettings:

@@ -1,6 +1,6 @@
 """Small dialogs. None blocks: the answer comes through a callback, and the dialog then goes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import Qt
@@ -44,7 +44,9 @@ def ask(parent: QWidget | None, question: str, yes_text: str, on_yes: Callable[[
     choose(parent, question, {yes_text: on_yes})
 
 
-def choose(parent: QWidget | None, question: str, answers: dict[str, Callable[[], object]]) -> None:
+def choose(
+    parent: QWidget | None, question: str, answers: Mapping[str, Callable[[], object]]
+) -> None:
     """Offer a button for each answer, the first as the default, and Cancel."""
     box = message_box(parent, question)
     buttons: dict[QPushButton, Callable[[], object]] = {
@@ -68,7 +70,7 @@ def ask_text(
     """Ask for a line of text, or for one of ``choices``."""
     dialog = QInputDialog(parent)
     dialog.setWindowTitle(title)
-    dialog.setLabelText(question)
+    dialog.setLabelText(caption(question))
     for widget in dialog.findChildren(QLabel):
         widget.setTextFormat(Qt.TextFormat.PlainText)
     if choices:

@@ -70,12 +70,7 @@ class Opening(QObject):
 
     def pick_target(self) -> None:
         """Apply this project's model to other data."""
-
-        def pick() -> None:
-            assert self.session.model is not None
-            self._pick_data("Apply the model", partial(self.apply_to, self.session.model))
-
-        self.session.training.when_up_to_date(pick)
+        self._with_model(self._pick_data_for)
 
     def take(self, paths: list[Path]) -> None:
         """Something was dropped on the window. Several files stand for their folder."""
@@ -94,7 +89,8 @@ class Opening(QObject):
         if path.suffix.lower() in SHEETS:
             answers = {"Import as labels": partial(self.import_labels, path), **answers}
         if self.session.model is not None:
-            answers["Apply the model to it"] = partial(self.apply_to, self.session.model, path)
+            apply = partial(self.apply_to, source=path)
+            answers["Apply the model to it"] = partial(self._with_model, apply)
         choose(self.window, f"What should happen with {path.name}?", answers)
 
     def open(self, path: Path) -> None:
@@ -139,7 +135,7 @@ class Opening(QObject):
                 self.told.emit("sample", SAMPLES[name].description)
                 self.session.training.train()
 
-        folder = home.unused(home.projects_folder() / "samples")
+        folder = home.unused(home.projects_folder(), "samples")
         self._read(create_sample_project, name, folder, on_done=begin)
 
     def create(self, source: Path, options: DataOptions) -> None:
@@ -173,25 +169,21 @@ class Opening(QObject):
             self._import(source, read, dataset.recipe.portable(), like=dataset.columns)
 
     def import_labels(self, path: Path) -> None:
-        session, structure = self.session, self.session.structure
+        def read(path: Path, options: DataOptions) -> None:
+            self._edit_with(documents.read_labels, path, options, then=take)
 
         def take(labelled: Dataset) -> None:
-            if structure == session.structure and session.apply(edits.ImportLabels(labelled)):
-                session.notice.emit(f"Imported the labels in {path.name}.")
+            if self.session.apply(edits.ImportLabels(labelled)):
+                self.session.notice.emit(f"Imported the labels in {path.name}.")
 
-        def read(path: Path, options: DataOptions) -> None:
-            self._read(documents.read_labels, session.dataset, path, options, on_done=take)
-
-        self._import(path, read, onto=session.dataset)
+        self._import(path, read, onto=self.session.dataset)
 
     def import_shapes(self, folder: Path) -> None:
-        session, structure = self.session, self.session.structure
-
         def take(shapes: dict[int, tuple[Shape, ...]]) -> None:
-            if structure == session.structure and session.apply(edits.AddShapes(shapes)):
-                session.notice.emit(f"Imported the shapes of {count(len(shapes), 'image')}.")
+            if self.session.apply(edits.AddShapes(shapes)):
+                self.session.notice.emit(f"Imported the shapes of {count(len(shapes), 'image')}.")
 
-        self._read(documents.read_shapes, session.dataset, folder, on_done=take)
+        self._edit_with(documents.read_shapes, folder, then=take)
 
     def apply_to(self, model: Model, source: Path) -> None:
         """Make a project of other data, and show what the model says about it."""
@@ -238,17 +230,27 @@ class Opening(QObject):
             use()
 
     def _offer_model(self, model: Model) -> None:
-        elsewhere = partial(self._pick_data, "Apply the model", partial(self.apply_to, model))
+        elsewhere = partial(self._pick_data_for, model)
         if self.session.dataset is None:
             elsewhere()
         else:
             answers = {"This project": partial(self.apply_here, model), "Other data…": elsewhere}
-            choose(self.window, "What should the model be applied to?", {**answers})
+            choose(self.window, "What should the model be applied to?", answers)
 
-    def _pick_data(self, title: str, then: Callable[[Path], object]) -> None:
-        pick = partial(ask_path, self.window, title, then)
+    def _with_model(self, then: Callable[[Model], object]) -> None:
+        """Go on with this project's model, once it has seen every label."""
+
+        def take() -> None:
+            assert self.session.model is not None
+            then(self.session.model)
+
+        self.session.training.when_up_to_date(take)
+
+    def _pick_data_for(self, model: Model) -> None:
+        title = "Apply the model"
+        pick = partial(ask_path, self.window, title, partial(self.apply_to, model))
         answers = {"A folder…": partial(pick, folder=True), "A file…": pick}
-        choose(self.window, f"{title}: is the data a folder, or one file?", {**answers})
+        choose(self.window, f"{title}: is the data a folder, or one file?", answers)
 
     def _import(
         self,
@@ -268,6 +270,21 @@ class Opening(QObject):
         dialog.accepted.connect(lambda: then(source, dialog.options()))
         present(dialog)
 
+    def _edit_with(
+        self, function: Callable[..., object], *args: object, then: Callable[[Any], None]
+    ) -> None:
+        """Read something onto the dataset. If the user edits meanwhile, it is read again: the
+        result holds the dataset as it was, and would take that edit back."""
+        session, revision = self.session, self.session.revision
+
+        def take(result: object) -> None:
+            if revision == session.revision:
+                then(result)
+            elif session.dataset is not None:
+                self._edit_with(function, *args, then=then)
+
+        self._read(function, session.dataset, *args, on_done=take)
+
     def _read(self, function: Callable[..., object], *args: object, **then: Any) -> None:
         self.session.run("read", function, *args, key=KEY, title="Reading", **then)
 
@@ -282,7 +299,7 @@ def _only_images(source: Path) -> bool:
 
 def _new_path(source: Path) -> Path:
     name = (source.name if source.is_dir() else source.name.partition(".")[0]) or "data"
-    return home.unused(home.projects_folder() / f"{name}{SUFFIX}")
+    return home.unused(home.projects_folder(), name, SUFFIX)
 
 
 def _project_made_from(source: Path) -> Path | None:

@@ -23,6 +23,7 @@ from bagstudio.core.taxonomy import ASSUMPTIONS
 from bagstudio.gui.encoding import Encoding
 from bagstudio.gui.jobs.errands import Errands, wait_for
 from bagstudio.gui.jobs.lanes import Jobs, WorkerFactory
+from bagstudio.gui.jobs.tasks import Source
 from bagstudio.gui.jobs.worker import Worker
 from bagstudio.gui.selection import NOTHING, Selection
 from bagstudio.gui.training import Training
@@ -43,9 +44,10 @@ class Session(Selection):
 
     The state is consistent before any signal fires. ``dataset_changed`` means other bags or
     instances, and every other signal follows it. ``prediction`` always lines up with ``dataset``,
-    with NaN for the bags that are not ``predicted`` yet.
+    with NaN for the bags that are not ``predicted`` yet. ``closing`` is the last chance to edit.
     """
 
+    closing = Signal()
     project_changed = Signal()
     dataset_changed = Signal()
     labels_changed = Signal()
@@ -96,6 +98,7 @@ class Session(Selection):
 
     def open(self, project: Project | None) -> None:
         """Show a project in place of the present one, which is closed."""
+        self.closing.emit()
         self.training.forget()
         self.jobs.cancel_all()
         self.store_now()
@@ -134,6 +137,11 @@ class Session(Selection):
         """Give the bags, by default the selected ones, a class, proportions, a set, or None."""
         chosen = self.selected_bags if bags is None else np.asarray(bags)
         return len(chosen) > 0 and self.apply(edits.LabelBags(chosen, label))
+
+    def source(self) -> Source:
+        """What a worker needs to read the data as it is here."""
+        assert self.project is not None
+        return Source(self.project.path, self.structure, self.encoded)
 
     def colour(self, name: str | None) -> str:
         """A model may still name a class that was since renamed or deleted."""

@@ -214,11 +214,6 @@ class Training(QObject):
         elif not shown.cold and taught is None and not self._idle.isActive():
             self._idle.start()
 
-    def _source(self) -> tasks.Source:
-        session = self.session
-        assert session.project is not None
-        return tasks.Source(session.project.path, session.structure, session.encoded)
-
     def _fit(self, lane: str, *, cold: bool) -> None:
         session, taught = self.session, self._taught()
         if lane == "fit":
@@ -227,7 +222,7 @@ class Training(QObject):
         session.run(
             lane,
             tasks.fit,
-            self._source(),
+            session.source(),
             session.settings,
             np.unique(np.r_[session.current_bag, session.upcoming(2)]),
             cold,
@@ -269,7 +264,7 @@ class Training(QObject):
             session.run(
                 "fit",
                 tasks.predict,
-                self._source(),
+                session.source(),
                 shown.model,
                 due,
                 key=PREDICT,
@@ -316,7 +311,7 @@ class Training(QObject):
         session.run(
             "score",
             tasks.score_applied if self.applied else tasks.score,
-            self._source(),
+            session.source(),
             session.model if self.applied else session.settings,
             key=SCORE,
             title="Scoring",

@@ -15,7 +15,7 @@ from PySide6.QtWidgets import (
 
 from bagstudio.core.settings import Settings
 from bagstudio.gui.panels.scenario import IMPOSSIBLE
-from bagstudio.project import edits
+from bagstudio.project import edits, read_project
 from tests.gui.drive import answer_text, click, dialog, pick, press, settle, type_into
 
 QUICK = Settings(scenario="MI-SI", method="joint")
@@ -138,6 +138,16 @@ def test_a_share_that_is_still_being_typed_goes_to_its_own_bag(window, bench, se
     QTest.keyClicks(field, "40")
     press(window, "PgDown")
     assert labels(session, 0, 1) == [{"bad": 0.4, "good": 0.6}, "bad"]
+
+
+def test_a_share_that_is_still_being_typed_survives_closing(window, bench, session):
+    click(bench.this_bag.kinds.buttons()[1])
+    field, path = bench.this_bag.shares.fields["bad"], session.project.path
+    field.setFocus()
+    field.selectAll()
+    QTest.keyClicks(field, "40")
+    window.close()
+    assert read_project(path).labels.bag_label(0) == {"bad": 0.4, "good": 0.6}
 
 
 def test_bags_are_merged_split_renamed_and_removed(window, bench, session):

@@ -147,6 +147,29 @@ def test_labels_go_out_and_come_back_and_data_is_added(window, table_session, ta
     assert len(session.dataset) == 48
 
 
+def test_a_label_given_while_a_sheet_is_read_is_kept(window, table_session, tmp_path):
+    session, sheet = table_session, tmp_path / "few.csv"
+    sheet.write_text("bag,label\nbag02,bad\nbag03,good\n")
+    window.opening.import_labels(sheet)
+    settle(session)
+    dialog(window, ImportDialog).accept()
+    session.label_bags("bad", [0])
+    settle(session)
+    assert [session.dataset.labels.bag_label(bag) for bag in (0, 2, 3)] == ["bad", "bad", "good"]
+
+
+def test_dropped_data_gets_a_model_that_has_seen_every_label(
+    window, table_session, table_file, train
+):
+    session = table_session
+    train(session)
+    session.apply(edits.RenameClass("bad", "worn"))
+    drop(window, table_file)
+    answer(window, "Apply the model to it")
+    settle(session)
+    assert session.training.applied and "worn" in session.model.classes
+
+
 def test_shapes_from_another_program_become_instance_labels(window, image_session, tmp_path):
     square = {"label": "defect", "shape_type": "rectangle", "points": [[32, 16], [64, 48]]}
     (tmp_path / "photo1.json").write_text(json.dumps({"shapes": [square]}))

@@ -63,6 +63,7 @@ class ThisBag(QWidget):
         self.choice.activated.connect(self._choose_class)
         self.shares.edited.connect(self._give)
         self.ticks.itemChanged.connect(self._tick)
+        session.closing.connect(self.shares.finish)
         session.project_changed.connect(self._take_usual_kind)
         session.dataset_changed.connect(self._forget_bags)
         session.classes_changed.connect(self._fill)

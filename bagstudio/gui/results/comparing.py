@@ -9,7 +9,7 @@ from bagstudio.core.colours import default_colours
 from bagstudio.evaluate.compare import Comparison, compare
 from bagstudio.evaluate.study import Study, study_labels
 from bagstudio.gui.results.chart import ChartRow
-from bagstudio.gui.results.page import Page, cell, plain_table
+from bagstudio.gui.results.page import Page, cell, dated, plain_table
 from bagstudio.gui.session import Session
 from bagstudio.gui.text import enable, label
 from bagstudio.model.summary import interval_text, title
@@ -56,9 +56,7 @@ class _RunPage(Page):
         why_not = _RUNNING if running else self.why_not_long()
         enable(self.start, why_not)
         outdated = self._revision not in (-1, self.session.revision)
-        self.verdict.setText(
-            why_not or ("Before your last change: " if outdated else "") + self._said
-        )
+        self.verdict.setText(why_not or dated(self._said, outdated))
 
     def conclude(self, revision: int, said: str) -> None:
         self._revision, self._said = revision, said

@@ -10,7 +10,7 @@ from bagstudio.core.prediction import Thresholds
 from bagstudio.evaluate.curves import confusion
 from bagstudio.evaluate.trial import Cases, Trial
 from bagstudio.gui import theme
-from bagstudio.gui.results.page import Page, cell, plain_table
+from bagstudio.gui.results.page import Page, cell, dated, plain_table
 from bagstudio.gui.session import Session
 from bagstudio.gui.text import ElidedLabel
 
@@ -30,7 +30,8 @@ class ConfusionPage(Page):
         self.table.cellClicked.connect(self._list_bags)
         self.table.cellActivated.connect(self._list_bags)
         self.body.addWidget(self.table, 1)
-        self.body.addWidget(ElidedLabel("Held out. Click a number to list its bags.", "muted"))
+        self.note = ElidedLabel(role="muted")
+        self.body.addWidget(self.note)
         self._cases: Cases | None = None
         self.follow(session.evaluation_changed, session.thresholds_changed, theme.watcher().changed)
 
@@ -52,6 +53,8 @@ class ConfusionPage(Page):
             self.say(f"A confusion matrix needs held-out {self.level}s with one class each{limit}.")
             return
         self.say("")
+        stale = self.session.evaluation_stale
+        self.note.setText(dated("Held out. Click a number to list its bags.", stale))
         look, table = theme.current(), self.table
         table.setRowCount(len(classes))
         table.setColumnCount(len(classes))

@@ -2,7 +2,6 @@
 
 import os
 from functools import partial
-from itertools import count as numbers
 from pathlib import Path
 from typing import Any
 
@@ -23,9 +22,9 @@ from PySide6.QtWidgets import (
 
 from bagstudio.export.registry import EXPORTS
 from bagstudio.export.results import Results
+from bagstudio.gui import home
 from bagstudio.gui.jobs.results import on_dataset, write_exports
 from bagstudio.gui.messages import ask_path, message_box, present
-from bagstudio.gui.results.page import source_of
 from bagstudio.gui.session import Session
 from bagstudio.gui.text import count, enable, label
 from bagstudio.workflow.command import command_line
@@ -96,7 +95,7 @@ class ExportDialog(QDialog):
         session.run(
             "read",
             on_dataset,
-            *(source_of(session), write_exports, self._parts, folder, names),
+            *(session.source(), write_exports, self._parts, folder, names),
             self.held_out.isChecked(),
             title="Exporting",
             key=folder,
@@ -126,9 +125,8 @@ class ExportDialog(QDialog):
 
 
 def _fresh_folder(project: str) -> Path:
-    home = Path(QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation))
-    names = (f"{project} results" + (f" {n}" if n > 1 else "") for n in numbers(1))
-    return next(home / name for name in names if not (home / name).exists())
+    documents = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation)
+    return home.unused(Path(documents), f"{project} results")
 
 
 def _announce(parent: QWidget | None, folder: Path, files: list[Path]) -> None:

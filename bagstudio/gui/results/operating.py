@@ -7,7 +7,7 @@ from bagstudio.core.errors import LabelError
 from bagstudio.core.prediction import Thresholds
 from bagstudio.evaluate.curves import OperatingCurve
 from bagstudio.evaluate.trial import Trial
-from bagstudio.gui.results.page import Page
+from bagstudio.gui.results.page import Page, dated
 from bagstudio.gui.session import Session
 from bagstudio.gui.text import ElidedLabel, enable, label
 
@@ -89,7 +89,8 @@ class ThresholdPage(Page):
                 self.sliders[level].setValue(round(value * _STEPS))
             self.values[level].setText(f"{value:.3f}")
             unknown = f"No held-out {level}s with a known class to count misses on."
-            self.outcomes[level].setText(f"Held out: {curve.describe(value)}" if curve else unknown)
+            outcome = f"Held out: {curve.describe(value)}" if curve else unknown
+            self.outcomes[level].setText(dated(outcome, self.session.evaluation_stale))
 
     def _slid(self, position: int) -> None:
         changed = {self.sender().objectName(): position / _STEPS}

@@ -17,9 +17,13 @@ from PySide6.QtWidgets import (
 )
 
 from bagstudio.gui.jobs.results import on_dataset
-from bagstudio.gui.jobs.tasks import Source
 from bagstudio.gui.session import Session
 from bagstudio.gui.text import label, tooltip
+
+
+def dated(text: str, outdated: bool) -> str:
+    """Words about a result, which say so if it no longer holds."""
+    return f"Before your last change: {text}" if outdated else text
 
 
 class Page(QWidget):
@@ -50,8 +54,8 @@ class Page(QWidget):
 
     def outdate(self) -> None:
         self._dirty = not self.isVisible()
+        self._turn += 1
         if not self._dirty:
-            self._turn += 1
             self.refresh()
 
     def refresh(self) -> None:
@@ -92,7 +96,7 @@ class Page(QWidget):
         self.session.run(
             "score",
             on_dataset,
-            source_of(self.session),
+            self.session.source(),
             function,
             *args,
             title=title,
@@ -105,11 +109,6 @@ class Page(QWidget):
         if self.session.dataset is not None and not self.session.encoded.all():
             return "Wait until all images are encoded."
         return self.session.training.why_not()
-
-
-def source_of(session: Session) -> Source:
-    assert session.project is not None
-    return Source(session.project.path, session.structure, session.encoded)
 
 
 def plain_table(name: str) -> QTableWidget:

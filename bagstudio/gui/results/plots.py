@@ -3,7 +3,7 @@
 from bagstudio.evaluate.curves import Chart, charts, learning_chart
 from bagstudio.gui import theme
 from bagstudio.gui.results.chart import ChartRow
-from bagstudio.gui.results.page import Page
+from bagstudio.gui.results.page import Page, dated
 from bagstudio.gui.session import Session
 from bagstudio.gui.text import ElidedLabel
 from bagstudio.model.summary import title
@@ -17,7 +17,9 @@ class CurvesPage(Page):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.charts = ChartRow("Curves of the held-out predictions")
-        self.body.addWidget(self.charts)
+        self.note = ElidedLabel(role="muted")
+        self.body.addWidget(self.charts, 1)
+        self.body.addWidget(self.note)
         self.follow(session.evaluation_changed, session.classes_changed)
 
     def refresh(self) -> None:
@@ -28,6 +30,7 @@ class CurvesPage(Page):
 
     def _show(self, drawn: list[Chart]) -> None:
         self.say("" if drawn else f"Curves need held-out {self.level}s of two classes.")
+        self.note.setText(dated("Held out.", self.session.evaluation_stale))
         self.charts.show_charts(drawn, self.session.colour)
 
 

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QHBoxLayout, QPushButton, QTableWidgetItem
 
 from bagstudio.evaluate.stability import Stability, stability
 from bagstudio.gui import theme
-from bagstudio.gui.results.page import Page, cell, plain_table
+from bagstudio.gui.results.page import Page, cell, dated, plain_table
 from bagstudio.gui.session import Session
 from bagstudio.gui.text import ElidedLabel, count, enable, label, tooltip
 from bagstudio.model.summary import MEANINGS, TITLES, interval_text
@@ -37,14 +37,14 @@ class ScoresPage(Page):
         self.body.addWidget(self.note)
         self.body.addLayout(foot)
         self.follow(session.evaluation_changed, session.training.changed, theme.watcher().changed)
+        session.project_changed.connect(self._forget)
 
     def refresh(self) -> None:
         session, evaluation = self.session, self.session.evaluation
         self.say(self.why_no_score())
         if evaluation is None:
             return
-        outdated = "Before your last change: " if session.evaluation_stale else ""
-        self.split.setText(f"{outdated}{evaluation.split}.")
+        self.split.setText(dated(f"{evaluation.split}.", session.evaluation_stale))
         how = "To change which bags stay together, use Keep together in the Bags menu."
         self.split.setToolTip(tooltip(f"{self.split.text()}\n{how}"))
         stamp, measured = self._measured
@@ -54,6 +54,10 @@ class ScoresPage(Page):
         why_not = "This method says nothing about instances." if silent else self.why_not_long()
         enable(self.stability, why_not, _STABILITY)
         self._fill()
+
+    def _forget(self) -> None:
+        """Another project may have the same stamp."""
+        self._measured = "", ""
 
     def _fill(self) -> None:
         assert self.session.evaluation is not None

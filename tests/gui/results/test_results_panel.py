@@ -54,6 +54,20 @@ def test_scores_appear_after_training_and_are_marked_once_outdated(panel, train)
     assert panel.scores.split.text().startswith("Before your last change")
 
 
+def test_every_tab_of_an_outdated_score_says_so(panel, train, visit):
+    train(panel.session)
+    notes = {
+        panel.curves: panel.curves.note,
+        panel.confusion: panel.confusion.note,
+        panel.threshold: panel.threshold.outcomes["bag"],
+    }
+    for opening in ("Held out", "Before your last change"):
+        for page, note in notes.items():
+            visit(page)
+            assert note.text().startswith(opening)
+        panel.session.label_bags("bad", [0])
+
+
 def test_curves_are_drawn_in_the_colour_of_the_class(panel, train, visit):
     train(panel.session)
     assert pixels_of(visit(panel.curves), panel.session.colour("bad")) > 200
