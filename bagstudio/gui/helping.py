@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
 from bagstudio.core.files import cache_folder, shipped
 from bagstudio.gui.home import home_folder
 from bagstudio.gui.messages import message_box, present
-from bagstudio.gui.panels.parts import button
+from bagstudio.gui.widgets import button
 
 PAGE_WIDTH = 820
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from bagstudio.core.errors import BagstudioError
 from bagstudio.core.prediction import Prediction
+from bagstudio.model.file import from_bytes as model_from_bytes
 from bagstudio.model.model import Model
 from bagstudio.project import Project
 
@@ -67,7 +68,7 @@ def load(project: Project) -> Stored:
                 return decode(data), stamp.decode() or None
         return None, None
 
-    stored.model, stored.model_stamp = read("model", _model)
+    stored.model, stored.model_stamp = read("model", model_from_bytes)
     stored.prediction = read("prediction", _prediction)[0]
     stored.evaluation, stored.evaluation_stamp = read("evaluation", _evaluation)
     offsets = project.dataset().bags.offsets.tolist()
@@ -78,12 +79,6 @@ def load(project: Project) -> Stored:
     with suppress(TypeError, ValueError):
         stored.curve = [(int(labels), float(score)) for labels, score in project.view("curve", [])]
     return stored
-
-
-def _model(data: bytes) -> Model:
-    from bagstudio.model.file import from_bytes
-
-    return from_bytes(data)
 
 
 def _prediction(data: bytes) -> Prediction:

@@ -20,6 +20,8 @@ from bagstudio.gui.messages import ask, ask_path, choose, present
 from bagstudio.gui.session import Session
 from bagstudio.gui.text import count
 from bagstudio.gui.training import cut_otherwise
+from bagstudio.model.file import SUFFIX as MODEL_SUFFIX
+from bagstudio.model.file import load_model
 from bagstudio.model.model import Model
 from bagstudio.project import SUFFIX, Project, edits
 from bagstudio.project.features import is_encoded
@@ -27,7 +29,6 @@ from bagstudio.project.recut import image_options
 from bagstudio.workflow.samples import SAMPLES, create_sample_project
 
 KEY = "open"
-MODEL_SUFFIX = ".bagmodel"
 SHEETS = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
 
 
@@ -100,7 +101,7 @@ class Opening(QObject):
         elif path.suffix.lower() == SUFFIX:
             self.open_project(path)
         elif path.suffix.lower() == MODEL_SUFFIX:
-            self._read(documents.read_model, path, on_done=self._offer_model)
+            self._read(load_model, path, on_done=self._offer_model)
         elif (earlier := _project_made_from(path)) is not None:
             choose(
                 self.window,

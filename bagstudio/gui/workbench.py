@@ -7,12 +7,12 @@ from bagstudio.gui.panels.bag_list import BagList
 from bagstudio.gui.panels.banners import Banners
 from bagstudio.gui.panels.classes import ClassesPanel
 from bagstudio.gui.panels.method import MethodPanel
-from bagstudio.gui.panels.parts import column
 from bagstudio.gui.panels.scenario import ScenarioPanel
 from bagstudio.gui.panels.this_bag import ThisBag
 from bagstudio.gui.results import ResultsPanel
 from bagstudio.gui.session import Session
 from bagstudio.gui.views import Workspace
+from bagstudio.gui.widgets import column, rule
 
 
 class Workbench(QSplitter):
@@ -62,9 +62,7 @@ class Workbench(QSplitter):
         layout.setSpacing(7)
         layout.addWidget(self.classes)
         for section in (self.this_bag, self.scenario, self.method):
-            rule = QFrame()
-            rule.setProperty("role", "rule")
-            layout.addWidget(rule)
+            layout.addWidget(rule())
             layout.addWidget(section)
         layout.addStretch(1)
         side = QScrollArea(widgetResizable=True)

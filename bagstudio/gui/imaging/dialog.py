@@ -12,9 +12,9 @@ from bagstudio.core.errors import BagstudioError
 from bagstudio.gui.imaging.form import ImageForm
 from bagstudio.gui.imaging.preview import Preview
 from bagstudio.gui.imaging.survey import Survey, survey
-from bagstudio.gui.panels.parts import button
 from bagstudio.gui.text import ElidedLabel, count, enable, label
 from bagstudio.gui.views.loader import Loader
+from bagstudio.gui.widgets import button
 
 
 class ImageSettingsDialog(QDialog):

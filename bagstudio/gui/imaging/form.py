@@ -18,8 +18,8 @@ from PySide6.QtWidgets import (
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import ImageRef
 from bagstudio.core.errors import InputError
-from bagstudio.gui.panels.parts import button, combo
 from bagstudio.gui.text import ElidedLabel, tooltip
+from bagstudio.gui.widgets import button, combo
 from bagstudio.images.encoders.catalogue import DEFAULT, is_own
 from bagstudio.images.intensity import COLOUR, FULL
 from bagstudio.images.recipe import MAX_TILE, MIN_TILE, WHOLE, default_tile

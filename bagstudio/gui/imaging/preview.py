@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QWidget
 
 from bagstudio.core.arrays import Array
 from bagstudio.gui import theme
+from bagstudio.gui.painting import paint_message, to_image
 
 
 class Preview(QWidget):
@@ -16,20 +17,14 @@ class Preview(QWidget):
         self._text = "Loading…"
 
     def show_picture(self, pixels: Array | None, otherwise: str) -> None:
-        self._image, self._text = QImage(), otherwise
-        if pixels is not None:
-            height, width = pixels.shape[:2]
-            data = pixels.tobytes()
-            self._image = QImage(data, width, height, 3 * width, QImage.Format.Format_RGB888).copy()
+        self._image, self._text = QImage() if pixels is None else to_image(pixels), otherwise
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), QColor(theme.current().canvas))
             if self._image.isNull():
-                painter.setPen(QColor(theme.current().muted))
-                flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
-                painter.drawText(self.rect().adjusted(24, 24, -24, -24), flags, self._text)
+                paint_message(painter, self.rect(), self._text)
                 return
             target = QRect()
             target.setSize(

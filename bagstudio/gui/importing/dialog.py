@@ -26,6 +26,7 @@ from bagstudio.formats.table import Fix
 from bagstudio.gui.importing.cells import ROLES, CellsView
 from bagstudio.gui.importing.findings import Findings, details, headline
 from bagstudio.gui.importing.panels import LabelsForm, LayoutBar
+from bagstudio.gui.jobs.lanes import Job
 from bagstudio.gui.session import Session
 from bagstudio.gui.text import ElidedLabel, enable, label
 
@@ -56,7 +57,7 @@ class ImportDialog(QDialog):
         if onto is not None:
             self._options = replace(self._options, labels=str(path))
         self._like, self._first = like, self._options
-        self._job: Any = None
+        self._job: Job | None = None
         self.preview = Preview()
         self.setWindowTitle(f"Import {path.name}")
         self.layout_bar = LayoutBar()

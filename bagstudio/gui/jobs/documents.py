@@ -31,12 +31,6 @@ def read_shapes(dataset: Dataset, folder: Path) -> dict[int, tuple[Shape, ...]]:
     return shapes_in(dataset, folder)
 
 
-def read_model(path: Path) -> Model:
-    from bagstudio.model.file import load_model
-
-    return load_model(path)
-
-
 def new_project(source: Path, options: DataOptions, path: Path) -> Notes:
     return _write(path, read_data(source, options))
 

@@ -1,7 +1,7 @@
 """The list of bags, with its search, filter and order."""
 
 import numpy as np
-from PySide6.QtCore import QItemSelection, QItemSelectionModel, Qt, QTimer
+from PySide6.QtCore import QItemSelectionModel, Qt, QTimer
 from PySide6.QtWidgets import (
     QComboBox,
     QFrame,
@@ -15,10 +15,11 @@ from PySide6.QtWidgets import (
 
 from bagstudio.gui.panels import listing
 from bagstudio.gui.panels.bag_rows import MARGIN, BagPainter, BagRows
-from bagstudio.gui.panels.parts import button, combo, heading_row, refill
 from bagstudio.gui.selection import NOTHING
 from bagstudio.gui.session import Session
 from bagstudio.gui.text import caption, count, label, tooltip
+from bagstudio.gui.views.ranges import selected_rows, selection_of
+from bagstudio.gui.widgets import button, combo, heading_row, refill
 
 
 class BagList(QFrame):
@@ -82,7 +83,6 @@ class BagList(QFrame):
         view.setProperty("role", "flat")
         view.setModel(self.rows)
         painter = BagPainter(self.rows, view)
-        painter.thumbnails.ready.connect(self._repaint)
         painter.thumbnails.changed.connect(self._repaint)
         view.setItemDelegate(painter)
         view.horizontalHeader().hide()
@@ -160,13 +160,10 @@ class BagList(QFrame):
     def _lead(self) -> None:
         """Tell the session what the user selected."""
         picked = self.view.selectionModel()
-        selection = picked.selection()
-        ranges = map(selection.at, range(selection.count()))
-        spans = [self.rows.bags[span.top() : span.bottom() + 1] for span in ranges]
-        if self._syncing or not spans:
+        if self._syncing or not len(rows := selected_rows(picked)):
             return
-        bags, row = np.concatenate(spans), picked.currentIndex().row()
-        current = int(self.rows.bags[row]) if row >= 0 and self.rows.bags[row] in bags else None
+        bags, row = self.rows.bags[rows], picked.currentIndex().row()
+        current = int(self.rows.bags[row]) if row in rows else None
         self._syncing = True
         try:
             self.session.select_bags(bags, current)
@@ -178,11 +175,8 @@ class BagList(QFrame):
         """Show the session's selection."""
         if self._syncing:
             return
-        chosen = np.isin(self.rows.bags, self.session.selected_bags)
-        edges = np.flatnonzero(np.diff(np.r_[False, chosen, False])).reshape(-1, 2)
-        selection, picked = QItemSelection(), self.view.selectionModel()
-        for start, stop in edges.tolist():
-            selection.select(self.rows.index(start), self.rows.index(stop - 1))
+        chosen = np.flatnonzero(np.isin(self.rows.bags, self.session.selected_bags))
+        selection, picked = selection_of(self.rows, chosen), self.view.selectionModel()
         self._syncing = True
         picked.select(selection, QItemSelectionModel.SelectionFlag.ClearAndSelect)
         for row in np.flatnonzero(self.rows.bags == self.session.current_bag).tolist():

@@ -7,19 +7,21 @@ from PySide6.QtCore import (
     QModelIndex,
     QObject,
     QPersistentModelIndex,
+    QRect,
     QRectF,
     Qt,
 )
-from PySide6.QtGui import QBrush, QColor, QFont, QPainter, QPainterPath, QPen
+from PySide6.QtGui import QColor, QFont, QPainter, QPainterPath
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from bagstudio.core.labels import Kind
 from bagstudio.gui import theme
-from bagstudio.gui.panels.wording import label_words, predicted_shares, prediction_words
+from bagstudio.gui.painting import DOT_WIDTH, Line
 from bagstudio.gui.selection import NOTHING
 from bagstudio.gui.session import Session
 from bagstudio.gui.text import tooltip
 from bagstudio.gui.views.thumbnails import Thumbnails
+from bagstudio.gui.wording import label_words, predicted_shares, prediction_words
 
 Index = QModelIndex | QPersistentModelIndex
 MARGIN = 6
@@ -43,7 +45,7 @@ class BagRows(QAbstractListModel):
             return session.dataset.bag_names[bag]
         if role not in (Qt.ItemDataRole.ToolTipRole, Qt.ItemDataRole.AccessibleTextRole):
             return None
-        lines = [session.dataset.bag_names[bag], f"Label: {label_words(session, bag)}"]
+        lines = [session.dataset.bag_names[bag], f"Label: {label_words(session.dataset, bag)}"]
         if session.predicted[bag]:
             lines.append(f"Model: {prediction_words(session, bag)}")
         told = "\n".join(lines)
@@ -74,14 +76,15 @@ class BagPainter(QStyledItemDelegate):
             painter.drawRoundedRect(area.adjusted(3.5, 1.5, -1.5, -1.5), 7, 7)
         side = area.height() - 2 * MARGIN
         self._thumbnail(painter, QRectF(area.x() + 9, area.y() + MARGIN, side, side), bag)
-        line = QRectF(area.x() + side + 18, area.y() + MARGIN, area.width() - side - 26, side / 3)
+        line = option.rect.adjusted(int(side) + 18, MARGIN, -8, 0)
+        line.setHeight(int(side) // 3)
         painter.setFont(option.font)
-        _write(painter, line, session.dataset.bag_names[bag], look.text)
+        Line(session.dataset.bag_names[bag], name=True).paint(painter, line)
         small = QFont(option.font)
         small.setPointSizeF(max(option.font.pointSizeF() * 0.92, 6))
         painter.setFont(small)
-        self._label(painter, line.translated(0, side / 3), bag)
-        self._prediction(painter, line.translated(0, 2 * side / 3), bag)
+        self._label(painter, line.translated(0, line.height()), bag)
+        self._prediction(painter, line.translated(0, 2 * line.height()), bag)
         painter.restore()
 
     def _thumbnail(self, painter: QPainter, area: QRectF, bag: int) -> None:
@@ -97,8 +100,8 @@ class BagPainter(QStyledItemDelegate):
             painter.drawPixmap(target, picture, QRectF(picture.rect()))
             painter.restore()
 
-    def _label(self, painter: QPainter, line: QRectF, bag: int) -> None:
-        session, look = self.rows.session, theme.current()
+    def _label(self, painter: QPainter, line: QRect, bag: int) -> None:
+        session = self.rows.session
         assert session.dataset is not None
         labels = session.dataset.labels
         given = labels.bag_label(bag)
@@ -107,39 +110,27 @@ class BagPainter(QStyledItemDelegate):
             return
         names = sorted(given)[:4] if isinstance(given, frozenset) else [given] * bool(given)
         for name in names:
-            line = _mark(painter, line, session.colour(name), filled=True)
-        _write(painter, line, label_words(session, bag), look.text if names else look.muted)
+            Line("", session.colour(name)).paint(painter, line)
+            line = line.adjusted(DOT_WIDTH, 0, 0, 0)
+        Line(label_words(session.dataset, bag), muted=not names, name=True).paint(painter, line)
 
-    def _prediction(self, painter: QPainter, line: QRectF, bag: int) -> None:
+    def _prediction(self, painter: QPainter, line: QRect, bag: int) -> None:
         session, said = self.rows.session, self.rows.session.prediction
         painter.setOpacity(0.55 if session.stale else 1)
         if shares := predicted_shares(session, bag):
             self._bar(painter, line, shares, "model")
             return
+        colour = None
         if said is not None and session.predicted[bag]:
             colour = session.colour(said.classes[said.bag_codes[bag]])
-            line = _mark(painter, line, colour, filled=False)
-        _write(painter, line, prediction_words(session, bag), theme.current().muted)
+        words = prediction_words(session, bag)
+        Line(words, colour, hollow=True, muted=True, name=True).paint(painter, line)
 
-    def _bar(self, painter: QPainter, line: QRectF, shares: dict[str, float], whose: str) -> None:
-        _write(painter, line, whose, theme.current().muted)
-        left = line.x() + painter.fontMetrics().horizontalAdvance("model  ")
+    def _bar(self, painter: QPainter, line: QRect, shares: dict[str, float], whose: str) -> None:
+        Line(whose, muted=True).paint(painter, line)
+        left: float = line.x() + painter.fontMetrics().horizontalAdvance("model  ")
         width = line.right() - left
         for name in sorted(shares):
-            part = QRectF(left, line.center().y() - 3.5, width * shares[name], 7)
+            part = QRectF(left, line.center().y() - 2.5, width * shares[name], 7)
             painter.fillRect(part, QColor(self.rows.session.colour(name)))
             left = part.right()
-
-
-def _mark(painter: QPainter, line: QRectF, colour: str, *, filled: bool) -> QRectF:
-    """Draw a dot or a ring at the start of the line, and return the rest of the line."""
-    painter.setPen(QPen(QColor(colour), 1.6))
-    painter.setBrush(QBrush(QColor(colour)) if filled else QBrush())
-    painter.drawEllipse(QRectF(line.x() + 1, line.center().y() - 3.5, 7, 7))
-    return line.adjusted(13, 0, 0, 0)
-
-
-def _write(painter: QPainter, line: QRectF, text: str, colour: str) -> None:
-    painter.setPen(QColor(colour))
-    shown = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, int(line.width()))
-    painter.drawText(line, Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, shown)

@@ -6,9 +6,9 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QWidget
 
-from bagstudio.gui.panels.parts import button, column
 from bagstudio.gui.remedies import in_window_words
 from bagstudio.gui.text import label, tooltip
+from bagstudio.gui.widgets import button, column
 
 LONGEST = 420
 Actions = Mapping[str, Callable[[], object]]

@@ -18,9 +18,9 @@ from PySide6.QtWidgets import (
 
 from bagstudio.gui import theme
 from bagstudio.gui.messages import ask_text, present
-from bagstudio.gui.panels.parts import button, column, heading_row, swatch
 from bagstudio.gui.session import Session
 from bagstudio.gui.text import count, enable, label, tooltip
+from bagstudio.gui.widgets import button, column, heading_row, swatch
 from bagstudio.project import edits
 
 VISIBLE_ROWS = 6
@@ -51,14 +51,14 @@ class ClassesPanel(QWidget):
         header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         header.setSectionResizeMode(1, QHeaderView.ResizeMode.Stretch)
         self.menu = QMenu(self, toolTipsVisible=True)
-        self._entries: list[tuple[str, Callable[[str], object]]] = [
+        entries: list[tuple[str, Callable[[str], object]]] = [
             ("Rename…", self._rename),
             ("Change the colour…", self._recolour),
             ("Is the background", self._toggle_background),
             ("Merge into…", self._merge),
             ("Delete", self._delete),
         ]
-        for text, act in self._entries:
+        for text, act in entries:
             self.menu.addAction(text).triggered.connect(partial(self._on_active, act))
         self.background_action = self.menu.actions()[2]
         self.background_action.setCheckable(True)

@@ -16,9 +16,9 @@ from PySide6.QtWidgets import (
 from bagstudio.core.taxonomy import ASSUMPTIONS, SCENARIOS, Scenario
 from bagstudio.gui import theme
 from bagstudio.gui.panels.drawings import draw_assumption, draw_scenario
-from bagstudio.gui.panels.parts import button, column, combo, heading_row
 from bagstudio.gui.session import Session
 from bagstudio.gui.text import count, label, tooltip
+from bagstudio.gui.widgets import button, column, combo, heading_row
 from bagstudio.learn.advice import Conflict, check_labels, recommend
 from bagstudio.learn.registry import learner_class
 

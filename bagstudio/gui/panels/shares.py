@@ -9,8 +9,8 @@ from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QLineEdit, QSlider, QWidget
 
 from bagstudio.core.errors import InputError
-from bagstudio.gui.panels.parts import clear, column, combo
 from bagstudio.gui.text import ElidedLabel, label
+from bagstudio.gui.widgets import clear, column, combo
 
 UNITS = PERCENT, FRACTION, COUNT = "percentages", "fractions", "counts"
 

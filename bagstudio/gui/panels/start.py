@@ -21,8 +21,8 @@ from bagstudio.core.taxonomy import ASSUMPTIONS, SCENARIOS
 from bagstudio.gui import home, theme
 from bagstudio.gui.opening import Opening
 from bagstudio.gui.panels.drawings import draw_assumption
-from bagstudio.gui.panels.parts import button, clear, column
 from bagstudio.gui.text import label, tooltip
+from bagstudio.gui.widgets import button, clear, column
 from bagstudio.workflow.samples import SAMPLES, Sample
 
 WIDTH = 1000

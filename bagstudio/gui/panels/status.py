@@ -5,9 +5,9 @@ from PySide6.QtWidgets import QProgressBar, QStatusBar
 
 from bagstudio.core.prediction import Prediction
 from bagstudio.gui.jobs.lanes import Job
-from bagstudio.gui.panels.parts import button
 from bagstudio.gui.session import Session
 from bagstudio.gui.text import ElidedLabel, count, label
+from bagstudio.gui.widgets import button
 
 _MOST_CLASSES = 4
 NOTICE_MS = 4000

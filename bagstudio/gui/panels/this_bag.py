@@ -17,11 +17,11 @@ from PySide6.QtWidgets import (
 from bagstudio.core.labels import Kind
 from bagstudio.core.taxonomy import SCENARIOS
 from bagstudio.gui.panels.classes import KEYS, VISIBLE_ROWS
-from bagstudio.gui.panels.parts import button, clear, column, combo, heading_row, swatch
 from bagstudio.gui.panels.shares import SharesEditor
 from bagstudio.gui.selection import NOTHING
 from bagstudio.gui.session import Session
 from bagstudio.gui.text import ElidedLabel, count, label
+from bagstudio.gui.widgets import button, clear, column, combo, heading_row, swatch
 
 MOST_BUTTONS = 6
 MOST_SLIDERS = 60

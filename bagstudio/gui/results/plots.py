@@ -30,7 +30,7 @@ class CurvesPage(Page):
 
     def _show(self, drawn: list[Chart]) -> None:
         self.say("" if drawn else f"Curves need held-out {self.level}s of two classes.")
-        self.note.setText(dated("Held out.", self.session.evaluation_stale))
+        self.note.setText(dated("Held out from training.", self.session.evaluation_stale))
         self.charts.show_charts(drawn, self.session.colour)
 
 

@@ -18,6 +18,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QWidget
 
 from bagstudio.gui import theme
+from bagstudio.gui.painting import paint_message
 from bagstudio.gui.views.sketch import REACH, Gesture, Sketch
 
 _ARROWS = {
@@ -110,28 +111,31 @@ class Canvas(QWidget):
             self.update()
 
     def fit(self) -> None:
-        self._place(self._bounds.center(), self._fitting_scale(), fitted=True)
+        self._place(self._bounds.center(), self.fitting_scale(self._bounds), fitted=True)
 
     def look_at(self, centre: QPointF, scale: float) -> None:
-        fitting, bounds = self._fitting_scale(), self._bounds
+        bounds = self._bounds
         # The middle of the screen stays on the data, so that it cannot be lost from sight.
         x = min(max(centre.x(), bounds.left()), bounds.right())
         y = min(max(centre.y(), bounds.top()), bounds.bottom())
-        self._place(QPointF(x, y), max(min(scale, max(self.max_scale, fitting)), fitting / 2))
+        self._place(QPointF(x, y), self._allowed(scale))
 
     def zoom(self, factor: float, anchor: QPointF | None = None) -> None:
         """Zoom about a point of the screen."""
         fixed = self._centre if anchor is None else self.to_data(anchor)
-        fitting = self._fitting_scale()
-        scale = max(min(self.scale * factor, max(self.max_scale, fitting)), fitting / 2)
+        scale = self._allowed(self.scale * factor)
         self.look_at(fixed + (self._centre - fixed) * (self.scale / scale), scale)
 
     def pan(self, step: QPointF) -> None:
         self.look_at(self._centre - step / self.scale, self.scale)
 
-    def _fitting_scale(self) -> float:
+    def fitting_scale(self, bounds: QRectF) -> float:
         across, down = max(self.width() - 12, 1), max(self.height() - 12, 1)
-        return min(across / self._bounds.width(), down / self._bounds.height())
+        return min(across / bounds.width(), down / bounds.height())
+
+    def _allowed(self, scale: float) -> float:
+        fitting = self.fitting_scale(self._bounds)
+        return max(min(scale, max(self.max_scale, fitting)), fitting / 2)
 
     def _place(self, centre: QPointF, scale: float, fitted: bool = False) -> None:
         self._centre, self.scale, self._fitted = centre, scale, fitted
@@ -243,9 +247,7 @@ class Canvas(QWidget):
                     painter.setPen(pen)
                     painter.drawEllipse(self._pointer, self.brush, self.brush)
             if self.message:
-                painter.setPen(QColor(colours.muted))
-                flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
-                painter.drawText(self.rect().adjusted(24, 0, -24, 0), flags, self.message)
+                paint_message(painter, self.rect(), self.message)
             if note := self.readout or self.caption:
                 self._paint_note(painter, note)
 

@@ -17,33 +17,9 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen, QPixmap
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from bagstudio.gui import theme
+from bagstudio.gui.painting import Line, paint_message
 
 PADDING = 6
-_LINE = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
-
-
-@dataclass(frozen=True)
-class Line:
-    """A line of text, led by a dot: filled for a label, hollow for a prediction."""
-
-    text: str
-    colour: str | None = None
-    hollow: bool = False
-    muted: bool = False
-    name: bool = False
-    """A name is shortened in its middle, since it often differs only at its end."""
-
-    def paint(self, painter: QPainter, area: QRect) -> None:
-        if self.colour is not None:
-            painter.setPen(QPen(QColor(self.colour), 2))
-            painter.setBrush(Qt.BrushStyle.NoBrush if self.hollow else QColor(self.colour))
-            painter.drawEllipse(QPointF(area.left() + 4.5, area.center().y() + 1), 3.5, 3.5)
-            area = area.adjusted(13, 0, 0, 0)
-        colours, metrics = theme.current(), painter.fontMetrics()
-        painter.setPen(QColor(colours.muted if self.muted else colours.text))
-        where = Qt.TextElideMode.ElideMiddle if self.name else Qt.TextElideMode.ElideRight
-        shown = metrics.elidedText(self.text, where, area.width())
-        painter.drawText(area, _LINE, shown)
 
 
 @dataclass(frozen=True)
@@ -82,9 +58,7 @@ class CardList(QListView):
         super().paintEvent(event)
         if not self.names.rowCount():
             with QPainter(self.viewport()) as painter:
-                painter.setPen(QColor(theme.current().muted))
-                flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
-                painter.drawText(self.viewport().rect().adjusted(40, 0, -40, 0), flags, self.empty)
+                paint_message(painter, self.viewport().rect(), self.empty)
 
 
 class _Painter(QStyledItemDelegate):

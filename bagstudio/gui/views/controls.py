@@ -12,19 +12,19 @@ from PySide6.QtWidgets import (
     QMenu,
     QSlider,
     QToolButton,
-    QVBoxLayout,
     QWidget,
     QWidgetAction,
 )
 
+from bagstudio.gui import wording
 from bagstudio.gui.session import Session
 from bagstudio.gui.text import ElidedLabel, enable, label, tooltip
-from bagstudio.gui.views import wording
 from bagstudio.gui.views.colouring import Layer
 from bagstudio.gui.views.legend import Legend
 from bagstudio.gui.views.selection_bar import SelectionBar
 from bagstudio.gui.views.tools import shortcut
-from bagstudio.gui.views.view import View, icon_button, named
+from bagstudio.gui.views.view import View
+from bagstudio.gui.widgets import column, icon_button, named
 
 TITLES: dict[Layer, str] = {
     "heatmap": "Heatmap",
@@ -244,9 +244,5 @@ def _slider(name: str, maximum: int) -> QSlider:
 def _titled(title: QWidget, slider: QSlider) -> QWidget:
     box = QWidget()
     box.setFixedWidth(slider.minimumWidth())
-    layout = QVBoxLayout(box)
-    layout.setContentsMargins(0, 0, 0, 0)
-    layout.setSpacing(0)
-    layout.addWidget(title)
-    layout.addWidget(slider)
+    column(box, title, slider, spacing=0)
     return box

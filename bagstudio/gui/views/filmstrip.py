@@ -18,7 +18,6 @@ class Filmstrip(CardList):
         self.images: list[int] = []
         self.card, self.picture = self._card, QSize(_SIDE, _SIDE)
         self._thumbnails = Thumbnails(session, _SIDE, self, "image")
-        self._thumbnails.ready.connect(self.repaint_cards)
         self._thumbnails.changed.connect(self.repaint_cards)
         self.setWrapping(False)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)

@@ -9,11 +9,11 @@ from PySide6.QtGui import QImage
 
 from bagstudio.core.arrays import Array
 from bagstudio.gui import theme
+from bagstudio.gui.painting import to_image
 from bagstudio.gui.views.canvas import Sheet
 from bagstudio.gui.views.display import Display, Look
 from bagstudio.gui.views.marks import Marks
 from bagstudio.gui.views.pictures import Frame
-from bagstudio.gui.views.thumbnails import to_image
 
 
 class FrameSheets:

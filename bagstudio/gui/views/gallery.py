@@ -6,7 +6,6 @@ from PySide6.QtWidgets import (
     QButtonGroup,
     QHBoxLayout,
     QListView,
-    QPushButton,
     QStackedWidget,
     QVBoxLayout,
 )
@@ -14,14 +13,16 @@ from PySide6.QtWidgets import (
 from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
 from bagstudio.core.prediction import Prediction
+from bagstudio.gui import wording
+from bagstudio.gui.painting import Line
 from bagstudio.gui.session import Session
 from bagstudio.gui.text import ElidedLabel
-from bagstudio.gui.views import wording
-from bagstudio.gui.views.cards import Card, CardList, Line
+from bagstudio.gui.views.cards import Card, CardList
 from bagstudio.gui.views.loader import Loader
 from bagstudio.gui.views.ranges import selected_rows, selection_of
 from bagstudio.gui.views.thumbnails import Thumbnails
 from bagstudio.gui.views.view import View
+from bagstudio.gui.widgets import button, column
 
 _WIDTH, _HEIGHT = 118, 90
 _TOP_WIDTH = 100
@@ -44,21 +45,16 @@ class Gallery(View):
         bar = QHBoxLayout()
         bar.setContentsMargins(6, 4, 6, 2)
         for number, (title, page) in enumerate([("Bags", self.bags), ("Top instances", self.top)]):
-            button = QPushButton(title)
-            button.setCheckable(True)
-            button.setChecked(number == 0)
-            button.setProperty("role", "flat")
-            self.buttons.addButton(button, number)
+            choice = button(title, "flat")
+            choice.setCheckable(True)
+            choice.setChecked(number == 0)
+            self.buttons.addButton(choice, number)
             self.pages.addWidget(page)
-            bar.addWidget(button)
+            bar.addWidget(choice)
         bar.addSpacing(8)
         bar.addWidget(self._hint, 1)
         self.buttons.idToggled.connect(self.outdate)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(2)
-        layout.addLayout(bar)
-        layout.addWidget(self.pages, 1)
+        column(self, bar, self.pages, spacing=2).setStretch(1, 1)
         self.setFocusProxy(self.bags.cards)
 
     def refresh(self) -> None:
@@ -80,7 +76,6 @@ class _CardView(View):
 
     def show_thumbnails(self, thumbnails: Thumbnails) -> None:
         self.thumbnails = thumbnails
-        thumbnails.ready.connect(self.cards.repaint_cards)
         thumbnails.changed.connect(self.cards.repaint_cards)
 
 
@@ -133,7 +128,7 @@ class BagCards(_CardView):
         if label := wording.bag_label(dataset, bag):
             main = dataset.classes[dataset.labels.values[bag].argmax()]
             lines[1] = Line(label, session.colour(main))
-        elif (dataset.labels.instances[dataset.bags.rows(bag)] >= 0).any():
+        elif wording.labelled_instances(dataset, bag):
             lines[1] = Line("instance labels", muted=True)
         if session.predicted[bag]:
             line, sureness = wording.call_line(session, bag)

@@ -114,8 +114,8 @@ class ImageView(PlaneView):
 
     def _side(self, ref: ImageRef) -> int:
         """The longer side of the picture on screen, when all of it is shown."""
-        across, down = max(self.canvas.width() - 12, 1), max(self.canvas.height() - 12, 1)
-        scale = min(across / ref.width, down / ref.height) * self.devicePixelRatioF()
+        fitting = self.canvas.fitting_scale(QRectF(0, 0, ref.width, ref.height))
+        scale = fitting * self.devicePixelRatioF()
         return int(np.clip(round(max(ref.width, ref.height) * scale), 16, _MAX_SIDE))
 
     def _sheets(self, dataset: Dataset, whole: Frame) -> tuple[list[Sheet], list[str]]:

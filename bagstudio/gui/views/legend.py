@@ -4,9 +4,9 @@ from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QColor, QLinearGradient, QPainter, QPaintEvent
 
 from bagstudio.gui import theme
+from bagstudio.gui.painting import DOT_WIDTH, Line
 from bagstudio.gui.session import Session
 from bagstudio.gui.text import tooltip
-from bagstudio.gui.views.cards import Line
 from bagstudio.gui.views.colouring import Colouring
 from bagstudio.gui.views.view import View
 from bagstudio.images.overlay import UNCERTAIN
@@ -96,7 +96,7 @@ class Legend(View):
                 write(Line(self._ramp[2]), 14)
             for number, line in enumerate(self._swatches):
                 left = len(self._swatches) - number
-                if metrics.horizontalAdvance(line.text) + 13 + 30 * (left > 1) > row.width():
+                if metrics.horizontalAdvance(line.text) + DOT_WIDTH + 30 * (left > 1) > row.width():
                     write(Line(f"+{left}", muted=True), 0)
                     break
                 write(line, 23)

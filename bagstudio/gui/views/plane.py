@@ -9,9 +9,8 @@ from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.shapes import Shape
-from bagstudio.gui import theme
+from bagstudio.gui import theme, wording
 from bagstudio.gui.session import Session
-from bagstudio.gui.views import wording
 from bagstudio.gui.views.canvas import Canvas
 from bagstudio.gui.views.tools import LASSO, Tool, ToolColumn
 from bagstudio.gui.views.view import View

@@ -12,14 +12,14 @@ from bagstudio.core.dataset import Dataset
 from bagstudio.core.shapes import Shape
 from bagstudio.gui import theme
 from bagstudio.gui.jobs.lanes import Job
+from bagstudio.gui.painting import to_image
 from bagstudio.gui.session import Session
 from bagstudio.gui.text import count, tooltip
 from bagstudio.gui.views import dots, tools
 from bagstudio.gui.views.canvas import Sheet
 from bagstudio.gui.views.loader import Loader
 from bagstudio.gui.views.plane import PlaneView
-from bagstudio.gui.views.thumbnails import to_image
-from bagstudio.gui.views.view import named
+from bagstudio.gui.widgets import named
 from bagstudio.images.overlay_geometry import Window
 from bagstudio.workflow.projection import Method, Projection, project
 

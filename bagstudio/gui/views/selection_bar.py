@@ -1,11 +1,12 @@
 """What can be done with the selected instances, wherever they were selected."""
 
-from PySide6.QtGui import QAction, QColor, QIcon, QPixmap
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QInputDialog, QMenu, QPushButton
 
+from bagstudio.gui.messages import present
 from bagstudio.gui.session import Session
 from bagstudio.gui.text import caption, count, label, tooltip
-from bagstudio.gui.views.view import icon_button
+from bagstudio.gui.widgets import icon_button, swatch
 from bagstudio.project import edits
 
 
@@ -34,18 +35,18 @@ class SelectionBar(QFrame):
         self.labelling.setMenu(self.classes)
         self.making.clicked.connect(self._make_bag)
         self.moving.clicked.connect(self._ask_for_bag)
-        self.clearing = icon_button("close", "Select none (Esc)")
-        self.clearing.clicked.connect(self.select_none)
+        clearing = icon_button("close", "Select none (Esc)")
+        clearing.clicked.connect(self._select_none)
         layout = QHBoxLayout(self)
         layout.setContentsMargins(10, 0, 4, 0)
         layout.setSpacing(4)
         layout.addWidget(self.summary, 1)
-        for button in (self.labelling, self.making, self.moving, self.clearing):
+        for button in (self.labelling, self.making, self.moving, clearing):
             layout.addWidget(button)
         session.instances_changed.connect(self._refresh)
         self.hide()
 
-    def select_none(self) -> None:
+    def _select_none(self) -> None:
         self._session.select_instances([])
 
     def _refresh(self) -> None:
@@ -55,9 +56,7 @@ class SelectionBar(QFrame):
     def _list_classes(self) -> None:
         self.classes.clear()
         for name in self._session.classes:
-            swatch = QPixmap(10, 10)
-            swatch.fill(QColor(self._session.colour(name)))
-            self.classes.addAction(QIcon(swatch), caption(name)).setData(name)
+            self.classes.addAction(swatch(self._session.colour(name)), caption(name)).setData(name)
         self.classes.addSeparator()
         self.classes.addAction("No label")
 
@@ -77,8 +76,7 @@ class SelectionBar(QFrame):
         dialog.setComboBoxItems(self._session.dataset.bag_names)
         dialog.setOkButtonText("Move")
         dialog.textValueSelected.connect(self._move)
-        dialog.finished.connect(dialog.deleteLater)
-        dialog.open()
+        present(dialog)
 
     def _move(self, name: str) -> None:
         session, dataset = self._session, self._session.dataset

@@ -6,11 +6,10 @@ from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QR
 from PySide6.QtWidgets import QToolTip
 
 from bagstudio.core.arrays import Array
-from bagstudio.gui import theme
+from bagstudio.gui import theme, wording
+from bagstudio.gui.painting import to_image
 from bagstudio.gui.session import Session
 from bagstudio.gui.text import tooltip
-from bagstudio.gui.views import wording
-from bagstudio.gui.views.thumbnails import to_image
 from bagstudio.gui.views.view import View
 from bagstudio.images.overlay import paint_codes
 

@@ -12,9 +12,8 @@ from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import BagstudioError
 from bagstudio.core.texts import Texts
-from bagstudio.gui import theme
+from bagstudio.gui import theme, wording
 from bagstudio.gui.text import tooltip
-from bagstudio.gui.views import wording
 from bagstudio.gui.views.display import Display
 from bagstudio.gui.views.loader import Loader, Recent
 

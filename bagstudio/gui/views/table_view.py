@@ -25,7 +25,8 @@ from bagstudio.gui.text import ElidedLabel, count
 from bagstudio.gui.views.loader import Loader
 from bagstudio.gui.views.ranges import selected_rows, selection_of
 from bagstudio.gui.views.table_model import Field, Index, InstanceModel, fields_of, sorted_rows
-from bagstudio.gui.views.view import View, named
+from bagstudio.gui.views.view import View
+from bagstudio.gui.widgets import named
 
 _SELECTED, _ALL = range(2)
 # Qt tests every range of a selection for each cell that it paints.

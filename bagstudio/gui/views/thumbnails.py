@@ -3,14 +3,14 @@
 from functools import partial
 from typing import Literal
 
-import numpy as np
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtGui import QGuiApplication, QImage, QPixmap
+from PySide6.QtGui import QGuiApplication, QPixmap
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import BagstudioError
 from bagstudio.gui import icons, theme
+from bagstudio.gui.painting import to_image
 from bagstudio.gui.session import Session
 from bagstudio.gui.views import pictures
 from bagstudio.gui.views.colouring import Colouring
@@ -22,27 +22,16 @@ Subject = Literal["bag", "image", "instance"]
 _KEPT_PIXELS = 8_000_000
 
 
-def to_image(pixels: Array) -> QImage:
-    """uint8 RGB or RGBA, copied into the format that Qt draws fastest."""
-    pixels = np.ascontiguousarray(pixels)
-    height, width, channels = pixels.shape
-    given, wanted = QImage.Format.Format_RGB888, QImage.Format.Format_RGB32
-    if channels == 4:
-        given, wanted = QImage.Format.Format_RGBA8888, QImage.Format.Format_ARGB32_Premultiplied
-    return QImage(pixels.data, width, height, width * channels, given).convertToFormat(wanted)
-
-
 class Thumbnails(QObject):
-    """Call ``pixmap`` while painting, and paint again on either signal."""
+    """Call ``pixmap`` while painting, and paint again on ``changed``."""
 
-    ready = Signal(int)
     changed = Signal()
 
     def __init__(
         self,
         session: Session,
-        side: int = 96,
-        parent: QObject | None = None,
+        side: int,
+        parent: QObject,
         subject: Subject = "bag",
     ) -> None:
         super().__init__(parent)
@@ -92,7 +81,7 @@ class Thumbnails(QObject):
             pixmap = QPixmap.fromImage(to_image(result[0]))
             pixmap.setDevicePixelRatio(self._ratio)
             self._made.put(number, (version, pixmap, result[1]))
-        self.ready.emit(number)
+        self.changed.emit()
 
     def _forget(self) -> None:
         self._epoch += 1

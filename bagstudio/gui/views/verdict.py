@@ -7,11 +7,10 @@ from PySide6.QtWidgets import QFrame, QLabel, QScrollArea, QVBoxLayout, QWidget
 
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.prediction import Prediction, Status
-from bagstudio.gui import theme
+from bagstudio.gui import theme, wording
+from bagstudio.gui.painting import Line
 from bagstudio.gui.session import Session
 from bagstudio.gui.text import ElidedLabel, count, label
-from bagstudio.gui.views import wording
-from bagstudio.gui.views.cards import Line
 from bagstudio.gui.views.view import View
 
 _LISTED_SHARES = 4
@@ -70,7 +69,7 @@ class Verdict(View):
         if dataset is None:
             return
         self.name.setText(dataset.bag_names[bag])
-        painted = int((dataset.labels.instances[dataset.bags.rows(bag)] >= 0).sum())
+        painted = wording.labelled_instances(dataset, bag)
         size = count(int(dataset.bags.sizes[bag]), "instance")
         self.size_note.setText(size + (f", {painted:,} labelled" if painted else ""))
         given = wording.bag_label(dataset, bag)

@@ -1,30 +1,12 @@
 """What every view has in common: it draws only while it is on screen, and once per change."""
 
-from typing import TypeVar
-
 from PySide6.QtCore import QTimer, SignalInstance
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QToolButton, QWidget
+from PySide6.QtWidgets import QWidget
 
 from bagstudio.gui import theme
-from bagstudio.gui.icons import give_icon
 from bagstudio.gui.session import Session
 from bagstudio.gui.views.display import Display
-
-W = TypeVar("W", bound=QWidget)
-
-
-def named(widget: W, name: str) -> W:
-    """The widget, with a name for screen readers."""
-    widget.setAccessibleName(name)
-    return widget
-
-
-def icon_button(icon: str, title: str) -> QToolButton:
-    button = named(QToolButton(), title)
-    button.setToolTip(title)
-    give_icon(button, icon)
-    return button
 
 
 class View(QWidget):

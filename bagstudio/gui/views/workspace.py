@@ -14,7 +14,7 @@ from bagstudio.gui.views.strip import Strip
 from bagstudio.gui.views.table_view import TableView
 from bagstudio.gui.views.tools import shortcut
 from bagstudio.gui.views.verdict import Verdict
-from bagstudio.gui.views.view import named
+from bagstudio.gui.widgets import named, rule
 
 
 class Workspace(QFrame):
@@ -57,9 +57,9 @@ class Workspace(QFrame):
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(0)
         layout.addLayout(top)
-        layout.addWidget(_rule())
+        layout.addWidget(rule())
         layout.addLayout(middle, 1)
-        for widget in (self.strip, _rule(), self.controls):
+        for widget in (self.strip, rule(), self.controls):
             layout.addWidget(widget)
 
     def show_view(self, view: QWidget) -> None:
@@ -113,9 +113,3 @@ class Workspace(QFrame):
         self.controls.serve(pictures, dots=not pictures and view is not self.table)
         if dataset is not None and self.isVisible():
             self.session.remember("tab", number)
-
-
-def _rule() -> QFrame:
-    rule = QFrame()
-    rule.setProperty("role", "rule")
-    return rule

@@ -1,14 +1,26 @@
-"""Small widgets that several panels use."""
+"""Small widgets that the panels, views and dialogs share."""
 
 from collections.abc import Iterable
 from functools import cache
+from typing import TypeVar
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QIcon, QPainter, QPixmap, QWheelEvent
-from PySide6.QtWidgets import QComboBox, QHBoxLayout, QLayout, QPushButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QComboBox,
+    QFrame,
+    QHBoxLayout,
+    QLayout,
+    QPushButton,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
 
 from bagstudio.gui.icons import give_icon
 from bagstudio.gui.text import caption, label, tooltip
+
+W = TypeVar("W", bound=QWidget)
 
 
 class _Combo(QComboBox):
@@ -43,6 +55,25 @@ def button(text: str, role: str | None = None, icon: str = "", tip: str = "") ->
     if icon:
         give_icon(made, icon, "#ffffff" if role == "primary" else None)
     return made
+
+
+def named(widget: W, name: str) -> W:
+    """The widget, with a name for screen readers."""
+    widget.setAccessibleName(name)
+    return widget
+
+
+def icon_button(icon: str, title: str) -> QToolButton:
+    button = named(QToolButton(), title)
+    button.setToolTip(title)
+    give_icon(button, icon)
+    return button
+
+
+def rule() -> QFrame:
+    line = QFrame()
+    line.setProperty("role", "rule")
+    return line
 
 
 def heading_row(title: str, *widgets: QWidget) -> QHBoxLayout:

@@ -1,11 +1,12 @@
-"""The words for predictions, so that a probability, a share and a score never read alike."""
+"""Labels and predictions in words. A probability, a share and a score never read alike."""
 
 import numpy as np
 
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.prediction import Prediction
+from bagstudio.gui.painting import Line
 from bagstudio.gui.session import Session
-from bagstudio.gui.views.cards import Line
+from bagstudio.gui.text import count
 
 SCORE = "A score ranks the instances. It is not a probability."
 
@@ -41,6 +42,18 @@ def bag_label(dataset: Dataset, bag: int) -> str:
     return ", ".join(sorted(label)) if isinstance(label, frozenset) else label or ""
 
 
+def labelled_instances(dataset: Dataset, bag: int) -> int:
+    return int(np.count_nonzero(dataset.labels.instances[dataset.bags.rows(bag)] >= 0))
+
+
+def label_words(dataset: Dataset, bag: int) -> str:
+    """Whatever the user has said of a bag, in few enough words for the list."""
+    painted = labelled_instances(dataset, bag)
+    return bag_label(dataset, bag) or (
+        count(painted, "labelled instance") if painted else "unlabelled"
+    )
+
+
 def only_shares(session: Session, bag: int) -> bool:
     """Whether the model says of a bag only how much of it each class takes up."""
     shown, dataset, prediction = session.training.shown, session.dataset, session.prediction
@@ -63,6 +76,25 @@ def bag_call(session: Session, prediction: Prediction, bag: int) -> tuple[str, s
         share = percent(prediction.shares[bag, code])
         return prediction.classes[code], f"{share} of {whole(session.dataset)}"
     return name, likely(prediction.bag_proba[bag, code])
+
+
+def predicted_shares(session: Session, bag: int) -> dict[str, float] | None:
+    """The bag's predicted shares, where those say more than one class for all of it."""
+    said = session.prediction
+    if said is None or not session.predicted[bag] or not only_shares(session, bag):
+        return None
+    if said.shares is None:
+        return None
+    return dict(zip(said.classes, said.shares[bag].tolist(), strict=True))
+
+
+def prediction_words(session: Session, bag: int) -> str:
+    if session.prediction is None or not session.predicted[bag]:
+        return "" if session.encoded[bag] else "not encoded yet"
+    if shares := predicted_shares(session, bag):
+        return ", ".join(f"{percent(share)} {name}" for name, share in shares.items())
+    name, sureness = bag_call(session, session.prediction, bag)
+    return name if session.prediction.sets else f"{name}, {sureness}"
 
 
 def call_line(session: Session, bag: int) -> tuple[Line, str]:
