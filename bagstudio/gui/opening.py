@@ -1,6 +1,6 @@
 """Opens whatever the user brings: a project, data, a sample, or a model to apply."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -161,7 +161,8 @@ class Opening(QObject):
                 self.told.emit("notes", " ".join([f"Added {count(len(more), 'bag')}.", *notes]))
 
         def read(source: Path, options: DataOptions) -> None:
-            self._read(documents.read_data, source, options, dataset.columns, on_done=append)
+            job = documents.read_data
+            self._read(job, source, options, dataset.columns, key=(job, source), on_done=append)
 
         if is_encoded(dataset) and source.suffix.lower() in SHEETS:
             # A table can give a project of images nothing but labels.
@@ -196,7 +197,7 @@ class Opening(QObject):
                 self.session.training.use(model)
                 self.told.emit("notes", " ".join(notes))
 
-        def read(source: Path, options: DataOptions | None, **then: object) -> None:
+        def read(source: Path, options: DataOptions | None, **then: Any) -> None:
             job = documents.new_project_for
             self._read(job, model, source, options, colours, path, on_done=begin, **then)
 
@@ -272,7 +273,11 @@ class Opening(QObject):
         present(dialog)
 
     def _edit_with(
-        self, function: Callable[..., object], *args: object, then: Callable[[Any], None]
+        self,
+        function: Callable[..., object],
+        path: Path,
+        *args: object,
+        then: Callable[[Any], None],
     ) -> None:
         """Read something onto the dataset. If the user edits meanwhile, it is read again: the
         result holds the dataset as it was, and would take that edit back."""
@@ -282,12 +287,15 @@ class Opening(QObject):
             if revision == session.revision:
                 then(result)
             elif session.dataset is not None:
-                self._edit_with(function, *args, then=then)
+                self._edit_with(function, path, *args, then=then)
 
-        self._read(function, session.dataset, *args, on_done=take)
+        self._read(function, session.dataset, path, *args, key=(function, path), on_done=take)
 
-    def _read(self, function: Callable[..., object], *args: object, **then: Any) -> None:
-        self.session.run("read", function, *args, key=KEY, title="Reading", **then)
+    def _read(
+        self, function: Callable[..., object], *args: object, key: Hashable = KEY, **then: Any
+    ) -> None:
+        """One opening replaces another. What adds to the project has a ``key`` of its own."""
+        self.session.run("read", function, *args, key=key, title="Reading", **then)
 
 
 def _only_images(source: Path) -> bool:

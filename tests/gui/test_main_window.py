@@ -8,6 +8,7 @@ import sys
 
 import numpy as np
 import pytest
+from PIL import Image
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QApplication, QDialog, QPushButton
@@ -156,6 +157,17 @@ def test_a_label_given_while_a_sheet_is_read_is_kept(window, table_session, tmp_
     session.label_bags("bad", [0])
     settle(session)
     assert [session.dataset.labels.bag_label(bag) for bag in (0, 2, 3)] == ["bad", "bad", "good"]
+
+
+def test_an_import_does_not_push_out_the_data_that_is_being_added(window, image_session, tmp_path):
+    Image.new("RGB", (96, 64), "blue").save(tmp_path / "more.png")
+    square = {"label": "defect", "shape_type": "rectangle", "points": [[32, 16], [64, 48]]}
+    (tmp_path / "photo1.json").write_text(json.dumps({"shapes": [square]}))
+    window.opening.add(tmp_path / "more.png")
+    window.opening.import_shapes(tmp_path)
+    wait_until(lambda: image_session.project.shapes(1), 30)
+    settle(image_session)
+    assert len(image_session.dataset) == 9
 
 
 def test_dropped_data_gets_a_model_that_has_seen_every_label(
