@@ -106,7 +106,7 @@ def _new_images(added: State, present: Dataset) -> State:
     recipe = replace(present.recipe, objects=dataset.recipe.objects)
     if recut.image_options(recipe) == recut.image_options(dataset.recipe):
         return added
-    return recut.carried_over(added, recut.cut_again(added.dataset, recipe))
+    return recut.recut(added, recipe)
 
 
 def _matched_columns(

@@ -343,16 +343,14 @@ class GiveRole(Edit):
 
 @dataclass(frozen=True, eq=False)
 class SetRecipe(Edit):
-    """Cut and encode the images another way. ``cut`` is ``recut.cut_again``'s result, if known."""
+    """Cut and encode the images another way."""
 
     recipe: DataOptions
-    cut: Dataset | None = None
     effort = "files"
     title = "Change the image settings"
 
     def apply(self, state: State) -> State:
-        cut = recut.cut_again(state.dataset, self.recipe) if self.cut is None else self.cut
-        return recut.carried_over(state, cut)
+        return recut.recut(state, self.recipe)
 
 
 @dataclass(frozen=True, eq=False)

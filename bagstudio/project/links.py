@@ -152,7 +152,7 @@ def accept_changes(state: State) -> State:
     images = tuple(_read_again(dataset.images, changed))
     state = state.having(images=images)
     if is_encoded(dataset):
-        state = recut.carried_over(state, recut.cut_again(state.dataset, dataset.recipe))
+        state = recut.recut(state, dataset.recipe)
     return state.remarking(
         f"Took over {counted(len(changed), 'changed image')}. Check that the labels still hold."
     )

@@ -73,15 +73,10 @@ class Project:
     @classmethod
     def create(cls, path: Path | str, *, replace: bool = False) -> Self:
         path = Path(path).resolve()
-        if path.exists():
-            if not replace:
-                raise WriteError(f"{path} exists already. Choose another name for the project.")
-            Lock(path).release()
-        with replacing(path) as temporary:
-            database.create(temporary)
+        if path.exists() and not replace:
+            raise WriteError(f"{path} exists already. Choose another name for the project.")
+        with _new_file(path) as temporary:
             Archive(temporary).write(slots.flatten(State(), 0).slots)
-            # SQLite would roll a former project's journal back into this one.
-            path.with_name(f"{path.name}-journal").unlink(missing_ok=True)
         return cls(path)
 
     @classmethod
@@ -244,10 +239,7 @@ class Project:
     def _copy(self, path: Path, state: State, *, portable: bool) -> Path:
         if path == self.path:
             raise WriteError(f"{path} is the project itself. Choose another name for the copy.")
-        if path.exists():
-            Lock(path).release()
-        with replacing(path) as temporary:
-            database.create(temporary)
+        with _new_file(path) as temporary:
             archive = Archive(temporary, portable=portable)
             dataset = saved(packing.detached(state.dataset), temporary, archive.put)
             content = slots.flatten(replace(state, dataset=dataset), self.revision).slots
@@ -256,7 +248,6 @@ class Project:
                 if (entry := self.cached(name)) is not None:
                     details = {"revision": entry.revision, "structure": entry.structure}
                     archive.write_bytes(name, entry.data, **details)
-            path.with_name(f"{path.name}-journal").unlink(missing_ok=True)
         return path
 
     def _keep(self, key: str, value: Any) -> None:
@@ -328,6 +319,18 @@ class Project:
         replaced = [old.slots[name] for name in changes if name in old.slots]
         size = sum(v.nbytes if isinstance(v, np.ndarray) else 8 * len(v) for v in replaced)
         return Change(title, changed, state.structure != old.state.structure), size
+
+
+@contextmanager
+def _new_file(path: Path) -> Iterator[Path]:
+    """An empty project file, which takes the place of ``path`` once it is filled."""
+    if path.exists():
+        Lock(path).release()  # Refuses a project that is open.
+    with replacing(path) as temporary:
+        database.create(temporary)
+        yield temporary
+        # SQLite would roll a former project's journal back into this one.
+        path.with_name(f"{path.name}-journal").unlink(missing_ok=True)
 
 
 def _same_structure(old: Dataset, new: Dataset) -> bool:

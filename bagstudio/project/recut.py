@@ -30,7 +30,7 @@ def image_options(recipe: DataOptions) -> dict[str, Any]:
     return {name: getattr(recipe, name) for name in named}
 
 
-def cut_again(dataset: Dataset, recipe: DataOptions) -> Dataset:
+def _cut_again(dataset: Dataset, recipe: DataOptions) -> Dataset:
     """One unlabelled bag for each of the dataset's images, cut by the recipe."""
     from bagstudio.images.recipe import complete
     from bagstudio.images.relay import dataset_of
@@ -40,11 +40,9 @@ def cut_again(dataset: Dataset, recipe: DataOptions) -> Dataset:
     return dataset_of(dataset.images, complete(recipe, dataset.images))
 
 
-def carried_over(state: State, cut: Dataset) -> State:
-    """The state with the instances of ``cut``, which has a bag for each of the same images."""
-    old = state.dataset
-    if [image.name for image in cut.images] != [image.name for image in old.images]:
-        raise InputError("The images changed in the meantime. Choose the image settings again.")
+def recut(state: State, recipe: DataOptions) -> State:
+    """The state with the instances that the recipe cuts from the same images."""
+    old, cut = state.dataset, _cut_again(state.dataset, recipe)
     bags = np.empty(cut.bags.n_instances, np.int64)
     nearest = np.empty_like(bags)
     labels = np.full(len(bags), -1, np.int32)

@@ -80,9 +80,9 @@ def flatten(state: State, revision: int, before: Loaded | None = None) -> Loaded
     return Loaded(state, revision, {k: v for k, v in slots.items() if v is not None})
 
 
-def difference(old: Loaded | None, new: Loaded) -> dict[str, Any]:
+def difference(old: Loaded, new: Loaded) -> dict[str, Any]:
     """The slots to write, and None for those to delete."""
-    before = {} if old is None else old.slots
+    before = old.slots
     changes = {name: value for name, value in new.slots.items() if before.get(name) is not value}
     return changes | dict.fromkeys(before.keys() - new.slots.keys())
 
