@@ -20,7 +20,7 @@ from bagstudio.formats.grid import Grid
 from bagstudio.formats.header import HEAD_ROWS, find_header
 from bagstudio.formats.quick_blocks import add_quickly
 from bagstudio.formats.table import Problem, Request, Table, TableError
-from bagstudio.formats.text_file import Text, open_text
+from bagstudio.formats.text_file import Text, line_ends, open_text
 
 BLOCK_BYTES = 8 << 20
 SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
@@ -55,7 +55,7 @@ def _read(path: Path, text: Text, request: Request) -> Table:
         stream.readline()
     while block := _whole_rows(stream, stream.read(BLOCK_BYTES) + stream.readline()):
         report(f"Reading {path.name}", stream.tell() - len(block), text.size)
-        count = block.count(b"\n") + (not block.endswith(b"\n"))
+        count = line_ends(block) + (not block.endswith(b"\n"))
         if not add_quickly(grid, block, separator, np.arange(count) + done + 1):
             parsed = _rows(path, block, separator, done)
             while batch := list(islice(parsed, max(_BATCH_CELLS // grid.width, 50))):

@@ -63,7 +63,7 @@ def _by_polars(grid: Grid, block: bytes, separator: str) -> Parsed | None:
             has_header=False,
             separator=separator,
             schema=schema | {str(at): pl.String for at in grid.textual},
-            null_values={str(at): "NA" for at in grid.numeric} if b"NA" in block else None,
+            null_values={str(at): "NA" for at in grid.numeric} if b"N" in block else None,
             decimal_comma=grid.decimal == ",",
         )
     except pl.exceptions.PolarsError:

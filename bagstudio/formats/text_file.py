@@ -10,11 +10,14 @@ from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
+import numpy as np
+
 from bagstudio.core.errors import InputError
 from bagstudio.core.progress import checkpoint
 from bagstudio.formats import limits
 
 _PIECE = 4 << 20
+_CACHED = 1 << 17
 # Deflate shrinks nothing by more than this.
 _BEST_RATIO = 1032
 
@@ -36,7 +39,9 @@ def open_text(path: Path, encoding: str | None) -> Text:
     raw = unchanged = _unpacked(path)
     if encoding is None:
         era = chardet.EncodingEra.MODERN_WEB
-        found = chardet.detect(raw, max_bytes=max(len(raw), 1), encoding_era=era)["encoding"]
+        # A first accent may come anywhere; where there is none, the start says it all.
+        telling = _PIECE if raw.isascii() else len(raw)
+        found = chardet.detect(raw, max_bytes=telling, encoding_era=era)["encoding"]
         encoding = "utf-8" if found in (None, "ascii") else str(found)
     checkpoint()
     try:
@@ -57,7 +62,14 @@ def open_text(path: Path, encoding: str | None) -> Text:
         path.open("rb") if raw is unchanged and not _is_gzip(path) else io.BytesIO(raw)
     )
     stream.seek(len(codecs.BOM_UTF8) if raw.startswith(codecs.BOM_UTF8) else 0)
-    return Text(stream, len(raw), raw.count(b"\n") + 1, encoding)
+    return Text(stream, len(raw), line_ends(raw) + 1, encoding)
+
+
+def line_ends(raw: bytes) -> int:
+    """Several times quicker than ``bytes.count``."""
+    codes = np.frombuffer(raw, np.uint8)
+    pieces = (codes[at : at + _CACHED] for at in range(0, len(raw), _CACHED))
+    return sum(int(np.count_nonzero(piece == ord("\n"))) for piece in pieces)
 
 
 def read_lines(path: Path, encoding: str | None) -> list[str]:
