@@ -12,7 +12,8 @@ from bagstudio.core.labels import Labels
 from bagstudio.core.metrics import auc
 from bagstudio.core.store import RowStore
 from bagstudio.formats.bag_files import FilePart
-from bagstudio.learn import bag_learner, create
+from bagstudio.learn import create
+from bagstudio.learn.families import bag_learner
 from bagstudio.learn.methods import bag_knn
 from bagstudio.learn.parts import bag_distances
 from bagstudio.learn.parts.bag_distances import DISTANCES
@@ -96,7 +97,7 @@ def test_near_copies_in_one_group_give_no_false_confidence(method):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_past_its_limits_a_method_samples_and_still_learns(method, monkeypatch):
-    for name in ("bag_learner", "auto.bags", "methods.dissimilarity"):
+    for name in ("families.bag_learner", "auto.bags", "methods.dissimilarity"):
         monkeypatch.setattr(f"bagstudio.learn.{name}.MOST_REFERENCES", 12)
     monkeypatch.setattr(bag_learner, "MOST_BAGS", 40)
     monkeypatch.setattr(bag_knn, "MOST_VOTERS", 12)

@@ -7,9 +7,9 @@ from bagstudio.core.bags import Bags
 from bagstudio.core.errors import LabelError
 from bagstudio.core.labels import Labels
 from bagstudio.core.metrics import auc
+from bagstudio.learn.families.proportions import class_weights_of_bags
 from bagstudio.learn.methods.milboost import noisy_or_slopes
 from bagstudio.learn.methods.proportion_svm import labels_by_count
-from bagstudio.learn.parts.proportions import class_weights_of_bags
 from bagstudio.learn.registry import create
 from tests.learn.planted import mixtures, numeric_gradient, planted, witnesses
 

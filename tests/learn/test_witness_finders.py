@@ -6,7 +6,7 @@ import pytest
 from bagstudio.core.bags import Bags
 from bagstudio.core.errors import BackgroundError, LabelError, TooLargeError
 from bagstudio.core.metrics import auc
-from bagstudio.learn.methods import witness_finder
+from bagstudio.learn.families import witness_finder
 from bagstudio.learn.methods.apr import discriminating, grow
 from bagstudio.learn.methods.diverse_density import density_loss, with_squares
 from bagstudio.learn.registry import create

@@ -25,8 +25,8 @@ from bagstudio.learn.auto.bag_pool import (
     with_background_moved,
 )
 from bagstudio.learn.auto.instances import AutoInstances
-from bagstudio.learn.bag_learner import BagLearner, bag_info, tamed_runs
 from bagstudio.learn.base import Learner, Outputs
+from bagstudio.learn.families.bag_learner import BagLearner, bag_info, tamed_runs
 from bagstudio.learn.info import MethodInfo
 from bagstudio.learn.params import param
 from bagstudio.learn.parts.bag_kernels import MOST_REFERENCES, EmbeddingKernels, Kernels, Machine

@@ -10,6 +10,7 @@ from bagstudio.core.bags import Bags
 from bagstudio.core.labels import Labels
 from bagstudio.core.metrics import auc
 from bagstudio.core.progress import report
+from bagstudio.learn.families.scoring import ScoringLearner
 from bagstudio.learn.info import MethodInfo
 from bagstudio.learn.methods.joint import Joint
 from bagstudio.learn.parts.committee import Committee, Folds, Trial
@@ -19,7 +20,6 @@ from bagstudio.learn.parts.losses import pool
 from bagstudio.learn.parts.network import Network
 from bagstudio.learn.parts.readout import SHARPNESS, finds_witnesses
 from bagstudio.learn.parts.scaling import Scaler
-from bagstudio.learn.parts.scoring import ScoringLearner
 from bagstudio.learn.parts.view import NOVELTY_SCALE, WitnessView
 
 # Sizes in feature values, past which fewer networks are tried.

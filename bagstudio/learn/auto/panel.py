@@ -8,8 +8,8 @@ import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
+from bagstudio.learn.families.instance_trained import InstanceTrained
 from bagstudio.learn.info import MethodInfo
-from bagstudio.learn.methods.instance_trained import InstanceTrained
 from bagstudio.learn.parts.blend import Blend, fit_blend, log_proba, surprise
 from bagstudio.learn.parts.classifiers import Classifier
 from bagstudio.learn.parts.examples import Examples, Sample

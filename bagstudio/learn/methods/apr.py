@@ -10,8 +10,8 @@ from bagstudio.core.arrays import Array, select_runs
 from bagstudio.core.bags import Bags
 from bagstudio.core.metrics import auc
 from bagstudio.core.progress import checkpoint
+from bagstudio.learn.families.witness_finder import WitnessFinder, finder_info, promising
 from bagstudio.learn.info import MethodInfo
-from bagstudio.learn.methods.witness_finder import WitnessFinder, finder_info, promising
 from bagstudio.learn.params import param
 from bagstudio.learn.parts.distances import sample
 from bagstudio.learn.parts.predictors import Scorer, scores_of

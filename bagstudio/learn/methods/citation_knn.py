@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from bagstudio.core.arrays import Array
-from bagstudio.learn.bag_learner import bag_info
+from bagstudio.learn.families.bag_learner import bag_info
 from bagstudio.learn.info import MethodInfo
 from bagstudio.learn.methods.bag_knn import BagKNN, reach
 from bagstudio.learn.params import param

@@ -7,8 +7,8 @@ import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
+from bagstudio.learn.families.instance_trained import InstanceTrained
 from bagstudio.learn.info import MethodInfo
-from bagstudio.learn.methods.instance_trained import InstanceTrained
 from bagstudio.learn.parts.chain import Chains
 from bagstudio.learn.parts.classifiers import cost_param
 from bagstudio.learn.parts.combiners import softmax

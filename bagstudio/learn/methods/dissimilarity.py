@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
-from bagstudio.learn.bag_learner import EmbeddingLearner, bag_info
+from bagstudio.learn.families.bag_learner import EmbeddingLearner, bag_info
 from bagstudio.learn.info import MethodInfo
 from bagstudio.learn.parts.bag_distances import ReferenceBags, distance_param, most_instances
 from bagstudio.learn.parts.bag_kernels import MOST_REFERENCES

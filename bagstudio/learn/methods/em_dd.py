@@ -8,9 +8,9 @@ import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
+from bagstudio.learn.families.witness_finder import finder_info
 from bagstudio.learn.info import MethodInfo
 from bagstudio.learn.methods.diverse_density import Concepts, DiverseDensity, density_loss, descend
-from bagstudio.learn.methods.witness_finder import finder_info
 
 _STEPS_PER_ROUND = 6
 

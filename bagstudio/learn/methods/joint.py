@@ -8,13 +8,13 @@ import numpy as np
 from bagstudio.core.bags import Bags
 from bagstudio.core.labels import Labels
 from bagstudio.core.taxonomy import SCENARIOS
+from bagstudio.learn.families.scoring import ScoringLearner
 from bagstudio.learn.info import MethodInfo
 from bagstudio.learn.params import param
 from bagstudio.learn.parts.committee import Folds
 from bagstudio.learn.parts.evidence import Evidence
 from bagstudio.learn.parts.network import Network
 from bagstudio.learn.parts.readout import SHARPNESS
-from bagstudio.learn.parts.scoring import ScoringLearner
 
 
 @dataclass(kw_only=True, eq=False)

@@ -7,12 +7,12 @@ import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
+from bagstudio.learn.families.proportions import ProportionLearner, class_weights_of_bags
 from bagstudio.learn.info import MethodInfo
 from bagstudio.learn.params import param
 from bagstudio.learn.parts.combiners import softmax
 from bagstudio.learn.parts.optimisers import lbfgs
 from bagstudio.learn.parts.predictors import DenseLayers
-from bagstudio.learn.parts.proportions import ProportionLearner, class_weights_of_bags
 
 
 @dataclass(kw_only=True, eq=False)

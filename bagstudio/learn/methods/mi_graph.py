@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-from bagstudio.learn.bag_learner import bag_info
+from bagstudio.learn.families.bag_learner import bag_info
 from bagstudio.learn.info import MethodInfo
 from bagstudio.learn.methods.set_kernel import SetKernel
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
+from bagstudio.learn.families.witness_finder import WitnessFinder, finder_info
 from bagstudio.learn.info import MethodInfo
-from bagstudio.learn.methods.witness_finder import WitnessFinder, finder_info
 from bagstudio.learn.params import param
 from bagstudio.learn.parts.classifiers import cost_param, fair_sample
 from bagstudio.learn.parts.distances import Nystroem, sample_rows

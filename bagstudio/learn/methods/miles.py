@@ -5,7 +5,12 @@ from typing import ClassVar
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
-from bagstudio.learn.bag_learner import EmbeddingLearner, bag_info, gamma_param, landmarks_param
+from bagstudio.learn.families.bag_learner import (
+    EmbeddingLearner,
+    bag_info,
+    gamma_param,
+    landmarks_param,
+)
 from bagstudio.learn.info import MethodInfo
 from bagstudio.learn.parts.bag_kernels import LINEAR
 from bagstudio.learn.parts.embeddings import Closeness, Embedding

@@ -6,8 +6,8 @@ from typing import ClassVar
 import numpy as np
 
 from bagstudio.core.arrays import Array, offsets_of
+from bagstudio.learn.families.set_scorer import SetScorer
 from bagstudio.learn.info import MethodInfo
-from bagstudio.learn.methods.set_scorer import SetScorer
 from bagstudio.learn.params import param
 from bagstudio.learn.parts.predictors import ClassDistances, Predictor
 

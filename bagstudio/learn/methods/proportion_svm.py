@@ -8,13 +8,13 @@ import numpy as np
 from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
 from bagstudio.core.errors import TooLargeError
+from bagstudio.learn.families.proportions import ProportionLearner
 from bagstudio.learn.info import MethodInfo
 from bagstudio.learn.params import param
 from bagstudio.learn.parts.classifiers import cost_param
 from bagstudio.learn.parts.distances import Nystroem
 from bagstudio.learn.parts.margins import MarginSolver, expansion, kernel_features
 from bagstudio.learn.parts.predictors import DenseLayers, Predictor
-from bagstudio.learn.parts.proportions import ProportionLearner
 
 MOST_VALUES = 300_000_000
 _LANDMARKS = 256

@@ -8,7 +8,7 @@ import numpy as np
 from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
 from bagstudio.core.progress import checkpoint
-from bagstudio.learn.bag_learner import KernelLearner, bag_info
+from bagstudio.learn.families.bag_learner import KernelLearner, bag_info
 from bagstudio.learn.info import MethodInfo
 from bagstudio.learn.params import param
 from bagstudio.learn.parts.embeddings import Embedding, landmarks_of

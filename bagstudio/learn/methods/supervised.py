@@ -5,8 +5,8 @@ from typing import ClassVar
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
+from bagstudio.learn.families.instance_trained import InstanceTrained
 from bagstudio.learn.info import MethodInfo
-from bagstudio.learn.methods.instance_trained import InstanceTrained
 from bagstudio.learn.parts.classifiers import Classifier, base_param, cost_param
 from bagstudio.learn.parts.examples import Examples
 

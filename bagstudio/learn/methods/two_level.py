@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
-from bagstudio.learn.bag_learner import EmbeddingLearner, bag_info
+from bagstudio.learn.families.bag_learner import EmbeddingLearner, bag_info
 from bagstudio.learn.info import MethodInfo
 from bagstudio.learn.params import param
 from bagstudio.learn.parts.embeddings import ConceptRules, Embedding

@@ -7,9 +7,9 @@ import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
+from bagstudio.learn.families.witness_finder import finder_info
 from bagstudio.learn.info import MethodInfo
 from bagstudio.learn.methods.mi_svm import MiSVM
-from bagstudio.learn.methods.witness_finder import finder_info
 
 
 @dataclass(kw_only=True, eq=False)

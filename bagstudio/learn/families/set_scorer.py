@@ -6,7 +6,7 @@ import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
-from bagstudio.learn.methods.instance_trained import InstanceTrained
+from bagstudio.learn.families.instance_trained import InstanceTrained
 from bagstudio.learn.parts.blend import fit_temperature
 from bagstudio.learn.parts.classifiers import Classifier, renumbered
 from bagstudio.learn.parts.combiners import softmax

@@ -1,0 +1,1 @@
+"""The base classes that related methods share, one module per family."""
