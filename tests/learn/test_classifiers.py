@@ -6,7 +6,7 @@ from sklearn.svm import LinearSVC
 
 from bagstudio.learn.parts import classifiers
 from bagstudio.learn.parts.blend import blend_loss, fit_temperature
-from bagstudio.learn.parts.classifiers import BASES, fair_sample, fit_classifier
+from bagstudio.learn.parts.classifiers import BASES, fit_classifier
 from bagstudio.learn.parts.combiners import softmax
 from bagstudio.learn.parts.logistic import logistic_loss
 from bagstudio.learn.parts.margins import MarginSolver
@@ -18,6 +18,7 @@ from bagstudio.learn.parts.predictors import (
     Neighbours,
     Trees,
 )
+from bagstudio.learn.parts.sampling import fair_sample
 from bagstudio.learn.state import pack, unpack
 from tests.learn.planted import numeric_gradient
 

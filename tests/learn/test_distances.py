@@ -5,16 +5,9 @@ from scipy.spatial.distance import cdist
 from bagstudio.core.bags import Bags
 from bagstudio.core.progress import Cancelled, watch
 from bagstudio.learn.parts import distances
-from bagstudio.learn.parts.distances import (
-    Nystroem,
-    kernel_gamma,
-    nearest,
-    prototypes,
-    rbf,
-    sample,
-    sample_evenly,
-    squared_distances,
-)
+from bagstudio.learn.parts.distances import gaussian, nearest, squared_distances
+from bagstudio.learn.parts.landmarks import Nystroem, kernel_gamma, prototypes
+from bagstudio.learn.parts.sampling import sample, sample_evenly
 
 
 def points(count, seed=0, width=4):
@@ -72,4 +65,5 @@ def test_the_kernel_width_is_the_median_squared_distance_between_different_point
 def test_nystroem_features_reproduce_the_kernel():
     X, new = points(400, width=2), points(50, 1, width=2) / 2
     basis = Nystroem.fit(np.vstack([X, X]), 200)
-    np.testing.assert_allclose(basis(new) @ basis(new).T, rbf(new, new, basis.gamma), atol=0.02)
+    exact = gaussian(squared_distances(new, new), basis.gamma)
+    np.testing.assert_allclose(basis(new) @ basis(new).T, exact, atol=0.02)

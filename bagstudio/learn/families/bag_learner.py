@@ -18,9 +18,9 @@ from bagstudio.learn.parts.bag_kernels import LINEAR, MOST_REFERENCES, Embedding
 from bagstudio.learn.parts.bag_targets import BagTargets, Calibration, ScoreScale
 from bagstudio.learn.parts.classifiers import BASES, fit_classifier
 from bagstudio.learn.parts.combiners import with_empty_set
-from bagstudio.learn.parts.distances import sample_evenly
 from bagstudio.learn.parts.embeddings import RUN_ROWS, Embedding, embed
 from bagstudio.learn.parts.ridge import fit_ridge, stack
+from bagstudio.learn.parts.sampling import sample_evenly
 from bagstudio.learn.parts.scaling import Scaler
 
 # Past this many labelled bags, the commonest classes are sampled.

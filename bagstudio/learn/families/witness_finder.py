@@ -14,8 +14,9 @@ from bagstudio.learn.info import MethodInfo
 from bagstudio.learn.parts.calibration import bag_curve
 from bagstudio.learn.parts.classifiers import widened
 from bagstudio.learn.parts.combiners import sigmoid, softmax, with_empty_set
-from bagstudio.learn.parts.distances import sample, squared_distances
+from bagstudio.learn.parts.distances import squared_distances
 from bagstudio.learn.parts.predictors import Scorer, scores_of
+from bagstudio.learn.parts.sampling import sample
 from bagstudio.learn.parts.scaling import Scaler
 
 # These methods hold a few times this many values in memory while they train.

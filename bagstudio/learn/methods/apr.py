@@ -13,8 +13,8 @@ from bagstudio.core.progress import checkpoint
 from bagstudio.learn.families.witness_finder import WitnessFinder, finder_info, promising
 from bagstudio.learn.info import MethodInfo
 from bagstudio.learn.params import param
-from bagstudio.learn.parts.distances import sample
 from bagstudio.learn.parts.predictors import Scorer, scores_of
+from bagstudio.learn.parts.sampling import sample
 from bagstudio.learn.parts.stored import shaped, stored
 
 _GROWTH_STEPS = 12

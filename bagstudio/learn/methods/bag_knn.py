@@ -19,8 +19,8 @@ from bagstudio.learn.parts.bag_distances import (
 )
 from bagstudio.learn.parts.bag_targets import BagTargets, Calibration
 from bagstudio.learn.parts.combiners import softmax
-from bagstudio.learn.parts.distances import kernel_gamma
 from bagstudio.learn.parts.embeddings import embed
+from bagstudio.learn.parts.landmarks import kernel_gamma
 from bagstudio.learn.parts.ridge import stack
 
 # With more training bags than this, a sample of this many votes.

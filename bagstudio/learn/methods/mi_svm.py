@@ -11,10 +11,11 @@ from bagstudio.core.bags import Bags
 from bagstudio.learn.families.witness_finder import WitnessFinder, finder_info
 from bagstudio.learn.info import MethodInfo
 from bagstudio.learn.params import param
-from bagstudio.learn.parts.classifiers import cost_param, fair_sample
-from bagstudio.learn.parts.distances import Nystroem, sample_rows
+from bagstudio.learn.parts.classifiers import cost_param
+from bagstudio.learn.parts.landmarks import Nystroem
 from bagstudio.learn.parts.margins import MarginSolver, expansion, kernel_features
 from bagstudio.learn.parts.predictors import Scorer
+from bagstudio.learn.parts.sampling import fair_sample, sample_rows
 
 _FALSE_ALARMS = 0.01
 

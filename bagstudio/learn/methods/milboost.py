@@ -15,8 +15,8 @@ from bagstudio.learn.info import MethodInfo
 from bagstudio.learn.params import param
 from bagstudio.learn.parts.batches import scores_in_blocks
 from bagstudio.learn.parts.combiners import combine, combine_sets, sigmoid, softmax
-from bagstudio.learn.parts.distances import sample
 from bagstudio.learn.parts.evidence import all_logits
+from bagstudio.learn.parts.sampling import sample
 
 MOST_VALUES = 200_000_000
 # Witnesses are often a feature's extremes, so the cuts are closer together in the tails.

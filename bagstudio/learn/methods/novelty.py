@@ -17,7 +17,8 @@ from bagstudio.learn.parts.batches import scores_in_blocks
 from bagstudio.learn.parts.calibration import bag_curve
 from bagstudio.learn.parts.classifiers import fit_classifier
 from bagstudio.learn.parts.combiners import against_background, sigmoid
-from bagstudio.learn.parts.distances import distance_blocks, sample_rows
+from bagstudio.learn.parts.distances import distance_blocks
+from bagstudio.learn.parts.sampling import sample_rows
 from bagstudio.learn.parts.scaling import Scaler
 
 NOVEL = "novel"

@@ -12,7 +12,7 @@ from bagstudio.learn.families.proportions import ProportionLearner
 from bagstudio.learn.info import MethodInfo
 from bagstudio.learn.params import param
 from bagstudio.learn.parts.classifiers import cost_param
-from bagstudio.learn.parts.distances import Nystroem
+from bagstudio.learn.parts.landmarks import Nystroem
 from bagstudio.learn.parts.margins import MarginSolver, expansion, kernel_features
 from bagstudio.learn.parts.predictors import DenseLayers, Predictor
 

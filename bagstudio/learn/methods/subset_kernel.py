@@ -9,10 +9,11 @@ from bagstudio.core.arrays import Array
 from bagstudio.learn.families.set_scorer import SetScorer
 from bagstudio.learn.info import MethodInfo
 from bagstudio.learn.params import param
-from bagstudio.learn.parts.classifiers import cost_param, fair_sample
-from bagstudio.learn.parts.distances import Nystroem, sample_rows
+from bagstudio.learn.parts.classifiers import cost_param
+from bagstudio.learn.parts.landmarks import Nystroem
 from bagstudio.learn.parts.margins import MarginSolver, expansion, kernel_features
 from bagstudio.learn.parts.predictors import Predictor
+from bagstudio.learn.parts.sampling import fair_sample, sample_rows
 
 _LANDMARKS = 384
 

@@ -11,7 +11,8 @@ from bagstudio.core.progress import checkpoint
 from bagstudio.learn.families.bag_learner import KernelLearner, bag_info
 from bagstudio.learn.info import MethodInfo
 from bagstudio.learn.params import param
-from bagstudio.learn.parts.embeddings import Embedding, landmarks_of
+from bagstudio.learn.parts.embeddings import Embedding
+from bagstudio.learn.parts.landmarks import landmarks_of
 from bagstudio.learn.parts.stored import require, shaped, stored
 
 # With more features than this, the subspaces lie in this many principal components.

@@ -17,9 +17,10 @@ from bagstudio.learn.parts.distances import (
     BLOCK_VALUES,
     distance_blocks,
     nearest,
-    prototypes,
     squared_distances,
 )
+from bagstudio.learn.parts.landmarks import prototypes
+from bagstudio.learn.parts.sampling import fair_cap
 from bagstudio.learn.parts.stored import require, shaped, stored
 
 DISTANCES = ("min-min", "mean-min", "mean-mean", "hausdorff", "emd")
@@ -179,10 +180,7 @@ def most_instances(references: Array, n_bags: int, distance: str) -> int:
         return EMD_INSTANCES
     if references.sum() <= REFERENCE_INSTANCES:
         return max(int(references.max()), 1000)
-    # The largest bags give up instances first.
-    rising = np.sort(references)
-    room = REFERENCE_INSTANCES - np.cumsum(rising) + rising
-    return max(int((room // np.arange(len(rising), 0, -1)).max()), 4)
+    return max(int(fair_cap(references, REFERENCE_INSTANCES)), 4)
 
 
 def condense(bags: Bags, most: int, seed: int) -> tuple[Bags, Array]:

@@ -9,8 +9,9 @@ from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
 from bagstudio.core.progress import checkpoint
 from bagstudio.learn.parts.bag_distances import check_bags, pool_mean, same_bags, to_bags
-from bagstudio.learn.parts.distances import gaussian, kernel_gamma, squared_distances, typical
+from bagstudio.learn.parts.distances import gaussian, squared_distances, typical
 from bagstudio.learn.parts.embeddings import Embedding
+from bagstudio.learn.parts.landmarks import kernel_gamma
 from bagstudio.learn.parts.ridge import RidgeFit
 from bagstudio.learn.parts.stored import require, shaped, stored
 

@@ -8,8 +8,8 @@ import numpy as np
 from bagstudio.core.arrays import Array
 from bagstudio.learn.parts.blend import fit_temperature
 from bagstudio.learn.parts.calibration import bag_curve
-from bagstudio.learn.parts.classifiers import fair_sample
 from bagstudio.learn.parts.combiners import sigmoid, softmax, with_empty_set
+from bagstudio.learn.parts.sampling import fair_sample
 from bagstudio.learn.parts.stored import require, shaped, stored
 
 

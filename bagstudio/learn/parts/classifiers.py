@@ -11,7 +11,7 @@ from bagstudio.core.progress import checkpoint
 from bagstudio.learn.params import param
 from bagstudio.learn.parts.blend import fit_temperature
 from bagstudio.learn.parts.combiners import softmax
-from bagstudio.learn.parts.distances import Nystroem, sample_rows
+from bagstudio.learn.parts.landmarks import Nystroem
 from bagstudio.learn.parts.logistic import fit_logistic
 from bagstudio.learn.parts.margins import MarginSolver, expansion, kernel_features
 from bagstudio.learn.parts.predictors import (
@@ -22,6 +22,7 @@ from bagstudio.learn.parts.predictors import (
     Trees,
     scores_of,
 )
+from bagstudio.learn.parts.sampling import fair_sample, sample_rows
 from bagstudio.learn.parts.stored import require, shaped, stored
 
 BASES = ("logistic", "svm", "forest", "nearest-mean", "knn", "mlp")
@@ -137,21 +138,6 @@ def fit_classifier(
         rows, scores, gain = held_out
         factor, bias = fit_temperature(scores, codes[rows], weights[rows] * gain)
     return Classifier(predictor, present, factor, bias.astype(np.float32))
-
-
-def fair_sample(order: Array, codes: Array, most: int) -> tuple[Array, Array]:
-    """At most about ``most`` of the rows ``order``, the earliest first, thinning only the commonest
-    classes; and for each row, how many it stands for."""
-    if len(order) <= most:
-        return order, np.ones(len(order))
-    codes = codes[order]
-    counts = np.bincount(codes)
-    rising = np.sort(counts)
-    cap = ((most - np.cumsum(rising) + rising) / np.arange(len(rising), 0, -1)).max()
-    rank = np.empty(len(codes), np.int64)
-    rank[np.argsort(codes, kind="stable")] = np.arange(len(codes))
-    kept = rank - (np.cumsum(counts) - counts)[codes] < cap
-    return order[kept], counts[codes[kept]] / np.bincount(codes[kept])[codes[kept]]
 
 
 def _reusable(start: Classifier | None, present: Array, width: int) -> DenseLayers | None:

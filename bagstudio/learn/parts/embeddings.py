@@ -12,18 +12,10 @@ import numpy as np
 from bagstudio.core.arrays import Array, offsets_of
 from bagstudio.core.bags import Bags
 from bagstudio.learn.parts.bag_distances import closest, pool, pool_mean
-from bagstudio.learn.parts.distances import (
-    Nystroem,
-    distance_blocks,
-    gaussian,
-    kernel_gamma,
-    nearest,
-    prototypes,
-    sample,
-    sample_evenly,
-    squared_distances,
-)
+from bagstudio.learn.parts.distances import distance_blocks, gaussian, nearest, squared_distances
+from bagstudio.learn.parts.landmarks import Nystroem, kernel_gamma, landmarks_of, prototypes
 from bagstudio.learn.parts.predictors import KernelExpansion
+from bagstudio.learn.parts.sampling import sample
 from bagstudio.learn.parts.stored import require, shaped, stored
 
 # Bags are handled in runs of this many instances, which bounds the memory of any embedding.
@@ -42,10 +34,6 @@ class Embedding(Protocol):
 def embed(embedding: Embedding, bags: Bags) -> Array:
     """Embed any number of bags, in memory or in files."""
     return np.concatenate([embedding(block) for _, block in bags.blocks(RUN_ROWS)])
-
-
-def landmarks_of(bags: Bags, count: int, seed: int) -> Array:
-    return np.asarray(bags.values[sample_evenly(bags, count, seed)], np.float32)
 
 
 def _bumps(X: Array, centres: Array, gamma: float, weights: Array) -> Array:

@@ -9,8 +9,8 @@ import numpy as np
 from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
 from bagstudio.core.folds import assign_folds
-from bagstudio.learn.parts.classifiers import Classifier, fair_sample, fit_classifier
-from bagstudio.learn.parts.distances import sort_keys
+from bagstudio.learn.parts.classifiers import Classifier, fit_classifier
+from bagstudio.learn.parts.sampling import fair_sample, sort_keys
 
 FOLDS = 5
 # At most this many feature values, 512 MB, are trained on.

@@ -10,7 +10,8 @@ import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.progress import checkpoint
-from bagstudio.learn.parts.distances import BLOCK_VALUES, Nystroem
+from bagstudio.learn.parts.distances import BLOCK_VALUES
+from bagstudio.learn.parts.landmarks import Nystroem
 from bagstudio.learn.parts.predictors import KernelExpansion
 
 # Larger than any kernel feature, so that the penalty hardly restrains the bias.

@@ -9,7 +9,7 @@ import numpy as np
 from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
 from bagstudio.core.progress import checkpoint
-from bagstudio.learn.parts.distances import sort_keys
+from bagstudio.learn.parts.sampling import sort_keys
 
 _NEAREST_BOXES = 8
 # A diagonal step on a grid is 1.41 steps, and the next tile but one is 2.
