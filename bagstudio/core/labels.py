@@ -125,6 +125,11 @@ class Labels:
         painted = np.maximum.reduceat(self.instances, self.offsets[:-1]) >= 0
         return np.asarray((self.kinds != Kind.MISSING) | painted)
 
+    @property
+    def tagged(self) -> Array:
+        """Whether each bag's label names a class or a set of classes."""
+        return np.isin(self.kinds, (Kind.CLASS, Kind.SET))
+
     def has(self, kind: Kind) -> bool:
         return bool((self.kinds == kind).any())
 

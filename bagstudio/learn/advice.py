@@ -60,7 +60,7 @@ def recommend(labels: Labels, bags: Bags, background: str | None) -> Recommendat
     if scenario == "MI-SI" and painted and background is None and assumption == "at-least-one":
         pure = labels.has(Kind.CLASS) and not check_labels(labels, "all-same", None)
         assumption = "all-same" if pure else assumption
-    tagged = labels.values[np.isin(labels.kinds, (Kind.CLASS, Kind.SET))]
+    tagged = labels.values[labels.tagged]
     if assumption == "proportions" and background is not None:
         # Beside proportions, a bag's class says that it holds some, not that it is mostly that.
         holds = tagged[:, labels.classes != background].any()
@@ -111,7 +111,7 @@ def check_labels(labels: Labels, assumption: str, background: str | None) -> lis
     if not (labels.instances >= 0).any():
         return []
     counts, names = labels.instance_counts(), labels.classes.tolist()
-    named = np.isin(labels.kinds, (Kind.CLASS, Kind.SET))[:, None]
+    named = labels.tagged[:, None]
     foreign = named & (counts > 0) & (labels.values == 0)
     wrong, message = np.zeros_like(foreign), ""
     if assumption == "at-least-one":

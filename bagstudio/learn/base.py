@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from bagstudio.core.arrays import Array
 from bagstudio.core.background import find_background, missing_background, with_set_background
 from bagstudio.core.bags import Bags
-from bagstudio.core.errors import InputError, LabelError
+from bagstudio.core.errors import InputError, LabelError, TooLargeError
 from bagstudio.core.labels import Kind, Labels
 from bagstudio.core.prediction import decide_sets
 from bagstudio.core.progress import checkpoint
@@ -214,18 +214,21 @@ class Learner:
     def _check_labels(self, labels: Labels) -> None:
         if not labels.labelled.any():
             raise LabelError("Nothing is labelled yet. Label some bags or instances first.")
-        present = {
-            "class": labels.has(Kind.CLASS),
-            "set": labels.has(Kind.SET),
-            "proportions": labels.has(Kind.PROPORTIONS),
-            "instance": bool((labels.instance_codes() >= 0).any()),
-        }
-        if not any(present[kind] for kind in self.info.labels):
+        if labels.given().isdisjoint(self.info.labels):
             wanted = " or ".join(_LABEL_WORDS[kind] for kind in self.info.labels)
             raise LabelError(f"{self.info.id} needs {wanted}. Add some, or use the method joint.")
         used = labels.classes[labels.used()]
         if len(used) < self._fewest_classes():
             raise LabelError(f"Every label is '{used[0]}'. Label examples of a second class too.")
+
+    def _check_size(self, bags: Bags, width: int, most_values: int) -> None:
+        """Refuse bags on which training, at ``width`` values an instance, would hold too many."""
+        most = most_values // max(width, bags.n_features)
+        if bags.n_instances > most:
+            raise TooLargeError(
+                f"{self.info.id} takes at most {most:,} instances of this width, and there are "
+                f"{bags.n_instances:,}. Use the method joint."
+            )
 
     def _fewest_classes(self) -> int:
         return 2

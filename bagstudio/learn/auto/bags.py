@@ -13,6 +13,7 @@ from bagstudio.core.folds import splits
 from bagstudio.core.labels import Labels
 from bagstudio.core.progress import report, watch
 from bagstudio.core.taxonomy import ASSUMPTIONS, SCENARIOS
+from bagstudio.core.words import in_series
 from bagstudio.learn.auto.bag_pool import (
     SET_KERNEL,
     Family,
@@ -76,8 +77,8 @@ class AutoBags(BagLearner):
         totals: Counter[str] = Counter()
         for key, shares in self.shares_.items():
             totals[key.partition(",")[0]] += float(shares.sum())
-        *most, last = (f"{title} ({share:.0%})" for title, share in totals.most_common())
-        chosen = f"an average of {', '.join(most)} and {last}" if most else next(iter(totals))
+        members = in_series(f"{title} ({share:.0%})" for title, share in totals.most_common())
+        chosen = f"an average of {members}" if len(totals) > 1 else next(iter(totals))
         doubt = "" if self.beats_chance_ else ", on which nothing clearly beat chance"
         return f"Automatic: {chosen}, chosen on held-out training bags{doubt}"
 
@@ -213,10 +214,8 @@ class AutoBags(BagLearner):
         if self.scorer_ is None:
             kernels = fitted[0].kernels
             assert isinstance(kernels, EmbeddingKernels)
-            self.embedding_, self.direction_ = (
-                kernels.embedding,
-                kernels.direction(fitted[0].fits[0]),
-            )
+            self.embedding_ = kernels.embedding
+            self.direction_ = kernels.direction(fitted[0].fits[0])
             self._fit_scale(bags, targets)
 
     def _contributions(self, X: Array) -> Array:

@@ -10,6 +10,7 @@ from bagstudio.core.bags import Bags
 from bagstudio.core.labels import Labels
 from bagstudio.core.metrics import auc
 from bagstudio.core.progress import report
+from bagstudio.core.words import in_series
 from bagstudio.learn.families.scoring import ScoringLearner
 from bagstudio.learn.info import MethodInfo
 from bagstudio.learn.methods.joint import Joint
@@ -172,9 +173,9 @@ def _is_linear(network: Network) -> bool:
 
 def _in_words(networks: list[Network], held_out: int) -> str:
     several = f"a scorer for {_CONCEPTS} kinds of witness"
-    *others, last = dict.fromkeys(
+    kinds = dict.fromkeys(
         "a linear scorer" if _is_linear(n) else "a small neural network" if n.hidden else several
         for n in networks
     )
-    text = f"The mean of {', '.join(others)} and {last}" if others else last.capitalize()
+    text = f"The mean of {in_series(kinds)}" if len(kinds) > 1 else in_series(kinds).capitalize()
     return f"{text}, validated on {held_out} held-out bags" if held_out else text

@@ -8,6 +8,7 @@ import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
+from bagstudio.core.words import in_series
 from bagstudio.learn.families.instance_trained import InstanceTrained
 from bagstudio.learn.info import MethodInfo
 from bagstudio.learn.parts.blend import Blend, fit_blend, log_proba, surprise
@@ -50,8 +51,8 @@ class Panel:
         return self.blend.logits([log_proba(member.logits(X)) for member in self.members])
 
     def describe(self) -> str:
-        *first, last = (_WORDS[base] for base in self.bases)
-        return f"a blend of {', '.join(first)} and {last}" if first else last
+        members = in_series(_WORDS[base] for base in self.bases)
+        return f"a blend of {members}" if len(self.bases) > 1 else members
 
     def refitted(self, examples: Examples, sample: Sample | None = None) -> "Panel":
         """The same choice, fitted roughly to a sample, or quickly from the present state."""

@@ -74,12 +74,9 @@ class AutoSupervised(PanelLearner):
                 )
             )
         rounds, together = fit_rounds(examples, graph, local, _ROUNDS)
-        losses = (surprise(logits, judged.codes) for logits in (together, alone))
+        new, old = (surprise(logits, judged.codes) for logits in (together, alone))
         right = [(x.argmax(axis=1) == judged.codes) @ judged.weights for x in (together, alone)]
-        if (
-            clearly_lower(next(losses), next(losses), judged.weights, _ERRORS)
-            and right[0] >= right[1]
-        ):
+        if clearly_lower(new, old, judged.weights, _ERRORS) and right[0] >= right[1]:
             self.rounds_ = rounds
             self.mixed_ = None if mixed is None else mixed.fit("logistic", self.mixed_cost_)
             self.neighbour_words_ = f". Neighbours {graph.source} then refine each answer"

@@ -9,7 +9,7 @@ import numpy as np
 from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
 from bagstudio.core.errors import LabelError
-from bagstudio.core.labels import Kind, Labels
+from bagstudio.core.labels import Labels
 from bagstudio.learn.base import Learner, Outputs
 from bagstudio.learn.info import MethodInfo
 from bagstudio.learn.params import param
@@ -92,10 +92,8 @@ class BagLearner(Learner):
         """The positions of the bags to learn from, and their labels."""
         # An instance's label is also that of its bag, if it is alone there.
         codes = np.where(bags.sizes == 1, labels.instances[bags.offsets[:-1]], -1)
-        named = np.isin(labels.kinds, (Kind.CLASS, Kind.SET))
-        values = np.where(
-            named[:, None], labels.values, codes[:, None] == range(len(self.classes_))
-        )
+        alone = codes[:, None] == range(len(self.classes_))
+        values = np.where(labels.tagged[:, None], labels.values, alone)
         chosen = np.flatnonzero(values.any(axis=1))
         values = values[chosen]
         if (values == values[0]).all():
@@ -105,9 +103,8 @@ class BagLearner(Learner):
         targets = BagTargets.of(values, groups, self.background_ if self.sets_ else None)
         if len(targets) <= MOST_BAGS:
             return chosen, targets
-        kept = np.random.default_rng(self.random_state).random(len(targets)) < MOST_BAGS / len(
-            targets
-        )
+        rng = np.random.default_rng(self.random_state)
+        kept = rng.random(len(targets)) < MOST_BAGS / len(targets)
         kept[targets.pick(MOST_REFERENCES, self.random_state)] = True
         return chosen[kept], targets[kept]
 

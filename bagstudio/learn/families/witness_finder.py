@@ -7,7 +7,7 @@ import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
-from bagstudio.core.errors import LabelError, TooLargeError
+from bagstudio.core.errors import LabelError
 from bagstudio.core.labels import Kind, Labels
 from bagstudio.learn.base import Learner, Outputs
 from bagstudio.learn.info import MethodInfo
@@ -65,12 +65,7 @@ class WitnessFinder(Learner):
         return bags.n_features
 
     def _scaler(self, bags: Bags) -> Scaler | None:
-        most = MOST_VALUES // max(self._width(bags), bags.n_features)
-        if bags.n_instances > most:
-            raise TooLargeError(
-                f"{self.info.id} takes at most {most:,} instances of this width, and there are "
-                f"{bags.n_instances:,}. Use the method joint."
-            )
+        self._check_size(bags, self._width(bags), MOST_VALUES)
         return super()._scaler(bags)
 
     def _fit(self, bags: Bags, labels: Labels) -> None:

@@ -7,12 +7,12 @@ import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
-from bagstudio.core.labels import Kind, Labels
+from bagstudio.core.labels import Labels
 from bagstudio.learn.base import Learner, Outputs
 from bagstudio.learn.info import MethodInfo
 from bagstudio.learn.params import param
 from bagstudio.learn.parts.batches import Batch, make_batches, scores_in_blocks
-from bagstudio.learn.parts.combiners import sigmoid, softmax, with_empty_set
+from bagstudio.learn.parts.combiners import sigmoid, softmax, with_background_score, with_empty_set
 from bagstudio.learn.parts.evidence import Evidence
 from bagstudio.learn.parts.losses import cross_entropy, pool
 from bagstudio.learn.parts.network import carve
@@ -47,8 +47,7 @@ class Attention(Learner):
     penalty: float = param(0.3, "Higher gives a smoother network.", 0.0, 1e4)
 
     def _fit(self, bags: Bags, labels: Labels) -> None:
-        tagged = np.flatnonzero(np.isin(labels.kinds, (Kind.CLASS, Kind.SET)))
-        bags, labels = bags[tagged].loaded(), labels[tagged]
+        bags, labels = bags[labels.tagged].loaded(), labels[labels.tagged]
         self.view_ = Scaler.bounded(bags)
         rng = np.random.default_rng(self.random_state)
         evidence, order = Evidence.of(labels, None, "all-same"), rng.permutation(len(bags))
@@ -71,8 +70,7 @@ class Attention(Learner):
         proba = self._proba(bags.sum((parts * said[1:]).T).astype(np.float64))
         scores = self._proba(said[1:].T) * (parts / bags.max(parts)[bags.bag_of])[:, None]
         if self.background_ is not None:
-            scores[:, self.background_] = 0
-            scores[:, self.background_] = 1 - scores.max(axis=1)
+            scores = with_background_score(scores, self.background_)
             proba = with_empty_set(proba, self.background_) if self.sets_ else proba
         return Outputs(proba, scores)
 

@@ -7,8 +7,7 @@ import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
-from bagstudio.core.errors import TooLargeError
-from bagstudio.core.labels import Kind, Labels
+from bagstudio.core.labels import Labels
 from bagstudio.core.progress import checkpoint
 from bagstudio.learn.base import Learner, Outputs
 from bagstudio.learn.info import MethodInfo
@@ -51,15 +50,11 @@ class MILBoost(Learner):
     rate: float = param(0.3, "The size of each step.", 0.001, 1.0)
 
     def _scaler(self, bags: Bags) -> None:
-        if bags.n_instances * bags.n_features > MOST_VALUES:
-            raise TooLargeError(
-                f"milboost takes at most {MOST_VALUES:,} feature values. Use the method joint."
-            )
+        self._check_size(bags, bags.n_features, MOST_VALUES)
 
     def _fit(self, bags: Bags, labels: Labels) -> None:
-        tagged = np.isin(labels.kinds, (Kind.CLASS, Kind.SET))
-        bags = bags[tagged]
-        holds = np.delete(labels.values[tagged], [self.background_ or 0], axis=1)
+        bags = bags[labels.tagged]
+        holds = np.delete(labels.values[labels.tagged], [self.background_ or 0], axis=1)
         few = sample(bags, 5000, self.random_state)
         self.cuts_: Array = np.quantile(few, _QUANTILES, axis=0, method="lower").T.copy()
         self.bias_: Array = np.log((holds.sum(axis=0) + 0.1) / bags.n_instances)

@@ -7,7 +7,6 @@ import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
-from bagstudio.core.errors import TooLargeError
 from bagstudio.learn.families.proportions import ProportionLearner
 from bagstudio.learn.info import MethodInfo
 from bagstudio.learn.params import param
@@ -52,11 +51,7 @@ class ProportionSVM(ProportionLearner):
     rounds: int = param(4, "How often to label and train.", 1, 200)
 
     def _predictor(self, bags: Bags, shares: Array) -> Predictor:
-        if bags.n_instances * max(bags.n_features, _LANDMARKS) > MOST_VALUES:
-            raise TooLargeError(
-                f"proportion-svm takes at most {MOST_VALUES // max(bags.n_features, _LANDMARKS):,} "
-                "such instances. Use the method joint."
-            )
+        self._check_size(bags, _LANDMARKS, MOST_VALUES)
         basis = None
         if self.kernel == "rbf":
             basis = Nystroem.fit(bags, _LANDMARKS, seed=self.random_state)

@@ -75,11 +75,11 @@ class SubspaceKernel(KernelLearner):
         from sklearn.utils.extmath import randomized_svd
 
         X = landmarks_of(bags, 2000, self.random_state)
-        axes = np.eye(X.shape[1], dtype=np.float32) if X.shape[1] <= MOST_AXES else None
-        if axes is None:
-            axes = randomized_svd(X.astype(np.float64), MOST_AXES, random_state=self.random_state)[
-                2
-            ].T
+        if X.shape[1] <= MOST_AXES:
+            axes = np.eye(X.shape[1])
+        else:
+            seed = self.random_state
+            axes = randomized_svd(X.astype(np.float64), MOST_AXES, random_state=seed)[2].T
         axes = np.ascontiguousarray(axes, np.float32)
         lift = float(np.sqrt(((X @ axes) ** 2).sum(axis=1).mean() / 4 + 1e-6))
         # A subspace that fills the whole space would be the same for every bag.

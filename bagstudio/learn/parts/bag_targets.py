@@ -8,7 +8,7 @@ import numpy as np
 from bagstudio.core.arrays import Array
 from bagstudio.learn.parts.blend import fit_temperature
 from bagstudio.learn.parts.calibration import bag_curve
-from bagstudio.learn.parts.combiners import sigmoid, softmax, with_empty_set
+from bagstudio.learn.parts.combiners import sigmoid, softmax, with_background_score, with_empty_set
 from bagstudio.learn.parts.sampling import fair_sample
 from bagstudio.learn.parts.stored import require, shaped, stored
 
@@ -148,7 +148,4 @@ class ScoreScale:
         logits = 2 * np.arcsinh((values * self.slopes + self.shifts) / 2).astype(np.float32)
         if self.background is None:
             return softmax(logits)
-        scores = sigmoid(logits)
-        scores[:, self.background] = 0
-        scores[:, self.background] = 1 - scores.max(axis=1)
-        return scores
+        return with_background_score(sigmoid(logits), self.background)

@@ -82,6 +82,13 @@ def with_empty_set(present: Array, background: int) -> Array:
     return present
 
 
+def with_background_score(scores: Array, background: int) -> Array:
+    """Fill the background's column with 1 minus the highest score of the other classes."""
+    scores[:, background] = 0
+    scores[:, background] = 1 - scores.max(axis=1)
+    return scores
+
+
 def _normalised(weights: Array) -> Array:
     weights = weights + _TINY
     return np.asarray(weights / weights.sum(axis=1, keepdims=True))

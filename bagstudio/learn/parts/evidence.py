@@ -39,7 +39,7 @@ class Evidence:
         from; otherwise its instances inherit it."""
         sizes, count = np.diff(labels.offsets), len(labels.classes)
         painted = labels.instance_counts()
-        tagged = (labels.kinds == Kind.CLASS) | (labels.kinds == Kind.SET)
+        tagged = labels.tagged
         pooled = background is not None and (assumption != "all-same" or labels.has(Kind.SET))
         pooled = pooled and bool((sizes[tagged] > 1).any())
         reference = background if background is not None or count > 2 else 0

@@ -109,9 +109,8 @@ class Trees:
         starts = offsets_of([tree.node_count for tree in trees])
         pairs = [np.column_stack([tree.children_left, tree.children_right]) for tree in trees]
         is_leaf = np.concatenate(pairs)[:, 0] < 0
-        number = np.where(is_leaf, -np.cumsum(is_leaf, dtype=int), np.cumsum(~is_leaf) - 1).astype(
-            np.int32
-        )
+        number = np.where(is_leaf, -np.cumsum(is_leaf, dtype=int), np.cumsum(~is_leaf) - 1)
+        number = number.astype(np.int32)
         children = np.concatenate(pairs) + np.repeat(starts[:-1], np.diff(starts))[:, None]
         leaves = []
         for estimator, tree in zip(fitted, trees, strict=True):
