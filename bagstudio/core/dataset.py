@@ -120,6 +120,9 @@ class Dataset:
             bag_extras={name: cells[like] for name, cells in self.bag_extras.items()},
         )
 
+    def with_notes(self, *notes: str) -> "Dataset":
+        return replace(self, notes=(*self.notes, *notes))
+
     def images_of(self, bag: int) -> list[int]:
         """The positions in ``images`` of the pictures that a bag's instances lie on."""
         if self.bags.frames is None:

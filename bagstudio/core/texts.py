@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from bagstudio.core.arrays import Array
 
@@ -31,13 +33,16 @@ class Texts:
     def at(self, row: int) -> str:
         return self.values[self.codes[row]] if self.codes[row] >= 0 else ""
 
+    def per_row(self, per_value: Iterable[Any], missing: Any, dtype: DTypeLike) -> Array:
+        """Each row's item, given one for each of ``values`` and one for a missing cell."""
+        return np.asarray(np.array([*per_value, missing], dtype)[self.codes])
+
     def tolist(self) -> list[str]:
         """The cells, with "" where one is missing."""
-        cells: list[str] = np.array([*self.values, ""], object)[self.codes].tolist()
+        cells: list[str] = self.per_row(self.values, "", object).tolist()
         return cells
 
     def codes_in(self, values: Sequence[str], unknown: int = -1) -> Array:
         """Each cell's position in other values: -1 if it is missing, ``unknown`` if not there."""
         place = {value: number for number, value in enumerate(values)}
-        moved = np.array([*(place.get(value, unknown) for value in self.values), -1], np.int32)
-        return np.asarray(moved[self.codes])
+        return self.per_row((place.get(value, unknown) for value in self.values), -1, np.int32)

@@ -18,10 +18,11 @@ from bagstudio.core.progress import report
 from bagstudio.core.store import RowStore
 from bagstudio.core.texts import Texts
 from bagstudio.formats import limits, named_arrays, numpy_files, places
-from bagstudio.formats.folders import FILE, FOLDER, bag_names, bag_paths
+from bagstudio.formats.folders import bag_names, bag_paths
 from bagstudio.formats.named_arrays import is_numeric, pick, words
+from bagstudio.formats.numbers import as_features
 from bagstudio.formats.registry import format_of
-from bagstudio.formats.spelling import counted, listed, named, quoted, unify
+from bagstudio.formats.spelling import FILE, FOLDER, counted, listed, named, quoted, unify
 from bagstudio.formats.table import feature_names
 
 
@@ -38,10 +39,7 @@ class FilePart:
             if features is None or _shape(features)[0] != self.rows:
                 raise InputError(f"{self.path} has changed since it was read. Open it again.")
             matrix = features if features.ndim == 2 else features[()].reshape(_shape(features))
-            with np.errstate(over="ignore"):
-                block = np.array(matrix[start:stop], np.float32)
-        block[np.isinf(block)] = np.nan
-        return block
+            return as_features(matrix[start:stop])
 
 
 @dataclass(frozen=True, eq=False)
@@ -200,7 +198,7 @@ def _on_slides(dataset: Dataset, files: list[_BagFile], near: Path) -> Dataset:
     if len(boxes) < len(files):
         lacking = listed((file.path.name for file in files if file.boxes is None), 3)
         note = f"There are no heatmaps, since some files have no coordinates: {lacking}."
-        return replace(dataset, notes=(*dataset.notes, note)) if boxes else dataset
+        return dataset.with_notes(note) if boxes else dataset
     from bagstudio.formats.image_slides import find_slides
 
     slides = find_slides([file.path.stem for file in files], near)

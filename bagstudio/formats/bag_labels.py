@@ -14,7 +14,7 @@ from bagstudio.core.labels import Kind, Labels
 from bagstudio.core.texts import Texts
 from bagstudio.formats import limits, proportions
 from bagstudio.formats.column_values import required_values, said, values_of
-from bagstudio.formats.numbers import MISSING, is_number, number
+from bagstudio.formats.numbers import MISSING, is_number, number, number_or_zero
 from bagstudio.formats.spelling import quoted, recode, unify
 from bagstudio.formats.table import Table
 
@@ -147,7 +147,7 @@ def _shares(parts: list[str]) -> dict[str, float] | None:
     matches = [match for match in map(_SHARE.fullmatch, parts) if match and is_number(match[2])]
     if not parts or len(matches) < len(parts):
         return None
-    return {match[1]: number(match[2]) or number(match[2], ",") or 0.0 for match in matches}
+    return {match[1]: number_or_zero(match[2]) for match in matches}
 
 
 def _comparable(label: Any) -> Hashable:

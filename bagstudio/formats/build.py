@@ -13,6 +13,7 @@ from bagstudio.core.dataset import Column, Dataset
 from bagstudio.core.errors import InputError
 from bagstudio.core.labels import Kind
 from bagstudio.core.texts import Texts
+from bagstudio.core.words import natural_key
 from bagstudio.formats import leaks, places
 from bagstudio.formats.bag_labels import RowLabels, class_cells, read_column
 from bagstudio.formats.column_values import values_of
@@ -166,17 +167,13 @@ def _row_order(table: Table, roles: DataOptions, bag_of: Array) -> Array:
     if values.numeric:
         ranks, wrong = values.numbers, np.isnan(values.numbers)
     else:
-        ranks = cells.codes_in(sorted(cells.values, key=_natural))
-        dates = np.array([*(bool(_LOCAL_DATE.fullmatch(cell)) for cell in cells.values), True])
-        wrong = dates[cells.codes]
+        ranks = cells.codes_in(sorted(cells.values, key=natural_key))
+        dates = (bool(_LOCAL_DATE.fullmatch(cell)) for cell in cells.values)
+        wrong = cells.per_row(dates, True, bool)
     if wrong.any():
         remedy = "Give every row a number, or a date written like 2024-01-31."
         raise table.fault(np.flatnonzero(wrong), name, "{} has no clear place in an order", remedy)
     return np.lexsort((ranks, bag_of))
-
-
-def _natural(cell: str) -> list[str]:
-    return [part.zfill(20) if part.isdecimal() else part for part in re.split(r"(\d+)", cell)]
 
 
 def _classes(

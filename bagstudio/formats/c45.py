@@ -22,7 +22,7 @@ def read_table(path: Path, request: Request) -> Table:
         if not path.is_file():
             raise InputError(f"{stem} only names the columns. Put {path.name} beside it.")
     table = delimited.read_table(path, request)
-    if table.written.header_row != 0:
+    if table.headed:
         return table
     attributes = _attributes(stem.with_suffix(".names"), request)
     if len(attributes) != len(table.columns) - 1:

@@ -78,8 +78,8 @@ def _parse(table: Table, name: str, cells: Texts, rows: Array, options: DataOpti
         return Values(np.append(distinct, np.nan)[cells.codes], _NO_ROWS)
     missing = {word.strip().casefold() for word in options.missing}
     parsed = [np.nan if cell.casefold() in missing else _read(cell, mark) for cell in cells.values]
-    is_word = np.array([*(value is None for value in parsed), False])
-    values = Values(np.array([*parsed, None], np.float64)[cells.codes], rows[is_word[cells.codes]])
+    is_word = cells.per_row((value is None for value in parsed), False, bool)
+    values = Values(cells.per_row(parsed, None, np.float64), rows[is_word])
     if mark is None and values.numeric:
         _refuse_ambiguous(table, name, cells, rows)
     return values
@@ -104,10 +104,10 @@ def _refuse_ambiguous(table: Table, name: str, cells: Texts, rows: Array) -> Non
     """``1,234`` may be either; so may ``1.234`` among whole numbers."""
     marks = ".," if any(cell.lstrip("-").isdecimal() for cell in cells.values) else ","
     either = re.compile(rf"-?[1-9]\d{{0,2}}[{marks}]\d{{3}}")
-    unsure = np.array([*(bool(either.fullmatch(cell)) for cell in cells.values), False])
+    unsure = cells.per_row((bool(either.fullmatch(cell)) for cell in cells.values), False, bool)
     if unsure.any():
         raise table.fault(
-            rows[unsure[cells.codes]],
+            rows[unsure],
             name,
             "{} may have a decimal mark or a thousands mark",
             "Say which the decimal mark is, with --decimal . or --decimal ,",

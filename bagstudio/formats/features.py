@@ -16,7 +16,7 @@ from bagstudio.core.progress import checkpoint
 from bagstudio.core.texts import Texts
 from bagstudio.formats import leaks
 from bagstudio.formats.column_values import said, values_of
-from bagstudio.formats.numbers import number
+from bagstudio.formats.numbers import as_features, number
 from bagstudio.formats.roles import chosen_features, role_columns
 from bagstudio.formats.spelling import (
     IDENTIFIER,
@@ -54,10 +54,7 @@ class Features:
             checkpoint()
             span = slice(start, start + _BLOCK_ROWS)
             rows = span if in_order else order[span]
-            with np.errstate(over="ignore"):
-                block = np.array([values[rows] for values in self.values], np.float32)
-            block[np.isinf(block)] = np.nan
-            matrix[span] = block.T
+            matrix[span] = as_features([values[rows] for values in self.values]).T
         return matrix
 
     def notes(self, table: Table, matrix: Array, order: Array) -> Iterator[str]:

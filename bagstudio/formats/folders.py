@@ -15,12 +15,20 @@ from bagstudio.core.progress import report, watch
 from bagstudio.core.texts import Texts
 from bagstudio.formats import cellprofiler, limits
 from bagstudio.formats.registry import PICKLES, SUFFIXES, format_of
-from bagstudio.formats.spelling import NONE, USUAL_NAMES, counted, listed, name_key, named
+from bagstudio.formats.spelling import (
+    FILE,
+    FOLDER,
+    NONE,
+    USUAL_NAMES,
+    counted,
+    listed,
+    name_key,
+    named,
+)
 from bagstudio.formats.table import Request, Table, distinct_names, stack
 from bagstudio.formats.tables import open_table
 from bagstudio.images import files
 
-FILE, FOLDER = "file", "folder"
 _ARRAYS = ("hdf5", "numpy_files")
 _LABELS = re.compile(r"(.*[ _-])?labels?")
 

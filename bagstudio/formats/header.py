@@ -9,7 +9,7 @@ from pathlib import Path
 
 from bagstudio.core.errors import InputError
 from bagstudio.core.texts import Texts
-from bagstudio.formats.numbers import MISSING, is_number, number
+from bagstudio.formats.numbers import MISSING, is_number, number_or_zero
 from bagstudio.formats.spelling import counted, filled_down, tidy
 from bagstudio.formats.table import Request, Table, as_texts
 
@@ -161,7 +161,7 @@ def _is_axis(rows: Sequence[Row]) -> bool:
         return len(rows[0]) > 2 or "." in "".join(rows[-1])
 
     def even(row: Row) -> bool:
-        values = [number(cell) or number(cell, ",") or 0.0 for cell in row[:_EDGE]]
+        values = [number_or_zero(cell) for cell in row[:_EDGE]]
         steps = [b - a for a, b in pairwise(values)]
         return len(steps) >= 4 and all(abs(s - steps[0]) < 0.3 * abs(steps[0]) for s in steps)
 

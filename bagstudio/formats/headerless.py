@@ -1,6 +1,5 @@
 """Names for the columns of a table that has none, from the layouts that the field uses."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
@@ -12,7 +11,7 @@ from bagstudio.core.texts import Texts
 from bagstudio.formats.column_values import values_of
 from bagstudio.formats.groups import per_bag
 from bagstudio.formats.spelling import recode
-from bagstudio.formats.table import Request, Table, feature_names
+from bagstudio.formats.table import Request, Table, feature_names, feature_numbers
 
 _MOST_CLASSES = 30
 
@@ -30,9 +29,9 @@ def name_columns(table: Table, request: Request, *, guess: bool = True) -> Table
         if position and position.isdecimal() and 0 < int(position) <= len(old)
     }
     guessed = layout(table) if guess and len(old) > 1 else {}
-    numbers = [int(name[1:]) for name in request.expected if re.fullmatch(r"f\d+", name)]
+    numbers = feature_numbers(request.expected)
     if numbers and guess and not roles:
-        numbers += [int(name[1:]) for name in options.ignore if re.fullmatch(r"f\d+", name)]
+        numbers += feature_numbers(options.ignore)
         guessed = _layout_for(table, options, max(numbers), guessed)
     roles |= {
         n: role for n, role in guessed.items() if n not in roles and role not in roles.values()

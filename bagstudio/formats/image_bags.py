@@ -12,10 +12,8 @@ from bagstudio.core.errors import InputError
 from bagstudio.core.labels import Labels
 from bagstudio.core.texts import Texts
 from bagstudio.formats.finish import finish
-from bagstudio.formats.spelling import counted, listed, name_key, named, quoted, unify
+from bagstudio.formats.spelling import FOLDER, NONE, counted, listed, name_key, named, quoted, unify
 from bagstudio.images.recipe import WHOLE
-
-FOLDER = "folder"
 
 
 def labelled_bags(images: Dataset, *, applying: bool) -> Dataset:
@@ -46,7 +44,7 @@ def labelled_bags(images: Dataset, *, applying: bool) -> Dataset:
     present = set(map(name_key, dataset.bag_extras))
     if applying and not present.issuperset(map(name_key, columns)):
         note = f"There is no column {listed(columns, 3)} here, so each image is a bag."
-        dataset = replace(dataset, notes=(*dataset.notes, note))
+        dataset = dataset.with_notes(note)
     elif columns:
         dataset = _by_columns(dataset, columns)
     return _copies_together(dataset)
@@ -85,7 +83,7 @@ def _with_folders(dataset: Dataset, applying: bool) -> Dataset:
         return replace(dataset, labels=labels, recipe=replace(options, label=FOLDER))
     if options.labels is None and len(set(folders)) > 1 and not applying:
         note = "If the folders' names are the classes, use --label folder."
-        return replace(dataset, notes=(*dataset.notes, note))
+        return dataset.with_notes(note)
     return dataset
 
 
@@ -137,7 +135,7 @@ def _copies_together(dataset: Dataset) -> Dataset:
     pairs = np.unique(
         np.column_stack([groups[bags.bag_of[starts]], contents[frames[starts]]]), axis=0
     )
-    if len(pairs) == len(np.unique(contents)) or dataset.recipe.group == "none":
+    if len(pairs) == len(np.unique(contents)) or dataset.recipe.group == NONE:
         return dataset
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components

@@ -14,9 +14,9 @@ from bagstudio.core.progress import report
 from bagstudio.formats.annotations import with_shapes
 from bagstudio.formats.annotations_files import SUFFIXES as SHAPE_SUFFIXES
 from bagstudio.formats.classes import with_background
-from bagstudio.formats.image_bags import FOLDER, labelled_bags
+from bagstudio.formats.image_bags import labelled_bags
 from bagstudio.formats.image_truth import with_masks
-from bagstudio.formats.spelling import named
+from bagstudio.formats.spelling import FOLDER, named
 from bagstudio.images.files import NEVER_INPUT, find_images, masks_among
 from bagstudio.images.headers import refs_of
 from bagstudio.images.intensity import check_depth
@@ -74,7 +74,7 @@ def read_images(
         except InputError as error:
             if given.masks is not None:
                 raise
-            dataset = replace(dataset, notes=(*dataset.notes, f"The masks were left out. {error}"))
+            dataset = dataset.with_notes(f"The masks were left out. {error}")
     return dataset
 
 
@@ -91,7 +91,7 @@ def _with_evident_shapes(dataset: Dataset) -> Dataset:
         note = "The shapes beside the images were imported; --shapes none turns this off."
     except InputError as error:
         note = f"The JSON files beside the images were left out. {error}"
-    return replace(dataset, notes=(*dataset.notes, note))
+    return dataset.with_notes(note)
 
 
 def _with_companions(path: Path, options: DataOptions) -> tuple[DataOptions, list[str]]:

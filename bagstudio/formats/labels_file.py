@@ -24,6 +24,7 @@ from bagstudio.formats.groups import group_cells, per_bag, with_groups
 from bagstudio.formats.matching import Matches, match
 from bagstudio.formats.registry import read_table
 from bagstudio.formats.spelling import (
+    FOLDER,
     IDENTIFIER,
     USUAL_NAMES,
     counted,
@@ -151,7 +152,7 @@ def _keyed_table(
             "{} fits several bags",
             f"Write the bag's whole name, such as {listed(fits, 2)}.",
         )
-    return table, keys, np.array([*matches.bags, -1])[cells.codes]
+    return table, keys, cells.per_row(matches.bags, -1, np.int64)
 
 
 def _candidates(
@@ -171,7 +172,7 @@ def _candidates(
             classes = numbered and 2 * len(values) <= len(table)
             matches = match(values, () if classes else dataset.bag_names, folder)
             # The index from pandas matches numbered bags by accident.
-            index = table.written.header_row != 0 and name_key(keys[0]).startswith("unnamed")
+            index = table.headed and name_key(keys[0]).startswith("unnamed")
             merit = matches.count / (2 if index else 1)
             yield (
                 0.1 * bool(merit) if same_sheet and table.sheets[1:] else merit,
@@ -195,7 +196,7 @@ def _label_columns(
     """One column with the label, or one per class. There is none in a file of groups."""
     if options.label is not None:
         name = named(options.label)
-        if name is None or (table.find(name) is None and name == dataset.recipe.label == "folder"):
+        if name is None or (table.find(name) is None and name == dataset.recipe.label == FOLDER):
             return []
         if not applying or table.find(name):
             return [table.require(name, "--label")]
@@ -207,12 +208,11 @@ def _label_columns(
             return [table.keys[usual]]
     others = [name for name in others if table.texts(name).values]
     if len(others) > 1:
-        headed = table.written.header_row != 0
         others = [
             name
             for name in others
             if name_key(name) not in _REMARKS
-            and not (headed and IDENTIFIER.fullmatch(name_key(name)))
+            and not (table.headed and IDENTIFIER.fullmatch(name_key(name)))
         ]
     if len(others) == 1 or (not others and any(name not in keys for name in asides if name)):
         return others

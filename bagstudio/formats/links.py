@@ -78,7 +78,7 @@ def _end_columns(table: Table, rows: dict[str, Array]) -> list[str]:
 
     def rank(name: str) -> tuple[bool, bool, bool]:
         key = name_key(name)
-        aside = key in _WEIGHTS or (key.startswith("unnamed") and table.written.header_row != 0)
+        aside = key in _WEIGHTS or (key.startswith("unnamed") and table.headed)
         return key not in _ENDS, aside, bool((rows[name] >= 0).mean() < 0.5)
 
     return sorted(table.columns, key=rank)[:2]
@@ -89,8 +89,7 @@ def _weights(table: Table, ends: list[str]) -> Array | None:
     others = [name for name in table.columns if name not in ends]
     names = [name for name in others if name_key(name) in _WEIGHTS]
     if not names and len(others) == 1 and values_of(table, others[0], plain).numeric:
-        headed = table.written.header_row != 0
-        names = [] if headed and IDENTIFIER.fullmatch(name_key(others[0])) else others
+        names = [] if table.headed and IDENTIFIER.fullmatch(name_key(others[0])) else others
     if not names:
         return None
     weights = required_values(table, names[0], plain)

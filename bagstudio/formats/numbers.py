@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from bagstudio.core.arrays import Array
 
@@ -65,6 +66,11 @@ def number(cell: str, mark: str = ".") -> float | None:
     return (-value if signs == "-" else value) / (100 if unit == "%" else 1)
 
 
+def number_or_zero(cell: str) -> float:
+    """The cell's value with either decimal mark, the point first; 0 if it is a word."""
+    return number(cell) or number(cell, ",") or 0.0
+
+
 def is_number(cell: str) -> bool:
     """Whether the cell is a number with either decimal mark."""
     return any(
@@ -83,3 +89,11 @@ def plain_numbers(cells: Sequence[str], mark: str | None) -> Array | None:
         return np.array(cells, np.float64)
     except ValueError:
         return None
+
+
+def as_features(values: ArrayLike) -> Array:
+    """A float32 copy, in which what is infinite or too large is missing."""
+    with np.errstate(over="ignore"):
+        block = np.array(values, np.float32)
+    block[np.isinf(block)] = np.nan
+    return block

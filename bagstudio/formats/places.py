@@ -107,7 +107,7 @@ def placed(dataset: Dataset, table: Table, roles: DataOptions) -> Dataset:
         f"Found no file in {folder} for {counted(len(absent), 'image')} ({listed(absent, 3)}), so "
         "their rows show on a blank canvas. Name the images' folder with --image-folder."
     )
-    return replace(dataset, notes=(*dataset.notes, note))
+    return dataset.with_notes(note)
 
 
 def on_images(

@@ -89,7 +89,7 @@ def preview(
     result = Preview(recipe=options)
     table = None
     try:
-        result.of_images = onto is None and reading.holds_images(path)
+        result.of_images = onto is None and folders.holds_images(path)
         if onto is not None:
             dataset, result.labels = join_labels(replace(onto, notes=()), path, options)
             _show_bags(result, dataset)

@@ -205,7 +205,7 @@ def _tolerance(classes: int) -> float:
 
 def _signed(table: Table, name: str) -> Array:
     cells = table.texts(name)
-    return np.asarray(np.array([*("%" in cell for cell in cells.values), False])[cells.codes])
+    return cells.per_row(("%" in cell for cell in cells.values), False, bool)
 
 
 def _distinct(names: list[str]) -> bool:

@@ -16,11 +16,9 @@ from bagstudio.formats.build import build
 from bagstudio.formats.finish import finish
 from bagstudio.formats.registry import read_table
 from bagstudio.formats.roles import assign, chosen_features, role_columns
-from bagstudio.formats.spelling import name_key, named
+from bagstudio.formats.spelling import FILE, name_key, named
 from bagstudio.formats.table import Request, Table
 from bagstudio.formats.tables import open_table
-
-holds_images = folders.holds_images
 
 
 def read(
@@ -34,7 +32,7 @@ def read(
     path, options = Path(path), options or DataOptions()
     if not path.exists():
         raise InputError(f"There is no file or folder {path}. Check its name.")
-    if holds_images(path):
+    if folders.holds_images(path):
         from bagstudio.formats.image_folder import read_images
 
         return read_images(path, options, like=None if like is None else tuple(like))
@@ -57,14 +55,14 @@ def table_of(path: Path, options: DataOptions, like: Sequence[Column] | None = N
         texts=frozenset(map(name_key, [*worded, *(lookup.columns if lookup else ())])),
     )
     # A model that was trained on a file per bag may be applied to a single file.
-    one_bag = options.bag == (folders.FILE,)
+    one_bag = options.bag == (FILE,)
     if path.is_dir():
         table = folders.joined_tables(path, request)
     else:
         table = open_table(path, request, one_bag=one_bag)
-    if one_bag and not (table.find(folders.FILE) or table.find("bag") or table.suggested.bag):
+    if one_bag and not (table.find(FILE) or table.find("bag") or table.suggested.bag):
         name = Texts(np.zeros(len(table), np.int32), tuple(folders.bag_names([table.path])))
-        return replace(table, columns={**table.columns, folders.FILE: name})
+        return replace(table, columns={**table.columns, FILE: name})
     return table
 
 

@@ -11,6 +11,8 @@ from bagstudio.core.cells import unguarded
 from bagstudio.core.texts import Texts
 
 NONE = "none"
+# The columns that say where in a folder a bag was found.
+FILE, FOLDER = "file", "folder"
 USUAL_NAMES = {
     "bag": ("bag", "bag_id", "bagid", "bag_name"),
     "label": ("label", "bag_label", "labels", "class", "target"),

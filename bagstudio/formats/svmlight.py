@@ -12,7 +12,7 @@ from bagstudio.core.progress import report
 from bagstudio.core.texts import Texts
 from bagstudio.formats import limits
 from bagstudio.formats.named_arrays import with_bag_labels
-from bagstudio.formats.table import Problem, Request, Table, TableError
+from bagstudio.formats.table import Problem, Request, Table, TableError, feature_numbers
 from bagstudio.formats.text_file import read_lines
 
 _PAIRS = re.compile(r"(?:\d{1,9}:[^\s:]+(?:\s+|$))*+")
@@ -31,7 +31,7 @@ def read_table(path: Path, request: Request) -> Table:
             numbers.append(number)
     entries = np.concatenate([np.empty((0, 2)), *pairs])
     # Zeros are not written, so a feature of the model may be in no row of this file.
-    wanted = [int(key[1:]) for key in request.expected if re.fullmatch(r"f\d{1,9}", key)]
+    wanted = feature_numbers(request.expected)
     indices = entries[:, 0].astype(np.int64)
     first = min(*wanted, 1, indices.min(initial=1))
     last = max(*wanted, 0, indices.max(initial=0))

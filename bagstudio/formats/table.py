@@ -1,5 +1,6 @@
 """What a reader gives: named columns of cells, before any has a role."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -80,11 +81,8 @@ class TableError(InputError):
         more = max(total, len(problems)) - 1
         others = f" ({spelling.counted(more, 'more place')} like it)" if more else ""
         error = cls(f"{problems[0]}{others}. {remedy}")
-        error.problems, error.total, error.remedy = (
-            tuple(problems[:MOST_PROBLEMS]),
-            more + 1,
-            remedy,
-        )
+        error.problems = tuple(problems[:MOST_PROBLEMS])
+        error.total, error.remedy = more + 1, remedy
         return error
 
 
@@ -176,6 +174,11 @@ class Table:
     def _tidied(self) -> dict[str, Texts]:
         return {}
 
+    @property
+    def headed(self) -> bool:
+        """Whether the columns' names are the file's own."""
+        return self.written.header_row != 0
+
     def find(self, name: str) -> str | None:
         return name if name in self.columns else self.keys.get(name_key(name))
 
@@ -237,12 +240,17 @@ def stack(parts: Sequence[Cells]) -> Cells:
     codes = []
     for texts in map(as_texts, parts):
         moved = [place.setdefault(value, len(place)) for value in texts.values]
-        codes.append(np.array([*moved, -1], np.int32)[texts.codes])
+        codes.append(texts.per_row(moved, -1, np.int32))
     return Texts(np.concatenate(codes), tuple(place))
 
 
 def feature_names(count: int) -> list[str]:
     return [f"f{number}" for number in range(1, count + 1)]
+
+
+def feature_numbers(names: Iterable[str]) -> list[int]:
+    """The numbers in those names that are like ``feature_names``."""
+    return [int(name[1:]) for name in names if re.fullmatch(r"f\d{1,9}", name)]
 
 
 def distinct_names(names: Iterable[str]) -> list[str]:

@@ -11,7 +11,7 @@ from bagstudio.formats.table import Request, Table
 def open_table(path: Path, request: Request, *, one_bag: bool = False) -> Table:
     """In the file of ``one_bag``, columns without names are all features."""
     table = read_table(path, request)
-    if table.written.header_row == 0:
+    if not table.headed:
         return name_columns(table, request, guess=not one_bag)
     if cellprofiler.is_export(table):
         return cellprofiler.with_roles(table)

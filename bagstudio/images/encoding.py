@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import chain, islice
 from threading import Event
 from typing import Any
@@ -230,4 +230,4 @@ def _without(dataset: Dataset, parts: _Parts, errors: dict[str, InputError]) -> 
     bags, sizes = np.unique(dataset.bags.bag_of[rows], return_counts=True)
     names = tuple(dataset.bag_names[bag] for bag in bags)
     rest = dataset.regroup(rows, offsets_of(sizes), names=names, like=bags)
-    return replace(rest, notes=(*rest.notes, *skipped_notes(reasons)))
+    return rest.with_notes(*skipped_notes(reasons))

@@ -9,7 +9,7 @@ from bagstudio.core.dataset import ImageRef
 from bagstudio.core.image_options import ImageOptions
 from bagstudio.images import cache
 from bagstudio.images.encoders.catalogue import encoder_for
-from bagstudio.images.features import WHOLE_PATCHES, encoded_grid, feature_names
+from bagstudio.images.features import encoded_grid, feature_names, whole_patches
 from bagstudio.images.grid import Grid
 from bagstudio.images.intensity import channel_count
 from bagstudio.images.layout import check_count, skips_glass
@@ -33,7 +33,7 @@ def estimate(refs: Sequence[ImageRef], recipe: ImageOptions) -> Estimate:
     encoder = encoder_for(recipe)
     instances = sum(len(Grid.of(ref, recipe)) for ref in refs)
     check_count(instances * (not any(ref.slide for ref in refs)), "These images")
-    tiles = len(refs) * min(WHOLE_PATCHES, (256 / encoder.patch) ** 2)
+    tiles = len(refs) * whole_patches(encoder)
     if recipe.tile != WHOLE:
         sides = (encoded_grid(ref, recipe).shape for ref in refs)
         tiles = sum(

@@ -39,6 +39,11 @@ def feature_names(recipe: ImageOptions) -> list[str]:
     return [*names, *OBJECT_MEASURES] if recipe.instances == "objects" else names
 
 
+def whole_patches(encoder: Encoder) -> float:
+    """About how many patches the encoder sees of an image that is not cut into tiles."""
+    return min(WHOLE_PATCHES, (256 / encoder.patch) ** 2)
+
+
 def encoded_grid(ref: ImageRef, recipe: ImageOptions) -> Grid:
     """The tiles that the encoder sees. A superpixel is averaged over several."""
     grid = Grid.of(ref, recipe)
@@ -108,8 +113,7 @@ class Features:
 
 
 def _whole(picture: Picture, ref: ImageRef, encoder: Encoder) -> Array:
-    patches = min(WHOLE_PATCHES, (256 / encoder.patch) ** 2)
-    scale = math.sqrt(patches / (ref.width * ref.height))
+    scale = math.sqrt(whole_patches(encoder) / (ref.width * ref.height))
     width, height = (min(max(round(side * scale), 1), 64) for side in (ref.width, ref.height))
     size = width * encoder.patch, height * encoder.patch
     pixels = picture.read((0, 0, ref.width, ref.height), size)

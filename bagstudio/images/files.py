@@ -10,6 +10,7 @@ from pathlib import Path
 from bagstudio.core.errors import InputError, WriteError
 from bagstudio.core.files import cache_folder, replacing
 from bagstudio.core.progress import checkpoint
+from bagstudio.core.words import natural_key
 
 TIFF_SUFFIXES = frozenset({".tif", ".tiff", ".btf", ".tf8"})
 SLIDE_SUFFIXES = frozenset({".svs", ".ndpi", ".mrxs", ".scn", ".vms", ".vmu", ".bif", ".svslide"})
@@ -52,12 +53,7 @@ def find_files(folder: Path, suffixes: Collection[str], skip: Collection[Path] =
         folders[:] = below
         paths = (Path(parent, name) for name in names if name[0] != ".")
         found += [path for path in paths if path.suffix.lower() in suffixes]
-    return sorted(found, key=_natural)
-
-
-def _natural(path: Path) -> tuple[list[str | int], str]:
-    pieces = re.split(r"([0-9]+)", path.as_posix().casefold())
-    return [int(piece) if at % 2 else piece for at, piece in enumerate(pieces)], str(path)
+    return sorted(found, key=lambda path: natural_key(path.as_posix()))
 
 
 def sha256(path: Path) -> str:

@@ -1,6 +1,6 @@
 """Instance values as pictures, for the viewer, the thumbnails and the exports.
 
-``rasterise`` lays values on an image's pixels, ``heatmap`` and its siblings colour them, and
+``rasterise`` lays values on an image's pixels, ``heatmap`` or a ``Shading`` colours them, and
 ``blend`` puts the colours on the image. The scale is 0 to 1 on every image, and never stretched.
 """
 
@@ -13,7 +13,7 @@ from PIL import Image, ImageColor
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import Dataset
-from bagstudio.images.overlay_edges import upsample
+from bagstudio.images.overlay_edges import planes_of, upsample
 from bagstudio.images.overlay_geometry import Layout, Region, Window
 
 Style = Literal["heatmap", "classes", "outlines", "uncertainty"]
@@ -57,8 +57,7 @@ def spread(
     """``rasterise`` for a layout and its ``index``, with a row of values for each instance."""
     planes = upsample(layout, values, window, pixels) if smooth else None
     if planes is None:
-        table = np.concatenate([values, np.full((1, values.shape[1]), np.nan)], dtype=np.float32)
-        planes = table.T.take(index, axis=1)
+        planes = planes_of(values, index, np.nan)
     else:
         planes[:, np.append(np.isnan(values[:, 0]), True)[index]] = np.nan
     # Each class stays contiguous in memory, which makes comparing classes many times faster.
@@ -147,16 +146,6 @@ def heatmap(
     """RGBA: the colour of the likeliest class other than the background, the more opaque the less
     likely the background is, and clear below the threshold. ``colours`` has one entry a class."""
     return Shading.of(raster, background_code).paint("heatmap", colours, threshold)
-
-
-def class_map(
-    raster: Array,
-    colours: Sequence[str],
-    background_code: int | None,
-    threshold: float | None = None,
-) -> Array:
-    """RGBA: the colour of the class that is called; the background stays clear."""
-    return Shading.of(raster, background_code).paint("classes", colours, threshold)
 
 
 def blend(rgb: Array, rgba: Array, opacity: float = 0.6) -> Array:

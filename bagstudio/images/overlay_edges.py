@@ -45,14 +45,15 @@ def _aligned(window: Window, tile: Array, cells: int) -> Window:
     return Window(x, y, width, height, (int(count[1]) * cells, int(count[0]) * cells))
 
 
-def _spread(values: Array, index: Array, outside: float = 0) -> Array:
+def planes_of(values: Array, index: Array, outside: float = 0) -> Array:
+    """(k, h, w): each pixel's row of the values, and ``outside`` where its index is -1."""
     table = np.concatenate([values, np.full((1, values.shape[1]), outside)], dtype=np.float32)
     return np.asarray(table.T.take(index, axis=1))
 
 
 def _interpolate(values: Array, index: Array, cells: int) -> Array:
     """A mean over one tile's width is bilinear interpolation, and needs no regular grid."""
-    return _local_mean(_spread(values, index), (index >= 0).astype(np.float32), cells)
+    return _local_mean(planes_of(values, index), (index >= 0).astype(np.float32), cells)
 
 
 def _local_mean(planes: Array, weights: Array, side: int) -> Array:
@@ -61,8 +62,8 @@ def _local_mean(planes: Array, weights: Array, side: int) -> Array:
 
 
 def _extremes(values: Array, index: Array, cells: int) -> tuple[Array, Array]:
-    low = _sweep(np.minimum, _spread(values, index, values.max()), cells + 2)
-    return low, _sweep(np.maximum, _spread(values, index, values.min()), cells + 2)
+    low = _sweep(np.minimum, planes_of(values, index, values.max()), cells + 2)
+    return low, _sweep(np.maximum, planes_of(values, index, values.min()), cells + 2)
 
 
 def _sweep(combine: np.ufunc, planes: Array, side: int) -> Array:
@@ -103,7 +104,7 @@ def _detail(values: Array, index: Array, guide: Array, cells: int) -> Array:
     def near(planes: Array) -> Array:
         return np.moveaxis(_local_mean(_resize(planes, coarse), weights, 3), 0, -1)
 
-    colours, blocks = guide * inside, _spread(values, index)
+    colours, blocks = guide * inside, planes_of(values, index)
     colour, value = near(colours), near(blocks)
     variance = np.stack([near(plane * colours) for plane in colours], axis=-2)
     variance -= colour[..., None] * colour[..., None, :]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from bagstudio.core.arrays import Array
+from bagstudio.core.arrays import Array, offsets_of
 from bagstudio.core.progress import report
 from bagstudio.images.encoders.base import Encoder
 from bagstudio.images.grid import Grid
@@ -53,7 +53,7 @@ def spans(length: int, encoder: Encoder) -> list[tuple[slice, Array]]:
 def tile_features(picture: Picture, grid: Grid, kept: Array, encoder: Encoder) -> Iterator[Array]:
     """The features of the ``kept`` tiles, along the rows, one band of the image at a time."""
     down, across = (spans(length, encoder) for length in grid.shape)
-    starts = np.concatenate([[0], np.cumsum(kept.sum(axis=1))])
+    starts = offsets_of(kept.sum(axis=1))
     carried = None
     for number, (rows, row_weights) in enumerate(down):
         place = np.cumsum(kept[rows]).reshape(kept[rows].shape) - 1

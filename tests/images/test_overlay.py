@@ -10,7 +10,7 @@ from bagstudio.core.dataset import Column, Dataset, ImageRef
 from bagstudio.core.labels import Labels
 from bagstudio.core.prediction import decide
 from bagstudio.formats.image_folder import read_images
-from bagstudio.images.overlay import Shading, blend, class_map, heatmap, rasterise
+from bagstudio.images.overlay import Shading, blend, heatmap, rasterise
 from bagstudio.images.overlay_geometry import Layout
 
 COLOURS = ["#808080", "#ff0000", "#0000ff"]
@@ -142,7 +142,8 @@ def test_the_overlay_calls_what_the_prediction_calls(classes, background, thresh
 def test_classes_are_solid_outlines_hollow_and_ties_uncertain():
     raster = np.tile([1.0, 0.0], (12, 12, 1))
     raster[2:10, 2:10] = 0.45, 0.55
-    assert class_map(raster, COLOURS[:2], 0)[5, [0, 2, 5], 3].tolist() == [0, 255, 255]
+    painted = Shading.of(raster, 0).paint("classes", COLOURS[:2])
+    assert painted[5, [0, 2, 5], 3].tolist() == [0, 255, 255]
     shading = Shading.of(raster, 0)
     assert shading.paint("outlines", COLOURS[:2])[5, [0, 2, 5], 3].tolist() == [0, 255, 0]
     assert shading.paint("uncertainty", COLOURS[:2])[5, [0, 5], 3].tolist() == pytest.approx(
