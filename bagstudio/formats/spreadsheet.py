@@ -94,7 +94,7 @@ def _choose_sheet(path: Path, book: Any, names: list[str], request: Request) -> 
     asked = request.options.sheet
     if asked is not None:
         found = [name for name in names if name.strip().casefold() == asked.strip().casefold()]
-        if not found and asked.isdecimal():
+        if not found and asked.isdecimal() and int(asked) > 0:
             found = names[int(asked) - 1 :][:1]
         if not found:
             raise InputError(

@@ -97,6 +97,9 @@ def test_the_sheet_with_the_data_is_found_and_another_can_be_chosen(tmp_path):
     assert read(path, sheet="More").bag_names == ("007",)
     with pytest.raises(InputError, match=r"no sheet 'x'.*'notes', 'data', 'more'"):
         read(path, sheet="x")
+    assert read(path, sheet="3").bag_names == ("007",)
+    with pytest.raises(InputError, match="no sheet '0'"):
+        read(path, sheet="0")
 
 
 def test_an_opendocument_sheet_reads_like_the_clean_file(tmp_path):
