@@ -51,7 +51,7 @@ def _may_name_bags(table: Table, name: str) -> bool:
     if isinstance(cells, Texts) or cells.odd:
         return True
     head = cells.values[:_GLANCE]
-    return not (head % 1).any() and np.count_nonzero(np.diff(head)) <= len(head) * 0.75
+    return not (head % 1).any() and int(np.count_nonzero(np.diff(head))) <= len(head) * 0.75
 
 
 def _holds(cells: Texts, keys: list[tuple[str, ...]]) -> bool:

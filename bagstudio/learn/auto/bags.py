@@ -1,6 +1,6 @@
 """The default for classifying whole bags."""
 
-from collections import Counter
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
@@ -74,11 +74,12 @@ class AutoBags(BagLearner):
     )
 
     def describe(self) -> str:
-        totals: Counter[str] = Counter()
+        totals: dict[str, float] = defaultdict(float)
         for key, shares in self.shares_.items():
             totals[key.partition(",")[0]] += float(shares.sum())
-        members = in_series(f"{title} ({share:.0%})" for title, share in totals.most_common())
-        chosen = f"an average of {members}" if len(totals) > 1 else next(iter(totals))
+        ranked = sorted(totals, key=totals.__getitem__, reverse=True)
+        members = in_series(f"{title} ({totals[title]:.0%})" for title in ranked)
+        chosen = f"an average of {members}" if len(ranked) > 1 else ranked[0]
         doubt = "" if self.beats_chance_ else ", on which nothing clearly beat chance"
         return f"Automatic: {chosen}, chosen on held-out training bags{doubt}"
 

@@ -88,7 +88,7 @@ class Calibration:
 
     @classmethod
     def fit(cls, held_out: Array, targets: BagTargets) -> "Calibration":
-        present, held_out = targets.values.any(axis=0), np.tanh(held_out)
+        present, held_out = np.asarray(targets.values.any(axis=0)), np.tanh(held_out)
         slopes, shifts = np.zeros(len(present)), np.full(len(present), -60.0)
         if targets.empty is None:
             codes = targets.values[:, present].argmax(axis=1)
