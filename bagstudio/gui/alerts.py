@@ -6,12 +6,12 @@ from functools import partial
 from PySide6.QtCore import QObject
 
 from bagstudio.core.settings import Settings
+from bagstudio.formats.spelling import counted
 from bagstudio.gui.editing import WHICH_BACKGROUND, Editing
 from bagstudio.gui.filing import Filing
 from bagstudio.gui.messages import present
 from bagstudio.gui.opening import Opening
 from bagstudio.gui.panels.banners import Actions, Banners
-from bagstudio.gui.text import count
 from bagstudio.project import edits
 from bagstudio.project.links import FileReport, check_files, linked_files
 
@@ -98,7 +98,7 @@ class Alerts(QObject):
     def _take_report(self, report: FileReport) -> None:
         self._report = report
         said = [
-            f"{count(len(paths), 'file')} {state}, such as {paths[0].name}."
+            f"{counted(len(paths), 'file')} {state}, such as {paths[0].name}."
             for paths, state in (
                 (report.missing, "cannot be found"),
                 (report.changed, "changed since this project read them"),

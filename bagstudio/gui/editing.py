@@ -8,10 +8,10 @@ from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
 from bagstudio.core.dataset import Dataset
+from bagstudio.formats.spelling import counted
 from bagstudio.gui.messages import ask_text, present
 from bagstudio.gui.selection import NOTHING
 from bagstudio.gui.session import Session
-from bagstudio.gui.text import count
 from bagstudio.project import edits
 
 WHICH_BACKGROUND = "Which class is the normal one, in which there is nothing to find?"
@@ -42,7 +42,7 @@ class Editing(QObject):
 
     def label_instances(self, name: str | None) -> None:
         if self.session.apply(edits.LabelInstances(self.session.selected_instances, name)):
-            done = count(len(self.session.selected_instances), "instance")
+            done = counted(len(self.session.selected_instances), "instance")
             self.session.notice.emit(f"{done}: {name or 'label cleared'}")
             self.session.select_instances(NOTHING)
 
@@ -71,7 +71,7 @@ class Editing(QObject):
         bags = self.session.selected_bags
         if self.session.apply(edits.RemoveBags(bags)):
             self.session.notice.emit(
-                f"Removed {count(len(bags), 'bag')} from the project. No file was deleted, and "
+                f"Removed {counted(len(bags), 'bag')} from the project. No file was deleted, and "
                 "Undo brings them back."
             )
 

@@ -13,12 +13,12 @@ from bagstudio.core.dataset import Column, Dataset
 from bagstudio.core.errors import BagstudioError
 from bagstudio.core.progress import Cancelled
 from bagstudio.core.shapes import Shape
+from bagstudio.formats.spelling import counted
 from bagstudio.gui import home
 from bagstudio.gui.jobs import documents
 from bagstudio.gui.jobs.errands import wait_for
 from bagstudio.gui.messages import ask, ask_path, choose, present
 from bagstudio.gui.session import Session
-from bagstudio.gui.text import count
 from bagstudio.gui.training import cut_otherwise
 from bagstudio.model.file import SUFFIX as MODEL_SUFFIX
 from bagstudio.model.file import load_model
@@ -158,7 +158,7 @@ class Opening(QObject):
         def append(more: Dataset) -> None:
             if self.session.apply(edits.AddData(more)):
                 notes = more.notes if _only_images(source) else ()
-                self.told.emit("notes", " ".join([f"Added {count(len(more), 'bag')}.", *notes]))
+                self.told.emit("notes", " ".join([f"Added {counted(len(more), 'bag')}.", *notes]))
 
         def read(source: Path, options: DataOptions) -> None:
             job = documents.read_data
@@ -183,7 +183,7 @@ class Opening(QObject):
     def import_shapes(self, folder: Path) -> None:
         def take(shapes: dict[int, tuple[Shape, ...]]) -> None:
             if self.session.apply(edits.AddShapes(shapes)):
-                self.session.notice.emit(f"Imported the shapes of {count(len(shapes), 'image')}.")
+                self.session.notice.emit(f"Imported the shapes of {counted(len(shapes), 'image')}.")
 
         self._edit_with(documents.read_shapes, folder, then=take)
 

@@ -52,9 +52,3 @@ def enable(target: QWidget | QAction, why_not: str, tip: str = "") -> None:
     """Disable the target, with the reason as its tooltip, or without a reason enable it."""
     target.setEnabled(not why_not)
     target.setToolTip(tooltip(why_not or tip))
-
-
-def count(number: int, noun: str) -> str:
-    """Such as "1 bag" or "1,200 bags"."""
-    plural = "" if number == 1 else "es" if noun.endswith("s") else "s"
-    return f"{number:,} {noun}{plural}"

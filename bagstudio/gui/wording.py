@@ -4,9 +4,9 @@ import numpy as np
 
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.prediction import Prediction
+from bagstudio.formats.spelling import counted
 from bagstudio.gui.painting import Line
 from bagstudio.gui.session import Session
-from bagstudio.gui.text import count
 
 SCORE = "A score ranks the instances. It is not a probability."
 
@@ -50,7 +50,7 @@ def label_words(dataset: Dataset, bag: int) -> str:
     """Whatever the user has said of a bag, in few enough words for the list."""
     painted = labelled_instances(dataset, bag)
     return bag_label(dataset, bag) or (
-        count(painted, "labelled instance") if painted else "unlabelled"
+        counted(painted, "labelled instance") if painted else "unlabelled"
     )
 
 

@@ -13,12 +13,13 @@ from bagstudio.core.errors import InputError
 from bagstudio.core.labels import Labels
 from bagstudio.core.store import RowStore
 from bagstudio.core.texts import Texts
+from bagstudio.formats.spelling import counted
 from bagstudio.project import recut
 from bagstudio.project.classes import with_sets_marked
 from bagstudio.project.features import adopted, is_encoded, store_of, to_copy, with_store
 from bagstudio.project.labelling import over_classes, usable
 from bagstudio.project.records import option_files
-from bagstudio.project.state import State, counted, distinct
+from bagstudio.project.state import State, distinct
 
 
 def add_data(state: State, dataset: Dataset) -> State:

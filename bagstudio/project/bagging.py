@@ -9,11 +9,11 @@ from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import InputError
 from bagstudio.core.texts import Texts
+from bagstudio.formats.spelling import counted
 from bagstudio.project.edits import Edit, GiveRole, MakeBags, SetGroups, Together
 from bagstudio.project.project import Project
 from bagstudio.project.remaking import Pieces
 from bagstudio.project.rules import ByColumns, ByFolder, Rule, combined
-from bagstudio.project.state import counted
 from bagstudio.project.units import Units
 
 SHOWN = 200

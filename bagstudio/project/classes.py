@@ -10,8 +10,9 @@ from bagstudio.core.colours import BACKGROUND, PALETTE
 from bagstudio.core.errors import InputError
 from bagstudio.core.labels import Kind, Labels
 from bagstudio.core.texts import Texts
+from bagstudio.formats.spelling import counted
 from bagstudio.project.records import COLOUR
-from bagstudio.project.state import State, counted, typed_name
+from bagstudio.project.state import State, typed_name
 
 
 def including(

@@ -14,8 +14,9 @@ from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.shapes import Shape
 from bagstudio.core.texts import Texts
+from bagstudio.formats.spelling import counted
 from bagstudio.project import appending, classes, labelling, links, recut, regrouping, roles
-from bagstudio.project.state import Positions, State, counted
+from bagstudio.project.state import Positions, State
 
 Effort = Literal["labels", "bags", "files"]
 

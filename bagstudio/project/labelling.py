@@ -13,9 +13,10 @@ from bagstudio.core.errors import InputError, LabelError
 from bagstudio.core.labels import Kind, Labels
 from bagstudio.core.progress import checkpoint
 from bagstudio.core.shapes import Shape
+from bagstudio.formats.spelling import counted
 from bagstudio.project.classes import class_name, including, with_sets_marked
 from bagstudio.project.records import checked_shape
-from bagstudio.project.state import Positions, State, chosen, counted
+from bagstudio.project.state import Positions, State, chosen
 
 
 def label_bags(state: State, bags: Positions, label: Any) -> State:

@@ -10,10 +10,11 @@ from pathlib import Path
 from bagstudio.core.dataset import Dataset, ImageRef
 from bagstudio.core.errors import InputError
 from bagstudio.core.progress import report
+from bagstudio.formats.spelling import counted
 from bagstudio.project import recut
 from bagstudio.project.features import LinkedPart, is_encoded, store_of, with_store
 from bagstudio.project.records import option_files
-from bagstudio.project.state import State, counted
+from bagstudio.project.state import State
 
 
 @dataclass(frozen=True)

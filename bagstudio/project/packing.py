@@ -12,10 +12,11 @@ from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import InputError, WriteError
 from bagstudio.core.progress import report
 from bagstudio.core.store import RowStore
+from bagstudio.formats.spelling import counted
 from bagstudio.project import links
 from bagstudio.project.features import BlobPart, PendingPart, store_of, to_copy, with_store
 from bagstudio.project.records import option_files
-from bagstudio.project.state import State, counted
+from bagstudio.project.state import State
 
 
 def detached(dataset: Dataset) -> Dataset:

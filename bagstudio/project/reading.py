@@ -7,11 +7,11 @@ from pathlib import Path
 from bagstudio.core.bags import Bags
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import InputError
+from bagstudio.formats.spelling import counted
 from bagstudio.project import slots
 from bagstudio.project.archive import Archive
 from bagstudio.project.features import is_encoded
 from bagstudio.project.links import check_files, find_moved
-from bagstudio.project.state import counted
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,10 @@ from bagstudio.core.arrays import Array
 from bagstudio.core.errors import InputError
 from bagstudio.core.shapes import Shape
 from bagstudio.core.texts import Texts
+from bagstudio.formats.spelling import counted
 from bagstudio.project.labelling import rows_on, usable
 from bagstudio.project.remaking import remade
-from bagstudio.project.state import Positions, State, chosen, counted, distinct, typed_name
+from bagstudio.project.state import Positions, State, chosen, distinct, typed_name
 
 
 def make_bags(state: State, assignment: Texts, order: Array | None) -> State:

@@ -11,9 +11,10 @@ import numpy as np
 from bagstudio.core.arrays import Array, offsets_of
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.labels import Kind
+from bagstudio.formats.spelling import counted
 from bagstudio.project.classes import with_sets_marked
 from bagstudio.project.recut import without_unused_images
-from bagstudio.project.state import State, counted, empty_dataset
+from bagstudio.project.state import State, empty_dataset
 
 
 @dataclass(frozen=True)

@@ -91,7 +91,3 @@ def distinct(names: Sequence[str], taken: Sequence[str] = ()) -> tuple[str, ...]
         used.add(free)
         result.append(free)
     return tuple(result)
-
-
-def counted(count: int | np.integer[Any], noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -12,10 +12,11 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from bagstudio.formats.spelling import counted
 from bagstudio.gui.jobs.lanes import Job
 from bagstudio.gui.messages import ask_path
 from bagstudio.gui.session import Session
-from bagstudio.gui.text import count, enable, label
+from bagstudio.gui.text import enable, label
 from bagstudio.project import edits
 from bagstudio.project.links import FileReport
 from bagstudio.project.reading import find_moved_files
@@ -89,7 +90,9 @@ class RelinkDialog(QDialog):
         if not moved:
             self.status.setText("None of the files is in that folder. Try the one above it.")
         elif self.session.apply(edits.Relink(moved)):
-            self.status.setText(f"Found {count(len(moved), 'file')}. Look for the rest elsewhere.")
+            self.status.setText(
+                f"Found {counted(len(moved), 'file')}. Look for the rest elsewhere."
+            )
             missing = tuple(path for path in self.report.missing if path not in moved)
             changed = tuple(path for path in self.report.changed if path not in moved)
             self._carry_on(FileReport(missing, changed))
@@ -107,7 +110,7 @@ class RelinkDialog(QDialog):
         self.report = report
         states = {"changed": report.changed, "missing": report.missing}
         counts = (
-            f"{count(len(paths), 'file')} {state}" for state, paths in states.items() if paths
+            f"{counted(len(paths), 'file')} {state}" for state, paths in states.items() if paths
         )
         self.heading.setText(", ".join(counts))
         self.files.clear()

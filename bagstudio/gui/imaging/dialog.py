@@ -9,10 +9,11 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QHBoxLayout, QVBoxLayou
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import ImageRef
 from bagstudio.core.errors import BagstudioError
+from bagstudio.formats.spelling import counted
 from bagstudio.gui.imaging.form import ImageForm
 from bagstudio.gui.imaging.preview import Preview
 from bagstudio.gui.imaging.survey import Survey, survey
-from bagstudio.gui.text import ElidedLabel, count, enable, label
+from bagstudio.gui.text import ElidedLabel, enable, label
 from bagstudio.gui.views.loader import Loader
 from bagstudio.gui.widgets import button
 
@@ -138,19 +139,21 @@ class ImageSettingsDialog(QDialog):
 
 def _cost(found: Survey, images: int) -> str:
     cost = found.estimate
-    time = count(max(round(cost.seconds), 1), "second")
+    time = counted(max(round(cost.seconds), 1), "second")
     if cost.seconds > 90:
         minutes = cost.seconds / 60
         time = (
-            count(round(minutes), "minute") if minutes < 120 else count(round(minutes / 60), "hour")
+            counted(round(minutes), "minute")
+            if minutes < 120
+            else counted(round(minutes / 60), "hour")
         )
     disk = QLocale("en").formattedDataSize(
         cost.disk_bytes, 0, QLocale.DataSizeFormat.DataSizeSIFormat
     )
     if found.recipe.instances == "objects":
-        return f"{count(images, 'image')}: up to {time} to encode."
+        return f"{counted(images, 'image')}: up to {time} to encode."
     about = "up to" if cost.at_most else "about"
     return (
-        f"{count(images, 'image')}, {about} {count(cost.instances, 'instance')}.\n"
+        f"{counted(images, 'image')}, {about} {counted(cost.instances, 'instance')}.\n"
         f"Encoding takes {about} {time} and {disk} of disk."
     )

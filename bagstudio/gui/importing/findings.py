@@ -17,9 +17,9 @@ from PySide6.QtWidgets import (
 from bagstudio.core.labels import Kind
 from bagstudio.formats.labels_file import LabelsReport
 from bagstudio.formats.preview import Counts, Preview
-from bagstudio.formats.spelling import listed
+from bagstudio.formats.spelling import counted, listed
 from bagstudio.gui.remedies import in_window_words
-from bagstudio.gui.text import caption, count, label, tooltip
+from bagstudio.gui.text import caption, label, tooltip
 
 _MOST_CLASSES = 8
 _MOST_FIXES = 3
@@ -28,7 +28,7 @@ _KINDS = {Kind.CLASS: "a class", Kind.PROPORTIONS: "proportions", Kind.SET: "a s
 
 def headline(counts: Counts) -> str:
     sizes = ((counts.bags, "bag"), (counts.instances, "instance"), (counts.features, "feature"))
-    return " · ".join(count(number, noun) for number, noun in sizes if number)
+    return " · ".join(counted(number, noun) for number, noun in sizes if number)
 
 
 def details(counts: Counts, report: LabelsReport | None) -> str:
@@ -37,31 +37,34 @@ def details(counts: Counts, report: LabelsReport | None) -> str:
         lines += ["Each row is a bag of its own. If rows belong together, choose Bags above.", ""]
     if counts.labelled:
         lines.append(
-            f"{counts.labelled:,} of {count(counts.bags, 'bag')} have {_KINDS[counts.kind]}:"
+            f"{counts.labelled:,} of {counted(counts.bags, 'bag')} have {_KINDS[counts.kind]}:"
         )
         classes = list(counts.classes.items())
         lines += [
-            f"    {name[:40]}: {count(bags, 'bag')}" for name, bags in classes[:_MOST_CLASSES]
+            f"    {name[:40]}: {counted(bags, 'bag')}" for name, bags in classes[:_MOST_CLASSES]
         ]
         if len(classes) > _MOST_CLASSES:
             lines.append(f"    and {len(classes) - _MOST_CLASSES:,} more classes")
     elif not counts.labelled_instances:
         lines.append("No labels yet. Choose a column or a file, or label bags in the window.")
     if counts.labelled_instances:
-        lines.append(f"{count(counts.labelled_instances, 'instance')} with a label of their own")
+        lines.append(f"{counted(counts.labelled_instances, 'instance')} with a label of their own")
     if counts.groups:
-        lines.append(f"{count(counts.groups, 'group')}, by {counts.group_source}")
+        lines.append(f"{counted(counts.groups, 'group')}, by {counts.group_source}")
     if counts.links:
-        lines.append(count(counts.links, "link"))
+        lines.append(counted(counts.links, "link"))
     if report is not None:
-        lines += ["", f"The labels file matches {count(report.matched, 'bag')} by '{report.key}'."]
+        lines += [
+            "",
+            f"The labels file matches {counted(report.matched, 'bag')} by '{report.key}'.",
+        ]
         for names, noun, what in (
             (report.bags_without_row, "bag", "not in the file"),
             (report.rows_without_bag, "row", "without a bag"),
             (report.changed, "bag", "with another label before"),
         ):
             if names:
-                lines.append(f"{count(len(names), noun)} {what}: {listed(names, 200)}")
+                lines.append(f"{counted(len(names), noun)} {what}: {listed(names, 200)}")
     return "\n".join(lines)
 
 
@@ -107,7 +110,7 @@ class Findings(QWidget):
         if preview.problems:
             # The buttons stand in for a remedy that names flags of the command line.
             remedy = "Correct the file, or choose a way out." if preview.fixes else preview.remedy
-            message = f"{count(preview.problem_count, 'problem')}. {remedy}"
+            message = f"{counted(preview.problem_count, 'problem')}. {remedy}"
         self.message.setText(in_window_words(message))
         self.message.setVisible(bool(message))
         self.problems.clear()

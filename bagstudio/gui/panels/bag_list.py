@@ -13,11 +13,12 @@ from PySide6.QtWidgets import (
     QVBoxLayout,
 )
 
+from bagstudio.formats.spelling import counted
 from bagstudio.gui.panels import listing
 from bagstudio.gui.panels.bag_rows import MARGIN, BagPainter, BagRows
 from bagstudio.gui.selection import NOTHING
 from bagstudio.gui.session import Session
-from bagstudio.gui.text import caption, count, label, tooltip
+from bagstudio.gui.text import caption, label, tooltip
 from bagstudio.gui.views.ranges import selected_rows, selection_of
 from bagstudio.gui.widgets import button, combo, heading_row, refill
 
@@ -147,7 +148,7 @@ class BagList(QFrame):
             order = self._orders[self.order.currentText()]
             bags = listing.listed(data, session.prediction, among, show, order, self.search.text())
             part = f"{len(bags):,} of " * (len(bags) < len(data))
-            self.total.setText(part + count(len(data), "bag"))
+            self.total.setText(part + counted(len(data), "bag"))
         self.empty.setVisible(data is not None and not len(bags))
         self._repaint()
         if not np.array_equal(bags, self.rows.bags):

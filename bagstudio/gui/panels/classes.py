@@ -16,10 +16,11 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from bagstudio.formats.spelling import counted
 from bagstudio.gui import theme
 from bagstudio.gui.messages import ask_text, present
 from bagstudio.gui.session import Session
-from bagstudio.gui.text import count, enable, label, tooltip
+from bagstudio.gui.text import enable, label, tooltip
 from bagstudio.gui.widgets import button, column, heading_row, swatch
 from bagstudio.project import edits
 
@@ -128,7 +129,9 @@ class ClassesPanel(QWidget):
             if item := self.tree.topLevelItem(row):
                 on_bags, on_instances = tallies[name]
                 item.setText(3, f"{on_bags if any(bags) else on_instances:,}")
-                item.setToolTip(3, f"{count(on_bags, 'bag')}, {count(on_instances, 'instance')}")
+                item.setToolTip(
+                    3, f"{counted(on_bags, 'bag')}, {counted(on_instances, 'instance')}"
+                )
 
     def _mark_active(self) -> None:
         session = self.session

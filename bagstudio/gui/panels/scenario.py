@@ -14,10 +14,11 @@ from PySide6.QtWidgets import (
 )
 
 from bagstudio.core.taxonomy import ASSUMPTIONS, SCENARIOS, Scenario
+from bagstudio.formats.spelling import counted
 from bagstudio.gui import theme
 from bagstudio.gui.panels.drawings import draw_assumption, draw_scenario
 from bagstudio.gui.session import Session
-from bagstudio.gui.text import count, label, tooltip
+from bagstudio.gui.text import label, tooltip
 from bagstudio.gui.widgets import button, column, combo, heading_row
 from bagstudio.learn.advice import Conflict, check_labels, recommend
 from bagstudio.learn.registry import learner_class
@@ -151,7 +152,7 @@ class ScenarioPanel(QWidget):
         self.show_conflicts.setVisible(bool(self._conflicts))
         if self._conflicts:
             first, others = self._conflicts[0], len(self._conflicts) - 1
-            more = f" The same goes for {count(others, 'other bag')}." * (others > 0)
+            more = f" The same goes for {counted(others, 'other bag')}." * (others > 0)
             self._warn(
                 f"Against this assumption, {data.bag_names[first.bag]} {first.message}{more}"
             )

@@ -4,9 +4,10 @@ import numpy as np
 from PySide6.QtWidgets import QProgressBar, QStatusBar
 
 from bagstudio.core.prediction import Prediction
+from bagstudio.formats.spelling import counted
 from bagstudio.gui.jobs.lanes import Job
 from bagstudio.gui.session import Session
-from bagstudio.gui.text import ElidedLabel, count, label
+from bagstudio.gui.text import ElidedLabel, label
 from bagstudio.gui.widgets import button
 
 _MOST_CLASSES = 4
@@ -57,7 +58,7 @@ class StatusBar(QStatusBar):
         session, training, parts = self.session, self.session.training, []
         if session.dataset is not None:
             labelled = int(session.labelled.sum())
-            parts.append(f"{labelled:,} of {count(len(session.dataset), 'bag')} labelled")
+            parts.append(f"{labelled:,} of {counted(len(session.dataset), 'bag')} labelled")
             if training.applied and training.up_to_date and session.prediction is not None:
                 parts.append(_tally(session.prediction))
             if training.waits_for_encoding:

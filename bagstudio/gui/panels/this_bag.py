@@ -16,11 +16,12 @@ from PySide6.QtWidgets import (
 
 from bagstudio.core.labels import Kind
 from bagstudio.core.taxonomy import SCENARIOS
+from bagstudio.formats.spelling import counted
 from bagstudio.gui.panels.classes import KEYS, VISIBLE_ROWS
 from bagstudio.gui.panels.shares import SharesEditor
 from bagstudio.gui.selection import NOTHING
 from bagstudio.gui.session import Session
-from bagstudio.gui.text import ElidedLabel, count, label
+from bagstudio.gui.text import ElidedLabel, label
 from bagstudio.gui.widgets import button, clear, column, combo, heading_row, swatch
 
 MOST_BUTTONS = 6
@@ -158,9 +159,9 @@ class ThisBag(QWidget):
             self.kind = Kind(data.labels.kinds[bag])
         self.kinds.button(self.kind).setChecked(True)
         self.name.setText(
-            f"{data.bag_names[bag]} · {count(int(data.bags.sizes[bag]), 'instance')}"
+            f"{data.bag_names[bag]} · {counted(int(data.bags.sizes[bag]), 'instance')}"
             if selected < 2
-            else f"{count(selected, 'bag')} selected; a label goes to all of them"
+            else f"{counted(selected, 'bag')} selected; a label goes to all of them"
         )
         held, by_class = self._held(), self.kind is Kind.CLASS and bool(classes)
         given = data.labels.bag_label(bag)

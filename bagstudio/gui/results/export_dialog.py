@@ -22,11 +22,12 @@ from PySide6.QtWidgets import (
 
 from bagstudio.export.registry import EXPORTS
 from bagstudio.export.results import Results
+from bagstudio.formats.spelling import counted
 from bagstudio.gui import home
 from bagstudio.gui.jobs.results import on_dataset, write_exports
 from bagstudio.gui.messages import ask_path, message_box, present
 from bagstudio.gui.session import Session
-from bagstudio.gui.text import count, enable, label
+from bagstudio.gui.text import enable, label
 from bagstudio.workflow.command import command_line
 
 _USUAL = ["model", "csv", "report"]
@@ -40,7 +41,8 @@ class ExportDialog(QDialog):
     """The export runs in a worker once the dialog has closed."""
 
     def __init__(self, session: Session, parent: QWidget | None = None) -> None:
-        super().__init__(parent, windowTitle="Export")
+        super().__init__(parent)
+        self.setWindowTitle("Export")
         assert session.project and session.dataset and session.prediction
         self.session = session
         self._parts: dict[str, Any] = {
@@ -132,7 +134,7 @@ def _fresh_folder(project: str) -> Path:
 def _announce(parent: QWidget | None, folder: Path, files: list[Path]) -> None:
     if parent is None:
         return
-    text = f"Exported {count(len(files), 'file')} to {folder}"
+    text = f"Exported {counted(len(files), 'file')} to {folder}"
     box = message_box(parent, text)
     box.addButton(QMessageBox.StandardButton.Close)
     show = box.addButton("Open the folder", QMessageBox.ButtonRole.AcceptRole)

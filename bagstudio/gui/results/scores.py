@@ -4,10 +4,11 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHBoxLayout, QPushButton, QTableWidgetItem
 
 from bagstudio.evaluate.stability import Stability, stability
+from bagstudio.formats.spelling import counted
 from bagstudio.gui import theme
 from bagstudio.gui.results.page import Page, cell, dated, plain_table
 from bagstudio.gui.session import Session
-from bagstudio.gui.text import ElidedLabel, count, enable, label, tooltip
+from bagstudio.gui.text import ElidedLabel, enable, label, tooltip
 from bagstudio.model.summary import MEANINGS, TITLES, interval_text
 
 _SHOWN_CLASSES = 40
@@ -83,7 +84,9 @@ class ScoresPage(Page):
                 )
                 tip = "Found: the recall. Right: the precision, when this class is called."
                 rows[-1] += [cell(text, tip), cell("")]
-        header = [text for k, v in levels.items() for text in (count(v.count, k), "Constant guess")]
+        header = [
+            text for k, v in levels.items() for text in (counted(v.count, k), "Constant guess")
+        ]
         self.table.setColumnCount(1 + len(header))
         self.table.setRowCount(len(rows))
         self.table.setHorizontalHeaderLabels(["Held out", *header])

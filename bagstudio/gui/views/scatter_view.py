@@ -10,11 +10,12 @@ from PySide6.QtWidgets import QComboBox
 from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.shapes import Shape
+from bagstudio.formats.spelling import counted
 from bagstudio.gui import theme
 from bagstudio.gui.jobs.lanes import Job
 from bagstudio.gui.painting import to_image
 from bagstudio.gui.session import Session
-from bagstudio.gui.text import count, tooltip
+from bagstudio.gui.text import tooltip
 from bagstudio.gui.views import dots, tools
 from bagstudio.gui.views.canvas import Sheet
 from bagstudio.gui.views.loader import Loader
@@ -105,7 +106,7 @@ class ScatterView(PlaneView):
         """Have the points placed, and say what is being waited for."""
         if missing := int((~self.session.encoded).sum()):
             return (
-                f"The scatter appears once the images are encoded: {count(missing, 'bag')} to go."
+                f"The scatter appears once the images are encoded: {counted(missing, 'bag')} to go."
             )
         if self._job is None:
             self._job = self.session.run(
@@ -118,7 +119,7 @@ class ScatterView(PlaneView):
                 on_cancel=self._cancelled,
                 title=f"Placing the instances by {_METHODS[self._method]}",
             )
-        return f"Placing {count(dataset.bags.n_instances, 'instance')}…"
+        return f"Placing {counted(dataset.bags.n_instances, 'instance')}…"
 
     def _placed(self, made: Projection | str) -> None:
         self._job, self._projections[self._method] = None, made

@@ -3,9 +3,10 @@
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QInputDialog, QMenu, QPushButton
 
+from bagstudio.formats.spelling import counted
 from bagstudio.gui.messages import present
 from bagstudio.gui.session import Session
-from bagstudio.gui.text import caption, count, label, tooltip
+from bagstudio.gui.text import caption, label, tooltip
 from bagstudio.gui.widgets import icon_button, swatch
 from bagstudio.project import edits
 
@@ -51,7 +52,7 @@ class SelectionBar(QFrame):
 
     def _refresh(self) -> None:
         selected = len(self._session.selected_instances)
-        self.summary.setText(count(selected, "instance"))
+        self.summary.setText(counted(selected, "instance"))
 
     def _list_classes(self) -> None:
         self.classes.clear()

@@ -19,9 +19,10 @@ from PySide6.QtWidgets import (
 from bagstudio.core.arrays import Array, select_runs
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import BagstudioError
+from bagstudio.formats.spelling import counted
 from bagstudio.gui import theme
 from bagstudio.gui.session import Session
-from bagstudio.gui.text import ElidedLabel, count
+from bagstudio.gui.text import ElidedLabel
 from bagstudio.gui.views.loader import Loader
 from bagstudio.gui.views.ranges import selected_rows, selection_of
 from bagstudio.gui.views.table_model import Field, Index, InstanceModel, fields_of, sorted_rows
@@ -146,7 +147,7 @@ class TableView(View):
         self._show_selection()
         self._following = False
         doing = "Sorting…" if self._loader.busy else "Select rows to label them or to make a bag."
-        self._hint.setText(f"{count(len(self._rows), 'instance')}. {doing}")
+        self._hint.setText(f"{counted(len(self._rows), 'instance')}. {doing}")
 
     def _bags(self, dataset: Dataset) -> Array:
         """Instances that were selected in another view bring their bags along."""

@@ -7,10 +7,11 @@ from PySide6.QtWidgets import QFrame, QLabel, QScrollArea, QVBoxLayout, QWidget
 
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.prediction import Prediction, Status
+from bagstudio.formats.spelling import counted
 from bagstudio.gui import theme, wording
 from bagstudio.gui.painting import Line
 from bagstudio.gui.session import Session
-from bagstudio.gui.text import ElidedLabel, count, label
+from bagstudio.gui.text import ElidedLabel, label
 from bagstudio.gui.views.view import View
 
 _LISTED_SHARES = 4
@@ -70,7 +71,7 @@ class Verdict(View):
             return
         self.name.setText(dataset.bag_names[bag])
         painted = wording.labelled_instances(dataset, bag)
-        size = count(int(dataset.bags.sizes[bag]), "instance")
+        size = counted(int(dataset.bags.sizes[bag]), "instance")
         self.size_note.setText(size + (f", {painted:,} labelled" if painted else ""))
         given = wording.bag_label(dataset, bag)
         self.given.setText(f"Your label: {given}" if given else "" if painted else "No label yet")
