@@ -24,8 +24,8 @@ def translated(
     targets = [name for name in classes if name != background]
     blank = background if background in said else find_background(said)
     if background is not None and blank is not None and not {*targets} & {*said}:
-        found = _bag_classes(labels, classes.index(background)) if targets[1:] else None
-        found = classes.index(targets[0]) if found is None else found
+        first = np.full(len(truth), classes.index(targets[0]))
+        found = _bag_classes(labels, classes.index(background)) if targets[1:] else first
         codes = np.where(truth.codes_in([blank]) == 0, classes.index(background), found)
         return Texts(np.where(truth.codes >= 0, codes, -1), tuple(classes))
     if background is not None and background not in said and {*targets} <= {*said}:

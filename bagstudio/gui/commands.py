@@ -108,6 +108,7 @@ class Commands(QObject):
             press = partial(window.press_number, number)
             self._add(self._label_menu, f"Class {number}", press, str(number)).setAutoRepeat(False)
         add("Clear the label", partial(window.press_number, 0), "0")
+        add("Clear the painting on this image", window.editing.clear_painting, "", self._no_picture)
         menu.addSeparator()
         add("Select &all listed bags", window.editing.select_all, Key.SelectAll)
         add("&Find a bag", window.find_bag, Key.Find)
@@ -250,6 +251,11 @@ class Commands(QObject):
     def _no_images(self) -> str:
         data = self.session.dataset
         return "" if data and is_encoded(data) else "This project's features come from a table."
+
+    def _no_picture(self) -> str:
+        data, bag = self.session.dataset, self.session.current_bag
+        one = data is not None and bag >= 0 and len(data.images_of(bag)) == 1
+        return "" if one else "Go to a bag that lies on one image."
 
     def _too_few(self) -> str:
         return "Select two or more bags first." * (len(self.session.selected_bags) < 2)

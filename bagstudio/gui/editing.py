@@ -46,6 +46,10 @@ class Editing(QObject):
             self.session.notice.emit(f"{done}: {name or 'label cleared'}")
             self.session.select_instances(NOTHING)
 
+    def clear_painting(self) -> None:
+        [image] = self.dataset.images_of(self.session.current_bag)
+        self.session.apply(edits.RemoveShapes(image))
+
     def select_all(self) -> None:
         self.session.select_bags(self.session.listed_bags)
 

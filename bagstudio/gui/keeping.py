@@ -84,7 +84,7 @@ def load(project: Project) -> Stored:
 def _prediction(data: bytes) -> Prediction:
     from bagstudio.project.results import prediction_from_bytes
 
-    return prediction_from_bytes(data)[0]
+    return prediction_from_bytes(data)
 
 
 def _evaluation(data: bytes) -> "Evaluation":

@@ -86,7 +86,7 @@ def _near_pairs(dataset: Dataset, bags: Array, means: Array) -> Array:
     pairs = np.column_stack([np.arange(len(bags)).repeat(count), others.ravel()])
     reach = _reach(np.asarray(dataset.labels)[bags], others, squares)[pairs].min(axis=1)
     # In few dimensions close pairs arise by chance; this keeps that to one data set in a hundred.
-    near = min(_NEAR, (0.01 / len(pairs)) ** (1 / max(np.count_nonzero(spread), 1)))
+    near = min(_NEAR, (0.01 / len(pairs)) ** (1 / max(int(np.count_nonzero(spread)), 1)))
     close = squares.ravel() < near**2 * reach
     # The search rounds small distances to zero, so these are measured again.
     gaps = points[pairs[close, 0]] - points[pairs[close, 1]]

@@ -71,9 +71,9 @@ class Project:
             self._claim()
 
     @classmethod
-    def create(cls, path: Path | str, *, replace: bool = False) -> Self:
+    def create(cls, path: Path | str) -> Self:
         path = Path(path).resolve()
-        if path.exists() and not replace:
+        if path.exists():
             raise WriteError(f"{path} exists already. Choose another name for the project.")
         with _new_file(path) as temporary:
             Archive(temporary).write(slots.flatten(State(), 0).slots)

@@ -2,7 +2,6 @@
 
 import json
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from safetensors.numpy import load, save
@@ -16,25 +15,25 @@ _ARRAYS = ("offsets", "bag_proba", "instance_values", "status", "unusual", "assi
 _PLAIN = ("classes", "background", "bag_names", "instance_output", "sets")
 
 
-def prediction_to_bytes(prediction: Prediction, extra: Any = None) -> bytes:
-    """``extra`` is any JSON value to keep with it. The thresholds are left out."""
+def prediction_to_bytes(prediction: Prediction) -> bytes:
+    """The thresholds are left out."""
     arrays = {name: getattr(prediction, name) for name in _ARRAYS}
-    about = json.dumps([{name: getattr(prediction, name) for name in _PLAIN}, extra]).encode()
+    about = json.dumps({name: getattr(prediction, name) for name in _PLAIN}).encode()
     arrays["about"] = np.frombuffer(about, np.uint8)
     return save({k: np.ascontiguousarray(v) for k, v in arrays.items() if v is not None})
 
 
-def prediction_from_bytes(data: bytes) -> tuple[Prediction, Any]:
+def prediction_from_bytes(data: bytes) -> Prediction:
     try:
         arrays = load(data)
-        plain, extra = json.loads(arrays.pop("about").tobytes())
+        plain = json.loads(arrays.pop("about").tobytes())
         found = Prediction(**{"instance_values": None, **arrays, **plain})
         texts = {name: tuple(map(str, plain[name])) for name in ("classes", "bag_names")}
         found = replace(found, **texts, thresholds=Thresholds())  # type: ignore[arg-type]
         _check(found)
     except DAMAGE as error:
         raise InputError("The stored results are damaged. Train again to renew them.") from error
-    return found, extra
+    return found
 
 
 def _check(found: Prediction) -> None:

@@ -14,6 +14,7 @@ from PySide6.QtWidgets import (
 )
 
 from bagstudio.core.settings import Settings
+from bagstudio.core.shapes import Shape
 from bagstudio.gui.panels.scenario import IMPOSSIBLE
 from bagstudio.project import edits, read_project
 from tests.gui.drive import answer_text, click, dialog, pick, press, settle, type_into
@@ -232,3 +233,11 @@ def test_every_control_has_a_name_and_every_disabled_command_a_reason(window, be
         if action.isVisible() and not action.isEnabled()
     ]
     assert disabled and all(action.toolTip().endswith(".</qt>") for action in disabled)
+
+
+def test_the_painting_on_an_image_is_cleared_at_once(window, image_session):
+    for image in (0, 1):
+        image_session.apply(edits.AddShape(image, Shape("stroke", ((8, 8),), "defect", 4)))
+    image_session.set_current_bag(1)
+    window.commands.actions["Clear the painting on this image"].trigger()
+    assert image_session.dataset.labels.instance_counts().sum(axis=1)[:2].tolist() == [1, 0]

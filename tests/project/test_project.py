@@ -120,8 +120,8 @@ def test_settings_views_and_cached_bytes_come_back_and_stay_out_of_undo(tmp_path
 def test_a_prediction_comes_back_from_its_bytes_and_damaged_bytes_are_refused():
     data = table([3] * 8, ["good", "bad"] * 4)
     prediction = Model.fit(data, SETTINGS).predict(data)
-    again, extra = prediction_from_bytes(prediction_to_bytes(prediction, {"seen": 1}))
-    assert (again.bag_predictions, extra) == (prediction.bag_predictions, {"seen": 1})
+    again = prediction_from_bytes(prediction_to_bytes(prediction))
+    assert again.bag_predictions == prediction.bag_predictions
     np.testing.assert_array_equal(again.instance_values, prediction.instance_values)
     for bad in (b"junk", prediction_to_bytes(replace(prediction, bag_names=("one",)))):
         with pytest.raises(InputError, match="damaged"):
@@ -178,16 +178,16 @@ def test_a_cancelled_or_undone_import_leaves_the_file_small(tmp_path):
     assert content(read_project(project.path)) == content(table())
 
 
-def test_an_existing_file_is_only_replaced_when_asked_and_never_while_open(tmp_path):
+def test_an_existing_project_is_never_overwritten_unasked_or_while_open(tmp_path):
     with project_of(tmp_path) as project:
         with pytest.raises(WriteError, match="exists already"):
             Project.create(project.path)
-        with pytest.raises(WriteError, match="another window"):
-            Project.create(project.path, replace=True)
-    Project.create(project.path, replace=True).close()
+        other = Project.create(tmp_path / "other.bagproj")
+        with other, pytest.raises(WriteError, match="another window"):
+            other.save_copy(project.path)
     with pytest.raises(InputError, match="no data yet"):
-        read_project(project.path)
-    assert [path.name for path in tmp_path.iterdir()] == ["work.bagproj"]
+        read_project(other.path)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["other.bagproj", "work.bagproj"]
 
 
 def test_a_copy_stands_alone_and_holds_no_removed_row(tmp_path):
