@@ -67,6 +67,7 @@ def save_predictions(
 def applied(model: Model, dataset: Dataset, scored: bool = False) -> Results:
     """The prediction, ready to export; if asked, ``scored`` against the labels of new data."""
     scorable = scored and dataset.labels.labelled.any() and not labels_are_foreign(model, dataset)
-    evaluation = score_model(model, dataset) if scorable else None
-    held_out = evaluation is not None and evaluation.held_out
-    return Results(dataset, model.predict(dataset), model, evaluation if held_out else None)
+    if not scorable or model.recognises(dataset).any():
+        return Results(dataset, model.predict(dataset), model)
+    evaluation = score_model(model, dataset)
+    return Results(dataset, evaluation.prediction, model, evaluation)
