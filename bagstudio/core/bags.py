@@ -132,6 +132,10 @@ class Bags:
         boxes, frames = take(self.boxes, rows), take(self.frames, rows)
         return Bags(values, offsets, groups, boxes, frames, links, weights, self.ordered)
 
+    def thinned(self, most: int) -> Array:
+        """At most this many instances, evenly spaced. Only they are read from files."""
+        return self.values[:: -(-self.n_instances // most)]
+
     def loaded(self) -> "Bags":
         """The same bags with their features in memory, unless they are ``streamed``."""
         if self.streamed or not isinstance(self.values, RowStore):

@@ -67,7 +67,7 @@ def _duplicate_pairs(dataset: Dataset) -> Array:
 
 def _alike_by_chance(dataset: Dataset, copies: Array) -> bool:
     """Whether the columns have so few values that different rows must often agree in all."""
-    rows = dataset.bags.values[:: -(-dataset.bags.n_instances // _SAMPLE_ROWS)]
+    rows = dataset.bags.thinned(_SAMPLE_ROWS)
     expected, found = float(len(dataset)) ** 2, (copies * (copies - 1.0)).sum()
     for column in rows.T:
         counts = np.unique(column, return_counts=True)[1]

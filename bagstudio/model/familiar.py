@@ -46,7 +46,7 @@ class Familiar:
     def fit(cls, bags: Bags, trained: Array) -> "Familiar":
         """Remember the bags; those marked ``trained`` are the ones with labels."""
         profile = Profile.of(bags)
-        sample = bags.values[:: -(-bags.n_instances // _SAMPLE_ROWS)]
+        sample = bags.thinned(_SAMPLE_ROWS)
         factor = Scaler.standard(Bags.of([sample])).factor
         scaler = Scaler(profile.means.mean(axis=0, dtype=np.float64).astype(np.float32), factor)
         # New bags lie further from the centre than those that it was computed from.

@@ -52,7 +52,7 @@ class Preprocess:
                 else:
                     texts = [column.values[code] for code in np.flatnonzero(counts)]
                     levels[column.name], idf[column.name] = _terms(texts)
-        sample = bags.values[:: -(-bags.n_instances // _SAMPLE_ROWS)][:, numeric]
+        sample = bags.thinned(_SAMPLE_ROWS)[:, numeric]
         # Sorting puts the missing cells last, so the median is the middle of those before them.
         middle = np.maximum((~np.isnan(sample)).sum(axis=0) - 1, 0) // 2
         fill = np.nan_to_num(np.sort(sample, axis=0)[middle, np.arange(len(numeric))])

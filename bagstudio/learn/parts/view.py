@@ -44,8 +44,7 @@ class WitnessView:
     @classmethod
     def fit(cls, bags: Bags) -> "WitnessView":
         scaler, width = Scaler.bounded(bags), bags.n_features
-        step = -(-bags.n_instances // max(_SAMPLE_VALUES // width, 1000))
-        raw = np.asarray(bags.values[::step], np.float32)
+        raw = np.asarray(bags.thinned(max(_SAMPLE_VALUES // width, 1000)), np.float32)
         variances, axes = _principal(scaler(raw))
         # Few instances underrate the small variances, and so would find every new instance novel.
         floor = 0.2 + 2 * min(width / len(raw), 1)
