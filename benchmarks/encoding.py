@@ -26,14 +26,14 @@ from bagstudio.core.dataset import Dataset
 from bagstudio.core.labels import Labels
 from bagstudio.core.settings import Settings
 from bagstudio.evaluate.crossval import cross_validate
-from bagstudio.images.encoders.base import Encoder
-from bagstudio.images.encoders.catalogue import NAMES, encoder_for
-from bagstudio.images.encoders.dinov2 import Dinov2
-from bagstudio.images.encoding import encode
-from bagstudio.images.grid import Grid
-from bagstudio.images.headers import refs_of
-from bagstudio.images.pixels import Picture, display
-from bagstudio.images.windows import tile_features
+from bagstudio.media.images.encoders.base import Encoder
+from bagstudio.media.images.encoders.catalogue import NAMES, encoder_for
+from bagstudio.media.images.encoders.dinov2 import Dinov2
+from bagstudio.media.images.features.encode import encode
+from bagstudio.media.images.features.windows import tile_features
+from bagstudio.media.images.instances.tile_grid import TileGrid
+from bagstudio.media.images.io.headers import refs_of
+from bagstudio.media.images.io.pixels import Picture, display
 from bagstudio.model import Model
 from benchmarks.datasets import data_folder, print_table, run_parts, selected
 from benchmarks.measure import Work, measure
@@ -93,7 +93,7 @@ def peer() -> None:
     for encoder in rivals.values():
         encoder.prepare()
     for ref in dataset.images:
-        grid = Grid.of(ref, dataset.recipe)
+        grid = TileGrid.of(ref, dataset.recipe)
         for name, encoder in rivals.items():
             started = time.process_time()
             picture = Picture(ref, dataset.recipe)

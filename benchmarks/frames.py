@@ -28,7 +28,7 @@ from bagstudio.core.dataset import Column, Dataset
 from bagstudio.core.labels import Labels
 from bagstudio.core.prediction import Prediction
 from bagstudio.gui.app import launch
-from bagstudio.gui.views.canvas import Canvas
+from bagstudio.gui.views.canvas.canvas import Canvas
 from bagstudio.gui.views.loader import Loader
 from bagstudio.project import Project, edits
 from benchmarks.datasets import data_folder, print_table

@@ -49,7 +49,7 @@ def evaluate(
     from bagstudio.workflow.command import quoted
     from bagstudio.workflow.describe import conflict_notes
     from bagstudio.workflow.open import open_data
-    from bagstudio.workflow.training import Request, prepared
+    from bagstudio.workflow.training import TrainingChoices, prepared
 
     wanted = export_ids(["csv", "report", "" if model else "folds", *(exports or ())])
     if exports and output is None:
@@ -58,7 +58,7 @@ def evaluate(
         raise InputError("--model scores a model as it was trained. Leave out the other choices.")
     saved = None if model is None else load_model(model)
     if saved is None:
-        request = Request(scenario, assumption, method, shared.parse_params(params), seed)
+        request = TrainingChoices(scenario, assumption, method, shared.parse_params(params), seed)
         opened = prepared(open_data(data, options), request)
         dataset = opened.dataset
         tell(dataset.notes)
@@ -108,13 +108,13 @@ def compare(
     options: dict[str, Any],
 ) -> None:
     """Score several methods, or kinds of label, on the same folds."""
+    from bagstudio.evaluate.label_study import study_labels
     from bagstudio.evaluate.splitting import Protocol
-    from bagstudio.evaluate.study import study_labels
     from bagstudio.export.comparison import write_comparison, write_study
     from bagstudio.export.destination import Destination
     from bagstudio.model.summary import interval_text, title
     from bagstudio.workflow.open import open_data, with_features
-    from bagstudio.workflow.training import Request, compare_opened, prepared
+    from bagstudio.workflow.training import TrainingChoices, compare_opened, prepared
 
     opened = open_data(data, options)
     tell(opened.dataset.notes)
@@ -138,7 +138,7 @@ def compare(
             write_study(study, destination)
     else:
         protocol = Protocol(folds=folds, repeats=repeats, set_size=set_size)
-        opened = prepared(opened, Request(seed=seed))
+        opened = prepared(opened, TrainingChoices(seed=seed))
         comparison = compare_opened(opened, scenarios or (), methods or (), protocol)
         result = comparison.summary()
         rows = [("method", "scenario", title(*comparison.key), "seconds", "")]

@@ -60,13 +60,13 @@ def train(
     from bagstudio.model.file import is_model
     from bagstudio.workflow.describe import conflict_notes, describe_model
     from bagstudio.workflow.open import open_data
-    from bagstudio.workflow.training import Request, prepared
+    from bagstudio.workflow.training import TrainingChoices, prepared
 
     miss = None if max_miss is None else _part(max_miss)
     if output.is_dir() or (output.exists() and output.stat().st_size and not is_model(output)):
         raise InputError(f"{output} is there already, and is no model. Give -o NAME.bagmodel.")
     opened = open_data(data, options)
-    request = Request(scenario, assumption, method, shared.parse_params(params), seed)
+    request = TrainingChoices(scenario, assumption, method, shared.parse_params(params), seed)
     opened = prepared(opened, request)
     dataset, started = opened.dataset, time.perf_counter()
     model = Model.fit(dataset, opened.settings).with_thresholds(opened.thresholds)

@@ -10,8 +10,8 @@ from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import BagstudioError, InputError
 from bagstudio.core.parallel import run_all
 from bagstudio.core.settings import Settings
+from bagstudio.evaluate.bootstrap import Score
 from bagstudio.evaluate.crossval import checked_splits, run_splits
-from bagstudio.evaluate.resample import Score
 from bagstudio.evaluate.splitting import Protocol, Split
 from bagstudio.learn.advice import scenario_id
 from bagstudio.learn.registry import learner_class, list_methods

@@ -14,9 +14,9 @@ from bagstudio.core.parallel import run_all
 from bagstudio.core.prediction import Prediction, Status
 from bagstudio.core.settings import Settings
 from bagstudio.evaluate.evaluation import Evaluation
+from bagstudio.evaluate.held_out import HeldOutRound
 from bagstudio.evaluate.scores import mean_level, score_trial
 from bagstudio.evaluate.splitting import Protocol, Split, make_splits
-from bagstudio.evaluate.trial import Trial
 from bagstudio.formats.spelling import class_key, listed
 from bagstudio.model.model import Model, require_labels, settings_for
 from bagstudio.model.summary import NAMES
@@ -61,7 +61,9 @@ def run_splits(
     for split in splits:
         parts = [(np.flatnonzero(split.tested_folds == k), next(results)) for k in split.folds]
         prediction = _assembled(split.tested, parts)
-        trials.append(Trial.of(split.tested, prediction, split.tested_folds, _inherits(settings)))
+        trials.append(
+            HeldOutRound.of(split.tested, prediction, split.tested_folds, _inherits(settings))
+        )
     repeats = f"{len(splits)} × " if len(splits) > 1 else ""
     evaluation = _scored(dataset, settings, trials, repeats + splits[0].description)
     notes = (*evaluation.notes, *_lone_classes(splits[0]))
@@ -81,7 +83,9 @@ def score_model(model: Model, dataset: Dataset) -> Evaluation:
     prediction = model.predict(dataset, trained_on=np.zeros(len(dataset), bool))
     seen = model.recognises(dataset)
     prediction = replace(prediction, status=np.where(seen, Status.TRAINED_ON, Status.NEW))
-    trial = Trial.of(dataset, prediction, np.zeros(len(dataset), int), _inherits(model.settings))
+    trial = HeldOutRound.of(
+        dataset, prediction, np.zeros(len(dataset), int), _inherits(model.settings)
+    )
     evaluation = _scored(dataset, model.settings, [trial], "on data given to a saved model")
     if not seen.any():
         return evaluation
@@ -193,7 +197,9 @@ def _inherits(settings: Settings) -> bool:
     return settings.assumption in ("all-same", "each-once")
 
 
-def _scored(dataset: Dataset, settings: Settings, trials: list[Trial], split: str) -> Evaluation:
+def _scored(
+    dataset: Dataset, settings: Settings, trials: list[HeldOutRound], split: str
+) -> Evaluation:
     scored = [score_trial(trial) for trial in trials]
     levels = {name: mean_level([levels[name] for levels in scored]) for name in NAMES}
     notes = []

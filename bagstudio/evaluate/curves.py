@@ -9,7 +9,7 @@ import numpy as np
 from bagstudio.core.arrays import Array
 from bagstudio.core.errors import LabelError
 from bagstudio.core.metrics import tallies
-from bagstudio.evaluate.trial import Cases, Trial
+from bagstudio.evaluate.held_out import Cases, HeldOutRound
 
 _MAX_POINTS = 400
 _MAX_SERIES = 14
@@ -36,7 +36,7 @@ class Chart:
     y_ticks: tuple[tuple[float, str], ...] = ((0, "0"), (0.5, "0.5"), (1, "1"))
 
 
-def charts(trial: Trial, level: str) -> list[Chart]:
+def charts(trial: HeldOutRound, level: str) -> list[Chart]:
     """The charts that can be drawn for ``bag`` or ``instance``."""
     cases = trial.cases(level)
     roc, recall, calibration, shares = [], [], [], []
@@ -92,7 +92,7 @@ def confusion(cases: Cases) -> Array | None:
 class OperatingCurve:
     """Held-out misses and false alarms at any threshold on "not background"."""
 
-    def __init__(self, trial: Trial, level: str) -> None:
+    def __init__(self, trial: HeldOutRound, level: str) -> None:
         cases = trial.cases(level)
         background = trial.background
         if background is None:

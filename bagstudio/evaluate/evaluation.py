@@ -10,10 +10,10 @@ from bagstudio.core.dataset import Dataset
 from bagstudio.core.prediction import Prediction
 from bagstudio.core.settings import Settings
 from bagstudio.core.taxonomy import SCENARIOS
-from bagstudio.evaluate.resample import Score
+from bagstudio.evaluate.bootstrap import Score
+from bagstudio.evaluate.held_out import HeldOutRound
 from bagstudio.evaluate.scores import Level
 from bagstudio.evaluate.splitting import TestSets
-from bagstudio.evaluate.trial import Trial
 from bagstudio.model.summary import NAMES, title
 
 
@@ -32,7 +32,7 @@ class Evaluation:
 
     settings: Settings
     levels: dict[str, Level]
-    trial: Trial
+    trial: HeldOutRound
     split: str
     bag_names: tuple[str, ...]
     notes: tuple[str, ...] = ()

@@ -7,8 +7,8 @@ import numpy as np
 from bagstudio.core.arrays import Array
 from bagstudio.core.labels import Kind
 from bagstudio.core.metrics import areas, tallies
-from bagstudio.evaluate.resample import Resampler, Score, defined_mean, ratio
-from bagstudio.evaluate.trial import Cases, Trial
+from bagstudio.evaluate.bootstrap import Resampler, Score, defined_mean, ratio
+from bagstudio.evaluate.held_out import Cases, HeldOutRound
 
 # The ranking is cut into this many steps for the resamples only; the figure itself is exact.
 _STEPS = 512
@@ -23,7 +23,7 @@ class Level:
     classes: dict[str, dict[str, float | None]] = field(default_factory=dict)
 
 
-def score_trial(trial: Trial) -> dict[str, Level]:
+def score_trial(trial: HeldOutRound) -> dict[str, Level]:
     resampler = Resampler(trial.groups, trial.predicted)
     bag, instance = (_level(trial, cases, resampler) for cases in (trial.bags, trial.instances))
     bag.scores.pop("dice", None)
@@ -50,7 +50,7 @@ def mean_level(levels: list[Level]) -> Level:
     return Level(levels[0].count, scores, levels[0].classes)
 
 
-def _level(trial: Trial, cases: Cases, resampler: Resampler) -> Level:
+def _level(trial: HeldOutRound, cases: Cases, resampler: Resampler) -> Level:
     if not len(cases):
         return Level()
     every = range(len(trial.classes))
@@ -117,7 +117,7 @@ def _whole_sets(cases: Cases, resampler: Resampler) -> Level:
     return Level(len(bags), {"accuracy": _score(resampler.mean(bags, wrong == 0), chance)})
 
 
-def _hit_rate(trial: Trial, resampler: Resampler) -> Score | None:
+def _hit_rate(trial: HeldOutRound, resampler: Resampler) -> Score | None:
     cases, background = trial.instances, trial.background
     if background is None or not len(cases) or np.diff(trial.labels.offsets).max() == 1:
         return None

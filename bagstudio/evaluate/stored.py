@@ -10,17 +10,27 @@ from bagstudio.core.errors import InputError
 from bagstudio.core.labels import Labels
 from bagstudio.core.prediction import Prediction, Thresholds
 from bagstudio.core.settings import Settings
+from bagstudio.evaluate.bootstrap import Score
 from bagstudio.evaluate.evaluation import Evaluation
-from bagstudio.evaluate.resample import Score
+from bagstudio.evaluate.held_out import HeldOutRound
 from bagstudio.evaluate.scores import Level
 from bagstudio.evaluate.splitting import TestSets
-from bagstudio.evaluate.trial import Trial
-from bagstudio.learn.parts.stored import stored
 from bagstudio.learn.state import pack, unpack
+from bagstudio.learn.stored import stored
 from bagstudio.model.file import DAMAGE
 
-for _kind in (Evaluation, Labels, Level, Prediction, Score, Settings, TestSets, Thresholds, Trial):
+for _kind in (
+    Evaluation,
+    Labels,
+    Level,
+    Prediction,
+    Score,
+    Settings,
+    TestSets,
+    Thresholds,
+):
     stored(f"result-{_kind.__name__.lower()}")(_kind)
+stored("result-trial")(HeldOutRound)
 
 
 def to_bytes(evaluation: Evaluation) -> bytes:

@@ -7,7 +7,7 @@ import numpy as np
 from bagstudio.core.colours import default_colours
 from bagstudio.core.texts import Texts
 from bagstudio.evaluate.compare import Comparison
-from bagstudio.evaluate.study import Study
+from bagstudio.evaluate.label_study import Study
 from bagstudio.export.csv_file import write_csv
 from bagstudio.export.destination import Destination
 from bagstudio.export.markup import page, plot, swatch, tag

@@ -10,9 +10,9 @@ from bagstudio.core.progress import report
 from bagstudio.export.destination import Destination
 from bagstudio.export.results import Results
 from bagstudio.export.tables import instance_areas
-from bagstudio.images.overlay import solid
-from bagstudio.images.overlay_geometry import Layout, Window
-from bagstudio.images.slides import bounds_offset
+from bagstudio.media.images.io.slides import bounds_offset
+from bagstudio.media.images.overlay.geometry import Layout, Window
+from bagstudio.media.images.overlay.render import solid
 
 _MAX_SIDE = 4096
 Feature = dict[str, Any]

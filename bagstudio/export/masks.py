@@ -13,8 +13,8 @@ from bagstudio.export.csv_file import write_csv
 from bagstudio.export.destination import SIGNATURE, Destination
 from bagstudio.export.overlays import MAX_SIDE, pixels_of, save_png
 from bagstudio.export.results import Results
-from bagstudio.images.overlay import Shading, rasterise, solid
-from bagstudio.images.overlay_geometry import Layout, Window
+from bagstudio.media.images.overlay.geometry import Layout, Window
+from bagstudio.media.images.overlay.render import Shading, rasterise, solid
 
 _PNG_PIXELS = 80_000_000
 _TIFF_TILE = 1024

@@ -10,9 +10,9 @@ from bagstudio.core.arrays import Array
 from bagstudio.core.progress import report
 from bagstudio.export.destination import SIGNATURE, Destination
 from bagstudio.export.results import Results
-from bagstudio.images.overlay import LEVELS, blend, heat_table, heatmap, rasterise
-from bagstudio.images.overlay_geometry import Window
-from bagstudio.images.pixels import display
+from bagstudio.media.images.io.pixels import display
+from bagstudio.media.images.overlay.geometry import Window
+from bagstudio.media.images.overlay.render import LEVELS, blend, heat_table, heatmap, rasterise
 
 MAX_SIDE = 4096
 _NARROWEST = 340

@@ -8,13 +8,13 @@ from PIL import Image
 from bagstudio.core.prediction import Status
 from bagstudio.core.taxonomy import ASSUMPTIONS, SCENARIOS
 from bagstudio.evaluate.curves import charts, confusion
-from bagstudio.evaluate.trial import Trial
+from bagstudio.evaluate.held_out import HeldOutRound
 from bagstudio.export.destination import Destination
 from bagstudio.export.markup import Markup, figure, joined, page, plot, swatch, table, tag
 from bagstudio.export.overlays import overlaid
 from bagstudio.export.results import Results
-from bagstudio.formats.bag_labels import label_texts
-from bagstudio.images.pixels import display
+from bagstudio.formats.labels.bag_labels import label_texts
+from bagstudio.media.images.io.pixels import display
 from bagstudio.model.summary import MEANINGS, NAMES, TITLES, class_table, score_rows
 
 _CLASSES = 14
@@ -175,7 +175,7 @@ def _errors(results: Results) -> list[Markup]:
     return parts
 
 
-def _worst_bags(trial: Trial) -> tuple[list[int], list[str]]:
+def _worst_bags(trial: HeldOutRound) -> tuple[list[int], list[str]]:
     """The wrongly predicted bags, worst first, and what was said of the first of them."""
     cases, (share_bags, given, found) = trial.bags, trial.shares
     missed = (cases.wanted != cases.called).any(axis=1)

@@ -9,7 +9,7 @@ from bagstudio.core.dataset import Dataset
 from bagstudio.core.prediction import Status
 from bagstudio.core.texts import Texts
 from bagstudio.export.results import Results
-from bagstudio.formats.bag_labels import label_texts
+from bagstudio.formats.labels.bag_labels import label_texts
 
 Table: TypeAlias = dict[str, Array | Texts]
 _STATUS_WORDS = tuple(status.word for status in Status)
@@ -100,7 +100,7 @@ def instance_areas(dataset: Dataset) -> Array | None:
         return None
     areas = np.prod(boxes[:, 2:], axis=1, dtype=np.float64)
     if dataset.recipe.instances in ("superpixels", "objects"):
-        from bagstudio.images.regions import region_map
+        from bagstudio.media.images.instances.regions import region_map
 
         for image in np.unique(frames):
             if (regions := region_map(dataset, int(image))) is not None:

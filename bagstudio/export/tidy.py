@@ -6,7 +6,7 @@ from bagstudio.core.dataset import Dataset
 from bagstudio.core.texts import Texts
 from bagstudio.export.csv_file import write_csv
 from bagstudio.export.tables import Table, add_features, names_of
-from bagstudio.formats.bag_labels import label_texts
+from bagstudio.formats.labels.bag_labels import label_texts
 
 
 def write_tidy(dataset: Dataset, path: Path) -> None:

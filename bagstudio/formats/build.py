@@ -14,23 +14,22 @@ from bagstudio.core.errors import InputError
 from bagstudio.core.labels import Kind
 from bagstudio.core.texts import Texts
 from bagstudio.core.words import natural_key
-from bagstudio.formats import leaks, places
-from bagstudio.formats.bag_labels import RowLabels, class_cells, read_column
-from bagstudio.formats.column_values import values_of
-from bagstudio.formats.features import (
+from bagstudio.formats.finish import finish_with_report
+from bagstudio.formats.labels.bag_labels import RowLabels, class_cells, read_column
+from bagstudio.formats.labels.labels_file import LabelsReport
+from bagstudio.formats.labels.proportions import Context
+from bagstudio.formats.roles import leaks, places
+from bagstudio.formats.roles.assign import chosen_features, role_columns
+from bagstudio.formats.roles.feature_columns import (
     LIKE_AN_ID,
     USE_ANYWAY,
-    Features,
+    FeatureColumns,
     features_like,
     guess_features,
     is_prose,
 )
-from bagstudio.formats.finish import finish_with_report
-from bagstudio.formats.groups import group_cells, grouped_by, per_bag
-from bagstudio.formats.labels_file import LabelsReport
-from bagstudio.formats.proportions import Context
-from bagstudio.formats.roles import chosen_features, role_columns
-from bagstudio.formats.sequence import chained
+from bagstudio.formats.roles.groups import group_cells, grouped_by, per_bag
+from bagstudio.formats.roles.sequence import chained
 from bagstudio.formats.spelling import (
     USUAL_NAMES,
     as_names,
@@ -40,7 +39,8 @@ from bagstudio.formats.spelling import (
     named,
     quoted,
 )
-from bagstudio.formats.table import MOST_PROBLEMS, Fix, Table, TableError
+from bagstudio.formats.table.column_values import values_of
+from bagstudio.formats.table.table import MOST_PROBLEMS, Fix, Table, TableError
 
 _LOCAL_DATE = re.compile(r"\d\d?[./-]\d\d?[./-]\d{2,4}\b.*")
 
@@ -109,7 +109,7 @@ def _without_features(table: Table, roles: DataOptions, like: Sequence[Column] |
     )
 
 
-def _evidence(dataset: Dataset, n_columns: int) -> leaks.Evidence:
+def _evidence(dataset: Dataset, n_columns: int) -> leaks.LabelCodes:
     labels, bag_of = dataset.labels, dataset.bags.bag_of
     codes, sets = labels.codes, labels.kinds == Kind.SET
     if sets.any():
@@ -117,7 +117,7 @@ def _evidence(dataset: Dataset, n_columns: int) -> leaks.Evidence:
         codes[sets] = len(labels.classes) + kinds.ravel()
     in_file_order = np.argsort(dataset.rows)
     answers = (codes[bag_of], labels.instances)
-    return leaks.Evidence(
+    return leaks.LabelCodes(
         bag_of[in_file_order],
         tuple(answer[in_file_order] for answer in answers if answer.max() >= 0),
         np.where((labels.kinds == Kind.PROPORTIONS)[:, None], labels.values, np.nan),
@@ -244,7 +244,7 @@ def _group_columns(
     return columns
 
 
-def _kept_together(dataset: Dataset, features: Features) -> Dataset:
+def _kept_together(dataset: Dataset, features: FeatureColumns) -> Dataset:
     """Bags that share a name and always a label are alike, so a fold must not part them."""
     if dataset.recipe.group is not None:
         return dataset

@@ -5,10 +5,10 @@ from pathlib import Path
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import InputError
-from bagstudio.formats.classes import with_background
-from bagstudio.formats.groups import with_groups
-from bagstudio.formats.labels_file import LabelsReport, join_labels
-from bagstudio.formats.links import attach_links
+from bagstudio.formats.labels.classes import with_background
+from bagstudio.formats.labels.labels_file import LabelsReport, join_labels
+from bagstudio.formats.roles.groups import with_groups
+from bagstudio.formats.roles.links import attach_links
 from bagstudio.formats.spelling import listed, name_key, named, quoted
 
 

@@ -10,14 +10,15 @@ from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Column, Dataset
 from bagstudio.core.errors import BagstudioError
 from bagstudio.core.labels import Kind
-from bagstudio.formats import folders, reading
-from bagstudio.formats.bag_labels import label_texts
+from bagstudio.formats import reading
 from bagstudio.formats.build import build
-from bagstudio.formats.labels_file import LabelsReport, join_labels
+from bagstudio.formats.labels.bag_labels import label_texts
+from bagstudio.formats.labels.labels_file import LabelsReport, join_labels
+from bagstudio.formats.readers import folders
 from bagstudio.formats.registry import format_of
-from bagstudio.formats.roles import SINGLE
+from bagstudio.formats.roles.assign import SINGLE
 from bagstudio.formats.spelling import named, tidy
-from bagstudio.formats.table import Fix, Problem, Table, TableError, as_texts
+from bagstudio.formats.table.table import Fix, Problem, Table, TableError, as_texts
 
 _SHOWN_ROWS = 100
 _SHOWN_CELLS = 50_000
@@ -51,7 +52,7 @@ class Counts:
 
 
 @dataclass
-class Preview:
+class ImportPreview:
     """As much as could be read before the first ``error``.
 
     ``cells`` holds each column's first rows and those with a problem, which are the file's rows
@@ -81,12 +82,12 @@ def preview(
     options: DataOptions,
     onto: Dataset | None = None,
     like: tuple[Column, ...] | None = None,
-) -> Preview:
+) -> ImportPreview:
     """Read all of the input as ``read`` does, so that the counts and the problems are complete.
 
     With ``onto``, the input is a labels file for that dataset. ``like`` is as for ``read``.
     """
-    result = Preview(recipe=options)
+    result = ImportPreview(recipe=options)
     table = None
     try:
         result.of_images = onto is None and folders.holds_images(path)
@@ -124,7 +125,7 @@ def preview(
         _show_rows(result, table)
     elif "sheet" in result.layout_options and path.is_file():
         # The sheet that failed may simply be the wrong one.
-        from bagstudio.formats.spreadsheet import sheet_names
+        from bagstudio.formats.readers.spreadsheet import sheet_names
 
         with suppress(BagstudioError, OSError):
             result.sheets = sheet_names(path)
@@ -185,7 +186,7 @@ def _counts(dataset: Dataset) -> Counts:
     )
 
 
-def _show_rows(result: Preview, table: Table) -> None:
+def _show_rows(result: ImportPreview, table: Table) -> None:
     most = int(np.clip(_SHOWN_CELLS // len(table.columns), 25, _SHOWN_ROWS))
     own = [problem.row or 0 for problem in result.problems if problem.file == str(table.path)]
     faulty = np.flatnonzero(np.isin(table.lines, own))[:most]
@@ -195,7 +196,7 @@ def _show_rows(result: Preview, table: Table) -> None:
         result.cells[name] = [tidy(cell)[:_SHOWN_LENGTH] for cell in as_texts(cells[rows]).tolist()]
 
 
-def _show_bags(result: Preview, dataset: Dataset) -> None:
+def _show_bags(result: ImportPreview, dataset: Dataset) -> None:
     """Images and feature files have no columns, so their bags are listed instead."""
     shown = slice(_SHOWN_ROWS)
     result.cells = {

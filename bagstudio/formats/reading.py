@@ -10,15 +10,16 @@ from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Column, Dataset
 from bagstudio.core.errors import InputError
 from bagstudio.core.texts import Texts
-from bagstudio.formats import folders, labels_file
-from bagstudio.formats.bag_column import bag_column, leading_names
 from bagstudio.formats.build import build
 from bagstudio.formats.finish import finish
+from bagstudio.formats.labels import labels_file
+from bagstudio.formats.readers import folders
 from bagstudio.formats.registry import read_table
-from bagstudio.formats.roles import assign, chosen_features, role_columns
+from bagstudio.formats.roles.assign import assign, chosen_features, role_columns
+from bagstudio.formats.roles.bag_column import bag_column, leading_names
 from bagstudio.formats.spelling import FILE, name_key, named
-from bagstudio.formats.table import Request, Table
-from bagstudio.formats.tables import open_table
+from bagstudio.formats.table.load import open_table
+from bagstudio.formats.table.table import ReadRequest, Table
 
 
 def read(
@@ -33,12 +34,12 @@ def read(
     if not path.exists():
         raise InputError(f"There is no file or folder {path}. Check its name.")
     if folders.holds_images(path):
-        from bagstudio.formats.image_folder import read_images
+        from bagstudio.formats.readers.images.folder import read_images
 
         return read_images(path, options, like=None if like is None else tuple(like))
     options = folders.with_own_labels(path, options)
     if folders.is_lazy(path, options):
-        from bagstudio.formats.bag_files import read_bags
+        from bagstudio.formats.readers.bag_files import read_bags
 
         return finish(read_bags(path, options, like), options, applying=like is not None)
     table = table_of(path, options, like)
@@ -49,7 +50,7 @@ def table_of(path: Path, options: DataOptions, like: Sequence[Column] | None = N
     """The columns of a file, or of a folder's files one after the other."""
     lookup = labels_table(options)
     worded = [column.name for column in like or () if column.kind != "number"]
-    request = Request(
+    request = ReadRequest(
         options,
         expected=frozenset(name_key(column.name) for column in like or ()),
         texts=frozenset(map(name_key, [*worded, *(lookup.columns if lookup else ())])),

@@ -5,7 +5,7 @@ from importlib import import_module
 from pathlib import Path
 
 from bagstudio.core.errors import InputError
-from bagstudio.formats.table import Request, Table
+from bagstudio.formats.table.table import ReadRequest, Table
 
 FORMATS = {
     "delimited": (".csv", ".tsv", ".tab", ".txt", ".dat"),
@@ -29,7 +29,7 @@ def format_of(path: Path) -> str | None:
     return _MODULES.get(Path(name).suffix)
 
 
-def read_table(path: Path, request: Request) -> Table:
+def read_table(path: Path, request: ReadRequest) -> Table:
     """Read a file in the format that its suffix names; any other is read as text."""
     if path.suffix.lower() in PICKLES:
         raise InputError(
@@ -41,7 +41,7 @@ def read_table(path: Path, request: Request) -> Table:
     try:
         if not path.stat().st_size:
             raise InputError(f"{path} is empty. Export or copy it again.")
-        module = import_module(f"bagstudio.formats.{_module_for(path)}")
+        module = import_module(f"bagstudio.formats.readers.{_module_for(path)}")
         table: Table = module.read_table(path, request)
     except OSError as error:
         raise InputError(

@@ -50,9 +50,10 @@ def launch(path: Path | None = None, sample: str | None = None) -> "MainWindow":
     from PySide6.QtCore import QTimer
     from PySide6.QtWidgets import QApplication
 
-    from bagstudio.gui import crashes, home, theme
+    from bagstudio.gui import crashes, user_folder
     from bagstudio.gui.main_window import MainWindow
-    from bagstudio.gui.session import Session
+    from bagstudio.gui.state.session import Session
+    from bagstudio.gui.widgets import theme
 
     # Python would collect on whichever thread is running, and a widget destroyed there crashes.
     gc.disable()
@@ -61,7 +62,7 @@ def launch(path: Path | None = None, sample: str | None = None) -> "MainWindow":
     app = QApplication.instance() or QApplication(["bagstudio"])
     assert isinstance(app, QApplication)
     app.setDesktopFileName("bagstudio")
-    scheme = str(home.preferences().value("scheme", "system"))
+    scheme = str(user_folder.preferences().value("scheme", "system"))
     theme.apply(app, scheme if scheme in theme.SCHEMES else "system")
     window = MainWindow(Session(app))
     crashes.install(window)
@@ -90,8 +91,8 @@ def _get_ready(window: "MainWindow", path: Path | None, sample: str | None) -> I
         window.session.jobs.lanes[lane].start()
     if sample is not None:
         window.opening.open_sample(sample)
-    window.session.errands.run(list_methods)
-    for module in ("views", "results", "importing", "workbench"):
+    window.session.io_thread.run(list_methods)
+    for module in ("views.workspace", "panels.results", "dialogs.import_data", "workbench"):
         yield True
         import_module(f"bagstudio.gui.{module}")
     yield True

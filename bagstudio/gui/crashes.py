@@ -11,9 +11,9 @@ from types import TracebackType
 
 from PySide6.QtWidgets import QApplication, QMessageBox, QWidget
 
-from bagstudio.gui.home import home_folder
-from bagstudio.gui.jobs.serve import plain_message
-from bagstudio.gui.messages import message_box, present, show_error
+from bagstudio.gui.dialogs.messages import message_box, present, show_error
+from bagstudio.gui.user_folder import home_folder
+from bagstudio.gui.workers.serve import plain_message
 
 NAME = "unexpected error"
 

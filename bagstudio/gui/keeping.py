@@ -17,7 +17,7 @@ from bagstudio.project import Project
 
 if TYPE_CHECKING:
     from bagstudio.evaluate.evaluation import Evaluation
-    from bagstudio.gui.session import Session
+    from bagstudio.gui.state.session import Session
 
 
 @dataclass
@@ -38,14 +38,14 @@ def store(session: "Session", name: str, value: Any, stamp: str | None) -> None:
     project = session.project
     if project is not None and not project.read_only_reason:
         place = session.revision, session.structure
-        session.errands.run(_write, project, name, value, stamp, *place)
+        session.io_thread.run(_write, project, name, value, stamp, *place)
 
 
 def _write(
     project: Project, name: str, value: Any, stamp: str | None, revision: int, structure: int
 ) -> None:
     from bagstudio.evaluate.stored import to_bytes
-    from bagstudio.project.results import prediction_to_bytes
+    from bagstudio.project.storage.results import prediction_to_bytes
 
     if name == "model":
         # The earlier model's overlay must not come back beside this one.
@@ -82,7 +82,7 @@ def load(project: Project) -> Stored:
 
 
 def _prediction(data: bytes) -> Prediction:
-    from bagstudio.project.results import prediction_from_bytes
+    from bagstudio.project.storage.results import prediction_from_bytes
 
     return prediction_from_bytes(data)
 

@@ -7,18 +7,19 @@ from PySide6.QtCore import QByteArray, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget
 
-from bagstudio.gui import crashes, home, theme
-from bagstudio.gui.alerts import Alerts
-from bagstudio.gui.commands import Commands
-from bagstudio.gui.editing import Editing
-from bagstudio.gui.filing import Filing
-from bagstudio.gui.guidance import Guidance
-from bagstudio.gui.messages import show_error
-from bagstudio.gui.opening import Opening
+from bagstudio.gui import crashes, user_folder
+from bagstudio.gui.actions.alerts import Alerts
+from bagstudio.gui.actions.commands import Commands
+from bagstudio.gui.actions.label import LabelActions
+from bagstudio.gui.actions.open import OpenActions
+from bagstudio.gui.actions.save import SaveActions
+from bagstudio.gui.actions.suggest import SuggestActions
+from bagstudio.gui.dialogs.messages import show_error
 from bagstudio.gui.panels.banners import Banners
 from bagstudio.gui.panels.start import StartPage, app_icon
 from bagstudio.gui.panels.status import StatusBar
-from bagstudio.gui.session import Session
+from bagstudio.gui.state.session import Session
+from bagstudio.gui.widgets import theme
 
 if TYPE_CHECKING:
     from bagstudio.gui.workbench import Workbench
@@ -30,10 +31,10 @@ class MainWindow(QMainWindow):
         self.setAcceptDrops(True)
         self.setWindowIcon(app_icon())
         self.session = session
-        self.opening = Opening(session, self)
-        self.filing = Filing(session, self)
-        self.editing = Editing(session, self)
-        self.guidance = Guidance(session, self)
+        self.opening = OpenActions(session, self)
+        self.filing = SaveActions(session, self)
+        self.editing = LabelActions(session, self)
+        self.guidance = SuggestActions(session, self)
         self.banners = Banners()
         self.banners.setParent(self)
         self.banners.hide()
@@ -49,7 +50,7 @@ class MainWindow(QMainWindow):
         self.setCentralWidget(self._pages)
 
         self.resize(self.screen().availableSize().boundedTo(QSize(1440, 900)))
-        if isinstance(geometry := home.preferences().value("geometry"), QByteArray):
+        if isinstance(geometry := user_folder.preferences().value("geometry"), QByteArray):
             self.restoreGeometry(geometry)
         self.guidance.doubted.connect(self._show_doubt)
         session.failed.connect(self._show_error)
@@ -66,7 +67,7 @@ class MainWindow(QMainWindow):
 
             self._workbench = Workbench(self.session, self.banners)
             self._workbench.bag_list.view.addActions(self.commands.on_bags)
-            self._workbench.restore_layout(home.preferences())
+            self._workbench.restore_layout(user_folder.preferences())
             self._pages.addWidget(self._workbench)
             self.banners.show()
         return self._workbench
@@ -104,7 +105,7 @@ class MainWindow(QMainWindow):
     def set_scheme(self, scheme: str) -> None:
         app = QApplication.instance()
         assert isinstance(app, QApplication)
-        home.preferences().setValue("scheme", scheme)
+        user_folder.preferences().setValue("scheme", scheme)
         theme.apply(app, scheme)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
@@ -118,7 +119,7 @@ class MainWindow(QMainWindow):
         QTimer.singleShot(0, self, lambda: self.opening.take(paths))
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        preferences = home.preferences()
+        preferences = user_folder.preferences()
         preferences.setValue("geometry", self.saveGeometry())
         if self._workbench is not None:
             self._workbench.store_layout(preferences)

@@ -5,8 +5,8 @@ import numpy as np
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.prediction import Prediction
 from bagstudio.formats.spelling import counted
-from bagstudio.gui.painting import Line
-from bagstudio.gui.session import Session
+from bagstudio.gui.state.session import Session
+from bagstudio.gui.widgets.painting import Line
 
 SCORE = "A score ranks the instances. It is not a probability."
 

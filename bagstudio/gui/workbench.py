@@ -3,16 +3,16 @@
 from PySide6.QtCore import QByteArray, QSettings, Qt
 from PySide6.QtWidgets import QFrame, QScrollArea, QSplitter, QVBoxLayout, QWidget
 
-from bagstudio.gui.panels.bag_list import BagList
+from bagstudio.gui.panels.bag_list.panel import BagList
 from bagstudio.gui.panels.banners import Banners
 from bagstudio.gui.panels.classes import ClassesPanel
+from bagstudio.gui.panels.label_editor.panel import ThisBag
 from bagstudio.gui.panels.method import MethodPanel
+from bagstudio.gui.panels.results import ResultsPanel
 from bagstudio.gui.panels.scenario import ScenarioPanel
-from bagstudio.gui.panels.this_bag import ThisBag
-from bagstudio.gui.results import ResultsPanel
-from bagstudio.gui.session import Session
-from bagstudio.gui.views import Workspace
-from bagstudio.gui.widgets import column, rule
+from bagstudio.gui.state.session import Session
+from bagstudio.gui.views.workspace import Workspace
+from bagstudio.gui.widgets.basic import column, rule
 
 
 class Workbench(QSplitter):

@@ -20,7 +20,7 @@ from bagstudio.core.prediction import decide_sets
 from bagstudio.core.progress import checkpoint
 from bagstudio.learn.info import MethodInfo
 from bagstudio.learn.params import Param
-from bagstudio.learn.parts.scaling import Scaler, check_finite
+from bagstudio.learn.scaling import Scaler, check_finite
 from bagstudio.learn.threads import threads_for
 
 BagsLike = Bags | Iterable[ArrayLike]

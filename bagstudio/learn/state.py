@@ -8,8 +8,8 @@ import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.learn.base import Learner
-from bagstudio.learn.parts.stored import PARTS
 from bagstudio.learn.registry import learner_class
+from bagstudio.learn.stored import PARTS
 
 
 def pack(value: Any, arrays: dict[str, Array]) -> Any:

@@ -6,9 +6,9 @@ import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import Dataset, ImageRef
-from bagstudio.learn.parts.distances import nearest
-from bagstudio.model.familiar import Profile
+from bagstudio.learn.kernels.distances import nearest
 from bagstudio.model.preprocess import Preprocess
+from bagstudio.model.training_fingerprint import Profile
 
 # Past this many bags only exact copies are looked for, as comparing all pairs grows too fast.
 MAX_COMPARED = 20_000

@@ -26,8 +26,8 @@ from bagstudio.learn.advice import resolve
 from bagstudio.learn.base import Learner, Outputs
 from bagstudio.learn.registry import create
 from bagstudio.model.duplicates import keep_duplicates_together
-from bagstudio.model.familiar import Familiar
 from bagstudio.model.preprocess import Preprocess
+from bagstudio.model.training_fingerprint import TrainingFingerprint
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -46,7 +46,7 @@ class Model:
     settings: Settings
     preprocess: Preprocess
     learner: Learner
-    familiar: Familiar | None = None
+    familiar: TrainingFingerprint | None = None
     thresholds: Thresholds = field(default_factory=Thresholds)
     held_out: Mapping[str, Any] | None = None
 
@@ -57,7 +57,7 @@ class Model:
         report("Training")
         taught = keep_duplicates_together(training_part(dataset))
         model, bags = cls._fit(taught, settings)
-        return replace(model, familiar=Familiar.fit(bags, taught.labels.labelled))
+        return replace(model, familiar=TrainingFingerprint.fit(bags, taught.labels.labelled))
 
     @classmethod
     def fit_fold(cls, dataset: Dataset, settings: Settings) -> "Model":
@@ -182,7 +182,7 @@ class Model:
         aside = [c for c in self.columns if c.name in dataset.extras and c.name not in read]
         if not aside:
             return dataset
-        from bagstudio.formats.features import with_extras
+        from bagstudio.formats.roles.feature_columns import with_extras
 
         return with_extras(dataset, aside, self.recipe)
 

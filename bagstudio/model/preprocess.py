@@ -12,7 +12,7 @@ from bagstudio.core.bags import Bags
 from bagstudio.core.dataset import Column, Dataset
 from bagstudio.core.errors import InputError
 from bagstudio.formats.spelling import class_key
-from bagstudio.learn.parts.stored import stored
+from bagstudio.learn.stored import stored
 
 MAX_CATEGORIES = 500
 MAX_TERMS = 2000

@@ -14,7 +14,7 @@ from bagstudio.core.dataset import ImageRef
 from bagstudio.core.errors import InputError
 from bagstudio.core.image_options import ImageOptions
 from bagstudio.core.progress import checkpoint, report
-from bagstudio.images.pixels import display
+from bagstudio.media.images.io.pixels import display
 
 MAX_PHOTOS = 8192
 _SIDE = 128

@@ -17,14 +17,15 @@ from bagstudio.core.prediction import Thresholds
 from bagstudio.core.progress import Cancelled
 from bagstudio.core.settings import Settings
 from bagstudio.core.shapes import Shape
-from bagstudio.project import database, packing, preferences, slots
-from bagstudio.project.archive import CACHE, Archive, distrusting
 from bagstudio.project.edits import Edit
-from bagstudio.project.features import BlobPart, saved, store_of
+from bagstudio.project.files import packing
 from bagstudio.project.history import History, Step
-from bagstudio.project.lock import Lock
-from bagstudio.project.records import whole
 from bagstudio.project.state import State
+from bagstudio.project.storage import database, preferences, slots
+from bagstudio.project.storage.archive import CACHE, Archive, distrusting
+from bagstudio.project.storage.features import BlobPart, saved, store_of
+from bagstudio.project.storage.lock import Lock
+from bagstudio.project.storage.records import whole
 
 SUFFIX = ".bagproj"
 # Remaking the bags of more instances than this takes long enough to be felt.

@@ -13,7 +13,7 @@ from bagstudio.evaluate.crossval import labels_are_foreign, score_model
 from bagstudio.export.registry import export
 from bagstudio.export.results import Results
 from bagstudio.formats.spelling import listed
-from bagstudio.formats.table import TableError
+from bagstudio.formats.table.table import TableError
 from bagstudio.model import Model
 from bagstudio.workflow.open import Source, open_data, with_features
 

@@ -66,7 +66,7 @@ def with_features(dataset: Dataset) -> Dataset:
     """The dataset, once its images are encoded."""
     if not dataset.images:
         return dataset
-    from bagstudio.images.encoding import encode
+    from bagstudio.media.images.features.encode import encode
 
     return encode(dataset, map=spread)
 

@@ -12,14 +12,14 @@ from bagstudio.evaluate import compare as comparing
 from bagstudio.evaluate import crossval
 from bagstudio.evaluate.evaluation import Evaluation
 from bagstudio.evaluate.splitting import Protocol
-from bagstudio.formats.classes import with_background
+from bagstudio.formats.labels.classes import with_background
 from bagstudio.learn.registry import learner_class
 from bagstudio.model.model import Model, require_labels, settings_for
 from bagstudio.workflow.open import Opened, Source, open_data, with_features
 
 
 @dataclass(frozen=True)
-class Request:
+class TrainingChoices:
     """What the user said about training. What is left open comes from the project or sample."""
 
     scenario: str | None = None
@@ -64,7 +64,7 @@ def train(
 
     With ``folds``, the model also carries its held-out score. ``options`` read a path.
     """
-    opened = _prepared(data, Request(scenario, assumption, method, params, seed), options)
+    opened = _prepared(data, TrainingChoices(scenario, assumption, method, params, seed), options)
     model = Model.fit(opened.dataset, opened.settings).with_thresholds(opened.thresholds)
     if not folds:
         return model
@@ -77,8 +77,8 @@ def cross_validate(
     data: Source | Dataset, *, folds: int = 5, repeats: int = 1, set_size: int = 5, **choices: Any
 ) -> Evaluation:
     """Score on held-out groups. ``choices`` are those of ``train``."""
-    asked = {field.name: choices.pop(field.name, None) for field in fields(Request)}
-    opened = _prepared(data, Request(**asked), choices)
+    asked = {field.name: choices.pop(field.name, None) for field in fields(TrainingChoices)}
+    opened = _prepared(data, TrainingChoices(**asked), choices)
     return crossval.cross_validate(opened.dataset, opened.settings, folds, repeats, set_size)
 
 
@@ -92,7 +92,7 @@ def compare(
     **options: Any,
 ) -> comparing.Comparison:
     """Score several methods on the same folds; by default all that suit the labels."""
-    opened = _prepared(data, Request(seed=seed), options)
+    opened = _prepared(data, TrainingChoices(seed=seed), options)
     scenarios, methods = ([n] if isinstance(n, str) else n for n in (scenarios, methods))
     return compare_opened(opened, scenarios, methods, Protocol(folds=folds))
 
@@ -104,7 +104,7 @@ def compare_opened(
     return comparing.compare(opened.dataset, base, scenarios, methods, protocol)
 
 
-def prepared(opened: Opened, request: Request) -> Opened:
+def prepared(opened: Opened, request: TrainingChoices) -> Opened:
     """The data ready to train on. Bad settings and missing labels are refused before encoding."""
     settings = request.over(opened.settings)
     require_labels(opened.dataset)
@@ -112,7 +112,9 @@ def prepared(opened: Opened, request: Request) -> Opened:
     return replace(opened, dataset=with_features(opened.dataset), settings=settings)
 
 
-def _prepared(data: Source | Dataset, request: Request, options: Mapping[str, Any]) -> Opened:
+def _prepared(
+    data: Source | Dataset, request: TrainingChoices, options: Mapping[str, Any]
+) -> Opened:
     if not isinstance(data, Dataset):
         return prepared(open_data(data, options), request)
     if others := sorted(options.keys() - {"background"}):

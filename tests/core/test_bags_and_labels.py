@@ -13,7 +13,7 @@ from bagstudio.core.labels import Kind, Labels
 from bagstudio.core.prediction import decide, decide_sets
 from bagstudio.core.progress import Cancelled, report, watch
 from bagstudio.core.store import RowStore
-from bagstudio.formats.bag_files import FilePart
+from bagstudio.formats.readers.bag_files import FilePart
 
 OFFSETS = np.array([0, 2, 3, 6])
 

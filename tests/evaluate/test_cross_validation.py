@@ -11,8 +11,8 @@ from bagstudio.core.texts import Texts
 from bagstudio.evaluate import stored
 from bagstudio.evaluate.crossval import score_model, with_held_out
 from bagstudio.evaluate.curves import OperatingCurve, confusion
+from bagstudio.evaluate.label_study import study_labels
 from bagstudio.evaluate.stability import agreement, stability
-from bagstudio.evaluate.study import study_labels
 from tests.made import witness_data, witness_rows, write_rows
 
 

@@ -9,8 +9,9 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication, QMenu
 
 from bagstudio.core.data_options import DataOptions
-from bagstudio.gui import theme, training
-from bagstudio.gui.session import Session
+from bagstudio.gui.state import training
+from bagstudio.gui.state.session import Session
+from bagstudio.gui.widgets import theme
 from tests.gui import drive
 
 

@@ -7,8 +7,8 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QInputDialog, QMessageBox
 
-from bagstudio.gui.jobs.serve import Reply, perform
-from bagstudio.gui.jobs.wire import pack, unpack
+from bagstudio.gui.workers.serve import Reply, perform
+from bagstudio.gui.workers.wire import pack, unpack
 from bagstudio.project import Project, edits
 
 
@@ -64,7 +64,7 @@ def settle(session):
     def quiet():
         session.store_now()
         timers = any(timer.isActive() for timer in session.findChildren(QTimer))
-        return not (session.jobs.active or session.errands.pending or timers)
+        return not (session.jobs.active or session.io_thread.pending or timers)
 
     spin()
     wait_until(quiet)

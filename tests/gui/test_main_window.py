@@ -16,9 +16,11 @@ from PySide6.QtWidgets import QApplication, QDialog, QPushButton
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.errors import WriteError
 from bagstudio.core.settings import Settings
-from bagstudio.gui import app, crashes, helping, home, theme
-from bagstudio.gui.importing import ImportDialog
-from bagstudio.gui.results.export_dialog import ExportDialog
+from bagstudio.gui import app, crashes, user_folder
+from bagstudio.gui.actions import help as helping
+from bagstudio.gui.dialogs.export import ExportDialog
+from bagstudio.gui.dialogs.import_data import ImportDialog
+from bagstudio.gui.widgets import theme
 from bagstudio.model.file import load_model
 from bagstudio.project import Project, edits
 from tests.gui.drive import (
@@ -65,7 +67,7 @@ def test_from_unlabelled_photos_to_a_model_applied_to_another_folder(
 ):
     window.opening.create(own_photos, BASIC)
     settle(session)
-    assert session.project.path.parent == home.projects_folder()
+    assert session.project.path.parent == user_folder.projects_folder()
     assert "Add classes" in window.commands.buttons["Train"].toolTip()
     for name in ("good", "defect"):
         type_into(QApplication.focusWidget(), name)
@@ -114,7 +116,7 @@ def test_a_dropped_table_becomes_a_project_that_is_found_again(window, session, 
 def test_a_sample_opens_as_a_copy_trains_and_says_what_to_try(window, session):
     click(window.start_page.cards["cell-groups"])
     settle(session)
-    assert session.project.path.is_relative_to(home.projects_folder())
+    assert session.project.path.is_relative_to(user_folder.projects_folder())
     assert session.predicted.all() and session.evaluation and banner(window, "sample").text
 
 
@@ -128,7 +130,7 @@ def test_save_as_moves_a_project_that_had_no_place(window, session, table_file, 
     answer_path(window, tmp_path / "my étude")
     settle(session)
     assert session.project.path.name == "my étude.bagproj" and not unnamed.exists()
-    assert home.recent_projects() == [session.project.path] and session.training.up_to_date
+    assert user_folder.recent_projects() == [session.project.path] and session.training.up_to_date
 
 
 def test_labels_go_out_and_come_back_and_data_is_added(window, table_session, table_file, tmp_path):
@@ -225,7 +227,7 @@ def test_a_saved_model_with_other_tiles_is_applied_to_this_project(
 
 
 def test_nothing_is_downloaded_before_the_user_agrees(window, session, own_photos, monkeypatch):
-    from bagstudio.images.encoders.weights import Download
+    from bagstudio.media.images.encoders.weights import Download
 
     monkeypatch.setattr(Download, "at_hand", lambda self: None)
     drop(window, own_photos)
@@ -253,7 +255,7 @@ def test_on_a_full_disk_the_label_is_refused_and_a_retry_works(window, table_ses
         raise WriteError("The disk is full.")
 
     with monkeypatch.context() as patch:
-        patch.setattr("bagstudio.project.archive.Archive.write", full)
+        patch.setattr("bagstudio.project.storage.archive.Archive.write", full)
         press(window, "2")
         assert answer(window, "OK") == "The disk is full."
     assert (table_session.current_bag, table_session.dataset.labels.bag_label(0)) == (0, "good")
@@ -276,7 +278,7 @@ def test_a_second_window_can_look_but_not_write(window, table_session):
 def test_moved_images_are_flagged_and_a_packed_project_has_its_own(
     window, session, own_photos, tmp_path
 ):
-    from bagstudio.gui.bagging import RelinkDialog
+    from bagstudio.gui.dialogs.bagging import RelinkDialog
 
     window.opening.create(own_photos, BASIC)
     settle(session)
@@ -314,9 +316,11 @@ def test_the_look_and_the_layout_are_remembered(window, table_session, qtbot):
     qtbot.addWidget(again)
     again.resize(1280, 720)
     again.show()
-    again.opening.open(next(home.home_folder().parent.glob("*.bagproj")))
+    again.opening.open(next(user_folder.home_folder().parent.glob("*.bagproj")))
     settle(table_session)
-    assert again.workbench.sizes()[0] == width and home.preferences().value("scheme") == "dark"
+    assert (
+        again.workbench.sizes()[0] == width and user_folder.preferences().value("scheme") == "dark"
+    )
 
 
 def test_the_look_follows_the_system(qapp, monkeypatch):

@@ -16,7 +16,7 @@ from bagstudio.core.errors import BagstudioError
 from bagstudio.core.labels import Labels
 from bagstudio.core.texts import Texts
 from bagstudio.project import Project, edits, snapshot
-from bagstudio.project.links import find_moved
+from bagstudio.project.files.links import find_moved
 from tests.project.made import content, photos, project_of, rectangle, table
 
 EXAMPLES = int(os.environ.get("BAGSTUDIO_FUZZ_ROUNDS", 18))

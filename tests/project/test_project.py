@@ -13,7 +13,7 @@ from bagstudio.core.progress import Cancelled, watch
 from bagstudio.core.settings import Settings
 from bagstudio.model.model import Model
 from bagstudio.project import Project, edits, history, read_project, snapshot
-from bagstudio.project.results import prediction_from_bytes, prediction_to_bytes
+from bagstudio.project.storage.results import prediction_from_bytes, prediction_to_bytes
 from tests.project.made import bag_labels, content, project_of, table
 
 SETTINGS = Settings(scenario="MI-SI", assumption="at-least-one")

@@ -4,7 +4,7 @@ import pytest
 from bagstudio import formats
 from bagstudio.core.errors import InputError, WriteError
 from bagstudio.core.files import shipped
-from bagstudio.images.encoding import encode, needs_download
+from bagstudio.media.images.features.encode import encode, needs_download
 from bagstudio.model.model import Model
 from bagstudio.project import Project, read_project
 from bagstudio.workflow.samples import SAMPLES, copy_sample, create_sample_project, sample_source

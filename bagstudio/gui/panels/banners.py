@@ -7,8 +7,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QWidget
 
 from bagstudio.gui.remedies import in_window_words
-from bagstudio.gui.text import label, tooltip
-from bagstudio.gui.widgets import button, column
+from bagstudio.gui.widgets.basic import button, column
+from bagstudio.gui.widgets.text import label, tooltip
 
 LONGEST = 420
 Actions = Mapping[str, Callable[[], object]]

@@ -17,11 +17,11 @@ from PySide6.QtWidgets import (
 )
 
 from bagstudio.formats.spelling import counted
-from bagstudio.gui import theme
-from bagstudio.gui.messages import ask_text, present
-from bagstudio.gui.session import Session
-from bagstudio.gui.text import enable, label, tooltip
-from bagstudio.gui.widgets import button, column, heading_row, swatch
+from bagstudio.gui.dialogs.messages import ask_text, present
+from bagstudio.gui.state.session import Session
+from bagstudio.gui.widgets import theme
+from bagstudio.gui.widgets.basic import button, column, heading_row, swatch
+from bagstudio.gui.widgets.text import enable, label, tooltip
 from bagstudio.project import edits
 
 VISIBLE_ROWS = 6

@@ -7,9 +7,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QComboBox, QGridLayout, QLineEdit, QWidget
 
 from bagstudio.core.errors import InputError
-from bagstudio.gui.session import Session
-from bagstudio.gui.text import label, tooltip
-from bagstudio.gui.widgets import button, clear, column, combo, heading_row
+from bagstudio.gui.state.session import Session
+from bagstudio.gui.widgets.basic import button, clear, column, combo, heading_row
+from bagstudio.gui.widgets.text import label, tooltip
 from bagstudio.learn.params import Param
 from bagstudio.learn.registry import learner_class, list_methods
 

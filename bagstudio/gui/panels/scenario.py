@@ -15,11 +15,11 @@ from PySide6.QtWidgets import (
 
 from bagstudio.core.taxonomy import ASSUMPTIONS, SCENARIOS, Scenario
 from bagstudio.formats.spelling import counted
-from bagstudio.gui import theme
-from bagstudio.gui.panels.drawings import draw_assumption, draw_scenario
-from bagstudio.gui.session import Session
-from bagstudio.gui.text import label, tooltip
-from bagstudio.gui.widgets import button, column, combo, heading_row
+from bagstudio.gui.panels.scenario_diagrams import draw_assumption, draw_scenario
+from bagstudio.gui.state.session import Session
+from bagstudio.gui.widgets import theme
+from bagstudio.gui.widgets.basic import button, column, combo, heading_row
+from bagstudio.gui.widgets.text import label, tooltip
 from bagstudio.learn.advice import Conflict, check_labels, recommend
 from bagstudio.learn.registry import learner_class
 

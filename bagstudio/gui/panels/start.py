@@ -18,11 +18,12 @@ from PySide6.QtWidgets import (
 
 from bagstudio.core.files import shipped
 from bagstudio.core.taxonomy import ASSUMPTIONS, SCENARIOS
-from bagstudio.gui import home, theme
-from bagstudio.gui.opening import Opening
-from bagstudio.gui.panels.drawings import draw_assumption
-from bagstudio.gui.text import label, tooltip
-from bagstudio.gui.widgets import button, clear, column
+from bagstudio.gui import user_folder
+from bagstudio.gui.actions.open import OpenActions
+from bagstudio.gui.panels.scenario_diagrams import draw_assumption
+from bagstudio.gui.widgets import theme
+from bagstudio.gui.widgets.basic import button, clear, column
+from bagstudio.gui.widgets.text import label, tooltip
 from bagstudio.workflow.samples import SAMPLES, Sample
 
 WIDTH = 1000
@@ -86,7 +87,7 @@ class SampleCard(QAbstractButton):
 
 
 class StartPage(QScrollArea):
-    def __init__(self, opening: Opening) -> None:
+    def __init__(self, opening: OpenActions) -> None:
         super().__init__(widgetResizable=True)
         self.opening = opening
         self.cards = {name: SampleCard(sample) for name, sample in SAMPLES.items()}
@@ -154,7 +155,7 @@ class StartPage(QScrollArea):
 
     def _list_recent(self) -> None:
         clear(self.recent)
-        paths = home.recent_projects()[:SHOWN_RECENT]
+        paths = user_folder.recent_projects()[:SHOWN_RECENT]
         for path in paths:
             made = button(path.stem, "entry", "bags", str(path))
             made.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)

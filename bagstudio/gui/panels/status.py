@@ -5,10 +5,10 @@ from PySide6.QtWidgets import QProgressBar, QStatusBar
 
 from bagstudio.core.prediction import Prediction
 from bagstudio.formats.spelling import counted
-from bagstudio.gui.jobs.lanes import Job
-from bagstudio.gui.session import Session
-from bagstudio.gui.text import ElidedLabel, label
-from bagstudio.gui.widgets import button
+from bagstudio.gui.state.session import Session
+from bagstudio.gui.widgets.basic import button
+from bagstudio.gui.widgets.text import ElidedLabel, label
+from bagstudio.gui.workers.lanes import Job
 
 _MOST_CLASSES = 4
 NOTICE_MS = 4000

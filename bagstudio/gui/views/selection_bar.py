@@ -4,10 +4,10 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QInputDialog, QMenu, QPushButton
 
 from bagstudio.formats.spelling import counted
-from bagstudio.gui.messages import present
-from bagstudio.gui.session import Session
-from bagstudio.gui.text import caption, label, tooltip
-from bagstudio.gui.widgets import icon_button, swatch
+from bagstudio.gui.dialogs.messages import present
+from bagstudio.gui.state.session import Session
+from bagstudio.gui.widgets.basic import icon_button, swatch
+from bagstudio.gui.widgets.text import caption, label, tooltip
 from bagstudio.project import edits
 
 

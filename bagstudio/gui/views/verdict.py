@@ -8,11 +8,12 @@ from PySide6.QtWidgets import QFrame, QLabel, QScrollArea, QVBoxLayout, QWidget
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.prediction import Prediction, Status
 from bagstudio.formats.spelling import counted
-from bagstudio.gui import theme, wording
-from bagstudio.gui.painting import Line
-from bagstudio.gui.session import Session
-from bagstudio.gui.text import ElidedLabel, label
-from bagstudio.gui.views.view import View
+from bagstudio.gui import wording
+from bagstudio.gui.state.session import Session
+from bagstudio.gui.views.base import View
+from bagstudio.gui.widgets import theme
+from bagstudio.gui.widgets.painting import Line
+from bagstudio.gui.widgets.text import ElidedLabel, label
 
 _LISTED_SHARES = 4
 

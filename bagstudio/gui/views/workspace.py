@@ -4,17 +4,17 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeyEvent
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QStackedWidget, QTabBar, QVBoxLayout, QWidget
 
-from bagstudio.gui.session import Session
-from bagstudio.gui.views.controls import LayerBar, OverlayBar
-from bagstudio.gui.views.display import Display
-from bagstudio.gui.views.gallery import Gallery
-from bagstudio.gui.views.image_view import ImageView
-from bagstudio.gui.views.scatter_view import ScatterView
-from bagstudio.gui.views.strip import Strip
-from bagstudio.gui.views.table_view import TableView
-from bagstudio.gui.views.tools import shortcut
+from bagstudio.gui.state.session import Session
+from bagstudio.gui.views.canvas.tools import shortcut
+from bagstudio.gui.views.gallery.view import Gallery
+from bagstudio.gui.views.image.view import ImageView
+from bagstudio.gui.views.overlay.controls import LayerBar, OverlayBar
+from bagstudio.gui.views.overlay.display import Display
+from bagstudio.gui.views.scatter.view import ScatterView
+from bagstudio.gui.views.table.strip import Strip
+from bagstudio.gui.views.table.view import TableView
 from bagstudio.gui.views.verdict import Verdict
-from bagstudio.gui.widgets import named, rule
+from bagstudio.gui.widgets.basic import named, rule
 
 
 class Workspace(QFrame):

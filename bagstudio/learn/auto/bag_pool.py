@@ -9,9 +9,8 @@ import numpy as np
 from bagstudio.core.arrays import Array, offsets_of
 from bagstudio.core.bags import Bags
 from bagstudio.core.labels import Kind, Labels
-from bagstudio.learn.parts.bag_kernels import LINEAR, EmbeddingKernels, Kernels, MatchingKernels
-from bagstudio.learn.parts.bag_targets import BagTargets
-from bagstudio.learn.parts.embeddings import (
+from bagstudio.learn.kernels.bag_kernels import LINEAR, EmbeddingKernels, Kernels, MatchingKernels
+from bagstudio.learn.methods.bag.embeddings import (
     RUN_ROWS,
     Closeness,
     ConceptRules,
@@ -21,8 +20,9 @@ from bagstudio.learn.parts.embeddings import (
     Vocabulary,
     embed,
 )
-from bagstudio.learn.parts.scaling import Scaler
-from bagstudio.learn.parts.stored import shaped, stored
+from bagstudio.learn.methods.bag.targets import BagTargets
+from bagstudio.learn.scaling import Scaler
+from bagstudio.learn.stored import shaped, stored
 
 SET_KERNEL = "a set kernel"
 # Instances x reference instances x features, up to which every pair of instances is compared.

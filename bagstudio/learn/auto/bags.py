@@ -27,12 +27,17 @@ from bagstudio.learn.auto.bag_pool import (
 )
 from bagstudio.learn.auto.instances import AutoInstances
 from bagstudio.learn.base import Learner, Outputs
-from bagstudio.learn.families.bag_learner import BagLearner, bag_info, tamed_runs
 from bagstudio.learn.info import MethodInfo
+from bagstudio.learn.kernels.bag_kernels import (
+    MOST_REFERENCES,
+    EmbeddingKernels,
+    KernelEnsemble,
+    Kernels,
+)
+from bagstudio.learn.methods.bag.base import BagLearner, bag_info, tamed_runs
+from bagstudio.learn.methods.bag.targets import BagTargets, Calibration
 from bagstudio.learn.params import param
-from bagstudio.learn.parts.bag_kernels import MOST_REFERENCES, EmbeddingKernels, Kernels, Machine
-from bagstudio.learn.parts.bag_targets import BagTargets, Calibration
-from bagstudio.learn.parts.ridge import RidgeFit, fit_ridge, skill, stack
+from bagstudio.learn.solvers.kernel_ridge import RidgeFit, fit_ridge, skill, stack
 
 _SCORER = "an instance scorer"
 _STAGE = "Trying methods on held-out bags"
@@ -207,8 +212,8 @@ class AutoBags(BagLearner):
 
     def _keep(self, fitted: list[_Fitted], bags: Bags, targets: BagTargets) -> None:
         self.prior_: Array = targets.values.mean(axis=0)
-        self.machines_: list[tuple[Rescaling, Machine]] = [
-            (f.family.rescaling, Machine.of(f.kernels, f.fits, self.shares_[f.family.key]))
+        self.machines_: list[tuple[Rescaling, KernelEnsemble]] = [
+            (f.family.rescaling, KernelEnsemble.of(f.kernels, f.fits, self.shares_[f.family.key]))
             for f in fitted
             if f.family.key in self.shares_
         ]

@@ -11,17 +11,17 @@ from bagstudio.core.labels import Labels
 from bagstudio.core.metrics import auc
 from bagstudio.core.progress import report
 from bagstudio.core.words import in_series
-from bagstudio.learn.families.scoring import ScoringLearner
+from bagstudio.learn.calibration.readout import SHARPNESS, finds_witnesses
 from bagstudio.learn.info import MethodInfo
+from bagstudio.learn.instance_scorer.base import ScoringLearner
+from bagstudio.learn.instance_scorer.fold_ensemble import FoldFits, Folds, ScorerEnsemble
+from bagstudio.learn.instance_scorer.loss_targets import LossTargets
+from bagstudio.learn.instance_scorer.losses import pool
+from bagstudio.learn.instance_scorer.network import Network
+from bagstudio.learn.instance_scorer.tile_smoothing import covering, has_tiles, smoothed
+from bagstudio.learn.instance_scorer.witness_features import NOVELTY_SCALE, WitnessFeatures
 from bagstudio.learn.methods.joint import Joint
-from bagstudio.learn.parts.committee import Committee, Folds, Trial
-from bagstudio.learn.parts.evidence import Evidence
-from bagstudio.learn.parts.extent import covering, has_tiles, smoothed
-from bagstudio.learn.parts.losses import pool
-from bagstudio.learn.parts.network import Network
-from bagstudio.learn.parts.readout import SHARPNESS, finds_witnesses
-from bagstudio.learn.parts.scaling import Scaler
-from bagstudio.learn.parts.view import NOVELTY_SCALE, WitnessView
+from bagstudio.learn.scaling import Scaler
 
 # Sizes in feature values, past which fewer networks are tried.
 _SMALL, _MEDIUM, _LARGE = 1_500_000, 20_000_000, 25_000_000
@@ -42,7 +42,7 @@ class AutoInstances(ScoringLearner):
 
     info: ClassVar[MethodInfo] = replace(Joint.info, id="auto-instances", name="Automatic")
 
-    def _train(self, bags: Bags, labels: Labels, evidence: Evidence, live: bool) -> None:
+    def _train(self, bags: Bags, labels: Labels, evidence: LossTargets, live: bool) -> None:
         linear, self.tiles_ = self._linear(evidence), has_tiles(bags)
         size = bags.n_instances * linear.inputs
         # Few bags are learned by heart, so even a live fit calibrates on held-out ones.
@@ -52,10 +52,10 @@ class AutoInstances(ScoringLearner):
         folds = Folds(bags, labels, evidence, self._seen, count, self.random_state)
         trials = [self._attempt(folds, linear, 24 if size <= _MEDIUM else 20)]
         held_out = int(folds.judged.sum())
-        self.broad_: tuple[Committee, Array] | None = None
+        self.broad_: tuple[ScorerEnsemble, Array] | None = None
         broad = None
         if held_out >= _FEWEST_TO_CHOOSE and not bags.streamed:
-            if self.tiles_ and isinstance(self.view_, WitnessView):
+            if self.tiles_ and isinstance(self.view_, WitnessFeatures):
                 broad = self._fit_broad(trials[0], folds)
             if not live:
                 self._explore(trials, folds, size)
@@ -70,17 +70,17 @@ class AutoInstances(ScoringLearner):
     def describe(self) -> str:
         return self.chosen_ + (", smoothed over neighbouring tiles" if self.tiles_ else "")
 
-    def _view(self, bags: Bags, evidence: Evidence) -> Scaler | WitnessView:
+    def _view(self, bags: Bags, evidence: LossTargets) -> Scaler | WitnessFeatures:
         # What is unusual can be told only where witnesses are few and instances are many.
         rare = evidence.pooled and self.assumption != "fraction"
         if rare and bags.n_instances >= 2 * bags.n_features:
-            return WitnessView.fit(bags)
+            return WitnessFeatures.fit(bags)
         return super()._view(bags, evidence)
 
-    def _linear(self, evidence: Evidence) -> Network:
+    def _linear(self, evidence: LossTargets) -> Network:
         """The first network to try, and the only one where there is too little to validate on."""
         outputs, sharpness = len(evidence.scored), SHARPNESS.get(self.assumption, 1.0)
-        novelty = isinstance(self.view_, WitnessView)
+        novelty = isinstance(self.view_, WitnessFeatures)
         width = self.n_features_in_ + novelty
         # A witness shows through pooling only with large weights, which few bags cannot pay for.
         penalty = 0.003 * min(len(evidence) + 50, 500) if evidence.pooled else 0.4
@@ -92,12 +92,12 @@ class AutoInstances(ScoringLearner):
             anchor=novelty / NOVELTY_SCALE,
         )
 
-    def _explore(self, trials: list[Trial], folds: Folds, size: int) -> None:
+    def _explore(self, trials: list[FoldFits], folds: Folds, size: int) -> None:
         """Add the trials of other networks."""
         evidence, first = folds.evidence, trials[0].network
         shifted = finds_witnesses(evidence, self.assumption)
 
-        def best() -> Trial:
+        def best() -> FoldFits:
             return min(trials, key=lambda trial: trial.loss)
 
         def attempt(passes: int, starts: list[Array] | None, **changes: Any) -> bool:
@@ -128,7 +128,7 @@ class AutoInstances(ScoringLearner):
                     points = [folds.on_all(trials[-1].network, 50) for _ in range(_STARTS)]
                     trials[-1] = replace(trials[-1], points=points)
 
-    def _weights(self, trials: list[Trial]) -> Array:
+    def _weights(self, trials: list[FoldFits]) -> Array:
         """Close rivals vote together, since which of them wins is mostly chance."""
         losses = np.array([trial.loss for trial in trials])
         weights: Array = np.exp((losses.min() - losses) / max(2, 0.05 * losses.min()))
@@ -137,13 +137,13 @@ class AutoInstances(ScoringLearner):
             weights[-1] = 2 * weights[-1] ** 0.2 * weights[:-1].sum()
         return weights
 
-    def _fit_broad(self, linear: Trial, folds: Folds) -> Array:
+    def _fit_broad(self, linear: FoldFits, folds: Folds) -> Array:
         """A scorer that pools nearer to the mean, and so learns what the whole object looks like.
         Returns its held-out logits, on the linear one's scale."""
         soft = folds.attempt(replace(linear.network, sharpness=_SOFT), 12, False, linear.points)
         scale = (linear.logits.std() + 1e-6) / (soft.logits.std() + 1e-6)
         shift = (linear.logits - scale * soft.logits).mean(axis=1, keepdims=True)
-        self.broad_ = Committee.of([soft], np.array([scale]), None), shift
+        self.broad_ = ScorerEnsemble.of([soft], np.array([scale]), None), shift
         return np.asarray(scale * soft.logits + shift)
 
     def _votes(self, X: Array, bags: Bags) -> tuple[Array, Array]:
@@ -160,7 +160,7 @@ class AutoInstances(ScoringLearner):
         return covering(logits, broad, bags) if pooled else smoothed(logits, bags, 1)
 
 
-def _bag_auc(trial: Trial, evidence: Evidence) -> float:
+def _bag_auc(trial: FoldFits, evidence: LossTargets) -> float:
     """That of the hardest class."""
     pooled = pool(trial.logits, evidence.offsets, trial.network.sharpness)[0]
     rows = zip(evidence.holds, pooled, evidence.hold_weights > 0, strict=True)

@@ -7,14 +7,14 @@ import numpy as np
 
 from bagstudio.core.arrays import Array, offsets_of
 from bagstudio.core.bags import Bags
-from bagstudio.learn.auto.panel import PanelLearner
+from bagstudio.learn.auto.classifier_ensemble import PanelLearner
 from bagstudio.learn.base import Outputs
+from bagstudio.learn.calibration.stacking import log_proba, surprise
+from bagstudio.learn.classifiers.combiners import softmax
+from bagstudio.learn.classifiers.labelled_instances import Examples
 from bagstudio.learn.info import MethodInfo
+from bagstudio.learn.methods.sets.assignment import each_once
 from bagstudio.learn.params import param
-from bagstudio.learn.parts.assignment import each_once
-from bagstudio.learn.parts.blend import log_proba, surprise
-from bagstudio.learn.parts.combiners import softmax
-from bagstudio.learn.parts.examples import Examples
 
 # n instances count as n to this power: 0 if they repeat each other, 1 if they are independent.
 _POWERS = (0.5, 0.25, 0.75, 0.0, 1.0)

@@ -7,14 +7,19 @@ import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
-from bagstudio.learn.auto.panel import TRIAL_ROWS, PanelLearner, choose_cost, clearly_lower
+from bagstudio.learn.auto.classifier_ensemble import (
+    TRIAL_ROWS,
+    PanelLearner,
+    choose_cost,
+    clearly_lower,
+)
+from bagstudio.learn.calibration.stacking import surprise
+from bagstudio.learn.classifiers.fitting import Classifier
+from bagstudio.learn.classifiers.labelled_instances import Examples
 from bagstudio.learn.info import MethodInfo
+from bagstudio.learn.methods.collective.neighbour_graph import NeighbourGraph, neighbour_graph
+from bagstudio.learn.methods.collective.relational import Rounds, fit_rounds
 from bagstudio.learn.params import param
-from bagstudio.learn.parts.blend import surprise
-from bagstudio.learn.parts.classifiers import Classifier
-from bagstudio.learn.parts.examples import Examples
-from bagstudio.learn.parts.neighbours import Graph, neighbour_graph
-from bagstudio.learn.parts.relational import Rounds, fit_rounds
 
 _ROUNDS = 3
 _MIX = 0.7
@@ -110,9 +115,9 @@ class AutoSupervised(PanelLearner):
         return self.rounds_.logits(graph, local, known)
 
 
-def _mixed(values: Array, graph: Graph) -> Array:
+def _mixed(values: Array, graph: NeighbourGraph) -> Array:
     return graph.mixed(graph.mixed(values, _MIX), _MIX)
 
 
-def _with_mixed(examples: Examples, graph: Graph) -> Examples:
+def _with_mixed(examples: Examples, graph: NeighbourGraph) -> Examples:
     return examples.with_features(_mixed(examples.bags.X, graph))

@@ -8,13 +8,13 @@ import numpy as np
 from bagstudio.core.bags import Bags
 from bagstudio.core.labels import Labels
 from bagstudio.core.taxonomy import SCENARIOS
-from bagstudio.learn.families.scoring import ScoringLearner
+from bagstudio.learn.calibration.readout import SHARPNESS
 from bagstudio.learn.info import MethodInfo
+from bagstudio.learn.instance_scorer.base import ScoringLearner
+from bagstudio.learn.instance_scorer.fold_ensemble import Folds
+from bagstudio.learn.instance_scorer.loss_targets import LossTargets
+from bagstudio.learn.instance_scorer.network import Network
 from bagstudio.learn.params import param
-from bagstudio.learn.parts.committee import Folds
-from bagstudio.learn.parts.evidence import Evidence
-from bagstudio.learn.parts.network import Network
-from bagstudio.learn.parts.readout import SHARPNESS
 
 
 @dataclass(kw_only=True, eq=False)
@@ -44,7 +44,7 @@ class Joint(ScoringLearner):
     hidden: int = param(0, "Units in the hidden layer; 0 is a linear scorer.", 0, 1024)
     penalty: float = param(1.0, "Higher gives a smoother scorer.", 1e-4, 1e4)
 
-    def _train(self, bags: Bags, labels: Labels, evidence: Evidence, live: bool) -> None:
+    def _train(self, bags: Bags, labels: Labels, evidence: LossTargets, live: bool) -> None:
         # A witness shows through pooling only with large weights, which few bags cannot pay for.
         ease = min(len(bags) / 200, 1) if evidence.pooled else 1
         network = Network(

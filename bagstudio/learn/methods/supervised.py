@@ -5,10 +5,10 @@ from typing import ClassVar
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
-from bagstudio.learn.families.instance_trained import InstanceTrained
+from bagstudio.learn.classifiers.fitting import Classifier, base_param, cost_param
+from bagstudio.learn.classifiers.labelled_instances import Examples
 from bagstudio.learn.info import MethodInfo
-from bagstudio.learn.parts.classifiers import Classifier, base_param, cost_param
-from bagstudio.learn.parts.examples import Examples
+from bagstudio.learn.methods.instance_trained import InstanceTrained
 
 # The most examples that each fold's classifier sees, where held-out logits are needed.
 _FOLD_ROWS = 10_000

@@ -1,6 +1,6 @@
 import pytest
 
-from bagstudio.gui.views import Workspace
+from bagstudio.gui.views.workspace import Workspace
 from tests.gui.views.look import calm, predict_truth, red_squares
 
 

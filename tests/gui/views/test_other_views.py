@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QAbstractButton, QInputDialog, QWidget
 
 from bagstudio import formats
 from bagstudio.core.data_options import DataOptions
-from bagstudio.gui import theme
+from bagstudio.gui.widgets import theme
 from tests.gui import drive
 from tests.gui.views import look
 from tests.gui.views.look import amount, calm, click, drag, open_tab, pixels, press, rgb, spot

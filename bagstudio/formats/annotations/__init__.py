@@ -1,0 +1,1 @@
+"""Masks and outlines that were drawn in other programs."""

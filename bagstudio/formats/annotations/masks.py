@@ -1,0 +1,120 @@
+"""Truth from masks: which class each instance of an image really has."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from bagstudio.core.arrays import Array
+from bagstudio.core.dataset import Dataset
+from bagstudio.core.errors import InputError
+from bagstudio.core.progress import report
+from bagstudio.core.texts import Texts
+from bagstudio.media.images.instances.regions import region_map
+from bagstudio.media.images.io.decode import read_mask
+from bagstudio.media.images.io.files import Companions
+
+
+def rows_by_image(dataset: Dataset) -> dict[int, Array]:
+    """The rows on each image that has any."""
+    frames = dataset.bags.frames
+    assert frames is not None
+    order = np.argsort(frames, kind="stable")
+    images, starts = np.unique(frames[order], return_index=True)
+    return dict(zip(images.tolist(), np.split(order, starts[1:]), strict=True))
+
+
+def with_masks(dataset: Dataset, folder: Path) -> Dataset:
+    """The dataset with the truth that masks give under its present labels.
+
+    With one mask for an image, an instance that holds a masked pixel has its bag's class, and the
+    rest are background. With a mask for each class, in folders named after the classes, an
+    instance has the class that covers most of it.
+    """
+    masks, images, bag_of = Companions(folder), rows_by_image(dataset), dataset.bags.bag_of
+    paths = [ref.path or Path(ref.name) for ref in dataset.images]
+    own = [masks.one_of(path) for path in paths]
+    taken, has_class = set(own), dataset.labels.codes >= 0
+    place = {name: code for code, name in enumerate(dataset.classes)}
+    shares = np.full(len(bag_of), np.nan)
+    codes = np.full(len(bag_of), -1, np.int32)
+    by_class = np.zeros(len(bag_of), bool)
+    for done, (image, rows) in enumerate(images.items()):
+        report("Reading masks", done, len(images))
+        single = own[image]
+        others = [mask for mask in masks.of(paths[image]) if mask not in taken]
+        if single is None and len(others) == 1 and has_class[bag_of[rows[0]]]:
+            single = others[0]
+        if single is not None:
+            shares[rows] = _masked_share(dataset, image, rows, single)
+        elif others:
+            covered = np.array([_masked_share(dataset, image, rows, mask) for mask in others])
+            named = [place.setdefault(mask.parent.name, len(place)) for mask in others]
+            most = np.vstack([covered, 1 - covered.sum(axis=0)]).argmax(axis=0)
+            codes[rows], by_class[rows] = np.array([*named, -1])[most], True
+    unmasked = np.isnan(shares) & ~by_class
+    if unmasked.all():
+        raise InputError(
+            f"No mask in {folder} is named like an image. Give the mask of a.jpg the name a.png."
+        )
+    if not place:
+        # Labels may come later, and scoring then puts these two words into theirs.
+        codes = np.where(unmasked, -1, shares > 0).astype(np.int32)
+        return replace(dataset, truth=Texts(codes, ("background", "masked")))
+    background = _background(dataset, shares)
+    found, plain = (by_bag[bag_of] for by_bag in _found_classes(dataset, background))
+    # Collections often hold no mask for a picture in which there is nothing to find.
+    codes[(shares == 0) | (by_class & (codes < 0)) | (unmasked & plain)] = background
+    codes[shares > 0] = found[shares > 0]
+    return replace(dataset, truth=Texts(codes, tuple(place)) if (codes >= 0).any() else None)
+
+
+def _background(dataset: Dataset, shares: Array) -> int:
+    """The dataset's background, else the one class whose bags have nothing masked, else -1."""
+    if dataset.background in dataset.classes:
+        return dataset.classes.index(dataset.background)
+    if np.isnan(shares).all():
+        return -1
+    masked = dataset.labels.values[dataset.bags.max(shares > 0)].any(axis=0)
+    clean = np.flatnonzero(dataset.labels.used() & ~masked)
+    return int(clean[0]) if len(clean) == 1 else -1
+
+
+def _found_classes(dataset: Dataset, background: int) -> tuple[Array, Array]:
+    """For each bag: the class of what is masked in it or -1, and whether it is all background."""
+    others = np.flatnonzero(np.arange(len(dataset.classes)) != background)
+    values = dataset.labels.values
+    held = values[:, others] > 0
+    plain = np.asarray(values.any(axis=1) & ~held.any(axis=1))
+    only = others[0] if len(others) == 1 else -1
+    return np.where(held.sum(axis=1) == 1, held @ others, only), plain
+
+
+def _masked_share(dataset: Dataset, image: int, rows: Array, path: Path) -> Array:
+    """How much of each instance is masked. A mask may be a scaled copy, as those of slides are."""
+    ref, mask = dataset.images[image], read_mask(path) != 0
+    scale = np.array(mask.shape[::-1]) / (ref.width, ref.height)
+    if (
+        abs(scale[0] - scale[1])
+        > 2 * max(scale.max(), 1) / min(ref.width, ref.height) + 0.01 * scale.max()
+    ):
+        raise InputError(
+            f"The mask {path} is {mask.shape[1]} × {mask.shape[0]} pixels, and its image is "
+            f"{ref.width} × {ref.height}. Give them the same shape."
+        )
+    if not mask.any():
+        return np.zeros(len(rows))
+    regions = region_map(dataset, image)
+    if regions is not None and regions.shape == mask.shape:
+        inside = regions >= 0
+        places = np.searchsorted(rows, regions[inside])
+        return np.bincount(places, mask[inside], len(rows)) / np.bincount(places)
+    assert dataset.bags.boxes is not None
+    corner, size = dataset.bags.boxes[rows, :2], dataset.bags.boxes[rows, 2:]
+    left, top = (corner * scale).astype(int).T
+    right, bottom = np.minimum(np.ceil((corner + size) * scale).astype(int), mask.shape[::-1]).T
+    sums = (
+        np.pad(mask, ((1, 0), (1, 0))).cumsum(axis=0, dtype=np.int32).cumsum(axis=1, dtype=np.int32)
+    )
+    count = sums[bottom, right] - sums[top, right] - sums[bottom, left] + sums[top, left]
+    return np.asarray(count / ((right - left) * (bottom - top)))

@@ -1,0 +1,1 @@
+"""Bag labels, from a column or from a labels file."""

@@ -1,0 +1,235 @@
+"""Labels that are numbers: fractions, percentages or counts, of one class or of all."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from bagstudio.core.arrays import Array
+from bagstudio.core.background import find_background
+from bagstudio.core.data_options import DataOptions
+from bagstudio.core.texts import Texts
+from bagstudio.formats.spelling import USUAL_NAMES, class_key, listed, name_key, quoted, unify
+from bagstudio.formats.table.column_values import required_values
+from bagstudio.formats.table.table import Fix, Problem, Table, TableError
+
+OTHER = "other"
+TOTALS = ("total", "n", "size", "bag_size", "count", "sum", "n_total", "instances")
+_APART = r"(?<![^\W_])(?:%s)(?![^\W_])"
+_SHARE = re.compile("%|" + _APART % "percent(?:age)?|pct|shares?|fractions?|proportions?", re.I)
+_COUNT = re.compile(_APART % "counts?|n|num|number", re.I)
+_MEASURE = re.compile(
+    _APART % "activity|score|value|age|target|y|p?[ie]c50|p?k[id]|grade|response|time|yield", re.I
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Context:
+    """``sizes`` is the size of each row's bag, or 0; ``known`` are the classes met so far.
+
+    In a labels file (``lookup``) a column of numbers is expected to hold proportions.
+    """
+
+    sizes: Array
+    known: tuple[str, ...] = ()
+    truth: Texts | None = None
+    lookup: bool = False
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """The known classes, and those of the truth."""
+        every = Texts.of((*self.known, *(self.truth.values if self.truth else ())))
+        return unify(every, self.known).values
+
+
+def adds_up(shares: Sequence[float], *, percent: bool) -> bool:
+    total = sum(shares)
+    return abs(total - 1) <= _tolerance(len(shares)) if percent else total > 0
+
+
+def kind_of_column(table: Table, name: str, values: Array, context: Context) -> str:
+    """What a label column of numbers is. Where the numbers leave it open, ask."""
+    rows = np.isfinite(values)
+    given, sizes = values[rows], context.sizes[rows]
+    distinct = np.unique(given)
+    if not len(distinct):
+        return "class"
+    low, high = distinct[0], distinct[-1]
+    signed = bool(_signed(table, name).any())
+    if signed or _SHARE.search(name):
+        return "percent" if np.median(given) > 1 or (high > 2 and not signed) else "fraction"
+    whole = bool((distinct % 1 == 0).all())
+    numbered = whole and low <= 1 and high - low < 1.5 * len(distinct)
+    fractions = not whole and high <= 1 and sizes.max() > 1
+    if (context.lookup or fractions) and low >= 0 and not _MEASURE.search(name):
+        kind = _kind_of_share(table, name, given, sizes, context)
+        if kind and not (
+            kind == "percent" and numbered and high < 90 and not _is_class(name, context)
+        ):
+            return kind
+    repeated = len(distinct) <= max(len(given) / 3, 2)
+    bags = len(given) if context.lookup else np.sum(1 / sizes)
+    few = len(distinct) <= 10 and (whole or repeated)
+    if few or (numbered and (len(distinct) <= 20 or len(distinct) <= bags / 3)):
+        return "class"
+    middle = float(f"{np.median(given):.4g}")
+    text = f"the label is a number with {len(distinct):,} values, from {low:g} to {high:g}"
+    raise TableError.of(
+        [Problem(str(table.path), None, name, text)],
+        f"Give a cut-off that divides them into 'low' and 'high', such as --cutoff {middle:g}, "
+        "or say what they are with --label-kind (class, fraction, percent or count).",
+    ).offering(Fix(f"Cut off at the median, {middle:g}", "cutoff", middle))
+
+
+def _kind_of_share(
+    table: Table, name: str, given: Array, sizes: Array, context: Context
+) -> str | None:
+    """What the numbers in a labels file are if they are one class's share."""
+    high, own_name = given.max(), name_key(name) not in USUAL_NAMES["label"]
+    whole = bool((given % 1 == 0).all())
+    if not whole and np.quantile(given, 0.75) <= 1 and (high <= 1 or own_name):
+        return "fraction"
+    fits = whole and bool((given <= sizes)[sizes > 0].all())
+    small = fits and sizes.max() < 100
+    counted = _COUNT.search(name) or _total(table, name)
+    if (
+        whole
+        and high > 1
+        and (counted or (fits and high > 100) or (small and _is_class(name, context)))
+    ):
+        return "count"
+    # Numbers that always fit into small bags may as well be counts.
+    percent = own_name and high > 12 and np.quantile(given, 0.75) <= 100 and not small
+    return "percent" if percent else None
+
+
+def _is_class(name: str, context: Context) -> bool:
+    return class_key(name) in map(class_key, context.classes)
+
+
+def of_one_class(
+    table: Table, name: str, options: DataOptions, kind: str, context: Context
+) -> tuple[list[Any], str]:
+    """Each row's proportions from the share of one class of two, and a note that says so."""
+    values = required_values(table, name, options)
+    signed = _signed(table, name)
+    total = _total(table, name) if context.lookup else None
+    if kind == "count":
+        sizes = context.sizes if total is None else required_values(table, total, options)
+        shares = values / np.where(sizes > 0, sizes, np.nan)
+    else:
+        # Among cells like 30%, a bare 25 is a percentage too.
+        percent = ~signed & ((kind == "percent") | (signed.any() & (values > 1)))
+        shares = np.where(percent, values / 100, values)
+    wrong = np.flatnonzero((shares < 0) | (shares > 1.005))
+    if len(wrong):
+        remedy = "Correct it, or say what the numbers are with --label-kind."
+        raise table.fault(wrong, name, f"{{}} is not a possible {kind} for this bag", remedy)
+    this, other = _two_classes(name, options, context.classes)
+    parts = np.minimum(shares, 1).tolist()
+    labels = [None if part != part else {this: part, other: 1 - part} for part in parts]
+    what = {"percent": "percentage"}.get(kind, kind)
+    note = f"{quoted(name)} is read as the {what} of {quoted(this)}; the rest is {quoted(other)}."
+    return labels, note
+
+
+def of_all_classes(
+    table: Table, names: list[str], options: DataOptions, context: Context
+) -> tuple[list[Any], list[str]]:
+    """Each row's label from one column per class: marks, fractions, percentages or counts."""
+    values, signed = _matrix(table, names, options)
+    given = np.asarray(~np.isnan(values).all(axis=1))
+    values, kind = np.nan_to_num(values), options.label_kind
+    classes = [_class_name(name) for name in names]
+    classes = unify(Texts.of(classes if _distinct(classes) else names), context.known).tolist()
+    marks = kind is None and np.isin(values, (0, 1)).all() and not signed.any()
+    if marks or kind in ("class", "set") or not given.any():
+        return _marked(values > 0, given, classes, kind), []
+    sums, slack = values.sum(axis=1), _tolerance(len(names))
+    counts = (values % 1 == 0).all(axis=1) & ~signed
+    sized = counts & (sums == context.sizes)
+    right = (abs(sums - 1) <= slack) | (abs(sums / 100 - 1) <= slack)
+    percent = kind == "percent" or all(map(_SHARE.search, names))
+    whole = 100 if np.median(sums[given]) > 1 + slack else 1
+    notes = []
+    if kind == "count" or (
+        kind is None and not percent and counts[given].all() and right[given].mean() < 0.5
+    ):
+        # Counts of a sample need not add up to the bag's size, unless nearly all rows do.
+        exact = kind is None and sized.sum() >= 0.8 * (given & (context.sizes > 0)).sum()
+        right = (context.sizes == 0) | (not exact)
+        given &= sums > 0
+    elif right[given].mean() < 0.5 and (whole == 1 or percent) and OTHER not in classes:
+        values = np.column_stack([values, np.maximum(whole - sums, 0)])
+        classes, right = [*classes, OTHER], sums <= whole * (1 + slack)
+        notes.append(f"The shares of {listed(names)} leave a rest, which is {quoted(OTHER)}.")
+    if wrong := np.flatnonzero(given & ~right & ~sized).tolist():
+        totals = np.where(signed, 100 * sums, sums)
+        text, ending = f"{listed(names)} add up to ", ", not to 1, 100 or the bag's size"
+        raise TableError.of(
+            [table.problem(row, None, text + f"{totals[row]:g}{ending}") for row in wrong],
+            "Correct the row, or name the label's column with --label, or give --label-kind count.",
+        )
+    rows = (dict(zip(classes, row, strict=True)) for row in values.tolist())
+    return [row if has else None for row, has in zip(rows, given, strict=True)], notes
+
+
+def _matrix(table: Table, names: list[str], options: DataOptions) -> tuple[Array, Array]:
+    """The columns' numbers, and which rows have a percent sign; those hold fractions."""
+    values = np.column_stack([required_values(table, name, options) for name in names])
+    for name, column in zip(names, values.T, strict=True):
+        if len(wrong := np.flatnonzero((column < 0) | (column > 1e15))):
+            raise table.fault(wrong, name, "{} cannot be a share", "Correct it.")
+    signs = np.column_stack([_signed(table, name) for name in names])
+    signed = np.asarray(signs.any(axis=1))
+    return np.where(signed[:, None] & ~signs & (values > 1), values / 100, values), signed
+
+
+def _marked(marks: Array, given: Array, classes: list[str], kind: str | None) -> list[Any]:
+    sets = [frozenset(classes[at] for at in np.flatnonzero(row)) for row in marks]
+    single = kind != "set" and (marks[given].sum(axis=1) == 1).all()
+    return [(min(s) if single else s) if has else None for s, has in zip(sets, given, strict=True)]
+
+
+def _total(table: Table, name: str) -> str | None:
+    """The column that says how many instances were counted."""
+    return next((found for key in TOTALS if (found := table.keys.get(key, name)) != name), None)
+
+
+def _tolerance(classes: int) -> float:
+    """Each share may have been rounded to a whole percent."""
+    return max(0.005 * classes, 0.02) + 1e-9
+
+
+def _signed(table: Table, name: str) -> Array:
+    cells = table.texts(name)
+    return cells.per_row(("%" in cell for cell in cells.values), False, bool)
+
+
+def _distinct(names: list[str]) -> bool:
+    return len({class_key(name) for name in names if name}) == len(names)
+
+
+def _class_name(column: str) -> str:
+    """``tumour`` from ``Tumour (%)``, ``share_of_tumour`` or ``n_tumour``, in its own case."""
+    name = _COUNT.sub("", _SHARE.sub("", column)).replace("()", "").replace("[]", "")
+    return re.sub(r"^(?:of|p)[ _]", "", name.strip(" _-.:"))
+
+
+def _two_classes(column: str, options: DataOptions, known: Sequence[str]) -> tuple[str, str]:
+    this = _class_name(column)
+    if not this or name_key(this) in USUAL_NAMES["label"]:
+        found = find_background(known)
+        others = [name for name in known if name != found]
+        this = others[0] if found is not None and len(others) == 1 else "positive"
+    this = next((name for name in known if class_key(name) == class_key(this)), this)
+    others = [name for name in known if name != this]
+    if this in known and len(others) == 1:
+        return this, others[0]
+    if options.background and class_key(options.background) != class_key(this):
+        return this, options.background
+    if this == "positive":
+        return this, "negative"
+    return this, OTHER if find_background([this]) is None else f"not {this}"

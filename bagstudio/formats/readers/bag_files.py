@@ -1,0 +1,215 @@
+"""One .h5, .npy or .npz file per bag. The features stay in the files until they are needed."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bagstudio.core.arrays import Array, offsets_of
+from bagstudio.core.bags import Bags
+from bagstudio.core.data_options import DataOptions
+from bagstudio.core.dataset import Column, Dataset, ImageRef
+from bagstudio.core.errors import InputError
+from bagstudio.core.labels import Labels
+from bagstudio.core.progress import report
+from bagstudio.core.store import RowStore
+from bagstudio.core.texts import Texts
+from bagstudio.formats import limits
+from bagstudio.formats.readers import named_arrays, numpy_files
+from bagstudio.formats.readers.folders import bag_names, bag_paths
+from bagstudio.formats.readers.named_arrays import is_numeric, pick, words
+from bagstudio.formats.registry import format_of
+from bagstudio.formats.roles import places
+from bagstudio.formats.spelling import FILE, FOLDER, counted, listed, named, quoted, unify
+from bagstudio.formats.table.numbers import as_features
+from bagstudio.formats.table.table import feature_names
+
+
+@dataclass(frozen=True)
+class FilePart:
+    """The features in a bag's file."""
+
+    path: Path
+    rows: int
+
+    def read(self, start: int, stop: int) -> Array:
+        with _arrays(self.path) as arrays:
+            features = _features(arrays)
+            if features is None or _shape(features)[0] != self.rows:
+                raise InputError(f"{self.path} has changed since it was read. Open it again.")
+            matrix = features if features.ndim == 2 else features[()].reshape(_shape(features))
+            return as_features(matrix[start:stop])
+
+
+@dataclass(frozen=True, eq=False)
+class _BagFile:
+    path: Path
+    shape: tuple[int, int]
+    boxes: Array | None
+    extent: tuple[int, int] | None
+    label: str
+
+
+def is_one_bag(path: Path) -> bool:
+    """Whether a single file holds one slide's patches, not a whole data set."""
+    with _arrays(path) as arrays:
+        many = pick(arrays, (*named_arrays.BAGS, "offsets"))
+        return pick(arrays, named_arrays.COORDINATES) is not None and many is None
+
+
+def read_bags(source: Path, options: DataOptions, like: Sequence[Column] | None) -> Dataset:
+    paths = bag_paths(source, options) if source.is_dir() else [source]
+    found = []
+    for done, path in enumerate(paths):
+        report("Reading files", done, len(paths))
+        found.append(_inspect(path))
+    files = [file for file in found if file is not None and file.shape[0]]
+    if not files:
+        raise InputError(
+            f"{paths[0]} holds no features. If it has only patch coordinates, extract the features "
+            "first and open their folder, or open the slides themselves."
+        )
+    names = bag_names([file.path for file in files])
+    columns = _columns(files, like)
+    offsets = offsets_of([file.shape[0] for file in files])
+    limits.check_shape(source, 1, len(columns))
+    parents = Texts.of(file.path.parent.name for file in files)
+    classes = parents if options.label == FOLDER else Texts.of(file.label for file in files)
+    if options.label not in (None, FOLDER, "label") and options.labels is None and like is None:
+        classes = _no_such_column(source, options.label, classes)
+    store = RowStore(tuple(FilePart(f.path.absolute(), f.shape[0]) for f in files), len(columns))
+    skipped = [path.name for path in sorted(set(paths) - {file.path for file in files})]
+    note = f"Skipped {counted(len(skipped), 'file')} without features: {listed(skipped, 3)}."
+    dataset = Dataset(
+        bags=Bags(store, offsets),
+        labels=Labels.build(offsets, [name or None for name in unify(classes).tolist()]),
+        bag_names=tuple(names),
+        columns=columns,
+        rows=np.arange(offsets[-1]),
+        bag_extras={FOLDER: parents} if len(parents.values) > 1 else {},
+        recipe=replace(options, bag=(FILE,)),
+        inputs=(source,),
+        notes=(note,) if skipped else (),
+    )
+    return _on_slides(dataset, files, Path(options.image_folder or files[0].path.parent))
+
+
+def _no_such_column(source: Path, label: str, classes: Texts) -> Texts:
+    if named(label):
+        raise InputError(
+            f"The files in {source} have no column {quoted(label)}. Give a file that has it with "
+            "--labels, or take each file's folder as its class with --label folder."
+        )
+    return Texts(np.full(len(classes), -1), ())
+
+
+def _columns(files: list[_BagFile], like: Sequence[Column] | None) -> tuple[Column, ...]:
+    width = files[0].shape[1] if like is None else len(like)
+    for file in files:
+        if file.shape[1] != width:
+            other = files[0].path if like is None else "the model"
+            raise InputError(
+                f"{file.path} has {file.shape[1]:,} features, but {other} has {width:,}. "
+                "Choose files that were all made by the same encoder."
+            )
+    return tuple(like or map(Column, feature_names(width)))
+
+
+@contextmanager
+def _arrays(path: Path) -> Iterator[Mapping[str, Any]]:
+    if format_of(path) == "hdf5":
+        from bagstudio.formats.readers import hdf5
+
+        with hdf5.opened(path) as arrays:
+            yield arrays
+    else:
+        yield numpy_files.load(path)
+
+
+def _features(arrays: Mapping[str, Any]) -> Any:
+    aside = (pick(arrays, named_arrays.COORDINATES), pick(arrays, named_arrays.LABELS))
+    usable = [
+        name
+        for name, array in arrays.items()
+        if name not in aside and is_numeric(array) and array.ndim and array.shape[-1]
+        if array.ndim < 3 or (array.ndim == 3 and array.shape[0] == 1)
+    ]
+    name = pick(usable, named_arrays.FEATURES) or (usable[0] if len(usable) == 1 else None)
+    return None if name is None else arrays[name]
+
+
+def _shape(features: Any) -> tuple[int, int]:
+    """A vector is one instance."""
+    return (1 if features.ndim == 1 else features.shape[-2]), features.shape[-1]
+
+
+def _inspect(path: Path) -> _BagFile | None:
+    with _arrays(path) as arrays:
+        features = _features(arrays)
+        if features is None:
+            return None
+        shape = _shape(features)
+        limits.check_shape(path, *shape)
+        label = arrays.get(pick(arrays, named_arrays.LABELS) or "")
+        text = words(np.asarray(label[()])).at(0) if label is not None and label.size == 1 else ""
+        corners = arrays.get(pick(arrays, named_arrays.COORDINATES) or "")
+        if (
+            corners is None
+            or corners.size != 2 * shape[0]
+            or not is_numeric(corners)
+            or not shape[0]
+        ):
+            return _BagFile(path, shape, None, None, text)
+        details = {**getattr(features, "attrs", {}), **getattr(corners, "attrs", {})}
+        points = np.asarray(corners[()], np.float64).reshape(-1, 2)
+        if not (abs(points) < places.FARTHEST).all():
+            raise InputError(f"{path} has coordinates that are no positions. Extract it again.")
+        boxes = np.column_stack([points, np.full_like(points, _patch_side(points, details))])
+        return _BagFile(path, shape, boxes, _extent(details), text)
+
+
+def _patch_side(corners: Array, details: Mapping[str, Any]) -> float:
+    """In pixels at full resolution, as the corners are. Without a record, their usual step."""
+    if "patch_size_level0" in details:
+        return float(details["patch_size_level0"])
+    if "patch_size" in details and ("downsample" in details or details.get("patch_level") == 0):
+        return float(details["patch_size"] * np.ravel(details.get("downsample", 1))[0])
+    steps = []
+    for along, across in (corners.T, corners.T[::-1]):
+        order = np.lexsort((along, across))
+        steps.append(np.diff(along[order])[np.diff(across[order]) == 0])
+    values, counts = np.unique(np.concatenate(steps), return_counts=True)
+    usual = values[values > 0][counts[values > 0].argmax()] if values.any() else 256
+    return float(usual)
+
+
+def _extent(details: Mapping[str, Any]) -> tuple[int, int] | None:
+    if "level0_width" in details and "level0_height" in details:
+        return int(details["level0_width"]), int(details["level0_height"])
+    if "level_dim" in details:
+        width, height = np.multiply(details["level_dim"], details.get("downsample", 1))
+        return int(width), int(height)
+    return None
+
+
+def _on_slides(dataset: Dataset, files: list[_BagFile], near: Path) -> Dataset:
+    boxes = [file.boxes for file in files if file.boxes is not None]
+    if len(boxes) < len(files):
+        lacking = listed((file.path.name for file in files if file.boxes is None), 3)
+        note = f"There are no heatmaps, since some files have no coordinates: {lacking}."
+        return dataset.with_notes(note) if boxes else dataset
+    from bagstudio.formats.readers.images.source_slides import find_slides
+
+    slides = find_slides([file.path.stem for file in files], near)
+    found = {}
+    for name, file in zip(dataset.bag_names, files, strict=True):
+        assert file.boxes is not None
+        if file.path.stem in slides:
+            found[name] = slides[file.path.stem]
+        elif file.extent is not None and (file.boxes[:, :2] < file.extent).all():
+            found[name] = ImageRef(name, None, *file.extent)
+    pictures = Texts(dataset.bags.bag_of, dataset.bag_names)
+    return places.on_images(dataset, np.concatenate(boxes), pictures, found)

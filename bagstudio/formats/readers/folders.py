@@ -1,0 +1,174 @@
+"""What a folder holds: images, a feature file per bag, or tables to put end to end."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from bagstudio.core.data_options import DataOptions
+from bagstudio.core.errors import InputError
+from bagstudio.core.progress import report, watch
+from bagstudio.core.texts import Texts
+from bagstudio.formats import limits
+from bagstudio.formats.readers import cellprofiler
+from bagstudio.formats.registry import PICKLES, SUFFIXES, format_of
+from bagstudio.formats.spelling import (
+    FILE,
+    FOLDER,
+    NONE,
+    USUAL_NAMES,
+    counted,
+    listed,
+    name_key,
+    named,
+)
+from bagstudio.formats.table.load import open_table
+from bagstudio.formats.table.table import ReadRequest, Table, distinct_names, stack
+from bagstudio.media.images.io import files
+
+_ARRAYS = ("hdf5", "numpy_files")
+_LABELS = re.compile(r"(.*[ _-])?labels?")
+
+
+def holds_images(path: Path) -> bool:
+    """Whether the data is the images. Slides and previews may lie beside their features."""
+    if not path.is_dir():
+        return files.is_image(path)
+    images = files.find_images(path)
+    if not images:
+        return False
+    arrays = [file for file in _data_files(path) if format_of(file) in _ARRAYS]
+    return not arrays or (len(arrays) < len({image.stem for image in images}) / 2)
+
+
+def with_own_labels(path: Path, options: DataOptions) -> DataOptions:
+    """Take a folder's own labels.csv, unless other labels are asked for."""
+    if options.labels is not None and not named(options.labels):
+        return replace(options, labels=None)
+    if not path.is_dir() or options.labels is not None or options.label in (FOLDER, NONE):
+        return options
+    found = [file for file in path.iterdir() if _is_labels(file)]
+    return replace(options, labels=str(found[0])) if len(found) == 1 else options
+
+
+def is_lazy(path: Path, options: DataOptions) -> bool:
+    """Whether the input is .h5 or .npy files that hold one bag each."""
+    if path.is_dir():
+        return format_of(bag_paths(path, options)[0]) in _ARRAYS
+    if format_of(path) not in _ARRAYS or path.suffix.lower() == ".npy":
+        return False
+    from bagstudio.formats.readers.bag_files import is_one_bag
+
+    return is_one_bag(path)
+
+
+def joined_tables(folder: Path, request: ReadRequest) -> Table:
+    """Each file is a bag, unless the files name their own."""
+    paths = bag_paths(folder, request.options)
+    tables = []
+    for done, path in enumerate(paths):
+        report("Reading files", done, len(paths))
+        with watch():
+            tables.append(open_table(path, request, one_bag=len(paths) > 1))
+    exports = [table for table in tables if cellprofiler.is_export(table)]
+    notes = []
+    if exports:
+        kinds = sorted({table.path.name for table in exports}, key=lambda n: ("Cells" not in n, n))
+        tables = [table for table in exports if table.path.name == kinds[0]]
+        if len(kinds) > 1:
+            notes.append(f"Read the objects in {kinds[0]}, not those in {listed(kinds[1:])}.")
+    if len(tables) == 1:
+        return replace(tables[0], notes=(*tables[0].notes, *notes))
+    return _end_to_end(folder, tables, notes, by_folder=bool(exports))
+
+
+def bag_names(paths: Sequence[Path]) -> list[str]:
+    """Paths below the files' common folder, without the suffix."""
+    base = Path(os.path.commonpath([path.parent for path in paths]))
+    full = [path.relative_to(base).as_posix() for path in paths]
+    short = [re.sub(r"\.\w+(\.gz)?$", "", name, flags=re.IGNORECASE) for name in full]
+    return short if len(set(short)) == len(short) else full
+
+
+def _end_to_end(folder: Path, tables: list[Table], notes: list[str], *, by_folder: bool) -> Table:
+    first, paths = tables[0], [table.path for table in tables]
+    limits.check_shape(folder, sum(map(len, tables)), len(first.columns))
+    for table in tables[1:]:
+        if odd := set(first.keys) ^ set(table.keys):
+            raise InputError(
+                f"{table.path} and {first.path} differ in the columns {listed(sorted(odd))}. "
+                "Give all files the same columns, and move other files out of the folder."
+            )
+    columns = {
+        name: stack([table.columns[table.require(name, "")] for table in tables])
+        for name in first.columns
+    }
+    source = np.repeat(np.arange(len(tables)), [len(table) for table in tables])
+    names = bag_names(paths)
+    file, parent = distinct_names([*columns, FILE, FOLDER])[-2:]
+    if by_folder:
+        columns[parent] = Texts.of(name.rpartition("/")[0] for name in names)[source]
+        bag: tuple[str, ...] = (parent, *first.suggested.bag)
+        aside: tuple[str, ...] = ()
+    else:
+        columns[file] = Texts.of(names)[source]
+        columns[parent] = Texts.of(path.parent.name for path in paths)[source]
+        own = first.suggested.bag or tuple(filter(None, map(first.keys.get, USUAL_NAMES["bag"])))
+        repeats = own and _names_repeat(tables, own[0])
+        bag, aside = (file, own[0]) if repeats else own[:1] or (file,), (file, parent)
+    return Table(
+        folder,
+        columns,
+        np.concatenate([table.lines for table in tables]),
+        suggested=replace(first.suggested, bag=bag, ignore=(*first.suggested.ignore, *aside)),
+        written=DataOptions(decimal=first.written.decimal),
+        notes=(f"Read {counted(len(tables), 'file')}.", *first.notes, *notes),
+        origins=Texts.of(path.relative_to(folder).as_posix() for path in paths)[source],
+    )
+
+
+def _names_repeat(tables: list[Table], column: str) -> bool:
+    """Whether bags in different files share a name, as where each file counts from 1."""
+    names = [name for table in tables for name in table.texts(table.require(column, "")).values]
+    return len(set(names)) < len(names)
+
+
+def _data_files(folder: Path) -> list[Path]:
+    found = files.find_files(folder, {*SUFFIXES, *PICKLES})
+    # Excel keeps a lock file beside each open workbook.
+    return [path for path in found if not path.name.startswith("~")]
+
+
+def _is_labels(path: Path) -> bool:
+    stem = path.name.lower().partition(".")[0]
+    return format_of(path) in ("delimited", "spreadsheet") and bool(_LABELS.fullmatch(stem))
+
+
+def bag_paths(folder: Path, options: DataOptions) -> list[Path]:
+    """The files of the folder's main format, without labels, links and read-me files."""
+    given = {Path(name).resolve() for name in (options.labels, options.links) if name}
+    every = _data_files(folder)
+    paths = [
+        path
+        for path in every
+        if format_of(path) and path.suffix != ".names" and not _is_labels(path)
+        if not name_key(path.stem).startswith(("readme", "licen"))
+        if not cellprofiler.is_image_table(path) and not (given and path.resolve() in given)
+    ]
+    if not paths:
+        pickled = any(path.suffix.lower() in PICKLES for path in every)
+        raise InputError(
+            f"{folder} holds no images and no feature files. "
+            + (
+                "Its .pt or .pkl files are pickles, which can run code; save them as .h5 or .npy."
+                if pickled
+                else "Choose the folder that has them."
+            )
+        )
+    counts = Counter(map(format_of, paths))
+    main = max(counts, key=lambda name: (counts[name], name in _ARRAYS))
+    return [path for path in paths if format_of(path) == main]

@@ -1,0 +1,154 @@
+"""Bags, labels and groups for images: from their files, their folders and a labels file."""
+
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import PurePosixPath
+
+import numpy as np
+
+from bagstudio.core.arrays import offsets_of, select_runs
+from bagstudio.core.dataset import Dataset
+from bagstudio.core.errors import InputError
+from bagstudio.core.labels import Labels
+from bagstudio.core.texts import Texts
+from bagstudio.formats.finish import finish
+from bagstudio.formats.spelling import FOLDER, NONE, counted, listed, name_key, named, quoted, unify
+from bagstudio.media.images.recipe import WHOLE
+
+
+def labelled_bags(images: Dataset, *, applying: bool) -> Dataset:
+    """The bags that the recipe asks for, out of a dataset with a bag for each picture."""
+    options = images.recipe
+    dataset = _with_folders(_by_file(images), applying)
+    columns = [name for name in options.bag if named(name)]
+    label = named(options.label)
+    if label and name_key(label) != FOLDER and options.labels is None and not applying:
+        raise InputError(
+            f"Images have no column {quoted(label)}. Give a file that has it with --labels, "
+            "or use --label folder."
+        )
+    if list(map(name_key, columns)) == [FOLDER]:
+        # A labels file may name the folders, or else the images in them.
+        with suppress(InputError):
+            return _copies_together(
+                finish(_by_columns(dataset, columns), options, applying=applying)
+            )
+    try:
+        dataset = finish(dataset, options, applying=applying)
+    except InputError as error:
+        if not applying or options.labels is None:
+            raise
+        options = replace(options, labels=None)
+        notes = (*dataset.notes, f"The labels were left out. {error}")
+        dataset = finish(replace(dataset, recipe=options, notes=notes), options, applying=True)
+    present = set(map(name_key, dataset.bag_extras))
+    if applying and not present.issuperset(map(name_key, columns)):
+        note = f"There is no column {listed(columns, 3)} here, so each image is a bag."
+        dataset = dataset.with_notes(note)
+    elif columns:
+        dataset = _by_columns(dataset, columns)
+    return _copies_together(dataset)
+
+
+def _by_file(images: Dataset) -> Dataset:
+    """The pages of a file make one bag."""
+    refs = images.images
+    if images.recipe.tile == WHOLE:
+        images = replace(images, instance_names=Texts.of(ref.name for ref in refs))
+    if not any(ref.page for ref in refs):
+        return images
+    root = images.inputs[0] if images.inputs[0].is_dir() else images.inputs[0].parent
+    files = Texts.of(ref.path.relative_to(root).as_posix() if ref.path else None for ref in refs)
+    joined = _joined(images, files)
+    return replace(joined, bags=replace(joined.bags, ordered=images.recipe.tile == WHOLE))
+
+
+def _with_folders(dataset: Dataset, applying: bool) -> Dataset:
+    """Add the column ``folder``, and take the labels from it if that was asked for."""
+    options, root = dataset.recipe, dataset.inputs[0]
+    folders = [PurePosixPath(name).parent for name in dataset.bag_names]
+    top = root.name if root.is_dir() else root.parent.name
+    asked = {name_key(name or "") for name in (options.label, options.group, *options.bag)}
+    if FOLDER in asked or len(set(folders)) > 1:
+        cells = Texts.of(str(folder) if folder.name else top for folder in folders)
+        dataset = replace(dataset, bag_extras={FOLDER: cells})
+    if name_key(options.label or "") == FOLDER:
+        if not applying and not any(folder.name for folder in folders):
+            raise InputError(
+                f"--label folder needs a folder for each class in {root}, and its images are in "
+                "none. Choose the folder above, or give a file with --labels."
+            )
+        classes = unify(Texts.of(folder.name for folder in folders)).tolist()
+        labels = Labels.build(dataset.bags.offsets, [name or None for name in classes])
+        return replace(dataset, labels=labels, recipe=replace(options, label=FOLDER))
+    if options.labels is None and len(set(folders)) > 1 and not applying:
+        note = "If the folders' names are the classes, use --label folder."
+        return dataset.with_notes(note)
+    return dataset
+
+
+def _by_columns(dataset: Dataset, columns: list[str]) -> Dataset:
+    """Images that agree in these columns make one bag. One with a blank cell stays alone."""
+    extras = {name_key(name): cells.tolist() for name, cells in dataset.bag_extras.items()}
+    for name in columns:
+        if name_key(name) not in extras:
+            raise InputError(
+                f"Images have no column {quoted(name)}. Give a file that has it with --labels, "
+                "or use --bag folder."
+            )
+    rows = zip(dataset.bag_names, *(extras[name_key(name)] for name in columns), strict=True)
+    return _joined(
+        dataset, Texts.of("/".join(cells) if all(cells) else own for own, *cells in rows)
+    )
+
+
+def _joined(dataset: Dataset, names: Texts) -> Dataset:
+    """Join the bags that get one name. They must not disagree on their label or their group."""
+    order = np.argsort(names.codes, kind="stable")
+    like = order[offsets_of(np.bincount(names.codes))[:-1]]
+    labelled = np.flatnonzero(dataset.labels.kinds)
+    like[names.codes[labelled]] = labelled
+    values, groups, leader = dataset.labels.values, dataset.bags.groups, like[names.codes]
+    clashes = {"label": labelled[(values[labelled] != values[leader[labelled]]).any(axis=1)]}
+    if groups is not None:
+        stated = dataset.bag_extras[dataset.group_source or ""].codes >= 0
+        clashes["group"] = np.flatnonzero((groups != groups[leader]) & stated & stated[leader])
+    for what, bags in clashes.items():
+        if len(bags):
+            raise InputError(
+                f"{dataset.bag_names[bags[0]]} and {dataset.bag_names[leader[bags[0]]]} are both "
+                f"in the bag {quoted(names.at(bags[0]))}, but differ in their {what}. "
+                f"Give them the same {what}."
+            )
+    sizes = np.bincount(names.codes, dataset.bags.sizes).astype(np.int64)
+    rows = select_runs(dataset.bags.offsets, order)[0]
+    return dataset.regroup(rows, offsets_of(sizes), names=names.values, like=like)
+
+
+def _copies_together(dataset: Dataset) -> Dataset:
+    """Keep bags that hold the same file in one fold, or a test would score what it trained on."""
+    bags, frames = dataset.bags, dataset.bags.frames
+    assert frames is not None
+    contents = Texts.of(ref.digest for ref in dataset.images).codes
+    starts = np.flatnonzero(np.diff(frames, prepend=-1))
+    groups = np.arange(len(bags)) if bags.groups is None else bags.groups
+    pairs = np.unique(
+        np.column_stack([groups[bags.bag_of[starts]], contents[frames[starts]]]), axis=0
+    )
+    if len(pairs) == len(np.unique(contents)) or dataset.recipe.group == NONE:
+        return dataset
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    holds = coo_array((np.ones(len(pairs)), tuple(pairs.T))).tocsr()
+    merged = connected_components(holds @ holds.T)[1]
+    firsts = np.unique(merged, return_index=True)[1]
+    names = dataset.bag_names if bags.groups is None else dataset.group_names
+    copies = counted(len(pairs) - len(np.unique(contents)), "image")
+    return replace(
+        dataset,
+        bags=replace(bags, groups=merged[groups]),
+        group_names=tuple(names[first] for first in firsts),
+        group_source=dataset.group_source or "image content",
+        notes=(*dataset.notes, f"Copies of one file stay together in one fold ({copies})."),
+    )

@@ -1,0 +1,169 @@
+"""A folder of images, or one image. Reading it is quick: nothing is encoded yet."""
+
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from bagstudio.core.data_options import DataOptions
+from bagstudio.core.dataset import Column, Dataset, ImageRef
+from bagstudio.core.errors import InputError, TooLargeError
+from bagstudio.core.progress import report
+from bagstudio.formats.annotations.masks import with_masks
+from bagstudio.formats.annotations.shape_files import SUFFIXES as SHAPE_SUFFIXES
+from bagstudio.formats.annotations.shapes import with_shapes
+from bagstudio.formats.labels.classes import with_background
+from bagstudio.formats.readers.images.bags import labelled_bags
+from bagstudio.formats.spelling import FOLDER, named
+from bagstudio.media.images.image_dataset import dataset_of
+from bagstudio.media.images.io.files import NEVER_INPUT, find_images, masks_among
+from bagstudio.media.images.io.headers import refs_of
+from bagstudio.media.images.io.intensity import check_depth
+from bagstudio.media.images.io.unreadable import UnreadableError, skipped_notes
+from bagstudio.media.images.recipe import checked, complete, sample_pixels
+
+MAX_IMAGES = 1_000_000
+LABELS_FILES = ("labels.csv", "labels.tsv", "labels.xlsx")
+PLACES = ("labels", "masks", "objects", "shapes", "weights")
+
+
+def read_images(
+    path: Path, options: DataOptions, *, like: tuple[Column, ...] | None = None
+) -> Dataset:
+    """A bag for each file, unless the options say otherwise.
+
+    ``like`` holds a model's columns. Its label, group and bag columns may then be absent.
+    """
+    path, applying, given = Path(path).absolute(), like is not None, options
+    options, notes = _with_companions(path, checked(options))
+    paths = _paths(path, options)
+    if masks := masks_among(paths):
+        paths = [file for file in paths if file not in masks]
+        notes.append(f"Files such as {min(masks).name} are masks, and not input.")
+        if given.masks is None and options.masks is None:
+            options = replace(options, masks=str(path))
+    refs, skipped = _headers(paths, path if path.is_dir() else path.parent)
+    if not refs:
+        name, reason = next(iter(skipped.items()))
+        raise UnreadableError(path / name if path.is_dir() else path, reason)
+    recipe = complete(options, refs)
+    if applying:
+        check_depth(sample_pixels(refs), recipe)
+    dataset = dataset_of(refs, recipe, skip_unusable=True)
+    if like is not None and dataset.columns != like:
+        raise InputError(
+            f"The model was not trained on features like those of the images in {path}. "
+            "Apply it to the kind of data that it was trained on, with its own encoder."
+        )
+    places = (Path(place) for name in PLACES[:4] if (place := getattr(recipe, name)))
+    dataset = replace(
+        dataset,
+        inputs=tuple(dict.fromkeys((path, *places))),
+        notes=(*skipped_notes(skipped), *dataset.notes, *notes, *_scale_notes(refs, recipe)),
+    )
+    dataset = labelled_bags(dataset, applying=applying)
+    if recipe.shapes is not None:
+        dataset = with_background(with_shapes(dataset), recipe, applying=applying)
+    elif given.shapes is None and not applying and not dataset.classes:
+        dataset = _with_evident_shapes(dataset)
+    if recipe.masks is not None:
+        try:
+            dataset = with_masks(dataset, Path(recipe.masks))
+        except InputError as error:
+            if given.masks is not None:
+                raise
+            dataset = dataset.with_notes(f"The masks were left out. {error}")
+    return dataset
+
+
+def _with_evident_shapes(dataset: Dataset) -> Dataset:
+    """LabelMe keeps its files beside the images. Other JSON files there are no fault."""
+    folder = dataset.inputs[0]
+    files = (ref.path.with_suffix(s) for ref in dataset.images if ref.path for s in SHAPE_SUFFIXES)
+    first = next((file for file in files if file.is_file()), None)
+    if first is None:
+        return dataset
+    recipe = replace(dataset.recipe, shapes=str(folder if folder.is_dir() else first))
+    try:
+        dataset = with_background(with_shapes(replace(dataset, recipe=recipe)), recipe)
+        note = "The shapes beside the images were imported; --shapes none turns this off."
+    except InputError as error:
+        note = f"The JSON files beside the images were left out. {error}"
+    return dataset.with_notes(note)
+
+
+def _with_companions(path: Path, options: DataOptions) -> tuple[DataOptions, list[str]]:
+    """Make the options' paths absolute, and fill those that the folder evidently holds.
+
+    The word ``none`` in place of a path turns that off.
+    """
+    beside = {entry.name.lower(): entry for entry in path.iterdir()} if path.is_dir() else {}
+    evident: dict[str, tuple[Path | None, str]] = {}
+    by_folder = (options.label or "").lower() == FOLDER
+    if not by_folder or (named(options.group) or FOLDER).lower() != FOLDER:
+        labels = next((beside[name] for name in LABELS_FILES if name in beside), None)
+        evident["labels"] = labels, "The labels come from {}"
+    # The masks beside an export's instances.csv are a model's own predictions.
+    if "masks" in beside and "instances.csv" not in beside and options.shapes_as != "truth":
+        evident["masks"] = beside["masks"], "The folder {} serves as truth, only for scoring"
+    if options.instances == "objects":
+        evident["objects"] = beside.get("objects"), "The objects come from the folder {}"
+    places: dict[str, Any] = {}
+    notes = []
+    for name in PLACES:
+        given, (found, use) = getattr(options, name), evident.get(name, (None, ""))
+        if given is None and found is not None:
+            places[name] = str(found)
+            notes.append(f"{use.format(found.name)}; --{name} none turns this off.")
+        else:
+            places[name] = str(Path(given).absolute()) if named(given) else None
+    return replace(options, **places), notes
+
+
+def _paths(path: Path, options: DataOptions) -> list[Path]:
+    if not path.exists():
+        raise InputError(f"{path} does not exist. Check its name.")
+    if not path.is_dir():
+        return [path]
+    paths = find_images(path, [Path(place) for place in (options.masks, options.objects) if place])
+    if not paths:
+        raise InputError(
+            f"There are no images in {path}. Choose a folder with JPEG, PNG, TIFF, BMP, PGM or "
+            f"WebP files or slides. Folders named {' or '.join(NEVER_INPUT[:2])} are not input."
+        )
+    if len(paths) > MAX_IMAGES:
+        raise TooLargeError(f"{path} holds over {MAX_IMAGES:,} images. Choose a part of them.")
+    return paths
+
+
+def _headers(paths: list[Path], folder: Path) -> tuple[list[ImageRef], dict[str, str]]:
+    """The pictures, and why each other file is skipped. Threads hide the wait for the disk."""
+    refs, skipped = [], {}
+    names = [path.relative_to(folder).as_posix() for path in paths]
+    pool = ThreadPoolExecutor(4)
+    try:
+        pairs = zip(paths, names, strict=True)
+        futures = [pool.submit(copy_context().run, partial(refs_of, *pair)) for pair in pairs]
+        for done, (name, future) in enumerate(zip(names, futures, strict=True)):
+            report("Reading images", done, len(paths))
+            try:
+                refs += future.result()
+            except UnreadableError as error:
+                skipped[name] = error.reason
+            except InputError:
+                skipped[name] = "it is a link to a file that is missing"
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return refs, skipped
+
+
+def _scale_notes(refs: list[ImageRef], recipe: DataOptions) -> list[str]:
+    unknown = [ref.name for ref in refs if ref.slide and ref.microns_per_pixel is None]
+    if not unknown or recipe.microns_per_pixel is None:
+        return []
+    return [
+        f"No resolution is stated in {', '.join(unknown)}, so it is taken to be "
+        f"{recipe.microns_per_pixel:.3g} microns per pixel."
+    ]

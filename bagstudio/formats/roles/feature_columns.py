@@ -1,0 +1,218 @@
+"""The columns without a role, as numbers, categories or running text."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from bagstudio.core.arrays import Array
+from bagstudio.core.data_options import DataOptions
+from bagstudio.core.dataset import Column, Dataset
+from bagstudio.core.errors import InputError
+from bagstudio.core.progress import checkpoint
+from bagstudio.core.texts import Texts
+from bagstudio.formats.roles import leaks
+from bagstudio.formats.roles.assign import chosen_features, role_columns
+from bagstudio.formats.spelling import (
+    IDENTIFIER,
+    ROLE_NAMES,
+    category_key,
+    counted,
+    evident_groups,
+    listed,
+    name_key,
+    quoted,
+    unify,
+)
+from bagstudio.formats.table.column_values import said, values_of
+from bagstudio.formats.table.numbers import as_features, number
+from bagstudio.formats.table.table import Fix, Table, TableError
+
+EMPTY, LIKE_AN_ID = "is empty", "is named like an id"
+USE_ANYWAY = "To use it anyway, make it a feature (--feature)."
+_DATE = re.compile(r"(\d{4}-\d\d-\d\d|\d\d?[./-]\d\d?[./-]\d{4})([ T][\d:.+Z-]+)?")
+_BLOCK_ROWS = 4096
+
+
+@dataclass
+class FeatureColumns:
+    """The features in the table's row order, and why each other column is none."""
+
+    columns: list[Column] = field(default_factory=list)
+    values: list[Array] = field(default_factory=list)
+    left_out: dict[str, str] = field(default_factory=dict)
+    faults: list[TableError] = field(default_factory=list)
+
+    def matrix(self, order: Array) -> Array:
+        """The rows in this order. Blocks keep the transposition inside the processor's cache."""
+        matrix = np.empty((len(order), len(self.values)), np.float32)
+        in_order = bool((np.diff(order) == 1).all())
+        for start in range(0, len(order), _BLOCK_ROWS):
+            checkpoint()
+            span = slice(start, start + _BLOCK_ROWS)
+            rows = span if in_order else order[span]
+            matrix[span] = as_features([values[rows] for values in self.values]).T
+        return matrix
+
+    def notes(self, table: Table, matrix: Array, order: Array) -> Iterator[str]:
+        by_reason = defaultdict(list)
+        for name, reason in self.left_out.items():
+            by_reason[reason].append(name)
+        for reason, names in by_reason.items():
+            remedy = "" if reason == EMPTY else f" {USE_ANYWAY}"
+            yield f"Not a feature, as it {reason}: {listed(names)}.{remedy}"
+        for kind, fate in (("category", "Categories, one-hot coded"), ("text", "Text, as TF-IDF")):
+            if names := [column.name for column in self.columns if column.kind == kind]:
+                yield f"{fate}: {listed(names)}."
+        missing = np.isnan(matrix)
+        if missing.any():
+            names = [self.columns[at].name for at in np.flatnonzero(missing.any(axis=0))]
+            count = counted(int(missing.sum()), "missing cell")
+            first = table.lines[order[missing.any(axis=1)].min()]
+            yield f"The model fills in {count} of {listed(names)}; the first is in row {first}."
+
+
+def guess_features(table: Table, roles: DataOptions, evidence: leaks.LabelCodes) -> FeatureColumns:
+    features = FeatureColumns()
+    chosen = chosen_features(roles)
+    taken = (role_columns(roles) | set(roles.ignore)) - chosen
+    groups = evident_groups(list(table.columns))
+    categories = {*roles.category, *table.suggested.category}
+    for name in (name for name in table.columns if name not in taken):
+        checkpoint()
+        kind = "text" if name in roles.text else "category" if name in categories else None
+        key = name_key(name)
+        reason = None
+        if name not in chosen:
+            if key in ROLE_NAMES or (name in groups and not is_prose(table.texts(name))):
+                reason = "is named like a role"
+            elif IDENTIFIER.fullmatch(key) and not _is_measurement(table, name, roles):
+                reason = leaks.NAMES_ROWS if key.startswith("unnamed") else LIKE_AN_ID
+        if reason is None:
+            column, values = _read(table, name, kind, roles, features)
+            reason = None if name in chosen else _objection(column, values, evidence)
+        if reason is None:
+            features.columns.append(column)
+            features.values.append(values)
+        else:
+            features.left_out[name] = reason
+    _raise_faults(features)
+    if not features.columns:
+        why = "; ".join(f"{quoted(n)} {why}" for n, why in list(features.left_out.items())[:4])
+        raise InputError(
+            f"{table.path} has no feature columns{f' ({why})' if why else ''}. If it holds only "
+            "labels, open the images or features and give it as --labels. Otherwise check "
+            "--separator, or name a column with --feature."
+        )
+    return features
+
+
+def features_like(table: Table, options: DataOptions, like: Sequence[Column]) -> FeatureColumns:
+    """Exactly a model's features, by name, with categories in the model's spelling."""
+    names = [table.find(column.name) for column in like]
+    absent = [column.name for column, name in zip(like, names, strict=True) if name is None]
+    if absent and options.encoder is not None:
+        raise InputError(f"The model was trained on images, and {table.path} holds none.")
+    if absent:
+        raise InputError(
+            f"{table.path} lacks {counted(len(absent), 'column')} that the model was trained on: "
+            f"{listed(absent)}. Add or rename them."
+        )
+    features = FeatureColumns()
+    for wanted, name in zip(like, filter(None, names), strict=True):
+        column, values = _read(table, name, wanted.kind, options, features, wanted.values)
+        features.columns.append(Column(wanted.name, column.kind, column.values))
+        features.values.append(values)
+    _raise_faults(features)
+    return features
+
+
+def with_extras(dataset: Dataset, columns: Sequence[Column], options: DataOptions) -> Dataset:
+    """The dataset with these of its other columns as features too."""
+    table = Table(next(iter(dataset.inputs), Path()), dataset.extras, dataset.rows + 1)
+    added = features_like(table, options, columns)
+    values = np.hstack([dataset.bags.X, added.matrix(np.arange(len(table)))])
+    bags = replace(dataset.bags, values=values)
+    return replace(dataset, bags=bags, columns=(*dataset.columns, *added.columns))
+
+
+def is_prose(cells: Texts) -> bool:
+    """Whether cells are sentences rather than the names of a few categories."""
+    sample = cells.values[:500]
+    if not sample:
+        return False
+    # Chinese and Japanese put no spaces between words.
+    words = np.mean([len(cell.split()) + len(re.findall("[぀-鿿]", cell)) / 2 for cell in sample])
+    varied = len(cells.values) > min(50, (cells.codes >= 0).sum() / 2)
+    return bool(words >= 8 or (words >= 3 and varied))
+
+
+def _read(
+    table: Table,
+    name: str,
+    kind: str | None,
+    options: DataOptions,
+    features: FeatureColumns,
+    known: Sequence[str] = (),
+) -> tuple[Column, Array]:
+    if kind in (None, "number"):
+        values = values_of(table, name, options)
+        if kind or values.numeric:
+            if len(values.words):
+                features.faults.append(_stray_words(table, name, values.words, bool(kind)))
+            return Column(name), values.numbers
+    cells = said(table, name, options)
+    if kind == "text" or (kind is None and is_prose(cells)):
+        column = Column(name, "text", cells.values)
+    else:
+        cells = unify(cells, known, category_key)
+        column = Column(name, "category", tuple(sorted(cells.values)))
+    codes = cells.codes_in(column.values)
+    return column, np.where(codes >= 0, codes, np.nan)
+
+
+def _stray_words(table: Table, name: str, rows: Array, required: bool) -> TableError:
+    word = table.texts(name).at(rows[0])
+    remedy = f"Correct it, or read it as a missing cell with --missing {quoted(word)}"
+    remedy += "." if required else f", or give --category or --ignore {quoted(name)}."
+    return table.fault(rows, name, "{} is not a number", remedy).offering(
+        Fix(f"Read {quoted(word)} as missing", "missing", word),
+        Fix(f"Read {quoted(name)} as categories", "category", name),
+        Fix(f"Ignore {quoted(name)}", "ignore", name),
+    )
+
+
+def _objection(column: Column, values: Array, evidence: leaks.LabelCodes) -> str | None:
+    if np.isnan(values[0]) and np.isnan(values).all():
+        return EMPTY
+    with np.errstate(invalid="ignore", over="ignore"):
+        if column.kind == "number":
+            return evidence.against_numbers(values)
+    reason = evidence.against_words(np.nan_to_num(values, nan=-1).astype(np.int64))
+    if column.kind == "text":
+        return reason if reason == leaks.COPIES_LABEL else None
+    if len(column.values) == 1 and not np.isnan(values).any():
+        return "is the same in every row"
+    return "holds dates" if all(map(_DATE.fullmatch, column.values)) else reason
+
+
+def _is_measurement(table: Table, name: str, options: DataOptions) -> bool:
+    """Only a leading unnamed column is an index, and ``id_mm`` with decimals is a diameter."""
+    if name_key(name).startswith("unnamed"):
+        return name not in list(table.columns)[:2]
+    cells = table.texts(name).values[:_BLOCK_ROWS]
+    numbers = [number(cell, options.decimal or table.written.decimal or ".") for cell in cells]
+    return 2 * sum(bool(value and value % 1 > 0) for value in numbers) > len(cells)
+
+
+def _raise_faults(features: FeatureColumns) -> None:
+    if len(features.faults) == 1:
+        raise features.faults[0]
+    if features.faults:
+        problems = [problem for fault in features.faults for problem in fault.problems]
+        first = features.faults[0]
+        total = sum(fault.total for fault in features.faults)
+        raise TableError.of(problems, first.remedy, total).offering(*first.fixes)

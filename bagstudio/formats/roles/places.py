@@ -1,0 +1,156 @@
+"""Rows that lie on an image: a point or a box each."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from bagstudio.core.arrays import Array
+from bagstudio.core.data_options import DataOptions
+from bagstudio.core.dataset import Dataset, ImageRef
+from bagstudio.core.errors import InputError
+from bagstudio.core.progress import report
+from bagstudio.core.texts import Texts
+from bagstudio.formats.labels.matching import match
+from bagstudio.formats.spelling import counted, filled_down, listed, name_key, named
+from bagstudio.formats.table.column_values import required_values
+from bagstudio.formats.table.table import Table
+from bagstudio.media.images.io import files
+
+_CORNERS = (
+    ("xmin", "ymin", "xmax", "ymax"),
+    ("x_min", "y_min", "x_max", "y_max"),
+    ("x1", "y1", "x2", "y2"),
+    ("x0", "y0", "x1", "y1"),
+    ("left", "top", "right", "bottom"),
+    ("bbox_1", "bbox_0", "bbox_3", "bbox_2"),
+)
+_USUAL = (
+    *_CORNERS,
+    ("x", "y", "width", "height"),
+    ("x", "y", "w", "h"),
+    ("left", "top", "width", "height"),
+    ("x", "y"),
+    ("centroid_x", "centroid_y"),
+    ("centroid_x_px", "centroid_y_px"),
+    ("centroid_1", "centroid_0"),
+    ("center_x", "center_y"),
+    ("centre_x", "centre_y"),
+    ("x_center", "y_center"),
+    ("cx", "cy"),
+)
+_CANVAS = 1000
+FARTHEST = 2**30
+
+
+def guess(table: Table, roles: DataOptions, taken: set[str]) -> DataOptions:
+    """Columns such as x and y are a place, not features, only in a table that names images."""
+    image = roles.image_column or next(
+        (
+            name
+            for name, cells in table.columns.items()
+            if isinstance(cells, Texts)
+            and (name not in taken or name in roles.bag)
+            and _names_images(table.texts(name).values[:20])
+        ),
+        None,
+    )
+    place = roles.place or table.suggested.place
+    if not roles.place and {*place} & {*roles.ignore}:
+        place = ()
+    if not place and named(image):
+        found = ([table.keys.get(key, "") for key in keys] for keys in _USUAL)
+        place = next((tuple(names) for names in found if all(names) and not taken & {*names}), ())
+    return replace(roles, place=place, image_column=image if place else roles.image_column)
+
+
+def placed(dataset: Dataset, table: Table, roles: DataOptions) -> Dataset:
+    """Give the instances boxes on their images, or on a blank canvas where there is no image."""
+    names = [name for name in roles.place if named(name)]
+    if not names:
+        return dataset
+    if len(names) not in (2, 4):
+        raise InputError("Give --place for x and y, and for a box also for its width and height.")
+    cells = np.column_stack([required_values(table, name, roles) for name in names])
+    for name, values in zip(names, cells.T, strict=True):
+        if len(wrong := np.flatnonzero(~(abs(values) < FARTHEST))):
+            raise table.fault(wrong, name, "{} is no position", "Fill it in, or give --place none.")
+    cells = cells[dataset.rows].astype(np.float64)
+    column = named(roles.image_column)
+    pictures = Texts(dataset.bags.bag_of, dataset.bag_names)
+    if column is not None:
+        pictures = filled_down(table.texts(column))
+        if pictures.codes[0] < 0:
+            raise table.fault([0], column, "the row names no image", "Fill in its file name.")
+        pictures = pictures[dataset.rows]
+    folder = Path(roles.image_folder or (table.path if table.path.is_dir() else table.path.parent))
+    found = _find_images(pictures.values, folder) if column or roles.image_folder else {}
+    if tuple(map(name_key, names)) in _CORNERS:
+        cells[:, 2:] -= cells[:, :2]
+    if not found:
+        cells[:, :2] -= np.minimum(cells[:, :2].min(axis=0), 0)
+    if cells.max() <= 1 and (cells % 1).any():
+        # Detectors often give positions as fractions of the image's sides.
+        refs = (found.get(name) for name in pictures.values)
+        sides = np.array([(ref.width, ref.height) if ref else (_CANVAS, _CANVAS) for ref in refs])
+        cells *= np.tile(sides[pictures.codes], len(names) // 2)
+    if len(names) == 2:
+        side = _point_side(cells, pictures.codes)
+        cells = np.column_stack([cells - side / 2, np.full_like(cells, side)])
+    dataset = on_images(dataset, cells, pictures, found)
+    absent = [name for name in pictures.values if name not in found]
+    if column is None or not absent:
+        return dataset
+    note = (
+        f"Found no file in {folder} for {counted(len(absent), 'image')} ({listed(absent, 3)}), so "
+        "their rows show on a blank canvas. Name the images' folder with --image-folder."
+    )
+    return dataset.with_notes(note)
+
+
+def on_images(
+    dataset: Dataset, boxes: Array, pictures: Texts, found: dict[str, ImageRef]
+) -> Dataset:
+    """``pictures`` names each instance's image. One that is not ``found`` just holds its boxes."""
+    boxes = np.maximum(np.rint(boxes), (0, 0, 1, 1)).astype(np.int32)
+    extents = np.ones((len(pictures.values), 2), np.int32)
+    for axis in (0, 1):
+        np.maximum.at(extents[:, axis], pictures.codes, boxes[:, axis] + boxes[:, axis + 2])
+    images = tuple(
+        found.get(name) or ImageRef(name, None, width, height)
+        for name, (width, height) in zip(pictures.values, extents.tolist(), strict=True)
+    )
+    bags = replace(dataset.bags, boxes=boxes, frames=pictures.codes.astype(np.int32))
+    return replace(dataset, bags=bags, images=images)
+
+
+def _point_side(points: Array, frames: Array) -> int:
+    """A side for the box around a point: about half of the spacing on a typical image."""
+    counts = np.bincount(frames)
+    spacing = np.ptp(points, axis=0).max() / np.sqrt(np.median(counts[counts > 0]))
+    return 2 * int(np.clip(spacing / 4, 2, 16))
+
+
+def _names_images(cells: Sequence[str]) -> bool:
+    return bool(cells) and all(files.is_image(Path(cell[-100:])) for cell in cells)
+
+
+def _find_images(names: Sequence[str], folder: Path) -> dict[str, ImageRef]:
+    from bagstudio.media.images.io.headers import refs_of
+
+    if not folder.is_dir():
+        raise InputError(f"There is no folder {folder}. Check --image-folder.")
+    # Path.is_file raises on a name that is too long.
+    paths = {name: folder / name for name in names if os.path.isfile(folder / name)}  # noqa: PTH113
+    if others := [name for name in names if name not in paths]:
+        every = files.find_images(folder)
+        relative = [path.relative_to(folder).as_posix() for path in every]
+        matches = match(others, relative, folder.resolve().as_posix())
+        paths |= {name: every[at] for name, at in zip(others, matches.bags, strict=True) if at >= 0}
+    found = {}
+    for done, (name, path) in enumerate(paths.items()):
+        report("Opening images", done, len(paths))
+        found[name] = replace(refs_of(path.absolute(), name)[0], name=name)
+    return found

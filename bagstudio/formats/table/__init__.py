@@ -1,0 +1,1 @@
+"""From a file's cells to named columns: text, headers and numbers."""

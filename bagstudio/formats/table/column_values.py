@@ -1,0 +1,117 @@
+"""A table's column as numbers, or as words."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from bagstudio.core.arrays import Array
+from bagstudio.core.data_options import DataOptions
+from bagstudio.core.texts import Texts
+from bagstudio.formats.spelling import recode, tidy
+from bagstudio.formats.table.numbers import NO_VALUE, number, plain_numbers, telling_marks
+from bagstudio.formats.table.table import Fix, Numbers, Table
+
+_WITH_UNIT = re.compile(r"(-?[\d.,]{1,30})\s((?:°|[^\W\d])\S{0,5})")
+_NO_ROWS = np.empty(0, np.int64)
+
+
+@dataclass(frozen=True, eq=False)
+class Values:
+    """``numbers`` is NaN where a cell is missing or a word; ``words`` are the rows of the words."""
+
+    numbers: Array
+    words: Array
+
+    @property
+    def numeric(self) -> bool:
+        """Whether any words are strays among numbers."""
+        return not len(self.words) or len(self.words) <= np.isfinite(self.numbers).sum()
+
+
+def values_of(table: Table, name: str, options: DataOptions) -> Values:
+    cells = table.columns[name]
+    if isinstance(cells, Texts):
+        values = _parse(table, name, table.texts(name), np.arange(len(cells)), options)
+    elif cells.odd:
+        values = _with_odd(table, name, cells, options)
+    else:
+        values = Values(cells.values, _NO_ROWS)
+    codes = [code for code in map(number, options.missing) if code is not None]
+    if codes:
+        coded = np.isin(values.numbers, np.array(codes, values.numbers.dtype))
+        return Values(np.where(coded, np.nan, values.numbers), values.words)
+    return values
+
+
+def said(table: Table, name: str, options: DataOptions) -> Texts:
+    """A column of words without its missing cells. ``None`` and ``NA`` are words like any other."""
+    missing = NO_VALUE | {word.strip().casefold() for word in options.missing}
+    return recode(table.texts(name), lambda cell: "" if cell.casefold() in missing else cell)
+
+
+def required_values(table: Table, name: str, options: DataOptions) -> Array:
+    """A column that must hold numbers or nothing."""
+    values = values_of(table, name, options)
+    if len(values.words):
+        raise table.fault(values.words, name, "{} is not a number", "Correct or empty the cell.")
+    return values.numbers
+
+
+def _with_odd(table: Table, name: str, cells: Numbers, options: DataOptions) -> Values:
+    rows = np.fromiter(cells.odd, np.int64)
+    odd = _parse(table, name, Texts.of(map(tidy, cells.odd.values())), rows, options)
+    numbers = cells.values.astype(np.float64)
+    numbers[rows] = odd.numbers
+    return Values(numbers, odd.words)
+
+
+def _parse(table: Table, name: str, cells: Texts, rows: Array, options: DataOptions) -> Values:
+    cells = _without_unit(cells)
+    proved = telling_marks(cells.values)
+    mark = options.decimal or table.written.decimal
+    if proved and options.decimal is None:
+        # A column that was typed by hand may mix the marks.
+        mark = proved.pop() if len(proved) == 1 else None
+    distinct = plain_numbers(cells.values, mark)
+    if distinct is not None:
+        return Values(np.append(distinct, np.nan)[cells.codes], _NO_ROWS)
+    missing = {word.strip().casefold() for word in options.missing}
+    parsed = [np.nan if cell.casefold() in missing else _read(cell, mark) for cell in cells.values]
+    is_word = cells.per_row((value is None for value in parsed), False, bool)
+    values = Values(cells.per_row(parsed, None, np.float64), rows[is_word])
+    if mark is None and values.numeric:
+        _refuse_ambiguous(table, name, cells, rows)
+    return values
+
+
+def _without_unit(cells: Texts) -> Texts:
+    """``12 kg`` as ``12``, where all cells that have a unit have the same."""
+    if not any(map(_WITH_UNIT.fullmatch, cells.values[:5])):
+        return cells
+    matches = {cell: match for cell in cells.values if (match := _WITH_UNIT.fullmatch(cell))}
+    if len({match[2] for match in matches.values()}) > 1 or 2 * len(matches) <= len(cells.values):
+        return cells
+    return recode(cells, lambda cell: matches[cell][1] if cell in matches else cell)
+
+
+def _read(cell: str, mark: str | None) -> float | None:
+    value = number(cell, mark or ".")
+    return number(cell, ",") if value is None and mark is None else value
+
+
+def _refuse_ambiguous(table: Table, name: str, cells: Texts, rows: Array) -> None:
+    """``1,234`` may be either; so may ``1.234`` among whole numbers."""
+    marks = ".," if any(cell.lstrip("-").isdecimal() for cell in cells.values) else ","
+    either = re.compile(rf"-?[1-9]\d{{0,2}}[{marks}]\d{{3}}")
+    unsure = cells.per_row((bool(either.fullmatch(cell)) for cell in cells.values), False, bool)
+    if unsure.any():
+        raise table.fault(
+            rows[unsure],
+            name,
+            "{} may have a decimal mark or a thousands mark",
+            "Say which the decimal mark is, with --decimal . or --decimal ,",
+        ).offering(
+            Fix("The decimal mark is a point", "decimal", "."),
+            Fix("The decimal mark is a comma", "decimal", ","),
+        )

@@ -1,0 +1,18 @@
+"""A file as a table whose columns are named, and have the roles that its layout gives."""
+
+from pathlib import Path
+
+from bagstudio.formats.readers import cellprofiler
+from bagstudio.formats.registry import read_table
+from bagstudio.formats.table.headerless import name_columns
+from bagstudio.formats.table.table import ReadRequest, Table
+
+
+def open_table(path: Path, request: ReadRequest, *, one_bag: bool = False) -> Table:
+    """In the file of ``one_bag``, columns without names are all features."""
+    table = read_table(path, request)
+    if not table.headed:
+        return name_columns(table, request, guess=not one_bag)
+    if cellprofiler.is_export(table):
+        return cellprofiler.with_roles(table)
+    return cellprofiler.with_image_roles(table)

@@ -1,0 +1,275 @@
+"""Every command of the window: its place in the menus, its keys, and why it may be disabled."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, QSize, Qt
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtWidgets import QCheckBox, QMenu, QSizePolicy, QToolBar, QToolButton, QWidget
+
+from bagstudio.gui import user_folder
+from bagstudio.gui.actions import help as helping
+from bagstudio.gui.widgets import theme
+from bagstudio.gui.widgets.icons import give_icon
+from bagstudio.gui.widgets.text import caption, enable, tooltip
+from bagstudio.project.storage.features import is_encoded
+
+if TYPE_CHECKING:
+    from bagstudio.gui.main_window import MainWindow
+
+Key = QKeySequence.StandardKey
+WhyNot = Callable[[], str]
+
+
+class Commands(QObject):
+    """``actions`` holds each command under its text, without "&" and "…"."""
+
+    def __init__(self, window: "MainWindow") -> None:
+        super().__init__(window)
+        self.window = window
+        self.session = session = window.session
+        self.actions: dict[str, QAction] = {}
+        self._rules: list[tuple[QAction, WhyNot, str]] = []
+        self._file_menu()
+        self._edit_menu()
+        self._bags_menu()
+        self._model_menu()
+        self._view_menu()
+        self._help_menu()
+        self.toolbar = self._toolbar()
+        for signal in (
+            *(session.labels_changed, session.selection_changed, session.instances_changed),
+            *(session.model_changed, session.evaluation_changed, session.training.changed),
+        ):
+            signal.connect(self._update)
+        self._update()
+
+    def _menu(self, title: str, parent: QMenu | None = None) -> QMenu:
+        menu = QMenu(title, self.window, toolTipsVisible=True)
+        (parent or self.window.menuBar()).addMenu(menu)
+        return menu
+
+    def _add(
+        self,
+        menu: QMenu,
+        text: str,
+        act: Callable[[], object],
+        keys: str | Key = "",
+        why_not: WhyNot | None = None,
+        tip: str = "",
+        *,
+        always: bool = False,
+    ) -> QAction:
+        """Unless it is ``always`` there, a command needs data, and then asks ``why_not``."""
+        action = menu.addAction(text)
+        action.setShortcut(QKeySequence(keys))
+        action.triggered.connect(lambda: act())
+        self.actions[text.replace("&", "").rstrip("…")] = action
+        if tip and keys:
+            tip += f" ({action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)})"
+        action.setToolTip(tooltip(tip))
+        if not always:
+            self._rules.append((action, why_not or str, tip))
+        return action
+
+    def _file_menu(self) -> None:
+        window, opening, filing = self.window, self.window.opening, self.window.filing
+        menu = self._menu("&File")
+        add = partial(self._add, menu)
+        add("Open a &folder…", opening.pick_folder, "Ctrl+Shift+O", always=True)
+        add("&Open a file or project…", opening.pick_file, Key.Open, always=True)
+        self._recent = self._menu("Open &recent", menu)
+        self._recent.aboutToShow.connect(self._list_recent)
+        menu.addSeparator()
+        add("&Add data…", opening.pick_more, tip="Add more images or rows to this project")
+        add("&Import labels…", opening.pick_labels, "Ctrl+I")
+        tip = "Import a folder of LabelMe or QuPath shapes as instance labels"
+        add("Import s&hapes…", opening.pick_shapes, "", self._no_images, tip)
+        add("Export &labels…", filing.pick_labels_place)
+        tip = "Export the model, predictions and overlays"
+        add("&Export…", filing.export, "Ctrl+E", self._no_model, tip)
+        menu.addSeparator()
+        add("&Save", filing.save, Key.Save)
+        add("Save as…", filing.pick_place, "Ctrl+Shift+S")
+        add("&Pack project…", filing.pick_pack_place, tip="Make a portable copy with its images")
+        add("&Close project", partial(self.session.open, None), "Ctrl+W")
+        menu.addSeparator()
+        add("&Quit", window.close, "Ctrl+Q", always=True).setMenuRole(QAction.MenuRole.QuitRole)
+
+    def _edit_menu(self) -> None:
+        window, session, menu = self.window, self.session, self._menu("&Edit")
+        add = partial(self._add, menu)
+        add("Undo", session.undo, Key.Undo, partial(self._no_step, "Undo"), "Undo")
+        redo = add("Redo", session.redo, "Ctrl+Shift+Z", partial(self._no_step, "Redo"), "Redo")
+        redo.setShortcuts([redo.shortcut(), QKeySequence("Ctrl+Y")])
+        menu.addSeparator()
+        add("Add a &class", window.add_class, "Ctrl+K")
+        self._label_menu = self._menu("&Label as", menu)
+        for number in range(1, 10):
+            press = partial(window.press_number, number)
+            self._add(self._label_menu, f"Class {number}", press, str(number)).setAutoRepeat(False)
+        add("Clear the label", partial(window.press_number, 0), "0")
+        add("Clear the painting on this image", window.editing.clear_painting, "", self._no_picture)
+        menu.addSeparator()
+        add("Select &all listed bags", window.editing.select_all, Key.SelectAll)
+        add("&Find a bag", window.find_bag, Key.Find)
+
+    def _bags_menu(self) -> None:
+        editing, guidance, menu = self.window.editing, self.window.guidance, self._menu("&Bags")
+        add = partial(self._add, menu)
+        add("Previous in the list", partial(self.session.advance, -1), "PgUp")
+        add("Next in the list", self.session.advance, "PgDown")
+        tip = "Go to the bag that is most useful to label"
+        add("&Next to label", guidance.next, "N", guidance.why_no_next, tip)
+        tip = "List the labels that the held-out predictions disagree with"
+        add("Re&view labels", guidance.review, "Ctrl+R", guidance.why_no_review, tip)
+        menu.addSeparator()
+        tip = "Form bags from columns, folders, names, windows or clusters"
+        add("Make &bags…", editing.make_bags, "Ctrl+B", tip=tip)
+        tip = "Say which bags must never be split between training and testing"
+        add("&Keep together…", editing.keep_together, tip=tip)
+        tip = "Choose the size of the tiles, and the encoder"
+        add("&Image settings…", editing.change_image_settings, "", self._no_images, tip)
+        menu.addSeparator()
+        self.on_bags = [
+            add("&Rename the bag…", editing.rename, "F2"),
+            add("&Merge bags", editing.merge, "Ctrl+M", self._too_few),
+            add("&Split", editing.split, tip="Split off the selected instances, or split the bags"),
+            add("Remove bags", editing.remove, "Ctrl+Del"),
+        ]
+
+    def _model_menu(self) -> None:
+        window, training, menu = self.window, self.session.training, self._menu("&Model")
+        add = partial(self._add, menu)
+        tip = "Train on the labels, then score on held-out bags"
+        add("&Train", window.editing.train, "Ctrl+T", training.why_not, tip)
+        tip = "Retrain after every change"
+        add("&Live", lambda: training.set_live(not training.live), "L", tip=tip).setCheckable(True)
+        add("Cancel", window.status.cancel_job, "Ctrl+.", always=True)
+        menu.addSeparator()
+        add("&Apply this model to other data…", window.opening.pick_target, "", self._no_model)
+        add("Apply a &saved model…", window.opening.pick_model, always=True)
+        menu.addSeparator()
+        tip = "Copy the command line that trains this model"
+        add("&Copy as command", window.filing.copy_command, "Ctrl+Shift+C", tip=tip)
+
+    def _view_menu(self) -> None:
+        menu, group = self._menu("&View"), QActionGroup(self)
+        texts = ("Follow the &system", "&Light", "&Dark")
+        for scheme, text in zip(theme.SCHEMES, texts, strict=True):
+            action = self._add(menu, text, partial(self.window.set_scheme, scheme), always=True)
+            action.setCheckable(True)
+            action.setChecked(scheme == theme.watcher().scheme)
+            group.addAction(action)
+        menu.addSeparator()
+        self._add(menu, "&Reset the layout", self.window.reset_layout)
+
+    def _help_menu(self) -> None:
+        window, add = self.window, partial(self._add, self._menu("&Help"), always=True)
+        add("&Manual", partial(helping.show_manual, window, "index.md"), "F1")
+        add("&Tutorial", partial(helping.show_manual, window, "tutorial.md"))
+        add("&Shortcuts", partial(helping.show_shortcuts, window), "Ctrl+/")
+        add("&About", partial(helping.show_about, window)).setMenuRole(QAction.MenuRole.AboutRole)
+
+    def _toolbar(self) -> QToolBar:
+        bar = QToolBar("Commands", movable=False, iconSize=QSize(18, 18))
+        bar.setObjectName("main")
+        bar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        bar.toggleViewAction().setVisible(False)
+        self.buttons: dict[str, QToolButton] = {}
+
+        def put(text: str, icon: str, name: str | None = None) -> QToolButton:
+            made = self.buttons[text] = QToolButton()
+            made.setText(text)
+            made.setAccessibleName(text)
+            made.setToolButtonStyle(bar.toolButtonStyle())
+            made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+            made.setIconSize(bar.iconSize())
+            give_icon(made, icon)
+            if name is not None:
+                self._mirrors.append((made, self.actions[name]))
+                made.clicked.connect(self.actions[name].trigger)
+            bar.addWidget(made)
+            return made
+
+        self._mirrors: list[tuple[QWidget, QAction]] = []
+        bar.addWidget(QWidget(minimumWidth=4))
+        put("Add data", "add", "Add data")
+        put("Make bags", "bags", "Make bags")
+        put("Image settings", "image", "Image settings")
+        bar.addSeparator()
+        put("Train", "train", "Train").setProperty("role", "primary")
+        give_icon(self.buttons["Train"], "train", "#ffffff")
+        self.live = QCheckBox("Live")
+        self.live.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.live.clicked.connect(self.actions["Live"].trigger)
+        self._mirrors.append((self.live, self.actions["Live"]))
+        bar.addWidget(QWidget(minimumWidth=8))
+        bar.addWidget(self.live)
+        bar.addSeparator()
+        put("Next", "next", "Next to label")
+        put("Review", "review", "Review labels")
+        bar.addSeparator()
+        applying = put("Apply a model", "apply")
+        applying.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        menu = QMenu(applying, toolTipsVisible=True)
+        menu.addActions([action for name, action in self.actions.items() if "Apply" in name])
+        applying.setMenu(menu)
+        put("Export", "export", "Export")
+        gap = QWidget()
+        gap.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+        bar.addWidget(gap)
+        for name, icon in (("Undo", "undo"), ("Redo", "redo"), ("Manual", "help")):
+            put(name, icon, name).setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonIconOnly)
+        return bar
+
+    def _update(self) -> None:
+        session = self.session
+        for action, why_not, tip in self._rules:
+            # Undo must stay within reach after the last bag is removed.
+            undoing = session.project is not None and action is self.actions["Undo"]
+            closed = session.dataset is None and not undoing
+            enable(action, "Open some data first." if closed else why_not(), tip)
+        for name in ("Undo", "Redo"):
+            self.actions[name].setText(caption(f"{name}: {self._step(name)}".removesuffix(": ")))
+        for number, action in enumerate(self._label_menu.actions()):
+            names = session.classes[number : number + 1]
+            action.setText(caption(names[0]) if names else f"Class {number + 1}")
+            action.setVisible(bool(names) or number < 2)
+        self.actions["Live"].setChecked(session.training.live)
+        self.live.setChecked(session.training.live)
+        for widget, action in self._mirrors:
+            widget.setEnabled(action.isEnabled())
+            widget.setToolTip(action.toolTip())
+
+    def _step(self, name: str) -> str:
+        project = self.session.project
+        return (project and (project.undo_title if name == "Undo" else project.redo_title)) or ""
+
+    def _no_step(self, name: str) -> str:
+        return "" if self._step(name) else f"There is nothing to {name.lower()}."
+
+    def _no_images(self) -> str:
+        data = self.session.dataset
+        return "" if data and is_encoded(data) else "This project's features come from a table."
+
+    def _no_picture(self) -> str:
+        data, bag = self.session.dataset, self.session.current_bag
+        one = data is not None and bag >= 0 and len(data.images_of(bag)) == 1
+        return "" if one else "Go to a bag that lies on one image."
+
+    def _too_few(self) -> str:
+        return "Select two or more bags first." * (len(self.session.selected_bags) < 2)
+
+    def _no_model(self) -> str:
+        return "Train a model first." * (self.session.training.shown is None)
+
+    def _list_recent(self) -> None:
+        self._recent.clear()
+        for path in user_folder.recent_projects():
+            action = self._recent.addAction(caption(path.stem))
+            action.setToolTip(tooltip(str(path)))
+            action.triggered.connect(lambda _=False, path=path: self.window.opening.open(path))
+        if self._recent.isEmpty():
+            self._recent.addAction("No projects yet").setEnabled(False)

@@ -1,0 +1,105 @@
+"""The Help menu: the manual, the list of shortcuts, and About."""
+
+from importlib import metadata
+
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QAction, QImage, QKeySequence, QTextDocument
+from PySide6.QtWidgets import (
+    QDialog,
+    QHBoxLayout,
+    QTextBrowser,
+    QTreeWidget,
+    QTreeWidgetItem,
+    QVBoxLayout,
+    QWidget,
+)
+
+from bagstudio.core.files import cache_folder, shipped
+from bagstudio.gui.dialogs.messages import message_box, present
+from bagstudio.gui.user_folder import home_folder
+from bagstudio.gui.widgets.basic import button
+
+PAGE_WIDTH = 820
+
+
+class _Pages(QTextBrowser):
+    def loadResource(self, kind: int, name: QUrl | str) -> object:
+        """Screenshots are scaled to the page, which Markdown has no way to ask for."""
+        if kind != QTextDocument.ResourceType.ImageResource.value:
+            return super().loadResource(kind, name)
+        image = QImage(str(shipped("docs") / QUrl(name).path()))
+        ratio = self.devicePixelRatioF()
+        width = round(min(image.width(), PAGE_WIDTH - 60) * ratio)
+        image = image.scaledToWidth(width, Qt.TransformationMode.SmoothTransformation)
+        image.setDevicePixelRatio(ratio)
+        return image
+
+
+class Manual(QDialog):
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("bagstudio manual")
+        self.resize(PAGE_WIDTH + 40, min(860, self.screen().availableSize().height() - 60))
+        self.pages = _Pages(openExternalLinks=True)
+        self.pages.setAccessibleName("Manual")
+        self.pages.document().setDocumentMargin(20)
+        back, contents = button("Back", icon="undo"), button("Contents")
+        back.clicked.connect(self.pages.backward)
+        contents.clicked.connect(self._turn_to_contents)
+        row, layout = QHBoxLayout(), QVBoxLayout(self)
+        for made in (back, contents):
+            made.setAutoDefault(False)
+            row.addWidget(made)
+        row.addStretch()
+        layout.addLayout(row)
+        layout.addWidget(self.pages)
+
+    def turn_to(self, page: str) -> None:
+        self.pages.setSource(QUrl.fromLocalFile(shipped("docs") / page))
+
+    def _turn_to_contents(self) -> None:
+        self.turn_to("index.md")
+
+
+def show_manual(window: QWidget, page: str) -> None:
+    """It stays open beside the window, so that the user can follow along."""
+    manual = window.findChild(Manual) or Manual(window)
+    manual.turn_to(page)
+    manual.show()
+    manual.raise_()
+
+
+def shortcuts(window: QWidget) -> dict[str, str]:
+    """The keys of every command under the window, by what they do."""
+    native = QKeySequence.SequenceFormat.NativeText
+    found = {"Label with a class, and move on": "1 to 9"}
+    for action in window.findChildren(QAction):
+        keys = action.shortcut().toString(native)
+        if keys and keys not in "123456789":
+            found[action.text().replace("&", "").rstrip("…").partition(":")[0]] = keys
+    return found
+
+
+def show_shortcuts(window: QWidget) -> None:
+    dialog = QDialog(window)
+    dialog.setWindowTitle("Shortcuts")
+    dialog.resize(460, 600)
+    table = QTreeWidget()
+    table.setRootIsDecorated(False)
+    table.setAlternatingRowColors(True)
+    table.setAccessibleName("Shortcuts")
+    table.setHeaderLabels(["Command", "Keys"])
+    table.addTopLevelItems([QTreeWidgetItem(list(pair)) for pair in shortcuts(window).items()])
+    table.setColumnWidth(0, 290)
+    QVBoxLayout(dialog).addWidget(table)
+    present(dialog)
+
+
+def show_about(window: QWidget) -> None:
+    text = (
+        f"bagstudio {metadata.version('bagstudio')}, under the MIT licence.\n\n"
+        "The scenarios follow Cheplygina, Tax and Loog (2015), On classification with bags, "
+        "groups and sets.\n\n"
+        f"New projects and the log: {home_folder()}\nFeatures and weights: {cache_folder()}"
+    )
+    present(message_box(window, text))

@@ -1,0 +1,119 @@
+"""What the number keys and the Bags menu do to the selection."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QWidget
+
+from bagstudio.core.dataset import Dataset
+from bagstudio.formats.spelling import counted
+from bagstudio.gui.dialogs.messages import ask_text, present
+from bagstudio.gui.state.selection import NOTHING
+from bagstudio.gui.state.session import Session
+from bagstudio.project import edits
+
+WHICH_BACKGROUND = "Which class is the normal one, in which there is nothing to find?"
+
+
+class LabelActions(QObject):
+    def __init__(self, session: Session, window: QWidget) -> None:
+        super().__init__(window)
+        self.session = session
+        self.window = window
+
+    @property
+    def dataset(self) -> Dataset:
+        assert self.session.dataset is not None
+        return self.session.dataset
+
+    def label_and_advance(self, name: str | None) -> bool:
+        """Label the selected bags and go to the one after them; None clears, and stays."""
+        session, listed = self.session, self.session.listed_bags
+        # The label may take the bags out of the list, so look for the next one first.
+        places = np.flatnonzero(np.isin(listed, session.selected_bags))
+        following = listed[places[-1] + 1 if len(places) else 0 :][:1]
+        if not session.label_bags(name):
+            return False
+        if name is not None and len(following):
+            session.set_current_bag(following[0])
+        return True
+
+    def label_instances(self, name: str | None) -> None:
+        if self.session.apply(edits.LabelInstances(self.session.selected_instances, name)):
+            done = counted(len(self.session.selected_instances), "instance")
+            self.session.notice.emit(f"{done}: {name or 'label cleared'}")
+            self.session.select_instances(NOTHING)
+
+    def clear_painting(self) -> None:
+        [image] = self.dataset.images_of(self.session.current_bag)
+        self.session.apply(edits.RemoveShapes(image))
+
+    def select_all(self) -> None:
+        self.session.select_bags(self.session.listed_bags)
+
+    def merge(self) -> None:
+        self.session.apply(edits.MergeBags(self.session.selected_bags))
+
+    def split(self) -> None:
+        session = self.session
+        if len(session.selected_instances):
+            session.apply(edits.NewBag(session.selected_instances))
+        else:
+            session.apply(edits.SplitBags(session.selected_bags))
+
+    def rename(self) -> None:
+        bag = self.session.current_bag
+
+        def rename(name: str) -> None:
+            self.session.apply(edits.RenameBag(bag, name))
+
+        ask_text(self.window, "Rename the bag", "A new name:", rename, self.dataset.bag_names[bag])
+
+    def remove(self) -> None:
+        bags = self.session.selected_bags
+        if self.session.apply(edits.RemoveBags(bags)):
+            self.session.notice.emit(
+                f"Removed {counted(len(bags), 'bag')} from the project. No file was deleted, and "
+                "Undo brings them back."
+            )
+
+    def make_bags(self) -> None:
+        from bagstudio.gui.dialogs.bagging import MakeBagsDialog
+
+        present(MakeBagsDialog(self.session, self.window))
+
+    def keep_together(self) -> None:
+        from bagstudio.gui.dialogs.bagging import KeepTogetherDialog
+
+        present(KeepTogetherDialog(self.session, self.window))
+
+    def change_image_settings(self) -> None:
+        from bagstudio.gui.dialogs.image_settings import ImageSettingsDialog
+
+        def take() -> None:
+            if dialog.options() != self.dataset.recipe:
+                self.session.apply(edits.SetRecipe(dialog.options()))
+
+        dialog = ImageSettingsDialog(self.dataset.images, self.dataset.recipe, self.window)
+        dialog.accepted.connect(take)
+        present(dialog)
+
+    def use_basic_encoder(self) -> None:
+        self.session.apply(edits.SetRecipe(replace(self.dataset.recipe, encoder="basic")))
+
+    def train(self) -> None:
+        """First ask for the background, if one is needed and the names leave it open."""
+        if self.session.lacks_background:
+            self.ask_background(self.session.training.train)
+        else:
+            self.session.training.train()
+
+    def ask_background(self, then: Callable[[], object] | None = None) -> None:
+        def take(name: str) -> None:
+            if self.session.apply(edits.SetBackground(name)) and then is not None:
+                then()
+
+        classes = self.session.classes
+        ask_text(self.window, "Choose the background", WHICH_BACKGROUND, take, choices=classes)

@@ -1,0 +1,316 @@
+"""Opens whatever the user brings: a project, data, a sample, or a model to apply."""
+
+from collections.abc import Callable, Hashable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
+
+from bagstudio.core.data_options import DataOptions
+from bagstudio.core.dataset import Column, Dataset
+from bagstudio.core.errors import BagstudioError
+from bagstudio.core.progress import Cancelled
+from bagstudio.core.shapes import Shape
+from bagstudio.formats.spelling import counted
+from bagstudio.gui import user_folder
+from bagstudio.gui.dialogs.messages import ask, ask_path, choose, present
+from bagstudio.gui.state.session import Session
+from bagstudio.gui.state.training import cut_otherwise
+from bagstudio.gui.workers import documents
+from bagstudio.gui.workers.io_thread import wait_for
+from bagstudio.model.file import SUFFIX as MODEL_SUFFIX
+from bagstudio.model.file import load_model
+from bagstudio.model.model import Model
+from bagstudio.project import SUFFIX, Project, edits
+from bagstudio.project.edits.recut import image_options
+from bagstudio.project.storage.features import is_encoded
+from bagstudio.workflow.samples import SAMPLES, create_sample_project
+
+KEY = "open"
+SHEETS = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
+
+
+class OpenActions(QObject):
+    """``told`` carries a name and a text for a banner; ``came_from`` is the project whose model
+    was applied to the open one."""
+
+    told = Signal(str, str)
+
+    def __init__(self, session: Session, window: QWidget) -> None:
+        super().__init__(window)
+        self.session = session
+        self.window = window
+        self.came_from: Path | None = None
+
+    def pick_file(self) -> None:
+        ask_path(self.window, "Open a data file, a project or a model", self.open)
+
+    def pick_folder(self) -> None:
+        ask_path(self.window, "Open a folder of images or feature files", self.open, folder=True)
+
+    def pick_more(self) -> None:
+        pick = partial(ask_path, self.window, "Add data to this project", self.add)
+        answers: dict[str, Callable[[], object]] = {
+            "A folder…": partial(pick, folder=True),
+            "A file…": pick,
+            "A sheet of labels…": self.pick_labels,
+        }
+        choose(self.window, "What would you like to add to this project?", answers)
+
+    def pick_labels(self) -> None:
+        kinds = f"Tables ({' '.join('*' + suffix for suffix in SHEETS)});;All files (*)"
+        ask_path(self.window, "Import labels, one row per bag", self.import_labels, kinds=kinds)
+
+    def pick_shapes(self) -> None:
+        ask_path(self.window, "Import a folder of shapes", self.import_shapes, folder=True)
+
+    def pick_model(self) -> None:
+        ask_path(self.window, "Apply a saved model", self.open, kinds=f"Models (*{MODEL_SUFFIX})")
+
+    def pick_target(self) -> None:
+        """Apply this project's model to other data."""
+        self._with_model(self._pick_data_for)
+
+    def take(self, paths: list[Path]) -> None:
+        """Something was dropped on the window. Several files stand for their folder."""
+        path = paths[0]
+        if len(paths) > 1:
+            question = f"bagstudio opens one file or one folder. Take all of {path.parent}?"
+            ask(self.window, question, "Take the folder", partial(self.take, [path.parent]))
+            return
+        if self.session.dataset is None or path.suffix.lower() in (SUFFIX, MODEL_SUFFIX):
+            self.open(path)
+            return
+        answers: dict[str, Callable[[], object]] = {
+            "Add to this project": partial(self.add, path),
+            "Open as a new project": partial(self.open, path),
+        }
+        if path.suffix.lower() in SHEETS:
+            answers = {"Import as labels": partial(self.import_labels, path), **answers}
+        if self.session.model is not None:
+            apply = partial(self.apply_to, source=path)
+            answers["Apply the model to it"] = partial(self._with_model, apply)
+        choose(self.window, f"What should happen with {path.name}?", answers)
+
+    def open(self, path: Path) -> None:
+        path = path.absolute()
+        if not path.exists():
+            self.session.failed.emit(f"{path} is not there. Was it moved, or its drive unplugged?")
+        elif path.suffix.lower() == SUFFIX:
+            self.open_project(path)
+        elif path.suffix.lower() == MODEL_SUFFIX:
+            self._read(load_model, path, on_done=self._offer_model)
+        elif (earlier := _project_made_from(path)) is not None:
+            choose(
+                self.window,
+                f"You have opened {path.name} before. Go on with your labels in {earlier.stem}?",
+                {
+                    "Go on": partial(self.open_project, earlier),
+                    "Start a new project": partial(self._import, path, self.create),
+                },
+            )
+        else:
+            self._import(path, self.create)
+
+    def open_project(self, path: Path) -> bool:
+        present_one = self.session.project
+        if present_one is not None and present_one.path == path.resolve():
+            self.session.open(None)
+        try:
+            project = wait_for("Opening", partial(Project.open, path))
+        except Cancelled:
+            return False
+        except BagstudioError as error:
+            self.session.failed.emit(str(error))
+            return False
+        self.came_from = None
+        user_folder.note_recent(project.path)
+        self.session.open(project)
+        return True
+
+    def open_sample(self, name: str) -> None:
+        def begin(path: Path) -> None:
+            if self.open_project(path):
+                self.told.emit("sample", SAMPLES[name].description)
+                self.session.training.train()
+
+        folder = user_folder.unused(user_folder.projects_folder(), "samples")
+        self._read(create_sample_project, name, folder, on_done=begin)
+
+    def create(self, source: Path, options: DataOptions) -> None:
+        """Read data into a new project in the user's data folder."""
+        path = _new_path(source)
+
+        def begin(notes: documents.Notes) -> None:
+            if self.open_project(path):
+                user_folder.note_source(source, path)
+                # Otherwise the import dialog has shown them.
+                self.told.emit("notes", " ".join(notes) * _only_images(source))
+
+        self._read(documents.new_project, source, options, path, on_done=begin)
+
+    def add(self, source: Path) -> None:
+        dataset = self.session.dataset
+        assert dataset is not None
+
+        def append(more: Dataset) -> None:
+            if self.session.apply(edits.AddData(more)):
+                notes = more.notes if _only_images(source) else ()
+                self.told.emit("notes", " ".join([f"Added {counted(len(more), 'bag')}.", *notes]))
+
+        def read(source: Path, options: DataOptions) -> None:
+            job = documents.read_data
+            self._read(job, source, options, dataset.columns, key=(job, source), on_done=append)
+
+        if is_encoded(dataset) and source.suffix.lower() in SHEETS:
+            # A table can give a project of images nothing but labels.
+            self.import_labels(source)
+        else:
+            self._import(source, read, dataset.recipe.portable(), like=dataset.columns)
+
+    def import_labels(self, path: Path) -> None:
+        def read(path: Path, options: DataOptions) -> None:
+            self._edit_with(documents.read_labels, path, options, then=take)
+
+        def take(labelled: Dataset) -> None:
+            if self.session.apply(edits.ImportLabels(labelled)):
+                self.session.notice.emit(f"Imported the labels in {path.name}.")
+
+        self._import(path, read, onto=self.session.dataset)
+
+    def import_shapes(self, folder: Path) -> None:
+        def take(shapes: dict[int, tuple[Shape, ...]]) -> None:
+            if self.session.apply(edits.AddShapes(shapes)):
+                self.session.notice.emit(f"Imported the shapes of {counted(len(shapes), 'image')}.")
+
+        self._edit_with(documents.read_shapes, folder, then=take)
+
+    def apply_to(self, model: Model, source: Path) -> None:
+        """Make a project of other data, and show what the model says about it."""
+        path, origin, colours = _new_path(source), self.session.project, self.session.colours
+
+        def begin(notes: documents.Notes) -> None:
+            if self.open_project(path):
+                self.came_from = origin.path if origin else None
+                self.session.training.use(model)
+                self.told.emit("notes", " ".join(notes))
+
+        def read(source: Path, options: DataOptions | None, **then: Any) -> None:
+            job = documents.new_project_for
+            self._read(job, model, source, options, colours, path, on_done=begin, **then)
+
+        def ask_how(message: str) -> None:
+            if _only_images(source):
+                self.session.failed.emit(message)
+            else:
+                self._import(source, read, model.recipe.portable(), like=model.columns)
+
+        read(source, None, on_error=ask_how)
+
+    def apply_here(self, model: Model) -> None:
+        dataset = self.session.dataset
+        assert dataset is not None
+        adopting = documents.adopting(model, dataset)
+
+        def use(*first: edits.Edit) -> None:
+            steps = [*first, *adopting.edits]
+            if not steps or self.session.apply(edits.Together(steps, "Apply a model")):
+                self.session.training.use(model)
+
+        if cut_otherwise(model, dataset):
+            recipe = DataOptions.of(dataset.recipe.given() | image_options(model.recipe))
+            ask(
+                self.window,
+                "The model was trained with other image settings. Cut and encode this project's "
+                "images the model's way? Your labels stay, and Undo goes back.",
+                "Use the model's settings",
+                partial(use, edits.SetRecipe(recipe)),
+            )
+        else:
+            use()
+
+    def _offer_model(self, model: Model) -> None:
+        elsewhere = partial(self._pick_data_for, model)
+        if self.session.dataset is None:
+            elsewhere()
+        else:
+            answers = {"This project": partial(self.apply_here, model), "Other data…": elsewhere}
+            choose(self.window, "What should the model be applied to?", answers)
+
+    def _with_model(self, then: Callable[[Model], object]) -> None:
+        """Go on with this project's model, once it has seen every label."""
+
+        def take() -> None:
+            assert self.session.model is not None
+            then(self.session.model)
+
+        self.session.training.when_up_to_date(take)
+
+    def _pick_data_for(self, model: Model) -> None:
+        title = "Apply the model"
+        pick = partial(ask_path, self.window, title, partial(self.apply_to, model))
+        answers = {"A folder…": partial(pick, folder=True), "A file…": pick}
+        choose(self.window, f"{title}: is the data a folder, or one file?", answers)
+
+    def _import(
+        self,
+        source: Path,
+        then: Callable[[Path, DataOptions], object],
+        options: DataOptions | None = None,
+        *,
+        onto: Dataset | None = None,
+        like: tuple[Column, ...] | None = None,
+    ) -> None:
+        from bagstudio.gui.dialogs.import_data import ImportDialog
+
+        if onto is None and _only_images(source):
+            then(source, options or DataOptions())
+            return
+        dialog = ImportDialog(self.session, source, options, self.window, onto=onto, like=like)
+        dialog.accepted.connect(lambda: then(source, dialog.options()))
+        present(dialog)
+
+    def _edit_with(
+        self,
+        function: Callable[..., object],
+        path: Path,
+        *args: object,
+        then: Callable[[Any], None],
+    ) -> None:
+        """Read something onto the dataset. If the user edits meanwhile, it is read again: the
+        result holds the dataset as it was, and would take that edit back."""
+        session, revision = self.session, self.session.revision
+
+        def take(result: object) -> None:
+            if revision == session.revision:
+                then(result)
+            elif session.dataset is not None:
+                self._edit_with(function, path, *args, then=then)
+
+        self._read(function, session.dataset, path, *args, key=(function, path), on_done=take)
+
+    def _read(
+        self, function: Callable[..., object], *args: object, key: Hashable = KEY, **then: Any
+    ) -> None:
+        """One opening replaces another. What adds to the project has a ``key`` of its own."""
+        self.session.run("read", function, *args, key=key, title="Reading", **then)
+
+
+def _only_images(source: Path) -> bool:
+    """Whether there is nothing to ask about: no table, no labels and no subfolder."""
+    from bagstudio.media.images.io.files import is_image
+
+    files = source.iterdir() if source.is_dir() else [source]
+    return all(is_image(file) or file.name.startswith(".") for file in files)
+
+
+def _new_path(source: Path) -> Path:
+    name = (source.name if source.is_dir() else source.name.partition(".")[0]) or "data"
+    return user_folder.unused(user_folder.projects_folder(), name, SUFFIX)
+
+
+def _project_made_from(source: Path) -> Path | None:
+    path = user_folder.projects_by_source().get(source)
+    return path if path is not None and path.exists() else None

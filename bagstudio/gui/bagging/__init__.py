@@ -1,6 +1,0 @@
-"""The dialogs that make bags and groups, and find a project's files again."""
-
-from bagstudio.gui.bagging.dialogs import KeepTogetherDialog, MakeBagsDialog
-from bagstudio.gui.bagging.relink import RelinkDialog
-
-__all__ = ["KeepTogetherDialog", "MakeBagsDialog", "RelinkDialog"]

@@ -1,0 +1,146 @@
+"""Choosing what to export, and where."""
+
+import os
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QStandardPaths, QUrl
+from PySide6.QtGui import QDesktopServices
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QDialog,
+    QDialogButtonBox,
+    QGridLayout,
+    QHBoxLayout,
+    QLineEdit,
+    QMessageBox,
+    QPushButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from bagstudio.export.registry import EXPORTS
+from bagstudio.export.results import Results
+from bagstudio.formats.spelling import counted
+from bagstudio.gui import user_folder
+from bagstudio.gui.dialogs.messages import ask_path, message_box, present
+from bagstudio.gui.state.session import Session
+from bagstudio.gui.widgets.text import enable, label
+from bagstudio.gui.workers.results import on_dataset, write_exports
+from bagstudio.workflow.command import command_line
+
+_USUAL = ["model", "csv", "report"]
+_HELD_OUT = (
+    "A model is too sure of the bags that it learned from. With this, their rows come from models "
+    "that did not see them, as in the score."
+)
+
+
+class ExportDialog(QDialog):
+    """The export runs in a worker once the dialog has closed."""
+
+    def __init__(self, session: Session, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Export")
+        assert session.project and session.dataset and session.prediction
+        self.session = session
+        self._parts: dict[str, Any] = {
+            "prediction": session.prediction,
+            "model": session.model,
+            "evaluation": None if session.evaluation_stale else session.evaluation,
+            "colours": session.colours,
+            "command": "",
+        }
+        if not session.training.applied:
+            settings = session.resolved_settings()
+            self._parts["command"] = command_line(session.project.path, settings, None, "evaluate")
+        results, grid = Results(session.dataset, **self._parts), QGridLayout()
+        self.boxes = {name: QCheckBox(export.title) for name, export in EXPORTS.items()}
+        remembered = session.project.view("exports", _USUAL)
+        for row, (name, box) in enumerate(self.boxes.items()):
+            obstacle = EXPORTS[name].obstacle(results)
+            enable(box, obstacle)
+            box.setChecked(isinstance(remembered, list) and name in remembered and not obstacle)
+            box.toggled.connect(self._check)
+            grid.addWidget(box, row, 0)
+            grid.addWidget(label(obstacle or EXPORTS[name].files, "muted"), row, 1)
+        self.held_out = QCheckBox("Give held-out predictions for the labelled bags")
+        enable(self.held_out, EXPORTS["folds"].obstacle(results), _HELD_OUT)
+        self.folder = QLineEdit(str(_fresh_folder(session.project.path.stem)))
+        self.folder.setAccessibleName("The folder to export to")
+        self.folder.setMinimumWidth(380)
+        self.folder.textChanged.connect(self._check)
+        browse = QPushButton("Choose…", autoDefault=False)
+        browse.clicked.connect(self._browse)
+        self.warning = label(role="warning", wrap=True)
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+        self.go = buttons.addButton("Export", QDialogButtonBox.ButtonRole.AcceptRole)
+        self.go.setDefault(True)
+        buttons.accepted.connect(self.accept)
+        buttons.rejected.connect(self.reject)
+        place = QHBoxLayout()
+        for widget in (label("Into the folder"), self.folder, browse):
+            place.addWidget(widget)
+        layout = QVBoxLayout(self)
+        layout.setSpacing(12)
+        layout.addLayout(grid)
+        layout.addWidget(self.held_out)
+        layout.addLayout(place)
+        layout.addWidget(self.warning)
+        layout.addWidget(buttons)
+        self._check()
+
+    def accept(self) -> None:
+        session, names, folder = self.session, self._names(), self._folder()
+        session.remember("exports", names)
+        session.run(
+            "read",
+            on_dataset,
+            *(session.source(), write_exports, self._parts, folder, names),
+            self.held_out.isChecked(),
+            title="Exporting",
+            key=folder,
+            on_done=partial(_announce, self.parentWidget(), folder),
+        )
+        super().accept()
+
+    def _names(self) -> list[str]:
+        return [name for name, box in self.boxes.items() if box.isChecked()]
+
+    def _folder(self) -> Path:
+        return Path(self.folder.text().strip()).expanduser().absolute()
+
+    def _browse(self) -> None:
+        ask_path(self, "Export into", self._choose, folder=True)
+
+    def _choose(self, folder: Path) -> None:
+        self.folder.setText(str(folder))
+
+    def _check(self) -> None:
+        files = [file for name in self._names() for file in EXPORTS[name].files.split(", ")]
+        # Path.exists raises on a half-typed name that is too long or not allowed.
+        there = [file for file in files if os.path.exists(self._folder() / file)]  # noqa: PTH110
+        self.warning.setText(f"This replaces {', '.join(there)} in that folder." if there else "")
+        why_not = "" if self.folder.text().strip() else "Choose a folder."
+        enable(self.go, why_not if files else "Tick something to export.")
+
+
+def _fresh_folder(project: str) -> Path:
+    documents = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation)
+    return user_folder.unused(Path(documents), f"{project} results")
+
+
+def _announce(parent: QWidget | None, folder: Path, files: list[Path]) -> None:
+    if parent is None:
+        return
+    text = f"Exported {counted(len(files), 'file')} to {folder}"
+    box = message_box(parent, text)
+    box.addButton(QMessageBox.StandardButton.Close)
+    show = box.addButton("Open the folder", QMessageBox.ButtonRole.AcceptRole)
+    show.clicked.connect(partial(_open, folder))
+    present(box)
+
+
+def _open(folder: Path) -> None:
+    QDesktopServices.openUrl(QUrl.fromLocalFile(folder))

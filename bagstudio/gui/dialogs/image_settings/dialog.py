@@ -1,0 +1,159 @@
+"""Choose the instances and the encoder, with a preview and an estimate of the cost."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from PySide6.QtCore import QLocale
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QHBoxLayout, QVBoxLayout, QWidget
+
+from bagstudio.core.data_options import DataOptions
+from bagstudio.core.dataset import ImageRef
+from bagstudio.core.errors import BagstudioError
+from bagstudio.formats.spelling import counted
+from bagstudio.gui.dialogs.image_settings.estimate import Survey, survey
+from bagstudio.gui.dialogs.image_settings.form import ImageForm
+from bagstudio.gui.dialogs.image_settings.preview import PictureLabel
+from bagstudio.gui.views.loader import Loader
+from bagstudio.gui.widgets.basic import button
+from bagstudio.gui.widgets.text import ElidedLabel, enable, label
+
+
+class ImageSettingsDialog(QDialog):
+    """Once it is accepted, ``options()`` is a complete recipe."""
+
+    def __init__(
+        self, images: Sequence[ImageRef], options: DataOptions, parent: QWidget | None = None
+    ) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Image settings")
+        self._images, self._recipe = tuple(images), options
+        self._shown = self._asked = 0
+        self._pending = self._accepting = False
+        self.loader = Loader(self)
+        self.form, self.preview = ImageForm(images, options), PictureLabel()
+        self.name, self.caption = ElidedLabel(), label("", "muted")
+        self.cost, self.download = label("", "heading", wrap=True), label("", "muted", wrap=True)
+        self.problem = label("", "error", wrap=True)
+        self.previous = button("‹", tip="The previous image")
+        self.next = button("›", tip="The next image")
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+        self.ok = button("Use these settings", "primary")
+        buttons.addButton(self.ok, QDialogButtonBox.ButtonRole.AcceptRole)
+        self.ok.setDefault(True)
+        self._lay_out(buttons)
+        buttons.accepted.connect(self.accept)
+        buttons.rejected.connect(self.reject)
+        self.previous.clicked.connect(self._back)
+        self.next.clicked.connect(self._forward)
+        self.form.changed.connect(self._look)
+        self.loader.done.connect(self._show)
+        self._look()
+
+    def options(self) -> DataOptions:
+        return self._recipe
+
+    def accept(self) -> None:
+        """Settings are accepted only once they have been checked."""
+        self._accepting = self._pending
+        if not self._pending and self.ok.isEnabled():
+            super().accept()
+
+    def reject(self) -> None:
+        self._accepting = False
+        super().reject()
+
+    def _lay_out(self, buttons: QDialogButtonBox) -> None:
+        strip, left, right, body = QHBoxLayout(), QVBoxLayout(), QVBoxLayout(), QHBoxLayout()
+        for step in (self.previous, self.next):
+            step.setAutoDefault(False)
+            step.setFixedWidth(36)
+            enable(
+                step,
+                "" if len(self._images) > 1 else "There is only one image.",
+                step.accessibleName(),
+            )
+            strip.addWidget(step)
+        strip.addWidget(self.name, 1)
+        strip.addWidget(self.caption)
+        left.addWidget(self.preview, 1)
+        left.addLayout(strip)
+        self.form.setFixedWidth(400)
+        right.addWidget(self.form)
+        right.addStretch()
+        for text in (self.problem, self.cost, self.download):
+            text.setFixedWidth(400)
+            right.addWidget(text)
+        right.addSpacing(8)
+        right.addWidget(buttons)
+        body.setSpacing(18)
+        body.addLayout(left, 1)
+        body.addLayout(right)
+        self.setLayout(body)
+        self.resize(1020, 600)
+
+    def _back(self) -> None:
+        self._shown = (self._shown - 1) % len(self._images)
+        self._look()
+
+    def _forward(self) -> None:
+        self._shown = (self._shown + 1) % len(self._images)
+        self._look()
+
+    def _look(self) -> None:
+        self._asked += 1
+        self._pending, self._accepting = True, False
+        self.loader.clear()
+        self.name.setText(self._images[self._shown].name)
+        try:
+            options = self.form.options()
+        except BagstudioError as error:
+            self._show(self._asked, error)
+            return
+        side = round(560 * self.devicePixelRatioF())
+        self.loader.ask(self._asked, partial(survey, self._images, self._shown, options, side))
+
+    def _show(self, asked: int, found: Survey | BagstudioError) -> None:
+        if asked != self._asked:
+            return
+        self._pending = False
+        problem = str(found) if isinstance(found, BagstudioError) else ""
+        self.problem.setText(problem)
+        self.problem.setVisible(bool(problem))
+        self.cost.setVisible(not problem)
+        self.download.hide()
+        enable(self.ok, problem)
+        if isinstance(found, Survey):
+            self._recipe = found.recipe
+            self.preview.show_picture(found.picture, found.caption)
+            self.caption.setText("" if found.picture is None else found.caption)
+            self.cost.setText(_cost(found, len(self._images)))
+            if found.download is not None:
+                self.download.setText(
+                    f"The first use downloads {found.download.megabytes} MB from huggingface.co "
+                    f"({found.download.licence}). Your images stay on this computer."
+                )
+                self.download.show()
+            if self._accepting:
+                self.accept()
+
+
+def _cost(found: Survey, images: int) -> str:
+    cost = found.estimate
+    time = counted(max(round(cost.seconds), 1), "second")
+    if cost.seconds > 90:
+        minutes = cost.seconds / 60
+        time = (
+            counted(round(minutes), "minute")
+            if minutes < 120
+            else counted(round(minutes / 60), "hour")
+        )
+    disk = QLocale("en").formattedDataSize(
+        cost.disk_bytes, 0, QLocale.DataSizeFormat.DataSizeSIFormat
+    )
+    if found.recipe.instances == "objects":
+        return f"{counted(images, 'image')}: up to {time} to encode."
+    about = "up to" if cost.at_most else "about"
+    return (
+        f"{counted(images, 'image')}, {about} {counted(cost.instances, 'instance')}.\n"
+        f"Encoding takes {about} {time} and {disk} of disk."
+    )

@@ -1,0 +1,107 @@
+"""Controls that each stand for one data option. Left alone, they show the reader's guess."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QComboBox, QHBoxLayout, QLineEdit, QPushButton, QWidget
+
+from bagstudio.formats.spelling import NONE, named
+from bagstudio.gui.dialogs.messages import ask_path
+from bagstudio.gui.widgets.text import ElidedLabel
+
+
+class Choice(QComboBox):
+    """One of some values, or None for the guess."""
+
+    chosen = Signal(str, object)
+
+    def __init__(self, option: str, title: str, values: Mapping[Any, str] | None = None) -> None:
+        super().__init__()
+        self.option, self.title, self._values = option, title, dict(values or {})
+        self.setAccessibleName(title)
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setMinimumContentsLength(11)
+        self.setMaxVisibleItems(16)
+        self.activated.connect(self._emit)
+
+    def show_value(self, given: Any, guess: Any, values: Mapping[Any, str] | None = None) -> None:
+        titles = self._values | dict(values or {})
+        if given is not None:
+            titles.setdefault(given, str(given))
+        self.clear()
+        known = given is None and guess is not None
+        self.addItem(f"{titles.get(guess, guess)} (auto)" if known else "Automatic", None)
+        for value, title in titles.items():
+            self.addItem(title, value)
+        self.setCurrentIndex([None, *titles].index(given))
+        self.view().setMinimumWidth(min(self.view().sizeHintForColumn(0) + 24, 420))
+
+    def _emit(self) -> None:
+        self.chosen.emit(self.option, self.currentData())
+
+
+class NumberField(QLineEdit):
+    """A number with either decimal mark, or None."""
+
+    chosen = Signal(str, object)
+
+    def __init__(self, option: str, title: str, placeholder: str) -> None:
+        super().__init__(placeholderText=placeholder)
+        self.option, self.title = option, title
+        self._value: float | None = None
+        self.setAccessibleName(title)
+        self.editingFinished.connect(self._emit)
+
+    def show_value(self, given: float | None) -> None:
+        if given != self._value or not self.hasFocus():
+            self.setText("" if given is None else f"{given:.10g}")
+        self._value = given
+
+    def _emit(self) -> None:
+        try:
+            value = float(self.text().replace(",", ".")) if self.text().strip() else None
+        except ValueError:
+            value = self._value
+            self.setText("" if value is None else f"{value:.10g}")
+        if value != self._value:
+            self.chosen.emit(self.option, value)
+
+
+class FileField(QWidget):
+    """A file or a folder, or None."""
+
+    chosen = Signal(str, object)
+
+    def __init__(self, option: str, title: str, *, folder: bool = False) -> None:
+        super().__init__()
+        self.option, self.title, self._folder = option, title, folder
+        self._guessed = False
+        self.name = ElidedLabel()
+        self.pick = QPushButton("Choose…", autoDefault=False)
+        self.remove = QPushButton("Remove", autoDefault=False)
+        self.pick.setAccessibleName(f"Choose the {title.lower()}")
+        self.pick.clicked.connect(self._ask)
+        self.remove.clicked.connect(self._clear)
+        row = QHBoxLayout(self)
+        row.setContentsMargins(0, 0, 0, 0)
+        row.addWidget(self.name, 1)
+        row.addWidget(self.pick)
+        row.addWidget(self.remove)
+
+    def show_value(self, given: str | None, guess: str | None) -> None:
+        used = named(given or guess)
+        self._guessed = given is None
+        self.name.setText(Path(used).name if used else "None")
+        self.pick.setVisible(used is None)
+        self.remove.setVisible(used is not None)
+
+    def take(self, path: Path) -> None:
+        self.chosen.emit(self.option, str(path))
+
+    def _ask(self) -> None:
+        ask_path(self.window(), self.title, self.take, folder=self._folder)
+
+    def _clear(self) -> None:
+        self.chosen.emit(self.option, NONE if self._guessed else None)

@@ -1,0 +1,159 @@
+"""The controls around the preview: how the file is written, and what labels its bags."""
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QFormLayout, QGridLayout, QWidget
+
+from bagstudio.core.data_options import DataOptions
+from bagstudio.formats.preview import ImportPreview
+from bagstudio.formats.spelling import NONE, named
+from bagstudio.gui.dialogs.import_data.fields import Choice, FileField, NumberField
+from bagstudio.gui.widgets.text import label
+
+_MOST_COLUMNS = 200
+_SEPARATORS = {",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Bar", " ": "Space"}
+_MARKS = {".": "Point", ",": "Comma"}
+_HEADER_ROWS = {0: "None", **{row: f"Row {row}" for row in range(1, 51)}}
+_ENCODINGS = {
+    "utf-8": "UTF-8",
+    "utf-16": "UTF-16",
+    "windows-1252": "Western (Windows)",
+    "windows-1250": "Central European",
+    "windows-1251": "Cyrillic",
+    "windows-1253": "Greek",
+    "windows-1254": "Turkish",
+    "windows-1255": "Hebrew",
+    "windows-1256": "Arabic",
+    "mac-roman": "Western (old Mac)",
+    "gb18030": "Chinese, simplified",
+    "big5": "Chinese, traditional",
+    "cp932": "Japanese",
+    "cp949": "Korean",
+}
+_KINDS = {
+    "class": "Classes",
+    "set": "Sets of classes",
+    "fraction": "Fractions (0.25)",
+    "percent": "Percentages (25)",
+    "count": "Counts of instances",
+}
+_SHAPE_ROLES = {"labels": "Labels to train on", "truth": "Truth, for scoring", "bags": "Bags"}
+
+
+class LayoutBar(QWidget):
+    """Only the options that the file's format has."""
+
+    chosen = Signal(str, object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        choices = (
+            Choice("sheet", "Sheet"),
+            Choice("separator", "Separator", _SEPARATORS),
+            Choice("encoding", "Encoding", _ENCODINGS),
+            Choice("decimal", "Decimal mark", _MARKS),
+            Choice("header_row", "Column names", _HEADER_ROWS),
+        )
+        self.fields = {choice.option: choice for choice in choices}
+        self._titles = {choice.option: label(choice.title, "muted") for choice in choices}
+        grid = QGridLayout(self)
+        grid.setContentsMargins(0, 0, 0, 0)
+        grid.setVerticalSpacing(2)
+        for column, choice in enumerate(choices):
+            grid.addWidget(self._titles[choice.option], 0, column)
+            grid.addWidget(choice, 1, column)
+            choice.chosen.connect(self.chosen)
+
+    def show_state(self, options: DataOptions, preview: ImportPreview) -> None:
+        for option, choice in self.fields.items():
+            sheets = {name: name for name in preview.sheets} if option == "sheet" else None
+            guess = getattr(preview.recipe, option)
+            if option == "encoding" and guess is not None:
+                guess = guess.lower().removesuffix("-sig")
+            choice.show_value(getattr(options, option), guess, sheets)
+            choice.setVisible(option in preview.layout_options)
+            self._titles[option].setVisible(option in preview.layout_options)
+        self.setVisible(bool(preview.layout_options))
+
+
+class LabelsForm(QWidget):
+    """With ``labels_only``, the labels file is the input itself."""
+
+    chosen = Signal(str, object)
+
+    def __init__(self, *, labels_only: bool) -> None:
+        super().__init__()
+        self._labels_only = labels_only
+        self.bag = Choice("bag", "Bags", {NONE: "One for each row"})
+        self.bag.setToolTip("The column that says which rows belong together, such as a molecule.")
+        self.file = FileField("labels", "Labels file")
+        self.column = Choice("label", "Label column")
+        self.kind = Choice("label_kind", "Labels are", _KINDS)
+        self.cutoff = NumberField("cutoff", "Cut-off", "For a numeric label")
+        self.cutoff.setToolTip("Labels from this number up are 'high', and the others 'low'.")
+        self.background = Choice("background", "Background")
+        self.background.setToolTip("The class that the other classes are found in, such as 'good'.")
+        self.group = Choice("group", "Keep together", {"none": "Nothing"})
+        self.group.setToolTip("Bags that share this column are never split in a held-out score.")
+        self.links = FileField("links", "Links file")
+        self.images = FileField("image_folder", "Images folder", folder=True)
+        self.masks = FileField("masks", "Truth masks", folder=True)
+        self.shapes = FileField("shapes", "Drawn shapes", folder=True)
+        self.shapes.setToolTip("A folder of LabelMe or GeoJSON files, named like their images.")
+        self.shapes_as = Choice("shapes_as", "Shapes are", _SHAPE_ROLES)
+        self._form = QFormLayout(self)
+        self._form.setContentsMargins(0, 0, 0, 0)
+        self._form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+        fields = (self.file, self.column, self.kind, self.cutoff, self.background, self.group)
+        extras = (self.links, self.images, self.masks, self.shapes, self.shapes_as)
+        for field in (self.bag, *fields, *extras):
+            self._form.addRow(field.title, field)
+            field.chosen.connect(self.chosen)
+
+    def show_state(self, options: DataOptions, preview: ImportPreview) -> None:
+        recipe, counts = preview.recipe, preview.counts
+        # Each image's folder serves as a column.
+        columns = (*preview.labels_columns, *(name for name in preview.cells if name == "folder"))
+        listed = {name: name for name in columns}
+        used = ", ".join(preview.labels.label) if preview.labels else None
+        self.file.show_value(options.labels, recipe.labels)
+        offered = {name: name for name in list(preview.roles)[:_MOST_COLUMNS]}
+        self.bag.show_value(", ".join(options.bag) or None, _playing(preview, "bag"), offered)
+        self._form.setRowVisible(self.bag, bool(offered))
+        if listed or not offered:
+            self.column.show_value(options.label, used or None, listed)
+        else:
+            # A label usually stands first or last.
+            offered |= {name: name for name in list(preview.roles)[-_MOST_COLUMNS:]}
+            self.column.show_value(
+                options.label, _playing(preview, "label"), {NONE: "None"} | offered
+            )
+        self.kind.show_value(options.label_kind, None)
+        self.cutoff.show_value(options.cutoff)
+        classes = {name: name for name in (counts.classes if counts else ())}
+        self.background.show_value(options.background, counts and counts.background, classes)
+        own = [
+            name for name, role in preview.roles.items() if role in ("group", "ignore", "category")
+        ]
+        groups = listed | {name: name for name in own[:_MOST_COLUMNS]}
+        self.group.show_value(
+            options.group, (counts.group_source or "none") if counts else None, groups
+        )
+        self.links.show_value(options.links, None)
+        self.images.show_value(options.image_folder, None)
+        self.masks.show_value(options.masks, recipe.masks)
+        self.shapes.show_value(options.shapes, recipe.shapes)
+        self.shapes_as.show_value(options.shapes_as, "labels")
+        self._form.setRowVisible(self.masks, preview.of_images)
+        self._form.setRowVisible(self.shapes, preview.of_images)
+        self._form.setRowVisible(self.shapes_as, named(recipe.shapes) is not None)
+        roles = set(preview.roles.values())
+        self._form.setRowVisible(self.file, not self._labels_only)
+        self._form.setRowVisible(self.column, bool(listed or offered))
+        self._form.setRowVisible(self.links, "id" in roles or options.links is not None)
+        placed = counts is not None and counts.lacks_images and not self._labels_only
+        self._form.setRowVisible(self.images, placed or options.image_folder is not None)
+
+
+def _playing(preview: ImportPreview, role: str) -> str:
+    """The columns in a role, which are known even where a problem left the recipe unfinished."""
+    return ", ".join(name for name, played in preview.roles.items() if played == role) or NONE

@@ -1,0 +1,143 @@
+"""What a reading gave: the counts, and the problems and notes."""
+
+from pathlib import Path
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import (
+    QHBoxLayout,
+    QHeaderView,
+    QPlainTextEdit,
+    QPushButton,
+    QTreeWidget,
+    QTreeWidgetItem,
+    QVBoxLayout,
+    QWidget,
+)
+
+from bagstudio.core.labels import Kind
+from bagstudio.formats.labels.labels_file import LabelsReport
+from bagstudio.formats.preview import Counts, ImportPreview
+from bagstudio.formats.spelling import counted, listed
+from bagstudio.gui.remedies import in_window_words
+from bagstudio.gui.widgets.text import caption, label, tooltip
+
+_MOST_CLASSES = 8
+_MOST_FIXES = 3
+_KINDS = {Kind.CLASS: "a class", Kind.PROPORTIONS: "proportions", Kind.SET: "a set of classes"}
+
+
+def headline(counts: Counts) -> str:
+    sizes = ((counts.bags, "bag"), (counts.instances, "instance"), (counts.features, "feature"))
+    return " · ".join(counted(number, noun) for number, noun in sizes if number)
+
+
+def details(counts: Counts, report: LabelsReport | None) -> str:
+    lines = []
+    if counts.bags == counts.instances and counts.features:
+        lines += ["Each row is a bag of its own. If rows belong together, choose Bags above.", ""]
+    if counts.labelled:
+        lines.append(
+            f"{counts.labelled:,} of {counted(counts.bags, 'bag')} have {_KINDS[counts.kind]}:"
+        )
+        classes = list(counts.classes.items())
+        lines += [
+            f"    {name[:40]}: {counted(bags, 'bag')}" for name, bags in classes[:_MOST_CLASSES]
+        ]
+        if len(classes) > _MOST_CLASSES:
+            lines.append(f"    and {len(classes) - _MOST_CLASSES:,} more classes")
+    elif not counts.labelled_instances:
+        lines.append("No labels yet. Choose a column or a file, or label bags in the window.")
+    if counts.labelled_instances:
+        lines.append(f"{counted(counts.labelled_instances, 'instance')} with a label of their own")
+    if counts.groups:
+        lines.append(f"{counted(counts.groups, 'group')}, by {counts.group_source}")
+    if counts.links:
+        lines.append(counted(counts.links, "link"))
+    if report is not None:
+        lines += [
+            "",
+            f"The labels file matches {counted(report.matched, 'bag')} by '{report.key}'.",
+        ]
+        for names, noun, what in (
+            (report.bags_without_row, "bag", "not in the file"),
+            (report.rows_without_bag, "row", "without a bag"),
+            (report.changed, "bag", "with another label before"),
+        ):
+            if names:
+                lines.append(f"{counted(len(names), noun)} {what}: {listed(names, 200)}")
+    return "\n".join(lines)
+
+
+class ProblemList(QWidget):
+    """The error with each of its places and its ways out, or else the notes."""
+
+    place_chosen = Signal(object, object)
+    fix_chosen = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._preview = ImportPreview()
+        self.message = label(role="error", wrap=True)
+        self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.problems = QTreeWidget()
+        self.problems.setRootIsDecorated(False)
+        self.problems.setUniformRowHeights(True)
+        self.problems.setAccessibleName("Problems")
+        self.problems.setHeaderLabels(["File", "Row", "Column", "Problem"])
+        self.problems.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.problems.currentItemChanged.connect(self._point)
+        self.notes = QPlainTextEdit(readOnly=True)
+        self.notes.setAccessibleName("Notes")
+        self.fixes = [QPushButton(autoDefault=False) for _ in range(_MOST_FIXES)]
+        buttons = QHBoxLayout()
+        for button in self.fixes:
+            button.clicked.connect(self._fix)
+            buttons.addWidget(button)
+        buttons.addStretch()
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.addWidget(self.message)
+        column.addLayout(buttons)
+        column.addWidget(self.problems)
+        column.addWidget(self.notes)
+        self.problems.setMaximumHeight(8 * self.fontMetrics().height())
+        self.notes.setMaximumHeight(5 * self.fontMetrics().height())
+        self.show_preview(self._preview)
+
+    def show_preview(self, preview: ImportPreview) -> None:
+        self._preview = preview
+        message = preview.error or ""
+        if preview.problems:
+            # The buttons stand in for a remedy that names flags of the command line.
+            remedy = "Correct the file, or choose a way out." if preview.fixes else preview.remedy
+            message = f"{counted(preview.problem_count, 'problem')}. {remedy}"
+        self.message.setText(in_window_words(message))
+        self.message.setVisible(bool(message))
+        self.problems.clear()
+        for problem in preview.problems:
+            cells = [
+                Path(problem.file).name,
+                str(problem.row or ""),
+                problem.column or "",
+                problem.text,
+            ]
+            QTreeWidgetItem(self.problems, cells).setToolTip(3, tooltip(problem.text))
+        self.problems.setVisible(bool(preview.problems))
+        for at, button in enumerate(self.fixes):
+            button.setVisible(at < len(preview.fixes))
+            if at < len(preview.fixes):
+                title = preview.fixes[at].title
+                button.setText(
+                    caption(self.fontMetrics().elidedText(title, Qt.TextElideMode.ElideMiddle, 260))
+                )
+        self.notes.setPlainText(in_window_words("\n".join(preview.notes)))
+        self.notes.setVisible(bool(preview.notes))
+
+    def _point(self, item: QTreeWidgetItem | None) -> None:
+        if item is not None:
+            problem = self._preview.problems[self.problems.indexOfTopLevelItem(item)]
+            self.place_chosen.emit(problem.row, problem.column)
+
+    def _fix(self) -> None:
+        pairs = zip(self.fixes, self._preview.fixes, strict=False)
+        self.fix_chosen.emit(next(fix for button, fix in pairs if button is self.sender()))

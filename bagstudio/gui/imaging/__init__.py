@@ -1,5 +1,0 @@
-"""The dialog that decides how images become instances."""
-
-from bagstudio.gui.imaging.dialog import ImageSettingsDialog
-
-__all__ = ["ImageSettingsDialog"]

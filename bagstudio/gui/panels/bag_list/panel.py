@@ -1,0 +1,187 @@
+"""The list of bags, with its search, filter and order."""
+
+import numpy as np
+from PySide6.QtCore import QItemSelectionModel, Qt, QTimer
+from PySide6.QtWidgets import (
+    QComboBox,
+    QFrame,
+    QHBoxLayout,
+    QHeaderView,
+    QLineEdit,
+    QSizePolicy,
+    QTableView,
+    QVBoxLayout,
+)
+
+from bagstudio.formats.spelling import counted
+from bagstudio.gui.panels.bag_list import filters
+from bagstudio.gui.panels.bag_list.rows import MARGIN, BagPainter, BagRows
+from bagstudio.gui.state.selection import NOTHING
+from bagstudio.gui.state.session import Session
+from bagstudio.gui.views.table.ranges import selected_rows, selection_of
+from bagstudio.gui.widgets.basic import button, combo, heading_row, refill
+from bagstudio.gui.widgets.text import caption, label, tooltip
+
+
+class BagList(QFrame):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session = session
+        self.setProperty("role", "panel")
+        self._syncing = False
+        self.total = label(role="muted")
+        self.search = QLineEdit(placeholderText="Find a bag", clearButtonEnabled=True)
+        self.search.setAccessibleName("Find a bag by name")
+        self.show_only: QComboBox = combo("Show only")
+        self.order: QComboBox = combo("Order of the bags")
+        self.chip = button("", "chip", "close", "Show all bags again")
+        self.chip.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.empty = label("No bag matches. Clear the search or choose All bags.", "muted", True)
+        self.rows = BagRows(session, self)
+        self.view = self._make_view()
+
+        choices = QHBoxLayout()
+        choices.addWidget(self.show_only, 1)
+        choices.addWidget(self.order, 1)
+        top = QVBoxLayout()
+        top.setContentsMargins(12, 10, 12, 6)
+        top.setSpacing(6)
+        top.addLayout(heading_row("Bags", self.total))
+        top.addWidget(self.search)
+        top.addLayout(choices)
+        top.addWidget(self.chip)
+        top.addWidget(self.empty)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(0)
+        layout.addLayout(top)
+        layout.addWidget(self.view, 1)
+
+        # A drag of the threshold changes the prediction many times a second.
+        self._soon = QTimer(self, singleShot=True, interval=100)
+        self._soon.timeout.connect(self._relist)
+        self.search.textChanged.connect(self._relist)
+        self.show_only.activated.connect(self._choose)
+        self.order.activated.connect(self._choose)
+        self.chip.clicked.connect(session.clear_bag_filter)
+        session.project_changed.connect(self._clear)
+        session.dataset_changed.connect(self._forget_rows)
+        session.classes_changed.connect(self._offer_rules)
+        session.filter_changed.connect(self._show_filter)
+        session.labels_changed.connect(self._relist)
+        session.prediction_changed.connect(self._relist_soon)
+        session.encoded_changed.connect(self._repaint)
+        session.selection_changed.connect(self._follow)
+        session.current_bag_changed.connect(self._follow)
+        self._offer_rules()
+        self._show_filter()
+
+    def _make_view(self) -> QTableView:
+        # Unlike a QListView, a table with rows of one height never visits the rows off screen.
+        view = QTableView(showGrid=False)
+        view.setTabKeyNavigation(False)
+        view.setAccessibleName("Bags")
+        view.setProperty("role", "flat")
+        view.setModel(self.rows)
+        painter = BagPainter(self.rows, view)
+        painter.thumbnails.changed.connect(self._repaint)
+        view.setItemDelegate(painter)
+        view.horizontalHeader().hide()
+        view.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        view.verticalHeader().hide()
+        view.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        view.verticalHeader().setDefaultSectionSize(3 * view.fontMetrics().height() + 3 * MARGIN)
+        view.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        view.setSelectionMode(QTableView.SelectionMode.ExtendedSelection)
+        view.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        view.selectionModel().selectionChanged.connect(self._lead)
+        return view
+
+    def _repaint(self) -> None:
+        self.view.viewport().update()
+
+    def _clear(self) -> None:
+        self._forget_rows()
+        self.show_only.clear()
+        self.order.clear()
+        self.search.blockSignals(True)
+        self.search.clear()
+        self.search.blockSignals(False)
+
+    def _forget_rows(self) -> None:
+        self._soon.stop()
+        self.rows.beginResetModel()
+        self.rows.bags = NOTHING
+        self.rows.endResetModel()
+
+    def _offer_rules(self) -> None:
+        self._filters = filters.filters(self.session.classes)
+        self._orders = filters.orders(self.session.classes)
+        refill(self.show_only, self._filters)
+        refill(self.order, self._orders)
+
+    def _show_filter(self) -> None:
+        chosen = self.session.bag_filter
+        self.chip.setVisible(chosen is not None)
+        if chosen is not None:
+            self.chip.setText(caption(chosen.title))
+            self.chip.setToolTip(tooltip(f"{chosen.title}\nClick to show all bags again."))
+            self._clear()
+            self._offer_rules()
+        self._relist()
+
+    def _choose(self) -> None:
+        self._relist()
+        for bag in self.rows.bags[:1]:
+            self.session.set_current_bag(bag)
+
+    def _relist_soon(self) -> None:
+        self._repaint()
+        if self.show_only.currentIndex() > 0 or self.order.currentIndex() > 0:
+            self._soon.start()
+
+    def _relist(self) -> None:
+        session, data, bags = self.session, self.session.dataset, NOTHING
+        if data is not None:
+            among = session.bag_filter.bags if session.bag_filter else np.arange(len(data))
+            show = self._filters[self.show_only.currentText()]
+            order = self._orders[self.order.currentText()]
+            bags = filters.listed(data, session.prediction, among, show, order, self.search.text())
+            part = f"{len(bags):,} of " * (len(bags) < len(data))
+            self.total.setText(part + counted(len(data), "bag"))
+        self.empty.setVisible(data is not None and not len(bags))
+        self._repaint()
+        if not np.array_equal(bags, self.rows.bags):
+            self.rows.beginResetModel()
+            self.rows.bags = bags
+            self.rows.endResetModel()
+            self._follow()
+        session.set_listed_bags(bags)
+
+    def _lead(self) -> None:
+        """Tell the session what the user selected."""
+        picked = self.view.selectionModel()
+        if self._syncing or not len(rows := selected_rows(picked)):
+            return
+        bags, row = self.rows.bags[rows], picked.currentIndex().row()
+        current = int(self.rows.bags[row]) if row in rows else None
+        self._syncing = True
+        try:
+            self.session.select_bags(bags, current)
+        finally:
+            self._syncing = False
+        self._repaint()
+
+    def _follow(self) -> None:
+        """Show the session's selection."""
+        if self._syncing:
+            return
+        chosen = np.flatnonzero(np.isin(self.rows.bags, self.session.selected_bags))
+        selection, picked = selection_of(self.rows, chosen), self.view.selectionModel()
+        self._syncing = True
+        picked.select(selection, QItemSelectionModel.SelectionFlag.ClearAndSelect)
+        for row in np.flatnonzero(self.rows.bags == self.session.current_bag).tolist():
+            picked.setCurrentIndex(self.rows.index(row), QItemSelectionModel.SelectionFlag.NoUpdate)
+            self.view.scrollTo(self.rows.index(row))
+        self._syncing = False
+        self._repaint()

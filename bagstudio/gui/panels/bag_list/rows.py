@@ -1,0 +1,136 @@
+"""The bag list's rows. Nothing is computed for a row until it is on screen."""
+
+from typing import Any
+
+from PySide6.QtCore import (
+    QAbstractListModel,
+    QModelIndex,
+    QObject,
+    QPersistentModelIndex,
+    QRect,
+    QRectF,
+    Qt,
+)
+from PySide6.QtGui import QColor, QFont, QPainter, QPainterPath
+from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
+
+from bagstudio.core.labels import Kind
+from bagstudio.gui.state.selection import NOTHING
+from bagstudio.gui.state.session import Session
+from bagstudio.gui.views.gallery.thumbnails import Thumbnails
+from bagstudio.gui.widgets import theme
+from bagstudio.gui.widgets.painting import DOT_WIDTH, Line
+from bagstudio.gui.widgets.text import tooltip
+from bagstudio.gui.wording import label_words, predicted_shares, prediction_words
+
+Index = QModelIndex | QPersistentModelIndex
+MARGIN = 6
+
+
+class BagRows(QAbstractListModel):
+    def __init__(self, session: Session, parent: QObject) -> None:
+        super().__init__(parent)
+        self.session = session
+        self.bags = NOTHING
+
+    def rowCount(self, parent: Index = QModelIndex()) -> int:
+        return 0 if parent.isValid() else len(self.bags)
+
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        session = self.session
+        if session.dataset is None or not index.isValid():
+            return None
+        bag = int(self.bags[index.row()])
+        if role == Qt.ItemDataRole.DisplayRole:
+            return session.dataset.bag_names[bag]
+        if role not in (Qt.ItemDataRole.ToolTipRole, Qt.ItemDataRole.AccessibleTextRole):
+            return None
+        lines = [session.dataset.bag_names[bag], f"Label: {label_words(session.dataset, bag)}"]
+        if session.predicted[bag]:
+            lines.append(f"Model: {prediction_words(session, bag)}")
+        told = "\n".join(lines)
+        return tooltip(told) if role == Qt.ItemDataRole.ToolTipRole else told
+
+
+class BagPainter(QStyledItemDelegate):
+    """A thumbnail beside three lines: the name, the label (a dot) and the prediction (a ring)."""
+
+    def __init__(self, rows: BagRows, parent: QObject) -> None:
+        super().__init__(parent)
+        self.rows = rows
+        self.thumbnails = Thumbnails(rows.session, 96, self)
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        session, look = self.rows.session, theme.current()
+        if session.dataset is None:
+            return
+        bag, area = int(self.rows.bags[index.row()]), QRectF(option.rect)
+        painter.save()
+        painter.setRenderHints(
+            QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
+        )
+        if option.state & QStyle.StateFlag.State_Selected or bag == session.current_bag:
+            focused = option.state & QStyle.StateFlag.State_HasFocus
+            painter.setPen(QColor(look.accent if focused else look.accent_soft))
+            painter.setBrush(QColor(look.accent_soft))
+            painter.drawRoundedRect(area.adjusted(3.5, 1.5, -1.5, -1.5), 7, 7)
+        side = area.height() - 2 * MARGIN
+        self._thumbnail(painter, QRectF(area.x() + 9, area.y() + MARGIN, side, side), bag)
+        line = option.rect.adjusted(int(side) + 18, MARGIN, -8, 0)
+        line.setHeight(int(side) // 3)
+        painter.setFont(option.font)
+        Line(session.dataset.bag_names[bag], name=True).paint(painter, line)
+        small = QFont(option.font)
+        small.setPointSizeF(max(option.font.pointSizeF() * 0.92, 6))
+        painter.setFont(small)
+        self._label(painter, line.translated(0, line.height()), bag)
+        self._prediction(painter, line.translated(0, 2 * line.height()), bag)
+        painter.restore()
+
+    def _thumbnail(self, painter: QPainter, area: QRectF, bag: int) -> None:
+        outline = QPainterPath()
+        outline.addRoundedRect(area, 5, 5)
+        painter.fillPath(outline, QColor(theme.current().canvas))
+        if (picture := self.thumbnails.pixmap(bag)) is not None:
+            size = picture.size().toSizeF().scaled(area.size(), Qt.AspectRatioMode.KeepAspectRatio)
+            target = QRectF(area.topLeft(), size)
+            target.moveCenter(area.center())
+            painter.save()
+            painter.setClipPath(outline, Qt.ClipOperation.IntersectClip)
+            painter.drawPixmap(target, picture, QRectF(picture.rect()))
+            painter.restore()
+
+    def _label(self, painter: QPainter, line: QRect, bag: int) -> None:
+        session = self.rows.session
+        assert session.dataset is not None
+        labels = session.dataset.labels
+        given = labels.bag_label(bag)
+        if labels.kinds[bag] == Kind.PROPORTIONS:
+            self._bar(painter, line, given, "label")
+            return
+        names = sorted(given)[:4] if isinstance(given, frozenset) else [given] * bool(given)
+        for name in names:
+            Line("", session.colour(name)).paint(painter, line)
+            line = line.adjusted(DOT_WIDTH, 0, 0, 0)
+        Line(label_words(session.dataset, bag), muted=not names, name=True).paint(painter, line)
+
+    def _prediction(self, painter: QPainter, line: QRect, bag: int) -> None:
+        session, said = self.rows.session, self.rows.session.prediction
+        painter.setOpacity(0.55 if session.stale else 1)
+        if shares := predicted_shares(session, bag):
+            self._bar(painter, line, shares, "model")
+            return
+        colour = None
+        if said is not None and session.predicted[bag]:
+            colour = session.colour(said.classes[said.bag_codes[bag]])
+        words = prediction_words(session, bag)
+        Line(words, colour, hollow=True, muted=True, name=True).paint(painter, line)
+
+    def _bar(self, painter: QPainter, line: QRect, shares: dict[str, float], whose: str) -> None:
+        Line(whose, muted=True).paint(painter, line)
+        left: float = line.x() + painter.fontMetrics().horizontalAdvance("model  ")
+        width = line.right() - left
+        for name in sorted(shares):
+            part = QRectF(left, line.center().y() - 2.5, width * shares[name], 7)
+            painter.fillRect(part, QColor(self.rows.session.colour(name)))
+            left = part.right()

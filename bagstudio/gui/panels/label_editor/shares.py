@@ -1,0 +1,167 @@
+"""Proportions: sliders and fields that always add up to the whole."""
+
+import re
+from fractions import Fraction
+from functools import partial
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QWheelEvent
+from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QLineEdit, QSlider, QWidget
+
+from bagstudio.core.errors import InputError
+from bagstudio.gui.widgets.basic import clear, column, combo
+from bagstudio.gui.widgets.text import ElidedLabel, label
+
+UNITS = PERCENT, FRACTION, COUNT = "percentages", "fractions", "counts"
+
+
+def parse_amount(text: str, unit: str) -> float:
+    """A share from 0 to 1, or a count. "30%" and "1/3" mean the same in any unit of shares."""
+    typed = text.replace(" ", "") or "0"
+    if unit == COUNT:
+        if not re.fullmatch(r"\d{1,12}|\d{1,3}([,.]\d{3}){1,3}", typed):
+            raise InputError(f"'{text}' is not a count. Type a whole number, such as 12.")
+        return float(re.sub(r"[,.]", "", typed))
+    if re.fullmatch(r"(\d+[.,]?\d*|[.,]\d+)%?|\d+/0*[1-9]\d*", typed) and len(typed) < 30:
+        share = Fraction(typed.rstrip("%").replace(",", "."))
+        if typed.endswith("%") or (unit == PERCENT and "/" not in typed):
+            share /= 100
+        if share <= 1:
+            return float(share)
+    example = "30" if unit == PERCENT else "0.3"
+    raise InputError(f"'{text}' is not a share. Type at most the whole, such as {example} or 1/3.")
+
+
+def rebalance(shares: dict[str, float], touched: list[str]) -> dict[str, float]:
+    """Make the shares add up to 1, keeping those that the user set, the last above all.
+
+    >>> rebalance({"a": 0.2, "b": 0.3, "c": 0.9}, ["a", "b"])
+    {'a': 0.2, 'b': 0.3, 'c': 0.5}
+    """
+    free = [name for name in shares if name not in touched] or touched[:1]
+    result, left = dict(shares), 1.0
+    for name in reversed(touched):
+        if name not in free:
+            result[name] = min(shares[name], left)
+            left -= result[name]
+    total = sum(shares[name] for name in free)
+    for name in free:
+        result[name] = left * (shares[name] / total if total else 1 / len(free))
+    return {name: round(share, 10) for name, share in result.items()}
+
+
+class _Slider(QSlider):
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        """Scrolling past it must not change a label."""
+        event.ignore()
+
+
+class SharesEditor(QWidget):
+    """``edited`` carries the shares, or None once every count is 0."""
+
+    edited = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.sliders: dict[str, QSlider] = {}
+        self.fields: dict[str, QLineEdit] = {}
+        self.unit = combo("What the typed numbers are")
+        self.unit.addItems(UNITS)
+        self.unit.currentIndexChanged.connect(self._display)
+        self.error = label(role="error", wrap=True)
+        self.error.hide()
+        self._shares: dict[str, float] = {}
+        self._counts: dict[str, float] = {}
+        self._touched: list[str] = []
+        self._grid = QGridLayout()
+        self._grid.setColumnStretch(1, 1)
+        units = QHBoxLayout()
+        units.addWidget(label("Type them as", "muted"))
+        units.addWidget(self.unit, 1)
+        column(self, self._grid, units, self.error)
+
+    def set_classes(self, classes: tuple[str, ...]) -> None:
+        if classes == tuple(self.sliders):
+            return
+        clear(self._grid)
+        self.sliders, self.fields, self._touched = {}, {}, []
+        for row, name in enumerate(classes):
+            title = ElidedLabel(name)
+            title.setMaximumWidth(90)
+            slider = self.sliders[name] = _Slider(Qt.Orientation.Horizontal)
+            slider.setMaximum(100)
+            slider.setAccessibleName(f"Share of {name}")
+            slider.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+            slider.valueChanged.connect(partial(self._slide, name))
+            slider.sliderReleased.connect(self._commit)
+            field = self.fields[name] = QLineEdit()
+            field.setAccessibleName(f"Amount of {name}")
+            field.setFixedWidth(field.fontMetrics().horizontalAdvance("100.0%") + 20)
+            field.setAlignment(Qt.AlignmentFlag.AlignRight)
+            field.editingFinished.connect(partial(self._type, name))
+            for place, widget in enumerate((title, slider, field)):
+                self._grid.addWidget(widget, row, place)
+
+    def set_shares(self, shares: dict[str, float], size: int) -> None:
+        """Show a bag's label. ``size`` turns shares into counts."""
+        shares = {name: shares.get(name, 0.0) for name in self.sliders}
+        same = shares.keys() == self._shares.keys() and all(
+            abs(share - self._shares[name]) < 1e-6 for name, share in shares.items()
+        )
+        if not same or not self._counts:
+            self._counts = {name: round(share * size) for name, share in shares.items()}
+            self._touched = self._touched if same else []
+        self._shares = shares
+        self._display()
+
+    def finish(self) -> None:
+        """Take what is typed but not entered yet, because another bag is next."""
+        for name in self.fields:
+            self._type(name)
+        self._touched, self._counts = [], {}
+
+    def _display(self) -> None:
+        self.error.hide()
+        unit, given = self.unit.currentText(), any(self._shares.values())
+        for name, share in self._shares.items():
+            self.sliders[name].blockSignals(True)
+            self.sliders[name].setValue(round(100 * share))
+            self.sliders[name].blockSignals(False)
+            shown = {
+                PERCENT: f"{round(100 * share, 1):g}%",
+                FRACTION: f"{round(share, 3):g}",
+                COUNT: f"{self._counts.get(name, 0):.0f}",
+            }
+            self.fields[name].setText(shown[unit] if given else "")
+
+    def _set(self, name: str, share: float) -> None:
+        self._touched = [*(other for other in self._touched if other != name), name]
+        self._shares, self._counts = rebalance(self._shares | {name: share}, self._touched), {}
+        self._display()
+
+    def _slide(self, name: str, percent: int) -> None:
+        self._set(name, percent / 100)
+        if not self.sliders[name].isSliderDown():
+            self._commit()
+
+    def _type(self, name: str) -> None:
+        field = self.fields.get(name)
+        if field is None or not field.isModified():
+            return
+        field.setModified(False)
+        try:
+            amount = parse_amount(field.text(), self.unit.currentText())
+        except InputError as error:
+            self.error.setText(str(error))
+            self.error.show()
+            return
+        if self.unit.currentText() == COUNT:
+            self._counts[name] = amount
+            total = sum(self._counts.values()) or 1
+            self._shares = {each: self._counts.get(each, 0) / total for each in self._shares}
+        else:
+            self._set(name, amount)
+        self._commit()
+
+    def _commit(self) -> None:
+        self.edited.emit(dict(self._shares) if any(self._shares.values()) else None)

@@ -1,0 +1,117 @@
+"""The operating point: thresholds picked from held-out misses and false alarms."""
+
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtWidgets import QDoubleSpinBox, QGridLayout, QHBoxLayout, QPushButton, QSlider
+
+from bagstudio.core.errors import LabelError
+from bagstudio.core.prediction import Thresholds
+from bagstudio.evaluate.curves import OperatingCurve
+from bagstudio.evaluate.held_out import HeldOutRound
+from bagstudio.gui.panels.results.page import ResultsPage, dated
+from bagstudio.gui.state.session import Session
+from bagstudio.gui.widgets.text import ElidedLabel, enable, label
+
+_LEVELS = ("bag", "instance")
+_STEPS = 1000
+
+
+class ThresholdPage(ResultsPage):
+    title = "Threshold"
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._curves: dict[str, OperatingCurve | None] = dict.fromkeys(_LEVELS)
+        self.sliders = {level: QSlider(Qt.Orientation.Horizontal) for level in _LEVELS}
+        self.values = {level: label() for level in _LEVELS}
+        self.outcomes = {level: ElidedLabel(role="muted") for level in _LEVELS}
+        grid = QGridLayout()
+        grid.setVerticalSpacing(0)
+        for row, level in enumerate(_LEVELS):
+            slider = self.sliders[level]
+            slider.setAccessibleName(f"{level.title()} threshold")
+            slider.setRange(0, _STEPS)
+            slider.setSingleStep(_STEPS // 100)
+            slider.setPageStep(_STEPS // 10)
+            slider.setObjectName(level)
+            slider.valueChanged.connect(self._slid)
+            self.values[level].setMinimumWidth(self.fontMetrics().horizontalAdvance("0.0000"))
+            grid.addWidget(label(f"{level.title()}s", "heading"), 2 * row, 0)
+            grid.addWidget(slider, 2 * row, 1)
+            grid.addWidget(self.values[level], 2 * row, 2)
+            grid.addWidget(self.outcomes[level], 2 * row + 1, 1, 1, 2)
+        self.miss = QDoubleSpinBox(suffix="%", decimals=1, maximum=99, value=2)
+        self.miss.setAccessibleName("The largest part of the positive bags to miss")
+        self.pick, self.reset = QPushButton("Set bag threshold"), QPushButton("Reset both")
+        self.pick.clicked.connect(self._pick)
+        self.miss.setKeyboardTracking(False)
+        self.miss.valueChanged.connect(self._change_limit)
+        self.kept = ElidedLabel(role="muted")
+        self.reset.clicked.connect(self._reset)
+        choice = QHBoxLayout()
+        for widget in (label("Miss at most"), self.miss, label("of the bags"), self.pick):
+            choice.addWidget(widget)
+        choice.addWidget(self.kept, 1)
+        choice.addWidget(self.reset)
+        self.body.addLayout(choice)
+        self.body.addLayout(grid)
+        self.body.addStretch()
+        self.follow(session.evaluation_changed, session.classes_changed)
+        session.thresholds_changed.connect(self._describe)
+
+    def refresh(self) -> None:
+        evaluation = self.session.evaluation
+        if evaluation is None:
+            self.say(self.why_no_score())
+        elif evaluation.trial.background is None:
+            self.say("A threshold needs a background. Mark one in the list of classes.")
+        else:
+            self.compute(_curves, evaluation.trial, then=self._show)
+
+    def _show(self, curves: dict[str, OperatingCurve | None]) -> None:
+        self._curves = curves
+        self.say("")
+        why_not = "" if curves["bag"] else "This needs held-out bags with a class."
+        enable(
+            self.pick, why_not, "The threshold is stored in the model, and used in every output."
+        )
+        self._describe()
+
+    def _describe(self) -> None:
+        limit = self.session.miss_limit
+        self.kept.setText("" if limit is None else "Kept after each training")
+        if limit is not None:
+            with QSignalBlocker(self.miss):
+                self.miss.setValue(100 * limit)
+        for level, curve in self._curves.items():
+            chosen = getattr(self.session.thresholds, level)
+            value = 0.5 if chosen is None else chosen
+            with QSignalBlocker(self.sliders[level]):
+                self.sliders[level].setValue(round(value * _STEPS))
+            self.values[level].setText(f"{value:.3f}")
+            unknown = f"No held-out {level}s with a known class to count misses on."
+            outcome = f"Held out: {curve.describe(value)}" if curve else unknown
+            self.outcomes[level].setText(dated(outcome, self.session.evaluation_stale))
+
+    def _slid(self, position: int) -> None:
+        changed = {self.sender().objectName(): position / _STEPS}
+        self.session.set_thresholds(self.session.thresholds.changed(**changed))
+
+    def _pick(self) -> None:
+        self.session.limit_misses(self.miss.value() / 100)
+
+    def _change_limit(self) -> None:
+        if self.session.miss_limit is not None:
+            self._pick()
+
+    def _reset(self) -> None:
+        self.session.set_thresholds(Thresholds())
+
+
+def _curves(trial: HeldOutRound) -> dict[str, OperatingCurve | None]:
+    curves: dict[str, OperatingCurve | None] = {}
+    for level in _LEVELS:
+        try:
+            curves[level] = OperatingCurve(trial, level)
+        except LabelError:
+            curves[level] = None
+    return curves

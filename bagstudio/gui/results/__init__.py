@@ -1,5 +1,0 @@
-"""The panel of held-out scores, plots and comparisons, and the export dialog."""
-
-from bagstudio.gui.results.panel import ResultsPanel
-
-__all__ = ["ResultsPanel"]

@@ -1,0 +1,1 @@
+"""What the window shows. Panels and views subscribe to it."""

@@ -1,0 +1,1 @@
+"""The plane to pan, zoom and draw on, which the image and scatter views share."""

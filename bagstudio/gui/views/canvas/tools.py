@@ -1,0 +1,89 @@
+"""The column of tools beside a canvas."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtWidgets import QToolBar, QWidget
+
+from bagstudio.gui.views.canvas.canvas import Canvas
+from bagstudio.gui.views.canvas.gestures import Gesture
+from bagstudio.gui.widgets.icons import give_icon
+from bagstudio.gui.widgets.text import tooltip
+
+
+@dataclass(frozen=True)
+class Tool:
+    title: str
+    icon: str
+    key: str
+    gesture: Gesture | None
+    hint: str
+
+
+MOVE = Tool("Move", "hand", "V", None, "Drag to pan, scroll to zoom, Ctrl+click to select")
+LASSO = Tool("Lasso", "lasso", "S", "polygon", "Drag around instances to select; Shift adds")
+BRUSH = Tool("Brush", "brush", "B", "stroke", "Drag to paint; [ and ] change the size")
+POLYGON = Tool("Polygon", "polygon", "P", "polygon", "Click the corners; a double click closes")
+ERASER = Tool("Eraser", "eraser", "E", "stroke", "Drag to remove your labels")
+BAG_RECTANGLE = Tool(
+    "Make a bag from a rectangle", "bag-rectangle", "M", "rectangle", "Drag over the new bag"
+)
+BAG_POLYGON = Tool("Make a bag from a polygon", "bag-polygon", "Shift+M", "polygon", POLYGON.hint)
+
+
+def shortcut(owner: QWidget, title: str, keys: Sequence[str], slot: Callable[[], None]) -> QAction:
+    """An action whose keys work anywhere in the window while its owner is on screen."""
+    action = QAction(title, owner)
+    action.setShortcuts([QKeySequence(key) for key in keys])
+    action.setToolTip(tooltip(f"{title} ({keys[0]})"))
+    action.triggered.connect(slot)
+    owner.addAction(action)
+    return action
+
+
+class ToolColumn(QToolBar):
+    """One tool is on at a time, and sets the canvas's gesture."""
+
+    picked = Signal()
+
+    def __init__(self, canvas: Canvas, tools: Sequence[Tool]) -> None:
+        super().__init__(orientation=Qt.Orientation.Vertical, iconSize=QSize(18, 18))
+        self.setAccessibleName("Tools")
+        self.setProperty("role", "tools")
+        self.canvas, self.tool = canvas, tools[0]
+        self.choices: dict[Tool, QAction] = {}
+        group = QActionGroup(self)
+        for tool in tools:
+            action = self.choices[tool] = shortcut(self, tool.title, [tool.key], self._pick)
+            action.setToolTip(tooltip(f"{tool.title} ({tool.key})\n{tool.hint}"))
+            action.setCheckable(True)
+            give_icon(group.addAction(action), tool.icon)
+            # A column too short for its buttons hides the last ones, and their keys with them.
+            canvas.addAction(action)
+        self.choices[self.tool].setChecked(True)
+        fit = shortcut(canvas, "Show all", ["F"], canvas.fit)
+        give_icon(fit, "fit")
+        self.addAction(fit)
+        shortcut(canvas, "Zoom in", ["+", "="], self._zoom_in)
+        shortcut(canvas, "Zoom out", ["-"], self._zoom_out)
+        for action in self.actions():
+            button = self.widgetForAction(action)
+            button.setAccessibleName(action.text())
+            button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+
+    def put_down(self) -> None:
+        """Go back to the first tool."""
+        next(iter(self.choices.values())).trigger()
+
+    def _pick(self) -> None:
+        self.tool = next(tool for tool, action in self.choices.items() if action.isChecked())
+        self.canvas.set_gesture(self.tool.gesture)
+        self.picked.emit()
+
+    def _zoom_in(self) -> None:
+        self.canvas.zoom(1.5)
+
+    def _zoom_out(self) -> None:
+        self.canvas.zoom(1 / 1.5)

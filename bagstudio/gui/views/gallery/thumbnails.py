@@ -1,0 +1,119 @@
+"""Small pictures of bags, images and instances, with their overlay, made only when shown."""
+
+from functools import partial
+from typing import Literal
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QGuiApplication, QPixmap
+
+from bagstudio.core.arrays import Array
+from bagstudio.core.dataset import Dataset
+from bagstudio.core.errors import BagstudioError
+from bagstudio.gui.state.session import Session
+from bagstudio.gui.views.image import pictures
+from bagstudio.gui.views.image.pictures import Frame
+from bagstudio.gui.views.loader import Loader, Recent
+from bagstudio.gui.views.overlay.colouring import Colouring
+from bagstudio.gui.views.overlay.display import Display
+from bagstudio.gui.widgets import icons, theme
+from bagstudio.gui.widgets.painting import to_image
+
+Subject = Literal["bag", "image", "instance"]
+_KEPT_PIXELS = 8_000_000
+
+
+class Thumbnails(QObject):
+    """Call ``pixmap`` while painting, and paint again on ``changed``."""
+
+    changed = Signal()
+
+    def __init__(
+        self,
+        session: Session,
+        side: int,
+        parent: QObject,
+        subject: Subject = "bag",
+    ) -> None:
+        super().__init__(parent)
+        self._session, self._display = session, Display.of(session)
+        self._side, self._subject = side, subject
+        self._ratio = max((s.devicePixelRatio() for s in QGuiApplication.screens()), default=1)
+        # What is outdated stays on show until its successor is ready, so nothing flickers.
+        self._epoch = self._version = 0
+        kept = min(1500, _KEPT_PIXELS // side**2)
+        self._made: Recent[tuple[int, QPixmap, list[Frame] | None]] = Recent(kept)
+        self._loader = Loader(self)
+        self._loader.done.connect(self._receive)
+        session.dataset_changed.connect(self._forget)
+        if subject != "instance":
+            self._display.recoloured.connect(self._outdate)
+            self._display.restyled.connect(self._outdate)
+
+    def pixmap(self, number: int) -> QPixmap | None:
+        """The picture of a bag, or of another subject, if there is one yet. It never waits."""
+        dataset = self._session.dataset
+        version, pixmap, frames = self._made.get(number) or (-1, None, None)
+        if version != self._version and dataset is not None:
+            side, display = round(self._side * self._ratio), self._display
+            if dataset.images:
+                colouring = (
+                    display.painted() if display.layer == "labels" else display.over_images()
+                )
+                if self._subject == "instance":
+                    colouring = None
+                look = colouring, display.opacity
+                work = partial(_picture, dataset, self._subject, number, side, frames, *look)
+            else:
+                work = partial(_waffle, display.colouring(), dataset.bags.rows(number), side)
+            self._loader.ask((self._epoch, self._version, number), work)
+        return pixmap
+
+    def _receive(
+        self, key: tuple[int, int, int], result: tuple[Array, list[Frame] | None] | BagstudioError
+    ) -> None:
+        epoch, version, number = key
+        if epoch != self._epoch:
+            return
+        if isinstance(result, BagstudioError):
+            pixmap = icons.icon("warning", theme.current().warning).pixmap(24)
+            self._made.put(number, (version, pixmap, None))
+        else:
+            pixmap = QPixmap.fromImage(to_image(result[0]))
+            pixmap.setDevicePixelRatio(self._ratio)
+            self._made.put(number, (version, pixmap, result[1]))
+        self.changed.emit()
+
+    def _forget(self) -> None:
+        self._epoch += 1
+        self._made.clear()
+        self._outdate()
+
+    def _outdate(self) -> None:
+        self._version += 1
+        self._loader.clear()
+        self.changed.emit()
+
+
+def _waffle(colouring: Colouring, rows: slice, side: int) -> tuple[Array, list[Frame] | None]:
+    return pictures.waffle(colouring, rows, side), None
+
+
+def _picture(
+    dataset: Dataset,
+    subject: Subject,
+    number: int,
+    side: int,
+    frames: list[Frame] | None,
+    colouring: Colouring | None,
+    opacity: float,
+) -> tuple[Array, list[Frame] | None]:
+    if frames is None:
+        if subject == "bag":
+            frames = pictures.bag_frames(dataset, number, side)
+        elif subject == "image":
+            frames = [pictures.load_frame(dataset, number, None, side)]
+        else:
+            frames = [pictures.instance_frame(dataset, number, side)]
+    picture = pictures.compose(frames, colouring, opacity)
+    # A map of regions is as large as its image: too much to keep for every thumbnail.
+    return picture, frames if all(frame.layout.regions is None for frame in frames) else None

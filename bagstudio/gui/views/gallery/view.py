@@ -1,0 +1,233 @@
+"""Many things at a glance: the bags with their overlays, or each class's top instances."""
+
+import numpy as np
+from PySide6.QtCore import QItemSelection, QItemSelectionModel, QModelIndex, QSize, Signal
+from PySide6.QtWidgets import (
+    QButtonGroup,
+    QHBoxLayout,
+    QListView,
+    QStackedWidget,
+    QVBoxLayout,
+)
+
+from bagstudio.core.arrays import Array
+from bagstudio.core.bags import Bags
+from bagstudio.core.prediction import Prediction
+from bagstudio.gui import wording
+from bagstudio.gui.state.session import Session
+from bagstudio.gui.views.base import View
+from bagstudio.gui.views.gallery.cards import Card, CardList
+from bagstudio.gui.views.gallery.thumbnails import Thumbnails
+from bagstudio.gui.views.loader import Loader
+from bagstudio.gui.views.table.ranges import selected_rows, selection_of
+from bagstudio.gui.widgets.basic import button, column
+from bagstudio.gui.widgets.painting import Line
+from bagstudio.gui.widgets.text import ElidedLabel
+
+_WIDTH, _HEIGHT = 118, 90
+_TOP_WIDTH = 100
+_HINTS = (
+    "Select bags, then press a class's number. A double click opens one.",
+    "What the model has learned. A click goes to the instance.",
+)
+
+
+class Gallery(View):
+    opened = Signal()
+    """The user wants a closer look at the bag on screen."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.bags, self.top = BagCards(session), TopCards(session)
+        self.bags.cards.activated.connect(self.opened)
+        self.pages, self.buttons = QStackedWidget(), QButtonGroup(self)
+        self._hint = ElidedLabel(_HINTS[0], "muted")
+        bar = QHBoxLayout()
+        bar.setContentsMargins(6, 4, 6, 2)
+        for number, (title, page) in enumerate([("Bags", self.bags), ("Top instances", self.top)]):
+            choice = button(title, "flat")
+            choice.setCheckable(True)
+            choice.setChecked(number == 0)
+            self.buttons.addButton(choice, number)
+            self.pages.addWidget(page)
+            bar.addWidget(choice)
+        bar.addSpacing(8)
+        bar.addWidget(self._hint, 1)
+        self.buttons.idToggled.connect(self.outdate)
+        column(self, bar, self.pages, spacing=2).setStretch(1, 1)
+        self.setFocusProxy(self.bags.cards)
+
+    def refresh(self) -> None:
+        self.pages.setCurrentIndex(self.buttons.checkedId())
+        self._hint.setText(_HINTS[self.buttons.checkedId()])
+
+
+class _CardView(View):
+    def __init__(self, session: Session, name: str) -> None:
+        super().__init__(session)
+        self.cards = CardList(name)
+        self.cards.card = self.card
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(4, 0, 0, 0)
+        layout.addWidget(self.cards)
+
+    def card(self, row: int) -> Card:
+        raise NotImplementedError
+
+    def show_thumbnails(self, thumbnails: Thumbnails) -> None:
+        self.thumbnails = thumbnails
+        thumbnails.changed.connect(self.cards.repaint_cards)
+
+
+class BagCards(_CardView):
+    """The bags of the list, in its order and with its selection."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session, "Gallery of bags")
+        self._listed: Array | None = None
+        self._following = False
+        cards = self.cards
+        cards.picture, cards.lines = QSize(_WIDTH, _HEIGHT), 2
+        cards.empty = "No bag matches the filter of the list."
+        cards.setSelectionMode(QListView.SelectionMode.ExtendedSelection)
+        cards.setSelectionRectVisible(True)
+        cards.selectionModel().selectionChanged.connect(self._select)
+        self.show_thumbnails(Thumbnails(session, _WIDTH, self))
+        self.follow(session.listing_changed, session.selection_changed, session.evaluation_changed)
+        self.follow(session.current_bag_changed)
+
+    def forget(self) -> None:
+        self._listed = None
+        self.cards.names.setStringList([])
+
+    def refresh(self) -> None:
+        session, cards = self.session, self.cards
+        if session.dataset is None:
+            return
+        self._following, listed = True, session.listed_bags
+        if cards.lines != (lines := 2 if session.prediction is None else 4):
+            cards.lines = lines
+            cards.doItemsLayout()
+        if listed is not self._listed:
+            self._listed, names = listed, session.dataset.bag_names
+            cards.names.setStringList([names[bag] for bag in listed.tolist()])
+        chosen, flags = cards.selectionModel(), QItemSelectionModel.SelectionFlag
+        wanted = np.flatnonzero(np.isin(listed, session.selected_bags))
+        if not np.array_equal(wanted, selected_rows(chosen)):
+            chosen.select(selection_of(cards.names, wanted), flags.ClearAndSelect)
+        for row in np.flatnonzero(listed == session.current_bag).tolist():
+            chosen.setCurrentIndex(cards.names.index(row), flags.NoUpdate)
+        self._following = False
+        cards.repaint_cards()
+
+    def card(self, row: int) -> Card:
+        session, dataset = self.session, self.session.dataset
+        assert dataset is not None and self._listed is not None
+        bag = int(self._listed[row])
+        lines = [Line(dataset.bag_names[bag], muted=True, name=True), Line("no label", muted=True)]
+        if label := wording.bag_label(dataset, bag):
+            main = dataset.classes[dataset.labels.values[bag].argmax()]
+            lines[1] = Line(label, session.colour(main))
+        elif wording.labelled_instances(dataset, bag):
+            lines[1] = Line("instance labels", muted=True)
+        if session.predicted[bag]:
+            line, sureness = wording.call_line(session, bag)
+            lines += [line, Line(sureness, muted=True)]
+        return Card(self.thumbnails.pixmap(bag), tuple(lines))
+
+    def _select(self, added: QItemSelection) -> None:
+        if self._following or self._listed is None:
+            return
+        rows, current = selected_rows(self.cards.selectionModel()), self.cards.currentIndex().row()
+        self.session.select_instances([])
+        bag = int(self._listed[current]) if current in rows else None
+        self.session.select_bags(self._listed[rows], bag)
+
+
+class TopCards(_CardView):
+    """``items`` holds (class, row of the dataset), with a row of -1 for the class's heading."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session, "Top instances of each class")
+        self.items: list[tuple[int, int]] = []
+        self._ranked: Prediction | None = None
+        self._asked: Prediction | None = None
+        self.cards.setUniformItemSizes(False)
+        self.cards.clicked.connect(self._go)
+        self.cards.activated.connect(self._go)
+        self.show_thumbnails(Thumbnails(session, 80, self, "instance"))
+        self._loader = Loader(self, limit=1)
+        self._loader.done.connect(self._receive)
+
+    def forget(self) -> None:
+        self.items, self._ranked, self._asked = [], None, None
+        self.cards.names.setStringList([])
+
+    def refresh(self) -> None:
+        dataset, prediction = self.session.dataset, self.session.prediction
+        self.cards.repaint_cards()
+        if dataset is None or prediction is None or prediction.instance_values is None:
+            self.cards.empty = wording.no_heatmap(prediction)
+            self.forget()
+        elif not self._asked or self._asked.instance_values is not prediction.instance_values:
+            self._asked, self.cards.empty = prediction, ""
+            self._loader.ask(prediction, lambda: top_instances(dataset.bags, prediction))
+
+    def card(self, row: int) -> Card:
+        dataset, prediction, (code, instance) = self.session.dataset, self._ranked, self.items[row]
+        assert dataset is not None and prediction is not None
+        name, colour = prediction.classes[code], self.session.colour(prediction.classes[code])
+        if instance < 0:
+            return Card(None, (Line(f"Most like “{name}”", colour),))
+        lines = [
+            Line(wording.instance_value(prediction, instance, code), colour, hollow=True),
+            Line(dataset.bag_names[dataset.bags.bag_of[instance]], muted=True, name=True),
+        ]
+        if dataset.images:
+            return Card(self.thumbnails.pixmap(instance), tuple(lines))
+        return Card(
+            None, (*lines, Line(wording.instance_name(dataset, instance), muted=True, name=True))
+        )
+
+    def _receive(self, prediction: Prediction, items: list[tuple[int, int]]) -> None:
+        dataset, cards = self.session.dataset, self.cards
+        if prediction is not self._asked or dataset is None:
+            return
+        self.items, self._ranked = items, prediction
+        cards.headings = {place for place, (_, row) in enumerate(items) if row < 0}
+        cards.picture = QSize(_TOP_WIDTH - 12, 80) if dataset.images else QSize(_TOP_WIDTH + 20, 0)
+        cards.lines = 2 if dataset.images else 3
+        names, classes, bag_of = dataset.bag_names, prediction.classes, dataset.bags.bag_of
+        cards.names.setStringList(
+            [
+                classes[code] + ("" if row < 0 else f" in {names[bag_of[row]]}")
+                for code, row in items
+            ]
+        )
+
+    def _go(self, index: QModelIndex) -> None:
+        if (row := self.items[index.row()][1]) >= 0:
+            self.session.focus_instance(row)
+
+
+def top_instances(bags: Bags, prediction: Prediction) -> list[tuple[int, int]]:
+    """For each class a heading, then its highest instances: one a bag while there are bags, since
+    neighbouring tiles would only repeat each other. The background comes last."""
+    assert prediction.instance_values is not None
+    codes = sorted(range(len(prediction.classes)), key=lambda c: c == prediction.background_code)
+    if prediction.instance_output == "score":
+        codes = [code for code in codes if code != prediction.background_code]
+    wanted, items = 24 if len(codes) <= 2 else 12, []
+    for code in codes:
+        values = np.nan_to_num(prediction.instance_values[:, code], nan=-1)
+        found: list[int] = []
+        while len(found) < wanted and (values >= 0).any():
+            best = bags.argmax(values)
+            best = best[np.argsort(-values[best], kind="stable")][: wanted - len(found)]
+            # A bag with nothing of the class must not push out a good second of another bag.
+            best = best[values[best] >= max(values[best[0]] / 2, 0)]
+            found += best.tolist()
+            values[best] = -1
+        found.sort(key=prediction.instance_values[:, code].__getitem__, reverse=True)
+        items += [(code, -1), *((code, row) for row in found)]
+    return items

@@ -1,0 +1,1 @@
+"""A bag as its picture, with the overlay and the painting tools."""

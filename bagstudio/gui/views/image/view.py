@@ -1,0 +1,195 @@
+"""The bag on screen as its picture, with the overlay and the tools that paint labels."""
+
+from dataclasses import replace
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QColor, QHideEvent
+
+from bagstudio.core.arrays import Array
+from bagstudio.core.dataset import Dataset, ImageRef
+from bagstudio.core.shapes import Shape
+from bagstudio.gui.state.session import Session
+from bagstudio.gui.views.canvas import tools
+from bagstudio.gui.views.canvas.canvas import Sheet
+from bagstudio.gui.views.canvas.plane import PlaneView
+from bagstudio.gui.views.image.filmstrip import Filmstrip
+from bagstudio.gui.views.image.frame_sheets import FrameSheets
+from bagstudio.gui.views.image.frames import Frames
+from bagstudio.gui.views.image.pictures import Frame
+from bagstudio.gui.views.selection_bar import make_bag
+from bagstudio.gui.widgets import theme
+from bagstudio.project import edits
+
+_PAINTING = (tools.BRUSH, tools.POLYGON)
+_BAGGING = (tools.BAG_RECTANGLE, tools.BAG_POLYGON)
+_MAX_SIDE = 2400
+_MAX_TAGS = 100
+
+
+class ImageView(PlaneView):
+    """``image`` is the position in the dataset of the picture on screen."""
+
+    def __init__(self, session: Session) -> None:
+        offered = (tools.MOVE, *_PAINTING, tools.ERASER, tools.LASSO, *_BAGGING)
+        super().__init__(session, "Image", offered)
+        self.image = -1
+        self.frame: Frame | None = None
+        self._ref: ImageRef | None = None
+        self._sought: int | None = None
+        self._frames = Frames(self)
+        self._whole, self._detail = FrameSheets(self.display), FrameSheets(self.display)
+        self.filmstrip = Filmstrip(session)
+        self.column.addWidget(self.filmstrip)
+        self.filmstrip.chosen.connect(self._turn_to)
+        session.instance_focused.connect(self._seek)
+        self.tools.picked.connect(self._ready_tool)
+        self.follow(self._frames.arrived, session.active_class_changed, session.listing_changed)
+        tools.shortcut(self.canvas, "Smaller brush", ["["], self._shrink_brush)
+        tools.shortcut(self.canvas, "Larger brush", ["]"], self._grow_brush)
+
+    def forget(self) -> None:
+        dataset = self.session.dataset
+        if dataset is None or self._ref not in dataset.images[self.image :][:1]:
+            self.image = -1
+        self.frame = self._sought = None
+        self._frames.forget()
+        self.filmstrip.show_images([])
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.session.painting = False
+
+    def refresh(self) -> None:
+        dataset, canvas = self.session.dataset, self.canvas
+        self._ready_tool()
+        images = dataset.images_of(self.session.current_bag) if dataset else []
+        if dataset is None or not images:
+            self.frame = None
+            canvas.show_sheets([], "This bag has no picture.")
+            return
+        self.image = self.image if self.image in images else images[0]
+        self.filmstrip.show_images(images, self.image)
+        if (ref := dataset.images[self.image]) != self._ref:
+            self._ref = ref
+            canvas.show_readout("")
+            canvas.set_bounds(QRectF(0, 0, ref.width, ref.height))
+        colouring = self.display.over_images()
+        frame = self._frames.whole(dataset, self.image, self._side(ref), colouring)
+        self.frame = frame if isinstance(frame, Frame) else None
+        if self.frame is None:
+            canvas.show_sheets([], str(frame or "Loading…"))
+            return
+        self._show_sought(self.frame)
+        sheets, key = self._sheets(dataset, self.frame)
+        canvas.show_sheets(sheets)
+        if self.tools.tool is tools.MOVE:
+            place = f"{ref.name} ({images.index(self.image) + 1} of {len(images)})"
+            canvas.caption = " · ".join([place, *key] if len(images) > 1 else key)
+        canvas.tags = self._tags(self.frame)
+        if self.frame.shows(colouring):
+            ahead = [(n, self._side(dataset.images[n])) for n in self._upcoming(dataset, images)]
+            self._frames.prefetch(dataset, ahead, colouring)
+
+    def instance_at(self, point: QPointF) -> int | None:
+        return self.frame.layout.at(point.x(), point.y()) if self.frame else None
+
+    def instances_in(self, shape: Shape) -> Array:
+        if self.frame is None:
+            return np.zeros(0, np.int64)
+        return np.asarray(self.frame.layout.rows[shape.covers(self.frame.layout.boxes)])
+
+    def draw(self, shape: Shape) -> None:
+        session, tool = self.session, self.tools.tool
+        if not len(self.instances_in(shape)):
+            session.notice.emit("Nothing changed: there is no instance there.")
+        elif tool in _BAGGING:
+            make_bag(session, edits.BagFromRegion(self.image, shape))
+        elif tool is tools.ERASER:
+            session.apply(edits.AddShape(self.image, shape))
+        elif session.active_class is None:
+            session.notice.emit("Add a class first: it is what the brush paints.")
+        else:
+            self.display.change(labels=True)
+            session.apply(edits.AddShape(self.image, replace(shape, label=session.active_class)))
+
+    def _side(self, ref: ImageRef) -> int:
+        """The longer side of the picture on screen, when all of it is shown."""
+        fitting = self.canvas.fitting_scale(QRectF(0, 0, ref.width, ref.height))
+        scale = fitting * self.devicePixelRatioF()
+        return int(np.clip(round(max(ref.width, ref.height) * scale), 16, _MAX_SIDE))
+
+    def _sheets(self, dataset: Dataset, whole: Frame) -> tuple[list[Sheet], list[str]]:
+        """The layers for what is in sight, and what their marks mean."""
+        canvas, ref, ratio = self.canvas, whole.layout.ref, self.devicePixelRatioF()
+        seen = canvas.visible.intersected(QRectF(0, 0, ref.width, ref.height))
+        box = seen.toAlignedRect()
+        region = box.x(), box.y(), max(box.width(), 1), max(box.height(), 1)
+        scale = min(canvas.scale * ratio, _MAX_SIDE / max(region[2:]))
+        detail = self._frames.detail(dataset, whole, region, scale, self.display.over_images())
+        sheets = [] if detail is None else self._detail.of(detail, canvas.scale, round(ratio))
+        if sheets and sheets[0].rect.contains(seen):
+            return sheets, self._detail.key
+        return self._whole.of(whole, canvas.scale, round(ratio)) + sheets, self._whole.key
+
+    def _tags(self, frame: Frame) -> list[tuple[QRectF, str]]:
+        """The classes of a few separate objects, in words: many colours are hard to tell apart."""
+        layout, colouring = frame.layout, self.display.over_images()
+        separate = len(layout.rows) <= _MAX_TAGS and layout.separate and not layout.dots
+        if (
+            colouring is None
+            or len(colouring.names) < 4
+            or not separate
+            or not self.display.opacity
+        ):
+            return []
+        codes = replace(colouring, focus=None).called(layout.rows).tolist()
+        boxes = zip(layout.boxes.tolist(), codes, strict=True)
+        shown = set(range(len(colouring.names))) - {colouring.background}
+        return [(QRectF(*box), colouring.names[code]) for box, code in boxes if code in shown]
+
+    def _upcoming(self, dataset: Dataset, images: list[int]) -> list[int]:
+        """The pictures that may be asked for next, the likeliest last."""
+        bags = [*self.session.upcoming(1, -1), *self.session.upcoming(2)[::-1]]
+        firsts = [first for bag in bags for first in dataset.images_of(bag)[:1]]
+        following = images[images.index(self.image) + 1 :][:1]
+        return [image for image in firsts + following if image != self.image]
+
+    def _turn_to(self, image: int) -> None:
+        if image != self.image:
+            self.image = image
+            self.outdate()
+
+    def _seek(self) -> None:
+        dataset = self.session.dataset
+        if dataset is not None and dataset.bags.frames is not None:
+            self._sought = int(self.session.selected_instances[0])
+            self.image = int(dataset.bags.frames[self._sought])
+            self.outdate()
+
+    def _show_sought(self, frame: Frame) -> None:
+        """Go to the instance that another view pointed at, if it is hard to see from here."""
+        row, self._sought = self._sought, None
+        for x, y, width, height in frame.layout.boxes[frame.layout.rows == row].tolist():
+            box, canvas = QRectF(x, y, width, height), self.canvas
+            side = max(width, height)
+            if side * canvas.scale < 8 or not canvas.visible.contains(box):
+                canvas.look_at(box.center(), max(canvas.scale, 40 / side))
+
+    def _ready_tool(self) -> None:
+        session, tool = self.session, self.tools.tool
+        session.painting = tool in _PAINTING and self.isVisible()
+        ink, lines = theme.current().accent, [] if tool is tools.MOVE else [tool.hint]
+        if tool in _PAINTING:
+            ink, name = session.colour(session.active_class), session.active_class
+            lines.insert(0, f"Painting “{name}”" if name else "Add a class to paint with")
+        elif tool is tools.ERASER:
+            ink = "#ffffff"
+        self.canvas.ink, self.canvas.caption = QColor(ink), " · ".join(lines)
+
+    def _shrink_brush(self) -> None:
+        self.canvas.brush = max(2, int(self.canvas.brush / 1.3))
+        self.canvas.update()
+
+    def _grow_brush(self) -> None:
+        self.canvas.brush = min(120, int(self.canvas.brush * 1.3) + 1)
+        self.canvas.update()

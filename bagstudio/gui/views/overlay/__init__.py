@@ -1,0 +1,1 @@
+"""What the overlay shows in every view, its controls and its legend."""

@@ -1,0 +1,248 @@
+"""The controls of the overlay: which layer, how opaque, from which threshold, and the options."""
+
+from dataclasses import replace
+
+from PySide6.QtCore import QCoreApplication, QEvent, QObject, QSignalBlocker, Qt
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QFormLayout,
+    QHBoxLayout,
+    QMenu,
+    QSlider,
+    QToolButton,
+    QWidget,
+    QWidgetAction,
+)
+
+from bagstudio.gui import wording
+from bagstudio.gui.state.session import Session
+from bagstudio.gui.views.base import View
+from bagstudio.gui.views.canvas.tools import shortcut
+from bagstudio.gui.views.overlay.colouring import Layer
+from bagstudio.gui.views.overlay.legend import Legend
+from bagstudio.gui.views.selection_bar import SelectionBar
+from bagstudio.gui.widgets.basic import column, icon_button, named
+from bagstudio.gui.widgets.text import ElidedLabel, enable, label, tooltip
+
+TITLES: dict[Layer, str] = {
+    "heatmap": "Heatmap",
+    "classes": "Predicted classes",
+    "outlines": "Outlines",
+    "uncertainty": "Uncertainty",
+    "bags": "Bag's prediction",
+    "labels": "Your labels",
+    "truth": "Truth",
+}
+_OPTIONS = {
+    "smooth": "Smooth, along the picture's edges",
+    "labels": "Hatch your labels",
+    "truth": "Outline the truth (dashed)",
+    "instances": "Outline every instance",
+}
+
+
+class LayerBar(View):
+    """Beside the tabs: whether the overlay is current, its layer, and its options."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.stale = ElidedLabel("", "warning")
+        self.stale.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.layer = named(QComboBox(maxVisibleItems=16), "Overlay layer")
+        self.layer.setFixedWidth(self.fontMetrics().horizontalAdvance(TITLES["classes"]) + 44)
+        self.layer.activated.connect(self._choose)
+        self._offered: list[tuple[Layer, str | None]] = []
+        self.peek = icon_button("eye", "Hold to hide the overlay (H)")
+        self.peek.pressed.connect(self._hide_overlay)
+        self.peek.released.connect(self._show_overlay)
+        self.options = icon_button("sliders", "Display options")
+        self.options.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        self.ticks = {name: QCheckBox(title) for name, title in _OPTIONS.items()}
+        self.black, self.white = _slider("Black level", 254), _slider("White level", 255)
+        self.options.setMenu(self._options_menu())
+        layout = QHBoxLayout(self)
+        layout.setContentsMargins(0, 2, 6, 2)
+        layout.setSpacing(4)
+        layout.addWidget(self.stale, 1)
+        layout.addSpacing(4)
+        for widget in (self.layer, self.peek, self.options):
+            layout.addWidget(widget)
+        self._release = _KeyRelease(self)
+        shortcut(self, "Hide the overlay while held", ["H"], self._hold).setAutoRepeat(False)
+        shortcut(self, "Next overlay layer", ["O"], self._cycle)
+        self.follow(self.display.restyled, session.training.changed)
+
+    def _options_menu(self) -> QMenu:
+        page = QWidget()
+        form = QFormLayout(page)
+        for tick in self.ticks.values():
+            tick.clicked.connect(self._take_options)
+            form.addRow(tick)
+        form.addRow(label("Contrast, on screen only", "muted"))
+        for slider in (self.black, self.white):
+            slider.valueChanged.connect(self._take_options)
+            form.addRow(slider.accessibleName(), slider)
+        menu = QMenu(self)
+        action = QWidgetAction(menu)
+        action.setDefaultWidget(page)
+        menu.addAction(action)
+        return menu
+
+    def refresh(self) -> None:
+        session, display, look = self.session, self.display, self.display.look
+        dataset, prediction = session.dataset, session.prediction
+        coming = session.training.live and not (
+            session.training.problem or session.training.why_not()
+        )
+        self.stale.setText(
+            f"Out of date: {'updating…' if coming else 'train again'}" * session.stale
+        )
+        offered: list[tuple[Layer, str | None]] = [(layer, None) for layer in display.offered()]
+        if prediction is not None and offered[0][0] == "heatmap" and len(prediction.classes) > 2:
+            names = [name for name in prediction.classes if name != prediction.background]
+            offered += [("heatmap", name) for name in names]
+        if offered != self._offered:
+            self._offered = offered
+            self.layer.clear()
+            self.layer.addItems([f"Heatmap: {n}" if n else TITLES[layer] for layer, n in offered])
+        chosen = display.layer, look.focus
+        self.layer.setCurrentIndex(
+            offered.index(chosen if chosen in offered else (chosen[0], None))
+        )
+        lacking = "" if offered[0][0] == "heatmap" else "\n" + wording.no_heatmap(prediction)
+        self.layer.setToolTip(tooltip(f"What the colours show (O){lacking}"))
+        self.options.setVisible(bool(dataset and dataset.images))
+        for name, tick in self.ticks.items():
+            tick.setChecked(getattr(look, name))
+        without = dataset is None or dataset.truth is None
+        enable(self.ticks["truth"], "Add masks or a truth column to the data." * without)
+        for slider, value in ((self.black, look.black), (self.white, look.white)):
+            with QSignalBlocker(slider):
+                slider.setValue(value)
+
+    def _choose(self, place: int) -> None:
+        layer, focus = self._offered[place]
+        self.display.change(layer=layer, focus=focus)
+
+    def _cycle(self) -> None:
+        self._choose((self.layer.currentIndex() + 1) % len(self._offered))
+
+    def _take_options(self) -> None:
+        ticked = {name: tick.isChecked() for name, tick in self.ticks.items()}
+        self.display.change(black=self.black.value(), white=self.white.value(), **ticked)
+
+    def _hold(self) -> None:
+        self._hide_overlay()
+        self._release.watch()
+
+    def _hide_overlay(self) -> None:
+        self.display.change(hidden=True)
+
+    def _show_overlay(self) -> None:
+        self.display.change(hidden=False)
+
+
+class _KeyRelease(QObject):
+    """A shortcut has no release, so this watches the application while the key is down."""
+
+    def watch(self) -> None:
+        if application := QCoreApplication.instance():
+            application.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        released = False
+        if event.type() == QEvent.Type.KeyRelease and isinstance(event, QKeyEvent):
+            released = event.key() == Qt.Key.Key_H and not event.isAutoRepeat()
+        if released or event.type() == QEvent.Type.WindowDeactivate:
+            bar, application = self.parent(), QCoreApplication.instance()
+            assert isinstance(bar, LayerBar) and application is not None
+            application.removeEventFilter(self)
+            bar.display.change(hidden=False)
+        return False
+
+
+class OverlayBar(View):
+    """Under the views. The threshold is the project's own, so shares and exports follow it."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.legend = Legend(session)
+        self.opacity, self.threshold = _slider("Opacity", 100), _slider("Threshold", 99)
+        self._opacity_title, self._threshold_title = label("", "muted"), label("", "muted")
+        self.opacity.valueChanged.connect(self._take_opacity)
+        self.threshold.valueChanged.connect(self._take_threshold)
+        self.selection = SelectionBar(session)
+        self._fading = _titled(self._opacity_title, self.opacity)
+        self._cutting = _titled(self._threshold_title, self.threshold)
+        self._pictures = False
+        layout = QHBoxLayout(self)
+        layout.setContentsMargins(10, 3, 10, 3)
+        layout.setSpacing(14)
+        layout.addWidget(self.legend, 1)
+        for widget in (self._fading, self._cutting, self.selection):
+            layout.addWidget(widget)
+        self.setFixedHeight(self.legend.minimumHeight() + 10)
+        self.follow(session.instances_changed)
+        self.follow(self.display.restyled)
+
+    def serve(self, pictures: bool, dots: bool) -> None:
+        """Say what the view above shows, if not a table."""
+        self._pictures, self.legend.on_pictures = pictures, not dots
+        self.legend.update()
+        self.outdate()
+
+    def refresh(self) -> None:
+        display, threshold = self.display, self.session.thresholds.instance
+        # The selection takes the sliders' place: a row of its own would move the view mid-click.
+        selecting = len(self.session.selected_instances) > 0
+        shown = {
+            self._fading: self._pictures and not selecting,
+            self._cutting: not selecting,
+            self.selection: selecting,
+        }
+        # Hiding comes first: all three at once would widen the window.
+        for widget in sorted(shown, key=shown.__getitem__):
+            widget.setVisible(shown[widget])
+        for slider, value in ((self.opacity, display.look.opacity), (self.threshold, threshold)):
+            with QSignalBlocker(slider):
+                slider.setValue(round(100 * (value or 0)))
+        self._opacity_title.setText(f"Opacity {display.look.opacity:.0%}")
+        self._threshold_title.setText(
+            f"Threshold {'off' if threshold is None else f'{threshold:.2f}'}"
+        )
+        enable(
+            self.threshold,
+            self._why_no_threshold(),
+            "Instances below it count as background, in the shares and the exports too. "
+            "At the far left it is off, and each instance gets its likeliest class.",
+        )
+
+    def _why_no_threshold(self) -> str:
+        prediction = self.session.prediction
+        if prediction is None or prediction.instance_values is None:
+            return wording.no_heatmap(prediction)
+        if prediction.background is None and len(prediction.classes) != 2:
+            return "A threshold parts the background from the other classes. Mark a class as it."
+        return ""
+
+    def _take_opacity(self, value: int) -> None:
+        self.display.change(opacity=value / 100)
+
+    def _take_threshold(self, value: int) -> None:
+        self.session.set_thresholds(replace(self.session.thresholds, instance=value / 100 or None))
+
+
+def _slider(name: str, maximum: int) -> QSlider:
+    slider = named(QSlider(Qt.Orientation.Horizontal), name)
+    slider.setMaximum(maximum)
+    slider.setMinimumWidth(slider.fontMetrics().horizontalAdvance("Threshold 0.00") + 16)
+    return slider
+
+
+def _titled(title: QWidget, slider: QSlider) -> QWidget:
+    box = QWidget()
+    box.setFixedWidth(slider.minimumWidth())
+    column(box, title, slider, spacing=0)
+    return box

@@ -1,0 +1,1 @@
+"""All instances as points on a plane."""

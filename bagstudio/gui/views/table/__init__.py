@@ -1,0 +1,1 @@
+"""Instances as the rows of a table."""

@@ -1,0 +1,168 @@
+"""From a scorer's logits, (outputs, instances), and their pooled values, (outputs, bags), to
+calibrated probabilities."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bagstudio.core.arrays import Array
+from bagstudio.core.bags import Bags
+from bagstudio.learn.base import Outputs
+from bagstudio.learn.calibration.sigmoid import bag_curve, faint_curve, label_curves, witness_curve
+from bagstudio.learn.classifiers.combiners import combine, sigmoid, softmax, with_empty_set
+from bagstudio.learn.instance_scorer.loss_targets import LossTargets, all_logits
+from bagstudio.learn.instance_scorer.losses import pool
+from bagstudio.learn.stored import require, shaped, stored
+
+# Under "a large enough part", pooling lies nearer to the mean.
+SHARPNESS = {"fraction": 0.25}
+# Some witnesses score like the upper end of the background, so no chance there is below this.
+_FAINT = 0.03
+
+
+@stored("presence-readout")
+@dataclass(frozen=True, eq=False)
+class Presence:
+    """For classes that are found in a background. Each curve is a slope and a shift per output.
+
+    ``bag_curves`` give the chance that a bag holds a class, and ``witness_curves`` the chance that
+    an instance of such a bag is of it. If ``strict``, a bag without the class has no such instance.
+    """
+
+    background: int
+    strict: bool
+    bag_curves: Array
+    witness_curves: Array
+    faint_curves: Array
+
+    def __post_init__(self) -> None:
+        count = shaped(self.bag_curves, None, 2)[0]
+        shaped(self.witness_curves, count, 2)
+        shaped(self.faint_curves, count, 2)
+        require(0 <= self.background <= count, "a readout is out of range")
+
+    @classmethod
+    def fit(
+        cls, logits: Array, pooled: Array, evidence: LossTargets, *, strict: bool
+    ) -> "Presence":
+        assert evidence.reference is not None
+        sizes = np.diff(evidence.offsets)
+        peaks = np.maximum.reduceat(logits, evidence.offsets[:-1], axis=1)
+        bag_curves, witness_curves, faint_curves = np.empty((3, len(logits), 2))
+        for output, code in enumerate(evidence.scored):
+            known, holds = evidence.hold_weights[output] > 0, evidence.holds[output]
+            bag_curves[output] = bag_curve(pooled[output, known], holds[known])
+            inside, outside = np.repeat(holds, sizes), np.repeat(known & ~holds, sizes)
+            faint_curves[output] = faint_curve(logits[output, outside])
+            painted = np.where(evidence.codes >= 0, evidence.codes == code, -1)
+            witness_curves[output] = witness_curve(
+                logits[output, inside],
+                logits[output, outside],
+                painted[inside],
+                peaks[output, holds],
+                strict=strict,
+            )
+        return cls(evidence.reference, strict, bag_curves, witness_curves, faint_curves)
+
+    def outputs(self, logits: Array, pooled: Array, bags: Bags, sets: bool) -> Outputs:
+        pooled = all_logits(_along(self.bag_curves, pooled.astype(np.float64)), self.background).T
+        proba = with_empty_set(sigmoid(pooled), self.background) if sets else softmax(pooled)
+        held = np.delete(proba, self.background, axis=1).T if self.strict else None
+        return Outputs(proba, self.instances(logits, bags.offsets, held).T)
+
+    def instances(self, logits: Array, offsets: Array, held: Array | None) -> Array:
+        """(classes, instances), given the chance that each bag holds a witness of each class."""
+        odds = _along(self.witness_curves, logits)
+        # Flattening the extremes keeps their order in single precision.
+        chance = sigmoid(np.minimum(odds, 8 + np.log1p(np.maximum(odds - 8, 0))).clip(-60, 15))
+        if held is not None:
+            # Where no instance is a witness by its own score, the likeliest few have to be.
+            none = np.exp(np.add.reduceat(np.log1p(-chance), offsets[:-1], axis=1))
+            sizes = np.diff(offsets)
+            chance += np.repeat(none, sizes, axis=1) * pool(odds, offsets, 3)[1]
+            chance += (1 - chance) * _FAINT * sigmoid(_along(self.faint_curves, logits))
+            chance = np.minimum(chance, 1) * np.repeat(held.astype(chance.dtype), sizes, axis=1)
+        total = chance.sum(axis=0)
+        chance /= np.maximum(total, 1)
+        return np.insert(chance, self.background, np.maximum(1 - total, 0), axis=0)
+
+
+@stored("direct-readout")
+@dataclass(frozen=True, eq=False)
+class Direct:
+    """For logits that already are those of the instances' classes.
+
+    By ``rule``, a bag is of the class with the ``largest`` share, of the one that all its instances
+    share (``same``), or of any that it holds in the background (``max``). ``doubt`` is the error of
+    the shares for the first, and the temperature for the second.
+    """
+
+    reference: int | None
+    curves: Array
+    rule: str
+    doubt: float
+
+    def __post_init__(self) -> None:
+        shaped(self.curves, None, 2)
+        require(self.rule in ("largest", "same", "max") and self.doubt > 0, "a readout is unknown")
+
+    @classmethod
+    def fit(
+        cls, logits: Array, evidence: LossTargets, rule: str, *, stretch: bool = False
+    ) -> "Direct":
+        """With ``stretch``, the logits get the slope and the shifts that fit the labels best."""
+        curves = (
+            label_curves(logits, evidence)[0] if stretch else np.tile([1.0, 0], (len(logits), 1))
+        )
+        doubt = 1.0
+        if rule == "largest":
+            proba = softmax(all_logits(_along(curves, logits), evidence.reference).T).T
+            mean = np.add.reduceat(proba, evidence.offsets[:-1], axis=1) / np.diff(evidence.offsets)
+            errors = (mean - evidence.shares)[:, evidence.share_weights > 0]
+            doubt = float(np.sqrt(((errors**2).mean(axis=0).sum() + 0.01) / (errors.shape[1] + 1)))
+        return cls(evidence.reference, curves, rule, doubt)
+
+    def outputs(self, logits: Array, pooled: Array, bags: Bags, sets: bool) -> Outputs:
+        logits = all_logits(_along(self.curves, logits), self.reference).T
+        proba = softmax(logits)
+        if self.rule == "largest":
+            return Outputs(largest_share(proba, bags, self.doubt), proba)
+        if self.rule == "same":
+            return Outputs(softmax(bags.mean(logits).astype(np.float64) / self.doubt), proba)
+        if sets and self.reference is not None:
+            present = bags.max(proba).astype(np.float64)
+            return Outputs(with_empty_set(present, self.reference), proba)
+        return Outputs(combine("max", proba, bags, self.reference), proba)
+
+
+Readout = Presence | Direct
+
+
+def finds_witnesses(evidence: LossTargets, assumption: str) -> bool:
+    """Whether a bag's probability is that of holding a class."""
+    return evidence.pooled and not (evidence.share_weights.any() and assumption == "proportions")
+
+
+def fit_readout(
+    logits: Array, pooled: Array, evidence: LossTargets, assumption: str, background: int | None
+) -> Readout:
+    """The readout that suits the labels; held-out logits calibrate it best."""
+    if finds_witnesses(evidence, assumption):
+        return Presence.fit(logits, pooled, evidence, strict=assumption != "fraction")
+    counted = bool(evidence.share_weights.any())
+    if background is not None and assumption == "at-least-one" and not counted:
+        return Direct.fit(logits, evidence, "max")
+    rule = "same" if assumption == "all-same" else "largest"
+    return Direct.fit(logits, evidence, rule, stretch=counted)
+
+
+def largest_share(proba: Array, bags: Bags, error: float) -> Array:
+    """The chance that each class has most instances in a bag, by a normal approximation."""
+    chance = bags.mean(proba * (1 - proba)).sum(axis=1) / bags.sizes
+    spread = np.sqrt(2 * chance + 4 * error**2)
+    return softmax(1.702 * bags.mean(proba).astype(np.float64) / spread[:, None])
+
+
+def _along(curves: Array, values: Array) -> Array:
+    slope, shift = curves.T.astype(values.dtype)
+    return np.asarray(slope[:, None] * values + shift[:, None])

@@ -1,0 +1,1 @@
+"""Base classifiers of single instances, and the combiners that pool their answers."""

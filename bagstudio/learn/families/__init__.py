@@ -1,1 +1,0 @@
-"""The base classes that related methods share, one module per family."""

@@ -1,0 +1,150 @@
+"""Scorers trained on folds of the bags: each is validated on what it did not see, and the good
+ones vote."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from bagstudio.core.arrays import Array, run_of_row
+from bagstudio.core.bags import Bags
+from bagstudio.core.folds import assign_folds
+from bagstudio.core.labels import Labels
+from bagstudio.learn.calibration.sigmoid import label_curves
+from bagstudio.learn.instance_scorer.batches import BagBatch, View, make_batches
+from bagstudio.learn.instance_scorer.loss_targets import LossTargets
+from bagstudio.learn.instance_scorer.losses import pool
+from bagstudio.learn.instance_scorer.network import InstanceScorer, Network
+from bagstudio.learn.stored import shaped, stored
+
+# A class in fewer groups than this is never held out.
+_FEWEST_GROUPS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class FoldFits:
+    """A network trained once per fold, with its held-out logits and their loss."""
+
+    network: Network
+    points: list[Array]
+    logits: Array
+    loss: float
+
+
+@stored("committee")
+@dataclass(frozen=True, eq=False)
+class ScorerEnsemble:
+    """A weighted mean of scorers. With a ``sharpness``, each also pools its own logits."""
+
+    scorers: list[InstanceScorer]
+    weights: Array
+    sharpness: float | None
+
+    def __post_init__(self) -> None:
+        shaped(self.weights, len(self.scorers))
+
+    @classmethod
+    def of(
+        cls, trials: Sequence[FoldFits], weights: Array, sharpness: float | None
+    ) -> "ScorerEnsemble":
+        scorers = [trial.network.scorer(point) for trial in trials for point in trial.points]
+        counts = [len(trial.points) for trial in trials]
+        return cls(scorers, np.repeat(weights / counts, counts), sharpness)
+
+    def votes(self, X: Array, offsets: Array) -> tuple[Array, Array]:
+        """The instances' logits and the bags' pooled ones."""
+        shifted = self.sharpness is not None
+        each = [_logits(scorer, X, shifted) for scorer in self.scorers]
+        return mean_votes(each, self.weights, offsets, self.sharpness)
+
+
+def mean_votes(
+    logits: Sequence[Array], weights: Array, offsets: Array, sharpness: float | None
+) -> tuple[Array, Array]:
+    # Pooling comes before the mean: the mean is less noisy, so pooling it would give less than
+    # the single held-out scorers gave during calibration.
+    stacked, weights = np.stack(logits), weights.astype(np.float32)
+    pooled = pool(stacked.reshape(-1, stacked.shape[2]), offsets, sharpness or 1.0)[0]
+    by_bag = pooled.reshape(len(stacked), -1, len(offsets) - 1)
+    return np.tensordot(weights, stacked, 1), np.tensordot(weights, by_bag, 1)
+
+
+class Folds:
+    """The labelled bags in batches, by fold. ``order``, ``evidence`` and ``places`` (the bags
+    without their features) follow the batches; ``judged`` says which bags are ever held out.
+
+    Without enough groups to hold any out, there is one fold that trains and tests on everything.
+    """
+
+    def __init__(
+        self, bags: Bags, labels: Labels, evidence: LossTargets, view: View, count: int, seed: int
+    ) -> None:
+        rng = np.random.default_rng(seed)
+        fold_of = _fold_of(bags, labels, count, seed)
+        order = rng.permutation(len(bags))
+        numbers = np.unique(fold_of)
+        self._parts = make_batches(
+            bags, evidence, view, [order[fold_of[order] == k] for k in numbers]
+        )
+        self._held = [place for place, number in enumerate(numbers) if number >= 0]
+        self._taught, self._rng = self._parts, rng
+        self.batches: list[BagBatch] = [batch for part in self._parts for batch in part]
+        self.order: Array = np.concatenate([batch.bags for batch in self.batches])
+        self.evidence = evidence[self.order]
+        self.places = replace(bags, values=np.empty((bags.n_instances, 0), np.float32))[self.order]
+        self.judged: Array = fold_of >= 0
+
+    def attempt(
+        self, network: Network, passes: int, shifted: bool, starts: list[Array] | None = None
+    ) -> FoldFits:
+        """Train on each fold, afresh or from a start for each."""
+        points = []
+        for number, held in enumerate(self._held or [-1]):
+            batches = [b for place, part in enumerate(self._taught) if place != held for b in part]
+            start = network.start(self._rng) if starts is None else starts[number]
+            points.append(network.train(start, batches, passes, int(self._rng.integers(1 << 30))))
+        scorers = dict(zip(self._held or [-1], map(network.scorer, points), strict=True))
+        pieces = []
+        for place, part in enumerate(self._parts):
+            judges = [scorers[place]] if place in scorers else list(scorers.values())
+            for batch in part:
+                X = batch.read()
+                pieces.append(sum(_logits(judge, X, shifted) for judge in judges) / len(judges))
+        logits = np.hstack(pieces)
+        loss = label_curves(logits, self.evidence, network.sharpness, 8)[1] if self._held else 0.0
+        return FoldFits(network, points, logits, loss)
+
+    def on_all(self, network: Network, passes: int) -> Array:
+        """Train afresh on every fold at once."""
+        batches = [batch for part in self._taught for batch in part]
+        return network.train(network.start(self._rng), batches, passes)
+
+    def shortlist(self, logits: Array, counts: Array) -> None:
+        """From now on train only on each bag's ``counts`` highest instances and its labelled ones.
+        The others add next to nothing to a pooled logit. Validation still sees whole bags."""
+        evidence = self.evidence
+        bag_of = run_of_row(evidence.offsets)
+        ranked = np.lexsort((-logits.max(axis=0), bag_of))
+        kept = evidence.codes >= 0
+        kept[ranked[np.arange(len(ranked)) - evidence.offsets[bag_of] < counts[bag_of]]] = True
+        sizes = [batch.evidence.offsets[-1] for batch in self.batches]
+        masks = iter(np.split(kept, np.cumsum(sizes)[:-1]))
+        self._taught = [[batch.narrowed(next(masks)) for batch in part] for part in self._parts]
+
+
+def _logits(scorer: InstanceScorer, X: Array, shifted: bool) -> Array:
+    return scorer.logits(X) + scorer.shift[:, None] if shifted else scorer.logits(X)
+
+
+def _fold_of(bags: Bags, labels: Labels, count: int, seed: int) -> Array:
+    """Each bag's fold, or -1 for one that every fold trains on."""
+    fold_of = np.full(len(bags), -1)
+    if count < 2:
+        return fold_of
+    groups = np.arange(len(bags)) if bags.groups is None else bags.groups
+    held = (labels.values > 0) | (labels.instance_counts() > 0)
+    rare = [len(np.unique(groups[column])) < _FEWEST_GROUPS for column in held.T]
+    free = ~np.isin(groups, groups[held[:, rare].any(axis=1)])
+    if len(np.unique(groups[free])) >= _FEWEST_GROUPS:
+        fold_of[free] = assign_folds(np.asarray(labels)[free], groups[free], count, seed)
+    return fold_of

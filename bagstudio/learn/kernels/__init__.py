@@ -1,0 +1,1 @@
+"""Distances and kernels, between instances and between bags."""

@@ -1,0 +1,1 @@
+"""Methods that classify a bag as a whole (MI-MI)."""

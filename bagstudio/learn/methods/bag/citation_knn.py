@@ -1,0 +1,34 @@
+"""The nearest training bags vote, and so do those that count the bag among their own nearest."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from bagstudio.core.arrays import Array
+from bagstudio.learn.info import MethodInfo
+from bagstudio.learn.methods.bag.bag_knn import BagKNN, reach
+from bagstudio.learn.methods.bag.base import bag_info
+from bagstudio.learn.params import param
+
+
+@dataclass(kw_only=True, eq=False)
+class CitationKNN(BagKNN):
+    """Wang and Zucker (2000). Their minimal Hausdorff distance is ``min-min``; it is not the
+    default, since any background that two bags share brings it near 0."""
+
+    info: ClassVar[MethodInfo] = bag_info(
+        "citation-knn",
+        "Citation-kNN",
+        "Asks a bag's nearest training bags, and those that have it among their own nearest.",
+    )
+
+    citers: int | None = param(
+        None, "A training bag cites this many of its nearest; by default k + 2.", 1, 1000
+    )
+
+    def _prepare_voters(self, apart: Array) -> None:
+        self.radii_ = reach(apart, [self.citers or count + 2 for count in self.counts_])
+
+    def _ballots(self, distances: Array) -> Array:
+        ballots = super()._ballots(distances)
+        ballots += distances <= self.radii_[:, None]
+        return ballots

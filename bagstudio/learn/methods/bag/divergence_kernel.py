@@ -1,0 +1,59 @@
+"""Bags as probability distributions."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from bagstudio.core.arrays import Array
+from bagstudio.core.bags import Bags
+from bagstudio.learn.info import MethodInfo
+from bagstudio.learn.kernels.bag_distances import pool_mean
+from bagstudio.learn.methods.bag.base import KernelLearner, bag_info
+from bagstudio.learn.methods.bag.embeddings import Embedding
+from bagstudio.learn.params import param
+from bagstudio.learn.stored import require, stored
+
+
+@stored("gaussians")
+@dataclass(frozen=True, eq=False)
+class Gaussians:
+    """Each feature's mean and variance. ``prior`` imagined instances draw the variance toward
+    that of all data, 1, so that a bag of one is a distribution too."""
+
+    prior: float
+
+    def __post_init__(self) -> None:
+        require(self.prior > 0, "a variance may be 0")
+
+    def __call__(self, bags: Bags) -> Array:
+        rows, sizes = slice(0, bags.n_instances), bags.sizes[:, None].astype(np.float32)
+        mean = pool_mean(bags, [(rows, bags.X)])
+        variance = pool_mean(bags, [(rows, (bags.X - mean[bags.bag_of]) ** 2)])
+        return np.hstack([mean, (sizes * variance + self.prior) / (sizes + self.prior)])
+
+    def contributions(self, X: Array, direction: Array) -> Array:
+        by_mean, by_variance = np.split(direction.astype(np.float32), 2)
+        return np.asarray(X @ by_mean + X**2 @ by_variance)
+
+
+@dataclass(kw_only=True, eq=False)
+class DivergenceKernel(KernelLearner):
+    """A Gaussian is fitted to each bag, and similarity falls exponentially with the symmetric
+    Kullback–Leibler divergence (Moreno, Ho and Vasconcelos 2003)."""
+
+    info: ClassVar[MethodInfo] = bag_info(
+        "divergence-kernel",
+        "Divergence kernel",
+        "Treats a bag as a sample from a distribution, and compares the distributions.",
+        stores_instances=False,
+    )
+    metric: ClassVar[str] = "divergence"
+    rates: ClassVar[tuple[float, ...]] = (0.1, 0.5, 2.0)
+
+    prior: float = param(
+        5.0, "How many instances' worth of the overall variance each bag is given.", 1e-3, 1e6
+    )
+
+    def _embedding(self, bags: Bags, references: Array) -> Embedding:
+        return Gaussians(self.prior)

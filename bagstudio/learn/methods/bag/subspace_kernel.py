@@ -1,0 +1,86 @@
+"""Bags as linear subspaces, compared by their principal angles."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from bagstudio.core.arrays import Array
+from bagstudio.core.bags import Bags
+from bagstudio.core.progress import checkpoint
+from bagstudio.learn.info import MethodInfo
+from bagstudio.learn.kernels.landmarks import landmarks_of
+from bagstudio.learn.methods.bag.base import KernelLearner, bag_info
+from bagstudio.learn.methods.bag.embeddings import Embedding
+from bagstudio.learn.params import param
+from bagstudio.learn.stored import require, shaped, stored
+
+# With more features than this, the subspaces lie in this many principal components.
+MOST_AXES = 40
+
+
+@stored("subspaces")
+@dataclass(frozen=True, eq=False)
+class Subspaces:
+    """The projection onto a bag's ``rank`` main directions, as a vector of length 1. The inner
+    product of two is the mean squared cosine of their principal angles.
+
+    Instances get the constant coordinate ``lift``, without which x and -x would be one direction.
+    """
+
+    axes: Array
+    lift: float
+    rank: int
+
+    def __post_init__(self) -> None:
+        shaped(self.axes, None, None)
+        require(self.rank > 0 and self.lift >= 0, "a subspace is empty")
+
+    def __call__(self, bags: Bags) -> Array:
+        projections = []
+        for X in bags.split(self._coordinates(bags.X).astype(np.float64)):
+            checkpoint()
+            values, vectors = np.linalg.eigh(X.T @ X)
+            # A direction that ties with one left out would be picked by rounding.
+            floor = max(1e-6 * values[-1], 1.0001 * values[: -self.rank].max(initial=0))
+            basis = vectors[:, values > floor].astype(np.float32)
+            projections.append((basis @ basis.T).ravel() / max(basis.shape[1], 1) ** 0.5)
+        return np.stack(projections)
+
+    def contributions(self, X: Array, direction: Array) -> Array:
+        """What each instance would score as a bag of one."""
+        unit = self._coordinates(X)
+        unit /= np.linalg.norm(unit, axis=1, keepdims=True) + 1e-12
+        forms = direction.T.reshape(-1, unit.shape[1], unit.shape[1]).astype(np.float32)
+        return np.column_stack([np.einsum("ij,ij->i", unit @ form, unit) for form in forms])
+
+    def _coordinates(self, X: Array) -> Array:
+        return np.column_stack([X @ self.axes, np.full(len(X), self.lift, np.float32)])
+
+
+@dataclass(kw_only=True, eq=False)
+class SubspaceKernel(KernelLearner):
+    """The projection kernel between subspaces (Hamm and Lee 2008; cf. Wolf and Shashua 2003)."""
+
+    info: ClassVar[MethodInfo] = bag_info(
+        "subspace-kernel",
+        "Subspace kernel",
+        "Compares two bags by the angles between the directions that their instances span.",
+        stores_instances=False,
+    )
+
+    rank: int = param(3, "How many directions describe a bag.", 1, MOST_AXES)
+
+    def _embedding(self, bags: Bags, references: Array) -> Embedding:
+        from sklearn.utils.extmath import randomized_svd
+
+        X = landmarks_of(bags, 2000, self.random_state)
+        if X.shape[1] <= MOST_AXES:
+            axes = np.eye(X.shape[1])
+        else:
+            seed = self.random_state
+            axes = randomized_svd(X.astype(np.float64), MOST_AXES, random_state=seed)[2].T
+        axes = np.ascontiguousarray(axes, np.float32)
+        lift = float(np.sqrt(((X @ axes) ** 2).sum(axis=1).mean() / 4 + 1e-6))
+        # A subspace that fills the whole space would be the same for every bag.
+        return Subspaces(axes, lift, min(self.rank, (axes.shape[1] + 1) // 2))

@@ -1,0 +1,1 @@
+"""Methods that classify neighbouring instances together (SI-SI)."""

@@ -1,0 +1,55 @@
+"""What the methods that learn from proportions alone have in common."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from bagstudio.core.arrays import Array
+from bagstudio.core.bags import Bags
+from bagstudio.core.labels import Kind, Labels
+from bagstudio.learn.base import Learner, Outputs
+from bagstudio.learn.calibration.readout import Direct
+from bagstudio.learn.classifiers.predictors import Predictor, scores_of
+from bagstudio.learn.instance_scorer.loss_targets import LossTargets
+from bagstudio.learn.scaling import Scaler
+
+
+@dataclass(kw_only=True, eq=False)
+class ProportionLearner(Learner):
+    """A bag's class counts as 100% of it. The scores are stretched to fit the proportions."""
+
+    def _predictor(self, bags: Bags, shares: Array) -> Predictor:
+        """Learn a score per class from (bags, classes) proportions."""
+        raise NotImplementedError
+
+    def _scaler(self, bags: Bags) -> Scaler:
+        return Scaler.tempered(bags)
+
+    def _fit(self, bags: Bags, labels: Labels) -> None:
+        counted = np.isin(labels.kinds, (Kind.CLASS, Kind.PROPORTIONS))
+        bags, labels = bags[counted], labels[counted]
+        self.predictor_ = self._predictor(bags, labels.values)
+        labels = replace(labels, kinds=np.full_like(labels.kinds, Kind.PROPORTIONS))
+        evidence = LossTargets.of(labels, 0, "proportions")
+        self.readout_ = Direct.fit(self._logits(bags), evidence, "largest", stretch=True)
+
+    def _predict(self, bags: Bags, known: Array | None) -> Outputs:
+        logits = self._logits(bags)
+        return self.readout_.outputs(logits, bags.mean(logits.T).T, bags, False)
+
+    def _logits(self, bags: Bags) -> Array:
+        scores = scores_of(self.predictor_, bags.values).T
+        return np.ascontiguousarray(scores[1:] - scores[0])
+
+
+def class_weights_of_bags(shares: Array, sizes: Array) -> Array:
+    """(bags, classes): the weights that turn the bags' means into each class's sum of instances.
+
+    A bag's mean is the mixture of the classes' means by its proportions; this solves for those by
+    least squares. Each row sums to about the bag's size, and single weights may be negative.
+    """
+    weighted = shares * sizes[:, None]
+    totals = weighted.sum(axis=0)
+    # Proportions that are all alike say nothing; a trace of pure bags keeps the solution finite.
+    moments = weighted.T @ shares + 1e-6 * np.diag(totals + 1e-6)
+    return np.asarray(weighted @ np.linalg.inv(moments) * totals)

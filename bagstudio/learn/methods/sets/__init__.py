@@ -1,0 +1,1 @@
+"""Methods that train on instances and classify sets of them (SI-MI)."""

@@ -1,0 +1,36 @@
+"""Classifying a set of instances of one class by combining their predictions."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from bagstudio.core.arrays import Array
+from bagstudio.core.bags import Bags
+from bagstudio.learn.classifiers.combiners import COMBINERS, combine
+from bagstudio.learn.info import MethodInfo
+from bagstudio.learn.methods.supervised import Supervised
+from bagstudio.learn.params import param
+
+
+@dataclass(kw_only=True, eq=False)
+class Vote(Supervised):
+    """An instance classifier, then a combiner (Samsudin and Bradley 2010; Ning and Karypis 2009).
+
+    Instances without a label of their own take their bag's class.
+    """
+
+    info: ClassVar[MethodInfo] = MethodInfo(
+        id="vote",
+        name="Combined votes",
+        summary="Classifies each instance, then combines the answers into one for the set.",
+        serves={"SI-MI": ("all-same",)},
+        labels=("instance", "class"),
+        instances="probability",
+    )
+
+    combiner: str = param("mean", "How the instances' answers are combined.", choices=COMBINERS)
+
+    def describe(self) -> str:
+        return f"{self.info.name} ({self.base}, {self.combiner})"
+
+    def _bag_proba(self, bags: Bags, logits: Array, proba: Array) -> Array:
+        return combine(self.combiner, proba, bags, self.background_)

@@ -1,0 +1,1 @@
+"""Methods that find the instances which give a bag its class (MI-SI)."""

@@ -1,0 +1,104 @@
+"""One class at a time against the background: what the classic "at least one" methods share."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from bagstudio.core.arrays import Array
+from bagstudio.core.bags import Bags
+from bagstudio.core.errors import LabelError
+from bagstudio.core.labels import Kind, Labels
+from bagstudio.learn.base import Learner, Outputs
+from bagstudio.learn.calibration.sigmoid import bag_curve
+from bagstudio.learn.classifiers.combiners import sigmoid, softmax, with_empty_set
+from bagstudio.learn.classifiers.fitting import widened
+from bagstudio.learn.classifiers.predictors import RowScorer, scores_of
+from bagstudio.learn.info import MethodInfo
+from bagstudio.learn.kernels.distances import squared_distances
+from bagstudio.learn.sampling import sample
+from bagstudio.learn.scaling import Scaler
+
+# These methods hold a few times this many values in memory while they train.
+MOST_VALUES = 200_000_000
+_CANDIDATES = 200
+
+
+def finder_info(id: str, name: str, summary: str, *, stores_instances: bool = False) -> MethodInfo:
+    return MethodInfo(
+        id=id,
+        name=name,
+        summary=summary,
+        serves={"MI-SI": ("at-least-one",), "MI-MI": ("at-least-one",)},
+        labels=("class", "set"),
+        instances="probability",
+        needs_background=True,
+        stores_instances=stores_instances,
+    )
+
+
+def promising(bags: Bags, positive: Array, count: int, seed: int) -> tuple[Array, Array]:
+    """Instances to start a search from: those that positive bags come nearer to than the others
+    do. With each, its squared distance from a usual bag."""
+    candidates = sample(bags.X[positive[bags.bag_of]], _CANDIDATES, seed)
+    gaps = np.vstack(
+        [block.min(squared_distances(block.X, candidates)) for _, block in bags.blocks(20_000)]
+    )
+    usual = np.median(gaps, axis=0) + 1e-3 * bags.n_features
+    merit = (gaps[~positive].mean(axis=0) - gaps[positive].mean(axis=0)) / usual
+    best = np.argsort(-merit, kind="stable")[:count]
+    return candidates[best], usual[best]
+
+
+@dataclass(kw_only=True, eq=False)
+class WitnessFinder(Learner):
+    """A method gives ``_find``. Each class is learned from the bags that hold it against all that
+    do not, and a bag holds a class as surely as its best instance is of it."""
+
+    def _find(self, bags: Bags, holds: Array) -> tuple[Sequence[RowScorer], Array]:
+        """For the (bags, targets) mask, the stored parts whose ``scores`` together have a column
+        per target; and the (bags, targets) top scores to calibrate on."""
+        raise NotImplementedError
+
+    def _width(self, bags: Bags) -> int:
+        """How many values training holds for each instance."""
+        return bags.n_features
+
+    def _scaler(self, bags: Bags) -> Scaler | None:
+        self._check_size(bags, self._width(bags), MOST_VALUES)
+        return super()._scaler(bags)
+
+    def _fit(self, bags: Bags, labels: Labels) -> None:
+        tagged = labels.kinds != Kind.MISSING
+        holds = ((labels.values > 0) | (labels.instance_counts() > 0))[tagged]
+        self.targets_: Array = holds.any(axis=0) & ~holds.all(axis=0)
+        self.targets_[self.background_] = False
+        if not self.targets_.any():
+            raise LabelError(
+                f"{self.info.name} needs bags that hold a class and bags that do not. "
+                "Label some of each, or use the method joint."
+            )
+        # A class that every bag holds cannot be located, but can be expected.
+        self.always_: Array = holds.all(axis=0)
+        holds = holds[:, self.targets_]
+        self.scorers_, tops = self._find(bags[tagged], holds)
+        self.curves_ = np.array([bag_curve(*pair) for pair in zip(tops.T, holds.T, strict=True)])
+
+    def _predict(self, bags: Bags, known: Array | None) -> Outputs:
+        assert self.background_ is not None
+        scores = np.hstack([scores_of(scorer, bags.values) for scorer in self.scorers_])
+        logits = scores * self.curves_[:, 0] + self.curves_[:, 1]
+        tops = bags.max(logits)
+        if not self.sets_:
+            return Outputs(self._exclusive(tops), self._exclusive(logits))
+        present = np.tile(self.always_.astype(float), (len(bags), 1))
+        present[:, self.targets_] = sigmoid(tops)
+        return Outputs(with_empty_set(present, self.background_), self._exclusive(logits))
+
+    def _exclusive(self, logits: Array) -> Array:
+        """Probabilities of all classes from the targets' log odds against the background."""
+        assert self.background_ is not None
+        used = self.targets_.copy()
+        used[self.background_] = True
+        logits = np.insert(logits, used[: self.background_].sum(), 0, axis=1)
+        return np.asarray(softmax(widened(logits, used)) * used)

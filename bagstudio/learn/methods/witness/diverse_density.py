@@ -1,0 +1,141 @@
+"""Diverse density: a point near an instance of every positive bag and far from all others."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from bagstudio.core.arrays import Array
+from bagstudio.core.bags import Bags
+from bagstudio.learn.classifiers.combiners import softmax
+from bagstudio.learn.classifiers.predictors import RowScorer, scores_of
+from bagstudio.learn.info import MethodInfo
+from bagstudio.learn.methods.witness.base import WitnessFinder, finder_info, promising
+from bagstudio.learn.params import param
+from bagstudio.learn.solvers.optimisers import adam
+from bagstudio.learn.stored import shaped, stored
+
+# No instance is surer than exp(-_NEAREST), which keeps the slope of a negative one finite.
+_NEAREST = 0.02
+_RATE = 0.2
+
+
+@stored("concepts")
+@dataclass(frozen=True, eq=False)
+class Concepts:
+    """The log of the mean of bumps ``exp(-Σ weight · (x − centre)²)``, one per row."""
+
+    centres: Array
+    weights: Array
+
+    def __post_init__(self) -> None:
+        shaped(self.weights, *shaped(self.centres, None, None))
+
+    @classmethod
+    def at(cls, point: Array) -> "Concepts":
+        """From (2, concepts, features): the centres, and the logarithms of the weights."""
+        return cls(point[0], np.exp(np.minimum(point[1], 20)))
+
+    @property
+    def width(self) -> int:
+        return len(self.centres)
+
+    def distances(self, powers: Array) -> Array:
+        """(concepts, rows), from ``with_squares`` of rows that all share or that each has."""
+        table = np.hstack([self.weights, -2 * self.weights * self.centres])
+        moved = table @ powers.T if powers.ndim == 2 else (powers @ table[:, :, None])[:, :, 0]
+        moved += (self.weights * self.centres**2).sum(axis=1, keepdims=True)
+        return np.asarray(np.maximum(moved, 0))
+
+    def scores(self, X: Array) -> Array:
+        distances = self.distances(with_squares(X))
+        least = distances.min(axis=0)
+        return np.asarray(np.log(np.exp(least - distances).mean(axis=0)) - least)[:, None]
+
+
+def with_squares(X: Array) -> Array:
+    """Weighted distances to any centre are linear in these features."""
+    return np.hstack([X * X, X])
+
+
+def density_loss(
+    point: Array, powers: Array, offsets: Array, positive: Array
+) -> tuple[float, Array]:
+    """Minus the log of the noisy-or diverse density, and its gradient at ``point``.
+
+    A positive bag is explained by any one of the concepts; the other bags must avoid them all.
+    """
+    concepts = Concepts.at(point)
+    distances = concepts.distances(powers) + _NEAREST
+    # Measured from each bag's nearest instance, a far bag's slope does not round to zero.
+    sizes = np.diff(offsets)
+    far = np.maximum(np.minimum.reduceat(distances, offsets[:-1], axis=1) - 12, 0) * positive
+    near = np.exp(-np.minimum(distances - np.repeat(far, sizes, axis=1), 60))
+    hazard = -np.add.reduceat(np.log1p(-near), offsets[:-1], axis=1)
+    found = -np.expm1(-hazard)
+    missed = far - np.log(found)
+    shares = softmax(-missed.T).T
+    explained = missed.min(axis=0) + np.log(len(found) * shares.max(axis=0))
+    loss = np.where(positive, explained, hazard.mean(axis=0)).sum()
+    by_bag = np.where(positive, shares * (1 / found - 1), -1 / len(found))
+    pull = np.repeat(by_bag, sizes, axis=1) * near / (1 - near)
+    sums = pull @ powers if powers.ndim == 2 else (pull[:, None] @ powers)[:, 0]
+    (squares, values), total = np.hsplit(sums, 2), pull.sum(axis=1, keepdims=True)
+    centres = concepts.centres
+    slopes = [2 * (centres * total - values), squares - 2 * centres * values + centres**2 * total]
+    return float(loss), concepts.weights * np.array(slopes)
+
+
+@dataclass(kw_only=True, eq=False)
+class DiverseDensity(WitnessFinder):
+    """Diverse density (Maron and Lozano-Pérez 1998), with a weight for each feature.
+
+    Gradient ascent starts from several instances of positive bags. These concepts climb together
+    as a mixture, so that witnesses of several kinds are found, and not just the commonest.
+    """
+
+    info: ClassVar[MethodInfo] = finder_info(
+        "diverse-density",
+        "Diverse density",
+        "Finds points that every positive bag comes near and no background bag does.",
+    )
+
+    starts: int = param(16, "How many instances the search starts from.", 1, 64)
+    steps: int | None = param(
+        None, "Steps of gradient ascent. By default 60 to 200, more for more bags.", 1, 5000
+    )
+
+    def _width(self, bags: Bags) -> int:
+        return 2 * bags.n_features + 4 * self.starts
+
+    def _find(self, bags: Bags, holds: Array) -> tuple[Sequence[RowScorer], Array]:
+        powers, found = with_squares(bags.X), []
+        for positive in holds.T:
+            point = self._climb(self._start(bags, positive), powers, bags, positive)
+            found.append(Concepts.at(point))
+        return found, bags.max(np.hstack([scores_of(concepts, bags.X) for concepts in found]))
+
+    def _start(self, bags: Bags, positive: Array) -> Array:
+        centres, usual = promising(bags, positive, self.starts, self.random_state)
+        log_weights = np.log(self._reach(bags) / usual[:, None]) + np.zeros(bags.n_features)
+        return np.array([centres, log_weights], np.float32)
+
+    def _steps(self, bags: Bags) -> int:
+        """Stopping early is what keeps the many weights from fitting a few bags by chance."""
+        return self.steps or int(np.clip(len(bags) // 4, 60, 200))
+
+    def _reach(self, bags: Bags) -> float:
+        """The weighted distance of a usual bag's nearest instance at which the bag is in doubt."""
+        return float(0.7 + np.log(np.median(bags.sizes)))
+
+    def _climb(self, point: Array, powers: Array, bags: Bags, positive: Array) -> Array:
+        return descend(
+            lambda at: density_loss(at, powers, bags.offsets, positive), point, self._steps(bags)
+        )
+
+
+def descend(loss: Callable[[Array], tuple[float, Array]], point: Array, steps: int) -> Array:
+    # Adam takes full steps on any slope, so without the tether it would follow rounding errors.
+    rng = np.random.default_rng(0)
+    return adam(lambda at, _: loss(at)[1] + 1e-5 * (at - point), point, [None], steps, _RATE, rng)

@@ -1,0 +1,1 @@
+"""The optimisers that fit linear and kernel models."""

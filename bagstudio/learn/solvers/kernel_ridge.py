@@ -1,0 +1,136 @@
+"""Kernel ridge regression on bags, validated in closed form, and weights to average such fits."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bagstudio.core.arrays import Array
+from bagstudio.core.progress import checkpoint
+from bagstudio.learn.methods.bag.targets import BagTargets
+
+# Relative to the kernel's mean variance.
+_PENALTIES = np.logspace(-3, 1, 7)
+# Pulls the weights of equally good members together, as strongly as this many bags would.
+_EVENNESS = 10.0
+# A member that explains less than this part of what the best one does only adds noise.
+_LEAST_SKILL = 0.3
+
+
+@dataclass(frozen=True, eq=False)
+class RidgeFit:
+    """Scores are ``kernel @ weights + intercept``; ``held_out`` are those of the training bags,
+    each from a fit without its group."""
+
+    weights: Array
+    intercept: Array
+    held_out: Array
+
+
+def fit_ridge(
+    kernel: Array, references: Array, targets: BagTargets, C: float | None = None
+) -> RidgeFit:
+    """Fit to a kernel between the training bags and those at the positions ``references``.
+
+    Without ``C``, the inverse of the penalty, fits over a range of penalties are averaged by how
+    likely each makes the held-out labels.
+    """
+    checkpoint()
+    kernel, wanted = kernel.astype(np.float64), targets.centred
+    basis, variances, back = _spectrum(kernel, references)
+    penalties = (_PENALTIES if C is None else np.array([1 / C])) * variances.sum() / len(kernel)
+    shrinks = variances / (variances + penalties[:, None])
+    along = basis.T @ wanted
+    fitted = basis @ (shrinks[:, :, None] * along)
+    held_out = targets.validated(_left_out(basis, shrinks, wanted - fitted, targets), fitted)
+    errors = np.log(((held_out - wanted) ** 2).sum(axis=(1, 2)) + 1e-12)
+    belief = np.exp(len(kernel) / 2 * (errors.min() - errors))
+    belief /= belief.sum()
+    weights = back @ ((belief @ shrinks)[:, None] * along)
+    return RidgeFit(weights, -kernel.mean(axis=0) @ weights, np.tensordot(belief, held_out, 1))
+
+
+def _spectrum(kernel: Array, references: Array) -> tuple[Array, Array, Array]:
+    """The centred kernel's eigenvectors and positive eigenvalues, and the weights on the kernel's
+    columns that give each eigenvector. With fewer references than bags, it is Nyström's."""
+    centred = kernel - kernel.mean(axis=0)
+    # The kernels are single precision, so anything much smaller than their values is rounding.
+    floor = 1e-6 * np.abs(kernel).max() * np.sqrt(len(references)) + 1e-12
+    if len(references) == len(kernel):
+        variances, basis = _positive_part(centred - centred.mean(axis=1, keepdims=True), floor)
+        return basis, variances, basis / variances
+    values, vectors = _positive_part(kernel[references], floor)
+    whitening = vectors / np.sqrt(values)
+    checkpoint()
+    variances, axes = _positive_part(whitening.T @ (centred.T @ centred) @ whitening, floor)
+    back = whitening @ axes / np.sqrt(variances)
+    checkpoint()
+    return centred @ back, variances, back
+
+
+def _positive_part(matrix: Array, floor: float) -> tuple[Array, Array]:
+    """Kernels made from bag distances can be indefinite; their negative part is dropped."""
+    values, vectors = np.linalg.eigh((matrix + matrix.T) / 2)
+    return values[values > floor], vectors[:, values > floor]
+
+
+def _left_out(basis: Array, shrinks: Array, residuals: Array, targets: BagTargets) -> Array:
+    """(penalties, bags, classes): the scores of each group, had it been left out of the fit.
+
+    The intercept is left out of them, since the mean label of the other bags always points away
+    from the label of this one.
+    """
+    count, wanted = len(basis), targets.centred
+    basis = np.column_stack([basis, np.full(count, count**-0.5)])
+    shrinks = np.column_stack([shrinks, np.ones(len(shrinks))])
+    sizes = np.bincount(targets.groups)[targets.groups]
+    order = np.argsort(targets.groups, kind="stable")
+    scores = np.empty_like(residuals)
+    for size in np.unique(sizes):
+        rows = order[sizes[order] == size].reshape(-1, size)
+        misses = _group_residuals(basis[rows], shrinks, residuals[:, rows])
+        others = -wanted[rows].sum(axis=1, keepdims=True) / (count - size)
+        scores[:, rows] = wanted[rows] - misses - others
+    return scores
+
+
+def _group_residuals(parts: Array, shrinks: Array, residuals: Array) -> Array:
+    """Solve ``(I - H) x = residuals`` for each group's block H of each penalty's hat matrix."""
+    size, rank = parts.shape[1:]
+    if size == 1:
+        return np.asarray(residuals / (1 - shrinks @ parts[:, 0].T ** 2)[:, :, None, None])
+    across = parts.transpose(0, 2, 1)
+    gram = across @ parts if size > rank else None
+    out = np.empty_like(residuals)
+    for number, (shrink, residual) in enumerate(zip(shrinks, residuals, strict=True)):
+        checkpoint()
+        if gram is None:
+            out[number] = np.linalg.solve(np.eye(size) - (parts * shrink) @ across, residual)
+        else:
+            inner = np.linalg.solve(np.diag(1 / shrink) - gram, across @ residual)
+            out[number] = residual + parts @ inner
+    return out
+
+
+def skill(held_out: Array, wanted: Array) -> Array:
+    """For each member's (bags, classes) scores, the part of the labels' variance that they explain
+    once rescaled; 0 where they point the wrong way."""
+    scores, wanted = held_out.reshape(len(held_out), -1), wanted.ravel()
+    agreement = np.maximum(scores @ wanted, 0)
+    return np.asarray(agreement**2 / ((scores**2).sum(axis=1) * (wanted @ wanted) + 1e-12))
+
+
+def stack(held_out: Array, wanted: Array) -> Array:
+    """Weights that sum to 1 for members with these held-out scores: non-negative least squares,
+    drawn toward an even average because a hundred bags cannot tell good members apart."""
+    from scipy.optimize import nnls
+
+    skills = skill(held_out, wanted)
+    able = skills >= _LEAST_SKILL * skills.max()
+    weights = able.astype(float)
+    if able.sum() > 1 and skills.max() > 0:
+        scores = held_out[able].reshape(able.sum(), -1)
+        evenness = _EVENNESS * (wanted**2).sum() / len(wanted)
+        root = np.linalg.cholesky(scores @ scores.T + evenness * np.eye(len(scores)))
+        weights[able] = nnls(root.T, np.linalg.solve(root, scores @ wanted.ravel()))[0]
+        weights[weights < 0.05 * weights.max()] = 0
+    return np.asarray(weights / weights.sum())

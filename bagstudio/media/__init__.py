@@ -1,0 +1,1 @@
+"""The kinds of data that bags are made of, one package each."""

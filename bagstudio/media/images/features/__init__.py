@@ -1,0 +1,1 @@
+"""Computing the features of images, and the cache that keeps them."""

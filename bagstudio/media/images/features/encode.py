@@ -1,0 +1,235 @@
+"""Fill the feature cache for a dataset. Whatever is there already is kept, so a run resumes."""
+
+import os
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import closing
+from dataclasses import dataclass
+from itertools import chain, islice
+from threading import Event
+from typing import Any
+
+import numpy as np
+
+from bagstudio.core.arrays import Array, offsets_of
+from bagstudio.core.dataset import Dataset
+from bagstudio.core.errors import InputError
+from bagstudio.core.files import replacing
+from bagstudio.core.image_options import ImageOptions
+from bagstudio.core.parallel import spread
+from bagstudio.core.progress import Progress, checkpoint, report, watch
+from bagstudio.core.store import RowStore
+from bagstudio.media.images.encoders.catalogue import encoder_for, is_own
+from bagstudio.media.images.encoders.runtime import Pretrained
+from bagstudio.media.images.encoders.weights import Download
+from bagstudio.media.images.features import cache
+from bagstudio.media.images.features.image_features import ImageFeatures
+from bagstudio.media.images.io.unreadable import UnreadableError, skipped_notes
+
+Order = Sequence[int] | Callable[[], Sequence[int]]
+Map = Callable[[Callable[[Any], Any], list[Any]], Iterable[Any]]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How the job for an entry ended. A worker elsewhere sends the entry's ``content`` along."""
+
+    key: str
+    error: InputError | None = None
+    content: bytes | None = None
+
+
+def needs_download(options: ImageOptions) -> Download | None:
+    """The weights that encoding with these options would download."""
+    if options.weights or is_own(options.encoder):
+        return None
+    encoder = encoder_for(options)
+    if not isinstance(encoder, Pretrained) or encoder.graphs() or encoder.download.at_hand():
+        return None
+    return encoder.download
+
+
+def encoded(dataset: Dataset) -> Array:
+    """Whether each bag's features are in the cache."""
+    parts = _Parts(dataset)
+    if not parts.jobs:
+        return np.ones(len(dataset), bool)
+    return ~parts.bags_with([number for number, job in parts.jobs.items() if not _present(job)])
+
+
+def encode(dataset: Dataset, first: Order = (), map: Map | None = None) -> Dataset:
+    """Compute the features that are missing or damaged.
+
+    Parameters
+    ----------
+    first : the bags to start with, or a function that is asked for them before each image.
+    map : runs a function over jobs elsewhere, and yields the results in any order.
+
+    Returns the dataset, less any image that could not be decoded, which its notes then name.
+    """
+    parts = _Parts(dataset)
+    waiting: dict[str, ImageFeatures] = {}
+    for job in parts.jobs.values():
+        checkpoint()
+        cache.mark_used(job.path)
+        if not cache.is_sound(job.path, job.shape):
+            waiting[job.key] = job
+    if not waiting:
+        return dataset
+    keep = {job.path for job in parts.jobs.values()}
+    meter = _Meter(list(parts.jobs.values()), waiting)
+    queue = _in_order(waiting, parts, first)
+    errors: dict[str, InputError] = {}
+    encoder_for(dataset.recipe).prepare()
+    if map is spread and not _has_workers():
+        map = None
+    with closing(_here(queue, meter) if map is None else _elsewhere(queue, map)) as outcomes:
+        for outcome in outcomes:
+            if outcome.error is not None:
+                errors[outcome.key] = outcome.error
+            meter.finish(outcome.key)
+    cache.prune(keep)
+    return _without(dataset, parts, errors) if errors else dataset
+
+
+def run_job(job: ImageFeatures) -> Outcome:
+    """Encode one image on a worker, whose cache may not be the caller's."""
+    if not cache.is_sound(job.path, job.shape):
+        with watch():
+            outcome = _attempt(job)
+        if outcome.error is not None:
+            return outcome
+    return Outcome(job.key, content=job.path.read_bytes())
+
+
+class _Parts:
+    """The cache entries that a dataset's rows come from."""
+
+    def __init__(self, dataset: Dataset) -> None:
+        self.jobs: dict[int, ImageFeatures] = {}
+        self._bags = dataset.bags
+        store = dataset.bags.values
+        if isinstance(store, RowStore) and any(isinstance(p, ImageFeatures) for p in store.parts):
+            self.of_row = np.searchsorted(store.starts, store.stacked_rows, "right") - 1
+            for number in np.flatnonzero(np.bincount(self.of_row)).tolist():
+                if isinstance(part := store.parts[number], ImageFeatures):
+                    self.jobs[number] = part
+
+    def of_bag(self, bag: int) -> list[ImageFeatures]:
+        numbers = np.unique(self.of_row[self._bags.rows(bag)]).tolist()
+        return [self.jobs[number] for number in numbers if number in self.jobs]
+
+    def bags_with(self, numbers: list[int]) -> Array:
+        return self._bags.max(np.isin(self.of_row, numbers))
+
+
+class _Meter:
+    """Counts images, or percent where slides make the images few and long."""
+
+    def __init__(self, jobs: list[ImageFeatures], waiting: dict[str, ImageFeatures]) -> None:
+        self._slides = any(job.ref.slide for job in jobs)
+        self._sizes = dict.fromkeys(waiting, 0)
+        self._total = 0
+        for job in jobs:
+            size = job.rows if self._slides else 1
+            self._total += size
+            if job.key in waiting:
+                self._sizes[job.key] += size
+        self._done = self._total - sum(self._sizes.values())
+        self.begun: dict[str, Progress] = {}
+
+    def finish(self, key: str) -> None:
+        self._done += self._sizes[key]
+        self.begun.pop(key, None)
+        self.report()
+
+    def report(self) -> None:
+        if self._slides:
+            done = self._done + sum(step.done for step in self.begun.copy().values())
+            report("Encoding slides (%)", 100 * done // self._total, 100)
+        else:
+            report("Encoding images", self._done, self._total)
+
+
+def _has_workers() -> bool:
+    from joblib.parallel import get_active_backend
+
+    return get_active_backend()[1] not in (None, 1)
+
+
+def _present(job: ImageFeatures) -> bool:
+    try:
+        return cache.is_present(job.path, job.shape)
+    except InputError:  # Without its label mask, an entry of objects has no name.
+        return False
+
+
+def _in_order(
+    waiting: dict[str, ImageFeatures], parts: _Parts, first: Order
+) -> Iterator[ImageFeatures]:
+    asked: Sequence[int] | None = None
+    preferred: Iterator[ImageFeatures] = iter(())
+    rest = iter(list(waiting.values()))
+    while waiting:
+        wanted = list(first()) if callable(first) else first
+        if asked is None or (wanted is not asked and wanted != asked):
+            asked = wanted
+            preferred = chain.from_iterable(parts.of_bag(bag) for bag in wanted)
+        yield waiting.pop(next(job.key for job in chain(preferred, rest) if job.key in waiting))
+
+
+def _attempt(job: ImageFeatures) -> Outcome:
+    try:
+        job.compute()
+    except InputError as error:
+        return Outcome(job.key, error)
+    return Outcome(job.key)
+
+
+def _here(queue: Iterator[ImageFeatures], meter: _Meter) -> Generator[Outcome, None, None]:
+    """Run a few images at a time, so that decoding one overlaps with encoding another."""
+    stop = Event()
+
+    def work(job: ImageFeatures) -> Outcome:
+        with watch(lambda step: meter.begun.update({job.key: step}), stop.is_set):
+            return _attempt(job)
+
+    threads = min(os.cpu_count() or 1, 4)
+    running: set[Future[Outcome]] = set()
+    with ThreadPoolExecutor(threads) as pool:
+        try:
+            while True:
+                running |= {pool.submit(work, job) for job in islice(queue, threads - len(running))}
+                if not running:
+                    return
+                finished, running = wait(running, 0.1, FIRST_COMPLETED)
+                meter.report()
+                yield from (future.result() for future in finished)
+        finally:
+            stop.set()
+
+
+def _elsewhere(queue: Iterator[ImageFeatures], map: Map) -> Generator[Outcome, None, None]:
+    jobs = {job.key: job for job in queue}
+    for outcome in map(run_job, list(jobs.values())):
+        job = jobs[outcome.key]
+        if outcome.content is not None and not cache.is_sound(job.path, job.shape):
+            with replacing(job.path, durable=False) as temporary:
+                temporary.write_bytes(outcome.content)
+        yield outcome
+
+
+def _without(dataset: Dataset, parts: _Parts, errors: dict[str, InputError]) -> Dataset:
+    """The dataset less its undecodable images. One that is missing or changed is an error."""
+    failed = {number: job for number, job in parts.jobs.items() if job.key in errors}
+    reasons = {}
+    for job in failed.values():
+        error = errors[job.key]
+        if not isinstance(error, UnreadableError) or len(failed) == len(parts.jobs):
+            raise error
+        reasons[job.ref.name] = error.reason
+    rows = np.flatnonzero(~np.isin(parts.of_row, list(failed)))
+    bags, sizes = np.unique(dataset.bags.bag_of[rows], return_counts=True)
+    names = tuple(dataset.bag_names[bag] for bag in bags)
+    rest = dataset.regroup(rows, offsets_of(sizes), names=names, like=bags)
+    return rest.with_notes(*skipped_notes(reasons))

@@ -1,0 +1,145 @@
+"""One image's features: where they are kept, and how they are computed."""
+
+import math
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from bagstudio.core.arrays import Array
+from bagstudio.core.dataset import ImageRef
+from bagstudio.core.errors import InputError
+from bagstudio.core.image_options import ImageOptions
+from bagstudio.media.images.encoders.base import Encoder
+from bagstudio.media.images.encoders.catalogue import encoder_for, identity_of
+from bagstudio.media.images.features import cache
+from bagstudio.media.images.features.windows import channel_groups, tile_features
+from bagstudio.media.images.instances.layout import kept_tiles, skips_glass
+from bagstudio.media.images.instances.regions import has_regions, look_of, objects_file, regions_of
+from bagstudio.media.images.instances.tile_grid import TileGrid
+from bagstudio.media.images.io.files import digest
+from bagstudio.media.images.io.intensity import channel_count
+from bagstudio.media.images.io.pixels import Picture, changed, located
+from bagstudio.media.images.io.unreadable import reading
+from bagstudio.media.images.recipe import WHOLE
+
+#: A whole image is scaled to about this many patches.
+WHOLE_PATCHES = 256
+OBJECT_MEASURES = ("log_area", "elongation", "solidity")
+
+
+def feature_names(recipe: ImageOptions) -> list[str]:
+    encoder = encoder_for(recipe)
+    width = encoder.whole_width if recipe.tile == WHOLE else encoder.width
+    count = width * math.ceil(channel_count(recipe) / 3)
+    names = [f"{encoder.name}_{number + 1}" for number in range(count)]
+    return [*names, *OBJECT_MEASURES] if recipe.instances == "objects" else names
+
+
+def whole_patches(encoder: Encoder) -> float:
+    """About how many patches the encoder sees of an image that is not cut into tiles."""
+    return min(WHOLE_PATCHES, (256 / encoder.patch) ** 2)
+
+
+def encoded_grid(ref: ImageRef, recipe: ImageOptions) -> TileGrid:
+    """The tiles that the encoder sees. A superpixel is averaged over several."""
+    grid = TileGrid.of(ref, recipe)
+    return replace(grid, side=-(-grid.side // 2)) if recipe.instances == "superpixels" else grid
+
+
+@dataclass(frozen=True, eq=False)
+class ImageFeatures:
+    """An image's entry in the cache, which may not exist yet. It is a ``Part`` of a ``RowStore``,
+    and also the job that fills it, on any computer that sees the image."""
+
+    ref: ImageRef
+    recipe: ImageOptions
+    rows: int
+    width: int
+
+    @cached_property
+    def key(self) -> str:
+        ref, recipe = self.ref, self.recipe
+        cut = [recipe.instances, recipe.tile == WHOLE, TileGrid.of(ref, recipe).side, self.rows]
+        if recipe.instances == "objects":
+            cut.append(digest(objects_file(ref, recipe)))
+        cut.append(skips_glass(ref, recipe))
+        return cache.key_of(ref.digest, ref.page, identity_of(recipe), cut, look_of(recipe))
+
+    @property
+    def path(self) -> Path:
+        return cache.entry(self.key)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.rows, self.width
+
+    def read(self, start: int, stop: int) -> Array:
+        path = self.path
+        if cache.is_sound(path, self.shape):
+            with suppress(OSError), path.open("rb") as file:
+                return np.asarray(np.memmap(file, cache.DTYPE, "r", shape=self.shape)[start:stop])
+        raise InputError(
+            f"The features of {self.ref.name} are not in the cache. "
+            "Let encoding finish, or open the data again to encode it."
+        )
+
+    def compute(self) -> None:
+        """Fill the entry."""
+        path = located(self.ref)
+        with reading(path):
+            if digest(path) != self.ref.digest:
+                raise changed(self.ref)
+        encoder = encoder_for(self.recipe)
+        encoder.prepare()
+        cache.write_features(self.path, self._blocks(Picture(self.ref, self.recipe), encoder))
+        if not cache.is_present(self.path, self.shape):
+            self.path.unlink(missing_ok=True)
+            raise changed(self.ref)
+
+    def _blocks(self, picture: Picture, encoder: Encoder) -> Iterable[Array]:
+        ref, recipe = self.ref, self.recipe
+        if recipe.tile == WHOLE:
+            return [_whole(picture, ref, encoder)]
+        grid = encoded_grid(ref, recipe)
+        if not has_regions(recipe):
+            return tile_features(picture, grid, kept_tiles(ref, recipe), encoder)
+        regions = regions_of(ref, recipe)
+        means = _region_means(picture, grid, regions, encoder)
+        return [np.hstack([means, _measures(regions)]) if recipe.instances == "objects" else means]
+
+
+def _whole(picture: Picture, ref: ImageRef, encoder: Encoder) -> Array:
+    scale = math.sqrt(whole_patches(encoder) / (ref.width * ref.height))
+    width, height = (min(max(round(side * scale), 1), 64) for side in (ref.width, ref.height))
+    size = width * encoder.patch, height * encoder.patch
+    pixels = picture.read((0, 0, ref.width, ref.height), size)
+    return np.concatenate([encoder.whole(group) for group in channel_groups(pixels)])
+
+
+def _region_means(picture: Picture, grid: TileGrid, regions: Array, encoder: Encoder) -> Array:
+    """Each region's tiles, weighted by how many of its pixels they hold."""
+    from scipy.sparse import csc_array
+
+    y, x = np.nonzero(regions >= 0)
+    cells = y // grid.side * grid.shape[1] + x // grid.side
+    shape = (regions.max() + 1, len(grid))
+    shares = csc_array((np.ones(len(cells), np.float32), (regions[y, x], cells)), shape=shape)
+    kept = np.diff(shares.indptr) > 0
+    shares = shares[:, kept]
+    total, start = np.float32(0), 0
+    for band in tile_features(picture, grid, kept.reshape(grid.shape), encoder):
+        total = total + shares[:, start : start + len(band)] @ band
+        start += len(band)
+    return np.asarray(total / shares.sum(axis=1)[:, None])
+
+
+def _measures(regions: Array) -> Array:
+    """Size and shape, which an average over an object's pixels cannot tell."""
+    from skimage.measure import regionprops
+
+    objects = regionprops(regions + 1)
+    return np.array([(math.log(one.area), one.eccentricity, one.solidity) for one in objects])

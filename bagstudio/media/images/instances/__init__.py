@@ -1,0 +1,1 @@
+"""Cutting an image into tiles, superpixels or objects."""

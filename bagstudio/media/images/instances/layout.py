@@ -1,0 +1,48 @@
+"""Where an image's instances lie."""
+
+import numpy as np
+
+from bagstudio.core.arrays import Array
+from bagstudio.core.dataset import ImageRef
+from bagstudio.core.errors import TooLargeError
+from bagstudio.core.image_options import ImageOptions
+from bagstudio.media.images.features import cache
+from bagstudio.media.images.instances.regions import boxes_of, has_regions, regions_of
+from bagstudio.media.images.instances.tile_grid import TileGrid
+from bagstudio.media.images.instances.tissue import tissue_tiles
+from bagstudio.media.images.io.pixels import located
+from bagstudio.media.images.io.unreadable import UnreadableError
+
+MAX_TILES = 50_000_000
+
+
+def instance_boxes(ref: ImageRef, recipe: ImageOptions) -> Array:
+    """x, y, width and height of each instance, in the order of its features."""
+    if has_regions(recipe):
+        return boxes_of(regions_of(ref, recipe))
+    return TileGrid.of(ref, recipe).boxes(np.flatnonzero(kept_tiles(ref, recipe)))
+
+
+def kept_tiles(ref: ImageRef, recipe: ImageOptions) -> Array:
+    """(rows, columns): the tiles that are instances, which leaves out a slide's glass."""
+    grid = TileGrid.of(ref, recipe)
+    check_count(len(grid), ref.name)
+    if not skips_glass(ref, recipe):
+        return np.ones(grid.shape, bool)
+    key = cache.key_of("tissue", ref.digest, grid.side)
+    kept = cache.remembered(key, lambda: tissue_tiles(located(ref), grid))
+    if not kept.any():
+        raise UnreadableError(ref.path, "no tissue was found on it; --glass keep takes all of it")
+    return kept
+
+
+def skips_glass(ref: ImageRef, recipe: ImageOptions) -> bool:
+    return ref.slide and recipe.glass != "keep" and isinstance(recipe.tile, int)
+
+
+def check_count(count: int, what: str) -> None:
+    if count > MAX_TILES:
+        raise TooLargeError(
+            f"{what} would have {count:,} tiles, and the limit is {MAX_TILES:,}. "
+            "Choose a larger --tile."
+        )

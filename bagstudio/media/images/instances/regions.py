@@ -1,0 +1,108 @@
+"""Instances that are not squares: superpixels, and objects from a label mask."""
+
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from bagstudio.core.arrays import Array
+from bagstudio.core.dataset import Dataset, ImageRef
+from bagstudio.core.errors import InputError
+from bagstudio.core.image_options import ImageOptions
+from bagstudio.core.store import RowStore
+from bagstudio.media.images.features import cache
+from bagstudio.media.images.instances.tile_grid import TileGrid
+from bagstudio.media.images.io.decode import read_mask
+from bagstudio.media.images.io.files import Companions
+from bagstudio.media.images.io.pixels import Picture, as_rgb
+from bagstudio.media.images.io.unreadable import UnreadableError
+
+#: Superpixels are found on a copy in which they are at most this wide.
+WORKING_SIDE = 16
+
+
+def has_regions(recipe: ImageOptions) -> bool:
+    return recipe.instances in ("superpixels", "objects")
+
+
+def region_map(dataset: Dataset, image: int) -> Array | None:
+    """Each pixel's row in the dataset, or -1. None where the instances are their boxes."""
+    bags, ref = dataset.bags, dataset.images[image]
+    if not has_regions(dataset.recipe) or bags.frames is None:
+        return None
+    assert isinstance(bags.values, RowStore)
+    regions = regions_of(ref, dataset.recipe)
+    rows = np.flatnonzero(bags.frames == image)
+    stacked, starts = bags.values.stacked_rows[rows], bags.values.starts
+    own = stacked - starts[np.searchsorted(starts, stacked, "right") - 1]
+    row_of = np.full(max(regions.max(), own.max(initial=0)) + 2, -1, np.int32)
+    row_of[own] = rows
+    return np.asarray(row_of[regions])
+
+
+def regions_of(ref: ImageRef, recipe: ImageOptions) -> Array:
+    """Each pixel's region on this image, counted from 0, or -1."""
+    if ref.slide:
+        raise InputError(f"{ref.name} is a slide, and those are cut into tiles. Use tiles.")
+    if recipe.instances == "objects":
+        return _objects(ref, objects_file(ref, recipe))
+    key = cache.key_of("superpixels", ref.digest, ref.page, recipe.tile, *look_of(recipe))
+    small = cache.remembered(key, lambda: _superpixels(ref, recipe))
+    rows = np.arange(ref.height) * small.shape[0] // ref.height
+    return np.asarray(small[rows][:, np.arange(ref.width) * small.shape[1] // ref.width])
+
+
+def look_of(recipe: ImageOptions) -> tuple[tuple[str, ...], ...]:
+    """The part of the recipe that decides the pixels."""
+    return tuple(recipe.channels), tuple(recipe.intensity)
+
+
+def boxes_of(regions: Array) -> Array:
+    from scipy.ndimage import find_objects
+
+    spans = find_objects(regions + 1)
+    boxes = [(x.start, y.start, x.stop - x.start, y.stop - y.start) for y, x in spans]
+    return np.array(boxes, np.int32)
+
+
+def objects_file(ref: ImageRef, recipe: ImageOptions) -> Path:
+    if recipe.objects is None:
+        raise InputError("Objects come from label masks. Give their folder with --objects.")
+    folder, image = Path(recipe.objects), ref.path or Path(ref.name)
+    found = _label_masks(folder).one_of(image)
+    if found is None or not found.exists():
+        _label_masks.cache_clear()
+        found = _label_masks(folder).one_of(image)
+    if found is None:
+        raise UnreadableError(ref.path, f"it has no label mask in {folder}")
+    return found
+
+
+_label_masks = lru_cache(maxsize=2)(Companions)
+
+
+def _objects(ref: ImageRef, path: Path) -> Array:
+    mask = read_mask(path)
+    if mask.shape != (ref.height, ref.width):
+        raise UnreadableError(ref.path, "its label mask has another size")
+    inside = mask != 0
+    numbers, places = np.unique(mask[inside], return_inverse=True)
+    if not len(numbers):
+        raise UnreadableError(ref.path, "its label mask holds no object")
+    if len(numbers) == 1:
+        from scipy.ndimage import label
+
+        return np.asarray(label(inside, np.ones((3, 3)))[0] - 1, np.int32)
+    regions = np.full(mask.shape, -1, np.int32)
+    regions[inside] = places
+    return regions
+
+
+def _superpixels(ref: ImageRef, recipe: ImageOptions) -> Array:
+    from skimage.segmentation import slic
+
+    grid = TileGrid.of(ref, recipe)
+    rows, columns = (slice(0, count) for count in grid.shape)
+    pixels = Picture(ref, recipe).read(*grid.part(rows, columns, min(grid.side, WORKING_SIDE)))
+    found = slic(as_rgb(pixels), len(grid), compactness=15, sigma=1, max_num_iter=5)
+    return np.unique(found, return_inverse=True)[1].reshape(found.shape).astype(np.int32)

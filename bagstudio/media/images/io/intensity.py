@@ -1,0 +1,123 @@
+"""Which channels count, and which values are black and white: the same for every image."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from bagstudio.core.arrays import Array
+from bagstudio.core.errors import InputError
+from bagstudio.core.image_options import ImageOptions
+from bagstudio.media.images.io.decode import full_scale
+from bagstudio.media.images.io.unreadable import UnreadableError
+
+#: The picture as it is, grey or RGB.
+COLOUR = ("colour",)
+#: From 0 to the largest value of the type, or to 1 for floats.
+FULL = ("full",)
+MAX_CHANNELS = 64
+
+
+def channel_numbers(channels: Sequence[str]) -> list[int] | None:
+    """The chosen channels, counted from 0; None for the picture as it is."""
+    words = _words(channels)
+    if not words or tuple(words) == COLOUR:
+        return None
+    if not all(word.isdecimal() and int(word) > 0 for word in words) or len(words) > MAX_CHANNELS:
+        raise InputError(
+            f"--channels {','.join(words)} is not a list of up to {MAX_CHANNELS} channels. "
+            "Count them from 1, as in 1,3."
+        )
+    return [int(word) - 1 for word in words]
+
+
+def channel_count(options: ImageOptions) -> int:
+    return len(channel_numbers(options.channels) or "rgb")
+
+
+def ranges(options: ImageOptions) -> Array | None:
+    """Black and white: one row, or one for each channel. None for the type's full range."""
+    words = _words(options.intensity)
+    if not words or tuple(words) == FULL:
+        return None
+    try:
+        pairs = [(float(low), float(high)) for low, high in (word.split(":") for word in words)]
+    except ValueError:
+        pairs = []
+    ordered = all(-math.inf < low < high < math.inf for low, high in pairs)
+    if len(pairs) not in (1, channel_count(options)) or not ordered:
+        raise InputError(
+            f"--intensity {','.join(words)} is not a range such as 0:4095. "
+            "Give one range, or one for each channel."
+        )
+    return np.array(pairs)
+
+
+def chosen_channels(pixels: Array, options: ImageOptions, path: Path | None) -> Array:
+    numbers, count = channel_numbers(options.channels), pixels.shape[2]
+    if numbers is None and count in (1, 3):
+        return pixels
+    if numbers is None:
+        raise UnreadableError(path, f"it has {count} channels; choose some with --channels")
+    if max(numbers) >= count:
+        raise UnreadableError(path, f"it has no channel {max(numbers) + 1}")
+    return pixels[..., numbers]
+
+
+def scaled(pixels: Array, options: ImageOptions) -> Array:
+    """8-bit pixels as they are, and deeper ones as float32 with black at 0 and white at 1.
+
+    Values past black and white are kept, up to many times the range.
+    """
+    if pixels.dtype == np.uint8:
+        return pixels
+    limits = ranges(options)
+    low, high = np.array([[0, full_scale(pixels.dtype)]]).T if limits is None else limits.T
+    precise = np.result_type(pixels.dtype, np.float32)
+    unit = (pixels - low.astype(precise)) / (high - low).astype(precise)
+    unit = np.nan_to_num(unit.astype(np.float32, copy=False), copy=False, posinf=1, neginf=0)
+    return np.asarray(np.clip(unit, -50, 50, out=unit))
+
+
+def guess_channels(samples: Sequence[Array]) -> tuple[str, ...]:
+    """Every channel where most samples are neither grey nor RGB."""
+    counts = Counter(3 if sample.shape[2] == 1 else sample.shape[2] for sample in samples)
+    count = min(max(counts, key=lambda count: counts[count], default=3), MAX_CHANNELS)
+    return COLOUR if count == 3 else tuple(str(number + 1) for number in range(count))
+
+
+def guess_intensity(samples: Sequence[Array], options: ImageOptions) -> tuple[str, ...]:
+    """The range that the deep samples use, but for a few stray pixels. The channels of a colour
+    picture share one, which keeps its hues."""
+    numbers = channel_numbers(options.channels)
+    deep = [sample for sample in samples if sample.dtype != np.uint8]
+    if not deep:
+        return FULL
+    if numbers is None:
+        return (_range(deep),)
+    return tuple(_range([s[..., n] for s in deep if n < s.shape[2]]) for n in numbers)
+
+
+def check_depth(samples: Sequence[Array], recipe: ImageOptions) -> None:
+    """A recipe from 8-bit images takes deeper ones at their full range, which they must use."""
+    deep = [sample for sample in samples if sample.dtype != np.uint8]
+    if deep and ranges(recipe) is None:
+        top = max(float(scaled(sample, recipe).max()) for sample in deep)
+        if not 1 / 8 < top < 2:
+            raise InputError(
+                "The earlier images were 8-bit, and these are deeper. Say which values "
+                f"are black and white, such as --intensity {_range(deep)}."
+            )
+
+
+def _range(samples: list[Array]) -> str:
+    finite = [values for sample in samples if (values := sample[np.isfinite(sample)]).size]
+    ends = np.array([np.percentile(values, [0.01, 99.99]) for values in finite] or [np.arange(2)])
+    low, high = (float(f"{end:.6g}") for end in (ends.min(), ends.max()))
+    return f"{low:.9g}:{high if high > low else low + max(abs(low), 1):.9g}"
+
+
+def _words(values: Sequence[str]) -> list[str]:
+    return [word for value in values for word in str(value).lower().replace(",", " ").split()]

@@ -1,0 +1,1 @@
+"""Values of instances as pictures over their image."""

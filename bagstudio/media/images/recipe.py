@@ -1,0 +1,124 @@
+"""Check the image options, and fill in every guess so that new images are read the same way."""
+
+import math
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from statistics import median_high
+from typing import Any, TypeVar
+
+import numpy as np
+
+from bagstudio.core.arrays import Array
+from bagstudio.core.dataset import ImageRef
+from bagstudio.core.errors import InputError
+from bagstudio.core.image_options import ImageOptions
+from bagstudio.core.progress import checkpoint
+from bagstudio.media.images.encoders import catalogue
+from bagstudio.media.images.encoders.custom_onnx import OwnNetwork
+from bagstudio.media.images.encoders.runtime import accelerators
+from bagstudio.media.images.io import intensity
+from bagstudio.media.images.io.decode import decode
+
+Options = TypeVar("Options", bound=ImageOptions)
+
+WHOLE = "whole"
+KINDS = ("tiles", "superpixels", "objects")
+MIN_TILE, MAX_TILE = 4, 4096
+USUAL_TILES = (8, 12, 16, 20, 24, 32, 48, 64, 96, 128, 192, 256)
+#: A slide's default tile holds a few cells.
+SLIDE_TILE_MICRONS = 32
+SAMPLED_IMAGES = 24
+
+
+def complete(options: Options, refs: Sequence[ImageRef]) -> Options:
+    """The recipe. Options that are already set stay as they are."""
+    options = replace(checked(options), **_encoder_choices(options))
+    known = [ref.microns_per_pixel for ref in refs if ref.microns_per_pixel]
+    if options.microns_per_pixel is None and known:
+        options = replace(options, microns_per_pixel=median_high(known))
+    if not (options.channels and options.intensity):
+        samples = sample_pixels(refs)
+        options = replace(options, channels=options.channels or intensity.guess_channels(samples))
+        levels = options.intensity or intensity.guess_intensity(samples, options)
+        options = replace(options, intensity=levels)
+    intensity.ranges(options)
+    return replace(
+        options,
+        tile=options.tile or default_tile(refs, options.microns_per_pixel),
+        instances=options.instances or ("objects" if options.objects else "tiles"),
+    )
+
+
+def checked(options: Options) -> Options:
+    """The options, with numbers that came as text turned into numbers."""
+    tile: int | str | None = None if options.tile is None else str(options.tile).strip().lower()
+    if isinstance(tile, str) and tile != WHOLE:
+        if not tile.isdecimal() or not MIN_TILE <= int(tile) <= MAX_TILE:
+            raise InputError(
+                f"--tile {tile} is not a size from {MIN_TILE} to {MAX_TILE}, or 'whole'."
+            )
+        tile = int(tile)
+    for name, choices in (
+        ("instances", KINDS),
+        ("glass", ("skip", "keep")),
+        ("precision", ("int8", "float32")),
+        ("shapes_as", ("labels", "truth", "bags")),
+    ):
+        if (value := getattr(options, name)) not in (None, *choices):
+            flag = name.replace("_", "-")
+            raise InputError(f"--{flag} {value} is not one of: {', '.join(choices)}.")
+    if tile == WHOLE and (options.objects or options.instances not in (None, "tiles")):
+        raise InputError("--tile whole leaves no superpixels or objects. Give a size in pixels.")
+    microns = None
+    if options.microns_per_pixel is not None:
+        with suppress(ValueError):
+            microns = float(options.microns_per_pixel)
+        if microns is None or not 0.01 <= microns <= 100:
+            raise InputError("--microns-per-pixel must be from 0.01 to 100; a 20× scan has 0.5.")
+    intensity.channel_numbers(options.channels)
+    return replace(
+        options,
+        tile=tile,
+        microns_per_pixel=microns,
+        channels=tuple(map(str, options.channels)),
+    )
+
+
+def default_tile(refs: Sequence[ImageRef], microns_per_pixel: float | None = None) -> int:
+    """A larger image gets larger tiles, and more: 400 at 320 pixels, 3,000 at 12 megapixels."""
+    side = median_high([math.sqrt(ref.width * ref.height) for ref in refs] or [320])
+    wanted = 16 * (side / 320) ** 0.6
+    if any(ref.slide for ref in refs):
+        wanted = min(wanted, SLIDE_TILE_MICRONS / (microns_per_pixel or 0.5))
+    return min(USUAL_TILES, key=lambda tile: abs(math.log(tile / wanted)))
+
+
+def sample_pixels(refs: Sequence[ImageRef], count: int = SAMPLED_IMAGES) -> list[Array]:
+    """Thinned pixels of some ordinary images, picked by content so that names don't matter."""
+    samples = []
+    ordinary = sorted((ref for ref in refs if not ref.slide), key=lambda ref: ref.digest)
+    for ref in ordinary[:: math.ceil(len(ordinary) / count) or 1]:
+        checkpoint()
+        # A JPEG is always 8-bit grey or colour, and slow to decode.
+        if ref.path is not None and ref.path.suffix.lower() in (".jpg", ".jpeg"):
+            samples.append(np.zeros((1, 1, 3), np.uint8))
+        elif ref.path is not None:
+            with suppress(InputError):
+                pixels = decode(ref.path, ref.page)
+                step = 1 + max(pixels.shape[:2]) // 512
+                samples.append(pixels[::step, ::step].copy())
+    return samples
+
+
+def _encoder_choices(options: ImageOptions) -> dict[str, Any]:
+    name = str(options.encoder or catalogue.DEFAULT)
+    name = str(Path(name).absolute()) if catalogue.is_own(name) else name.strip().lower()
+    choices = {"encoder": name, "precision": None, "encoder_sha256": None}
+    if name == catalogue.DEFAULT:
+        # Accelerators run float32 well, and int8 in part or not at all.
+        choices["precision"] = options.precision or ("float32" if accelerators() else "int8")
+    elif isinstance(encoder := catalogue.encoder_for(replace(options, encoder=name)), OwnNetwork):
+        choices["encoder_sha256"] = encoder.sha256
+    return choices

@@ -1,0 +1,69 @@
+"""Recognising the bags that a model was trained on, and those unlike any of them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bagstudio.core.arrays import Array
+from bagstudio.core.bags import Bags
+from bagstudio.learn.scaling import Scaler
+from bagstudio.learn.stored import stored
+
+# A bag is unusual this many times further out than 99% of the training bags.
+_MARGIN = 1.5
+_SAMPLE_ROWS = 8192
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    """Each bag's mean instance, and a hash of its instances that ignores their order."""
+
+    means: Array
+    prints: Array
+
+    @classmethod
+    def of(cls, bags: Bags) -> "Profile":
+        means = np.empty((len(bags), bags.n_features), np.float32)
+        prints = np.empty(len(bags), np.uint64)
+        factors = _mixed(np.arange(1, bags.n_features + 1, dtype=np.uint64)) | np.uint64(1)
+        for run, block in bags.blocks():
+            means[run] = block.mean(block.X)
+            bits = np.ascontiguousarray(block.X).view(np.uint32)
+            prints[run] = block.sum(_mixed(np.einsum("ij,j->i", bits, factors)))
+        return cls(means, prints)
+
+
+@stored("familiar")
+@dataclass(frozen=True, eq=False)
+class TrainingFingerprint:
+    """What a model keeps about its training bags. No instance can be recovered from it."""
+
+    prints: Array
+    scaler: Scaler
+    limit: float
+
+    @classmethod
+    def fit(cls, bags: Bags, trained: Array) -> "TrainingFingerprint":
+        """Remember the bags; those marked ``trained`` are the ones with labels."""
+        profile = Profile.of(bags)
+        sample = bags.thinned(_SAMPLE_ROWS)
+        factor = Scaler.standard(Bags.of([sample])).factor
+        scaler = Scaler(profile.means.mean(axis=0, dtype=np.float64).astype(np.float32), factor)
+        # New bags lie further from the centre than those that it was computed from.
+        slack = _MARGIN * (len(bags) + 2) / max(len(bags) - 1, 1)
+        limit = slack * np.quantile(np.linalg.norm(scaler(profile.means), axis=1), 0.99)
+        return cls(np.unique(profile.prints[trained]), scaler, float(limit))
+
+    def judge(self, bags: Bags) -> tuple[Array, Array]:
+        """Whether each bag was trained on, and whether it is unusual."""
+        profile = Profile.of(bags)
+        seen = np.isin(profile.prints, self.prints)
+        return seen, ~seen & (np.linalg.norm(self.scaler(profile.means), axis=1) > self.limit)
+
+
+def _mixed(values: Array) -> Array:
+    """SplitMix64's finaliser. Model files hold its results, so it must never change."""
+    values = values + np.uint64(0x9E3779B97F4A7C15)
+    values = (values ^ (values >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    values = (values ^ (values >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return np.asarray(values ^ (values >> np.uint64(31)))

@@ -1,0 +1,1 @@
+"""Rules that make bags and groups: by column, name, window or cluster."""

@@ -1,0 +1,159 @@
+"""Edits to the labels of bags and instances, and the shapes that paint them."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from bagstudio.core.arrays import Array
+from bagstudio.core.dataset import Dataset
+from bagstudio.core.errors import InputError, LabelError
+from bagstudio.core.labels import Kind, Labels
+from bagstudio.core.progress import checkpoint
+from bagstudio.core.shapes import Shape
+from bagstudio.formats.spelling import counted
+from bagstudio.project.edits.classes import class_name, including, with_sets_marked
+from bagstudio.project.state import Positions, State, chosen
+from bagstudio.project.storage.records import checked_shape
+
+
+def label_bags(state: State, bags: Positions, label: Any) -> State:
+    picked = chosen(bags, len(state.dataset), "bag")
+    if isinstance(label, Mapping) and not all(map(math.isfinite, label.values())):
+        raise LabelError("Proportions must be numbers: fractions, percentages or counts.")
+    one = Labels.build(np.array([0, 1]), [label])
+    names = [class_name(state, str(name)) for name in one.classes.tolist()]
+    state, spelled = including(state, names)
+    labels = state.dataset.labels
+    row = np.zeros(len(labels.classes))
+    np.add.at(row, [state.dataset.classes.index(spelled[name]) for name in names], one.values[0])
+    kinds, values = labels.kinds.copy(), labels.values.copy()
+    kinds[picked], values[picked] = one.kinds[0], row.clip(0, 1)
+    state = state.having(labels=replace(labels, kinds=kinds, values=values))
+    return with_sets_marked(state) if one.kinds[0] == Kind.SET else state
+
+
+def over_classes(state: State, other: Dataset) -> tuple[State, Labels]:
+    """Add another dataset's classes to the project, and give its labels over all of them."""
+    state, spelled = including(state, other.classes, other.background)
+    classes, given = state.dataset.classes, other.labels
+    moved = np.array([*(classes.index(spelled[name]) for name in other.classes), -1], np.int32)
+    values = np.zeros((len(given), len(classes)))
+    for old, new in enumerate(moved[:-1]):
+        values[:, new] += given.values[:, old]
+    kinds, instances = given.kinds.astype(np.int8), moved[given.instances]
+    return state, Labels(state.dataset.labels.classes, kinds, values, instances, given.offsets)
+
+
+def import_labels(state: State, labelled: Dataset) -> State:
+    """Bags that the import leaves without a label keep theirs."""
+    before = state.dataset
+    same = np.array_equal(labelled.bags.offsets, before.bags.offsets)
+    if not same or labelled.bag_names != before.bag_names:
+        raise InputError("The bags changed while the labels were read. Import the labels again.")
+    state, given = over_classes(state, labelled)
+    own, taken = state.dataset.labels, given.kinds != Kind.MISSING
+    kinds = np.where(taken, given.kinds, own.kinds)
+    values = np.where(taken[:, None], given.values, own.values)
+    state = state.having(
+        labels=replace(own, kinds=kinds, values=values),
+        bag_extras={**before.bag_extras, **labelled.bag_extras},
+    )
+    groups = labelled.bags.groups
+    if groups is not None and not np.array_equal(groups, before.bags.groups):  # type: ignore[arg-type]
+        state = state.having(
+            bags=replace(before.bags, groups=groups),
+            group_names=labelled.group_names,
+            group_source=labelled.group_source,
+        )
+    differs = (kinds != own.kinds) | ~np.isclose(values, own.values).all(axis=1)
+    replaced = (differs & (own.kinds != Kind.MISSING)).sum()
+    state = state.remarking(*(note for note in labelled.notes if note not in before.notes))
+    if replaced:
+        state = state.remarking(f"The file replaced the label of {counted(replaced, 'bag')}.")
+    return with_sets_marked(state)
+
+
+def label_instances(state: State, instances: Positions, label: str | None) -> State:
+    picked = chosen(instances, state.dataset.bags.n_instances, "instance")
+    state, label = _with_class(state, label)
+    codes = state.dataset.labels.instances.copy()
+    codes[picked] = _code(state.dataset, label)
+    return with_instance_labels(state, codes)
+
+
+def add_shapes(state: State, shapes: Mapping[int, Sequence[Shape]]) -> State:
+    drawn: dict[int, tuple[Shape, ...]] = {}
+    for image, given in shapes.items():
+        chosen([image], len(state.dataset.images), "image")
+        new = []
+        for shape in given:
+            state, label = _with_class(state, shape.label)
+            new.append(replace(usable(shape), label=label))
+        drawn[int(image)] = tuple(new)
+    codes = state.dataset.labels.instances.copy()
+    for image, added in drawn.items():
+        checkpoint()
+        rows = rows_on(state.dataset, image)
+        codes[rows] = painted(state.dataset, rows, added, codes[rows])
+    joined = {image: state.shapes.get(image, ()) + added for image, added in drawn.items()}
+    return with_instance_labels(replace(state, shapes={**state.shapes, **joined}), codes)
+
+
+def remove_shapes(state: State, image: int, positions: Positions | None) -> State:
+    dataset = state.dataset
+    chosen([image], len(dataset.images), "image")
+    rows, codes = rows_on(dataset, image), dataset.labels.instances.copy()
+    shapes = dict(state.shapes)
+    drawn = shapes.pop(image, ())
+    if positions is None:
+        codes[rows] = -1
+    else:
+        gone = set(chosen(positions, len(drawn), "shape").tolist())
+        left = tuple(shape for number, shape in enumerate(drawn) if number not in gone)
+        # An instance that was labelled directly, after it was painted, keeps that label.
+        from_shapes = rows[codes[rows] == painted(dataset, rows, drawn)]
+        codes[from_shapes] = painted(dataset, rows, left)[np.isin(rows, from_shapes)]
+        shapes |= {image: left} if left else {}
+    return with_instance_labels(replace(state, shapes=shapes), codes)
+
+
+def painted(
+    dataset: Dataset, rows: Array, shapes: Iterable[Shape], under: Array | None = None
+) -> Array:
+    """The labels of an image's instances once the shapes are drawn, in order, over ``under``."""
+    assert dataset.bags.boxes is not None
+    boxes = dataset.bags.boxes[rows]
+    codes = np.full(len(rows), -1, np.int32) if under is None else under.copy()
+    for shape in shapes:
+        codes[shape.covers(boxes)] = _code(dataset, shape.label)
+    return codes
+
+
+def rows_on(dataset: Dataset, image: int) -> Array:
+    return np.flatnonzero(dataset.bags.frames == image)
+
+
+def usable(shape: Shape) -> Shape:
+    try:
+        return checked_shape(shape)
+    except ValueError as error:
+        raise InputError(f"This cannot be drawn: {error}. Draw it again.") from error
+
+
+def with_instance_labels(state: State, codes: Array) -> State:
+    return state.having(labels=replace(state.dataset.labels, instances=codes))
+
+
+def _with_class(state: State, label: str | None) -> tuple[State, str | None]:
+    if label is None:
+        return state, None
+    label = class_name(state, label)
+    state, spelled = including(state, [label])
+    return state, spelled[label]
+
+
+def _code(dataset: Dataset, label: str | None) -> int:
+    return -1 if label is None else dataset.classes.index(label)

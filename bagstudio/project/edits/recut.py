@@ -1,0 +1,195 @@
+"""Cuts a project's images into other instances, and carries over what was made on the old ones.
+
+Everything is carried by its place on the image: bags, labels, truth and columns.
+"""
+
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bagstudio.core.arrays import Array, offsets_of
+from bagstudio.core.data_options import DataOptions
+from bagstudio.core.dataset import Dataset
+from bagstudio.core.errors import InputError
+from bagstudio.core.image_options import ImageOptions
+from bagstudio.core.labels import Labels
+from bagstudio.core.progress import report
+from bagstudio.core.shapes import Shape
+from bagstudio.core.store import RowStore
+from bagstudio.core.texts import Texts
+from bagstudio.project.edits.labels import painted
+from bagstudio.project.state import State
+from bagstudio.project.storage.features import is_encoded, store_of
+
+
+def image_options(recipe: DataOptions) -> dict[str, Any]:
+    """The options that decide the instances and their features."""
+    named = (field.name for field in fields(ImageOptions) if not field.metadata["per_input"])
+    return {name: getattr(recipe, name) for name in named}
+
+
+def _cut_again(dataset: Dataset, recipe: DataOptions) -> Dataset:
+    """One unlabelled bag for each of the dataset's images, cut by the recipe."""
+    from bagstudio.media.images.image_dataset import dataset_of
+    from bagstudio.media.images.recipe import complete
+
+    if not is_encoded(dataset):
+        raise InputError("The project's features come from a table, so it has no image settings.")
+    return dataset_of(dataset.images, complete(recipe, dataset.images))
+
+
+def recut(state: State, recipe: DataOptions) -> State:
+    """The state with the instances that the recipe cuts from the same images."""
+    old, cut = state.dataset, _cut_again(state.dataset, recipe)
+    bags = np.empty(cut.bags.n_instances, np.int64)
+    nearest = np.empty_like(bags)
+    labels = np.full(len(bags), -1, np.int32)
+    shapes, landmarks = dict(state.shapes), [state.landmarks]
+    old_centres, new_centres = _centres(old), _centres(cut)
+    pairs = list(zip(_rows_by_image(old), _rows_by_image(cut), strict=True))
+    for image, (before, after) in enumerate(pairs):
+        report("Moving the labels", image, len(pairs))
+        owners, places = old.bags.bag_of[before], new_centres[after]
+        nearest[after] = before[_nearest(old_centres[before], places)]
+        marks = state.landmarks[state.landmarks[:, 0] == image]
+        if (len(marks) or (owners != owners[0]).any()) and not (marks[:, 3] >= 0).any():
+            present = np.column_stack([np.full(len(before), image), old_centres[before], owners])
+            landmarks.append(present)
+            marks = np.concatenate([present, marks])
+        bags[after] = marks[_nearest(marks[:, 1:3], places), 3] if len(marks) else owners[0]
+        if drawn := _as_shapes(old, before, shapes.get(image, ())):
+            shapes[image] = drawn
+            labels[after] = painted(replace(cut, labels=old.labels), after, drawn)
+    sizes = np.bincount(bags[bags >= 0], minlength=len(old))
+    if not sizes.all():
+        raise InputError(
+            f"The bag '{old.bag_names[int(sizes.argmin())]}' would be left without an instance. "
+            "Choose a smaller tile, or merge or remove that bag first."
+        )
+    rows = np.argsort(bags, kind="stable")[len(bags) - sizes.sum() :]
+    offsets = offsets_of(sizes)
+    truth = _truth(old, cut, nearest, pairs)
+    dataset = replace(
+        old,
+        bags=cut.bags.regroup(rows, offsets, old.bags.groups),
+        labels=replace(old.labels, instances=labels[rows], offsets=offsets),
+        columns=cut.columns,
+        rows=cut.rows[rows],
+        instance_names=None if cut.instance_names is None else cut.instance_names[rows],
+        truth=None if truth is None else truth[rows],
+        extras={name: cells[nearest[rows]] for name, cells in old.extras.items()}
+        | {name: cells[rows] for name, cells in cut.extras.items()},
+        images=cut.images,
+        recipe=replace(
+            old.recipe,
+            **image_options(cut.recipe),
+            weights=cut.recipe.weights,
+            objects=cut.recipe.objects,
+        ),
+    )
+    state = replace(state, dataset=dataset, shapes=shapes, landmarks=np.concatenate(landmarks))
+    return without_unused_images(state)
+
+
+def without_unused_images(state: State) -> State:
+    """Forget the images that no instance lies on, and number the others anew."""
+    dataset, bags = state.dataset, state.dataset.bags
+    if bags.frames is None or not dataset.images:
+        return state
+    used = np.bincount(bags.frames, minlength=len(dataset.images)) > 0
+    if used.all():
+        return state
+    kept, number = np.flatnonzero(used).tolist(), np.cumsum(used) - 1
+    store = bags.values
+    if is_encoded(dataset):
+        former = store_of(dataset)
+        store = RowStore(tuple(former.parts[image] for image in kept), former.width)
+        shift = store.starts[number[bags.frames]] - former.starts[bags.frames]
+        store = replace(store, index=former.stacked_rows + shift)
+    landmarks = state.landmarks[used[state.landmarks[:, 0].astype(int)]]
+    landmarks[:, 0] = number[landmarks[:, 0].astype(int)]
+    shapes = {int(number[image]): drawn for image, drawn in state.shapes.items() if used[image]}
+    return replace(state, shapes=shapes, landmarks=landmarks).having(
+        bags=replace(bags, values=store, frames=number[bags.frames].astype(bags.frames.dtype)),
+        images=tuple(dataset.images[image] for image in kept),
+    )
+
+
+def _as_shapes(dataset: Dataset, rows: Array, drawn: tuple[Shape, ...]) -> tuple[Shape, ...]:
+    """The shapes, then rectangles for the instances that were labelled without one."""
+    codes = dataset.labels.instances[rows]
+    if not drawn and (codes < 0).all():
+        return ()
+    assert dataset.bags.boxes is not None
+    direct = codes != painted(dataset, rows, drawn)
+    runs: list[list[Any]] = []
+    for (x, y, width, height), code in zip(
+        dataset.bags.boxes[rows[direct]].tolist(), codes[direct].tolist(), strict=True
+    ):
+        if runs and runs[-1][1:] == [x, y, y + height, code]:
+            runs[-1][1] = x + width
+        else:
+            runs.append([x, x + width, y, y + height, code])
+    names = (*dataset.classes, None)
+    return drawn + tuple(
+        Shape("polygon", ((left, top), (right, top), (right, low), (left, low)), names[code])
+        for left, right, top, low, code in runs
+    )
+
+
+def _truth(
+    old: Dataset, cut: Dataset, nearest: Array, pairs: list[tuple[Array, Array]]
+) -> Texts | None:
+    """From the masks where they are at hand; else a new instance takes the truth that it holds."""
+    if old.truth is None:
+        return None
+    names, was = old.truth.values, old.truth.codes
+    marked = (was >= 0) & (was != (names.index(old.background) if old.background in names else -1))
+    codes, classes = was[nearest], []
+    old_centres, new_centres = _centres(old), _centres(cut)
+    for before, after in pairs:
+        found = before[marked[before]]
+        classes.append(names[was[found[0]]] if len(found) else old.background)
+        if old.background is not None and len(found):
+            codes[after[_nearest(new_centres[after], old_centres[found])]] = was[found]
+    if (exact := _from_masks(old, cut, classes)) is not None:
+        for before, after in pairs:
+            # A mask that is gone, or of classes renamed since, tells less than the old truth.
+            known = was[before[marked[before]]]
+            if (exact[after] >= 0).all() and np.isin(exact[after], known).any():
+                codes[after] = exact[after]
+    return Texts(codes, names)
+
+
+def _from_masks(old: Dataset, cut: Dataset, classes: list[str | None]) -> Array | None:
+    """The truth that the masks give the new instances, where each image is of these classes."""
+    from bagstudio.formats.annotations.masks import with_masks
+
+    if old.recipe.masks is None or old.truth is None:
+        return None
+    labels = Labels.build(cut.bags.offsets, classes, classes=old.classes)
+    labelled = replace(cut, labels=labels, background=old.background)
+    try:
+        truth = with_masks(labelled, Path(old.recipe.masks)).truth
+    except InputError:
+        return None
+    return None if truth is None else truth.codes_in(old.truth.values)
+
+
+def _centres(dataset: Dataset) -> Array:
+    assert dataset.bags.boxes is not None
+    return np.asarray(dataset.bags.boxes[:, :2] + dataset.bags.boxes[:, 2:] / 2)
+
+
+def _rows_by_image(dataset: Dataset) -> list[Array]:
+    assert dataset.bags.frames is not None
+    counts = np.bincount(dataset.bags.frames, minlength=len(dataset.images))
+    return np.split(np.argsort(dataset.bags.frames, kind="stable"), np.cumsum(counts)[:-1])
+
+
+def _nearest(known: Array, places: Array) -> Array:
+    from scipy.spatial import KDTree
+
+    return np.asarray(KDTree(known).query(places)[1])

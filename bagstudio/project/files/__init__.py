@@ -1,0 +1,1 @@
+"""The user's files that a project refers to: relinking and packing them."""

@@ -1,0 +1,178 @@
+"""The user's files that a project refers to: are they there and unchanged, or where did they go?"""
+
+import os
+import stat
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from pathlib import Path
+
+from bagstudio.core.dataset import Dataset, ImageRef
+from bagstudio.core.errors import InputError
+from bagstudio.core.progress import report
+from bagstudio.formats.spelling import counted
+from bagstudio.project.edits import recut
+from bagstudio.project.state import State
+from bagstudio.project.storage.features import LinkedPart, is_encoded, store_of, with_store
+from bagstudio.project.storage.records import option_files
+
+
+@dataclass(frozen=True)
+class FileReport:
+    """Files that are not where they were, and files that no longer hold what they did."""
+
+    missing: tuple[Path, ...] = ()
+    changed: tuple[Path, ...] = ()
+
+    def __bool__(self) -> bool:
+        return bool(self.missing or self.changed)
+
+
+def linked_files(dataset: Dataset) -> dict[Path, str]:
+    """Each image and feature file, with the hash that it should have, or "" if none is known."""
+    files = {image.path: image.digest for image in dataset.images if image.path is not None}
+    parts = getattr(dataset.bags.values, "parts", ())
+    return files | {part.path: part.digest for part in parts if isinstance(part, LinkedPart)}
+
+
+def digest_of(path: Path) -> str:
+    """The hash of a file's content, or "" if there is no such file to read."""
+    try:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            return ""
+        return _digest(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    except OSError:
+        return ""
+
+
+@lru_cache(maxsize=1 << 18)
+def _digest(path: Path, *version: int) -> str:
+    from bagstudio.media.images.io.files import digest
+
+    return digest(path)
+
+
+def check_files(dataset: Dataset) -> FileReport:
+    files = linked_files(dataset)
+    missing: list[Path] = []
+    changed: list[Path] = []
+    for done, (path, expected) in enumerate(files.items()):
+        if done % 16 == 15:
+            report("Checking files", done, len(files))
+        found = digest_of(path) if expected else "" if os.path.isfile(path) else None  # noqa: PTH113
+        if found != expected:
+            (changed if found else missing).append(path)
+    return FileReport(tuple(missing), tuple(changed))
+
+
+def find_moved(dataset: Dataset, folder: Path) -> dict[Path, Path]:
+    """Where in or below the folder each missing or changed file's content is, under any name."""
+    from bagstudio.media.images.io.files import find_files
+
+    problems, files = check_files(dataset), linked_files(dataset)
+    wanted = {path: files[path] for path in (*problems.missing, *problems.changed)}
+    names = {path.name for path in wanted}
+    candidates = find_files(folder.absolute(), {path.suffix.lower() for path in wanted})
+    candidates.sort(key=lambda path: path.name not in names)
+    found: dict[str, list[Path]] = {}
+    left = set(wanted.values()) - {""}
+    for done, path in enumerate(candidates):
+        if not left and path.name not in names:
+            break
+        report("Looking for the files", done, len(candidates))
+        found.setdefault(digest := digest_of(path), []).append(path)
+        found.setdefault(f"name:{path.name}", []).append(path)
+        left.discard(digest)
+    matches = {path: found.get(digest or f"name:{path.name}") for path, digest in wanted.items()}
+    return {
+        path: max(places, key=lambda place: _shared_ending(path, place))
+        for path, places in matches.items()
+        if places
+    }
+
+
+def relink(state: State, moved: Mapping[Path, Path]) -> State:
+    files = linked_files(state.dataset)
+    for old, new in moved.items():
+        if files.get(old) and digest_of(new) != files[old]:
+            raise InputError(f"{new} does not have the content that {old.name} had. Look again.")
+    # Masks and the like usually moved along with the images.
+    followers = {}
+    for old, new in list(moved.items())[:1]:
+        depth = max(_shared_ending(old, new), 1)
+        for path in (*option_files(state.dataset.recipe).values(), *state.dataset.inputs):
+            place = (
+                Path(os.path.relpath(path, old.parents[depth - 1]))
+                if path.drive == old.drive
+                else path
+            )
+            place = Path(os.path.normpath(new.parents[depth - 1] / place))
+            if not path.exists() and place.exists():
+                followers[path] = place
+    state = relocated(state, {**followers, **moved})
+    return state.remarking(f"Relinked {counted(len(moved), 'file')}.")
+
+
+def relocated(state: State, moved: Mapping[Path, Path]) -> State:
+    """The state with its files at other paths."""
+    dataset, store = state.dataset, store_of(state.dataset)
+    options = {name: str(moved.get(p, p)) for name, p in option_files(dataset.recipe).items()}
+    dataset = replace(
+        dataset,
+        images=tuple(replace(i, path=i.path and moved.get(i.path, i.path)) for i in dataset.images),
+        inputs=tuple(moved.get(path, path) for path in dataset.inputs),
+        recipe=replace(dataset.recipe, **options),  # type: ignore[arg-type]
+    )
+    if is_encoded(dataset):
+        from bagstudio.media.images.image_dataset import features_of
+
+        counts = [part.rows for part in store.parts]
+        parts = features_of(dataset.images, counts, dataset.recipe, store.width).parts
+    else:
+        parts = tuple(
+            replace(part, part=replace(part.part, path=moved.get(part.path, part.path)))
+            if isinstance(part, LinkedPart)
+            else part
+            for part in store.parts
+        )
+    return replace(state, dataset=with_store(dataset, replace(store, parts=parts)))
+
+
+def accept_changes(state: State) -> State:
+    """Shapes and hand-made bags stay where they were drawn, so the user should look at them."""
+    dataset = state.dataset
+    changed = set(check_files(dataset).changed)
+    if not changed:
+        raise InputError("No file has changed, so there is nothing to take over.")
+    if stuck := changed - {image.path for image in dataset.images}:
+        raise InputError(
+            f"The features in {min(stuck)} changed, so its rows may be other instances now. "
+            "Put the original back, or remove its bag and add the file again."
+        )
+    images = tuple(_read_again(dataset.images, changed))
+    state = state.having(images=images)
+    if is_encoded(dataset):
+        state = recut.recut(state, dataset.recipe)
+    return state.remarking(
+        f"Took over {counted(len(changed), 'changed image')}. Check that the labels still hold."
+    )
+
+
+def _read_again(images: Iterable[ImageRef], changed: set[Path]) -> Iterable[ImageRef]:
+    from bagstudio.media.images.io.headers import refs_of
+
+    for image in images:
+        if image.path is None or image.path not in changed:
+            yield image
+            continue
+        pages = [page for page in refs_of(image.path, image.name) if page.page == image.page]
+        if not pages:
+            raise InputError(f"{image.path} has fewer pages now. Remove its bag and add it again.")
+        yield replace(pages[0], name=image.name)
+
+
+def _shared_ending(first: Path, second: Path) -> int:
+    """How many names the two paths end in alike."""
+    pairs = list(zip(first.parts[:0:-1], second.parts[:0:-1], strict=False))
+    return next((count for count, (a, b) in enumerate(pairs) if a != b), len(pairs))

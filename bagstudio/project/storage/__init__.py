@@ -1,0 +1,1 @@
+"""The project file: its SQLite tables, and what is kept in them."""

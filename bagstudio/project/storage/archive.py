@@ -1,0 +1,233 @@
+"""Named values in a project file, of which only what changed is written or read again.
+
+A slot's header lists the blobs that hold its value. Blobs never change, so a large write can go
+ahead in short transactions until the last one switches the headers, and a reader needs to hold
+the file only for moments.
+"""
+
+import json
+import math
+import threading
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bagstudio.core.arrays import Array
+from bagstudio.core.errors import BagstudioError, WriteError
+from bagstudio.core.progress import checkpoint
+from bagstudio.project.storage import database
+from bagstudio.project.storage.database import DamagedError, transaction
+from bagstudio.project.storage.records import Records
+
+CHUNK_BYTES = 64 << 10
+CHUNK_ITEMS = 4096
+TRANSACTION_BYTES = 2 << 20
+DTYPES = ("|b1", "|i1", "|u1", "<i2", "<u2", "<i4", "<u4", "<i8", "<u8", "<f4", "<f8")
+# Slots with this prefix are read only when asked for.
+CACHE = "cache/"
+STAMP = "stamp"
+
+Header = dict[str, Any]
+Blobs = list[tuple[int, bytes]]
+
+
+class OutdatedError(WriteError):
+    """Someone else wrote to the file since it was read."""
+
+
+@contextmanager
+def distrusting(path: Path) -> Iterator[None]:
+    """Whatever goes wrong in making sense of a file's content is damage to that file."""
+    try:
+        yield
+    except BagstudioError:
+        raise
+    except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError) as error:
+        raise DamagedError(path, f"{type(error).__name__}: {error}"[:200]) from error
+    except RecursionError as error:
+        raise DamagedError(path, "it is nested too deeply") from error
+
+
+class Archive:
+    """``values`` maps each slot to an array, or to a tuple of records."""
+
+    def __init__(self, path: Path, *, portable: bool = False) -> None:
+        self.path = path
+        self.values: dict[str, Any] = {}
+        self._headers: dict[str, Header] = {}
+        self._records = Records(path, portable=portable)
+        self._writing = threading.Lock()
+
+    def refresh(self) -> None:
+        """Catch up with the file, as it was at one moment."""
+        fetched: dict[int, bytes] = {}
+        complete, headers = False, None
+        with distrusting(self.path):
+            while not complete:
+                before, headers = headers, self._read_headers()
+                if headers == before:
+                    raise DamagedError(self.path, "a part of it is missing")
+                changed = {
+                    name: header
+                    for name, header in headers.items()
+                    if header != self._headers.get(name) and not name.startswith(CACHE)
+                }
+                complete = self._fetch(_blobs_of(changed.values()), fetched)
+            assert headers is not None
+            values = {name: value for name, value in self.values.items() if name in headers}
+            for name, header in changed.items():
+                values[name] = self._decode(name, header, [fetched[b] for b in header["blobs"]])
+        self.values, self._headers = values, headers
+
+    def write(self, changes: Mapping[str, Any]) -> None:
+        """Set these slots, all or none. A value of None deletes its slot."""
+        blobs: Blobs = []
+        headers = {
+            name: None if value is None else self._encode(name, value, blobs)
+            for name, value in changes.items()
+        }
+        self._switch(headers, blobs, changes)
+
+    def write_bytes(self, name: str, data: bytes | None, **details: int) -> None:
+        blobs: Blobs = []
+        header = None
+        if data is not None:
+            header = details | {"blobs": _cut(np.frombuffer(data, np.uint8), blobs)}
+        self._switch({CACHE + name: header}, blobs, {})
+
+    def read_bytes(self, name: str) -> tuple[bytes, Header] | None:
+        header = self._headers.get(CACHE + name)
+        fetched: dict[int, bytes] = {}
+        if header is None or not self._fetch(header["blobs"], fetched):
+            return None
+        return b"".join(fetched[blob] for blob in header["blobs"]), header
+
+    def names(self, prefix: str) -> list[str]:
+        return [name.removeprefix(prefix) for name in self._headers if name.startswith(prefix)]
+
+    def put(self, blobs: Blobs) -> None:
+        """Add blobs that no slot lists yet."""
+        with self._writing, transaction(self.path, write=True) as connection:
+            database.put_blobs(connection, blobs)
+        time.sleep(0.001)  # Locks are not fair: let a waiting edit in before the next batch.
+
+    def sweep(self, also_needed: Iterable[int]) -> None:
+        """Free the blobs that only undo, or an interrupted write, had a use for."""
+        needed = {*also_needed, *_blobs_of(self._headers.values())}
+        with transaction(self.path) as connection:
+            unused = {blob for (blob,) in connection.execute("SELECT id FROM blobs")} - needed
+        if unused:
+            with self._writing, transaction(self.path, write=True) as connection:
+                self._check_stamp(connection)
+                database.delete_blobs(connection, unused)
+                database.shrink(connection)
+
+    def _switch(
+        self, headers: Mapping[str, Header | None], blobs: Blobs, values: Mapping[str, Any]
+    ) -> None:
+        batch: Blobs = []
+        size = 0
+        for blob in blobs:
+            if size >= TRANSACTION_BYTES:
+                checkpoint()
+                self.put(batch)
+                batch, size = [], 0
+            batch.append(blob)
+            size += len(blob[1])
+        new = {name: header for name, header in headers.items() if header is not None}
+        new[STAMP] = {"blobs": [], "token": database.new_id()}
+        with self._writing:
+            old = _blobs_of(self._headers[name] for name in headers if name in self._headers)
+            with transaction(self.path, write=True) as connection:
+                self._check_stamp(connection)
+                database.delete_blobs(connection, set(old) - set(_blobs_of(new.values())))
+                database.put_blobs(connection, batch)
+                connection.executemany("DELETE FROM slots WHERE name = ?", zip(headers))
+                connection.executemany(
+                    "INSERT OR REPLACE INTO slots VALUES (?, ?)",
+                    ((name, json.dumps(header)) for name, header in new.items()),
+                )
+            self._headers = {k: v for k, v in self._headers.items() if k not in headers} | new
+            self.values = {k: v for k, v in {**self.values, **values}.items() if v is not None}
+
+    def _check_stamp(self, connection: Any) -> None:
+        row = connection.execute("SELECT header FROM slots WHERE name = ?", (STAMP,)).fetchone()
+        with distrusting(self.path):
+            stamp = json.loads(row[0]) if row else None
+        if stamp != self._headers.get(STAMP):
+            raise OutdatedError(
+                f"{self.path} was changed in another window, so this change was not made. "
+                "Open the project again to carry on from its present state."
+            )
+
+    def _read_headers(self) -> dict[str, Header]:
+        with transaction(self.path) as connection:
+            rows = connection.execute("SELECT name, header FROM slots").fetchall()
+        headers = {name: json.loads(header) for name, header in rows}
+        blobs = _blobs_of(headers.values())
+        # Listing one blob many times would let a small file fill the memory.
+        if len(set(blobs)) != len(blobs) or not all(type(blob) is int for blob in blobs):
+            raise ValueError("the list of blobs is wrong")
+        return headers
+
+    def _fetch(self, blobs: list[int], fetched: dict[int, bytes]) -> bool:
+        """Add the blobs to ``fetched``. False if a later write has taken one away."""
+        wanted = [blob for blob in blobs if blob not in fetched]
+        step = TRANSACTION_BYTES // CHUNK_BYTES
+        for start in range(0, len(wanted), step):
+            with transaction(self.path) as connection:
+                for blob in wanted[start : start + step]:
+                    data = database.get_blob(connection, self.path, blob)
+                    if data is None:
+                        return False
+                    fetched[blob] = data
+        return True
+
+    def _encode(self, name: str, value: Any, blobs: Blobs) -> Header:
+        if not isinstance(value, np.ndarray):
+            start = len(blobs)
+            for first in range(0, len(value), CHUNK_ITEMS):
+                text = json.dumps(value[first : first + CHUNK_ITEMS], default=self._records.plain)
+                blobs.append((database.new_id(), text.encode()))
+            return {"blobs": [blob for blob, _ in blobs[start:]]}
+        old, known = self.values.get(name), None
+        if isinstance(old, np.ndarray) and (old.dtype, old.shape) == (value.dtype, value.shape):
+            known = _bytes_of(old), self._headers[name]["blobs"]
+        stored = _cut(_bytes_of(value), blobs, known)
+        return {"dtype": value.dtype.str, "shape": list(value.shape), "blobs": stored}
+
+    def _decode(self, name: str, header: Header, chunks: list[bytes]) -> Any:
+        if "dtype" not in header:
+            items = [item for chunk in chunks for item in json.loads(chunk)]
+            return self._records.restored(name, items)
+        if header["dtype"] not in DTYPES or any(len(c) != CHUNK_BYTES for c in chunks[:-1]):
+            raise ValueError(f"'{name}' is not an array of numbers")
+        values = np.frombuffer(bytearray().join(chunks), header["dtype"])
+        if len(header["shape"]) > 2 or math.prod(map(int, header["shape"])) != len(values):
+            raise ValueError(f"'{name}' has the wrong size")
+        return values.reshape(header["shape"])
+
+
+def _blobs_of(headers: Iterable[Header]) -> list[int]:
+    return [blob for header in headers for blob in header["blobs"]]
+
+
+def _bytes_of(values: Array) -> Array:
+    return np.ascontiguousarray(values).reshape(-1).view(np.uint8)
+
+
+def _cut(data: Array, blobs: Blobs, known: tuple[Array, list[int]] | None = None) -> list[int]:
+    """The ids of the data's chunks. Those that differ from the ``known`` ones join ``blobs``."""
+    ids = []
+    for number, start in enumerate(range(0, len(data), CHUNK_BYTES)):
+        chunk = data[start : start + CHUNK_BYTES].tobytes()
+        if known is not None and chunk == known[0][start : start + CHUNK_BYTES].tobytes():
+            ids.append(known[1][number])
+        else:
+            ids.append(database.new_id())
+            blobs.append((ids[-1], chunk))
+    return ids

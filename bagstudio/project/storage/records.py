@@ -1,0 +1,159 @@
+"""The small objects of a project as JSON, and back with every field checked."""
+
+import math
+import os
+import re
+from collections.abc import Callable
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from bagstudio.core.data_options import DataOptions
+from bagstudio.core.dataset import Column, ImageRef
+from bagstudio.core.shapes import Shape
+from bagstudio.project.storage.features import BlobPart, LinkedPart, linkable_parts
+
+MAX_SIDE = 1 << 24
+COLOUR = re.compile(r"#[0-9a-f]{6}")
+T = TypeVar("T")
+
+
+def typed(value: Any, kind: type[T]) -> T:
+    if not isinstance(value, kind):
+        raise TypeError(f"{kind.__name__} expected, not {type(value).__name__}")
+    return value
+
+
+def whole(value: Any, low: int = 0, high: int = 1 << 63) -> int:
+    if not low <= typed(value, int) < high:
+        raise ValueError("a number is out of range")
+    return int(value)
+
+
+def option_files(recipe: DataOptions) -> dict[str, Path]:
+    """The files and folders that a recipe names and that are needed again later."""
+    names = ["masks", "objects", "shapes", "weights"]
+    names += ["encoder"] if str(recipe.encoder).lower().endswith(".onnx") else []
+    return {name: Path(getattr(recipe, name)) for name in names if getattr(recipe, name)}
+
+
+def checked_shape(shape: Shape) -> Shape:
+    """The shape with plain numbers, all of them possible on an image."""
+    points, radius = tuple((float(x), float(y)) for x, y in shape.points), float(shape.radius)
+    near = all(abs(x) < MAX_SIDE and abs(y) < MAX_SIDE for x, y in points)
+    if not (points and near and 0 <= radius < MAX_SIDE and shape.kind in ("polygon", "stroke")):
+        raise ValueError("a shape has no points, or lies far outside its image")
+    return replace(shape, points=points, radius=radius)
+
+
+class Records:
+    """Converts the records of the project at ``path``.
+
+    A file is stored as its folder relative to the project, its absolute folder and its name. So it
+    is found whether the project moves with it or without it. A ``portable`` project leaves out
+    the absolute folder.
+    """
+
+    def __init__(self, path: Path, *, portable: bool) -> None:
+        self._path = path
+        self._portable = portable
+        self._found: dict[tuple[Any, Any], Path] = {}
+        self._relative: dict[str, str | None] = {}
+
+    def plain(self, item: Any) -> Any:
+        """What ``json`` cannot write by itself."""
+        if isinstance(item, Path):
+            return self._plain_path(item)
+        if isinstance(item, np.generic):
+            return item.item()
+        if isinstance(item, Column):
+            return [item.name, item.kind]
+        if isinstance(item, BlobPart):
+            return {"blob": item.blob, "rows": item.rows, "width": item.width}
+        if isinstance(item, LinkedPart):
+            kind = next(k for k, part in linkable_parts().items() if type(item.part) is part)
+            return {"kind": kind, "digest": item.digest, "fields": item.part}
+        return {field.name: getattr(item, field.name) for field in fields(item)}
+
+    def restored(self, slot: str, items: list[Any]) -> tuple[Any, ...]:
+        """The records of a slot, whose name says what they are."""
+        self._found.clear()
+        readers: dict[str, Callable[[Any], Any]] = {
+            "columns": _column,
+            "images": self._image,
+            "inputs": self._located,
+            "parts": self._part,
+            "shapes": _shape,
+            "texts": lambda item: typed(item, str),
+        }
+        reader = readers.get(slot.partition("/")[0])
+        return tuple(items if reader is None else map(reader, items))
+
+    def _plain_path(self, path: Path) -> list[str | None]:
+        folder, name = os.path.split(path)
+        if folder not in self._relative:
+            try:
+                relative = Path(os.path.relpath(folder or ".", self._path.parent)).as_posix()
+                self._relative[folder] = relative
+            except ValueError:  # It is on another Windows drive.
+                self._relative[folder] = None
+        absolute = None if self._portable else os.path.abspath(folder)  # noqa: PTH100
+        return [self._relative[folder], absolute, name]
+
+    def _located(self, item: Any) -> Path:
+        relative, absolute, name = item
+        if "\0" in f"{relative}{absolute}{name}" or Path(name).anchor:
+            raise ValueError("a file name is impossible")
+        if (relative, absolute) not in self._found:
+            home = self._path.parent
+            places = [Path(os.path.normpath(home / p)) for p in (relative, absolute) if p]
+            # Merely looking at another server's share would sign the user in to it.
+            safe = [p for p in places if p.drive == home.drive or not p.drive.startswith("\\")]
+            there = (place for place in safe if os.path.exists(place / name))  # noqa: PTH110
+            self._found[relative, absolute] = next(there, safe[0] if safe else home)
+        return self._found[relative, absolute] / typed(name, str)
+
+    def _image(self, item: Any) -> ImageRef:
+        scale = item["microns_per_pixel"]
+        if scale is not None and not 0 < scale < math.inf:
+            raise ValueError("an image's scale is impossible")
+        return ImageRef(
+            typed(item["name"], str),
+            None if item["path"] is None else self._located(item["path"]),
+            whole(item["width"], 0, MAX_SIDE),
+            whole(item["height"], 0, MAX_SIDE),
+            _digest(item["digest"]),
+            whole(item["page"], 0, MAX_SIDE),
+            scale,
+            typed(item["slide"], bool),
+        )
+
+    def _part(self, item: Any) -> BlobPart | LinkedPart:
+        if "blob" in item:
+            return BlobPart(self._path, whole(item["rows"], 1), whole(item["width"]), item["blob"])
+        given = dict(item["fields"])
+        given["path"], given["rows"] = (
+            self._located(given["path"]),
+            whole(given["rows"], 1, 1 << 40),
+        )
+        return LinkedPart(linkable_parts()[item["kind"]](**given), _digest(item["digest"]))
+
+
+def _digest(value: Any) -> str:
+    # It becomes part of a file name in the feature cache.
+    if not re.fullmatch(r"[0-9a-f]{0,128}", value):
+        raise ValueError("a content hash is not hexadecimal")
+    return str(value)
+
+
+def _column(item: Any) -> Column:
+    name, kind = item
+    if kind not in ("number", "category", "text"):
+        raise ValueError("a column is of an unknown kind")
+    return Column(typed(name, str), kind)
+
+
+def _shape(item: Any) -> Shape:
+    return checked_shape(Shape(**item))

@@ -1,0 +1,86 @@
+import numpy as np
+import pytest
+
+from bagstudio.core.labels import Labels
+from bagstudio.learn.instance_scorer.batches import BagBatch
+from bagstudio.learn.instance_scorer.loss_targets import LossTargets
+from bagstudio.learn.instance_scorer.losses import joint_loss, pool
+from bagstudio.learn.instance_scorer.network import Network
+from bagstudio.learn.solvers.optimisers import adam, lbfgs
+from tests.learn.planted import numeric_gradient
+
+OFFSETS = np.array([0, 3, 5, 9, 11, 12])
+MIXED = ["a", "b", {"a": 1, "b": 2, "c": 1}, None, "c"]
+PAINTED = [None] * 3 + ["b"] + [None] * 5 + ["c", "a", None]
+
+
+def mixed_evidence(background):
+    return LossTargets.of(Labels.build(OFFSETS, MIXED, PAINTED), background, "at-least-one")
+
+
+def test_pooling_is_the_log_of_the_mean_likelihood_ratio():
+    pooled, parts = pool(np.log([[1.0, 2, 9, 5]]), np.array([0, 3, 4]))
+    assert np.exp(pooled[0]) == pytest.approx([4, 5])
+    assert parts[0] == pytest.approx([1 / 12, 2 / 12, 9 / 12, 1])
+
+
+def test_pooling_neither_overflows_nor_grows_with_the_bag():
+    pooled, _ = pool(np.full((1, 1001), 500, np.float32), np.array([0, 1, 1001]))
+    assert pooled[0] == pytest.approx([500, 500])
+
+
+def test_the_count_loss_is_zero_at_the_labelled_shares_and_cross_entropy_for_one():
+    def loss(proba, label):
+        labels = Labels.build(np.array([0, len(proba)]), [label])
+        logits = np.log(np.divide([proba], np.subtract(1, proba)))
+        return joint_loss(logits, np.zeros(1), LossTargets.of(labels, None, "proportions"))[0]
+
+    assert loss([0.1, 0.4], {"a": 3, "b": 1}) == pytest.approx(0, abs=1e-9)
+    assert loss([0.2], {"a": 0, "b": 1}) == pytest.approx(-np.log(0.2))
+
+
+@pytest.mark.parametrize(("background", "sharpness"), [(0, 1.0), (1, 0.25), (None, 1.0)])
+def test_the_joint_gradient_matches_finite_differences(background, sharpness):
+    evidence, rng = mixed_evidence(background), np.random.default_rng(0)
+    count = len(evidence.scored)
+    logits, shift = rng.standard_normal((count, 12)), rng.standard_normal(count)
+    _, slope, shift_slope = joint_loss(logits, shift, evidence, sharpness)
+    by_logits = numeric_gradient(
+        lambda z: joint_loss(z, shift, evidence, sharpness)[0], logits, 1e-6
+    )
+    by_shift = numeric_gradient(
+        lambda s: joint_loss(logits, s, evidence, sharpness)[0], shift, 1e-6
+    )
+    assert slope == pytest.approx(by_logits, abs=1e-6)
+    assert shift_slope == pytest.approx(by_shift, abs=1e-6)
+
+
+@pytest.mark.parametrize("hidden", [0, 3])
+def test_a_networks_gradient_matches_finite_differences(hidden):
+    rng = np.random.default_rng(1)
+    X = rng.standard_normal((12, 4))
+    batches = [BagBatch(np.arange(5), mixed_evidence(0), lambda: X, True)]
+    network = Network(4, 2, hidden)
+    flat = rng.normal(0, 0.5, network.start(rng).shape)
+    expected = numeric_gradient(lambda at: network.loss(at, batches)[0], flat, 1e-3)
+    assert network.loss(flat, batches)[1] == pytest.approx(expected, abs=2e-3)
+
+
+def test_paint_shows_that_a_class_is_there_but_not_that_another_is_absent():
+    evidence = mixed_evidence(0)
+    assert evidence.holds[:, 3].tolist() == [False, True]
+    assert (evidence.hold_weights[:, 3] > 0).tolist() == [False, True]
+
+
+def test_lbfgs_finds_the_bottom_of_rosenbrocks_valley():
+    def valley(point):
+        x, y = point
+        slope = [-2 * (1 - x) - 400 * x * (y - x * x), 200 * (y - x * x)]
+        return (1 - x) ** 2 + 100 * (y - x * x) ** 2, np.array(slope)
+
+    assert lbfgs(valley, np.array([-1.2, 1]), 200, 1e-12) == pytest.approx([1, 1], abs=1e-3)
+
+
+def test_adam_settles_between_its_batches():
+    found = adam(lambda x, at: x - at, np.zeros(1), [1, 3], 400, 0.05, np.random.default_rng(0))
+    assert found[0] == pytest.approx(2, abs=0.05)
