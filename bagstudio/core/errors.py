@@ -1,8 +1,20 @@
 """Errors that are the user's to fix. Each message names the cause, the place and the remedy."""
 
+from bagstudio.core.messages import Message
+
 
 class BagstudioError(ValueError):
-    """Shown as it is, without a traceback; the command line exits with 2."""
+    """Shown without a traceback; the command line exits with 2.
+
+    It takes the arguments of a `Message`: the cause, and perhaps a remedy that names options.
+    """
+
+    @property
+    def message(self) -> Message:
+        return Message(*self.args)
+
+    def __str__(self) -> str:
+        return self.message
 
 
 class InputError(BagstudioError):

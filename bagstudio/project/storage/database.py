@@ -28,7 +28,7 @@ class DamagedError(InputError):
     def __init__(self, path: Path, cause: object = None) -> None:
         # Unpickling passes the finished message alone.
         super().__init__(
-            path
+            str(path)
             if cause is None
             else f"The project {path} is damaged ({cause}). Open a backup copy of it instead."
         )

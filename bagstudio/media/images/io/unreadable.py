@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from bagstudio.core.errors import BagstudioError, InputError
+from bagstudio.core.messages import Message
 
 MAX_PIXELS = 170_000_000
 MAX_BYTES = 2 << 30
@@ -17,8 +18,9 @@ class UnreadableError(InputError):
         super().__init__(path, reason)
         self.path, self.reason = path, reason
 
-    def __str__(self) -> str:
-        return f"Cannot use the image {self.path}: {self.reason}."
+    @property
+    def message(self) -> Message:
+        return Message.joined(f"Cannot use the image {self.path}: ", self.reason, ".")
 
 
 @contextmanager
@@ -53,4 +55,4 @@ def skipped_notes(reasons: Mapping[str, str]) -> tuple[str, ...]:
     names: dict[str, list[str]] = {}
     for name, reason in reasons.items():
         names.setdefault(reason, []).append(name)
-    return tuple(f"Skipped {', '.join(some)}: {reason}." for reason, some in names.items())
+    return tuple(Message.joined(f"Skipped {', '.join(names[why])}: ", why, ".") for why in names)
