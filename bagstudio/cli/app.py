@@ -8,6 +8,7 @@ import typer
 from bagstudio.cli import describing, evaluating, training
 from bagstudio.cli.output import ProgressLine, tell
 from bagstudio.core.errors import BagstudioError
+from bagstudio.core.messages import Message
 from bagstudio.core.progress import watch
 
 app = typer.Typer(
@@ -56,7 +57,7 @@ def main(arguments: list[str]) -> int:
     except SystemExit as stop:
         return int(stop.code or 0)
     except (BagstudioError, OSError) as error:
-        tell([f"Error: {error}"])
+        tell([Message("Error:", "{}", getattr(error, "message", error))])
         return 2
     except MemoryError:
         tell(["Error: There is not enough memory. Use larger tiles, fewer bags, or joint."])

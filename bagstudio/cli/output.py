@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from bagstudio.core.messages import Option, worded
 from bagstudio.core.progress import Progress
 
 _QUIET_SECONDS = 1.0
@@ -13,7 +14,9 @@ _LOG_SECONDS = 10.0
 
 
 def show(result: Any, lines: Iterable[str], as_json: bool) -> None:
-    print(json.dumps(result, indent=2) if as_json else "\n".join(map(_printable, lines)))
+    print(
+        json.dumps(_with_flags(result), indent=2) if as_json else "\n".join(map(_printable, lines))
+    )
 
 
 def tell(notes: Iterable[str]) -> None:
@@ -23,7 +26,7 @@ def tell(notes: Iterable[str]) -> None:
 
 def aligned(rows: Sequence[Sequence[object]]) -> list[str]:
     """Rows as lines, in columns."""
-    cells = [[str(cell) for cell in row] for row in rows]
+    cells = [[str(_with_flags(cell)) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
 
@@ -49,6 +52,17 @@ class ProgressLine:
             print("\x1b[K", end="", file=sys.stderr, flush=True)
 
 
+def _with_flags(value: Any) -> Any:
+    """A text or a JSON value, with the options in its messages named as flags."""
+    if isinstance(value, dict):
+        return {key: _with_flags(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_with_flags, value))
+    return worded(value, Option.as_flag)
+
+
 def _printable(text: str) -> str:
     """A name from a file must not steer the terminal."""
-    return "".join(char if char.isprintable() or char == "\n" else "?" for char in text)
+    return "".join(
+        char if char.isprintable() or char == "\n" else "?" for char in _with_flags(text)
+    )

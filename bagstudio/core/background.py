@@ -8,6 +8,7 @@ from bagstudio.core.errors import BackgroundError
 from bagstudio.core.labels import Kind, Labels
 
 IMPLICIT = "none"
+_CHOOSE = "Set {background} to one of: {}."
 USUAL_NAMES = frozenset(
     {"0", "-1", "0.0", "-1.0", "false", "no", "none", "negative", "normal", "healthy", "benign"}
     | {"good", "ok", "control", "inactive", "other", "background"}
@@ -22,17 +23,16 @@ def find_background(classes: Iterable[Any], named: Any = None) -> Any:
         return usual[0] if len(usual) == 1 else None
     found = [name for name in names if name == named or _folded(name) == _folded(named)]
     if not found:
-        raise BackgroundError(
-            f"The background '{named}' is not a class. Give --background one of: {_listed(names)}."
-        )
+        raise BackgroundError(f"The background '{named}' is not a class.", _CHOOSE, _listed(names))
     return named if named in found else found[0]
 
 
 def missing_background(classes: Iterable[Any]) -> BackgroundError:
     """The error for a method that needs a background where the names do not settle it."""
     return BackgroundError(
-        "Which class is the background, the one that the others are found in? "
-        f"Mark it in the list of classes, or give --background one of: {_listed(classes)}."
+        "Which class is the background, the one that the others are found in?",
+        _CHOOSE,
+        _listed(classes),
     )
 
 

@@ -7,6 +7,9 @@ from dataclasses import dataclass
 from string import Formatter
 from typing import Any
 
+# The commonest remedy. Its values are an option and the choices.
+ONE_OF = "Set {} to one of: {}."
+
 
 @dataclass(frozen=True)
 class Option:

@@ -53,7 +53,7 @@ def _connect(scheduler: str) -> Any:
     try:
         from distributed import Client
     except ImportError as error:
-        raise InputError("--scheduler needs Dask: install bagstudio's extra 'cluster'.") from error
+        raise InputError("A scheduler needs Dask: install bagstudio's extra 'cluster'.") from error
     try:
         return Client(scheduler, timeout=5)
     except (OSError, ValueError) as error:

@@ -138,7 +138,7 @@ def _row(job: tuple[Dataset, list[Split], Settings]) -> Row:
     try:
         evaluation = run_splits(*job)
     except BagstudioError as error:
-        return Row(job[2], {}, problem=str(error))
+        return Row(job[2], {}, problem=error.message)
     scores = {
         (level, name): score
         for level, result in evaluation.levels.items()

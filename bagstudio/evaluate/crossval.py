@@ -74,11 +74,14 @@ def run_splits(
 def score_model(model: Model, dataset: Dataset) -> Evaluation:
     """Score a trained model on labelled data."""
     if not dataset.labels.labelled.any() and dataset.truth is None:
-        raise LabelError("The data has no labels to score against. Give --label or --labels.")
+        raise LabelError(
+            "The data has no labels to score against.", "Add some with {label|labels}."
+        )
     if labels_are_foreign(model, dataset):
         raise LabelError(
             f"The data's classes ({listed(dataset.classes)}) are not the model's "
-            f"({listed(model.classes)}). Give --label or --labels with the model's classes."
+            f"({listed(model.classes)}).",
+            "Use {label|labels} with the model's classes.",
         )
     prediction = model.predict(dataset, trained_on=np.zeros(len(dataset), bool))
     seen = model.recognises(dataset)
@@ -142,8 +145,8 @@ def _held_out(job: _Fold) -> Prediction:
         raise LabelError(
             "A held-out score needs two classes left to train on while some bags are hidden. "
             "Label at least two bags of each class, in different groups "
-            f"(here: {split.description})."
-            + ("" if source.bags.groups is None else " To ignore the groups, give --group none.")
+            f"(here: {split.description}).",
+            "" if source.bags.groups is None else "To ignore the groups, use {group:none}.",
         ) from error
     chosen = split.tested_folds == job.fold
     if whole_graph and job.teacher is None:

@@ -97,7 +97,7 @@ class OperatingCurve:
         background = trial.background
         if background is None:
             raise LabelError(
-                "A threshold needs a background class. Mark one, or give --background."
+                "A threshold needs a background class.", "Mark one, or set {background}."
             )
         scores, positive = 1 - cases.values[:, background], ~cases.wanted[:, background]
         if trial.prediction.sets and level == "bag":

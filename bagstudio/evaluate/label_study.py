@@ -133,7 +133,10 @@ def study_labels(dataset: Dataset, folds: int = 5, seed: int = 0) -> Study:
 def _labelled_by_truth(dataset: Dataset) -> Dataset:
     """The dataset with every instance labelled by the truth, and each bag by what it holds."""
     if dataset.truth is None or not (dataset.truth.codes >= 0).any():
-        raise LabelError("Comparing kinds of label needs instance truth. Give --truth or --masks.")
+        raise LabelError(
+            "Comparing kinds of label needs instance truth.",
+            "Open the data with {truth} or {masks}.",
+        )
     names = {dataset.truth.values[code] for code in np.unique(dataset.truth.codes) if code >= 0}
     classes = sorted(names | ({dataset.background} if dataset.background else set()))
     background = dataset.background or find_background(classes)

@@ -24,7 +24,7 @@ class Protocol:
 
     def __post_init__(self) -> None:
         if self.folds < 2 or self.repeats < 1 or self.set_size < 1:
-            raise InputError("--folds must be 2 or more, and --repeats and --set-size 1 or more.")
+            raise InputError("The folds must be 2 or more, and the repeats and set size 1 or more.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,9 +97,8 @@ def _folds(dataset: Dataset, count: int, seed: int) -> Array:
     if len(np.unique(groups[labelled])) < 2:
         unit = "bags" if dataset.bags.groups is None else f"groups ({dataset.group_source})"
         raise LabelError(
-            f"A held-out score needs labels in at least two {unit}, as one is hidden to test on. "
-            "Label more of them"
-            + ("." if dataset.bags.groups is None else ", or give --group none.")
+            f"A held-out score needs labels in at least two {unit}, as one is hidden to test on.",
+            "Label more." if dataset.bags.groups is None else "Label more, or use {group:none}.",
         )
     fold_of_group = np.arange(groups.max() + 1) % min(count, len(np.unique(groups[labelled])))
     strata = np.asarray(dataset.labels)[labelled]

@@ -12,6 +12,7 @@ from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Column, Dataset
 from bagstudio.core.errors import InputError
 from bagstudio.core.labels import Kind
+from bagstudio.core.messages import Message
 from bagstudio.core.texts import Texts
 from bagstudio.core.words import natural_key
 from bagstudio.formats.finish import finish_with_report
@@ -28,7 +29,7 @@ from bagstudio.formats.roles.feature_columns import (
     guess_features,
     is_prose,
 )
-from bagstudio.formats.roles.groups import group_cells, grouped_by, per_bag
+from bagstudio.formats.roles.groups import JOIN_ROWS, group_cells, grouped_by, per_bag
 from bagstudio.formats.roles.sequence import chained
 from bagstudio.formats.spelling import (
     USUAL_NAMES,
@@ -74,7 +75,9 @@ def build(
     )
     guessed = set(roles.bag) - {*table.suggested.bag, roles.image_column} if not options.bag else ()
     for name in (name for name in guessed if name_key(name) not in USUAL_NAMES["bag"]):
-        note = f"Rows with the same {quoted(name)} form a bag. Give --bag none to turn this off."
+        note = Message(
+            f"Rows with the same {quoted(name)} form a bag;", "{bag:none} turns this off."
+        )
         dataset = replace(dataset, notes=(note, *dataset.notes))
     dataset, steps = _kept_together(dataset, features), named(roles.order)
     if steps and not any(map(named, roles.bag)) and dataset.bags.links is None:
@@ -200,7 +203,7 @@ def _bag_labels(
         if roles.labels is None:
             raise
         # The labels file has the last word, so this column need not make sense.
-        note = f"Not a feature, as it is named like the label: {quoted(name)}. {USE_ANYWAY}"
+        note = Message(f"Not a feature, as it is named like the label: {quoted(name)}.", USE_ANYWAY)
         return replace(none[0], notes=(note,)), none[1]
     return found, codes
 
@@ -215,9 +218,8 @@ def _conflict(table: Table, name: str, bags: Texts, source: Array, rows: Array) 
             f"{quoted(cells.at(first))} in row {table.lines[first]}"
         )
         problems.append(table.problem(row, name, text))
-    remedy = (
-        "Give each bag one label, or read the column as instance labels with "
-        f"--instance-label {quoted(name)}."
+    remedy = Message(
+        "Give each bag one label,", "or read the column with {instance_label:{}}.", name
     )
     fix = Fix(f"Read {quoted(name)} as instance labels", "instance_label", name)
     return TableError.of(problems, remedy, len(rows)).offering(fix)
@@ -237,7 +239,7 @@ def _group_columns(
         cells = group_cells(table.texts(name))
         codes, _, conflicts = per_bag(cells.codes, bags.codes, len(bags.values))
         if len(conflicts) and (asked or (roles.group is None and name_key(name) == "group")):
-            remedy = "Give each bag one group, or choose another column with --group (or none)."
+            remedy = "Give each bag one group, or choose another column (or none) with {group}."
             raise table.fault(conflicts, name, "{} is a second group for this row's bag", remedy)
         if not len(conflicts):
             columns[name] = Texts(codes.astype(np.int32), cells.values)
@@ -256,8 +258,7 @@ def _kept_together(dataset: Dataset, features: FeatureColumns) -> Dataset:
         if len(conflicts) or not leaks.names_sets(codes, dataset.labels.codes, least=4):
             continue
         note = f"Rows with the same {quoted(name)} always share a label, so they stay in one fold."
-        if not dataset.recipe.bag:
-            note += f" Each is a bag of one; to join them, make {quoted(name)} the bag (--bag)."
+        note = Message(note, "" if dataset.recipe.bag else JOIN_ROWS, name)
         columns = {**dataset.bag_extras, name: Texts(codes.astype(np.int32), cells.values)}
         return grouped_by(replace(dataset, bag_extras=columns, notes=(*dataset.notes, note)), name)
     return dataset

@@ -27,10 +27,10 @@ def finish_with_report(
         dataset = with_background(with_groups(dataset, options), options, applying=applying)
     group = named(options.group)
     if group and not applying and name_key(group) != name_key(dataset.recipe.group or ""):
-        columns = listed(dataset.bag_extras, 12)
         raise InputError(
-            f"Neither the data nor a labels file has a column {quoted(group)}. "
-            + (f"Give --group one of: {columns}." if columns else "Add one with --labels.")
+            f"Neither the data nor a labels file has a column {quoted(group)}.",
+            "Set {group} to one of: {}." if dataset.bag_extras else "Add one with {labels}.",
+            listed(dataset.bag_extras, 12),
         )
     if options.links is not None:
         dataset = attach_links(dataset, Path(options.links))

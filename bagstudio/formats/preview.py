@@ -114,7 +114,7 @@ def preview(
             result.roles |= {c.name: c.kind for c in dataset.columns if c.kind != "number"}
         result.recipe, result.counts, result.notes = dataset.recipe, _counts(dataset), dataset.notes
     except BagstudioError as error:
-        result.error = str(error)
+        result.error = error.message
         if isinstance(error, TableError):
             result.problems, result.remedy, result.fixes = error.problems, error.remedy, error.fixes
             result.problem_count = error.total

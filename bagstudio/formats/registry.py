@@ -37,7 +37,9 @@ def read_table(path: Path, request: ReadRequest) -> Table:
             "Save the features as .h5, .npy or .csv instead."
         )
     if request.options.decimal not in (None, ".", ","):
-        raise InputError(f"--decimal is '.' or ',', not '{request.options.decimal}'.")
+        raise InputError(
+            f"'{request.options.decimal}' is no decimal mark.", "Set {decimal} to '.' or ','."
+        )
     try:
         if not path.stat().st_size:
             raise InputError(f"{path} is empty. Export or copy it again.")

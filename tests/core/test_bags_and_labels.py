@@ -73,7 +73,7 @@ def test_the_background_comes_from_the_usual_names_only_if_they_settle_it():
     assert find_background([0, 1]) == 0
     assert find_background(["normal", "benign", "tumour"]) is None
     assert find_background(["Cat", "dog"], "cat") == "Cat"
-    with pytest.raises(BackgroundError, match="--background"):
+    with pytest.raises(BackgroundError, match="background="):
         find_background(["cat", "dog"], "bird")
 
 

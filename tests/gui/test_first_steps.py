@@ -7,7 +7,6 @@ from bagstudio.core.data_options import DataOptions
 from bagstudio.core.settings import Settings
 from bagstudio.evaluate.curves import OperatingCurve
 from bagstudio.gui.dialogs.import_data import ImportDialog
-from bagstudio.gui.remedies import in_window_words
 from bagstudio.project import edits
 from tests.gui.drive import answer, answer_path, click, dialog, open_dataset, pick, settle
 
@@ -124,18 +123,3 @@ def test_review_waits_for_a_score_that_has_seen_the_last_label(window, table_ses
     assert not session.evaluation_stale and session.current_bag == 7
     session.label_bags("bad", [7])
     assert "doubt" not in window.banners.shown
-
-
-@pytest.mark.parametrize(
-    ("message", "said"),
-    [
-        ("Give --sheet one of: a, b.", "Set “Sheet” to one of: a, b."),
-        ("Choose a larger --tile.", "Choose a larger “Tile size” in Image settings."),
-        ("If so, use --label folder.", "If so, set “Label column” to folder."),
-        ("It is truth; --masks none turns this off.", "It is truth; “Truth masks” changes this."),
-        ("Make 'id' the bag (--bag).", "Make 'id' the bag."),
-        ("There is no file a--bag.csv.", "There is no file a--bag.csv."),
-    ],
-)
-def test_messages_name_controls_and_not_flags(message, said):
-    assert in_window_words(message) == said

@@ -11,6 +11,7 @@ from bagstudio.core.arrays import Array
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.errors import InputError, TooLargeError
 from bagstudio.core.labels import Kind, Labels
+from bagstudio.core.messages import ONE_OF, Option
 from bagstudio.core.texts import Texts
 from bagstudio.formats import limits
 from bagstudio.formats.labels import proportions
@@ -83,7 +84,12 @@ def read_column(
 
 def label_kind(options: DataOptions) -> str | None:
     if options.label_kind not in (None, *KINDS):
-        raise InputError(f"--label-kind is one of {', '.join(KINDS)}, not '{options.label_kind}'.")
+        raise InputError(
+            f"{quoted(str(options.label_kind))} is no kind of label.",
+            ONE_OF,
+            Option("label_kind"),
+            ", ".join(KINDS),
+        )
     return options.label_kind
 
 
@@ -109,7 +115,7 @@ def _numbered_classes(table: Table, name: str, cells: Texts, options: DataOption
     strays = [cells.values.index(cell) for cell in words if cell not in plain]
     rows = np.flatnonzero(np.isin(cells.codes, strays))
     if len(rows) == 1 and len(cells) >= 10:
-        remedy = "Correct it, or give --label-kind class if it is a class of its own."
+        remedy = "Correct it, or use {label_kind:class} if it is a class of its own."
         raise table.fault(rows, name, "{} is a word among classes that are numbers", remedy)
     if not strays:
         # 01 may be a code, and differ from 1.

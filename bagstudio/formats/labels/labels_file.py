@@ -15,6 +15,7 @@ from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import InputError
 from bagstudio.core.files import replacing
 from bagstudio.core.labels import Labels
+from bagstudio.core.messages import Message
 from bagstudio.core.texts import Texts
 from bagstudio.formats.labels import bag_labels, proportions
 from bagstudio.formats.labels.bag_labels import RowLabels, label_texts
@@ -141,8 +142,8 @@ def _keyed_table(
     if not matches.count:
         raise InputError(
             f"No row of {path} names a bag. The bags are called {listed(dataset.bag_names, 3)}, "
-            f"and its column {quoted(keys[0])} holds {listed(cells.values, 3) or 'nothing'}. "
-            "Give it a column with the bags' names, or name the data's bag column with --bag."
+            f"and its column {quoted(keys[0])} holds {listed(cells.values, 3) or 'nothing'}.",
+            "Give it a column with the bags' names, or name the data's bag column with {bag}.",
         )
     if matches.ambiguous:
         fits = [dataset.bag_names[bag] for bag in matches.ambiguous[min(matches.ambiguous)]]
@@ -150,7 +151,7 @@ def _keyed_table(
             np.flatnonzero(np.isin(cells.codes, list(matches.ambiguous))),
             keys[0],
             "{} fits several bags",
-            f"Write the bag's whole name, such as {listed(fits, 2)}.",
+            Message(f"Write the bag's whole name, such as {listed(fits, 2)}."),
         )
     return table, keys, cells.per_row(matches.bags, -1, np.int64)
 
@@ -199,7 +200,7 @@ def _label_columns(
         if name is None or (table.find(name) is None and name == dataset.recipe.label == FOLDER):
             return []
         if not applying or table.find(name):
-            return [table.require(name, "--label")]
+            return [table.require(name, "label")]
     asides = {*keys, *evident_groups(list(table.columns)), table.find(options.group or "")}
     asides.update(map(table.find, options.ignore))
     others = [name for name in table.columns if name not in asides]
@@ -223,7 +224,9 @@ def _label_columns(
     if not others:
         raise InputError(f"{table.path} names the bags but has no labels. Add a column 'label'.")
     raise InputError(
-        f"Which column of {table.path} holds the label? Give --label one of: {listed(others, 12)}."
+        f"Which column of {table.path} holds the label?",
+        "Set {label} to one of: {}.",
+        listed(others, 12),
     )
 
 

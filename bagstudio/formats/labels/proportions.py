@@ -10,6 +10,7 @@ import numpy as np
 from bagstudio.core.arrays import Array
 from bagstudio.core.background import find_background
 from bagstudio.core.data_options import DataOptions
+from bagstudio.core.messages import Message
 from bagstudio.core.texts import Texts
 from bagstudio.formats.spelling import USUAL_NAMES, class_key, listed, name_key, quoted, unify
 from bagstudio.formats.table.column_values import required_values
@@ -78,8 +79,12 @@ def kind_of_column(table: Table, name: str, values: Array, context: Context) -> 
     text = f"the label is a number with {len(distinct):,} values, from {low:g} to {high:g}"
     raise TableError.of(
         [Problem(str(table.path), None, name, text)],
-        f"Give a cut-off that divides them into 'low' and 'high', such as --cutoff {middle:g}, "
-        "or say what they are with --label-kind (class, fraction, percent or count).",
+        Message(
+            "",
+            "Give a cut-off that divides them into 'low' and 'high', such as {cutoff:{}}, "
+            "or say what they are with {label_kind} (class, fraction, percent or count).",
+            float(f"{middle:g}"),
+        ),
     ).offering(Fix(f"Cut off at the median, {middle:g}", "cutoff", middle))
 
 
@@ -125,7 +130,7 @@ def of_one_class(
         shares = np.where(percent, values / 100, values)
     wrong = np.flatnonzero((shares < 0) | (shares > 1.005))
     if len(wrong):
-        remedy = "Correct it, or say what the numbers are with --label-kind."
+        remedy = "Correct it, or say what the numbers are with {label_kind}."
         raise table.fault(wrong, name, f"{{}} is not a possible {kind} for this bag", remedy)
     this, other = _two_classes(name, options, context.classes)
     parts = np.minimum(shares, 1).tolist()
@@ -170,7 +175,7 @@ def of_all_classes(
         text, ending = f"{listed(names)} add up to ", ", not to 1, 100 or the bag's size"
         raise TableError.of(
             [table.problem(row, None, text + f"{totals[row]:g}{ending}") for row in wrong],
-            "Correct the row, or name the label's column with --label, or give --label-kind count.",
+            "Correct the row, or name the label's column with {label}, or use {label_kind:count}.",
         )
     rows = (dict(zip(classes, row, strict=True)) for row in values.tolist())
     return [row if has else None for row, has in zip(rows, given, strict=True)], notes

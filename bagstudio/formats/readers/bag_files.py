@@ -100,8 +100,9 @@ def read_bags(source: Path, options: DataOptions, like: Sequence[Column] | None)
 def _no_such_column(source: Path, label: str, classes: Texts) -> Texts:
     if named(label):
         raise InputError(
-            f"The files in {source} have no column {quoted(label)}. Give a file that has it with "
-            "--labels, or take each file's folder as its class with --label folder."
+            f"The files in {source} have no column {quoted(label)}.",
+            "Give a file that has it with {labels}, or take each file's folder as its class "
+            "with {label:folder}.",
         )
     return Texts(np.full(len(classes), -1), ())
 

@@ -17,6 +17,7 @@ from bagstudio.core.errors import InputError, TooLargeError
 from bagstudio.core.progress import checkpoint, report
 from bagstudio.formats import limits
 from bagstudio.formats.readers.quick_blocks import add_quickly
+from bagstudio.formats.spelling import quoted
 from bagstudio.formats.table.header import HEAD_ROWS, find_header
 from bagstudio.formats.table.row_blocks import ColumnBuilder
 from bagstudio.formats.table.table import Problem, ReadRequest, Table, TableError
@@ -100,7 +101,10 @@ def _whole_rows(stream: BinaryIO, lines: bytes) -> bytes:
 def _given_separator(name: str | None) -> str | None:
     separator = SEPARATORS.get(name.casefold(), name) if name else None
     if separator is not None and (len(separator) != 1 or separator in '"\r\n'):
-        raise InputError(f"--separator is one character, 'tab' or 'space', not '{name}'.")
+        raise InputError(
+            f"{quoted(str(name))} is no separator.",
+            "Set {separator} to one character, 'tab' or 'space'.",
+        )
     return separator
 
 

@@ -104,7 +104,7 @@ def _end_to_end(folder: Path, tables: list[Table], notes: list[str], *, by_folde
                 "Give all files the same columns, and move other files out of the folder."
             )
     columns = {
-        name: stack([table.columns[table.require(name, "")] for table in tables])
+        name: stack([table.columns[table.find(name) or name] for table in tables])
         for name in first.columns
     }
     source = np.repeat(np.arange(len(tables)), [len(table) for table in tables])
@@ -133,7 +133,7 @@ def _end_to_end(folder: Path, tables: list[Table], notes: list[str], *, by_folde
 
 def _names_repeat(tables: list[Table], column: str) -> bool:
     """Whether bags in different files share a name, as where each file counts from 1."""
-    names = [name for table in tables for name in table.texts(table.require(column, "")).values]
+    names = [name for table in tables for name in table.texts(table.find(column) or column).values]
     return len(set(names)) < len(names)
 
 

@@ -98,7 +98,7 @@ def _choose_sheet(path: Path, book: Any, names: list[str], request: ReadRequest)
             found = names[int(asked) - 1 :][:1]
         if not found:
             raise InputError(
-                f"{path} has no sheet {quoted(asked)}. Give --sheet one of: {listed(names)}."
+                f"{path} has no sheet {quoted(asked)}.", "Set {sheet} to one of: {}.", listed(names)
             )
         return found[0]
     hidden = {s.name for s in book.sheets_metadata if s.visible != SheetVisibleEnum.Visible}

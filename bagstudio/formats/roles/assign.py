@@ -11,10 +11,6 @@ from bagstudio.formats.table.table import Table
 SINGLE = ("label", "instance_label", "truth", "id", "order", "image_column")
 
 
-def flag(role: str) -> str:
-    return "--" + role.replace("_", "-")
-
-
 def assign(table: Table, options: DataOptions, *, applying: bool) -> DataOptions:
     """The options with each role's column spelled as in the table.
 
@@ -22,7 +18,7 @@ def assign(table: Table, options: DataOptions, *, applying: bool) -> DataOptions
     """
 
     def every(names: tuple[str, ...], role: str) -> tuple[str, ...]:
-        found = (table.find(n) if applying else table.require(n, flag(role)) for n in names)
+        found = (table.find(n) if applying else table.require(n, role) for n in names)
         return tuple(dict.fromkeys(name for name in found if name))
 
     def one(role: str) -> str | None:
@@ -45,8 +41,9 @@ def assign(table: Table, options: DataOptions, *, applying: bool) -> DataOptions
     if applying and not roles.bag and options.bag:
         raise NoBagsError(
             f"{table.path} has no column {listed(n for n in options.bag if not table.find(n))} to "
-            f"form the bags. Give --bag one of: {listed(table.columns, 12)}; or none, for a bag "
-            "per row."
+            "form the bags.",
+            "Set {bag} to one of: {}; or use {bag:none} for a bag per row.",
+            listed(table.columns, 12),
         )
     return roles
 

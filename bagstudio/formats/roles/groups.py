@@ -8,6 +8,7 @@ import numpy as np
 from bagstudio.core.arrays import Array
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Dataset
+from bagstudio.core.messages import Message
 from bagstudio.core.texts import Texts
 from bagstudio.formats.roles.leaks import names_sets
 from bagstudio.formats.spelling import (
@@ -23,6 +24,7 @@ from bagstudio.formats.spelling import (
 )
 
 _LARGEST_SETS = 20
+JOIN_ROWS = "Each row is a bag of one; to join them, use {bag:{}}."
 
 
 def per_bag(codes: Array, bag_of: Array, n_bags: int) -> tuple[Array, Array, Array]:
@@ -65,12 +67,13 @@ def with_groups(dataset: Dataset, options: DataOptions) -> Dataset:
     dataset = grouped_by(dataset, name)
     if name_key(name) == "group":
         return dataset
-    note = (
+    alone = len(dataset) == dataset.bags.n_instances and not dataset.images
+    note = Message(
         f"Bags with the same {quoted(name)} stay together in one fold "
-        f"({counted(len(dataset.group_names), 'group')}); --group none turns this off."
+        f"({counted(len(dataset.group_names), 'group')});",
+        "{group:none} turns this off. " + JOIN_ROWS if alone else "{group:none} turns this off.",
+        name,
     )
-    if len(dataset) == dataset.bags.n_instances and not dataset.images:
-        note += f" Each row is a bag of one; to join them, make {quoted(name)} the bag (--bag)."
     return replace(dataset, notes=tuple(dict.fromkeys((*dataset.notes, note))))
 
 

@@ -31,8 +31,8 @@ def attach_links(dataset: Dataset, path: Path) -> Dataset:
     known = (pairs >= 0).all(axis=1)
     if len(ends) < 2 or not known.any():
         raise InputError(
-            f"No row of {path} names two instances. The ids in the data are {listed(ids, 3)}. "
-            "Give it two columns of such ids, or name the data's id column with --id."
+            f"No row of {path} names two instances. The ids in the data are {listed(ids, 3)}.",
+            "Give it two columns of such ids, or name the data's id column with {id}.",
         )
     weights = _weights(table, ends)
     kept = known & (pairs[:, 0] != pairs[:, 1]) & (True if weights is None else weights > 0)
@@ -63,7 +63,9 @@ def _ids(dataset: Dataset, path: Path) -> list[str]:
     if names is None and dataset.recipe.bag and len(dataset) == dataset.bags.n_instances:
         names = Texts.of(dataset.bag_names)
     if names is None:
-        raise InputError(f"The links in {path} need ids in the data. Name their column with --id.")
+        raise InputError(
+            f"The links in {path} need ids in the data.", "Name their column with {id}."
+        )
     counts = np.bincount(names.codes + 1, minlength=2)[1:]
     if counts.max() > 1:
         raise InputError(

@@ -11,6 +11,7 @@ from bagstudio.core.arrays import Array
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Dataset, ImageRef
 from bagstudio.core.errors import InputError
+from bagstudio.core.messages import Message
 from bagstudio.core.progress import report
 from bagstudio.core.texts import Texts
 from bagstudio.formats.labels.matching import match
@@ -72,11 +73,14 @@ def placed(dataset: Dataset, table: Table, roles: DataOptions) -> Dataset:
     if not names:
         return dataset
     if len(names) not in (2, 4):
-        raise InputError("Give --place for x and y, and for a box also for its width and height.")
+        raise InputError(
+            "A position is two columns, or four for a box.",
+            "Use {place} for x and y, and for a box also for its width and height.",
+        )
     cells = np.column_stack([required_values(table, name, roles) for name in names])
     for name, values in zip(names, cells.T, strict=True):
         if len(wrong := np.flatnonzero(~(abs(values) < FARTHEST))):
-            raise table.fault(wrong, name, "{} is no position", "Fill it in, or give --place none.")
+            raise table.fault(wrong, name, "{} is no position", "Fill it in, or use {place:none}.")
     cells = cells[dataset.rows].astype(np.float64)
     column = named(roles.image_column)
     pictures = Texts(dataset.bags.bag_of, dataset.bag_names)
@@ -103,9 +107,10 @@ def placed(dataset: Dataset, table: Table, roles: DataOptions) -> Dataset:
     absent = [name for name in pictures.values if name not in found]
     if column is None or not absent:
         return dataset
-    note = (
+    note = Message(
         f"Found no file in {folder} for {counted(len(absent), 'image')} ({listed(absent, 3)}), so "
-        "their rows show on a blank canvas. Name the images' folder with --image-folder."
+        "their rows show on a blank canvas.",
+        "Name the images' folder with {image_folder}.",
     )
     return dataset.with_notes(note)
 
@@ -141,7 +146,7 @@ def _find_images(names: Sequence[str], folder: Path) -> dict[str, ImageRef]:
     from bagstudio.media.images.io.headers import refs_of
 
     if not folder.is_dir():
-        raise InputError(f"There is no folder {folder}. Check --image-folder.")
+        raise InputError(f"There is no folder {folder}.", "Check {image_folder}.")
     # Path.is_file raises on a name that is too long.
     paths = {name: folder / name for name in names if os.path.isfile(folder / name)}  # noqa: PTH113
     if others := [name for name in names if name not in paths]:

@@ -110,7 +110,7 @@ def _refuse_ambiguous(table: Table, name: str, cells: Texts, rows: Array) -> Non
             rows[unsure],
             name,
             "{} may have a decimal mark or a thousands mark",
-            "Say which the decimal mark is, with --decimal . or --decimal ,",
+            "Say which the decimal mark is, with {decimal:.} or {decimal:,}",
         ).offering(
             Fix("The decimal mark is a point", "decimal", "."),
             Fix("The decimal mark is a comma", "decimal", ","),

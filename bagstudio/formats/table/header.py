@@ -48,7 +48,7 @@ def find_header(
     given = request.options.header_row
     if given:
         if given not in lines or is_blank(rows[lines.index(given)]):
-            raise InputError(f"{path} has no column names in row {given}. Check --header-row.")
+            raise InputError(f"{path} has no column names in row {given}.", "Check {header_row}.")
         return _header_at(rows, lines.index(given), lines.index(given) + 1, width)
     # The outer columns are enough to judge by, and the roles are among them.
     seen = [column for column in range(width) if column < 2 * _EDGE or column >= width - _EDGE]

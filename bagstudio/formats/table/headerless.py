@@ -19,7 +19,7 @@ _MOST_CLASSES = 30
 def name_columns(table: Table, request: ReadRequest, *, guess: bool = True) -> Table:
     """Call them ``bag``, ``label`` and ``id`` where the layout shows it, and f1, f2... otherwise.
 
-    A role that is given by a column's position, such as ``--label 3``, is taken as it is.
+    A role that is given by a column's position, such as ``label="3"``, is taken as it is.
     """
     old, options = list(table.columns), request.options
     asked = {"bag": next(iter(options.bag), None), "label": options.label, "id": options.id}
@@ -109,8 +109,8 @@ def _layout_for(
     if len({frozenset(roles) for roles in best}) == 1:
         return best[0]
     raise InputError(
-        f"{table.path} has no header and {len(names)} columns, and the model has {width} features. "
-        "Name the other columns by position, such as --label 1 --bag 2."
+        f"{table.path} has no header and {len(names)} columns, and the model has {width} features.",
+        "Name the other columns by position, such as {label:1} and {bag:2}.",
     )
 
 

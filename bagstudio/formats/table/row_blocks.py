@@ -133,7 +133,7 @@ class ColumnBuilder:
             raise TableError.of(
                 problems,
                 "Give every row a cell for each column, and put quotes around cells that hold the "
-                "separator; or name the right --separator or --header-row.",
+                "separator; or check {separator} and {header_row}.",
             )
         return [[*row, *[""] * (self.width - len(row))][: self.width] for row in rows]
 

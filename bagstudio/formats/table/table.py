@@ -12,6 +12,7 @@ import numpy as np
 from bagstudio.core.arrays import Array, offsets_of
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.errors import InputError
+from bagstudio.core.messages import ONE_OF, Message, Option
 from bagstudio.core.texts import Texts
 from bagstudio.formats import spelling
 from bagstudio.formats.spelling import listed, name_key, quoted, recode, tidy
@@ -80,9 +81,9 @@ class TableError(InputError):
     def of(cls, problems: Sequence[Problem], remedy: str, total: int = 0) -> "TableError":
         more = max(total, len(problems)) - 1
         others = f" ({spelling.counted(more, 'more place')} like it)" if more else ""
-        error = cls(f"{problems[0]}{others}. {remedy}")
+        error = cls(f"{problems[0]}{others}.", remedy)
         error.problems = tuple(problems[:MOST_PROBLEMS])
-        error.total, error.remedy = more + 1, remedy
+        error.total, error.remedy = more + 1, Message("", remedy)
         return error
 
 
@@ -182,15 +183,17 @@ class Table:
     def find(self, name: str) -> str | None:
         return name if name in self.columns else self.keys.get(name_key(name))
 
-    def require(self, name: str, flag: str) -> str:
+    def require(self, name: str, option: str) -> str:
         """The column with this name, in any spelling, or at this position from 1."""
         found = self.find(name)
         if found is None and name.isdecimal() and 0 < int(name) <= len(self.columns):
             found = list(self.columns)[int(name) - 1]
         if found is None:
             raise InputError(
-                f"{self.path} has no column {quoted(name)}. "
-                f"Give {flag} one of: {listed(self.columns, 12)}."
+                f"{self.path} has no column {quoted(name)}.",
+                ONE_OF,
+                Option(option),
+                listed(self.columns, 12),
             )
         return found
 

@@ -53,8 +53,9 @@ def open_text(path: Path, encoding: str | None) -> Text:
             raw = raw.decode(encoding).encode()
     except (LookupError, UnicodeError) as error:
         raise InputError(
-            f"{path} cannot be read as text in {encoding}. If it is text, name its encoding with "
-            "--encoding, such as windows-1252; if not, save it as CSV."
+            f"{path} cannot be read as text in {encoding}.",
+            "If it is text, name its encoding, such as {encoding:windows-1252}; "
+            "if not, save it as CSV.",
         ) from error
     if b"\r" in raw and raw.count(b"\r") != raw.count(b"\r\n"):
         raw = raw.replace(b"\r\n", b"\n").replace(b"\r", b"\n")

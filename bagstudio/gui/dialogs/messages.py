@@ -14,7 +14,6 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from bagstudio.gui.remedies import in_window_words
 from bagstudio.gui.widgets.text import caption
 
 
@@ -33,7 +32,6 @@ def message_box(parent: QWidget | None, text: str) -> QMessageBox:
 
 def show_error(parent: QWidget | None, message: str) -> None:
     """Say what went wrong, unless that very message is still on screen."""
-    message = in_window_words(message)
     shown = parent.findChildren(QMessageBox) if parent else []
     if not any(box.isVisible() and box.text() == message for box in shown):
         present(message_box(parent, message))

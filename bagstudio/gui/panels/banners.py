@@ -6,7 +6,6 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QWidget
 
-from bagstudio.gui.remedies import in_window_words
 from bagstudio.gui.widgets.basic import button, column
 from bagstudio.gui.widgets.text import label, tooltip
 
@@ -45,7 +44,7 @@ class Banners(QWidget):
         self, name: str, text: str, actions: Actions | None = None, *, closable: bool = True
     ) -> None:
         """Show a text in place of the last one of that name; an empty text only takes that away."""
-        old, text = self.shown.get(name), in_window_words(text)
+        old = self.shown.get(name)
         if old is not None and (old.text, [*old.buttons]) == (text, [*(actions or {})]):
             return
         if old is not None:

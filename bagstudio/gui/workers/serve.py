@@ -14,7 +14,7 @@ from queue import SimpleQueue
 
 from bagstudio.core.errors import BagstudioError
 from bagstudio.core.progress import Cancelled, Progress, watch
-from bagstudio.gui.remedies import in_window_words
+from bagstudio.gui.option_names import in_window
 from bagstudio.gui.workers.wire import Packet, Pipe, pack, receive, send, unpack
 
 PROGRESS_SECONDS = 0.1
@@ -33,7 +33,7 @@ class Reply(Enum):
 def plain_message(error: BaseException) -> str | None:
     """What to tell the user about an error that is not our fault; None for any other."""
     if isinstance(error, BagstudioError):
-        return in_window_words(str(error))
+        return in_window(error.message)
     if isinstance(error, MemoryError):
         return "There is not enough memory for this. Close other programs, and try again."
     if isinstance(error, OSError) and error.strerror:

@@ -21,9 +21,9 @@ _CHOOSERS = {
     "SI-MI": "auto-sets",
 }
 _NEEDS = {
-    "MI-MI": "a class or a set of classes on bags (--label or --labels)",
+    "MI-MI": "a class or a set of classes on bags",
     "MI-SI": "labels on bags or on instances",
-    "SI-SI": "labels on instances (--instance-label)",
+    "SI-SI": "labels on instances",
     "SI-MI": "labels on instances, or a class on bags",
 }
 

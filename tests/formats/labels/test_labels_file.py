@@ -186,7 +186,7 @@ def test_whole_numbers_are_classes_percentages_counts_or_a_question(
         tmp_path / "l.csv", [["bag", name], *([f"b{n}", c] for n, c in enumerate(cells))]
     )
     if first is None:
-        with pytest.raises(InputError, match="--label-kind"):
+        with pytest.raises(InputError, match="label_kind="):
             read(data, labels=labels)
     else:
         assert read(data, labels=labels).labels.bag_label(0) == first

@@ -125,7 +125,7 @@ def test_conflicting_labels_offer_instance_labels(table):
 
 def test_a_numeric_label_asks_for_a_cut_off(table):
     path = table(label=[4 + n // 3 / 7 for n in range(60)])
-    with pytest.raises(InputError, match="--cutoff"):
+    with pytest.raises(InputError, match="cutoff="):
         read(path)
     dataset = read(path, cutoff=6)
     assert list(labels_of(dataset).values()) == ["low"] * 14 + ["high"] * 6
@@ -151,7 +151,7 @@ def test_sentences_are_text_and_codes_can_be_categories(table):
 
 
 def test_an_unknown_column_or_background_is_refused_with_the_choices(table):
-    with pytest.raises(InputError, match=r"no column 'nope'. Give --truth one of: 'bag'"):
+    with pytest.raises(InputError, match=r"no column 'nope'. Set truth= to one of: 'bag'"):
         read(table(), truth="nope")
     with pytest.raises(BackgroundError, match="bad, good"):
         read(table(), background="fine")

@@ -14,24 +14,10 @@ from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QAbstractItemView, QApplication, QHeaderView, QMenu, QTableView
 
 from bagstudio.formats.preview import ImportPreview
+from bagstudio.gui.option_names import ROLES
 from bagstudio.gui.widgets import theme
 from bagstudio.gui.widgets.text import tooltip
 
-ROLES = {
-    "feature": ("Feature", "A measurement that methods learn from"),
-    "category": ("Category", "A feature whose cells are names, such as colours"),
-    "text": ("Running text", "A feature whose cells are sentences"),
-    "bag": ("Bag", "Rows that share it form a bag; select several columns to combine them"),
-    "label": ("Label", "The bag's class, set of classes or proportions"),
-    "instance_label": ("Instance label", "The row's own class, to train on"),
-    "truth": ("Truth", "The row's own class, used only for scoring"),
-    "group": ("Group", "Bags that share it are never split between training and testing"),
-    "id": ("Id", "The row's name"),
-    "order": ("Order", "The row's place in its bag's sequence"),
-    "image_column": ("Image", "The file of the image that the row lies on"),
-    "place": ("Position", "The row's x and y on its image, and perhaps a width and a height"),
-    "ignore": ("Ignored", "Not a feature; carried along into the exported predictions"),
-}
 _FEATURES = ("feature", "category", "text")
 _SIZED_COLUMNS = 40
 

@@ -23,9 +23,10 @@ from bagstudio.core.progress import Progress
 from bagstudio.formats.preview import ImportPreview, fixed, preview, with_role
 from bagstudio.formats.spelling import NONE
 from bagstudio.formats.table.table import Fix
-from bagstudio.gui.dialogs.import_data.cells import ROLES, CellsView
+from bagstudio.gui.dialogs.import_data.cells import CellsView
 from bagstudio.gui.dialogs.import_data.panels import LabelsForm, LayoutBar
 from bagstudio.gui.dialogs.import_data.problems import ProblemList, details, headline
+from bagstudio.gui.option_names import ROLES
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.widgets.text import ElidedLabel, enable, label
 from bagstudio.gui.workers.lanes import Job

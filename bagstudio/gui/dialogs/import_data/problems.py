@@ -18,7 +18,7 @@ from bagstudio.core.labels import Kind
 from bagstudio.formats.labels.labels_file import LabelsReport
 from bagstudio.formats.preview import Counts, ImportPreview
 from bagstudio.formats.spelling import counted, listed
-from bagstudio.gui.remedies import in_window_words
+from bagstudio.gui.option_names import in_window
 from bagstudio.gui.widgets.text import caption, label, tooltip
 
 _MOST_CLASSES = 8
@@ -106,12 +106,12 @@ class ProblemList(QWidget):
 
     def show_preview(self, preview: ImportPreview) -> None:
         self._preview = preview
-        message = preview.error or ""
+        message = in_window(preview.error or "")
         if preview.problems:
-            # The buttons stand in for a remedy that names flags of the command line.
+            # The buttons stand in for the remedy.
             remedy = "Correct the file, or choose a way out." if preview.fixes else preview.remedy
-            message = f"{counted(preview.problem_count, 'problem')}. {remedy}"
-        self.message.setText(in_window_words(message))
+            message = f"{counted(preview.problem_count, 'problem')}. {in_window(remedy)}"
+        self.message.setText(message)
         self.message.setVisible(bool(message))
         self.problems.clear()
         for problem in preview.problems:
@@ -130,7 +130,7 @@ class ProblemList(QWidget):
                 button.setText(
                     caption(self.fontMetrics().elidedText(title, Qt.TextElideMode.ElideMiddle, 260))
                 )
-        self.notes.setPlainText(in_window_words("\n".join(preview.notes)))
+        self.notes.setPlainText("\n".join(map(in_window, preview.notes)))
         self.notes.setVisible(bool(preview.notes))
 
     def _point(self, item: QTreeWidgetItem | None) -> None:

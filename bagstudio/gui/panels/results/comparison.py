@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QAbstractItemView, QHBoxLayout, QPushButton, QTabl
 from bagstudio.core.colours import default_colours
 from bagstudio.evaluate.compare import Comparison, compare
 from bagstudio.evaluate.label_study import Study, study_labels
+from bagstudio.gui.option_names import in_window
 from bagstudio.gui.panels.results.chart import ChartRow
 from bagstudio.gui.panels.results.page import ResultsPage, cell, dated, plain_table
 from bagstudio.gui.state.session import Session
@@ -110,7 +111,9 @@ class ComparePage(_RunPage):
                 ),
                 _Figure(f"{row.seconds:.1f}", row.seconds),
                 use,
-                cell(row.problem or ("among the best" if row.leader else ""), row.problem),
+                cell(
+                    in_window(row.problem) or "among the best" * row.leader, in_window(row.problem)
+                ),
             )
             for column, item in enumerate(items):
                 table.setItem(number, column, item)

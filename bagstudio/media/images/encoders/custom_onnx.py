@@ -31,12 +31,12 @@ class OwnNetwork(Encoder):
 
     def __init__(self, path: Path, expected_sha256: str | None) -> None:
         if not path.is_file():
-            raise WeightsError(f"The encoder {path} is missing. Give its place with --weights.")
+            raise WeightsError(f"The encoder {path} is missing.", "Give its place with {weights}.")
         self.sha256 = digest(path)
         if expected_sha256 not in (None, self.sha256):
             raise WeightsError(
-                f"{path} is not the encoder that these settings were made with. "
-                "Give the original file with --weights."
+                f"{path} is not the encoder that these settings were made with.",
+                "Give the original file with {weights}.",
             )
         self.identity = own_identity(self.sha256)
         self._path = path

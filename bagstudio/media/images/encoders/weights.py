@@ -55,16 +55,18 @@ class Download:
     def _checked(self, path: Path) -> Path:
         if not path.is_file() or sha256(path) != self.sha256:
             raise WeightsError(
-                f"{path} is not the weights of {self.name}. Give --weights a complete copy of "
-                f"{self._address}, or use --encoder basic, which needs none."
+                f"{path} is not the weights of {self.name}.",
+                "Set {weights} to a complete copy of {}, or use {encoder:basic}, which needs none.",
+                self._address,
             )
         return path
 
     def _error(self, what: str) -> WeightsError:
         return WeightsError(
-            f"The weights of {self.name} {what}. Check the connection and try again, use "
-            "--encoder basic, which needs no download, or give --weights a local copy of "
-            f"{self._address}."
+            f"The weights of {self.name} {what}.",
+            "Check the connection and try again; use {encoder:basic}, which needs no download; "
+            "or set {weights} to a local copy of {}.",
+            self._address,
         )
 
     @property

@@ -83,7 +83,7 @@ def test_the_download_is_announced_and_happens_once(hub, random_weights, photo):
 @pytest.mark.parametrize("fault", ["offline", "damaged"])
 def test_a_failed_download_offers_the_ways_out_and_a_retry_works(hub, random_weights, photo, fault):
     hub += [ConnectionError() if fault == "offline" else photo, random_weights]
-    with pytest.raises(WeightsError, match=r"--encoder basic.*--weights"):
+    with pytest.raises(WeightsError, match=r'encoder="basic".*weights='):
         features(photo, encoder=None)
     assert len(features(photo, encoder=None)) == 15
 

@@ -1,0 +1,93 @@
+"""What the window calls each option: on its control, and in a remedy that names it."""
+
+from typing import Any
+
+from bagstudio.core.messages import Option, worded
+
+# A column's roles, each with its title and its meaning.
+ROLES = {
+    "feature": ("Feature", "A measurement that methods learn from"),
+    "category": ("Category", "A feature whose cells are names, such as colours"),
+    "text": ("Running text", "A feature whose cells are sentences"),
+    "bag": ("Bag", "Rows that share it form a bag; select several columns to combine them"),
+    "label": ("Label", "The bag's class, set of classes or proportions"),
+    "instance_label": ("Instance label", "The row's own class, to train on"),
+    "truth": ("Truth", "The row's own class, used only for scoring"),
+    "group": ("Group", "Bags that share it are never split between training and testing"),
+    "id": ("Id", "The row's name"),
+    "order": ("Order", "The row's place in its bag's sequence"),
+    "image_column": ("Image", "The file of the image that the row lies on"),
+    "place": ("Position", "The row's x and y on its image, and perhaps a width and a height"),
+    "ignore": ("Ignored", "Not a feature; carried along into the exported predictions"),
+}
+IMPORT_TITLES = {
+    "sheet": "Sheet",
+    "separator": "Separator",
+    "encoding": "Encoding",
+    "decimal": "Decimal mark",
+    "header_row": "Column names",
+    "bag": "Bags",
+    "labels": "Labels file",
+    "label": "Label column",
+    "label_kind": "Labels are",
+    "cutoff": "Cut-off",
+    "background": "Background",
+    "group": "Keep together",
+    "links": "Links file",
+    "image_folder": "Images folder",
+    "masks": "Truth masks",
+    "shapes": "Drawn shapes",
+    "shapes_as": "Shapes are",
+}
+IMAGE_TITLES = {
+    "instances": "Instances",
+    "objects": "Label masks",
+    "tile": "Tile size",
+    "microns_per_pixel": "Microns per pixel",
+    "glass": "Leave out the empty glass",
+    "channels": "Channels",
+    "intensity": "Black and white",
+    "encoder": "Encoder",
+    "weights": "Local weights",
+}
+VALUE_TITLES: dict[str, dict[Any, str]] = {
+    "decimal": {".": "Point", ",": "Comma"},
+    "bag": {"none": "One for each row"},
+    "group": {"none": "Nothing"},
+    "label_kind": {
+        "class": "Classes",
+        "set": "Sets of classes",
+        "fraction": "Fractions (0.25)",
+        "percent": "Percentages (25)",
+        "count": "Counts of instances",
+    },
+    "shapes_as": {"labels": "Labels to train on", "truth": "Truth, for scoring", "bags": "Bags"},
+}
+IMPORT_LABELS = "Import labels…"
+REMOVE = "Remove"
+
+
+def in_window(text: str) -> str:
+    """A message with its options named as the window's controls; any other text as it is."""
+    return worded(text, as_control)
+
+
+def as_control(option: Option) -> str:
+    name, value = option.name, option.value
+    match name, value:
+        case "label|labels" | "label|labels|instance_label", _:
+            return f"“{IMPORT_LABELS}”"
+        case "labels" | "masks" | "shapes", "none":
+            return f"“{REMOVE}” beside “{IMPORT_TITLES[name]}”"
+        case "glass", "keep":
+            return f"unticking “{IMAGE_TITLES[name]}” in Image settings"
+        case "place", "none":
+            return "another role for the column"
+        case "missing", _:
+            return "a button in the import dialog"
+    setting = "" if value is None else f": {VALUE_TITLES.get(name, {}).get(value, value)}"
+    if name in IMPORT_TITLES:
+        return f"“{IMPORT_TITLES[name]}{setting}”"
+    if name in IMAGE_TITLES:
+        return f"“{IMAGE_TITLES[name]}{setting}” in Image settings"
+    return f"the role {ROLES[name][0]}" if name in ROLES else option.as_keyword()
