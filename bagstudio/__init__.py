@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from bagstudio.core.errors import BagstudioError
     from bagstudio.core.parallel import workers
     from bagstudio.core.prediction import Thresholds
-    from bagstudio.model.file import load_model
+    from bagstudio.model.model import load_model
     from bagstudio.workflow.apply import predict, read_for, save_predictions
     from bagstudio.workflow.open import read
     from bagstudio.workflow.training import compare, cross_validate, train
@@ -39,7 +39,7 @@ _MODULES = {
     "Thresholds": "core.prediction",
     "compare": "workflow.training",
     "cross_validate": "workflow.training",
-    "load_model": "model.file",
+    "load_model": "model.model",
     "predict": "workflow.apply",
     "read": "workflow.open",
     "read_for": "workflow.apply",

@@ -66,7 +66,8 @@ def methods(
 @reads_data
 def info(data: Data, as_json: Json = False, *, options: dict[str, Any]) -> None:
     """Describe data, or a model file."""
-    from bagstudio.model.file import is_model, load_model
+    from bagstudio.model.file import is_model
+    from bagstudio.model.model import load_model
     from bagstudio.model.summary import score_table
     from bagstudio.workflow.describe import describe_data, describe_model
     from bagstudio.workflow.open import open_data

@@ -43,7 +43,7 @@ def evaluate(
     from bagstudio.export.destination import Destination
     from bagstudio.export.registry import export, export_ids
     from bagstudio.export.results import Results
-    from bagstudio.model.file import load_model
+    from bagstudio.model.model import load_model
     from bagstudio.model.summary import score_table
     from bagstudio.workflow.apply import read_for
     from bagstudio.workflow.command import quoted

@@ -110,7 +110,7 @@ def predict(
 ) -> None:
     """Apply a model: write bags.csv, instances.csv and any exports."""
     from bagstudio.export.registry import export, export_ids
-    from bagstudio.model.file import load_model
+    from bagstudio.model.model import load_model
     from bagstudio.workflow.apply import applied, read_for
     from bagstudio.workflow.command import quoted
 

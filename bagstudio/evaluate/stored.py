@@ -1,6 +1,8 @@
-"""An evaluation as bytes and back, for a project's cache. Nothing is pickled."""
+"""A prediction or an evaluation as bytes and back, for a project's cache. Nothing is pickled."""
 
 import json
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from safetensors.numpy import load, save
@@ -8,7 +10,7 @@ from safetensors.numpy import load, save
 from bagstudio.core.arrays import Array
 from bagstudio.core.errors import InputError
 from bagstudio.core.labels import Labels
-from bagstudio.core.prediction import Prediction, Thresholds
+from bagstudio.core.prediction import Prediction, Status, Thresholds
 from bagstudio.core.settings import Settings
 from bagstudio.evaluate.bootstrap import Score
 from bagstudio.evaluate.evaluation import Evaluation
@@ -16,36 +18,72 @@ from bagstudio.evaluate.held_out import HeldOutRound
 from bagstudio.evaluate.scores import Level
 from bagstudio.evaluate.splitting import TestSets
 from bagstudio.learn.state import pack, unpack
-from bagstudio.learn.stored import stored
+from bagstudio.learn.stored import PARTS, require
 from bagstudio.model.file import DAMAGE
 
-for _kind in (
-    Evaluation,
-    Labels,
-    Level,
-    Prediction,
-    Score,
-    Settings,
-    TestSets,
-    Thresholds,
-):
-    stored(f"result-{_kind.__name__.lower()}")(_kind)
-stored("result-trial")(HeldOutRound)
+PARTS.update(
+    {
+        "result-evaluation": Evaluation,
+        "result-held-out-round": HeldOutRound,
+        "result-labels": Labels,
+        "result-level": Level,
+        "result-prediction": Prediction,
+        "result-score": Score,
+        "result-settings": Settings,
+        "result-test-sets": TestSets,
+        "result-thresholds": Thresholds,
+    }
+)
 
 
-def to_bytes(evaluation: Evaluation) -> bytes:
+def to_bytes(result: Prediction | Evaluation) -> bytes:
     arrays: dict[str, Array] = {}
-    description = json.dumps(pack(evaluation, arrays)).encode()
-    return save({**arrays, "evaluation": np.frombuffer(description, np.uint8)})
+    description = json.dumps(pack(result, arrays)).encode()
+    return save({**arrays, "result": np.frombuffer(description, np.uint8)})
 
 
-def from_bytes(data: bytes) -> Evaluation:
+def prediction_from_bytes(data: bytes) -> Prediction:
+    """The prediction without its thresholds: those of the project apply."""
     try:
-        arrays = load(data)
-        evaluation: Evaluation = unpack(json.loads(arrays["evaluation"].tobytes()), arrays)
+        prediction: Prediction = _unpacked(data)
+        _check(prediction)
+    except DAMAGE as error:
+        raise InputError("The stored results are damaged. Train again to renew them.") from error
+    return replace(prediction, thresholds=Thresholds())
+
+
+def evaluation_from_bytes(data: bytes) -> Evaluation:
+    try:
+        evaluation: Evaluation = _unpacked(data)
         evaluation.summary()
         evaluation.trial.cases("bag")
         evaluation.trial.cases("instance")
     except DAMAGE as error:
         raise InputError("The stored scores are damaged. Train again to renew them.") from error
     return evaluation
+
+
+def _unpacked(data: bytes) -> Any:
+    arrays = load(data)
+    return unpack(json.loads(arrays["result"].tobytes()), arrays)
+
+
+def _check(found: Prediction) -> None:
+    bags, classes, count = len(found), len(found.classes), int(found.offsets[-1])
+    shapes: list[tuple[Array | None, tuple[int, ...]]] = [
+        (found.offsets, (bags + 1,)),
+        (found.bag_proba, (bags, classes)),
+        (found.instance_values, (count, classes)),
+        (found.status, (bags,)),
+        (found.unusual, (bags,)),
+        (found.assigned, (count,)),
+    ]
+    sound = (
+        classes > 0
+        and all(array is None or array.shape == shape for array, shape in shapes)
+        and np.isin(found.status, list(Status)).all()
+        and found.unusual.dtype == bool
+        and (found.instance_values is None) == (found.instance_output == "nothing")
+        and (found.assigned is None or np.isin(found.assigned, range(-1, classes)).all())
+    )
+    require(sound, "the arrays do not fit together")

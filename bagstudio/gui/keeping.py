@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any
 
 from bagstudio.core.errors import BagstudioError
 from bagstudio.core.prediction import Prediction
-from bagstudio.model.file import from_bytes as model_from_bytes
 from bagstudio.model.model import Model
 from bagstudio.project import Project
 
@@ -45,14 +44,13 @@ def _write(
     project: Project, name: str, value: Any, stamp: str | None, revision: int, structure: int
 ) -> None:
     from bagstudio.evaluate.stored import to_bytes
-    from bagstudio.project.storage.results import prediction_to_bytes
 
     if name == "model":
         # The earlier model's overlay must not come back beside this one.
         project.set_cached("prediction", None)
         data = value.to_bytes()
     else:
-        data = prediction_to_bytes(value) if name == "prediction" else to_bytes(value)
+        data = to_bytes(value)
     project.set_cached(name, f"{stamp or ''}\n".encode() + data, revision, structure)
 
 
@@ -68,7 +66,7 @@ def load(project: Project) -> Stored:
                 return decode(data), stamp.decode() or None
         return None, None
 
-    stored.model, stored.model_stamp = read("model", model_from_bytes)
+    stored.model, stored.model_stamp = read("model", Model.from_bytes)
     stored.prediction = read("prediction", _prediction)[0]
     stored.evaluation, stored.evaluation_stamp = read("evaluation", _evaluation)
     offsets = project.dataset().bags.offsets.tolist()
@@ -82,12 +80,12 @@ def load(project: Project) -> Stored:
 
 
 def _prediction(data: bytes) -> Prediction:
-    from bagstudio.project.storage.results import prediction_from_bytes
+    from bagstudio.evaluate.stored import prediction_from_bytes
 
     return prediction_from_bytes(data)
 
 
 def _evaluation(data: bytes) -> "Evaluation":
-    from bagstudio.evaluate.stored import from_bytes
+    from bagstudio.evaluate.stored import evaluation_from_bytes
 
-    return from_bytes(data)
+    return evaluation_from_bytes(data)

@@ -19,7 +19,7 @@ from bagstudio.core.labels import Kind, Labels
 from bagstudio.core.prediction import decide_sets
 from bagstudio.core.progress import checkpoint
 from bagstudio.learn.info import MethodInfo
-from bagstudio.learn.params import Param
+from bagstudio.learn.params import Param, learned
 from bagstudio.learn.scaling import Scaler, check_finite
 from bagstudio.learn.threads import threads_for
 
@@ -46,8 +46,8 @@ class Outputs:
 class Learner:
     """A method is a dataclass with an ``info``, ``param`` fields, ``_fit`` and ``_predict``.
 
-    Fitted state is the attributes that end in ``_``: arrays, plain values, ``stored`` parts and
-    other learners. That is all that saving a model needs.
+    Fitted state is the ``learned`` fields, whose names end in ``_``: arrays, plain values,
+    ``stored`` parts and other learners. Their names and types are the method's stored schema.
 
     Parameters
     ----------
@@ -61,6 +61,12 @@ class Learner:
 
     background: Any = None
     random_state: int = 0
+
+    classes_: Array = learned()
+    background_: int | None = learned()
+    sets_: bool = learned()
+    n_features_in_: int = learned()
+    scaler_: Scaler | None = learned()
 
     def _fit(self, bags: Bags, labels: Labels) -> None:
         """Learn from scaled bags. Some may be unlabelled, and some class may have no label."""
@@ -170,7 +176,7 @@ class Learner:
             declared.parse(name, getattr(self, name))
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+        return {field.name: getattr(self, field.name) for field in fields(self) if field.init}
 
     def set_params(self, **params: Any) -> Self:
         for name, value in params.items():
@@ -201,10 +207,10 @@ class Learner:
         background = find_background(names, self.background)
         if background is None and self.info.needs_background:
             raise missing_background(names)
-        self.classes_: Array = labels.classes
-        self.background_: int | None = None if background is None else names.index(background)
-        self.sets_: bool = labels.has(Kind.SET) and "set" in self.info.labels
-        self.n_features_in_: int = data.n_features
+        self.classes_ = labels.classes
+        self.background_ = None if background is None else names.index(background)
+        self.sets_ = labels.has(Kind.SET) and "set" in self.info.labels
+        self.n_features_in_ = data.n_features
         return data, labels
 
     def _sets_have_background(self) -> bool:

@@ -63,6 +63,11 @@ def param(
     return field(default=default, metadata={"param": Param(default, help, low, high, (*choices,))})
 
 
+def learned(*, optional: bool = False) -> Any:
+    """Declare a fitted attribute, which model files hold. A fit may leave an optional one unset."""
+    return field(init=False, repr=False, metadata={"optional": optional})
+
+
 def _number(value: Any) -> float | None:
     try:
         return float(value) if isinstance(value, str | Real) else None

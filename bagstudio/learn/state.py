@@ -1,7 +1,7 @@
 """A fitted learner as JSON and named plain arrays, and back. Nothing here runs stored code."""
 
-import dataclasses
 from collections.abc import Mapping
+from dataclasses import is_dataclass
 from typing import Any
 
 import numpy as np
@@ -9,22 +9,20 @@ import numpy as np
 from bagstudio.core.arrays import Array
 from bagstudio.learn.base import Learner
 from bagstudio.learn.registry import learner_class
-from bagstudio.learn.stored import PARTS
+from bagstudio.learn.stored import PARTS, checked, schema
 
 
 def pack(value: Any, arrays: dict[str, Array]) -> Any:
     """Describe a learner, a stored part or plain data as JSON; its arrays go into ``arrays``."""
-    if isinstance(value, Learner):
-        fitted = {k: v for k, v in vars(value).items() if k.endswith("_") and k[0] != "_"}
-        return {
-            "method": value.info.id,
-            "params": pack(value.get_params(), arrays),
-            "fitted": pack(fitted, arrays),
-        }
-    if dataclasses.is_dataclass(value):
+    if isinstance(value, str):
+        return value
+    if is_dataclass(value):
+        held = {name: getattr(value, name) for name in schema(type(value)) if hasattr(value, name)}
+        if isinstance(value, Learner):
+            params = pack(value.get_params(), arrays)
+            return {"method": value.info.id, "params": params, "fitted": pack(held, arrays)}
         tag = next(tag for tag, kind in PARTS.items() if kind is type(value))
-        fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-        return {"part": tag, "fields": pack(fields, arrays)}
+        return {"part": tag, "fields": pack(held, arrays)}
     if isinstance(value, np.ndarray):
         if value.dtype.kind in "UO":
             return {"texts": value.tolist()}
@@ -41,18 +39,15 @@ def pack(value: Any, arrays: dict[str, Array]) -> Any:
 
 
 def unpack(node: Any, arrays: Mapping[str, Array]) -> Any:
-    """The inverse of ``pack``. A description that is not one raises a built-in error."""
+    """The inverse of ``pack``. A description that breaks a schema raises a built-in error."""
     match node:
         case {"method": str(method), "params": params, "fitted": fitted}:
             learner = learner_class(method)(**unpack(params, arrays))
             learner.check_params()
-            for name, value in unpack(fitted, arrays).items():
-                if not name.endswith("_") or name.startswith("_"):
-                    raise KeyError(name)
-                setattr(learner, name, value)
+            vars(learner).update(checked(type(learner), unpack(fitted, arrays)))
             return learner
         case {"part": str(tag), "fields": fields}:
-            return PARTS[tag](**unpack(fields, arrays))
+            return PARTS[tag](**checked(PARTS[tag], unpack(fields, arrays)))
         case {"array": str(name)}:
             return arrays[name]
         case {"texts": list(texts)}:

@@ -1,7 +1,10 @@
-"""The dataclasses that may appear in a model file, by a tag that never changes."""
+"""The dataclasses that may appear in a model file, each under a fixed tag, and their schemas."""
 
-from collections.abc import Callable
-from typing import TypeVar
+from collections.abc import Callable, Mapping
+from dataclasses import fields
+from functools import cache
+from types import UnionType
+from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
 
@@ -19,6 +22,41 @@ def stored(tag: str) -> Callable[[T], T]:
         return kind
 
     return register
+
+
+@cache
+def schema(kind: type) -> dict[str, Any]:
+    """The name and type of each stored field: a learner's ``learned`` ones, or all of a part's."""
+    types = get_type_hints(kind)
+    learned = [field for field in fields(kind) if "optional" in field.metadata]
+    return {field.name: types[field.name] for field in learned or fields(kind)}
+
+
+def checked(kind: type, values: dict[str, Any]) -> dict[str, Any]:
+    """The loaded fields of a learner or a part. One that is unknown, mistyped or missing raises."""
+    for name, value in values.items():
+        require(_is_of(value, schema(kind)[name]), f"{name} has the wrong type")
+    for field in fields(kind):
+        require(field.name in values or field.metadata.get("optional", True), f"no {field.name}")
+    return values
+
+
+def _is_of(value: Any, annotation: Any) -> bool:
+    origin, args = get_origin(annotation), get_args(annotation)
+    if origin is None:
+        wanted = int | float if annotation is float else annotation
+        return annotation is Any or isinstance(value, wanted)
+    if origin in (Union, UnionType):
+        return any(_is_of(value, arg) for arg in args)
+    if origin is Literal:
+        return value in args
+    if origin is np.ndarray or not isinstance(value, origin):
+        return isinstance(value, origin)
+    if origin is tuple and args[-1] is not ...:
+        return len(value) == len(args) and all(map(_is_of, value, args))
+    if isinstance(value, Mapping):
+        return all(_is_of(item, args[1]) for item in value.values())
+    return all(_is_of(item, args[0]) for item in value)
 
 
 def require(holds: object, problem: str) -> None:

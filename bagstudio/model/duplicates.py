@@ -46,7 +46,7 @@ def keep_duplicates_together(dataset: Dataset) -> Dataset:
 def _duplicate_pairs(dataset: Dataset) -> Array:
     profile = Profile.of(Preprocess.fit(dataset)(dataset))
     _, first, kind, copies = np.unique(
-        profile.prints, return_index=True, return_inverse=True, return_counts=True
+        profile.hashes, return_index=True, return_inverse=True, return_counts=True
     )
     repeated = (copies[kind] > 1) & ((copies[kind] <= _MAX_COPIES) | (dataset.bags.sizes > 1))
     if repeated.any() and _alike_by_chance(dataset, copies):

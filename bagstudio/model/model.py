@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -21,13 +21,19 @@ from bagstudio.core.parallel import run_all
 from bagstudio.core.prediction import Prediction, Status, Thresholds
 from bagstudio.core.progress import report
 from bagstudio.core.settings import Settings
+from bagstudio.core.taxonomy import ASSUMPTIONS, SCENARIOS
 from bagstudio.core.texts import Texts
 from bagstudio.learn.advice import resolve
 from bagstudio.learn.base import Learner, Outputs
 from bagstudio.learn.registry import create
+from bagstudio.learn.stored import require
 from bagstudio.model.duplicates import keep_duplicates_together
+from bagstudio.model.file import decode, encode
 from bagstudio.model.preprocess import Preprocess
+from bagstudio.model.summary import summary_words
 from bagstudio.model.training_fingerprint import TrainingFingerprint
+
+_PARTS = ("preprocess", "learner", "training_fingerprint")
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -37,7 +43,7 @@ class Model:
     Parameters
     ----------
     recipe : the data options that read new data the way the training data was read.
-    familiar : recognises training bags and unusual ones; None for folds and live updates.
+    training_fingerprint : recognises training and unusual bags; None for folds and live updates.
     held_out : the summary of its cross-validation, if one was run.
     """
 
@@ -46,7 +52,7 @@ class Model:
     settings: Settings
     preprocess: Preprocess
     learner: Learner
-    familiar: TrainingFingerprint | None = None
+    training_fingerprint: TrainingFingerprint | None = None
     thresholds: Thresholds = field(default_factory=Thresholds)
     held_out: Mapping[str, Any] | None = None
 
@@ -55,9 +61,10 @@ class Model:
         """Train, cold from the seed, on the labelled bags."""
         settings = settings_for(dataset, settings)
         report("Training")
-        taught = keep_duplicates_together(training_part(dataset))
-        model, bags = cls._fit(taught, settings)
-        return replace(model, familiar=TrainingFingerprint.fit(bags, taught.labels.labelled))
+        train = keep_duplicates_together(training_part(dataset))
+        model, bags = cls._fit(train, settings)
+        fingerprint = TrainingFingerprint.fit(bags, train.labels.labelled)
+        return replace(model, training_fingerprint=fingerprint)
 
     @classmethod
     def fit_fold(cls, dataset: Dataset, settings: Settings) -> "Model":
@@ -75,19 +82,19 @@ class Model:
 
     @classmethod
     def _fit(
-        cls, taught: Dataset, settings: Settings, warm: "Model | None" = None
+        cls, train: Dataset, settings: Settings, warm: "Model | None" = None
     ) -> tuple["Model", Bags]:
-        preprocess = Preprocess.fit(taught) if warm is None else warm.preprocess
-        bags, labels = preprocess(taught), taught.labels
-        used = labels.used() | (labels.classes == taught.background)
+        preprocess = Preprocess.fit(train) if warm is None else warm.preprocess
+        bags, labels = preprocess(train), train.labels
+        used = labels.used() | (labels.classes == train.background)
         if used.sum() > 1:
             labels = labels.with_classes(labels.classes[used].tolist())
         learner = _learner(settings) if warm is None else warm.learner
-        learner.set_params(background=taught.background)
+        learner.set_params(background=train.background)
         (learner.fit if warm is None else learner.update)(bags, labels)
         model = cls(
-            classes=tuple(sorted({*taught.classes, *learner.classes_.tolist()})),
-            recipe=taught.recipe.portable(),
+            classes=tuple(sorted({*train.classes, *learner.classes_.tolist()})),
+            recipe=train.recipe.portable(),
             settings=settings,
             preprocess=preprocess,
             learner=learner,
@@ -127,7 +134,7 @@ class Model:
         info = self.learner.fitted_info
         whole = info.uses_neighbours and (bags.links_cross_bags or not bags.streamed)
         runs = [slice(0, len(bags))] if whole else list(bags.runs())
-        if trained_on is None and (info.uses_neighbours or self.familiar is None):
+        if trained_on is None and (info.uses_neighbours or self.training_fingerprint is None):
             trained_on = self.recognises(dataset)
         jobs = ((bags[run], self._known(dataset, run, trained_on)) for run in runs)
         results = run_all(partial(self._predict_run, coder), jobs, len(runs), "Predicting")
@@ -154,14 +161,25 @@ class Model:
 
     def recognises(self, dataset: Dataset) -> Array:
         """Whether the model was trained on each bag, going by its content."""
-        if self.familiar is None:
+        if self.training_fingerprint is None:
             return dataset.labels.labelled
-        return self.familiar.judge(self.preprocess(self._readable(dataset)))[0]
+        return self.training_fingerprint.judge(self.preprocess(self._readable(dataset)))[0]
 
     def to_bytes(self) -> bytes:
-        from bagstudio.model.file import to_bytes
+        """The content of the model's file."""
+        description = {
+            "classes": self.classes,
+            "recipe": self.recipe.given(),
+            "settings": asdict(self.settings),
+            "thresholds": asdict(self.thresholds),
+            "held_out": self.held_out,
+        }
+        return encode(description, {name: getattr(self, name) for name in _PARTS})
 
-        return to_bytes(self)
+    @staticmethod
+    def from_bytes(data: bytes, name: str = "The model") -> "Model":
+        """The inverse of ``to_bytes``. An error's message calls the model ``name``."""
+        return decode(data, name, _restored)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model file. An earlier file there is replaced only once this one is whole."""
@@ -218,8 +236,9 @@ class Model:
         self, coder: Callable[[Array], Array], job: tuple[Bags, Array | None]
     ) -> tuple[Outputs, Array, Array]:
         bags = job[0].map(coder, self.preprocess.width)
-        unknown = np.zeros(len(bags), bool)
-        seen, unusual = (unknown, unknown) if self.familiar is None else self.familiar.judge(bags)
+        seen = unusual = np.zeros(len(bags), bool)
+        if self.training_fingerprint is not None:
+            seen, unusual = self.training_fingerprint.judge(bags)
         return self.learner.outputs(bags, job[1]), seen, unusual
 
     def _joined(self, outputs: tuple[Outputs, ...]) -> tuple[Array, Array | None, Array | None]:
@@ -238,6 +257,45 @@ class Model:
             widened(values, np.float32) if values else None,
             columns[np.concatenate(assigned)] if assigned else None,
         )
+
+
+def load_model(path: str | os.PathLike[str]) -> Model:
+    """Read a model file. Nothing in it is run as code."""
+    try:
+        data = Path(path).read_bytes()
+    except OSError as error:
+        raise InputError(f"Cannot read the model {path}: {error.strerror}.") from error
+    return Model.from_bytes(data, str(path))
+
+
+def _restored(description: dict[str, Any], parts: dict[str, Any]) -> Model:
+    """The model in a file. It predicts a few blank bags, so that parts which do not fit together
+    fail here, not later."""
+    model = Model(
+        classes=tuple(description["classes"]),
+        recipe=DataOptions.of(description["recipe"]).portable(),
+        settings=Settings(**description["settings"]),
+        thresholds=Thresholds(**description["thresholds"]),
+        held_out=description["held_out"],
+        **parts,
+    )
+    blank = Bags(np.full((7, len(model.columns)), np.nan, np.float32), np.array([0, 1, 3, 7]))
+    bags = blank.map(model.preprocess.coder(model.columns), model.preprocess.width)
+    names = model.learner.classes_.tolist()
+    sound = (
+        model.learner.outputs(bags).bags.shape == (len(bags), len(names))
+        and list(model.classes) == sorted({*map(str, model.classes), *names})
+        and model.background in (None, *names)
+        and model.settings.scenario in SCENARIOS
+        and model.settings.assumption in ASSUMPTIONS
+    )
+    require(sound, "the parts do not match")
+    if model.training_fingerprint is not None:
+        model.training_fingerprint.judge(bags)
+    if model.held_out is not None:
+        summary_words(model.held_out)
+    model.describe()
+    return model
 
 
 def settings_for(dataset: Dataset, settings: Settings) -> Settings:

@@ -19,26 +19,26 @@ class Profile:
     """Each bag's mean instance, and a hash of its instances that ignores their order."""
 
     means: Array
-    prints: Array
+    hashes: Array
 
     @classmethod
     def of(cls, bags: Bags) -> "Profile":
         means = np.empty((len(bags), bags.n_features), np.float32)
-        prints = np.empty(len(bags), np.uint64)
+        hashes = np.empty(len(bags), np.uint64)
         factors = _mixed(np.arange(1, bags.n_features + 1, dtype=np.uint64)) | np.uint64(1)
         for run, block in bags.blocks():
             means[run] = block.mean(block.X)
             bits = np.ascontiguousarray(block.X).view(np.uint32)
-            prints[run] = block.sum(_mixed(np.einsum("ij,j->i", bits, factors)))
-        return cls(means, prints)
+            hashes[run] = block.sum(_mixed(np.einsum("ij,j->i", bits, factors)))
+        return cls(means, hashes)
 
 
-@stored("familiar")
+@stored("training-fingerprint")
 @dataclass(frozen=True, eq=False)
 class TrainingFingerprint:
     """What a model keeps about its training bags. No instance can be recovered from it."""
 
-    prints: Array
+    hashes: Array
     scaler: Scaler
     limit: float
 
@@ -52,12 +52,12 @@ class TrainingFingerprint:
         # New bags lie further from the centre than those that it was computed from.
         slack = _MARGIN * (len(bags) + 2) / max(len(bags) - 1, 1)
         limit = slack * np.quantile(np.linalg.norm(scaler(profile.means), axis=1), 0.99)
-        return cls(np.unique(profile.prints[trained]), scaler, float(limit))
+        return cls(np.unique(profile.hashes[trained]), scaler, float(limit))
 
     def judge(self, bags: Bags) -> tuple[Array, Array]:
         """Whether each bag was trained on, and whether it is unusual."""
         profile = Profile.of(bags)
-        seen = np.isin(profile.prints, self.prints)
+        seen = np.isin(profile.hashes, self.hashes)
         return seen, ~seen & (np.linalg.norm(self.scaler(profile.means), axis=1) > self.limit)
 
 

@@ -9,8 +9,8 @@ from bagstudio.core.dataset import Dataset
 from bagstudio.core.labels import Kind
 from bagstudio.learn.advice import check_labels, recommend, scenario_id
 from bagstudio.learn.registry import learner_class, list_methods
+from bagstudio.migrations import MODEL_FORMAT
 from bagstudio.model import Model
-from bagstudio.model.file import FORMAT
 
 
 def describe_data(dataset: Dataset) -> dict[str, Any]:
@@ -50,7 +50,7 @@ def conflict_notes(dataset: Dataset, assumption: str) -> list[str]:
 
 def describe_model(model: Model) -> dict[str, Any]:
     return {
-        "format": FORMAT,
+        "format": MODEL_FORMAT,
         **asdict(model.settings),
         "description": model.describe(),
         "classes": list(model.classes),

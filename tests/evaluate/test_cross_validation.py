@@ -172,7 +172,9 @@ def test_the_operating_point_misses_no_more_than_asked(evaluation, miss):
 
 
 def test_an_evaluation_survives_being_stored(evaluation):
-    assert stored.from_bytes(stored.to_bytes(evaluation)).summary() == evaluation.summary()
+    assert (
+        stored.evaluation_from_bytes(stored.to_bytes(evaluation)).summary() == evaluation.summary()
+    )
 
 
 def test_agreement_counts_only_what_either_calls_positive():

@@ -21,7 +21,7 @@ from bagstudio.gui.actions import help as helping
 from bagstudio.gui.dialogs.export import ExportDialog
 from bagstudio.gui.dialogs.import_data import ImportDialog
 from bagstudio.gui.widgets import theme
-from bagstudio.model.file import load_model
+from bagstudio.model.model import load_model
 from bagstudio.project import Project, edits
 from tests.gui.drive import (
     answer,

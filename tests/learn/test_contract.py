@@ -22,6 +22,7 @@ from bagstudio.core.progress import Cancelled, watch
 from bagstudio.core.taxonomy import SCENARIOS
 from bagstudio.learn.registry import METHOD_IDS, create, learner_class
 from bagstudio.learn.state import pack, unpack
+from bagstudio.learn.stored import schema
 
 CLASSES = ("good", "crack", "stain")
 
@@ -257,6 +258,12 @@ def test_is_saved_and_loaded_exactly(case):
     assert_same(fitted(case).outputs(bags), loaded.outputs(bags))
     assert loaded.describe() == fitted(case).describe()
     assert loaded.fitted_info == fitted(case).fitted_info
+
+
+@over(CASES)
+def test_no_fitted_attribute_escapes_the_schema(case):
+    learner = getattr(fitted(case), "chosen_", fitted(case))
+    assert {name for name in vars(learner) if name.endswith("_")} <= schema(type(learner)).keys()
 
 
 @over(CASES)

@@ -14,7 +14,8 @@ import bagstudio
 from bagstudio.core.errors import InputError, LabelError
 from bagstudio.core.prediction import Status, Thresholds
 from bagstudio.model.duplicates import keep_duplicates_together
-from bagstudio.model.file import _digest, from_bytes
+from bagstudio.model.file import _digest
+from bagstudio.model.model import Model
 from bagstudio.model.preprocess import Preprocess
 from tests.made import photo_folder, witness_data, witness_rows, write_rows
 
@@ -44,7 +45,7 @@ def test_any_damage_to_a_model_is_refused_by_name(model, draw):
     whole[at] ^= 0x55
     for damaged in (bytes(whole), model.to_bytes()[:at]):
         with pytest.raises(InputError, match=r"old\.bagmodel"):
-            from_bytes(damaged, "old.bagmodel")
+            Model.from_bytes(damaged, "old.bagmodel")
 
 
 def places(node, path=()):
@@ -74,7 +75,7 @@ def test_a_forged_model_is_refused_or_works(data, method):
         node[every[choice][-1]] = odd[rng.integers(len(odd))]
         arrays["bagstudio"] = np.frombuffer(json.dumps(description).encode(), np.uint8)
         with suppress(InputError), np.errstate(all="ignore"):
-            forged = from_bytes(save({**arrays, "sha256": _digest(arrays)}))
+            forged = Model.from_bytes(save({**arrays, "sha256": _digest(arrays)}))
             assert len(forged.predict(data[:3]).bag_predictions) == 3, every[choice]
 
 
@@ -87,9 +88,9 @@ def test_images_that_were_cut_differently_are_refused(tmp_path):
 
 def test_a_model_from_a_newer_format_says_so(model):
     arrays = load(model.to_bytes())
-    newer = json.dumps({"format": 2}).encode()
-    with pytest.raises(InputError, match=r"format 2.*Update"):
-        from_bytes(save({**arrays, "bagstudio": np.frombuffer(newer, np.uint8)}))
+    newer = json.dumps({"format": 3}).encode()
+    with pytest.raises(InputError, match=r"format 3.*Update"):
+        Model.from_bytes(save({**arrays, "bagstudio": np.frombuffer(newer, np.uint8)}))
 
 
 def test_columns_are_matched_by_name_and_labels_may_be_absent(data, model, tmp_path):
@@ -127,7 +128,7 @@ def test_documents_are_classified_by_their_words(tmp_path):
             text = " ".join(rng.choice(words, 12)) + " puck goalie" * (bag % 2 and row == 0)
             rows.append([bag, "hockey" if bag % 2 else "other", text])
     data = bagstudio.read(write_rows(tmp_path / "documents.csv", rows))
-    model = from_bytes(bagstudio.train(data, "MI-SI").to_bytes())
+    model = Model.from_bytes(bagstudio.train(data, "MI-SI").to_bytes())
     found = model.predict(data).instance_values[:, 0].reshape(20, 3)
     assert (found[1::2].argmax(axis=1) == 0).all()
 

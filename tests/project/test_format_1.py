@@ -11,7 +11,7 @@ import pytest
 from bagstudio import formats
 from bagstudio.core.data_options import DataOptions
 from bagstudio.media.images.features.encode import encode
-from bagstudio.model.file import load_model
+from bagstudio.model.model import load_model
 from bagstudio.project import Project, edits
 from bagstudio.project.files.links import check_files
 from tests.project.made import bag_labels

@@ -21,8 +21,7 @@ from bagstudio.gui.state.training import cut_otherwise
 from bagstudio.gui.workers import documents
 from bagstudio.gui.workers.io_thread import wait_for
 from bagstudio.model.file import SUFFIX as MODEL_SUFFIX
-from bagstudio.model.file import load_model
-from bagstudio.model.model import Model
+from bagstudio.model.model import Model, load_model
 from bagstudio.project import SUFFIX, Project, edits
 from bagstudio.project.edits.recut import image_options
 from bagstudio.project.storage.features import is_encoded

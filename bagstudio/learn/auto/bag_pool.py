@@ -24,7 +24,18 @@ from bagstudio.learn.methods.bag.targets import BagTargets
 from bagstudio.learn.scaling import Scaler
 from bagstudio.learn.stored import shaped, stored
 
-SET_KERNEL = "a set kernel"
+SET_KERNEL = "set-kernel"
+SCORER = "instance-scorer"
+# How each member of the average is named to the user, by the id that model files hold.
+MEMBER_TITLES = {
+    SET_KERNEL: "a set kernel",
+    "two-level": "rules over concepts",
+    "bag-of-words": "a bag of words",
+    "statistics": "bag statistics",
+    "miles": "a MILES embedding",
+    "matching": "matching of instances",
+    SCORER: "an instance scorer",
+}
 # Instances x reference instances x features, up to which every pair of instances is compared.
 _MOST_PAIR_WORK = 1.5e10
 # Feature values up to which other scalings are tried.
@@ -83,14 +94,14 @@ class Family:
     """Kernels that share their pass over the instances. ``build`` takes the rescaled bags, and
     gives the kernels with their matrices for those bags."""
 
-    title: str
+    id: str
     scaling: str
     rescaling: Rescaling
     build: Callable[[Bags], tuple[Kernels, list[Array]]]
 
     @property
     def key(self) -> str:
-        return f"{self.title}, {self.scaling}"
+        return f"{self.id}/{self.scaling}"
 
 
 def families(bags: Bags, references: Array, assumption: str, seed: int) -> Iterator[Family]:
@@ -122,18 +133,18 @@ def families(bags: Bags, references: Array, assumption: str, seed: int) -> Itera
     extremes = partial(embedded, lambda bags: Extremes(), "manhattan", (0.3, 1.0, 3.0))
     yield Family(SET_KERNEL, "standard", None, means)
     if assumption in ("none", "concepts"):
-        yield Family("rules over concepts", "standard", None, rules)
+        yield Family("two-level", "standard", None, rules)
     if exact:
         words = usual(lambda bags: Vocabulary.fit(bags, None, seed))
-        yield Family("a bag of words", "standard", None, words)
+        yield Family("bag-of-words", "standard", None, words)
     scalings: dict[str, Rescaling] = {"standard": None}
     if bags.n_instances * bags.n_features <= _MOST_RESCALED:
         scalings |= {"range": _ranges(bags.X), "rank": Ranks.fit(bags.X)}
     for scaling, rescaling in scalings.items():
-        yield Family("bag statistics", scaling, rescaling, extremes)
-        yield Family("a MILES embedding", scaling, rescaling, closeness)
+        yield Family("statistics", scaling, rescaling, extremes)
+        yield Family("miles", scaling, rescaling, closeness)
         if exact:
-            yield Family("matching of instances", scaling, rescaling, matching)
+            yield Family("matching", scaling, rescaling, matching)
 
 
 def scorer_labels(labels: Labels, targets: BagTargets, background: int | None) -> Labels:

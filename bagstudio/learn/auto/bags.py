@@ -15,6 +15,8 @@ from bagstudio.core.progress import report, watch
 from bagstudio.core.taxonomy import ASSUMPTIONS, SCENARIOS
 from bagstudio.core.words import in_series
 from bagstudio.learn.auto.bag_pool import (
+    MEMBER_TITLES,
+    SCORER,
     SET_KERNEL,
     Family,
     Rescaling,
@@ -35,11 +37,11 @@ from bagstudio.learn.kernels.bag_kernels import (
     Kernels,
 )
 from bagstudio.learn.methods.bag.base import BagLearner, bag_info, tamed_runs
-from bagstudio.learn.methods.bag.targets import BagTargets, Calibration
-from bagstudio.learn.params import param
+from bagstudio.learn.methods.bag.embeddings import Embedding
+from bagstudio.learn.methods.bag.targets import BagTargets, Calibration, ScoreScale
+from bagstudio.learn.params import learned, param
 from bagstudio.learn.solvers.kernel_ridge import RidgeFit, fit_ridge, skill, stack
 
-_SCORER = "an instance scorer"
 _STAGE = "Trying methods on held-out bags"
 # A live update keeps the members' shares until this part of the labels has changed.
 _DRIFT = 0.2
@@ -78,10 +80,22 @@ class AutoBags(BagLearner):
         choices=SCENARIOS["MI-MI"].assumptions,
     )
 
+    weights_: dict[str, Array] = learned()
+    ensembles_: list[tuple[Rescaling, KernelEnsemble]] = learned()
+    scorer_: Learner | None = learned()
+    calibration_: Calibration = learned()
+    prior_: Array = learned()
+    class_counts_: Array = learned()
+    beats_chance_: bool = learned()
+    embedding_: Embedding = learned(optional=True)
+    direction_: Array = learned(optional=True)
+    scale_: ScoreScale = learned(optional=True)
+    max_instances_: int | None = learned(optional=True)
+
     def describe(self) -> str:
         totals: dict[str, float] = defaultdict(float)
-        for key, shares in self.shares_.items():
-            totals[key.partition(",")[0]] += float(shares.sum())
+        for key, shares in self.weights_.items():
+            totals[MEMBER_TITLES[key.partition("/")[0]]] += float(shares.sum())
         ranked = sorted(totals, key=totals.__getitem__, reverse=True)
         members = in_series(f"{title} ({totals[title]:.0%})" for title in ranked)
         chosen = f"an average of {members}" if len(ranked) > 1 else ranked[0]
@@ -103,24 +117,24 @@ class AutoBags(BagLearner):
             allowed[:-1] = tested > np.maximum(skills[:-1] / 4, _LUCK / len(bags))
         weights = np.zeros(len(members))
         weights[allowed] = stack(members[allowed], wanted)
-        keys = [*(f.family.key for f in fitted), _SCORER]
+        keys = [*(f.family.key for f in fitted), SCORER]
         shares = zip(keys, np.split(weights, np.cumsum([len(f.fits) for f in fitted])), strict=True)
-        self.shares_: dict[str, Array] = {key: part for key, part in shares if part.any()}
+        self.weights_ = {key: part for key, part in shares if part.any()}
         self._calibrate(members[allowed], targets)
         # The scorer's instances are sharper, so the set kernel's stand in only where it fails.
         fails = not weights[-1] and skills[0] > 2 * skills[-1] + _LUCK / len(bags)
-        self.scorer_: Learner | None = None if fails and self.assumption in _OPEN else scorer
-        self.counts_: Array = targets.values.sum(axis=0)
+        self.scorer_ = None if fails and self.assumption in _OPEN else scorer
+        self.class_counts_ = targets.values.sum(axis=0)
         self._keep(fitted, bags, targets)
 
     def _update(self, bags: Bags, labels: Labels) -> None:
         chosen, targets = self._targets(bags, labels)
         counts = targets.values.sum(axis=0)
-        if (np.abs(counts - self.counts_) > _DRIFT * self.counts_).any():
+        if (np.abs(counts - self.class_counts_) > _DRIFT * self.class_counts_).any():
             return self._fit(bags, labels)
         bags, labels = bags[chosen], labels[chosen]
-        fitted = self._fit_kernels(bags, targets, set(self.shares_))
-        if not set(self.shares_) <= {_SCORER, *(f.family.key for f in fitted)}:
+        fitted = self._fit_kernels(bags, targets, set(self.weights_))
+        if not set(self.weights_) <= {SCORER, *(f.family.key for f in fitted)}:
             return self._fit(bags, labels)
         if self.scorer_ is not None:
             self.scorer_.update(bags, scorer_labels(labels, targets, self.scorer_.background))
@@ -171,7 +185,7 @@ class AutoBags(BagLearner):
         pool = list(families(bags, references, self.assumption, self.random_state))
         if keys is not None:
             drawn = None if self.scorer_ else SET_KERNEL
-            pool = [family for family in pool if family.key in keys or family.title == drawn]
+            pool = [family for family in pool if family.key in keys or family.id == drawn]
         fitted, moved = [], None
         for number, family in enumerate(pool):
             report(_STAGE, number, len(pool))
@@ -211,11 +225,11 @@ class AutoBags(BagLearner):
         self.calibration_ = replace(calibration, slopes=trust * calibration.slopes)
 
     def _keep(self, fitted: list[_Fitted], bags: Bags, targets: BagTargets) -> None:
-        self.prior_: Array = targets.values.mean(axis=0)
-        self.machines_: list[tuple[Rescaling, KernelEnsemble]] = [
-            (f.family.rescaling, KernelEnsemble.of(f.kernels, f.fits, self.shares_[f.family.key]))
+        self.prior_ = targets.values.mean(axis=0)
+        self.ensembles_ = [
+            (f.family.rescaling, KernelEnsemble.of(f.kernels, f.fits, self.weights_[f.family.key]))
             for f in fitted
-            if f.family.key in self.shares_
+            if f.family.key in self.weights_
         ]
         if self.scorer_ is None:
             kernels = fitted[0].kernels
@@ -231,7 +245,7 @@ class AutoBags(BagLearner):
         count = len(self.classes_)
         scores, instances = np.zeros((len(bags), count)), []
         for run, block in tamed_runs(bags):
-            for rescaling, machine in self.machines_:
+            for rescaling, machine in self.ensembles_:
                 scores[run] += machine(rescaled(block, rescaling))
             if self.scorer_ is None:
                 instances.append(self.scale_(self._contributions(block.X)))
@@ -239,7 +253,7 @@ class AutoBags(BagLearner):
             out = self.scorer_.outputs(block)
             assert out.instances is not None
             instances.append(out.instances[:, :count])
-            scores[run] += self.shares_.get(_SCORER, 0) * (
+            scores[run] += self.weights_.get(SCORER, 0) * (
                 own_classes(out.bags, count) - self.prior_
             )
         return Outputs(self.calibration_(scores), np.concatenate(instances))

@@ -12,7 +12,9 @@ from bagstudio.core.taxonomy import SCENARIOS
 from bagstudio.learn.advice import recommend, resolve
 from bagstudio.learn.base import BagsLike, LabelsLike, Learner, Outputs
 from bagstudio.learn.info import MethodInfo
+from bagstudio.learn.params import learned
 from bagstudio.learn.registry import create, learner_class
+from bagstudio.learn.scaling import Scaler
 
 _CHOOSERS = {
     "MI-MI": "auto-bags",
@@ -51,6 +53,9 @@ class Auto(Learner):
 
     scenario: str = "MI-MI"
     assumption: str | None = None
+
+    chosen_: Learner = learned()
+    scaler_: Scaler | None = learned(optional=True)
 
     def fit(self, bags: BagsLike, y: LabelsLike) -> Self:
         data = Bags.of(bags)
@@ -95,7 +100,7 @@ class Auto(Learner):
         )
 
     def _adopt(self, chosen: Learner) -> Self:
-        self.chosen_: Learner = chosen
+        self.chosen_ = chosen
         self.classes_, self.background_ = chosen.classes_, chosen.background_
         self.sets_, self.n_features_in_ = chosen.sets_, chosen.n_features_in_
         return self

@@ -14,6 +14,7 @@ from bagstudio.learn.classifiers.fitting import Classifier
 from bagstudio.learn.classifiers.labelled_instances import Examples, InstanceSample
 from bagstudio.learn.info import MethodInfo
 from bagstudio.learn.methods.instance_trained import InstanceTrained
+from bagstudio.learn.params import learned
 from bagstudio.learn.stored import require, stored
 
 TRIAL_ROWS = 3_000
@@ -30,7 +31,7 @@ _WORDS = {
 }
 
 
-@stored("panel")
+@stored("classifier-ensemble")
 @dataclass(frozen=True, eq=False)
 class ClassifierEnsemble:
     """Base classifiers, with their names and values of C, and the blend of what they say."""
@@ -72,19 +73,23 @@ class ClassifierEnsemble:
 class PanelLearner(InstanceTrained):
     """Chooses a panel; ``_extend`` adds what the scenario's assumption allows."""
 
+    ensemble_: ClassifierEnsemble = learned()
+    n_train_: int = learned()
+    n_validation_: int = learned()
+
     @property
     def fitted_info(self) -> MethodInfo:
-        return self.info.storing(self.panel_.stores_instances)
+        return self.info.storing(self.ensemble_.stores_instances)
 
     def describe(self) -> str:
-        words = self.panel_.describe().capitalize()
-        if not self.judged_:
+        words = self.ensemble_.describe().capitalize()
+        if not self.n_validation_:
             return f"{words}, as there are too few labels to compare methods"
-        return f"{words}, chosen on {self.judged_:,} held-out instances"
+        return f"{words}, chosen on {self.n_validation_:,} held-out instances"
 
     def _learn(self, examples: Examples) -> None:
-        self.panel_, alone = choose_panel(examples)
-        self.judged_, self.taught_ = len(examples.judged), len(examples.rows)
+        self.ensemble_, alone = choose_panel(examples)
+        self.n_validation_, self.n_train_ = len(examples.judged), len(examples.rows)
         self._extend(examples, alone)
 
     def _extend(self, examples: Examples, alone: Array | None) -> None:
@@ -93,14 +98,14 @@ class PanelLearner(InstanceTrained):
 
     def _relearn(self, examples: Examples) -> None:
         """Choose anew each time that the labels double, while they are few enough to be quick."""
-        outgrown = 2 * self.taught_ <= len(examples.rows) and self.taught_ < TRIAL_ROWS // 4
+        outgrown = 2 * self.n_train_ <= len(examples.rows) and self.n_train_ < TRIAL_ROWS // 4
         (self._learn if outgrown else self._refresh)(examples)
 
     def _refresh(self, examples: Examples) -> None:
-        self.panel_ = self.panel_.refitted(examples)
+        self.ensemble_ = self.ensemble_.refitted(examples)
 
     def _logits(self, bags: Bags, known: Array) -> Array:
-        return self.panel_.logits(bags.values)
+        return self.ensemble_.logits(bags.values)
 
 
 def choose_panel(examples: Examples) -> tuple[ClassifierEnsemble, Array | None]:

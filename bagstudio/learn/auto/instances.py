@@ -21,6 +21,7 @@ from bagstudio.learn.instance_scorer.network import Network
 from bagstudio.learn.instance_scorer.tile_smoothing import covering, has_tiles, smoothed
 from bagstudio.learn.instance_scorer.witness_features import NOVELTY_SCALE, WitnessFeatures
 from bagstudio.learn.methods.joint import Joint
+from bagstudio.learn.params import learned
 from bagstudio.learn.scaling import Scaler
 
 # Sizes in feature values, past which fewer networks are tried.
@@ -42,6 +43,10 @@ class AutoInstances(ScoringLearner):
 
     info: ClassVar[MethodInfo] = replace(Joint.info, id="auto-instances", name="Automatic")
 
+    tiles_: bool = learned()
+    broad_: tuple[ScorerEnsemble, Array] | None = learned()
+    description_: str = learned()
+
     def _train(self, bags: Bags, labels: Labels, evidence: LossTargets, live: bool) -> None:
         linear, self.tiles_ = self._linear(evidence), has_tiles(bags)
         size = bags.n_instances * linear.inputs
@@ -52,10 +57,10 @@ class AutoInstances(ScoringLearner):
         folds = Folds(bags, labels, evidence, self._seen, count, self.random_state)
         trials = [self._attempt(folds, linear, 24 if size <= _MEDIUM else 20)]
         held_out = int(folds.judged.sum())
-        self.broad_: tuple[ScorerEnsemble, Array] | None = None
+        self.broad_ = None
         broad = None
         if held_out >= _FEWEST_TO_CHOOSE and not bags.streamed:
-            if self.tiles_ and isinstance(self.view_, WitnessFeatures):
+            if self.tiles_ and isinstance(self.transform_, WitnessFeatures):
                 broad = self._fit_broad(trials[0], folds)
             if not live:
                 self._explore(trials, folds, size)
@@ -65,10 +70,10 @@ class AutoInstances(ScoringLearner):
         logits, pooled = self._convene(trials, weights, folds)
         logits = self._spread(logits, logits if broad is None else broad, folds.places)
         self._calibrate(logits, pooled, folds)
-        self.chosen_ = _in_words([trial.network for trial in trials], held_out)
+        self.description_ = _in_words([trial.network for trial in trials], held_out)
 
     def describe(self) -> str:
-        return self.chosen_ + (", smoothed over neighbouring tiles" if self.tiles_ else "")
+        return self.description_ + (", smoothed over neighbouring tiles" if self.tiles_ else "")
 
     def _view(self, bags: Bags, evidence: LossTargets) -> Scaler | WitnessFeatures:
         # What is unusual can be told only where witnesses are few and instances are many.
@@ -80,7 +85,7 @@ class AutoInstances(ScoringLearner):
     def _linear(self, evidence: LossTargets) -> Network:
         """The first network to try, and the only one where there is too little to validate on."""
         outputs, sharpness = len(evidence.scored), SHARPNESS.get(self.assumption, 1.0)
-        novelty = isinstance(self.view_, WitnessFeatures)
+        novelty = isinstance(self.transform_, WitnessFeatures)
         width = self.n_features_in_ + novelty
         # A witness shows through pooling only with large weights, which few bags cannot pay for.
         penalty = 0.003 * min(len(evidence) + 50, 500) if evidence.pooled else 0.4
@@ -156,7 +161,7 @@ class AutoInstances(ScoringLearner):
     def _spread(self, logits: Array, broad: Array, bags: Bags) -> Array:
         if not self.tiles_ or bags.boxes is None:
             return logits
-        pooled = self.committee_.sharpness is not None
+        pooled = self.ensemble_.sharpness is not None
         return covering(logits, broad, bags) if pooled else smoothed(logits, bags, 1)
 
 

@@ -14,7 +14,7 @@ from bagstudio.learn.classifiers.combiners import softmax
 from bagstudio.learn.classifiers.labelled_instances import Examples
 from bagstudio.learn.info import MethodInfo
 from bagstudio.learn.methods.sets.assignment import each_once
-from bagstudio.learn.params import param
+from bagstudio.learn.params import learned, param
 
 # n instances count as n to this power: 0 if they repeat each other, 1 if they are independent.
 _POWERS = (0.5, 0.25, 0.75, 0.0, 1.0)
@@ -43,6 +43,9 @@ class AutoSets(PanelLearner):
 
     assumption: str = param("all-same", "What a set holds.", choices=info.assumptions)
 
+    log_prior_: Array = learned()
+    power_: float = learned()
+
     def describe(self) -> str:
         if self.assumption == "each-once":
             return f"{super().describe()}. Each class is then assigned at most once in a set"
@@ -53,9 +56,9 @@ class AutoSets(PanelLearner):
 
     def _extend(self, examples: Examples, alone: Array | None) -> None:
         counts = np.bincount(examples.codes[examples.rows]) / len(examples.rows)
-        self.log_prior_: Array = np.zeros(len(self.present_))
+        self.log_prior_ = np.zeros(len(self.present_))
         self.log_prior_[self.present_] = np.log(counts)
-        self.power_: float = _POWERS[0]
+        self.power_ = _POWERS[0]
         if alone is None:
             return
         judged = examples.judged

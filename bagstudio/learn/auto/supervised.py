@@ -19,7 +19,7 @@ from bagstudio.learn.classifiers.labelled_instances import Examples
 from bagstudio.learn.info import MethodInfo
 from bagstudio.learn.methods.collective.neighbour_graph import NeighbourGraph, neighbour_graph
 from bagstudio.learn.methods.collective.relational import Rounds, fit_rounds
-from bagstudio.learn.params import param
+from bagstudio.learn.params import learned, param
 
 _ROUNDS = 3
 _MIX = 0.7
@@ -49,22 +49,27 @@ class AutoSupervised(PanelLearner):
         "independent", "Whether neighbours are related.", choices=info.assumptions
     )
 
+    rounds_: Rounds | None = learned()
+    mixed_: Classifier | None = learned()
+    mixed_cost_: float = learned()
+    neighbour_note_: str = learned()
+
     @property
     def fitted_info(self) -> MethodInfo:
         return replace(super().fitted_info, uses_neighbours=self.rounds_ is not None)
 
     def describe(self) -> str:
-        return super().describe() + self.neighbour_words_
+        return super().describe() + self.neighbour_note_
 
     def _extend(self, examples: Examples, alone: Array | None) -> None:
-        self.rounds_: Rounds | None = None
-        self.mixed_: Classifier | None = None
-        self.mixed_cost_, self.neighbour_words_ = 1.0, ""
+        self.rounds_ = None
+        self.mixed_ = None
+        self.mixed_cost_, self.neighbour_note_ = 1.0, ""
         if self.assumption != "neighbours" or alone is None:
             return
         graph, judged = neighbour_graph(examples.bags), examples.judged
         if not len(graph.pairs):
-            self.neighbour_words_ = ". No instance has a neighbour"
+            self.neighbour_note_ = ". No instance has a neighbour"
             return
         everything = np.arange(examples.bags.n_instances)
         local = [self._held_out(examples, alone)]
@@ -84,9 +89,9 @@ class AutoSupervised(PanelLearner):
         if clearly_lower(new, old, judged.weights, _ERRORS) and right[0] >= right[1]:
             self.rounds_ = rounds
             self.mixed_ = None if mixed is None else mixed.fit("logistic", self.mixed_cost_)
-            self.neighbour_words_ = f". Neighbours {graph.source} then refine each answer"
+            self.neighbour_note_ = f". Neighbours {graph.source} then refine each answer"
         else:
-            self.neighbour_words_ = f". Neighbours {graph.source} did not help, and are left out"
+            self.neighbour_note_ = f". Neighbours {graph.source} did not help, and are left out"
 
     def _held_out(self, examples: Examples, alone: Array) -> Array:
         """Held-out logits for all instances, given those of the judged ones."""
@@ -94,7 +99,7 @@ class AutoSupervised(PanelLearner):
         logits[examples.judged.rows] = alone
         rest = np.setdiff1d(np.arange(len(logits)), examples.judged.rows, assume_unique=True)
         logits[rest] = examples.held_out(
-            lambda sample: self.panel_.refitted(examples, sample).logits, rest, TRIAL_ROWS
+            lambda sample: self.ensemble_.refitted(examples, sample).logits, rest, TRIAL_ROWS
         )
         return logits
 

@@ -12,7 +12,7 @@ from bagstudio.learn.stored import shaped, stored
 _FLOOR = -30.0
 
 
-@stored("blend")
+@stored("stacked-ensemble")
 @dataclass(frozen=True, eq=False)
 class StackedEnsemble:
     """``Σ factors[v] · views[v] + context @ table + bias``; a view is (rows, classes)."""

@@ -1,7 +1,7 @@
 """Fitted models as plain arrays. Each gives a score per class, and checks its arrays."""
 
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -14,6 +14,7 @@ MAX_DEPTH = 48
 MAX_NEIGHBOURS = 200
 
 
+@runtime_checkable
 class RowScorer(Protocol):
     """Anything that scores rows."""
 

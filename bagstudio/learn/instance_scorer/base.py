@@ -12,7 +12,7 @@ from bagstudio.core.errors import LabelError
 from bagstudio.core.labels import Kind, Labels
 from bagstudio.core.taxonomy import ASSUMPTIONS, SCENARIOS
 from bagstudio.learn.base import Learner, Outputs
-from bagstudio.learn.calibration.readout import SHARPNESS, finds_witnesses, fit_readout
+from bagstudio.learn.calibration.readout import SHARPNESS, Readout, finds_witnesses, fit_readout
 from bagstudio.learn.calibration.sigmoid import presence_misfit
 from bagstudio.learn.instance_scorer.batches import small_blocks
 from bagstudio.learn.instance_scorer.fold_ensemble import (
@@ -24,7 +24,7 @@ from bagstudio.learn.instance_scorer.fold_ensemble import (
 from bagstudio.learn.instance_scorer.loss_targets import LossTargets
 from bagstudio.learn.instance_scorer.network import Network
 from bagstudio.learn.instance_scorer.witness_features import WitnessFeatures
-from bagstudio.learn.params import param
+from bagstudio.learn.params import learned, param
 from bagstudio.learn.scaling import Scaler, check_finite
 
 # The scaling of a live fit is renewed once the labelled bags have grown by this factor.
@@ -44,6 +44,10 @@ class ScoringLearner(Learner):
         "How a bag's class relates to its instances.",
         choices=SCENARIOS["MI-SI"].assumptions,
     )
+
+    transform_: Scaler | WitnessFeatures = learned()
+    ensemble_: ScorerEnsemble = learned()
+    readout_: Readout = learned()
 
     def _train(self, bags: Bags, labels: Labels, evidence: LossTargets, live: bool) -> None:
         """Call ``_attempt``, ``_convene`` and ``_calibrate``; if ``live``, be quick about it."""
@@ -71,7 +75,7 @@ class ScoringLearner(Learner):
         return self.readout_.outputs(logits, pooled, bags, self.sets_)
 
     def _votes(self, X: Array, bags: Bags) -> tuple[Array, Array]:
-        return self.committee_.votes(X, bags.offsets)
+        return self.ensemble_.votes(X, bags.offsets)
 
     def _taught(self, bags: Bags, labels: Labels) -> tuple[Bags, Labels, LossTargets]:
         """The bags that teach something; the others are never read."""
@@ -89,13 +93,13 @@ class ScoringLearner(Learner):
         return bags[useful].loaded(), labels[useful], evidence[useful]
 
     def _start_cold(self, bags: Bags, evidence: LossTargets) -> None:
-        self.view_ = self._view(bags, evidence)
+        self.transform_ = self._view(bags, evidence)
         self._point: Array | None = None
         self._looked = self.get_params(), evidence.pooled, len(evidence)
 
     def _seen(self, bags: Bags) -> Array:
         check_finite(bags.X)
-        return self.view_(bags.X)
+        return self.transform_(bags.X)
 
     def _attempt(self, folds: Folds, network: Network, passes: int) -> FoldFits:
         """Train a network from where the last one ended, if this is a live update."""
@@ -119,7 +123,7 @@ class ScoringLearner(Learner):
             # Bags full of witnesses need no sharp pooling, but the next bag may hold only one.
             losses = np.array([presence_misfit(pooled, evidence) for _, pooled in votes])
             chosen = int(np.argmax(losses <= losses.min() + 0.5))
-        self.committee_ = ScorerEnsemble.of(trials, weights, options[chosen])
+        self.ensemble_ = ScorerEnsemble.of(trials, weights, options[chosen])
         return votes[chosen]
 
     def _calibrate(self, logits: Array, pooled: Array, folds: Folds) -> None:

@@ -31,7 +31,7 @@ class FoldFits:
     loss: float
 
 
-@stored("committee")
+@stored("scorer-ensemble")
 @dataclass(frozen=True, eq=False)
 class ScorerEnsemble:
     """A weighted mean of scorers. With a ``sharpness``, each also pools its own logits."""

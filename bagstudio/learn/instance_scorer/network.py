@@ -20,7 +20,7 @@ def carve(flat: Array, shapes: list[tuple[int, ...]]) -> list[Array]:
     return [flat[a:b].reshape(shape) for (a, b), shape in zip(pairwise(ends), shapes, strict=True)]
 
 
-@stored("scorer")
+@stored("instance-scorer")
 @dataclass(frozen=True, eq=False)
 class InstanceScorer:
     """Layers with ``concepts`` scores per output. ``shift`` turns a pooled logit into a bag's."""

@@ -17,7 +17,7 @@ _AXES, _ROWS_PER_AXIS = 48, 50
 _LARGEST_VARIANCE = 2.0
 
 
-@stored("witness-view")
+@stored("witness-features")
 @dataclass(frozen=True, eq=False)
 class WitnessFeatures:
     """Scaled features, damped along their principal ``axes``, and last a column of novelty.

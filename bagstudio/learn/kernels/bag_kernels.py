@@ -120,7 +120,7 @@ class MatchingKernels:
 Kernels = EmbeddingKernels | MatchingKernels
 
 
-@stored("kernel-machine")
+@stored("kernel-ensemble")
 @dataclass(frozen=True, eq=False)
 class KernelEnsemble:
     """Scores for bags: a weighted sum over several kernels and their references."""

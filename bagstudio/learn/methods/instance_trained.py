@@ -13,6 +13,7 @@ from bagstudio.learn.base import Learner, Outputs
 from bagstudio.learn.classifiers.combiners import combine, softmax
 from bagstudio.learn.classifiers.fitting import renumbered, widened
 from bagstudio.learn.classifiers.labelled_instances import Examples
+from bagstudio.learn.params import learned
 from bagstudio.learn.scaling import Scaler
 
 _SPARSE_SHARE = 0.25
@@ -24,6 +25,8 @@ class InstanceTrained(Learner):
 
     # Whether the method needs all features in memory at once.
     loads_features: ClassVar[bool] = False
+
+    present_: Array = learned()
 
     def _learn(self, examples: Examples) -> None:
         raise NotImplementedError
@@ -78,7 +81,7 @@ class InstanceTrained(Learner):
                 f"{self.info.name} learns from single instances, and none has a class{named}. "
                 "Label instances of two classes, or choose a scenario that labels whole bags."
             )
-        self.present_: Array = present
+        self.present_ = present
         return Examples(bags, codes, int(present.sum()), self.random_state)
 
     def _predict(self, bags: Bags, known: Array | None) -> Outputs:

@@ -9,6 +9,7 @@ from bagstudio.learn.classifiers.fitting import Classifier, base_param, cost_par
 from bagstudio.learn.classifiers.labelled_instances import Examples
 from bagstudio.learn.info import MethodInfo
 from bagstudio.learn.methods.instance_trained import InstanceTrained
+from bagstudio.learn.params import learned
 
 # The most examples that each fold's classifier sees, where held-out logits are needed.
 _FOLD_ROWS = 10_000
@@ -34,6 +35,8 @@ class Supervised(InstanceTrained):
     base: str = base_param()
     C: float = cost_param()
 
+    classifier_: Classifier = learned()
+
     @property
     def fitted_info(self) -> MethodInfo:
         return self.info.storing(self.base in ("svm", "knn"))
@@ -42,7 +45,7 @@ class Supervised(InstanceTrained):
         return f"{self.info.name} ({self.base})"
 
     def _learn(self, examples: Examples) -> None:
-        self.classifier_: Classifier = examples.fit(self.base, self.C)
+        self.classifier_ = examples.fit(self.base, self.C)
 
     def _relearn(self, examples: Examples) -> None:
         self.classifier_ = examples.fit(self.base, self.C, start=self.classifier_, rough=True)

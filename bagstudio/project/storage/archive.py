@@ -3,6 +3,9 @@
 A slot's header lists the blobs that hold its value. Blobs never change, so a large write can go
 ahead in short transactions until the last one switches the headers, and a reader needs to hold
 the file only for moments.
+
+A file of an earlier format is migrated in memory as it is read. It stays as it is until the first
+write, whose one switch of headers also brings in the migrated slots and the new format number.
 """
 
 import json
@@ -15,10 +18,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from safetensors import SafetensorError
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.errors import BagstudioError, WriteError
 from bagstudio.core.progress import checkpoint
+from bagstudio.migrations import PROJECT_FORMAT, upgrade_cache_entry, upgrade_slots
 from bagstudio.project.storage import database
 from bagstudio.project.storage.database import DamagedError, transaction
 from bagstudio.project.storage.records import Records
@@ -30,6 +35,7 @@ DTYPES = ("|b1", "|i1", "|u1", "<i2", "<u2", "<i4", "<u4", "<i8", "<u8", "<f4", 
 # Slots with this prefix are read only when asked for.
 CACHE = "cache/"
 STAMP = "stamp"
+_DAMAGE = (ArithmeticError, AttributeError, LookupError, SafetensorError, TypeError, ValueError)
 
 Header = dict[str, Any]
 Blobs = list[tuple[int, bytes]]
@@ -46,7 +52,7 @@ def distrusting(path: Path) -> Iterator[None]:
         yield
     except BagstudioError:
         raise
-    except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError) as error:
+    except _DAMAGE as error:
         raise DamagedError(path, f"{type(error).__name__}: {error}"[:200]) from error
     except RecursionError as error:
         raise DamagedError(path, "it is nested too deeply") from error
@@ -59,6 +65,8 @@ class Archive:
         self.path = path
         self.values: dict[str, Any] = {}
         self._headers: dict[str, Header] = {}
+        # What a write must change besides, to bring the file to the current format.
+        self._migrated: dict[str, Any] = {}
         self._records = Records(path, portable=portable)
         self._writing = threading.Lock()
 
@@ -68,35 +76,39 @@ class Archive:
         complete, headers = False, None
         with distrusting(self.path):
             while not complete:
-                before, headers = headers, self._read_headers()
+                before, (headers, version) = headers, self._read_headers()
                 if headers == before:
                     raise DamagedError(self.path, "a part of it is missing")
+                if headers == self._headers:
+                    return
+                # A migration needs all the slots.
+                known = self._headers if version == PROJECT_FORMAT else {}
                 changed = {
                     name: header
                     for name, header in headers.items()
-                    if header != self._headers.get(name) and not name.startswith(CACHE)
+                    if header != known.get(name) and not name.startswith(CACHE)
                 }
                 complete = self._fetch(_blobs_of(changed.values()), fetched)
             assert headers is not None
-            values = {name: value for name, value in self.values.items() if name in headers}
-            for name, header in changed.items():
-                values[name] = self._decode(name, header, [fetched[b] for b in header["blobs"]])
-        self.values, self._headers = values, headers
+            plain = {name: _decode(name, header, fetched) for name, header in changed.items()}
+            migrated = {} if version == PROJECT_FORMAT else _migrate(plain, version)
+            values = {k: v for k, v in self.values.items() if k in known and k in headers}
+            for name, value in plain.items():
+                is_array = isinstance(value, np.ndarray)
+                values[name] = value if is_array else self._records.restored(name, value)
+        self.values, self._headers, self._migrated = values, headers, migrated
 
     def write(self, changes: Mapping[str, Any]) -> None:
         """Set these slots, all or none. A value of None deletes its slot."""
         blobs: Blobs = []
-        headers = {
-            name: None if value is None else self._encode(name, value, blobs)
-            for name, value in changes.items()
-        }
-        self._switch(headers, blobs, changes)
+        self._switch(self._encode_all(changes, blobs), blobs, changes)
 
     def write_bytes(self, name: str, data: bytes | None, **details: int) -> None:
         blobs: Blobs = []
         header = None
         if data is not None:
-            header = details | {"blobs": _cut(np.frombuffer(data, np.uint8), blobs)}
+            stored = _cut(np.frombuffer(data, np.uint8), blobs)
+            header = details | {"format": PROJECT_FORMAT, "blobs": stored}
         self._switch({CACHE + name: header}, blobs, {})
 
     def read_bytes(self, name: str) -> tuple[bytes, Header] | None:
@@ -104,7 +116,9 @@ class Archive:
         fetched: dict[int, bytes] = {}
         if header is None or not self._fetch(header["blobs"], fetched):
             return None
-        return b"".join(fetched[blob] for blob in header["blobs"]), header
+        data = b"".join(fetched[blob] for blob in header["blobs"])
+        with distrusting(self.path):
+            return upgrade_cache_entry(name, data, header.get("format", 1)), header
 
     def names(self, prefix: str) -> list[str]:
         return [name.removeprefix(prefix) for name in self._headers if name.startswith(prefix)]
@@ -129,8 +143,8 @@ class Archive:
     def _switch(
         self, headers: Mapping[str, Header | None], blobs: Blobs, values: Mapping[str, Any]
     ) -> None:
-        batch: Blobs = []
-        size = 0
+        pending = {name: value for name, value in self._migrated.items() if name not in headers}
+        migrated, batch, size = self._encode_all(pending, blobs), Blobs(), 0
         for blob in blobs:
             if size >= TRANSACTION_BYTES:
                 checkpoint()
@@ -138,9 +152,11 @@ class Archive:
                 batch, size = [], 0
             batch.append(blob)
             size += len(blob[1])
-        new = {name: header for name, header in headers.items() if header is not None}
-        new[STAMP] = {"blobs": [], "token": database.new_id()}
         with self._writing:
+            # Another thread's write may have migrated the file meanwhile, and changed those slots.
+            headers = {**migrated, **headers} if self._migrated else headers
+            new = {name: header for name, header in headers.items() if header is not None}
+            new[STAMP] = {"blobs": [], "token": database.new_id()}
             old = _blobs_of(self._headers[name] for name in headers if name in self._headers)
             with transaction(self.path, write=True) as connection:
                 self._check_stamp(connection)
@@ -151,6 +167,8 @@ class Archive:
                     "INSERT OR REPLACE INTO slots VALUES (?, ?)",
                     ((name, json.dumps(header)) for name, header in new.items()),
                 )
+                connection.execute(f"PRAGMA user_version = {PROJECT_FORMAT}")
+            self._migrated = {}
             self._headers = {k: v for k, v in self._headers.items() if k not in headers} | new
             self.values = {k: v for k, v in {**self.values, **values}.items() if v is not None}
 
@@ -164,15 +182,17 @@ class Archive:
                 "Open the project again to carry on from its present state."
             )
 
-    def _read_headers(self) -> dict[str, Header]:
+    def _read_headers(self) -> tuple[dict[str, Header], int]:
+        """The header of each slot, and the file's format."""
         with transaction(self.path) as connection:
             rows = connection.execute("SELECT name, header FROM slots").fetchall()
+            version = database.format_of(connection)
         headers = {name: json.loads(header) for name, header in rows}
         blobs = _blobs_of(headers.values())
         # Listing one blob many times would let a small file fill the memory.
         if len(set(blobs)) != len(blobs) or not all(type(blob) is int for blob in blobs):
             raise ValueError("the list of blobs is wrong")
-        return headers
+        return headers, version
 
     def _fetch(self, blobs: list[int], fetched: dict[int, bytes]) -> bool:
         """Add the blobs to ``fetched``. False if a later write has taken one away."""
@@ -187,6 +207,12 @@ class Archive:
                     fetched[blob] = data
         return True
 
+    def _encode_all(self, values: Mapping[str, Any], blobs: Blobs) -> dict[str, Header | None]:
+        return {
+            name: None if value is None else self._encode(name, value, blobs)
+            for name, value in values.items()
+        }
+
     def _encode(self, name: str, value: Any, blobs: Blobs) -> Header:
         if not isinstance(value, np.ndarray):
             start = len(blobs)
@@ -194,22 +220,34 @@ class Archive:
                 text = json.dumps(value[first : first + CHUNK_ITEMS], default=self._records.plain)
                 blobs.append((database.new_id(), text.encode()))
             return {"blobs": [blob for blob, _ in blobs[start:]]}
-        old, known = self.values.get(name), None
+        old, known = None if name in self._migrated else self.values.get(name), None
         if isinstance(old, np.ndarray) and (old.dtype, old.shape) == (value.dtype, value.shape):
             known = _bytes_of(old), self._headers[name]["blobs"]
         stored = _cut(_bytes_of(value), blobs, known)
         return {"dtype": value.dtype.str, "shape": list(value.shape), "blobs": stored}
 
-    def _decode(self, name: str, header: Header, chunks: list[bytes]) -> Any:
-        if "dtype" not in header:
-            items = [item for chunk in chunks for item in json.loads(chunk)]
-            return self._records.restored(name, items)
-        if header["dtype"] not in DTYPES or any(len(c) != CHUNK_BYTES for c in chunks[:-1]):
-            raise ValueError(f"'{name}' is not an array of numbers")
-        values = np.frombuffer(bytearray().join(chunks), header["dtype"])
-        if len(header["shape"]) > 2 or math.prod(map(int, header["shape"])) != len(values):
-            raise ValueError(f"'{name}' has the wrong size")
-        return values.reshape(header["shape"])
+
+def _decode(name: str, header: Header, fetched: Mapping[int, bytes]) -> Array | list[Any]:
+    chunks = [fetched[blob] for blob in header["blobs"]]
+    if "dtype" not in header:
+        return [item for chunk in chunks for item in json.loads(chunk)]
+    if header["dtype"] not in DTYPES or any(len(c) != CHUNK_BYTES for c in chunks[:-1]):
+        raise ValueError(f"'{name}' is not an array of numbers")
+    values = np.frombuffer(bytearray().join(chunks), header["dtype"])
+    if len(header["shape"]) > 2 or math.prod(map(int, header["shape"])) != len(values):
+        raise ValueError(f"'{name}' has the wrong size")
+    return values.reshape(header["shape"])
+
+
+def _migrate(slots: dict[str, Any], version: int) -> dict[str, Any]:
+    """Upgrade the slots in place. Returns those that may have changed, and None for the removed."""
+    before = dict(slots)
+    upgrade_slots(slots, version)
+    return dict.fromkeys(before.keys() - slots.keys()) | {
+        name: value
+        for name, value in slots.items()
+        if name != STAMP and (isinstance(value, list) or value is not before.get(name))
+    }
 
 
 def _blobs_of(headers: Iterable[Header]) -> list[int]:

@@ -12,8 +12,8 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from bagstudio.core.errors import BagstudioError, InputError, WriteError
+from bagstudio.migrations import PROJECT_FORMAT
 
-FORMAT = 1
 APPLICATION_ID = int.from_bytes(b"BAGP")
 TABLES = (
     "CREATE TABLE blobs (id INTEGER PRIMARY KEY, crc INTEGER NOT NULL, data BLOB NOT NULL)",
@@ -46,7 +46,7 @@ def create(file: Path) -> None:
             connection.executescript(
                 "PRAGMA page_size = 16384; PRAGMA auto_vacuum = INCREMENTAL; BEGIN;"
                 f"PRAGMA application_id = {APPLICATION_ID};"
-                f"PRAGMA user_version = {FORMAT}; {';'.join(TABLES)}; COMMIT"
+                f"PRAGMA user_version = {PROJECT_FORMAT}; {';'.join(TABLES)}; COMMIT"
             )
     except sqlite3.Error as error:
         raise OSError(str(error)) from error
@@ -61,7 +61,7 @@ def connect(path: Path) -> sqlite3.Connection:
 
 @contextmanager
 def transaction(path: Path, *, write: bool = False) -> Iterator[sqlite3.Connection]:
-    """All or nothing, on a file that is checked to be a project of this format."""
+    """All or nothing, on a file that is checked to be a project of a known format."""
     try:
         with closing(connect(path)) as connection:
             connection.execute("PRAGMA trusted_schema = OFF")
@@ -73,6 +73,10 @@ def transaction(path: Path, *, write: bool = False) -> Iterator[sqlite3.Connecti
             connection.execute("COMMIT")
     except (sqlite3.Error, UnicodeDecodeError) as error:
         raise _explained(error, path, write) from error
+
+
+def format_of(connection: sqlite3.Connection) -> int:
+    return int(connection.execute("PRAGMA user_version").fetchone()[0])
 
 
 def put_blobs(connection: sqlite3.Connection, blobs: Iterable[tuple[int, bytes]]) -> None:
@@ -105,11 +109,11 @@ def get_blob(connection: sqlite3.Connection, path: Path, blob: int) -> bytes | N
 def _check(connection: sqlite3.Connection, path: Path) -> None:
     if connection.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
         raise _not_a_project(path)
-    version = connection.execute("PRAGMA user_version").fetchone()[0]
-    if version > FORMAT:
+    version = format_of(connection)
+    if version > PROJECT_FORMAT:
         raise InputError(
             f"{path} was saved by a newer bagstudio (project format {version}; this one reads "
-            f"format {FORMAT}). Update bagstudio to open it."
+            f"format {PROJECT_FORMAT}). Update bagstudio to open it."
         )
     # A trigger or a view in someone else's file would run its own SQL.
     schema = connection.execute("SELECT sql FROM sqlite_master ORDER BY name LIMIT 3")

@@ -8,7 +8,7 @@ from bagstudio.core.settings import Settings
 from bagstudio.core.taxonomy import ASSUMPTIONS, SCENARIOS
 from bagstudio.project.storage.records import typed
 
-PREFIX = "kept/"
+PREFIX = "preferences/"
 
 
 def as_slots(kept: Mapping[str, Any]) -> dict[str, tuple[Any]]:

@@ -8,7 +8,7 @@ from bagstudio.core.data_options import DataOptions
 from bagstudio.core.prediction import Thresholds
 from bagstudio.core.settings import Settings
 from bagstudio.gui.workers import tasks
-from bagstudio.model.file import from_bytes
+from bagstudio.model.model import Model
 from bagstudio.project import Project, edits
 from bagstudio.workflow import training
 from tests.gui.drive import open_dataset, settle, wait_until
@@ -32,7 +32,7 @@ def test_the_window_trains_the_model_that_the_command_line_trains(
     data = formats.read(table_file, DataOptions())
     expected = training.train(data, scenario).predict(data).bag_proba
     np.testing.assert_allclose(session.prediction.bag_proba, expected, atol=1e-6)
-    saved = from_bytes(session.model.to_bytes())
+    saved = Model.from_bytes(session.model.to_bytes())
     np.testing.assert_allclose(saved.predict(data).bag_proba, expected, atol=1e-6)
     assert saved.held_out and session.evaluation.score > 0.9
 

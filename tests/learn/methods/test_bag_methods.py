@@ -212,6 +212,6 @@ def test_auto_asks_for_the_background_only_where_the_assumption_needs_one():
 def test_a_live_update_keeps_the_members_until_many_labels_are_new():
     bags, y = easy(count=60)
     learner = create("auto-bags").fit(bags[:24], y[:24])
-    shares = learner.shares_
-    assert learner.update(bags[:26], y[:26]).shares_ is shares
-    assert learner.update(bags, y).shares_ is not shares
+    shares = learner.weights_
+    assert learner.update(bags[:26], y[:26]).weights_ is shares
+    assert learner.update(bags, y).weights_ is not shares

@@ -123,7 +123,7 @@ def test_a_newer_format_is_refused_untouched(tmp_path):
     project = project_of(tmp_path)
     project.close()
     with closing(sqlite3.connect(project.path)) as connection:
-        connection.executescript("PRAGMA user_version = 2; CREATE TABLE future (x)")
+        connection.executescript("PRAGMA user_version = 3; CREATE TABLE future (x)")
     before = project.path.read_bytes()
     with pytest.raises(InputError, match=r"newer bagstudio.*Update"):
         Project.open(project.path)

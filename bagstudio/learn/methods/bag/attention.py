@@ -20,7 +20,7 @@ from bagstudio.learn.instance_scorer.batches import BagBatch, make_batches, scor
 from bagstudio.learn.instance_scorer.loss_targets import LossTargets
 from bagstudio.learn.instance_scorer.losses import cross_entropy, pool
 from bagstudio.learn.instance_scorer.network import carve
-from bagstudio.learn.params import param
+from bagstudio.learn.params import learned, param
 from bagstudio.learn.scaling import Scaler, check_finite
 from bagstudio.learn.solvers.optimisers import adam
 
@@ -51,9 +51,12 @@ class Attention(Learner):
     epochs: int = param(8, "Passes over the bags; a small set gets a few more.", 1, 1000)
     penalty: float = param(0.3, "Higher gives a smoother network.", 0.0, 1e4)
 
+    transform_: Scaler = learned()
+    weights_: Array = learned()
+
     def _fit(self, bags: Bags, labels: Labels) -> None:
         bags, labels = bags[labels.tagged].loaded(), labels[labels.tagged]
-        self.view_ = Scaler.bounded(bags)
+        self.transform_ = Scaler.bounded(bags)
         rng = np.random.default_rng(self.random_state)
         evidence, order = LossTargets.of(labels, None, "all-same"), rng.permutation(len(bags))
         (batches,) = make_batches(bags, evidence, self._seen, [order], _BAGS_PER_STEP)
@@ -129,4 +132,4 @@ class Attention(Learner):
 
     def _seen(self, bags: Bags) -> Array:
         check_finite(bags.X)
-        return self.view_(bags.X)
+        return self.transform_(bags.X)

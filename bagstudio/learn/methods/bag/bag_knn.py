@@ -20,7 +20,7 @@ from bagstudio.learn.kernels.landmarks import kernel_gamma
 from bagstudio.learn.methods.bag.base import BagLearner, bag_info
 from bagstudio.learn.methods.bag.embeddings import embed
 from bagstudio.learn.methods.bag.targets import BagTargets, Calibration
-from bagstudio.learn.params import param
+from bagstudio.learn.params import learned, param
 from bagstudio.learn.solvers.kernel_ridge import stack
 
 # With more training bags than this, a sample of this many votes.
@@ -51,6 +51,14 @@ class BagKNN(BagLearner):
     distance: str = distance_param("mean-min")
     k: int | None = param(None, "How many neighbours vote; by default from held-out bags.", 1, 1000)
 
+    voters_: ReferenceBags = learned()
+    weights_: Array = learned()
+    votes_: Array = learned()
+    gamma_: float = learned()
+    k_values_: list[int] = learned()
+    k_weights_: Array = learned()
+    calibration_: Calibration = learned()
+
     def _most_instances(self, bags: Bags, targets: BagTargets) -> int:
         voters = targets.pick(MOST_VOTERS, self.random_state)
         return most_instances(bags.sizes[voters], len(voters), self.distance)
@@ -60,33 +68,33 @@ class BagKNN(BagLearner):
         bags, prior, targets = bags[voters], targets.values.mean(axis=0), targets[voters]
         self.voters_ = ReferenceBags.of(bags, self.distance)
         # Where a class was thinned, each of its voters speaks for more bags.
-        self.say_: Array = (prior / targets.values.mean(axis=0).clip(1e-9))[targets.strata]
-        self.votes_: Array = targets.values - prior
+        self.weights_ = (prior / targets.values.mean(axis=0).clip(1e-9))[targets.strata]
+        self.votes_ = targets.values - prior
         self.gamma_ = 8 * kernel_gamma(bags, self.random_state)
-        self.counts_ = list(_TRIED) if self.k is None else [self.k]
+        self.k_values_ = list(_TRIED) if self.k is None else [self.k]
         distances = embed(self.voters_, bags)
         apart = np.where(targets.groups[:, None] == targets.groups, np.inf, distances)
         self._prepare_voters(apart)
         held_out = targets.validated(self._scores(apart), self._scores(distances))
-        self.shares_ = stack(held_out, targets.centred)
-        self.calibration_ = Calibration.fit(np.tensordot(self.shares_, held_out, 1), targets)
+        self.k_weights_ = stack(held_out, targets.centred)
+        self.calibration_ = Calibration.fit(np.tensordot(self.k_weights_, held_out, 1), targets)
 
     def _prepare_voters(self, apart: Array) -> None:
         """Given the distances between the voters, which are infinite within a group."""
 
     def _ballots(self, distances: Array) -> Array:
         """(counts, bags, voters): how often each votes."""
-        return (distances <= reach(distances, self.counts_)[:, :, None]).astype(np.float32)
+        return (distances <= reach(distances, self.k_values_)[:, :, None]).astype(np.float32)
 
     def _scores(self, distances: Array) -> Array:
-        ballots = self._ballots(distances) * self.say_.astype(np.float32)
+        ballots = self._ballots(distances) * self.weights_.astype(np.float32)
         return np.asarray(ballots @ self.votes_ / ballots.sum(axis=2, keepdims=True).clip(1e-9))
 
     def _bag_proba(self, bags: Bags) -> Array:
         distances = self.voters_(bags)
         runs = np.split(distances, range(512, len(distances), 512))
         scores = np.concatenate([self._scores(run) for run in runs], axis=1)
-        return self.calibration_(np.tensordot(self.shares_, scores, 1))
+        return self.calibration_(np.tensordot(self.k_weights_, scores, 1))
 
     def _contributions(self, X: Array) -> Array:
         runs = to_bags(X, self.voters_.bags)

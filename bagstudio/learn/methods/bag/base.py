@@ -12,7 +12,7 @@ from bagstudio.core.errors import LabelError
 from bagstudio.core.labels import Labels
 from bagstudio.learn.base import Learner, Outputs
 from bagstudio.learn.classifiers.combiners import with_empty_set
-from bagstudio.learn.classifiers.fitting import BASES, fit_classifier
+from bagstudio.learn.classifiers.fitting import BASES, Classifier, fit_classifier
 from bagstudio.learn.info import MethodInfo
 from bagstudio.learn.kernels.bag_distances import condense
 from bagstudio.learn.kernels.bag_kernels import (
@@ -23,7 +23,7 @@ from bagstudio.learn.kernels.bag_kernels import (
 )
 from bagstudio.learn.methods.bag.embeddings import RUN_ROWS, Embedding, embed
 from bagstudio.learn.methods.bag.targets import BagTargets, Calibration, ScoreScale
-from bagstudio.learn.params import param
+from bagstudio.learn.params import learned, param
 from bagstudio.learn.sampling import sample_evenly
 from bagstudio.learn.scaling import Scaler
 from bagstudio.learn.solvers.kernel_ridge import fit_ridge, stack
@@ -71,6 +71,9 @@ def landmarks_param(default: int) -> Any:
 class BagLearner(Learner):
     """Learns from the bags that have a class or a set of classes, and ignores the others."""
 
+    max_instances_: int | None = learned()
+    scale_: ScoreScale = learned()
+
     def _learn(self, bags: Bags, targets: BagTargets) -> None:
         raise NotImplementedError
 
@@ -88,7 +91,7 @@ class BagLearner(Learner):
     def _fit(self, bags: Bags, labels: Labels) -> None:
         chosen, targets = self._targets(bags, labels)
         bags = bags[chosen]
-        self.most_instances_ = self._most_instances(bags, targets)
+        self.max_instances_ = self._most_instances(bags, targets)
         bags = self._condensed(bags)[0]
         self._learn(bags, targets)
         self._fit_scale(bags, targets)
@@ -120,9 +123,9 @@ class BagLearner(Learner):
         self.scale_ = ScoreScale.fit(values, holds, size, self.background_)
 
     def _condensed(self, bags: Bags) -> tuple[Bags, Array | slice]:
-        if self.most_instances_ is None:
+        if self.max_instances_ is None:
             return bags, slice(None)
-        return condense(bags, self.most_instances_, self.random_state)
+        return condense(bags, self.max_instances_, self.random_state)
 
     def _predict(self, bags: Bags, known: Array | None) -> Outputs:
         proba, scores = [], []
@@ -149,6 +152,10 @@ class KernelLearner(BagLearner):
         None, "How closely to fit the training bags; by default from held-out bags.", 1e-6, 1e6
     )
 
+    ensemble_: KernelEnsemble = learned()
+    calibration_: Calibration = learned()
+    direction_: Array = learned()
+
     def _embedding(self, bags: Bags, references: Array) -> Embedding:
         raise NotImplementedError
 
@@ -164,7 +171,7 @@ class KernelLearner(BagLearner):
         fits = [fit_ridge(K, references, targets, self.C) for K in kernels.of_vectors(vectors)]
         held_out = np.stack([fit.held_out for fit in fits])
         shares = stack(held_out, targets.centred)
-        self.machine_ = KernelEnsemble.of(kernels, fits, shares)
+        self.ensemble_ = KernelEnsemble.of(kernels, fits, shares)
         self.calibration_ = Calibration.fit(np.tensordot(shares, held_out, 1), targets)
         if self.rates[0] != LINEAR:
             fits[0] = fit_ridge(kernels.linear(vectors), references, targets, self.C)
@@ -172,11 +179,11 @@ class KernelLearner(BagLearner):
 
     @property
     def _embedded(self) -> Embedding:
-        assert isinstance(self.machine_.kernels, EmbeddingKernels)
-        return self.machine_.kernels.embedding
+        assert isinstance(self.ensemble_.kernels, EmbeddingKernels)
+        return self.ensemble_.kernels.embedding
 
     def _bag_proba(self, bags: Bags) -> Array:
-        return self.calibration_(self.machine_(bags))
+        return self.calibration_(self.ensemble_(bags))
 
     def _contributions(self, X: Array) -> Array:
         return self._embedded.contributions(X, self.direction_)
@@ -193,6 +200,9 @@ class EmbeddingLearner(KernelLearner):
         "The classifier of the embedded bags; ridge averages kernels and tunes itself.",
         choices=("ridge", *BASES),
     )
+
+    vector_scaler_: Scaler = learned(optional=True)
+    classifiers_: list[Classifier] = learned(optional=True)
 
     def _learn_vectors(
         self, embedding: Embedding, vectors: Array, references: Array, targets: BagTargets

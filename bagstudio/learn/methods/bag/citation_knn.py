@@ -7,7 +7,7 @@ from bagstudio.core.arrays import Array
 from bagstudio.learn.info import MethodInfo
 from bagstudio.learn.methods.bag.bag_knn import BagKNN, reach
 from bagstudio.learn.methods.bag.base import bag_info
-from bagstudio.learn.params import param
+from bagstudio.learn.params import learned, param
 
 
 @dataclass(kw_only=True, eq=False)
@@ -25,8 +25,10 @@ class CitationKNN(BagKNN):
         None, "A training bag cites this many of its nearest; by default k + 2.", 1, 1000
     )
 
+    radii_: Array = learned()
+
     def _prepare_voters(self, apart: Array) -> None:
-        self.radii_ = reach(apart, [self.citers or count + 2 for count in self.counts_])
+        self.radii_ = reach(apart, [self.citers or count + 2 for count in self.k_values_])
 
     def _ballots(self, distances: Array) -> Array:
         ballots = super()._ballots(distances)

@@ -5,7 +5,7 @@ Each also says what single instances contribute to a linear function of that vec
 
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
@@ -23,6 +23,7 @@ RUN_ROWS = 16_384
 _GRAPH_SAMPLE = 256
 
 
+@runtime_checkable
 class Embedding(Protocol):
     def __call__(self, bags: Bags) -> Array:
         """(bags, width), for bags in memory."""

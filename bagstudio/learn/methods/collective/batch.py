@@ -10,7 +10,7 @@ from bagstudio.learn.classifiers.labelled_instances import Examples
 from bagstudio.learn.info import MethodInfo
 from bagstudio.learn.methods.collective.neighbour_graph import neighbour_graph
 from bagstudio.learn.methods.supervised import Supervised
-from bagstudio.learn.params import param
+from bagstudio.learn.params import learned, param
 
 _MIXES = (0.0, 0.3, 0.6, 0.8)
 
@@ -38,6 +38,8 @@ class Batch(Supervised):
         None, "The neighbours' part of a score. By default, found by validation.", 0.0, 1.0
     )
 
+    mix_: float = learned()
+
     def describe(self) -> str:
         return f"{self.info.name} ({self.base}), with {self.mix_:.0%} from the neighbours"
 
@@ -48,7 +50,7 @@ class Batch(Supervised):
             logits = self._held_out(examples.with_features(graph.mixed(X, mix)), judged.rows)
             return float(calibrated_loss(logits, judged.codes, judged.weights) @ judged.weights)
 
-        self.mix_: float = self.mix or 0.0
+        self.mix_ = self.mix or 0.0
         if self.mix is None and len(judged):
             self.mix_ = min(_MIXES, key=loss)
         super()._learn(examples.with_features(graph.mixed(X, self.mix_)))

@@ -14,6 +14,7 @@ from bagstudio.learn.classifiers.predictors import DenseLayers, scores_of
 from bagstudio.learn.info import MethodInfo
 from bagstudio.learn.methods.collective.forward_backward import Chains
 from bagstudio.learn.methods.instance_trained import InstanceTrained
+from bagstudio.learn.params import learned
 from bagstudio.learn.solvers.optimisers import lbfgs
 
 # Keeps every product of potentials far from the limits of double precision.
@@ -41,11 +42,14 @@ class CRF(InstanceTrained):
 
     C: float = cost_param()
 
+    scorer_: DenseLayers = learned()
+    transitions_: Array = learned()
+
     def _learn(self, examples: Examples) -> None:
         alone = examples.fit("logistic", self.C).predictor
         assert isinstance(alone, DenseLayers)
         self.scorer_ = alone
-        self.transitions_: Array = np.zeros((examples.n_classes,) * 2)
+        self.transitions_ = np.zeros((examples.n_classes,) * 2)
         self._train(examples, 80)
 
     def _relearn(self, examples: Examples) -> None:

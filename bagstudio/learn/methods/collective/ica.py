@@ -12,7 +12,7 @@ from bagstudio.learn.info import MethodInfo
 from bagstudio.learn.methods.collective.neighbour_graph import neighbour_graph
 from bagstudio.learn.methods.collective.relational import MAX_ROUNDS, Rounds, fit_rounds
 from bagstudio.learn.methods.supervised import Supervised
-from bagstudio.learn.params import param
+from bagstudio.learn.params import learned, param
 
 
 @dataclass(kw_only=True, eq=False)
@@ -35,6 +35,8 @@ class ICA(Supervised):
     )
 
     rounds: int = param(3, "How often the instances are classified anew.", 1, MAX_ROUNDS)
+
+    rounds_: Rounds = learned()
 
     def _learn(self, examples: Examples) -> None:
         super()._learn(examples)

@@ -15,7 +15,7 @@ from bagstudio.learn.info import MethodInfo
 from bagstudio.learn.methods.collective.neighbour_graph import NeighbourGraph, neighbour_graph
 from bagstudio.learn.methods.collective.relational import beliefs, rehearsals
 from bagstudio.learn.methods.supervised import Supervised
-from bagstudio.learn.params import param
+from bagstudio.learn.params import learned, param
 
 _STRENGTHS = (0.0, 0.25, 0.5, 1.0)
 _SWEEPS = 12
@@ -43,25 +43,34 @@ class MRF(Supervised):
         None, "How much neighbours count. By default, found by validation.", 0.0, 4.0
     )
 
+    strength_: float = learned()
+    affinity_: Array = learned()
+    local_calibration_: StackedEnsemble = learned()
+    joint_calibration_: StackedEnsemble = learned()
+
     def describe(self) -> str:
         return f"{self.info.name} ({self.base}), strength {self.strength_:g}"
 
     def _learn(self, examples: Examples) -> None:
         super()._learn(examples)
         graph, judged = neighbour_graph(examples.bags), examples.judged
-        self.strength_: float = self.strength or 0.0
-        self.before_ = self.after_ = StackedEnsemble.plain(examples.n_classes)
+        self.strength_ = self.strength or 0.0
+        self.local_calibration_ = self.joint_calibration_ = StackedEnsemble.plain(
+            examples.n_classes
+        )
         if len(judged):
             local = log_proba(self._held_out(examples, np.arange(examples.bags.n_instances)))
-            self.before_ = fit_blend([local[judged.rows]], judged.codes, judged.weights, usual=[1])
-            local = self.before_.logits([local])
+            self.local_calibration_ = fit_blend(
+                [local[judged.rows]], judged.codes, judged.weights, usual=[1]
+            )
+            local = self.local_calibration_.logits([local])
         else:
             local = self.classifier_.logits(examples.bags.values)
         self.affinity_ = affinity(graph, beliefs(local, examples.codes))
         if len(judged):
             strengths = _STRENGTHS if self.strength is None else (self.strength,)
             trials = [self._try(examples, graph, local, strength) for strength in strengths]
-            _, self.strength_, self.after_ = min(trials, key=lambda trial: trial[0])
+            _, self.strength_, self.joint_calibration_ = min(trials, key=lambda trial: trial[0])
 
     def _try(
         self, examples: Examples, graph: NeighbourGraph, local: Array, strength: float
@@ -77,9 +86,9 @@ class MRF(Supervised):
         return float(loss), strength, blend
 
     def _logits(self, bags: Bags, known: Array) -> Array:
-        local = self.before_.logits([log_proba(super()._logits(bags, known))])
+        local = self.local_calibration_.logits([log_proba(super()._logits(bags, known))])
         joint = propagate(neighbour_graph(bags), local, self.strength_ * self.affinity_, known)
-        return self.after_.logits([log_proba(joint)])
+        return self.joint_calibration_.logits([log_proba(joint)])
 
 
 def affinity(graph: NeighbourGraph, proba: Array) -> Array:

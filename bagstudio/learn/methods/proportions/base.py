@@ -11,12 +11,16 @@ from bagstudio.learn.base import Learner, Outputs
 from bagstudio.learn.calibration.readout import Direct
 from bagstudio.learn.classifiers.predictors import Predictor, scores_of
 from bagstudio.learn.instance_scorer.loss_targets import LossTargets
+from bagstudio.learn.params import learned
 from bagstudio.learn.scaling import Scaler
 
 
 @dataclass(kw_only=True, eq=False)
 class ProportionLearner(Learner):
     """A bag's class counts as 100% of it. The scores are stretched to fit the proportions."""
+
+    predictor_: Predictor = learned()
+    readout_: Direct = learned()
 
     def _predictor(self, bags: Bags, shares: Array) -> Predictor:
         """Learn a score per class from (bags, classes) proportions."""

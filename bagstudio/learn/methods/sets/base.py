@@ -12,6 +12,7 @@ from bagstudio.learn.classifiers.fitting import Classifier, renumbered
 from bagstudio.learn.classifiers.labelled_instances import Examples, InstanceSample
 from bagstudio.learn.classifiers.predictors import Predictor
 from bagstudio.learn.methods.instance_trained import InstanceTrained
+from bagstudio.learn.params import learned
 
 MOST_EXAMPLES = 8_000
 _FOLD_ROWS = 3_000
@@ -20,6 +21,8 @@ _FOLD_ROWS = 3_000
 @dataclass(kw_only=True, eq=False)
 class SetScorer(InstanceTrained):
     """A method gives ``_scorer``; a bag has the class with the highest mean score."""
+
+    classifier_: Classifier = learned()
 
     def _scorer(self, X: Array, codes: Array, count: int) -> Predictor:
         """Fit to rows that hold each of ``count`` classes."""

@@ -16,6 +16,7 @@ from bagstudio.learn.classifiers.fitting import widened
 from bagstudio.learn.classifiers.predictors import RowScorer, scores_of
 from bagstudio.learn.info import MethodInfo
 from bagstudio.learn.kernels.distances import squared_distances
+from bagstudio.learn.params import learned
 from bagstudio.learn.sampling import sample
 from bagstudio.learn.scaling import Scaler
 
@@ -55,6 +56,11 @@ class WitnessFinder(Learner):
     """A method gives ``_find``. Each class is learned from the bags that hold it against all that
     do not, and a bag holds a class as surely as its best instance is of it."""
 
+    targets_: Array = learned()
+    in_every_bag_: Array = learned()
+    scorers_: Sequence[RowScorer] = learned()
+    curves_: Array = learned()
+
     def _find(self, bags: Bags, holds: Array) -> tuple[Sequence[RowScorer], Array]:
         """For the (bags, targets) mask, the stored parts whose ``scores`` together have a column
         per target; and the (bags, targets) top scores to calibrate on."""
@@ -71,7 +77,7 @@ class WitnessFinder(Learner):
     def _fit(self, bags: Bags, labels: Labels) -> None:
         tagged = labels.kinds != Kind.MISSING
         holds = ((labels.values > 0) | (labels.instance_counts() > 0))[tagged]
-        self.targets_: Array = holds.any(axis=0) & ~holds.all(axis=0)
+        self.targets_ = holds.any(axis=0) & ~holds.all(axis=0)
         self.targets_[self.background_] = False
         if not self.targets_.any():
             raise LabelError(
@@ -79,7 +85,7 @@ class WitnessFinder(Learner):
                 "Label some of each, or use the method joint."
             )
         # A class that every bag holds cannot be located, but can be expected.
-        self.always_: Array = holds.all(axis=0)
+        self.in_every_bag_ = holds.all(axis=0)
         holds = holds[:, self.targets_]
         self.scorers_, tops = self._find(bags[tagged], holds)
         self.curves_ = np.array([bag_curve(*pair) for pair in zip(tops.T, holds.T, strict=True)])
@@ -91,7 +97,7 @@ class WitnessFinder(Learner):
         tops = bags.max(logits)
         if not self.sets_:
             return Outputs(self._exclusive(tops), self._exclusive(logits))
-        present = np.tile(self.always_.astype(float), (len(bags), 1))
+        present = np.tile(self.in_every_bag_.astype(float), (len(bags), 1))
         present[:, self.targets_] = sigmoid(tops)
         return Outputs(with_empty_set(present, self.background_), self._exclusive(logits))
 

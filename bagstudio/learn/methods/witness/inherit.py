@@ -15,9 +15,9 @@ from bagstudio.learn.classifiers.combiners import (
     combine,
     combine_sets,
 )
-from bagstudio.learn.classifiers.fitting import base_param, cost_param, fit_classifier
+from bagstudio.learn.classifiers.fitting import Classifier, base_param, cost_param, fit_classifier
 from bagstudio.learn.info import MethodInfo
-from bagstudio.learn.params import param
+from bagstudio.learn.params import learned, param
 
 
 @dataclass(kw_only=True, eq=False)
@@ -39,6 +39,8 @@ class Inherit(Learner):
     base: str = base_param()
     combiner: str = param("mean", "How instances decide their bag.", choices=COMBINERS)
     C: float = cost_param()
+
+    classifiers_: list[Classifier] = learned()
 
     def _fit(self, bags: Bags, labels: Labels) -> None:
         count = len(self.classes_)

@@ -14,7 +14,7 @@ from bagstudio.learn.classifiers.combiners import combine, combine_sets, sigmoid
 from bagstudio.learn.info import MethodInfo
 from bagstudio.learn.instance_scorer.batches import scores_in_blocks
 from bagstudio.learn.instance_scorer.loss_targets import all_logits
-from bagstudio.learn.params import param
+from bagstudio.learn.params import learned, param
 from bagstudio.learn.sampling import sample
 
 MOST_VALUES = 200_000_000
@@ -49,6 +49,10 @@ class MILBoost(Learner):
     rounds: int = param(100, "Rounds of boosting; each adds three stumps per class.", 1, 5000)
     rate: float = param(0.3, "The size of each step.", 0.001, 1.0)
 
+    thresholds_: Array = learned()
+    bias_: Array = learned()
+    steps_: Array = learned()
+
     def _scaler(self, bags: Bags) -> None:
         self._check_size(bags, bags.n_features, MOST_VALUES)
 
@@ -56,10 +60,10 @@ class MILBoost(Learner):
         bags = bags[labels.tagged]
         holds = np.delete(labels.values[labels.tagged], [self.background_ or 0], axis=1)
         few = sample(bags, 5000, self.random_state)
-        self.cuts_: Array = np.quantile(few, _QUANTILES, axis=0, method="lower").T.copy()
-        self.bias_: Array = np.log((holds.sum(axis=0) + 0.1) / bags.n_instances)
-        self.steps_: Array = np.zeros((*self.cuts_.shape, 2, holds.shape[1]))
-        bins, (width, cuts) = self._binned(bags.X), self.cuts_.shape
+        self.thresholds_ = np.quantile(few, _QUANTILES, axis=0, method="lower").T.copy()
+        self.bias_ = np.log((holds.sum(axis=0) + 0.1) / bags.n_instances)
+        self.steps_ = np.zeros((*self.thresholds_.shape, 2, holds.shape[1]))
+        bins, (width, cuts) = self._binned(bags.X), self.thresholds_.shape
         member, count = _membership(bins, cuts + 1), holds.shape[1]
         logits = np.tile(self.bias_, (bags.n_instances, 1))
         for _ in range(self.rounds):
@@ -84,7 +88,7 @@ class MILBoost(Learner):
         below, above = self.steps_[:, :, 0], self.steps_[:, :, 1]
         feature, cut = np.nonzero((above != below).any(axis=2))
         rises, base = (above - below)[feature, cut], self.bias_ + below.sum(axis=(0, 1))
-        cuts = self.cuts_[feature, cut]
+        cuts = self.thresholds_[feature, cut]
         logits = scores_in_blocks(bags, lambda block: (block.X[:, feature] > cuts) @ rises + base)
         proba = softmax(all_logits(logits, self.background_).T)
         rule = combine_sets if self.sets_ else combine
@@ -93,7 +97,7 @@ class MILBoost(Learner):
     def _binned(self, X: Array) -> Array:
         """How many of its feature's cuts each value exceeds."""
         bins = np.zeros(X.shape, np.uint8)
-        for cuts in self.cuts_.T:
+        for cuts in self.thresholds_.T:
             checkpoint()
             bins += cuts < X
         return bins

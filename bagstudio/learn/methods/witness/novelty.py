@@ -13,11 +13,11 @@ from bagstudio.core.labels import Labels
 from bagstudio.learn.base import BagsLike, LabelsLike, Learner, Outputs
 from bagstudio.learn.calibration.sigmoid import bag_curve
 from bagstudio.learn.classifiers.combiners import against_background, sigmoid
-from bagstudio.learn.classifiers.fitting import fit_classifier
+from bagstudio.learn.classifiers.fitting import Classifier, fit_classifier
 from bagstudio.learn.info import MethodInfo
 from bagstudio.learn.instance_scorer.batches import scores_in_blocks
 from bagstudio.learn.kernels.distances import distance_blocks
-from bagstudio.learn.params import param
+from bagstudio.learn.params import learned, param
 from bagstudio.learn.sampling import sample_rows
 from bagstudio.learn.scaling import Scaler
 
@@ -47,6 +47,11 @@ class Novelty(Learner):
 
     examples: int = param(2000, "How many background instances to keep.", 2, 100_000)
 
+    examples_: Array = learned()
+    curve_: tuple[float, float] = learned()
+    classifier_: Classifier | None = learned()
+    seen_classes_: Array = learned()
+
     def _prepare(self, bags: BagsLike, y: LabelsLike) -> tuple[Bags, Labels]:
         data = Bags.of(bags)
         labels = Labels.of(y, data.offsets)
@@ -74,7 +79,7 @@ class Novelty(Learner):
         groups = np.arange(len(bags)) if bags.groups is None else bags.groups
         usual = bags[~positive]
         rows = sample_rows(usual, self.examples, self.random_state)
-        self.examples_: Array = usual.values[rows]
+        self.examples_ = usual.values[rows]
         scores = self._held_out(bags, groups[bags.bag_of], groups[~positive][usual.bag_of[rows]])
         top = bags.max(scores)
         if positive.any():
@@ -82,19 +87,19 @@ class Novelty(Learner):
         else:
             spread = float(np.sqrt((top.var() * len(top) + scores.var()) / (len(top) + 1))) + 0.01
             self.curve_ = 2 / spread, -2 * (float(top.mean()) / spread + 2.5)
-        self.kinds_ = None
+        self.classifier_ = None
         if len(np.unique(codes[positive])) > 1:
             peaks, count = bags.values[bags.argmax(scores)[positive]], len(self.classes_)
-            self.kinds_ = fit_classifier("logistic", peaks, codes[positive], count)
-        self.seen_: Array = np.isin(np.arange(len(self.classes_)), codes[positive]) * 1.0
+            self.classifier_ = fit_classifier("logistic", peaks, codes[positive], count)
+        self.seen_classes_ = np.isin(np.arange(len(self.classes_)), codes[positive]) * 1.0
 
     def _predict(self, bags: Bags, known: Array | None) -> Outputs:
         assert self.background_ is not None
         scores = scores_in_blocks(bags, lambda block: self._novelty(block.X)[:, None])[0]
         found = sigmoid(self.curve_[0] * scores.astype(np.float64) + self.curve_[1])
-        kinds = np.tile(self.seen_, (len(found), 1))
-        if self.kinds_ is not None:
-            kinds = self.kinds_.proba(bags.values)
+        kinds = np.tile(self.seen_classes_, (len(found), 1))
+        if self.classifier_ is not None:
+            kinds = self.classifier_.proba(bags.values)
         proba = against_background(found, kinds, self.background_)
         return Outputs(proba[bags.argmax(scores)], proba)
 

@@ -11,11 +11,12 @@ from bagstudio.core.errors import LabelError
 from bagstudio.core.folds import splits
 from bagstudio.core.labels import Labels
 from bagstudio.learn.base import Learner, Outputs
-from bagstudio.learn.calibration.readout import SHARPNESS, fit_readout
+from bagstudio.learn.calibration.readout import SHARPNESS, Readout, fit_readout
 from bagstudio.learn.classifiers.fitting import Classifier, base_param, cost_param, fit_classifier
 from bagstudio.learn.info import MethodInfo
 from bagstudio.learn.instance_scorer.loss_targets import LossTargets
 from bagstudio.learn.instance_scorer.losses import pool
+from bagstudio.learn.params import learned
 
 
 @dataclass(kw_only=True, eq=False)
@@ -40,6 +41,10 @@ class WitnessRate(Learner):
 
     base: str = base_param("svm")
     C: float = cost_param()
+
+    classifier_: Classifier = learned()
+    readout_: Readout = learned()
+    rate_: float = learned()
 
     def _fit(self, bags: Bags, labels: Labels) -> None:
         tagged = labels.codes >= 0
