@@ -34,6 +34,7 @@ from bagstudio.media.images.features.windows import tile_features
 from bagstudio.media.images.instances.tile_grid import TileGrid
 from bagstudio.media.images.io.headers import refs_of
 from bagstudio.media.images.io.pixels import Picture, display
+from bagstudio.media.images.options import ImageOptions, image_options
 from bagstudio.model import Model
 from benchmarks.datasets import data_folder, print_table, run_parts, selected
 from benchmarks.measure import Work, measure
@@ -60,7 +61,7 @@ class Transformers(Dinov2):
 
 def photos(encoder: str) -> Dataset:
     folder = data_folder() / "images" / "magnetic_tile"
-    return formats.read(folder, DataOptions(encoder=encoder, tile=16, group="part"))
+    return formats.read(folder, DataOptions().having(encoder=encoder, tile=16, group="part"))
 
 
 def scores(dataset: Dataset) -> list[str]:
@@ -73,7 +74,7 @@ def encoders() -> None:
     rows = []
     for name in selected(NAMES):
         dataset = photos(name)
-        encoder_for(dataset.recipe).prepare()
+        encoder_for(image_options(dataset.recipe)).prepare()
         wall, cpu = time.perf_counter(), time.process_time()
         encode(dataset)
         wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
@@ -93,10 +94,10 @@ def peer() -> None:
     for encoder in rivals.values():
         encoder.prepare()
     for ref in dataset.images:
-        grid = TileGrid.of(ref, dataset.recipe)
+        grid = TileGrid.of(ref, image_options(dataset.recipe))
         for name, encoder in rivals.items():
             started = time.process_time()
-            picture = Picture(ref, dataset.recipe)
+            picture = Picture(ref, image_options(dataset.recipe))
             features[name] += tile_features(picture, grid, np.ones(grid.shape, bool), encoder)
             seconds[name] += time.process_time() - started
     del os.environ["BAGSTUDIO_ENCODER_THREADS"]
@@ -141,12 +142,12 @@ def write_slide(path: Path) -> None:
 
 
 def first_view(path: Path) -> Work:
-    return lambda: str(display(refs_of(path, path.name)[0], DataOptions(), max_side=1920).shape)
+    return lambda: str(display(refs_of(path, path.name)[0], ImageOptions(), max_side=1920).shape)
 
 
 def zoomed_view(path: Path) -> Work:
     ref = refs_of(path, path.name)[0]
-    return lambda: str(display(ref, DataOptions(), (15_000, 15_000, 5760, 3240), 1920).shape)
+    return lambda: str(display(ref, ImageOptions(), (15_000, 15_000, 5760, 3240), 1920).shape)
 
 
 def finding_tissue(path: Path) -> Work:

@@ -173,7 +173,7 @@ def table(n_bags: int, size: int) -> Dataset:
 
 
 def overlay(bench: Bench) -> Rows:
-    options = DataOptions(encoder="basic", tile=16)
+    options = DataOptions().having(encoder="basic", tile=16)
     bench.open(formats.read(data_folder() / "images/magnetic_tile", options), "overlay")
     session, shown = bench.session, bench.image_shown
     yield bench.time("Magnetic tile: the next bag", "50 ms", lambda _: session.advance(), shown, 30)
@@ -203,7 +203,7 @@ def points(bench: Bench) -> Rows:
 
 
 def picture(bench: Bench, path: Path, title: str, tile: int) -> Rows:
-    dataset = formats.read(path, DataOptions(encoder="basic", tile=tile))
+    dataset = formats.read(path, DataOptions().having(encoder="basic", tile=tile))
     bench.open(dataset, path.stem)
     yield from bench.navigate(title, bench.views.image.canvas)
     yield from bench.sliders(title)

@@ -200,7 +200,7 @@ def long_list() -> None:
 
 def _tiles(tile: int = 16) -> tuple[Path, DataOptions]:
     folder = data_folder() / "images" / "magnetic_tile"
-    return folder / "images", DataOptions(
+    return folder / "images", DataOptions().having(
         labels=str(folder / "labels.csv"), group="part", tile=tile
     )
 

@@ -53,7 +53,7 @@ def images(work, folder):
     for name, colour in (("a.png", "tan"), ("b.png", "teal")):
         Image.new("RGB", (48, 32), colour).save(work / "photos" / name)
     with Project.create(work / "images.bagproj") as project:
-        options = DataOptions(encoder="basic", tile=16)
+        options = DataOptions().having(encoder="basic", tile=16)
         project.apply(edits.AddData(formats.read(work / "photos", options)))
         project.apply(edits.AddShape(0, Shape("stroke", ((8, 8), (24, 8)), "moss", 3)))
         project.apply(edits.RemoveInstances([11]))

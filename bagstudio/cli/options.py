@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Callable
-from dataclasses import fields
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
@@ -57,7 +56,7 @@ _TYPES = {float | None: float | None, int | None: int | None, tuple[str, ...]: l
 def reads_data(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command every data option, gathered in its parameter ``options``, and its workers."""
     added: dict[str, tuple[Any, Any]] = {}
-    for field in fields(DataOptions):
+    for field in DataOptions.declared().values():
         flag = typer.Option(help=field.metadata["help"], metavar=field.metadata["metavar"])
         added[field.name] = Annotated[_TYPES.get(field.type, str | None), flag], None  # type: ignore[arg-type]
     names = list(added)

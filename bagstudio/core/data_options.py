@@ -1,18 +1,23 @@
 """The options that read data: the same in the window, on the command line and in Python."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, fields
-from typing import Any, get_args
+from dataclasses import Field, dataclass, fields
+from pathlib import Path
+from typing import Any, TypeVar, get_args
 
 from bagstudio.core.errors import InputError
-from bagstudio.core.image_options import ImageOptions, option
+from bagstudio.core.media import option_classes
+from bagstudio.core.options import MediumOptions, option
+
+Own = TypeVar("Own", bound=MediumOptions)
 
 
 @dataclass(frozen=True, kw_only=True)
-class DataOptions(ImageOptions):
+class DataOptions:
     """Which column plays which role, and how the file is written. None means "guess".
 
-    ``none`` in place of a column's name leaves a role empty.
+    ``none`` in place of a column's name leaves a role empty. The options that media declare,
+    such as ``tile``, are set through ``of`` or ``having``, and read through ``for_medium``.
     """
 
     bag: tuple[str, ...] = option((), "The column that names the bag; several combine.", "COL")
@@ -50,38 +55,58 @@ class DataOptions(ImageOptions):
         None, "The row with the column names, from 1; 0 for none.", "ROW", per_input=True
     )
     sheet: str | None = option(None, "The workbook's sheet.", "NAME", per_input=True)
+    media_options: tuple[tuple[str, Any], ...] = ()
+
+    @classmethod
+    def declared(cls) -> dict[str, Field[Any]]:
+        """Every data option by name, those of the registered media first."""
+        owners: list[type[MediumOptions | DataOptions]] = [*option_classes(), cls]
+        return {field.name: field for owner in owners for field in fields(owner) if field.metadata}
 
     @classmethod
     def of(cls, keywords: Mapping[str, Any]) -> "DataOptions":
         """Build from Python keywords or JSON, where one name may stand for a list of them."""
-        kinds = {field.name: field.type for field in fields(cls)}
+        declared = cls.declared()
         plain: dict[str, Any] = {}
         for name, value in keywords.items():
-            if name not in kinds:
-                raise InputError(f"'{name}' is not a data option. Use: {', '.join(kinds)}.")
-            if value is None:
-                continue
-            if kinds[name] == tuple[str, ...]:
-                several = isinstance(value, Iterable) and not isinstance(value, str)
-                plain[name] = tuple(map(str, value if several else [value]))
-            else:
-                plain[name] = _typed(name, kinds[name], value)
-        return cls(**plain)
+            if name not in declared:
+                raise InputError(f"'{name}' is not a data option. Use: {', '.join(declared)}.")
+            if value is not None and (value := _typed(declared[name], value)) != ():
+                plain[name] = value
+        shared = {field.name: plain.pop(field.name) for field in fields(cls) if field.name in plain}
+        return cls(**shared, media_options=tuple((n, plain[n]) for n in declared if n in plain))
+
+    def having(self, **changes: Any) -> "DataOptions":
+        """A copy with these options changed, be they a medium's or shared. None unsets one."""
+        return self.of(self.given() | changes)
 
     def given(self) -> dict[str, Any]:
-        """The options that differ from their defaults."""
-        values = ((field, getattr(self, field.name)) for field in fields(self))
-        return {field.name: value for field, value in values if value != field.default}
+        """The options that are set, those of media among them."""
+        shared = ((field, getattr(self, field.name)) for field in fields(self) if field.metadata)
+        return dict(self.media_options) | {f.name: v for f, v in shared if v != f.default}
+
+    def for_medium(self, kind: type[Own]) -> Own:
+        """The options that one medium declares, as an object of its class."""
+        names = {field.name for field in fields(kind)}
+        return kind(**{name: value for name, value in self.media_options if name in names})
 
     def portable(self) -> "DataOptions":
         """The options that still hold for another input."""
-        local = {field.name for field in fields(self) if field.metadata["per_input"]}
-        return self.of({name: value for name, value in self.given().items() if name not in local})
+        local = (name for name, field in self.declared().items() if field.metadata["per_input"])
+        return self.having(**dict.fromkeys(local))
+
+    def files(self) -> dict[str, Path]:
+        """The files and folders that media's options name and a project needs again, by option."""
+        named = (self.for_medium(kind).files() for kind in option_classes())
+        return {name: path for files in named for name, path in files.items()}
 
 
-def _typed(name: str, kind: Any, value: Any) -> Any:
+def _typed(field: Field[Any], value: Any) -> Any:
     """A path, or a class such as 0 or False, is given as text; a number as a number."""
-    allowed = get_args(kind)
+    if field.type == tuple[str, ...]:
+        several = isinstance(value, Iterable) and not isinstance(value, str)
+        return tuple(map(str, value if several else [value]))
+    name, allowed = field.name, get_args(field.type)
     if type(value) in allowed:
         return value
     try:

@@ -11,6 +11,7 @@ from bagstudio.core.progress import report
 from bagstudio.export.destination import SIGNATURE, Destination
 from bagstudio.export.results import Results
 from bagstudio.media.images.io.pixels import display
+from bagstudio.media.images.options import image_options
 from bagstudio.media.images.overlay.geometry import Window
 from bagstudio.media.images.overlay.render import LEVELS, blend, heat_table, heatmap, rasterise
 
@@ -46,7 +47,7 @@ def pixels_of(results: Results, image: int, max_side: int | None) -> Array:
     if ref.path is None:
         side = min(max_side or MAX_SIDE, 1600)
         return np.full((*Window.of(ref, None, side).shape, 3), 255, np.uint8)
-    return display(ref, results.dataset.recipe, max_side=max_side)
+    return display(ref, image_options(results.dataset.recipe), max_side=max_side)
 
 
 def save_png(picture: Image.Image, path: Path) -> None:

@@ -15,6 +15,7 @@ from bagstudio.export.overlays import overlaid
 from bagstudio.export.results import Results
 from bagstudio.formats.labels.bag_labels import label_texts
 from bagstudio.media.images.io.pixels import display
+from bagstudio.media.images.options import image_options
 from bagstudio.model.summary import MEANINGS, NAMES, TITLES, class_table, score_rows
 
 _CLASSES = 14
@@ -41,7 +42,7 @@ def write_report(results: Results, destination: Destination) -> None:
 
 def _data(results: Results) -> list[Markup]:
     dataset, prediction = results.dataset, results.prediction
-    bags, recipe = dataset.bags, dataset.recipe
+    bags, recipe = dataset.bags, image_options(dataset.recipe)
     rows: list[tuple[object, object]] = [
         ("Size", f"{len(bags):,} bags, {bags.n_instances:,} instances, {bags.n_features} features"),
         ("Labelled bags", f"{int(dataset.labels.labelled.sum()):,}"),
@@ -207,4 +208,6 @@ def _crop(results: Results, row: int) -> Image.Image:
     across, down = min(side, ref.width), min(side, ref.height)
     left = int(np.clip(x + (width - across) / 2, 0, ref.width - across))
     top = int(np.clip(y + (height - down) / 2, 0, ref.height - down))
-    return Image.fromarray(display(ref, results.dataset.recipe, (left, top, across, down), 160))
+    return Image.fromarray(
+        display(ref, image_options(results.dataset.recipe), (left, top, across, down), 160)
+    )

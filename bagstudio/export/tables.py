@@ -10,6 +10,7 @@ from bagstudio.core.prediction import Status
 from bagstudio.core.texts import Texts
 from bagstudio.export.results import Results
 from bagstudio.formats.labels.bag_labels import label_texts
+from bagstudio.media.images.options import image_options
 
 Table: TypeAlias = dict[str, Array | Texts]
 _STATUS_WORDS = tuple(status.word for status in Status)
@@ -99,7 +100,7 @@ def instance_areas(dataset: Dataset) -> Array | None:
     if boxes is None or frames is None or not boxes[:, 2:].any():
         return None
     areas = np.prod(boxes[:, 2:], axis=1, dtype=np.float64)
-    if dataset.recipe.instances in ("superpixels", "objects"):
+    if image_options(dataset.recipe).instances in ("superpixels", "objects"):
         from bagstudio.media.images.instances.regions import region_map
 
         for image in np.unique(frames):

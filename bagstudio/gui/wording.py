@@ -7,6 +7,7 @@ from bagstudio.core.prediction import Prediction
 from bagstudio.formats.spelling import counted
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.widgets.painting import Line
+from bagstudio.media.images.options import image_options
 
 SCORE = "A score ranks the instances. It is not a probability."
 
@@ -24,7 +25,7 @@ def likely(probability: float) -> str:
 
 def whole(dataset: Dataset) -> str:
     """What a share is a share of."""
-    recipe = dataset.recipe
+    recipe = image_options(dataset.recipe)
     tiled = dataset.images and isinstance(recipe.tile, int) and recipe.instances in (None, "tiles")
     return "the area" if tiled else "the instances"
 

@@ -7,6 +7,7 @@ import numpy as np
 from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import Dataset, ImageRef
 from bagstudio.learn.kernels.distances import nearest
+from bagstudio.media.images.options import image_options
 from bagstudio.model.preprocess import Preprocess
 from bagstudio.model.training_fingerprint import Profile
 
@@ -96,7 +97,7 @@ def _near_pairs(dataset: Dataset, bags: Array, means: Array) -> Array:
         from bagstudio.model.repeat_shots import same_object
 
         candidates = np.unique(np.sort(pairs, axis=1), axis=0)
-        shots = candidates[same_object(photos, dataset.recipe, candidates)]
+        shots = candidates[same_object(photos, image_options(dataset.recipe), candidates)]
         return np.concatenate([pairs[close], shots])
     return np.asarray(pairs[close])
 
@@ -128,7 +129,7 @@ def _classes_are_objects(codes: Array, chains: Array) -> bool:
 def _photos(dataset: Dataset, bags: Array) -> list[ImageRef]:
     """Each bag's photo, if every bag is one whole photo."""
     frames = dataset.bags.frames
-    if frames is None or dataset.recipe.encoder is None:
+    if frames is None or image_options(dataset.recipe).encoder is None:
         return []
     from bagstudio.model.repeat_shots import MAX_PHOTOS
 

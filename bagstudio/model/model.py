@@ -15,7 +15,6 @@ from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Column, Dataset
 from bagstudio.core.errors import InputError, LabelError
 from bagstudio.core.files import replacing
-from bagstudio.core.image_options import ImageOptions
 from bagstudio.core.labels import Kind
 from bagstudio.core.parallel import run_all
 from bagstudio.core.prediction import Prediction, Status, Thresholds
@@ -27,6 +26,7 @@ from bagstudio.learn.advice import resolve
 from bagstudio.learn.base import Learner, Outputs
 from bagstudio.learn.registry import create
 from bagstudio.learn.stored import require
+from bagstudio.media.images.options import ImageOptions, image_options
 from bagstudio.model.duplicates import keep_duplicates_together
 from bagstudio.model.file import decode, encode
 from bagstudio.model.preprocess import Preprocess
@@ -206,13 +206,16 @@ class Model:
 
     def _check_recipe(self, dataset: Dataset) -> None:
         """Features of images that were cut, scaled or encoded differently only look the same."""
-        if self.recipe.encoder is None or dataset.recipe.encoder is None:
+        if (
+            image_options(self.recipe).encoder is None
+            or image_options(dataset.recipe).encoder is None
+        ):
             return
-        recipe = dataset.recipe.portable()
+        recipe = image_options(dataset.recipe.portable())
         # An .onnx file is known by its hash, wherever it lies.
-        moved = self.recipe.encoder_sha256 is not None
+        moved = image_options(self.recipe).encoder_sha256 is not None
         for name in (option.name for option in fields(ImageOptions)):
-            mine, theirs = getattr(self.recipe, name), getattr(recipe, name)
+            mine, theirs = getattr(image_options(self.recipe), name), getattr(recipe, name)
             if mine != theirs and not (name == "encoder" and moved):
                 raise InputError(
                     f"The model was trained with {name} {mine}, but these images were read with "

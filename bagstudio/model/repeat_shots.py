@@ -12,9 +12,9 @@ import numpy as np
 from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import ImageRef
 from bagstudio.core.errors import InputError
-from bagstudio.core.image_options import ImageOptions
 from bagstudio.core.progress import checkpoint, report
 from bagstudio.media.images.io.pixels import display
+from bagstudio.media.images.options import ImageOptions
 
 MAX_PHOTOS = 8192
 _SIDE = 128

@@ -55,7 +55,7 @@ _SAMPLES = (
         "crack, chip and stain. Label the last ten yourself with the number keys, and compare "
         "with what the model says.",
         "images",
-        DataOptions(encoder="basic", tile=16, labels="labels.csv", masks="masks"),
+        DataOptions().having(encoder="basic", tile=16, labels="labels.csv", masks="masks"),
     ),
     Sample(
         "ground-cover",
@@ -65,7 +65,7 @@ _SAMPLES = (
         "Each photo has only its percentages of brick, grass and gravel, and the model works out "
         "which is where. Look at the shares that it predicts for the last five, which have none.",
         "images",
-        DataOptions(encoder="basic", tile=12, labels="labels.csv", masks="masks"),
+        DataOptions().having(encoder="basic", tile=12, labels="labels.csv", masks="masks"),
     ),
     Sample(
         "painted-ground",
@@ -75,7 +75,7 @@ _SAMPLES = (
         "A few brush strokes on five photos teach the model brick, grass and gravel. Paint over a "
         "place that it gets wrong, and watch the overlay follow.",
         "images",
-        DataOptions(encoder="basic", tile=12, shapes="strokes", masks="masks"),
+        DataOptions().having(encoder="basic", tile=12, shapes="strokes", masks="masks"),
     ),
     Sample(
         "musk",

@@ -139,6 +139,8 @@ def table_session(session, table_file, tmp_path):
 def image_session(session, image_folder, tmp_path):
     from bagstudio import formats
 
-    options = DataOptions(encoder="basic", tile=16, labels=str(image_folder.parent / "labels.csv"))
+    options = DataOptions().having(
+        encoder="basic", tile=16, labels=str(image_folder.parent / "labels.csv")
+    )
     dataset = formats.read(image_folder, options)
     return drive.open_dataset(session, dataset, tmp_path / "photos.bagproj")

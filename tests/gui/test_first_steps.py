@@ -15,7 +15,9 @@ QUICK = Settings(scenario="MI-SI", method="joint")
 
 @pytest.fixture
 def unlabelled(window, session, image_folder, tmp_path):
-    dataset = formats.read(image_folder, DataOptions(encoder="basic", tile=16, labels="none"))
+    dataset = formats.read(
+        image_folder, DataOptions().having(encoder="basic", tile=16, labels="none")
+    )
     return open_dataset(session, dataset, tmp_path / "photos.bagproj")
 
 

@@ -35,7 +35,7 @@ from tests.gui.drive import (
 )
 
 QUICK = Settings(scenario="MI-SI", method="joint")
-BASIC = DataOptions(encoder="basic", tile=16)
+BASIC = DataOptions().having(encoder="basic", tile=16)
 
 
 def drop(window, *paths):
@@ -216,7 +216,7 @@ def test_a_saved_model_with_other_tiles_is_applied_to_this_project(
     train(session)
     session.model.save(tmp_path / "m.bagmodel")
     said = session.prediction.bag_proba
-    session.apply(edits.SetRecipe(DataOptions(encoder="basic", tile=32)))
+    session.apply(edits.SetRecipe(DataOptions().having(encoder="basic", tile=32)))
     settle(session)
     drop(window, tmp_path / "m.bagmodel")
     answer(window, "This project")

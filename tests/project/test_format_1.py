@@ -2,7 +2,6 @@
 
 import json
 import shutil
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -50,7 +49,7 @@ def test_the_image_project_holds_its_shapes_and_hand_made_bags(folder):
         assert np.flatnonzero(project.dataset().labels.instances == 0).tolist() == [0, 1]
         assert [shape.label for shape in project.shapes(0)] == ["moss"]
         assert np.isfinite(encode(project.dataset()).bags.X).all()
-        project.apply(edits.SetRecipe(replace(project.dataset().recipe, tile=8)))
+        project.apply(edits.SetRecipe(project.dataset().recipe.having(tile=8)))
         assert project.dataset().bags.sizes.tolist() == [24, 16, 4]
 
 

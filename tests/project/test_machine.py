@@ -15,6 +15,7 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, 
 from bagstudio.core.errors import BagstudioError
 from bagstudio.core.labels import Labels
 from bagstudio.core.texts import Texts
+from bagstudio.media.images.options import image_options
 from bagstudio.project import Project, edits, snapshot
 from bagstudio.project.files.links import find_moved
 from tests.project.made import content, photos, project_of, rectangle, table
@@ -339,7 +340,7 @@ class ImageMachine(Machine):
 
     @rule(tile=st.sampled_from([4, 8, 16]))
     def retile(self, tile):
-        self.edit(edits.SetRecipe(replace(self.project.dataset().recipe, tile=tile)))
+        self.edit(edits.SetRecipe(self.project.dataset().recipe.having(tile=tile)))
 
     @rule()
     def move_the_images(self):
@@ -352,7 +353,7 @@ class ImageMachine(Machine):
     def every_tile_has_the_bag_and_label_of_its_block(self):
         for dataset in (self.project.dataset(), snapshot(self.project.path).dataset):
             names, cells = (*dataset.classes, None), self.cells(dataset)
-            assert len(cells) == len(self.model) * (16 // dataset.recipe.tile) ** 2
+            assert len(cells) == len(self.model) * (16 // image_options(dataset.recipe).tile) ** 2
             for cell, bag, code in zip(
                 cells, dataset.bags.bag_of, dataset.labels.instances, strict=True
             ):

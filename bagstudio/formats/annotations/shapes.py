@@ -16,13 +16,15 @@ from bagstudio.core.texts import Texts
 from bagstudio.formats.annotations.masks import rows_by_image
 from bagstudio.formats.annotations.shape_files import SUFFIXES, Drawing, Outline, read_drawing
 from bagstudio.media.images.io.files import Companions
+from bagstudio.media.images.options import image_options
 
 
 def shapes_of(dataset: Dataset) -> dict[int, tuple[Shape, ...]]:
     """The shapes behind the dataset's imported instance labels, by position in its images."""
-    if dataset.recipe.shapes is None or dataset.recipe.shapes_as not in (None, "labels"):
+    options = image_options(dataset.recipe)
+    if options.shapes is None or options.shapes_as not in (None, "labels"):
         return {}
-    return shapes_in(dataset, Path(dataset.recipe.shapes))
+    return shapes_in(dataset, Path(options.shapes))
 
 
 def shapes_in(dataset: Dataset, place: Path) -> dict[int, tuple[Shape, ...]]:
@@ -32,10 +34,11 @@ def shapes_in(dataset: Dataset, place: Path) -> dict[int, tuple[Shape, ...]]:
 
 def with_shapes(dataset: Dataset) -> Dataset:
     """The dataset with the shapes that its recipe names, in the role that it names."""
-    assert dataset.recipe.shapes is not None
-    drawings = _drawings(dataset, Path(dataset.recipe.shapes))
+    options = image_options(dataset.recipe)
+    assert options.shapes is not None
+    drawings = _drawings(dataset, Path(options.shapes))
     outlines: list[tuple[int, Outline]] = []
-    role = dataset.recipe.shapes_as or "labels"
+    role = options.shapes_as or "labels"
     owner = np.full(dataset.bags.n_instances, -1)
     drawn_on = np.zeros(len(owner), bool)
     assert dataset.bags.boxes is not None
@@ -101,7 +104,8 @@ def _as_bags(dataset: Dataset, outlines: list[tuple[int, Outline]], owner: Array
     """Each outline is a bag with its class, else its image's. Bags of one image stay together."""
     rows = np.flatnonzero(owner >= 0)
     if not len(rows):
-        raise InputError(f"No shape in {dataset.recipe.shapes} lies on its image's tiles.")
+        place = image_options(dataset.recipe).shapes
+        raise InputError(f"No shape in {place} lies on its image's tiles.")
     rows = rows[np.argsort(owner[rows], kind="stable")]
     used, sizes = np.unique(owner[rows], return_counts=True)
     offsets = offsets_of(sizes)

@@ -30,6 +30,7 @@ from bagstudio.formats.spelling import (
 from bagstudio.formats.table.column_values import said, values_of
 from bagstudio.formats.table.numbers import as_features, number
 from bagstudio.formats.table.table import Fix, Table, TableError
+from bagstudio.media.images.options import image_options
 
 EMPTY, LIKE_AN_ID = "is empty", "is named like an id"
 USE_ANYWAY = "To use it anyway, make it a feature (--feature)."
@@ -114,7 +115,7 @@ def features_like(table: Table, options: DataOptions, like: Sequence[Column]) ->
     """Exactly a model's features, by name, with categories in the model's spelling."""
     names = [table.find(column.name) for column in like]
     absent = [column.name for column, name in zip(like, names, strict=True) if name is None]
-    if absent and options.encoder is not None:
+    if absent and image_options(options).encoder is not None:
         raise InputError(f"The model was trained on images, and {table.path} holds none.")
     if absent:
         raise InputError(

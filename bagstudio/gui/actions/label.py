@@ -1,7 +1,6 @@
 """What the number keys and the Bags menu do to the selection."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 from PySide6.QtCore import QObject
@@ -101,7 +100,7 @@ class LabelActions(QObject):
         present(dialog)
 
     def use_basic_encoder(self) -> None:
-        self.session.apply(edits.SetRecipe(replace(self.dataset.recipe, encoder="basic")))
+        self.session.apply(edits.SetRecipe(self.dataset.recipe.having(encoder="basic")))
 
     def train(self) -> None:
         """First ask for the background, if one is needed and the names leave it open."""

@@ -20,10 +20,10 @@ from bagstudio.gui.state.session import Session
 from bagstudio.gui.state.training import cut_otherwise
 from bagstudio.gui.workers import documents
 from bagstudio.gui.workers.io_thread import wait_for
+from bagstudio.media.images.options import image_options
 from bagstudio.model.file import SUFFIX as MODEL_SUFFIX
 from bagstudio.model.model import Model, load_model
 from bagstudio.project import SUFFIX, Project, edits
-from bagstudio.project.edits.recut import image_options
 from bagstudio.project.storage.features import is_encoded
 from bagstudio.workflow.samples import SAMPLES, create_sample_project
 
@@ -219,7 +219,7 @@ class OpenActions(QObject):
                 self.session.training.use(model)
 
         if cut_otherwise(model, dataset):
-            recipe = DataOptions.of(dataset.recipe.given() | image_options(model.recipe))
+            recipe = DataOptions.of(dataset.recipe.given() | image_options(model.recipe).portable())
             ask(
                 self.window,
                 "The model was trained with other image settings. Cut and encode this project's "

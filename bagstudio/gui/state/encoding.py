@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import Dataset
+from bagstudio.media.images.options import image_options
 from bagstudio.project.storage.features import is_encoded
 
 if TYPE_CHECKING:
@@ -132,4 +133,4 @@ def _survey(dataset: Dataset) -> tuple[Array, Any]:
     from bagstudio.media.images.features.encode import encoded, needs_download
 
     ready = encoded(dataset)
-    return ready, None if ready.all() else needs_download(dataset.recipe)
+    return ready, None if ready.all() else needs_download(image_options(dataset.recipe))

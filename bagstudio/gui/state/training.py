@@ -14,8 +14,8 @@ from bagstudio.core.labels import Labels
 from bagstudio.gui import keeping
 from bagstudio.gui.aligning import aligned
 from bagstudio.gui.workers import tasks
+from bagstudio.media.images.options import image_options
 from bagstudio.model.model import Model
-from bagstudio.project.edits.recut import image_options
 from bagstudio.project.storage.features import is_encoded
 
 if TYPE_CHECKING:
@@ -370,8 +370,10 @@ class Training(QObject):
 
 def cut_otherwise(model: Model, dataset: Dataset) -> bool:
     """Whether the model learned from other tiles, or another encoder's features."""
-    both = is_encoded(dataset) and model.recipe.encoder is not None
-    return both and image_options(model.recipe) != image_options(dataset.recipe)
+    both = is_encoded(dataset) and image_options(model.recipe).encoder is not None
+    return (
+        both and image_options(model.recipe).portable() != image_options(dataset.recipe).portable()
+    )
 
 
 def _label_count(labels: Labels) -> int:

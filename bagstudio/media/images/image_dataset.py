@@ -15,6 +15,7 @@ from bagstudio.media.images.features.image_features import ImageFeatures, featur
 from bagstudio.media.images.instances.layout import check_count, instance_boxes
 from bagstudio.media.images.instances.tile_grid import TileGrid
 from bagstudio.media.images.io.unreadable import UnreadableError, skipped_notes
+from bagstudio.media.images.options import image_options
 from bagstudio.media.images.recipe import complete
 
 
@@ -22,9 +23,9 @@ def features_of(
     refs: Sequence[ImageRef], counts: Sequence[int] | Array, recipe: DataOptions, width: int
 ) -> RowStore:
     """The cached features of images with so many instances each. It touches no file."""
-    pairs = zip(refs, counts, strict=True)
+    options, pairs = image_options(recipe), zip(refs, counts, strict=True)
     return RowStore(
-        tuple(ImageFeatures(ref, recipe, int(rows), width) for ref, rows in pairs), width
+        tuple(ImageFeatures(ref, options, int(rows), width) for ref, rows in pairs), width
     )
 
 
@@ -33,13 +34,15 @@ def dataset_of(
 ) -> Dataset:
     """One unlabelled bag per image. With ``skip_unusable``, an image without any instance is left
     out with a note, unless it is the last."""
-    recipe = complete(recipe, refs)
-    check_count(sum(len(TileGrid.of(ref, recipe)) for ref in refs if not ref.slide), "These images")
+    options = complete(image_options(recipe), refs)
+    recipe = recipe.having(**vars(options))
+    tiles = sum(len(TileGrid.of(ref, options)) for ref in refs if not ref.slide)
+    check_count(tiles, "These images")
     kept, boxes, skipped = [], [], {}
     for done, ref in enumerate(refs):
         report("Cutting images", done, len(refs))
         try:
-            boxes.append(instance_boxes(ref, recipe))
+            boxes.append(instance_boxes(ref, options))
             kept.append(ref)
         except UnreadableError as error:
             skipped[ref.name] = error.reason
@@ -47,7 +50,7 @@ def dataset_of(
                 raise
     counts = [len(some) for some in boxes]
     check_count(sum(counts), "These images")
-    offsets, names = offsets_of(counts), feature_names(recipe)
+    offsets, names = offsets_of(counts), feature_names(options)
     store = features_of(kept, counts, recipe, len(names))
     frames = run_of_row(offsets).astype(np.int32)
     return Dataset(

@@ -6,22 +6,20 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from statistics import median_high
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import ImageRef
 from bagstudio.core.errors import InputError
-from bagstudio.core.image_options import ImageOptions
 from bagstudio.core.progress import checkpoint
 from bagstudio.media.images.encoders import catalogue
 from bagstudio.media.images.encoders.custom_onnx import OwnNetwork
 from bagstudio.media.images.encoders.runtime import accelerators
 from bagstudio.media.images.io import intensity
 from bagstudio.media.images.io.decode import decode
-
-Options = TypeVar("Options", bound=ImageOptions)
+from bagstudio.media.images.options import ImageOptions
 
 WHOLE = "whole"
 KINDS = ("tiles", "superpixels", "objects")
@@ -32,7 +30,7 @@ SLIDE_TILE_MICRONS = 32
 SAMPLED_IMAGES = 24
 
 
-def complete(options: Options, refs: Sequence[ImageRef]) -> Options:
+def complete(options: ImageOptions, refs: Sequence[ImageRef]) -> ImageOptions:
     """The recipe. Options that are already set stay as they are."""
     options = replace(checked(options), **_encoder_choices(options))
     known = [ref.microns_per_pixel for ref in refs if ref.microns_per_pixel]
@@ -51,7 +49,7 @@ def complete(options: Options, refs: Sequence[ImageRef]) -> Options:
     )
 
 
-def checked(options: Options) -> Options:
+def checked(options: ImageOptions) -> ImageOptions:
     """The options, with numbers that came as text turned into numbers."""
     tile: int | str | None = None if options.tile is None else str(options.tile).strip().lower()
     if isinstance(tile, str) and tile != WHOLE:

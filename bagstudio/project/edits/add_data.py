@@ -14,12 +14,12 @@ from bagstudio.core.labels import Labels
 from bagstudio.core.store import RowStore
 from bagstudio.core.texts import Texts
 from bagstudio.formats.spelling import counted
+from bagstudio.media.images.options import image_options
 from bagstudio.project.edits import recut
 from bagstudio.project.edits.classes import with_sets_marked
 from bagstudio.project.edits.labels import over_classes, usable
 from bagstudio.project.state import State, distinct
 from bagstudio.project.storage.features import adopted, is_encoded, store_of, to_copy, with_store
-from bagstudio.project.storage.records import option_files
 
 
 def add_data(state: State, dataset: Dataset) -> State:
@@ -63,7 +63,7 @@ def _as_state(dataset: Dataset) -> State:
             image: tuple(usable(s) for s in drawn if s.label in (None, *dataset.classes))
             for image, drawn in shapes_of(dataset).items()
         }
-    files = {name: path.absolute() for name, path in option_files(dataset.recipe).items()}
+    files = {name: path.absolute() for name, path in dataset.recipe.files().items()}
     dataset = replace(
         dataset,
         images=tuple(replace(i, path=i.path and i.path.absolute()) for i in dataset.images),
@@ -104,8 +104,8 @@ def _new_images(added: State, present: Dataset) -> State:
     if not fresh.all():
         added = recut.without_unused_images(replace(added, dataset=dataset[fresh]))
         added = added.remarking(f"Left out {counted((~fresh).sum(), 'bag')} that the project has.")
-    recipe = replace(present.recipe, objects=dataset.recipe.objects)
-    if recut.image_options(recipe) == recut.image_options(dataset.recipe):
+    recipe = present.recipe.having(objects=image_options(dataset.recipe).objects)
+    if image_options(recipe).portable() == image_options(dataset.recipe).portable():
         return added
     return recut.recut(added, recipe)
 

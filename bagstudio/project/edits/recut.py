@@ -3,7 +3,7 @@
 Everything is carried by its place on the image: bags, labels, truth and columns.
 """
 
-from dataclasses import fields, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,31 +13,24 @@ from bagstudio.core.arrays import Array, offsets_of
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import InputError
-from bagstudio.core.image_options import ImageOptions
 from bagstudio.core.labels import Labels
 from bagstudio.core.progress import report
 from bagstudio.core.shapes import Shape
 from bagstudio.core.store import RowStore
 from bagstudio.core.texts import Texts
+from bagstudio.media.images.options import image_options
 from bagstudio.project.edits.labels import painted
 from bagstudio.project.state import State
 from bagstudio.project.storage.features import is_encoded, store_of
 
 
-def image_options(recipe: DataOptions) -> dict[str, Any]:
-    """The options that decide the instances and their features."""
-    named = (field.name for field in fields(ImageOptions) if not field.metadata["per_input"])
-    return {name: getattr(recipe, name) for name in named}
-
-
 def _cut_again(dataset: Dataset, recipe: DataOptions) -> Dataset:
     """One unlabelled bag for each of the dataset's images, cut by the recipe."""
     from bagstudio.media.images.image_dataset import dataset_of
-    from bagstudio.media.images.recipe import complete
 
     if not is_encoded(dataset):
         raise InputError("The project's features come from a table, so it has no image settings.")
-    return dataset_of(dataset.images, complete(recipe, dataset.images))
+    return dataset_of(dataset.images, recipe)
 
 
 def recut(state: State, recipe: DataOptions) -> State:
@@ -82,11 +75,10 @@ def recut(state: State, recipe: DataOptions) -> State:
         extras={name: cells[nearest[rows]] for name, cells in old.extras.items()}
         | {name: cells[rows] for name, cells in cut.extras.items()},
         images=cut.images,
-        recipe=replace(
-            old.recipe,
-            **image_options(cut.recipe),
-            weights=cut.recipe.weights,
-            objects=cut.recipe.objects,
+        recipe=old.recipe.having(
+            **image_options(cut.recipe).portable(),
+            weights=image_options(cut.recipe).weights,
+            objects=image_options(cut.recipe).objects,
         ),
     )
     state = replace(state, dataset=dataset, shapes=shapes, landmarks=np.concatenate(landmarks))
@@ -167,12 +159,13 @@ def _from_masks(old: Dataset, cut: Dataset, classes: list[str | None]) -> Array 
     """The truth that the masks give the new instances, where each image is of these classes."""
     from bagstudio.formats.annotations.masks import with_masks
 
-    if old.recipe.masks is None or old.truth is None:
+    masks = image_options(old.recipe).masks
+    if masks is None or old.truth is None:
         return None
     labels = Labels.build(cut.bags.offsets, classes, classes=old.classes)
     labelled = replace(cut, labels=labels, background=old.background)
     try:
-        truth = with_masks(labelled, Path(old.recipe.masks)).truth
+        truth = with_masks(labelled, Path(masks)).truth
     except InputError:
         return None
     return None if truth is None else truth.codes_in(old.truth.values)

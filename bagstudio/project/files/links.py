@@ -14,7 +14,6 @@ from bagstudio.formats.spelling import counted
 from bagstudio.project.edits import recut
 from bagstudio.project.state import State
 from bagstudio.project.storage.features import LinkedPart, is_encoded, store_of, with_store
-from bagstudio.project.storage.records import option_files
 
 
 @dataclass(frozen=True)
@@ -101,7 +100,7 @@ def relink(state: State, moved: Mapping[Path, Path]) -> State:
     followers = {}
     for old, new in list(moved.items())[:1]:
         depth = max(_shared_ending(old, new), 1)
-        for path in (*option_files(state.dataset.recipe).values(), *state.dataset.inputs):
+        for path in (*state.dataset.recipe.files().values(), *state.dataset.inputs):
             place = (
                 Path(os.path.relpath(path, old.parents[depth - 1]))
                 if path.drive == old.drive
@@ -117,12 +116,12 @@ def relink(state: State, moved: Mapping[Path, Path]) -> State:
 def relocated(state: State, moved: Mapping[Path, Path]) -> State:
     """The state with its files at other paths."""
     dataset, store = state.dataset, store_of(state.dataset)
-    options = {name: str(moved.get(p, p)) for name, p in option_files(dataset.recipe).items()}
+    options = {name: str(moved.get(p, p)) for name, p in dataset.recipe.files().items()}
     dataset = replace(
         dataset,
         images=tuple(replace(i, path=i.path and moved.get(i.path, i.path)) for i in dataset.images),
         inputs=tuple(moved.get(path, path) for path in dataset.inputs),
-        recipe=replace(dataset.recipe, **options),  # type: ignore[arg-type]
+        recipe=dataset.recipe.having(**options),
     )
     if is_encoded(dataset):
         from bagstudio.media.images.image_dataset import features_of

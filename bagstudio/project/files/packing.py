@@ -7,16 +7,15 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import InputError, WriteError
 from bagstudio.core.progress import report
 from bagstudio.core.store import RowStore
 from bagstudio.formats.spelling import counted
+from bagstudio.media.images.options import image_options
 from bagstudio.project.files import links
 from bagstudio.project.state import State
 from bagstudio.project.storage.features import BlobPart, PendingPart, store_of, to_copy, with_store
-from bagstudio.project.storage.records import option_files
 
 
 def detached(dataset: Dataset) -> Dataset:
@@ -63,8 +62,10 @@ def gathered(state: State, folder: Path) -> Iterator[State]:
                 ) from error
         state = links.relocated(state, moved)
         recipe = state.dataset.recipe
-        packed = DataOptions.of(recipe.portable().given() | option_files(recipe))
-        yield state.having(inputs=(), recipe=replace(packed, shapes_as=recipe.shapes_as))
+        packed = recipe.portable().having(**recipe.files())
+        yield state.having(
+            inputs=(), recipe=packed.having(shapes_as=image_options(recipe).shapes_as)
+        )
     except BaseException:
         shutil.rmtree(folder, ignore_errors=True)
         if existed:
@@ -98,7 +99,7 @@ def _plan(dataset: Dataset, folder: Path) -> tuple[dict[Path, Path], dict[Path, 
     for path, target in moved.items():
         if path.suffix.lower() == ".mrxs":
             copies |= {p: target.with_suffix("") / p.name for p in path.with_suffix("").glob("*.*")}
-    for name, path in option_files(dataset.recipe).items():
+    for name, path in dataset.recipe.files().items():
         moved[path] = folder / name / path.name if path.is_file() else folder / name
         if path.is_file() and path.suffix.lower() in {".onnx", ".safetensors", *SUFFIXES}:
             copies[path] = moved[path]

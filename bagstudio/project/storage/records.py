@@ -10,7 +10,6 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Column, ImageRef
 from bagstudio.core.shapes import Shape
 from bagstudio.project.storage.features import BlobPart, LinkedPart, linkable_parts
@@ -30,13 +29,6 @@ def whole(value: Any, low: int = 0, high: int = 1 << 63) -> int:
     if not low <= typed(value, int) < high:
         raise ValueError("a number is out of range")
     return int(value)
-
-
-def option_files(recipe: DataOptions) -> dict[str, Path]:
-    """The files and folders that a recipe names and that are needed again later."""
-    names = ["masks", "objects", "shapes", "weights"]
-    names += ["encoder"] if str(recipe.encoder).lower().endswith(".onnx") else []
-    return {name: Path(getattr(recipe, name)) for name in names if getattr(recipe, name)}
 
 
 def checked_shape(shape: Shape) -> Shape:

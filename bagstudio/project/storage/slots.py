@@ -14,10 +14,11 @@ from bagstudio.core.dataset import Column, Dataset
 from bagstudio.core.labels import Kind, Labels
 from bagstudio.core.store import RowStore
 from bagstudio.core.texts import Texts
+from bagstudio.media.images.options import image_options
 from bagstudio.project.state import State
 from bagstudio.project.storage.archive import Archive, distrusting
 from bagstudio.project.storage.features import BlobPart, is_encoded, store_of
-from bagstudio.project.storage.records import COLOUR, MAX_SIDE, option_files, typed, whole
+from bagstudio.project.storage.records import COLOUR, MAX_SIDE, typed, whole
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class Loaded:
 def flatten(state: State, revision: int, before: Loaded | None = None) -> Loaded:
     """The state's slots. Those that did not change since ``before`` are the same objects."""
     dataset, labels = state.dataset, state.dataset.labels
-    files = option_files(dataset.recipe)
+    files = dataset.recipe.files()
     about = {
         "revision": revision,
         "structure": state.structure,
@@ -175,7 +176,7 @@ def _store(
     slots: Mapping[str, Any], recipe: DataOptions, width: int, count: int, path: Path
 ) -> RowStore:
     images = slots["images"]
-    if images and recipe.encoder is not None:
+    if images and image_options(recipe).encoder is not None:
         from bagstudio.media.images.image_dataset import features_of
 
         counts = _array(slots, "counts", (len(images),), "i", 0, 1 << 31)

@@ -126,7 +126,7 @@ def test_other_tiles_put_the_model_aside_until_undo(image_session, train):
     session = image_session
     session.set_settings(QUICK)
     train(session)
-    session.apply(edits.SetRecipe(replace(session.dataset.recipe, tile=32)))
+    session.apply(edits.SetRecipe(session.dataset.recipe.having(tile=32)))
     settle(session)
     assert session.prediction is None and not session.training.problem
     session.undo()

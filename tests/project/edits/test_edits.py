@@ -110,7 +110,7 @@ def test_deleting_a_class_drops_the_proportions_that_held_it(tmp_path):
         edits.MakeBags(Texts.of("ab")),
         edits.SetGroups(Texts.of("ab")),
         edits.RemoveShapes(0),
-        edits.SetRecipe(DataOptions(tile=8)),
+        edits.SetRecipe(DataOptions().having(tile=8)),
         edits.AcceptChanges(),
     ],
     ids=lambda edit: type(edit).__name__,

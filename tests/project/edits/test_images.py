@@ -1,7 +1,5 @@
 """Shapes, hand-made bags and truth on images, also through other image settings."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from PIL import Image
@@ -21,7 +19,7 @@ def project(tmp_path):
 
 
 def retile(project, tile, **options):
-    return project.apply(edits.SetRecipe(replace(project.dataset().recipe, tile=tile, **options)))
+    return project.apply(edits.SetRecipe(project.dataset().recipe.having(tile=tile, **options)))
 
 
 def area(dataset, rows):
@@ -144,7 +142,7 @@ def test_more_images_get_the_projects_settings_and_known_ones_are_left_out(proje
         project.apply(edits.AddData(table()))
     photos(tmp_path / "more", ["a.png"], seed=5)
     (tmp_path / "more" / "twin.png").write_bytes((tmp_path / "photos" / "b.png").read_bytes())
-    more = formats.read(tmp_path / "more", DataOptions(encoder="basic", tile=8))
+    more = formats.read(tmp_path / "more", DataOptions().having(encoder="basic", tile=8))
     assert "Left out 1 bag" in " ".join(project.apply(edits.AddData(more)).notes)
     dataset = encode(read_project(project.path))
     assert dataset.bag_names[3:] == ("a.png (2)",) and dataset.bags.sizes.tolist() == [12] * 4

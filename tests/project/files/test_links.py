@@ -11,6 +11,7 @@ from bagstudio.core.errors import InputError, WriteError
 from bagstudio.core.store import RowStore
 from bagstudio.formats.readers.bag_files import FilePart
 from bagstudio.media.images.features.encode import encode, encoded
+from bagstudio.media.images.options import image_options
 from bagstudio.project import Project, edits, read_project, snapshot
 from bagstudio.project.files.links import check_files, find_moved
 from bagstudio.project.storage import features
@@ -39,7 +40,7 @@ def test_a_project_moves_with_its_images_or_without_them(path, tmp_path):
     assert not check_files(read_project(alone))
     moved = path.parent.rename(tmp_path / "élan 2")
     dataset = read_project(moved / path.name)
-    assert not check_files(dataset) and dataset.recipe.masks == str(moved / "masks")
+    assert not check_files(dataset) and image_options(dataset.recipe).masks == str(moved / "masks")
 
 
 def test_one_step_relinks_moved_images_by_content_not_by_name(path, tmp_path):
@@ -55,7 +56,7 @@ def test_one_step_relinks_moved_images_by_content_not_by_name(path, tmp_path):
         assert bag_labels(project) == LABELS
     dataset = read_project(path)
     assert [image.path.name for image in dataset.images] == ["a.png", "spare.png", "b.png"]
-    assert dataset.recipe.masks == str(away / "masks")
+    assert image_options(dataset.recipe).masks == str(away / "masks")
     assert not check_files(dataset) and len(encode(dataset)) == 3
 
 

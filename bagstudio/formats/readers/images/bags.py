@@ -13,6 +13,7 @@ from bagstudio.core.labels import Labels
 from bagstudio.core.texts import Texts
 from bagstudio.formats.finish import finish
 from bagstudio.formats.spelling import FOLDER, NONE, counted, listed, name_key, named, quoted, unify
+from bagstudio.media.images.options import image_options
 from bagstudio.media.images.recipe import WHOLE
 
 
@@ -53,14 +54,16 @@ def labelled_bags(images: Dataset, *, applying: bool) -> Dataset:
 def _by_file(images: Dataset) -> Dataset:
     """The pages of a file make one bag."""
     refs = images.images
-    if images.recipe.tile == WHOLE:
+    if image_options(images.recipe).tile == WHOLE:
         images = replace(images, instance_names=Texts.of(ref.name for ref in refs))
     if not any(ref.page for ref in refs):
         return images
     root = images.inputs[0] if images.inputs[0].is_dir() else images.inputs[0].parent
     files = Texts.of(ref.path.relative_to(root).as_posix() if ref.path else None for ref in refs)
     joined = _joined(images, files)
-    return replace(joined, bags=replace(joined.bags, ordered=images.recipe.tile == WHOLE))
+    return replace(
+        joined, bags=replace(joined.bags, ordered=image_options(images.recipe).tile == WHOLE)
+    )
 
 
 def _with_folders(dataset: Dataset, applying: bool) -> Dataset:

@@ -22,6 +22,7 @@ from bagstudio.media.images.io.files import NEVER_INPUT, find_images, masks_amon
 from bagstudio.media.images.io.headers import refs_of
 from bagstudio.media.images.io.intensity import check_depth
 from bagstudio.media.images.io.unreadable import UnreadableError, skipped_notes
+from bagstudio.media.images.options import ImageOptions, image_options
 from bagstudio.media.images.recipe import checked, complete, sample_pixels
 
 MAX_IMAGES = 1_000_000
@@ -36,28 +37,29 @@ def read_images(
 
     ``like`` holds a model's columns. Its label, group and bag columns may then be absent.
     """
-    path, applying, given = Path(path).absolute(), like is not None, options
-    options, notes = _with_companions(path, checked(options))
-    paths = _paths(path, options)
+    path, applying, given = Path(path).absolute(), like is not None, image_options(options)
+    options, notes = _with_companions(path, options.having(**vars(checked(given))))
+    own = image_options(options)
+    paths = _paths(path, own)
     if masks := masks_among(paths):
         paths = [file for file in paths if file not in masks]
         notes.append(f"Files such as {min(masks).name} are masks, and not input.")
-        if given.masks is None and options.masks is None:
-            options = replace(options, masks=str(path))
+        if given.masks is None and own.masks is None:
+            own = replace(own, masks=str(path))
     refs, skipped = _headers(paths, path if path.is_dir() else path.parent)
     if not refs:
         name, reason = next(iter(skipped.items()))
         raise UnreadableError(path / name if path.is_dir() else path, reason)
-    recipe = complete(options, refs)
+    recipe = complete(own, refs)
     if applying:
         check_depth(sample_pixels(refs), recipe)
-    dataset = dataset_of(refs, recipe, skip_unusable=True)
+    dataset = dataset_of(refs, options.having(**vars(recipe)), skip_unusable=True)
     if like is not None and dataset.columns != like:
         raise InputError(
             f"The model was not trained on features like those of the images in {path}. "
             "Apply it to the kind of data that it was trained on, with its own encoder."
         )
-    places = (Path(place) for name in PLACES[:4] if (place := getattr(recipe, name)))
+    places = map(Path, filter(None, (options.labels, recipe.masks, recipe.objects, recipe.shapes)))
     dataset = replace(
         dataset,
         inputs=tuple(dict.fromkeys((path, *places))),
@@ -65,7 +67,7 @@ def read_images(
     )
     dataset = labelled_bags(dataset, applying=applying)
     if recipe.shapes is not None:
-        dataset = with_background(with_shapes(dataset), recipe, applying=applying)
+        dataset = with_background(with_shapes(dataset), options, applying=applying)
     elif given.shapes is None and not applying and not dataset.classes:
         dataset = _with_evident_shapes(dataset)
     if recipe.masks is not None:
@@ -85,7 +87,7 @@ def _with_evident_shapes(dataset: Dataset) -> Dataset:
     first = next((file for file in files if file.is_file()), None)
     if first is None:
         return dataset
-    recipe = replace(dataset.recipe, shapes=str(folder if folder.is_dir() else first))
+    recipe = dataset.recipe.having(shapes=str(folder if folder.is_dir() else first))
     try:
         dataset = with_background(with_shapes(replace(dataset, recipe=recipe)), recipe)
         note = "The shapes beside the images were imported; --shapes none turns this off."
@@ -101,28 +103,28 @@ def _with_companions(path: Path, options: DataOptions) -> tuple[DataOptions, lis
     """
     beside = {entry.name.lower(): entry for entry in path.iterdir()} if path.is_dir() else {}
     evident: dict[str, tuple[Path | None, str]] = {}
-    by_folder = (options.label or "").lower() == FOLDER
+    own, by_folder = image_options(options), (options.label or "").lower() == FOLDER
     if not by_folder or (named(options.group) or FOLDER).lower() != FOLDER:
         labels = next((beside[name] for name in LABELS_FILES if name in beside), None)
         evident["labels"] = labels, "The labels come from {}"
     # The masks beside an export's instances.csv are a model's own predictions.
-    if "masks" in beside and "instances.csv" not in beside and options.shapes_as != "truth":
+    if "masks" in beside and "instances.csv" not in beside and own.shapes_as != "truth":
         evident["masks"] = beside["masks"], "The folder {} serves as truth, only for scoring"
-    if options.instances == "objects":
+    if own.instances == "objects":
         evident["objects"] = beside.get("objects"), "The objects come from the folder {}"
     places: dict[str, Any] = {}
     notes = []
     for name in PLACES:
-        given, (found, use) = getattr(options, name), evident.get(name, (None, ""))
+        given, (found, use) = options.given().get(name), evident.get(name, (None, ""))
         if given is None and found is not None:
             places[name] = str(found)
             notes.append(f"{use.format(found.name)}; --{name} none turns this off.")
         else:
-            places[name] = str(Path(given).absolute()) if named(given) else None
-    return replace(options, **places), notes
+            places[name] = str(Path(given).absolute()) if given and named(given) else None
+    return options.having(**places), notes
 
 
-def _paths(path: Path, options: DataOptions) -> list[Path]:
+def _paths(path: Path, options: ImageOptions) -> list[Path]:
     if not path.exists():
         raise InputError(f"{path} does not exist. Check its name.")
     if not path.is_dir():
@@ -159,7 +161,7 @@ def _headers(paths: list[Path], folder: Path) -> tuple[list[ImageRef], dict[str,
     return refs, skipped
 
 
-def _scale_notes(refs: list[ImageRef], recipe: DataOptions) -> list[str]:
+def _scale_notes(refs: list[ImageRef], recipe: ImageOptions) -> list[str]:
     unknown = [ref.name for ref in refs if ref.slide and ref.microns_per_pixel is None]
     if not unknown or recipe.microns_per_pixel is None:
         return []

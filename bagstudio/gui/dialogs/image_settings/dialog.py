@@ -16,6 +16,7 @@ from bagstudio.gui.dialogs.image_settings.preview import PictureLabel
 from bagstudio.gui.views.loader import Loader
 from bagstudio.gui.widgets.basic import button
 from bagstudio.gui.widgets.text import ElidedLabel, enable, label
+from bagstudio.media.images.options import image_options
 
 
 class ImageSettingsDialog(QDialog):
@@ -30,7 +31,7 @@ class ImageSettingsDialog(QDialog):
         self._shown = self._asked = 0
         self._pending = self._accepting = False
         self.loader = Loader(self)
-        self.form, self.preview = ImageForm(images, options), PictureLabel()
+        self.form, self.preview = ImageForm(images, image_options(options)), PictureLabel()
         self.name, self.caption = ElidedLabel(), label("", "muted")
         self.cost, self.download = label("", "heading", wrap=True), label("", "muted", wrap=True)
         self.problem = label("", "error", wrap=True)
@@ -123,7 +124,7 @@ class ImageSettingsDialog(QDialog):
         self.download.hide()
         enable(self.ok, problem)
         if isinstance(found, Survey):
-            self._recipe = found.recipe
+            self._recipe = self._recipe.having(**vars(found.recipe))
             self.preview.show_picture(found.picture, found.caption)
             self.caption.setText("" if found.picture is None else found.caption)
             self.cost.setText(_cost(found, len(self._images)))

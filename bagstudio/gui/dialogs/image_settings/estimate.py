@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from bagstudio.core.arrays import Array
-from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import ImageRef
 from bagstudio.core.errors import InputError
 from bagstudio.media.images.encoders.catalogue import encoder_for
@@ -21,6 +20,7 @@ from bagstudio.media.images.instances.tissue import LEAST_SHARE, glass_colour, s
 from bagstudio.media.images.io.intensity import COLOUR, chosen_channels
 from bagstudio.media.images.io.pixels import display
 from bagstudio.media.images.io.resample import Region, resized
+from bagstudio.media.images.options import ImageOptions
 from bagstudio.media.images.recipe import complete, sample_pixels
 
 #: The preview shows at most this many tiles across, or its lines would hide the picture.
@@ -31,14 +31,14 @@ MOST_TILES = 48
 class Survey:
     """``picture`` is RGB with the instances outlined; without one, ``caption`` says why."""
 
-    recipe: DataOptions
+    recipe: ImageOptions
     estimate: Estimate
     download: Download | None
     picture: Array | None
     caption: str
 
 
-def survey(refs: Sequence[ImageRef], shown: int, options: DataOptions, side: int) -> Survey:
+def survey(refs: Sequence[ImageRef], shown: int, options: ImageOptions, side: int) -> Survey:
     recipe = complete(options, refs)
     cost, encoder = estimate(refs, recipe), encoder_for(recipe)
     if recipe.weights and isinstance(encoder, Pretrained) and not encoder.graphs():
@@ -52,7 +52,7 @@ def survey(refs: Sequence[ImageRef], shown: int, options: DataOptions, side: int
     return Survey(recipe, cost, needs_download(recipe), picture, caption)
 
 
-def _outlined(ref: ImageRef, recipe: DataOptions, side: int) -> tuple[Array, str]:
+def _outlined(ref: ImageRef, recipe: ImageOptions, side: int) -> tuple[Array, str]:
     grid = TileGrid.of(ref, recipe)
     x, y, width, height = region = _region(ref, recipe, grid)
     size = tuple(max(round(length * side / max(width, height)), 1) for length in (width, height))
@@ -79,7 +79,7 @@ def _outlined(ref: ImageRef, recipe: DataOptions, side: int) -> tuple[Array, str
     return pixels, caption
 
 
-def _region(ref: ImageRef, recipe: DataOptions, grid: TileGrid) -> Region:
+def _region(ref: ImageRef, recipe: ImageOptions, grid: TileGrid) -> Region:
     """The middle of a photo, or a slide's most typical tissue, in whole tiles."""
     extent = np.array([ref.width, ref.height])
     size, centre = np.minimum(extent, MOST_TILES * grid.side), extent // 2

@@ -15,13 +15,13 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import ImageRef
 from bagstudio.core.errors import InputError
 from bagstudio.gui.widgets.basic import button, combo
 from bagstudio.gui.widgets.text import ElidedLabel, tooltip
 from bagstudio.media.images.encoders.catalogue import DEFAULT, is_own
 from bagstudio.media.images.io.intensity import COLOUR, FULL
+from bagstudio.media.images.options import ImageOptions
 from bagstudio.media.images.recipe import MAX_TILE, MIN_TILE, WHOLE, default_tile
 
 OWN = "own"
@@ -70,7 +70,7 @@ class PathField(QWidget):
 class ImageForm(QWidget):
     changed = Signal()
 
-    def __init__(self, images: Sequence[ImageRef], options: DataOptions) -> None:
+    def __init__(self, images: Sequence[ImageRef], options: ImageOptions) -> None:
         super().__init__()
         self._given = options
         self._slides = any(ref.slide for ref in images)
@@ -127,7 +127,7 @@ class ImageForm(QWidget):
             line.textChanged.connect(self._update)
         self._update()
 
-    def options(self) -> DataOptions:
+    def options(self) -> ImageOptions:
         """What the fields say; an empty one is left to be guessed."""
         given, kind, encoder = self._given, self.kind.currentData(), self.encoder.currentData()
         weights = self.weights.path() if self.weights.isVisibleTo(self) else None

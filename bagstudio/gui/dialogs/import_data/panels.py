@@ -8,6 +8,7 @@ from bagstudio.formats.preview import ImportPreview
 from bagstudio.formats.spelling import NONE, named
 from bagstudio.gui.dialogs.import_data.fields import Choice, FileField, NumberField
 from bagstudio.gui.widgets.text import label
+from bagstudio.media.images.options import image_options
 
 _MOST_COLUMNS = 200
 _SEPARATORS = {",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Bar", " ": "Space"}
@@ -140,12 +141,13 @@ class LabelsForm(QWidget):
         )
         self.links.show_value(options.links, None)
         self.images.show_value(options.image_folder, None)
-        self.masks.show_value(options.masks, recipe.masks)
-        self.shapes.show_value(options.shapes, recipe.shapes)
-        self.shapes_as.show_value(options.shapes_as, "labels")
+        asked, found = image_options(options), image_options(recipe)
+        self.masks.show_value(asked.masks, found.masks)
+        self.shapes.show_value(asked.shapes, found.shapes)
+        self.shapes_as.show_value(asked.shapes_as, "labels")
         self._form.setRowVisible(self.masks, preview.of_images)
         self._form.setRowVisible(self.shapes, preview.of_images)
-        self._form.setRowVisible(self.shapes_as, named(recipe.shapes) is not None)
+        self._form.setRowVisible(self.shapes_as, named(found.shapes) is not None)
         roles = set(preview.roles.values())
         self._form.setRowVisible(self.file, not self._labels_only)
         self._form.setRowVisible(self.column, bool(listed or offered))

@@ -9,6 +9,7 @@ from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import Dataset
 from bagstudio.gui.views.overlay.colouring import Colouring
 from bagstudio.media.images.io.pixels import display
+from bagstudio.media.images.options import image_options
 from bagstudio.media.images.overlay import render
 from bagstudio.media.images.overlay.geometry import Layout, Region, Window
 from bagstudio.media.images.overlay.render import Shading
@@ -69,7 +70,7 @@ def load_frame(dataset: Dataset, image: int | Layout, region: Region | None, sid
     if layout.ref.path is None:
         pixels = render.solid([_PAPER, "#d3d7de"])[:, :3][(index >= 0).view(np.uint8)]
     else:
-        pixels = display(layout.ref, dataset.recipe, region, side)
+        pixels = display(layout.ref, image_options(dataset.recipe), region, side)
     return Frame(layout, window, pixels, index)
 
 

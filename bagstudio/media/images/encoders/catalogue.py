@@ -4,12 +4,12 @@ from functools import lru_cache
 from pathlib import Path
 
 from bagstudio.core.errors import InputError
-from bagstudio.core.image_options import ImageOptions
 from bagstudio.media.images.encoders.base import Encoder
 from bagstudio.media.images.encoders.basic import Basic
 from bagstudio.media.images.encoders.custom_onnx import OwnNetwork, own_identity
 from bagstudio.media.images.encoders.dinov2 import Dinov2
 from bagstudio.media.images.encoders.resnet import Resnet18
+from bagstudio.media.images.options import ImageOptions
 
 DEFAULT = "dinov2-small"
 NAMES = (DEFAULT, "resnet18", "basic")

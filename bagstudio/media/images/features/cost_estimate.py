@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bagstudio.core.dataset import ImageRef
-from bagstudio.core.image_options import ImageOptions
 from bagstudio.media.images.encoders.catalogue import encoder_for
 from bagstudio.media.images.features import cache
 from bagstudio.media.images.features.image_features import (
@@ -18,6 +17,7 @@ from bagstudio.media.images.features.windows import window_plan
 from bagstudio.media.images.instances.layout import check_count, skips_glass
 from bagstudio.media.images.instances.tile_grid import TileGrid
 from bagstudio.media.images.io.intensity import channel_count
+from bagstudio.media.images.options import ImageOptions
 from bagstudio.media.images.recipe import WHOLE
 
 PIXELS_DECODED_PER_SECOND = 60e6

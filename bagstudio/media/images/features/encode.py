@@ -15,7 +15,6 @@ from bagstudio.core.arrays import Array, offsets_of
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import InputError
 from bagstudio.core.files import replacing
-from bagstudio.core.image_options import ImageOptions
 from bagstudio.core.parallel import spread
 from bagstudio.core.progress import Progress, checkpoint, report, watch
 from bagstudio.core.store import RowStore
@@ -25,6 +24,7 @@ from bagstudio.media.images.encoders.weights import Download
 from bagstudio.media.images.features import cache
 from bagstudio.media.images.features.image_features import ImageFeatures
 from bagstudio.media.images.io.unreadable import UnreadableError, skipped_notes
+from bagstudio.media.images.options import ImageOptions, image_options
 
 Order = Sequence[int] | Callable[[], Sequence[int]]
 Map = Callable[[Callable[[Any], Any], list[Any]], Iterable[Any]]
@@ -80,7 +80,7 @@ def encode(dataset: Dataset, first: Order = (), map: Map | None = None) -> Datas
     meter = _Meter(list(parts.jobs.values()), waiting)
     queue = _in_order(waiting, parts, first)
     errors: dict[str, InputError] = {}
-    encoder_for(dataset.recipe).prepare()
+    encoder_for(image_options(dataset.recipe)).prepare()
     if map is spread and not _has_workers():
         map = None
     with closing(_here(queue, meter) if map is None else _elsewhere(queue, map)) as outcomes:

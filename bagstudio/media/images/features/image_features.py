@@ -12,7 +12,6 @@ import numpy as np
 from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import ImageRef
 from bagstudio.core.errors import InputError
-from bagstudio.core.image_options import ImageOptions
 from bagstudio.media.images.encoders.base import Encoder
 from bagstudio.media.images.encoders.catalogue import encoder_for, identity_of
 from bagstudio.media.images.features import cache
@@ -24,6 +23,7 @@ from bagstudio.media.images.io.files import digest
 from bagstudio.media.images.io.intensity import channel_count
 from bagstudio.media.images.io.pixels import Picture, changed, located
 from bagstudio.media.images.io.unreadable import reading
+from bagstudio.media.images.options import ImageOptions
 from bagstudio.media.images.recipe import WHOLE
 
 #: A whole image is scaled to about this many patches.

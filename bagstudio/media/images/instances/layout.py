@@ -5,13 +5,13 @@ import numpy as np
 from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import ImageRef
 from bagstudio.core.errors import TooLargeError
-from bagstudio.core.image_options import ImageOptions
 from bagstudio.media.images.features import cache
 from bagstudio.media.images.instances.regions import boxes_of, has_regions, regions_of
 from bagstudio.media.images.instances.tile_grid import TileGrid
 from bagstudio.media.images.instances.tissue import tissue_tiles
 from bagstudio.media.images.io.pixels import located
 from bagstudio.media.images.io.unreadable import UnreadableError
+from bagstudio.media.images.options import ImageOptions
 
 MAX_TILES = 50_000_000
 

@@ -8,7 +8,6 @@ import numpy as np
 from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import Dataset, ImageRef
 from bagstudio.core.errors import InputError
-from bagstudio.core.image_options import ImageOptions
 from bagstudio.core.store import RowStore
 from bagstudio.media.images.features import cache
 from bagstudio.media.images.instances.tile_grid import TileGrid
@@ -16,6 +15,7 @@ from bagstudio.media.images.io.decode import read_mask
 from bagstudio.media.images.io.files import Companions
 from bagstudio.media.images.io.pixels import Picture, as_rgb
 from bagstudio.media.images.io.unreadable import UnreadableError
+from bagstudio.media.images.options import ImageOptions, image_options
 
 #: Superpixels are found on a copy in which they are at most this wide.
 WORKING_SIDE = 16
@@ -28,10 +28,10 @@ def has_regions(recipe: ImageOptions) -> bool:
 def region_map(dataset: Dataset, image: int) -> Array | None:
     """Each pixel's row in the dataset, or -1. None where the instances are their boxes."""
     bags, ref = dataset.bags, dataset.images[image]
-    if not has_regions(dataset.recipe) or bags.frames is None:
+    if not has_regions(image_options(dataset.recipe)) or bags.frames is None:
         return None
     assert isinstance(bags.values, RowStore)
-    regions = regions_of(ref, dataset.recipe)
+    regions = regions_of(ref, image_options(dataset.recipe))
     rows = np.flatnonzero(bags.frames == image)
     stacked, starts = bags.values.stacked_rows[rows], bags.values.starts
     own = stacked - starts[np.searchsorted(starts, stacked, "right") - 1]

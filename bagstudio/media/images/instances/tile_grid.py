@@ -6,8 +6,8 @@ import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import ImageRef
-from bagstudio.core.image_options import ImageOptions
 from bagstudio.media.images.io.resample import Region, Size
+from bagstudio.media.images.options import ImageOptions
 
 
 @dataclass(frozen=True)

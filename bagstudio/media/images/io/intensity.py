@@ -9,9 +9,9 @@ import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.errors import InputError
-from bagstudio.core.image_options import ImageOptions
 from bagstudio.media.images.io.decode import full_scale
 from bagstudio.media.images.io.unreadable import UnreadableError
+from bagstudio.media.images.options import ImageOptions
 
 #: The picture as it is, grey or RGB.
 COLOUR = ("colour",)

@@ -9,12 +9,12 @@ import numpy as np
 from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import ImageRef
 from bagstudio.core.errors import InputError
-from bagstudio.core.image_options import ImageOptions
 from bagstudio.media.images.io import intensity
 from bagstudio.media.images.io.decode import decode
 from bagstudio.media.images.io.resample import Region, Size, resized, resized_region
 from bagstudio.media.images.io.slides import read_region
 from bagstudio.media.images.io.unreadable import missing
+from bagstudio.media.images.options import ImageOptions
 
 
 class Picture:

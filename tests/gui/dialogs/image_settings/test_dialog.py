@@ -5,6 +5,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog
 
 from bagstudio.gui.dialogs.image_settings import ImageSettingsDialog
+from bagstudio.media.images.options import image_options
 from tests.media.images.pictures import noise, read, save, save_slide, scan
 
 
@@ -51,7 +52,7 @@ def test_the_grid_and_the_estimate_follow_the_tile_size(qtbot, opened, tmp_path)
 def test_a_change_just_before_accepting_counts(qtbot, opened, tmp_path):
     dialog, _ = opened(save(tmp_path / "a.png", noise()))
     dialog.form.kind.setCurrentText("The whole image")
-    assert accepted(qtbot, dialog).tile == "whole"
+    assert image_options(accepted(qtbot, dialog)).tile == "whole"
 
 
 def test_untouched_settings_come_back_unchanged(qtbot, opened, tmp_path):
@@ -66,7 +67,7 @@ def test_choosing_channels_finds_their_ranges(qtbot, opened, tmp_path):
     dialog, _ = opened(tmp_path)
     dialog.form.channels.selectAll()
     qtbot.keyClicks(dialog.form.channels, "2, 4")
-    recipe = accepted(qtbot, dialog)
+    recipe = image_options(accepted(qtbot, dialog))
     assert (recipe.channels, recipe.intensity) == (("2", "4"), ("0:510", "0:1020"))
 
 

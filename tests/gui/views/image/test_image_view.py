@@ -216,7 +216,7 @@ def test_a_large_photo_is_read_only_as_far_as_it_is_seen(
 ):
     stripes = np.tile(np.array([0, 255], np.uint8), (1500, 1000))
     Image.fromarray(stripes).save(tmp_path / "large.png")
-    dataset = formats.read(tmp_path / "large.png", DataOptions(encoder="basic", tile=500))
+    dataset = formats.read(tmp_path / "large.png", DataOptions().having(encoder="basic", tile=500))
     drive.open_dataset(session, dataset, tmp_path / "large.bagproj")
     sizes, display = [], pictures.display
 
@@ -245,7 +245,7 @@ def test_a_bag_of_several_photos_has_a_filmstrip(photos):
 
 def test_a_missing_photo_is_named_in_its_place(session, open_workspace, image_folder, tmp_path):
     folder = shutil.copytree(image_folder, tmp_path / "photos")
-    dataset = formats.read(folder, DataOptions(encoder="basic", tile=16))
+    dataset = formats.read(folder, DataOptions().having(encoder="basic", tile=16))
     drive.open_dataset(session, dataset, tmp_path / "photos.bagproj")
     (folder / "photo0.png").unlink()
     workspace = open_workspace()

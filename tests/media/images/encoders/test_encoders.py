@@ -7,7 +7,6 @@ import onnxruntime
 import pytest
 from safetensors.numpy import load_file, save_file
 
-from bagstudio.core.data_options import DataOptions
 from bagstudio.core.errors import InputError, WeightsError
 from bagstudio.core.progress import watch
 from bagstudio.media.images.encoders import catalogue
@@ -17,6 +16,7 @@ from bagstudio.media.images.encoders.resnet import Resnet18
 from bagstudio.media.images.encoders.runtime import accelerators, network_input
 from bagstudio.media.images.features.encode import encode, needs_download
 from bagstudio.media.images.io.files import sha256
+from bagstudio.media.images.options import ImageOptions, image_options
 from tests.media.images.pictures import features, noise, read, save
 
 with_weights = pytest.mark.skipif(
@@ -70,12 +70,12 @@ def photo(tmp_path):
 
 def test_the_download_is_announced_and_happens_once(hub, random_weights, photo):
     hub.append(random_weights)
-    assert needs_download(DataOptions()).megabytes == 88
+    assert needs_download(ImageOptions()).megabytes == 88
     steps = []
     with watch(steps.append):
         assert features(photo, encoder=None).shape == (15, 64)
     assert any("Downloading dinov2-small" in step.stage and not step.total for step in steps)
-    assert needs_download(DataOptions()) is None
+    assert needs_download(ImageOptions()) is None
     catalogue._pretrained.cache_clear()
     assert features(photo, encoder=None, tile="whole").shape == (1, 128)
 
@@ -114,7 +114,7 @@ def test_an_accelerator_is_preferred_and_gets_float_weights(monkeypatch, photo):
     listed = ["AzureExecutionProvider", "CUDAExecutionProvider", "CPUExecutionProvider"]
     monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: listed)
     assert accelerators() == ["CUDAExecutionProvider"]
-    assert read(photo, encoder=None).recipe.precision == "float32"
+    assert image_options(read(photo, encoder=None).recipe).precision == "float32"
 
 
 def mean_colour_network(path, dense):

@@ -14,6 +14,7 @@ from bagstudio.media.images.features.windows import tile_features
 from bagstudio.media.images.instances import layout
 from bagstudio.media.images.instances.regions import region_map
 from bagstudio.media.images.instances.tile_grid import TileGrid
+from bagstudio.media.images.options import image_options
 from bagstudio.media.images.recipe import default_tile
 from tests.media.images.pictures import features, noise, read, save
 
@@ -114,7 +115,9 @@ def test_the_default_tile_grows_with_the_images():
 def test_the_estimate_of_disk_is_what_encoding_writes(tmp_path):
     dataset = encode(read(save(tmp_path / "a.png", noise(200, 300))))
     written = dataset.bags.values.parts[0].path.stat().st_size
-    assert estimate(dataset.images, dataset.recipe).disk_bytes == pytest.approx(written, abs=8)
+    assert estimate(dataset.images, image_options(dataset.recipe)).disk_bytes == pytest.approx(
+        written, abs=8
+    )
 
 
 @pytest.mark.parametrize(

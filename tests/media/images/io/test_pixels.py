@@ -12,12 +12,13 @@ from bagstudio.core.errors import InputError
 from bagstudio.media.images.features.encode import encode
 from bagstudio.media.images.io import decode
 from bagstudio.media.images.io.pixels import display
+from bagstudio.media.images.options import image_options
 from tests.media.images.pictures import features, noise, read, save
 
 
 def shown(path, **options):
     dataset = read(path, **options)
-    return display(dataset.images[0], dataset.recipe)
+    return display(dataset.images[0], image_options(dataset.recipe))
 
 
 @pytest.mark.parametrize("suffix", ["png", "bmp", "ppm", "webp", "tif", "PNG"])
@@ -81,7 +82,7 @@ def test_one_intensity_scale_serves_all_images_and_new_ones_are_not_clipped(tmp_
     old = encode(read(tmp_path / "old"))
     new = encode(read(tmp_path / "new", **old.recipe.portable().given()))
     (bright, dim), (same, vivid) = old.bags, new.bags
-    assert old.recipe.intensity == ("0:4080",)
+    assert image_options(old.recipe).intensity == ("0:4080",)
     assert (same == dim).all()
     light = np.array([bag[:, 0].mean() for bag in (dim, bright, vivid)])
     assert light / light[0] == pytest.approx([1, 4, 16], rel=0.01)
@@ -111,12 +112,12 @@ def test_a_stack_is_one_bag_of_frames(tmp_path):
         6,
         True,
     )
-    assert (display(dataset.images[4], dataset.recipe)[..., 0] == frames[4]).all()
+    assert (display(dataset.images[4], image_options(dataset.recipe))[..., 0] == frames[4]).all()
 
 
 def test_a_region_is_cut_to_the_image_and_never_enlarged(tmp_path):
     dataset = read(save(tmp_path / "a.png", noise()))
-    ref, recipe = dataset.images[0], dataset.recipe
+    ref, recipe = dataset.images[0], image_options(dataset.recipe)
     assert (display(ref, recipe, (50, -5, 100, 25), 500) == noise()[:20, 50:]).all()
     assert display(ref, recipe, max_side=16).shape == (12, 16, 3)
 
@@ -136,7 +137,9 @@ def test_a_damaged_file_is_read_or_refused_with_a_message(tmp_path_factory, suff
     path.write_bytes(data[:place] + junk + data[place + len(junk) :])
     with suppress(InputError):
         dataset = read(path, tile="whole")
-        assert display(dataset.images[0], dataset.recipe, max_side=8).dtype == np.uint8
+        assert (
+            display(dataset.images[0], image_options(dataset.recipe), max_side=8).dtype == np.uint8
+        )
 
 
 def test_published_microscopy_files_are_all_read(real_data):

@@ -8,6 +8,7 @@ from bagstudio.formats.readers.images.source_slides import find_slides
 from bagstudio.media.images.features.encode import encode
 from bagstudio.media.images.io import pyramids, slides
 from bagstudio.media.images.io.pixels import display
+from bagstudio.media.images.options import image_options
 from tests.media.images.pictures import read, save_slide, scan
 
 
@@ -16,8 +17,10 @@ def test_a_view_reads_only_what_it_shows(tmp_path, monkeypatch, subifds):
     dataset = read(save_slide(tmp_path / "a.tif", scan(), subifds=subifds))
     ref, reads, original = dataset.images[0], [], pyramids.TiledTiff.read
     monkeypatch.setattr(pyramids.TiledTiff, "read", lambda *a: reads.append(a[1:]) or original(*a))
-    assert (display(ref, dataset.recipe, (250, 300, 200, 90)) == scan()[300:390, 250:450]).all()
-    assert display(ref, dataset.recipe, max_side=200).shape == (200, 200, 3)
+    assert (
+        display(ref, image_options(dataset.recipe), (250, 300, 200, 90)) == scan()[300:390, 250:450]
+    ).all()
+    assert display(ref, image_options(dataset.recipe), max_side=200).shape == (200, 200, 3)
     assert [level for level, _ in reads] == [0, 2]
     assert max(max(region[2:]) for _, region in reads) <= 256
 
@@ -71,6 +74,6 @@ def test_without_openslide_the_message_names_the_extra(tmp_path, monkeypatch):
 def test_a_scanner_file_gives_its_tissue_and_its_resolution(real_data):
     pytest.importorskip("openslide")
     dataset = encode(read(real_data / "formats" / "wsi" / "cmu_small_region.svs", tile=64))
-    assert dataset.recipe.microns_per_pixel == 0.499
+    assert image_options(dataset.recipe).microns_per_pixel == 0.499
     assert 0.3 < dataset.bags.n_instances * 64**2 / (2220 * 2967) < 0.5
     assert slides.bounds_offset(dataset.images[0]) == (0, 0)

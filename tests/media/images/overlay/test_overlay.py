@@ -112,7 +112,9 @@ def test_objects_are_drawn_in_their_own_outlines_after_their_bags_are_reordered(
     for folder, pixels in (("images", np.full_like(mask, 99)), ("objects", mask)):
         (tmp_path / folder).mkdir()
         Image.fromarray(pixels).save(tmp_path / folder / "a.png")
-    options = DataOptions(encoder="basic", instances="objects", objects=str(tmp_path / "objects"))
+    options = DataOptions().having(
+        encoder="basic", instances="objects", objects=str(tmp_path / "objects")
+    )
     dataset = read_images(tmp_path / "images", options).regroup(
         np.array([1, 0]), np.arange(3), names=("b", "a"), like=np.zeros(2, int)
     )

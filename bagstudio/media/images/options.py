@@ -1,22 +1,15 @@
 """The options that turn images into instances. With its guesses filled in, this is the recipe."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
+from pathlib import Path
 
-
-def option(default: Any, help: str, metavar: str = "TEXT", *, per_input: bool = False) -> Any:
-    """A data option. The command line's flag and the Python keyword derive from its field.
-
-    One that is ``per_input`` describes a single input, so a model does not apply it to new data.
-    """
-    return field(
-        default=default, metadata={"help": help, "metavar": metavar, "per_input": per_input}
-    )
+from bagstudio.core.data_options import DataOptions
+from bagstudio.core.options import MediumOptions, option
 
 
 @dataclass(frozen=True, kw_only=True)
-class ImageOptions:
-    """None means "choose for me". Values are plain: text, numbers, and tuples of those."""
+class ImageOptions(MediumOptions):
+    """None means "choose for me"."""
 
     encoder: str | None = option(
         None, "dinov2-small (the default), resnet18, basic, or an .onnx file.", "NAME"
@@ -50,3 +43,12 @@ class ImageOptions:
     shapes_as: str | None = option(
         None, "Take shapes as labels (the default), truth or bags.", "ROLE", per_input=True
     )
+
+    def files(self) -> dict[str, Path]:
+        names = ["masks", "objects", "shapes", "weights"]
+        names += ["encoder"] if str(self.encoder).lower().endswith(".onnx") else []
+        return {name: Path(getattr(self, name)) for name in names if getattr(self, name)}
+
+
+def image_options(recipe: DataOptions) -> ImageOptions:
+    return recipe.for_medium(ImageOptions)
