@@ -13,8 +13,9 @@ import numpy as np
 
 import bagstudio
 from bagstudio.core.dataset import Dataset
-from bagstudio.core.labels import Kind, Labels
+from bagstudio.core.labels import Labels
 from bagstudio.core.settings import Settings
+from bagstudio.core.targets.registry import PROPORTIONS
 from bagstudio.evaluate.crossval import cross_validate
 from bagstudio.evaluate.evaluation import Evaluation
 from benchmarks.datasets import data_folder, print_table, run_parts
@@ -64,7 +65,7 @@ def colon() -> None:
     dataset = read("colon", tile=20)
     assert dataset.truth is not None
     tiles = np.eye(len(dataset.classes))[dataset.truth.codes_in(dataset.classes)]
-    kinds = np.full_like(dataset.labels.kinds, Kind.PROPORTIONS)
+    kinds = np.full_like(dataset.labels.kinds, PROPORTIONS.code)
     shares = replace(dataset.labels, kinds=kinds, values=dataset.bags.mean(tiles))
     cases = (
         ("A class per image", dataset, "0.95, 0.90"),

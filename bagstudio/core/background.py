@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from bagstudio.core.errors import BackgroundError
-from bagstudio.core.labels import Kind, Labels
+from bagstudio.core.labels import Labels
 
 IMPLICIT = "none"
 _CHOOSE = "Set {background} to one of: {}."
@@ -39,7 +39,7 @@ def missing_background(classes: Iterable[Any]) -> BackgroundError:
 def with_set_background(labels: Labels, named: Any = None) -> Labels:
     """Give sets of classes their background: ``none`` is added where no class is one, and the
     background is marked in exactly the sets that hold nothing else."""
-    if not labels.has(Kind.SET):
+    if not labels.multilabel.any():
         return labels
     names = labels.classes.tolist()
     background = named if named is not None else find_background(names)
@@ -49,7 +49,7 @@ def with_set_background(labels: Labels, named: Any = None) -> Labels:
         labels = labels.with_classes([*names, background])
     names = labels.classes.tolist()
     column = names.index(find_background(names, background))
-    values, sets = labels.values.copy(), labels.kinds == Kind.SET
+    values, sets = labels.values.copy(), labels.multilabel
     values[sets, column] = 0
     values[sets, column] = ~values[sets].any(axis=1)
     return replace(labels, values=values)

@@ -1,6 +1,6 @@
 """What the user knows: each bag's label and its instances' labels, any of them missing."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from numbers import Real
@@ -10,6 +10,8 @@ import numpy as np
 
 from bagstudio.core.arrays import Array, positions, run_of_row, select_runs
 from bagstudio.core.errors import LabelError
+from bagstudio.core.targets.base import Loss, Target
+from bagstudio.core.targets.registry import MISSING, TARGETS
 
 
 class Kind(IntEnum):
@@ -23,16 +25,22 @@ class Kind(IntEnum):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Labels:
-    """The labels of some bags. Slices by bag, like ``Bags``.
+    """The labels of some bags and of their instances. Slices by bag, like ``Bags``.
+
+    Bags may differ in their ``Target``, the kind of label that they have. See ``build``.
 
     Parameters
     ----------
-    classes : the sorted classes.
-    kinds : each bag's ``Kind``.
-    values : (bags, classes). One-hot for a class, fractions that sum to 1 for proportions, 0 or 1
-        for a set, zeros where missing. A set that holds no other class marks the background.
-    instances : each instance's position in ``classes``, or -1.
-    offsets : those of the bags.
+    classes : ndarray of shape (classes,)
+        The classes, sorted.
+    kinds : ndarray of shape (bags,)
+        The ``code`` of each bag's target, or 0 for a bag without a label of its own.
+    values : ndarray of shape (bags, classes)
+        Each class's weight in the label, as its target defines it; zeros without a label.
+    instances : ndarray of shape (instances,)
+        Each instance's class as a position in ``classes``, or -1.
+    offsets : ndarray of shape (bags + 1,)
+        Bag ``i`` holds the instances ``offsets[i]:offsets[i + 1]``.
     """
 
     classes: Array
@@ -82,7 +90,7 @@ class Labels:
         codes = np.full(n_instances, -1, np.int32)
         if instances is not None:
             codes[:] = [place.get(name, -1) for name in instances]
-        kinds = np.array([kind for kind, _ in parsed], np.int8)
+        kinds = np.array([target.code for target, _ in parsed], np.int8)
         return cls(np.array(list(place)), kinds, values, codes, offsets)
 
     @property
@@ -107,9 +115,9 @@ class Labels:
         the largest of proportions, and -1 for a bag without any label."""
         if not len(self.classes):
             return np.full(len(self), -1, dtype)
-        held = np.where((self.kinds > 0)[:, None], self.values, self.instance_counts() > 0)
+        held = self.held()
         rarest = (held / np.maximum(held.sum(axis=0), 1)).argmax(axis=1)
-        codes = np.where(self.kinds == Kind.PROPORTIONS, held.argmax(axis=1), rarest)
+        codes = np.where(self.has_shares, held.argmax(axis=1), rarest)
         return np.asarray(np.where(held.any(axis=1), codes, -1), dtype=dtype)
 
     @property
@@ -117,34 +125,66 @@ class Labels:
         """Each bag's class as a position in ``classes``; -1 where its label is not a class."""
         if not len(self.classes):
             return np.full(len(self), -1)
-        return np.where(self.kinds == Kind.CLASS, self.values.argmax(axis=1), -1)
+        return np.where(self._asking("class"), self.values.argmax(axis=1), -1)
 
     @property
     def labelled(self) -> Array:
         """Whether each bag has a label of any kind, its own or on an instance."""
         painted = np.maximum.reduceat(self.instances, self.offsets[:-1]) >= 0
-        return np.asarray((self.kinds != Kind.MISSING) | painted)
+        return np.asarray(self.stated | painted)
+
+    @property
+    def stated(self) -> Array:
+        """Whether each bag has a label of its own."""
+        return np.asarray(self.kinds != MISSING.code)
 
     @property
     def tagged(self) -> Array:
-        """Whether each bag's label names a class or a set of classes."""
-        return np.isin(self.kinds, (Kind.CLASS, Kind.SET))
+        """Whether each bag's label says which classes are present, as a class or a set does."""
+        return self._asking("class", "set")
+
+    @property
+    def has_shares(self) -> Array:
+        """Whether each bag's values are the shares that the classes take up in it."""
+        return self._asking("proportions")
+
+    @property
+    def multilabel(self) -> Array:
+        """Whether each bag's label answers yes or no for every class on its own."""
+        return self._asking("set")
+
+    def _asking(self, *losses: Loss) -> Array:
+        return np.asarray(np.array([t.loss in losses for t in (MISSING, *TARGETS)])[self.kinds])
+
+    def target(self, bag: int) -> Target:
+        """The kind of label that a bag has; ``MISSING`` if it has none."""
+        return (MISSING, *TARGETS)[int(self.kinds[bag])]
+
+    def by_target(self) -> dict[Target, Array]:
+        """The targets that occur, each with the mask of its bags."""
+        masks = {target: self.kinds == target.code for target in TARGETS}
+        return {target: mask for target, mask in masks.items() if mask.any()}
 
     def has(self, kind: Kind) -> bool:
         return bool((self.kinds == kind).any())
 
     def given(self) -> set[str]:
-        """The kinds of label that there are: class, proportions, set and instance."""
-        kinds = {kind.name.lower() for kind in Kind if kind and self.has(kind)}
+        """The losses that the bags' labels ask for, and "instance" if an instance has a class."""
+        kinds = {str(target.loss) for target in self.by_target()}
         return kinds | {"instance"} if (self.instance_codes() >= 0).any() else kinds
+
+    def weights(self, bag: int) -> dict[Any, float]:
+        """The classes in a bag's label, with their values."""
+        pairs = zip(self.classes.tolist(), self.values[bag].tolist(), strict=True)
+        return {name: weight for name, weight in pairs if weight > 0}
 
     def bag_label(self, bag: int) -> Any:
         """A bag's label in the plain form that ``build`` takes."""
-        pairs = zip(self.classes.tolist(), self.values[bag].tolist(), strict=True)
-        weights = {name: weight for name, weight in pairs if weight > 0}
-        if self.kinds[bag] == Kind.PROPORTIONS:
-            return weights
-        return frozenset(weights) if self.kinds[bag] == Kind.SET else next(iter(weights), None)
+        return self.target(bag).plain(self.weights(bag))
+
+    def held(self) -> Array:
+        """(bags, classes): the values, or for a bag without them 1 for its instances' classes."""
+        return np.where(self.stated[:, None], self.values, self.instance_counts() > 0)
 
     def instance_counts(self) -> Array:
         """(bags, classes): how many instances of each bag carry each label."""
@@ -169,21 +209,40 @@ class Labels:
         hidden[bags] = True
         return replace(
             self,
-            kinds=np.where(hidden, Kind.MISSING, self.kinds).astype(np.int8),
+            kinds=np.where(hidden, MISSING.code, self.kinds).astype(np.int8),
             values=self.values * ~hidden[:, None],
             instances=np.where(np.repeat(hidden, np.diff(self.offsets)), -1, self.instances),
         )
 
-    def with_classes(self, classes: Iterable[Any]) -> "Labels":
-        """The same labels over other classes, which must include every class in use."""
+    def with_values(self, target: Target, values: Array) -> "Labels":
+        """Other bag labels, all of one target. A row of zeros is a bag without a label."""
+        kinds = np.where(values.any(axis=1), target.code, MISSING.code).astype(np.int8)
+        return replace(self, kinds=kinds, values=values.astype(float))
+
+    def over(self, old: "Labels") -> tuple["Labels", Array]:
+        """These labels, with those of ``old`` on the bags that have none, and the mask of the bags
+        whose old label gave way to another. Both must have the same classes."""
+        kinds = np.where(self.stated, self.kinds, old.kinds)
+        values = np.where(self.stated[:, None], self.values, old.values)
+        differs = (kinds != old.kinds) | ~np.isclose(values, old.values).all(axis=1)
+        return replace(self, kinds=kinds, values=values), differs & old.stated
+
+    def with_classes(
+        self, classes: Iterable[Any], renamed: Iterable[Any] | None = None
+    ) -> "Labels":
+        """The same labels over other classes; a class that is not among them is dropped.
+
+        ``renamed`` gives each present class a new name. Those that share one are merged.
+        """
         names = sorted(classes)
         place = {name: number for number, name in enumerate(names)}
-        moved = np.array([*(place.get(name, -1) for name in self.classes.tolist()), -1], np.int32)
-        kept = moved[:-1] >= 0
+        old = self.classes.tolist() if renamed is None else renamed
+        moved = np.array([*(place.get(name, -1) for name in old), -1], np.int32)
         values = np.zeros((len(self), len(names)))
-        values[:, moved[:-1][kept]] = self.values[:, kept]
+        for column in np.flatnonzero(moved >= 0):
+            values[:, moved[column]] += self.values[:, column]
         instances = moved[self.instances]
-        return replace(self, classes=np.array(names), values=values, instances=instances)
+        return Labels(np.array(names), self.kinds, values.clip(0, 1), instances, self.offsets)
 
 
 def _plain(y: Iterable[Any]) -> list[Any]:
@@ -199,16 +258,8 @@ def _plain(y: Iterable[Any]) -> list[Any]:
     return [{0: 1 - share, 1: share} if share == share else None for share in labels]
 
 
-def _parse(label: Any) -> tuple[Kind, dict[Any, float]]:
-    if isinstance(label, Mapping):
-        total = sum(label.values())
-        if not total > 0 or min(label.values()) < 0:
-            raise LabelError(f"The proportions {dict(label)} must be 0 or more, and not all 0.")
-        return Kind.PROPORTIONS, {name: share / total for name, share in label.items()}
-    if isinstance(label, set | frozenset | list | tuple):
-        return Kind.SET, dict.fromkeys(label, 1.0)
-    if isinstance(label, np.ndarray):
-        raise LabelError("Give one label per bag: a class, a set, or a mapping of proportions.")
-    if label is None or label != label:
-        return Kind.MISSING, {}
-    return Kind.CLASS, {label: 1.0}
+def _parse(label: Any) -> tuple[Target, dict[Any, float]]:
+    for target in reversed(TARGETS):
+        if (weights := target.parse(label)) is not None:
+            return target, weights
+    return MISSING, {}

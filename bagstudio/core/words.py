@@ -1,4 +1,4 @@
-"""Names as people list and sort them."""
+"""Names and shares as people write and sort them."""
 
 import re
 from collections.abc import Iterable
@@ -12,6 +12,18 @@ def in_series(names: Iterable[str]) -> str:
     """
     *others, last = names
     return f"{', '.join(others)} and {last}" if others else last
+
+
+def percent(value: float) -> str:
+    """A percentage that is never rounded to nothing or to all."""
+    if 0 < value < 0.005:
+        return "<1%"
+    return ">99%" if 0.995 <= value < 1 else f"{value:.0%}"
+
+
+def shares_text(shares: dict[str, float], most: int | None = None) -> str:
+    largest_first = sorted(shares, key=lambda name: -shares[name])[:most]
+    return ", ".join(f"{percent(shares[name])} {name}" for name in largest_first)
 
 
 def natural_key(name: str) -> tuple[list[str], str]:

@@ -16,7 +16,7 @@ from bagstudio.evaluate.splitting import Protocol, Split
 from bagstudio.learn.advice import scenario_id
 from bagstudio.learn.registry import learner_class, list_methods
 from bagstudio.model.model import settings_for
-from bagstudio.model.summary import title
+from bagstudio.model.summary import ERRORS, LEADING, title
 
 
 @dataclass(frozen=True)
@@ -149,12 +149,12 @@ def _row(job: tuple[Dataset, list[Split], Settings]) -> Row:
 
 def _common_key(rows: list[Row], fallback: tuple[str, str]) -> tuple[str, str]:
     """The score that the most rows have."""
-    keys = [("bag", "auc"), ("bag", "share_error"), fallback, ("bag", "accuracy")]
+    keys = [*LEADING, fallback, ("bag", "accuracy")]
     return max(keys, key=lambda key: sum(key in row.scores for row in rows))
 
 
 def _ranked(rows: list[Row], key: tuple[str, str]) -> list[Row]:
-    sign = -1 if key[1] == "share_error" else 1
+    sign = -1 if key[1] in ERRORS else 1
     scored = sorted((r for r in rows if key in r.scores), key=lambda r: -sign * r.scores[key].value)
     ranked = []
     for row in scored:

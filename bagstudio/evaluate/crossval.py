@@ -9,7 +9,7 @@ import numpy as np
 from bagstudio.core.arrays import Array, select_runs
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import BackgroundError, LabelError
-from bagstudio.core.labels import Kind, Labels
+from bagstudio.core.labels import Labels
 from bagstudio.core.parallel import run_all
 from bagstudio.core.prediction import Prediction, Status
 from bagstudio.core.settings import Settings
@@ -212,7 +212,7 @@ def _scored(
             f"classes ({listed(trials[0].classes)}). Write both the same way."
         )
     elif settings.scenario == "MI-SI" and not levels["instance"].count:
-        what = "shares" if dataset.labels.has(Kind.PROPORTIONS) else "bags"
+        what = "shares" if dataset.labels.has_shares.any() else "bags"
         notes.append(
             f"Only the {what} were checked. Without a truth or instance labels, the predictions "
             "for single instances are unverified."

@@ -14,7 +14,7 @@ from bagstudio.evaluate.bootstrap import Score
 from bagstudio.evaluate.held_out import HeldOutRound
 from bagstudio.evaluate.scores import Level
 from bagstudio.evaluate.splitting import TestSets
-from bagstudio.model.summary import NAMES, title
+from bagstudio.model.summary import ERRORS, LEADING, NAMES, title
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -72,7 +72,7 @@ class Evaluation:
     @property
     def main(self) -> tuple[str, str]:
         """The level and name of the score that says most about what the scenario predicts."""
-        order = [("bag", "auc"), ("bag", "share_error"), ("instance", "auc")]
+        order = [*LEADING, ("instance", "auc")]
         if self.settings.scenario == "SI-MI":
             order = [("bag", "accuracy"), *order]
         elif SCENARIOS[str(self.settings.scenario)].predicts == "instances":
@@ -88,11 +88,11 @@ class Evaluation:
         score = self.get(*self.main)
         if score is None:
             return float("nan")
-        return 1 - score.value if self.main[1] == "share_error" else score.value
+        return 1 - score.value if self.main[1] in ERRORS else score.value
 
     def headline(self) -> str:
         """Such as "held-out bag AUC 0.88, 5 folds split by part"."""
-        keys = dict.fromkeys([("bag", "auc"), ("bag", "share_error"), self.main])
+        keys = dict.fromkeys([*LEADING, self.main])
         if self.settings.scenario in ("SI-SI", "SI-MI"):
             keys = {self.main: None}
         parts = [f"{title(*key)} {score.value:.2f}" for key in keys if (score := self.get(*key))]

@@ -7,7 +7,7 @@ import numpy as np
 
 from bagstudio.core.arrays import Array, run_of_row
 from bagstudio.core.dataset import Dataset
-from bagstudio.core.labels import Kind, Labels
+from bagstudio.core.labels import Labels
 from bagstudio.core.prediction import Prediction
 from bagstudio.core.texts import Texts
 from bagstudio.evaluate.truth import translated
@@ -99,7 +99,7 @@ class HeldOutRound:
         """The classes that are looked for: all but the background; of two equals, the rarer."""
         if self.background is None and len(self.classes) == 2:
             answered = np.bincount(self.answers + 1, minlength=3)[1:]
-            first, second = self.labels.values.sum(axis=0) if self.labels.kinds.any() else answered
+            first, second = self.labels.values.sum(axis=0) if self.labels.stated.any() else answered
             return [int(second <= first)]
         return [code for code in range(len(self.classes)) if code != self.background]
 
@@ -110,7 +110,7 @@ class HeldOutRound:
     @cached_property
     def bags(self) -> Cases:
         """The predicted bags whose label is a class or a set."""
-        named = np.isin(self.labels.kinds, (Kind.CLASS, Kind.SET)) & self.predicted
+        named = self.labels.tagged & self.predicted
         return Cases(
             np.flatnonzero(named),
             self._widened(self.prediction.bag_proba[named]),
@@ -132,12 +132,14 @@ class HeldOutRound:
 
     @cached_property
     def shares(self) -> tuple[Array, Array, Array]:
-        """The predicted bags that have proportions, with their given and predicted shares."""
-        shares = self.prediction.shares
-        given = (self.labels.kinds == Kind.PROPORTIONS) & self.predicted & (shares is not None)
-        wanted = self.labels.values[given]
-        found = wanted if shares is None else self._widened(shares[given])
-        return np.flatnonzero(given), wanted, found
+        """The predicted bags that have shares, with the given and the predicted ones."""
+        return self.paired(self.labels.has_shares, self.prediction.shares)
+
+    def paired(self, among: Array, said: Array | None) -> tuple[Array, Array, Array]:
+        """The predicted bags in a mask, their labels' values, and their rows of ``said``."""
+        bags = np.flatnonzero(among & self.predicted & (said is not None))
+        given = self.labels.values[bags]
+        return bags, given, given if said is None else self._widened(said[bags])
 
     def cases(self, level: str) -> Cases:
         return self.bags if level == "bag" else self.instances

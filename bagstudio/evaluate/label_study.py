@@ -9,9 +9,10 @@ from bagstudio.core.arrays import Array
 from bagstudio.core.background import find_background
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import LabelError
-from bagstudio.core.labels import Kind, Labels
+from bagstudio.core.labels import Labels
 from bagstudio.core.parallel import run_all
 from bagstudio.core.settings import Settings
+from bagstudio.core.targets.registry import CLASS, PROPORTIONS, SET
 from bagstudio.evaluate.crossval import run_splits
 from bagstudio.evaluate.curves import Chart, Series, score_axis
 from bagstudio.evaluate.splitting import Protocol, Split, make_splits
@@ -28,7 +29,7 @@ class Arm:
     labels: str
     scenario: str
     assumption: str
-    bags: Kind = Kind.MISSING
+    bags: bool = False
     instances: bool = False
 
     @property
@@ -93,16 +94,15 @@ class _Teacher:
 
     def __call__(self, part: Dataset) -> Labels:
         rng, full = np.random.default_rng(self.seed), part.labels
-        both = self.arm.instances and self.arm.bags != Kind.MISSING
+        both = self.arm.instances and self.arm.bags
         each = self.count // 2 if both else self.count
         labels = full.hide(np.arange(len(full)))
-        if self.arm.bags != Kind.MISSING:
+        if self.arm.bags:
             shown = _draw(np.asarray(full), each, rng)
+            if self.arm.assumption == "proportions":
+                counts = full.instance_counts()
+                full = full.with_values(PROPORTIONS, counts / counts.sum(axis=1)[:, None].clip(1))
             labels.kinds[shown], labels.values[shown] = full.kinds[shown], full.values[shown]
-            if self.arm.bags == Kind.PROPORTIONS:
-                counts = full.instance_counts()[shown]
-                labels.kinds[shown] = Kind.PROPORTIONS
-                labels.values[shown] = counts / counts.sum(axis=1, keepdims=True)
         if self.arm.instances:
             shown = _draw(full.instances, each, rng)
             labels.instances[shown] = full.instances[shown]
@@ -148,10 +148,8 @@ def _labelled_by_truth(dataset: Dataset) -> Dataset:
         held = counts.argmax(axis=1)[:, None] == np.arange(len(classes))
     else:
         held[:, classes.index(background)] = ~held.any(axis=1)
-    kind = Kind.SET if held.sum(axis=1).max() > 1 else Kind.CLASS
-    kinds = np.where(counts.any(axis=1), kind, Kind.MISSING).astype(np.int8)
-    values = (held & (kinds > 0)[:, None]).astype(float)
-    labels = replace(labels, kinds=kinds, values=values)
+    target = SET if held.sum(axis=1).max() > 1 else CLASS
+    labels = labels.with_values(target, held & counts.any(axis=1)[:, None])
     return replace(dataset, labels=labels, background=background)
 
 
@@ -159,11 +157,11 @@ def _arms(known: Dataset) -> list[Arm]:
     pure = (known.labels.instance_counts() > 0).sum(axis=1).max() == 1
     assumption = "all-same" if pure or known.background is None else "at-least-one"
     arms = [
-        Arm("Bag classes", "MI-MI", "none", Kind.CLASS),
-        Arm("Bag classes", "MI-SI", assumption, Kind.CLASS),
-        Arm("Proportions", "MI-SI", "proportions", Kind.PROPORTIONS),
+        Arm("Bag classes", "MI-MI", "none", bags=True),
+        Arm("Bag classes", "MI-SI", assumption, bags=True),
+        Arm("Proportions", "MI-SI", "proportions", bags=True),
         Arm("Instance labels", "SI-SI", "independent", instances=True),
-        Arm("Half bags, half instances", "MI-SI", assumption, Kind.CLASS, instances=True),
+        Arm("Half bags, half instances", "MI-SI", assumption, bags=True, instances=True),
     ]
     return arms + ([Arm("Instance labels", "SI-MI", "all-same", instances=True)] if pure else [])
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from bagstudio.core.arrays import Array
-from bagstudio.core.labels import Kind
 from bagstudio.core.metrics import areas, tallies
 from bagstudio.evaluate.bootstrap import Resampler, Score, defined_mean, ratio
 from bagstudio.evaluate.held_out import Cases, HeldOutRound
@@ -29,12 +28,14 @@ def score_trial(trial: HeldOutRound) -> dict[str, Level]:
     bag.scores.pop("dice", None)
     if trial.prediction.assigned is not None and len(trial.instances):
         bag = _whole_sets(trial.instances, resampler)
-    bags, given, found = trial.shares
-    if len(bags):
-        errors = np.abs(given - found).sum(axis=1) / 2
-        guess = np.abs(given - given.mean(axis=0)).sum(axis=1).mean() / 2
-        scores = {**bag.scores, "share_error": _score(resampler.mean(bags, errors), guess)}
-        bag = Level(bag.count + len(bags), scores, bag.classes)
+    for target, among in trial.labels.by_target().items():
+        bags, given, found = trial.paired(among, target.predicted(trial.prediction))
+        if target.scores and len(bags):
+            scores = dict(bag.scores)
+            for score in target.scores:
+                guess = score.errors(given, given.mean(axis=0)).mean()
+                scores[score.name] = _score(resampler.mean(bags, score.errors(given, found)), guess)
+            bag = Level(bag.count + len(bags), scores, bag.classes)
     if hit_rate := _hit_rate(trial, resampler):
         instance.scores["hit_rate"] = hit_rate
     return {"bag": bag, "instance": instance}
@@ -126,7 +127,7 @@ def _hit_rate(trial: HeldOutRound, resampler: Resampler) -> Score | None:
     bags, first, sizes = np.unique(cases.bags, return_index=True, return_counts=True)
     held = np.add.reduceat(truly.astype(int), first)
     by_label = trial.labels.values[bags][:, trial.targets].any(axis=1)
-    positive = np.where(trial.labels.kinds[bags] == Kind.MISSING, held > 0, by_label)
+    positive = np.where(trial.labels.stated[bags], by_label, held > 0)
     if not positive.any():
         return None
     hit = truly[order[first]][positive]

@@ -8,8 +8,9 @@ from bagstudio.core.arrays import Array, offsets_of
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import InputError, LabelError
 from bagstudio.core.folds import assign_folds
-from bagstudio.core.labels import Kind, Labels
+from bagstudio.core.labels import Labels
 from bagstudio.core.settings import Settings
+from bagstudio.core.targets.registry import CLASS
 from bagstudio.learn.advice import all_different
 from bagstudio.model.duplicates import keep_duplicates_together
 
@@ -42,9 +43,8 @@ class TestSets:
         codes = dataset.labels.instance_codes(inherit=True)[self.rows]
         labels = replace(sets.labels, instances=codes)
         held = labels.instance_counts() > 0
-        kinds = np.where(held.sum(axis=1) == 1, Kind.CLASS, Kind.MISSING).astype(np.int8)
-        values = (held & (kinds == Kind.CLASS)[:, None]).astype(float)
-        return replace(sets, labels=replace(labels, kinds=kinds, values=values))
+        pure = held.sum(axis=1, keepdims=True) == 1
+        return replace(sets, labels=labels.with_values(CLASS, held & pure))
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import Column, Dataset
-from bagstudio.core.labels import Kind, Labels
+from bagstudio.core.labels import Labels
 from bagstudio.core.progress import report
 
 _ESCAPES = str.maketrans(
@@ -53,10 +53,10 @@ def _rows(values: Array, columns: tuple[Column, ...]) -> list[str]:
 
 def _labels(labels: Labels) -> tuple[list[str], list[str]]:
     names = labels.classes.tolist()
-    if not labels.has(Kind.SET) and not labels.has(Kind.PROPORTIONS):
+    if (labels.codes[labels.stated] >= 0).all():
         cells = np.array([*map(_quoted, names), "?"])[labels.codes].tolist()
         return [f"@attribute class {_nominal(names or ['unknown'])}"], cells
-    kind = "numeric" if labels.has(Kind.PROPORTIONS) else "{0,1}"
+    kind = "numeric" if labels.has_shares.any() else "{0,1}"
     cells = [
         ",".join(f"{value:.10g}" if known else "?" for value in row)
         for row, known in zip(labels.values.tolist(), labels.kinds.tolist(), strict=True)

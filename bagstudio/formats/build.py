@@ -11,7 +11,6 @@ from bagstudio.core.bags import Bags
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Column, Dataset
 from bagstudio.core.errors import InputError
-from bagstudio.core.labels import Kind
 from bagstudio.core.messages import Message
 from bagstudio.core.texts import Texts
 from bagstudio.core.words import natural_key
@@ -114,7 +113,7 @@ def _without_features(table: Table, roles: DataOptions, like: Sequence[Column] |
 
 def _evidence(dataset: Dataset, n_columns: int) -> leaks.LabelCodes:
     labels, bag_of = dataset.labels, dataset.bags.bag_of
-    codes, sets = labels.codes, labels.kinds == Kind.SET
+    codes, sets = labels.codes, labels.multilabel
     if sets.any():
         kinds = np.unique(labels.values[sets], axis=0, return_inverse=True)[1]
         codes[sets] = len(labels.classes) + kinds.ravel()
@@ -123,7 +122,7 @@ def _evidence(dataset: Dataset, n_columns: int) -> leaks.LabelCodes:
     return leaks.LabelCodes(
         bag_of[in_file_order],
         tuple(answer[in_file_order] for answer in answers if answer.max() >= 0),
-        np.where((labels.kinds == Kind.PROPORTIONS)[:, None], labels.values, np.nan),
+        np.where(labels.has_shares[:, None], labels.values, np.nan),
         n_columns,
     )
 

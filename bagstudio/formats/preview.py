@@ -9,7 +9,6 @@ import numpy as np
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Column, Dataset
 from bagstudio.core.errors import BagstudioError
-from bagstudio.core.labels import Kind
 from bagstudio.formats import reading
 from bagstudio.formats.build import build
 from bagstudio.formats.labels.bag_labels import label_texts
@@ -35,14 +34,14 @@ _LISTS = ("bag", "place", "ignore", "feature", "category", "text")
 
 @dataclass(frozen=True)
 class Counts:
-    """``classes`` gives each class's number of labelled bags."""
+    """``classes`` gives each class's number of labelled bags, and ``kind`` says what they have."""
 
     bags: int
     instances: int
     features: int
     labelled: int
     labelled_instances: int
-    kind: Kind
+    kind: str
     classes: dict[str, int]
     background: str | None
     groups: int
@@ -174,9 +173,9 @@ def _counts(dataset: Dataset) -> Counts:
         bags=len(dataset),
         instances=dataset.bags.n_instances,
         features=dataset.bags.n_features,
-        labelled=int((labels.kinds > 0).sum()),
+        labelled=int(labels.stated.sum()),
         labelled_instances=int((labels.instances >= 0).sum()),
-        kind=Kind(labels.kinds.max()),
+        kind=labels.target(int(labels.kinds.argmax())).phrase,
         classes=dict(zip(dataset.classes, bags, strict=True)),
         background=dataset.background,
         groups=len(dataset.group_names),

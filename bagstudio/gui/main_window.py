@@ -85,7 +85,7 @@ class MainWindow(QMainWindow):
             return
         if len(session.selected_instances):
             self.editing.label_instances(name)
-        elif name is not None and self.workbench.this_bag.take_key(name):
+        elif name is not None and self.workbench.this_bag.editor.take_key(name):
             return
         elif name is not None and self.guidance.leading and len(session.selected_bags) == 1:
             if session.label_bags(name):

@@ -7,7 +7,7 @@ import numpy as np
 from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
 from bagstudio.core.errors import InputError
-from bagstudio.core.labels import Kind, Labels
+from bagstudio.core.labels import Labels
 from bagstudio.core.settings import Settings
 from bagstudio.core.taxonomy import ASSUMPTIONS, SCENARIOS
 from bagstudio.learn.registry import learner_class
@@ -34,17 +34,16 @@ def recommend(labels: Labels, bags: Bags, background: str | None) -> Recommendat
     regions = bags.boxes is not None and bags.frames is not None and _share_images(bags.frames)
     # A few painted instances agree with anything, so only fully painted bags tell how sets form.
     complete = painted and (labels.instances[labels.labelled[bags.bag_of]] >= 0).all()
-    if labels.has(Kind.PROPORTIONS):
-        scenario, reason = "MI-SI", "Bags have proportions, from which instances can be learned."
-    elif labels.has(Kind.SET):
-        scenario, reason = "MI-SI", "Bags list the classes in them, so those can be located."
+    classed = (labels.codes >= 0).any()
+    if suggested := [target.scenario for target in labels.by_target() if target.scenario]:
+        scenario, reason = suggested[0]
     elif bags.n_instances == len(bags):
         scenario, reason = "SI-SI", "Every bag is a single instance."
     elif complete and all_different(labels) and (bags.sizes[labels.labelled] > 2).sum() > 2:
         scenario, reason = "SI-MI", "No bag holds a class twice, which settles doubtful instances."
-    elif complete and labels.has(Kind.CLASS) and not check_labels(labels, "all-same", None):
+    elif complete and classed and not check_labels(labels, "all-same", None):
         scenario, reason = "SI-MI", "Each bag is all one class, so its instances can vote."
-    elif not labels.has(Kind.CLASS) and painted:
+    elif not classed and painted:
         scenario, reason = "SI-SI", "Instances are labelled, and bags are not."
     elif painted:
         scenario, reason = "MI-SI", "Both bags and instances are labelled, and this uses both."
@@ -58,7 +57,7 @@ def recommend(labels: Labels, bags: Bags, background: str | None) -> Recommendat
         scenario, reason = "MI-MI", "Only whole bags are labelled, and this assumes the least."
     assumption = _likeliest_assumptions(scenario, labels, bags)[0]
     if scenario == "MI-SI" and painted and background is None and assumption == "at-least-one":
-        pure = labels.has(Kind.CLASS) and not check_labels(labels, "all-same", None)
+        pure = classed and not check_labels(labels, "all-same", None)
         assumption = "all-same" if pure else assumption
     tagged = labels.values[labels.tagged]
     if assumption == "proportions" and background is not None:
@@ -125,7 +124,7 @@ def check_labels(labels: Labels, assumption: str, background: str | None) -> lis
         wrong, message = counts > 1, "holds more than one instance labelled '{}'."
     elif assumption == "proportions":
         room = np.ceil((labels.values + 0.01) * np.diff(labels.offsets)[:, None])
-        given = (labels.kinds == Kind.PROPORTIONS)[:, None]
+        given = labels.has_shares[:, None]
         wrong = given & (counts > np.where(labels.values > 0, room, 0))
         message = "has more instances labelled '{}' than its proportion allows."
     return [
@@ -146,10 +145,9 @@ def _share_images(frames: Array) -> bool:
 
 def _likeliest_assumptions(scenario: str, labels: Labels, bags: Bags) -> list[str]:
     likely = {
-        "proportions": labels.has(Kind.PROPORTIONS),
         "neighbours": bags.links is not None or bags.ordered,
-        "each-once": scenario == "SI-MI" and (labels.has(Kind.SET) or all_different(labels)),
-    }
+        "each-once": scenario == "SI-MI" and all_different(labels),
+    } | {target.assumption: True for target in labels.by_target() if target.assumption}
     return sorted(SCENARIOS[scenario].assumptions, key=lambda name: not likely.get(name, False))
 
 

@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from bagstudio.core.prediction import InstanceOutput
-
-LabelKind = Literal["class", "set", "proportions", "instance"]
+from bagstudio.core.targets.base import Loss
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -16,7 +15,7 @@ class MethodInfo:
     Parameters
     ----------
     serves : scenario to the assumptions that the method suits in it, the most typical first.
-    labels : the kinds of label that it learns from; it needs one of them.
+    labels : what it learns from, as the targets' losses or instance labels; it needs one of them.
     instances : what it says about instances.
     stores_instances : whether a fitted model holds training instances.
     uses_neighbours : whether an instance's prediction depends on those linked to it.
@@ -26,7 +25,7 @@ class MethodInfo:
     name: str
     summary: str
     serves: Mapping[str, tuple[str, ...]]
-    labels: tuple[LabelKind, ...]
+    labels: tuple[Loss | Literal["instance"], ...]
     instances: InstanceOutput
     needs_background: bool = False
     stores_instances: bool = False

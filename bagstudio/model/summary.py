@@ -3,8 +3,12 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from bagstudio.core.targets.registry import TARGETS
+
+# The targets' own scores of bags. They are errors, so lower is better.
+ERRORS = {score.name: score for target in TARGETS for score in target.scores}
 TITLES = {
-    "share_error": "Share error",
+    **{name: score.title for name, score in ERRORS.items()},
     "auc": "AUC",
     "accuracy": "Accuracy",
     "balanced_accuracy": "Balanced accuracy",
@@ -17,13 +21,15 @@ MEANINGS = {
     "accuracy": "The part of the items that get exactly the right class, or set of classes.",
     "balanced_accuracy": "The part of each class that is found, averaged over the classes.",
     "average_precision": "How pure the top of the ranking is. It is hard on rare classes.",
-    "share_error": "The part of a bag that is given to the wrong class. Lower is better.",
+    **{name: score.meaning for name, score in ERRORS.items()},
     "hit_rate": "The part of the positive bags whose top instance is truly positive.",
     "dice": "The overlap of the instances found with the true ones. 1 is a perfect match.",
 }
 _SHARED = ("accuracy", "auc", "balanced_accuracy", "average_precision")
-NAMES = {"bag": (*_SHARED, "share_error"), "instance": (*_SHARED, "hit_rate", "dice")}
+NAMES = {"bag": (*_SHARED, *ERRORS), "instance": (*_SHARED, "hit_rate", "dice")}
 _PER_CLASS = ("precision", "recall", "auc", "average_precision")
+# The scores that lead a headline or rank a comparison, where they could be computed.
+LEADING = (("bag", "auc"), *(("bag", name) for name in ERRORS))
 
 
 def score_rows(summary: Mapping[str, Any], between: str = "\n") -> list[tuple[str, list[str]]]:
@@ -77,4 +83,4 @@ def interval_text(interval: Sequence[float] | None) -> str:
 def title(level: str, name: str) -> str:
     """A score's name within a sentence."""
     words = TITLES[name] if name in ("auc", "dice") else TITLES[name].lower()
-    return words if name in ("share_error", "hit_rate") else f"{level} {words}"
+    return words if name in (*ERRORS, "hit_rate") else f"{level} {words}"

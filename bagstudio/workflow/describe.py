@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from bagstudio.core.dataset import Dataset
-from bagstudio.core.labels import Kind
+from bagstudio.core.targets.registry import MISSING, TARGETS
 from bagstudio.learn.advice import check_labels, recommend, scenario_id
 from bagstudio.learn.registry import learner_class, list_methods
 from bagstudio.migrations import MODEL_FORMAT
@@ -16,7 +16,7 @@ from bagstudio.model import Model
 def describe_data(dataset: Dataset) -> dict[str, Any]:
     """``classes`` counts the bags whose own label, or else an instance's, has the class."""
     labels, bags = dataset.labels, dataset.bags
-    held = np.where((labels.kinds > 0)[:, None], labels.values, labels.instance_counts()) > 0
+    held = labels.held() > 0
     advice = recommend(labels, bags, dataset.background)
     return {
         "bags": len(dataset),
@@ -25,7 +25,7 @@ def describe_data(dataset: Dataset) -> dict[str, Any]:
         "classes": dict(zip(dataset.classes, held.sum(axis=0).tolist(), strict=True)),
         "background": dataset.background,
         "labels": {
-            **{kind.name.lower(): int((labels.kinds == kind).sum()) for kind in Kind},
+            **{t.name: int((labels.kinds == t.code).sum()) for t in (MISSING, *TARGETS)},
             "instance": int((labels.instances >= 0).sum()),
         },
         "truth": 0 if dataset.truth is None else int((dataset.truth.codes >= 0).sum()),

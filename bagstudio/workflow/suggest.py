@@ -1,18 +1,15 @@
 """Which bag to label next, and which labels deserve a second look."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import Dataset
-from bagstudio.core.labels import Kind
 from bagstudio.core.prediction import Prediction
+from bagstudio.core.targets.base import Doubt
 from bagstudio.workflow.projection import principal
 
-# How far predicted shares may be from typed proportions before the label is doubted.
-SHARE_TOLERANCE = 0.15
 _CANDIDATES = 1000
 _COMPONENTS = 16
 # What a bag is still worth once another of its group has a label.
@@ -98,15 +95,6 @@ def _distances(first: Array, second: Array) -> Array:
     return np.asarray(np.sqrt(np.maximum(squares - 2 * first @ second.T, 0)))
 
 
-@dataclass(frozen=True)
-class Doubt:
-    """A label that a model which never saw it disagrees with, by 0 to 1."""
-
-    bag: int
-    disagreement: float
-    message: str
-
-
 def review(dataset: Dataset, held_out: Prediction) -> list[Doubt]:
     """The labelled bags that the held-out predictions disagree with, the worst first.
 
@@ -116,14 +104,15 @@ def review(dataset: Dataset, held_out: Prediction) -> list[Doubt]:
     labels = dataset.labels.with_classes(classes)
     columns = np.searchsorted(labels.classes, held_out.classes)
     given = labels.values[:, columns]
-    judged = np.isclose(given.sum(axis=1), labels.values.sum(axis=1))
-    judged &= ~np.isnan(held_out.bag_proba).any(axis=1)
+    comparable = np.isclose(given.sum(axis=1), labels.values.sum(axis=1))
+    comparable &= ~np.isnan(held_out.bag_proba).any(axis=1)
     doubts = [
-        *_class_doubts(held_out, given, judged & np.isin(labels.kinds, [Kind.CLASS, Kind.SET])),
-        *_share_doubts(held_out, given, judged & (labels.kinds == Kind.PROPORTIONS)),
+        doubt
+        for target, bags in labels.by_target().items()
+        for doubt in target.doubts(held_out, given, bags & comparable)
     ]
     if held_out.instance_proba is not None and held_out.instance_codes is not None:
-        painted = np.isin(labels.instances, columns) & judged[dataset.bags.bag_of]
+        painted = np.isin(labels.instances, columns) & comparable[dataset.bags.bag_of]
         wrong = painted & (labels.instances != columns[held_out.instance_codes])
         totals, misses = (dataset.bags.sum(flags.astype(int)) for flags in (painted, wrong))
         for bag in np.flatnonzero(2 * misses > totals):
@@ -135,31 +124,3 @@ def review(dataset: Dataset, held_out: Prediction) -> list[Doubt]:
     for doubt in sorted(doubts, key=lambda doubt: -doubt.disagreement):
         worst.setdefault(doubt.bag, doubt)
     return list(worst.values())
-
-
-def _class_doubts(held_out: Prediction, given: Array, judged: Array) -> Iterable[Doubt]:
-    names, held = np.array(held_out.classes, object), given > 0
-    differs = held_out.bag_calls != held
-    # A model that names one class a bag is right about a set if it names one of its classes.
-    wrong = differs if held_out.sets else held_out.bag_calls & ~held
-    errors = np.abs(held_out.bag_proba - held) * differs
-    for bag in np.flatnonzero(judged & wrong.any(axis=1)):
-        found = held_out.bag_predictions[bag]
-        message = f"Labelled {';'.join(names[held[bag]])}, but held out it is predicted {found}"
-        if not held_out.sets:
-            message += f" ({held_out.bag_proba[bag, held_out.bag_codes[bag]]:.0%} likely)"
-        yield Doubt(int(bag), float(errors[bag].max()), message + ".")
-
-
-def _share_doubts(held_out: Prediction, given: Array, judged: Array) -> Iterable[Doubt]:
-    if held_out.shares is None:
-        return
-    errors = np.abs(held_out.shares - given)
-    misplaced = errors.sum(axis=1) / 2
-    for bag in np.flatnonzero(judged & (misplaced > SHARE_TOLERANCE)):
-        code = errors[bag].argmax()
-        message = (
-            f"Labelled {given[bag, code]:.0%} {held_out.classes[code]}, but held out its "
-            f"predicted share is {held_out.shares[bag, code]:.0%}."
-        )
-        yield Doubt(int(bag), float(misplaced[bag]), message)

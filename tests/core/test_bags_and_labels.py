@@ -9,7 +9,7 @@ from bagstudio.core.cells import guarded, unguarded
 from bagstudio.core.errors import BackgroundError, InputError, LabelError, WriteError
 from bagstudio.core.files import replacing
 from bagstudio.core.folds import assign_folds
-from bagstudio.core.labels import Kind, Labels
+from bagstudio.core.labels import Labels
 from bagstudio.core.prediction import decide, decide_sets
 from bagstudio.core.progress import Cancelled, report, watch
 from bagstudio.core.store import RowStore
@@ -51,7 +51,7 @@ def test_a_store_reads_any_rows_like_an_array(tmp_path_factory, rows):
 def test_labels_of_every_kind_live_together():
     given_labels = ["b", {"a": 1, "b": 3}, {"a", "c"}]
     labels = Labels.build(OFFSETS, given_labels, [None, "a", None, None, None, "c"])
-    assert labels.kinds.tolist() == [Kind.CLASS, Kind.PROPORTIONS, Kind.SET]
+    assert labels.kinds.tolist() == [1, 2, 3]
     assert [labels.bag_label(bag) for bag in range(3)] == ["b", {"a": 0.25, "b": 0.75}, {"a", "c"}]
     assert labels[[2]].instances.tolist() == [-1, -1, 2]
     assert np.asarray(labels).tolist() == [1, 1, 2]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
@@ -10,17 +11,20 @@ import numpy as np
 from bagstudio.core.arrays import Array
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.errors import InputError, TooLargeError
-from bagstudio.core.labels import Kind, Labels
+from bagstudio.core.labels import Labels
 from bagstudio.core.messages import ONE_OF, Option
+from bagstudio.core.targets.registry import TARGETS
 from bagstudio.core.texts import Texts
 from bagstudio.formats import limits
 from bagstudio.formats.labels import proportions
+from bagstudio.formats.labels.proportions import Context
 from bagstudio.formats.spelling import quoted, recode, unify
 from bagstudio.formats.table.column_values import required_values, said, values_of
 from bagstudio.formats.table.numbers import MISSING, is_number, number, number_or_zero
 from bagstudio.formats.table.table import Table
 
-KINDS = ("class", "set", "fraction", "percent", "count")
+LABEL_KINDS = {kind: title for target in TARGETS for kind, title in target.label_kinds}
+_READERS = {kind: target.reader for target in TARGETS for kind, _ in target.label_kinds}
 HIGH, LOW = "high", "low"
 _SHARE = re.compile(r"(.+?) ?[:=] ?([\d.,]+(?:e-?\d+)? ?%?)")
 
@@ -60,35 +64,44 @@ def class_cells(table: Table, name: str, options: DataOptions, known: Sequence[s
     return unify(_numbered_classes(table, name, cells, options), known)
 
 
-def read_column(
-    table: Table, name: str, options: DataOptions, context: proportions.Context
-) -> RowLabels:
+def read_column(table: Table, name: str, options: DataOptions, context: Context) -> RowLabels:
     """The labels in one column, of whichever kind they are."""
     kind = label_kind(options)
     cells = said(table, name, options)
     if options.cutoff is not None and cells.values and not {*cells.values} <= {HIGH, LOW}:
         values = required_values(table, name, options)
         return RowLabels(np.where(np.isnan(values), -1, values >= options.cutoff), (LOW, HIGH))
-    if kind not in ("class", "set") and cells.values:
-        parsed = values_of(table, name, options)
-        if kind is not None or parsed.numeric:
-            kind = kind or proportions.kind_of_column(table, name, parsed.numbers, context)
-        if kind not in (None, "class"):
-            labels, note = proportions.of_one_class(table, name, options, str(kind), context)
-            return RowLabels.of(np.arange(len(table)), labels, note)
-    if kind == "class" or (kind is None and not any(";" in cell for cell in cells.values)):
-        cells = class_cells(table, name, options, context.known)
-        return RowLabels(cells.codes, [cell.replace("\\;", ";") for cell in cells.values])
-    return _compound(table, name, cells, kind == "set", context.known)
+    if not cells.values:
+        kind = "class"
+    elif kind is None and (parsed := values_of(table, name, options)).numeric:
+        kind = proportions.kind_of_column(table, name, parsed.numbers, context)
+    kind = kind or ("set" if any(";" in cell for cell in cells.values) else "class")
+    found: RowLabels = resolve_name(_READERS[kind])(table, name, options, kind, context)
+    return found
+
+
+def read_classes(
+    table: Table, name: str, options: DataOptions, _: str, context: Context
+) -> RowLabels:
+    cells = class_cells(table, name, options, context.known)
+    return RowLabels(cells.codes, [cell.replace("\\;", ";") for cell in cells.values])
+
+
+def read_shares(
+    table: Table, name: str, options: DataOptions, kind: str, context: Context
+) -> RowLabels:
+    """A column of numbers, each the share of one class as a fraction, percentage or count."""
+    labels, note = proportions.of_one_class(table, name, options, kind, context)
+    return RowLabels.of(np.arange(len(table)), labels, note)
 
 
 def label_kind(options: DataOptions) -> str | None:
-    if options.label_kind not in (None, *KINDS):
+    if options.label_kind not in (None, *LABEL_KINDS):
         raise InputError(
             f"{quoted(str(options.label_kind))} is no kind of label.",
             ONE_OF,
             Option("label_kind"),
-            ", ".join(KINDS),
+            ", ".join(LABEL_KINDS),
         )
     return options.label_kind
 
@@ -96,14 +109,7 @@ def label_kind(options: DataOptions) -> str | None:
 def label_texts(labels: Labels) -> list[str]:
     """Each bag's label as one cell that reads back as the same label."""
     names = [str(name).replace(";", "\\;") for name in labels.classes.tolist()]
-    cells = []
-    for kind, row in zip(labels.kinds.tolist(), labels.values, strict=True):
-        if kind == Kind.PROPORTIONS:
-            parts = [f"{name}: {100 * part:.10g}%" for name, part in zip(names, row, strict=True)]
-        else:
-            parts = [names[at] for at in np.flatnonzero(row)]
-        cells.append(";".join(parts) + ";" * (kind != Kind.CLASS and len(parts) == 1))
-    return cells
+    return [labels.target(bag).cell(names, row) for bag, row in enumerate(labels.values)]
 
 
 def _numbered_classes(table: Table, name: str, cells: Texts, options: DataOptions) -> Texts:
@@ -124,10 +130,11 @@ def _numbered_classes(table: Table, name: str, cells: Texts, options: DataOption
     return recode(cells, lambda cell: plain.get(cell, cell))
 
 
-def _compound(
-    table: Table, name: str, cells: Texts, any_mark: bool, known: Sequence[str]
+def read_lists(
+    table: Table, name: str, options: DataOptions, _: str, context: Context
 ) -> RowLabels:
-    """Cells with several parts. Beside sets, a cell with one class is a set of one."""
+    """Cells with several parts: sets, or named shares. Beside sets, one class is a set of one."""
+    cells, any_mark = said(table, name, options), options.label_kind == "set"
     mark = re.compile(r"(?<!\\)[;,|]" if any_mark else r"(?<!\\);")
     split = [mark.split(cell) for cell in cells.values]
     parts = [[p.strip().replace("\\;", ";") for p in cell if p.strip()] for cell in split]
@@ -136,7 +143,7 @@ def _compound(
     ]
     sets = any_mark or any(len(raw) > 1 and not s for raw, s in zip(split, shares, strict=True))
     words = [word for cell, share in zip(parts, shares, strict=True) for word in share or cell]
-    spelled = dict(zip(words, unify(Texts.of(words), known).tolist(), strict=True))
+    spelled = dict(zip(words, unify(Texts.of(words), context.known).tolist(), strict=True))
     _check_count(table, name, len(set(spelled.values())))
     labels: list[Any] = []
     for code, (cell, share) in enumerate(zip(parts, shares, strict=True)):

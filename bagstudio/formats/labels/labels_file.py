@@ -250,14 +250,10 @@ def _row_labels(
 def _merged(old: Labels, new: Labels) -> tuple[Labels, Array]:
     """The new labels, and the old where there is none, unless they are about other classes."""
     before, after = set(old.classes[old.values.any(axis=0)].tolist()), set(new.classes.tolist())
-    if not before or (new.kinds.any() and not before & after):
+    if not before or (new.stated.any() and not before & after):
         return new, np.empty(0, int)
-    old, new = (labels.with_classes(before | after) for labels in (old, new))
-    given = new.kinds > 0
-    changed = given & (old.kinds > 0) & ~np.isclose(old.values, new.values).all(axis=1)
-    kinds = np.where(given, new.kinds, old.kinds)
-    values = np.where(given[:, None], new.values, old.values)
-    return replace(new, kinds=kinds, values=values), np.flatnonzero(changed)
+    merged, changed = new.with_classes(before | after).over(old.with_classes(before | after))
+    return merged, np.flatnonzero(changed)
 
 
 def _extras(

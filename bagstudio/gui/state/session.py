@@ -15,7 +15,6 @@ from bagstudio.core.arrays import Array
 from bagstudio.core.colours import BACKGROUND, default_colours
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import BagstudioError, LabelError
-from bagstudio.core.labels import Kind
 from bagstudio.core.prediction import Prediction, Thresholds
 from bagstudio.core.progress import Cancelled
 from bagstudio.core.settings import Settings
@@ -177,7 +176,7 @@ class Session(Selection):
         data, assumption = self.dataset, self._resolved.assumption
         if data is None or assumption is None or self.background or len(self.classes) < 2:
             return False
-        return ASSUMPTIONS[assumption].needs_background and not data.labels.has(Kind.SET)
+        return ASSUMPTIONS[assumption].needs_background and not data.labels.multilabel.any()
 
     def set_thresholds(self, thresholds: Thresholds) -> None:
         """Another threshold for bags ends the ``miss_limit``."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bagstudio.core.arrays import Array, run_of_row, select_runs
-from bagstudio.core.labels import Kind, Labels
+from bagstudio.core.labels import Labels
 
 # Labels on one bag's instances say much the same, so past this many each counts for less.
 _FULL_WEIGHT_INSTANCES = 16
@@ -40,20 +40,20 @@ class LossTargets:
         sizes, count = np.diff(labels.offsets), len(labels.classes)
         painted = labels.instance_counts()
         tagged = labels.tagged
-        pooled = background is not None and (assumption != "all-same" or labels.has(Kind.SET))
+        pooled = background is not None and (assumption != "all-same" or labels.multilabel.any())
         pooled = pooled and bool((sizes[tagged] > 1).any())
         reference = background if background is not None or count > 2 else 0
         held = ((labels.values > 0) | (painted > 0))[:, _others(count, reference)].T
         known = np.zeros(held.shape, bool)
         if pooled:
             # Paint shows that a class is there, but never that it is absent.
-            known = held | (labels.kinds != Kind.MISSING)
+            known = held | labels.stated
             contrasted = (known & held).any(axis=1) & (known & ~held).any(axis=1)
             pooled = bool(contrasted.any() and (tagged & held.any(axis=0)).any())
         codes = labels.instances if pooled else _inherited(labels)
         counts = np.add.reduceat(codes >= 0, labels.offsets[:-1], dtype=np.int64)
         code_weights = np.minimum(counts, 1.0)
-        if pooled or labels.has(Kind.CLASS):
+        if pooled or (labels.codes >= 0).any():
             code_weights *= np.sqrt(_FULL_WEIGHT_INSTANCES / counts.clip(_FULL_WEIGHT_INSTANCES))
         return cls(
             labels.offsets,
@@ -61,7 +61,7 @@ class LossTargets:
             held,
             _balanced(held, known & pooled),
             labels.values.T,
-            (labels.kinds == Kind.PROPORTIONS).astype(float),
+            labels.has_shares.astype(float),
             codes,
             code_weights,
         )
@@ -112,7 +112,7 @@ def _others(count: int, reference: int | None) -> Array:
 
 def _inherited(labels: Labels) -> Array:
     """Instance labels, filled in from a bag's class or from a set of one."""
-    single = (labels.kinds != Kind.PROPORTIONS) & (labels.values.sum(axis=1) == 1)
+    single = labels.tagged & (labels.values.sum(axis=1) == 1)
     from_bag = np.where(single, labels.values.argmax(axis=1), -1)[run_of_row(labels.offsets)]
     return np.where(labels.instances >= 0, labels.instances, from_bag)
 

@@ -10,7 +10,6 @@ import numpy as np
 
 from bagstudio.core.arrays import Array, offsets_of
 from bagstudio.core.dataset import Dataset
-from bagstudio.core.labels import Kind
 from bagstudio.formats.spelling import counted
 from bagstudio.project.edits.classes import with_sets_marked
 from bagstudio.project.edits.recut import without_unused_images
@@ -97,7 +96,7 @@ def _with_labels(
     if correcting:
         carried = alike
         untouched = pieces.all(entire & (pieces.old == like[pieces.new]))
-        if count := (~untouched & (now.kinds != Kind.MISSING)).sum():
+        if count := (~untouched & now.stated).sum():
             state = state.remarking(
                 f"The instances of {counted(count, 'labelled bag')} changed. "
                 "Check that the labels still hold."
@@ -107,21 +106,20 @@ def _with_labels(
         clean = np.zeros(len(kinds), bool)
         if old.background is not None:
             clean = values[:, old.classes.index(old.background)] == 1
-        valid = pieces.all((entire & (kinds != Kind.MISSING)) | clean)
-        same = valid & pieces.all(alike)
-        shares = valid & ~same & pieces.all(kinds == Kind.PROPORTIONS)
-        sets = valid & ~same & pieces.all(kinds == Kind.SET)
-        known = same | shares | sets
-        merged = now.values * same[:, None]
-        if shares.any() or sets.any():
-            totals = np.add.reduceat(values * pieces.sizes[:, None], pieces.starts)
-            merged[shares] = (totals / state.dataset.bags.sizes[:, None])[shares]
-            merged[sets] = totals[sets] > 0
+        valid = pieces.all((entire & was.stated[pieces.old]) | clean)
+        known = valid & pieces.all(alike)
+        merged = now.values * known[:, None]
+        totals = np.add.reduceat(values * pieces.sizes[:, None], pieces.starts)
+        for target in was.by_target():
+            mixed = valid & ~known & pieces.all(kinds == target.code)
+            result = target.merged(totals[mixed] / state.dataset.bags.sizes[mixed, None])
+            if result is not None:
+                merged[mixed], known[mixed] = result, True
         now = replace(now, kinds=(now.kinds * known).astype(np.int8), values=merged)
         carried = known[pieces.new]
     lost = np.zeros(len(old), bool)
     lost[pieces.old[~carried & (entire | (not correcting))]] = True
-    single = (old.bags.sizes == 1) & (was.kinds == Kind.CLASS)
+    single = (old.bags.sizes == 1) & (was.codes >= 0)
     if (lost & single).any():
         moved = single if not correcting else single & lost
         inherited = np.where(moved[old.bags.bag_of], was.instance_codes(), was.instances)
@@ -129,7 +127,7 @@ def _with_labels(
         state = state.remarking(
             f"{counted(moved.sum(), 'label')} of bags of one moved to the instances themselves."
         )
-    if count := (lost & ~single & (was.kinds != Kind.MISSING)).sum():
+    if count := (lost & ~single & was.stated).sum():
         state = state.remarking(
             f"{counted(count, 'bag label')} dropped: what holds for a bag need not hold for its "
             "parts or for a mixture. Undo brings labels back."

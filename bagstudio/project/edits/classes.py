@@ -8,7 +8,7 @@ import numpy as np
 from bagstudio.core.background import IMPLICIT, find_background, with_set_background
 from bagstudio.core.colours import BACKGROUND, PALETTE
 from bagstudio.core.errors import InputError
-from bagstudio.core.labels import Kind, Labels
+from bagstudio.core.targets.registry import MISSING
 from bagstudio.core.texts import Texts
 from bagstudio.formats.spelling import counted
 from bagstudio.project.state import State, typed_name
@@ -51,7 +51,7 @@ def class_name(state: State, name: str) -> str:
 
 def with_sets_marked(state: State) -> State:
     """Sets of classes need a background, and hold it exactly where they hold nothing else."""
-    if not state.dataset.labels.has(Kind.SET):
+    if not state.dataset.labels.multilabel.any():
         return state
     background = state.dataset.background or find_background(state.dataset.classes)
     if background is None:
@@ -85,9 +85,10 @@ def delete(state: State, name: str) -> State:
     """A bag that was partly of this class loses its proportions: the rest would not add up."""
     _require(state, name)
     labels = state.dataset.labels
-    held = labels.values[:, state.dataset.classes.index(name)] > 0
-    lost = held & ((labels.kinds != Kind.SET) | (labels.values.sum(axis=1) == 1))
-    kinds = np.where(lost, Kind.MISSING, labels.kinds).astype(np.int8)
+    lost = labels.values[:, state.dataset.classes.index(name)] > 0
+    for target, bags in labels.by_target().items():
+        lost[bags] &= ~target.survives_deletion(labels.values[bags])
+    kinds = np.where(lost, MISSING.code, labels.kinds).astype(np.int8)
     state = state.having(labels=replace(labels, kinds=kinds, values=labels.values * ~lost[:, None]))
     if lost.any():
         state = state.remarking(f"{counted(lost.sum(), 'bag')} lost a label with '{name}' in it.")
@@ -115,17 +116,10 @@ def set_background(state: State, name: str | None) -> State:
 
 def _mapped(state: State, becomes: Mapping[str, str | None]) -> State:
     """Give classes other names, everywhere. Those that become None are dropped."""
-    dataset, labels = state.dataset, state.dataset.labels
-    targets = [becomes.get(name, name) for name in dataset.classes]
-    names = sorted({target for target in targets if target is not None})
-    moved = np.array([*(-1 if t is None else names.index(t) for t in targets), -1], np.int32)
-    values = np.zeros((len(labels), len(names)))
-    for old, new in enumerate(moved[:-1]):
-        if new >= 0:
-            values[:, new] += labels.values[:, old]
-    labels = Labels(
-        np.array(names), labels.kinds, values.clip(0, 1), moved[labels.instances], labels.offsets
-    )
+    dataset = state.dataset
+    new_names = [becomes.get(name, name) for name in dataset.classes]
+    names = sorted({name for name in new_names if name is not None})
+    labels = dataset.labels.with_classes(names, new_names)
     truth = dataset.truth
     if truth is not None:
         renamed = [becomes.get(value) or value for value in truth.values]
@@ -138,7 +132,7 @@ def _mapped(state: State, becomes: Mapping[str, str | None]) -> State:
         else drawn
         for image, drawn in state.shapes.items()
     }
-    sources = dict(zip(targets, dataset.classes, strict=True))
+    sources = dict(zip(new_names, dataset.classes, strict=True))
     colours = {name: state.colours.get(name) or state.colours[sources[name]] for name in names}
     background = dataset.background and becomes.get(dataset.background, dataset.background)
     state = state.having(labels=labels, truth=truth, background=background)

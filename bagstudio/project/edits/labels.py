@@ -10,7 +10,7 @@ import numpy as np
 from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import InputError, LabelError
-from bagstudio.core.labels import Kind, Labels
+from bagstudio.core.labels import Labels
 from bagstudio.core.progress import checkpoint
 from bagstudio.core.shapes import Shape
 from bagstudio.formats.spelling import counted
@@ -27,24 +27,17 @@ def label_bags(state: State, bags: Positions, label: Any) -> State:
     names = [class_name(state, str(name)) for name in one.classes.tolist()]
     state, spelled = including(state, names)
     labels = state.dataset.labels
-    row = np.zeros(len(labels.classes))
-    np.add.at(row, [state.dataset.classes.index(spelled[name]) for name in names], one.values[0])
+    one = one.with_classes(state.dataset.classes, map(spelled.get, names))
     kinds, values = labels.kinds.copy(), labels.values.copy()
-    kinds[picked], values[picked] = one.kinds[0], row.clip(0, 1)
+    kinds[picked], values[picked] = one.kinds[0], one.values[0]
     state = state.having(labels=replace(labels, kinds=kinds, values=values))
-    return with_sets_marked(state) if one.kinds[0] == Kind.SET else state
+    return with_sets_marked(state) if one.multilabel[0] else state
 
 
 def over_classes(state: State, other: Dataset) -> tuple[State, Labels]:
     """Add another dataset's classes to the project, and give its labels over all of them."""
     state, spelled = including(state, other.classes, other.background)
-    classes, given = state.dataset.classes, other.labels
-    moved = np.array([*(classes.index(spelled[name]) for name in other.classes), -1], np.int32)
-    values = np.zeros((len(given), len(classes)))
-    for old, new in enumerate(moved[:-1]):
-        values[:, new] += given.values[:, old]
-    kinds, instances = given.kinds.astype(np.int8), moved[given.instances]
-    return state, Labels(state.dataset.labels.classes, kinds, values, instances, given.offsets)
+    return state, other.labels.with_classes(state.dataset.classes, map(spelled.get, other.classes))
 
 
 def import_labels(state: State, labelled: Dataset) -> State:
@@ -54,11 +47,10 @@ def import_labels(state: State, labelled: Dataset) -> State:
     if not same or labelled.bag_names != before.bag_names:
         raise InputError("The bags changed while the labels were read. Import the labels again.")
     state, given = over_classes(state, labelled)
-    own, taken = state.dataset.labels, given.kinds != Kind.MISSING
-    kinds = np.where(taken, given.kinds, own.kinds)
-    values = np.where(taken[:, None], given.values, own.values)
+    own = state.dataset.labels
+    merged, changed = given.over(own)
     state = state.having(
-        labels=replace(own, kinds=kinds, values=values),
+        labels=replace(merged, instances=own.instances),
         bag_extras={**before.bag_extras, **labelled.bag_extras},
     )
     groups = labelled.bags.groups
@@ -68,10 +60,8 @@ def import_labels(state: State, labelled: Dataset) -> State:
             group_names=labelled.group_names,
             group_source=labelled.group_source,
         )
-    differs = (kinds != own.kinds) | ~np.isclose(values, own.values).all(axis=1)
-    replaced = (differs & (own.kinds != Kind.MISSING)).sum()
     state = state.remarking(*(note for note in labelled.notes if note not in before.notes))
-    if replaced:
+    if replaced := changed.sum():
         state = state.remarking(f"The file replaced the label of {counted(replaced, 'bag')}.")
     return with_sets_marked(state)
 

@@ -110,8 +110,9 @@ def test_classes_are_added_renamed_merged_and_deleted(window, bench, session):
 
 def test_shares_are_typed_slid_or_counted_and_sets_ticked(window, bench, session):
     session.apply(edits.AddClass("worse"))
-    panel, shares = bench.this_bag, bench.this_bag.shares
-    click(panel.kinds.buttons()[1])
+    panel = bench.this_bag
+    click(panel.tabs.buttons()[1])
+    shares = panel.editor
     type_into(shares.fields["good"], "20")
     type_into(shares.fields["bad"], "30")
     assert labels(session, 0)[0] == pytest.approx({"good": 0.2, "bad": 0.3, "worse": 0.5})
@@ -125,15 +126,15 @@ def test_shares_are_typed_slid_or_counted_and_sets_ticked(window, bench, session
     assert labels(session, 0)[0] == pytest.approx({"good": 0.25, "bad": 0.75})
 
     click_row(bench, 2)
-    click(panel.kinds.buttons()[2])
-    panel.ticks.item(1).setCheckState(Qt.CheckState.Checked)
+    click(panel.tabs.buttons()[2])
+    panel.editor.ticks.item(1).setCheckState(Qt.CheckState.Checked)
     press(window, "3")
     assert labels(session, 2) == [{"bad", "worse"}] and session.current_bag == 2
 
 
 def test_a_share_that_is_still_being_typed_goes_to_its_own_bag(window, bench, session):
-    click(bench.this_bag.kinds.buttons()[1])
-    field = bench.this_bag.shares.fields["bad"]
+    click(bench.this_bag.tabs.buttons()[1])
+    field = bench.this_bag.editor.fields["bad"]
     field.setFocus()
     field.selectAll()
     QTest.keyClicks(field, "40")
@@ -142,8 +143,8 @@ def test_a_share_that_is_still_being_typed_goes_to_its_own_bag(window, bench, se
 
 
 def test_a_share_that_is_still_being_typed_survives_closing(window, bench, session):
-    click(bench.this_bag.kinds.buttons()[1])
-    field, path = bench.this_bag.shares.fields["bad"], session.project.path
+    click(bench.this_bag.tabs.buttons()[1])
+    field, path = bench.this_bag.editor.fields["bad"], session.project.path
     field.setFocus()
     field.selectAll()
     QTest.keyClicks(field, "40")

@@ -14,7 +14,6 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from bagstudio.core.labels import Kind
 from bagstudio.formats.labels.labels_file import LabelsReport
 from bagstudio.formats.preview import Counts, ImportPreview
 from bagstudio.formats.spelling import counted, listed
@@ -23,7 +22,6 @@ from bagstudio.gui.widgets.text import caption, label, tooltip
 
 _MOST_CLASSES = 8
 _MOST_FIXES = 3
-_KINDS = {Kind.CLASS: "a class", Kind.PROPORTIONS: "proportions", Kind.SET: "a set of classes"}
 
 
 def headline(counts: Counts) -> str:
@@ -36,9 +34,7 @@ def details(counts: Counts, report: LabelsReport | None) -> str:
     if counts.bags == counts.instances and counts.features:
         lines += ["Each row is a bag of its own. If rows belong together, choose Bags above.", ""]
     if counts.labelled:
-        lines.append(
-            f"{counts.labelled:,} of {counted(counts.bags, 'bag')} have {_KINDS[counts.kind]}:"
-        )
+        lines.append(f"{counts.labelled:,} of {counted(counts.bags, 'bag')} have {counts.kind}:")
         classes = list(counts.classes.items())
         lines += [
             f"    {name[:40]}: {counted(bags, 'bag')}" for name, bags in classes[:_MOST_CLASSES]

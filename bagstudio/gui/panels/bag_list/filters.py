@@ -7,7 +7,6 @@ import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import Dataset
-from bagstudio.core.labels import Kind
 from bagstudio.core.prediction import Prediction
 
 # A rule gives a value per bag: whether to show it, or what to sort it by.
@@ -51,9 +50,7 @@ def listed(
 
 
 def _labelled(name: str, data: Dataset, _: Prediction | None) -> Array:
-    labels, code = data.labels, data.classes.index(name)
-    painted = (labels.kinds == Kind.MISSING) & data.bags.max(labels.instances == code)
-    return np.asarray((labels.values[:, code] > 0) | painted)
+    return np.asarray(data.labels.held()[:, data.classes.index(name)] > 0)
 
 
 def _predicted(name: str, data: Dataset, said: Prediction | None) -> Array:

@@ -14,7 +14,6 @@ from PySide6.QtCore import (
 from PySide6.QtGui import QColor, QFont, QPainter, QPainterPath
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
-from bagstudio.core.labels import Kind
 from bagstudio.gui.state.selection import NOTHING
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.views.gallery.thumbnails import Thumbnails
@@ -104,11 +103,11 @@ class BagPainter(QStyledItemDelegate):
         session = self.rows.session
         assert session.dataset is not None
         labels = session.dataset.labels
-        given = labels.bag_label(bag)
-        if labels.kinds[bag] == Kind.PROPORTIONS:
+        given = labels.weights(bag)
+        if labels.target(bag).loss == "proportions":
             self._bar(painter, line, given, "label")
             return
-        names = sorted(given)[:4] if isinstance(given, frozenset) else [given] * bool(given)
+        names = list(given)[:4]
         for name in names:
             Line("", session.colour(name)).paint(painter, line)
             line = line.adjusted(DOT_WIDTH, 0, 0, 0)

@@ -4,14 +4,17 @@ import re
 from fractions import Fraction
 from functools import partial
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QWheelEvent
-from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QLineEdit, QSlider, QWidget
+from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QLineEdit, QSlider
 
 from bagstudio.core.errors import InputError
+from bagstudio.gui.panels.label_editor.base import LabelEditor
+from bagstudio.gui.state.session import Session
 from bagstudio.gui.widgets.basic import clear, column, combo
 from bagstudio.gui.widgets.text import ElidedLabel, label
 
+MOST_SLIDERS = 60
 UNITS = PERCENT, FRACTION, COUNT = "percentages", "fractions", "counts"
 
 
@@ -56,13 +59,11 @@ class _Slider(QSlider):
         event.ignore()
 
 
-class SharesEditor(QWidget):
-    """``edited`` carries the shares, or None once every count is 0."""
+class SharesEditor(LabelEditor):
+    title, tip = "Shares", "What part of the bag is of each class."
 
-    edited = Signal(object)
-
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
         self.sliders: dict[str, QSlider] = {}
         self.fields: dict[str, QLineEdit] = {}
         self.unit = combo("What the typed numbers are")
@@ -80,7 +81,20 @@ class SharesEditor(QWidget):
         units.addWidget(self.unit, 1)
         column(self, self._grid, units, self.error)
 
-    def set_classes(self, classes: tuple[str, ...]) -> None:
+    def usable(self) -> bool:
+        return 2 <= len(self.session.classes) <= MOST_SLIDERS
+
+    def hint(self, keys: str) -> str:
+        return "" if self.usable() else "For so many classes, import the labels as a file."
+
+    def take_key(self, name: str) -> bool:
+        if not self.isVisible():
+            return super().take_key(name)
+        self.fields[name].setFocus()
+        self.fields[name].selectAll()
+        return True
+
+    def _set_classes(self, classes: tuple[str, ...]) -> None:
         if classes == tuple(self.sliders):
             return
         clear(self._grid)
@@ -102,9 +116,16 @@ class SharesEditor(QWidget):
             for place, widget in enumerate((title, slider, field)):
                 self._grid.addWidget(widget, row, place)
 
-    def set_shares(self, shares: dict[str, float], size: int) -> None:
-        """Show a bag's label. ``size`` turns shares into counts."""
-        shares = {name: shares.get(name, 0.0) for name in self.sliders}
+    def show_label(self) -> None:
+        assert self.session.dataset is not None
+        self._set_classes(self.session.classes)
+        weights, size = (
+            self._weights(),
+            int(self.session.dataset.bags.sizes[self.session.current_bag]),
+        )
+        shares = {
+            name: weights.get(name, 0) / (sum(weights.values()) or 1) for name in self.sliders
+        }
         same = shares.keys() == self._shares.keys() and all(
             abs(share - self._shares[name]) < 1e-6 for name, share in shares.items()
         )
@@ -115,7 +136,6 @@ class SharesEditor(QWidget):
         self._display()
 
     def finish(self) -> None:
-        """Take what is typed but not entered yet, because another bag is next."""
         for name in self.fields:
             self._type(name)
         self._touched, self._counts = [], {}
