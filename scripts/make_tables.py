@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from bagstudio.core.taxonomy import ASSUMPTIONS, SCENARIOS
-from bagstudio.workflow.describe import describe_methods
+from bagstudio.workflow.describe import list_methods
 
 DOCS = Path(__file__).parents[1] / "docs"
 _BLOCK = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -37,14 +37,14 @@ def methods():
             *(", ".join(method[key]) for key in ("scenarios", "assumptions", "labels")),
             method["instances"],
         )
-        for method in describe_methods()
+        for method in list_methods()
     ]
     return table(("Id", "What it is", "Scenarios", "Assumptions", "Labels", "Instances"), rows)
 
 
 def parameters():
     users = {}
-    for method in describe_methods():
+    for method in list_methods():
         for name, declared in method["parameters"].items():
             default = "auto" if declared["default"] is None else str(declared["default"]).lower()
             row = (f"`{name}`", default, declared["allowed"], declared["help"])

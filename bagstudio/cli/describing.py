@@ -16,14 +16,13 @@ def samples(
     as_json: Json = False,
 ) -> None:
     """List the samples, or copy one. DATA may be sample:NAME."""
-    from bagstudio.workflow.samples import SAMPLES, copy_sample
+    from bagstudio.workflow.samples import copy_sample, list_samples
 
     if copy is not None:
         folder = copy_sample(*copy)
         show({"name": copy[0], "folder": str(folder)}, [f"Copied to {folder}"], as_json)
         return
-    keys = ("name", "title", "scenario", "assumption", "description")
-    listed = [{key: getattr(sample, key) for key in keys} for sample in SAMPLES.values()]
+    listed = list_samples()
     rows = [
         [sample[key] for key in ("name", "scenario", "assumption", "title")] for sample in listed
     ]
@@ -39,9 +38,9 @@ def methods(
 ) -> None:
     """List the methods, or show one with its parameters."""
     from bagstudio.learn.registry import learner_class
-    from bagstudio.workflow.describe import describe_methods
+    from bagstudio.workflow.describe import list_methods
 
-    listed = describe_methods(scenario)
+    listed = list_methods(scenario)
     if method is None:
         rows = [(entry["id"], ", ".join(entry["scenarios"]), entry["name"]) for entry in listed]
         show(listed, [*aligned(rows), "", "For its parameters: bagstudio methods ID"], as_json)
@@ -66,21 +65,17 @@ def methods(
 @reads_data
 def info(data: Data, as_json: Json = False, *, options: dict[str, Any]) -> None:
     """Describe data, or a model file."""
-    from bagstudio.model.file import is_model
-    from bagstudio.model.model import load_model
     from bagstudio.model.summary import score_table
-    from bagstudio.workflow.describe import describe_data, describe_model
-    from bagstudio.workflow.open import open_data
+    from bagstudio.workflow.describe import describe
 
-    if is_model(Path(data)):
-        result = describe_model(load_model(data))
+    result = describe(data, **options)
+    if "held_out" in result:
         scores = result["held_out"]
         lines = _lines({**result, "held_out": scores["headline"] if scores else "not scored"})
         lines += ["", *aligned(score_table(scores))] if scores else []
         if result["contains_training_instances"]:
             lines += ["", "This model contains training instances. Share it as you would the data."]
     else:
-        result = describe_data(open_data(data, options).dataset)
         advice = "{scenario}, {assumption}. {reason}".format(**result["suggested"])
         kinds = {kind: count for kind, count in result["labels"].items() if count}
         lines = _lines({**result, "labels": kinds, "suggested": advice, "notes": None})
@@ -97,13 +92,12 @@ def convert(
     options: dict[str, Any],
 ) -> None:
     """Write data as a tidy CSV file, or as ARFF for Weka."""
-    from bagstudio.export.destination import Destination
-    from bagstudio.export.registry import export_dataset
+    from bagstudio.workflow import export
     from bagstudio.workflow.open import read
 
     dataset = read(data, **options)
     tell(dataset.notes)
-    export_dataset(dataset, Destination(output.parent, dataset), output.name)
+    export.convert(dataset, output)
     show({"files": [str(output)]}, [f"Wrote {output}"], as_json)
 
 

@@ -1,8 +1,5 @@
 """The commands evaluate and compare."""
 
-import json
-import sys
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -38,18 +35,14 @@ def evaluate(
     options: dict[str, Any],
 ) -> None:
     """Score on held-out bags. With -o, write the held-out predictions, the folds and a report."""
-    from bagstudio.evaluate.crossval import cross_validate, score_model
-    from bagstudio.evaluate.stability import stability
-    from bagstudio.export.destination import Destination
-    from bagstudio.export.registry import export, export_ids
-    from bagstudio.export.results import Results
+    from bagstudio.export.registry import export_ids
     from bagstudio.model.model import load_model
     from bagstudio.model.summary import score_table
     from bagstudio.workflow.apply import read_for
-    from bagstudio.workflow.command import quoted
     from bagstudio.workflow.describe import conflict_notes
-    from bagstudio.workflow.open import open_data
-    from bagstudio.workflow.training import TrainingChoices, prepared
+    from bagstudio.workflow.evaluate import cross_validate, measure_stability, score_model
+    from bagstudio.workflow.export import save_evaluation
+    from bagstudio.workflow.open import Opened
 
     wanted = export_ids(["csv", "report", "" if model else "folds", *(exports or ())])
     if exports and output is None:
@@ -58,31 +51,29 @@ def evaluate(
         raise InputError("--model scores a model as it was trained. Leave out the other choices.")
     saved = None if model is None else load_model(model)
     if saved is None:
-        request = TrainingChoices(scenario, assumption, method, shared.parse_params(params), seed)
-        opened = prepared(open_data(data, options), request)
-        dataset = opened.dataset
-        tell(dataset.notes)
-        evaluation = cross_validate(dataset, opened.settings, folds, repeats, set_size)
+        opened = shared.open_for_training(data, scenario, assumption, method, params, seed, options)
+        evaluation = cross_validate(opened, folds=folds, repeats=repeats, set_size=set_size)
     else:
-        dataset = read_for(saved, data, **options)
-        tell(dataset.notes)
-        evaluation = score_model(saved, dataset)
+        opened = Opened(read_for(saved, data, **options), saved.settings)
+        tell(opened.dataset.notes)
+        evaluation = score_model(saved, opened.dataset)
+    dataset, more = opened.dataset, {}
     tell(conflict_notes(dataset, str(evaluation.settings.assumption)))
     result = evaluation.summary()
     chosen = "{scenario}, {assumption}, {method}".format(**result)
     chosen += f", background '{result['background']}'" if result["background"] else ""
     lines = [chosen, result["headline"], "", *aligned(score_table(result)), *evaluation.notes]
     if stable:
-        measured = stability(dataset, evaluation.settings)
-        result["stability"] = measured.agreement
+        measured = measure_stability(opened)
+        more["stability"] = measured.agreement
         lines.append(measured.describe())
     if output is not None:
-        results = Results.scored(dataset, evaluation, saved)
-        export(replace(results, command=quoted(["bagstudio", *sys.argv[1:]])), output, wanted)
-        with Destination(output, dataset).file("scores.json") as path:
-            path.write_text(json.dumps(result, indent=2), encoding="utf-8")
+        command = shared.typed_command()
+        save_evaluation(
+            evaluation, dataset, output, wanted, model=saved, command=command, more_scores=more
+        )
         lines.append(f"Wrote {output}")
-    show(result, lines, as_json)
+    show(result | more, lines, as_json)
 
 
 @shared.reads_data
@@ -108,40 +99,30 @@ def compare(
     options: dict[str, Any],
 ) -> None:
     """Score several methods, or kinds of label, on the same folds."""
-    from bagstudio.evaluate.label_study import study_labels
-    from bagstudio.evaluate.splitting import Protocol
-    from bagstudio.export.comparison import write_comparison, write_study
-    from bagstudio.export.destination import Destination
+    from bagstudio.evaluate.compare import Comparison
+    from bagstudio.evaluate.label_study import Study
     from bagstudio.model.summary import interval_text, title
-    from bagstudio.workflow.open import open_data, with_features
-    from bagstudio.workflow.training import TrainingChoices, compare_opened, prepared
+    from bagstudio.workflow import evaluate
+    from bagstudio.workflow.export import save_comparison
+    from bagstudio.workflow.open import read
 
-    opened = open_data(data, options)
-    tell(opened.dataset.notes)
-    destination = None if output is None else Destination(output, opened.dataset)
+    compared: Comparison | Study
     if label_kinds:
-        study = study_labels(with_features(opened.dataset), folds, seed or 0)
-        result = study.summary()
+        dataset = read(data, **options)
+        tell(dataset.notes)
+        compared = evaluate.compare_label_kinds(dataset, folds=folds, seed=seed or 0)
         rows = [("labels", "scenario", "count", "bag AUC", "instance AUC")]
-        rows += [
-            (
-                p.arm.labels,
-                p.arm.scenario,
-                f"{p.count:,}",
-                _figure(p.bag_auc),
-                _figure(p.instance_auc),
-            )
-            for p in study.points
-        ]
-        ending = [study.split]
-        if destination is not None:
-            write_study(study, destination)
+        for point in compared.points:
+            bag, instance = _figure(point.bag_auc), _figure(point.instance_auc)
+            rows.append((point.arm.labels, point.arm.scenario, f"{point.count:,}", bag, instance))
+        ending = [compared.split]
     else:
-        protocol = Protocol(folds=folds, repeats=repeats, set_size=set_size)
-        opened = prepared(opened, TrainingChoices(seed=seed))
-        comparison = compare_opened(opened, scenarios or (), methods or (), protocol)
-        result = comparison.summary()
-        rows = [("method", "scenario", title(*comparison.key), "seconds", "")]
+        opened = shared.open_for_training(data, None, None, None, None, seed, options)
+        dataset = opened.dataset
+        compared = evaluate.compare(
+            opened, scenarios or (), methods or (), folds=folds, repeats=repeats, set_size=set_size
+        )
+        rows = [("method", "scenario", title(*compared.key), "seconds", "")]
         rows += [
             (
                 row["method"],
@@ -150,12 +131,12 @@ def compare(
                 f"{row['seconds']:.1f}",
                 row["problem"] or ("leader" if row["leader"] else ""),
             )
-            for row in result["rows"]
+            for row in compared.summary()["rows"]
         ]
-        ending = [comparison.split, comparison.verdict()]
-        if destination is not None:
-            write_comparison(comparison, destination)
-    show(result, [*aligned(rows), "", *ending], as_json)
+        ending = [compared.split, compared.verdict()]
+    if output is not None:
+        save_comparison(compared, dataset, output)
+    show(compared.summary(), [*aligned(rows), "", *ending], as_json)
 
 
 def _figure(value: float | None) -> str:

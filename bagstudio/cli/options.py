@@ -1,16 +1,22 @@
 """Options that several commands share."""
 
 import inspect
+import sys
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from bagstudio.cli.output import tell
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.errors import InputError
 from bagstudio.core.parallel import workers
+from bagstudio.workflow.command import quoted
+
+if TYPE_CHECKING:
+    from bagstudio.workflow.open import Opened
 
 Data = Annotated[
     str,
@@ -76,7 +82,27 @@ def reads_data(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
-def parse_params(pairs: list[str] | None) -> dict[str, str]:
+def open_for_training(
+    data: str,
+    scenario: str | None,
+    assumption: str | None,
+    method: str | None,
+    pairs: list[str] | None,
+    seed: int | None,
+    options: dict[str, Any],
+) -> "Opened":
+    """Read and encode DATA, and print the notes on it. ``pairs`` are the values of ``--set``."""
+    from bagstudio.workflow.train import TrainingChoices, prepare
+
     if bad := [pair for pair in pairs or () if "=" not in pair]:
         raise InputError(f"--set takes KEY=VALUE, not '{bad[0]}'.")
-    return {key.strip(): value for key, _, value in (pair.partition("=") for pair in pairs or ())}
+    params = {key.strip(): value for key, _, value in (pair.partition("=") for pair in pairs or ())}
+    choices = TrainingChoices(scenario, assumption, method, params, seed)
+    opened = prepare(data, **vars(choices), **options)
+    tell(opened.dataset.notes)
+    return opened
+
+
+def typed_command() -> str:
+    """The command that is running, for a report to quote."""
+    return quoted(["bagstudio", *sys.argv[1:]])

@@ -1,25 +1,16 @@
 """The commands train and predict."""
 
-import sys
-import time
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from bagstudio.cli import options as shared
 from bagstudio.cli.output import aligned, show, tell
-from bagstudio.core.errors import InputError, LabelError
-
-if TYPE_CHECKING:
-    from bagstudio.core.prediction import Thresholds
-    from bagstudio.model import Model
-
-# Scoring takes about four more fits, so it is done unasked only where a fit is this quick.
-_SCORED_SECONDS = 5.0
-_SCORED_INSTANCES = 500_000
+from bagstudio.core.errors import InputError
+from bagstudio.core.messages import Message
 
 
 @shared.reads_data
@@ -54,46 +45,33 @@ def train(
     options: dict[str, Any],
 ) -> None:
     """Train a model and save it, with its held-out score."""
-    from bagstudio.evaluate.crossval import cross_validate
+    from bagstudio.core.prediction import Thresholds
     from bagstudio.evaluate.curves import OperatingCurve
-    from bagstudio.model import Model
     from bagstudio.model.file import is_model
-    from bagstudio.workflow.describe import conflict_notes, describe_model
-    from bagstudio.workflow.open import open_data
-    from bagstudio.workflow.training import TrainingChoices, prepared
+    from bagstudio.workflow.describe import conflict_notes, describe
+    from bagstudio.workflow.train import run_training
 
     miss = None if max_miss is None else _part(max_miss)
     if output.is_dir() or (output.exists() and output.stat().st_size and not is_model(output)):
         raise InputError(f"{output} is there already, and is no model. Give -o NAME.bagmodel.")
-    opened = open_data(data, options)
-    request = TrainingChoices(scenario, assumption, method, shared.parse_params(params), seed)
-    opened = prepared(opened, request)
-    dataset, started = opened.dataset, time.perf_counter()
-    model = Model.fit(dataset, opened.settings).with_thresholds(opened.thresholds)
-    quick = time.perf_counter() - started <= _SCORED_SECONDS
-    quick &= dataset.bags.n_instances <= _SCORED_INSTANCES
-    tell([*dataset.notes, *conflict_notes(dataset, str(model.settings.assumption))])
-    thresholds = opened.thresholds.changed(bag_threshold, instance_threshold)
-    lines, score = [model.describe()], "Not scored; --folds 5 adds a held-out score."
-    if folds or miss is not None or (folds is None and quick):
-        try:
-            evaluation = cross_validate(dataset, model.settings, folds or 5)
-            model, score = model.with_held_out(evaluation.summary()), evaluation.headline()
-            if miss is not None:
-                curve = OperatingCurve(evaluation.trial, "bag")
-                cut = curve.threshold_for(miss)
-                thresholds = thresholds.changed(bag=cut)
-                lines.append(f"Bag threshold {cut:.4g}: {curve.describe(cut)}")
-        except LabelError as error:
-            if folds or miss is not None:
-                raise
-            score = f"Not scored. {error}"
-    model = _with_thresholds(model, thresholds)
+    opened = shared.open_for_training(data, scenario, assumption, method, params, seed, options)
+    run = run_training(opened, folds, miss, Thresholds(bag_threshold, instance_threshold))
+    model, evaluation = run.model, run.evaluation
     model.save(output)
+    tell(conflict_notes(opened.dataset, str(model.settings.assumption)))
     chosen = f"{model.settings.scenario}, {model.settings.assumption}"
     chosen += f", background '{model.background}'" if model.background else ""
-    result = {"model": str(output), **describe_model(model)}
-    show(result, [chosen, *lines, score, f"Wrote {output}"], as_json)
+    lines = [chosen, model.describe()]
+    if evaluation is not None and miss is not None and (cut := model.thresholds.bag) is not None:
+        outcome = OperatingCurve(evaluation.trial, "bag").describe(cut)
+        lines.append(f"Bag threshold {cut:.4g}: {outcome}")
+    if evaluation is not None:
+        lines.append(evaluation.headline())
+    elif run.score_problem:
+        lines.append(Message("Not scored.", run.score_problem))
+    else:
+        lines.append("Not scored; --folds 5 adds a held-out score.")
+    show({"model": str(output), **describe(model)}, [*lines, f"Wrote {output}"], as_json)
 
 
 @shared.reads_data
@@ -109,18 +87,18 @@ def predict(
     options: dict[str, Any],
 ) -> None:
     """Apply a model: write bags.csv, instances.csv and any exports."""
+    from bagstudio.core.prediction import Thresholds
     from bagstudio.export.registry import export, export_ids
     from bagstudio.model.model import load_model
     from bagstudio.workflow.apply import applied, read_for
-    from bagstudio.workflow.command import quoted
+    from bagstudio.workflow.train import override_thresholds
 
     wanted = export_ids(["csv", *(exports or ())])
-    model = load_model(model_file)
-    model = _with_thresholds(model, model.thresholds.changed(bag_threshold, instance_threshold))
+    given = Thresholds(bag_threshold, instance_threshold)
+    model = override_thresholds(load_model(model_file), given)
     dataset = read_for(model, data, **options)
     tell(dataset.notes)
-    results = applied(model, dataset, scored="report" in wanted)
-    results = replace(results, command=quoted(["bagstudio", *sys.argv[1:]]))
+    results = replace(applied(model, dataset, wanted), command=shared.typed_command())
     files = export(results, output, wanted)
     prediction = results.prediction
     counts = dict(Counter(prediction.bag_predictions).most_common())
@@ -137,14 +115,6 @@ def predict(
         "notes": list(dataset.notes),
     }
     show(result, [*lines, f"Wrote {len(files):,} files to {output}"], as_json)
-
-
-def _with_thresholds(model: "Model", thresholds: "Thresholds") -> "Model":
-    from bagstudio.core.background import missing_background
-
-    if model.background is None and thresholds != model.thresholds:
-        raise missing_background(model.classes)
-    return model.with_thresholds(thresholds)
 
 
 def _part(text: str) -> float:

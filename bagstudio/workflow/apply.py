@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from bagstudio.core.dataset import Dataset
@@ -10,7 +9,6 @@ from bagstudio.core.errors import NoBagsError
 from bagstudio.core.labels import Labels
 from bagstudio.core.prediction import Prediction
 from bagstudio.evaluate.crossval import labels_are_foreign, score_model
-from bagstudio.export.registry import export
 from bagstudio.export.results import Results
 from bagstudio.formats.spelling import listed
 from bagstudio.formats.table.table import TableError
@@ -18,8 +16,24 @@ from bagstudio.model import Model
 from bagstudio.workflow.open import Source, open_data, with_features
 
 
-def read_for(model: Model, source: Source, **options: Any) -> Dataset:
-    """Read data the way the model's training data was read. Labels may be absent."""
+def read_for(model: Model, source: Source | Dataset, **options: Any) -> Dataset:
+    """Read new data the way a model's training data was read. Labels may be absent.
+
+    Parameters
+    ----------
+    model, source, **options
+        As in ``predict``. A ``Dataset`` is returned as it is.
+
+    Returns
+    -------
+    Dataset
+
+    Examples
+    --------
+    >>> data = read_for(model, "new photos/")  # doctest: +SKIP
+    """
+    if isinstance(source, Dataset):
+        return source
     return with_features(open_for(model, source, options))
 
 
@@ -53,20 +67,31 @@ def _noted(dataset: Dataset, note: str) -> Dataset:
 
 
 def predict(model: Model, data: Source | Dataset, **options: Any) -> Prediction:
-    """Predict a dataset, or a file or folder, which is read with the model's recipe."""
-    return model.predict(data if isinstance(data, Dataset) else read_for(model, data, **options))
+    """Predict every bag and instance of a dataset, a file or a folder.
+
+    Parameters
+    ----------
+    model : Model
+    data : Dataset or path
+        A path is read the way the model's training data was read.
+    **options
+        Data options as in ``read``, which take precedence over the model's own.
+
+    Returns
+    -------
+    Prediction
+
+    Examples
+    --------
+    >>> predict(model, "new.csv").bag_predictions  # doctest: +SKIP
+    """
+    return model.predict(read_for(model, data, **options))
 
 
-def save_predictions(
-    model: Model, data: Dataset, folder: Source, exports: Sequence[str] = ("csv",)
-) -> list[Path]:
-    """Predict a dataset and write the named exports into a folder."""
-    return export(applied(model, data), Path(folder), exports)
-
-
-def applied(model: Model, dataset: Dataset, scored: bool = False) -> Results:
-    """The prediction, ready to export; if asked, ``scored`` against the labels of new data."""
-    scorable = scored and dataset.labels.labelled.any() and not labels_are_foreign(model, dataset)
+def applied(model: Model, dataset: Dataset, exports: Sequence[str] = ()) -> Results:
+    """The prediction, ready to export. A report scores it against the labels of new data."""
+    labelled = dataset.labels.labelled.any() and not labels_are_foreign(model, dataset)
+    scorable = "report" in exports and labelled
     if not scorable or model.recognises(dataset).any():
         return Results(dataset, model.predict(dataset), model)
     evaluation = score_model(model, dataset)

@@ -1,19 +1,47 @@
 """Data, models and methods described as JSON."""
 
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.targets.registry import MISSING, TARGETS
+from bagstudio.learn import registry
 from bagstudio.learn.advice import check_labels, recommend, scenario_id
-from bagstudio.learn.registry import learner_class, list_methods
 from bagstudio.migrations import MODEL_FORMAT
-from bagstudio.model import Model
+from bagstudio.model.file import is_model
+from bagstudio.model.model import Model, load_model
+from bagstudio.workflow.open import Source, open_data
 
 
-def describe_data(dataset: Dataset) -> dict[str, Any]:
+def describe(subject: Source | Dataset | Model, **options: Any) -> dict[str, Any]:
+    """Summarise data or a model, as ``bagstudio info --json`` does. No image is encoded.
+
+    Parameters
+    ----------
+    subject : Dataset, Model or the path of either
+    **options
+        Data options, as in ``read``.
+
+    Returns
+    -------
+    dict
+
+    Examples
+    --------
+    >>> describe("sample:musk")["classes"]
+    {'negative': 45, 'positive': 47}
+    """
+    if not isinstance(subject, Dataset | Model) and is_model(Path(subject)):
+        subject = load_model(subject)
+    if isinstance(subject, Model):
+        return _describe_model(subject)
+    return _describe_data(open_data(subject, options).dataset)
+
+
+def _describe_data(dataset: Dataset) -> dict[str, Any]:
     """``classes`` counts the bags whose own label, or else an instance's, has the class."""
     labels, bags = dataset.labels, dataset.bags
     held = labels.held() > 0
@@ -48,7 +76,7 @@ def conflict_notes(dataset: Dataset, assumption: str) -> list[str]:
     return [f"Against the assumption {assumption}: '{name}' {conflicts[0].message}{more}"]
 
 
-def describe_model(model: Model) -> dict[str, Any]:
+def _describe_model(model: Model) -> dict[str, Any]:
     return {
         "format": MODEL_FORMAT,
         **asdict(model.settings),
@@ -63,7 +91,23 @@ def describe_model(model: Model) -> dict[str, Any]:
     }
 
 
-def describe_methods(scenario: str | None = None) -> list[dict[str, Any]]:
+def list_methods(scenario: str | None = None) -> list[dict[str, Any]]:
+    """List the learning methods, as ``bagstudio methods --json`` does.
+
+    Parameters
+    ----------
+    scenario : str, optional
+        List only the methods for this scenario.
+
+    Returns
+    -------
+    list of dict
+        Each method's id, what it suits, and its parameters.
+
+    Examples
+    --------
+    >>> ids = [method["id"] for method in list_methods("MI-SI")]
+    """
     return [
         {
             "id": info.id,
@@ -79,8 +123,8 @@ def describe_methods(scenario: str | None = None) -> list[dict[str, Any]]:
                     "allowed": declared.allowed,
                     "help": declared.help,
                 }
-                for name, declared in learner_class(info.id).parameters().items()
+                for name, declared in registry.learner_class(info.id).parameters().items()
             },
         }
-        for info in list_methods(scenario_id(scenario))
+        for info in registry.list_methods(scenario_id(scenario))
     ]

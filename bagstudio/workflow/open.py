@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from bagstudio import formats
 from bagstudio.core.background import find_background
@@ -14,7 +14,12 @@ from bagstudio.core.errors import InputError
 from bagstudio.core.parallel import spread
 from bagstudio.core.prediction import Thresholds
 from bagstudio.core.settings import Settings
+from bagstudio.formats.labels.classes import with_background
 from bagstudio.model.file import is_model
+from bagstudio.workflow.samples import SAMPLES, sample_source
+
+if TYPE_CHECKING:
+    from bagstudio.project import Project
 
 Source = str | os.PathLike[str]
 SAMPLE = "sample:"
@@ -28,30 +33,44 @@ class Opened:
     dataset: Dataset
     settings: Settings = field(default_factory=Settings)
     thresholds: Thresholds = field(default_factory=Thresholds)
-    colours: Mapping[str, str] = field(default_factory=dict)
+    max_miss: float | None = None
 
 
-def read(source: Source, **options: Any) -> Dataset:
-    """Read data, with the command line's data options as keywords. Images are encoded.
+def read(source: Source | Dataset, **options: Any) -> Dataset:
+    """Read bags from files, and encode them if they are images.
 
+    Parameters
+    ----------
+    source : path
+        A project, a feature file, a folder, or "sample:NAME".
+    **options
+        The command line's data options: ``--instance-label`` is ``instance_label=``, and so on.
+
+    Returns
+    -------
+    Dataset
+
+    Examples
+    --------
     >>> read("sample:musk")
     Dataset(Bags(92 bags, 476 instances, 166 features), classes=['negative', 'positive'])
     """
-    return with_features(open_data(source, options).dataset)
+    dataset = open_data(source, options).dataset
+    return dataset if isinstance(source, Dataset) else with_features(dataset)
 
 
 def open_data(
-    source: Source,
+    source: Source | Dataset,
     options: Mapping[str, Any],
     recipe: DataOptions | None = None,
     like: tuple[Column, ...] | None = None,
 ) -> Opened:
     """``recipe`` and ``like`` are a model's; the user's ``options`` go before the recipe."""
+    if isinstance(source, Dataset):
+        return Opened(_with_options(source, options))
     given, name = DataOptions.of(options).given(), os.fspath(source)
     usual, settings, path = {}, Settings(), Path(name).expanduser()
     if name.startswith(SAMPLE):
-        from bagstudio.workflow.samples import SAMPLES, sample_source
-
         path, sample_options = sample_source(name.removeprefix(SAMPLE))
         usual, settings = sample_options.given(), SAMPLES[name.removeprefix(SAMPLE)].settings
     elif path.suffix.lower() == _PROJECT:
@@ -71,6 +90,23 @@ def with_features(dataset: Dataset) -> Dataset:
     return encode(dataset, map=spread)
 
 
+def miss_limit_of(project: "Project") -> float | None:
+    """The miss limit that was set in the window, if any."""
+    limit = project.view("miss", None)
+    return limit if isinstance(limit, float) and 0 <= limit < 1 else None
+
+
+def _with_options(dataset: Dataset, options: Mapping[str, Any]) -> Dataset:
+    if others := sorted(options.keys() - {"background"}):
+        raise InputError(
+            f"'{others[0]}' does not apply to data that has been read. Give data options to "
+            "bagstudio.read, and a method's parameters in params."
+        )
+    if options.get("background") is None:
+        return dataset
+    return with_background(dataset, DataOptions.of(options))
+
+
 def _open_project(path: Path, given: dict[str, Any]) -> Opened:
     from bagstudio.project import Project, read_project
 
@@ -84,4 +120,4 @@ def _open_project(path: Path, given: dict[str, Any]) -> Opened:
         dataset = replace(dataset, background=find_background(dataset.classes, given["background"]))
     dataset = replace(dataset, inputs=(path, *dataset.inputs))
     with Project.open(path, read_only=True) as project:
-        return Opened(dataset, project.settings, project.thresholds, dict(project.colours))
+        return Opened(dataset, project.settings, project.thresholds, miss_limit_of(project))

@@ -4,7 +4,6 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from bagstudio.core.colours import PALETTE
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.errors import InputError, WriteError
 from bagstudio.core.files import shipped
@@ -112,6 +111,22 @@ _SAMPLES = (
 SAMPLES = {sample.name: sample for sample in _SAMPLES}
 
 
+def list_samples() -> list[dict[str, str]]:
+    """List the installed samples, which any function reads as "sample:NAME".
+
+    Returns
+    -------
+    list of dict
+        Each sample's name, title, scenario, assumption and description.
+
+    Examples
+    --------
+    >>> names = [sample["name"] for sample in list_samples()]
+    """
+    keys = ("name", "title", "scenario", "assumption", "description")
+    return [{key: getattr(sample, key) for key in keys} for sample in _SAMPLES]
+
+
 def sample_named(name: str) -> Sample:
     if name not in SAMPLES:
         raise InputError(f"There is no sample '{name}'. Choose one of: {', '.join(SAMPLES)}.")
@@ -125,7 +140,23 @@ def sample_source(name: str) -> tuple[Path, DataOptions]:
 
 
 def copy_sample(name: str, folder: Path | str) -> Path:
-    """Copy a sample's files and the credits to the new folder ``folder/name``, and return it."""
+    """Copy a sample's files and their credits.
+
+    Parameters
+    ----------
+    name : str
+        One of ``list_samples``.
+    folder : path
+
+    Returns
+    -------
+    Path
+        The new folder ``folder/name``.
+
+    Examples
+    --------
+    >>> copy_sample("musk", ".")  # doctest: +SKIP
+    """
     sample, target = sample_named(name), Path(folder) / name
     if target.exists():
         raise WriteError(f"{target} exists already. Copy the sample to another folder.")
@@ -141,24 +172,3 @@ def copy_sample(name: str, folder: Path | str) -> Path:
             f"Cannot copy the sample to {target}: {error.strerror or error}. Choose another folder."
         ) from error
     return target
-
-
-def create_sample_project(name: str, folder: Path | str) -> Path:
-    """Copy a sample to ``folder/name``, make a project of it there, and return its path."""
-    from bagstudio import formats
-    from bagstudio.project import SUFFIX, Project, edits
-
-    sample, target = sample_named(name), copy_sample(name, folder)
-    try:
-        dataset = formats.read(*sample.source(target))
-        with Project.create(target / f"{name}{SUFFIX}") as project:
-            project.apply(edits.AddData(dataset))
-            if {"grass", "gravel"} <= {*dataset.classes}:
-                # In the palette's order the grass would be blue, and the gravel green.
-                project.apply(edits.RecolourClass("grass", PALETTE[2]))
-                project.apply(edits.RecolourClass("gravel", PALETTE[1]))
-            project.set_settings(sample.settings)
-    except BaseException:
-        shutil.rmtree(target, ignore_errors=True)
-        raise
-    return project.path

@@ -7,7 +7,8 @@ from bagstudio.core.files import shipped
 from bagstudio.media.images.features.encode import encode, needs_download
 from bagstudio.model.model import Model
 from bagstudio.project import Project, read_project
-from bagstudio.workflow.samples import SAMPLES, copy_sample, create_sample_project, sample_source
+from bagstudio.workflow.projects import create_sample_project
+from bagstudio.workflow.samples import SAMPLES, copy_sample, sample_source
 
 
 @pytest.mark.parametrize("name", SAMPLES)

@@ -8,6 +8,7 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
+from bagstudio import formats
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Column, Dataset
 from bagstudio.core.errors import BagstudioError
@@ -17,15 +18,14 @@ from bagstudio.formats.spelling import counted
 from bagstudio.gui import user_folder
 from bagstudio.gui.dialogs.messages import ask, ask_path, choose, present
 from bagstudio.gui.state.session import Session
-from bagstudio.gui.state.training import cut_otherwise
-from bagstudio.gui.workers import documents
 from bagstudio.gui.workers.io_thread import wait_for
 from bagstudio.media.images.options import image_options
 from bagstudio.model.file import SUFFIX as MODEL_SUFFIX
 from bagstudio.model.model import Model, load_model
 from bagstudio.project import SUFFIX, Project, edits
 from bagstudio.project.storage.features import is_encoded
-from bagstudio.workflow.samples import SAMPLES, create_sample_project
+from bagstudio.workflow import projects
+from bagstudio.workflow.samples import SAMPLES
 
 KEY = "open"
 SHEETS = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
@@ -136,19 +136,19 @@ class OpenActions(QObject):
                 self.session.training.train()
 
         folder = user_folder.unused(user_folder.projects_folder(), "samples")
-        self._read(create_sample_project, name, folder, on_done=begin)
+        self._read(projects.create_sample_project, name, folder, on_done=begin)
 
     def create(self, source: Path, options: DataOptions) -> None:
         """Read data into a new project in the user's data folder."""
         path = _new_path(source)
 
-        def begin(notes: documents.Notes) -> None:
+        def begin(notes: projects.Notes) -> None:
             if self.open_project(path):
                 user_folder.note_source(source, path)
                 # Otherwise the import dialog has shown them.
                 self.told.emit("notes", " ".join(notes) * _only_images(source))
 
-        self._read(documents.new_project, source, options, path, on_done=begin)
+        self._read(partial(projects.create_project, **options.given()), source, path, on_done=begin)
 
     def add(self, source: Path) -> None:
         dataset = self.session.dataset
@@ -160,8 +160,8 @@ class OpenActions(QObject):
                 self.told.emit("notes", " ".join([f"Added {counted(len(more), 'bag')}.", *notes]))
 
         def read(source: Path, options: DataOptions) -> None:
-            job = documents.read_data
-            self._read(job, source, options, dataset.columns, key=(job, source), on_done=append)
+            job = partial(formats.read, like=dataset.columns)
+            self._read(job, source, options, key=(formats.read, source), on_done=append)
 
         if is_encoded(dataset) and source.suffix.lower() in SHEETS:
             # A table can give a project of images nothing but labels.
@@ -170,8 +170,10 @@ class OpenActions(QObject):
             self._import(source, read, dataset.recipe.portable(), like=dataset.columns)
 
     def import_labels(self, path: Path) -> None:
+        from bagstudio.formats.labels.labels_file import attach_labels
+
         def read(path: Path, options: DataOptions) -> None:
-            self._edit_with(documents.read_labels, path, options, then=take)
+            self._edit_with(attach_labels, path, options, then=take)
 
         def take(labelled: Dataset) -> None:
             if self.session.apply(edits.ImportLabels(labelled)):
@@ -180,24 +182,26 @@ class OpenActions(QObject):
         self._import(path, read, onto=self.session.dataset)
 
     def import_shapes(self, folder: Path) -> None:
+        from bagstudio.formats.annotations.shapes import shapes_in
+
         def take(shapes: dict[int, tuple[Shape, ...]]) -> None:
             if self.session.apply(edits.AddShapes(shapes)):
                 self.session.notice.emit(f"Imported the shapes of {counted(len(shapes), 'image')}.")
 
-        self._edit_with(documents.read_shapes, folder, then=take)
+        self._edit_with(shapes_in, folder, then=take)
 
     def apply_to(self, model: Model, source: Path) -> None:
         """Make a project of other data, and show what the model says about it."""
         path, origin, colours = _new_path(source), self.session.project, self.session.colours
 
-        def begin(notes: documents.Notes) -> None:
+        def begin(notes: projects.Notes) -> None:
             if self.open_project(path):
                 self.came_from = origin.path if origin else None
                 self.session.training.use(model)
                 self.told.emit("notes", " ".join(notes))
 
         def read(source: Path, options: DataOptions | None, **then: Any) -> None:
-            job = documents.new_project_for
+            job = projects.create_project_for
             self._read(job, model, source, options, colours, path, on_done=begin, **then)
 
         def ask_how(message: str) -> None:
@@ -211,14 +215,14 @@ class OpenActions(QObject):
     def apply_here(self, model: Model) -> None:
         dataset = self.session.dataset
         assert dataset is not None
-        adopting = documents.adopting(model, dataset)
+        add_classes = projects.add_model_classes(model, dataset)
 
         def use(*first: edits.Edit) -> None:
-            steps = [*first, *adopting.edits]
+            steps = [*first, *add_classes.edits]
             if not steps or self.session.apply(edits.Together(steps, "Apply a model")):
                 self.session.training.use(model)
 
-        if cut_otherwise(model, dataset):
+        if projects.image_settings_differ(model, dataset):
             recipe = DataOptions.of(dataset.recipe.given() | image_options(model.recipe).portable())
             ask(
                 self.window,

@@ -27,8 +27,9 @@ from bagstudio.gui import user_folder
 from bagstudio.gui.dialogs.messages import ask_path, message_box, present
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.widgets.text import enable, label
-from bagstudio.gui.workers.results import on_dataset, write_exports
+from bagstudio.gui.workers.results import on_dataset
 from bagstudio.workflow.command import command_line
+from bagstudio.workflow.export import export_shown
 
 _USUAL = ["model", "csv", "report"]
 _HELD_OUT = (
@@ -97,7 +98,7 @@ class ExportDialog(QDialog):
         session.run(
             "read",
             on_dataset,
-            *(session.source(), write_exports, self._parts, folder, names),
+            *(session.source(), export_shown, self._parts, folder, names),
             self.held_out.isChecked(),
             title="Exporting",
             key=folder,

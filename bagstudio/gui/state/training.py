@@ -9,14 +9,12 @@ import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from bagstudio.core.arrays import Array
-from bagstudio.core.dataset import Dataset
 from bagstudio.core.labels import Labels
 from bagstudio.gui import keeping
 from bagstudio.gui.aligning import aligned
 from bagstudio.gui.workers import tasks
-from bagstudio.media.images.options import image_options
 from bagstudio.model.model import Model
-from bagstudio.project.storage.features import is_encoded
+from bagstudio.workflow.projects import image_settings_differ
 
 if TYPE_CHECKING:
     from bagstudio.evaluate.evaluation import Evaluation
@@ -167,7 +165,9 @@ class Training(QObject):
     def _fall_back(self) -> None:
         """Show the kept model, if it can read these instances."""
         dataset, kept = self.session.dataset, self.kept
-        self.shown = kept if kept and dataset and not cut_otherwise(kept.model, dataset) else None
+        self.shown = (
+            kept if kept and dataset and not image_settings_differ(kept.model, dataset) else None
+        )
 
     def _on_encoded(self) -> None:
         if self.problem:
@@ -366,14 +366,6 @@ class Training(QObject):
         if stored.structure == session.structure and not self.applied:
             session.show_evaluation(stored.evaluation, stored.evaluation_stamp)
         self._step()
-
-
-def cut_otherwise(model: Model, dataset: Dataset) -> bool:
-    """Whether the model learned from other tiles, or another encoder's features."""
-    both = is_encoded(dataset) and image_options(model.recipe).encoder is not None
-    return (
-        both and image_options(model.recipe).portable() != image_options(dataset.recipe).portable()
-    )
 
 
 def _label_count(labels: Labels) -> int:

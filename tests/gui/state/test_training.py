@@ -10,7 +10,7 @@ from bagstudio.core.settings import Settings
 from bagstudio.gui.workers import tasks
 from bagstudio.model.model import Model
 from bagstudio.project import Project, edits
-from bagstudio.workflow import training
+from bagstudio.workflow.train import train as train_model
 from tests.gui.drive import open_dataset, settle, wait_until
 
 QUICK = Settings(scenario="MI-SI", method="joint")
@@ -30,7 +30,7 @@ def test_the_window_trains_the_model_that_the_command_line_trains(
     session.set_settings(Settings(scenario=scenario))
     train(session)
     data = formats.read(table_file, DataOptions())
-    expected = training.train(data, scenario).predict(data).bag_proba
+    expected = train_model(data, scenario).predict(data).bag_proba
     np.testing.assert_allclose(session.prediction.bag_proba, expected, atol=1e-6)
     saved = Model.from_bytes(session.model.to_bytes())
     np.testing.assert_allclose(saved.predict(data).bag_proba, expected, atol=1e-6)

@@ -1,0 +1,138 @@
+"""Writing predictions, scores, comparisons and the data itself to files."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from bagstudio.core.dataset import Dataset
+from bagstudio.evaluate.compare import Comparison
+from bagstudio.evaluate.crossval import with_held_out
+from bagstudio.evaluate.evaluation import Evaluation
+from bagstudio.evaluate.label_study import Study
+from bagstudio.export.destination import Destination
+from bagstudio.export.registry import export, export_dataset, export_ids
+from bagstudio.export.results import Results
+from bagstudio.model.model import Model
+from bagstudio.workflow.apply import applied
+from bagstudio.workflow.open import Source, read
+
+
+def save_predictions(
+    model: Model, data: Dataset, folder: Source, exports: Sequence[str] = ("csv",)
+) -> list[Path]:
+    """Predict a dataset and write the results. A report also scores new data that has labels.
+
+    Parameters
+    ----------
+    model : Model
+    data : Dataset
+    folder : path
+    exports : list of str
+        Any of csv, xlsx, report, overlays, masks, geojson, model, data and arff.
+
+    Returns
+    -------
+    list of Path
+        The files that were written.
+
+    Examples
+    --------
+    >>> save_predictions(model, data, "out", ["csv", "report"])  # doctest: +SKIP
+    """
+    return export(applied(model, data, export_ids(exports)), Path(folder), exports)
+
+
+def save_evaluation(
+    evaluation: Evaluation,
+    data: Dataset,
+    folder: Source,
+    exports: Sequence[str] = ("csv", "report", "folds"),
+    *,
+    model: Model | None = None,
+    command: str = "",
+    more_scores: Mapping[str, Any] | None = None,
+) -> list[Path]:
+    """Write ``scores.json``, and exports of the predictions that were scored.
+
+    Parameters
+    ----------
+    evaluation, data : Evaluation, Dataset
+        The scores, and the data that they were measured on.
+    folder, exports
+        As in ``save_predictions``; "folds" lists the fold of each bag.
+    model, command : optional
+        For the report: the model that was scored, and the command that repeats the run.
+    more_scores : dict, optional
+        Further entries for ``scores.json``.
+
+    Returns
+    -------
+    list of Path
+
+    Examples
+    --------
+    >>> save_evaluation(cross_validate(data), data, "scores")  # doctest: +SKIP
+    """
+    results = replace(Results.scored(data, evaluation, model), command=command)
+    files, destination = export(results, Path(folder), exports), Destination(Path(folder), data)
+    with destination.file("scores.json") as path:
+        scores = {**evaluation.summary(), **(more_scores or {})}
+        path.write_text(json.dumps(scores, indent=2), encoding="utf-8")
+    return [*files, *destination.written]
+
+
+def save_comparison(comparison: Comparison | Study, data: Dataset, folder: Source) -> list[Path]:
+    """Write ``comparison.csv``, or for kinds of label ``label-kinds.csv`` and its page.
+
+    Parameters
+    ----------
+    comparison, data : Comparison or Study, Dataset
+        What ``compare`` or ``compare_label_kinds`` returned, and the data that it was given.
+    folder : path
+
+    Returns
+    -------
+    list of Path
+
+    Examples
+    --------
+    >>> save_comparison(compare(data), data, "methods")  # doctest: +SKIP
+    """
+    from bagstudio.export.comparison import write_comparison, write_study
+
+    destination = Destination(Path(folder), data)
+    if isinstance(comparison, Study):
+        write_study(comparison, destination)
+    else:
+        write_comparison(comparison, destination)
+    return destination.written
+
+
+def convert(data: Source | Dataset, path: Source, **options: Any) -> None:
+    """Write data as a tidy CSV file, or as ARFF for Weka.
+
+    Parameters
+    ----------
+    data, **options
+        A dataset, or what to read as in ``read``.
+    path : path
+        The file to write. Its ending, .csv or .arff, chooses the format.
+
+    Examples
+    --------
+    >>> convert("sample:musk", "musk.arff")  # doctest: +SKIP
+    """
+    dataset, path = read(data, **options), Path(path)
+    export_dataset(dataset, Destination(path.parent, dataset), path.name)
+
+
+def export_shown(
+    dataset: Dataset, parts: dict[str, Any], folder: Path, names: Sequence[str], held_out: bool
+) -> list[Path]:
+    """Export what a window shows. ``parts`` are the fields of ``Results`` beside the dataset."""
+    results = Results(dataset, **parts)
+    if held_out:
+        results = replace(results, prediction=with_held_out(results.prediction, results.evaluation))
+    return export(results, folder, names)

@@ -1,0 +1,106 @@
+"""Making new projects: of data, of a sample, or for a model to be applied in."""
+
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from bagstudio import formats
+from bagstudio.core.colours import PALETTE
+from bagstudio.core.data_options import DataOptions
+from bagstudio.core.dataset import Dataset
+from bagstudio.media.images.options import image_options
+from bagstudio.model.model import Model
+from bagstudio.project import SUFFIX, Project, edits
+from bagstudio.project.storage.features import is_encoded
+from bagstudio.workflow.apply import open_for
+from bagstudio.workflow.open import Opened, Source, open_data
+from bagstudio.workflow.samples import copy_sample, sample_named
+
+Notes = tuple[str, ...]
+# In the palette's order the grass would be blue, and the gravel green.
+_SAMPLE_COLOURS = {"grass": PALETTE[2], "gravel": PALETTE[1]}
+
+
+def create_project(data: Source | Dataset, path: Source, **options: Any) -> Notes:
+    """Make a project, in which the window can label the data.
+
+    Parameters
+    ----------
+    data, **options
+        A dataset, or what to read as in ``read``.
+    path : path
+        The new project file. The ending .bagproj is added if it is missing.
+
+    Returns
+    -------
+    tuple of str
+        Notes on how the data was taken in.
+
+    Examples
+    --------
+    >>> create_project("photos/", "photos.bagproj", tile=64)  # doctest: +SKIP
+    """
+    path = Path(path)
+    if path.suffix.lower() != SUFFIX:
+        path = path.with_name(path.name + SUFFIX)
+    return _write(path, open_data(data, options), {})
+
+
+def create_sample_project(name: str, folder: Path | str) -> Path:
+    """Copy a sample to ``folder/name``, make a project of it there, and return its path."""
+    sample, target = sample_named(name), copy_sample(name, folder)
+    path = (target / f"{name}{SUFFIX}").resolve()
+    try:
+        _write(path, Opened(formats.read(*sample.source(target)), sample.settings), _SAMPLE_COLOURS)
+    except BaseException:
+        shutil.rmtree(target, ignore_errors=True)
+        raise
+    return path
+
+
+def create_project_for(
+    model: Model, source: Path, options: DataOptions | None, colours: dict[str, str], path: Path
+) -> Notes:
+    """A project of other data, by default read as the model's own was. Nothing is encoded yet."""
+    if options is None:
+        dataset = open_for(model, source, {})
+    else:
+        dataset = formats.read(source, options, like=model.columns)
+    return _write(path, Opened(dataset, model.settings), colours, model)
+
+
+def _write(
+    path: Path, opened: Opened, colours: Mapping[str, str], model: Model | None = None
+) -> Notes:
+    project = Project.create(path)
+    try:
+        with project:
+            notes = project.apply(edits.AddData(opened.dataset)).notes
+            project.set_settings(opened.settings)
+            if model is not None:
+                project.apply(add_model_classes(model, project.dataset()))
+                project.set_view("live", False)
+            for name, colour in colours.items():
+                if project.colours.get(name, colour) != colour:
+                    project.apply(edits.RecolourClass(name, colour))
+    except BaseException:
+        path.unlink(missing_ok=True)
+        raise
+    return notes
+
+
+def image_settings_differ(model: Model, dataset: Dataset) -> bool:
+    """Whether the model learned from other tiles, or another encoder's features."""
+    mine, theirs = image_options(model.recipe), image_options(dataset.recipe)
+    return is_encoded(dataset) and mine.encoder is not None and mine.portable() != theirs.portable()
+
+
+def add_model_classes(model: Model, dataset: Dataset) -> edits.Together:
+    """The edit that gives a dataset a model's classes, so that they have colours and keys."""
+    known = {name.casefold() for name in dataset.classes}
+    new = [name for name in model.classes if name.casefold() not in known]
+    steps: list[edits.Edit] = [edits.AddClass(name) for name in new]
+    if dataset.background is None and model.background in (*new, *dataset.classes):
+        steps.append(edits.SetBackground(model.background))
+    return edits.Together(steps, "Add the model's classes")

@@ -1,0 +1,173 @@
+"""Training a model, scoring it and setting its thresholds, for all three fronts."""
+
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+from bagstudio.core.background import missing_background
+from bagstudio.core.dataset import Dataset
+from bagstudio.core.errors import InputError, LabelError
+from bagstudio.core.prediction import Thresholds
+from bagstudio.core.settings import Settings
+from bagstudio.evaluate.crossval import cross_validate
+from bagstudio.evaluate.curves import OperatingCurve
+from bagstudio.evaluate.evaluation import Evaluation
+from bagstudio.learn.registry import learner_class
+from bagstudio.model.model import Model, require_labels, settings_for
+from bagstudio.workflow.open import Opened, Source, open_data, with_features
+
+FOLDS = 5
+# Scoring takes about four more fits, so it is done unasked only where a fit is this quick.
+_SCORED_SECONDS = 5.0
+_SCORED_INSTANCES = 500_000
+
+
+@dataclass(frozen=True)
+class TrainingChoices:
+    """What the user said about training. What is left open comes from the project or sample."""
+
+    scenario: str | None = None
+    assumption: str | None = None
+    method: str | None = None
+    params: Mapping[str, Any] | None = None
+    seed: int | None = None
+
+    def over(self, usual: Settings) -> Settings:
+        """A choice drops those of the usual settings that depend on it."""
+        scenario = usual.scenario
+        if self.scenario is not None and self.scenario.upper() != scenario:
+            usual, scenario = Settings(seed=usual.seed), self.scenario
+        if self.assumption not in (None, usual.assumption):
+            usual, scenario = Settings(seed=usual.seed), self.scenario or scenario
+        if self.method not in (None, usual.method):
+            serves = learner_class(str(self.method).strip().lower()).info.serves
+            fits = usual.assumption in serves.get(str(scenario), ())
+            scenario = scenario if scenario in serves else self.scenario
+            usual = Settings(assumption=usual.assumption if fits else None, seed=usual.seed)
+        return Settings(
+            scenario=scenario,
+            assumption=self.assumption or usual.assumption,
+            method=self.method or usual.method,
+            params={**usual.params, **(self.params or {})},
+            seed=usual.seed if self.seed is None else self.seed,
+        )
+
+
+@dataclass(frozen=True)
+class TrainingRun:
+    """A model with its held-out scores, or else why scoring it failed."""
+
+    model: Model
+    evaluation: Evaluation | None
+    score_problem: str
+
+
+def train(
+    data: Source | Dataset,
+    scenario: str | None = None,
+    assumption: str | None = None,
+    method: str | None = None,
+    *,
+    params: Mapping[str, Any] | None = None,
+    seed: int | None = None,
+    folds: int | None = 0,
+    max_miss: float | None = None,
+    thresholds: Thresholds | None = None,
+    **options: Any,
+) -> Model:
+    """Train a model on the labelled bags.
+
+    Parameters
+    ----------
+    data : Dataset or path
+        The bags. A path is read with ``options``, as in ``read``.
+    scenario, assumption, method : str, optional
+        Such as "MI-SI", "at-least-one" and "auto". By default those of the project or sample, or
+        else what the labels suggest.
+    params : dict, optional
+        The method's parameters; see ``list_methods``.
+    seed : int, optional
+        The seed of the method and of the folds. By default the project's, or 0.
+    folds : int or None
+        Folds of the held-out score that the model carries: 0 for none, None for 5 if that is quick.
+    max_miss : float, optional
+        Set the bag threshold to miss at most this part of the held-out positive bags.
+    thresholds : Thresholds, optional
+        Thresholds to store in the model, in place of the project's.
+
+    Returns
+    -------
+    Model
+
+    Examples
+    --------
+    >>> model = train("sample:musk", "MI-SI", max_miss=0.02)
+    """
+    choices = TrainingChoices(scenario, assumption, method, params, seed)
+    opened = prepare(data, **vars(choices), **options)
+    return run_training(opened, folds, max_miss, thresholds or Thresholds()).model
+
+
+def prepare(data: Source | Dataset | Opened, **keywords: Any) -> Opened:
+    """Open and encode data for training, given ``TrainingChoices`` and data options as keywords.
+
+    Bad settings and missing labels are refused before encoding. What this returned passes through.
+    """
+    if isinstance(data, Opened):
+        return data
+    choices = TrainingChoices(*(keywords.pop(f.name, None) for f in fields(TrainingChoices)))
+    opened = open_data(data, keywords)
+    settings = choices.over(opened.settings)
+    require_labels(opened.dataset)
+    settings_for(opened.dataset, settings)
+    return replace(opened, dataset=with_features(opened.dataset), settings=settings)
+
+
+def run_training(
+    opened: Opened, folds: int | None, max_miss: float | None, given: Thresholds
+) -> TrainingRun:
+    """Fit, score and set the thresholds of prepared data. The arguments are those of ``train``."""
+    if max_miss is not None and not 0 <= max_miss < 1:
+        raise InputError(f"The miss limit is a part from 0 to below 1, not {max_miss}.")
+    dataset, started = opened.dataset, time.perf_counter()
+    model = Model.fit(dataset, opened.settings).with_thresholds(opened.thresholds)
+    quick = time.perf_counter() - started <= _SCORED_SECONDS
+    quick &= dataset.bags.n_instances <= _SCORED_INSTANCES
+    # A project's miss limit holds for each of its models, as it does in the window.
+    project_limit = opened.max_miss if given.bag is None else None
+    required = bool(folds) or max_miss is not None
+    evaluation, problem = None, ""
+    if required or (folds is None and quick) or (project_limit is not None and folds != 0):
+        try:
+            evaluation = cross_validate(dataset, model.settings, folds or FOLDS)
+        except LabelError as error:
+            if required:
+                raise
+            problem = error.message
+    if evaluation is not None and max_miss is not None:
+        given = within_miss_limit(given, evaluation, max_miss)
+    elif evaluation is not None and project_limit is not None:
+        with suppress(LabelError):
+            given = within_miss_limit(given, evaluation, project_limit)
+    model = with_score(override_thresholds(model, given), evaluation)
+    return TrainingRun(model, evaluation, problem)
+
+
+def within_miss_limit(thresholds: Thresholds, evaluation: Evaluation, limit: float) -> Thresholds:
+    """The thresholds, with the highest for bags that misses at most ``limit`` when held out."""
+    return thresholds.changed(bag=OperatingCurve(evaluation.trial, "bag").threshold_for(limit))
+
+
+def with_score(model: Model, evaluation: Evaluation | None) -> Model:
+    """The model, carrying the summary of its cross-validation if there is one."""
+    return model if evaluation is None else model.with_held_out(evaluation.summary())
+
+
+def override_thresholds(model: Model, given: Thresholds) -> Model:
+    """The model with those thresholds that are given. They need a background class."""
+    thresholds = model.thresholds.changed(given.bag, given.instance)
+    if model.background is None and thresholds != model.thresholds:
+        raise missing_background(model.classes)
+    return model.with_thresholds(thresholds)
