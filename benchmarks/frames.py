@@ -55,9 +55,9 @@ class Bench:
 
     def open(self, dataset: Dataset, name: str) -> None:
         project = Project.create(self.folder / f"{name}.bagproj")
-        for edit in (edits.AddData(dataset), edits.AddClass("good"), edits.AddClass("defect")):
-            if not isinstance(edit, edits.AddClass) or edit.name not in dataset.classes:
-                project.apply(edit)
+        project.apply(edits.AddData(dataset))
+        for missing in sorted({"good", "defect"} - {*dataset.classes}, reverse=True):
+            project.apply(edits.AddClass(missing))
         project.set_view("live", False)
         self.session.open(project)
         pause(100)

@@ -51,6 +51,7 @@ _CHOOSERS = {
     "auto-sets": "auto.sets:AutoSets",
 }
 METHOD_IDS = tuple(_METHODS)
+STORED_IDS = (*_METHODS, *_CHOOSERS)
 
 
 def learner_class(method: str) -> type[Learner]:

@@ -11,7 +11,7 @@ from bagstudio.gui.widgets.text import caption, label, tooltip
 from bagstudio.project import edits
 
 
-def make_bag(session: Session, edit: edits.NewBag | edits.BagFromRegion) -> None:
+def make_bag(session: Session, edit: edits.Edit) -> None:
     """Make a bag and go to it, so that the next number key labels it."""
     if session.apply(edit) and session.dataset is not None:
         session.set_current_bag(len(session.dataset) - 1)

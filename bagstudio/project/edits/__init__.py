@@ -1,379 +1,105 @@
 """Every change that a user can make to a project.
 
+Each kind of edit is made with the arguments of the function that does it, after the state.
 ``bags``, ``instances`` and ``image`` are positions in the project's present dataset.
 """
 
-from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, ClassVar, Literal
+from functools import partial
+from typing import Any, Concatenate, Literal, ParamSpec
 
-from bagstudio.core.arrays import Array
-from bagstudio.core.data_options import DataOptions
-from bagstudio.core.dataset import Dataset
-from bagstudio.core.shapes import Shape
-from bagstudio.core.texts import Texts
 from bagstudio.formats.spelling import counted
-from bagstudio.project.edits import add_data, classes, labels, recut, roles
-from bagstudio.project.edits import bags as regrouping
+from bagstudio.project.edits import add_data, bags, classes, labels, recut, roles
 from bagstudio.project.files import links
 from bagstudio.project.state import Positions, State
 
 Effort = Literal["labels", "bags", "files"]
-
-
-class Edit(ABC):
-    """``effort`` says what the edit works through, and so how long it may take."""
-
-    effort: ClassVar[Effort] = "labels"
-
-    @property
-    @abstractmethod
-    def title(self) -> str:
-        """What follows "Undo" in a menu."""
-
-    @abstractmethod
-    def apply(self, state: State) -> State: ...
+P = ParamSpec("P")
 
 
 @dataclass(frozen=True, eq=False)
-class Together(Edit):
-    """Several edits as one step. The positions in each are those after the ones before it."""
+class Edit:
+    """One step of undo.
 
-    edits: Sequence[Edit]
-    name: str
+    Parameters
+    ----------
+    title : what follows "Undo" in a menu.
+    effort : what the edit works through, and so how long it may take.
+    changes : functions from a state to the next, to be applied in order.
+    """
 
-    @property
-    def effort(self) -> Effort:  # type: ignore[override]
-        efforts = {edit.effort for edit in self.edits}
-        return "files" if "files" in efforts else "bags" if "bags" in efforts else "labels"
-
-    @property
-    def title(self) -> str:
-        return self.name
+    title: str
+    effort: Effort
+    changes: tuple[Callable[[State], State], ...]
 
     def apply(self, state: State) -> State:
-        for edit in self.edits:
-            state = edit.apply(state)
+        for change in self.changes:
+            state = change(state)
         return state
 
 
-@dataclass(frozen=True, eq=False)
-class AddData(Edit):
-    """The first or further data, as it was read. Its bags come after the present ones."""
-
-    dataset: Dataset
-    effort = "files"
-    title = "Add data"
-
-    def apply(self, state: State) -> State:
-        return add_data.add_data(state, self.dataset)
-
-
-@dataclass(frozen=True, eq=False)
-class LabelBags(Edit):
-    """A class, a set of classes, a mapping from class to fraction or count, or None."""
-
-    bags: Positions
-    label: Any
-
-    @property
-    def title(self) -> str:
-        verb = "Clear the label of" if self.label is None else "Label"
-        return f"{verb} {counted(len(self.bags), 'bag')}"
-
-    def apply(self, state: State) -> State:
-        return labels.label_bags(state, self.bags, self.label)
-
-
-@dataclass(frozen=True, eq=False)
-class ImportLabels(Edit):
-    """Take the bag labels, groups and columns of a copy of the dataset that has them attached."""
-
-    labelled: Dataset
-    effort = "bags"
-    title = "Import labels"
-
-    def apply(self, state: State) -> State:
-        return labels.import_labels(state, self.labelled)
-
-
-@dataclass(frozen=True, eq=False)
-class LabelInstances(Edit):
-    instances: Positions
-    label: str | None
-
-    @property
-    def title(self) -> str:
-        verb = "Clear the label of" if self.label is None else "Label"
-        return f"{verb} {counted(len(self.instances), 'instance')}"
-
-    def apply(self, state: State) -> State:
-        return labels.label_instances(state, self.instances, self.label)
-
-
-@dataclass(frozen=True)
-class AddShape(Edit):
-    image: int
-    shape: Shape
-
-    @property
-    def title(self) -> str:
-        return "Erase" if self.shape.label is None else "Paint"
-
-    def apply(self, state: State) -> State:
-        return labels.add_shapes(state, {self.image: [self.shape]})
-
-
-@dataclass(frozen=True, eq=False)
-class AddShapes(Edit):
-    shapes: Mapping[int, Sequence[Shape]]
-    effort = "files"
-    title = "Add shapes"
-
-    def apply(self, state: State) -> State:
-        return labels.add_shapes(state, self.shapes)
-
-
-@dataclass(frozen=True, eq=False)
-class RemoveShapes(Edit):
-    """Some of an image's shapes, or with None all its shapes and instance labels."""
-
-    image: int
-    positions: Positions | None = None
-    title = "Remove shapes"
-
-    def apply(self, state: State) -> State:
-        return labels.remove_shapes(state, self.image, self.positions)
-
-
-@dataclass(frozen=True)
-class AddClass(Edit):
-    name: str
-    colour: str | None = None
-    title = "Add a class"
-
-    def apply(self, state: State) -> State:
-        return classes.add(state, self.name, self.colour)
-
-
-@dataclass(frozen=True)
-class RenameClass(Edit):
-    name: str
-    new_name: str
-    title = "Rename a class"
-
-    def apply(self, state: State) -> State:
-        return classes.rename(state, self.name, self.new_name)
-
-
-@dataclass(frozen=True)
-class MergeClasses(Edit):
-    names: Sequence[str]
-    into: str
-    title = "Merge classes"
-
-    def apply(self, state: State) -> State:
-        return classes.merge(state, self.names, self.into)
-
-
-@dataclass(frozen=True)
-class DeleteClass(Edit):
-    name: str
-    title = "Delete a class"
-
-    def apply(self, state: State) -> State:
-        return classes.delete(state, self.name)
-
-
-@dataclass(frozen=True)
-class RecolourClass(Edit):
-    name: str
-    colour: str
-    title = "Change a colour"
-
-    def apply(self, state: State) -> State:
-        return classes.recolour(state, self.name, self.colour)
-
-
-@dataclass(frozen=True)
-class SetBackground(Edit):
-    name: str | None
-    title = "Choose the background"
-
-    def apply(self, state: State) -> State:
-        return classes.set_background(state, self.name)
-
-
-@dataclass(frozen=True, eq=False)
-class MakeBags(Edit):
-    """Each instance goes to the bag that its cell names, and stays where its cell is missing.
-
-    ``order`` is a number per instance that makes each bag a sequence.
-    """
-
-    assignment: Texts
-    order: Array | None = None
-    effort = "bags"
-    title = "Make bags"
-
-    def apply(self, state: State) -> State:
-        return regrouping.make_bags(state, self.assignment, self.order)
-
-
-@dataclass(frozen=True, eq=False)
-class NewBag(Edit):
-    """Split these instances off into a bag of their own."""
-
-    instances: Positions
-    name: str | None = None
-    effort = "bags"
-    title = "Make a bag"
-
-    def apply(self, state: State) -> State:
-        return regrouping.new_bag(state, self.instances, self.name)
-
-
-@dataclass(frozen=True)
-class BagFromRegion(Edit):
-    image: int
-    shape: Shape
-    name: str | None = None
-    effort = "bags"
-    title = "Make a bag"
-
-    def apply(self, state: State) -> State:
-        return regrouping.bag_from_region(state, self.image, self.shape, self.name)
-
-
-@dataclass(frozen=True, eq=False)
-class MergeBags(Edit):
-    bags: Positions
-    name: str | None = None
-    effort = "bags"
-    title = "Merge bags"
-
-    def apply(self, state: State) -> State:
-        return regrouping.merge(state, self.bags, self.name)
-
-
-@dataclass(frozen=True, eq=False)
-class SplitBags(Edit):
-    """A bag on several images becomes one per image; any other, one per instance."""
-
-    bags: Positions
-    effort = "bags"
-    title = "Split bags"
-
-    def apply(self, state: State) -> State:
-        return regrouping.split(state, self.bags)
-
-
-@dataclass(frozen=True)
-class RenameBag(Edit):
-    bag: int
-    name: str
-    effort = "bags"
-    title = "Rename a bag"
-
-    def apply(self, state: State) -> State:
-        return regrouping.rename(state, self.bag, self.name)
-
-
-@dataclass(frozen=True, eq=False)
-class MoveInstances(Edit):
-    instances: Positions
-    bag: int
-    effort = "bags"
-    title = "Move instances"
-
-    def apply(self, state: State) -> State:
-        return regrouping.move(state, self.instances, self.bag)
-
-
-@dataclass(frozen=True, eq=False)
-class RemoveBags(Edit):
-    bags: Positions
-    effort = "bags"
-
-    @property
-    def title(self) -> str:
-        return f"Remove {counted(len(self.bags), 'bag')}"
-
-    def apply(self, state: State) -> State:
-        return regrouping.remove_bags(state, self.bags)
-
-
-@dataclass(frozen=True, eq=False)
-class RemoveInstances(Edit):
-    instances: Positions
-    effort = "bags"
-
-    @property
-    def title(self) -> str:
-        return f"Remove {counted(len(self.instances), 'instance')}"
-
-    def apply(self, state: State) -> State:
-        return regrouping.remove_instances(state, self.instances)
-
-
-@dataclass(frozen=True, eq=False)
-class SetGroups(Edit):
-    """Bags with the same cell stay together. ``source`` follows the words "split by"."""
-
-    groups: Texts | None
-    source: str = "hand"
-    effort = "bags"
-    title = "Keep bags together"
-
-    def apply(self, state: State) -> State:
-        return regrouping.set_groups(state, self.groups, self.source)
-
-
-@dataclass(frozen=True)
-class GiveRole(Edit):
-    """These columns name the bags or the groups, so they are no features, now or in new data."""
-
-    columns: tuple[str, ...]
-    role: Literal["bag", "group"]
-    effort = "files"
-    title = "Change a column's role"
-
-    def apply(self, state: State) -> State:
-        return roles.give_role(state, self.columns, self.role)
-
-
-@dataclass(frozen=True, eq=False)
-class SetRecipe(Edit):
-    """Cut and encode the images another way."""
-
-    recipe: DataOptions
-    effort = "files"
-    title = "Change the image settings"
-
-    def apply(self, state: State) -> State:
-        return recut.recut(state, self.recipe)
-
-
-@dataclass(frozen=True, eq=False)
-class Relink(Edit):
-    """Files have moved. ``links.find_moved`` finds where to, by their content."""
-
-    moved: Mapping[Path, Path]
-    effort = "files"
-    title = "Relink files"
-
-    def apply(self, state: State) -> State:
-        return links.relink(state, self.moved)
-
-
-@dataclass(frozen=True)
-class AcceptChanges(Edit):
-    """Use the images whose content changed as they are now, with new features."""
-
-    effort = "files"
-    title = "Use the changed images"
-
-    def apply(self, state: State) -> State:
-        return links.accept_changes(state)
+def Together(edits: Sequence[Edit], title: str) -> Edit:
+    """Several edits as one step. The positions in each are those after the ones before it."""
+    efforts = {edit.effort for edit in edits}
+    effort: Effort = "files" if "files" in efforts else "bags" if "bags" in efforts else "labels"
+    return Edit(title, effort, tuple(edit.apply for edit in edits))
+
+
+def _kind(
+    change: Callable[Concatenate[State, P], State],
+    title: str | Callable[..., str],
+    effort: Effort = "labels",
+) -> Callable[P, Edit]:
+    """The maker of edits that call ``change``. A title may be a function of their arguments."""
+
+    def make(*args: P.args, **kwargs: P.kwargs) -> Edit:
+        text = title if isinstance(title, str) else title(*args, **kwargs)
+        return Edit(text, effort, (partial(_call, change, args, kwargs),))
+
+    return make
+
+
+def _call(change: Callable[..., State], args: Any, kwargs: Any, state: State) -> State:
+    """Not a closure, as edits are sent between processes."""
+    return change(state, *args, **kwargs)
+
+
+def _label_title(noun: str, positions: Positions, label: Any) -> str:
+    return f"{'Clear the label of' if label is None else 'Label'} {counted(len(positions), noun)}"
+
+
+AddData = _kind(add_data.add_data, "Add data", "files")
+SetRecipe = _kind(recut.recut, "Change the image settings", "files")
+GiveRole = _kind(roles.give_role, "Change a column's role", "files")
+Relink = _kind(links.relink, "Relink files", "files")
+AcceptChanges = _kind(links.accept_changes, "Use the changed images", "files")
+
+LabelBags = _kind(labels.label_bags, lambda bags, label: _label_title("bag", bags, label))
+LabelInstances = _kind(
+    labels.label_instances, lambda instances, label: _label_title("instance", instances, label)
+)
+ImportLabels = _kind(labels.import_labels, "Import labels", "bags")
+AddShape = _kind(labels.add_shape, lambda image, shape: "Erase" if shape.label is None else "Paint")
+AddShapes = _kind(labels.add_shapes, "Add shapes", "files")
+RemoveShapes = _kind(labels.remove_shapes, "Remove shapes")
+
+AddClass = _kind(classes.add, "Add a class")
+RenameClass = _kind(classes.rename, "Rename a class")
+MergeClasses = _kind(classes.merge, "Merge classes")
+DeleteClass = _kind(classes.delete, "Delete a class")
+RecolourClass = _kind(classes.recolour, "Change a colour")
+SetBackground = _kind(classes.set_background, "Choose the background")
+
+MakeBags = _kind(bags.make_bags, "Make bags", "bags")
+NewBag = _kind(bags.new_bag, "Make a bag", "bags")
+BagFromRegion = _kind(bags.bag_from_region, "Make a bag", "bags")
+MergeBags = _kind(bags.merge, "Merge bags", "bags")
+SplitBags = _kind(bags.split, "Split bags", "bags")
+RenameBag = _kind(bags.rename, "Rename a bag", "bags")
+MoveInstances = _kind(bags.move, "Move instances", "bags")
+RemoveBags = _kind(bags.remove_bags, lambda bags: f"Remove {counted(len(bags), 'bag')}", "bags")
+RemoveInstances = _kind(
+    bags.remove_instances, lambda instances: f"Remove {counted(len(instances), 'instance')}", "bags"
+)
+SetGroups = _kind(bags.set_groups, "Keep bags together", "bags")

@@ -14,7 +14,11 @@ from bagstudio.project.edits.labels import rows_on, usable
 from bagstudio.project.state import Positions, State, chosen, distinct, typed_name
 
 
-def make_bags(state: State, assignment: Texts, order: Array | None) -> State:
+def make_bags(state: State, assignment: Texts, order: Array | None = None) -> State:
+    """Each instance goes to the bag that its cell names, and stays where its cell is missing.
+
+    ``order`` is a number per instance that makes each bag a sequence.
+    """
     dataset = state.dataset
     count = dataset.bags.n_instances
     if len(assignment) != count or (order is not None and len(order) != count):
@@ -30,7 +34,10 @@ def make_bags(state: State, assignment: Texts, order: Array | None) -> State:
     return remade(state, targets, names, order=order)
 
 
-def new_bag(state: State, instances: Positions, name: str | None, stem: str = "bag") -> State:
+def new_bag(
+    state: State, instances: Positions, name: str | None = None, stem: str = "bag"
+) -> State:
+    """Split these instances off into a bag of their own, by default named ``stem`` and a number."""
     dataset = state.dataset
     targets = dataset.bags.bag_of.copy()
     targets[chosen(instances, len(targets), "instance")] = len(dataset)
@@ -40,7 +47,7 @@ def new_bag(state: State, instances: Positions, name: str | None, stem: str = "b
     return remade(state, targets, (*dataset.bag_names, _free_name(state, name)))
 
 
-def bag_from_region(state: State, image: int, shape: Shape, name: str | None) -> State:
+def bag_from_region(state: State, image: int, shape: Shape, name: str | None = None) -> State:
     dataset = state.dataset
     chosen([image], len(dataset.images), "image")
     assert dataset.bags.boxes is not None
@@ -51,7 +58,7 @@ def bag_from_region(state: State, image: int, shape: Shape, name: str | None) ->
     return new_bag(state, inside, name, f"{dataset.images[image].name} region")
 
 
-def merge(state: State, bags: Positions, name: str | None) -> State:
+def merge(state: State, bags: Positions, name: str | None = None) -> State:
     dataset = state.dataset
     picked = chosen(bags, len(dataset), "bag")
     if len(picked) < 2:
@@ -64,6 +71,7 @@ def merge(state: State, bags: Positions, name: str | None) -> State:
 
 
 def split(state: State, bags: Positions) -> State:
+    """A bag on several images becomes one per image; any other, one per instance."""
     dataset = state.dataset
     picked = chosen(bags, len(dataset), "bag")
     picked = picked[dataset.bags.sizes[picked] > 1]
@@ -112,8 +120,11 @@ def remove_instances(state: State, instances: Positions) -> State:
     return remade(state, targets, state.dataset.bag_names, correcting=True)
 
 
-def set_groups(state: State, groups: Texts | None, source: str) -> State:
-    """A bag whose cell is missing is a group of its own."""
+def set_groups(state: State, groups: Texts | None, source: str = "hand") -> State:
+    """Keep bags with the same cell together; a bag whose cell is missing is a group of its own.
+
+    ``source`` follows the words "split by".
+    """
     dataset = state.dataset
     if groups is None:
         bags = replace(dataset.bags, groups=None)

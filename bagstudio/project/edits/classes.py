@@ -61,7 +61,7 @@ def with_sets_marked(state: State) -> State:
     return state.having(labels=labels, background=background)
 
 
-def add(state: State, name: str, colour: str | None) -> State:
+def add(state: State, name: str, colour: str | None = None) -> State:
     name = class_name(state, name)
     _refuse_taken(name, state.dataset.classes)
     state, _ = including(state, [name])

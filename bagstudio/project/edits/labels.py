@@ -20,6 +20,7 @@ from bagstudio.project.storage.records import checked_shape
 
 
 def label_bags(state: State, bags: Positions, label: Any) -> State:
+    """Give bags a class, a set of classes, a mapping from class to fraction or count, or None."""
     picked = chosen(bags, len(state.dataset), "bag")
     if isinstance(label, Mapping) and not all(map(math.isfinite, label.values())):
         raise LabelError("Proportions must be numbers: fractions, percentages or counts.")
@@ -41,7 +42,10 @@ def over_classes(state: State, other: Dataset) -> tuple[State, Labels]:
 
 
 def import_labels(state: State, labelled: Dataset) -> State:
-    """Bags that the import leaves without a label keep theirs."""
+    """Take the bag labels, groups and columns of a copy of the dataset that has them attached.
+
+    Bags that the import leaves without a label keep theirs.
+    """
     before = state.dataset
     same = np.array_equal(labelled.bags.offsets, before.bags.offsets)
     if not same or labelled.bag_names != before.bag_names:
@@ -74,6 +78,10 @@ def label_instances(state: State, instances: Positions, label: str | None) -> St
     return with_instance_labels(state, codes)
 
 
+def add_shape(state: State, image: int, shape: Shape) -> State:
+    return add_shapes(state, {image: [shape]})
+
+
 def add_shapes(state: State, shapes: Mapping[int, Sequence[Shape]]) -> State:
     drawn: dict[int, tuple[Shape, ...]] = {}
     for image, given in shapes.items():
@@ -92,7 +100,8 @@ def add_shapes(state: State, shapes: Mapping[int, Sequence[Shape]]) -> State:
     return with_instance_labels(replace(state, shapes={**state.shapes, **joined}), codes)
 
 
-def remove_shapes(state: State, image: int, positions: Positions | None) -> State:
+def remove_shapes(state: State, image: int, positions: Positions | None = None) -> State:
+    """Remove some of an image's shapes, or with None all its shapes and instance labels."""
     dataset = state.dataset
     chosen([image], len(dataset.images), "image")
     rows, codes = rows_on(dataset, image), dataset.labels.instances.copy()

@@ -1,6 +1,7 @@
 """Gives a column the role that it would have had if the data had been read that way."""
 
 from dataclasses import replace
+from typing import Literal
 
 from bagstudio.core.errors import InputError
 from bagstudio.project.bagging.units import Units
@@ -8,8 +9,11 @@ from bagstudio.project.state import State
 from bagstudio.project.storage.features import is_encoded, to_copy, with_store
 
 
-def give_role(state: State, names: tuple[str, ...], role: str) -> State:
-    """A model takes the recipe along, and so forms the same bags in the data it is applied to."""
+def give_role(state: State, names: tuple[str, ...], role: Literal["bag", "group"]) -> State:
+    """Let these columns name the bags or the groups, so that they are no features.
+
+    A model takes the recipe along, and so forms the same bags in the data it is applied to.
+    """
     state = _without_features(state, names)
     dataset, recipe = state.dataset, state.dataset.recipe
     in_data = names == ("folder",) if is_encoded(dataset) else set(names) <= dataset.extras.keys()

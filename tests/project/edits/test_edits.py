@@ -113,7 +113,7 @@ def test_deleting_a_class_drops_the_proportions_that_held_it(tmp_path):
         edits.SetRecipe(DataOptions().having(tile=8)),
         edits.AcceptChanges(),
     ],
-    ids=lambda edit: type(edit).__name__,
+    ids=lambda edit: edit.title,
 )
 def test_an_impossible_edit_is_refused_and_changes_nothing(project, edit):
     before = project.dataset()
