@@ -73,8 +73,8 @@ def test_rounded_shares_are_tolerated(attach):
         ("bag,p / a,.25 / b,half / c,.5", "row 3, column 'p': 'half'"),
         ("bag,label / a,good / b,bad / a,bad", "row 4.*'a' has another label in row 2"),
         ("bag,label / x,good / y,bad", "No row.*names a bag.*'a', 'b', 'c'"),
-        ("bag,stain,state / a,HE,good / b,HE,bad", "Give --label one of: 'stain', 'state'"),
-        ("bag,activity / a,6.5 / b,7.1 / c,4.4", "--cutoff"),
+        ("bag,stain,state / a,HE,good / b,HE,bad", "Set label= to one of: 'stain', 'state'"),
+        ("bag,activity / a,6.5 / b,7.1 / c,4.4", "cutoff="),
     ],
 )
 def test_labels_that_cannot_be_right_are_named(attach, text, message):

@@ -116,7 +116,7 @@ def test_a_copy_of_a_share_or_of_a_set_is_no_feature(table):
 
 def test_conflicting_labels_offer_instance_labels(table):
     path = table(label=["good", "bad", "good"] * 20)
-    with pytest.raises(InputError, match=r"row 3.*'b0' is 'bad'.*row 2.*--instance-label 'label'"):
+    with pytest.raises(InputError, match=r"row 3.*'b0' is 'bad'.*row 2.*instance_label=.label."):
         read(path)
     labels = read(path, instance_label="label").labels
     assert labels.instances[:3].tolist() == [1, 0, 1]
