@@ -12,6 +12,7 @@ from bagstudio.core.arrays import Array
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Column, Dataset
 from bagstudio.core.errors import InputError
+from bagstudio.core.messages import Message
 from bagstudio.core.progress import checkpoint
 from bagstudio.core.texts import Texts
 from bagstudio.formats.roles import leaks
@@ -33,7 +34,7 @@ from bagstudio.formats.table.table import Fix, Table, TableError
 from bagstudio.media.images.options import image_options
 
 EMPTY, LIKE_AN_ID = "is empty", "is named like an id"
-USE_ANYWAY = "To use it anyway, make it a feature (--feature)."
+USE_ANYWAY = "To use it anyway, name it with {feature}."
 _DATE = re.compile(r"(\d{4}-\d\d-\d\d|\d\d?[./-]\d\d?[./-]\d{4})([ T][\d:.+Z-]+)?")
 _BLOCK_ROWS = 4096
 
@@ -63,8 +64,8 @@ class FeatureColumns:
         for name, reason in self.left_out.items():
             by_reason[reason].append(name)
         for reason, names in by_reason.items():
-            remedy = "" if reason == EMPTY else f" {USE_ANYWAY}"
-            yield f"Not a feature, as it {reason}: {listed(names)}.{remedy}"
+            remedy = "" if reason == EMPTY else USE_ANYWAY
+            yield Message(f"Not a feature, as it {reason}: {listed(names)}.", remedy)
         for kind, fate in (("category", "Categories, one-hot coded"), ("text", "Text, as TF-IDF")):
             if names := [column.name for column in self.columns if column.kind == kind]:
                 yield f"{fate}: {listed(names)}."
@@ -104,9 +105,9 @@ def guess_features(table: Table, roles: DataOptions, evidence: leaks.LabelCodes)
     if not features.columns:
         why = "; ".join(f"{quoted(n)} {why}" for n, why in list(features.left_out.items())[:4])
         raise InputError(
-            f"{table.path} has no feature columns{f' ({why})' if why else ''}. If it holds only "
-            "labels, open the images or features and give it as --labels. Otherwise check "
-            "--separator, or name a column with --feature."
+            f"{table.path} has no feature columns{f' ({why})' if why else ''}.",
+            "If it holds only labels, open the images or features and give it as {labels}. "
+            "Otherwise check {separator}, or name a column with {feature}.",
         )
     return features
 
@@ -177,8 +178,8 @@ def _read(
 
 def _stray_words(table: Table, name: str, rows: Array, required: bool) -> TableError:
     word = table.texts(name).at(rows[0])
-    remedy = f"Correct it, or read it as a missing cell with --missing {quoted(word)}"
-    remedy += "." if required else f", or give --category or --ignore {quoted(name)}."
+    otherwise = "." if required else ", or name the column with {category} or {ignore}."
+    remedy = Message("Correct it,", "or read it as missing with {missing:{}}" + otherwise, word)
     return table.fault(rows, name, "{} is not a number", remedy).offering(
         Fix(f"Read {quoted(word)} as missing", "missing", word),
         Fix(f"Read {quoted(name)} as categories", "category", name),

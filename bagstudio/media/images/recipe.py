@@ -13,6 +13,7 @@ import numpy as np
 from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import ImageRef
 from bagstudio.core.errors import InputError
+from bagstudio.core.messages import ONE_OF, Option
 from bagstudio.core.progress import checkpoint
 from bagstudio.media.images.encoders import catalogue
 from bagstudio.media.images.encoders.custom_onnx import OwnNetwork
@@ -55,7 +56,7 @@ def checked(options: ImageOptions) -> ImageOptions:
     if isinstance(tile, str) and tile != WHOLE:
         if not tile.isdecimal() or not MIN_TILE <= int(tile) <= MAX_TILE:
             raise InputError(
-                f"--tile {tile} is not a size from {MIN_TILE} to {MAX_TILE}, or 'whole'."
+                f"The tile '{tile}' is not a size from {MIN_TILE} to {MAX_TILE}, or 'whole'."
             )
         tile = int(tile)
     for name, choices in (
@@ -65,16 +66,21 @@ def checked(options: ImageOptions) -> ImageOptions:
         ("shapes_as", ("labels", "truth", "bags")),
     ):
         if (value := getattr(options, name)) not in (None, *choices):
-            flag = name.replace("_", "-")
-            raise InputError(f"--{flag} {value} is not one of: {', '.join(choices)}.")
+            raise InputError(
+                f"There is no choice '{value}'.", ONE_OF, Option(name), ", ".join(choices)
+            )
     if tile == WHOLE and (options.objects or options.instances not in (None, "tiles")):
-        raise InputError("--tile whole leaves no superpixels or objects. Give a size in pixels.")
+        raise InputError(
+            "A whole image has no superpixels or objects.", "Set {tile} to a size in pixels."
+        )
     microns = None
     if options.microns_per_pixel is not None:
         with suppress(ValueError):
             microns = float(options.microns_per_pixel)
         if microns is None or not 0.01 <= microns <= 100:
-            raise InputError("--microns-per-pixel must be from 0.01 to 100; a 20× scan has 0.5.")
+            raise InputError(
+                "", "{microns_per_pixel} must be from 0.01 to 100; a 20× scan has 0.5."
+            )
     intensity.channel_numbers(options.channels)
     return replace(
         options,

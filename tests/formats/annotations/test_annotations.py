@@ -71,7 +71,7 @@ def test_a_labelme_flag_labels_the_image(tmp_path):
 def test_shapes_beside_unlabelled_images_are_taken_unasked(tmp_path):
     dataset = drawn(tmp_path, [feature("tumour", square(0, 0, 32, 16))], "a.geojson", shapes=None)
     assert picture(dataset) == ["tt..", "....", "...."]
-    assert "--shapes none" in dataset.notes[-1]
+    assert 'shapes="none"' in dataset.notes[-1]
     assert not read(tmp_path, shapes="none").classes
 
 

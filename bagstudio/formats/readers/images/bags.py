@@ -10,6 +10,7 @@ from bagstudio.core.arrays import offsets_of, select_runs
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import InputError
 from bagstudio.core.labels import Labels
+from bagstudio.core.messages import Message
 from bagstudio.core.texts import Texts
 from bagstudio.formats.finish import finish
 from bagstudio.formats.spelling import FOLDER, NONE, counted, listed, name_key, named, quoted, unify
@@ -25,8 +26,8 @@ def labelled_bags(images: Dataset, *, applying: bool) -> Dataset:
     label = named(options.label)
     if label and name_key(label) != FOLDER and options.labels is None and not applying:
         raise InputError(
-            f"Images have no column {quoted(label)}. Give a file that has it with --labels, "
-            "or use --label folder."
+            f"Images have no column {quoted(label)}.",
+            "Give a file that has it with {labels}, or use {label:folder}.",
         )
     if list(map(name_key, columns)) == [FOLDER]:
         # A labels file may name the folders, or else the images in them.
@@ -40,7 +41,7 @@ def labelled_bags(images: Dataset, *, applying: bool) -> Dataset:
         if not applying or options.labels is None:
             raise
         options = replace(options, labels=None)
-        notes = (*dataset.notes, f"The labels were left out. {error}")
+        notes = (*dataset.notes, Message("The labels were left out.", error.message))
         dataset = finish(replace(dataset, recipe=options, notes=notes), options, applying=True)
     present = set(map(name_key, dataset.bag_extras))
     if applying and not present.issuperset(map(name_key, columns)):
@@ -78,14 +79,14 @@ def _with_folders(dataset: Dataset, applying: bool) -> Dataset:
     if name_key(options.label or "") == FOLDER:
         if not applying and not any(folder.name for folder in folders):
             raise InputError(
-                f"--label folder needs a folder for each class in {root}, and its images are in "
-                "none. Choose the folder above, or give a file with --labels."
+                f"The images in {root} lie in no folders that could be their classes.",
+                "Choose the folder above, or give a file with {labels}.",
             )
         classes = unify(Texts.of(folder.name for folder in folders)).tolist()
         labels = Labels.build(dataset.bags.offsets, [name or None for name in classes])
         return replace(dataset, labels=labels, recipe=replace(options, label=FOLDER))
     if options.labels is None and len(set(folders)) > 1 and not applying:
-        note = "If the folders' names are the classes, use --label folder."
+        note = Message("If the folders' names are the classes,", "use {label:folder}.")
         return dataset.with_notes(note)
     return dataset
 
@@ -96,8 +97,8 @@ def _by_columns(dataset: Dataset, columns: list[str]) -> Dataset:
     for name in columns:
         if name_key(name) not in extras:
             raise InputError(
-                f"Images have no column {quoted(name)}. Give a file that has it with --labels, "
-                "or use --bag folder."
+                f"Images have no column {quoted(name)}.",
+                "Give a file that has it with {labels}, or use {bag:folder}.",
             )
     rows = zip(dataset.bag_names, *(extras[name_key(name)] for name in columns), strict=True)
     return _joined(

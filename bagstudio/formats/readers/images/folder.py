@@ -10,13 +10,14 @@ from typing import Any
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Column, Dataset, ImageRef
 from bagstudio.core.errors import InputError, TooLargeError
+from bagstudio.core.messages import Message, Option
 from bagstudio.core.progress import report
 from bagstudio.formats.annotations.masks import with_masks
 from bagstudio.formats.annotations.shape_files import SUFFIXES as SHAPE_SUFFIXES
 from bagstudio.formats.annotations.shapes import with_shapes
 from bagstudio.formats.labels.classes import with_background
 from bagstudio.formats.readers.images.bags import labelled_bags
-from bagstudio.formats.spelling import FOLDER, named
+from bagstudio.formats.spelling import FOLDER, NONE, named
 from bagstudio.media.images.image_dataset import dataset_of
 from bagstudio.media.images.io.files import NEVER_INPUT, find_images, masks_among
 from bagstudio.media.images.io.headers import refs_of
@@ -76,7 +77,7 @@ def read_images(
         except InputError as error:
             if given.masks is not None:
                 raise
-            dataset = dataset.with_notes(f"The masks were left out. {error}")
+            dataset = dataset.with_notes(Message("The masks were left out.", error.message))
     return dataset
 
 
@@ -90,9 +91,11 @@ def _with_evident_shapes(dataset: Dataset) -> Dataset:
     recipe = dataset.recipe.having(shapes=str(folder if folder.is_dir() else first))
     try:
         dataset = with_background(with_shapes(replace(dataset, recipe=recipe)), recipe)
-        note = "The shapes beside the images were imported; --shapes none turns this off."
+        note = Message(
+            "The shapes beside the images were imported;", "{shapes:none} turns this off."
+        )
     except InputError as error:
-        note = f"The JSON files beside the images were left out. {error}"
+        note = Message("The JSON files beside the images were left out.", error.message)
     return dataset.with_notes(note)
 
 
@@ -113,12 +116,14 @@ def _with_companions(path: Path, options: DataOptions) -> tuple[DataOptions, lis
     if own.instances == "objects":
         evident["objects"] = beside.get("objects"), "The objects come from the folder {}"
     places: dict[str, Any] = {}
-    notes = []
+    notes: list[str] = []
     for name in PLACES:
         given, (found, use) = options.given().get(name), evident.get(name, (None, ""))
         if given is None and found is not None:
             places[name] = str(found)
-            notes.append(f"{use.format(found.name)}; --{name} none turns this off.")
+            notes.append(
+                Message(f"{use.format(found.name)};", "{} turns this off.", Option(name, NONE))
+            )
         else:
             places[name] = str(Path(given).absolute()) if given and named(given) else None
     return options.having(**places), notes

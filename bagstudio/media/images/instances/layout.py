@@ -5,6 +5,7 @@ import numpy as np
 from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import ImageRef
 from bagstudio.core.errors import TooLargeError
+from bagstudio.core.messages import Message
 from bagstudio.media.images.features import cache
 from bagstudio.media.images.instances.regions import boxes_of, has_regions, regions_of
 from bagstudio.media.images.instances.tile_grid import TileGrid
@@ -32,7 +33,9 @@ def kept_tiles(ref: ImageRef, recipe: ImageOptions) -> Array:
     key = cache.key_of("tissue", ref.digest, grid.side)
     kept = cache.remembered(key, lambda: tissue_tiles(located(ref), grid))
     if not kept.any():
-        raise UnreadableError(ref.path, "no tissue was found on it; --glass keep takes all of it")
+        raise UnreadableError(
+            ref.path, Message("no tissue was found on it;", "{glass:keep} takes all of it")
+        )
     return kept
 
 
@@ -43,6 +46,6 @@ def skips_glass(ref: ImageRef, recipe: ImageOptions) -> bool:
 def check_count(count: int, what: str) -> None:
     if count > MAX_TILES:
         raise TooLargeError(
-            f"{what} would have {count:,} tiles, and the limit is {MAX_TILES:,}. "
-            "Choose a larger --tile."
+            f"{what} would have {count:,} tiles, and the limit is {MAX_TILES:,}.",
+            "Set {tile} to a larger size.",
         )

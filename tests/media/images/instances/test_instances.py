@@ -139,7 +139,7 @@ def test_a_bad_option_is_named(tmp_path, options):
 
 def test_too_many_tiles_are_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(layout, "MAX_TILES", 10)
-    with pytest.raises(TooLargeError, match="larger --tile"):
+    with pytest.raises(TooLargeError, match="tile= to a larger"):
         read(save(tmp_path / "a.png", noise()))
 
 
