@@ -15,8 +15,7 @@ from bagstudio.core.arrays import Array
 from bagstudio.core.background import find_background, missing_background, with_set_background
 from bagstudio.core.bags import Bags
 from bagstudio.core.errors import InputError, LabelError, TooLargeError
-from bagstudio.core.labels import Kind, Labels
-from bagstudio.core.prediction import decide_sets
+from bagstudio.core.labels import Labels
 from bagstudio.core.progress import checkpoint
 from bagstudio.learn.info import MethodInfo
 from bagstudio.learn.params import Param, learned
@@ -145,17 +144,17 @@ class Learner:
         if self.sets_ and self.background_ is not None:
             labels = with_set_background(labels, self.classes_[self.background_].item())
         columns = np.searchsorted(labels.classes, self.classes_)
-        if not labels.kinds.any() and out.instances is not None:
+        if not labels.stated.any() and out.instances is not None:
             given = labels.instances >= 0
             return float((columns[out.instances.argmax(axis=1)] == labels.instances)[given].mean())
-        right = (columns[out.bags.argmax(axis=1)] == labels.codes).astype(float)
-        wanted = labels.values[:, columns]
-        same = decide_sets(out.bags, self.background_) == (wanted > 0)
-        right = np.where(labels.kinds == Kind.SET, same.mean(axis=1), right)
         shares = out.bags if out.instances is None else data.mean(out.instances)
-        overlap = np.minimum(shares, wanted).sum(axis=1)
-        right = np.where(labels.kinds == Kind.PROPORTIONS, overlap, right)
-        return float(right[labels.kinds != Kind.MISSING].mean())
+        right = [
+            target.agreement(
+                labels.values[among][:, columns], out.bags[among], shares[among], self.background_
+            )
+            for target, among in labels.by_target().items()
+        ]
+        return float(np.concatenate(right or [[np.nan]]).mean())
 
     @property
     def fitted_info(self) -> MethodInfo:
@@ -209,7 +208,7 @@ class Learner:
             raise missing_background(names)
         self.classes_ = labels.classes
         self.background_ = None if background is None else names.index(background)
-        self.sets_ = labels.has(Kind.SET) and "set" in self.info.labels
+        self.sets_ = bool(labels.multilabel.any()) and "set" in self.info.labels
         self.n_features_in_ = data.n_features
         return data, labels
 

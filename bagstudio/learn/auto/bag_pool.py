@@ -8,7 +8,8 @@ import numpy as np
 
 from bagstudio.core.arrays import Array, offsets_of
 from bagstudio.core.bags import Bags
-from bagstudio.core.labels import Kind, Labels
+from bagstudio.core.labels import Labels
+from bagstudio.core.targets.registry import CLASS, SET
 from bagstudio.learn.kernels.bag_kernels import LINEAR, EmbeddingKernels, Kernels, MatchingKernels
 from bagstudio.learn.methods.bag.embeddings import (
     RUN_ROWS,
@@ -152,8 +153,8 @@ def scorer_labels(labels: Labels, targets: BagTargets, background: int | None) -
     is labelled with, so that every class is something to be found."""
     implicit = background == len(labels.classes)
     values = np.pad(targets.values, ((0, 0), (0, int(implicit))))
-    kind = Kind.SET if implicit or targets.empty is not None else Kind.CLASS
-    kinds = np.full(len(values), kind, np.int8)
+    target = SET if implicit or targets.empty is not None else CLASS
+    kinds = np.full(len(values), target.code, np.int8)
     return replace(labels, classes=np.arange(values.shape[1]), kinds=kinds, values=values)
 
 

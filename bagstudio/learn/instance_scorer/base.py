@@ -9,7 +9,7 @@ from bagstudio.core.arrays import Array
 from bagstudio.core.background import missing_background
 from bagstudio.core.bags import Bags
 from bagstudio.core.errors import LabelError
-from bagstudio.core.labels import Kind, Labels
+from bagstudio.core.labels import Labels
 from bagstudio.core.taxonomy import ASSUMPTIONS, SCENARIOS
 from bagstudio.learn.base import Learner, Outputs
 from bagstudio.learn.calibration.readout import SHARPNESS, Readout, finds_witnesses, fit_readout
@@ -79,7 +79,7 @@ class ScoringLearner(Learner):
 
     def _taught(self, bags: Bags, labels: Labels) -> tuple[Bags, Labels, LossTargets]:
         """The bags that teach something; the others are never read."""
-        tagged = (labels.kinds == Kind.CLASS) & (bags.sizes > 1)
+        tagged = (labels.codes >= 0) & (bags.sizes > 1)
         needed = ASSUMPTIONS[self.assumption].needs_background and tagged.any()
         if needed and self.background_ is None:
             raise missing_background(self.classes_)

@@ -4,6 +4,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFormLayout, QGridLayout, QWidget
 
 from bagstudio.core.data_options import DataOptions
+from bagstudio.formats.labels.bag_labels import LABEL_KINDS
 from bagstudio.formats.preview import ImportPreview
 from bagstudio.formats.spelling import NONE, named
 from bagstudio.gui.dialogs.import_data.fields import Choice, FileField, NumberField
@@ -29,13 +30,6 @@ _ENCODINGS = {
     "big5": "Chinese, traditional",
     "cp932": "Japanese",
     "cp949": "Korean",
-}
-_KINDS = {
-    "class": "Classes",
-    "set": "Sets of classes",
-    "fraction": "Fractions (0.25)",
-    "percent": "Percentages (25)",
-    "count": "Counts of instances",
 }
 _SHAPE_ROLES = {"labels": "Labels to train on", "truth": "Truth, for scoring", "bags": "Bags"}
 
@@ -88,7 +82,7 @@ class LabelsForm(QWidget):
         self.bag.setToolTip("The column that says which rows belong together, such as a molecule.")
         self.file = FileField("labels", "Labels file")
         self.column = Choice("label", "Label column")
-        self.kind = Choice("label_kind", "Labels are", _KINDS)
+        self.kind = Choice("label_kind", "Labels are", LABEL_KINDS)
         self.cutoff = NumberField("cutoff", "Cut-off", "For a numeric label")
         self.cutoff.setToolTip("Labels from this number up are 'high', and the others 'low'.")
         self.background = Choice("background", "Background")

@@ -1,12 +1,13 @@
 """What the methods that learn from proportions alone have in common."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
-from bagstudio.core.labels import Kind, Labels
+from bagstudio.core.labels import Labels
+from bagstudio.core.targets.registry import PROPORTIONS
 from bagstudio.learn.base import Learner, Outputs
 from bagstudio.learn.calibration.readout import Direct
 from bagstudio.learn.classifiers.predictors import Predictor, scores_of
@@ -30,10 +31,10 @@ class ProportionLearner(Learner):
         return Scaler.tempered(bags)
 
     def _fit(self, bags: Bags, labels: Labels) -> None:
-        counted = np.isin(labels.kinds, (Kind.CLASS, Kind.PROPORTIONS))
+        counted = labels.has_shares | (labels.codes >= 0)
         bags, labels = bags[counted], labels[counted]
         self.predictor_ = self._predictor(bags, labels.values)
-        labels = replace(labels, kinds=np.full_like(labels.kinds, Kind.PROPORTIONS))
+        labels = labels.with_values(PROPORTIONS, labels.values)
         evidence = LossTargets.of(labels, 0, "proportions")
         self.readout_ = Direct.fit(self._logits(bags), evidence, "largest", stretch=True)
 

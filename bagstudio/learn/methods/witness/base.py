@@ -8,7 +8,7 @@ import numpy as np
 from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
 from bagstudio.core.errors import LabelError
-from bagstudio.core.labels import Kind, Labels
+from bagstudio.core.labels import Labels
 from bagstudio.learn.base import Learner, Outputs
 from bagstudio.learn.calibration.sigmoid import bag_curve
 from bagstudio.learn.classifiers.combiners import sigmoid, softmax, with_empty_set
@@ -75,8 +75,7 @@ class WitnessFinder(Learner):
         return super()._scaler(bags)
 
     def _fit(self, bags: Bags, labels: Labels) -> None:
-        tagged = labels.kinds != Kind.MISSING
-        holds = ((labels.values > 0) | (labels.instance_counts() > 0))[tagged]
+        holds = ((labels.values > 0) | (labels.instance_counts() > 0))[labels.stated]
         self.targets_ = holds.any(axis=0) & ~holds.all(axis=0)
         self.targets_[self.background_] = False
         if not self.targets_.any():
@@ -87,7 +86,7 @@ class WitnessFinder(Learner):
         # A class that every bag holds cannot be located, but can be expected.
         self.in_every_bag_ = holds.all(axis=0)
         holds = holds[:, self.targets_]
-        self.scorers_, tops = self._find(bags[tagged], holds)
+        self.scorers_, tops = self._find(bags[labels.stated], holds)
         self.curves_ = np.array([bag_curve(*pair) for pair in zip(tops.T, holds.T, strict=True)])
 
     def _predict(self, bags: Bags, known: Array | None) -> Outputs:

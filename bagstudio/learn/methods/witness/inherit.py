@@ -7,7 +7,7 @@ import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
-from bagstudio.core.labels import Kind, Labels
+from bagstudio.core.labels import Labels
 from bagstudio.learn.base import Learner, Outputs
 from bagstudio.learn.classifiers.combiners import (
     COMBINERS,
@@ -46,8 +46,7 @@ class Inherit(Learner):
         count = len(self.classes_)
         problems = [(labels.instance_codes(inherit=True), count)]
         if self.sets_:
-            tagged = (labels.kinds != Kind.MISSING)[:, None]
-            held = np.where(tagged, labels.values > 0, -1)[bags.bag_of]
+            held = np.where(labels.stated[:, None], labels.values > 0, -1)[bags.bag_of]
             problems = [(column, 2) for column in held.T]
         # A large bag counts for more than a small one, but not in proportion.
         weights = bags.sizes[bags.bag_of] ** -0.5
