@@ -21,15 +21,29 @@ BLOCK_BYTES = 64 << 20
 class Bags:
     """One float32 matrix of instances, cut into non-empty bags by ``offsets``.
 
+    Indexing with a slice, a mask or positions picks bags. ``Bags.of`` builds one from arrays.
+
     Parameters
     ----------
-    values : the instances, bag after bag, in memory or in files.
-    offsets : bag ``i`` holds the rows ``offsets[i]:offsets[i + 1]``.
-    groups : a number per bag; bags that share one stay in one fold.
-    boxes : x, y, width and height of each instance, in its image's pixels.
-    frames : each instance's image; only boxes on the same image can be neighbours.
-    links : pairs of rows, each undirected pair once, with optional ``link_weights``.
-    ordered : whether the rows of a bag are a sequence.
+    values : ndarray or RowStore of shape (instances, features)
+        The instances, bag after bag, in memory or in files.
+    offsets : ndarray of shape (bags + 1,)
+        Bag ``i`` holds the rows ``offsets[i]:offsets[i + 1]``.
+    groups : ndarray of shape (bags,), optional
+        Bags that share a number stay in one fold.
+    boxes : ndarray of shape (instances, 4), optional
+        The x, y, width and height of each instance, in its image's pixels.
+    frames : ndarray of shape (instances,), optional
+        Each instance's image; only boxes on the same image can be neighbours.
+    links, link_weights : ndarray of shape (links, 2) and (links,), optional
+        Pairs of related rows, each undirected pair once, and their strengths.
+    ordered : bool
+        Whether the rows of a bag are a sequence.
+
+    Examples
+    --------
+    >>> Bags.of([np.zeros((2, 3)), np.ones((4, 3))])[1:]
+    Bags(1 bags, 4 instances, 3 features)
     """
 
     values: Array | RowStore
@@ -76,6 +90,11 @@ class Bags:
     def bag_of(self) -> Array:
         """Each instance's bag."""
         return run_of_row(self.offsets)
+
+    @property
+    def fold_groups(self) -> Array:
+        """Each bag's group; without ``groups``, every bag is a group of its own."""
+        return np.arange(len(self)) if self.groups is None else self.groups
 
     @property
     def shape(self) -> tuple[int]:

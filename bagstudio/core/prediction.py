@@ -29,7 +29,15 @@ class Status(IntEnum):
 class Thresholds:
     """The probability of not being background from which a bag, or an instance, is called so.
 
-    None calls the likeliest class.
+    Parameters
+    ----------
+    bag, instance : float from 0 to 1, optional
+        Lower misses fewer, and raises more false alarms. None calls the likeliest class.
+
+    Examples
+    --------
+    >>> Thresholds(bag=0.2).changed(instance=0.9)
+    Thresholds(bag=0.2, instance=0.9)
     """
 
     bag: float | None = None
@@ -49,17 +57,26 @@ class Thresholds:
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Prediction:
-    """Bags and instances are in the order of the dataset that was predicted.
+    """What a model says of some bags and their instances, in the dataset's order. Slices by bag.
+
+    The decisions are derived: ``bag_predictions``, ``instance_codes`` and ``shares``.
 
     Parameters
     ----------
-    bag_proba : (bags, classes): how likely the bag is of each class. Rows sum to 1, except for
-        ``sets``, where each is how likely the bag holds that class.
-    instance_values : (instances, classes), between 0 and 1, or None. ``instance_output`` says
-        whether they are probabilities or only scores that rank the instances.
-    assigned : instance classes decided jointly, where the likeliest is not the answer.
-    status : each bag's ``Status``.
-    unusual : whether each bag is unlike anything that the model was trained on.
+    classes : tuple of str
+        The order of all columns. ``background`` is one of them, or None.
+    bag_names, offsets
+        Bag ``i`` holds the instances ``offsets[i]:offsets[i + 1]``.
+    bag_proba : ndarray of shape (bags, classes)
+        How likely the bag is of each class, or with ``sets``, how likely it holds each.
+    instance_values : ndarray of shape (instances, classes), or None
+        From 0 to 1. ``instance_output`` says whether they are probabilities or only rank.
+    status, unusual : ndarray of shape (bags,)
+        Each bag's ``Status``, and whether it is unlike anything that the model was trained on.
+    assigned : ndarray of shape (instances,), optional
+        Instance classes decided jointly, where the likeliest is not the answer.
+    thresholds : Thresholds
+        The operating point of the decisions.
     """
 
     classes: tuple[str, ...]

@@ -15,13 +15,13 @@ from bagstudio.core.prediction import Prediction, Status
 from bagstudio.core.settings import Settings
 from bagstudio.evaluate.evaluation import Evaluation
 from bagstudio.evaluate.held_out import HeldOutRound
-from bagstudio.evaluate.scores import mean_level, score_trial
+from bagstudio.evaluate.scores import mean_level, score_round
 from bagstudio.evaluate.splitting import Protocol, Split, make_splits
 from bagstudio.formats.spelling import class_key, listed
 from bagstudio.model.model import Model, require_labels, settings_for
 from bagstudio.model.summary import NAMES
 
-Teacher = Callable[[Dataset], Labels]
+Labeller = Callable[[Dataset], Labels]
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +29,7 @@ class _Fold:
     split: Split
     fold: int
     settings: Settings
-    teacher: Teacher | None
+    labeller: Labeller | None
 
 
 def cross_validate(
@@ -51,21 +51,21 @@ def checked_splits(dataset: Dataset, settings: Settings, protocol: Protocol) -> 
 
 
 def run_splits(
-    dataset: Dataset, splits: list[Split], settings: Settings, teacher: Teacher | None = None
+    dataset: Dataset, splits: list[Split], settings: Settings, labeller: Labeller | None = None
 ) -> Evaluation:
-    """Train and test on given splits. A ``teacher`` replaces the labels of each training part."""
+    """Train and test on given splits. A ``labeller`` replaces the labels of each training part."""
     started = time.perf_counter()
-    jobs = [_Fold(split, fold, settings, teacher) for split in splits for fold in split.folds]
+    jobs = [_Fold(split, fold, settings, labeller) for split in splits for fold in split.folds]
     results = iter(run_all(_held_out, jobs, len(jobs), "Scoring on held-out bags"))
-    trials = []
+    rounds = []
     for split in splits:
         parts = [(np.flatnonzero(split.tested_folds == k), next(results)) for k in split.folds]
         prediction = _assembled(split.tested, parts)
-        trials.append(
+        rounds.append(
             HeldOutRound.of(split.tested, prediction, split.tested_folds, _inherits(settings))
         )
     repeats = f"{len(splits)} × " if len(splits) > 1 else ""
-    evaluation = _scored(dataset, settings, trials, repeats + splits[0].description)
+    evaluation = _scored(dataset, settings, rounds, repeats + splits[0].description)
     notes = (*evaluation.notes, *_lone_classes(splits[0]))
     seconds = time.perf_counter() - started
     return replace(evaluation, sets=splits[0].sets, notes=notes, seconds=seconds)
@@ -86,10 +86,10 @@ def score_model(model: Model, dataset: Dataset) -> Evaluation:
     prediction = model.predict(dataset, trained_on=np.zeros(len(dataset), bool))
     seen = model.recognises(dataset)
     prediction = replace(prediction, status=np.where(seen, Status.TRAINED_ON, Status.NEW))
-    trial = HeldOutRound.of(
+    held_out = HeldOutRound.of(
         dataset, prediction, np.zeros(len(dataset), int), _inherits(model.settings)
     )
-    evaluation = _scored(dataset, model.settings, [trial], "on data given to a saved model")
+    evaluation = _scored(dataset, model.settings, [held_out], "on data given to a saved model")
     if not seen.any():
         return evaluation
     warning = (
@@ -134,9 +134,9 @@ def _held_out(job: _Fold) -> Prediction:
     # Neither the truth nor a held-out label gets any further than this.
     hidden = replace(source, labels=source.labels.hide(~training), truth=None)
     whole_graph = source.bags.links_cross_bags and split.sets is None
-    if job.teacher is not None:
+    if job.labeller is not None:
         hidden = source[training]
-        hidden = replace(hidden, labels=job.teacher(hidden), truth=None)
+        hidden = replace(hidden, labels=job.labeller(hidden), truth=None)
     try:
         model = Model.fit_fold(hidden, job.settings)
     except LabelError as error:
@@ -149,7 +149,7 @@ def _held_out(job: _Fold) -> Prediction:
             "" if source.bags.groups is None else "To ignore the groups, use {group:none}.",
         ) from error
     chosen = split.tested_folds == job.fold
-    if whole_graph and job.teacher is None:
+    if whole_graph and job.labeller is None:
         return model.predict(hidden, trained_on=training)[chosen]
     tested = split.tested[chosen]
     return model.predict(replace(tested, labels=tested.labels.hide(np.arange(len(tested)))))
@@ -201,15 +201,15 @@ def _inherits(settings: Settings) -> bool:
 
 
 def _scored(
-    dataset: Dataset, settings: Settings, trials: list[HeldOutRound], split: str
+    dataset: Dataset, settings: Settings, rounds: list[HeldOutRound], split: str
 ) -> Evaluation:
-    scored = [score_trial(trial) for trial in trials]
+    scored = [score_round(held_out) for held_out in rounds]
     levels = {name: mean_level([levels[name] for levels in scored]) for name in NAMES}
     notes = []
-    if dataset.truth is not None and dataset.truth.codes.max() >= 0 and not trials[0].from_truth:
+    if dataset.truth is not None and dataset.truth.codes.max() >= 0 and not rounds[0].from_truth:
         notes.append(
             f"The truth ({listed(dataset.truth.values)}) was not used, as it names none of the "
-            f"classes ({listed(trials[0].classes)}). Write both the same way."
+            f"classes ({listed(rounds[0].classes)}). Write both the same way."
         )
     elif settings.scenario == "MI-SI" and not levels["instance"].count:
         what = "shares" if dataset.labels.has_shares.any() else "bags"
@@ -220,7 +220,7 @@ def _scored(
     return Evaluation(
         settings=settings,
         levels=levels,
-        trial=trials[0],
+        trial=rounds[0],
         split=split,
         bag_names=dataset.bag_names,
         notes=tuple(notes),

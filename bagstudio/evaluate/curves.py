@@ -36,14 +36,14 @@ class Chart:
     y_ticks: tuple[tuple[float, str], ...] = ((0, "0"), (0.5, "0.5"), (1, "1"))
 
 
-def charts(trial: HeldOutRound, level: str) -> list[Chart]:
+def charts(held_out: HeldOutRound, level: str) -> list[Chart]:
     """The charts that can be drawn for ``bag`` or ``instance``."""
-    cases = trial.cases(level)
+    cases = held_out.cases(level)
     roc, recall, calibration, shares = [], [], [], []
-    for code in trial.targets[:_MAX_SERIES]:
-        name, wanted, values = trial.classes[code], cases.wanted[:, code], cases.values[:, code]
-        if level == "bag" and len(trial.shares[0]):
-            shares.append(Series(name, trial.shares[1][:, code], trial.shares[2][:, code]))
+    for code in held_out.foreground[:_MAX_SERIES]:
+        name, wanted, values = held_out.classes[code], cases.wanted[:, code], cases.values[:, code]
+        if level == "bag" and len(held_out.shares[0]):
+            shares.append(Series(name, held_out.shares[1][:, code], held_out.shares[2][:, code]))
         if wanted.all() or not wanted.any():
             continue
         hits, alarms = (np.cumsum(counts) for counts in tallies(wanted, values)[1:])
@@ -54,7 +54,7 @@ def charts(trial: HeldOutRound, level: str) -> list[Chart]:
         roc.append(Series(name, np.append(0, alarms / alarms[-1]), found))
         precision = hits / (hits + alarms)
         recall.append(Series(name, found, np.append(precision[0], precision)))
-        if level == "bag" or trial.prediction.instance_output == "probability":
+        if level == "bag" or held_out.prediction.instance_output == "probability":
             calibration.append(_calibration(name, wanted, values))
     drawn = [
         Chart("Shares", "Given share", "Predicted", shares, "points"),
@@ -92,16 +92,16 @@ def confusion(cases: Cases) -> Array | None:
 class OperatingCurve:
     """Held-out misses and false alarms at any threshold on "not background"."""
 
-    def __init__(self, trial: HeldOutRound, level: str) -> None:
-        cases = trial.cases(level)
-        background = trial.background
+    def __init__(self, held_out: HeldOutRound, level: str) -> None:
+        cases = held_out.cases(level)
+        background = held_out.background
         if background is None:
             raise LabelError(
                 "A threshold needs a background class.", "Mark one, or set {background}."
             )
         scores, positive = 1 - cases.values[:, background], ~cases.wanted[:, background]
-        if trial.prediction.sets and level == "bag":
-            scores = cases.values[:, trial.targets].max(axis=1)
+        if held_out.prediction.sets and level == "bag":
+            scores = cases.values[:, held_out.foreground].max(axis=1)
         self.positives: Array = np.sort(scores[positive])
         self.negatives: Array = np.sort(scores[~positive])
         if not len(self.positives) or not len(self.negatives):

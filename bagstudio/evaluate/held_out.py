@@ -69,11 +69,10 @@ class HeldOutRound:
         answers = labels.instance_codes(inherit=inherit)
         if truth is not None and from_truth:
             answers = truth.codes_in(labels.classes.tolist())
-        groups = np.arange(len(dataset)) if dataset.bags.groups is None else dataset.bags.groups
-        return cls(prediction, labels, answers, from_truth, groups, folds)
+        return cls(prediction, labels, answers, from_truth, dataset.bags.fold_groups, folds)
 
     def of_predicted(self) -> "HeldOutRound":
-        """The same trial without the bags that were not predicted."""
+        """The same round without the bags that were not predicted."""
         kept = self.predicted
         return HeldOutRound(
             self.prediction[kept],
@@ -95,7 +94,7 @@ class HeldOutRound:
         return None if name is None else self.classes.index(name)
 
     @cached_property
-    def targets(self) -> list[int]:
+    def foreground(self) -> list[int]:
         """The classes that are looked for: all but the background; of two equals, the rarer."""
         if self.background is None and len(self.classes) == 2:
             answered = np.bincount(self.answers + 1, minlength=3)[1:]

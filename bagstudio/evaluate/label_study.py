@@ -85,7 +85,7 @@ class Study:
 
 
 @dataclass(frozen=True)
-class _Teacher:
+class _LabelBudget:
     """Reveals ``count`` labels of an arm's kind, drawn at random, from a training part."""
 
     arm: Arm
@@ -125,7 +125,7 @@ def study_labels(dataset: Dataset, folds: int = 5, seed: int = 0) -> Study:
     if instances > 10 * bags:
         jobs.append((few, int(np.sqrt(bags * instances))))
     jobs.append((replace(few, labels="All instance labels"), instances))
-    work = [(known, splits, _Teacher(arm, count, seed)) for arm, count in jobs]
+    work = [(known, splits, _LabelBudget(arm, count, seed)) for arm, count in jobs]
     points = run_all(_point, work, len(work), "Comparing kinds of label")
     return Study([point for point in points if point is not None], splits[0].description)
 
@@ -166,17 +166,17 @@ def _arms(known: Dataset) -> list[Arm]:
     return arms + ([Arm("Instance labels", "SI-MI", "all-same", instances=True)] if pure else [])
 
 
-def _point(job: tuple[Dataset, list[Split], _Teacher]) -> Point | None:
-    known, splits, teacher = job
-    arm = teacher.arm
-    settings = Settings(scenario=arm.scenario, assumption=arm.assumption, seed=teacher.seed)
+def _point(job: tuple[Dataset, list[Split], _LabelBudget]) -> Point | None:
+    known, splits, budget = job
+    arm = budget.arm
+    settings = Settings(scenario=arm.scenario, assumption=arm.assumption, seed=budget.seed)
     try:
-        evaluation = run_splits(known, splits, settings, teacher)
+        evaluation = run_splits(known, splits, settings, budget)
     except LabelError:  # These labels show one class only, as when every bag holds a positive.
         return None
     bag, instance = (evaluation.get(level, "auc") for level in ("bag", "instance"))
     return Point(
-        arm, teacher.count, bag.value if bag else None, instance.value if instance else None
+        arm, budget.count, bag.value if bag else None, instance.value if instance else None
     )
 
 

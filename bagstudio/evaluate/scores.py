@@ -1,4 +1,4 @@
-"""The scores of a trial, for bags and for instances, each beside a constant guess."""
+"""The scores of a held-out round, for bags and for instances, each beside a constant guess."""
 
 from dataclasses import dataclass, field
 
@@ -22,21 +22,21 @@ class Level:
     classes: dict[str, dict[str, float | None]] = field(default_factory=dict)
 
 
-def score_trial(trial: HeldOutRound) -> dict[str, Level]:
-    resampler = Resampler(trial.groups, trial.predicted)
-    bag, instance = (_level(trial, cases, resampler) for cases in (trial.bags, trial.instances))
+def score_round(held_out: HeldOutRound) -> dict[str, Level]:
+    resampler = Resampler(held_out.groups, held_out.predicted)
+    bag, instance = (_level(held_out, cases, resampler) for cases in (held_out.bags, held_out.instances))
     bag.scores.pop("dice", None)
-    if trial.prediction.assigned is not None and len(trial.instances):
-        bag = _whole_sets(trial.instances, resampler)
-    for target, among in trial.labels.by_target().items():
-        bags, given, found = trial.paired(among, target.predicted(trial.prediction))
+    if held_out.prediction.assigned is not None and len(held_out.instances):
+        bag = _whole_sets(held_out.instances, resampler)
+    for target, among in held_out.labels.by_target().items():
+        bags, given, found = held_out.paired(among, target.predicted(held_out.prediction))
         if target.scores and len(bags):
             scores = dict(bag.scores)
             for score in target.scores:
                 guess = score.errors(given, given.mean(axis=0)).mean()
                 scores[score.name] = _score(resampler.mean(bags, score.errors(given, found)), guess)
             bag = Level(bag.count + len(bags), scores, bag.classes)
-    if hit_rate := _hit_rate(trial, resampler):
+    if hit_rate := _hit_rate(held_out, resampler):
         instance.scores["hit_rate"] = hit_rate
     return {"bag": bag, "instance": instance}
 
@@ -51,10 +51,10 @@ def mean_level(levels: list[Level]) -> Level:
     return Level(levels[0].count, scores, levels[0].classes)
 
 
-def _level(trial: HeldOutRound, cases: Cases, resampler: Resampler) -> Level:
+def _level(held_out: HeldOutRound, cases: Cases, resampler: Resampler) -> Level:
     if not len(cases):
         return Level()
-    every = range(len(trial.classes))
+    every = range(len(held_out.classes))
     outcomes = 2 * cases.wanted + cases.called.astype(np.int8)
     counts = np.stack([resampler.sums(cases.bags, outcomes[:, code], 4) for code in every], -1)
     alarms, misses, hits = counts[:, 1], counts[:, 2], counts[:, 3]
@@ -63,8 +63,8 @@ def _level(trial: HeldOutRound, cases: Cases, resampler: Resampler) -> Level:
     support = cases.wanted.sum(axis=0)
     present = np.flatnonzero(support)
     # Of two classes, or of sets, the background only mirrors the others.
-    rated = trial.targets if len(every) == 2 or trial.prediction.sets else list(every)
-    found = np.intersect1d(trial.targets, present)
+    rated = held_out.foreground if len(every) == 2 or held_out.prediction.sets else list(every)
+    found = np.intersect1d(held_out.foreground, present)
     right = (cases.wanted == cases.called).all(axis=1)
     commonest = support.max()
     if cases.wanted.sum() > len(cases):
@@ -81,7 +81,7 @@ def _level(trial: HeldOutRound, cases: Cases, resampler: Resampler) -> Level:
         ),
     }
     classes = {
-        trial.classes[code]: {
+        held_out.classes[code]: {
             "count": int(support[code]),
             "precision": _defined(precision[0, code]),
             "recall": _defined(recall[0, code]),
@@ -118,16 +118,16 @@ def _whole_sets(cases: Cases, resampler: Resampler) -> Level:
     return Level(len(bags), {"accuracy": _score(resampler.mean(bags, wrong == 0), chance)})
 
 
-def _hit_rate(trial: HeldOutRound, resampler: Resampler) -> Score | None:
-    cases, background = trial.instances, trial.background
-    if background is None or not len(cases) or np.diff(trial.labels.offsets).max() == 1:
+def _hit_rate(held_out: HeldOutRound, resampler: Resampler) -> Score | None:
+    cases, background = held_out.instances, held_out.background
+    if background is None or not len(cases) or np.diff(held_out.labels.offsets).max() == 1:
         return None
     truly = ~cases.wanted[:, background]
-    order = np.lexsort((-cases.values[:, trial.targets].sum(axis=1), cases.bags))
+    order = np.lexsort((-cases.values[:, held_out.foreground].sum(axis=1), cases.bags))
     bags, first, sizes = np.unique(cases.bags, return_index=True, return_counts=True)
     held = np.add.reduceat(truly.astype(int), first)
-    by_label = trial.labels.values[bags][:, trial.targets].any(axis=1)
-    positive = np.where(trial.labels.stated[bags], by_label, held > 0)
+    by_label = held_out.labels.values[bags][:, held_out.foreground].any(axis=1)
+    positive = np.where(held_out.labels.stated[bags], by_label, held > 0)
     if not positive.any():
         return None
     hit = truly[order[first]][positive]

@@ -92,8 +92,7 @@ def _grouped(dataset: Dataset) -> Dataset:
 
 def _folds(dataset: Dataset, count: int, seed: int) -> Array:
     """Labelled groups are dealt out evenly by class; groups without a label follow in turn."""
-    labelled, groups = dataset.labels.labelled, dataset.bags.groups
-    groups = np.arange(len(dataset)) if groups is None else groups
+    labelled, groups = dataset.labels.labelled, dataset.bags.fold_groups
     if len(np.unique(groups[labelled])) < 2:
         unit = "bags" if dataset.bags.groups is None else f"groups ({dataset.group_source})"
         raise LabelError(

@@ -81,5 +81,5 @@ class ConfusionPage(ResultsPage):
             self.session.set_bag_filter(f"{classes[row]}, called {classes[column]}", bags)
 
 
-def _cases(trial: HeldOutRound, level: str, thresholds: Thresholds) -> Cases:
-    return replace(trial, prediction=replace(trial.prediction, thresholds=thresholds)).cases(level)
+def _cases(held_out: HeldOutRound, level: str, thresholds: Thresholds) -> Cases:
+    return replace(held_out, prediction=replace(held_out.prediction, thresholds=thresholds)).cases(level)

@@ -107,11 +107,11 @@ class ThresholdPage(ResultsPage):
         self.session.set_thresholds(Thresholds())
 
 
-def _curves(trial: HeldOutRound) -> dict[str, OperatingCurve | None]:
+def _curves(held_out: HeldOutRound) -> dict[str, OperatingCurve | None]:
     curves: dict[str, OperatingCurve | None] = {}
     for level in _LEVELS:
         try:
-            curves[level] = OperatingCurve(trial, level)
+            curves[level] = OperatingCurve(held_out, level)
         except LabelError:
             curves[level] = None
     return curves
