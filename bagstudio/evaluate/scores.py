@@ -24,7 +24,9 @@ class Level:
 
 def score_round(held_out: HeldOutRound) -> dict[str, Level]:
     resampler = Resampler(held_out.groups, held_out.predicted)
-    bag, instance = (_level(held_out, cases, resampler) for cases in (held_out.bags, held_out.instances))
+    bag, instance = (
+        _level(held_out, cases, resampler) for cases in (held_out.bags, held_out.instances)
+    )
     bag.scores.pop("dice", None)
     if held_out.prediction.assigned is not None and len(held_out.instances):
         bag = _whole_sets(held_out.instances, resampler)

@@ -82,4 +82,6 @@ class ConfusionPage(ResultsPage):
 
 
 def _cases(held_out: HeldOutRound, level: str, thresholds: Thresholds) -> Cases:
-    return replace(held_out, prediction=replace(held_out.prediction, thresholds=thresholds)).cases(level)
+    return replace(held_out, prediction=replace(held_out.prediction, thresholds=thresholds)).cases(
+        level
+    )
