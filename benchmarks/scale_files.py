@@ -158,7 +158,7 @@ def exports() -> None:
         for name in selected(names):
             yield _row(name, _export, [(path, path.with_suffix(".out"), name) for path in paths])
 
-    drawn = [name for name, kind in EXPORTS.items() if kind.needs == "images"]
+    drawn = [name for name, kind in EXPORTS.items() if kind.needs == "places"]
     with TemporaryDirectory() as folder:
         tables = rows(_written(folder, "parquet", SHAPES), [n for n in EXPORTS if n not in drawn])
         print_table(["Export", *HEADER], tables, "Exports of tables: CPU time and peak memory")

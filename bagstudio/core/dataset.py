@@ -11,6 +11,7 @@ from bagstudio.core.arrays import Array, positions, select_runs, take
 from bagstudio.core.bags import Bags
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.labels import Labels
+from bagstudio.core.media import TABLE
 from bagstudio.core.texts import Texts
 
 
@@ -57,6 +58,7 @@ class Dataset:
     truth : reference instance classes, for scoring only; it adds no class to ``labels``.
     group_source : where the groups come from, in words that follow "split by".
     extras, bag_extras : the input's other columns, per instance and per bag.
+    medium : the kind of data, as a key of ``core.media.MEDIA``.
     recipe : the options that read it, with every guess filled in.
     inputs : the files and folders that it was read from, the data first.
     notes : what the user should know about how it was read, a sentence each.
@@ -75,6 +77,7 @@ class Dataset:
     extras: Mapping[str, Texts] = field(default_factory=dict)
     bag_extras: Mapping[str, Texts] = field(default_factory=dict)
     images: tuple[ImageRef, ...] = ()
+    medium: str = TABLE
     recipe: DataOptions = field(default_factory=DataOptions)
     inputs: tuple[Path, ...] = ()
     notes: tuple[str, ...] = ()

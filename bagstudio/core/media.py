@@ -13,12 +13,13 @@ class MediumEntry(NamedTuple):
     options: str = "bagstudio.core.options:MediumOptions"
 
 
+TABLE = "table"
 # The first medium that claims a path reads it. Tables claim every path, so they come last.
 MEDIA = {
     "images": MediumEntry(
         "bagstudio.media.images.medium:Images", "bagstudio.media.images.options:ImageOptions"
     ),
-    "table": MediumEntry("bagstudio.media.tables:Tables"),
+    TABLE: MediumEntry("bagstudio.media.tables:Tables"),
 }
 
 

@@ -23,7 +23,6 @@ class Scenario:
 
     id: str
     title: str
-    image_title: str
     trains_on: str
     predicts: str
     assumptions: tuple[str, ...]
@@ -93,7 +92,6 @@ _SCENARIOS = (
     Scenario(
         "SI-SI",
         "Label instances, classify instances",
-        "Paint regions, find more like them",
         "instances",
         "instances",
         ("independent", "neighbours"),
@@ -101,7 +99,6 @@ _SCENARIOS = (
     Scenario(
         "SI-MI",
         "Label instances, classify whole bags",
-        "Label single items, classify sets",
         "instances",
         "bags",
         ("all-same", "each-once"),
@@ -111,7 +108,6 @@ _SCENARIOS = (
     Scenario(
         "MI-SI",
         "Label whole bags, find the instances",
-        "Label whole images, find the regions",
         "bags",
         "instances",
         ("at-least-one", "fraction", "all-same", "proportions"),
@@ -121,7 +117,6 @@ _SCENARIOS = (
     Scenario(
         "MI-MI",
         "Label whole bags, classify whole bags",
-        "Label whole images, classify whole images",
         "bags",
         "bags",
         ("none", "concepts", "at-least-one", "fraction", "all-same"),

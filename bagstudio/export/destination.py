@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import WriteError
 from bagstudio.core.files import replacing
+from bagstudio.media.lookup import medium_of
 
 SIGNATURE = "bagstudio"
 _MARKS = {
@@ -28,8 +29,7 @@ class Destination:
     def __init__(self, folder: Path, dataset: Dataset) -> None:
         self.folder = folder
         self.written: list[Path] = []
-        images = (ref.path for ref in dataset.images if ref.path is not None)
-        self._inputs = {path.resolve() for path in (*dataset.inputs, *images)}
+        self._inputs = {path.resolve() for path in (*dataset.inputs, *medium_of(dataset).files())}
         self._taken: set[str] = set()
 
     def check(self, name: str) -> Path:
@@ -49,9 +49,9 @@ class Destination:
             yield temporary
         self.written.append(path)
 
-    def name_for(self, subfolder: str, image: str, suffix: str) -> str:
-        """A harmless file name, used by no other image, that resembles the image's own."""
-        stem, _, page = image.rpartition("#") if re.search(r"#\d+$", image) else (image, "", "")
+    def name_for(self, subfolder: str, source: str, suffix: str) -> str:
+        """A harmless, unused file name that resembles that of a source, such as a photo."""
+        stem, _, page = source.rpartition("#") if re.search(r"#\d+$", source) else (source, "", "")
         parts = [part for part in PurePosixPath(stem).parts if part.strip("/.")] or ["image"]
         parts[-1] = PurePosixPath(parts[-1]).stem + (f"_{page}" if page else "")
         base = "/".join([subfolder, *map(_harmless, parts[-_DEEPEST:])])

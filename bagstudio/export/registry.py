@@ -2,30 +2,35 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Literal
 
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import InputError
 from bagstudio.export.destination import Destination
 from bagstudio.export.results import Results
+from bagstudio.media.lookup import medium_of
 
 
 @dataclass(frozen=True)
 class Export:
-    """``writer`` names a function that takes ``Results`` and a ``Destination``."""
+    """``writer`` names a function in this package that takes ``Results`` and a ``Destination``.
+
+    One that ``needs`` places applies only to the media that list it in their ``exports``.
+    """
 
     title: str
     files: str
     writer: str
-    needs: Literal["", "images", "scores", "model"] = ""
+    needs: Literal["", "places", "scores", "model"] = ""
 
     def obstacle(self, results: Results) -> str:
         """Why this cannot be exported, or nothing."""
-        if self.needs == "images" and not results.dataset.images:
+        offered = (EXPORTS[name] for name in medium_of(results.dataset).exports)
+        if self.needs == "places" and self not in offered:
             return "These instances do not lie on images."
-        if self.needs == "images" and results.prediction.instance_values is None:
+        if self.needs == "places" and results.prediction.instance_values is None:
             return "This method says nothing about instances. Train with auto or joint."
         if self.needs == "scores" and results.evaluation is None:
             return "There is no held-out score of this data."
@@ -37,9 +42,11 @@ EXPORTS = {
     "csv": Export("Predictions as CSV", "bags.csv, instances.csv", "csv_file:write_predictions"),
     "xlsx": Export("Predictions for Excel", "predictions.xlsx", "excel:write_workbook"),
     "report": Export("A report to read or send", "report.html", "report:write_report"),
-    "overlays": Export("Images with overlay", "overlays/", "overlays:write_overlays", "images"),
-    "masks": Export("Full-size class masks", "masks/", "masks:write_masks", "images"),
-    "geojson": Export("Outlines for QuPath", "geojson/", "geojson:write_geojson", "images"),
+    "overlays": Export(
+        "Images with overlay", "overlays/", "images.overlays:write_overlays", "places"
+    ),
+    "masks": Export("Full-size class masks", "masks/", "images.masks:write_masks", "places"),
+    "geojson": Export("Outlines for QuPath", "geojson/", "images.geojson:write_geojson", "places"),
     "folds": Export("The folds of the score", "folds.csv", "csv_file:write_folds", "scores"),
     "data": Export("The data as tidy CSV", "data.csv", "registry:_write_tidy"),
     "arff": Export("The data for Weka", "data.arff", "registry:_write_arff"),
@@ -63,8 +70,7 @@ def export(results: Results, folder: Path, names: Sequence[str]) -> list[Path]:
             raise InputError(f"Cannot export {name}. {obstacle}")
     destination = Destination(folder, results.dataset)
     for name in ids:
-        module, function = EXPORTS[name].writer.split(":")
-        getattr(import_module(f"bagstudio.export.{module}"), function)(results, destination)
+        resolve_name(f"bagstudio.export.{EXPORTS[name].writer}")(results, destination)
     return destination.written
 
 

@@ -1,9 +1,9 @@
 """A report in one HTML file that needs nothing else."""
 
 from collections import Counter
+from importlib import import_module
 
 import numpy as np
-from PIL import Image
 
 from bagstudio.core.prediction import Status
 from bagstudio.core.taxonomy import ASSUMPTIONS, SCENARIOS
@@ -11,11 +11,9 @@ from bagstudio.evaluate.curves import charts, confusion
 from bagstudio.evaluate.held_out import HeldOutRound
 from bagstudio.export.destination import Destination
 from bagstudio.export.markup import Markup, figure, joined, page, plot, swatch, table, tag
-from bagstudio.export.overlays import overlaid
 from bagstudio.export.results import Results
 from bagstudio.formats.labels.bag_labels import label_texts
-from bagstudio.media.images.io.pixels import display
-from bagstudio.media.images.options import image_options
+from bagstudio.media.lookup import medium_of
 from bagstudio.model.summary import MEANINGS, NAMES, TITLES, class_table, score_rows
 
 _CLASSES = 14
@@ -42,15 +40,14 @@ def write_report(results: Results, destination: Destination) -> None:
 
 def _data(results: Results) -> list[Markup]:
     dataset, prediction = results.dataset, results.prediction
-    bags, recipe = dataset.bags, image_options(dataset.recipe)
+    bags = dataset.bags
     rows: list[tuple[object, object]] = [
         ("Size", f"{len(bags):,} bags, {bags.n_instances:,} instances, {bags.n_features} features"),
         ("Labelled bags", f"{int(dataset.labels.labelled.sum()):,}"),
         ("Classes", joined(swatch(name, results.colour(name)) for name in prediction.classes)),
         ("Background", prediction.background or "none set"),
     ]
-    if recipe.encoder:
-        rows.append(("Images", f"encoder {recipe.encoder}, tile {recipe.tile}"))
+    rows += medium_of(dataset).describe().items()
     return [table((), rows), *(tag("p", note, class_="note") for note in dataset.notes)]
 
 
@@ -138,9 +135,10 @@ def _telling(results: Results) -> list[Markup]:
         rows = best[np.argsort(-values[best], kind="stable")[:_EXAMPLES]]
         bags = [dataset.bag_names[bag] for bag in dataset.bags.bag_of[rows]]
         parts.append(tag("h3", swatch(name, results.colour(name))))
-        if _has_pictures(results):
+        if illustrator := medium_of(dataset).illustrator:
+            draw = import_module(illustrator).instance_picture
             crops = [
-                figure(_crop(results, row), bag, tag("div", f"{word} {values[row]:.2f}"))
+                figure(draw(results, row), bag, tag("div", f"{word} {values[row]:.2f}"))
                 for row, bag in zip(rows, bags, strict=True)
             ]
             parts.append(tag("div", *crops, class_="row crops"))
@@ -166,12 +164,9 @@ def _errors(results: Results) -> list[Markup]:
         tag("p", f"The {len(rows)} bags whose prediction is furthest from their label."),
         table(("Bag", "Label", "Prediction"), rows),
     ]
-    if _has_pictures(results) and evaluation.sets is None:
-        images = [results.dataset.images_of(bag)[0] for bag in wrong[:8]]
-        shown = [
-            figure(overlaid(results, image, 240), row[0])
-            for image, row in zip(images, rows, strict=False)
-        ]
+    if (illustrator := medium_of(results.dataset).illustrator) and evaluation.sets is None:
+        draw = import_module(illustrator).bag_picture
+        shown = [figure(draw(results, bag), names[bag]) for bag in wrong[:8]]
         parts.append(tag("div", *shown, class_="row"))
     return parts
 
@@ -192,22 +187,3 @@ def _worst_bags(trial: HeldOutRound) -> tuple[list[int], list[str]]:
             pairs = zip(trial.classes, values[at], strict=True)
             said.append("; ".join(f"{name}: {share:.0%}" for name, share in pairs))
     return bags[order].tolist(), said
-
-
-def _has_pictures(results: Results) -> bool:
-    images = results.dataset.images
-    return bool(images) and all(ref.path is not None for ref in images)
-
-
-def _crop(results: Results, row: int) -> Image.Image:
-    """The instance, with its surroundings."""
-    bags = results.dataset.bags
-    assert bags.boxes is not None and bags.frames is not None
-    ref, (x, y, width, height) = results.dataset.images[bags.frames[row]], bags.boxes[row]
-    side = int(min(max(4 * width, 4 * height, 48), max(ref.width, ref.height)))
-    across, down = min(side, ref.width), min(side, ref.height)
-    left = int(np.clip(x + (width - across) / 2, 0, ref.width - across))
-    top = int(np.clip(y + (height - down) / 2, 0, ref.height - down))
-    return Image.fromarray(
-        display(ref, image_options(results.dataset.recipe), (left, top, across, down), 160)
-    )

@@ -3,8 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-import numpy as np
-
 from bagstudio.core.colours import default_colours
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.prediction import Prediction
@@ -41,11 +39,3 @@ class Results:
     def palette(self) -> list[str]:
         """The colour of each of the prediction's classes."""
         return [self.colour(name) for name in self.prediction.classes]
-
-    def shown_images(self) -> list[tuple[int, int]]:
-        """Each image that instances lie on, with the first bag that lies on it."""
-        bags = self.dataset.bags
-        if bags.frames is None:
-            return []
-        images, first = np.unique(bags.frames, return_index=True)
-        return list(zip(images.tolist(), bags.bag_of[first].tolist(), strict=True))

@@ -10,7 +10,7 @@ from bagstudio.core.prediction import Status
 from bagstudio.core.texts import Texts
 from bagstudio.export.results import Results
 from bagstudio.formats.labels.bag_labels import label_texts
-from bagstudio.media.images.options import image_options
+from bagstudio.media.lookup import medium_of
 
 Table: TypeAlias = dict[str, Array | Texts]
 _STATUS_WORDS = tuple(status.word for status in Status)
@@ -28,13 +28,8 @@ def bag_table(results: Results) -> Table:
     per_class("share", prediction.shares)
     counts = prediction.tally()
     per_class("count", None if counts is None else counts.astype(np.int64))
-    if (pixels := instance_areas(dataset)) is not None and dataset.bags.frames is not None:
-        per_class("area_px", prediction.tally(pixels))
-        microns = np.array([ref.microns_per_pixel or np.nan for ref in dataset.images])
-        if not np.isnan(microns).any():
-            per_class(
-                "area_mm2", prediction.tally(pixels * microns[dataset.bags.frames] ** 2 / 1e6)
-            )
+    for name, sizes in medium_of(dataset).sizes().items():
+        per_class(name, prediction.tally(sizes))
     table["instances"] = dataset.bags.sizes
     table["status"] = Texts(prediction.status, _STATUS_WORDS)
     table["unusual"] = Texts(prediction.unusual.astype(int), ("no", "yes"))
@@ -57,7 +52,7 @@ def instance_table(results: Results, *, features: bool = False) -> Table:
         table["prediction"] = Texts(prediction.instance_codes, prediction.classes)
         prefix = "p" if prediction.instance_output == "probability" else "score"
         table.update(_by_class(prefix, prediction.classes, prediction.instance_values))
-    table.update(place_columns(dataset))
+    table.update(medium_of(dataset).places())
     table["status"] = Texts(prediction.status[bags.bag_of], _STATUS_WORDS)
     if (codes := dataset.labels.instance_codes()).max() >= 0:
         table["instance_label"] = Texts(codes, dataset.classes)
@@ -80,34 +75,6 @@ def fold_table(dataset: Dataset, folds: Array, groups: Array) -> Table:
 
 def names_of(dataset: Dataset) -> Texts:
     return Texts(np.arange(len(dataset)), dataset.bag_names)
-
-
-def place_columns(dataset: Dataset) -> Table:
-    """Where each instance lies; the image is named only where the bag's name does not say it."""
-    bags = dataset.bags
-    if bags.boxes is None:
-        return {}
-    table: Table = dict(zip(("x", "y", "width", "height"), bags.boxes.T, strict=True))
-    images = tuple(ref.name for ref in dataset.images)
-    if bags.frames is not None and images != dataset.bag_names:
-        table["image"] = Texts(bags.frames, images)
-    return table
-
-
-def instance_areas(dataset: Dataset) -> Array | None:
-    """Each instance's area in pixels, where instances are parts of images."""
-    boxes, frames = dataset.bags.boxes, dataset.bags.frames
-    if boxes is None or frames is None or not boxes[:, 2:].any():
-        return None
-    areas = np.prod(boxes[:, 2:], axis=1, dtype=np.float64)
-    if image_options(dataset.recipe).instances in ("superpixels", "objects"):
-        from bagstudio.media.images.instances.regions import region_map
-
-        for image in np.unique(frames):
-            if (regions := region_map(dataset, int(image))) is not None:
-                rows, counts = np.unique(regions[regions >= 0], return_counts=True)
-                areas[rows] = counts
-    return np.asarray(areas)
 
 
 def add_column(table: Table, name: str, cells: Array | Texts) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from pkgutil import resolve_name
 
 import numpy as np
 
@@ -20,12 +21,13 @@ from bagstudio.formats.roles.bag_column import bag_column, leading_names
 from bagstudio.formats.spelling import FILE, name_key, named
 from bagstudio.formats.table.load import open_table
 from bagstudio.formats.table.table import ReadRequest, Table
+from bagstudio.media.lookup import claimant, media
 
 
 def read(
     path: Path | str, options: DataOptions | None = None, *, like: Sequence[Column] | None = None
 ) -> Dataset:
-    """Read a feature file, a folder of them, an image, or a folder of images.
+    """Read a file or folder with the reader of the medium that claims it.
 
     With ``like``, exactly these feature columns are read, by name and with these kinds, and the
     label, truth and group columns that ``options`` name may be absent.
@@ -33,10 +35,13 @@ def read(
     path, options = Path(path), options or DataOptions()
     if not path.exists():
         raise InputError(f"There is no file or folder {path}. Check its name.")
-    if folders.holds_images(path):
-        from bagstudio.formats.readers.images.folder import read_images
+    reader = resolve_name(media()[claimant(path)].reader)
+    dataset: Dataset = reader(path, options, like=None if like is None else tuple(like))
+    return dataset
 
-        return read_images(path, options, like=None if like is None else tuple(like))
+
+def read_features(path: Path, options: DataOptions, *, like: Sequence[Column] | None) -> Dataset:
+    """Read a feature file or a folder of them: the reader of tables."""
     options = folders.with_own_labels(path, options)
     if folders.is_lazy(path, options):
         from bagstudio.formats.readers.bag_files import read_bags

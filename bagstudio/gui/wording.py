@@ -7,7 +7,7 @@ from bagstudio.core.prediction import Prediction
 from bagstudio.formats.spelling import counted
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.widgets.painting import Line
-from bagstudio.media.images.options import image_options
+from bagstudio.media.lookup import medium_of
 
 SCORE = "A score ranks the instances. It is not a probability."
 
@@ -21,13 +21,6 @@ def percent(value: float) -> str:
 
 def likely(probability: float) -> str:
     return f"{percent(min(max(probability, 0.001), 0.999))} likely"
-
-
-def whole(dataset: Dataset) -> str:
-    """What a share is a share of."""
-    recipe = image_options(dataset.recipe)
-    tiled = dataset.images and isinstance(recipe.tile, int) and recipe.instances in (None, "tiles")
-    return "the area" if tiled else "the instances"
 
 
 def shares_text(shares: dict[str, float], most: int | None = None) -> str:
@@ -75,7 +68,7 @@ def bag_call(session: Session, prediction: Prediction, bag: int) -> tuple[str, s
     if only_shares(session, bag) and prediction.shares is not None and session.dataset is not None:
         code = prediction.shares[bag].argmax()
         share = percent(prediction.shares[bag, code])
-        return prediction.classes[code], f"{share} of {whole(session.dataset)}"
+        return prediction.classes[code], f"{share} of {medium_of(session.dataset).share_of}"
     return name, likely(prediction.bag_proba[bag, code])
 
 

@@ -66,7 +66,8 @@ def model(description: dict[str, Any]) -> None:
 
 
 def slots(slots: dict[str, Any]) -> None:
-    """Move the preferences from ``kept/`` to ``preferences/``."""
+    """Move the preferences from ``kept/`` to ``preferences/``, and name the medium."""
+    slots["about"][0]["medium"] = "images" if slots["images"] else "table"
     for name in [name for name in slots if name.startswith("kept/")]:
         slots[name.replace("kept/", "preferences/", 1)] = slots.pop(name)
 

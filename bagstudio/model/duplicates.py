@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from bagstudio.core.arrays import Array
-from bagstudio.core.dataset import Dataset, ImageRef
+from bagstudio.core.dataset import Dataset
 from bagstudio.learn.kernels.distances import nearest
-from bagstudio.media.images.options import image_options
+from bagstudio.media.lookup import medium_of
 from bagstudio.model.preprocess import Preprocess
 from bagstudio.model.training_fingerprint import Profile
 
@@ -92,14 +92,7 @@ def _near_pairs(dataset: Dataset, bags: Array, means: Array) -> Array:
     # The search rounds small distances to zero, so these are measured again.
     gaps = points[pairs[close, 0]] - points[pairs[close, 1]]
     close[close] = np.square(gaps).sum(axis=1) < near**2 * reach[close]
-    photos = _photos(dataset, bags)
-    if photos:
-        from bagstudio.model.repeat_shots import same_object
-
-        candidates = np.unique(np.sort(pairs, axis=1), axis=0)
-        shots = candidates[same_object(photos, image_options(dataset.recipe), candidates)]
-        return np.concatenate([pairs[close], shots])
-    return np.asarray(pairs[close])
+    return np.concatenate([pairs[close], medium_of(dataset).look_alikes(bags, pairs)])
 
 
 def _reach(codes: Array, others: Array, squares: Array) -> Array:
@@ -124,19 +117,6 @@ def _classes_are_objects(codes: Array, chains: Array) -> bool:
     pairs = np.unique(np.column_stack([codes, chains])[codes >= 0], axis=0)
     spread = np.unique(pairs[:, 0], return_counts=True)[1]
     return len(spread) >= 10 and bool(np.median(spread) < 5)
-
-
-def _photos(dataset: Dataset, bags: Array) -> list[ImageRef]:
-    """Each bag's photo, if every bag is one whole photo."""
-    frames = dataset.bags.frames
-    if frames is None or image_options(dataset.recipe).encoder is None:
-        return []
-    from bagstudio.model.repeat_shots import MAX_PHOTOS
-
-    own = dataset.bags.min(frames)[bags]
-    whole = len(np.unique(own)) == len(own) and (own == dataset.bags.max(frames)[bags]).all()
-    photos = [dataset.images[frame] for frame in own] if whole and len(own) <= MAX_PHOTOS else []
-    return [] if any(photo.slide for photo in photos) else photos
 
 
 def _components(pairs: Array, count: int) -> Array:

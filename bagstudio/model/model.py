@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping
-from dataclasses import asdict, dataclass, field, fields, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -26,7 +26,7 @@ from bagstudio.learn.advice import resolve
 from bagstudio.learn.base import Learner, Outputs
 from bagstudio.learn.registry import create
 from bagstudio.learn.stored import require
-from bagstudio.media.images.options import ImageOptions, image_options
+from bagstudio.media.lookup import medium_of
 from bagstudio.model.duplicates import keep_duplicates_together
 from bagstudio.model.file import decode, encode
 from bagstudio.model.preprocess import Preprocess
@@ -205,23 +205,15 @@ class Model:
         return with_extras(dataset, aside, self.recipe)
 
     def _check_recipe(self, dataset: Dataset) -> None:
-        """Features of images that were cut, scaled or encoded differently only look the same."""
-        if (
-            image_options(self.recipe).encoder is None
-            or image_options(dataset.recipe).encoder is None
-        ):
-            return
-        recipe = image_options(dataset.recipe.portable())
-        # An .onnx file is known by its hash, wherever it lies.
-        moved = image_options(self.recipe).encoder_sha256 is not None
-        for name in (option.name for option in fields(ImageOptions)):
-            mine, theirs = getattr(image_options(self.recipe), name), getattr(recipe, name)
-            if mine != theirs and not (name == "encoder" and moved):
-                raise InputError(
-                    f"The model was trained with {name} {mine}, but these images were read with "
-                    f"{theirs}. Give the model their folder without image options, so that it "
-                    "reads them its own way (in Python: bagstudio.predict(model, folder))."
-                )
+        """Features of instances that were cut, scaled or encoded otherwise only look the same."""
+        medium = medium_of(dataset)
+        for name, trained in medium.differences(self.recipe).items():
+            raise InputError(
+                f"The model was trained with {name} {trained}, but these {medium.sources} were "
+                f"read with {dataset.recipe.given().get(name)}. Give the model their folder "
+                "without such options, so that it reads them its own way (in Python: "
+                "bagstudio.predict(model, folder))."
+            )
 
     def _known(self, dataset: Dataset, run: slice, trained_on: Array | None) -> Array | None:
         """What the learner may be told about a run of bags, in its own class numbers."""

@@ -15,9 +15,10 @@ from python_calamine import CalamineWorkbook
 
 import bagstudio
 from bagstudio.core.errors import InputError, WriteError
-from bagstudio.export import excel, masks
+from bagstudio.export import excel
 from bagstudio.export.destination import Destination
-from bagstudio.export.geojson import outlines
+from bagstudio.export.images import masks
+from bagstudio.export.images.geojson import outlines
 from bagstudio.export.registry import export
 from bagstudio.export.results import Results
 from bagstudio.workflow.apply import applied
@@ -140,7 +141,7 @@ def test_areas_are_in_pixels(photos, tmp_path):
 
 
 def test_geojson_outlines_the_defect_from_the_slides_bounds(photos, tmp_path, monkeypatch):
-    monkeypatch.setattr("bagstudio.export.geojson.bounds_offset", lambda ref: (2, 1))
+    monkeypatch.setattr("bagstudio.export.images.geojson.bounds_offset", lambda ref: (2, 1))
     export(photos, tmp_path, ["geojson"])
     outline, *tiles = json.loads((tmp_path / "geojson/images/p1.geojson").read_text())["features"]
     [[ring]] = outline["geometry"]["coordinates"]

@@ -22,6 +22,7 @@ from bagstudio.formats.spelling import (
     quoted,
     unify,
 )
+from bagstudio.media.lookup import medium_of
 
 _LARGEST_SETS = 20
 JOIN_ROWS = "Each row is a bag of one; to join them, use {bag:{}}."
@@ -67,7 +68,7 @@ def with_groups(dataset: Dataset, options: DataOptions) -> Dataset:
     dataset = grouped_by(dataset, name)
     if name_key(name) == "group":
         return dataset
-    alone = len(dataset) == dataset.bags.n_instances and not dataset.images
+    alone = len(dataset) == dataset.bags.n_instances and not medium_of(dataset).has_places
     note = Message(
         f"Bags with the same {quoted(name)} stay together in one fold "
         f"({counted(len(dataset.group_names), 'group')});",

@@ -128,7 +128,7 @@ def on_images(
         for name, (width, height) in zip(pictures.values, extents.tolist(), strict=True)
     )
     bags = replace(dataset.bags, boxes=boxes, frames=pictures.codes.astype(np.int32))
-    return replace(dataset, bags=bags, images=images)
+    return replace(dataset, bags=bags, images=images, medium="images")
 
 
 def _point_side(points: Array, frames: Array) -> int:

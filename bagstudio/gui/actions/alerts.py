@@ -12,6 +12,7 @@ from bagstudio.gui.actions.open import OpenActions
 from bagstudio.gui.actions.save import SaveActions
 from bagstudio.gui.dialogs.messages import present
 from bagstudio.gui.panels.banners import Actions, Banners
+from bagstudio.media.lookup import medium_of
 from bagstudio.project import edits
 from bagstudio.project.files.links import FileReport, check_files, linked_files
 
@@ -53,7 +54,9 @@ class Alerts(QObject):
         # Without one, tagged images would be classified whole, and no region found.
         undecided = (
             data is not None
-            and bool(data.images and data.bags.n_instances > len(data) and len(data.classes) > 1)
+            and medium_of(data).has_places
+            and data.bags.n_instances > len(data)
+            and len(data.classes) > 1
             and session.background is None
             and session.settings.scenario is None
             and session.resolved_settings().scenario == "MI-MI"
@@ -147,7 +150,7 @@ class Alerts(QObject):
         elif text := encoding.stopped:
             actions = {
                 "Resume": encoding.resume,
-                "Image settings…": self.editing.change_image_settings,
+                "Image settings…": self.editing.change_settings,
             }
         self.banners.tell("encoding", text, actions, closable=False)
 

@@ -13,7 +13,7 @@ from bagstudio.gui.actions import help as helping
 from bagstudio.gui.widgets import theme
 from bagstudio.gui.widgets.icons import give_icon
 from bagstudio.gui.widgets.text import caption, enable, tooltip
-from bagstudio.project.storage.features import is_encoded
+from bagstudio.media.lookup import medium_of
 
 if TYPE_CHECKING:
     from bagstudio.gui.main_window import MainWindow
@@ -85,7 +85,7 @@ class Commands(QObject):
         add("&Add data…", opening.pick_more, tip="Add more images or rows to this project")
         add("&Import labels…", opening.pick_labels, "Ctrl+I")
         tip = "Import a folder of LabelMe or QuPath shapes as instance labels"
-        add("Import s&hapes…", opening.pick_shapes, "", self._no_images, tip)
+        add("Import s&hapes…", opening.pick_shapes, "", self._no_settings, tip)
         add("Export &labels…", filing.pick_labels_place)
         tip = "Export the model, predictions and overlays"
         add("&Export…", filing.export, "Ctrl+E", self._no_model, tip)
@@ -130,7 +130,7 @@ class Commands(QObject):
         tip = "Say which bags must never be split between training and testing"
         add("&Keep together…", editing.keep_together, tip=tip)
         tip = "Choose the size of the tiles, and the encoder"
-        add("&Image settings…", editing.change_image_settings, "", self._no_images, tip)
+        add("&Image settings…", editing.change_settings, "", self._no_settings, tip)
         menu.addSeparator()
         self.on_bags = [
             add("&Rename the bag…", editing.rename, "F2"),
@@ -250,13 +250,14 @@ class Commands(QObject):
     def _no_step(self, name: str) -> str:
         return "" if self._step(name) else f"There is nothing to {name.lower()}."
 
-    def _no_images(self) -> str:
+    def _no_settings(self) -> str:
         data = self.session.dataset
-        return "" if data and is_encoded(data) else "This project's features come from a table."
+        settable = data and medium_of(data).settings_dialog
+        return "" if settable else "This project's features come from a table."
 
     def _no_picture(self) -> str:
         data, bag = self.session.dataset, self.session.current_bag
-        one = data is not None and bag >= 0 and len(data.images_of(bag)) == 1
+        one = data is not None and bag >= 0 and medium_of(data).canvas(bag) is not None
         return "" if one else "Go to a bag that lies on one image."
 
     def _too_few(self) -> str:

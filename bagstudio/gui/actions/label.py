@@ -1,6 +1,7 @@
 """What the number keys and the Bags menu do to the selection."""
 
 from collections.abc import Callable
+from pkgutil import resolve_name
 
 import numpy as np
 from PySide6.QtCore import QObject
@@ -11,6 +12,7 @@ from bagstudio.formats.spelling import counted
 from bagstudio.gui.dialogs.messages import ask_text, present
 from bagstudio.gui.state.selection import NOTHING
 from bagstudio.gui.state.session import Session
+from bagstudio.media.lookup import medium_of
 from bagstudio.project import edits
 
 WHICH_BACKGROUND = "Which class is the normal one, in which there is nothing to find?"
@@ -46,8 +48,8 @@ class LabelActions(QObject):
             self.session.select_instances(NOTHING)
 
     def clear_painting(self) -> None:
-        [image] = self.dataset.images_of(self.session.current_bag)
-        self.session.apply(edits.RemoveShapes(image))
+        if (canvas := medium_of(self.dataset).canvas(self.session.current_bag)) is not None:
+            self.session.apply(edits.RemoveShapes(canvas))
 
     def select_all(self) -> None:
         self.session.select_bags(self.session.listed_bags)
@@ -88,14 +90,12 @@ class LabelActions(QObject):
 
         present(KeepTogetherDialog(self.session, self.window))
 
-    def change_image_settings(self) -> None:
-        from bagstudio.gui.dialogs.image_settings import ImageSettingsDialog
-
+    def change_settings(self) -> None:
         def take() -> None:
             if dialog.options() != self.dataset.recipe:
                 self.session.apply(edits.SetRecipe(dialog.options()))
 
-        dialog = ImageSettingsDialog(self.dataset.images, self.dataset.recipe, self.window)
+        dialog = resolve_name(medium_of(self.dataset).settings_dialog)(self.dataset, self.window)
         dialog.accepted.connect(take)
         present(dialog)
 

@@ -22,6 +22,7 @@ from bagstudio.gui.widgets.basic import button, column, combo, heading_row
 from bagstudio.gui.widgets.text import label, tooltip
 from bagstudio.learn.advice import Conflict, check_labels, recommend
 from bagstudio.learn.registry import learner_class
+from bagstudio.media.lookup import medium_of
 
 IMPOSSIBLE = "No assumption (impossible: why?)"
 
@@ -131,7 +132,7 @@ class ScenarioPanel(QWidget):
         scenario = SCENARIOS[settings.scenario or advice.scenario]
         assumed = ASSUMPTIONS[settings.assumption or advice.assumption]
         for name, made in self.buttons.items():
-            made.setText(made.scenario.image_title if data.images else made.scenario.title)
+            made.setText(medium_of(data).title(made.scenario))
             made.recommended = name == advice.scenario
             made.setAccessibleName(f"{made.text()} ({name})" + ", recommended" * made.recommended)
             made.setChecked(name == scenario.id)

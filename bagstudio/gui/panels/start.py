@@ -24,6 +24,7 @@ from bagstudio.gui.panels.scenario_diagrams import draw_assumption
 from bagstudio.gui.widgets import theme
 from bagstudio.gui.widgets.basic import button, clear, column
 from bagstudio.gui.widgets.text import label, tooltip
+from bagstudio.media.lookup import media
 from bagstudio.workflow.samples import SAMPLES, Sample
 
 WIDTH = 1000
@@ -64,7 +65,7 @@ class SampleCard(QAbstractButton):
             painter.setPen(QColor(look.text))
             painter.drawText(area, 0, self.sample.title)
             painter.setFont(self.font())
-            job = scenario.image_title if self._picture else scenario.title
+            job = media()["images" if self._picture else "table"].title(scenario)
             below = area.adjusted(0, self.fontMetrics().height() + 5, 0, 0)
             painter.drawText(below, 0, job.replace(", ", ",\n"))
             painter.setPen(QColor(look.muted))

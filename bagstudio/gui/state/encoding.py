@@ -8,8 +8,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import Dataset
-from bagstudio.media.images.options import image_options
-from bagstudio.project.storage.features import is_encoded
+from bagstudio.media.lookup import is_encoded, medium_of
 
 if TYPE_CHECKING:
     from bagstudio.gui.state.session import Session
@@ -83,8 +82,6 @@ class Encoding(QObject):
             self._poll.start()
 
     def _encode(self) -> None:
-        from bagstudio.media.images.features.encode import encode
-
         session = self.session
         assert session.dataset is not None
         labelled = np.flatnonzero(session.labelled)
@@ -95,16 +92,15 @@ class Encoding(QObject):
         labelled = labelled[order][np.argsort(turn, kind="stable")]
         urgent = np.r_[session.current_bag, labelled]
         job = session.jobs.find(KEY)
-        # Changing the order drops the image in hand, which for a slide is minutes of work.
-        slides = any(image.slide for image in session.dataset.images)
-        if job and (slides or self._first.issuperset(urgent[~session.encoded[urgent]].tolist())):
+        medium, waiting = medium_of(session.dataset), urgent[~session.encoded[urgent]].tolist()
+        # Changing the order drops the bag in hand, which for a slide is minutes of work.
+        if job and (medium.encodes_slowly or self._first.issuperset(waiting)):
             return
         first = np.r_[session.current_bag, session.upcoming(3), labelled, session.upcoming(30)]
         self._first = set(first.tolist())
         session.run(
             "read",
-            encode,
-            session.dataset,
+            medium.encode,
             list(dict.fromkeys(first.tolist())),
             key=KEY,
             title="Encoding",
@@ -130,7 +126,6 @@ class Encoding(QObject):
 
 
 def _survey(dataset: Dataset) -> tuple[Array, Any]:
-    from bagstudio.media.images.features.encode import encoded, needs_download
-
-    ready = encoded(dataset)
-    return ready, None if ready.all() else needs_download(image_options(dataset.recipe))
+    medium = medium_of(dataset)
+    ready = medium.encoded_bags()
+    return ready, None if ready.all() else medium.download()

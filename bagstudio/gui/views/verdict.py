@@ -14,6 +14,7 @@ from bagstudio.gui.views.base import View
 from bagstudio.gui.widgets import theme
 from bagstudio.gui.widgets.painting import Line
 from bagstudio.gui.widgets.text import ElidedLabel, label
+from bagstudio.media.lookup import medium_of
 
 _LISTED_SHARES = 4
 
@@ -109,7 +110,7 @@ class Verdict(View):
                 name = prediction.classes[code]
                 shares.append((name, session.colour(name), float(prediction.shares[bag, code])))
         self.shares.show_shares(shares)
-        title = f"{'Share' if worded else 'Predicted share'} of {wording.whole(dataset)}"
+        title = f"{'Share' if worded else 'Predicted share'} of {medium_of(dataset).share_of}"
         self.shares_title.setText(title if shares else "")
         self.status.setText(self._status(prediction, bag))
         unlike = "Unlike anything that the model was trained on: check it yourself."

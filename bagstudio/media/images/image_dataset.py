@@ -60,6 +60,7 @@ def dataset_of(
         columns=tuple(Column(name) for name in names),
         rows=np.arange(offsets[-1]),
         images=tuple(kept),
+        medium="images",
         recipe=recipe,
         notes=skipped_notes(skipped),
     )

@@ -76,8 +76,7 @@ def _as_state(dataset: Dataset) -> State:
 def _fitted(added: State, present: Dataset) -> State:
     """The further data with the project's features."""
     dataset = added.dataset
-    placed = [(bool(d.images), d.bags.boxes is None) for d in (dataset, present)]
-    if is_encoded(dataset) != is_encoded(present) or placed[0] != placed[1]:
+    if is_encoded(dataset) != is_encoded(present) or dataset.medium != present.medium:
         raise InputError(
             "A project holds one kind of data: images, a table, or a table with positions. "
             "Start a new project for this data."

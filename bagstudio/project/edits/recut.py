@@ -14,6 +14,7 @@ from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import InputError
 from bagstudio.core.labels import Labels
+from bagstudio.core.media import TABLE
 from bagstudio.core.progress import report
 from bagstudio.core.shapes import Shape
 from bagstudio.core.store import RowStore
@@ -106,6 +107,7 @@ def without_unused_images(state: State) -> State:
     return replace(state, shapes=shapes, landmarks=landmarks).having(
         bags=replace(bags, values=store, frames=number[bags.frames].astype(bags.frames.dtype)),
         images=tuple(dataset.images[image] for image in kept),
+        medium=dataset.medium if kept else TABLE,
     )
 
 

@@ -12,6 +12,7 @@ from bagstudio.core.bags import Bags
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Column, Dataset
 from bagstudio.core.labels import Kind, Labels
+from bagstudio.core.media import MEDIA
 from bagstudio.core.store import RowStore
 from bagstudio.core.texts import Texts
 from bagstudio.media.images.options import image_options
@@ -40,6 +41,7 @@ def flatten(state: State, revision: int, before: Loaded | None = None) -> Loaded
         "colours": dict(state.colours),
         "classes": list(dataset.classes),
         "background": dataset.background,
+        "medium": dataset.medium,
         "recipe": {k: v for k, v in dataset.recipe.given().items() if k not in files},
         "ordered": dataset.bags.ordered,
         "group_source": dataset.group_source,
@@ -166,6 +168,7 @@ def _dataset(slots: Mapping[str, Any], about: Any, bags: Bags | None, path: Path
             for n, name in enumerate(about["bag_extras"])
         },
         images=typed(slots["images"], tuple),
+        medium=about["medium"],
         recipe=recipe,
         inputs=typed(slots["inputs"], tuple),
         notes=typed(slots["texts/notes"], tuple),
@@ -214,6 +217,8 @@ def _bags(slots: Mapping[str, Any], store: RowStore, n_bags: int, ordered: bool)
 
 def _check(state: State) -> None:
     dataset = state.dataset
+    if dataset.medium not in MEDIA or bool(dataset.images) != (dataset.medium == "images"):
+        raise ValueError("the kind of data is unknown, or does not fit the instances")
     named = {shape.label for shapes in state.shapes.values() for shape in shapes}
     if not named | {dataset.background} <= {None, *dataset.classes}:
         raise ValueError("a label is not one of the classes")

@@ -1,13 +1,12 @@
 """Choose the instances and the encoder, with a preview and an estimate of the cost."""
 
-from collections.abc import Sequence
 from functools import partial
 
 from PySide6.QtCore import QLocale
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QHBoxLayout, QVBoxLayout, QWidget
 
 from bagstudio.core.data_options import DataOptions
-from bagstudio.core.dataset import ImageRef
+from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import BagstudioError
 from bagstudio.formats.spelling import counted
 from bagstudio.gui.dialogs.image_settings.estimate import Survey, survey
@@ -22,16 +21,17 @@ from bagstudio.media.images.options import image_options
 class ImageSettingsDialog(QDialog):
     """Once it is accepted, ``options()`` is a complete recipe."""
 
-    def __init__(
-        self, images: Sequence[ImageRef], options: DataOptions, parent: QWidget | None = None
-    ) -> None:
+    def __init__(self, dataset: Dataset, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.setWindowTitle("Image settings")
-        self._images, self._recipe = tuple(images), options
+        self._images, self._recipe = dataset.images, dataset.recipe
         self._shown = self._asked = 0
         self._pending = self._accepting = False
         self.loader = Loader(self)
-        self.form, self.preview = ImageForm(images, image_options(options)), PictureLabel()
+        self.form, self.preview = (
+            ImageForm(dataset.images, image_options(self._recipe)),
+            PictureLabel(),
+        )
         self.name, self.caption = ElidedLabel(), label("", "muted")
         self.cost, self.download = label("", "heading", wrap=True), label("", "muted", wrap=True)
         self.problem = label("", "error", wrap=True)

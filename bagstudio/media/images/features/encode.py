@@ -1,13 +1,12 @@
 """Fill the feature cache for a dataset. Whatever is there already is kept, so a run resumes."""
 
 import os
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import chain, islice
 from threading import Event
-from typing import Any
 
 import numpy as np
 
@@ -18,6 +17,7 @@ from bagstudio.core.files import replacing
 from bagstudio.core.parallel import spread
 from bagstudio.core.progress import Progress, checkpoint, report, watch
 from bagstudio.core.store import RowStore
+from bagstudio.media.base import Map
 from bagstudio.media.images.encoders.catalogue import encoder_for, is_own
 from bagstudio.media.images.encoders.runtime import Pretrained
 from bagstudio.media.images.encoders.weights import Download
@@ -25,9 +25,6 @@ from bagstudio.media.images.features import cache
 from bagstudio.media.images.features.image_features import ImageFeatures
 from bagstudio.media.images.io.unreadable import UnreadableError, skipped_notes
 from bagstudio.media.images.options import ImageOptions, image_options
-
-Order = Sequence[int] | Callable[[], Sequence[int]]
-Map = Callable[[Callable[[Any], Any], list[Any]], Iterable[Any]]
 
 
 @dataclass(frozen=True)
@@ -57,12 +54,12 @@ def encoded(dataset: Dataset) -> Array:
     return ~parts.bags_with([number for number, job in parts.jobs.items() if not _present(job)])
 
 
-def encode(dataset: Dataset, first: Order = (), map: Map | None = None) -> Dataset:
+def encode(dataset: Dataset, first: Sequence[int] = (), map: Map | None = None) -> Dataset:
     """Compute the features that are missing or damaged.
 
     Parameters
     ----------
-    first : the bags to start with, or a function that is asked for them before each image.
+    first : the bags to start with.
     map : runs a function over jobs elsewhere, and yields the results in any order.
 
     Returns the dataset, less any image that could not be decoded, which its notes then name.
@@ -165,17 +162,12 @@ def _present(job: ImageFeatures) -> bool:
 
 
 def _in_order(
-    waiting: dict[str, ImageFeatures], parts: _Parts, first: Order
+    waiting: dict[str, ImageFeatures], parts: _Parts, first: Sequence[int]
 ) -> Iterator[ImageFeatures]:
-    asked: Sequence[int] | None = None
-    preferred: Iterator[ImageFeatures] = iter(())
-    rest = iter(list(waiting.values()))
-    while waiting:
-        wanted = list(first()) if callable(first) else first
-        if asked is None or (wanted is not asked and wanted != asked):
-            asked = wanted
-            preferred = chain.from_iterable(parts.of_bag(bag) for bag in wanted)
-        yield waiting.pop(next(job.key for job in chain(preferred, rest) if job.key in waiting))
+    preferred = chain.from_iterable(parts.of_bag(bag) for bag in first)
+    for job in chain(preferred, list(waiting.values())):
+        if job.key in waiting:
+            yield waiting.pop(job.key)
 
 
 def _attempt(job: ImageFeatures) -> Outcome:

@@ -11,6 +11,7 @@ from PIL import ExifTags, Image
 from PIL.ImageFile import ImageFile
 
 from bagstudio.core.arrays import Array
+from bagstudio.media.images.io.intensity import full_scale
 from bagstudio.media.images.io.resample import Size
 from bagstudio.media.images.io.unreadable import MAX_PIXELS, reading, too_large
 
@@ -76,11 +77,6 @@ def read_mask(path: Path) -> Array:
     for channel in range(1, pixels.shape[2]):
         plane = (plane.astype(np.int64) << 16) + pixels[..., channel].astype(np.int64)
     return plane
-
-
-def full_scale(dtype: np.dtype[np.generic]) -> float:
-    """White in a picture that uses the whole range of its type."""
-    return float(np.iinfo(dtype.name).max) if dtype.kind in "iu" else 1.0
 
 
 def _open(path: Path) -> ImageFile:

@@ -9,7 +9,6 @@ import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.errors import InputError
-from bagstudio.media.images.io.decode import full_scale
 from bagstudio.media.images.io.unreadable import UnreadableError
 from bagstudio.media.images.options import ImageOptions
 
@@ -31,6 +30,11 @@ def channel_numbers(channels: Sequence[str]) -> list[int] | None:
             "Count them from 1, as in 1,3."
         )
     return [int(word) - 1 for word in words]
+
+
+def full_scale(dtype: np.dtype[np.generic]) -> float:
+    """White in a picture that uses the whole range of its type."""
+    return float(np.iinfo(dtype.name).max) if dtype.kind in "iu" else 1.0
 
 
 def channel_count(options: ImageOptions) -> int:

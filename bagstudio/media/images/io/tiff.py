@@ -11,7 +11,7 @@ import numpy as np
 from tifffile import EXTRASAMPLE, PHOTOMETRIC, TiffFile
 
 from bagstudio.core.arrays import Array
-from bagstudio.media.images.io.decode import full_scale
+from bagstudio.media.images.io.intensity import full_scale
 from bagstudio.media.images.io.resample import Size
 from bagstudio.media.images.io.unreadable import MAX_BYTES, MAX_PIXELS, UnreadableError, too_large
 

@@ -15,7 +15,7 @@ def opened(qtbot):
 
     def open_on(path, **options):
         dataset = read(path, **options)
-        dialogs.append(ImageSettingsDialog(dataset.images, dataset.recipe))
+        dialogs.append(ImageSettingsDialog(dataset))
         qtbot.addWidget(dialogs[-1])
         dialogs[-1].open()
         return settled(qtbot, dialogs[-1]), dataset.recipe

@@ -61,8 +61,8 @@ def test_an_interrupted_run_resumes(folder, computed):
     assert 3 <= done == 12 - len(computed) < 12
 
 
-def test_the_caller_may_change_the_order_at_any_time(folder, computed):
-    encode(read(folder), first=lambda: [9, 8] if len(computed) < 1 else [4])
+def test_the_caller_chooses_which_images_come_first(folder, computed):
+    encode(read(folder), first=[9, 4, 9])
     assert computed[:4] == ["9.png", "4.png", "0.png", "1.png"]
 
 

@@ -7,11 +7,11 @@ import numpy as np
 from PIL import Image
 
 from bagstudio.core.arrays import Array
-from bagstudio.core.progress import checkpoint, report
+from bagstudio.core.progress import checkpoint
 from bagstudio.core.texts import Texts
 from bagstudio.export.csv_file import write_csv
 from bagstudio.export.destination import SIGNATURE, Destination
-from bagstudio.export.overlays import MAX_SIDE, pixels_of, save_png
+from bagstudio.export.images.overlays import MAX_SIDE, each_image, pixels_of, save_png
 from bagstudio.export.results import Results
 from bagstudio.media.images.overlay.geometry import Layout, Window
 from bagstudio.media.images.overlay.render import Shading, rasterise, solid
@@ -22,12 +22,11 @@ _TIFF_TILE = 1024
 
 def write_masks(results: Results, destination: Destination) -> None:
     """0 is the background, or no instance; ``masks/classes.csv`` names the other values."""
-    prediction, shown = results.prediction, results.shown_images()
+    prediction = results.prediction
     others = [code for code in range(len(prediction.classes)) if code != prediction.background_code]
     numbers = np.zeros(len(prediction.classes) + 1, np.uint8 if len(others) < 256 else np.uint16)
     numbers[others] = np.arange(1, len(others) + 1)
-    for done, (image, _) in enumerate(shown):
-        report("Writing masks", done, len(shown))
+    for image, _ in each_image(results, "Writing masks"):
         ref = results.dataset.images[image]
         large = ref.width * ref.height > _PNG_PIXELS
         name = destination.name_for("masks", ref.name, ".tif" if large else ".png")

@@ -10,11 +10,11 @@ from functools import lru_cache
 import numpy as np
 
 from bagstudio.core.arrays import Array
-from bagstudio.core.dataset import ImageRef
+from bagstudio.core.dataset import Dataset, ImageRef
 from bagstudio.core.errors import InputError
 from bagstudio.core.progress import checkpoint, report
 from bagstudio.media.images.io.pixels import display
-from bagstudio.media.images.options import ImageOptions
+from bagstudio.media.images.options import ImageOptions, image_options
 
 MAX_PHOTOS = 8192
 _SIDE = 128
@@ -23,7 +23,23 @@ _PEAK = 20.0
 _BATCH = 256
 
 
-def same_object(photos: Sequence[ImageRef], recipe: ImageOptions, pairs: Array) -> Array:
+def repeat_shots(dataset: Dataset, bags: Array, pairs: Array) -> Array:
+    """Of these pairs of positions in ``bags``, those whose photos show one object.
+
+    Nothing is compared unless every bag is one whole photo.
+    """
+    frames = dataset.bags.frames
+    assert frames is not None
+    own = dataset.bags.min(frames)[bags]
+    whole = len(np.unique(own)) == len(own) and (own == dataset.bags.max(frames)[bags]).all()
+    photos = [dataset.images[frame] for frame in own]
+    if not whole or len(photos) > MAX_PHOTOS or any(photo.slide for photo in photos):
+        return pairs[:0]
+    pairs = np.unique(np.sort(pairs, axis=1), axis=0)
+    return np.asarray(pairs[_same_object(photos, image_options(dataset.recipe), pairs)])
+
+
+def _same_object(photos: Sequence[ImageRef], recipe: ImageOptions, pairs: Array) -> Array:
     """Whether each pair of positions in ``photos`` shows one object."""
     from scipy import fft
 

@@ -1,5 +1,6 @@
 """Each image with its heatmap and a legend."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -21,13 +22,21 @@ _LEGEND_CLASSES = 14
 
 
 def write_overlays(results: Results, destination: Destination) -> None:
-    shown = results.shown_images()
-    for done, (image, bag) in enumerate(shown):
-        report("Drawing overlays", done, len(shown))
+    for image, bag in each_image(results, "Drawing overlays"):
         picture = _with_legend(overlaid(results, image, MAX_SIDE), results, bag)
         name = destination.name_for("overlays", results.dataset.images[image].name, ".png")
         with destination.file(name) as path:
             save_png(picture, path)
+
+
+def each_image(results: Results, task: str) -> Iterator[tuple[int, int]]:
+    """Each image that instances lie on, with the first bag on it. It reports the progress."""
+    bags = results.dataset.bags
+    assert bags.frames is not None
+    images, first = np.unique(bags.frames, return_index=True)
+    for done, (image, row) in enumerate(zip(images.tolist(), first, strict=True)):
+        report(task, done, len(images))
+        yield image, int(bags.bag_of[row])
 
 
 def overlaid(results: Results, image: int, max_side: int) -> Image.Image:

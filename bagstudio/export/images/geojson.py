@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from bagstudio.core.arrays import Array
-from bagstudio.core.progress import report
 from bagstudio.export.destination import Destination
+from bagstudio.export.images.overlays import each_image
 from bagstudio.export.results import Results
-from bagstudio.export.tables import instance_areas
+from bagstudio.media.images.instances.regions import instance_areas
 from bagstudio.media.images.io.slides import bounds_offset
 from bagstudio.media.images.overlay.geometry import Layout, Window
 from bagstudio.media.images.overlay.render import solid
@@ -20,12 +20,11 @@ Feature = dict[str, Any]
 
 def write_geojson(results: Results, destination: Destination) -> None:
     """One FeatureCollection per image, in full-resolution pixels from the slide's bounds."""
-    shown, areas = results.shown_images(), instance_areas(results.dataset)
-    for done, (image, _) in enumerate(shown):
-        report("Writing GeoJSON", done, len(shown))
+    areas = instance_areas(results.dataset)
+    for image, _ in each_image(results, "Writing GeoJSON"):
         layout = Layout.of(results.dataset, image)
         origin = np.array(bounds_offset(layout.ref), float)
-        own = np.ones(len(layout.rows)) if areas is None else areas[layout.rows]
+        own = areas[layout.rows]
         features = _annotations(results, layout, origin, own) + _instances(results, layout, origin)
         collection = {"type": "FeatureCollection", "features": features}
         with destination.file(destination.name_for("geojson", layout.ref.name, ".geojson")) as path:

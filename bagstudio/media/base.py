@@ -1,0 +1,131 @@
+"""The interface through which the program deals with any kind of data: tables, images, ..."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any, ClassVar
+
+import numpy as np
+
+from bagstudio.core.arrays import Array
+from bagstudio.core.data_options import DataOptions
+from bagstudio.core.dataset import Dataset
+from bagstudio.core.media import MEDIA
+from bagstudio.core.taxonomy import Scenario
+from bagstudio.core.texts import Texts
+
+Map = Callable[[Callable[[Any], Any], list[Any]], Iterable[Any]]
+
+
+@dataclass(frozen=True)
+class Medium:
+    """What depends on the kind of data, answered for one dataset. The defaults suit a table.
+
+    Code of higher layers is named by a dotted path, ``package.module:name``, and loaded on use.
+    """
+
+    dataset: Dataset
+
+    #: A function ``(path) -> bool``: whether this medium reads the file or folder.
+    claims: ClassVar[str]
+    #: A function ``(path, options, *, like) -> Dataset``; see ``formats.read``.
+    reader: ClassVar[str]
+    #: The tabs of the window by title, each a widget class that takes the session.
+    views: ClassVar[Mapping[str, str]] = {
+        "Gallery": "bagstudio.gui.views.gallery.view:Gallery",
+        "Scatter": "bagstudio.gui.views.scatter.view:ScatterView",
+        "Table": "bagstudio.gui.views.table.view:TableView",
+    }
+    #: The tab that a new project opens on, and the one that shows a single bag or instance.
+    first_view: ClassVar[str] = "Scatter"
+    detail_view: ClassVar[str] = "Table"
+    #: The ids of the exports that it adds to those that all media have.
+    exports: ClassVar[tuple[str, ...]] = ()
+    #: Whether instances are parts of something that can be shown, as tiles are of a photo.
+    has_places: ClassVar[bool] = False
+    #: What its input is called in a sentence, in the plural.
+    sources: ClassVar[str] = "files"
+    #: The scenarios in its own words, by id.
+    scenario_titles: ClassVar[Mapping[str, str]] = {}
+
+    @classmethod
+    def is_source(cls, path: Path) -> bool:
+        """Whether a file can be read as one bag with no question to the user."""
+        return False
+
+    @classmethod
+    def title(cls, scenario: Scenario) -> str:
+        return cls.scenario_titles.get(scenario.id, scenario.title)
+
+    @property
+    def share_of(self) -> str:
+        """What a class's share of a bag is a share of."""
+        return "the instances"
+
+    @property
+    def settings_dialog(self) -> str:
+        """A dialog class, if any, that takes the dataset and a parent. Once it is accepted, its
+        ``options()`` is the new recipe."""
+        return ""
+
+    def describe(self) -> dict[str, str]:
+        """Rows for the report that say how the instances were made."""
+        return {}
+
+    def files(self) -> list[Path]:
+        """The user's files that instances lie in, beyond ``dataset.inputs``."""
+        return []
+
+    @property
+    def is_encoded(self) -> bool:
+        """Whether ``encode`` makes the features into a cache, as opposed to the reader."""
+        return False
+
+    @property
+    def encodes_slowly(self) -> bool:
+        """Whether one bag can take minutes, which a change in the order of encoding would waste."""
+        return False
+
+    def encode(self, first: Sequence[int] = (), map: Map | None = None) -> Dataset:
+        """The dataset with its features at hand, less any bags that prove unreadable.
+
+        The bags ``first`` go first. ``map`` runs a function over jobs on other processes.
+        """
+        return self.dataset
+
+    def encoded_bags(self) -> Array:
+        """Whether each bag's features are at hand."""
+        return np.ones(len(self.dataset), bool)
+
+    def download(self) -> Any:
+        """The weights that ``encode`` would have to download, or None."""
+        return None
+
+    def differences(self, trained: DataOptions) -> dict[str, Any]:
+        """The medium's options in a model's recipe that this dataset was not read with."""
+        kind = resolve_name(MEDIA[self.dataset.medium].options)
+        wanted, own = (r.for_medium(kind).portable() for r in (trained, self.dataset.recipe))
+        return {name: value for name, value in wanted.items() if value != own[name]}
+
+    def places(self) -> dict[str, Array | Texts]:
+        """The export columns that say where each instance lies."""
+        return {}
+
+    def sizes(self) -> dict[str, Array]:
+        """Each instance's size, by the name of the export column that sums it per bag."""
+        return {}
+
+    def canvas(self, bag: int) -> int | None:
+        """The number of the one picture that a bag is painted on, if there is just one."""
+        return None
+
+    @property
+    def illustrator(self) -> str:
+        """A module that draws for the report, if anything can be drawn. It has the functions
+        ``instance_picture(results, row)`` and ``bag_picture(results, bag)``."""
+        return ""
+
+    def look_alikes(self, bags: Array, pairs: Array) -> Array:
+        """Of these pairs of positions in ``bags``, those that show the same object twice."""
+        return pairs[:0]

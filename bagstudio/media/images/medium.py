@@ -1,0 +1,129 @@
+"""The medium of images: instances are tiles, superpixels or objects on photos and slides.
+
+Their features come from an encoder, or from a table whose rows name places on images.
+"""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+
+from bagstudio.core.arrays import Array
+from bagstudio.core.data_options import DataOptions
+from bagstudio.core.dataset import Dataset
+from bagstudio.core.texts import Texts
+from bagstudio.media.base import Map, Medium
+from bagstudio.media.images.io.files import is_image
+from bagstudio.media.images.options import ImageOptions, image_options
+
+
+class Images(Medium):
+    claims = "bagstudio.formats.readers.folders:holds_images"
+    reader = "bagstudio.formats.readers.images.folder:read_images"
+    views: ClassVar[Mapping[str, str]] = {
+        "Image": "bagstudio.gui.views.image.view:ImageView",
+        **Medium.views,
+    }
+    first_view = detail_view = "Image"
+    exports = ("overlays", "masks", "geojson")
+    has_places = True
+    sources = "images"
+    scenario_titles: ClassVar[Mapping[str, str]] = {
+        "SI-SI": "Paint regions, find more like them",
+        "SI-MI": "Label single items, classify sets",
+        "MI-SI": "Label whole images, find the regions",
+        "MI-MI": "Label whole images, classify whole images",
+    }
+
+    @classmethod
+    def is_source(cls, path: Path) -> bool:
+        return is_image(path)
+
+    @property
+    def options(self) -> ImageOptions:
+        return image_options(self.dataset.recipe)
+
+    @property
+    def share_of(self) -> str:
+        tiled = isinstance(self.options.tile, int) and self.options.instances in (None, "tiles")
+        return "the area" if tiled else super().share_of
+
+    @property
+    def settings_dialog(self) -> str:
+        return "bagstudio.gui.dialogs.image_settings:ImageSettingsDialog" if self.is_encoded else ""
+
+    def describe(self) -> dict[str, str]:
+        encoder, tile = self.options.encoder, self.options.tile
+        return {"Images": f"encoder {encoder}, tile {tile}"} if encoder else {}
+
+    def files(self) -> list[Path]:
+        return [ref.path for ref in self.dataset.images if ref.path is not None]
+
+    @property
+    def is_encoded(self) -> bool:
+        return bool(self.dataset.images) and self.options.encoder is not None
+
+    @property
+    def encodes_slowly(self) -> bool:
+        return any(ref.slide for ref in self.dataset.images)
+
+    def encode(self, first: Sequence[int] = (), map: Map | None = None) -> Dataset:
+        from bagstudio.media.images.features.encode import encode
+
+        return encode(self.dataset, first, map)
+
+    def encoded_bags(self) -> Array:
+        from bagstudio.media.images.features.encode import encoded
+
+        return encoded(self.dataset)
+
+    def download(self) -> Any:
+        from bagstudio.media.images.features.encode import needs_download
+
+        return needs_download(self.options)
+
+    def differences(self, trained: DataOptions) -> dict[str, Any]:
+        wanted = image_options(trained)
+        found = super().differences(trained) if self.is_encoded and wanted.encoder else {}
+        if wanted.encoder_sha256 is not None and "encoder_sha256" not in found:
+            # An .onnx file is known by its hash, wherever it lies.
+            found.pop("encoder", None)
+        return found
+
+    def places(self) -> dict[str, Array | Texts]:
+        """The image is named only where the bag's name does not say it."""
+        bags, names = self.dataset.bags, tuple(ref.name for ref in self.dataset.images)
+        assert bags.boxes is not None and bags.frames is not None
+        box: dict[str, Array | Texts] = dict(
+            zip(("x", "y", "width", "height"), bags.boxes.T, strict=True)
+        )
+        return (
+            box if names == self.dataset.bag_names else box | {"image": Texts(bags.frames, names)}
+        )
+
+    def sizes(self) -> dict[str, Array]:
+        from bagstudio.media.images.instances.regions import instance_areas
+
+        pixels = instance_areas(self.dataset)
+        microns = np.array([ref.microns_per_pixel or np.nan for ref in self.dataset.images])
+        if np.isnan(microns).any():
+            return {"area_px": pixels}
+        return {
+            "area_px": pixels,
+            "area_mm2": pixels * microns[self.dataset.bags.frames] ** 2 / 1e6,
+        }
+
+    def canvas(self, bag: int) -> int | None:
+        images = self.dataset.images_of(bag)
+        return images[0] if len(images) == 1 else None
+
+    @property
+    def illustrator(self) -> str:
+        at_hand = len(self.files()) == len(self.dataset.images)
+        return "bagstudio.export.images.report_pictures" if at_hand else ""
+
+    def look_alikes(self, bags: Array, pairs: Array) -> Array:
+        from bagstudio.media.images.repeat_shots import repeat_shots
+
+        return repeat_shots(self.dataset, bags, pairs) if self.is_encoded else pairs[:0]

@@ -1,0 +1,32 @@
+"""Finding the medium of a dataset or of a path, among those that ``core.media`` lists."""
+
+from pathlib import Path
+from pkgutil import resolve_name
+
+from bagstudio.core.dataset import Dataset
+from bagstudio.core.media import MEDIA, TABLE
+from bagstudio.media.base import Medium
+
+
+def media() -> dict[str, type[Medium]]:
+    return {name: resolve_name(entry.medium) for name, entry in MEDIA.items()}
+
+
+def medium_of(dataset: Dataset) -> Medium:
+    return media()[dataset.medium](dataset)
+
+
+def is_encoded(dataset: Dataset) -> bool:
+    """Whether an encoder makes the dataset's features, which are then kept in the cache."""
+    return medium_of(dataset).is_encoded
+
+
+def claimant(path: Path) -> str:
+    """The name of the medium that reads a file or folder."""
+    return next((name for name, kind in media().items() if resolve_name(kind.claims)(path)), TABLE)
+
+
+def needs_no_questions(path: Path) -> bool:
+    """Whether a path is only files that are a bag each: no table, no labels and no subfolder."""
+    files = [f for f in (path.iterdir() if path.is_dir() else [path]) if f.name[0] != "."]
+    return any(all(map(kind.is_source, files)) for kind in media().values())

@@ -1,0 +1,8 @@
+"""The medium of feature tables, in which each row is an instance."""
+
+from bagstudio.media.base import Medium
+
+
+class Tables(Medium):
+    claims = "os.path:exists"
+    reader = "bagstudio.formats.reading:read_features"
