@@ -47,7 +47,7 @@ def stability(
 
 
 def agreement(one: Array, other: Array) -> float | None:
-    """n11 / (n01 + n10 + n11) of two labellings in which -1 is negative."""
+    """Of the instances that either labelling calls positive (not -1), the part labelled alike."""
     either = (one >= 0) | (other >= 0)
     return float((one == other)[either].mean()) if either.any() else None
 

@@ -10,7 +10,8 @@ MAX_BYTES = 512 << 20
 
 @dataclass(frozen=True)
 class Step:
-    """An edit's title, the state on its other side, and the memory that only this step holds."""
+    """An edit's title, the state that undoing or redoing it leads to, and the bytes of memory that
+    only this step holds."""
 
     title: str
     state: State

@@ -34,7 +34,8 @@ QUICK_INSTANCES = 50_000
 
 @dataclass(frozen=True)
 class Change:
-    """What an edit, undo or redo changed. With neither flag, only how things look."""
+    """What an edit, undo or redo changed: the dataset at all (``labels``), and its bags, names or
+    features (``structure``). If neither did, it changed only colours."""
 
     title: str
     labels: bool
@@ -67,9 +68,9 @@ class Project:
         self._may_write = not read_only
         self._loaded = slots.load(self._archive)
         with distrusting(path):
-            self._kept = preferences.checked(self._archive.values)
+            self._preferences = preferences.checked(self._archive.values)
         with suppress(WriteError):
-            self._claim()
+            self._take_lock()
 
     @classmethod
     def create(cls, path: Path | str) -> Self:
@@ -82,7 +83,7 @@ class Project:
 
     @classmethod
     def open(cls, path: Path | str, read_only: bool = False) -> Self:
-        """A project that is in use or cannot be written opens too; see ``read_only_reason``."""
+        """Open a project, even one in use or cannot be written: see ``read_only_reason``."""
         return cls(Path(path).resolve(), read_only=read_only)
 
     def close(self) -> None:
@@ -127,7 +128,7 @@ class Project:
 
     def apply(self, edit: Edit, structure: int | None = None) -> Change:
         """Make an edit. ``structure`` is the one that its positions were taken from."""
-        with self._turn():
+        with self._exclusive_edit():
             if structure not in (None, self.structure):
                 raise InputError("The bags changed in the meantime. Select them again and retry.")
             old = self._loaded.state
@@ -151,12 +152,12 @@ class Project:
         return state.dataset, state.remarks
 
     def undo(self) -> Change | None:
-        with self._turn():
-            return self._step(self._history.done, self._history.undone)
+        with self._exclusive_edit():
+            return self._undo_or_redo(self._history.done, self._history.undone)
 
     def redo(self) -> Change | None:
-        with self._turn():
-            return self._step(self._history.undone, self._history.done)
+        with self._exclusive_edit():
+            return self._undo_or_redo(self._history.undone, self._history.done)
 
     @property
     def undo_title(self) -> str | None:
@@ -180,27 +181,27 @@ class Project:
 
     @property
     def settings(self) -> Settings:
-        return Settings(**self._kept.get("settings", {}))
+        return Settings(**self._preferences.get("settings", {}))
 
     def set_settings(self, settings: Settings) -> None:
-        self._keep("settings", asdict(replace(settings, params=dict(settings.params))))
+        self._set_preference("settings", asdict(replace(settings, params=dict(settings.params))))
 
     @property
     def thresholds(self) -> Thresholds:
-        return Thresholds(**self._kept.get("thresholds", {}))
+        return Thresholds(**self._preferences.get("thresholds", {}))
 
     def set_thresholds(self, thresholds: Thresholds) -> None:
-        self._keep("thresholds", asdict(thresholds))
+        self._set_preference("thresholds", asdict(thresholds))
 
     def view(self, key: str, default: Any = None) -> Any:
         """A small JSON value about how the project is shown."""
-        return self._kept.get(f"view/{key}", default)
+        return self._preferences.get(f"view/{key}", default)
 
     def set_view(self, key: str, value: Any) -> None:
-        self._keep(f"view/{key}", value)
+        self._set_preference(f"view/{key}", value)
 
     def cached(self, name: str) -> Cached | None:
-        """None if there is no such entry, or a damaged one."""
+        """The cache entry of this name, or None if it is absent or damaged."""
         try:
             entry = self._archive.read_bytes(name)
             with distrusting(self.path):
@@ -218,7 +219,7 @@ class Project:
         revision: int | None = None,
         structure: int | None = None,
     ) -> None:
-        """Keep bytes, by default as those of the present state. None forgets them."""
+        """Cache bytes as computed from this revision, by default the present one; None deletes."""
         if self._lock is not None:
             self._archive.write_bytes(
                 name,
@@ -244,27 +245,27 @@ class Project:
             archive = Archive(temporary, portable=portable)
             dataset = saved(packing.detached(state.dataset), temporary, archive.put)
             content = slots.flatten(replace(state, dataset=dataset), self.revision).slots
-            archive.write({**content, **preferences.as_slots(self._kept)})
+            archive.write({**content, **preferences.as_slots(self._preferences)})
             for name in self._archive.names(CACHE):
                 if (entry := self.cached(name)) is not None:
                     details = {"revision": entry.revision, "structure": entry.structure}
                     archive.write_bytes(name, entry.data, **details)
         return path
 
-    def _keep(self, key: str, value: Any) -> None:
-        """A project that cannot be written still takes settings, until it is closed."""
+    def _set_preference(self, key: str, value: Any) -> None:
+        """Save a JSON value. A project that cannot be written holds it in memory until closed."""
         value = json.loads(json.dumps(value))
-        self._kept = self._kept | {key: value}
+        self._preferences = self._preferences | {key: value}
         unsaved = {
-            name: kept
-            for name, kept in preferences.as_slots(self._kept).items()
-            if self._archive.values.get(name) != kept
+            name: held
+            for name, held in preferences.as_slots(self._preferences).items()
+            if self._archive.values.get(name) != held
         }
         if unsaved and self._lock is not None:
             self._archive.write(unsaved)
 
     def _check_readable(self, before: State) -> None:
-        """Take back data that would fail the checks of the next opening, before labels follow."""
+        """Undo an edit whose data the next opening would refuse, before any labels are added."""
         try:
             slots.load(Archive(self.path))
         except database.DamagedError as error:
@@ -281,7 +282,7 @@ class Project:
         with suppress(BagstudioError):
             self._archive.sweep(part.blob for part in parts if isinstance(part, BlobPart))
 
-    def _claim(self) -> None:
+    def _take_lock(self) -> None:
         try:
             if not self._may_write:
                 raise WriteError(f"{self.path} is not open for editing. Open it again to edit it.")
@@ -292,16 +293,16 @@ class Project:
         self.read_only_reason = None
 
     @contextmanager
-    def _turn(self) -> Iterator[None]:
+    def _exclusive_edit(self) -> Iterator[None]:
         if not self._editing.acquire(timeout=0.05):
             raise WriteError("The previous change is still being saved. Try again in a moment.")
         try:
-            self._claim()
+            self._take_lock()
             yield
         finally:
             self._editing.release()
 
-    def _step(self, source: list[Step], target: list[Step]) -> Change | None:
+    def _undo_or_redo(self, source: list[Step], target: list[Step]) -> Change | None:
         if not source:
             return None
         step, present = source[-1], self._loaded.state

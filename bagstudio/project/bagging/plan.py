@@ -31,18 +31,20 @@ class BaggingPlan:
 
 
 def make_bags(dataset: Dataset, rule: Rule, *, within_bags: bool = False) -> Edit:
-    """With ``within_bags`` the present bags are only divided. Windows, clusters and random bags
-    never mix groups, which would make it impossible to hold one out."""
+    """The edit that forms bags by a rule. With ``within_bags`` the present bags are only divided.
+
+    Windows, clusters and random bags never mix groups, or none could be held out.
+    """
     units, bags = Units(dataset), dataset.bags
     outer = None
     if within_bags:
         outer = Texts(bags.bag_of, dataset.bag_names)
-    elif rule.deals and bags.groups is not None:
+    elif rule.invents_names and bags.groups is not None:
         outer = Texts(bags.groups[bags.bag_of], dataset.group_names)
     cells = rule.cells(units, np.zeros(len(units), int) if outer is None else outer.codes)
     if outer is not None:
         cells = combined([outer, cells])
-    if not rule.deals:
+    if not rule.invents_names:
         cells = _by_first_appearance(cells, units.input_order())
     edit = MakeBags(_require_some(cells), rule.order(units))
     if isinstance(rule, ByColumns):
@@ -54,11 +56,11 @@ def make_bags(dataset: Dataset, rule: Rule, *, within_bags: bool = False) -> Edi
 
 
 def keep_together(dataset: Dataset, rule: Rule | None) -> Edit:
-    """A bag whose instances name several groups ties those into one."""
+    """The edit that forms groups by a rule. Groups that share a bag are joined."""
     if rule is None:
         return SetGroups(None)
     cells = _require_some(rule.cells(Units(dataset, of_bags=True), np.zeros(len(dataset), int)))
-    if not rule.deals:
+    if not rule.invents_names:
         named = cells.codes >= 0
         bags, numbers = np.unique(dataset.bags.bag_of[named], return_inverse=True)
         pieces = Pieces.of(numbers, cells.codes[named])

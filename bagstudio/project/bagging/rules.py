@@ -19,21 +19,25 @@ CLUSTER_SAMPLE = 20_000
 
 
 class Rule(ABC):
-    """A rule that ``deals`` makes up its own names, and gives a cell per unit. Any other reads
-    them, and gives a cell per instance. ``scope`` numbers the units that may be dealt together."""
+    """A way to divide units, which are instances or bags, into named sets.
 
-    deals: ClassVar[bool] = False
+    A rule that ``invents_names``, such as "cluster 2", gives a name for each unit. Any other reads
+    the names from the data, and gives one for each instance.
+    """
+
+    invents_names: ClassVar[bool] = False
 
     @property
     @abstractmethod
     def source(self) -> str:
-        """Words that follow "split by"."""
+        """The rule in the words that follow "split by" in a score's description."""
 
     @abstractmethod
-    def cells(self, units: Units, scope: Array) -> Texts: ...
+    def cells(self, units: Units, scope: Array) -> Texts:
+        """The names. ``scope`` has a number per unit: sizes are counted among equal numbers."""
 
     def order(self, units: Units) -> Array | None:
-        """Numbers that make each bag a sequence."""
+        """A number per unit by which each bag is sorted into a sequence, or None for no order."""
         return None
 
 
@@ -57,7 +61,10 @@ class ByColumns(Rule):
 
 @dataclass(frozen=True)
 class ByFolder(Rule):
-    """``depth`` 1 is the outermost folder in the data; None is the one that holds the file."""
+    """By each file's folder.
+
+    ``depth`` 1 is the outermost folder in the data; None is the one that holds the file.
+    """
 
     depth: int | None = None
     source = "folder"
@@ -110,7 +117,7 @@ class ByWindows(Rule):
     column: str | None
     size: float
     by_value: bool = False
-    deals = True
+    invents_names = True
 
     @property
     def source(self) -> str:
@@ -144,7 +151,7 @@ class ByClusters(Rule):
 
     count: int
     seed: int = 0
-    deals = True
+    invents_names = True
     source = "cluster"
 
     def cells(self, units: Units, scope: Array) -> Texts:
@@ -177,19 +184,19 @@ class ByClusters(Rule):
 
 @dataclass(frozen=True)
 class AtRandom(Rule):
-    """Sizes are as near to ``size`` as an even deal allows."""
+    """Random sets of nearly equal size, as close to ``size`` as the number of units allows."""
 
     size: int
     seed: int = 0
-    deals = True
+    invents_names = True
     source = "random groups"
 
     def cells(self, units: Units, scope: Array) -> Texts:
         if self.size < 1:
             raise InputError("Give a size of at least 1.")
-        hands = np.maximum(np.round(np.bincount(scope) / self.size), 1).astype(np.int64)
+        counts = np.maximum(np.round(np.bincount(scope) / self.size), 1).astype(np.int64)
         shuffled = np.random.default_rng(self.seed).permutation(len(units))
-        return _numbered("random", _ranks(scope, shuffled) % hands[scope])
+        return _numbered("random", _ranks(scope, shuffled) % counts[scope])
 
 
 def combined(columns: list[Texts]) -> Texts:

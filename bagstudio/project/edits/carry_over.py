@@ -147,7 +147,7 @@ def _with_columns(state: State, old: Dataset, rows: Array, pieces: Pieces) -> St
 
 
 def _with_groups(state: State, old: Dataset, pieces: Pieces) -> State:
-    """What was never split between training and testing stays so."""
+    """Group the new bags so that instances which shared a bag or a group still share a fold."""
     new = state.dataset
     if old.bags.groups is not None:
         groups, names, source = old.bags.groups, old.group_names, old.group_source

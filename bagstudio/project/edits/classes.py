@@ -82,7 +82,7 @@ def merge(state: State, names: Sequence[str], into: str) -> State:
 
 
 def delete(state: State, name: str) -> State:
-    """A bag that was partly of this class loses its proportions: the rest would not add up."""
+    """Delete a class. A bag partly of it loses its proportions, as the rest would not add up."""
     _require(state, name)
     labels = state.dataset.labels
     lost = labels.values[:, state.dataset.classes.index(name)] > 0
@@ -103,7 +103,7 @@ def recolour(state: State, name: str, colour: str) -> State:
 
 
 def set_background(state: State, name: str | None) -> State:
-    """Grey goes with the background, unless the user chose other colours."""
+    """Make a class the background. It turns grey, unless the user chose its colour."""
     colours, former = dict(state.colours), state.dataset.background
     if name is not None:
         _require(state, name)

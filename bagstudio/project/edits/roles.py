@@ -25,7 +25,7 @@ def give_role(state: State, names: tuple[str, ...], role: Literal["bag", "group"
 
 
 def _without_features(state: State, names: tuple[str, ...]) -> State:
-    """A model could tell a bag by the column that names it, and would learn that instead."""
+    """Turn these features into extra columns: a model would learn the bags' names from them."""
     dataset = state.dataset
     gone = tuple(column.name for column in dataset.columns if column.name in names)
     if not gone:

@@ -1,10 +1,8 @@
 """The user's files that a project refers to: are they there and unchanged, or where did they go?"""
 
 import os
-import stat
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from pathlib import Path
 
 from bagstudio.core.dataset import Dataset, ImageRef
@@ -13,7 +11,13 @@ from bagstudio.core.progress import report
 from bagstudio.formats.spelling import counted
 from bagstudio.project.edits import recut
 from bagstudio.project.state import State
-from bagstudio.project.storage.features import LinkedPart, is_encoded, store_of, with_store
+from bagstudio.project.storage.features import (
+    LinkedPart,
+    digest_of,
+    is_encoded,
+    store_of,
+    with_store,
+)
 
 
 @dataclass(frozen=True)
@@ -32,24 +36,6 @@ def linked_files(dataset: Dataset) -> dict[Path, str]:
     files = {image.path: image.digest for image in dataset.images if image.path is not None}
     parts = getattr(dataset.bags.values, "parts", ())
     return files | {part.path: part.digest for part in parts if isinstance(part, LinkedPart)}
-
-
-def digest_of(path: Path) -> str:
-    """The hash of a file's content, or "" if there is no such file to read."""
-    try:
-        status = path.stat()
-        if not stat.S_ISREG(status.st_mode):
-            return ""
-        return _digest(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-    except OSError:
-        return ""
-
-
-@lru_cache(maxsize=1 << 18)
-def _digest(path: Path, *version: int) -> str:
-    from bagstudio.media.images.io.files import digest
-
-    return digest(path)
 
 
 def check_files(dataset: Dataset) -> FileReport:
@@ -139,7 +125,7 @@ def relocated(state: State, moved: Mapping[Path, Path]) -> State:
 
 
 def accept_changes(state: State) -> State:
-    """Shapes and hand-made bags stay where they were drawn, so the user should look at them."""
+    """Use the changed images as they are now. Shapes and hand-made bags stay where they were."""
     dataset = state.dataset
     changed = set(check_files(dataset).changed)
     if not changed:

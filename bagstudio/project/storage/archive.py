@@ -59,7 +59,7 @@ def distrusting(path: Path) -> Iterator[None]:
 
 
 class Archive:
-    """``values`` maps each slot to an array, or to a tuple of records."""
+    """A project file's slots. ``values`` maps each to an array, or to a tuple of records."""
 
     def __init__(self, path: Path, *, portable: bool = False) -> None:
         self.path = path

@@ -1,7 +1,9 @@
 """Where the features are: copied into the project, in large files of the user, or in the cache."""
 
+import stat
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -80,6 +82,24 @@ def linkable_parts() -> dict[str, type]:
     return {"bag-file": FilePart}
 
 
+def digest_of(path: Path) -> str:
+    """The hash of a file's content, or "" if there is no such file to read."""
+    try:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            return ""
+        return _digest(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    except OSError:
+        return ""
+
+
+@lru_cache(maxsize=1 << 18)
+def _digest(path: Path, *version: int) -> str:
+    from bagstudio.media.images.io.files import digest
+
+    return digest(path)
+
+
 def is_encoded(dataset: Dataset) -> bool:
     """Whether an encoder makes the features from the images, with one part per image."""
     return bool(dataset.images) and image_options(dataset.recipe).encoder is not None
@@ -113,8 +133,6 @@ def adopted(values: Array | RowStore) -> RowStore:
         return to_copy(values, width)
     if not all(type(part) in linkable_parts().values() for part in values.parts):
         return to_copy(values, width)
-    from bagstudio.project.files.links import digest_of
-
     parts = []
     for done, part in enumerate(values.parts):
         report("Checking feature files", done, len(values.parts))

@@ -55,7 +55,7 @@ class Records:
         self._relative: dict[str, str | None] = {}
 
     def plain(self, item: Any) -> Any:
-        """What ``json`` cannot write by itself."""
+        """The JSON form of a record that ``json`` cannot write by itself."""
         if isinstance(item, Path):
             return self._plain_path(item)
         if isinstance(item, np.generic):

@@ -193,7 +193,7 @@ class MakeBagsDialog(RuleDialog):
     def _choose(self, number: int, checked: bool) -> None:
         rule = self.pages[number].rule()
         if checked and rule is not None:
-            self.within.setChecked(self._divisible and rule.deals)
+            self.within.setChecked(self._divisible and rule.invents_names)
         super()._choose(number, checked)
 
 
