@@ -17,11 +17,12 @@ def pack(value: Any, arrays: dict[str, Array]) -> Any:
     if isinstance(value, str):
         return value
     if is_dataclass(value):
-        held = {name: getattr(value, name) for name in schema(type(value)) if hasattr(value, name)}
+        kind: type = type(value)
+        held = {name: getattr(value, name) for name in schema(kind) if hasattr(value, name)}
         if isinstance(value, Learner):
             params = pack(value.get_params(), arrays)
             return {"method": value.info.id, "params": params, "fitted": pack(held, arrays)}
-        tag = next(tag for tag, kind in PARTS.items() if kind is type(value))
+        tag = next(tag for tag, part in PARTS.items() if part is kind)
         return {"part": tag, "fields": pack(held, arrays)}
     if isinstance(value, np.ndarray):
         if value.dtype.kind in "UO":

@@ -66,8 +66,9 @@ def model(description: dict[str, Any]) -> None:
 
 
 def slots(slots: dict[str, Any]) -> None:
-    """Move the preferences from ``kept/`` to ``preferences/``, and name the medium."""
+    """Name the medium, and rename the slots of the preferences and the hand-made bags."""
     slots["about"][0]["medium"] = "images" if slots["images"] else "table"
+    slots["bag_anchors"] = slots.pop("landmarks")
     for name in [name for name in slots if name.startswith("kept/")]:
         slots[name.replace("kept/", "preferences/", 1)] = slots.pop(name)
 

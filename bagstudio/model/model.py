@@ -38,13 +38,27 @@ _PARTS = ("preprocess", "learner", "training_fingerprint")
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Model:
-    """A trained model.
+    """A trained model: how to read data, how to make numbers of it, a learner and thresholds.
 
-    Parameters
+    Get one from ``bagstudio.train`` or ``bagstudio.load_model``. It is immutable: the ``with_``
+    methods return a changed copy.
+
+    Attributes
     ----------
+    classes : the sorted class names, in the order of a prediction's columns.
     recipe : the data options that read new data the way the training data was read.
+    settings : the scenario, assumption, method, parameters and seed that it was trained with.
+    preprocess : fills missing cells, and codes categories and text.
+    learner : the fitted method.
     training_fingerprint : recognises training and unusual bags; None for folds and live updates.
+    thresholds : the probabilities from which a bag or an instance is called not background.
     held_out : the summary of its cross-validation, if one was run.
+
+    Examples
+    --------
+    >>> model = bagstudio.train(bagstudio.read("parts.csv"))  # doctest: +SKIP
+    >>> model.save("parts.bagmodel")  # doctest: +SKIP
+    >>> bagstudio.predict(model, "new.csv").bag_predictions  # doctest: +SKIP
     """
 
     classes: tuple[str, ...]
@@ -72,7 +86,7 @@ class Model:
         return cls._fit(training_part(dataset), settings_for(dataset, settings))[0]
 
     def updated(self, dataset: Dataset, settings: Settings) -> "Model":
-        """Train quickly from this model, whose learner it takes over. For a live view only."""
+        """Train quickly, starting from this model's learner and altering it. For a live view."""
         settings = settings_for(dataset, settings)
         same = settings == self.settings and dataset.recipe.portable() == self.recipe
         if not same or self.preprocess.levels:
@@ -118,6 +132,7 @@ class Model:
         return self.learner.describe()
 
     def with_thresholds(self, thresholds: Thresholds) -> "Model":
+        """The same model at another operating point."""
         return replace(self, thresholds=thresholds)
 
     def with_held_out(self, summary: Mapping[str, Any] | None) -> "Model":
@@ -163,7 +178,7 @@ class Model:
         """Whether the model was trained on each bag, going by its content."""
         if self.training_fingerprint is None:
             return dataset.labels.labelled
-        return self.training_fingerprint.judge(self.preprocess(self._readable(dataset)))[0]
+        return self.training_fingerprint.recognise(self.preprocess(self._readable(dataset)))[0]
 
     def to_bytes(self) -> bytes:
         """The content of the model's file."""
@@ -187,7 +202,8 @@ class Model:
             temporary.write_bytes(self.to_bytes())
 
     def _readable(self, dataset: Dataset) -> Dataset:
-        """A small batch may have been read without a feature, such as one that never varies."""
+        """The dataset, checked to be read the model's way, with any feature restored that reading
+        set aside, as it does with a column that never varies in a small batch."""
         if not isinstance(dataset, Dataset):
             raise InputError("Give a dataset, or else a path to bagstudio.predict(model, path).")
         self._check_recipe(dataset)
@@ -233,7 +249,7 @@ class Model:
         bags = job[0].map(coder, self.preprocess.width)
         seen = unusual = np.zeros(len(bags), bool)
         if self.training_fingerprint is not None:
-            seen, unusual = self.training_fingerprint.judge(bags)
+            seen, unusual = self.training_fingerprint.recognise(bags)
         return self.learner.outputs(bags, job[1]), seen, unusual
 
     def _joined(self, outputs: tuple[Outputs, ...]) -> tuple[Array, Array | None, Array | None]:
@@ -255,7 +271,20 @@ class Model:
 
 
 def load_model(path: str | os.PathLike[str]) -> Model:
-    """Read a model file. Nothing in it is run as code."""
+    """Read a model file of this or an earlier format. Nothing in it is run as code.
+
+    Parameters
+    ----------
+    path : a file written by ``Model.save``, the command line or the window.
+
+    Returns
+    -------
+    The ``Model``. A missing, damaged or newer file raises ``InputError``.
+
+    Examples
+    --------
+    >>> bagstudio.load_model("parts.bagmodel").describe()  # doctest: +SKIP
+    """
     try:
         data = Path(path).read_bytes()
     except OSError as error:
@@ -286,7 +315,7 @@ def _restored(description: dict[str, Any], parts: dict[str, Any]) -> Model:
     )
     require(sound, "the parts do not match")
     if model.training_fingerprint is not None:
-        model.training_fingerprint.judge(bags)
+        model.training_fingerprint.recognise(bags)
     if model.held_out is not None:
         summary_words(model.held_out)
     model.describe()

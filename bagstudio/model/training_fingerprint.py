@@ -54,8 +54,8 @@ class TrainingFingerprint:
         limit = slack * np.quantile(np.linalg.norm(scaler(profile.means), axis=1), 0.99)
         return cls(np.unique(profile.hashes[trained]), scaler, float(limit))
 
-    def judge(self, bags: Bags) -> tuple[Array, Array]:
-        """Whether each bag was trained on, and whether it is unusual."""
+    def recognise(self, bags: Bags) -> tuple[Array, Array]:
+        """Two masks of the bags: those that were trained on, and those that are unusual."""
         profile = Profile.of(bags)
         seen = np.isin(profile.hashes, self.hashes)
         return seen, ~seen & (np.linalg.norm(self.scaler(profile.means), axis=1) > self.limit)

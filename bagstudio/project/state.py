@@ -37,7 +37,7 @@ class State:
     ----------
     dataset : the bags and labels, with the shapes already turned into instance labels.
     shapes : those of each image that has any, by its position in ``dataset.images``.
-    landmarks : rows of image, x, y and bag. They remember, across changes of tile size, which
+    bag_anchors : rows of image, x, y and bag. They remember, across changes of tile size, which
         parts of an image were put in which bag by hand; a bag of -1 is a part that was removed.
     structure : the revision at which the bags, their names or their features last changed.
     remarks : what the edit that made this state has to tell the user. They are not stored.
@@ -46,7 +46,7 @@ class State:
     dataset: Dataset = field(default_factory=empty_dataset)
     colours: Mapping[str, str] = field(default_factory=dict)
     shapes: Mapping[int, tuple[Shape, ...]] = field(default_factory=dict)
-    landmarks: Array = field(default_factory=lambda: np.zeros((0, 4)))
+    bag_anchors: Array = field(default_factory=lambda: np.zeros((0, 4)))
     structure: int = 0
     remarks: tuple[str, ...] = ()
 

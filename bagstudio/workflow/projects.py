@@ -96,7 +96,7 @@ def image_settings_differ(model: Model, dataset: Dataset) -> bool:
     return is_encoded(dataset) and mine.encoder is not None and mine.portable() != theirs.portable()
 
 
-def add_model_classes(model: Model, dataset: Dataset) -> edits.Together:
+def add_model_classes(model: Model, dataset: Dataset) -> edits.Edit:
     """The edit that gives a dataset a model's classes, so that they have colours and keys."""
     known = {name.casefold() for name in dataset.classes}
     new = [name for name in model.classes if name.casefold() not in known]

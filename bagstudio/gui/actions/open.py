@@ -218,8 +218,8 @@ class OpenActions(QObject):
         add_classes = projects.add_model_classes(model, dataset)
 
         def use(*first: edits.Edit) -> None:
-            steps = [*first, *add_classes.edits]
-            if not steps or self.session.apply(edits.Together(steps, "Apply a model")):
+            edit = edits.Together([*first, add_classes], "Apply a model")
+            if not edit.changes or self.session.apply(edit):
                 self.session.training.use(model)
 
         if projects.image_settings_differ(model, dataset):

@@ -43,7 +43,7 @@ def Together(edits: Sequence[Edit], title: str) -> Edit:
     """Several edits as one step. The positions in each are those after the ones before it."""
     efforts = {edit.effort for edit in edits}
     effort: Effort = "files" if "files" in efforts else "bags" if "bags" in efforts else "labels"
-    return Edit(title, effort, tuple(edit.apply for edit in edits))
+    return Edit(title, effort, tuple(change for edit in edits for change in edit.changes))
 
 
 def _kind(

@@ -79,7 +79,7 @@ def remade(
     new = old.regroup(rows, offsets_of(sizes[used]), names=kept_names, like=like)
     if order is not None:
         new = replace(new, bags=replace(new.bags, ordered=True))
-    state = replace(state, dataset=new, landmarks=_removed_places(state, targets < 0))
+    state = replace(state, dataset=new, bag_anchors=_removed_places(state, targets < 0))
     state = _with_labels(state, old, rows, pieces, like, correcting)
     if not correcting:
         state = _with_groups(_with_columns(state, old, rows, pieces), old, pieces)
@@ -171,8 +171,8 @@ def _with_groups(state: State, old: Dataset, pieces: Pieces) -> State:
 
 
 def _removed_places(state: State, removed: Array) -> Array:
-    """The landmarks of what was removed. The others are out of date once the bags change."""
-    earlier, bags = state.landmarks[state.landmarks[:, 3] < 0], state.dataset.bags
+    """The anchors of what was removed. The others are out of date once the bags change."""
+    earlier, bags = state.bag_anchors[state.bag_anchors[:, 3] < 0], state.dataset.bags
     if bags.boxes is None or bags.frames is None or not state.dataset.images:
         return earlier
     boxes = bags.boxes[removed]

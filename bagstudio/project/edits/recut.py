@@ -40,17 +40,17 @@ def recut(state: State, recipe: DataOptions) -> State:
     bags = np.empty(cut.bags.n_instances, np.int64)
     nearest = np.empty_like(bags)
     labels = np.full(len(bags), -1, np.int32)
-    shapes, landmarks = dict(state.shapes), [state.landmarks]
+    shapes, bag_anchors = dict(state.shapes), [state.bag_anchors]
     old_centres, new_centres = _centres(old), _centres(cut)
     pairs = list(zip(_rows_by_image(old), _rows_by_image(cut), strict=True))
     for image, (before, after) in enumerate(pairs):
         report("Moving the labels", image, len(pairs))
         owners, places = old.bags.bag_of[before], new_centres[after]
         nearest[after] = before[_nearest(old_centres[before], places)]
-        marks = state.landmarks[state.landmarks[:, 0] == image]
+        marks = state.bag_anchors[state.bag_anchors[:, 0] == image]
         if (len(marks) or (owners != owners[0]).any()) and not (marks[:, 3] >= 0).any():
             present = np.column_stack([np.full(len(before), image), old_centres[before], owners])
-            landmarks.append(present)
+            bag_anchors.append(present)
             marks = np.concatenate([present, marks])
         bags[after] = marks[_nearest(marks[:, 1:3], places), 3] if len(marks) else owners[0]
         if drawn := _as_shapes(old, before, shapes.get(image, ())):
@@ -82,7 +82,7 @@ def recut(state: State, recipe: DataOptions) -> State:
             objects=image_options(cut.recipe).objects,
         ),
     )
-    state = replace(state, dataset=dataset, shapes=shapes, landmarks=np.concatenate(landmarks))
+    state = replace(state, dataset=dataset, shapes=shapes, bag_anchors=np.concatenate(bag_anchors))
     return without_unused_images(state)
 
 
@@ -101,10 +101,10 @@ def without_unused_images(state: State) -> State:
         store = RowStore(tuple(former.parts[image] for image in kept), former.width)
         shift = store.starts[number[bags.frames]] - former.starts[bags.frames]
         store = replace(store, index=former.stacked_rows + shift)
-    landmarks = state.landmarks[used[state.landmarks[:, 0].astype(int)]]
-    landmarks[:, 0] = number[landmarks[:, 0].astype(int)]
+    bag_anchors = state.bag_anchors[used[state.bag_anchors[:, 0].astype(int)]]
+    bag_anchors[:, 0] = number[bag_anchors[:, 0].astype(int)]
     shapes = {int(number[image]): drawn for image, drawn in state.shapes.items() if used[image]}
-    return replace(state, shapes=shapes, landmarks=landmarks).having(
+    return replace(state, shapes=shapes, bag_anchors=bag_anchors).having(
         bags=replace(bags, values=store, frames=number[bags.frames].astype(bags.frames.dtype)),
         images=tuple(dataset.images[image] for image in kept),
         medium=dataset.medium if kept else TABLE,

@@ -94,8 +94,9 @@ class Archive:
             migrated = {} if version == PROJECT_FORMAT else _migrate(plain, version)
             values = {k: v for k, v in self.values.items() if k in known and k in headers}
             for name, value in plain.items():
-                is_array = isinstance(value, np.ndarray)
-                values[name] = value if is_array else self._records.restored(name, value)
+                values[name] = (
+                    self._records.restored(name, value) if isinstance(value, list) else value
+                )
         self.values, self._headers, self._migrated = values, headers, migrated
 
     def write(self, changes: Mapping[str, Any]) -> None:

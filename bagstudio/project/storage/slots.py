@@ -53,7 +53,7 @@ def flatten(state: State, revision: int, before: Loaded | None = None) -> Loaded
         "label_kinds": labels.kinds,
         "label_values": labels.values,
         "instance_labels": labels.instances,
-        "landmarks": state.landmarks,
+        "bag_anchors": state.bag_anchors,
         "rows": dataset.rows,
         "columns": dataset.columns,
         "images": dataset.images,
@@ -109,7 +109,7 @@ def load(archive: Archive, before: Loaded | None = None) -> Loaded:
                 for name, shapes in slots.items()
                 if name.startswith("shapes/")
             },
-            landmarks=_array(slots, "landmarks", (None, 4), "f"),
+            bag_anchors=_array(slots, "bag_anchors", (None, 4), "f"),
             structure=structure,
         )
         _check(state)
@@ -228,7 +228,7 @@ def _check(state: State) -> None:
         [0, -MAX_SIDE, -MAX_SIDE, -1],
         [len(dataset.images), MAX_SIDE, MAX_SIDE, len(dataset)],
     )
-    if not ((state.landmarks >= low) & (state.landmarks < high)).all():
+    if not ((state.bag_anchors >= low) & (state.bag_anchors < high)).all():
         raise ValueError("a hand-made bag lies outside the images")
 
 

@@ -76,7 +76,7 @@ class WitnessFinder(Learner):
 
     def _fit(self, bags: Bags, labels: Labels) -> None:
         holds = ((labels.values > 0) | (labels.instance_counts() > 0))[labels.stated]
-        self.targets_ = holds.any(axis=0) & ~holds.all(axis=0)
+        self.targets_ = np.asarray(holds.any(axis=0) & ~holds.all(axis=0))
         self.targets_[self.background_] = False
         if not self.targets_.any():
             raise LabelError(
@@ -84,7 +84,7 @@ class WitnessFinder(Learner):
                 "Label some of each, or use the method joint."
             )
         # A class that every bag holds cannot be located, but can be expected.
-        self.in_every_bag_ = holds.all(axis=0)
+        self.in_every_bag_ = np.asarray(holds.all(axis=0))
         holds = holds[:, self.targets_]
         self.scorers_, tops = self._find(bags[labels.stated], holds)
         self.curves_ = np.array([bag_curve(*pair) for pair in zip(tops.T, holds.T, strict=True)])
