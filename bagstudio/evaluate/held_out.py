@@ -134,11 +134,11 @@ class HeldOutRound:
         """The predicted bags that have shares, with the given and the predicted ones."""
         return self.paired(self.labels.has_shares, self.prediction.shares)
 
-    def paired(self, among: Array, said: Array | None) -> tuple[Array, Array, Array]:
-        """The predicted bags in a mask, their labels' values, and their rows of ``said``."""
-        bags = np.flatnonzero(among & self.predicted & (said is not None))
+    def paired(self, among: Array, predicted: Array | None) -> tuple[Array, Array, Array]:
+        """The predicted bags in a mask, their labels' values, and their rows of ``predicted``."""
+        bags = np.flatnonzero(among & self.predicted & (predicted is not None))
         given = self.labels.values[bags]
-        return bags, given, given if said is None else self._widened(said[bags])
+        return bags, given, given if predicted is None else self._widened(predicted[bags])
 
     def cases(self, level: str) -> Cases:
         return self.bags if level == "bag" else self.instances

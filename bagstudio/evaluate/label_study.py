@@ -149,7 +149,7 @@ def _labelled_by_truth(dataset: Dataset) -> Dataset:
     else:
         held[:, classes.index(background)] = ~held.any(axis=1)
     target = SET if held.sum(axis=1).max() > 1 else CLASS
-    labels = labels.with_values(target, held & counts.any(axis=1)[:, None])
+    labels = labels.with_values(target, held & counts.any(axis=1, keepdims=True))
     return replace(dataset, labels=labels, background=background)
 
 

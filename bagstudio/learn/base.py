@@ -148,13 +148,10 @@ class Learner:
             given = labels.instances >= 0
             return float((columns[out.instances.argmax(axis=1)] == labels.instances)[given].mean())
         shares = out.bags if out.instances is None else data.mean(out.instances)
-        right = [
-            target.agreement(
-                labels.values[among][:, columns], out.bags[among], shares[among], self.background_
-            )
-            for target, among in labels.by_target().items()
-        ]
-        return float(np.concatenate(right or [[np.nan]]).mean())
+        wanted, right = labels.values[:, columns], np.zeros(len(labels))
+        for target, at in labels.by_target().items():
+            right[at] = target.agreement(wanted[at], out.bags[at], shares[at], self.background_)
+        return float(right[labels.stated].mean())
 
     @property
     def fitted_info(self) -> MethodInfo:

@@ -27,7 +27,7 @@ def keep_duplicates_together(dataset: Dataset) -> Dataset:
     labelled = np.flatnonzero(dataset.labels.labelled)
     if dataset.recipe.group == "none" or len(labelled) < 3:
         return dataset
-    before = np.arange(len(dataset)) if dataset.bags.groups is None else dataset.bags.groups
+    before = dataset.bags.fold_groups
     bag_pairs = labelled[_duplicate_pairs(dataset[labelled])]
     bag_pairs = bag_pairs[before[bag_pairs[:, 0]] != before[bag_pairs[:, 1]]]
     if not len(bag_pairs):

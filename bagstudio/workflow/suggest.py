@@ -58,7 +58,7 @@ def next_bags(
         if len(known):
             some = known[:: -(-len(known) // _CANDIDATES)]
             gaps = _distances(summaries[pool], summaries[some]).min(axis=1)
-    groups = np.arange(len(dataset)) if dataset.bags.groups is None else dataset.bags.groups
+    groups = dataset.bags.fold_groups
     chosen: list[int] = []
     for _ in range(min(count, len(pool))):
         # How much nearer a label on each bag would bring the unsure bags to a label.

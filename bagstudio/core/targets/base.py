@@ -61,7 +61,7 @@ class Target:
 
     def cell(self, names: Sequence[str], row: Array) -> str:
         """The label as a cell of an export, which ``reader`` reads back as the same label."""
-        return ";".join(names[at] for at in np.flatnonzero(row))
+        return ";".join(names[at] for at in np.flatnonzero(row).tolist())
 
     def merged(self, means: Array) -> Array | None:
         """The values of bags merged from bags with different labels, given the means of those

@@ -8,7 +8,7 @@ import numpy as np
 from bagstudio.core.arrays import Array
 from bagstudio.core.errors import LabelError
 from bagstudio.core.prediction import Prediction, decide_sets
-from bagstudio.core.targets.base import Doubt, Target
+from bagstudio.core.targets.base import Doubt, Loss, Target
 
 
 class ClassTarget(Target):
@@ -18,7 +18,7 @@ class ClassTarget(Target):
     label_kinds = (("class", "Classes"),)
     reader = "bagstudio.formats.labels.bag_labels:read_classes"
     editor = "bagstudio.gui.panels.label_editor.classes:ClassEditor"
-    loss = "class"
+    loss: Loss = "class"
 
     def parse(self, label: Any) -> dict[Any, float] | None:
         if isinstance(label, np.ndarray):

@@ -141,7 +141,7 @@ def _fold_of(bags: Bags, labels: Labels, count: int, seed: int) -> Array:
     fold_of = np.full(len(bags), -1)
     if count < 2:
         return fold_of
-    groups = np.arange(len(bags)) if bags.groups is None else bags.groups
+    groups = bags.fold_groups
     held = (labels.values > 0) | (labels.instance_counts() > 0)
     rare = [len(np.unique(groups[column])) < _FEWEST_GROUPS for column in held.T]
     free = ~np.isin(groups, groups[held[:, rare].any(axis=1)])

@@ -135,7 +135,7 @@ def _copies_together(dataset: Dataset) -> Dataset:
     assert frames is not None
     contents = Texts.of(ref.digest for ref in dataset.images).codes
     starts = np.flatnonzero(np.diff(frames, prepend=-1))
-    groups = np.arange(len(bags)) if bags.groups is None else bags.groups
+    groups = bags.fold_groups
     pairs = np.unique(
         np.column_stack([groups[bags.bag_of[starts]], contents[frames[starts]]]), axis=0
     )

@@ -22,8 +22,8 @@ def filters(classes: tuple[str, ...]) -> dict[str, Rule]:
         "Labelled": lambda data, _: data.labels.labelled,
         **{f"Labelled {name}": partial(_labelled, name) for name in named},
         **{f"Predicted {name}": partial(_predicted, name) for name in named},
-        "Unlike the training bags": lambda data, said: (
-            np.zeros(len(data), bool) if said is None else said.unusual
+        "Unlike the training bags": lambda data, prediction: (
+            np.zeros(len(data), bool) if prediction is None else prediction.unusual
         ),
     }
 
@@ -35,38 +35,48 @@ def orders(classes: tuple[str, ...]) -> dict[str, Rule]:
         "By label": lambda data, _: np.asarray(data.labels),
         "Largest first": lambda data, _: -data.bags.sizes,
         "Least sure first": _sureness,
-        **{f"Likeliest {name}": partial(_unlikelihood, name) for name in classes[:MOST_CLASSES]},
+        **{
+            f"Likeliest {name}": partial(_minus_probability, name)
+            for name in classes[:MOST_CLASSES]
+        },
     }
 
 
 def listed(
-    data: Dataset, said: Prediction | None, among: Array, show: Rule, order: Rule, search: str
+    data: Dataset, prediction: Prediction | None, among: Array, show: Rule, order: Rule, search: str
 ) -> Array:
     """Those of the bags ``among`` that pass the filter and hold ``search`` in their name."""
-    bags = among[show(data, said)[among]]
+    bags = among[show(data, prediction)[among]]
     if wanted := search.strip().casefold():
         bags = bags[[wanted in data.bag_names[bag].casefold() for bag in bags.tolist()]]
-    return bags[np.argsort(order(data, said)[bags], kind="stable")]
+    return bags[np.argsort(order(data, prediction)[bags], kind="stable")]
 
 
 def _labelled(name: str, data: Dataset, _: Prediction | None) -> Array:
     return np.asarray(data.labels.held()[:, data.classes.index(name)] > 0)
 
 
-def _predicted(name: str, data: Dataset, said: Prediction | None) -> Array:
-    if said is None or name not in said.classes:
+def _predicted(name: str, data: Dataset, prediction: Prediction | None) -> Array:
+    if prediction is None or name not in prediction.classes:
         return np.zeros(len(data), bool)
-    return np.asarray(said.bag_calls[:, said.classes.index(name)] & ~np.isnan(said.bag_proba[:, 0]))
+    return np.asarray(
+        prediction.bag_calls[:, prediction.classes.index(name)]
+        & ~np.isnan(prediction.bag_proba[:, 0])
+    )
 
 
-def _sureness(data: Dataset, said: Prediction | None) -> Array:
-    if said is None:
+def _sureness(data: Dataset, prediction: Prediction | None) -> Array:
+    if prediction is None:
         return np.zeros(len(data))
-    sure = np.abs(said.bag_proba - 0.5).min(axis=1) if said.sets else said.bag_proba.max(axis=1)
+    sure = (
+        np.abs(prediction.bag_proba - 0.5).min(axis=1)
+        if prediction.sets
+        else prediction.bag_proba.max(axis=1)
+    )
     return np.asarray(sure)
 
 
-def _unlikelihood(name: str, data: Dataset, said: Prediction | None) -> Array:
-    if said is None or name not in said.classes:
+def _minus_probability(name: str, data: Dataset, prediction: Prediction | None) -> Array:
+    if prediction is None or name not in prediction.classes:
         return np.zeros(len(data))
-    return -said.bag_proba[:, said.classes.index(name)]
+    return -prediction.bag_proba[:, prediction.classes.index(name)]

@@ -1,7 +1,7 @@
 """The list of bags, with its search, filter and order."""
 
 import numpy as np
-from PySide6.QtCore import QItemSelectionModel, Qt, QTimer
+from PySide6.QtCore import QItemSelectionModel, QSignalBlocker, Qt, QTimer
 from PySide6.QtWidgets import (
     QComboBox,
     QFrame,
@@ -71,8 +71,8 @@ class BagList(QFrame):
         session.labels_changed.connect(self._relist)
         session.prediction_changed.connect(self._relist_soon)
         session.encoded_changed.connect(self._repaint)
-        session.selection_changed.connect(self._follow)
-        session.current_bag_changed.connect(self._follow)
+        session.selection_changed.connect(self._show_selection)
+        session.current_bag_changed.connect(self._show_selection)
         self._offer_rules()
         self._show_filter()
 
@@ -94,7 +94,7 @@ class BagList(QFrame):
         view.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         view.setSelectionMode(QTableView.SelectionMode.ExtendedSelection)
         view.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
-        view.selectionModel().selectionChanged.connect(self._lead)
+        view.selectionModel().selectionChanged.connect(self._select_in_session)
         return view
 
     def _repaint(self) -> None:
@@ -104,15 +104,12 @@ class BagList(QFrame):
         self._forget_rows()
         self.show_only.clear()
         self.order.clear()
-        self.search.blockSignals(True)
-        self.search.clear()
-        self.search.blockSignals(False)
+        with QSignalBlocker(self.search):
+            self.search.clear()
 
     def _forget_rows(self) -> None:
         self._soon.stop()
-        self.rows.beginResetModel()
-        self.rows.bags = NOTHING
-        self.rows.endResetModel()
+        self.rows.show(NOTHING)
 
     def _offer_rules(self) -> None:
         self._filters = filters.filters(self.session.classes)
@@ -152,14 +149,11 @@ class BagList(QFrame):
         self.empty.setVisible(data is not None and not len(bags))
         self._repaint()
         if not np.array_equal(bags, self.rows.bags):
-            self.rows.beginResetModel()
-            self.rows.bags = bags
-            self.rows.endResetModel()
-            self._follow()
+            self.rows.show(bags)
+            self._show_selection()
         session.set_listed_bags(bags)
 
-    def _lead(self) -> None:
-        """Tell the session what the user selected."""
+    def _select_in_session(self) -> None:
         picked = self.view.selectionModel()
         if self._syncing or not len(rows := selected_rows(picked)):
             return
@@ -172,8 +166,7 @@ class BagList(QFrame):
             self._syncing = False
         self._repaint()
 
-    def _follow(self) -> None:
-        """Show the session's selection."""
+    def _show_selection(self) -> None:
         if self._syncing:
             return
         chosen = np.flatnonzero(np.isin(self.rows.bags, self.session.selected_bags))

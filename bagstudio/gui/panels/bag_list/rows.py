@@ -14,6 +14,7 @@ from PySide6.QtCore import (
 from PySide6.QtGui import QColor, QFont, QPainter, QPainterPath
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
+from bagstudio.core.arrays import Array
 from bagstudio.gui.state.selection import NOTHING
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.views.gallery.thumbnails import Thumbnails
@@ -31,6 +32,11 @@ class BagRows(QAbstractListModel):
         super().__init__(parent)
         self.session = session
         self.bags = NOTHING
+
+    def show(self, bags: Array) -> None:
+        self.beginResetModel()
+        self.bags = bags
+        self.endResetModel()
 
     def rowCount(self, parent: Index = QModelIndex()) -> int:
         return 0 if parent.isValid() else len(self.bags)

@@ -4,7 +4,7 @@ import re
 from fractions import Fraction
 from functools import partial
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QLineEdit, QSlider
 
@@ -144,9 +144,8 @@ class SharesEditor(LabelEditor):
         self.error.hide()
         unit, given = self.unit.currentText(), any(self._shares.values())
         for name, share in self._shares.items():
-            self.sliders[name].blockSignals(True)
-            self.sliders[name].setValue(round(100 * share))
-            self.sliders[name].blockSignals(False)
+            with QSignalBlocker(self.sliders[name]):
+                self.sliders[name].setValue(round(100 * share))
             shown = {
                 PERCENT: f"{round(100 * share, 1):g}%",
                 FRACTION: f"{round(share, 3):g}",

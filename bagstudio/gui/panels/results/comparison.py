@@ -10,7 +10,7 @@ from bagstudio.evaluate.compare import Comparison, compare
 from bagstudio.evaluate.label_study import Study, study_labels
 from bagstudio.gui.option_names import in_window
 from bagstudio.gui.panels.results.chart import ChartRow
-from bagstudio.gui.panels.results.page import ResultsPage, cell, dated, plain_table
+from bagstudio.gui.panels.results.page import ResultsPage, cell, mark_outdated, plain_table
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.widgets.text import enable, label
 from bagstudio.model.summary import interval_text, title
@@ -44,12 +44,12 @@ class _RunPage(ResultsPage):
         self.head.addWidget(self.start)
         self.head.addWidget(self.verdict, 1)
         self.body.addLayout(self.head)
-        self._said, self._revision = self.invitation, -1
+        self._verdict_text, self._revision = self.invitation, -1
         self.follow(session.labels_changed, session.encoded_changed, session.jobs.changed)
         session.dataset_changed.connect(self.forget)
 
     def forget(self) -> None:
-        self._said, self._revision = self.invitation, -1
+        self._verdict_text, self._revision = self.invitation, -1
 
     def refresh(self) -> None:
         self.say("")
@@ -57,10 +57,10 @@ class _RunPage(ResultsPage):
         why_not = _RUNNING if running else self.why_not_long()
         enable(self.start, why_not)
         outdated = self._revision not in (-1, self.session.revision)
-        self.verdict.setText(why_not or dated(self._said, outdated))
+        self.verdict.setText(why_not or mark_outdated(self._verdict_text, outdated))
 
-    def conclude(self, revision: int, said: str) -> None:
-        self._revision, self._said = revision, said
+    def conclude(self, revision: int, text: str) -> None:
+        self._revision, self._verdict_text = revision, text
         self.outdate()
 
 

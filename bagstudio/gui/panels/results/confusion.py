@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor
 from bagstudio.core.prediction import Thresholds
 from bagstudio.evaluate.curves import confusion
 from bagstudio.evaluate.held_out import Cases, HeldOutRound
-from bagstudio.gui.panels.results.page import ResultsPage, cell, dated, plain_table
+from bagstudio.gui.panels.results.page import ResultsPage, cell, mark_outdated, plain_table
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.widgets import theme
 from bagstudio.gui.widgets.text import ElidedLabel
@@ -54,7 +54,7 @@ class ConfusionPage(ResultsPage):
             return
         self.say("")
         stale = self.session.evaluation_stale
-        self.note.setText(dated("Held out. Click a number to list its bags.", stale))
+        self.note.setText(mark_outdated("Held out. Click a number to list its bags.", stale))
         look, table = theme.current(), self.table
         table.setRowCount(len(classes))
         table.setColumnCount(len(classes))

@@ -7,7 +7,7 @@ from bagstudio.core.errors import LabelError
 from bagstudio.core.prediction import Thresholds
 from bagstudio.evaluate.curves import OperatingCurve
 from bagstudio.evaluate.held_out import HeldOutRound
-from bagstudio.gui.panels.results.page import ResultsPage, dated
+from bagstudio.gui.panels.results.page import ResultsPage, mark_outdated
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.widgets.text import ElidedLabel, enable, label
 
@@ -90,7 +90,7 @@ class ThresholdPage(ResultsPage):
             self.values[level].setText(f"{value:.3f}")
             unknown = f"No held-out {level}s with a known class to count misses on."
             outcome = f"Held out: {curve.describe(value)}" if curve else unknown
-            self.outcomes[level].setText(dated(outcome, self.session.evaluation_stale))
+            self.outcomes[level].setText(mark_outdated(outcome, self.session.evaluation_stale))
 
     def _slid(self, position: int) -> None:
         changed = {self.sender().objectName(): position / _STEPS}

@@ -21,8 +21,8 @@ from bagstudio.gui.widgets.text import label, tooltip
 from bagstudio.gui.workers.results import on_dataset
 
 
-def dated(text: str, outdated: bool) -> str:
-    """Words about a result, which say so if it no longer holds."""
+def mark_outdated(text: str, outdated: bool) -> str:
+    """Text about a result, with a prefix if the project has changed since."""
     return f"Before your last change: {text}" if outdated else text
 
 
@@ -46,7 +46,7 @@ class ResultsPage(QWidget):
         self._stack = QStackedLayout(self)
         self._stack.addWidget(self.message)
         self._stack.addWidget(content)
-        self._dirty, self._turn = True, 0
+        self._dirty, self._request = True, 0
 
     def follow(self, *signals: SignalInstance) -> None:
         for signal in signals:
@@ -54,7 +54,7 @@ class ResultsPage(QWidget):
 
     def outdate(self) -> None:
         self._dirty = not self.isVisible()
-        self._turn += 1
+        self._request += 1
         if not self._dirty:
             self.refresh()
 
@@ -86,11 +86,11 @@ class ResultsPage(QWidget):
     ) -> None:
         """Sorting a million instances would stall the window, so it is done on a thread."""
         self.session.io_thread.run(
-            function, *args, on_done=partial(self._computed, self._turn, then)
+            function, *args, on_done=partial(self._computed, self._request, then)
         )
 
-    def _computed(self, turn: int, then: Callable[[Any], None], result: Any) -> None:
-        if turn == self._turn:
+    def _computed(self, request: int, then: Callable[[Any], None], result: Any) -> None:
+        if request == self._request:
             then(result)
 
     def run_long(self, title: str, function: Callable[..., Any], *args: Any, **then: Any) -> None:

@@ -2,7 +2,7 @@
 
 from bagstudio.evaluate.curves import Chart, charts, learning_chart
 from bagstudio.gui.panels.results.chart import ChartRow
-from bagstudio.gui.panels.results.page import ResultsPage, dated
+from bagstudio.gui.panels.results.page import ResultsPage, mark_outdated
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.widgets import theme
 from bagstudio.gui.widgets.text import ElidedLabel
@@ -30,7 +30,7 @@ class CurvesPage(ResultsPage):
 
     def _show(self, drawn: list[Chart]) -> None:
         self.say("" if drawn else f"Curves need held-out {self.level}s of two classes.")
-        self.note.setText(dated("Held out from training.", self.session.evaluation_stale))
+        self.note.setText(mark_outdated("Held out from training.", self.session.evaluation_stale))
         self.charts.show_charts(drawn, self.session.colour)
 
 

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QHBoxLayout, QPushButton, QTableWidgetItem
 
 from bagstudio.evaluate.stability import Stability, stability
 from bagstudio.formats.spelling import counted
-from bagstudio.gui.panels.results.page import ResultsPage, cell, dated, plain_table
+from bagstudio.gui.panels.results.page import ResultsPage, cell, mark_outdated, plain_table
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.widgets import theme
 from bagstudio.gui.widgets.text import ElidedLabel, enable, label, tooltip
@@ -45,7 +45,7 @@ class ScoresPage(ResultsPage):
         self.say(self.why_no_score())
         if evaluation is None:
             return
-        self.split.setText(dated(f"{evaluation.split}.", session.evaluation_stale))
+        self.split.setText(mark_outdated(f"{evaluation.split}.", session.evaluation_stale))
         how = "To change which bags stay together, use Keep together in the Bags menu."
         self.split.setToolTip(tooltip(f"{self.split.text()}\n{how}"))
         stamp, measured = self._measured

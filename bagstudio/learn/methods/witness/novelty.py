@@ -76,7 +76,7 @@ class Novelty(Learner):
         if positive.all():
             name = self.classes_[self.background_ or 0]
             raise LabelError(f"novelty learns from '{name}' bags. Label at least one.")
-        groups = np.arange(len(bags)) if bags.groups is None else bags.groups
+        groups = bags.fold_groups
         usual = bags[~positive]
         rows = sample_rows(usual, self.examples, self.random_state)
         self.examples_ = usual.values[rows]
