@@ -11,9 +11,10 @@ from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Column, Dataset
-from bagstudio.core.labels import Kind, Labels
+from bagstudio.core.labels import Labels
 from bagstudio.core.media import MEDIA
 from bagstudio.core.store import RowStore
+from bagstudio.core.targets.registry import TARGETS
 from bagstudio.core.texts import Texts
 from bagstudio.media.images.options import image_options
 from bagstudio.project.state import State
@@ -143,7 +144,7 @@ def _dataset(slots: Mapping[str, Any], about: Any, bags: Bags | None, path: Path
         store = _store(slots, recipe, len(columns), count, path)
         bags = _bags(slots, store, len(names), bool(about["ordered"]))
     classes = [typed(name, str) for name in about["classes"]]
-    kinds = _array(slots, "label_kinds", (len(names),), "i", 0, len(Kind))
+    kinds = _array(slots, "label_kinds", (len(names),), "i", 0, len(TARGETS) + 1)
     values = _array(slots, "label_values", (len(names), len(classes)), "f", 0, 1.001)
     if classes != sorted(set(classes)) or len(bags) != len(names) or bags.n_instances != count:
         raise ValueError("the labels do not fit the bags")
