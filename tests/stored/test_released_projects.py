@@ -1,0 +1,85 @@
+"""Projects of every released format, which every later version must open as they were."""
+
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import bagstudio
+from bagstudio.project import Project, edits
+from bagstudio.project.links import check_files
+from tests.stored import facts
+
+PROJECTS = [
+    pytest.param(folder, name, record, id=f"{folder.name}/{name}")
+    for folder in facts.FORMATS
+    for name, record in facts.recorded(folder, "projects").items()
+]
+
+
+@pytest.fixture(params=facts.FORMATS, ids=lambda folder: folder.name)
+def folder(request, tmp_path):
+    unused = shutil.ignore_patterns("models", "data-for-models", "projects")
+    return shutil.copytree(request.param, tmp_path / "copy", ignore=unused)
+
+
+def copied(source, name, tmp_path):
+    return shutil.copytree(source / "projects" / name, tmp_path / name) / f"{name}.bagproj"
+
+
+def bag_labels(project):
+    dataset = project.dataset()
+    return {name: dataset.labels.bag_label(bag) for bag, name in enumerate(dataset.bag_names)}
+
+
+@pytest.mark.parametrize(("source", "name", "record"), PROJECTS)
+def test_a_project_holds_what_it_did(source, name, record, tmp_path):
+    with Project.open(copied(source, name, tmp_path)) as project:
+        assert not check_files(project.dataset())
+        facts.assert_same(facts.of_project(project), record["project"])
+        facts.assert_same(facts.of_cache(project), record["cache"], 5e-3)
+
+
+@pytest.mark.parametrize(("source", "name", "record"), PROJECTS)
+def test_a_project_takes_an_edit_and_loses_nothing(source, name, record, tmp_path):
+    path, expected = copied(source, name, tmp_path), record["project"]
+    first = expected["classes"][0]
+    with Project.open(path) as project:
+        project.apply(edits.RecolourClass(first, "#abcdef"))
+    with Project.open(path) as project:
+        colours = expected["colours"] | {first: "#abcdef"}
+        facts.assert_same(facts.of_project(project), expected | {"colours": colours})
+        facts.assert_same(facts.of_cache(project), record["cache"], 5e-3)
+
+
+def test_the_packed_table_project_holds_its_data_labels_and_settings(folder):
+    direct = bagstudio.read(folder / "table.csv")
+    with Project.open(folder / "table" / "table.bagproj") as project:
+        dataset = project.dataset()
+        np.testing.assert_array_equal(dataset.bags.X[:, 0], direct.bags.X[:, 0])
+        assert (dataset.columns[1].kind, dataset.truth.tolist()) == (
+            "category",
+            direct.truth.tolist(),
+        )
+        assert list(bag_labels(project).items())[:4] == [
+            ("000", "good"),
+            ("001", {"bad": 0.25, "good": 0.75}),
+            ("002", "good"),
+            ("003", {"bad", "worn"}),
+        ]
+        assert np.flatnonzero(dataset.labels.instances == 0).tolist() == [4]
+        assert (dataset.group_names[dataset.bags.groups[3]], dataset.background) == ("g1", "good")
+        assert (project.colours["worn"], project.thresholds.bag) == ("#123456", 0.25)
+        assert project.settings.scenario == "MI-SI"
+
+
+def test_the_packed_image_project_holds_its_shapes_and_hand_made_bags(folder):
+    with Project.open(folder / "images" / "images.bagproj") as project:
+        assert not check_files(project.dataset())
+        assert bag_labels(project) == {"a.png": None, "b.png": None, "corner": "rock"}
+        assert np.flatnonzero(project.dataset().labels.instances == 0).tolist() == [0, 1]
+        assert [shape.label for shape in project.shapes(0)] == ["moss"]
+        assert np.isfinite(bagstudio.read(project.path).bags.X).all()
+        project.apply(edits.SetRecipe(replace(project.dataset().recipe, tile=8)))
+        assert project.dataset().bags.sizes.tolist() == [24, 16, 4]
