@@ -15,7 +15,7 @@ from bagstudio.project.reading import Reader
 from bagstudio.project.storage import database
 from tests.project.made import content
 
-RELEASED = Path(__file__).parents[1] / "project/fixtures/format-1/table/table.bagproj"
+RELEASED = Path(__file__).parents[1] / "stored/fixtures/format-1/table/table.bagproj"
 LABEL = edits.LabelBags([0], "bad")
 
 
