@@ -1,6 +1,7 @@
 """A file with one row per bag: its label, and perhaps its group and other columns."""
 
 import csv
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -21,7 +22,7 @@ from bagstudio.formats.labels import bag_labels, proportions
 from bagstudio.formats.labels.bag_labels import RowLabels, label_texts
 from bagstudio.formats.labels.classes import with_background
 from bagstudio.formats.labels.matching import Matches, match
-from bagstudio.formats.registry import read_table
+from bagstudio.formats.registry import format_of, read_table
 from bagstudio.formats.roles.groups import group_cells, per_bag, with_groups
 from bagstudio.formats.spelling import (
     FOLDER,
@@ -52,6 +53,27 @@ class LabelsReport:
     bags_without_row: tuple[str, ...]
     rows_without_bag: tuple[str, ...]
     changed: tuple[str, ...]
+
+
+def is_named_labels(path: Path) -> bool:
+    """Whether a file is a table with a name such as ``labels.csv`` or ``train_labels.xlsx``."""
+    named_so = re.match(r"([^.]*[ _-])?labels?\.", path.name.lower())
+    return bool(named_so) and format_of(path) in ("delimited", "spreadsheet")
+
+
+def find_labels_file(folder: Path) -> Path | None:
+    """A folder's own labels file: ``labels.csv`` or the like, else the only one named so."""
+    found = sorted(filter(is_named_labels, folder.glob("*")), key=lambda path: path.name.lower())
+    found = [path for path in found if not _lists_classes(path)]
+    plain = (path for path in found if path.stem.lower() == "labels")
+    return next(plain, found[0] if len(found) == 1 else None)
+
+
+def _lists_classes(path: Path) -> bool:
+    """Annotation tools keep a labels.txt beside the images that only names the classes."""
+    with suppress(InputError):
+        return path.suffix == ".txt" and len(read_table(path, ReadRequest(lookup=True)).columns) < 2
+    return False
 
 
 def attach_labels(dataset: Dataset, path: Path | str, options: DataOptions) -> Dataset:

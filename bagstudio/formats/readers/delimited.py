@@ -1,4 +1,8 @@
-"""CSV, TSV and other delimited text."""
+"""CSV, TSV and other delimited text.
+
+The csv module reads any file. In a large one, polars takes over each block of regular rows, with
+the same result.
+"""
 
 import csv
 import io
@@ -12,11 +16,11 @@ from typing import BinaryIO
 
 import numpy as np
 
+from bagstudio.core.arrays import Array
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.errors import InputError, TooLargeError
 from bagstudio.core.progress import checkpoint, report
 from bagstudio.formats import limits
-from bagstudio.formats.readers.quick_blocks import add_quickly
 from bagstudio.formats.spelling import quoted
 from bagstudio.formats.table.header import HEAD_ROWS, find_header
 from bagstudio.formats.table.row_blocks import ColumnBuilder
@@ -24,6 +28,8 @@ from bagstudio.formats.table.table import Problem, ReadRequest, Table, TableErro
 from bagstudio.formats.table.text_file import Text, line_ends, open_text
 
 BLOCK_BYTES = 8 << 20
+# With fewer cells, importing polars takes longer than it saves.
+POLARS_CELLS = 300_000
 SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 _HEAD_BYTES = 1 << 20
 _BATCH_CELLS = 200_000
@@ -48,8 +54,9 @@ def _read(path: Path, text: Text, request: ReadRequest) -> Table:
     header = find_header(path, rows, lines, request)
     sample = rows[header.start :]
     decimal = "." if separator == "," else None
-    grid = ColumnBuilder(path, header, sample, request, most_rows=text.lines, decimal=decimal)
+    builder = ColumnBuilder(path, header, sample, request, most_rows=text.lines, decimal=decimal)
     done = lines[header.start] - 1 if sample else head.count(b"\n") + 1
+    large = text.lines * builder.width > POLARS_CELLS
     del numbered, rows, sample
     stream.seek(top)
     for _ in range(done):
@@ -57,16 +64,16 @@ def _read(path: Path, text: Text, request: ReadRequest) -> Table:
     while block := _whole_rows(stream, stream.read(BLOCK_BYTES) + stream.readline()):
         report(f"Reading {path.name}", stream.tell() - len(block), text.size)
         count = line_ends(block) + (not block.endswith(b"\n"))
-        if not add_quickly(grid, block, separator, np.arange(count) + done + 1):
+        if not (large and _add_by_polars(builder, block, separator, np.arange(count) + done + 1)):
             parsed = _rows(path, block, separator, done)
-            while batch := list(islice(parsed, max(_BATCH_CELLS // grid.width, 50))):
+            while batch := list(islice(parsed, max(_BATCH_CELLS // builder.width, 50))):
                 checkpoint()
-                grid.add_rows([row for _, row in batch], [line for line, _ in batch])
+                builder.add_rows([row for _, row in batch], [line for line, _ in batch])
         done += count
     row = 0 if header.row is None else lines[header.row]
-    table = grid.table(
+    table = builder.table(
         DataOptions(
-            encoding=text.encoding, separator=separator, decimal=grid.decimal, header_row=row
+            encoding=text.encoding, separator=separator, decimal=builder.decimal, header_row=row
         )
     )
     if options.encoding or text.encoding.lower().startswith("utf"):
@@ -148,3 +155,45 @@ def _rows(path: Path, raw: bytes, separator: str, done: int) -> Iterator[tuple[i
             f"{path}, row {line}: a cell is longer than the limit of {limits.CELL_LENGTH:,} "
             "characters. Shorten it, or close its quote."
         ) from error
+
+
+def _add_by_polars(builder: ColumnBuilder, block: bytes, separator: str, lines: Array) -> bool:
+    """Add a regular block, whose rows have these numbers; add nothing if it has any surprise."""
+    if not builder.numeric or separator not in ",;\t|" or separator == builder.decimal:
+        return False
+    # Where the decimal mark is not the point, a point may group thousands.
+    if (builder.decimal != "." and b"." in block) or (b'"' in block and block.count(b'"') % 2):
+        return False
+    import polars as pl
+
+    from bagstudio.formats.readers.parquet import texts_of
+
+    schema = {str(at): pl.Float32 for at in range(builder.width)}
+    try:
+        frame = pl.read_csv(
+            block,
+            has_header=False,
+            separator=separator,
+            schema=schema | {str(at): pl.String for at in builder.textual},
+            null_values={str(at): "NA" for at in builder.numeric} if b"N" in block else None,
+            decimal_comma=builder.decimal == ",",
+        )
+    except pl.exceptions.PolarsError:
+        return False
+    words = [frame.to_series(at) for at in builder.textual]
+    if frame.to_series(builder.width - 1).null_count():
+        # polars pads short rows, and takes blank ones for data.
+        inside = sum(column.str.count_matches(separator, literal=True).sum() for column in words)
+        whole = block.count(separator.encode()) == frame.height * (builder.width - 1) + inside
+        if not whole or frame.select(pl.all_horizontal(pl.all().is_null()).any()).item():
+            return False
+    texts = list(map(texts_of, words))
+    cells = (cell for column in texts for cell in column.values)
+    odd = any(len(cell) > limits.CELL_LENGTH or cell.lstrip(" ")[:1] == '"' for cell in cells)
+    # The header comes again where files were joined.
+    names = [builder.header.names[at] for at in builder.textual]
+    again = texts and all(name in column.values for name, column in zip(names, texts, strict=True))
+    if odd or again or frame.height != len(lines):
+        return False
+    builder.add(frame.drop(map(str, builder.textual)).to_numpy().T, texts, lines)
+    return True

@@ -14,6 +14,7 @@ from bagstudio.core.errors import InputError
 from bagstudio.core.progress import report, watch
 from bagstudio.core.texts import Texts
 from bagstudio.formats import limits
+from bagstudio.formats.labels.labels_file import find_labels_file, is_named_labels
 from bagstudio.formats.readers import cellprofiler
 from bagstudio.formats.registry import PICKLES, SUFFIXES, format_of
 from bagstudio.formats.spelling import (
@@ -31,7 +32,6 @@ from bagstudio.formats.table.table import ReadRequest, Table, distinct_names, st
 from bagstudio.media.images.io import files
 
 _ARRAYS = ("hdf5", "numpy_files")
-_LABELS = re.compile(r"(.*[ _-])?labels?")
 
 
 def holds_images(path: Path) -> bool:
@@ -51,8 +51,8 @@ def with_own_labels(path: Path, options: DataOptions) -> DataOptions:
         return replace(options, labels=None)
     if not path.is_dir() or options.labels is not None or options.label in (FOLDER, NONE):
         return options
-    found = [file for file in path.iterdir() if _is_labels(file)]
-    return replace(options, labels=str(found[0])) if len(found) == 1 else options
+    found = find_labels_file(path)
+    return replace(options, labels=found and str(found))
 
 
 def is_lazy(path: Path, options: DataOptions) -> bool:
@@ -143,11 +143,6 @@ def _data_files(folder: Path) -> list[Path]:
     return [path for path in found if not path.name.startswith("~")]
 
 
-def _is_labels(path: Path) -> bool:
-    stem = path.name.lower().partition(".")[0]
-    return format_of(path) in ("delimited", "spreadsheet") and bool(_LABELS.fullmatch(stem))
-
-
 def bag_paths(folder: Path, options: DataOptions) -> list[Path]:
     """The files of the folder's main format, without labels, links and read-me files."""
     given = {Path(name).resolve() for name in (options.labels, options.links) if name}
@@ -155,7 +150,7 @@ def bag_paths(folder: Path, options: DataOptions) -> list[Path]:
     paths = [
         path
         for path in every
-        if format_of(path) and path.suffix != ".names" and not _is_labels(path)
+        if format_of(path) and path.suffix != ".names" and not is_named_labels(path)
         if not name_key(path.stem).startswith(("readme", "licen"))
         if not cellprofiler.is_image_table(path) and not (given and path.resolve() in given)
     ]

@@ -44,7 +44,6 @@ class ColumnBuilder:
         limits.check_shape(path, most_rows, len(header.names))
         self.path, self.header, self.lookup = path, header, request.lookup
         self.width = len(header.names)
-        self.most_cells = most_rows * self.width
         rows = [row for row in sample if len(row) >= self.width]
         columns = list(zip(*rows, strict=False))[: self.width] or [()] * self.width
         # Without names, the roles may be in the first two columns or the last.

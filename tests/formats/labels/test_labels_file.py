@@ -7,7 +7,12 @@ from hypothesis import strategies as st
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.errors import InputError
 from bagstudio.core.labels import Labels
-from bagstudio.formats.labels.labels_file import attach_labels, join_labels, write_labels
+from bagstudio.formats.labels.labels_file import (
+    attach_labels,
+    find_labels_file,
+    join_labels,
+    write_labels,
+)
 from bagstudio.formats.labels.matching import match
 from tests.formats.tables import labels_of, read, workbook, write
 
@@ -190,3 +195,23 @@ def test_whole_numbers_are_classes_percentages_counts_or_a_question(
             read(data, labels=labels)
     else:
         assert read(data, labels=labels).labels.bag_label(0) == first
+
+
+@pytest.mark.parametrize(
+    ("names", "found"),
+    [
+        (["Labels.xlsx", "labels.csv", "old_labels.csv"], "labels.csv"),
+        (["train-labels.tsv", "relabels.csv", "labels.json"], "train-labels.tsv"),
+        (["train_labels.csv", "test_labels.csv"], None),
+        (["labels.txt"], "labels.txt"),
+    ],
+)
+def test_a_folders_own_labels_file_is_the_plain_one_or_the_only_one(tmp_path, names, found):
+    for name in names:
+        (tmp_path / name).write_text("bag,label\na,good\nb,bad\n")
+    assert find_labels_file(tmp_path) == (found and tmp_path / found)
+
+
+def test_an_annotation_tools_list_of_classes_is_no_labels_file(tmp_path):
+    (tmp_path / "labels.txt").write_text("__ignore__\n_background_\ndeep scratch\ndent\n")
+    assert find_labels_file(tmp_path) is None

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from bagstudio.core.cells import guarded
 from bagstudio.core.errors import InputError, TooLargeError
 from bagstudio.formats import limits
-from bagstudio.formats.readers import delimited, quick_blocks
+from bagstudio.formats.readers import delimited
 from tests.formats.tables import CLEAN, as_csv, essence, features_of, read, workbook, write
 
 TEXT = as_csv(CLEAN)
@@ -71,14 +71,12 @@ TEXTS = {
 }
 
 
-@pytest.fixture(params=["careful", "polars", "numpy"])
+@pytest.fixture(params=["csv", "polars"])
 def either_parser(request, monkeypatch):
     """Each parser, on blocks of about two rows at a time."""
     monkeypatch.setattr(delimited, "BLOCK_BYTES", 30)
     if request.param == "polars":
-        monkeypatch.setattr(quick_blocks, "POLARS_CELLS", 0)
-    elif request.param == "careful":
-        monkeypatch.setattr(delimited, "add_quickly", lambda *_: False)
+        monkeypatch.setattr(delimited, "POLARS_CELLS", 0)
 
 
 @pytest.mark.parametrize("name", TEXTS)
@@ -209,7 +207,7 @@ def test_any_names_and_numbers_that_we_write_read_back(tmp_path_factory, names, 
     rows = [[guarded(name), "x", value] for name, value in zip(names, values, strict=False)]
     path = write(tmp_path_factory.mktemp("t") / "t.csv", [["bag", "label", "f"], *rows])
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(quick_blocks, "POLARS_CELLS", 0 if quick else 1000)
+        patch.setattr(delimited, "POLARS_CELLS", 0 if quick else 1000)
         patch.setattr(delimited, "BLOCK_BYTES", 20)
         dataset = read(path, encoding="utf-8")
     assert list(dataset.bag_names) == names

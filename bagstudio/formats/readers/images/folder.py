@@ -16,6 +16,7 @@ from bagstudio.formats.annotations.masks import with_masks
 from bagstudio.formats.annotations.shape_files import SUFFIXES as SHAPE_SUFFIXES
 from bagstudio.formats.annotations.shapes import with_shapes
 from bagstudio.formats.labels.classes import with_background
+from bagstudio.formats.labels.labels_file import find_labels_file
 from bagstudio.formats.readers.images.bags import labelled_bags
 from bagstudio.formats.spelling import FOLDER, NONE, named
 from bagstudio.media.images.image_dataset import dataset_of
@@ -27,7 +28,6 @@ from bagstudio.media.images.options import ImageOptions, image_options
 from bagstudio.media.images.recipe import checked, complete, sample_pixels
 
 MAX_IMAGES = 1_000_000
-LABELS_FILES = ("labels.csv", "labels.tsv", "labels.xlsx")
 PLACES = ("labels", "masks", "objects", "shapes", "weights")
 
 
@@ -108,8 +108,7 @@ def _with_companions(path: Path, options: DataOptions) -> tuple[DataOptions, lis
     evident: dict[str, tuple[Path | None, str]] = {}
     own, by_folder = image_options(options), (options.label or "").lower() == FOLDER
     if not by_folder or (named(options.group) or FOLDER).lower() != FOLDER:
-        labels = next((beside[name] for name in LABELS_FILES if name in beside), None)
-        evident["labels"] = labels, "The labels come from {}"
+        evident["labels"] = find_labels_file(path), "The labels come from {}"
     # The masks beside an export's instances.csv are a model's own predictions.
     if "masks" in beside and "instances.csv" not in beside and own.shapes_as != "truth":
         evident["masks"] = beside["masks"], "The folder {} serves as truth, only for scoring"
