@@ -67,7 +67,7 @@ def boxes_of(regions: Array) -> Array:
 
 def objects_file(ref: ImageRef, recipe: ImageOptions) -> Path:
     if recipe.objects is None:
-        raise InputError("Objects come from label masks. Give their folder with --objects.")
+        raise InputError("Objects come from label masks.", "Give their folder with {objects}.")
     folder, image = Path(recipe.objects), ref.path or Path(ref.name)
     found = _label_masks(folder).one_of(image)
     if found is None or not found.exists():

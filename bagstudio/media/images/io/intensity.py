@@ -9,6 +9,7 @@ import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.errors import InputError
+from bagstudio.core.messages import Message
 from bagstudio.media.images.io.unreadable import UnreadableError
 from bagstudio.media.images.options import ImageOptions
 
@@ -26,8 +27,8 @@ def channel_numbers(channels: Sequence[str]) -> list[int] | None:
         return None
     if not all(word.isdecimal() and int(word) > 0 for word in words) or len(words) > MAX_CHANNELS:
         raise InputError(
-            f"--channels {','.join(words)} is not a list of up to {MAX_CHANNELS} channels. "
-            "Count them from 1, as in 1,3."
+            f"'{','.join(words)}' is not a list of up to {MAX_CHANNELS} channels.",
+            "Count them from 1, as in {channels:1,3}.",
         )
     return [int(word) - 1 for word in words]
 
@@ -53,8 +54,8 @@ def ranges(options: ImageOptions) -> Array | None:
     ordered = all(-math.inf < low < high < math.inf for low, high in pairs)
     if len(pairs) not in (1, channel_count(options)) or not ordered:
         raise InputError(
-            f"--intensity {','.join(words)} is not a range such as 0:4095. "
-            "Give one range, or one for each channel."
+            f"'{','.join(words)}' is not a range such as 0:4095.",
+            "Set {intensity} to one range, or one for each channel.",
         )
     return np.array(pairs)
 
@@ -64,7 +65,9 @@ def chosen_channels(pixels: Array, options: ImageOptions, path: Path | None) -> 
     if numbers is None and count in (1, 3):
         return pixels
     if numbers is None:
-        raise UnreadableError(path, f"it has {count} channels; choose some with --channels")
+        raise UnreadableError(
+            path, Message(f"it has {count} channels;", "choose some with {channels}")
+        )
     if max(numbers) >= count:
         raise UnreadableError(path, f"it has no channel {max(numbers) + 1}")
     return pixels[..., numbers]
@@ -111,8 +114,9 @@ def check_depth(samples: Sequence[Array], recipe: ImageOptions) -> None:
         top = max(float(scaled(sample, recipe).max()) for sample in deep)
         if not 1 / 8 < top < 2:
             raise InputError(
-                "The earlier images were 8-bit, and these are deeper. Say which values "
-                f"are black and white, such as --intensity {_range(deep)}."
+                "The earlier images were 8-bit, and these are deeper.",
+                "Say which values are black and white, such as {intensity:{}}.",
+                _range(deep),
             )
 
 
