@@ -5,6 +5,7 @@ from importlib import import_module
 
 import numpy as np
 
+from bagstudio.core.messages import Option, worded
 from bagstudio.core.prediction import Status
 from bagstudio.core.taxonomy import ASSUMPTIONS, SCENARIOS
 from bagstudio.evaluate.curves import charts, confusion
@@ -48,7 +49,10 @@ def _data(results: Results) -> list[Markup]:
         ("Background", prediction.background or "none set"),
     ]
     rows += medium_of(dataset).describe().items()
-    return [table((), rows), *(tag("p", note, class_="note") for note in dataset.notes)]
+    return [
+        table((), rows),
+        *(tag("p", worded(note, Option.as_flag), class_="note") for note in dataset.notes),
+    ]
 
 
 def _method(results: Results) -> list[Markup]:

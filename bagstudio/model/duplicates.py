@@ -23,7 +23,7 @@ _NEAR = 0.15
 
 def keep_duplicates_together(dataset: Dataset) -> Dataset:
     """The dataset with groups that also join duplicates and near-duplicates among its labelled
-    bags. ``--group none`` turns it off."""
+    bags. ``group="none"`` turns it off."""
     labelled = np.flatnonzero(dataset.labels.labelled)
     if dataset.recipe.group == "none" or len(labelled) < 3:
         return dataset

@@ -330,8 +330,8 @@ def settings_for(dataset: Dataset, settings: Settings) -> Settings:
 def require_labels(dataset: Dataset) -> None:
     if not dataset.labels.labelled.any():
         raise LabelError(
-            "Nothing is labelled yet. Label some bags in the window, or give --label, "
-            "--labels or --instance-label."
+            "Nothing is labelled yet.",
+            "Label some bags, or add labels with {label|labels|instance_label}.",
         )
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import NoBagsError
 from bagstudio.core.labels import Labels
+from bagstudio.core.messages import Message
 from bagstudio.core.prediction import Prediction
 from bagstudio.evaluate.crossval import labels_are_foreign, score_model
 from bagstudio.export.results import Results
@@ -45,25 +46,25 @@ def open_for(model: Model, source: Source, options: dict[str, Any]) -> Dataset:
         if options.get("bag") or str(model.settings.scenario).endswith("MI"):
             raise
         note = f"There is no column {listed(model.recipe.bag)}, so each row is a bag of one."
-        return _noted(open_for(model, source, options | {"bag": "none"}), note)
+        return open_for(model, source, options | {"bag": "none"}).with_notes(note)
     except TableError as error:
         if options.get("label") or error.problems[0].column != model.recipe.label:
             raise
-        note = f"The labels were left out, as a prediction needs none. {error}"
-        return _noted(open_for(model, source, options | {"label": "none"}), note)
+        note = Message("The labels were left out, as a prediction needs none.", error.message)
+        return open_for(model, source, options | {"label": "none"}).with_notes(note)
     if dataset.recipe.label == "folder" and labels_are_foreign(model, dataset):
         # These folders only sort the new images; their names are no classes.
         dataset = replace(dataset, labels=Labels.build(dataset.bags.offsets), background=None)
     bags = dataset.bags
     alone = bags.links is None and not bags.ordered and bags.boxes is None
     if alone and model.learner.fitted_info.uses_neighbours:
-        note = "The model uses neighbours, and this data has none. Give --order or --links."
-        return _noted(dataset, note)
+        return dataset.with_notes(
+            Message(
+                "The model uses neighbours, and this data has none.",
+                "Add them with {order} or {links}.",
+            )
+        )
     return dataset
-
-
-def _noted(dataset: Dataset, note: str) -> Dataset:
-    return replace(dataset, notes=(*dataset.notes, note))
 
 
 def predict(model: Model, data: Source | Dataset, **options: Any) -> Prediction:

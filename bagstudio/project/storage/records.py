@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from bagstudio.core.dataset import Column, ImageRef
+from bagstudio.core.messages import Message, Option
 from bagstudio.core.shapes import Shape
 from bagstudio.project.storage.features import BlobPart, LinkedPart, linkable_parts
 
@@ -78,7 +79,7 @@ class Records:
             "inputs": self._located,
             "parts": self._part,
             "shapes": _shape,
-            "texts": lambda item: typed(item, str),
+            "texts": _note if slot == "texts/notes" else lambda item: typed(item, str),
         }
         reader = readers.get(slot.partition("/")[0])
         return tuple(items if reader is None else map(reader, items))
@@ -145,6 +146,14 @@ def _column(item: Any) -> Column:
     if kind not in ("number", "category", "text"):
         raise ValueError("a column is of an unknown kind")
     return Column(typed(name, str), kind)
+
+
+def _note(item: Any) -> str:
+    """A sentence, or the pieces of one whose remedy names options."""
+    if isinstance(item, str):
+        return item
+    parts = (p if isinstance(p, str) else Option(typed(p["name"], str), p["value"]) for p in item)
+    return Message.joined(*parts)
 
 
 def _shape(item: Any) -> Shape:

@@ -20,6 +20,7 @@ from PySide6.QtWidgets import (
 )
 
 from bagstudio.gui.dialogs.bagging.pages import NothingPage, RulePage, pages_for
+from bagstudio.gui.option_names import in_window
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.widgets.text import enable, label
 from bagstudio.gui.workers.lanes import Job
@@ -154,7 +155,7 @@ class RuleDialog(QDialog):
         self.preview = preview
         cut = f" (the first {SHOWN} are listed)" if len(preview.rows) == SHOWN else ""
         self.summary.setText(preview.summary + cut)
-        self.notes.setText("\n".join(preview.notes))
+        self.notes.setText("\n".join(map(in_window, preview.notes)))
         self.table.clear()
         self.table.addTopLevelItems(
             [QTreeWidgetItem([name, f"{size:,}", detail]) for name, size, detail in preview.rows]

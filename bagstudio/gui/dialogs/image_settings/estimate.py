@@ -8,6 +8,7 @@ import numpy as np
 from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import ImageRef
 from bagstudio.core.errors import InputError
+from bagstudio.gui.option_names import in_window
 from bagstudio.media.images.encoders.catalogue import encoder_for
 from bagstudio.media.images.encoders.runtime import Pretrained
 from bagstudio.media.images.encoders.weights import Download
@@ -48,7 +49,7 @@ def survey(refs: Sequence[ImageRef], shown: int, options: ImageOptions, side: in
     try:
         picture, caption = _outlined(refs[shown], recipe, side)
     except InputError as error:
-        picture, caption = None, str(error)
+        picture, caption = None, in_window(error.message)
     return Survey(recipe, cost, needs_download(recipe), picture, caption)
 
 
