@@ -70,8 +70,11 @@ def _blocks(total: int, width: int) -> Iterator[slice]:
 
 
 def _axes(sample: Array, count: int, random: np.random.Generator) -> Array:
-    """(features, count) by subspace iteration, which spares the worker importing scikit-learn.
-    Axes beyond the sample's rank are zero."""
+    """(features, count) principal axes by subspace iteration; those past the rank are zero.
+
+    A table opens on the scatter, and importing scikit-learn's PCA would more than double that
+    wait (see docs/benchmarks.md).
+    """
     basis = random.standard_normal((sample.shape[1], count + 10)).astype(np.float32)
     for _ in range(5):
         basis = np.linalg.qr(sample.T @ (sample @ basis))[0]

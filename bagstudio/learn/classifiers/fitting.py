@@ -102,8 +102,8 @@ def fit_classifier(
     """Fit one of ``BASES`` to scaled rows, whatever their order. Rows with code -1 are left out.
 
     ``C`` loosens ``logistic``, ``svm`` and ``mlp``; 1 suits each. Given the ``start`` of an earlier
-    fit, ``logistic`` only takes a few steps from there. A ``rough`` svm or forest is much
-    smaller, but enough to try it out.
+    fit, ``logistic`` only takes a few steps from there. A ``rough`` logistic, svm or forest is
+    much quicker to fit, and good enough to validate.
     """
     weights = np.ones(len(X)) if weights is None else weights
     rows = np.flatnonzero((codes >= 0) & (weights > 0))
@@ -121,7 +121,7 @@ def fit_classifier(
         predictor = DenseLayers.linear(np.zeros((X.shape[1], 1)), np.zeros(1))
     elif name == "logistic":
         last = _reusable(start, present, X.shape[1])
-        predictor = fit_logistic(X, codes, count, weights, C, last, 150 if last is None else 15)
+        predictor = fit_logistic(X, codes, weights, C, last, rough)
     elif name == "svm":
         predictor, held_out = _svm(X, codes, weights, C, seed, rough)
     elif name == "nearest-mean":

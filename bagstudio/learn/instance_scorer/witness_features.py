@@ -7,6 +7,7 @@ import numpy as np
 from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
 from bagstudio.learn.scaling import Scaler
+from bagstudio.learn.solvers.pca import principal_axes
 from bagstudio.learn.stored import shaped, stored
 
 # The novelty column's standard deviation. It stands for many features, so it gets more say.
@@ -45,7 +46,7 @@ class WitnessFeatures:
     def fit(cls, bags: Bags) -> "WitnessFeatures":
         scaler, width = Scaler.bounded(bags), bags.n_features
         raw = np.asarray(bags.thinned(max(_SAMPLE_VALUES // width, 1000)), np.float32)
-        variances, axes = _principal(scaler(raw))
+        axes, variances = principal_axes(scaler(raw), min(_AXES, len(raw) // _ROWS_PER_AXIS + 1))
         # Few instances underrate the small variances, and so would find every new instance novel.
         floor = 0.2 + 2 * min(width / len(raw), 1)
         others = np.count_nonzero(scaler.factor) - len(variances)
@@ -54,7 +55,7 @@ class WitnessFeatures:
         largest = max(_LARGEST_VARIANCE, 300 / len(bags))
         view = cls(
             scaler,
-            axes.astype(np.float32),
+            axes,
             (1 - 1 / np.sqrt(1 + variances / largest)).astype(np.float32),
             np.append(1 / (variances + floor) - rest, rest).astype(np.float32),
             np.array([0.1, 0]),
@@ -77,13 +78,3 @@ class WitnessFeatures:
         novelty = np.log(np.maximum(distance, 0) + 0.1 * X.shape[1])
         seen[:, -1] = np.minimum(self.curve[0] * novelty + self.curve[1], _MOST_NOVEL)
         return seen
-
-
-def _principal(X: Array) -> tuple[Array, Array]:
-    """The largest variances of centred rows and their axes, from the smaller of two matrices."""
-    wide = X.shape[1] > len(X)
-    moments = (X @ X.T if wide else X.T @ X).astype(np.float64)
-    values, vectors = np.linalg.eigh(moments)
-    count = min(_AXES, len(X) // _ROWS_PER_AXIS + 1)
-    values, vectors = values[-count:].clip(0), vectors[:, -count:]
-    return values / len(X), X.T @ vectors / np.sqrt(values + 1e-3) if wide else vectors

@@ -1,16 +1,17 @@
 """Small sets of instances that stand for many, and the Gaussian kernel through them."""
 
+import warnings
 from dataclasses import dataclass
 
 import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
+from bagstudio.core.progress import checkpoint
 from bagstudio.learn.kernels.distances import (
     Targets,
     distance_blocks,
     gaussian,
-    nearest,
     squared_distances,
     typical,
 )
@@ -27,19 +28,27 @@ def landmarks_of(bags: Bags, count: int, seed: int) -> Array:
 
 
 def prototypes(data: Array | Bags, count: int, seed: int = 0, rounds: int = 8) -> Array:
-    """At most ``count`` distinct k-means centres, found on a sample of the instances."""
+    """At most ``count`` k-means centres, found on a sample of the instances.
+
+    This runs when large bags are predicted too, so it uses SciPy and not scikit-learn.
+    """
+    from scipy.cluster.vq import kmeans2
+
     X = sample(data, max(2000, 16 * count), seed)
-    centres = _spread_out(X, count, np.random.default_rng(seed))
-    for _ in range(rounds):
-        owner = nearest(X, centres)[0][:, 0]
-        order = np.argsort(owner, kind="stable")
-        starts = np.flatnonzero(np.diff(owner[order], prepend=-1))
-        centres = np.stack([members.mean(axis=0) for members in np.split(X[order], starts[1:])])
+    centres = _kmeans_seeds(X, count, np.random.default_rng(seed))
+    # A centre that loses all its instances stays where it is, which does no harm.
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        for _ in range(rounds):
+            checkpoint()
+            centres = kmeans2(X, centres, 1, minit="matrix", check_finite=False)[0]
     return centres
 
 
-def _spread_out(X: Array, count: int, rng: np.random.Generator) -> Array:
-    """k-means++ seeding. It stops early when every row is a centre's copy."""
+def _kmeans_seeds(X: Array, count: int, rng: np.random.Generator) -> Array:
+    """k-means++ seeding, which stops early when every row is a centre's copy.
+
+    Saved models condense new bags with it, so other seeds would change their predictions.
+    """
     targets, chosen = Targets(X), [0]
     gaps = np.maximum(targets.squared(X[:1])[0], 0).astype(np.float64)
     noise = 1e-5 * gaps.mean()

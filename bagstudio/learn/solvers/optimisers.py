@@ -1,7 +1,7 @@
 """Minimising a function of one flat vector."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -10,51 +10,31 @@ from bagstudio.core.progress import checkpoint
 
 T = TypeVar("T")
 Objective = Callable[[Array], tuple[float, Array]]
-_MEMORY = 12
 
 
 def lbfgs(objective: Objective, start: Array, steps: int, tolerance: float = 1e-4) -> Array:
-    """Limited-memory BFGS, for at most ``steps`` evaluations.
+    """Minimise with SciPy's L-BFGS, in a way that can be cancelled.
 
-    SciPy's line search gives up on single-precision losses and cannot be held to a number of
-    evaluations, which is what bounds the time of a fit here.
+    It ends after about ``steps`` evaluations, or when three steps have lowered the objective by
+    less than ``tolerance`` times its value. SciPy's own test looks at one step, and so ends on
+    the plateau that a pooled loss starts from.
     """
-    point = start
-    value, slope = objective(point)
-    history: list[tuple[Array, Array, float]] = []
-    move = -slope / max(float(np.linalg.norm(slope)), 1e-12) / 2
-    stalled = 0
-    for _ in range(steps):
+    from scipy.optimize import minimize
+
+    values: list[float] = []
+
+    def stop_early(intermediate_result: Any) -> None:
         checkpoint()
-        promised = float(slope @ move)
-        if promised > -1e-12 or stalled == 3:
-            break
-        tried, new_slope = objective(point + move)
-        if not tried <= value + 1e-4 * promised:
-            # The minimum of the parabola through what is known, within safe bounds.
-            move = move * min(max(0.1, promised / (2 * (promised + value - tried))), 0.5)
-            continue
-        change = new_slope - slope
-        if (curvature := float(change @ move)) > 1e-12:
-            history = [*history[1 - _MEMORY :], (move, change, curvature)]
-        stalled = stalled + 1 if value - tried < tolerance * abs(tried) else 0
-        point, value, slope = point + move, tried, new_slope
-        move = -_newton_step(slope, history) if history and curvature > 1e-12 else 2 * move
-        if float(slope @ move) >= 0:
-            move = -slope * (np.linalg.norm(move) / max(float(np.linalg.norm(slope)), 1e-12))
-    return point
+        values.append(intermediate_result.fun)
+        if len(values) > 3 and values[-4] - values[-1] < tolerance * abs(values[-1]):
+            raise StopIteration
 
-
-def _newton_step(slope: Array, history: list[tuple[Array, Array, float]]) -> Array:
-    step, parts = slope.copy(), []
-    for move, change, curvature in reversed(history):
-        parts.append(move @ step / curvature)
-        step -= parts[-1] * change
-    _, change, curvature = history[-1]
-    step *= curvature / (change @ change)
-    for move, change, curvature in history:
-        step += (parts.pop() - change @ step / curvature) * move
-    return step
+    # A long line search would only chase the rounding of single-precision losses.
+    options = {"maxfun": steps, "maxls": 6, "ftol": 1e-12, "gtol": 1e-7}
+    found = minimize(
+        objective, start, jac=True, method="L-BFGS-B", callback=stop_early, options=options
+    )
+    return np.asarray(found.x)
 
 
 def adam(

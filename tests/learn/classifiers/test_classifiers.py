@@ -4,6 +4,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
+from bagstudio.core.progress import Cancelled, watch
 from bagstudio.learn.calibration.stacking import blend_loss, fit_temperature
 from bagstudio.learn.classifiers import fitting
 from bagstudio.learn.classifiers.combiners import softmax
@@ -17,7 +18,6 @@ from bagstudio.learn.classifiers.predictors import (
     Trees,
 )
 from bagstudio.learn.sampling import fair_sample
-from bagstudio.learn.solvers.logistic import logistic_loss
 from bagstudio.learn.solvers.primal_svm import MarginSolver
 from bagstudio.learn.state import pack, unpack
 from tests.learn.planted import numeric_gradient
@@ -71,12 +71,19 @@ def test_logistic_regression_agrees_with_scikit_learn(classes):
     np.testing.assert_allclose(found, expected, atol=0.005)
 
 
-@pytest.mark.parametrize("columns", [1, 3])
-def test_the_logistic_gradient(columns):
-    X, codes = blobs(12, max(columns, 2))
-    rng = np.random.default_rng(0)
-    weights, point = rng.uniform(0.5, 2, 12), rng.normal(size=5 * columns)
-    assert_gradient(lambda at: logistic_loss(at, X.astype(float), codes, weights, 0.5), point)
+@pytest.mark.parametrize("classes", [2, 3])
+def test_logistic_regression_goes_on_from_an_earlier_fit(classes):
+    X, codes = blobs(classes=classes, gap=1.5)
+    X = X * np.geomspace(1, 100, X.shape[1])
+    cold = fit_classifier("logistic", X, codes, classes)
+    warm = fit_classifier("logistic", X, codes, classes, start=cold)
+    np.testing.assert_allclose(warm.proba(X), cold.proba(X), atol=0.01)
+
+
+def test_logistic_regression_can_be_cancelled_between_iterations():
+    answers = iter([False] * 4 + [True] * 9)
+    with pytest.raises(Cancelled), watch(cancelled=lambda: next(answers)):
+        fit_classifier("logistic", *blobs(classes=3), 3)
 
 
 def test_the_blends_gradient():

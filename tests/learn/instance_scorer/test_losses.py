@@ -6,7 +6,6 @@ from bagstudio.learn.instance_scorer.batches import BagBatch
 from bagstudio.learn.instance_scorer.loss_targets import LossTargets
 from bagstudio.learn.instance_scorer.losses import joint_loss, pool
 from bagstudio.learn.instance_scorer.network import Network
-from bagstudio.learn.solvers.optimisers import adam, lbfgs
 from tests.learn.planted import numeric_gradient
 
 OFFSETS = np.array([0, 3, 5, 9, 11, 12])
@@ -70,17 +69,3 @@ def test_paint_shows_that_a_class_is_there_but_not_that_another_is_absent():
     evidence = mixed_evidence(0)
     assert evidence.holds[:, 3].tolist() == [False, True]
     assert (evidence.hold_weights[:, 3] > 0).tolist() == [False, True]
-
-
-def test_lbfgs_finds_the_bottom_of_rosenbrocks_valley():
-    def valley(point):
-        x, y = point
-        slope = [-2 * (1 - x) - 400 * x * (y - x * x), 200 * (y - x * x)]
-        return (1 - x) ** 2 + 100 * (y - x * x) ** 2, np.array(slope)
-
-    assert lbfgs(valley, np.array([-1.2, 1]), 200, 1e-12) == pytest.approx([1, 1], abs=1e-3)
-
-
-def test_adam_settles_between_its_batches():
-    found = adam(lambda x, at: x - at, np.zeros(1), [1, 3], 400, 0.05, np.random.default_rng(0))
-    assert found[0] == pytest.approx(2, abs=0.05)

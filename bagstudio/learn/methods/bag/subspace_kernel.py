@@ -13,6 +13,7 @@ from bagstudio.learn.kernels.landmarks import landmarks_of
 from bagstudio.learn.methods.bag.base import KernelLearner, bag_info
 from bagstudio.learn.methods.bag.embeddings import Embedding
 from bagstudio.learn.params import param
+from bagstudio.learn.solvers.pca import principal_axes
 from bagstudio.learn.stored import require, shaped, stored
 
 # With more features than this, the subspaces lie in this many principal components.
@@ -72,15 +73,10 @@ class SubspaceKernel(KernelLearner):
     rank: int = param(3, "How many directions describe a bag.", 1, MOST_AXES)
 
     def _embedding(self, bags: Bags, references: Array) -> Embedding:
-        from sklearn.utils.extmath import randomized_svd
-
         X = landmarks_of(bags, 2000, self.random_state)
-        if X.shape[1] <= MOST_AXES:
-            axes = np.eye(X.shape[1])
-        else:
-            seed = self.random_state
-            axes = randomized_svd(X.astype(np.float64), MOST_AXES, random_state=seed)[2].T
-        axes = np.ascontiguousarray(axes, np.float32)
+        axes = np.eye(X.shape[1], dtype=np.float32)
+        if X.shape[1] > MOST_AXES:
+            axes = principal_axes(X, MOST_AXES, self.random_state)[0]
         lift = float(np.sqrt(((X @ axes) ** 2).sum(axis=1).mean() / 4 + 1e-6))
         # A subspace that fills the whole space would be the same for every bag.
         return Subspaces(axes, lift, min(self.rank, (axes.shape[1] + 1) // 2))
