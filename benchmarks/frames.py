@@ -128,7 +128,7 @@ class Bench:
         )
 
     def image_shown(self) -> bool:
-        view, dataset = self.views.image, self.session.dataset
+        view, dataset = self.views.views["Image"], self.session.dataset
         assert dataset is not None
         frame, wanted = view.frame, dataset.images[dataset.images_of(self.session.current_bag)[0]]
         return bool(frame and frame.layout.ref == wanted and frame.shows(view.display.colouring()))
@@ -180,32 +180,32 @@ def overlay(bench: Bench) -> Rows:
     jump = "Magnetic tile: any other bag"
     yield bench.time(jump, "", lambda n: session.set_current_bag(100 + 19 * n), shown, 30)
     yield from bench.sliders("Magnetic tile")
-    bench.views.show_view(bench.views.gallery)
-    yield bench.scroll("Magnetic tile: scroll the gallery", bench.views.gallery.bags.cards)
+    bench.views.show_view("Gallery")
+    yield bench.scroll("Magnetic tile: scroll the gallery", bench.views.views["Gallery"].bags.cards)
 
 
 def bags(bench: Bench) -> Rows:
     bench.open(table(50_000, 4), "bags")
     yield bench.scroll("50,000 bags: scroll the list", bench.window.workbench.bag_list.view)
-    bench.views.show_view(bench.views.gallery)
-    yield bench.scroll("50,000 bags: scroll the gallery", bench.views.gallery.bags.cards)
+    bench.views.show_view("Gallery")
+    yield bench.scroll("50,000 bags: scroll the gallery", bench.views.views["Gallery"].bags.cards)
 
 
 def points(bench: Bench) -> Rows:
     bench.open(table(1000, 1000), "points")
     views = bench.views
-    yield from bench.navigate("1,000,000 in the scatter", views.scatter.canvas)
-    views.show_view(views.table)
-    views.table.scope.setCurrentIndex(1)
-    yield bench.scroll("1,000,000 in the table: scroll", views.table.table)
-    views.table.table.selectAll()
-    yield bench.scroll("1,000,000 in the table: scroll, all selected", views.table.table)
+    yield from bench.navigate("1,000,000 in the scatter", views.views["Scatter"].canvas)
+    views.show_view("Table")
+    views.views["Table"].scope.setCurrentIndex(1)
+    yield bench.scroll("1,000,000 in the table: scroll", views.views["Table"].table)
+    views.views["Table"].table.selectAll()
+    yield bench.scroll("1,000,000 in the table: scroll, all selected", views.views["Table"].table)
 
 
 def picture(bench: Bench, path: Path, title: str, tile: int) -> Rows:
     dataset = formats.read(path, DataOptions().having(encoder="basic", tile=tile))
     bench.open(dataset, path.stem)
-    yield from bench.navigate(title, bench.views.image.canvas)
+    yield from bench.navigate(title, bench.views.views["Image"].canvas)
     yield from bench.sliders(title)
 
 

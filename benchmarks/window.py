@@ -64,7 +64,7 @@ def launch() -> None:
 
 def live() -> None:
     window = _with_tiles()
-    session, image = window.session, window.workbench.views.image
+    session, image = window.session, window.workbench.views.views["Image"]
     truth = session.dataset.labels
     order = np.random.default_rng(0).permutation(len(truth))
 
@@ -107,8 +107,8 @@ def switch() -> None:
             _idle(0.25)
             start = time.perf_counter()
             act(step)
-            _wait(lambda: _shows_overlay(views.image))
-            views.image.canvas.repaint()
+            _wait(lambda: _shows_overlay(views.views["Image"]))
+            views.views["Image"].canvas.repaint()
             times.append(1000 * (time.perf_counter() - start))
         return [round(median(times)), round(max(times))]
 

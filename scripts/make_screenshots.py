@@ -45,7 +45,7 @@ def main() -> None:
         window.opening.open_sample(name)
         settle()
         window.banners.clear()
-        window.workbench.views.show_view(window.workbench.views.image)
+        window.workbench.views.show_view("Image")
         settle()
 
     try:
@@ -54,7 +54,7 @@ def main() -> None:
         open_sample("surface-defects")
         save("workspace", window.rect())
         views = window.workbench.views
-        views.show_view(views.gallery)
+        views.show_view("Gallery")
         settle()
         corner = views.mapTo(window, views.rect().topLeft())
         save("gallery", QRect(corner.x(), corner.y(), views.width(), 422))

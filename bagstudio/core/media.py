@@ -12,9 +12,14 @@ class MediumEntry(NamedTuple):
     medium: str
     options: str = "bagstudio.core.options:MediumOptions"
 
+    @property
+    def options_class(self) -> type[MediumOptions]:
+        kind: type[MediumOptions] = resolve_name(self.options)
+        return kind
+
 
 TABLE = "table"
-# The first medium that claims a path reads it. Tables claim every path, so they come last.
+# The first medium that claims a path reads it. What none claims is read as a table.
 MEDIA = {
     "images": MediumEntry(
         "bagstudio.media.images.medium:Images", "bagstudio.media.images.options:ImageOptions"
@@ -24,4 +29,4 @@ MEDIA = {
 
 
 def option_classes() -> list[type[MediumOptions]]:
-    return [resolve_name(entry.options) for entry in MEDIA.values()]
+    return [entry.options_class for entry in MEDIA.values()]

@@ -9,6 +9,7 @@ import numpy as np
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Column, Dataset
 from bagstudio.core.errors import BagstudioError
+from bagstudio.core.media import TABLE
 from bagstudio.formats import reading
 from bagstudio.formats.build import build
 from bagstudio.formats.labels.bag_labels import label_texts
@@ -18,6 +19,7 @@ from bagstudio.formats.registry import format_of
 from bagstudio.formats.roles.assign import SINGLE
 from bagstudio.formats.spelling import named, tidy
 from bagstudio.formats.table.table import Fix, Problem, Table, TableError, as_texts
+from bagstudio.media.lookup import claimant
 
 _SHOWN_ROWS = 100
 _SHOWN_CELLS = 50_000
@@ -63,7 +65,7 @@ class ImportPreview:
     roles: dict[str, str] = field(default_factory=dict)
     recipe: DataOptions = field(default_factory=DataOptions)
     layout_options: tuple[str, ...] = ()
-    of_images: bool = False
+    medium: str = TABLE
     sheets: tuple[str, ...] = ()
     counts: Counts | None = None
     labels: LabelsReport | None = None
@@ -89,11 +91,11 @@ def preview(
     result = ImportPreview(recipe=options)
     table = None
     try:
-        result.of_images = onto is None and folders.holds_images(path)
+        result.medium = claimant(path) if onto is None else TABLE
         if onto is not None:
             dataset, result.labels = join_labels(replace(onto, notes=()), path, options)
             _show_bags(result, dataset)
-        elif result.of_images or folders.is_lazy(path, options):
+        elif result.medium != TABLE or folders.is_lazy(path, options):
             dataset = reading.read(path, options, like=like)
             if dataset.recipe.labels is not None:
                 result.labels = join_labels(dataset, Path(dataset.recipe.labels), options)[1]

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import Any, ClassVar
 
 import numpy as np
@@ -28,7 +27,7 @@ class Medium:
     dataset: Dataset
 
     #: A function ``(path) -> bool``: whether this medium reads the file or folder.
-    claims: ClassVar[str]
+    claims: ClassVar[str] = ""
     #: A function ``(path, options, *, like) -> Dataset``; see ``formats.read``.
     reader: ClassVar[str]
     #: The tabs of the window by title, each a widget class that takes the session.
@@ -104,7 +103,7 @@ class Medium:
 
     def differences(self, trained: DataOptions) -> dict[str, Any]:
         """The medium's options in a model's recipe that this dataset was not read with."""
-        kind = resolve_name(MEDIA[self.dataset.medium].options)
+        kind = MEDIA[self.dataset.medium].options_class
         wanted, own = (r.for_medium(kind).portable() for r in (trained, self.dataset.recipe))
         return {name: value for name, value in wanted.items() if value != own[name]}
 

@@ -23,7 +23,10 @@ def is_encoded(dataset: Dataset) -> bool:
 
 def claimant(path: Path) -> str:
     """The name of the medium that reads a file or folder."""
-    return next((name for name, kind in media().items() if resolve_name(kind.claims)(path)), TABLE)
+    for name, kind in media().items():
+        if kind.claims and resolve_name(kind.claims)(path):
+            return name
+    return TABLE
 
 
 def needs_no_questions(path: Path) -> bool:

@@ -4,5 +4,4 @@ from bagstudio.media.base import Medium
 
 
 class Tables(Medium):
-    claims = "os.path:exists"
     reader = "bagstudio.formats.reading:read_features"

@@ -15,6 +15,7 @@ from bagstudio.core.parallel import spread
 from bagstudio.core.prediction import Thresholds
 from bagstudio.core.settings import Settings
 from bagstudio.formats.labels.classes import with_background
+from bagstudio.media.lookup import medium_of
 from bagstudio.model.file import is_model
 from bagstudio.workflow.samples import SAMPLES, sample_source
 
@@ -82,12 +83,8 @@ def open_data(
 
 
 def with_features(dataset: Dataset) -> Dataset:
-    """The dataset, once its images are encoded."""
-    if not dataset.images:
-        return dataset
-    from bagstudio.media.images.features.encode import encode
-
-    return encode(dataset, map=spread)
+    """The dataset, once whatever needs an encoder is encoded."""
+    return medium_of(dataset).encode(map=spread)
 
 
 def miss_limit_of(project: "Project") -> float | None:

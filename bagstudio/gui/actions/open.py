@@ -19,11 +19,10 @@ from bagstudio.gui import user_folder
 from bagstudio.gui.dialogs.messages import ask, ask_path, choose, present
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.workers.io_thread import wait_for
-from bagstudio.media.images.options import image_options
+from bagstudio.media.lookup import is_encoded, medium_of, needs_no_questions
 from bagstudio.model.file import SUFFIX as MODEL_SUFFIX
 from bagstudio.model.model import Model, load_model
 from bagstudio.project import SUFFIX, Project, edits
-from bagstudio.project.storage.features import is_encoded
 from bagstudio.workflow import projects
 from bagstudio.workflow.samples import SAMPLES
 
@@ -146,7 +145,7 @@ class OpenActions(QObject):
             if self.open_project(path):
                 user_folder.note_source(source, path)
                 # Otherwise the import dialog has shown them.
-                self.told.emit("notes", " ".join(notes) * _only_images(source))
+                self.told.emit("notes", " ".join(notes) * needs_no_questions(source))
 
         self._read(partial(projects.create_project, **options.given()), source, path, on_done=begin)
 
@@ -156,7 +155,7 @@ class OpenActions(QObject):
 
         def append(more: Dataset) -> None:
             if self.session.apply(edits.AddData(more)):
-                notes = more.notes if _only_images(source) else ()
+                notes = more.notes if needs_no_questions(source) else ()
                 self.told.emit("notes", " ".join([f"Added {counted(len(more), 'bag')}.", *notes]))
 
         def read(source: Path, options: DataOptions) -> None:
@@ -205,7 +204,7 @@ class OpenActions(QObject):
             self._read(job, model, source, options, colours, path, on_done=begin, **then)
 
         def ask_how(message: str) -> None:
-            if _only_images(source):
+            if needs_no_questions(source):
                 self.session.failed.emit(message)
             else:
                 self._import(source, read, model.recipe.portable(), like=model.columns)
@@ -222,14 +221,14 @@ class OpenActions(QObject):
             if not edit.changes or self.session.apply(edit):
                 self.session.training.use(model)
 
-        if projects.image_settings_differ(model, dataset):
-            recipe = DataOptions.of(dataset.recipe.given() | image_options(model.recipe).portable())
+        medium = medium_of(dataset)
+        if medium.settings_dialog and (differences := medium.differences(model.recipe)):
             ask(
                 self.window,
-                "The model was trained with other image settings. Cut and encode this project's "
-                "images the model's way? Your labels stay, and Undo goes back.",
+                "The model was trained with other settings. Cut and encode this project's "
+                f"{medium.sources} the model's way? Your labels stay, and Undo goes back.",
                 "Use the model's settings",
-                partial(use, edits.SetRecipe(recipe)),
+                partial(use, edits.SetRecipe(dataset.recipe.having(**differences))),
             )
         else:
             use()
@@ -268,7 +267,7 @@ class OpenActions(QObject):
     ) -> None:
         from bagstudio.gui.dialogs.import_data import ImportDialog
 
-        if onto is None and _only_images(source):
+        if onto is None and needs_no_questions(source):
             then(source, options or DataOptions())
             return
         dialog = ImportDialog(self.session, source, options, self.window, onto=onto, like=like)
@@ -299,14 +298,6 @@ class OpenActions(QObject):
     ) -> None:
         """One opening replaces another. What adds to the project has a ``key`` of its own."""
         self.session.run("read", function, *args, key=key, title="Reading", **then)
-
-
-def _only_images(source: Path) -> bool:
-    """Whether there is nothing to ask about: no table, no labels and no subfolder."""
-    from bagstudio.media.images.io.files import is_image
-
-    files = source.iterdir() if source.is_dir() else [source]
-    return all(is_image(file) or file.name.startswith(".") for file in files)
 
 
 def _new_path(source: Path) -> Path:

@@ -1,49 +1,49 @@
 """The centre of the window: the views as tabs, around one overlay and one selection."""
 
+from pkgutil import resolve_name
+
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeyEvent
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QStackedWidget, QTabBar, QVBoxLayout, QWidget
 
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.views.canvas.tools import shortcut
-from bagstudio.gui.views.gallery.view import Gallery
-from bagstudio.gui.views.image.view import ImageView
 from bagstudio.gui.views.overlay.controls import LayerBar, OverlayBar
 from bagstudio.gui.views.overlay.display import Display
-from bagstudio.gui.views.scatter.view import ScatterView
 from bagstudio.gui.views.table.strip import Strip
-from bagstudio.gui.views.table.view import TableView
 from bagstudio.gui.views.verdict import Verdict
 from bagstudio.gui.widgets.basic import named, rule
+from bagstudio.media.base import Medium
+from bagstudio.media.lookup import media, medium_of
 
 
 class Workspace(QFrame):
-    """Image | Gallery | Scatter | Table. Image is offered where the instances have places."""
+    """Shows the tabs that the dataset's medium names. ``views`` has those of all media, by title,
+    so that each keeps its number and its shortcut."""
 
     def __init__(self, session: Session, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.setProperty("role", "panel")
         self.session, self.display = session, Display.of(session)
-        self.image, self.gallery = ImageView(session), Gallery(session)
-        self.scatter, self.table = ScatterView(session), TableView(session)
+        paths = {title: path for kind in media().values() for title, path in kind.views.items()}
+        self.views = {title: resolve_name(path)(session) for title, path in paths.items()}
         self.layers, self.controls = LayerBar(session), OverlayBar(session)
         self.verdict, self.strip = Verdict(session), Strip(session)
         self.tabs = named(QTabBar(expanding=False, usesScrollButtons=False), "Views")
         self.pages = QStackedWidget()
-        self._views = self.image, self.gallery, self.scatter, self.table
-        for number, title in enumerate(("Image", "Gallery", "Scatter", "Table")):
+        for number, (title, view) in enumerate(self.views.items()):
             self.tabs.addTab(title)
             self.tabs.setTabToolTip(number, f"Alt+{number + 1}")
-            self.pages.addWidget(self._views[number])
+            self.pages.addWidget(view)
             action = shortcut(self, f"{title} view", [f"Alt+{number + 1}"], self._take_shortcut)
-            action.setData(number)
+            action.setData(title)
         self._lay_out()
         self.tabs.currentChanged.connect(self._turn)
-        self.gallery.opened.connect(self._look_closer)
+        self.views["Gallery"].opened.connect(self._look_closer)
         session.instance_focused.connect(self._look_closer)
         session.project_changed.connect(self._restore)
         session.dataset_changed.connect(self._offer)
-        self._pictured: bool | None = None
+        self._medium = Medium  # The base class stands for no data.
         self._restore()
 
     def _lay_out(self) -> None:
@@ -62,8 +62,8 @@ class Workspace(QFrame):
         for widget in (self.strip, rule(), self.controls):
             layout.addWidget(widget)
 
-    def show_view(self, view: QWidget) -> None:
-        if self.tabs.isTabVisible(number := self.pages.indexOf(view)):
+    def show_view(self, title: str) -> None:
+        if self.tabs.isTabVisible(number := list(self.views).index(title)):
             self.tabs.setCurrentIndex(number)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -75,41 +75,38 @@ class Workspace(QFrame):
     def _take_shortcut(self) -> None:
         action = self.sender()
         assert isinstance(action, QAction)
-        self.show_view(view := self._views[action.data()])
-        view.setFocus()
+        self.show_view(action.data())
+        self.views[action.data()].setFocus()
 
     def _look_closer(self) -> None:
-        self.show_view(self.image if self._pictured else self.table)
+        self.show_view(self._medium.detail_view)
 
     def _restore(self) -> None:
         project = self.session.project
         tab = project.view("tab") if project else None
-        self._pictured = None
-        self.image.tools.put_down()
         self._offer()
-        if (
-            isinstance(tab, int)
-            and 0 <= tab < len(self._views)
-            and self.session.dataset is not None
-        ):
-            self.show_view(self._views[tab])
+        self.show_view(self._medium.first_view)
+        titles = list(self.views)
+        if isinstance(tab, int) and 0 <= tab < len(titles) and self.session.dataset is not None:
+            self.show_view(titles[tab])
 
     def _offer(self) -> None:
         dataset = self.session.dataset
-        pictured = None if dataset is None else bool(dataset.images)
-        if pictured != self._pictured:
-            self._pictured = pictured
-            self.tabs.setTabVisible(0, bool(pictured))
-            self.show_view(self.image if pictured else self.scatter)
+        medium = Medium if dataset is None else type(medium_of(dataset))
+        before, self._medium = self._medium, medium
+        for number, title in enumerate(self.views):
+            self.tabs.setTabVisible(number, title in medium.views)
+        if medium is not before:
+            self.show_view(medium.first_view)
         self._turn()
 
     def _turn(self) -> None:
         dataset, number = self.session.dataset, self.tabs.currentIndex()
         self.pages.setCurrentIndex(number)
-        view = self.pages.currentWidget()
-        self.verdict.setVisible(view is not self.gallery)
-        self.strip.setVisible(bool(dataset and dataset.bags.ordered) and view is not self.gallery)
-        pictures = bool(self._pictured) and view in (self.image, self.gallery)
-        self.controls.serve(pictures, dots=not pictures and view is not self.table)
+        title = self.tabs.tabText(number)
+        self.verdict.setVisible(title != "Gallery")
+        self.strip.setVisible(bool(dataset and dataset.bags.ordered) and title != "Gallery")
+        pictures = self._medium.has_places and title not in ("Scatter", "Table")
+        self.controls.serve(pictures, dots=not pictures and title != "Table")
         if dataset is not None and self.isVisible():
             self.session.remember("tab", number)

@@ -1,15 +1,17 @@
 """The controls around the preview: how the file is written, and what labels its bags."""
 
+from dataclasses import fields
+
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFormLayout, QGridLayout, QWidget
 
 from bagstudio.core.data_options import DataOptions
+from bagstudio.core.media import MEDIA
 from bagstudio.formats.labels.bag_labels import LABEL_KINDS
 from bagstudio.formats.preview import ImportPreview
 from bagstudio.formats.spelling import NONE, named
 from bagstudio.gui.dialogs.import_data.fields import Choice, FileField, NumberField
 from bagstudio.gui.widgets.text import label
-from bagstudio.media.images.options import image_options
 
 _MOST_COLUMNS = 200
 _SEPARATORS = {",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Bar", " ": "Space"}
@@ -135,13 +137,13 @@ class LabelsForm(QWidget):
         )
         self.links.show_value(options.links, None)
         self.images.show_value(options.image_folder, None)
-        asked, found = image_options(options), image_options(recipe)
-        self.masks.show_value(asked.masks, found.masks)
-        self.shapes.show_value(asked.shapes, found.shapes)
-        self.shapes_as.show_value(asked.shapes_as, "labels")
-        self._form.setRowVisible(self.masks, preview.of_images)
-        self._form.setRowVisible(self.shapes, preview.of_images)
-        self._form.setRowVisible(self.shapes_as, named(found.shapes) is not None)
+        asked, found = options.given(), recipe.given()
+        offered = {field.name for field in fields(MEDIA[preview.medium].options_class)}
+        for name, row in (("masks", self.masks), ("shapes", self.shapes)):
+            row.show_value(asked.get(name), found.get(name))
+            self._form.setRowVisible(row, name in offered)
+        self.shapes_as.show_value(asked.get("shapes_as"), "labels")
+        self._form.setRowVisible(self.shapes_as, named(found.get("shapes")) is not None)
         roles = set(preview.roles.values())
         self._form.setRowVisible(self.file, not self._labels_only)
         self._form.setRowVisible(self.column, bool(listed or offered))

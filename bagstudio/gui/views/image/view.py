@@ -43,6 +43,7 @@ class ImageView(PlaneView):
         self.column.addWidget(self.filmstrip)
         self.filmstrip.chosen.connect(self._turn_to)
         session.instance_focused.connect(self._seek)
+        session.project_changed.connect(self.tools.put_down)
         self.tools.picked.connect(self._ready_tool)
         self.follow(self._frames.arrived, session.active_class_changed, session.listing_changed)
         tools.shortcut(self.canvas, "Smaller brush", ["["], self._shrink_brush)

@@ -17,7 +17,7 @@ from bagstudio.gui.views.loader import Loader, Recent
 from bagstudio.gui.views.overlay.display import Display
 from bagstudio.gui.widgets import theme
 from bagstudio.gui.widgets.text import tooltip
-from bagstudio.media.images.options import image_options
+from bagstudio.media.lookup import is_encoded
 
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
@@ -87,7 +87,7 @@ def fields_of(display: Display) -> list[Field]:
     recipe = dataset.recipe
     shown = {*recipe.bag, recipe.id, recipe.label, recipe.instance_label, recipe.truth}
     fields += [Field(name, cells) for name, cells in dataset.extras.items() if name not in shown]
-    if image_options(recipe).encoder is None:
+    if not is_encoded(dataset):
         for place, column in enumerate(dataset.columns):
             fields.append(Field(column.name, feature=place, categorical=column.kind != "number"))
     return fields

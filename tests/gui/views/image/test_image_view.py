@@ -41,7 +41,7 @@ def words(widget):
 
 
 def test_the_heatmap_lies_on_the_defect_and_follows_the_opacity(photos):
-    canvas, session = photos.image.canvas, photos.session
+    canvas, session = photos.views["Image"].canvas, photos.session
     assert colour_at(canvas, *SQUARE) == pytest.approx(tinted(session, 0.9 * 0.55), abs=3)
     assert colour_at(canvas, 8, 8) == pytest.approx([130] * 3, abs=22)
     press(photos.controls.opacity, Qt.Key.Key_End)
@@ -51,14 +51,14 @@ def test_the_heatmap_lies_on_the_defect_and_follows_the_opacity(photos):
 def test_the_threshold_hides_what_is_below_it_and_is_the_projects_own(photos):
     press(photos.controls.threshold, Qt.Key.Key_End)
     assert photos.session.thresholds.instance == 0.99
-    assert colour_at(photos.image.canvas, *SQUARE) == pytest.approx(RED, abs=1)
+    assert colour_at(photos.views["Image"].canvas, *SQUARE) == pytest.approx(RED, abs=1)
     assert photos.verdict.shares.accessibleName() == "100% good, 0% defect"
     press(photos.controls.threshold, Qt.Key.Key_Home)
     assert photos.session.thresholds.instance is None
 
 
 def test_holding_a_key_hides_the_overlay_until_it_is_released(photos):
-    canvas = photos.image.canvas
+    canvas = photos.views["Image"].canvas
     before = pixels(canvas)
     QTest.keyPress(canvas, Qt.Key.Key_H)
     assert colour_at(canvas, *SQUARE) == pytest.approx(RED, abs=1)
@@ -67,7 +67,7 @@ def test_holding_a_key_hides_the_overlay_until_it_is_released(photos):
 
 
 def test_each_layer_draws_its_own_picture(photos):
-    canvas, session = photos.image.canvas, photos.session
+    canvas, session = photos.views["Image"].canvas, photos.session
     look.choose(photos.layers.layer, "Predicted classes")
     assert colour_at(canvas, *SQUARE) == pytest.approx(tinted(session, 0.55), abs=3)
     press(canvas, Qt.Key.Key_O)
@@ -82,15 +82,15 @@ def test_each_layer_draws_its_own_picture(photos):
 def test_a_probability_and_a_share_are_worded_apart(photos):
     assert {"97% likely", "Share of the area", "Your label: defect"} <= set(words(photos.verdict))
     assert photos.verdict.shares.accessibleName() == "85% good, 15% defect"
-    look.hover(photos.image.canvas, spot(photos.image.canvas, 40, 24))
-    assert photos.image.canvas.readout == "defect: 90% likely"
+    look.hover(photos.views["Image"].canvas, spot(photos.views["Image"].canvas, 40, 24))
+    assert photos.views["Image"].canvas.readout == "defect: 90% likely"
 
 
 def test_a_score_is_never_called_a_probability(photos):
     look.predict_truth(photos.session, look.red_squares(photos.session.dataset), "defect", "score")
     calm(photos)
-    look.hover(photos.image.canvas, spot(photos.image.canvas, 40, 24))
-    assert photos.image.canvas.readout == "defect: score 0.90"
+    look.hover(photos.views["Image"].canvas, spot(photos.views["Image"].canvas, 40, 24))
+    assert photos.views["Image"].canvas.readout == "defect: score 0.90"
     assert photos.controls.legend.title.startswith("Score for")
     assert photos.layers.layer.findText("Uncertainty") < 0
     assert "Share of the area" not in words(photos.verdict)
@@ -100,7 +100,7 @@ def test_a_model_without_instances_says_how_to_get_a_heatmap(photos):
     look.predict_truth(
         photos.session, look.red_squares(photos.session.dataset), "defect", "nothing"
     )
-    assert colour_at(photos.image.canvas, *SQUARE) == pytest.approx(RED, abs=1)
+    assert colour_at(photos.views["Image"].canvas, *SQUARE) == pytest.approx(RED, abs=1)
     assert not photos.controls.threshold.isEnabled()
     assert "MI-SI" in photos.controls.threshold.toolTip()
 
@@ -113,7 +113,7 @@ def test_an_overlay_is_marked_once_a_label_changes(photos):
 
 
 def test_the_brush_paints_the_eraser_erases_and_both_undo(photos):
-    canvas, session = photos.image.canvas, photos.session
+    canvas, session = photos.views["Image"].canvas, photos.session
     press(canvas, Qt.Key.Key_B)
     assert session.painting
     drag(canvas, [spot(canvas, 8, 8), spot(canvas, 88, 8)])
@@ -131,7 +131,7 @@ def test_the_brush_paints_the_eraser_erases_and_both_undo(photos):
 
 
 def test_a_polygon_is_clicked_corner_by_corner_and_escape_drops_it(photos):
-    canvas, session = photos.image.canvas, photos.session
+    canvas, session = photos.views["Image"].canvas, photos.session
     session.set_active_class("good")
     press(canvas, Qt.Key.Key_P)
     corners = [spot(canvas, *xy) for xy in [(2, 2), (30, 2), (30, 30), (2, 30)]]
@@ -145,7 +145,7 @@ def test_a_polygon_is_clicked_corner_by_corner_and_escape_drops_it(photos):
 
 
 def test_a_rectangle_makes_a_bag_and_the_rest_of_the_photo_is_dimmed(photos):
-    canvas, session = photos.image.canvas, photos.session
+    canvas, session = photos.views["Image"].canvas, photos.session
     press(canvas, Qt.Key.Key_M)
     drag(canvas, [spot(canvas, 1, 1), spot(canvas, 31, 47)])
     assert len(session.dataset) == 9
@@ -157,7 +157,7 @@ def test_a_rectangle_makes_a_bag_and_the_rest_of_the_photo_is_dimmed(photos):
 
 
 def test_only_a_deliberate_click_selects_an_instance(photos):
-    canvas, session = photos.image.canvas, photos.session
+    canvas, session = photos.views["Image"].canvas, photos.session
     click(canvas, spot(canvas, 8, 8))
     assert not len(session.selected_instances)
     click(canvas, spot(canvas, 8, 8), look.CTRL)
@@ -168,7 +168,7 @@ def test_only_a_deliberate_click_selects_an_instance(photos):
 
 
 def test_the_wheel_zooms_about_the_pointer_and_a_drag_pans(photos):
-    canvas = photos.image.canvas
+    canvas = photos.views["Image"].canvas
     at, fitted = spot(canvas, *SQUARE) + QPoint(30, 10), canvas.scale
     under = canvas.to_data(at.toPointF())
     look.scroll(canvas, at, 4)
@@ -184,7 +184,7 @@ def test_the_wheel_zooms_about_the_pointer_and_a_drag_pans(photos):
 def test_contrast_changes_the_screen_and_not_the_project(photos):
     revision = photos.session.revision
     photos.layers.white.setValue(150)
-    assert colour_at(photos.image.canvas, 8, 8).mean() > 185
+    assert colour_at(photos.views["Image"].canvas, 8, 8).mean() > 185
     assert photos.session.revision == revision
 
 
@@ -195,7 +195,7 @@ def test_the_next_photo_is_ready_before_it_is_asked_for(photos, monkeypatch):
 
     monkeypatch.setattr(pictures, "display", unread)
     photos.session.advance()
-    assert colour_at(photos.image.canvas, *SQUARE) == pytest.approx([130] * 3, abs=22)
+    assert colour_at(photos.views["Image"].canvas, *SQUARE) == pytest.approx([130] * 3, abs=22)
 
 
 def test_the_look_and_the_tab_are_as_they_were_after_reopening(photos):
@@ -207,7 +207,7 @@ def test_the_look_and_the_tab_are_as_they_were_after_reopening(photos):
     calm(photos)
     session.open(Project.open(path))
     calm(photos)
-    assert photos.table.isVisible()
+    assert photos.views["Table"].isVisible()
     assert photos.controls.opacity.value() == 100
 
 
@@ -225,22 +225,22 @@ def test_a_large_photo_is_read_only_as_far_as_it_is_seen(
         return read
 
     monkeypatch.setattr(pictures, "display", watched)
-    canvas = (workspace := open_workspace()).image.canvas
+    canvas = (workspace := open_workspace()).views["Image"].canvas
     assert colour_at(canvas, 1000.5, 750) == pytest.approx([128] * 3, abs=10)
-    look.scroll(workspace.image.canvas, canvas.rect().center(), 18)
+    look.scroll(workspace.views["Image"].canvas, canvas.rect().center(), 18)
     assert [colour_at(canvas, x, 750)[0] for x in (1000.5, 1001.5)] == [0, 255]
     assert max(sizes) < 2 * canvas.width() * canvas.height()
 
 
 def test_a_bag_of_several_photos_has_a_filmstrip(photos):
-    session, strip = photos.session, photos.image.filmstrip
+    session, strip = photos.session, photos.views["Image"].filmstrip
     assert not strip.isVisible()
     session.apply(edits.MergeBags([0, 1]))
     session.set_current_bag(0)
     calm(photos)
     for number, red in [(0, False), (1, True)]:
         click(strip.viewport(), strip.visualRect(strip.names.index(number)).center())
-        assert (colour_at(photos.image.canvas, *SQUARE)[0] > 200) == red
+        assert (colour_at(photos.views["Image"].canvas, *SQUARE)[0] > 200) == red
 
 
 def test_a_missing_photo_is_named_in_its_place(session, open_workspace, image_folder, tmp_path):
@@ -249,9 +249,9 @@ def test_a_missing_photo_is_named_in_its_place(session, open_workspace, image_fo
     drive.open_dataset(session, dataset, tmp_path / "photos.bagproj")
     (folder / "photo0.png").unlink()
     workspace = open_workspace()
-    assert "photo0.png" in workspace.image.canvas.message
+    assert "photo0.png" in workspace.views["Image"].canvas.message
     session.advance()
-    assert colour_at(workspace.image.canvas, *SQUARE) == pytest.approx(RED, abs=1)
+    assert colour_at(workspace.views["Image"].canvas, *SQUARE) == pytest.approx(RED, abs=1)
 
 
 def test_coordinates_without_an_image_are_a_spatial_heatmap(session, open_workspace, tmp_path):
@@ -260,6 +260,6 @@ def test_coordinates_without_an_image_are_a_spatial_heatmap(session, open_worksp
     dataset = replace(dataset, labels=labels, background="good")
     drive.open_dataset(session, dataset, tmp_path / "places.bagproj")
     look.predict_truth(session, np.arange(32) == 9, "bad")
-    canvas = open_workspace().image.canvas
+    canvas = open_workspace().views["Image"].canvas
     hot, cold = colour_at(canvas, 750, 750), colour_at(canvas, 3250, 750)
     assert hot[0] - hot[2] > 80 > 15 > abs(cold[0] - cold[2])

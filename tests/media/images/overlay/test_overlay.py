@@ -27,6 +27,7 @@ def placed(boxes, width, height):
         columns=(Column("f"),),
         rows=np.arange(len(boxes)),
         images=(ImageRef("a", None, width, height),),
+        medium="images",
     )
 
 
