@@ -37,6 +37,19 @@ def select_runs(offsets: Array, runs: Array) -> tuple[Array, Array]:
     return np.arange(selected[-1]) + np.repeat(offsets[runs] - selected[:-1], sizes), selected
 
 
+def components(pairs: Array, count: int) -> Array:
+    """For each of ``count`` items, the lowest item that a chain of these pairs joins it to.
+
+    This spares an edit in the window the wait for importing ``scipy.sparse.csgraph``.
+    """
+    root = np.arange(count)
+    while np.ptp(ends := root[pairs], axis=1).any():
+        np.minimum.at(root, ends.max(axis=1), ends.min(axis=1))
+        while (root != root[root]).any():
+            root = root[root]
+    return root
+
+
 def take(values: Array | None, rows: Array) -> Array | None:
     """Index an array that may be absent."""
     return None if values is None else values[rows]

@@ -123,6 +123,21 @@ class Dataset:
             bag_extras={name: cells[like] for name, cells in self.bag_extras.items()},
         )
 
+    @property
+    def named_groups(self) -> Texts:
+        """Each bag's group. Without groups, a bag is one of its own, under its own name."""
+        names = self.bag_names if self.bags.groups is None else self.group_names
+        return Texts(self.bags.fold_groups, names)
+
+    def with_groups(self, groups: Texts | None, source: str | None) -> "Dataset":
+        """The dataset with each bag in the group that its cell names, or without groups."""
+        codes, names = None, []
+        if groups is not None:
+            used, codes = np.unique(groups.codes, return_inverse=True)
+            names = [groups.values[code] for code in used.tolist()]
+        bags = replace(self.bags, groups=codes)
+        return replace(self, bags=bags, group_names=tuple(names), group_source=source)
+
     def with_notes(self, *notes: str) -> "Dataset":
         return replace(self, notes=(*self.notes, *notes))
 

@@ -1,11 +1,10 @@
 """Finding bags that show the same thing twice, so that no fold is tested on its own training."""
 
-from dataclasses import replace
-
 import numpy as np
 
-from bagstudio.core.arrays import Array
+from bagstudio.core.arrays import Array, components
 from bagstudio.core.dataset import Dataset
+from bagstudio.core.texts import Texts
 from bagstudio.learn.kernels.distances import nearest
 from bagstudio.media.lookup import medium_of
 from bagstudio.model.preprocess import Preprocess
@@ -32,16 +31,10 @@ def keep_duplicates_together(dataset: Dataset) -> Dataset:
     bag_pairs = bag_pairs[before[bag_pairs[:, 0]] != before[bag_pairs[:, 1]]]
     if not len(bag_pairs):
         return dataset
-    joined = _components(before[bag_pairs], int(before.max()) + 1)[before]
-    _, first, groups = np.unique(joined, return_index=True, return_inverse=True)
-    old_names = dataset.bag_names if dataset.bags.groups is None else dataset.group_names
+    joined = components(before[bag_pairs], int(before.max()) + 1)[before]
     source = "bag" if dataset.bags.groups is None else dataset.group_source or "group"
-    return replace(
-        dataset,
-        bags=replace(dataset.bags, groups=groups),
-        group_names=tuple(old_names[group] for group in before[first]),
-        group_source=f"{source}, keeping {len(np.unique(bag_pairs)):,} look-alikes together",
-    )
+    source += f", keeping {len(np.unique(bag_pairs)):,} look-alikes together"
+    return dataset.with_groups(Texts(joined, dataset.named_groups.values), source)
 
 
 def _duplicate_pairs(dataset: Dataset) -> Array:
@@ -58,7 +51,7 @@ def _duplicate_pairs(dataset: Dataset) -> Array:
     first.sort()
     near = _near_pairs(dataset, first, profile.means[first])
     if len(near):
-        chains, codes = _components(near, len(first)), dataset.labels.codes[first]
+        chains, codes = components(near, len(first)), dataset.labels.codes[first]
         patterns = (np.bincount(chains) > _MAX_COPIES) | _hold_a_class(codes, chains)
         near = near[~patterns[chains[near[:, 0]]]]
         if _classes_are_objects(codes, chains):
@@ -117,11 +110,3 @@ def _classes_are_objects(codes: Array, chains: Array) -> bool:
     pairs = np.unique(np.column_stack([codes, chains])[codes >= 0], axis=0)
     spread = np.unique(pairs[:, 0], return_counts=True)[1]
     return len(spread) >= 10 and bool(np.median(spread) < 5)
-
-
-def _components(pairs: Array, count: int) -> Array:
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    graph = coo_array((np.ones(len(pairs)), tuple(pairs.T)), shape=(count, count))
-    return np.asarray(connected_components(graph, directed=False)[1])

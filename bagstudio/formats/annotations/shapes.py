@@ -119,11 +119,6 @@ def _as_bags(dataset: Dataset, outlines: list[tuple[int, Outline]], owner: Array
         names.append(f"{dataset.images[image].name} #{counts[image]} {outline.name or ''}".strip())
         given.append(outline.label or dataset.labels.bag_label(bag))
     if dataset.bags.groups is None:
-        dataset = replace(
-            dataset,
-            bags=replace(dataset.bags, groups=np.arange(len(dataset))),
-            group_names=dataset.bag_names,
-            group_source="image",
-        )
+        dataset = dataset.with_groups(dataset.named_groups, "image")
     parts = dataset.regroup(rows, offsets, names=tuple(names), like=like)
     return replace(parts, labels=Labels.build(offsets, given))

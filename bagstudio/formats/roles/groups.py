@@ -51,13 +51,7 @@ def group_cells(cells: Texts) -> Texts:
 def with_groups(dataset: Dataset, options: DataOptions) -> Dataset:
     """Group by the per-bag column that the options name, else by an evident one."""
     if options.group is not None and not named(options.group):
-        return replace(
-            dataset,
-            bags=replace(dataset.bags, groups=None),
-            group_names=(),
-            group_source=None,
-            recipe=replace(dataset.recipe, group=NONE),
-        )
+        return replace(dataset.with_groups(None, None), recipe=replace(dataset.recipe, group=NONE))
     columns = list(dataset.bag_extras)
     asked = [name for name in columns if name_key(name) == name_key(options.group or "")]
     if options.group is not None and asked:
@@ -103,10 +97,5 @@ def grouped_by(dataset: Dataset, column: str) -> Dataset:
     cells = dataset.bag_extras[column].tolist()
     pairs = zip(cells, dataset.bag_names, strict=True)
     groups = Texts.of(cell or f"{bag} (alone)" for cell, bag in pairs)
-    return replace(
-        dataset,
-        bags=replace(dataset.bags, groups=groups.codes),
-        group_names=groups.values,
-        group_source=column,
-        recipe=replace(dataset.recipe, group=column),
-    )
+    recipe = replace(dataset.recipe, group=column)
+    return replace(dataset.with_groups(groups, column), recipe=recipe)

@@ -6,6 +6,7 @@ import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import Dataset
+from bagstudio.core.texts import Texts
 from bagstudio.formats.spelling import NONE, quoted
 
 _STRETCHES = 10
@@ -29,9 +30,6 @@ def chained(dataset: Dataset, order: Array, column: str) -> Dataset:
     if groups is not None or dataset.recipe.group == NONE:
         return dataset
     count = min(_STRETCHES, len(order))
-    return replace(
-        dataset,
-        bags=replace(bags, groups=np.argsort(order) * count // len(order)),
-        group_names=tuple(f"stretch {number + 1}" for number in range(count)),
-        group_source=f"stretches of {column}",
-    )
+    names = tuple(f"stretch {number + 1}" for number in range(count))
+    stretches = Texts(np.argsort(order) * count // len(order), names)
+    return dataset.with_groups(stretches, f"stretches of {column}")

@@ -147,9 +147,8 @@ def _joined(first: Dataset, second: Dataset) -> Dataset:
     names = (*first.bag_names, *distinct(second.bag_names, first.bag_names))
     groups = None
     if a.groups is not None or b.groups is not None:
-        groups = _joined_texts(
-            _groups(first, names[: len(a)]), _groups(second, names[len(a) :]), counts
-        )
+        renamed = replace(second, bag_names=names[len(a) :])
+        groups = _joined_texts(first.named_groups, renamed.named_groups, counts)
     boxes = frames = links = weights = None
     if a.boxes is not None and b.boxes is not None:
         boxes = np.concatenate([a.boxes, b.boxes])
@@ -203,12 +202,6 @@ def _joined_stores(first: RowStore, second: RowStore) -> RowStore:
     if first.index is not None or second.index is not None:
         index = np.concatenate([first.stacked_rows, first.starts[-1] + second.stacked_rows])
     return RowStore((*first.parts, *second.parts), first.width, index)
-
-
-def _groups(dataset: Dataset, bag_names: tuple[str, ...]) -> Texts:
-    if dataset.bags.groups is None:
-        return Texts(np.arange(len(dataset)), bag_names)
-    return Texts(dataset.bags.groups, dataset.group_names)
 
 
 def _weights(bags: Bags) -> Array:

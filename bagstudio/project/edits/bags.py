@@ -127,22 +127,16 @@ def set_groups(state: State, groups: Texts | None, source: str = "hand") -> Stat
     """
     dataset = state.dataset
     if groups is None:
-        bags = replace(dataset.bags, groups=None)
-        return state.having(bags=bags, group_names=(), group_source=None)
+        return replace(state, dataset=dataset.with_groups(None, None))
     if len(groups) != len(dataset):
         raise InputError("The bags changed in the meantime. Choose the groups again.")
     alone = np.flatnonzero(groups.codes < 0)
     codes = groups.codes.astype(np.int64)
     codes[alone] = len(groups.values) + np.arange(len(alone))
     names = (*groups.values, *distinct([dataset.bag_names[bag] for bag in alone], groups.values))
-    used, codes = np.unique(codes, return_inverse=True)
     if len(alone):
         state = state.remarking(f"No group for {counted(len(alone), 'bag')}: each stands alone.")
-    return state.having(
-        bags=replace(dataset.bags, groups=codes),
-        group_names=tuple(names[group] for group in used.tolist()),
-        group_source=source,
-    )
+    return replace(state, dataset=dataset.with_groups(Texts(codes, names), source))
 
 
 def _free_name(state: State, name: str, besides: Array | None = None) -> str:

@@ -8,8 +8,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bagstudio.core.arrays import Array, offsets_of
+from bagstudio.core.arrays import Array, components, offsets_of
 from bagstudio.core.dataset import Dataset
+from bagstudio.core.texts import Texts
 from bagstudio.formats.spelling import counted
 from bagstudio.project.edits.classes import with_sets_marked
 from bagstudio.project.edits.recut import without_unused_images
@@ -38,14 +39,8 @@ class Pieces:
 
     def tied(self, groups: Array, count: int) -> Array:
         """Given each piece's group, the first group that each new bag is tied to by shared bags."""
-        root = np.arange(count)
-        while True:
-            lowest = np.minimum.reduceat(root[groups], self.starts)
-            if (root[groups] == lowest[self.new]).all():
-                return np.asarray(lowest)
-            np.minimum.at(root, root[groups], lowest[self.new])
-            while (root != root[root]).any():
-                root = root[root]
+        firsts = groups[self.starts]
+        return np.asarray(components(np.column_stack([firsts[self.new], groups]), count)[firsts])
 
 
 def remade(
@@ -149,25 +144,20 @@ def _with_columns(state: State, old: Dataset, rows: Array, pieces: Pieces) -> St
 def _with_groups(state: State, old: Dataset, pieces: Pieces) -> State:
     """Group the new bags so that instances which shared a bag or a group still share a fold."""
     new = state.dataset
-    if old.bags.groups is not None:
-        groups, names, source = old.bags.groups, old.group_names, old.group_source
-    else:
+    groups, source = old.named_groups, old.group_source
+    if old.bags.groups is None:
         pictures = len(old.images)
         if len(pieces.new) != len(new) or len(new) == len(old) or 1 in (len(old), pictures):
             return state
-        groups, names, source = np.arange(len(old)), old.bag_names, "original bag"
+        source = "original bag"
         state = state.remarking("The parts of a bag are kept together when scores are computed.")
-    joined = pieces.tied(groups[pieces.old], len(names))
-    used, codes = np.unique(joined, return_inverse=True)
-    if len(used) < len(np.unique(groups[pieces.old])):
+    joined = pieces.tied(groups.codes[pieces.old], len(groups.values))
+    new = new.with_groups(Texts(joined, groups.values), source)
+    if (count := len(new.group_names)) < len(np.unique(groups.codes[pieces.old])):
         state = state.remarking(
-            f"Some new bags mix groups, so those were joined: {counted(len(used), 'group')} left."
+            f"Some new bags mix groups, so those were joined: {counted(count, 'group')} left."
         )
-    return state.having(
-        bags=replace(new.bags, groups=codes),
-        group_names=tuple(names[group] for group in used.tolist()),
-        group_source=source,
-    )
+    return replace(state, dataset=new)
 
 
 def _removed_places(state: State, removed: Array) -> Array:

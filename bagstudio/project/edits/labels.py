@@ -59,11 +59,8 @@ def import_labels(state: State, labelled: Dataset) -> State:
     )
     groups = labelled.bags.groups
     if groups is not None and not np.array_equal(groups, before.bags.groups):  # type: ignore[arg-type]
-        state = state.having(
-            bags=replace(before.bags, groups=groups),
-            group_names=labelled.group_names,
-            group_source=labelled.group_source,
-        )
+        grouped = state.dataset.with_groups(labelled.named_groups, labelled.group_source)
+        state = replace(state, dataset=grouped)
     state = state.remarking(*(note for note in labelled.notes if note not in before.notes))
     if replaced := changed.sum():
         state = state.remarking(f"The file replaced the label of {counted(replaced, 'bag')}.")

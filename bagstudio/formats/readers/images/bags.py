@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 
 import numpy as np
 
-from bagstudio.core.arrays import offsets_of, select_runs
+from bagstudio.core.arrays import components, offsets_of, select_runs
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import InputError
 from bagstudio.core.labels import Labels
@@ -135,24 +135,16 @@ def _copies_together(dataset: Dataset) -> Dataset:
     assert frames is not None
     contents = Texts.of(ref.digest for ref in dataset.images).codes
     starts = np.flatnonzero(np.diff(frames, prepend=-1))
-    groups = bags.fold_groups
+    groups = dataset.named_groups
     pairs = np.unique(
-        np.column_stack([groups[bags.bag_of[starts]], contents[frames[starts]]]), axis=0
+        np.column_stack([contents[frames[starts]], groups.codes[bags.bag_of[starts]]]), axis=0
     )
     if len(pairs) == len(np.unique(contents)) or dataset.recipe.group == NONE:
         return dataset
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    holds = coo_array((np.ones(len(pairs)), tuple(pairs.T))).tocsr()
-    merged = connected_components(holds @ holds.T)[1]
-    firsts = np.unique(merged, return_index=True)[1]
-    names = dataset.bag_names if bags.groups is None else dataset.group_names
+    # The pairs are sorted by content, so each group is joined to the next that holds the same.
+    same = np.flatnonzero(np.diff(pairs[:, 0]) == 0)
+    merged = components(np.column_stack([pairs[same, 1], pairs[same + 1, 1]]), len(groups.values))
     copies = counted(len(pairs) - len(np.unique(contents)), "image")
-    return replace(
-        dataset,
-        bags=replace(bags, groups=merged[groups]),
-        group_names=tuple(names[first] for first in firsts),
-        group_source=dataset.group_source or "image content",
-        notes=(*dataset.notes, f"Copies of one file stay together in one fold ({copies})."),
-    )
+    source = dataset.group_source or "image content"
+    dataset = dataset.with_groups(Texts(merged[groups.codes], groups.values), source)
+    return dataset.with_notes(f"Copies of one file stay together in one fold ({copies}).")
