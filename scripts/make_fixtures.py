@@ -27,9 +27,9 @@ from bagstudio.core.prediction import Thresholds
 from bagstudio.core.settings import Settings
 from bagstudio.core.shapes import Shape
 from bagstudio.gui import keeping
-from bagstudio.images.encoders.graph import Graph
-from bagstudio.learn.parts.stored import PARTS
 from bagstudio.learn.registry import METHOD_IDS, learner_class, list_methods
+from bagstudio.learn.stored import PARTS
+from bagstudio.media.images.encoders.onnx_graph import Graph
 from bagstudio.project import Project, edits
 
 sys.path.append(str(Path(__file__).parents[1]))
@@ -414,7 +414,7 @@ def linked_project(project, folder):
         path = folder / "features" / CLASSES[bag % 2] / f"b{bag}.npy"
         path.parent.mkdir(parents=True, exist_ok=True)
         np.save(path, random.normal(bag % 2, 1, (4, 3)).astype(np.float32))
-    with mock.patch("bagstudio.project.features.LINK_BYTES", 0):
+    with mock.patch("bagstudio.project.storage.features.LINK_BYTES", 0):
         project.apply(edits.AddData(bagstudio.read(folder / "features", label="folder")))
     with_results(project, Settings(method="statistics"))
 

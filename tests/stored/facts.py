@@ -11,6 +11,7 @@ import numpy as np
 
 import bagstudio
 from bagstudio.gui import keeping
+from bagstudio.media.images.options import image_options
 
 FORMATS = sorted((Path(__file__).parent / "fixtures").glob("format-*"))
 VIEWS = ("bag", "curve", "exports", "live", "look", "miss", "no background", "tab")
@@ -62,7 +63,9 @@ def data_for(model, folder, record):
     """The same, but with the stored features in place of an encoder that needs weights."""
     if "features" not in record:
         return pixels_or_rows(model, folder, record)
-    data = bagstudio.read(folder / record["data"], encoder="basic", tile=model.recipe.tile)
+    data = bagstudio.read(
+        folder / record["data"], encoder="basic", tile=image_options(model.recipe).tile
+    )
     bags = replace(data.bags, values=np.load(folder / record["features"]).astype(np.float32))
     return replace(data, bags=bags, columns=model.columns, recipe=model.recipe)
 

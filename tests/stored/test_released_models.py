@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import bagstudio
+from bagstudio.media.images.options import image_options
 from tests.stored import facts
 
 MODELS = [
@@ -44,7 +45,7 @@ def test_a_model_says_and_predicts_what_it_did(folder, name, record):
 
 def tolerance(model):
     """Features of images are rounded to float16, which processors may do to either side."""
-    return 2e-4 if model.recipe.encoder is None else 5e-3
+    return 2e-4 if image_options(model.recipe).encoder is None else 5e-3
 
 
 @pytest.mark.parametrize(("folder", "name", "record"), PRETRAINED)
@@ -54,9 +55,11 @@ def test_a_pretrained_encoder_sees_the_pixels_as_it_did(folder, name, record):
         data = facts.pixels_or_rows(model, folder, record)
     except bagstudio.BagstudioError as error:
         if isinstance(error.__cause__, NoDownload):
-            pytest.skip(f"The weights of {model.recipe.encoder} have not been downloaded")
+            pytest.skip(
+                f"The weights of {image_options(model.recipe).encoder} have not been downloaded"
+            )
         raise
-    slack = 0.1 if model.recipe.precision == "int8" else 0.01
+    slack = 0.1 if image_options(model.recipe).precision == "int8" else 0.01
     features = np.load(folder / record["features"]).astype(np.float32)
     assert np.linalg.norm(data.bags.X - features) < slack * np.linalg.norm(features)
     found = facts.of_prediction(bagstudio.predict(model, data))

@@ -1,14 +1,13 @@
 """Projects of every released format, which every later version must open as they were."""
 
 import shutil
-from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import bagstudio
 from bagstudio.project import Project, edits
-from bagstudio.project.links import check_files
+from bagstudio.project.files.links import check_files
 from tests.stored import facts
 
 PROJECTS = [
@@ -81,5 +80,5 @@ def test_the_packed_image_project_holds_its_shapes_and_hand_made_bags(folder):
         assert np.flatnonzero(project.dataset().labels.instances == 0).tolist() == [0, 1]
         assert [shape.label for shape in project.shapes(0)] == ["moss"]
         assert np.isfinite(bagstudio.read(project.path).bags.X).all()
-        project.apply(edits.SetRecipe(replace(project.dataset().recipe, tile=8)))
+        project.apply(edits.SetRecipe(project.dataset().recipe.having(tile=8)))
         assert project.dataset().bags.sizes.tolist() == [24, 16, 4]
