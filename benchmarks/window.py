@@ -69,8 +69,8 @@ def live() -> None:
     order = np.random.default_rng(0).permutation(len(truth))
 
     def overlay_is_new() -> bool:
-        shown = session.training.shown
-        current = shown is not None and shown.stamp == session.stamp
+        shown = session.results.shown
+        current = shown is not None and shown.basis == session.stamp
         return current and _shows_overlay(image)
 
     def rows() -> Iterator[tuple[Any, ...]]:

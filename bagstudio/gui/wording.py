@@ -50,7 +50,7 @@ def label_words(dataset: Dataset, bag: int) -> str:
 
 def only_shares(session: Session, bag: int) -> bool:
     """Whether the model says of a bag only how much of it each class takes up."""
-    shown, dataset, prediction = session.training.shown, session.dataset, session.prediction
+    shown, dataset, prediction = session.results.shown, session.dataset, session.prediction
     if dataset is None or prediction is None or prediction.instance_proba is None:
         return False
     settings = session.resolved_settings() if shown is None else shown.model.settings

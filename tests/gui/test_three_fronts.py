@@ -38,7 +38,7 @@ def test_all_fronts_give_the_same_model_score_and_threshold(session, train, nois
 
     open_dataset(session, data, project)
     session.set_settings(Settings(scenario="MI-SI", method="joint"))
-    session.limit_misses(0.1)
+    session.results.limit_misses(0.1)
     train(session)
     assert_same(session.model, in_python, data)
 

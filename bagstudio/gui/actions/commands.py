@@ -264,7 +264,7 @@ class Commands(QObject):
         return "Select two or more bags first." * (len(self.session.selected_bags) < 2)
 
     def _no_model(self) -> str:
-        return "Train a model first." * (self.session.training.shown is None)
+        return "Train a model first." * (self.session.results.shown is None)
 
     def _list_recent(self) -> None:
         self._recent.clear()

@@ -11,9 +11,9 @@ from bagstudio.core.progress import Cancelled
 from bagstudio.gui import user_folder
 from bagstudio.gui.dialogs.messages import ask_path, present
 from bagstudio.gui.state.session import Session
-from bagstudio.gui.state.training import SCORE
 from bagstudio.gui.workers.io_thread import wait_for
 from bagstudio.project import SUFFIX, Project
+from bagstudio.workflow.live.machine import Task
 
 
 class SaveActions(QObject):
@@ -84,7 +84,7 @@ class SaveActions(QObject):
     def export(self) -> None:
         """What leaves the window comes from a cold model that has seen every label."""
         training = self.session.training
-        if not training.up_to_date or self.session.jobs.find(SCORE):
+        if not training.up_to_date or self.session.jobs.find(Task.SCORE):
             self.session.notice.emit("Export opens once the model and its score are up to date.")
         training.when_up_to_date(self._open_export, scored=True)
 

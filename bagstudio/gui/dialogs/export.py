@@ -27,9 +27,9 @@ from bagstudio.gui import user_folder
 from bagstudio.gui.dialogs.messages import ask_path, message_box, present
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.widgets.text import enable, label
-from bagstudio.gui.workers.results import on_dataset
 from bagstudio.workflow.command import command_line
 from bagstudio.workflow.export import export_shown
+from bagstudio.workflow.live.tasks import on_dataset
 
 _USUAL = ["model", "csv", "report"]
 _HELD_OUT = (

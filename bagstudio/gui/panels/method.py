@@ -71,11 +71,11 @@ class MethodPanel(QWidget):
             _display(self.editors[name], values.get(name, declared.default))
 
     def _show_trained(self) -> None:
-        kept = self.session.training.kept
-        self.trained.setVisible(kept is not None)
-        if kept is not None:
-            whose = "Last trained" if kept.stamp else "Applied"
-            self.trained.setText(f"{whose}: {kept.model.describe()}")
+        final = self.session.results.final
+        self.trained.setVisible(final is not None)
+        if final is not None:
+            whose = "Applied" if final.applied else "Last trained"
+            self.trained.setText(f"{whose}: {final.model.describe()}")
 
     def _build(self, declared: dict[str, Param]) -> None:
         clear(self._grid)

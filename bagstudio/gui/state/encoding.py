@@ -1,24 +1,22 @@
-"""Fills the feature cache behind the user's back, the bags that matter most first."""
+"""Fills the feature cache in the background, the bags that matter most first."""
 
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import Dataset
+from bagstudio.gui.state.document import Document
 from bagstudio.media.lookup import is_encoded, medium_of
-
-if TYPE_CHECKING:
-    from bagstudio.gui.state.session import Session
 
 KEY = "encode"
 POLL_MS = 400
 
 
 class Encoding(QObject):
-    """Keeps ``session.encoded`` up to date.
+    """Keeps ``document.encoded`` up to date.
 
     Attributes
     ----------
@@ -29,9 +27,9 @@ class Encoding(QObject):
 
     changed = Signal()
 
-    def __init__(self, session: "Session") -> None:
-        super().__init__(session)
-        self.session = session
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
+        self.document = document
         self.download: Any = None
         self.stopped = ""
         self.unreadable: Array = np.empty(0, np.int64)
@@ -40,7 +38,7 @@ class Encoding(QObject):
         self._first: set[int] = set()
         self._poll = QTimer(self, singleShot=True, interval=POLL_MS)
         self._poll.timeout.connect(self._look)
-        session.dataset_changed.connect(self._start_over)
+        document.dataset_changed.connect(self._start_over)
 
     def resume(self, *, download: bool = False) -> None:
         """Go on after a stop, or look again at a cache that may have lost entries."""
@@ -51,25 +49,25 @@ class Encoding(QObject):
         self._look()
 
     def _start_over(self) -> None:
-        self.session.jobs.supersede(KEY)
+        self.document.jobs.supersede(KEY)
         self._agreed, self._looking = False, None
         self._poll.stop()
         self.resume()
 
     def _look(self) -> None:
-        dataset = self.session.dataset
+        dataset = self.document.dataset
         if dataset is not None and is_encoded(dataset) and self._looking is None:
             self._looking = dataset
-            self.session.io_thread.run(_survey, dataset, on_done=partial(self._saw, dataset))
+            self.document.io_thread.run(_survey, dataset, on_done=partial(self._saw, dataset))
 
     def _saw(self, dataset: Dataset, found: tuple[Array, Any]) -> None:
         if dataset is not self._looking:
             return
-        session, (encoded, download) = self.session, found
+        document, (encoded, download) = self.document, found
         self._looking = None
-        if not np.array_equal(encoded, session.encoded):
-            session.encoded = encoded
-            session.encoded_changed.emit()
+        if not np.array_equal(encoded, document.encoded):
+            document.encoded = encoded
+            document.encoded_changed.emit()
         if encoded.all() or self.stopped:
             return
         if self._ran:
@@ -82,23 +80,23 @@ class Encoding(QObject):
             self._poll.start()
 
     def _encode(self) -> None:
-        session = self.session
-        assert session.dataset is not None
-        labelled = np.flatnonzero(session.labelled)
+        document = self.document
+        assert document.dataset is not None
+        labelled = np.flatnonzero(document.labelled)
         # Taking the classes in turn gives Live something to learn from early.
-        codes = np.asarray(session.dataset.labels)[labelled]
+        codes = np.asarray(document.dataset.labels)[labelled]
         order = np.argsort(codes, kind="stable")
         turn = np.arange(len(order)) - np.searchsorted(codes[order], codes[order])
         labelled = labelled[order][np.argsort(turn, kind="stable")]
-        urgent = np.r_[session.current_bag, labelled]
-        job = session.jobs.find(KEY)
-        medium, waiting = medium_of(session.dataset), urgent[~session.encoded[urgent]].tolist()
+        urgent = np.r_[document.current_bag, labelled]
+        job = document.jobs.find(KEY)
+        medium, waiting = medium_of(document.dataset), urgent[~document.encoded[urgent]].tolist()
         # Changing the order drops the bag in hand, which for a slide is minutes of work.
         if job and (medium.encodes_slowly or self._first.issuperset(waiting)):
             return
-        first = np.r_[session.current_bag, session.upcoming(3), labelled, session.upcoming(30)]
+        first = np.r_[document.current_bag, document.upcoming(3), labelled, document.upcoming(30)]
         self._first = set(first.tolist())
-        session.run(
+        document.run(
             "read",
             medium.encode,
             list(dict.fromkeys(first.tolist())),
@@ -111,7 +109,7 @@ class Encoding(QObject):
         )
 
     def _finished(self, readable: Dataset) -> None:
-        dataset = self.session.dataset
+        dataset = self.document.dataset
         assert dataset is not None
         self._poll.stop()
         self._looking, self._ran = None, True

@@ -7,9 +7,9 @@ from bagstudio import formats
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.prediction import Thresholds
 from bagstudio.core.settings import Settings
-from bagstudio.gui.workers import tasks
 from bagstudio.model.model import Model
 from bagstudio.project import Project, edits
+from bagstudio.workflow.live import tasks
 from bagstudio.workflow.train import train as train_model
 from tests.gui.drive import open_dataset, settle, wait_until
 
@@ -55,15 +55,15 @@ def test_a_result_for_older_labels_never_passes_as_current(table):
 def test_live_updates_warm_then_trains_cold_and_scores(table, train):
     train(table)
     table.training.set_live(True)
-    kept = table.training.kept
+    kept = table.results.final
     table.label_bags(None, [0, 1])
     wait_until(lambda: not table.stale)
-    assert not table.training.shown.cold and table.training.kept is kept
+    assert not table.results.shown.cold and table.results.final is kept
     settle(table)
     assert table.training.up_to_date and not table.evaluation_stale
     table.label_bags("good", [0])
     settle(table)
-    assert [labels for labels, _ in table.curve] == [22, 23]
+    assert [labels for labels, _ in table.results.curve] == [22, 23]
 
 
 def test_on_large_data_the_bag_on_screen_comes_first(table, monkeypatch):
@@ -93,13 +93,17 @@ def test_reopening_restores_the_model_the_overlay_and_the_scores(table, train):
     table.set_current_bag(7)
     path, before, headline = table.project.path, table.prediction, table.evaluation.headline()
     table.open(None)
-    table.run = lambda *args, **details: pytest.fail("nothing should need computing")
+    table.jobs.run = table.run = lambda *args, **details: pytest.fail(
+        "nothing should need computing"
+    )
     table.open(Project.open(path))
     settle(table)
     assert np.array_equal(table.prediction.instance_values, before.instance_values)
     assert table.prediction.thresholds == table.model.thresholds == Thresholds(0.3, 0.6)
     assert (table.evaluation.headline(), table.current_bag) == (headline, 7)
-    assert table.settings == QUICK and table.curve and not table.stale and table.model.held_out
+    assert (
+        table.settings == QUICK and table.results.curve and not table.stale and table.model.held_out
+    )
 
 
 def test_a_damaged_stored_model_counts_as_none(table, train):
@@ -132,6 +136,17 @@ def test_other_tiles_put_the_model_aside_until_undo(image_session, train):
     session.undo()
     settle(session)
     assert session.predicted.all()
+
+
+def test_training_over_an_applied_model_ends_its_score_and_threshold(table, table_file, train):
+    model = train_model(table_file, "MI-SI", method="joint", thresholds=Thresholds(0.01), folds=2)
+    table.training.use(model)
+    settle(table)
+    assert table.model.thresholds.bag == 0.01 and table.model.held_out == model.held_out
+    table.label_bags(None, range(2, 24))
+    train(table)
+    assert table.model.thresholds == table.prediction.thresholds == Thresholds()
+    assert table.model.held_out is None and table.evaluation is None
 
 
 def test_cancelling_live_does_not_start_it_again(table):

@@ -77,7 +77,7 @@ class ThresholdPage(ResultsPage):
         self._describe()
 
     def _describe(self) -> None:
-        limit = self.session.miss_limit
+        limit = self.session.results.miss_limit
         self.kept.setText("" if limit is None else "Kept after each training")
         if limit is not None:
             with QSignalBlocker(self.miss):
@@ -97,10 +97,10 @@ class ThresholdPage(ResultsPage):
         self.session.set_thresholds(self.session.thresholds.changed(**changed))
 
     def _pick(self) -> None:
-        self.session.limit_misses(self.miss.value() / 100)
+        self.session.results.limit_misses(self.miss.value() / 100)
 
     def _change_limit(self) -> None:
-        if self.session.miss_limit is not None:
+        if self.session.results.miss_limit is not None:
             self._pick()
 
     def _reset(self) -> None:

@@ -18,7 +18,7 @@ from PySide6.QtWidgets import (
 
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.widgets.text import label, tooltip
-from bagstudio.gui.workers.results import on_dataset
+from bagstudio.workflow.live.tasks import on_dataset
 
 
 def mark_outdated(text: str, outdated: bool) -> str:

@@ -47,7 +47,7 @@ class ProgressPage(ResultsPage):
         self.follow(session.evaluation_changed, theme.watcher().changed)
 
     def refresh(self) -> None:
-        curve, evaluation = self.session.curve, self.session.evaluation
+        curve, evaluation = self.session.results.curve, self.session.evaluation
         if len(curve) < 2:
             self.say("As you label more, this shows whether the held-out score still rises.")
             return

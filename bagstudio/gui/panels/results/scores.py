@@ -30,7 +30,7 @@ class ScoresPage(ResultsPage):
         self.stability.clicked.connect(self._measure)
         self.table = plain_table("Held-out scores")
         self.note = label(role="warning", wrap=True)
-        self._measured: tuple[str, str] = ("", "")
+        self._measured: tuple[object, str] = (None, "")
         foot = QHBoxLayout()
         foot.addWidget(self.split, 1)
         foot.addWidget(self.stability)
@@ -58,7 +58,7 @@ class ScoresPage(ResultsPage):
 
     def _forget(self) -> None:
         """Another project may have the same stamp."""
-        self._measured = "", ""
+        self._measured = None, ""
 
     def _fill(self) -> None:
         assert self.session.evaluation is not None

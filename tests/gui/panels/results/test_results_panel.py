@@ -78,7 +78,7 @@ def test_the_progress_plot_grows_with_the_labels(panel, train, visit):
     train(panel.session)
     panel.session.label_bags("good", range(0, 12, 2))
     train(panel.session)
-    assert [count for count, _ in panel.session.curve] == [12, 18]
+    assert [count for count, _ in panel.session.results.curve] == [12, 18]
     assert pixels_of(visit(panel.progress), "#3b5bdb") > 30
 
 

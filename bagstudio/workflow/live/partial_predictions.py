@@ -1,6 +1,6 @@
 """One prediction over all bags, put together from predictions for a few at a time."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,11 +10,18 @@ from bagstudio.core.dataset import Dataset
 from bagstudio.core.prediction import Prediction
 
 
-def aligned(
-    part: Prediction, bags: Array, dataset: Dataset, earlier: Prediction | None
-) -> Prediction:
-    """``part`` at the positions ``bags``. The other bags keep what ``earlier`` said of them if
-    that means the same, and else are NaN."""
+@dataclass(frozen=True, eq=False)
+class PartialPrediction:
+    """A prediction for some of a dataset's bags, which ``bags`` lists in rising order."""
+
+    bags: Array
+    prediction: Prediction
+
+
+def merge(new: PartialPrediction, dataset: Dataset, earlier: Prediction | None) -> Prediction:
+    """A prediction of the whole dataset. Bags that ``new`` lacks keep their ``earlier`` values if
+    those have the same classes and meaning, and else are NaN."""
+    part, bags = new.prediction, new.bags
     if len(bags) == len(dataset):
         return part
     if earlier is not None and _meaning(earlier) != _meaning(part):

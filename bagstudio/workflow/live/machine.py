@@ -1,0 +1,352 @@
+"""Train and Live as a state machine, which decides what job is due and takes in its result."""
+
+from collections.abc import Callable
+from enum import Enum, auto
+from functools import partial
+from typing import Any, Protocol
+
+import numpy as np
+
+from bagstudio.core.arrays import Array
+from bagstudio.core.dataset import Dataset
+from bagstudio.core.settings import Settings
+from bagstudio.evaluate.evaluation import Evaluation
+from bagstudio.model.model import Model
+from bagstudio.workflow.live import tasks
+from bagstudio.workflow.live.partial_predictions import PartialPrediction
+from bagstudio.workflow.live.result_cache import CachedResults, Entry
+from bagstudio.workflow.live.results import LiveResults, ModelScore, Trained
+from bagstudio.workflow.live.stamp import Origin, Stamp, is_current
+
+
+class State(Enum):
+    RESTORING = auto()  # The project's last results are being read, and no job starts.
+    TRAIN_QUEUED = auto()  # The same, and the user has asked to train.
+    READY = auto()  # Nothing is asked for. Live, if it is on, follows the edits.
+    FIT_DUE = auto()  # The user asked to train, and that fit has not arrived.
+    SCORE_DUE = auto()  # It has arrived, and its score has not started.
+
+
+class Event(Enum):
+    RESTORED = auto()
+    TRAIN = auto()
+    FITTED = auto()
+    SCORE_STARTED = auto()
+    ABANDONED = auto()  # A job failed or was cancelled, or a model was applied instead.
+
+
+# Any other event leaves the state as it is.
+TRANSITIONS = {
+    (State.RESTORING, Event.RESTORED): State.READY,
+    (State.RESTORING, Event.TRAIN): State.TRAIN_QUEUED,
+    (State.TRAIN_QUEUED, Event.RESTORED): State.FIT_DUE,
+    (State.TRAIN_QUEUED, Event.ABANDONED): State.RESTORING,
+    (State.READY, Event.TRAIN): State.FIT_DUE,
+    (State.FIT_DUE, Event.FITTED): State.SCORE_DUE,
+    (State.FIT_DUE, Event.ABANDONED): State.READY,
+    (State.SCORE_DUE, Event.SCORE_STARTED): State.READY,
+    (State.SCORE_DUE, Event.TRAIN): State.FIT_DUE,
+    (State.SCORE_DUE, Event.ABANDONED): State.READY,
+}
+
+
+class Task(Enum):
+    FIT = auto()  # The cold fit that the user asked for.
+    UPDATE = auto()  # Live's quick fit, from the last model.
+    REFIT = auto()  # Live's cold fit, once the user is idle.
+    PREDICT = auto()
+    SCORE = auto()
+    PAUSE = auto()  # A short wait after an edit, for more to follow.
+    IDLE = auto()  # The longer wait before REFIT.
+
+
+FITS = Task.FIT, Task.UPDATE, Task.REFIT
+
+
+class TrainingInputs(Protocol):
+    """The open project. ``labelled`` and ``encoded`` are masks over its bags."""
+
+    dataset: Dataset | None
+    settings: Settings
+    stamp: Stamp
+    labelled: Array
+    encoded: Array
+
+    def source(self) -> tasks.ProjectSource: ...
+    def bags_in_view(self) -> Array: ...
+
+
+class TaskRunner(Protocol):
+    """Runs tasks out of the user's way. A task that is stopped never calls back."""
+
+    def start(
+        self,
+        task: Task,
+        work: Callable[[], Any],
+        done: Callable[[Any], None],
+        failed: Callable[[str], None],
+    ) -> None:
+        """``failed`` gets a message, which is empty if the user cancelled."""
+
+    def wait(self, task: Task, done: Callable[[], None]) -> None: ...
+    def stop(self, *tasks: Task) -> None: ...
+    def is_running(self, *tasks: Task) -> bool: ...
+
+
+class TrainingMachine:
+    """Keeps ``results`` in step with ``inputs``. A subclass overrides the ``on_`` methods.
+
+    Attributes
+    ----------
+    live : whether each edit retrains.
+    problem : why the last fit or prediction failed.
+    score_problem : why there is no held-out score.
+    """
+
+    def __init__(self, inputs: TrainingInputs, results: LiveResults, runner: TaskRunner) -> None:
+        self.inputs, self.results, self.runner = inputs, results, runner
+        self.reset()
+
+    def on_change(self) -> None:
+        """The state, a problem or a running task may have changed."""
+
+    def on_failure(self, message: str, awaited: bool) -> None:
+        """A fit or prediction failed. Unless the user ``awaited`` it, it was Live's own attempt."""
+
+    def on_result(self, entry: Entry) -> None:
+        """A final model, its whole prediction or its score is ready to be cached."""
+
+    def reset(self, live: bool = False) -> None:
+        """Begin with another project, whose last results ``restore`` is to bring."""
+        self.state, self.live = State.RESTORING, live
+        self.problem = self.score_problem = ""
+        # What is not to be tried again until something changes.
+        self._tried: list[tuple[object, ...]] = []
+        self._then: tuple[Callable[[], object], tuple[Task, ...]] | None = None
+        self.runner.stop(*Task)
+
+    @property
+    def applied(self) -> bool:
+        """Whether the overlay comes from a model that was trained elsewhere."""
+        return self.results.shown is not None and self.results.shown.applied
+
+    @property
+    def waits_for_encoding(self) -> bool:
+        asked = self.state in (State.TRAIN_QUEUED, State.FIT_DUE)
+        return asked and self._usable_bags() is not None
+
+    @property
+    def up_to_date(self) -> bool:
+        """Whether the model to save has seen every label, and has predicted every bag."""
+        return self._final_is_current() and bool(self.results.fresh.all())
+
+    def why_not(self) -> str:
+        """What is missing before anything can be trained."""
+        if self.inputs.dataset is None:
+            return "Open some data first."
+        if not len(self.inputs.dataset.classes):
+            return "Add classes, then label a few bags with the number keys."
+        if not self.inputs.labelled.any():
+            return "Label a few bags of each class with the number keys."
+        return ""
+
+    def restore(self, cached: CachedResults) -> None:
+        self.results.restore(cached, self.inputs.dataset)
+        self._fire(Event.RESTORED)
+        self._step()
+
+    def train(self) -> None:
+        """Fit cold, show the overlay, then cross-validate."""
+        self._fire(Event.TRAIN)
+        self.runner.stop(*FITS, Task.SCORE)
+        self._retry()
+
+    def set_live(self, live: bool) -> None:
+        self.live = live
+        self._retry()
+
+    def use(self, model: Model) -> None:
+        """Show what a model from elsewhere says. Live goes off, or it would replace that model."""
+        self._fire(Event.ABANDONED)
+        self.runner.stop(*FITS, Task.SCORE)
+        self._take_model(Trained(model, Origin.APPLIED))
+        self.set_live(False)
+
+    def when_up_to_date(self, callback: Callable[[], object], *, scored: bool = False) -> None:
+        """Train if need be, then call back, unless that fails or is cancelled. With ``scored``,
+        also wait for a held-out score that is under way."""
+        self._then = callback, (Task.SCORE,) if scored else ()
+        if self._final_is_current():
+            self._tried = [attempt for attempt in self._tried if attempt != (Task.PREDICT,)]
+            self._step()
+        else:
+            self.train()
+
+    def labels_changed(self) -> None:
+        """The labels or the settings were edited."""
+        if self.live and self.state in (State.READY, State.SCORE_DUE) and not self.applied:
+            self.runner.stop(*FITS, Task.SCORE)
+            self.runner.wait(Task.PAUSE, self._step)
+        elif not self.live:
+            self.problem = ""
+        # A dialog that opened by itself, once the user has gone back to work, would be a trap.
+        self._then = None
+        self.runner.stop(Task.IDLE)
+        self._retry()
+
+    def bags_changed(self) -> None:
+        """Whatever is running refers to other bags. ``labels_changed`` is to follow."""
+        self.runner.stop(*FITS, Task.PREDICT, Task.SCORE)
+        self._tried.clear()
+        self.score_problem = ""
+
+    def encoded_changed(self) -> None:
+        if self.problem:
+            self._tried.clear()
+        self._step()
+
+    def _fire(self, event: Event) -> None:
+        self.state = TRANSITIONS.get((self.state, event), self.state)
+
+    def _final_is_current(self) -> bool:
+        final = self.results.final
+        shown = final is self.results.shown
+        return final is not None and shown and is_current(final.basis, self.inputs.stamp)
+
+    def _usable_bags(self) -> int | None:
+        """How many labelled bags are encoded; None once all of them are."""
+        ready = self.inputs.encoded[self.inputs.labelled]
+        return None if ready.all() else int(ready.sum())
+
+    def _retry(self) -> None:
+        self._tried.clear()
+        self._step()
+
+    def _step(self, idle: bool = False) -> None:
+        """Start whichever task is due."""
+        restoring = self.state in (State.RESTORING, State.TRAIN_QUEUED)
+        if self.inputs.dataset and not restoring and not self.runner.is_running(Task.PAUSE):
+            if not self.runner.is_running(*FITS):
+                self._fit_if_due(idle)
+            if not self.runner.is_running(*FITS):
+                self._predict_if_due()
+                self._score_if_due()
+            if self._then and self.up_to_date and not self.runner.is_running(*self._then[1]):
+                (callback, _), self._then = self._then, None
+                callback()
+        self.on_change()
+
+    def _fit_if_due(self, idle: bool) -> None:
+        results, stamp, usable = self.results, self.inputs.stamp, self._usable_bags()
+        shown = results.shown
+        if self.state is State.FIT_DUE and usable is None:
+            self._fit(Task.FIT)
+        elif not self.live or self.why_not() or (Task.FIT, stamp, usable) in self._tried:
+            return
+        elif shown is None or (shown.basis, shown.usable_bags) != (stamp, usable):
+            # While only encoding moves on, the bags at hand get their turn between two fits.
+            predicting = self.runner.is_running(Task.PREDICT) and not results.stale(stamp)
+            if usable != 0 and not predicting:
+                self._fit(Task.UPDATE)
+        elif not shown.cold and usable is None and idle:
+            self._fit(Task.REFIT)
+        elif not shown.cold and usable is None and not self.runner.is_running(Task.IDLE):
+            self.runner.wait(Task.IDLE, partial(self._step, idle=True))
+
+    def _fit(self, task: Task) -> None:
+        inputs, shown, usable = self.inputs, self.results.shown, self._usable_bags()
+        cold = task is not Task.UPDATE
+        warm = None if cold or shown is None or shown.applied else shown.model
+        if task is not Task.REFIT:
+            self.runner.stop(Task.PREDICT)
+        self.runner.start(
+            task,
+            partial(tasks.fit, inputs.source(), inputs.settings, inputs.bags_in_view(), cold, warm),
+            partial(self._fitted, inputs.stamp, cold, usable),
+            partial(self._give_up, (Task.FIT, inputs.stamp, usable)),
+        )
+
+    def _fitted(self, stamp: Stamp, cold: bool, usable: int | None, fitted: tasks.Fitted) -> None:
+        if fitted is not None:
+            if cold:
+                self._fire(Event.FITTED)
+            self._take_model(Trained(fitted[0], stamp, cold, usable))
+            self._take_prediction(fitted[1])
+            self._retry()
+
+    def _take_model(self, trained: Trained) -> None:
+        self.runner.stop(Task.PREDICT)
+        self.problem = ""
+        self.results.take_model(trained)
+        if trained.cold:
+            self.on_result((trained.model, trained.basis))
+
+    def _predict_if_due(self) -> None:
+        shown, attempt = self.results.shown, (Task.PREDICT,)
+        due = np.flatnonzero(self.inputs.encoded & ~self.results.fresh)
+        blocked = attempt in self._tried or self.runner.is_running(Task.PREDICT)
+        if shown and len(due) and not blocked:
+            work = partial(tasks.predict, self.inputs.source(), shown.model, due)
+            self.runner.start(Task.PREDICT, work, self._predicted, partial(self._give_up, attempt))
+
+    def _predicted(self, part: PartialPrediction | None) -> None:
+        if part is not None:
+            self._take_prediction(part)
+            self._step()
+
+    def _take_prediction(self, part: PartialPrediction | None) -> None:
+        results = self.results
+        if part is not None and self.inputs.dataset is not None:
+            results.take_prediction(part, self.inputs.dataset)
+            if results.prediction and results.shown is results.final and results.fresh.all():
+                self.on_result((results.prediction, results.prediction_basis))
+
+    def _score_if_due(self) -> None:
+        inputs, final, score = self.inputs, self.results.final, self.results.own_score
+        missing = (self.live or self.applied) and (score is None or score.stamp != inputs.stamp)
+        wanted = self.state is State.SCORE_DUE or (self.state is State.READY and missing)
+        attempt = Task.SCORE, inputs.stamp
+        if final is None or not wanted or self.why_not() or not self._final_is_current():
+            return
+        if attempt in self._tried or self._usable_bags() is not None:
+            return
+        if self.runner.is_running(Task.SCORE, Task.PREDICT):
+            return
+        self._fire(Event.SCORE_STARTED)
+        # Once for each state of the labels, whatever comes of it.
+        self._tried.append(attempt)
+        work: Callable[[], Any] = partial(tasks.score, inputs.source(), inputs.settings)
+        if final.applied:
+            model = final.model.with_thresholds(self.results.thresholds)
+            work = partial(tasks.score_applied, inputs.source(), model)
+        done = partial(self._scored, inputs.stamp, final, _label_count(inputs.dataset))
+        self.runner.start(Task.SCORE, work, done, self._no_score)
+
+    def _scored(self, stamp: Stamp, of: Trained, labels: int, found: Evaluation | None) -> None:
+        self.score_problem = ""
+        score = None if found is None else ModelScore(found, stamp, of)
+        if score is not None and not of.applied:
+            self.results.extend_curve(labels, score.evaluation.score)
+            self.on_result((score.evaluation, stamp))
+        self.results.take_score(score)
+        self._step()
+
+    def _no_score(self, message: str) -> None:
+        self.score_problem = message
+        self._step()
+
+    def _give_up(self, attempt: tuple[object, ...], message: str) -> None:
+        awaited = self.state is State.FIT_DUE or self._then is not None or self.applied
+        self._tried.append(attempt)
+        self._fire(Event.ABANDONED)
+        self._then, self.problem = None, message
+        self.on_change()
+        if message:
+            self.on_failure(message, awaited)
+
+
+def _label_count(dataset: Dataset | None) -> int:
+    """The labelled bags or, where only instances are labelled, those."""
+    assert dataset is not None
+    labels = dataset.labels
+    return int(np.count_nonzero(labels.stated) or np.count_nonzero(labels.instances >= 0))

@@ -1,0 +1,201 @@
+"""A project's present models, with their prediction, score and thresholds."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+
+import numpy as np
+
+from bagstudio.core.arrays import Array
+from bagstudio.core.dataset import Dataset
+from bagstudio.core.errors import LabelError
+from bagstudio.core.prediction import Prediction, Thresholds
+from bagstudio.evaluate.evaluation import Evaluation
+from bagstudio.model.model import Model
+from bagstudio.workflow.live.partial_predictions import PartialPrediction, merge
+from bagstudio.workflow.live.result_cache import CachedResults
+from bagstudio.workflow.live.stamp import Basis, Origin, Stamp, is_current
+from bagstudio.workflow.projects import image_settings_differ
+from bagstudio.workflow.train import with_score, within_miss_limit
+
+
+class Part(Enum):
+    MODEL = auto()
+    PREDICTION = auto()
+    SCORE = auto()
+    THRESHOLDS = auto()
+    CURVE = auto()
+
+
+@dataclass(frozen=True, eq=False)
+class Trained:
+    """A model, and what it learned from.
+
+    A ``cold`` one was trained in full from the seed; any other is a quick update. While some
+    labelled bags awaited encoding, ``usable_bags`` counts those that did not.
+    """
+
+    model: Model
+    basis: Basis
+    cold: bool = True
+    usable_bags: int | None = None
+
+    @property
+    def applied(self) -> bool:
+        return self.basis is Origin.APPLIED
+
+
+@dataclass(frozen=True, eq=False)
+class ModelScore:
+    """An evaluation against the labels of ``stamp``, and the one model that it speaks for."""
+
+    evaluation: Evaluation
+    stamp: Stamp
+    of: Trained | None
+
+
+class LiveResults:
+    """Calls ``notify`` with each part that changes.
+
+    Attributes
+    ----------
+    shown : the model behind the overlay, which may be a quick update.
+    final : the last cold or applied model, which is the one to save.
+    prediction : lines up with the dataset, with NaN for the bags that are not ``predicted`` yet.
+    fresh : the bags whose prediction comes from ``shown``.
+    score : the last score. It stays on display after its model is replaced.
+    miss_limit : if set, each new score picks the bag threshold again.
+    curve : the learning curve, as pairs of a number of labels and a score.
+    """
+
+    def __init__(self, notify: Callable[[Part], object]) -> None:
+        self._notify = notify
+        self.reset(Thresholds(), None)
+
+    def reset(self, thresholds: Thresholds, miss_limit: float | None) -> None:
+        """Forget everything, for another project."""
+        self.shown: Trained | None = None
+        self.final: Trained | None = None
+        self.thresholds, self.miss_limit = thresholds, miss_limit
+        self.curve: list[tuple[int, float]] = []
+        self.start_over(None)
+
+    def start_over(self, dataset: Dataset | None) -> None:
+        """Drop what refers to bags by position. The final model shows if it can read the new."""
+        self.prediction: Prediction | None = None
+        self.prediction_basis: Basis = Origin.APPLIED
+        self.score: ModelScore | None = None
+        self.predicted: Array = np.zeros(len(dataset or ()), bool)
+        self.fresh: Array = np.zeros_like(self.predicted)
+        self._show_final(dataset)
+
+    def restore(self, cached: CachedResults, dataset: Dataset | None) -> None:
+        """Take a project's last results, unless a model was applied in the meantime."""
+        self.curve = cached.curve
+        if self.shown is not None:
+            return
+        if cached.model is not None:
+            self.final = Trained(*cached.model)
+            self._show_final(dataset)
+            self._notify(Part.MODEL)
+            if cached.prediction is not None and dataset is not None:
+                self.fresh[:] = True
+                prediction = replace(cached.prediction[0], bag_names=dataset.bag_names)
+                self.show_prediction(prediction, self.final.basis)
+        final, (evaluation, stamp) = self.final, cached.evaluation or (None, None)
+        if evaluation is not None and isinstance(stamp, Stamp) and not (final and final.applied):
+            own = final is not None and final.basis == stamp
+            self.take_score(ModelScore(evaluation, stamp, final if own else None))
+
+    def stale(self, now: Stamp) -> bool:
+        """Whether labels or settings changed since the prediction was made."""
+        return self.prediction is not None and not is_current(self.prediction_basis, now)
+
+    def _show_final(self, dataset: Dataset | None) -> None:
+        final = self.final
+        readable = final and dataset and not image_settings_differ(final.model, dataset)
+        self.shown = final if readable else None
+
+    @property
+    def own_score(self) -> ModelScore | None:
+        """The score, if it is the final model's."""
+        return self.score if self.score and self.score.of is self.final else None
+
+    def model_to_save(self) -> Model | None:
+        """The final model with its thresholds and its own held-out score."""
+        if self.final is None:
+            return None
+        # An applied model keeps the score that it came with.
+        score = None if self.final.applied else self.own_score
+        model = self.final.model.with_thresholds(self.thresholds)
+        return with_score(model, score.evaluation if score else None)
+
+    def take_model(self, trained: Trained) -> None:
+        """An applied model brings its own thresholds. They, and its score, also leave with it."""
+        if trained.applied or (self.final is not None and self.final.applied):
+            self.final = None
+            self.show_prediction(None)
+            self.take_score(None)
+            if trained.applied:
+                self.set_thresholds(trained.model.thresholds)
+            else:
+                self._take_thresholds(Thresholds())
+        self.shown, self.fresh = trained, np.zeros_like(self.fresh)
+        if trained.cold:
+            self.final = trained
+        self._notify(Part.MODEL)
+
+    def take_prediction(self, part: PartialPrediction, dataset: Dataset) -> None:
+        """Add what the shown model says about some bags."""
+        assert self.shown is not None
+        self.fresh[part.bags] = True
+        whole = merge(part, dataset, self.prediction)
+        mixed = (~np.isnan(whole.bag_proba[:, 0]) & ~self.fresh).any()
+        self.show_prediction(whole, Origin.MIXED if mixed else self.shown.basis)
+
+    def show_prediction(self, prediction: Prediction | None, basis: Basis = Origin.APPLIED) -> None:
+        if prediction is None:
+            self.prediction, self.predicted = None, np.zeros_like(self.predicted)
+        else:
+            self.prediction = replace(prediction, thresholds=self.thresholds)
+            self.predicted = ~np.isnan(prediction.bag_proba[:, 0])
+        self.prediction_basis = basis
+        self._notify(Part.PREDICTION)
+
+    def take_score(self, score: ModelScore | None) -> None:
+        self.score = score
+        self._keep_miss_limit()
+        self._notify(Part.SCORE)
+
+    def extend_curve(self, labels: int, score: float) -> None:
+        if np.isfinite(score):
+            self.curve = [
+                *(point for point in self.curve if point[0] < labels),
+                (labels, float(score)),
+            ]
+            self._notify(Part.CURVE)
+
+    def set_thresholds(self, thresholds: Thresholds) -> None:
+        """Another threshold for bags ends the miss limit."""
+        if thresholds.bag != self.thresholds.bag:
+            self.miss_limit = None
+        self._take_thresholds(thresholds)
+
+    def limit_misses(self, limit: float | None) -> None:
+        """Keep the bag threshold where at most this part of the held-out positives is missed."""
+        self.miss_limit = limit
+        self._keep_miss_limit()
+        self._notify(Part.THRESHOLDS)
+
+    def _keep_miss_limit(self) -> None:
+        if self.miss_limit is not None and self.score is not None:
+            with suppress(LabelError):
+                limited = within_miss_limit(self.thresholds, self.score.evaluation, self.miss_limit)
+                self._take_thresholds(limited)
+
+    def _take_thresholds(self, thresholds: Thresholds) -> None:
+        if thresholds != self.thresholds:
+            self.thresholds = thresholds
+            self.show_prediction(self.prediction, self.prediction_basis)
+            self._notify(Part.THRESHOLDS)
