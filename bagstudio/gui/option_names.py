@@ -3,6 +3,7 @@
 from typing import Any
 
 from bagstudio.core.messages import Option, worded
+from bagstudio.core.targets.registry import TARGETS
 
 # A column's roles, each with its title and its meaning.
 ROLES = {
@@ -54,13 +55,7 @@ VALUE_TITLES: dict[str, dict[Any, str]] = {
     "decimal": {".": "Point", ",": "Comma"},
     "bag": {"none": "One for each row"},
     "group": {"none": "Nothing"},
-    "label_kind": {
-        "class": "Classes",
-        "set": "Sets of classes",
-        "fraction": "Fractions (0.25)",
-        "percent": "Percentages (25)",
-        "count": "Counts of instances",
-    },
+    "label_kind": {kind: title for target in TARGETS for kind, title in target.label_kinds},
     "shapes_as": {"labels": "Labels to train on", "truth": "Truth, for scoring", "bags": "Bags"},
 }
 IMPORT_LABELS = "Import labels…"

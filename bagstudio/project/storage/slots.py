@@ -61,7 +61,7 @@ def flatten(state: State, revision: int, before: Loaded | None = None) -> Loaded
         "inputs": dataset.inputs,
         "texts/bags": dataset.bag_names,
         "texts/groups": dataset.group_names,
-        "texts/notes": dataset.notes,
+        "texts/notes": tuple(getattr(note, "parts", note) for note in dataset.notes),
         "index": store_of(dataset).index,
     }
     for name in ("offsets", "groups", "boxes", "frames", "links", "link_weights"):

@@ -12,6 +12,7 @@ from bagstudio.formats.spelling import counted
 from bagstudio.gui.dialogs.image_settings.estimate import Survey, survey
 from bagstudio.gui.dialogs.image_settings.form import ImageForm
 from bagstudio.gui.dialogs.image_settings.preview import PictureLabel
+from bagstudio.gui.option_names import in_window
 from bagstudio.gui.views.loader import Loader
 from bagstudio.gui.widgets.basic import button
 from bagstudio.gui.widgets.text import ElidedLabel, enable, label
@@ -117,7 +118,7 @@ class ImageSettingsDialog(QDialog):
         if asked != self._asked:
             return
         self._pending = False
-        problem = str(found) if isinstance(found, BagstudioError) else ""
+        problem = in_window(found.message) if isinstance(found, BagstudioError) else ""
         self.problem.setText(problem)
         self.problem.setVisible(bool(problem))
         self.cost.setVisible(not problem)

@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
 
 from bagstudio.core.dataset import ImageRef
 from bagstudio.core.errors import InputError
+from bagstudio.gui.option_names import IMAGE_TITLES
 from bagstudio.gui.widgets.basic import button, combo
 from bagstudio.gui.widgets.text import ElidedLabel, tooltip
 from bagstudio.media.images.encoders.catalogue import DEFAULT, is_own
@@ -76,7 +77,7 @@ class ImageForm(QWidget):
         self._slides = any(ref.slide for ref in images)
         self._measured = any(ref.microns_per_pixel for ref in images)
         own = is_own(options.encoder)
-        self.kind, self.encoder = combo("Instances"), combo("Encoder")
+        self.kind, self.encoder = combo(IMAGE_TITLES["instances"]), combo(IMAGE_TITLES["encoder"])
         kinds = ("tiles", WHOLE) if self._slides else KINDS
         for box, choices, chosen in (
             (
@@ -98,7 +99,7 @@ class ImageForm(QWidget):
             "ONNX file", (options.weights or options.encoder) if own else None, "*.onnx"
         )
         self.weights = PathField(
-            "Local weights", None if own else options.weights, "*.safetensors", "Optional"
+            IMAGE_TITLES["weights"], None if own else options.weights, "*.safetensors", "Optional"
         )
         self.microns = QDoubleSpinBox(decimals=4, minimum=0.01, maximum=100, singleStep=0.25)
         self.microns.setValue(options.microns_per_pixel or 0.5)
@@ -106,7 +107,7 @@ class ImageForm(QWidget):
         self.microns.setToolTip(
             tooltip("Tile sizes count at this resolution on every slide. A 20× scan has about 0.5.")
         )
-        self.glass = QCheckBox("Leave out the empty glass")
+        self.glass = QCheckBox(IMAGE_TITLES["glass"])
         self.glass.setChecked(options.glass != "keep")
         self.channels = _list_field(options.channels, COLOUR, "All; or some, such as 1, 3")
         self.intensity = _list_field(options.intensity, FULL, "From the images; or such as 0:4095")
@@ -159,18 +160,18 @@ class ImageForm(QWidget):
         self._rows.setContentsMargins(0, 0, 0, 0)
         self._rows.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
         for title, field in (
-            ("Instances", self.kind),
+            (IMAGE_TITLES["instances"], self.kind),
             ("", self._kind_help),
-            ("Label masks", self.objects),
-            ("Tile size", self.tile),
-            ("Microns per pixel", self.microns),
+            (IMAGE_TITLES["objects"], self.objects),
+            (IMAGE_TITLES["tile"], self.tile),
+            (IMAGE_TITLES["microns_per_pixel"], self.microns),
             ("", self.glass),
-            ("Channels", self.channels),
-            ("Black and white", self.intensity),
-            ("Encoder", self.encoder),
+            (IMAGE_TITLES["channels"], self.channels),
+            (IMAGE_TITLES["intensity"], self.intensity),
+            (IMAGE_TITLES["encoder"], self.encoder),
             ("", self._encoder_help),
             ("File", self.network),
-            ("Local weights", self.weights),
+            (IMAGE_TITLES["weights"], self.weights),
         ):
             self._rows.addRow(title, field)
 

@@ -142,7 +142,7 @@ def test_an_own_network_is_pinned_and_may_move(tmp_path, photo):
     network = mean_colour_network(tmp_path / "mine.onnx", True)
     recipe = read(photo, encoder=network).recipe.portable().given()
     moved = network.rename(tmp_path / "moved.onnx")
-    with pytest.raises(WeightsError, match=r"missing.*--weights"):
+    with pytest.raises(WeightsError, match=r"missing.*weights="):
         read(photo, **recipe)
     with pytest.raises(WeightsError, match="not the encoder"):
         read(photo, **recipe, weights=mean_colour_network(tmp_path / "other.onnx", False))
