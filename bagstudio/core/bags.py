@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,6 +15,17 @@ from bagstudio.core.store import RowStore
 
 IN_MEMORY_BYTES = 1 << 30
 BLOCK_BYTES = 64 << 20
+
+
+class Smoother(Protocol):
+    """A medium's way of spreading instance logits over the instances that lie next to them."""
+
+    def suits(self, bags: "Bags") -> bool:
+        """Whether a model that is trained on these bags should smooth."""
+
+    def __call__(self, logits: Array, broad: Array | None, bags: "Bags") -> Array:
+        """Smooth (outputs, instances) logits. Where they mark only the peak of each object,
+        ``broad`` holds those of a scorer that responds to more of it."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -39,6 +50,7 @@ class Bags:
         Pairs of related rows, each undirected pair once, and their strengths.
     ordered : bool
         Whether the rows of a bag are a sequence.
+    smoother : the medium's, which a model attaches for its learner.
 
     Examples
     --------
@@ -54,6 +66,7 @@ class Bags:
     links: Array | None = None
     link_weights: Array | None = None
     ordered: bool = False
+    smoother: Smoother | None = None
 
     def __post_init__(self) -> None:
         if self.offsets[0] != 0 or self.offsets[-1] != len(self.values):
@@ -149,7 +162,9 @@ class Bags:
             kept = np.flatnonzero((moved[links] >= 0).all(axis=1))
             links, weights = moved[links[kept]], take(weights, kept)
         boxes, frames = take(self.boxes, rows), take(self.frames, rows)
-        return Bags(values, offsets, groups, boxes, frames, links, weights, self.ordered)
+        return Bags(
+            values, offsets, groups, boxes, frames, links, weights, self.ordered, self.smoother
+        )
 
     def thinned(self, most: int) -> Array:
         """At most this many instances, evenly spaced. Only they are read from files."""

@@ -6,7 +6,7 @@ not pay for importing it.
 
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, dataclass_transform
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -41,6 +41,7 @@ class Outputs:
     assigned: Array | None = None
 
 
+@dataclass_transform(kw_only_default=True, eq_default=False)
 @dataclass(kw_only=True, eq=False)
 class Learner:
     """A method is a dataclass with an ``info``, ``param`` fields, ``_fit`` and ``_predict``.
@@ -66,6 +67,9 @@ class Learner:
     sets_: bool = learned()
     n_features_in_: int = learned()
     scaler_: Scaler | None = learned()
+
+    def __init_subclass__(cls) -> None:
+        dataclass(cls, kw_only=True, eq=False)
 
     def _fit(self, bags: Bags, labels: Labels) -> None:
         """Learn from scaled bags. Some may be unlabelled, and some class may have no label."""

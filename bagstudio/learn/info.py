@@ -26,7 +26,7 @@ class MethodInfo:
     summary: str
     serves: Mapping[str, tuple[str, ...]]
     labels: tuple[Loss | Literal["instance"], ...]
-    instances: InstanceOutput
+    instances: InstanceOutput = "probability"
     needs_background: bool = False
     stores_instances: bool = False
     uses_neighbours: bool = False

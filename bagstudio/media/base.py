@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from bagstudio.core.arrays import Array
+from bagstudio.core.bags import Smoother
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.media import MEDIA
@@ -43,6 +44,8 @@ class Medium:
     exports: ClassVar[tuple[str, ...]] = ()
     #: Whether instances are parts of something that can be shown, as tiles are of a photo.
     has_places: ClassVar[bool] = False
+    #: Spreads the scores of instances over those next to them, before they are calibrated.
+    smoother: ClassVar[Smoother | None] = None
     #: What its input is called in a sentence, in the plural.
     sources: ClassVar[str] = "files"
     #: The scenarios in its own words, by id.

@@ -37,11 +37,14 @@ _FIELDS = {
     "seen_": "seen_classes_",
     "shares_": "k_weights_",
     "taught_": "n_train_",
+    "tiles_": "smoothed_",
     "view_": "transform_",
     "auto-bags.counts_": "class_counts_",
     "auto-bags.shares_": "weights_",
     "auto-instances.chosen_": "description_",
     "familiar.prints": "hashes",
+    "panel.blend": "stacking",
+    "rounds.blends": "stages",
 }
 _MEMBERS = {
     "a set kernel": "set-kernel",

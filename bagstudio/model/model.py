@@ -99,7 +99,7 @@ class Model:
         cls, train: Dataset, settings: Settings, warm: "Model | None" = None
     ) -> tuple["Model", Bags]:
         preprocess = Preprocess.fit(train) if warm is None else warm.preprocess
-        bags, labels = preprocess(train), train.labels
+        bags, labels = replace(preprocess(train), smoother=medium_of(train).smoother), train.labels
         used = labels.used() | (labels.classes == train.background)
         if used.sum() > 1:
             labels = labels.with_classes(labels.classes[used].tolist())
@@ -145,7 +145,8 @@ class Model:
         which it recognises by their content. No other class label of the dataset is looked at.
         """
         dataset = self._readable(dataset)
-        bags, coder = dataset.bags, self.preprocess.coder(dataset.columns)
+        bags = replace(dataset.bags, smoother=medium_of(dataset).smoother)
+        coder = self.preprocess.coder(dataset.columns)
         info = self.learner.fitted_info
         whole = info.uses_neighbours and (bags.links_cross_bags or not bags.streamed)
         runs = [slice(0, len(bags))] if whole else list(bags.runs())

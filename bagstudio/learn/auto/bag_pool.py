@@ -10,8 +10,7 @@ from bagstudio.core.arrays import Array, offsets_of
 from bagstudio.core.bags import Bags
 from bagstudio.core.labels import Labels
 from bagstudio.core.targets.registry import CLASS, SET
-from bagstudio.learn.kernels.bag_kernels import LINEAR, EmbeddingKernels, Kernels, MatchingKernels
-from bagstudio.learn.methods.bag.embeddings import (
+from bagstudio.learn.kernels.bag_embeddings import (
     RUN_ROWS,
     Closeness,
     ConceptRules,
@@ -21,6 +20,7 @@ from bagstudio.learn.methods.bag.embeddings import (
     Vocabulary,
     embed,
 )
+from bagstudio.learn.kernels.bag_kernels import LINEAR, EmbeddingKernels, Kernels, MatchingKernels
 from bagstudio.learn.methods.bag.targets import BagTargets
 from bagstudio.learn.scaling import Scaler
 from bagstudio.learn.stored import shaped, stored
@@ -38,9 +38,9 @@ MEMBER_TITLES = {
     SCORER: "an instance scorer",
 }
 # Instances x reference instances x features, up to which every pair of instances is compared.
-_MOST_PAIR_WORK = 1.5e10
+_MAX_PAIR_WORK = 1.5e10
 # Feature values up to which other scalings are tried.
-_MOST_RESCALED = 5_000_000
+_MAX_RESCALED = 5_000_000
 _KNOTS = 65
 
 
@@ -127,7 +127,7 @@ def families(bags: Bags, references: Array, assumption: str, seed: int) -> Itera
         return partial(embedded, fit, "euclidean", (LINEAR, 1.0))
 
     pairs = float(bags.n_instances) * bags.sizes[references].sum()
-    exact = pairs * (bags.n_features + 32) <= _MOST_PAIR_WORK and not bags.streamed
+    exact = pairs * (bags.n_features + 32) <= _MAX_PAIR_WORK and not bags.streamed
     means = usual(lambda bags: KernelMean.fit(bags, 384, None, seed))
     rules = usual(lambda bags: ConceptRules.fit(bags, 32, "count", seed))
     closeness = usual(lambda bags: Closeness.fit(bags, 1500 if exact else 512, None, seed))
@@ -139,7 +139,7 @@ def families(bags: Bags, references: Array, assumption: str, seed: int) -> Itera
         words = usual(lambda bags: Vocabulary.fit(bags, None, seed))
         yield Family("bag-of-words", "standard", None, words)
     scalings: dict[str, Rescaling] = {"standard": None}
-    if bags.n_instances * bags.n_features <= _MOST_RESCALED:
+    if bags.n_instances * bags.n_features <= _MAX_RESCALED:
         scalings |= {"range": _ranges(bags.X), "rank": Ranks.fit(bags.X)}
     for scaling, rescaling in scalings.items():
         yield Family("statistics", scaling, rescaling, extremes)
@@ -166,19 +166,22 @@ def own_classes(proba: Array, n_classes: int) -> Array:
     return np.asarray(proba / proba.sum(axis=1, keepdims=True))
 
 
-def with_background_moved(bags: Bags, clean: Array, innocence: Array) -> Bags:
+def with_background_moved(bags: Bags, clean: Array, background_scores: Array) -> Bags:
     """The bags, after each ``clean`` one has handed its most innocent instances to the others.
 
     Under "at least one" this changes no label, but it misleads a member that takes the presence of
     some background for the absence of a witness (Raff and Holt 2023).
     """
-    rows = [bags.offsets[bag] + np.argsort(-part) for bag, part in enumerate(bags.split(innocence))]
-    gifts = []
+    rows = [
+        bags.offsets[bag] + np.argsort(-part)
+        for bag, part in enumerate(bags.split(background_scores))
+    ]
+    moved = []
     for bag in np.flatnonzero(clean):
         count = -(-len(rows[bag]) // 4)
-        gifts.append(rows[bag][:count])
+        moved.append(rows[bag][:count])
         rows[bag] = rows[bag][min(count, len(rows[bag]) - 1) :]
-    for turn, bag in enumerate(np.flatnonzero(~clean) if gifts else ()):
-        rows[bag] = np.append(rows[bag], gifts[turn % len(gifts)][: len(rows[bag])])
+    for turn, bag in enumerate(np.flatnonzero(~clean) if moved else ()):
+        rows[bag] = np.append(rows[bag], moved[turn % len(moved)][: len(rows[bag])])
     plain = Bags(bags.values, bags.offsets)
     return plain.regroup(np.concatenate(rows), offsets_of([len(part) for part in rows]))

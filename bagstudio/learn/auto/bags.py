@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, replace
-from typing import ClassVar
 
 import numpy as np
 
@@ -29,26 +28,25 @@ from bagstudio.learn.auto.bag_pool import (
 )
 from bagstudio.learn.auto.instances import AutoInstances
 from bagstudio.learn.base import Learner, Outputs
-from bagstudio.learn.info import MethodInfo
+from bagstudio.learn.kernels.bag_embeddings import Embedding
 from bagstudio.learn.kernels.bag_kernels import (
-    MOST_REFERENCES,
+    MAX_REFERENCES,
     EmbeddingKernels,
     KernelEnsemble,
     Kernels,
 )
-from bagstudio.learn.methods.bag.base import BagLearner, bag_info, tamed_runs
-from bagstudio.learn.methods.bag.embeddings import Embedding
+from bagstudio.learn.methods.bag.base import BagLearner, bag_info, clipped_runs
 from bagstudio.learn.methods.bag.targets import BagTargets, Calibration, ScoreScale
 from bagstudio.learn.params import learned, param
-from bagstudio.learn.solvers.kernel_ridge import RidgeFit, fit_ridge, skill, stack
+from bagstudio.learn.solvers.kernel_ridge import RidgeFit, ensemble_weights, fit_ridge, r_squared
 
 _STAGE = "Trying methods on held-out bags"
 # A live update keeps the members' shares until this part of the labels has changed.
 _DRIFT = 0.2
 # The F statistic that the chosen members reach on labels that mean nothing.
-_LUCK = 3.0
+_CHANCE_F = 3.0
 # A second scorer is not worth its time if it would have to explain more than this.
-_SKILL_IN_REACH = 0.6
+_MAX_R2_TO_BEAT = 0.6
 # The assumptions that say nothing about the classes of instances.
 _OPEN = ("none", "concepts")
 
@@ -64,12 +62,11 @@ class _Fitted:
     tested: list[Array]
 
 
-@dataclass(kw_only=True, eq=False)
 class AutoBags(BagLearner):
-    """A weighted average of kernel machines on bags and of an instance scorer, which finds the
+    """A weighted average of kernel ridge fits on bags and of an instance scorer, which finds the
     rare witnesses that they miss. The weights and the calibration come from held-out bags."""
 
-    info: ClassVar[MethodInfo] = replace(
+    info = replace(
         bag_info("auto-bags", "Automatic", "Averages the methods that predict held-out bags best."),
         serves={"MI-MI": SCENARIOS["MI-MI"].assumptions},
     )
@@ -108,24 +105,24 @@ class AutoBags(BagLearner):
         chosen, targets = self._targets(bags, labels)
         bags, labels = bags[chosen], labels[chosen]
         fitted = self._fit_kernels(bags, targets, None)
-        machines = np.stack([fit.held_out for f in fitted for fit in f.fits])
-        scorer, scored = self._fit_scorer(bags, labels, targets, machines)
-        members, wanted = np.concatenate([machines, scored[None]]), targets.centred
-        skills, allowed = skill(members, wanted), np.ones(len(members), bool)
+        kernel_scores = np.stack([fit.held_out for f in fitted for fit in f.fits])
+        scorer, scored = self._fit_scorer(bags, labels, targets, kernel_scores)
+        members, wanted = np.concatenate([kernel_scores, scored[None]]), targets.centred
+        r2, allowed = r_squared(members, wanted), np.ones(len(members), bool)
         if self.assumption == "at-least-one":
-            tested = skill(np.stack([scores for f in fitted for scores in f.tested]), wanted)
-            allowed[:-1] = tested > np.maximum(skills[:-1] / 4, _LUCK / len(bags))
+            tested = r_squared(np.stack([scores for f in fitted for scores in f.tested]), wanted)
+            allowed[:-1] = tested > np.maximum(r2[:-1] / 4, _CHANCE_F / len(bags))
         weights = np.zeros(len(members))
-        weights[allowed] = stack(members[allowed], wanted)
+        weights[allowed] = ensemble_weights(members[allowed], wanted)
         keys = [*(f.family.key for f in fitted), SCORER]
         shares = zip(keys, np.split(weights, np.cumsum([len(f.fits) for f in fitted])), strict=True)
         self.weights_ = {key: part for key, part in shares if part.any()}
         self._calibrate(members[allowed], targets)
         # The scorer's instances are sharper, so the set kernel's stand in only where it fails.
-        fails = not weights[-1] and skills[0] > 2 * skills[-1] + _LUCK / len(bags)
+        fails = not weights[-1] and r2[0] > 2 * r2[-1] + _CHANCE_F / len(bags)
         self.scorer_ = None if fails and self.assumption in _OPEN else scorer
         self.class_counts_ = targets.values.sum(axis=0)
-        self._keep(fitted, bags, targets)
+        self._store_members(fitted, bags, targets)
 
     def _update(self, bags: Bags, labels: Labels) -> None:
         chosen, targets = self._targets(bags, labels)
@@ -138,15 +135,15 @@ class AutoBags(BagLearner):
             return self._fit(bags, labels)
         if self.scorer_ is not None:
             self.scorer_.update(bags, scorer_labels(labels, targets, self.scorer_.background))
-        return self._keep(fitted, bags, targets)
+        return self._store_members(fitted, bags, targets)
 
     def _fit_scorer(
-        self, bags: Bags, labels: Labels, targets: BagTargets, machines: Array
+        self, bags: Bags, labels: Labels, targets: BagTargets, kernel_scores: Array
     ) -> tuple[Learner, Array]:
-        """The instance scorer and its held-out scores, given those of the kernel machines."""
+        """The instance scorer and its held-out scores, given those of the kernel fits."""
         count, is_open = len(self.classes_), self.assumption in _OPEN
 
-        def attempt(background: int | None) -> tuple[Learner, Array, float]:
+        def fit_with(background: int | None) -> tuple[Learner, Array, float]:
             report("Training an instance scorer")
             scorer = AutoInstances(
                 assumption="at-least-one" if is_open else self.assumption,
@@ -155,33 +152,35 @@ class AutoBags(BagLearner):
             )
             with watch():
                 scorer.fit(bags, scorer_labels(labels, targets, background))
-            if len(scorer.validation) < len(bags):
+            if len(scorer.held_out_proba) < len(bags):
                 # It could not use every label, such as several classes on a bag of one.
                 return scorer, np.zeros(targets.values.shape), 0.0
-            scores = own_classes(scorer.validation, count) - targets.values.mean(axis=0)
+            scores = own_classes(scorer.held_out_proba, count) - targets.values.mean(axis=0)
             # Where bags are too few to hold out, it counts as an average member.
-            scores = np.where(np.isnan(scores), machines.mean(axis=0), scores)
-            return scorer, scores, float(skill(scores[None], targets.centred)[0])
+            scores = np.where(np.isnan(scores), kernel_scores.mean(axis=0), scores)
+            return scorer, scores, float(r_squared(scores[None], targets.centred)[0])
 
-        # Each attempt reads streamed bags dozens of times.
+        # Each fit reads streamed bags dozens of times.
         settled = bags.streamed and self.background_ is not None
         if not is_open or count > 2 or self.sets_ or settled:
             implicit = is_open and self.background_ is None
-            return attempt(count if implicit else self.background_)[:2]
+            return fit_with(count if implicit else self.background_)[:2]
         first = self.background_ or 0
-        best = attempt(first)
+        best = fit_with(first)
         # Either class may hold the witnesses, but doubting a known background turns the overlay
         # over, which takes strong evidence.
         bar = best[2]
         if self.background_ is not None:
-            bar = max(2 * bar, skill(machines, targets.centred).max()) + 3 * _LUCK / len(bags)
-        if bar < _SKILL_IN_REACH and (other := attempt(1 - first))[2] > bar:
+            bar = max(
+                2 * bar, r_squared(kernel_scores, targets.centred).max()
+            ) + 3 * _CHANCE_F / len(bags)
+        if bar < _MAX_R2_TO_BEAT and (other := fit_with(1 - first))[2] > bar:
             best = other
         return best[:2]
 
     def _fit_kernels(self, bags: Bags, targets: BagTargets, keys: set[str] | None) -> list[_Fitted]:
         """Fit every family, or for an update only those with these ``keys``."""
-        references = targets.pick(MOST_REFERENCES, self.random_state)
+        references = targets.pick(MAX_REFERENCES, self.random_state)
         pool = list(families(bags, references, self.assumption, self.random_state))
         if keys is not None:
             drawn = None if self.scorer_ else SET_KERNEL
@@ -211,20 +210,20 @@ class AutoBags(BagLearner):
     def _calibrate(self, members: Array, targets: BagTargets) -> None:
         """The best of many members looks better than it is, so the shares are held out too."""
         wanted = targets.centred
-        scores = np.tensordot(stack(members, wanted), members, 1)
+        scores = np.tensordot(ensemble_weights(members, wanted), members, 1)
         if len(targets) >= 20:
             for train, test in splits(targets.strata, targets.groups, 10, self.random_state):
                 scores[test] = np.tensordot(
-                    stack(members[:, train], wanted[train]), members[:, test], 1
+                    ensemble_weights(members[:, train], wanted[train]), members[:, test], 1
                 )
-        explained = float(skill(scores[None], wanted)[0])
-        evidence = len(targets) * explained / max(1 - explained, 1e-9)
-        self.beats_chance_ = evidence > 2 * _LUCK
+        explained = float(r_squared(scores[None], wanted)[0])
+        f_statistic = len(targets) * explained / max(1 - explained, 1e-9)
+        self.beats_chance_ = f_statistic > 2 * _CHANCE_F
         calibration = Calibration.fit(scores, targets)
-        trust = max(1 - _LUCK / max(evidence, _LUCK), 0.25)
+        trust = max(1 - _CHANCE_F / max(f_statistic, _CHANCE_F), 0.25)
         self.calibration_ = replace(calibration, slopes=trust * calibration.slopes)
 
-    def _keep(self, fitted: list[_Fitted], bags: Bags, targets: BagTargets) -> None:
+    def _store_members(self, fitted: list[_Fitted], bags: Bags, targets: BagTargets) -> None:
         self.prior_ = targets.values.mean(axis=0)
         self.ensembles_ = [
             (f.family.rescaling, KernelEnsemble.of(f.kernels, f.fits, self.weights_[f.family.key]))
@@ -244,9 +243,9 @@ class AutoBags(BagLearner):
     def _predict(self, bags: Bags, known: Array | None) -> Outputs:
         count = len(self.classes_)
         scores, instances = np.zeros((len(bags), count)), []
-        for run, block in tamed_runs(bags):
-            for rescaling, machine in self.ensembles_:
-                scores[run] += machine(rescaled(block, rescaling))
+        for run, block in clipped_runs(bags):
+            for rescaling, ensemble in self.ensembles_:
+                scores[run] += ensemble(rescaled(block, rescaling))
             if self.scorer_ is None:
                 instances.append(self.scale_(self._contributions(block.X)))
                 continue

@@ -1,7 +1,6 @@
 """``auto``: hands the work to the chooser of its scenario."""
 
-from dataclasses import dataclass
-from typing import ClassVar, Self
+from typing import Self
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
@@ -30,7 +29,6 @@ _NEEDS = {
 }
 
 
-@dataclass(kw_only=True, eq=False)
 class Auto(Learner):
     """The default method: fixed rules, and validation inside the training set.
 
@@ -42,13 +40,12 @@ class Auto(Learner):
     >>> create("auto", scenario="MI-SI").fit(bags, y).describe()  # doctest: +SKIP
     """
 
-    info: ClassVar[MethodInfo] = MethodInfo(
+    info = MethodInfo(
         id="auto",
         name="Automatic",
         summary="Tries what suits the scenario on held-out training bags, and says what it chose.",
         serves={name: scenario.assumptions for name, scenario in SCENARIOS.items()},
         labels=("class", "set", "proportions", "instance"),
-        instances="probability",
     )
 
     scenario: str = "MI-MI"

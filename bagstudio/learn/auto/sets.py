@@ -1,15 +1,12 @@
 """``auto`` for SI-MI."""
 
-from dataclasses import dataclass
-from typing import ClassVar
-
 import numpy as np
 
 from bagstudio.core.arrays import Array, offsets_of
 from bagstudio.core.bags import Bags
-from bagstudio.learn.auto.classifier_ensemble import PanelLearner
+from bagstudio.learn.auto.classifier_ensemble import EnsembleLearner
 from bagstudio.learn.base import Outputs
-from bagstudio.learn.calibration.stacking import log_proba, surprise
+from bagstudio.learn.calibration.stacking import log_loss, log_proba
 from bagstudio.learn.classifiers.combiners import softmax
 from bagstudio.learn.classifiers.labelled_instances import Examples
 from bagstudio.learn.info import MethodInfo
@@ -18,13 +15,12 @@ from bagstudio.learn.params import learned, param
 
 # n instances count as n to this power: 0 if they repeat each other, 1 if they are independent.
 _POWERS = (0.5, 0.25, 0.75, 0.0, 1.0)
-_FEWEST_SETS = 20
+_MIN_SETS = 20
 # No instance may count as more than 10,000 to 1 against a class, so a stray one cannot veto it.
 _FLOOR = np.log(1e-4)
 
 
-@dataclass(kw_only=True, eq=False)
-class AutoSets(PanelLearner):
+class AutoSets(EnsembleLearner):
     """A validated blend of base classifiers, whose answers are then decided set by set.
 
     Where all instances share a class, their evidence is multiplied, and discounted as far as
@@ -32,13 +28,12 @@ class AutoSets(PanelLearner):
     assigned as by ``full-class``.
     """
 
-    info: ClassVar[MethodInfo] = MethodInfo(
+    info = MethodInfo(
         id="auto-sets",
         name="Automatic",
         summary="Blends the classifiers that validate best, then decides each set as a whole.",
         serves={"SI-MI": ("all-same", "each-once")},
         labels=("instance", "class"),
-        instances="probability",
     )
 
     assumption: str = param("all-same", "What a set holds.", choices=info.assumptions)
@@ -61,16 +56,20 @@ class AutoSets(PanelLearner):
         self.power_ = _POWERS[0]
         if alone is None:
             return
-        judged = examples.judged
+        validation = examples.validation
         # A training set is a bag's examples of one class that were held out together.
-        keys = [examples.bags.bag_of[judged.rows], examples.folds[judged.rows], judged.codes]
+        keys = [
+            examples.bags.bag_of[validation.rows],
+            examples.folds[validation.rows],
+            validation.codes,
+        ]
         _, which, sizes = np.unique(keys, axis=1, return_inverse=True, return_counts=True)
-        if (sizes > 1).sum() >= _FEWEST_SETS:
+        if (sizes > 1).sum() >= _MIN_SETS:
             order = np.argsort(which.ravel(), kind="stable")
             sets = Bags(alone[order], offsets_of(sizes))
-            codes = judged.codes[order][sets.offsets[:-1]]
+            codes = validation.codes[order][sets.offsets[:-1]]
             losses = [
-                surprise(_pooled(sets, sets.X, np.log(counts), power), codes).sum()
+                log_loss(_pooled(sets, sets.X, np.log(counts), power), codes).sum()
                 for power in _POWERS
             ]
             # A loss lower by less than 2 is no evidence against an earlier, more moderate power.
@@ -94,5 +93,5 @@ class AutoSets(PanelLearner):
 
 def _pooled(bags: Bags, logits: Array, log_prior: Array, power: float) -> Array:
     """Bayes' rule for the bags, in which the prior counts once and not once for each instance."""
-    evidence = np.logaddexp(log_proba(logits) - log_prior, _FLOOR)
-    return np.asarray(bags.mean(evidence) * (bags.sizes**power)[:, None] + log_prior)
+    log_ratios = np.logaddexp(log_proba(logits) - log_prior, _FLOOR)
+    return np.asarray(bags.mean(log_ratios) * (bags.sizes**power)[:, None] + log_prior)

@@ -1,19 +1,18 @@
 """``auto`` for SI-SI."""
 
-from dataclasses import dataclass, replace
-from typing import ClassVar
+from dataclasses import replace
 
 import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
 from bagstudio.learn.auto.classifier_ensemble import (
-    TRIAL_ROWS,
-    PanelLearner,
+    SELECTION_ROWS,
+    EnsembleLearner,
     choose_cost,
     clearly_lower,
 )
-from bagstudio.learn.calibration.stacking import surprise
+from bagstudio.learn.calibration.stacking import log_loss
 from bagstudio.learn.classifiers.fitting import Classifier
 from bagstudio.learn.classifiers.labelled_instances import Examples
 from bagstudio.learn.info import MethodInfo
@@ -27,8 +26,7 @@ _MIX = 0.7
 _ERRORS = 3
 
 
-@dataclass(kw_only=True, eq=False)
-class AutoSupervised(PanelLearner):
+class AutoSupervised(EnsembleLearner):
     """A validated blend of base classifiers.
 
     Where neighbours are related, rounds of iterative classification follow, which also hear a
@@ -36,13 +34,12 @@ class AutoSupervised(PanelLearner):
     on held-out instances, so links that mislead do no harm.
     """
 
-    info: ClassVar[MethodInfo] = MethodInfo(
+    info = MethodInfo(
         id="auto-supervised",
         name="Automatic",
         summary="Blends the classifiers that validate best, and uses neighbours where they help.",
         serves={"SI-SI": ("independent", "neighbours")},
         labels=("instance",),
-        instances="probability",
     )
 
     assumption: str = param(
@@ -67,7 +64,7 @@ class AutoSupervised(PanelLearner):
         self.mixed_cost_, self.neighbour_note_ = 1.0, ""
         if self.assumption != "neighbours" or alone is None:
             return
-        graph, judged = neighbour_graph(examples.bags), examples.judged
+        graph, validation = neighbour_graph(examples.bags), examples.validation
         if not len(graph.pairs):
             self.neighbour_note_ = ". No instance has a neighbour"
             return
@@ -80,13 +77,15 @@ class AutoSupervised(PanelLearner):
                 mixed.held_out(
                     lambda sample: mixed.fit("logistic", cost, sample).logits,
                     everything,
-                    TRIAL_ROWS,
+                    SELECTION_ROWS,
                 )
             )
         rounds, together = fit_rounds(examples, graph, local, _ROUNDS)
-        new, old = (surprise(logits, judged.codes) for logits in (together, alone))
-        right = [(x.argmax(axis=1) == judged.codes) @ judged.weights for x in (together, alone)]
-        if clearly_lower(new, old, judged.weights, _ERRORS) and right[0] >= right[1]:
+        new, old = (log_loss(logits, validation.codes) for logits in (together, alone))
+        right = [
+            (x.argmax(axis=1) == validation.codes) @ validation.weights for x in (together, alone)
+        ]
+        if clearly_lower(new, old, validation.weights, _ERRORS) and right[0] >= right[1]:
             self.rounds_ = rounds
             self.mixed_ = None if mixed is None else mixed.fit("logistic", self.mixed_cost_)
             self.neighbour_note_ = f". Neighbours {graph.source} then refine each answer"
@@ -94,12 +93,12 @@ class AutoSupervised(PanelLearner):
             self.neighbour_note_ = f". Neighbours {graph.source} did not help, and are left out"
 
     def _held_out(self, examples: Examples, alone: Array) -> Array:
-        """Held-out logits for all instances, given those of the judged ones."""
+        """Held-out logits for all instances, given those of the validation ones."""
         logits = np.empty((examples.bags.n_instances, examples.n_classes), np.float32)
-        logits[examples.judged.rows] = alone
-        rest = np.setdiff1d(np.arange(len(logits)), examples.judged.rows, assume_unique=True)
+        logits[examples.validation.rows] = alone
+        rest = np.setdiff1d(np.arange(len(logits)), examples.validation.rows, assume_unique=True)
         logits[rest] = examples.held_out(
-            lambda sample: self.ensemble_.refitted(examples, sample).logits, rest, TRIAL_ROWS
+            lambda sample: self.ensemble_.refitted(examples, sample).logits, rest, SELECTION_ROWS
         )
         return logits
 

@@ -8,7 +8,12 @@ import numpy as np
 from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
 from bagstudio.learn.base import Outputs
-from bagstudio.learn.calibration.sigmoid import bag_curve, faint_curve, label_curves, witness_curve
+from bagstudio.learn.calibration.sigmoid import (
+    faint_curve,
+    label_curves,
+    platt_curve,
+    witness_curve,
+)
 from bagstudio.learn.classifiers.combiners import combine, sigmoid, softmax, with_empty_set
 from bagstudio.learn.instance_scorer.loss_targets import LossTargets, all_logits
 from bagstudio.learn.instance_scorer.losses import pool
@@ -22,7 +27,7 @@ _FAINT = 0.03
 
 @stored("presence-readout")
 @dataclass(frozen=True, eq=False)
-class Presence:
+class PresenceReadout:
     """For classes that are found in a background. Each curve is a slope and a shift per output.
 
     ``bag_curves`` give the chance that a bag holds a class, and ``witness_curves`` the chance that
@@ -43,18 +48,18 @@ class Presence:
 
     @classmethod
     def fit(
-        cls, logits: Array, pooled: Array, evidence: LossTargets, *, strict: bool
-    ) -> "Presence":
-        assert evidence.reference is not None
-        sizes = np.diff(evidence.offsets)
-        peaks = np.maximum.reduceat(logits, evidence.offsets[:-1], axis=1)
+        cls, logits: Array, pooled: Array, targets: LossTargets, *, strict: bool
+    ) -> "PresenceReadout":
+        assert targets.reference is not None
+        sizes = np.diff(targets.offsets)
+        peaks = np.maximum.reduceat(logits, targets.offsets[:-1], axis=1)
         bag_curves, witness_curves, faint_curves = np.empty((3, len(logits), 2))
-        for output, code in enumerate(evidence.scored):
-            known, holds = evidence.hold_weights[output] > 0, evidence.holds[output]
-            bag_curves[output] = bag_curve(pooled[output, known], holds[known])
+        for output, code in enumerate(targets.scored):
+            known, holds = targets.hold_weights[output] > 0, targets.holds[output]
+            bag_curves[output] = platt_curve(pooled[output, known], holds[known])
             inside, outside = np.repeat(holds, sizes), np.repeat(known & ~holds, sizes)
             faint_curves[output] = faint_curve(logits[output, outside])
-            painted = np.where(evidence.codes >= 0, evidence.codes == code, -1)
+            painted = np.where(targets.codes >= 0, targets.codes == code, -1)
             witness_curves[output] = witness_curve(
                 logits[output, inside],
                 logits[output, outside],
@@ -62,17 +67,19 @@ class Presence:
                 peaks[output, holds],
                 strict=strict,
             )
-        return cls(evidence.reference, strict, bag_curves, witness_curves, faint_curves)
+        return cls(targets.reference, strict, bag_curves, witness_curves, faint_curves)
 
     def outputs(self, logits: Array, pooled: Array, bags: Bags, sets: bool) -> Outputs:
-        pooled = all_logits(_along(self.bag_curves, pooled.astype(np.float64)), self.background).T
+        pooled = all_logits(
+            _apply_curves(self.bag_curves, pooled.astype(np.float64)), self.background
+        ).T
         proba = with_empty_set(sigmoid(pooled), self.background) if sets else softmax(pooled)
         held = np.delete(proba, self.background, axis=1).T if self.strict else None
         return Outputs(proba, self.instances(logits, bags.offsets, held).T)
 
     def instances(self, logits: Array, offsets: Array, held: Array | None) -> Array:
         """(classes, instances), given the chance that each bag holds a witness of each class."""
-        odds = _along(self.witness_curves, logits)
+        odds = _apply_curves(self.witness_curves, logits)
         # Flattening the extremes keeps their order in single precision.
         chance = sigmoid(np.minimum(odds, 8 + np.log1p(np.maximum(odds - 8, 0))).clip(-60, 15))
         if held is not None:
@@ -80,7 +87,7 @@ class Presence:
             none = np.exp(np.add.reduceat(np.log1p(-chance), offsets[:-1], axis=1))
             sizes = np.diff(offsets)
             chance += np.repeat(none, sizes, axis=1) * pool(odds, offsets, 3)[1]
-            chance += (1 - chance) * _FAINT * sigmoid(_along(self.faint_curves, logits))
+            chance += (1 - chance) * _FAINT * sigmoid(_apply_curves(self.faint_curves, logits))
             chance = np.minimum(chance, 1) * np.repeat(held.astype(chance.dtype), sizes, axis=1)
         total = chance.sum(axis=0)
         chance /= np.maximum(total, 1)
@@ -89,7 +96,7 @@ class Presence:
 
 @stored("direct-readout")
 @dataclass(frozen=True, eq=False)
-class Direct:
+class DirectReadout:
     """For logits that already are those of the instances' classes.
 
     By ``rule``, a bag is of the class with the ``largest`` share, of the one that all its instances
@@ -108,22 +115,22 @@ class Direct:
 
     @classmethod
     def fit(
-        cls, logits: Array, evidence: LossTargets, rule: str, *, stretch: bool = False
-    ) -> "Direct":
+        cls, logits: Array, targets: LossTargets, rule: str, *, stretch: bool = False
+    ) -> "DirectReadout":
         """With ``stretch``, the logits get the slope and the shifts that fit the labels best."""
         curves = (
-            label_curves(logits, evidence)[0] if stretch else np.tile([1.0, 0], (len(logits), 1))
+            label_curves(logits, targets)[0] if stretch else np.tile([1.0, 0], (len(logits), 1))
         )
         doubt = 1.0
         if rule == "largest":
-            proba = softmax(all_logits(_along(curves, logits), evidence.reference).T).T
-            mean = np.add.reduceat(proba, evidence.offsets[:-1], axis=1) / np.diff(evidence.offsets)
-            errors = (mean - evidence.shares)[:, evidence.share_weights > 0]
+            proba = softmax(all_logits(_apply_curves(curves, logits), targets.reference).T).T
+            mean = np.add.reduceat(proba, targets.offsets[:-1], axis=1) / np.diff(targets.offsets)
+            errors = (mean - targets.shares)[:, targets.share_weights > 0]
             doubt = float(np.sqrt(((errors**2).mean(axis=0).sum() + 0.01) / (errors.shape[1] + 1)))
-        return cls(evidence.reference, curves, rule, doubt)
+        return cls(targets.reference, curves, rule, doubt)
 
     def outputs(self, logits: Array, pooled: Array, bags: Bags, sets: bool) -> Outputs:
-        logits = all_logits(_along(self.curves, logits), self.reference).T
+        logits = all_logits(_apply_curves(self.curves, logits), self.reference).T
         proba = softmax(logits)
         if self.rule == "largest":
             return Outputs(largest_share(proba, bags, self.doubt), proba)
@@ -135,25 +142,25 @@ class Direct:
         return Outputs(combine("max", proba, bags, self.reference), proba)
 
 
-Readout = Presence | Direct
+Readout = PresenceReadout | DirectReadout
 
 
-def finds_witnesses(evidence: LossTargets, assumption: str) -> bool:
+def finds_witnesses(targets: LossTargets, assumption: str) -> bool:
     """Whether a bag's probability is that of holding a class."""
-    return evidence.pooled and not (evidence.share_weights.any() and assumption == "proportions")
+    return targets.pooled and not (targets.share_weights.any() and assumption == "proportions")
 
 
 def fit_readout(
-    logits: Array, pooled: Array, evidence: LossTargets, assumption: str, background: int | None
+    logits: Array, pooled: Array, targets: LossTargets, assumption: str, background: int | None
 ) -> Readout:
     """The readout that suits the labels; held-out logits calibrate it best."""
-    if finds_witnesses(evidence, assumption):
-        return Presence.fit(logits, pooled, evidence, strict=assumption != "fraction")
-    counted = bool(evidence.share_weights.any())
+    if finds_witnesses(targets, assumption):
+        return PresenceReadout.fit(logits, pooled, targets, strict=assumption != "fraction")
+    counted = bool(targets.share_weights.any())
     if background is not None and assumption == "at-least-one" and not counted:
-        return Direct.fit(logits, evidence, "max")
+        return DirectReadout.fit(logits, targets, "max")
     rule = "same" if assumption == "all-same" else "largest"
-    return Direct.fit(logits, evidence, rule, stretch=counted)
+    return DirectReadout.fit(logits, targets, rule, stretch=counted)
 
 
 def largest_share(proba: Array, bags: Bags, error: float) -> Array:
@@ -163,6 +170,6 @@ def largest_share(proba: Array, bags: Bags, error: float) -> Array:
     return softmax(1.702 * bags.mean(proba).astype(np.float64) / spread[:, None])
 
 
-def _along(curves: Array, values: Array) -> Array:
+def _apply_curves(curves: Array, values: Array) -> Array:
     slope, shift = curves.T.astype(values.dtype)
     return np.asarray(slope[:, None] * values + shift[:, None])

@@ -12,12 +12,12 @@ _BINS = 200
 # At most this part of the background's instances may look more like a witness than not.
 _FALSE_ALARMS = 0.02
 # The least slope, per standard deviation of the background, which keeps that near 0.
-_GENTLEST = 2.5
+_MIN_SLOPE = 2.5
 # Where witnesses stand far out, what is only a little above the background is their halo.
-_HALO = 0.3
+_MIN_PEAK_FRACTION = 0.3
 
 
-def bag_curve(scores: Array, positive: Array) -> tuple[float, float]:
+def platt_curve(scores: Array, positive: Array) -> tuple[float, float]:
     """Platt's curve. Its softened targets keep a handful of bags from giving certainty."""
     found, others = int(positive.sum()), int((~positive).sum())
     if not found or not others:
@@ -41,17 +41,17 @@ def bag_curve(scores: Array, positive: Array) -> tuple[float, float]:
     return slope, float(fitted[1]) - slope * centre
 
 
-def presence_misfit(pooled: Array, evidence: LossTargets) -> float:
+def presence_log_loss(pooled: Array, targets: LossTargets) -> float:
     """The cross-entropy of the bags' labels after Platt's curves, for (outputs, bags) scores."""
     total = 0.0
-    for scores, holds, known in zip(pooled, evidence.holds, evidence.hold_weights > 0, strict=True):
-        slope, shift = bag_curve(scores[known], holds[known])
+    for scores, holds, known in zip(pooled, targets.holds, targets.hold_weights > 0, strict=True):
+        slope, shift = platt_curve(scores[known], holds[known])
         total += cross_entropy(slope * scores[known] + shift, holds[known], np.ones(1))[0]
     return total
 
 
 def label_curves(
-    logits: Array, evidence: LossTargets, sharpness: float = 1.0, steps: int = 25
+    logits: Array, targets: LossTargets, sharpness: float = 1.0, steps: int = 25
 ) -> tuple[Array, float]:
     """The curves, (outputs, 2), of one slope under which the labels are likeliest, and the loss."""
     count, centre = len(logits), logits.mean(axis=1, keepdims=True)
@@ -61,16 +61,14 @@ def label_curves(
     def objective(point: Array) -> tuple[float, Array]:
         scaled = standard * float(np.exp(min(point[0], 5)))
         shifts = point[1:].astype(scaled.dtype).reshape(2, count)
-        value, slope, moved = joint_loss(
-            scaled + shifts[0, :, None], shifts[1], evidence, sharpness
-        )
+        value, slope, moved = joint_loss(scaled + shifts[0, :, None], shifts[1], targets, sharpness)
         gradient = np.concatenate([[np.vdot(slope, scaled)], slope.sum(axis=1), moved])
         prior = np.where(np.arange(len(point)), 0.01, 1) * (point - start)
         return value + float(prior @ (point - start)) / 2, gradient + prior
 
     start = np.concatenate(
         [
-            [np.log(np.clip(spread, 0.3 if evidence.pooled else 1, 20))],
+            [np.log(np.clip(spread, 0.3 if targets.pooled else 1, 20))],
             centre[:, 0],
             np.zeros(count),
         ]
@@ -94,17 +92,21 @@ def witness_curve(
     if not len(inside) or not len(outside):
         return 1.0, 0.0
     low, median, high = np.quantile(outside, [0.16, 0.5, 1 - _FALSE_ALARMS]).tolist()
-    lowest = max(high, median + _HALO * (float(np.median(peaks)) - median)) if strict else median
+    lowest = (
+        max(high, median + _MIN_PEAK_FRACTION * (float(np.median(peaks)) - median))
+        if strict
+        else median
+    )
     spread = ((high - median) / 2 if strict else median - low) + 0.1 * float(inside.std()) + 1e-4
     grid = np.linspace(-6, 14, _BINS)
     groups = (inside, outside, inside[painted == 1], inside[painted == 0])
-    ours, theirs, marked, cleared = (_spread_over((g - lowest) / spread, grid) for g in groups)
+    ours, theirs, marked, cleared = (_soft_histogram((g - lowest) / spread, grid) for g in groups)
     prior = np.array([1.0, 0.2, 0, 0.05])
     usual = np.array([0.0, 0, np.log(len(inside) / len(outside)), -2])
 
     def objective(point: Array) -> tuple[float, Array]:
         steeper, middle = np.exp(np.minimum(point[:2], 5))
-        slope = _GENTLEST + steeper
+        slope = _MIN_SLOPE + steeper
         logits = slope * (grid - middle)
         capped = logits + (-np.inf if strict else point[3])
         odds = point[2] + np.logaddexp(0, logits) - np.logaddexp(0, capped)
@@ -119,7 +121,7 @@ def witness_curve(
         )
 
     steeper, middle = np.exp(np.minimum(lbfgs(objective, usual, 80, 1e-10)[:2], 5))
-    slope = _GENTLEST + steeper
+    slope = _MIN_SLOPE + steeper
     return slope / spread, -slope * (middle + lowest / spread)
 
 
@@ -132,7 +134,7 @@ def faint_curve(outside: Array) -> tuple[float, float]:
     return slope, -slope * high
 
 
-def _spread_over(values: Array, grid: Array) -> Array:
+def _soft_histogram(values: Array, grid: Array) -> Array:
     """A histogram that moves smoothly with the values: each is shared by its two grid points."""
     place = (np.clip(values, grid[0], grid[-1] - 1e-3) - grid[0]) / (grid[1] - grid[0])
     below = place.astype(np.int64)

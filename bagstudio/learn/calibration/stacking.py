@@ -43,36 +43,36 @@ def log_proba(logits: Array) -> Array:
     return np.maximum(np.log(softmax(logits)), _FLOOR)
 
 
-def surprise(logits: Array, codes: Array) -> Array:
+def log_loss(logits: Array, codes: Array) -> Array:
     """Each row's cross-entropy."""
     return np.asarray(-log_proba(logits)[np.arange(len(codes)), codes])
 
 
-def fit_blend(
+def fit_stacking(
     views: list[Array],
     codes: Array,
     weights: Array | None = None,
     *,
-    usual: list[float],
+    prior: list[float],
     context: Array | None = None,
 ) -> StackedEnsemble:
-    """The first views get positive factors, which a few rows move little from the ``usual`` ones.
+    """The first views get positive factors, which a few rows move little from the ``prior`` ones.
     The factors of any others may have either sign, and stay near 0."""
     count, n_classes = views[0].shape
     weights = np.ones(count) if weights is None else weights * (count / weights.sum())
     context = np.zeros((count, 0)) if context is None else context
     stack = np.stack([view.T for view in views]).astype(np.float64)
     stack -= stack.max(axis=1, keepdims=True)
-    stack[: len(usual)] *= np.array(usual)[:, None, None]
-    objective = blend_loss(stack, len(usual), context, codes, weights)
+    stack[: len(prior)] *= np.array(prior)[:, None, None]
+    objective = stacking_loss(stack, len(prior), context, codes, weights)
     start = np.zeros(len(views) + (context.shape[1] + 1) * n_classes)
     found = lbfgs(objective, start, 100, 1e-6)
     factors, rest = found[: len(views)], found[len(views) :].reshape(-1, n_classes)
-    factors[: len(usual)] = usual * np.exp(np.clip(factors[: len(usual)], -10, 10))
+    factors[: len(prior)] = prior * np.exp(np.clip(factors[: len(prior)], -10, 10))
     return StackedEnsemble(*(part.astype(np.float32) for part in (factors, rest[:-1], rest[-1])))
 
 
-def blend_loss(
+def stacking_loss(
     stack: Array, positive: int, context: Array, codes: Array, weights: Array
 ) -> Objective:
     """The loss of the factors, of which the first are logarithms, then the table and the bias.
@@ -106,7 +106,7 @@ def blend_loss(
 def calibrated_loss(logits: Array, codes: Array, weights: Array) -> Array:
     """Each row's cross-entropy at the best temperature, so that caution itself earns nothing."""
     views = [log_proba(logits)]
-    return surprise(fit_blend(views, codes, weights, usual=[1]).logits(views), codes)
+    return log_loss(fit_stacking(views, codes, weights, prior=[1]).logits(views), codes)
 
 
 def fit_temperature(
@@ -114,5 +114,5 @@ def fit_temperature(
 ) -> tuple[float, Array]:
     """The positive factor, and the bias per class, that turn held-out scores into logits."""
     gap = float((scores.max(axis=1) - scores.min(axis=1)).mean())
-    blend = fit_blend([scores], codes, weights, usual=[3 / gap if gap > 1e-9 else 1.0])
-    return float(blend.factors[0]), blend.bias
+    stacking = fit_stacking([scores], codes, weights, prior=[3 / gap if gap > 1e-9 else 1.0])
+    return float(stacking.factors[0]), stacking.bias

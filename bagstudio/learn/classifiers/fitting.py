@@ -22,13 +22,13 @@ from bagstudio.learn.kernels.landmarks import Nystroem
 from bagstudio.learn.params import param
 from bagstudio.learn.sampling import fair_sample, sample_rows
 from bagstudio.learn.solvers.logistic import fit_logistic
-from bagstudio.learn.solvers.primal_svm import MarginSolver, expansion, kernel_features
+from bagstudio.learn.solvers.primal_svm import PrimalSVM, expansion, kernel_features
 from bagstudio.learn.stored import require, shaped, stored
 
 BASES = ("logistic", "svm", "forest", "nearest-mean", "knn", "mlp")
 # Past these sizes a base learns from a sample that spares the rare classes.
-MOST_ROWS = {"svm": 100_000, "forest": 100_000, "knn": 8_000, "mlp": 100_000}
-MOST_LANDMARKS = 768
+MAX_ROWS = {"svm": 100_000, "forest": 100_000, "knn": 8_000, "mlp": 100_000}
+MAX_LANDMARKS = 768
 _TREES, _ROWS_PER_TREE = 100, 5_000
 _CALIBRATION_ROWS = 3_000
 
@@ -110,8 +110,8 @@ def fit_classifier(
     if len(rows) < len(X):
         X, codes, weights = X[rows], codes[rows], weights[rows]
     X = np.asarray(X, np.float32)
-    if name in MOST_ROWS:
-        rows, gain = fair_sample(sample_rows(X, len(X), seed), codes, MOST_ROWS[name])
+    if name in MAX_ROWS:
+        rows, gain = fair_sample(sample_rows(X, len(X), seed), codes, MAX_ROWS[name])
         X, codes, weights = X[rows], codes[rows], weights[rows] * gain
     present, codes = renumbered(codes, n_classes)
     count, weights = int(present.sum()), weights.astype(np.float32)
@@ -155,15 +155,15 @@ _HeldOut = tuple[Array, Array, Array]
 def _svm(
     X: Array, codes: Array, weights: Array, C: float, seed: int, rough: bool
 ) -> tuple[Predictor, _HeldOut | None]:
-    """Each class against the rest, with a Gaussian kernel; exact up to MOST_LANDMARKS rows."""
+    """Each class against the rest, with a Gaussian kernel; exact up to MAX_LANDMARKS rows."""
     everything = np.arange(len(X))
-    most = MOST_LANDMARKS // (3 if rough else 1 if len(X) < 20_000 else 2)
+    most = MAX_LANDMARKS // (3 if rough else 1 if len(X) < 20_000 else 2)
     landmarks = fair_sample(everything, codes, most)[0]
     basis = Nystroem.fit(X[landmarks], len(landmarks), seed=seed)
-    solver = MarginSolver(kernel_features(basis, X))
+    solver = PrimalSVM(kernel_features(basis, X))
     rows, gain = fair_sample(everything, codes, _CALIBRATION_ROWS)
     table, scores = solver.each_class(codes, 3 * C * weights, rows)
-    return expansion(basis, table), _without_lone(rows, scores, gain, codes)
+    return expansion(basis, table), _without_singletons(rows, scores, gain, codes)
 
 
 def _nearest_mean(
@@ -177,10 +177,10 @@ def _nearest_mean(
     # Without a row, its class's mean moves straight away from it.
     rest = np.maximum(1 - weights[rows] / totals[codes[rows]], 1e-3)
     scores[np.arange(len(rows)), codes[rows]] /= rest**2
-    return predictor, _without_lone(rows, scores, gain, codes)
+    return predictor, _without_singletons(rows, scores, gain, codes)
 
 
-def _without_lone(rows: Array, scores: Array, gain: Array, codes: Array) -> _HeldOut | None:
+def _without_singletons(rows: Array, scores: Array, gain: Array, codes: Array) -> _HeldOut | None:
     """Leaving out a class's only example says nothing about how well that class is recognised."""
     counts = np.bincount(codes)
     kept = counts[codes[rows]] > 1

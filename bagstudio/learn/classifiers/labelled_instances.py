@@ -14,8 +14,8 @@ from bagstudio.learn.sampling import fair_sample, sort_keys
 
 FOLDS = 5
 # At most this many feature values, 512 MB, are trained on.
-MOST_VALUES = 1 << 27
-_MOST_JUDGED = 10_000
+MAX_VALUES = 1 << 27
+_MAX_VALIDATION_ROWS = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +45,7 @@ class Examples:
     def with_features(self, values: Array) -> "Examples":
         """The same examples, samples and folds, with other features."""
         other = replace(self, bags=replace(self.bags, values=values))
-        vars(other).update(shuffled=self.shuffled, folds=self.folds, judged=self.judged)
+        vars(other).update(shuffled=self.shuffled, folds=self.folds, validation=self.validation)
         return other
 
     @cached_property
@@ -59,9 +59,9 @@ class Examples:
         order = self.rows[np.argsort(keys, kind="stable")]
         return np.random.default_rng(self.seed).permutation(order)
 
-    def sample(self, most: int = MOST_VALUES, among: Array | None = None) -> InstanceSample:
+    def sample(self, most: int = MAX_VALUES, among: Array | None = None) -> InstanceSample:
         """Labelled rows ``among`` those of a mask. Past ``most``, common classes are thinned."""
-        most = min(most, MOST_VALUES // self.bags.n_features)
+        most = min(most, MAX_VALUES // self.bags.n_features)
         rows = self.rows if len(self.rows) <= most else self.shuffled
         rows, weights = fair_sample(rows if among is None else rows[among[rows]], self.codes, most)
         order = np.argsort(rows, kind="stable")
@@ -113,13 +113,15 @@ class Examples:
         return np.asarray(fold_of[units])
 
     @cached_property
-    def judged(self) -> InstanceSample:
+    def validation(self) -> InstanceSample:
         """The examples to validate on: those whose class also occurs outside their fold. There are
         none unless that holds for two classes."""
         folds, codes = self.folds[self.rows], self.codes[self.rows]
         met = np.unique(folds * self.n_classes + codes) % self.n_classes
         spread = np.bincount(met) > 1
-        return self.sample(_MOST_JUDGED, np.append(spread & (spread.sum() > 1), False)[self.codes])
+        return self.sample(
+            _MAX_VALIDATION_ROWS, np.append(spread & (spread.sum() > 1), False)[self.codes]
+        )
 
     def held_out(
         self, fit: Callable[[InstanceSample], Callable[[Array], Array]], rows: Array, most: int
@@ -127,7 +129,7 @@ class Examples:
         """The logits of rising ``rows``, each from a ``fit`` to at most ``most`` examples outside
         its fold."""
         logits = np.empty((len(rows), self.n_classes), np.float32)
-        step = MOST_VALUES // (8 * self.bags.n_features) + 1
+        step = MAX_VALUES // (8 * self.bags.n_features) + 1
         for fold in np.unique(self.folds[rows]):
             predict = fit(self.sample(most, self.folds != fold))
             inside = np.flatnonzero(self.folds[rows] == fold)

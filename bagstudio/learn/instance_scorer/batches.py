@@ -11,7 +11,7 @@ from bagstudio.core.progress import checkpoint
 from bagstudio.learn.instance_scorer.loss_targets import LossTargets
 
 BATCH_VALUES = 1 << 20
-View = Callable[[Bags], Array]
+Transform = Callable[[Bags], Array]
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,20 +19,24 @@ class BagBatch:
     """Some bags, by position, and their targets. ``read`` gives the matrix that a scorer sees."""
 
     bags: Array
-    evidence: LossTargets
+    targets: LossTargets
     read: Callable[[], Array]
     in_memory: bool
 
     def narrowed(self, kept: Array) -> "BagBatch":
         """The same bags with only the instances of a mask, which must leave each bag one."""
-        whole, matrix = self.evidence, self.read()[kept]
+        whole, matrix = self.targets, self.read()[kept]
         offsets = offsets_of(np.add.reduceat(kept, whole.offsets[:-1], dtype=np.int64))
-        evidence = replace(whole, offsets=offsets, codes=whole.codes[kept])
-        return BagBatch(self.bags, evidence, lambda: matrix, True)
+        targets = replace(whole, offsets=offsets, codes=whole.codes[kept])
+        return BagBatch(self.bags, targets, lambda: matrix, True)
 
 
 def make_batches(
-    bags: Bags, evidence: LossTargets, view: View, parts: list[Array], most_bags: int | None = None
+    bags: Bags,
+    targets: LossTargets,
+    transform: Transform,
+    parts: list[Array],
+    most_bags: int | None = None,
 ) -> list[list[BagBatch]]:
     """The batches of each part, which lists positions of bags in the order to take them."""
     bags = replace(bags, links=None, link_weights=None)
@@ -42,9 +46,9 @@ def make_batches(
     def batch(chosen: Array) -> BagBatch:
         checkpoint()
         if not keep:
-            return BagBatch(chosen, evidence[chosen], lambda: view(bags[chosen]), False)
-        matrix = view(bags[chosen])
-        return BagBatch(chosen, evidence[chosen], lambda: matrix, True)
+            return BagBatch(chosen, targets[chosen], lambda: transform(bags[chosen]), False)
+        matrix = transform(bags[chosen])
+        return BagBatch(chosen, targets[chosen], lambda: matrix, True)
 
     def cut(part: Array) -> list[Array]:
         load = np.maximum(bags.sizes[part] / rows, 1 / most_bags if most_bags else 0)

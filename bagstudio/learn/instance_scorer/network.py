@@ -14,7 +14,7 @@ from bagstudio.learn.solvers.optimisers import adam, lbfgs
 from bagstudio.learn.stored import require, shaped, stored
 
 
-def carve(flat: Array, shapes: list[tuple[int, ...]]) -> list[Array]:
+def unflatten(flat: Array, shapes: list[tuple[int, ...]]) -> list[Array]:
     """Views of consecutive pieces of a vector."""
     ends = offsets_of([np.prod(shape) for shape in shapes])
     return [flat[a:b].reshape(shape) for (a, b), shape in zip(pairwise(ends), shapes, strict=True)]
@@ -35,7 +35,7 @@ class InstanceScorer:
 
     def logits(self, X: Array) -> Array:
         """(outputs, instances)."""
-        return _likeliest(np.ascontiguousarray(self.layers.scores(X).T), self.concepts)[0]
+        return _pool_concepts(np.ascontiguousarray(self.layers.scores(X).T), self.concepts)[0]
 
 
 @dataclass(frozen=True)
@@ -92,8 +92,8 @@ class Network:
                 last += biases[0]
                 np.maximum(last, 0, out=last)
             scores = np.add((last @ weights[-1]).T, biases[-1][:, None], order="C")
-            logits, parts = _likeliest(scores, self.concepts)
-            value, slope, moved = joint_loss(logits, shift, batch.evidence, self.sharpness)
+            logits, parts = _pool_concepts(scores, self.concepts)
+            value, slope, moved = joint_loss(logits, shift, batch.targets, self.sharpness)
             if parts is not None:
                 slope = (parts * slope).reshape(scores.shape)
             total += value
@@ -136,11 +136,11 @@ class Network:
 
     def _split(self, flat: Array) -> tuple[list[Array], list[Array], Array]:
         layers = self._layers
-        pieces = carve(flat, [*layers, *((columns,) for _, columns in layers), (self.outputs,)])
+        pieces = unflatten(flat, [*layers, *((columns,) for _, columns in layers), (self.outputs,)])
         return pieces[: len(layers)], pieces[len(layers) : -1], pieces[-1]
 
 
-def _likeliest(scores: Array, concepts: int) -> tuple[Array, Array | None]:
+def _pool_concepts(scores: Array, concepts: int) -> tuple[Array, Array | None]:
     """The log-mean-exp over the concepts, and each one's part in it."""
     if concepts == 1:
         return scores, None

@@ -12,7 +12,7 @@ from bagstudio.learn.stored import shaped, stored
 
 # The novelty column's standard deviation. It stands for many features, so it gets more say.
 NOVELTY_SCALE = 3.0
-_MOST_NOVEL = 4 * NOVELTY_SCALE
+_MAX_NOVELTY = 4 * NOVELTY_SCALE
 _SAMPLE_VALUES = 3_000_000
 _AXES, _ROWS_PER_AXIS = 48, 50
 _LARGEST_VARIANCE = 2.0
@@ -53,28 +53,28 @@ class WitnessFeatures:
         rest = 1 / (max(1 + (len(variances) - variances.sum()) / max(others, 1), 0) + floor)
         # With a few bags, the strongest direction may well be the witnesses themselves.
         largest = max(_LARGEST_VARIANCE, 300 / len(bags))
-        view = cls(
+        features = cls(
             scaler,
             axes,
             (1 - 1 / np.sqrt(1 + variances / largest)).astype(np.float32),
             np.append(1 / (variances + floor) - rest, rest).astype(np.float32),
             np.array([0.1, 0]),
         )
-        novelty = view(raw)[:, -1] / view.curve[0]
+        novelty = features(raw)[:, -1] / features.curve[0]
         slope = NOVELTY_SCALE / (novelty.std() + 0.02)
-        return replace(view, curve=np.array([slope, -slope * novelty.mean()]))
+        return replace(features, curve=np.array([slope, -slope * novelty.mean()]))
 
     @property
     def width(self) -> int:
         return len(self.axes) + 1
 
     def __call__(self, X: Array) -> Array:
-        scaled, seen = self.scaler(X), np.empty((len(X), self.width), np.float32)
+        scaled, out = self.scaler(X), np.empty((len(X), self.width), np.float32)
         along = scaled @ self.axes
         distance = np.square(along) @ self.precisions[:-1]
         distance += self.precisions[-1] * np.einsum("ij,ij->i", scaled, scaled)
-        np.subtract(scaled, (along * self.damping) @ self.axes.T, out=seen[:, :-1])
+        np.subtract(scaled, (along * self.damping) @ self.axes.T, out=out[:, :-1])
         # The constant makes lying very near the mean count for little.
         novelty = np.log(np.maximum(distance, 0) + 0.1 * X.shape[1])
-        seen[:, -1] = np.minimum(self.curve[0] * novelty + self.curve[1], _MOST_NOVEL)
-        return seen
+        out[:, -1] = np.minimum(self.curve[0] * novelty + self.curve[1], _MAX_NOVELTY)
+        return out

@@ -36,7 +36,7 @@ def distance_param(default: str) -> Any:
     return param(default, "How two bags are compared.", choices=DISTANCES)
 
 
-def pool(bags: Bags, chunks: Chunks, how: np.ufunc) -> Array:
+def reduce_by_bag(bags: Bags, chunks: Chunks, how: np.ufunc) -> Array:
     """Reduce a row of values per instance over each bag, given the rows run after run."""
     pooled: list[Array] = []
     for rows, values in chunks:
@@ -51,8 +51,8 @@ def pool(bags: Bags, chunks: Chunks, how: np.ufunc) -> Array:
     return np.concatenate(pooled)
 
 
-def pool_mean(bags: Bags, chunks: Chunks) -> Array:
-    return np.asarray(pool(bags, chunks, np.add) / bags.sizes[:, None].astype(np.float32))
+def mean_by_bag(bags: Bags, chunks: Chunks) -> Array:
+    return np.asarray(reduce_by_bag(bags, chunks, np.add) / bags.sizes[:, None].astype(np.float32))
 
 
 def _reduced(values: Array, cuts: Array, how: np.ufunc) -> Array:
@@ -68,7 +68,7 @@ def _reduced(values: Array, cuts: Array, how: np.ufunc) -> Array:
 
 def closest(bags: Bags, points: Array) -> Array:
     """(bags, points): the squared distance from each point to the bag's nearest instance."""
-    squared = pool(bags, distance_blocks(bags.X, points), np.minimum)
+    squared = reduce_by_bag(bags, distance_blocks(bags.X, points), np.minimum)
     return _without_rounding(squared, points)
 
 
@@ -98,7 +98,7 @@ def bag_distances(A: Bags, B: Bags, name: str) -> Array:
     if name == "mean-mean":
         chunks = distance_blocks(A.X, B.X)
         roots = ((rows, np.sqrt(_without_rounding(block, B.X))) for rows, block in chunks)
-        return pool_mean(A, ((rows, B.mean(block.T).T) for rows, block in roots))
+        return mean_by_bag(A, ((rows, B.mean(block.T).T) for rows, block in roots))
     forth = _directed(A, B, name)
     if name == "min-min":
         return forth
@@ -109,8 +109,8 @@ def bag_distances(A: Bags, B: Bags, name: str) -> Array:
 def _directed(A: Bags, B: Bags, name: str) -> Array:
     chunks = ((rows, np.sqrt(squared)) for rows, squared in to_bags(A.X, B))
     if name == "mean-min":
-        return pool_mean(A, chunks)
-    return pool(A, chunks, np.minimum if name == "min-min" else np.maximum)
+        return mean_by_bag(A, chunks)
+    return reduce_by_bag(A, chunks, np.minimum if name == "min-min" else np.maximum)
 
 
 def _earth_movers(A: Bags, B: Bags) -> Array:

@@ -8,15 +8,15 @@ import numpy as np
 from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
 from bagstudio.core.progress import checkpoint
-from bagstudio.learn.kernels.bag_distances import check_bags, pool_mean, same_bags, to_bags
+from bagstudio.learn.kernels.bag_distances import check_bags, mean_by_bag, same_bags, to_bags
+from bagstudio.learn.kernels.bag_embeddings import Embedding
 from bagstudio.learn.kernels.distances import gaussian, squared_distances, typical
 from bagstudio.learn.kernels.landmarks import kernel_gamma
-from bagstudio.learn.methods.bag.embeddings import Embedding
 from bagstudio.learn.solvers.kernel_ridge import RidgeFit
 from bagstudio.learn.stored import require, shaped, stored
 
 # With more training bags than this, a kernel is approximated through this many of them.
-MOST_REFERENCES = 500
+MAX_REFERENCES = 500
 LINEAR = 0.0
 
 
@@ -114,7 +114,7 @@ class MatchingKernels:
             (rows, np.hstack([gaussian(squared.copy(), gamma) for gamma in self.gammas]))
             for rows, squared in to_bags(A.X, B)
         )
-        return np.hsplit(pool_mean(A, chunks), len(self.gammas))
+        return np.hsplit(mean_by_bag(A, chunks), len(self.gammas))
 
 
 Kernels = EmbeddingKernels | MatchingKernels
@@ -133,10 +133,12 @@ class KernelEnsemble:
         shaped(self.weights, len(self.kernels.gammas), None, *shaped(self.intercept, None))
 
     @classmethod
-    def of(cls, kernels: Kernels, fits: Sequence[RidgeFit], shares: Array) -> "KernelEnsemble":
+    def of(
+        cls, kernels: Kernels, fits: Sequence[RidgeFit], member_weights: Array
+    ) -> "KernelEnsemble":
         """Blend one fit per kernel."""
-        weights = np.stack([fit.weights for fit in fits]) * shares[:, None, None]
-        return cls(kernels, weights, shares @ np.stack([fit.intercept for fit in fits]))
+        weights = np.stack([fit.weights for fit in fits]) * member_weights[:, None, None]
+        return cls(kernels, weights, member_weights @ np.stack([fit.intercept for fit in fits]))
 
     def __call__(self, bags: Bags) -> Array:
         pairs = zip(self.kernels(bags), self.weights, strict=True)

@@ -11,7 +11,7 @@ from bagstudio.core.progress import checkpoint
 BLOCK_VALUES = 1 << 20
 
 
-class Targets:
+class DistanceTable:
     """Points made ready so that one matrix product gives the squared distances to them."""
 
     def __init__(self, points: Array) -> None:
@@ -45,10 +45,10 @@ class Targets:
 
 def distance_blocks(A: Array, B: Array) -> Iterator[tuple[slice, Array]]:
     """Runs of A's rows with their squared distances to all of B, which the caller may overwrite."""
-    targets = Targets(B)
-    for start in range(0, len(A), targets.block_rows):
-        rows = slice(start, min(start + targets.block_rows, len(A)))
-        block = targets.squared(A[rows])
+    table = DistanceTable(B)
+    for start in range(0, len(A), table.block_rows):
+        rows = slice(start, min(start + table.block_rows, len(A)))
+        block = table.squared(A[rows])
         yield rows, np.maximum(block, 0, out=block)
 
 

@@ -9,7 +9,7 @@ from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
 from bagstudio.core.progress import checkpoint
 from bagstudio.learn.kernels.distances import (
-    Targets,
+    DistanceTable,
     distance_blocks,
     gaussian,
     squared_distances,
@@ -49,13 +49,13 @@ def _kmeans_seeds(X: Array, count: int, rng: np.random.Generator) -> Array:
 
     Saved models condense new bags with it, so other seeds would change their predictions.
     """
-    targets, chosen = Targets(X), [0]
-    gaps = np.maximum(targets.squared(X[:1])[0], 0).astype(np.float64)
+    table, chosen = DistanceTable(X), [0]
+    gaps = np.maximum(table.squared(X[:1])[0], 0).astype(np.float64)
     noise = 1e-5 * gaps.mean()
     while len(chosen) < count and gaps.max() > noise:
         running = np.cumsum(np.where(gaps > noise, gaps, 0))
         chosen.append(int(np.searchsorted(running, rng.random() * running[-1], "right")))
-        np.minimum(gaps, targets.squared(X[chosen[-1:]])[0], out=gaps)
+        np.minimum(gaps, table.squared(X[chosen[-1:]])[0], out=gaps)
     return X[chosen]
 
 

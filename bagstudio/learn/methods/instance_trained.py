@@ -1,6 +1,5 @@
 """What the methods that train on labelled instances (SI-SI and SI-MI) have in common."""
 
-from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
@@ -19,7 +18,6 @@ from bagstudio.learn.scaling import Scaler
 _SPARSE_SHARE = 0.25
 
 
-@dataclass(kw_only=True, eq=False)
 class InstanceTrained(Learner):
     """A method gives ``_learn`` and ``_logits``, which see only the classes that have examples."""
 

@@ -1,8 +1,5 @@
 """One instance scorer for any mixture of labels."""
 
-from dataclasses import dataclass
-from typing import ClassVar
-
 import numpy as np
 
 from bagstudio.core.bags import Bags
@@ -17,7 +14,6 @@ from bagstudio.learn.instance_scorer.network import Network
 from bagstudio.learn.params import param
 
 
-@dataclass(kw_only=True, eq=False)
 class Joint(ScoringLearner):
     """The integrated classifier that Cheplygina, Tax and Loog (2015) ask for.
 
@@ -26,7 +22,7 @@ class Joint(ScoringLearner):
     cross-entropy for instance labels. Unlabelled bags are never read.
     """
 
-    info: ClassVar[MethodInfo] = MethodInfo(
+    info = MethodInfo(
         id="joint",
         name="Joint scorer",
         summary="One instance scorer that learns from classes, sets, proportions and instance "
@@ -38,22 +34,21 @@ class Joint(ScoringLearner):
             "SI-MI": ("all-same",),
         },
         labels=("class", "set", "proportions", "instance"),
-        instances="probability",
     )
 
     hidden: int = param(0, "Units in the hidden layer; 0 is a linear scorer.", 0, 1024)
     penalty: float = param(1.0, "Higher gives a smoother scorer.", 1e-4, 1e4)
 
-    def _train(self, bags: Bags, labels: Labels, evidence: LossTargets, live: bool) -> None:
+    def _train(self, bags: Bags, labels: Labels, targets: LossTargets, live: bool) -> None:
         # A witness shows through pooling only with large weights, which few bags cannot pay for.
-        ease = min(len(bags) / 200, 1) if evidence.pooled else 1
+        ease = min(len(bags) / 200, 1) if targets.pooled else 1
         network = Network(
             bags.n_features,
-            len(evidence.scored),
+            len(targets.scored),
             self.hidden,
             penalty=self.penalty * ease * np.sqrt(bags.n_features),
             sharpness=SHARPNESS.get(self.assumption, 1.0),
         )
-        folds = Folds(bags, labels, evidence, self._seen, 1, self.random_state)
-        trial = self._attempt(folds, network, 25 if live else 60)
-        self._calibrate(*self._convene([trial], np.ones(1), folds), folds)
+        folds = Folds(bags, labels, targets, self._transformed, 1, self.random_state)
+        candidate = self._fit_folds(folds, network, 25 if live else 60)
+        self._calibrate(*self._average([candidate], np.ones(1), folds), folds)

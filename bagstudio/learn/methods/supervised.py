@@ -1,8 +1,5 @@
 """Ordinary classification of single instances."""
 
-from dataclasses import dataclass
-from typing import ClassVar
-
 from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
 from bagstudio.learn.classifiers.fitting import Classifier, base_param, cost_param
@@ -15,7 +12,6 @@ from bagstudio.learn.params import learned
 _FOLD_ROWS = 10_000
 
 
-@dataclass(kw_only=True, eq=False)
 class Supervised(InstanceTrained):
     """A base classifier of the labelled instances. Other methods add to what it says.
 
@@ -23,13 +19,12 @@ class Supervised(InstanceTrained):
     ['b']
     """
 
-    info: ClassVar[MethodInfo] = MethodInfo(
+    info = MethodInfo(
         id="supervised",
         name="Supervised classifier",
         summary="Learns from labelled instances and classifies each on its own.",
         serves={"SI-SI": ("independent",)},
         labels=("instance",),
-        instances="probability",
     )
 
     base: str = base_param()

@@ -13,7 +13,7 @@ _PENALTIES = np.logspace(-3, 1, 7)
 # Pulls the weights of equally good members together, as strongly as this many bags would.
 _EVENNESS = 10.0
 # A member that explains less than this part of what the best one does only adds noise.
-_LEAST_SKILL = 0.3
+_MIN_RELATIVE_R2 = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,10 +43,10 @@ def fit_ridge(
     fitted = basis @ (shrinks[:, :, None] * along)
     held_out = targets.validated(_left_out(basis, shrinks, wanted - fitted, targets), fitted)
     errors = np.log(((held_out - wanted) ** 2).sum(axis=(1, 2)) + 1e-12)
-    belief = np.exp(len(kernel) / 2 * (errors.min() - errors))
-    belief /= belief.sum()
-    weights = back @ ((belief @ shrinks)[:, None] * along)
-    return RidgeFit(weights, -kernel.mean(axis=0) @ weights, np.tensordot(belief, held_out, 1))
+    posterior = np.exp(len(kernel) / 2 * (errors.min() - errors))
+    posterior /= posterior.sum()
+    weights = back @ ((posterior @ shrinks)[:, None] * along)
+    return RidgeFit(weights, -kernel.mean(axis=0) @ weights, np.tensordot(posterior, held_out, 1))
 
 
 def _spectrum(kernel: Array, references: Array) -> tuple[Array, Array, Array]:
@@ -111,7 +111,7 @@ def _group_residuals(parts: Array, shrinks: Array, residuals: Array) -> Array:
     return out
 
 
-def skill(held_out: Array, wanted: Array) -> Array:
+def r_squared(held_out: Array, wanted: Array) -> Array:
     """For each member's (bags, classes) scores, the part of the labels' variance that they explain
     once rescaled; 0 where they point the wrong way."""
     scores, wanted = held_out.reshape(len(held_out), -1), wanted.ravel()
@@ -119,18 +119,18 @@ def skill(held_out: Array, wanted: Array) -> Array:
     return np.asarray(agreement**2 / ((scores**2).sum(axis=1) * (wanted @ wanted) + 1e-12))
 
 
-def stack(held_out: Array, wanted: Array) -> Array:
+def ensemble_weights(held_out: Array, wanted: Array) -> Array:
     """Weights that sum to 1 for members with these held-out scores: non-negative least squares,
     drawn toward an even average because a hundred bags cannot tell good members apart."""
     from scipy.optimize import nnls
 
-    skills = skill(held_out, wanted)
-    able = skills >= _LEAST_SKILL * skills.max()
-    weights = able.astype(float)
-    if able.sum() > 1 and skills.max() > 0:
-        scores = held_out[able].reshape(able.sum(), -1)
+    r2 = r_squared(held_out, wanted)
+    useful = r2 >= _MIN_RELATIVE_R2 * r2.max()
+    weights = useful.astype(float)
+    if useful.sum() > 1 and r2.max() > 0:
+        scores = held_out[useful].reshape(useful.sum(), -1)
         evenness = _EVENNESS * (wanted**2).sum() / len(wanted)
         root = np.linalg.cholesky(scores @ scores.T + evenness * np.eye(len(scores)))
-        weights[able] = nnls(root.T, np.linalg.solve(root, scores @ wanted.ravel()))[0]
+        weights[useful] = nnls(root.T, np.linalg.solve(root, scores @ wanted.ravel()))[0]
         weights[weights < 0.05 * weights.max()] = 0
     return np.asarray(weights / weights.sum())

@@ -18,7 +18,7 @@ from bagstudio.learn.kernels.landmarks import Nystroem
 _CONSTANT = 2.0
 
 
-class MarginSolver:
+class PrimalSVM:
     """Minimises ``|w|² + Σ cost · max(0, 1 − sign · (features @ w))²``.
 
     ``w`` is the latest solution and ``values`` its decision value for each row.

@@ -16,6 +16,7 @@ from bagstudio.core.texts import Texts
 from bagstudio.media.base import Map, Medium
 from bagstudio.media.images.io.files import is_image
 from bagstudio.media.images.options import ImageOptions, image_options
+from bagstudio.media.images.tile_smoothing import TileSmoother
 
 
 class Images(Medium):
@@ -28,6 +29,7 @@ class Images(Medium):
     first_view = detail_view = "Image"
     exports = ("overlays", "masks", "geojson")
     has_places = True
+    smoother = TileSmoother()
     sources = "images"
     scenario_titles: ClassVar[Mapping[str, str]] = {
         "SI-SI": "Paint regions, find more like them",

@@ -5,7 +5,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
 from bagstudio.core.progress import Cancelled, watch
-from bagstudio.learn.calibration.stacking import blend_loss, fit_temperature
+from bagstudio.learn.calibration.stacking import fit_temperature, stacking_loss
 from bagstudio.learn.classifiers import fitting
 from bagstudio.learn.classifiers.combiners import softmax
 from bagstudio.learn.classifiers.fitting import BASES, fit_classifier
@@ -18,7 +18,7 @@ from bagstudio.learn.classifiers.predictors import (
     Trees,
 )
 from bagstudio.learn.sampling import fair_sample
-from bagstudio.learn.solvers.primal_svm import MarginSolver
+from bagstudio.learn.solvers.primal_svm import PrimalSVM
 from bagstudio.learn.state import pack, unpack
 from tests.learn.planted import numeric_gradient
 
@@ -89,7 +89,7 @@ def test_logistic_regression_can_be_cancelled_between_iterations():
 def test_the_blends_gradient():
     rng = np.random.default_rng(0)
     stack, context = rng.normal(size=(3, 4, 10)), rng.normal(size=(10, 2))
-    objective = blend_loss(stack, 2, context, np.arange(10) % 4, rng.uniform(0.5, 2, 10))
+    objective = stacking_loss(stack, 2, context, np.arange(10) % 4, rng.uniform(0.5, 2, 10))
     assert_gradient(objective, rng.normal(0, 0.3, 3 + 3 * 4))
 
 
@@ -105,7 +105,7 @@ def test_a_temperature_undoes_overconfidence_and_never_reverses_a_ranking():
 def test_the_margin_solver_agrees_with_liblinear_also_after_relabelling(count):
     rng = np.random.default_rng(0)
     features = rng.normal(size=(count, 20)).astype(np.float32)
-    solver, costs = MarginSolver(features), rng.uniform(0.5, 2, count)
+    solver, costs = PrimalSVM(features), rng.uniform(0.5, 2, count)
     signs = np.where(np.arange(count) % 2, 1, -1)
     features[:, 0] += signs
     for _ in range(3):
@@ -117,10 +117,10 @@ def test_the_margin_solver_agrees_with_liblinear_also_after_relabelling(count):
 
 def test_left_out_values_equal_refitting_while_every_row_is_a_support_vector():
     features = np.random.default_rng(0).normal(size=(12, 5)).astype(np.float32)
-    signs, costs, solver = np.tile([1, -1], 6), np.full(12, 0.02), MarginSolver(features)
+    signs, costs, solver = np.tile([1, -1], 6), np.full(12, 0.02), PrimalSVM(features)
     solver.solve(signs, costs)
     for row, value in enumerate(solver.left_out(signs, costs, np.arange(12))):
-        without = MarginSolver(features)
+        without = PrimalSVM(features)
         without.solve(signs, costs * (np.arange(12) != row))
         assert value == pytest.approx(without.values[row], abs=1e-4)
 
@@ -142,7 +142,7 @@ def test_a_fair_sample_thins_only_common_classes_and_keeps_their_weight():
 
 
 def test_a_large_input_is_sampled_without_losing_a_rare_class(monkeypatch):
-    monkeypatch.setitem(fitting.MOST_ROWS, "knn", 40)
+    monkeypatch.setitem(fitting.MAX_ROWS, "knn", 40)
     X, codes = blobs(900)
     codes[(codes == 2) & (np.arange(900) > 30)] = -1
     fitted = fit_classifier("knn", X, codes, 3)

@@ -13,7 +13,7 @@ MIXED = ["a", "b", {"a": 1, "b": 2, "c": 1}, None, "c"]
 PAINTED = [None] * 3 + ["b"] + [None] * 5 + ["c", "a", None]
 
 
-def mixed_evidence(background):
+def mixed_targets(background):
     return LossTargets.of(Labels.build(OFFSETS, MIXED, PAINTED), background, "at-least-one")
 
 
@@ -40,16 +40,14 @@ def test_the_count_loss_is_zero_at_the_labelled_shares_and_cross_entropy_for_one
 
 @pytest.mark.parametrize(("background", "sharpness"), [(0, 1.0), (1, 0.25), (None, 1.0)])
 def test_the_joint_gradient_matches_finite_differences(background, sharpness):
-    evidence, rng = mixed_evidence(background), np.random.default_rng(0)
-    count = len(evidence.scored)
+    targets, rng = mixed_targets(background), np.random.default_rng(0)
+    count = len(targets.scored)
     logits, shift = rng.standard_normal((count, 12)), rng.standard_normal(count)
-    _, slope, shift_slope = joint_loss(logits, shift, evidence, sharpness)
+    _, slope, shift_slope = joint_loss(logits, shift, targets, sharpness)
     by_logits = numeric_gradient(
-        lambda z: joint_loss(z, shift, evidence, sharpness)[0], logits, 1e-6
+        lambda z: joint_loss(z, shift, targets, sharpness)[0], logits, 1e-6
     )
-    by_shift = numeric_gradient(
-        lambda s: joint_loss(logits, s, evidence, sharpness)[0], shift, 1e-6
-    )
+    by_shift = numeric_gradient(lambda s: joint_loss(logits, s, targets, sharpness)[0], shift, 1e-6)
     assert slope == pytest.approx(by_logits, abs=1e-6)
     assert shift_slope == pytest.approx(by_shift, abs=1e-6)
 
@@ -58,7 +56,7 @@ def test_the_joint_gradient_matches_finite_differences(background, sharpness):
 def test_a_networks_gradient_matches_finite_differences(hidden):
     rng = np.random.default_rng(1)
     X = rng.standard_normal((12, 4))
-    batches = [BagBatch(np.arange(5), mixed_evidence(0), lambda: X, True)]
+    batches = [BagBatch(np.arange(5), mixed_targets(0), lambda: X, True)]
     network = Network(4, 2, hidden)
     flat = rng.normal(0, 0.5, network.start(rng).shape)
     expected = numeric_gradient(lambda at: network.loss(at, batches)[0], flat, 1e-3)
@@ -66,6 +64,6 @@ def test_a_networks_gradient_matches_finite_differences(hidden):
 
 
 def test_paint_shows_that_a_class_is_there_but_not_that_another_is_absent():
-    evidence = mixed_evidence(0)
-    assert evidence.holds[:, 3].tolist() == [False, True]
-    assert (evidence.hold_weights[:, 3] > 0).tolist() == [False, True]
+    targets = mixed_targets(0)
+    assert targets.holds[:, 3].tolist() == [False, True]
+    assert (targets.hold_weights[:, 3] > 0).tolist() == [False, True]

@@ -1,8 +1,5 @@
 """Gated attention pooling."""
 
-from dataclasses import dataclass
-from typing import ClassVar
-
 import numpy as np
 
 from bagstudio.core.arrays import Array
@@ -19,16 +16,15 @@ from bagstudio.learn.info import MethodInfo
 from bagstudio.learn.instance_scorer.batches import BagBatch, make_batches, scores_in_blocks
 from bagstudio.learn.instance_scorer.loss_targets import LossTargets
 from bagstudio.learn.instance_scorer.losses import cross_entropy, pool
-from bagstudio.learn.instance_scorer.network import carve
+from bagstudio.learn.instance_scorer.network import unflatten
 from bagstudio.learn.params import learned, param
 from bagstudio.learn.scaling import Scaler, check_finite
 from bagstudio.learn.solvers.optimisers import adam
 
 _BAGS_PER_STEP = 16
-_FEWEST_STEPS = 80
+_MIN_STEPS = 80
 
 
-@dataclass(kw_only=True, eq=False)
 class Attention(Learner):
     """A bag is the weighted mean of its embedded instances, and a gate learns the weights
     (Ilse, Tomczak and Welling 2018).
@@ -37,7 +33,7 @@ class Attention(Learner):
     about the class. That is not a probability.
     """
 
-    info: ClassVar[MethodInfo] = MethodInfo(
+    info = MethodInfo(
         id="attention",
         name="Attention network",
         summary="A small network that learns which instances of a bag to look at.",
@@ -45,7 +41,7 @@ class Attention(Learner):
         labels=("class", "set"),
         instances="score",
     )
-    reads_blocks: ClassVar[bool] = True
+    reads_blocks = True
 
     hidden: int = param(32, "Units in the instances' embedding.", 2, 1024)
     epochs: int = param(8, "Passes over the bags; a small set gets a few more.", 1, 1000)
@@ -58,25 +54,27 @@ class Attention(Learner):
         bags, labels = bags[labels.tagged].loaded(), labels[labels.tagged]
         self.transform_ = Scaler.bounded(bags)
         rng = np.random.default_rng(self.random_state)
-        evidence, order = LossTargets.of(labels, None, "all-same"), rng.permutation(len(bags))
-        (batches,) = make_batches(bags, evidence, self._seen, [order], _BAGS_PER_STEP)
+        targets, order = LossTargets.of(labels, None, "all-same"), rng.permutation(len(bags))
+        (batches,) = make_batches(bags, targets, self._transformed, [order], _BAGS_PER_STEP)
         pieces = [rng.normal(0, 0.3 / np.sqrt(s[0]), s) * (len(s) - 1) for s in self._shapes]
         start = np.concatenate([piece.ravel() for piece in pieces]).astype(np.float32)
         decay = np.concatenate([np.full(piece.size, piece.ndim - 1) for piece in pieces])
         decay = (decay * self.penalty / len(batches)).astype(np.float32)
 
         def gradient(flat: Array, batch: BagBatch) -> Array:
-            slope = self.loss(flat, batch.read(), batch.evidence.offsets, labels.values[batch.bags])
+            slope = self.loss(flat, batch.read(), batch.targets.offsets, labels.values[batch.bags])
             return np.asarray(slope[1] + decay * flat)
 
-        steps = max(self.epochs * len(batches), _FEWEST_STEPS)
+        steps = max(self.epochs * len(batches), _MIN_STEPS)
         self.weights_ = adam(gradient, start, batches, steps, 0.1 / np.sqrt(bags.n_features), rng)
 
     def _predict(self, bags: Bags, known: Array | None) -> Outputs:
-        said = scores_in_blocks(bags, lambda b: self._forward(self.weights_, self._seen(b))[0])
-        parts = pool(said[:1], bags.offsets)[1][0]
-        proba = self._proba(bags.sum((parts * said[1:]).T).astype(np.float64))
-        scores = self._proba(said[1:].T) * (parts / bags.max(parts)[bags.bag_of])[:, None]
+        heads = scores_in_blocks(
+            bags, lambda b: self._forward(self.weights_, self._transformed(b))[0]
+        )
+        parts = pool(heads[:1], bags.offsets)[1][0]
+        proba = self._proba(bags.sum((parts * heads[1:]).T).astype(np.float64))
+        scores = self._proba(heads[1:].T) * (parts / bags.max(parts)[bags.bag_of])[:, None]
         if self.background_ is not None:
             scores = with_background_score(scores, self.background_)
             proba = with_empty_set(proba, self.background_) if self.sets_ else proba
@@ -84,17 +82,17 @@ class Attention(Learner):
 
     def loss(self, flat: Array, X: Array, offsets: Array, wanted: Array) -> tuple[float, Array]:
         """The cross-entropy of some bags, and its gradient."""
-        _, _, gates, _, focus, classify, _ = carve(flat, self._shapes)
-        said, embedded, signal, gate = self._forward(flat, X)
-        sizes, parts = np.diff(offsets), pool(said.T[:1], offsets)[1].T
-        logits = np.add.reduceat(parts * said[:, 1:], offsets[:-1])
+        _, _, gates, _, focus, classify, _ = unflatten(flat, self._shapes)
+        heads, embedded, signal, gate = self._forward(flat, X)
+        sizes, parts = np.diff(offsets), pool(heads.T[:1], offsets)[1].T
+        logits = np.add.reduceat(parts * heads[:, 1:], offsets[:-1])
         if self.sets_:
             value, slope = cross_entropy(logits, wanted, np.ones(1))
         else:
             proba = softmax(logits)
             value, slope = -float((wanted * np.log(proba)).sum()), proba - wanted
         by_class = parts * np.repeat(slope.astype(X.dtype), sizes, axis=0)
-        by_focus = np.einsum("ij,ij->i", by_class, said[:, 1:] - np.repeat(logits, sizes, axis=0))
+        by_focus = np.einsum("ij,ij->i", by_class, heads[:, 1:] - np.repeat(logits, sizes, axis=0))
         opened = by_focus[:, None] * focus.T * gate
         by_gates = np.hstack([opened * (1 - signal * signal), opened * signal * (1 - gate)])
         back = by_gates @ gates.T + by_class @ classify.T
@@ -106,13 +104,13 @@ class Attention(Learner):
 
     def _forward(self, flat: Array, X: Array) -> tuple[Array, Array, Array, Array]:
         """Each instance's attention logit and class logits, and the layers on the way."""
-        embed, embed_bias, gates, gate_bias, focus, classify, bias = carve(flat, self._shapes)
+        embed, embed_bias, gates, gate_bias, focus, classify, bias = unflatten(flat, self._shapes)
         embedded = np.maximum(X @ embed + embed_bias, 0)
 
         both = embedded @ gates + gate_bias
         signal, gate = np.tanh(both[:, : len(focus)]), np.tanh(both[:, len(focus) :] / 2) / 2 + 0.5
-        said = np.hstack([(signal * gate) @ focus, embedded @ classify + bias])
-        return said, embedded, signal, gate
+        heads = np.hstack([(signal * gate) @ focus, embedded @ classify + bias])
+        return heads, embedded, signal, gate
 
     @property
     def _shapes(self) -> list[tuple[int, ...]]:
@@ -130,6 +128,6 @@ class Attention(Learner):
     def _proba(self, logits: Array) -> Array:
         return sigmoid(logits) if self.sets_ else softmax(logits)
 
-    def _seen(self, bags: Bags) -> Array:
+    def _transformed(self, bags: Bags) -> Array:
         check_finite(bags.X)
         return self.transform_(bags.X)

@@ -1,31 +1,28 @@
 """The nearest training bags vote."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import ClassVar
 
 import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
 from bagstudio.learn.classifiers.combiners import softmax
-from bagstudio.learn.info import MethodInfo
 from bagstudio.learn.kernels.bag_distances import (
     ReferenceBags,
     distance_param,
     most_instances,
     to_bags,
 )
+from bagstudio.learn.kernels.bag_embeddings import embed
 from bagstudio.learn.kernels.landmarks import kernel_gamma
 from bagstudio.learn.methods.bag.base import BagLearner, bag_info
-from bagstudio.learn.methods.bag.embeddings import embed
 from bagstudio.learn.methods.bag.targets import BagTargets, Calibration
 from bagstudio.learn.params import learned, param
-from bagstudio.learn.solvers.kernel_ridge import stack
+from bagstudio.learn.solvers.kernel_ridge import ensemble_weights
 
 # With more training bags than this, a sample of this many votes.
-MOST_VOTERS = 1500
-_TRIED = (1, 2, 3, 5, 9, 15)
+MAX_VOTERS = 1500
+_K_VALUES = (1, 2, 3, 5, 9, 15)
 # Distances this close count as equal, so that rounding decides no vote.
 _TIE = 1 + 1e-4
 
@@ -39,12 +36,11 @@ def reach(distances: Array, counts: Sequence[int]) -> Array:
     return np.asarray(np.nan_to_num(ordered[np.arange(len(ordered)), places], posinf=0) * _TIE)
 
 
-@dataclass(kw_only=True, eq=False)
 class BagKNN(BagLearner):
     """Nearest neighbours under a bag distance. Without ``k``, the votes for several are averaged by
     how well each predicts held-out bags. An instance's score is the vote of the bags near it."""
 
-    info: ClassVar[MethodInfo] = bag_info(
+    info = bag_info(
         "bag-knn", "Nearest bags", "Gives a bag the class of the training bags nearest to it."
     )
 
@@ -60,34 +56,34 @@ class BagKNN(BagLearner):
     calibration_: Calibration = learned()
 
     def _most_instances(self, bags: Bags, targets: BagTargets) -> int:
-        voters = targets.pick(MOST_VOTERS, self.random_state)
+        voters = targets.pick(MAX_VOTERS, self.random_state)
         return most_instances(bags.sizes[voters], len(voters), self.distance)
 
     def _learn(self, bags: Bags, targets: BagTargets) -> None:
-        voters = targets.pick(MOST_VOTERS, self.random_state)
+        voters = targets.pick(MAX_VOTERS, self.random_state)
         bags, prior, targets = bags[voters], targets.values.mean(axis=0), targets[voters]
         self.voters_ = ReferenceBags.of(bags, self.distance)
         # Where a class was thinned, each of its voters speaks for more bags.
         self.weights_ = (prior / targets.values.mean(axis=0).clip(1e-9))[targets.strata]
         self.votes_ = targets.values - prior
         self.gamma_ = 8 * kernel_gamma(bags, self.random_state)
-        self.k_values_ = list(_TRIED) if self.k is None else [self.k]
+        self.k_values_ = list(_K_VALUES) if self.k is None else [self.k]
         distances = embed(self.voters_, bags)
         apart = np.where(targets.groups[:, None] == targets.groups, np.inf, distances)
         self._prepare_voters(apart)
         held_out = targets.validated(self._scores(apart), self._scores(distances))
-        self.k_weights_ = stack(held_out, targets.centred)
+        self.k_weights_ = ensemble_weights(held_out, targets.centred)
         self.calibration_ = Calibration.fit(np.tensordot(self.k_weights_, held_out, 1), targets)
 
     def _prepare_voters(self, apart: Array) -> None:
         """Given the distances between the voters, which are infinite within a group."""
 
-    def _ballots(self, distances: Array) -> Array:
+    def _vote_counts(self, distances: Array) -> Array:
         """(counts, bags, voters): how often each votes."""
         return (distances <= reach(distances, self.k_values_)[:, :, None]).astype(np.float32)
 
     def _scores(self, distances: Array) -> Array:
-        ballots = self._ballots(distances) * self.weights_.astype(np.float32)
+        ballots = self._vote_counts(distances) * self.weights_.astype(np.float32)
         return np.asarray(ballots @ self.votes_ / ballots.sum(axis=2, keepdims=True).clip(1e-9))
 
     def _bag_proba(self, bags: Bags) -> Array:

@@ -1,21 +1,16 @@
 """Bags as histograms over a vocabulary of instances."""
 
-from dataclasses import dataclass
-from typing import ClassVar
-
 from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
-from bagstudio.learn.info import MethodInfo
+from bagstudio.learn.kernels.bag_embeddings import Embedding, Vocabulary
 from bagstudio.learn.methods.bag.base import EmbeddingLearner, bag_info
-from bagstudio.learn.methods.bag.embeddings import Embedding, Vocabulary
 from bagstudio.learn.params import param
 
 
-@dataclass(kw_only=True, eq=False)
 class BagOfWords(EmbeddingLearner):
     """k-means finds the words, and a bag is the share of its instances that is nearest to each."""
 
-    info: ClassVar[MethodInfo] = bag_info(
+    info = bag_info(
         "bag-of-words",
         "Bag of words",
         "Clusters the instances, and describes a bag by its share in each cluster.",

@@ -1,7 +1,6 @@
 """What the methods that classify a bag as a whole have in common."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
@@ -15,29 +14,29 @@ from bagstudio.learn.classifiers.combiners import with_empty_set
 from bagstudio.learn.classifiers.fitting import BASES, Classifier, fit_classifier
 from bagstudio.learn.info import MethodInfo
 from bagstudio.learn.kernels.bag_distances import condense
+from bagstudio.learn.kernels.bag_embeddings import RUN_ROWS, Embedding, embed
 from bagstudio.learn.kernels.bag_kernels import (
     LINEAR,
-    MOST_REFERENCES,
+    MAX_REFERENCES,
     EmbeddingKernels,
     KernelEnsemble,
 )
-from bagstudio.learn.methods.bag.embeddings import RUN_ROWS, Embedding, embed
 from bagstudio.learn.methods.bag.targets import BagTargets, Calibration, ScoreScale
 from bagstudio.learn.params import learned, param
 from bagstudio.learn.sampling import sample_evenly
 from bagstudio.learn.scaling import Scaler
-from bagstudio.learn.solvers.kernel_ridge import fit_ridge, stack
+from bagstudio.learn.solvers.kernel_ridge import ensemble_weights, fit_ridge
 
 # Past this many labelled bags, the commonest classes are sampled.
-MOST_BAGS = 20_000
+MAX_BAGS = 20_000
 _SCALE_INSTANCES = 400
-_WILDEST = 1e4
+_MAX_STANDARD_SCORE = 1e4
 
 
-def tamed_runs(bags: Bags) -> Iterator[tuple[slice, Bags]]:
+def clipped_runs(bags: Bags) -> Iterator[tuple[slice, Bags]]:
     """Runs of standardised bags, clipped so that no wild value overflows when it is squared."""
     for run, block in bags.blocks(RUN_ROWS):
-        yield run, block.map(lambda X: X.clip(-_WILDEST, _WILDEST))
+        yield run, block.map(lambda X: X.clip(-_MAX_STANDARD_SCORE, _MAX_STANDARD_SCORE))
 
 
 def bag_info(
@@ -67,7 +66,6 @@ def landmarks_param(default: int) -> Any:
     return param(default, text, 1, 4000)
 
 
-@dataclass(kw_only=True, eq=False)
 class BagLearner(Learner):
     """Learns from the bags that have a class or a set of classes, and ignores the others."""
 
@@ -109,11 +107,11 @@ class BagLearner(Learner):
             raise LabelError(f"Every bag's label is '{only}'. Label bags of a second class too.")
         groups = None if bags.groups is None else bags.groups[chosen]
         targets = BagTargets.of(values, groups, self.background_ if self.sets_ else None)
-        if len(targets) <= MOST_BAGS:
+        if len(targets) <= MAX_BAGS:
             return chosen, targets
         rng = np.random.default_rng(self.random_state)
-        kept = rng.random(len(targets)) < MOST_BAGS / len(targets)
-        kept[targets.pick(MOST_REFERENCES, self.random_state)] = True
+        kept = rng.random(len(targets)) < MAX_BAGS / len(targets)
+        kept[targets.pick(MAX_REFERENCES, self.random_state)] = True
         return chosen[kept], targets[kept]
 
     def _fit_scale(self, bags: Bags, targets: BagTargets) -> None:
@@ -129,14 +127,13 @@ class BagLearner(Learner):
 
     def _predict(self, bags: Bags, known: Array | None) -> Outputs:
         proba, scores = [], []
-        for _, block in tamed_runs(bags):
+        for _, block in clipped_runs(bags):
             block, owners = self._condensed(block)
             proba.append(self._bag_proba(block))
             scores.append(self.scale_(self._contributions(block.X))[owners])
         return Outputs(np.concatenate(proba), np.concatenate(scores))
 
 
-@dataclass(kw_only=True, eq=False)
 class KernelLearner(BagLearner):
     """A bag embedding, then ridge regression with kernels on it, calibrated on held-out bags.
 
@@ -160,7 +157,7 @@ class KernelLearner(BagLearner):
         raise NotImplementedError
 
     def _learn(self, bags: Bags, targets: BagTargets) -> None:
-        references = targets.pick(MOST_REFERENCES, self.random_state)
+        references = targets.pick(MAX_REFERENCES, self.random_state)
         embedding = self._embedding(bags, references)
         self._learn_vectors(embedding, embed(embedding, bags), references, targets)
 
@@ -170,9 +167,9 @@ class KernelLearner(BagLearner):
         kernels = EmbeddingKernels.fit(embedding, vectors[references], self.metric, self.rates)
         fits = [fit_ridge(K, references, targets, self.C) for K in kernels.of_vectors(vectors)]
         held_out = np.stack([fit.held_out for fit in fits])
-        shares = stack(held_out, targets.centred)
-        self.ensemble_ = KernelEnsemble.of(kernels, fits, shares)
-        self.calibration_ = Calibration.fit(np.tensordot(shares, held_out, 1), targets)
+        weights = ensemble_weights(held_out, targets.centred)
+        self.ensemble_ = KernelEnsemble.of(kernels, fits, weights)
+        self.calibration_ = Calibration.fit(np.tensordot(weights, held_out, 1), targets)
         if self.rates[0] != LINEAR:
             fits[0] = fit_ridge(kernels.linear(vectors), references, targets, self.C)
         self.direction_ = kernels.direction(fits[0])
@@ -189,7 +186,6 @@ class KernelLearner(BagLearner):
         return self._embedded.contributions(X, self.direction_)
 
 
-@dataclass(kw_only=True, eq=False)
 class EmbeddingLearner(KernelLearner):
     """A bag embedding, then any base classifier."""
 

@@ -1,21 +1,16 @@
 """The nearest training bags vote, and so do those that count the bag among their own nearest."""
 
-from dataclasses import dataclass
-from typing import ClassVar
-
 from bagstudio.core.arrays import Array
-from bagstudio.learn.info import MethodInfo
 from bagstudio.learn.methods.bag.bag_knn import BagKNN, reach
 from bagstudio.learn.methods.bag.base import bag_info
 from bagstudio.learn.params import learned, param
 
 
-@dataclass(kw_only=True, eq=False)
 class CitationKNN(BagKNN):
     """Wang and Zucker (2000). Their minimal Hausdorff distance is ``min-min``; it is not the
     default, since any background that two bags share brings it near 0."""
 
-    info: ClassVar[MethodInfo] = bag_info(
+    info = bag_info(
         "citation-knn",
         "Citation-kNN",
         "Asks a bag's nearest training bags, and those that have it among their own nearest.",
@@ -30,7 +25,7 @@ class CitationKNN(BagKNN):
     def _prepare_voters(self, apart: Array) -> None:
         self.radii_ = reach(apart, [self.citers or count + 2 for count in self.k_values_])
 
-    def _ballots(self, distances: Array) -> Array:
-        ballots = super()._ballots(distances)
+    def _vote_counts(self, distances: Array) -> Array:
+        ballots = super()._vote_counts(distances)
         ballots += distances <= self.radii_[:, None]
         return ballots

@@ -1,23 +1,18 @@
 """Bags as their distances to training bags."""
 
-from dataclasses import dataclass
-from typing import ClassVar
-
 from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
-from bagstudio.learn.info import MethodInfo
 from bagstudio.learn.kernels.bag_distances import ReferenceBags, distance_param, most_instances
-from bagstudio.learn.kernels.bag_kernels import MOST_REFERENCES
+from bagstudio.learn.kernels.bag_embeddings import Embedding
+from bagstudio.learn.kernels.bag_kernels import MAX_REFERENCES
 from bagstudio.learn.methods.bag.base import EmbeddingLearner, bag_info
-from bagstudio.learn.methods.bag.embeddings import Embedding
 from bagstudio.learn.methods.bag.targets import BagTargets
 
 
-@dataclass(kw_only=True, eq=False)
 class Dissimilarity(EmbeddingLearner):
     """Cheplygina, Tax and Loog (2015, Pattern Recognition)."""
 
-    info: ClassVar[MethodInfo] = bag_info(
+    info = bag_info(
         "dissimilarity",
         "Bag dissimilarities",
         "Describes a bag by its distance to each training bag.",
@@ -26,7 +21,7 @@ class Dissimilarity(EmbeddingLearner):
     distance: str = distance_param("mean-min")
 
     def _most_instances(self, bags: Bags, targets: BagTargets) -> int:
-        references = targets.pick(MOST_REFERENCES, self.random_state)
+        references = targets.pick(MAX_REFERENCES, self.random_state)
         return most_instances(bags.sizes[references], len(bags), self.distance)
 
     def _embedding(self, bags: Bags, references: Array) -> Embedding:

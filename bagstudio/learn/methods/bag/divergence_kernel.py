@@ -7,10 +7,9 @@ import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
-from bagstudio.learn.info import MethodInfo
-from bagstudio.learn.kernels.bag_distances import pool_mean
+from bagstudio.learn.kernels.bag_distances import mean_by_bag
+from bagstudio.learn.kernels.bag_embeddings import Embedding
 from bagstudio.learn.methods.bag.base import KernelLearner, bag_info
-from bagstudio.learn.methods.bag.embeddings import Embedding
 from bagstudio.learn.params import param
 from bagstudio.learn.stored import require, stored
 
@@ -28,8 +27,8 @@ class Gaussians:
 
     def __call__(self, bags: Bags) -> Array:
         rows, sizes = slice(0, bags.n_instances), bags.sizes[:, None].astype(np.float32)
-        mean = pool_mean(bags, [(rows, bags.X)])
-        variance = pool_mean(bags, [(rows, (bags.X - mean[bags.bag_of]) ** 2)])
+        mean = mean_by_bag(bags, [(rows, bags.X)])
+        variance = mean_by_bag(bags, [(rows, (bags.X - mean[bags.bag_of]) ** 2)])
         return np.hstack([mean, (sizes * variance + self.prior) / (sizes + self.prior)])
 
     def contributions(self, X: Array, direction: Array) -> Array:
@@ -37,12 +36,11 @@ class Gaussians:
         return np.asarray(X @ by_mean + X**2 @ by_variance)
 
 
-@dataclass(kw_only=True, eq=False)
 class DivergenceKernel(KernelLearner):
     """A Gaussian is fitted to each bag, and similarity falls exponentially with the symmetric
     Kullback–Leibler divergence (Moreno, Ho and Vasconcelos 2003)."""
 
-    info: ClassVar[MethodInfo] = bag_info(
+    info = bag_info(
         "divergence-kernel",
         "Divergence kernel",
         "Treats a bag as a sample from a distribution, and compares the distributions.",

@@ -1,11 +1,10 @@
 """Bags as their similarity to training instances."""
 
-from dataclasses import dataclass
 from typing import ClassVar
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
-from bagstudio.learn.info import MethodInfo
+from bagstudio.learn.kernels.bag_embeddings import Closeness, Embedding
 from bagstudio.learn.kernels.bag_kernels import LINEAR
 from bagstudio.learn.methods.bag.base import (
     EmbeddingLearner,
@@ -13,14 +12,12 @@ from bagstudio.learn.methods.bag.base import (
     gamma_param,
     landmarks_param,
 )
-from bagstudio.learn.methods.bag.embeddings import Closeness, Embedding
 
 
-@dataclass(kw_only=True, eq=False)
 class MILES(EmbeddingLearner):
     """The embedding of Chen, Bi and Wang (2006), with a base classifier for their 1-norm SVM."""
 
-    info: ClassVar[MethodInfo] = bag_info(
+    info = bag_info(
         "miles", "MILES", "Describes a bag by how close it comes to each training instance."
     )
     rates: ClassVar[tuple[float, ...]] = (LINEAR, 1.0)

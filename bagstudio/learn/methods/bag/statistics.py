@@ -1,21 +1,18 @@
 """Bags as the minimum, maximum and mean of each feature."""
 
-from dataclasses import dataclass
 from typing import ClassVar
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
-from bagstudio.learn.info import MethodInfo
+from bagstudio.learn.kernels.bag_embeddings import Embedding, Extremes
 from bagstudio.learn.kernels.bag_kernels import LINEAR
 from bagstudio.learn.methods.bag.base import EmbeddingLearner, bag_info
-from bagstudio.learn.methods.bag.embeddings import Embedding, Extremes
 
 
-@dataclass(kw_only=True, eq=False)
 class Statistics(EmbeddingLearner):
     """The minimax representation of Gärtner et al. (2002), with the means added."""
 
-    info: ClassVar[MethodInfo] = bag_info(
+    info = bag_info(
         "statistics",
         "Bag statistics",
         "Describes a bag by each feature's minimum, maximum and mean. The quickest.",

@@ -1,23 +1,21 @@
 """Bags as linear subspaces, compared by their principal angles."""
 
 from dataclasses import dataclass
-from typing import ClassVar
 
 import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
 from bagstudio.core.progress import checkpoint
-from bagstudio.learn.info import MethodInfo
+from bagstudio.learn.kernels.bag_embeddings import Embedding
 from bagstudio.learn.kernels.landmarks import landmarks_of
 from bagstudio.learn.methods.bag.base import KernelLearner, bag_info
-from bagstudio.learn.methods.bag.embeddings import Embedding
 from bagstudio.learn.params import param
 from bagstudio.learn.solvers.pca import principal_axes
 from bagstudio.learn.stored import require, shaped, stored
 
 # With more features than this, the subspaces lie in this many principal components.
-MOST_AXES = 40
+MAX_AXES = 40
 
 
 @stored("subspaces")
@@ -59,24 +57,23 @@ class Subspaces:
         return np.column_stack([X @ self.axes, np.full(len(X), self.lift, np.float32)])
 
 
-@dataclass(kw_only=True, eq=False)
 class SubspaceKernel(KernelLearner):
     """The projection kernel between subspaces (Hamm and Lee 2008; cf. Wolf and Shashua 2003)."""
 
-    info: ClassVar[MethodInfo] = bag_info(
+    info = bag_info(
         "subspace-kernel",
         "Subspace kernel",
         "Compares two bags by the angles between the directions that their instances span.",
         stores_instances=False,
     )
 
-    rank: int = param(3, "How many directions describe a bag.", 1, MOST_AXES)
+    rank: int = param(3, "How many directions describe a bag.", 1, MAX_AXES)
 
     def _embedding(self, bags: Bags, references: Array) -> Embedding:
         X = landmarks_of(bags, 2000, self.random_state)
         axes = np.eye(X.shape[1], dtype=np.float32)
-        if X.shape[1] > MOST_AXES:
-            axes = principal_axes(X, MOST_AXES, self.random_state)[0]
+        if X.shape[1] > MAX_AXES:
+            axes = principal_axes(X, MAX_AXES, self.random_state)[0]
         lift = float(np.sqrt(((X @ axes) ** 2).sum(axis=1).mean() / 4 + 1e-6))
         # A subspace that fills the whole space would be the same for every bag.
         return Subspaces(axes, lift, min(self.rank, (axes.shape[1] + 1) // 2))

@@ -6,7 +6,7 @@ from statistics import NormalDist
 import numpy as np
 
 from bagstudio.core.arrays import Array
-from bagstudio.learn.calibration.sigmoid import bag_curve
+from bagstudio.learn.calibration.sigmoid import platt_curve
 from bagstudio.learn.calibration.stacking import fit_temperature
 from bagstudio.learn.classifiers.combiners import (
     sigmoid,
@@ -105,7 +105,7 @@ class Calibration:
                 slopes[code], shifts[code] = (
                     (0, np.log(len(targets) + 1))
                     if has.all()
-                    else bag_curve(held_out[:, code], has)
+                    else platt_curve(held_out[:, code], has)
                 )
         return cls(slopes, shifts, targets.empty)
 

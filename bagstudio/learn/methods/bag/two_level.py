@@ -1,22 +1,17 @@
 """Concepts first, then rules over how often a bag holds them."""
 
-from dataclasses import dataclass
-from typing import ClassVar
-
 from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
-from bagstudio.learn.info import MethodInfo
+from bagstudio.learn.kernels.bag_embeddings import ConceptRules, Embedding
 from bagstudio.learn.methods.bag.base import EmbeddingLearner, bag_info
-from bagstudio.learn.methods.bag.embeddings import ConceptRules, Embedding
 from bagstudio.learn.params import param
 
 
-@dataclass(kw_only=True, eq=False)
 class TwoLevel(EmbeddingLearner):
     """Weidmann, Frank and Pfahringer (2003). The concepts are k-means clusters at four levels of
     detail in place of their tree, so they use no label and held-out bags stay held out."""
 
-    info: ClassVar[MethodInfo] = bag_info(
+    info = bag_info(
         "two-level",
         "Two-level",
         "Finds kinds of instance, then learns which of them a class needs together, and how many.",

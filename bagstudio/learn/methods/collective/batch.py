@@ -1,8 +1,5 @@
 """Batch classification: scores mixed with those of correlated instances."""
 
-from dataclasses import dataclass
-from typing import ClassVar
-
 from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
 from bagstudio.learn.calibration.stacking import calibrated_loss
@@ -15,7 +12,6 @@ from bagstudio.learn.params import learned, param
 _MIXES = (0.0, 0.3, 0.6, 0.8)
 
 
-@dataclass(kw_only=True, eq=False)
 class Batch(Supervised):
     """Batch classification (Vural et al. 2006).
 
@@ -23,16 +19,15 @@ class Batch(Supervised):
     For a linear score that equals mixing the features, which also suits the other bases.
     """
 
-    info: ClassVar[MethodInfo] = MethodInfo(
+    info = MethodInfo(
         id="batch",
         name="Batch classification",
         summary="Mixes each instance's score with its neighbours', in training too.",
         serves={"SI-SI": ("neighbours",)},
         labels=("instance",),
-        instances="probability",
         uses_neighbours=True,
     )
-    loads_features: ClassVar[bool] = True
+    loads_features = True
 
     mix: float | None = param(
         None, "The neighbours' part of a score. By default, found by validation.", 0.0, 1.0
@@ -44,14 +39,16 @@ class Batch(Supervised):
         return f"{self.info.name} ({self.base}), with {self.mix_:.0%} from the neighbours"
 
     def _learn(self, examples: Examples) -> None:
-        graph, judged, X = neighbour_graph(examples.bags), examples.judged, examples.bags.X
+        graph, validation, X = neighbour_graph(examples.bags), examples.validation, examples.bags.X
 
         def loss(mix: float) -> float:
-            logits = self._held_out(examples.with_features(graph.mixed(X, mix)), judged.rows)
-            return float(calibrated_loss(logits, judged.codes, judged.weights) @ judged.weights)
+            logits = self._held_out(examples.with_features(graph.mixed(X, mix)), validation.rows)
+            return float(
+                calibrated_loss(logits, validation.codes, validation.weights) @ validation.weights
+            )
 
         self.mix_ = self.mix or 0.0
-        if self.mix is None and len(judged):
+        if self.mix is None and len(validation):
             self.mix_ = min(_MIXES, key=loss)
         super()._learn(examples.with_features(graph.mixed(X, self.mix_)))
 

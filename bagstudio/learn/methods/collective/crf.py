@@ -1,8 +1,5 @@
 """A conditional random field over each bag's rows."""
 
-from dataclasses import dataclass
-from typing import ClassVar
-
 import numpy as np
 
 from bagstudio.core.arrays import Array
@@ -21,7 +18,6 @@ from bagstudio.learn.solvers.optimisers import lbfgs
 _LIMIT = 30.0
 
 
-@dataclass(kw_only=True, eq=False)
 class CRF(InstanceTrained):
     """A linear-chain conditional random field (Lafferty, McCallum and Pereira 2001).
 
@@ -29,16 +25,15 @@ class CRF(InstanceTrained):
     together; rows without a label are summed over.
     """
 
-    info: ClassVar[MethodInfo] = MethodInfo(
+    info = MethodInfo(
         id="crf",
         name="Conditional random field",
         summary="Reads each bag's rows as a sequence, and learns which class follows which.",
         serves={"SI-SI": ("neighbours",)},
         labels=("instance",),
-        instances="probability",
         uses_neighbours=True,
     )
-    loads_features: ClassVar[bool] = True
+    loads_features = True
 
     C: float = cost_param()
 

@@ -1,8 +1,5 @@
 """Iterative classification on the neighbours' labels."""
 
-from dataclasses import dataclass
-from typing import ClassVar
-
 import numpy as np
 
 from bagstudio.core.arrays import Array
@@ -15,7 +12,6 @@ from bagstudio.learn.methods.supervised import Supervised
 from bagstudio.learn.params import learned, param
 
 
-@dataclass(kw_only=True, eq=False)
 class ICA(Supervised):
     """The iterative classification algorithm (Sen et al. 2008), with soft labels.
 
@@ -24,13 +20,12 @@ class ICA(Supervised):
     so links between unlike classes help too.
     """
 
-    info: ClassVar[MethodInfo] = MethodInfo(
+    info = MethodInfo(
         id="ica",
         name="Iterative classification",
         summary="Classifies each instance again and again, using its neighbours' latest classes.",
         serves={"SI-SI": ("neighbours",)},
         labels=("instance",),
-        instances="probability",
         uses_neighbours=True,
     )
 
@@ -41,7 +36,7 @@ class ICA(Supervised):
     def _learn(self, examples: Examples) -> None:
         super()._learn(examples)
         self.rounds_ = Rounds(())
-        if len(examples.judged):
+        if len(examples.validation):
             local = self._held_out(examples, np.arange(examples.bags.n_instances))
             graph = neighbour_graph(examples.bags)
             self.rounds_ = fit_rounds(examples, graph, [local], self.rounds)[0]

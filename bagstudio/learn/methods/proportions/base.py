@@ -1,7 +1,5 @@
 """What the methods that learn from proportions alone have in common."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from bagstudio.core.arrays import Array
@@ -9,19 +7,18 @@ from bagstudio.core.bags import Bags
 from bagstudio.core.labels import Labels
 from bagstudio.core.targets.registry import PROPORTIONS
 from bagstudio.learn.base import Learner, Outputs
-from bagstudio.learn.calibration.readout import Direct
+from bagstudio.learn.calibration.readout import DirectReadout
 from bagstudio.learn.classifiers.predictors import Predictor, scores_of
 from bagstudio.learn.instance_scorer.loss_targets import LossTargets
 from bagstudio.learn.params import learned
 from bagstudio.learn.scaling import Scaler
 
 
-@dataclass(kw_only=True, eq=False)
 class ProportionLearner(Learner):
     """A bag's class counts as 100% of it. The scores are stretched to fit the proportions."""
 
     predictor_: Predictor = learned()
-    readout_: Direct = learned()
+    readout_: DirectReadout = learned()
 
     def _predictor(self, bags: Bags, shares: Array) -> Predictor:
         """Learn a score per class from (bags, classes) proportions."""
@@ -35,8 +32,8 @@ class ProportionLearner(Learner):
         bags, labels = bags[counted], labels[counted]
         self.predictor_ = self._predictor(bags, labels.values)
         labels = labels.with_values(PROPORTIONS, labels.values)
-        evidence = LossTargets.of(labels, 0, "proportions")
-        self.readout_ = Direct.fit(self._logits(bags), evidence, "largest", stretch=True)
+        targets = LossTargets.of(labels, 0, "proportions")
+        self.readout_ = DirectReadout.fit(self._logits(bags), targets, "largest", stretch=True)
 
     def _predict(self, bags: Bags, known: Array | None) -> Outputs:
         logits = self._logits(bags)

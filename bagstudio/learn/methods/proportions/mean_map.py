@@ -1,8 +1,5 @@
 """Logistic regression from class means that are estimated from proportions."""
 
-from dataclasses import dataclass
-from typing import ClassVar
-
 import numpy as np
 
 from bagstudio.core.arrays import Array
@@ -15,7 +12,6 @@ from bagstudio.learn.params import param
 from bagstudio.learn.solvers.optimisers import lbfgs
 
 
-@dataclass(kw_only=True, eq=False)
 class MeanMap(ProportionLearner):
     """The logistic likelihood needs the labels only for each class's sum of instances, and those
     follow from the bags' means and proportions (Quadrianto, Smola, Caetano and Le 2009).
@@ -23,13 +19,12 @@ class MeanMap(ProportionLearner):
     It supposes that a class looks the same in every bag.
     """
 
-    info: ClassVar[MethodInfo] = MethodInfo(
+    info = MethodInfo(
         id="mean-map",
         name="Mean map",
         summary="Works out each class's mean from the bags' means and proportions.",
         serves={"MI-SI": ("proportions",)},
         labels=("proportions", "class"),
-        instances="probability",
     )
 
     penalty: float = param(1.0, "Higher gives a smoother scorer.", 1e-4, 1e4)

@@ -1,8 +1,5 @@
 """A support vector machine that alternates with labels that fit the counts."""
 
-from dataclasses import dataclass
-from typing import ClassVar
-
 import numpy as np
 
 from bagstudio.core.arrays import Array
@@ -13,9 +10,9 @@ from bagstudio.learn.info import MethodInfo
 from bagstudio.learn.kernels.landmarks import Nystroem
 from bagstudio.learn.methods.proportions.base import ProportionLearner
 from bagstudio.learn.params import param
-from bagstudio.learn.solvers.primal_svm import MarginSolver, expansion, kernel_features
+from bagstudio.learn.solvers.primal_svm import PrimalSVM, expansion, kernel_features
 
-MOST_VALUES = 300_000_000
+MAX_VALUES = 300_000_000
 _LANDMARKS = 256
 
 
@@ -28,7 +25,6 @@ def labels_by_count(scores: Array, bags: Bags, shares: Array) -> Array:
     return signs
 
 
-@dataclass(kw_only=True, eq=False)
 class ProportionSVM(ProportionLearner):
     """Alternates between the labels that fit each bag's count best, and the machine that fits the
     labels (Yu, Liu, Kumar, Jebara and Chang 2013), for each class against the rest.
@@ -37,13 +33,12 @@ class ProportionSVM(ProportionLearner):
     run is enough. The cost rises to ``C`` on the way.
     """
 
-    info: ClassVar[MethodInfo] = MethodInfo(
+    info = MethodInfo(
         id="proportion-svm",
         name="Proportion SVM",
         summary="Labels the instances to fit each bag's proportions, trains, and repeats.",
         serves={"MI-SI": ("proportions",)},
         labels=("proportions", "class"),
-        instances="probability",
     )
 
     kernel: str = param("linear", "The shape of the boundary.", choices=("linear", "rbf"))
@@ -51,7 +46,7 @@ class ProportionSVM(ProportionLearner):
     rounds: int = param(4, "How often to label and train.", 1, 200)
 
     def _predictor(self, bags: Bags, shares: Array) -> Predictor:
-        self._check_size(bags, _LANDMARKS, MOST_VALUES)
+        self._check_size(bags, _LANDMARKS, MAX_VALUES)
         basis = None
         if self.kernel == "rbf":
             basis = Nystroem.fit(bags, _LANDMARKS, seed=self.random_state)
@@ -61,20 +56,20 @@ class ProportionSVM(ProportionLearner):
             features = np.hstack([bags.X, np.full((bags.n_instances, 1), 2 / scale)])
             features *= scale
         two = shares.shape[1] == 2
-        table = np.column_stack([self._machine(features, bags, s) for s in shares.T[int(two) :]])
+        table = np.column_stack([self._fit_class(features, bags, s) for s in shares.T[int(two) :]])
         table = np.hstack([-table, table]) if two else table
         if basis is not None:
             return expansion(basis, table)
         return DenseLayers.linear(table[:-1] * scale, 2 * table[-1])
 
-    def _machine(self, features: Array, bags: Bags, shares: Array) -> Array:
+    def _fit_class(self, features: Array, bags: Bags, shares: Array) -> Array:
         roots = np.sqrt(bags.sizes)
         means = bags.mean(features).astype(np.float64)
         means = (means - means.mean(axis=0)) * roots[:, None]
         moments = means.T @ means
         ridge = (10 * np.trace(moments) / len(bags) + 1e-9) * np.eye(len(moments))
         start = np.linalg.solve(moments + ridge, means.T @ ((shares - shares.mean()) * roots))
-        solver, scores = MarginSolver(features), features @ start.astype(np.float32)
+        solver, scores = PrimalSVM(features), features @ start.astype(np.float32)
         for cost in self.C * np.geomspace(1, 0.1, self.rounds)[::-1]:
             solver.solve(labels_by_count(scores, bags, shares), np.full(len(scores), cost), 3)
             scores = solver.values

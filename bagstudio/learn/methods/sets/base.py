@@ -1,6 +1,6 @@
 """What the methods that pool raw scores over a set of one class have in common."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,11 +14,10 @@ from bagstudio.learn.classifiers.predictors import Predictor
 from bagstudio.learn.methods.instance_trained import InstanceTrained
 from bagstudio.learn.params import learned
 
-MOST_EXAMPLES = 8_000
+MAX_EXAMPLES = 8_000
 _FOLD_ROWS = 3_000
 
 
-@dataclass(kw_only=True, eq=False)
 class SetScorer(InstanceTrained):
     """A method gives ``_scorer``; a bag has the class with the highest mean score."""
 
@@ -29,14 +28,16 @@ class SetScorer(InstanceTrained):
         raise NotImplementedError
 
     def _learn(self, examples: Examples) -> None:
-        self.classifier_ = self._classifier(examples, examples.sample(MOST_EXAMPLES))
-        judged = examples.judged
-        if len(judged):
+        self.classifier_ = self._classifier(examples, examples.sample(MAX_EXAMPLES))
+        validation = examples.validation
+        if len(validation):
             scores = examples.held_out(
-                lambda sample: self._classifier(examples, sample).logits, judged.rows, _FOLD_ROWS
+                lambda sample: self._classifier(examples, sample).logits,
+                validation.rows,
+                _FOLD_ROWS,
             )
             # A bias per class would add up over a set, and change which class is nearest.
-            factor = fit_temperature(scores, judged.codes)[0]
+            factor = fit_temperature(scores, validation.codes)[0]
             self.classifier_ = replace(self.classifier_, factor=factor)
 
     def _relearn(self, examples: Examples) -> None:

@@ -1,8 +1,5 @@
 """Classifying a set that holds each class at most once."""
 
-from dataclasses import dataclass
-from typing import ClassVar
-
 from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
 from bagstudio.learn.base import Outputs
@@ -11,7 +8,6 @@ from bagstudio.learn.methods.sets.assignment import each_once
 from bagstudio.learn.methods.supervised import Supervised
 
 
-@dataclass(kw_only=True, eq=False)
 class FullClass(Supervised):
     """The Hungarian assignment on a base classifier's log posteriors (Kuncheva 2010).
 
@@ -20,13 +16,12 @@ class FullClass(Supervised):
     names, and assigns only those.
     """
 
-    info: ClassVar[MethodInfo] = MethodInfo(
+    info = MethodInfo(
         id="full-class",
         name="Each class once",
         summary="Gives the instances of a set different classes, by the best joint assignment.",
         serves={"SI-MI": ("each-once",)},
         labels=("instance", "class"),
-        instances="probability",
     )
 
     def _sets_have_background(self) -> bool:

@@ -1,8 +1,5 @@
 """Classifying a set of one class by its pooled distances to each class."""
 
-from dataclasses import dataclass
-from typing import ClassVar
-
 import numpy as np
 
 from bagstudio.core.arrays import Array, offsets_of
@@ -12,20 +9,18 @@ from bagstudio.learn.methods.sets.base import SetScorer
 from bagstudio.learn.params import param
 
 
-@dataclass(kw_only=True, eq=False)
 class PooledDistance(SetScorer):
     """The pooling scheme of group-based classification (Samsudin and Bradley 2010).
 
     The set gets the class to which its instances' squared distances add up to the least.
     """
 
-    info: ClassVar[MethodInfo] = MethodInfo(
+    info = MethodInfo(
         id="pooled-distance",
         name="Pooled distances",
         summary="Adds up the instances' distances to each class, and only then decides.",
         serves={"SI-MI": ("all-same",)},
         labels=("instance", "class"),
-        instances="probability",
         stores_instances=True,
     )
 

@@ -1,8 +1,5 @@
 """Classifying a set of one class with a kernel machine that was trained on subsets."""
 
-from dataclasses import dataclass
-from typing import ClassVar
-
 import numpy as np
 
 from bagstudio.core.arrays import Array
@@ -13,12 +10,11 @@ from bagstudio.learn.kernels.landmarks import Nystroem
 from bagstudio.learn.methods.sets.base import SetScorer
 from bagstudio.learn.params import param
 from bagstudio.learn.sampling import fair_sample, sample_rows
-from bagstudio.learn.solvers.primal_svm import MarginSolver, expansion, kernel_features
+from bagstudio.learn.solvers.primal_svm import PrimalSVM, expansion, kernel_features
 
 _LANDMARKS = 384
 
 
-@dataclass(kw_only=True, eq=False)
 class SubsetKernel(SetScorer):
     """Set classification by subsets (Ning and Karypis 2009).
 
@@ -27,13 +23,12 @@ class SubsetKernel(SetScorer):
     bag's subsets is the mean of its instances' scores, so they need not be listed.
     """
 
-    info: ClassVar[MethodInfo] = MethodInfo(
+    info = MethodInfo(
         id="subset-kernel",
         name="Subset kernel",
         summary="Trains a kernel machine on small subsets of each class, and tests on subsets too.",
         serves={"SI-MI": ("all-same",)},
         labels=("instance", "class"),
-        instances="probability",
         stores_instances=True,
     )
 
@@ -51,5 +46,5 @@ class SubsetKernel(SetScorer):
         for _ in range(self.size - 1):
             subsets += features[(np.cumsum(sizes) - sizes)[codes] + rng.integers(sizes[codes])]
         subsets /= self.size
-        solver, costs = MarginSolver(subsets), np.full(len(codes), self.C)
+        solver, costs = PrimalSVM(subsets), np.full(len(codes), self.C)
         return expansion(basis, solver.each_class(codes, costs, np.arange(0))[0])

@@ -1,8 +1,5 @@
 """Classifying a set of instances of one class by combining their predictions."""
 
-from dataclasses import dataclass
-from typing import ClassVar
-
 from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
 from bagstudio.learn.classifiers.combiners import COMBINERS, combine
@@ -11,20 +8,18 @@ from bagstudio.learn.methods.supervised import Supervised
 from bagstudio.learn.params import param
 
 
-@dataclass(kw_only=True, eq=False)
 class Vote(Supervised):
     """An instance classifier, then a combiner (Samsudin and Bradley 2010; Ning and Karypis 2009).
 
     Instances without a label of their own take their bag's class.
     """
 
-    info: ClassVar[MethodInfo] = MethodInfo(
+    info = MethodInfo(
         id="vote",
         name="Combined votes",
         summary="Classifies each instance, then combines the answers into one for the set.",
         serves={"SI-MI": ("all-same",)},
         labels=("instance", "class"),
-        instances="probability",
     )
 
     combiner: str = param("mean", "How the instances' answers are combined.", choices=COMBINERS)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar
 
 import numpy as np
 
@@ -11,14 +10,13 @@ from bagstudio.core.bags import Bags
 from bagstudio.core.metrics import auc
 from bagstudio.core.progress import checkpoint
 from bagstudio.learn.classifiers.predictors import RowScorer, scores_of
-from bagstudio.learn.info import MethodInfo
-from bagstudio.learn.methods.witness.base import WitnessFinder, finder_info, promising
+from bagstudio.learn.methods.witness.base import WitnessFinder, finder_info, starting_points
 from bagstudio.learn.params import param
 from bagstudio.learn.sampling import sample
 from bagstudio.learn.stored import shaped, stored
 
 _GROWTH_STEPS = 12
-_MOST_NEGATIVES = 4_000
+_MAX_NEGATIVES = 4_000
 
 
 @stored("rectangle")
@@ -44,7 +42,6 @@ class Rectangle:
         return (-closeness if self.inverted else closeness)[:, None]
 
 
-@dataclass(kw_only=True, eq=False)
 class APR(WitnessFinder):
     """Iterated discrimination (Dietterich, Lathrop and Lozano-Pérez 1997).
 
@@ -54,7 +51,7 @@ class APR(WitnessFinder):
     rectangle; if it ranks the bags better, they are sought outside one around the background.
     """
 
-    info: ClassVar[MethodInfo] = finder_info(
+    info = finder_info(
         "apr",
         "Axis-parallel rectangle",
         "Finds ranges of a few features that one instance of every positive bag lies within.",
@@ -76,9 +73,9 @@ class APR(WitnessFinder):
 
     def _around_witnesses(self, bags: Bags, positive: Array) -> tuple[Rectangle, Array]:
         inside = bags[positive]
-        negatives = sample(bags[~positive], _MOST_NEGATIVES, self.random_state)
+        negatives = sample(bags[~positive], _MAX_NEGATIVES, self.random_state)
         features = np.arange(bags.n_features)
-        seed = promising(bags, positive, 1, self.random_state)[0][0]
+        seed = starting_points(bags, positive, 1, self.random_state)[0][0]
         for _ in range(self.rounds):
             witnesses = inside.X[grow(inside, inside.X[:, features], seed[features])]
             low, high = witnesses.min(axis=0), witnesses.max(axis=0)

@@ -1,7 +1,6 @@
 """One class at a time against the background: what the classic "at least one" methods share."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from bagstudio.core.bags import Bags
 from bagstudio.core.errors import LabelError
 from bagstudio.core.labels import Labels
 from bagstudio.learn.base import Learner, Outputs
-from bagstudio.learn.calibration.sigmoid import bag_curve
+from bagstudio.learn.calibration.sigmoid import platt_curve
 from bagstudio.learn.classifiers.combiners import sigmoid, softmax, with_empty_set
 from bagstudio.learn.classifiers.fitting import widened
 from bagstudio.learn.classifiers.predictors import RowScorer, scores_of
@@ -21,7 +20,7 @@ from bagstudio.learn.sampling import sample
 from bagstudio.learn.scaling import Scaler
 
 # These methods hold a few times this many values in memory while they train.
-MOST_VALUES = 200_000_000
+MAX_VALUES = 200_000_000
 _CANDIDATES = 200
 
 
@@ -32,13 +31,12 @@ def finder_info(id: str, name: str, summary: str, *, stores_instances: bool = Fa
         summary=summary,
         serves={"MI-SI": ("at-least-one",), "MI-MI": ("at-least-one",)},
         labels=("class", "set"),
-        instances="probability",
         needs_background=True,
         stores_instances=stores_instances,
     )
 
 
-def promising(bags: Bags, positive: Array, count: int, seed: int) -> tuple[Array, Array]:
+def starting_points(bags: Bags, positive: Array, count: int, seed: int) -> tuple[Array, Array]:
     """Instances to start a search from: those that positive bags come nearer to than the others
     do. With each, its squared distance from a usual bag."""
     candidates = sample(bags.X[positive[bags.bag_of]], _CANDIDATES, seed)
@@ -51,7 +49,6 @@ def promising(bags: Bags, positive: Array, count: int, seed: int) -> tuple[Array
     return candidates[best], usual[best]
 
 
-@dataclass(kw_only=True, eq=False)
 class WitnessFinder(Learner):
     """A method gives ``_find``. Each class is learned from the bags that hold it against all that
     do not, and a bag holds a class as surely as its best instance is of it."""
@@ -71,7 +68,7 @@ class WitnessFinder(Learner):
         return bags.n_features
 
     def _scaler(self, bags: Bags) -> Scaler | None:
-        self._check_size(bags, self._width(bags), MOST_VALUES)
+        self._check_size(bags, self._width(bags), MAX_VALUES)
         return super()._scaler(bags)
 
     def _fit(self, bags: Bags, labels: Labels) -> None:
@@ -87,7 +84,7 @@ class WitnessFinder(Learner):
         self.in_every_bag_ = np.asarray(holds.all(axis=0))
         holds = holds[:, self.targets_]
         self.scorers_, tops = self._find(bags[labels.stated], holds)
-        self.curves_ = np.array([bag_curve(*pair) for pair in zip(tops.T, holds.T, strict=True)])
+        self.curves_ = np.array([platt_curve(*pair) for pair in zip(tops.T, holds.T, strict=True)])
 
     def _predict(self, bags: Bags, known: Array | None) -> Outputs:
         assert self.background_ is not None

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import ClassVar
 
 import numpy as np
 
@@ -10,8 +9,7 @@ from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
 from bagstudio.learn.classifiers.combiners import softmax
 from bagstudio.learn.classifiers.predictors import RowScorer, scores_of
-from bagstudio.learn.info import MethodInfo
-from bagstudio.learn.methods.witness.base import WitnessFinder, finder_info, promising
+from bagstudio.learn.methods.witness.base import WitnessFinder, finder_info, starting_points
 from bagstudio.learn.params import param
 from bagstudio.learn.solvers.optimisers import adam
 from bagstudio.learn.stored import shaped, stored
@@ -87,7 +85,6 @@ def density_loss(
     return float(loss), concepts.weights * np.array(slopes)
 
 
-@dataclass(kw_only=True, eq=False)
 class DiverseDensity(WitnessFinder):
     """Diverse density (Maron and Lozano-Pérez 1998), with a weight for each feature.
 
@@ -95,7 +92,7 @@ class DiverseDensity(WitnessFinder):
     as a mixture, so that witnesses of several kinds are found, and not just the commonest.
     """
 
-    info: ClassVar[MethodInfo] = finder_info(
+    info = finder_info(
         "diverse-density",
         "Diverse density",
         "Finds points that every positive bag comes near and no background bag does.",
@@ -117,7 +114,7 @@ class DiverseDensity(WitnessFinder):
         return found, bags.max(np.hstack([scores_of(concepts, bags.X) for concepts in found]))
 
     def _start(self, bags: Bags, positive: Array) -> Array:
-        centres, usual = promising(bags, positive, self.starts, self.random_state)
+        centres, usual = starting_points(bags, positive, self.starts, self.random_state)
         log_weights = np.log(self._reach(bags) / usual[:, None]) + np.zeros(bags.n_features)
         return np.array([centres, log_weights], np.float32)
 

@@ -1,14 +1,11 @@
 """EM-DD: diverse density in which one instance stands for each bag."""
 
-from dataclasses import dataclass
 from functools import partial
-from typing import ClassVar
 
 import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
-from bagstudio.learn.info import MethodInfo
 from bagstudio.learn.methods.witness.base import finder_info
 from bagstudio.learn.methods.witness.diverse_density import (
     Concepts,
@@ -20,7 +17,6 @@ from bagstudio.learn.methods.witness.diverse_density import (
 _STEPS_PER_ROUND = 6
 
 
-@dataclass(kw_only=True, eq=False)
 class EMDD(DiverseDensity):
     """EM-DD (Zhang and Goldman 2001).
 
@@ -28,7 +24,7 @@ class EMDD(DiverseDensity):
     their weights for those instances alone.
     """
 
-    info: ClassVar[MethodInfo] = finder_info(
+    info = finder_info(
         "em-dd",
         "EM-DD",
         "Diverse density, made quicker by letting the nearest instance stand for each bag.",

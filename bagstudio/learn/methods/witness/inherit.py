@@ -1,8 +1,5 @@
 """Instances take their bag's label."""
 
-from dataclasses import dataclass
-from typing import ClassVar
-
 import numpy as np
 
 from bagstudio.core.arrays import Array
@@ -20,20 +17,18 @@ from bagstudio.learn.info import MethodInfo
 from bagstudio.learn.params import learned, param
 
 
-@dataclass(kw_only=True, eq=False)
 class Inherit(Learner):
     """A base classifier on instances that carry their bag's class, then a combiner.
 
     With sets of classes there is one classifier per class, for whether the bag holds it.
     """
 
-    info: ClassVar[MethodInfo] = MethodInfo(
+    info = MethodInfo(
         id="inherit",
         name="Inherit the bag's label",
         summary="Gives every instance its bag's label, classifies instances, and combines them.",
         serves={"MI-SI": ("all-same",), "MI-MI": ("all-same",)},
         labels=("class", "set"),
-        instances="probability",
     )
 
     base: str = base_param()

@@ -1,8 +1,6 @@
 """mi-SVM: a support vector machine that also chooses the labels of positive bags' instances."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import ClassVar
 
 import numpy as np
 
@@ -10,17 +8,15 @@ from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
 from bagstudio.learn.classifiers.fitting import cost_param
 from bagstudio.learn.classifiers.predictors import RowScorer
-from bagstudio.learn.info import MethodInfo
 from bagstudio.learn.kernels.landmarks import Nystroem
 from bagstudio.learn.methods.witness.base import WitnessFinder, finder_info
 from bagstudio.learn.params import param
 from bagstudio.learn.sampling import fair_sample, sample_rows
-from bagstudio.learn.solvers.primal_svm import MarginSolver, expansion, kernel_features
+from bagstudio.learn.solvers.primal_svm import PrimalSVM, expansion, kernel_features
 
 _FALSE_ALARMS = 0.01
 
 
-@dataclass(kw_only=True, eq=False)
 class MiSVM(WitnessFinder):
     """mi-SVM (Andrews, Tsochantaridis and Hofmann 2002), with a squared hinge.
 
@@ -29,7 +25,7 @@ class MiSVM(WitnessFinder):
     also outscore nearly all of the other bags'; else rare witnesses drown in wrong labels.
     """
 
-    info: ClassVar[MethodInfo] = finder_info(
+    info = finder_info(
         "mi-svm",
         "mi-SVM",
         "Relabels the instances of positive bags until a support vector machine agrees with them.",
@@ -53,7 +49,7 @@ class MiSVM(WitnessFinder):
         chosen = fair_sample(order, bags.bag_of, self.landmarks)[0][: self.landmarks]
         few, gain = fair_sample(order, bags.bag_of, 4 * self.landmarks)
         basis = Nystroem.fit(bags.X[chosen], self.landmarks, self.gamma, self.random_state)
-        solver, weights, tops = MarginSolver(kernel_features(basis, bags.X)), [], []
+        solver, weights, tops = PrimalSVM(kernel_features(basis, bags.X)), [], []
         for positive in holds.T:
             solver.restart()
             inside = positive[bags.bag_of]

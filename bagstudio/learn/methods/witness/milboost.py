@@ -1,7 +1,6 @@
 """Boosting through noisy-or."""
 
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +16,7 @@ from bagstudio.learn.instance_scorer.loss_targets import all_logits
 from bagstudio.learn.params import learned, param
 from bagstudio.learn.sampling import sample
 
-MOST_VALUES = 200_000_000
+MAX_VALUES = 200_000_000
 # Witnesses are often a feature's extremes, so the cuts are closer together in the tails.
 _QUANTILES = sigmoid(np.linspace(-5, 5, 21))
 _STUMPS_PER_ROUND = 3
@@ -31,18 +30,16 @@ def noisy_or_slopes(logits: Array, bags: Bags, holds: Array) -> tuple[Array, Arr
     return witness - proba, np.maximum(witness, proba) * (1 - proba)
 
 
-@dataclass(kw_only=True, eq=False)
 class MILBoost(Learner):
     """Decision stumps, added so as to raise the noisy-or likelihood of the bags' labels
     (Viola, Platt and Zhang 2005). Each class has its own sum of stumps."""
 
-    info: ClassVar[MethodInfo] = MethodInfo(
+    info = MethodInfo(
         id="milboost",
         name="MILBoost",
         summary="Adds up simple rules on single features until each positive bag has a witness.",
         serves={"MI-SI": ("at-least-one",), "MI-MI": ("at-least-one",)},
         labels=("class", "set"),
-        instances="probability",
         needs_background=True,
     )
 
@@ -54,7 +51,7 @@ class MILBoost(Learner):
     steps_: Array = learned()
 
     def _scaler(self, bags: Bags) -> None:
-        self._check_size(bags, bags.n_features, MOST_VALUES)
+        self._check_size(bags, bags.n_features, MAX_VALUES)
 
     def _fit(self, bags: Bags, labels: Labels) -> None:
         bags = bags[labels.tagged]

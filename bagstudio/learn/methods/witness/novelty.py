@@ -1,7 +1,6 @@
 """Find what the background bags do not have."""
 
-from dataclasses import dataclass, replace
-from typing import ClassVar
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from bagstudio.core.bags import Bags
 from bagstudio.core.errors import LabelError
 from bagstudio.core.labels import Labels
 from bagstudio.learn.base import BagsLike, LabelsLike, Learner, Outputs
-from bagstudio.learn.calibration.sigmoid import bag_curve
+from bagstudio.learn.calibration.sigmoid import platt_curve
 from bagstudio.learn.classifiers.combiners import against_background, sigmoid
 from bagstudio.learn.classifiers.fitting import Classifier, fit_classifier
 from bagstudio.learn.info import MethodInfo
@@ -24,7 +23,6 @@ from bagstudio.learn.scaling import Scaler
 NOVEL = "novel"
 
 
-@dataclass(kw_only=True, eq=False)
 class Novelty(Learner):
     """An instance is as novel as it is far from the nearest instance of a background bag, and a
     bag is as novel as its most novel instance.
@@ -34,13 +32,12 @@ class Novelty(Learner):
     most novel instances tell their classes apart.
     """
 
-    info: ClassVar[MethodInfo] = MethodInfo(
+    info = MethodInfo(
         id="novelty",
         name="Novelty",
         summary="Marks what is unlike anything in the background bags. Needs no positive bag.",
         serves={"MI-SI": ("at-least-one",), "MI-MI": ("at-least-one",)},
         labels=("class",),
-        instances="probability",
         needs_background=True,
         stores_instances=True,
     )
@@ -83,7 +80,7 @@ class Novelty(Learner):
         scores = self._held_out(bags, groups[bags.bag_of], groups[~positive][usual.bag_of[rows]])
         top = bags.max(scores)
         if positive.any():
-            self.curve_ = bag_curve(top, positive)
+            self.curve_ = platt_curve(top, positive)
         else:
             spread = float(np.sqrt((top.var() * len(top) + scores.var()) / (len(top) + 1))) + 0.01
             self.curve_ = 2 / spread, -2 * (float(top.mean()) / spread + 2.5)

@@ -1,8 +1,5 @@
 """Estimate which part of a positive bag is positive, then which instances."""
 
-from dataclasses import dataclass
-from typing import ClassVar
-
 import numpy as np
 
 from bagstudio.core.arrays import Array
@@ -19,7 +16,6 @@ from bagstudio.learn.instance_scorer.losses import pool
 from bagstudio.learn.params import learned
 
 
-@dataclass(kw_only=True, eq=False)
 class WitnessRate(Learner):
     """Treats a positive bag as a mixture of background and witnesses (after Li, Tax, Duin and
     Loog 2013).
@@ -29,13 +25,12 @@ class WitnessRate(Learner):
     level gives each instance's probability.
     """
 
-    info: ClassVar[MethodInfo] = MethodInfo(
+    info = MethodInfo(
         id="witness-rate",
         name="Witness rate",
         summary="Estimates which part of a positive bag is positive, then finds those instances.",
         serves={"MI-SI": ("fraction",), "MI-MI": ("fraction",)},
         labels=("class",),
-        instances="probability",
         needs_background=True,
     )
 
@@ -57,8 +52,8 @@ class WitnessRate(Learner):
             if np.array_equal(labels[train].used(), labels.used()):
                 fold = self._classifier(bags[train], labels[train])
                 logits[:, np.isin(bags.bag_of, test)] = self._logits(fold, bags[test])
-        evidence = LossTargets.of(labels, self.background_, "fraction")
-        self.readout_ = fit_readout(logits, _pooled(logits, bags), evidence, "fraction", None)
+        targets = LossTargets.of(labels, self.background_, "fraction")
+        self.readout_ = fit_readout(logits, _pooled(logits, bags), targets, "fraction", None)
         proba = self.readout_.outputs(logits, _pooled(logits, bags), bags, False).instances
         assert proba is not None
         positive = labels.codes != self.background_

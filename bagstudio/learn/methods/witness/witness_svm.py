@@ -1,18 +1,13 @@
 """MI-SVM: a support vector machine in which one witness stands for each positive bag."""
 
-from dataclasses import dataclass
-from typing import ClassVar
-
 import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
-from bagstudio.learn.info import MethodInfo
 from bagstudio.learn.methods.witness.base import finder_info
 from bagstudio.learn.methods.witness.mi_svm import MiSVM
 
 
-@dataclass(kw_only=True, eq=False)
 class WitnessSVM(MiSVM):
     """MI-SVM (Andrews, Tsochantaridis and Hofmann 2002), with a squared hinge.
 
@@ -20,7 +15,7 @@ class WitnessSVM(MiSVM):
     scoring one counts, against every instance of the other bags, until the witnesses stay the same.
     """
 
-    info: ClassVar[MethodInfo] = finder_info(
+    info = finder_info(
         "witness-svm",
         "MI-SVM",
         "Trains a support vector machine on the best instance of each positive bag.",

@@ -12,7 +12,7 @@ import numpy as np
 from bagstudio.core.arrays import Array, offsets_of
 from bagstudio.core.bags import Bags
 from bagstudio.learn.classifiers.predictors import KernelExpansion
-from bagstudio.learn.kernels.bag_distances import closest, pool, pool_mean
+from bagstudio.learn.kernels.bag_distances import closest, mean_by_bag, reduce_by_bag
 from bagstudio.learn.kernels.distances import distance_blocks, gaussian, nearest, squared_distances
 from bagstudio.learn.kernels.landmarks import Nystroem, kernel_gamma, landmarks_of, prototypes
 from bagstudio.learn.sampling import sample
@@ -49,7 +49,11 @@ class Extremes:
 
     def __call__(self, bags: Bags) -> Array:
         whole = [(slice(0, bags.n_instances), bags.X)]
-        parts = pool(bags, whole, np.minimum), pool(bags, whole, np.maximum), pool_mean(bags, whole)
+        parts = (
+            reduce_by_bag(bags, whole, np.minimum),
+            reduce_by_bag(bags, whole, np.maximum),
+            mean_by_bag(bags, whole),
+        )
         return np.hstack(parts)
 
     def contributions(self, X: Array, direction: Array) -> Array:
@@ -108,7 +112,7 @@ class KernelMean:
         weights = np.concatenate([graph_weights(X) for X in bags]) if self.graph else None
         blocks = distance_blocks(bags.X, self.bases[0].landmarks)
         chunks = ((rows, self._similarities(block, rows, weights)) for rows, block in blocks)
-        sums = np.split(pool(bags, chunks, np.add), len(self.bases), axis=1)
+        sums = np.split(reduce_by_bag(bags, chunks, np.add), len(self.bases), axis=1)
         parts = [total @ basis.whitening for total, basis in zip(sums, self.bases, strict=True)]
         # The floor keeps a bag that is far from every landmark at the origin.
         return np.hstack([p / (np.linalg.norm(p, axis=1, keepdims=True) + 1e-6) for p in parts])
@@ -155,12 +159,12 @@ class Vocabulary:
         """Without a ``count``, the vocabulary grows with the root of the number of instances."""
         return cls(prototypes(bags, count or min(int(2 * bags.n_instances**0.5), 256), seed))
 
-    def spell(self, X: Array) -> Array:
+    def nearest_word(self, X: Array) -> Array:
         return nearest(X, self.words)[0][:, 0]
 
     def counts(self, bags: Bags) -> Array:
         """(bags, words)."""
-        cells = bags.bag_of * len(self.words) + self.spell(bags.X)
+        cells = bags.bag_of * len(self.words) + self.nearest_word(bags.X)
         return np.bincount(cells, minlength=len(bags) * len(self.words)).reshape(len(bags), -1)
 
     def __call__(self, bags: Bags) -> Array:
@@ -168,7 +172,7 @@ class Vocabulary:
         return np.sqrt(self.counts(bags) / bags.sizes[:, None]).astype(np.float32)
 
     def contributions(self, X: Array, direction: Array) -> Array:
-        return np.asarray(direction[self.spell(X)])
+        return np.asarray(direction[self.nearest_word(X)])
 
 
 @stored("concept-rules")
@@ -223,4 +227,4 @@ class ConceptRules:
         weights = np.zeros((starts[-1], direction.shape[1]))
         np.add.at(weights, self.concept, direction)
         pairs = zip(starts, self.vocabularies, strict=False)
-        return np.asarray(sum(weights[start + words.spell(X)] for start, words in pairs))
+        return np.asarray(sum(weights[start + words.nearest_word(X)] for start, words in pairs))

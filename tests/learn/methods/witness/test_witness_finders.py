@@ -66,6 +66,6 @@ def test_asks_for_a_background_and_refuses_too_much_at_once(method, monkeypatch)
     bags, y, _ = witnesses(4)
     with pytest.raises(BackgroundError):
         create(method).fit(bags, np.array(["cat", "dog"])[y])
-    monkeypatch.setattr(witness_finder, "MOST_VALUES", 100)
+    monkeypatch.setattr(witness_finder, "MAX_VALUES", 100)
     with pytest.raises(TooLargeError, match="joint"):
         create(method).fit(bags, y)

@@ -1,4 +1,4 @@
-"""From the peak of an object in an image to all of its tiles."""
+"""Smoothing a heatmap over neighbouring tiles, so that it covers whole objects."""
 
 import numpy as np
 
@@ -8,15 +8,24 @@ from bagstudio.core.bags import Bags
 _ROUNDS = 3
 # Neighbours whose logits differ by much more than this many noise levels lie across an edge.
 _EDGE = 6.0
+# With fewer instances an image than this, they are separate objects and not a grid.
+_MIN_TILES = 4
 
 
-def has_tiles(bags: Bags) -> bool:
-    """Whether instances lie side by side in images."""
-    frames = bags.bag_of if bags.frames is None else bags.frames
-    return bags.boxes is not None and len(np.unique(frames)) * 4 <= bags.n_instances
+class TileSmoother:
+    """The ``core.bags.Smoother`` of instances that have boxes."""
+
+    def suits(self, bags: Bags) -> bool:
+        frames = bags.bag_of if bags.frames is None else bags.frames
+        return bags.boxes is not None and len(np.unique(frames)) * _MIN_TILES <= bags.n_instances
+
+    def __call__(self, logits: Array, broad: Array | None, bags: Bags) -> Array:
+        if bags.boxes is None:
+            return logits
+        return _smoothed(logits, bags, 1) if broad is None else _covering(logits, broad, bags)
 
 
-def around(boxes: Array, frames: Array | None, offsets: Array) -> Array:
+def _adjacent_tiles(boxes: Array, frames: Array | None, offsets: Array) -> Array:
     """(8, instances): the tiles around each, in its bag and frame; itself where there is none."""
     sizes, count = np.diff(offsets), int(offsets[-1])
     side = np.repeat(np.maximum.reduceat(boxes[:, 2:], offsets[:-1]).clip(1), sizes, axis=0)
@@ -38,10 +47,10 @@ def around(boxes: Array, frames: Array | None, offsets: Array) -> Array:
     return found
 
 
-def smoothed(logits: Array, bags: Bags, rounds: int) -> Array:
+def _smoothed(logits: Array, bags: Bags, rounds: int) -> Array:
     """Each tile's logits averaged with its neighbours', but hardly across an edge."""
     assert bags.boxes is not None
-    neighbours, result = around(bags.boxes, bags.frames, bags.offsets), logits.copy()
+    neighbours, result = _adjacent_tiles(bags.boxes, bags.frames, bags.offsets), logits.copy()
     real = (neighbours != np.arange(bags.n_instances)).astype(np.float32)
     for values in result:
         gaps = np.abs(values[neighbours] - values)
@@ -55,13 +64,13 @@ def smoothed(logits: Array, bags: Bags, rounds: int) -> Array:
     return result
 
 
-def covering(logits: Array, broad: Array, bags: Bags) -> Array:
+def _covering(logits: Array, broad: Array, bags: Bags) -> Array:
     """The smoothed mean of two scorers, in which the first one's peak stays each bag's highest.
 
     Pooling teaches a scorer the most telling tile of an object. On the other tiles its evidence is
     weak, but it adds up; and an object of one tile must not be smoothed away.
     """
-    level = smoothed((logits + broad) / 2, bags, _ROUNDS)
+    level = _smoothed((logits + broad) / 2, bags, _ROUNDS)
     highest, peak = (np.repeat(bags.max(v.T).T, bags.sizes, axis=1) for v in (level, logits))
     top = np.maximum(highest + 0.01, peak)
     return np.asarray(level + (top - level) * np.exp(np.maximum(2 * (logits - peak), -30)))

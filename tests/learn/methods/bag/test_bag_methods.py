@@ -98,9 +98,9 @@ def test_near_copies_in_one_group_give_no_false_confidence(method):
 @pytest.mark.parametrize("method", METHODS)
 def test_past_its_limits_a_method_samples_and_still_learns(method, monkeypatch):
     for name in ("methods.bag.base", "auto.bags", "methods.bag.dissimilarity"):
-        monkeypatch.setattr(f"bagstudio.learn.{name}.MOST_REFERENCES", 12)
-    monkeypatch.setattr(bag_learner, "MOST_BAGS", 40)
-    monkeypatch.setattr(bag_knn, "MOST_VOTERS", 12)
+        monkeypatch.setattr(f"bagstudio.learn.{name}.MAX_REFERENCES", 12)
+    monkeypatch.setattr(bag_learner, "MAX_BAGS", 40)
+    monkeypatch.setattr(bag_knn, "MAX_VOTERS", 12)
     monkeypatch.setattr(bag_distances, "REFERENCE_INSTANCES", 48)
     learner = create(method).fit(*easy(count=60))
     bags, y, truth = witnesses(20, 8, 4, 1, width=4, gap=8)

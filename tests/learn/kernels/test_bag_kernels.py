@@ -10,18 +10,18 @@ from bagstudio.core.bags import Bags
 from bagstudio.learn.kernels import bag_distances as module
 from bagstudio.learn.kernels import distances
 from bagstudio.learn.kernels.bag_distances import DISTANCES, bag_distances, condense, most_instances
-from bagstudio.learn.kernels.bag_kernels import MatchingKernels, divergence
-from bagstudio.learn.methods.bag.divergence_kernel import Gaussians
-from bagstudio.learn.methods.bag.embeddings import (
+from bagstudio.learn.kernels.bag_embeddings import (
     Closeness,
     Extremes,
     KernelMean,
     Vocabulary,
     graph_weights,
 )
+from bagstudio.learn.kernels.bag_kernels import MatchingKernels, divergence
+from bagstudio.learn.methods.bag.divergence_kernel import Gaussians
 from bagstudio.learn.methods.bag.subspace_kernel import Subspaces
 from bagstudio.learn.methods.bag.targets import BagTargets
-from bagstudio.learn.solvers.kernel_ridge import fit_ridge, stack
+from bagstudio.learn.solvers.kernel_ridge import ensemble_weights, fit_ridge
 
 
 def line(*bags):
@@ -160,5 +160,5 @@ def test_stacking_averages_equals_and_drops_members_at_chance():
     rng = np.random.default_rng(0)
     wanted = np.tile([[0.5], [-0.5]], (200, 1))
     members = np.multiply.outer([0.5, 0.5, 0, -1], wanted) + rng.normal(0, 0.25, (4, 400, 1))
-    assert stack(members, wanted) == pytest.approx([0.5, 0.5, 0, 0], abs=0.08)
-    assert not stack(members, wanted)[2:].any()
+    assert ensemble_weights(members, wanted) == pytest.approx([0.5, 0.5, 0, 0], abs=0.08)
+    assert not ensemble_weights(members, wanted)[2:].any()

@@ -41,7 +41,7 @@ def noisy(codes, offsets, seed, gap=1.2, **places):
     return Bags(X.astype(np.float32), offsets, **places)
 
 
-def taught(bags, codes):
+def train_bags(bags, codes):
     return Labels.build(bags.offsets, instances=[None if c < 0 else c for c in codes.tolist()])
 
 
@@ -149,7 +149,7 @@ def network(joins, count=450):
 def test_links_help_whether_they_join_like_or_unlike_classes(method, joins):
     bags, codes, known = network(joins)
     alone, together = (
-        accuracy(new(name).fit(bags, taught(bags, known)), bags, codes, known, known < 0)
+        accuracy(new(name).fit(bags, train_bags(bags, known)), bags, codes, known, known < 0)
         for name in ("supervised", method)
     )
     assert together > alone + 0.15
@@ -157,9 +157,9 @@ def test_links_help_whether_they_join_like_or_unlike_classes(method, joins):
 
 def test_auto_drops_links_that_say_nothing_and_says_so():
     bags, _, known = network(None)
-    linked = new("auto").fit(bags, taught(bags, known))
+    linked = new("auto").fit(bags, train_bags(bags, known))
     alone = create("auto", scenario="SI-SI", assumption="independent")
-    alone.fit(bags, taught(bags, known))
+    alone.fit(bags, train_bags(bags, known))
     assert np.array_equal(linked.outputs(bags, known).bags, alone.predict_proba(bags))
     assert "did not help" in linked.describe() and not linked.fitted_info.uses_neighbours
 
@@ -167,7 +167,7 @@ def test_auto_drops_links_that_say_nothing_and_says_so():
 @pytest.mark.parametrize("method", ["ica", "mrf", "auto"])
 def test_a_known_label_reaches_the_neighbours_and_is_not_echoed(method):
     bags, codes, known = network(0)
-    learner, wrong = new(method).fit(bags, taught(bags, known)), known.copy()
+    learner, wrong = new(method).fit(bags, train_bags(bags, known)), known.copy()
     wrong[:30] = (codes[:30] + 1) % 3
     assert accuracy(learner, bags, codes, wrong, slice(30)) > 0.8
     misled = accuracy(learner, bags, codes, np.where(known < 0, -1, 0), known < 0)
@@ -180,7 +180,7 @@ def test_adjacent_tiles_help_on_images_without_any_known_label(method):
     codes = ((places["boxes"][:, 0] // 80) + places["frames"]) % 3
     train, test = (noisy(codes, offsets, seed, **places) for seed in (0, 1))
     alone, together = (
-        accuracy(new(name).fit(train, taught(train, codes)), test, codes)
+        accuracy(new(name).fit(train, train_bags(train, codes)), test, codes)
         for name in ("supervised", method)
     )
     assert together > alone + 0.12
@@ -190,7 +190,7 @@ def test_adjacent_tiles_help_on_images_without_any_known_label(method):
 def test_the_direction_of_a_sequence_is_learned(method):
     codes, offsets = np.arange(600) % 3, np.arange(0, 601, 40)
     train, test = (noisy(codes, offsets, seed, ordered=True) for seed in (0, 1))
-    assert accuracy(new(method).fit(train, taught(train, codes)), test, codes) > 0.9
+    assert accuracy(new(method).fit(train, train_bags(train, codes)), test, codes) > 0.9
 
 
 @pytest.mark.parametrize("method", ["supervised", "ica", "auto"])
@@ -214,7 +214,7 @@ def test_inner_folds_keep_groups_whole_unless_a_class_lies_in_one():
     bags = noisy(codes, offsets, 0, groups=np.arange(10) // 2)
     assert (np.ptp(Examples(bags, codes, 2).folds.reshape(5, 12), axis=1) == 0).all()
     per_folder = Examples(replace(bags, groups=None), bags.bag_of, 10)
-    assert len(per_folder.judged) == 60 and len(set(per_folder.folds[:6])) == 5
+    assert len(per_folder.validation) == 60 and len(set(per_folder.folds[:6])) == 5
 
 
 def test_auto_finds_a_boundary_that_is_not_straight_also_while_labels_are_added():
@@ -222,7 +222,7 @@ def test_auto_finds_a_boundary_that_is_not_straight_also_while_labels_are_added(
     bags, codes = Bags.of(X), (X[:, 0] * X[:, 1] > 0).astype(int)
     learner = create("auto", scenario="SI-SI")
     for count in (4, 6, 100, 150):
-        learner.update(bags, taught(bags, np.where(np.arange(400) < count, codes, -1)))
+        learner.update(bags, train_bags(bags, np.where(np.arange(400) < count, codes, -1)))
     assert accuracy(learner, bags, codes, rows=slice(200, None)) > 0.88
     assert "support vector" in learner.describe()
 
@@ -234,8 +234,10 @@ def test_features_in_files_are_streamed_or_refused_at_once(tmp_path, monkeypatch
     stored = replace(bags, values=RowStore((FilePart(tmp_path / "x.npy", 120),), 3))
     monkeypatch.setattr(bags_module, "IN_MEMORY_BYTES", 100)
     for method in ("supervised", "ica", "mrf"):
-        found, expected = (new(method).fit(b, taught(b, codes)).outputs(b) for b in (stored, bags))
+        found, expected = (
+            new(method).fit(b, train_bags(b, codes)).outputs(b) for b in (stored, bags)
+        )
         np.testing.assert_allclose(found.instances, expected.instances, atol=1e-4)
-    assert accuracy(new("auto").fit(stored, taught(bags, codes)), stored, codes) > 0.8
+    assert accuracy(new("auto").fit(stored, train_bags(bags, codes)), stored, codes) > 0.8
     with pytest.raises(TooLargeError, match="ica or mrf"):
-        create("crf").fit(stored, taught(bags, codes))
+        create("crf").fit(stored, train_bags(bags, codes))
