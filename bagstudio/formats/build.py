@@ -14,7 +14,7 @@ from bagstudio.core.errors import InputError
 from bagstudio.core.messages import Message
 from bagstudio.core.texts import Texts
 from bagstudio.core.words import natural_key
-from bagstudio.formats.finish import finish_with_report
+from bagstudio.formats.finish import finish
 from bagstudio.formats.labels.bag_labels import RowLabels, class_cells, read_column
 from bagstudio.formats.labels.labels_file import LabelsReport
 from bagstudio.formats.labels.proportions import Context
@@ -40,7 +40,7 @@ from bagstudio.formats.spelling import (
     quoted,
 )
 from bagstudio.formats.table.column_values import values_of
-from bagstudio.formats.table.table import MOST_PROBLEMS, Fix, Table, TableError
+from bagstudio.formats.table.table import MOST_PROBLEMS, Table, TableError
 
 _LOCAL_DATE = re.compile(r"\d\d?[./-]\d\d?[./-]\d{2,4}\b.*")
 
@@ -53,7 +53,7 @@ def build(
     Labels come first, also those of a labels file, since a copy of them is no feature.
     """
     dataset = places.placed(_without_features(table, roles, like), table, roles)
-    dataset, report = finish_with_report(dataset, options, applying=like is not None)
+    dataset, report = finish(dataset, options, applying=like is not None)
     order = dataset.rows
     if like is None:
         features = guess_features(table, roles, _evidence(dataset, len(table.columns)))
@@ -220,8 +220,7 @@ def _conflict(table: Table, name: str, bags: Texts, source: Array, rows: Array) 
     remedy = Message(
         "Give each bag one label,", "or read the column with {instance_label:{}}.", name
     )
-    fix = Fix(f"Read {quoted(name)} as instance labels", "instance_label", name)
-    return TableError.of(problems, remedy, len(rows)).offering(fix)
+    return TableError(problems, remedy, len(rows))
 
 
 def _group_columns(

@@ -12,14 +12,10 @@ from bagstudio.formats.roles.links import attach_links
 from bagstudio.formats.spelling import listed, name_key, named, quoted
 
 
-def finish(dataset: Dataset, options: DataOptions, *, applying: bool = False) -> Dataset:
-    """When ``applying`` a model, the label and the group of its training data may be absent."""
-    return finish_with_report(dataset, options, applying=applying)[0]
-
-
-def finish_with_report(
+def finish(
     dataset: Dataset, options: DataOptions, *, applying: bool = False
 ) -> tuple[Dataset, LabelsReport | None]:
+    """When ``applying`` a model, the label and the group of its training data may be absent."""
     report = None
     if options.labels is not None:
         dataset, report = join_labels(dataset, Path(options.labels), options, applying=applying)

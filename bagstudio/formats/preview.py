@@ -10,6 +10,7 @@ from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Column, Dataset
 from bagstudio.core.errors import BagstudioError
 from bagstudio.core.media import TABLE
+from bagstudio.core.messages import Option
 from bagstudio.formats import reading
 from bagstudio.formats.build import build
 from bagstudio.formats.labels.bag_labels import label_texts
@@ -18,7 +19,7 @@ from bagstudio.formats.readers import folders
 from bagstudio.formats.registry import format_of
 from bagstudio.formats.roles.assign import SINGLE
 from bagstudio.formats.spelling import named, tidy
-from bagstudio.formats.table.table import Fix, Problem, Table, TableError, as_texts
+from bagstudio.formats.table.table import Problem, Table, TableError, as_texts
 from bagstudio.media.lookup import claimant
 
 _SHOWN_ROWS = 100
@@ -71,11 +72,11 @@ class ImportPreview:
     labels: LabelsReport | None = None
     labels_columns: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
-    error: str | None = None
-    problems: tuple[Problem, ...] = ()
-    problem_count: int = 0
-    remedy: str = ""
-    fixes: tuple[Fix, ...] = ()
+    error: BagstudioError | None = None
+
+    @property
+    def problems(self) -> tuple[Problem, ...]:
+        return self.error.problems if isinstance(self.error, TableError) else ()
 
 
 def preview(
@@ -115,10 +116,7 @@ def preview(
             result.roles |= {c.name: c.kind for c in dataset.columns if c.kind != "number"}
         result.recipe, result.counts, result.notes = dataset.recipe, _counts(dataset), dataset.notes
     except BagstudioError as error:
-        result.error = error.message
-        if isinstance(error, TableError):
-            result.problems, result.remedy, result.fixes = error.problems, error.remedy, error.fixes
-            result.problem_count = error.total
+        result.error = error.with_traceback(None)
     with suppress(BagstudioError):
         lookup = reading.labels_table(result.recipe)
         result.labels_columns = () if lookup is None else tuple(lookup.columns)
@@ -151,12 +149,13 @@ def with_role(options: DataOptions, columns: list[str], role: str) -> DataOption
     return DataOptions.of(given)
 
 
-def fixed(options: DataOptions, fix: Fix) -> DataOptions:
-    if fix.option == "missing":
-        return replace(options, missing=(*options.missing, str(fix.value)))
-    if fix.option in (*SINGLE, *_LISTS):
-        return with_role(options, [str(fix.value)], fix.option)
-    return DataOptions.of(options.given() | {fix.option: fix.value})
+def with_remedy(options: DataOptions, remedy: Option) -> DataOptions:
+    """The options with the value that a remedy names."""
+    if remedy.name == "missing":
+        return replace(options, missing=(*options.missing, str(remedy.value)))
+    if remedy.name in (*SINGLE, *_LISTS):
+        return with_role(options, [str(remedy.value)], remedy.name)
+    return DataOptions.of(options.given() | {remedy.name: remedy.value})
 
 
 def _roles(table: Table, recipe: DataOptions) -> dict[str, str]:

@@ -46,7 +46,7 @@ def read_features(path: Path, options: DataOptions, *, like: Sequence[Column] | 
     if folders.is_lazy(path, options):
         from bagstudio.formats.readers.bag_files import read_bags
 
-        return finish(read_bags(path, options, like), options, applying=like is not None)
+        return finish(read_bags(path, options, like), options, applying=like is not None)[0]
     table = table_of(path, options, like)
     return build(table, roles_of(table, options, like), options, like)[0]
 

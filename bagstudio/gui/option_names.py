@@ -4,6 +4,7 @@ from typing import Any
 
 from bagstudio.core.messages import Option, worded
 from bagstudio.core.targets.registry import TARGETS
+from bagstudio.formats.spelling import quoted
 
 # A column's roles, each with its title and its meaning.
 ROLES = {
@@ -62,9 +63,22 @@ IMPORT_LABELS = "Import labels…"
 REMOVE = "Remove"
 
 
-def in_window(text: str) -> str:
-    """A message with its options named as the window's controls; any other text as it is."""
-    return worded(text, as_control)
+def in_window(*texts: str) -> str:
+    """Sentences as one paragraph, with the options of messages named as the window's controls."""
+    return " ".join(worded(text, as_control) for text in texts if text)
+
+
+def button_title(option: Option) -> str:
+    """The import dialog's button that gives an option its value, or "" if there is none."""
+    cell = quoted(str(option.value))
+    return {
+        "missing": f"Read {cell} as missing",
+        "category": f"Read {cell} as categories",
+        "ignore": f"Ignore {cell}",
+        "instance_label": f"Read {cell} as instance labels",
+        "cutoff": f"Cut off at the median, {str(option.value).removesuffix('.0')}",
+        "decimal": f"The decimal mark is a {'point' if option.value == '.' else 'comma'}",
+    }.get(option.name, "")
 
 
 def as_control(option: Option) -> str:
@@ -79,7 +93,7 @@ def as_control(option: Option) -> str:
         case "place", "none":
             return "another role for the column"
         case "missing", _:
-            return "a button in the import dialog"
+            return f"“{button_title(option)}”"
     setting = "" if value is None else f": {VALUE_TITLES.get(name, {}).get(value, value)}"
     if name in IMPORT_TITLES:
         return f"“{IMPORT_TITLES[name]}{setting}”"

@@ -11,6 +11,7 @@ from bagstudio.core.background import find_background
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Column, Dataset
 from bagstudio.core.errors import InputError
+from bagstudio.core.messages import Option
 from bagstudio.core.parallel import spread
 from bagstudio.core.prediction import Thresholds
 from bagstudio.core.settings import Settings
@@ -109,8 +110,9 @@ def _open_project(path: Path, given: dict[str, Any]) -> Opened:
 
     if others := sorted(given.keys() - {"background"}):
         raise InputError(
-            f"{path} is a project, which has been read already, so --{others[0].replace('_', '-')} "
-            "does not apply. Change it in the window."
+            f"{path} is a project, which has been read already,",
+            "so {} does not apply. Change it in the window.",
+            Option(others[0]),
         )
     dataset = read_project(path)
     if given:

@@ -23,7 +23,6 @@ from bagstudio.formats.table.column_values import required_values, said, values_
 from bagstudio.formats.table.numbers import MISSING, is_number, number, number_or_zero
 from bagstudio.formats.table.table import Table
 
-LABEL_KINDS = {kind: title for target in TARGETS for kind, title in target.label_kinds}
 _READERS = {kind: target.reader for target in TARGETS for kind, _ in target.label_kinds}
 HIGH, LOW = "high", "low"
 _SHARE = re.compile(r"(.+?) ?[:=] ?([\d.,]+(?:e-?\d+)? ?%?)")
@@ -96,13 +95,9 @@ def read_shares(
 
 
 def label_kind(options: DataOptions) -> str | None:
-    if options.label_kind not in (None, *LABEL_KINDS):
-        raise InputError(
-            f"{quoted(str(options.label_kind))} is no kind of label.",
-            ONE_OF,
-            Option("label_kind"),
-            ", ".join(LABEL_KINDS),
-        )
+    if options.label_kind not in (None, *_READERS):
+        cause = f"{quoted(str(options.label_kind))} is no kind of label."
+        raise InputError(cause, ONE_OF, Option("label_kind"), ", ".join(_READERS))
     return options.label_kind
 
 

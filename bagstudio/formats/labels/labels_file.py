@@ -105,7 +105,7 @@ def join_labels(
             for row, bag in zip(conflicts, bag_of[conflicts], strict=True)
             for first in [table.lines[source[bag]]]
         ]
-        raise TableError.of(problems, "Keep one row for each bag.")
+        raise TableError(problems, "Keep one row for each bag.")
     old = dataset.labels
     painted = Texts(old.instances, dataset.classes) if (old.instances >= 0).any() else None
     if painted is not None:

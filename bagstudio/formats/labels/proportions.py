@@ -14,7 +14,7 @@ from bagstudio.core.messages import Message
 from bagstudio.core.texts import Texts
 from bagstudio.formats.spelling import USUAL_NAMES, class_key, listed, name_key, quoted, unify
 from bagstudio.formats.table.column_values import required_values
-from bagstudio.formats.table.table import Fix, Problem, Table, TableError
+from bagstudio.formats.table.table import Problem, Table, TableError
 
 OTHER = "other"
 TOTALS = ("total", "n", "size", "bag_size", "count", "sum", "n_total", "instances")
@@ -77,15 +77,13 @@ def kind_of_column(table: Table, name: str, values: Array, context: Context) -> 
         return "class"
     middle = float(f"{np.median(given):.4g}")
     text = f"the label is a number with {len(distinct):,} values, from {low:g} to {high:g}"
-    raise TableError.of(
-        [Problem(str(table.path), None, name, text)],
-        Message(
-            "",
-            "Give a cut-off that divides them into 'low' and 'high', such as {cutoff:{}}, "
-            "or say what they are with {label_kind} (class, fraction, percent or count).",
-            float(f"{middle:g}"),
-        ),
-    ).offering(Fix(f"Cut off at the median, {middle:g}", "cutoff", middle))
+    remedy = Message(
+        "Give a cut-off that divides them into 'low' and 'high',",
+        "such as {cutoff:{}}, or say what they are (class, fraction, percent or count) with "
+        "{label_kind}.",
+        middle,
+    )
+    raise TableError([Problem(str(table.path), None, name, text)], remedy)
 
 
 def _kind_of_share(
@@ -173,7 +171,7 @@ def of_all_classes(
     if wrong := np.flatnonzero(given & ~right & ~sized).tolist():
         totals = np.where(signed, 100 * sums, sums)
         text, ending = f"{listed(names)} add up to ", ", not to 1, 100 or the bag's size"
-        raise TableError.of(
+        raise TableError(
             [table.problem(row, None, text + f"{totals[row]:g}{ending}") for row in wrong],
             "Correct the row, or name the label's column with {label}, or use {label_kind:count}.",
         )

@@ -178,6 +178,4 @@ def _unquoted(cell: str) -> str:
 
 
 def _fault(path: Path, number: int, text: str) -> TableError:
-    return TableError.of(
-        [Problem(str(path), number, None, text)], "Correct it, or export it again."
-    )
+    return TableError([Problem(str(path), number, None, text)], "Correct it, or export it again.")

@@ -147,7 +147,7 @@ def _rows(path: Path, raw: bytes, separator: str, done: int) -> Iterator[tuple[i
         for row in reader:
             if ended:
                 problem = Problem(str(path), line, None, "a quote opens and never closes")
-                raise TableError.of([problem], "Close it or remove it.")
+                raise TableError([problem], "Close it or remove it.")
             yield line, row
             line = done + reader.line_num + 1
     except csv.Error as error:

@@ -59,4 +59,4 @@ def _row(path: Path, number: int, text: str) -> tuple[list[str], Array]:
         with suppress(ValueError):
             return head, np.array(rest.replace(":", " ").split(), np.float64).reshape(-1, 2)
     problem = Problem(str(path), number, None, "this is not a row of svmlight")
-    raise TableError.of([problem], "Write it like 'instance:bag:label 1:0.5 2:1.25'.")
+    raise TableError([problem], "Write it like 'instance:bag:label 1:0.5 2:1.25'.")

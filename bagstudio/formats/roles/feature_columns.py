@@ -30,7 +30,7 @@ from bagstudio.formats.spelling import (
 )
 from bagstudio.formats.table.column_values import said, values_of
 from bagstudio.formats.table.numbers import as_features, number
-from bagstudio.formats.table.table import Fix, Table, TableError
+from bagstudio.formats.table.table import Table, TableError
 from bagstudio.media.images.options import image_options
 
 EMPTY, LIKE_AN_ID = "is empty", "is named like an id"
@@ -177,14 +177,10 @@ def _read(
 
 
 def _stray_words(table: Table, name: str, rows: Array, required: bool) -> TableError:
-    word = table.texts(name).at(rows[0])
-    otherwise = "." if required else ", or name the column with {category} or {ignore}."
-    remedy = Message("Correct it,", "or read it as missing with {missing:{}}" + otherwise, word)
-    return table.fault(rows, name, "{} is not a number", remedy).offering(
-        Fix(f"Read {quoted(word)} as missing", "missing", word),
-        Fix(f"Read {quoted(name)} as categories", "category", name),
-        Fix(f"Ignore {quoted(name)}", "ignore", name),
-    )
+    template = "Correct it, or read it as missing with {missing:{}}"
+    template += "." if required else ", or use {category:{}} or {ignore:{}}."
+    remedy = Message("", template, table.texts(name).at(rows[0]), name, name)
+    return table.fault(rows, name, "{} is not a number", remedy)
 
 
 def _objection(column: Column, values: Array, evidence: leaks.LabelCodes) -> str | None:
@@ -211,10 +207,6 @@ def _is_measurement(table: Table, name: str, options: DataOptions) -> bool:
 
 
 def _raise_faults(features: FeatureColumns) -> None:
-    if len(features.faults) == 1:
-        raise features.faults[0]
-    if features.faults:
-        problems = [problem for fault in features.faults for problem in fault.problems]
-        first = features.faults[0]
-        total = sum(fault.total for fault in features.faults)
-        raise TableError.of(problems, first.remedy, total).offering(*first.fixes)
+    if faults := features.faults:
+        problems = [problem for fault in faults for problem in fault.problems]
+        raise TableError(problems, faults[0].remedy, sum(fault.total for fault in faults))

@@ -10,7 +10,7 @@ from bagstudio.core.data_options import DataOptions
 from bagstudio.core.texts import Texts
 from bagstudio.formats.spelling import recode, tidy
 from bagstudio.formats.table.numbers import NO_VALUE, number, plain_numbers, telling_marks
-from bagstudio.formats.table.table import Fix, Numbers, Table
+from bagstudio.formats.table.table import Numbers, Table
 
 _WITH_UNIT = re.compile(r"(-?[\d.,]{1,30})\s((?:°|[^\W\d])\S{0,5})")
 _NO_ROWS = np.empty(0, np.int64)
@@ -106,12 +106,6 @@ def _refuse_ambiguous(table: Table, name: str, cells: Texts, rows: Array) -> Non
     either = re.compile(rf"-?[1-9]\d{{0,2}}[{marks}]\d{{3}}")
     unsure = cells.per_row((bool(either.fullmatch(cell)) for cell in cells.values), False, bool)
     if unsure.any():
-        raise table.fault(
-            rows[unsure],
-            name,
-            "{} may have a decimal mark or a thousands mark",
-            "Say which the decimal mark is, with {decimal:.} or {decimal:,}",
-        ).offering(
-            Fix("The decimal mark is a point", "decimal", "."),
-            Fix("The decimal mark is a comma", "decimal", ","),
-        )
+        text = "{} may have a decimal mark or a thousands mark"
+        remedy = "Say which the decimal mark is, with {decimal:.} or {decimal:,}"
+        raise table.fault(rows[unsure], name, text, remedy)

@@ -129,7 +129,7 @@ class ColumnBuilder:
             if len(row) < needed or not is_blank(row[self.width :])
         ]
         if problems:
-            raise TableError.of(
+            raise TableError(
                 problems,
                 "Give every row a cell for each column, and put quotes around cells that hold the "
                 "separator; or check {separator} and {header_row}.",

@@ -15,7 +15,7 @@ from bagstudio.core.errors import InputError
 from bagstudio.core.messages import ONE_OF, Message, Option
 from bagstudio.core.texts import Texts
 from bagstudio.formats import spelling
-from bagstudio.formats.spelling import listed, name_key, quoted, recode, tidy
+from bagstudio.formats.spelling import counted, listed, name_key, quoted, recode, tidy
 
 MOST_PROBLEMS = 1000
 
@@ -56,35 +56,18 @@ class Problem:
         return f"{self.file}{row}{column}: {self.text}"
 
 
-@dataclass(frozen=True)
-class Fix:
-    """A way out that the import dialog offers as a button: give this option this value."""
-
-    title: str
-    option: str
-    value: str | float
-
-
 class TableError(InputError):
-    """One message that names the first problems, and the list of them for the import dialog."""
+    """The first of ``total`` problems in a table, and the remedy for all of them."""
 
-    problems: tuple[Problem, ...] = ()
-    total = 0
-    remedy = ""
-    fixes: tuple[Fix, ...] = ()
+    def __init__(self, problems: Sequence[Problem], remedy: str, total: int = 0) -> None:
+        self.problems, self.total = tuple(problems[:MOST_PROBLEMS]), max(total, len(problems))
+        self.remedy = Message("", remedy)
+        super().__init__(self.problems, self.remedy, self.total)
 
-    def offering(self, *fixes: Fix) -> "TableError":
-        self.fixes = fixes
-        return self
-
-    @classmethod
-    def of(cls, problems: Sequence[Problem], remedy: str, total: int = 0) -> "TableError":
-        more = max(total, len(problems)) - 1
-        others = f" ({spelling.counted(more, 'more place')} like it)" if more else ""
-        error = cls(f"{problems[0]}{others}.", remedy)
-        error.problems = tuple(problems[:MOST_PROBLEMS])
-        error.total, error.remedy = more + 1, Message("", remedy)
-        return error
+    @property
+    def message(self) -> Message:
+        others = f" ({counted(self.total - 1, 'more place')} like it)" if self.total > 1 else ""
+        return Message(f"{self.problems[0]}{others}.", self.remedy)
 
 
 @dataclass(frozen=True)
@@ -214,7 +197,7 @@ class Table:
             self.problem(row, column, text.replace("{}", quoted(cells.at(row))))
             for row in rows[:MOST_PROBLEMS]
         ]
-        return TableError.of(problems, remedy, len(rows))
+        return TableError(problems, remedy, len(rows))
 
 
 def as_texts(cells: Cells) -> Texts:

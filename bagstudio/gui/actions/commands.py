@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QMenu, QSizePolicy, QToolBar, QToolButt
 
 from bagstudio.gui import user_folder
 from bagstudio.gui.actions import help as helping
+from bagstudio.gui.option_names import IMPORT_LABELS
 from bagstudio.gui.widgets import theme
 from bagstudio.gui.widgets.icons import give_icon
 from bagstudio.gui.widgets.text import caption, enable, tooltip
@@ -83,7 +84,7 @@ class Commands(QObject):
         self._recent.aboutToShow.connect(self._list_recent)
         menu.addSeparator()
         add("&Add data…", opening.pick_more, tip="Add more images or rows to this project")
-        add("&Import labels…", opening.pick_labels, "Ctrl+I")
+        add(f"&{IMPORT_LABELS}", opening.pick_labels, "Ctrl+I")
         tip = "Import a folder of LabelMe or QuPath shapes as instance labels"
         add("Import s&hapes…", opening.pick_shapes, "", self._no_settings, tip)
         add("Export &labels…", filing.pick_labels_place)

@@ -17,6 +17,7 @@ from bagstudio.core.shapes import Shape
 from bagstudio.formats.spelling import counted
 from bagstudio.gui import user_folder
 from bagstudio.gui.dialogs.messages import ask, ask_path, choose, present
+from bagstudio.gui.option_names import in_window
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.workers.io_thread import wait_for
 from bagstudio.media.lookup import is_encoded, medium_of, needs_no_questions
@@ -121,7 +122,7 @@ class OpenActions(QObject):
         except Cancelled:
             return False
         except BagstudioError as error:
-            self.session.failed.emit(str(error))
+            self.session.failed.emit(in_window(error.message))
             return False
         self.came_from = None
         user_folder.note_recent(project.path)
@@ -145,7 +146,7 @@ class OpenActions(QObject):
             if self.open_project(path):
                 user_folder.note_source(source, path)
                 # Otherwise the import dialog has shown them.
-                self.told.emit("notes", " ".join(notes) * needs_no_questions(source))
+                self.told.emit("notes", in_window(*notes) * needs_no_questions(source))
 
         self._read(partial(projects.create_project, **options.given()), source, path, on_done=begin)
 
@@ -156,7 +157,7 @@ class OpenActions(QObject):
         def append(more: Dataset) -> None:
             if self.session.apply(edits.AddData(more)):
                 notes = more.notes if needs_no_questions(source) else ()
-                self.told.emit("notes", " ".join([f"Added {counted(len(more), 'bag')}.", *notes]))
+                self.told.emit("notes", in_window(f"Added {counted(len(more), 'bag')}.", *notes))
 
         def read(source: Path, options: DataOptions) -> None:
             job = partial(formats.read, like=dataset.columns)
@@ -197,7 +198,7 @@ class OpenActions(QObject):
             if self.open_project(path):
                 self.came_from = origin.path if origin else None
                 self.session.training.use(model)
-                self.told.emit("notes", " ".join(notes))
+                self.told.emit("notes", in_window(*notes))
 
         def read(source: Path, options: DataOptions | None, **then: Any) -> None:
             job = projects.create_project_for

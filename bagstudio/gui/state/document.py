@@ -14,6 +14,7 @@ from bagstudio.core.errors import BagstudioError
 from bagstudio.core.progress import Cancelled
 from bagstudio.core.settings import Settings
 from bagstudio.core.taxonomy import ASSUMPTIONS
+from bagstudio.gui.option_names import in_window
 from bagstudio.gui.state.selection import NOTHING, Selection
 from bagstudio.gui.workers.io_thread import IoThread, wait_for
 from bagstudio.gui.workers.lanes import Jobs, WorkerFactory
@@ -160,10 +161,10 @@ class Document(Selection):
         except Cancelled:
             return False
         except BagstudioError as error:
-            self.failed.emit(str(error))
+            self.failed.emit(in_window(error.message))
             return False
         self._refresh()
-        if said := " ".join(filter(None, (note, *(change.notes if change else ())))):
+        if said := in_window(note, *(change.notes if change else ())):
             self.notice.emit(said)
         return True
 

@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import Dataset
+from bagstudio.gui.option_names import in_window
 from bagstudio.gui.state.document import Document
 from bagstudio.media.lookup import is_encoded, medium_of
 
@@ -115,7 +116,7 @@ class Encoding(QObject):
         self._looking, self._ran = None, True
         if readable.bags.n_instances < dataset.bags.n_instances:
             self.unreadable = np.flatnonzero(~np.isin(dataset.rows, readable.rows))
-            self._stop(" ".join(note for note in readable.notes if note not in dataset.notes))
+            self._stop(in_window(*(note for note in readable.notes if note not in dataset.notes)))
         self._look()
 
     def _stop(self, reason: str) -> None:

@@ -33,16 +33,16 @@ def labelled_bags(images: Dataset, *, applying: bool) -> Dataset:
         # A labels file may name the folders, or else the images in them.
         with suppress(InputError):
             return _copies_together(
-                finish(_by_columns(dataset, columns), options, applying=applying)
+                finish(_by_columns(dataset, columns), options, applying=applying)[0]
             )
     try:
-        dataset = finish(dataset, options, applying=applying)
+        dataset = finish(dataset, options, applying=applying)[0]
     except InputError as error:
         if not applying or options.labels is None:
             raise
         options = replace(options, labels=None)
         notes = (*dataset.notes, Message("The labels were left out.", error.message))
-        dataset = finish(replace(dataset, recipe=options, notes=notes), options, applying=True)
+        dataset = finish(replace(dataset, recipe=options, notes=notes), options, applying=True)[0]
     present = set(map(name_key, dataset.bag_extras))
     if applying and not present.issuperset(map(name_key, columns)):
         note = f"There is no column {listed(columns, 3)} here, so each image is a bag."

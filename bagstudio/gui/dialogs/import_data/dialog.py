@@ -19,10 +19,11 @@ from PySide6.QtWidgets import (
 
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Column, Dataset
+from bagstudio.core.errors import InputError
+from bagstudio.core.messages import Option
 from bagstudio.core.progress import Progress
-from bagstudio.formats.preview import ImportPreview, fixed, preview, with_role
+from bagstudio.formats.preview import ImportPreview, preview, with_remedy, with_role
 from bagstudio.formats.spelling import NONE
-from bagstudio.formats.table.table import Fix
 from bagstudio.gui.dialogs.import_data.cells import CellsView
 from bagstudio.gui.dialogs.import_data.panels import LabelsForm, LayoutBar
 from bagstudio.gui.dialogs.import_data.problems import ProblemList, details, headline
@@ -174,8 +175,8 @@ class ImportDialog(QDialog):
             relabelled = role in ("label", "instance_label") or self.preview.recipe.label in columns
             self._change(replace(options, background=None) if relabelled else options)
 
-    def _apply_fix(self, fix: Fix) -> None:
-        self._change(fixed(self._options, fix))
+    def _apply_fix(self, fix: Option) -> None:
+        self._change(with_remedy(self._options, fix))
 
     def _reset(self) -> None:
         self._change(replace(self._first, labels=self._options.labels))
@@ -206,7 +207,9 @@ class ImportDialog(QDialog):
         self.status.setText(f"{progress.stage}…{share}")
 
     def _show_failure(self, message: str) -> None:
-        self._show(ImportPreview(error=message, layout_options=self.preview.layout_options))
+        self._show(
+            ImportPreview(error=InputError(message), layout_options=self.preview.layout_options)
+        )
 
     def _show_cancelled(self) -> None:
         self.status.setText("Stopped. Guess again reads it anew.")

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QComboBox, QHBoxLayout, QLineEdit, QPushButton, QW
 
 from bagstudio.formats.spelling import NONE, named
 from bagstudio.gui.dialogs.messages import ask_path
+from bagstudio.gui.option_names import IMPORT_TITLES, REMOVE, VALUE_TITLES
 from bagstudio.gui.widgets.text import ElidedLabel
 
 
@@ -17,10 +18,11 @@ class Choice(QComboBox):
 
     chosen = Signal(str, object)
 
-    def __init__(self, option: str, title: str, values: Mapping[Any, str] | None = None) -> None:
+    def __init__(self, option: str, values: Mapping[Any, str] | None = None) -> None:
         super().__init__()
-        self.option, self.title, self._values = option, title, dict(values or {})
-        self.setAccessibleName(title)
+        self.option, self.title = option, IMPORT_TITLES[option]
+        self._values = dict(values or VALUE_TITLES.get(option, {}))
+        self.setAccessibleName(self.title)
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.setMinimumContentsLength(11)
         self.setMaxVisibleItems(16)
@@ -47,11 +49,11 @@ class NumberField(QLineEdit):
 
     chosen = Signal(str, object)
 
-    def __init__(self, option: str, title: str, placeholder: str) -> None:
+    def __init__(self, option: str, placeholder: str) -> None:
         super().__init__(placeholderText=placeholder)
-        self.option, self.title = option, title
+        self.option, self.title = option, IMPORT_TITLES[option]
         self._value: float | None = None
-        self.setAccessibleName(title)
+        self.setAccessibleName(self.title)
         self.editingFinished.connect(self._emit)
 
     def show_value(self, given: float | None) -> None:
@@ -74,14 +76,14 @@ class FileField(QWidget):
 
     chosen = Signal(str, object)
 
-    def __init__(self, option: str, title: str, *, folder: bool = False) -> None:
+    def __init__(self, option: str, *, folder: bool = False) -> None:
         super().__init__()
-        self.option, self.title, self._folder = option, title, folder
+        self.option, self.title, self._folder = option, IMPORT_TITLES[option], folder
         self._guessed = False
         self.name = ElidedLabel()
         self.pick = QPushButton("Choose…", autoDefault=False)
-        self.remove = QPushButton("Remove", autoDefault=False)
-        self.pick.setAccessibleName(f"Choose the {title.lower()}")
+        self.remove = QPushButton(REMOVE, autoDefault=False)
+        self.pick.setAccessibleName(f"Choose the {self.title.lower()}")
         self.pick.clicked.connect(self._ask)
         self.remove.clicked.connect(self._clear)
         row = QHBoxLayout(self)

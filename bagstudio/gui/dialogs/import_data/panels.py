@@ -7,7 +7,6 @@ from PySide6.QtWidgets import QFormLayout, QGridLayout, QWidget
 
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.media import MEDIA
-from bagstudio.formats.labels.bag_labels import LABEL_KINDS
 from bagstudio.formats.preview import ImportPreview
 from bagstudio.formats.spelling import NONE, named
 from bagstudio.gui.dialogs.import_data.fields import Choice, FileField, NumberField
@@ -15,7 +14,6 @@ from bagstudio.gui.widgets.text import label
 
 _MOST_COLUMNS = 200
 _SEPARATORS = {",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Bar", " ": "Space"}
-_MARKS = {".": "Point", ",": "Comma"}
 _HEADER_ROWS = {0: "None", **{row: f"Row {row}" for row in range(1, 51)}}
 _ENCODINGS = {
     "utf-8": "UTF-8",
@@ -33,7 +31,6 @@ _ENCODINGS = {
     "cp932": "Japanese",
     "cp949": "Korean",
 }
-_SHAPE_ROLES = {"labels": "Labels to train on", "truth": "Truth, for scoring", "bags": "Bags"}
 
 
 class LayoutBar(QWidget):
@@ -44,11 +41,11 @@ class LayoutBar(QWidget):
     def __init__(self) -> None:
         super().__init__()
         choices = (
-            Choice("sheet", "Sheet"),
-            Choice("separator", "Separator", _SEPARATORS),
-            Choice("encoding", "Encoding", _ENCODINGS),
-            Choice("decimal", "Decimal mark", _MARKS),
-            Choice("header_row", "Column names", _HEADER_ROWS),
+            Choice("sheet"),
+            Choice("separator", _SEPARATORS),
+            Choice("encoding", _ENCODINGS),
+            Choice("decimal"),
+            Choice("header_row", _HEADER_ROWS),
         )
         self.fields = {choice.option: choice for choice in choices}
         self._titles = {choice.option: label(choice.title, "muted") for choice in choices}
@@ -80,23 +77,23 @@ class LabelsForm(QWidget):
     def __init__(self, *, labels_only: bool) -> None:
         super().__init__()
         self._labels_only = labels_only
-        self.bag = Choice("bag", "Bags", {NONE: "One for each row"})
+        self.bag = Choice("bag")
         self.bag.setToolTip("The column that says which rows belong together, such as a molecule.")
-        self.file = FileField("labels", "Labels file")
-        self.column = Choice("label", "Label column")
-        self.kind = Choice("label_kind", "Labels are", LABEL_KINDS)
-        self.cutoff = NumberField("cutoff", "Cut-off", "For a numeric label")
+        self.file = FileField("labels")
+        self.column = Choice("label")
+        self.kind = Choice("label_kind")
+        self.cutoff = NumberField("cutoff", "For a numeric label")
         self.cutoff.setToolTip("Labels from this number up are 'high', and the others 'low'.")
-        self.background = Choice("background", "Background")
+        self.background = Choice("background")
         self.background.setToolTip("The class that the other classes are found in, such as 'good'.")
-        self.group = Choice("group", "Keep together", {"none": "Nothing"})
+        self.group = Choice("group")
         self.group.setToolTip("Bags that share this column are never split in a held-out score.")
-        self.links = FileField("links", "Links file")
-        self.images = FileField("image_folder", "Images folder", folder=True)
-        self.masks = FileField("masks", "Truth masks", folder=True)
-        self.shapes = FileField("shapes", "Drawn shapes", folder=True)
+        self.links = FileField("links")
+        self.images = FileField("image_folder", folder=True)
+        self.masks = FileField("masks", folder=True)
+        self.shapes = FileField("shapes", folder=True)
         self.shapes.setToolTip("A folder of LabelMe or GeoJSON files, named like their images.")
-        self.shapes_as = Choice("shapes_as", "Shapes are", _SHAPE_ROLES)
+        self.shapes_as = Choice("shapes_as")
         self._form = QFormLayout(self)
         self._form.setContentsMargins(0, 0, 0, 0)
         self._form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)

@@ -1,6 +1,8 @@
 """What a reading gave: the counts, and the problems and notes."""
 
+from itertools import zip_longest
 from pathlib import Path
+from typing import cast
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import (
@@ -14,10 +16,12 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from bagstudio.core.messages import Option
 from bagstudio.formats.labels.labels_file import LabelsReport
 from bagstudio.formats.preview import Counts, ImportPreview
 from bagstudio.formats.spelling import counted, listed
-from bagstudio.gui.option_names import in_window
+from bagstudio.formats.table.table import TableError
+from bagstudio.gui.option_names import button_title, in_window
 from bagstudio.gui.widgets.text import caption, label, tooltip
 
 _MOST_CLASSES = 8
@@ -73,6 +77,7 @@ class ProblemList(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._preview = ImportPreview()
+        self._offered: list[Option] = []
         self.message = label(role="error", wrap=True)
         self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.problems = QTreeWidget()
@@ -102,11 +107,13 @@ class ProblemList(QWidget):
 
     def show_preview(self, preview: ImportPreview) -> None:
         self._preview = preview
-        message = in_window(preview.error or "")
-        if preview.problems:
-            # The buttons stand in for the remedy.
-            remedy = "Correct the file, or choose a way out." if preview.fixes else preview.remedy
-            message = f"{counted(preview.problem_count, 'problem')}. {in_window(remedy)}"
+        error, self._offered = preview.error, []
+        message = in_window(error.message) if error else ""
+        if isinstance(error, TableError):
+            options = (part for part in error.remedy.parts if isinstance(part, Option))
+            self._offered = [option for option in options if button_title(option)]
+            remedy = "Correct the file, or choose a way out." if self._offered else error.remedy
+            message = f"{counted(error.total, 'problem')}. {in_window(remedy)}"
         self.message.setText(message)
         self.message.setVisible(bool(message))
         self.problems.clear()
@@ -119,13 +126,11 @@ class ProblemList(QWidget):
             ]
             QTreeWidgetItem(self.problems, cells).setToolTip(3, tooltip(problem.text))
         self.problems.setVisible(bool(preview.problems))
-        for at, button in enumerate(self.fixes):
-            button.setVisible(at < len(preview.fixes))
-            if at < len(preview.fixes):
-                title = preview.fixes[at].title
-                button.setText(
-                    caption(self.fontMetrics().elidedText(title, Qt.TextElideMode.ElideMiddle, 260))
-                )
+        for button, option in zip_longest(self.fixes, self._offered):
+            title = button_title(option) if option else ""
+            shown = self.fontMetrics().elidedText(title, Qt.TextElideMode.ElideMiddle, 260)
+            button.setText(caption(shown))
+            button.setVisible(bool(title))
         self.notes.setPlainText("\n".join(map(in_window, preview.notes)))
         self.notes.setVisible(bool(preview.notes))
 
@@ -135,5 +140,4 @@ class ProblemList(QWidget):
             self.place_chosen.emit(problem.row, problem.column)
 
     def _fix(self) -> None:
-        pairs = zip(self.fixes, self._preview.fixes, strict=False)
-        self.fix_chosen.emit(next(fix for button, fix in pairs if button is self.sender()))
+        self.fix_chosen.emit(self._offered[self.fixes.index(cast(QPushButton, self.sender()))])
