@@ -23,16 +23,19 @@ from PIL import Image
 from safetensors.numpy import load
 
 import bagstudio
+from bagstudio.core.messages import Message
 from bagstudio.core.prediction import Thresholds
 from bagstudio.core.settings import Settings
 from bagstudio.core.shapes import Shape
-from bagstudio.gui import keeping
 from bagstudio.learn.registry import METHOD_IDS, learner_class, list_methods
 from bagstudio.learn.stored import PARTS
-from bagstudio.media.images.encoders.onnx_graph import Graph
+from bagstudio.media.images.encoders.onnx_graph import OnnxGraph
 from bagstudio.project import Project, edits
+from bagstudio.workflow.live import result_cache
+from bagstudio.workflow.live.stamp import Stamp
 
 sys.path.append(str(Path(__file__).parents[1]))
+from scripts.make_tables import schemas
 from tests.stored import facts
 
 SETTINGS = Settings(scenario="MI-SI", assumption="at-least-one")
@@ -170,7 +173,7 @@ def traits(node, owner=""):
             for field, value in fields["dict"].items():
                 yield from traits(value, f"{name}.{field}")
         case {"dict": items}:
-            yield from (f"{owner}={key}" for key in items if owner == "auto-bags.shares_")
+            yield from (f"{owner}={key}" for key in items if owner == "auto-bags.weights_")
             yield from traits(list(items.values()), owner)
         case {"tuple": items} | [*items]:
             yield f"{owner}={'some' if items else 'empty'}"
@@ -331,7 +334,7 @@ def every_encoder(models):
     for precision in ("int8", "float32"):
         name = f"dinov2-small-{precision}"
         models.on_photos(name, "few", encoder="dinov2-small", precision=precision, **small)
-    graph, own = Graph(), f"{DATA}/own.onnx"
+    graph, own = OnnxGraph(), f"{DATA}/own.onnx"
     filters = np.random.default_rng(0).normal(0, 0.1, (4, 3, 8, 8)).astype(np.float32)
     output = graph.add("Conv", "pixels", filters, strides=[8, 8])
     graph.save(models.folder / own, {"pixels": [1, 3, "height", "width"]}, output, 4)
@@ -345,10 +348,9 @@ def with_results(project, settings):
     data = bagstudio.read(project.path)
     model = bagstudio.train(data, **asdict(settings))
     evaluation = bagstudio.cross_validate(data, folds=3, **asdict(settings))
-    stamp = json.dumps([project.revision, asdict(model.settings)], sort_keys=True)
-    results = {"model": model, "prediction": model.predict(data), "evaluation": evaluation}
-    for name, value in results.items():
-        keeping._write(project, name, value, stamp, project.revision, project.structure)
+    stamp = Stamp(project.revision, model.settings)
+    for result in (model, model.predict(data), evaluation):
+        result_cache.write(project, (result, stamp), project.revision, project.structure)
     project.set_view("curve", [(4, 0.5), (len(data), float(evaluation.score))])
 
 
@@ -383,7 +385,7 @@ def parts_project(project, folder):
         write_csv(folder / f"{name}.csv", table)
     files = {"labels": folder / "bags.csv", "links": folder / "links.csv"}
     data = bagstudio.read(folder / "rows.csv", text="remark", ignore="operator", **files)
-    assert data.extras and data.bag_extras and any("--feature" in note for note in data.notes)
+    assert data.extras and data.bag_extras and any(isinstance(n, Message) for n in data.notes)
     project.apply(edits.AddData(data))
     project.apply(edits.LabelBags([1], {"crack": 1, "good": 4}))
     project.apply(edits.LabelBags([2], frozenset({"crack", "dent"})))
@@ -429,9 +431,7 @@ def every_project(folder):
         with Project.create(home / f"{name}.bagproj") as project:
             fill(project, home)
             records[name] = {"project": facts.of_project(project), "cache": facts.of_cache(project)}
-            seen |= stored_traits(
-                project.cached("evaluation").data.split(b"\n", 1)[1], "evaluation"
-            )
+            seen |= stored_traits(project.cached("evaluation").data.split(b"\n", 1)[1], "result")
     write_records(folder / "projects.json", records)
     return seen
 
@@ -492,6 +492,7 @@ def main(target):
         every_method(models)
         every_auto(models)
         write_records(folder / "models.json", models.records)
+        (folder / "schemas.md").write_text(schemas(), encoding="utf-8")
         shutil.copytree(folder, target, ignore=shutil.ignore_patterns(".*.lock"))
     if missing := {*PARTS, *METHOD_IDS} - seen - models.seen:
         sys.exit(f"No fixture holds {', '.join(sorted(missing))}. Add data that leads to each.")

@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 
 import bagstudio
-from bagstudio.gui import keeping
 from bagstudio.media.images.options import image_options
+from bagstudio.workflow.live import result_cache
 
 FORMATS = sorted((Path(__file__).parent / "fixtures").glob("format-*"))
 VIEWS = ("bag", "curve", "exports", "live", "look", "miss", "no background", "tab")
@@ -151,17 +151,22 @@ def of_project(project):
 
 
 def of_cache(project):
-    """What the window shows again on opening, and what the kept model predicts now."""
-    kept = keeping.load(project)
+    """What the window shows again on opening, and what the cached model predicts now."""
+
+    def as_text(stamp):
+        return json.dumps([stamp.revision, asdict(stamp.settings)], sort_keys=True)
+
+    cached = result_cache.load(project)
+    (model, model_stamp), (evaluation, evaluation_stamp) = cached.model, cached.evaluation
     return plain(
         {
-            "model": of_model(kept.model),
-            "model_stamp": kept.model_stamp,
-            "predicts": of_prediction(bagstudio.predict(kept.model, bagstudio.read(project.path))),
-            "prediction": of_prediction(kept.prediction),
-            "evaluation": kept.evaluation.summary(),
-            "held_out_prediction": of_prediction(kept.evaluation.prediction),
-            "evaluation_stamp": kept.evaluation_stamp,
-            "curve": kept.curve,
+            "model": of_model(model),
+            "model_stamp": as_text(model_stamp),
+            "predicts": of_prediction(bagstudio.predict(model, bagstudio.read(project.path))),
+            "prediction": of_prediction(cached.prediction[0]),
+            "evaluation": evaluation.summary(),
+            "held_out_prediction": of_prediction(evaluation.prediction),
+            "evaluation_stamp": as_text(evaluation_stamp),
+            "curve": cached.curve,
         }
     )

@@ -7,6 +7,8 @@ import pytest
 
 import bagstudio
 from bagstudio.media.images.options import image_options
+from bagstudio.migrations import MODEL_FORMAT
+from scripts.make_tables import schemas
 from tests.stored import facts
 
 MODELS = [
@@ -35,10 +37,21 @@ def test_every_model_has_a_record(folder):
     assert names == facts.recorded(folder, "models").keys()
 
 
+def test_no_schema_changes_without_a_new_format_number():
+    """Methods and parts may be added, as no released file holds them."""
+    folder = facts.FORMATS[0].with_name(f"format-{MODEL_FORMAT}")
+    if not folder.exists():
+        pytest.skip(f"Format {MODEL_FORMAT} is not released, so it may still change")
+    released = (folder / "schemas.md").read_text(encoding="utf-8").splitlines()
+    changed = sorted({*released} - {*schemas().splitlines()})
+    assert not changed, "raise the format number and add a step in bagstudio/migrations"
+
+
 @pytest.mark.parametrize(("folder", "name", "record"), MODELS)
 def test_a_model_says_and_predicts_what_it_did(folder, name, record):
     model = bagstudio.load_model(folder / "models" / f"{name}.bagmodel")
     facts.assert_same(facts.of_model(model), record["model"])
+    assert bagstudio.Model.from_bytes(model.to_bytes()).to_bytes() == model.to_bytes()
     prediction = bagstudio.predict(model, facts.data_for(model, folder, record))
     facts.assert_same(facts.of_prediction(prediction), record["prediction"], tolerance(model))
 

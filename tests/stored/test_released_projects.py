@@ -52,6 +52,17 @@ def test_a_project_takes_an_edit_and_loses_nothing(source, name, record, tmp_pat
         facts.assert_same(facts.of_cache(project), record["cache"], 5e-3)
 
 
+@pytest.mark.parametrize(("source", "name", "record"), PROJECTS)
+def test_a_copy_of_a_read_only_project_keeps_its_results(source, name, record, tmp_path):
+    path = copied(source, name, tmp_path)
+    before = path.read_bytes()
+    with Project.open(path, read_only=True) as project:
+        copy = project.save_copy(path.with_name("copy.bagproj"))
+    with Project.open(copy) as project:
+        facts.assert_same(facts.of_cache(project), record["cache"], 5e-3)
+    assert path.read_bytes() == before
+
+
 def test_the_packed_table_project_holds_its_data_labels_and_settings(folder):
     direct = bagstudio.read(folder / "table.csv")
     with Project.open(folder / "table" / "table.bagproj") as project:
