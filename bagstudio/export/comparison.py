@@ -1,4 +1,4 @@
-"""Comparisons as a table, and kinds of label also as a page with their curves."""
+"""A comparison of methods as a table, and a study of label kinds as a table and a page."""
 
 from typing import Any
 

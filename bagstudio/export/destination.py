@@ -11,7 +11,7 @@ from bagstudio.core.files import replacing
 from bagstudio.media.lookup import medium_of
 
 SIGNATURE = "bagstudio"
-_MARKS = {
+_SIGNATURES = {
     ".png": SIGNATURE,
     ".tif": SIGNATURE,
     "bags.csv": r"bag\W+prediction",
@@ -35,7 +35,7 @@ class Destination:
     def check(self, name: str) -> Path:
         """The path of a file that may be written."""
         path = self.folder / name
-        if path.resolve() in self._inputs or _is_foreign(path):
+        if path.resolve() in self._inputs or _is_users_file(path):
             raise WriteError(
                 f"{path} is one of your own files, and would be overwritten. Export somewhere else."
             )
@@ -54,7 +54,7 @@ class Destination:
         stem, _, page = source.rpartition("#") if re.search(r"#\d+$", source) else (source, "", "")
         parts = [part for part in PurePosixPath(stem).parts if part.strip("/.")] or ["image"]
         parts[-1] = PurePosixPath(parts[-1]).stem + (f"_{page}" if page else "")
-        base = "/".join([subfolder, *map(_harmless, parts[-_DEEPEST:])])
+        base = "/".join([subfolder, *map(_safe_name, parts[-_DEEPEST:])])
         name, number = base + suffix, 1
         while name.casefold() in self._taken:
             number += 1
@@ -63,14 +63,14 @@ class Destination:
         return name
 
 
-def _harmless(part: str) -> str:
+def _safe_name(part: str) -> str:
     part = _UNSAFE.sub("_", part[:_LONGEST_PART])
     return f"_{part}" if _RESERVED.match(part) else part
 
 
-def _is_foreign(path: Path) -> bool:
-    """Users' masks and tables have the very names that exports get, so ours are told by a mark."""
-    mark = _MARKS.get(path.name) or _MARKS.get(path.suffix)
+def _is_users_file(path: Path) -> bool:
+    """Whether a file with an export's name is the user's: it lacks the signature that ours have."""
+    mark = _SIGNATURES.get(path.name) or _SIGNATURES.get(path.suffix)
     if mark is None or not path.is_file():
         return False
     with path.open("rb") as file:

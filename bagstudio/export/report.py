@@ -29,7 +29,7 @@ def write_report(results: Results, destination: Destination) -> None:
         "Scores": _scores(results),
         "Plots": _plots(results),
         "Predictions": _predictions(results),
-        "The most telling instances": _telling(results),
+        "The most telling instances": _top_instances(results),
         "Errors": _errors(results),
         "To reproduce this": [tag("pre", results.command)] if results.command else [],
     }
@@ -126,8 +126,8 @@ def _predictions(results: Results) -> list[Markup]:
     return parts
 
 
-def _telling(results: Results) -> list[Markup]:
-    """For each class, the best instance of the bags that have the best ones."""
+def _top_instances(results: Results) -> list[Markup]:
+    """For each class, the highest-rated instances, at most one from each bag."""
     dataset, prediction = results.dataset, results.prediction
     if prediction.instance_values is None:
         return []

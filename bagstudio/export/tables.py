@@ -41,7 +41,7 @@ def bag_table(results: Results) -> Table:
 
 
 def instance_table(results: Results, *, features: bool = False) -> Table:
-    """In the input's order. Without instance outputs, it only says which bag each row is in."""
+    """A row per instance, in the input's order: its bag, prediction if any, place and labels."""
     dataset, prediction = results.dataset, results.prediction
     bags = dataset.bags
     table: Table = {
@@ -67,7 +67,7 @@ def instance_table(results: Results, *, features: bool = False) -> Table:
 
 
 def fold_table(dataset: Dataset, folds: Array, groups: Array) -> Table:
-    """Which bags were held out together. Both count from 1."""
+    """The group and the fold of each held-out bag, both counted from 1."""
     held = np.flatnonzero(folds >= 0)
     group_numbers = np.unique(groups[held], return_inverse=True)[1]
     return {"bag": names_of(dataset)[held], "group": group_numbers + 1, "fold": folds[held] + 1}

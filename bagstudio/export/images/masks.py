@@ -21,7 +21,7 @@ _TIFF_TILE = 1024
 
 
 def write_masks(results: Results, destination: Destination) -> None:
-    """0 is the background, or no instance; ``masks/classes.csv`` names the other values."""
+    """Write a mask per image: 0 is background or no instance, and classes.csv names the rest."""
     prediction = results.prediction
     others = [code for code in range(len(prediction.classes)) if code != prediction.background_code]
     numbers = np.zeros(len(prediction.classes) + 1, np.uint8 if len(others) < 256 else np.uint16)
@@ -51,7 +51,7 @@ def class_raster(results: Results, layout: Layout, window: Window) -> Array:
 
 
 def _codes(results: Results, image: int) -> Array:
-    """On a photo, the classes follow the edges in the picture; elsewhere, the instances."""
+    """Each pixel's predicted class. Outlines follow a photo's edges, or else the instances."""
     prediction, ref = results.prediction, results.dataset.images[image]
     values = prediction.instance_values
     by_instance = ref.path is None or prediction.assigned is not None

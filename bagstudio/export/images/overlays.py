@@ -66,7 +66,7 @@ def save_png(picture: Image.Image, path: Path) -> None:
 
 
 def _with_legend(picture: Image.Image, results: Results, bag: int) -> Image.Image:
-    """The legend goes under the picture, so that its pixels keep their coordinates."""
+    """The picture with a legend added below it, so that its pixels keep their coordinates."""
     prediction = results.prediction
     width = max(picture.width, _NARROWEST)
     size = max(12, width // 55)

@@ -9,7 +9,7 @@ from bagstudio.core.options import MediumOptions, option
 
 @dataclass(frozen=True, kw_only=True)
 class ImageOptions(MediumOptions):
-    """None means "choose for me"."""
+    """How images are cut and encoded, and where their masks are. None means "choose for me"."""
 
     encoder: str | None = option(
         None, "dinov2-small (the default), resnet18, basic, or an .onnx file.", "NAME"
@@ -44,10 +44,18 @@ class ImageOptions(MediumOptions):
         None, "Take shapes as labels (the default), truth or bags.", "ROLE", per_input=True
     )
 
+    def for_display(self) -> "ImageOptions":
+        """Only the options that decide the pixels, so that caches of pixels outlive the rest."""
+        return ImageOptions(channels=self.channels, intensity=self.intensity)
+
     def files(self) -> dict[str, Path]:
         names = ["masks", "objects", "shapes", "weights"]
-        names += ["encoder"] if str(self.encoder).lower().endswith(".onnx") else []
+        names += ["encoder"] if is_onnx_file(self.encoder) else []
         return {name: Path(getattr(self, name)) for name in names if getattr(self, name)}
+
+
+def is_onnx_file(encoder: str | None) -> bool:
+    return encoder is not None and encoder.lower().endswith(".onnx")
 
 
 def image_options(recipe: DataOptions) -> ImageOptions:

@@ -16,11 +16,11 @@ from bagstudio.core.errors import InputError
 from bagstudio.core.messages import ONE_OF, Option
 from bagstudio.core.progress import checkpoint
 from bagstudio.media.images.encoders import catalogue
-from bagstudio.media.images.encoders.custom_onnx import OwnNetwork
+from bagstudio.media.images.encoders.custom_onnx import CustomOnnx
 from bagstudio.media.images.encoders.runtime import accelerators
 from bagstudio.media.images.io import intensity
 from bagstudio.media.images.io.decode import decode
-from bagstudio.media.images.options import ImageOptions
+from bagstudio.media.images.options import ImageOptions, is_onnx_file
 
 WHOLE = "whole"
 KINDS = ("tiles", "superpixels", "objects")
@@ -32,7 +32,7 @@ SAMPLED_IMAGES = 24
 
 
 def complete(options: ImageOptions, refs: Sequence[ImageRef]) -> ImageOptions:
-    """The recipe. Options that are already set stay as they are."""
+    """The options with every unset one chosen to suit these images."""
     options = replace(checked(options), **_encoder_choices(options))
     known = [ref.microns_per_pixel for ref in refs if ref.microns_per_pixel]
     if options.microns_per_pixel is None and known:
@@ -91,7 +91,7 @@ def checked(options: ImageOptions) -> ImageOptions:
 
 
 def default_tile(refs: Sequence[ImageRef], microns_per_pixel: float | None = None) -> int:
-    """A larger image gets larger tiles, and more: 400 at 320 pixels, 3,000 at 12 megapixels."""
+    """A tile side that grows with the images: 400 tiles at 320 pixels, 3,000 at 12 megapixels."""
     side = median_high([math.sqrt(ref.width * ref.height) for ref in refs] or [320])
     wanted = 16 * (side / 320) ** 0.6
     if any(ref.slide for ref in refs):
@@ -118,11 +118,11 @@ def sample_pixels(refs: Sequence[ImageRef], count: int = SAMPLED_IMAGES) -> list
 
 def _encoder_choices(options: ImageOptions) -> dict[str, Any]:
     name = str(options.encoder or catalogue.DEFAULT)
-    name = str(Path(name).absolute()) if catalogue.is_own(name) else name.strip().lower()
+    name = str(Path(name).absolute()) if is_onnx_file(name) else name.strip().lower()
     choices = {"encoder": name, "precision": None, "encoder_sha256": None}
     if name == catalogue.DEFAULT:
         # Accelerators run float32 well, and int8 in part or not at all.
         choices["precision"] = options.precision or ("float32" if accelerators() else "int8")
-    elif isinstance(encoder := catalogue.encoder_for(replace(options, encoder=name)), OwnNetwork):
+    elif isinstance(encoder := catalogue.encoder_for(replace(options, encoder=name)), CustomOnnx):
         choices["encoder_sha256"] = encoder.sha256
     return choices

@@ -36,7 +36,9 @@ def repeat_shots(dataset: Dataset, bags: Array, pairs: Array) -> Array:
     if not whole or len(photos) > MAX_PHOTOS or any(photo.slide for photo in photos):
         return pairs[:0]
     pairs = np.unique(np.sort(pairs, axis=1), axis=0)
-    return np.asarray(pairs[_same_object(photos, image_options(dataset.recipe), pairs)])
+    return np.asarray(
+        pairs[_same_object(photos, image_options(dataset.recipe).for_display(), pairs)]
+    )
 
 
 def _same_object(photos: Sequence[ImageRef], recipe: ImageOptions, pairs: Array) -> Array:
@@ -45,11 +47,10 @@ def _same_object(photos: Sequence[ImageRef], recipe: ImageOptions, pairs: Array)
 
     # One scale for all, as a different crop must not change the size of the detail.
     shrink = max(1, round(float(np.median([max(p.width, p.height) for p in photos])) / _SIDE))
-    shown = ImageOptions(channels=recipe.channels, intensity=recipe.intensity)
     phases = np.empty((len(photos), _SIDE, _SIDE // 2 + 1), np.complex64)
     for number, photo in enumerate(photos):
         report("Looking for repeated shots", number, len(photos))
-        spectrum = fft.rfft2(_tapered(_centre(photo, shown, shrink)), (_SIDE, _SIDE))
+        spectrum = fft.rfft2(_tapered(_centre(photo, recipe, shrink)), (_SIDE, _SIDE))
         phases[number] = spectrum / (np.abs(spectrum) + 1e-6)
 
     def peaks(pairs: Array) -> Array:

@@ -129,8 +129,6 @@ def _with_companions(path: Path, options: DataOptions) -> tuple[DataOptions, lis
 
 
 def _paths(path: Path, options: ImageOptions) -> list[Path]:
-    if not path.exists():
-        raise InputError(f"{path} does not exist. Check its name.")
     if not path.is_dir():
         return [path]
     paths = find_images(path, [Path(place) for place in (options.masks, options.objects) if place])

@@ -20,9 +20,9 @@ from bagstudio.core.errors import InputError
 from bagstudio.gui.option_names import IMAGE_TITLES
 from bagstudio.gui.widgets.basic import button, combo
 from bagstudio.gui.widgets.text import ElidedLabel, tooltip
-from bagstudio.media.images.encoders.catalogue import DEFAULT, is_own
+from bagstudio.media.images.encoders.catalogue import DEFAULT
 from bagstudio.media.images.io.intensity import COLOUR, FULL
-from bagstudio.media.images.options import ImageOptions
+from bagstudio.media.images.options import ImageOptions, is_onnx_file
 from bagstudio.media.images.recipe import MAX_TILE, MIN_TILE, WHOLE, default_tile
 
 OWN = "own"
@@ -76,7 +76,7 @@ class ImageForm(QWidget):
         self._given = options
         self._slides = any(ref.slide for ref in images)
         self._measured = any(ref.microns_per_pixel for ref in images)
-        own = is_own(options.encoder)
+        own = is_onnx_file(options.encoder)
         self.kind, self.encoder = combo(IMAGE_TITLES["instances"]), combo(IMAGE_TITLES["encoder"])
         kinds = ("tiles", WHOLE) if self._slides else KINDS
         for box, choices, chosen in (
@@ -134,7 +134,7 @@ class ImageForm(QWidget):
         weights = self.weights.path() if self.weights.isVisibleTo(self) else None
         if encoder == OWN:
             encoder = self.network.path()
-            if not is_own(encoder):
+            if not is_onnx_file(encoder):
                 raise InputError("Choose a file whose name ends in .onnx.")
         if kind == "objects" and self.objects.path() is None:
             raise InputError("Choose the folder with a label mask for each image.")

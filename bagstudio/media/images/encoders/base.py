@@ -23,7 +23,7 @@ class Encoder(ABC):
     window = 40
     overlap = 8
     #: Whether a tile that is partly mirrored at the image's edge looks odd to the encoder.
-    minds_mirror = False
+    sensitive_to_padding = False
     #: Rough speed on one core, for estimates.
     tiles_per_second: float
 

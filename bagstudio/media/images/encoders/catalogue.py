@@ -6,23 +6,19 @@ from pathlib import Path
 from bagstudio.core.errors import InputError
 from bagstudio.media.images.encoders.base import Encoder
 from bagstudio.media.images.encoders.basic import Basic
-from bagstudio.media.images.encoders.custom_onnx import OwnNetwork, own_identity
+from bagstudio.media.images.encoders.custom_onnx import CustomOnnx, onnx_identity
 from bagstudio.media.images.encoders.dinov2 import Dinov2
 from bagstudio.media.images.encoders.resnet import Resnet18
-from bagstudio.media.images.options import ImageOptions
+from bagstudio.media.images.options import ImageOptions, is_onnx_file
 
 DEFAULT = "dinov2-small"
 NAMES = (DEFAULT, "resnet18", "basic")
 
 
-def is_own(name: str | None) -> bool:
-    return name is not None and name.lower().endswith(".onnx")
-
-
 def identity_of(recipe: ImageOptions) -> str:
     """The encoder's identity, which is known even where its file is missing."""
-    if is_own(recipe.encoder):
-        return own_identity(recipe.encoder_sha256)
+    if is_onnx_file(recipe.encoder):
+        return onnx_identity(recipe.encoder_sha256)
     return encoder_for(recipe).identity
 
 
@@ -31,18 +27,18 @@ def encoder_for(options: ImageOptions) -> Encoder:
     name = options.encoder or DEFAULT
     if name == "basic":
         return Basic(8 if isinstance(options.tile, int) and options.tile < 12 else 16)
-    if is_own(name):
+    if is_onnx_file(name):
         path = Path(options.weights or name)
         changed = path.stat().st_mtime_ns if path.is_file() else 0
-        return _own(path, options.encoder_sha256, changed)
+        return _custom(path, options.encoder_sha256, changed)
     if name not in NAMES:
         raise InputError(f"There is no encoder '{name}'. Use {', '.join(NAMES)} or an .onnx file.")
     return _pretrained(name, options.weights, options.precision or "int8")
 
 
 @lru_cache(maxsize=2)
-def _own(path: Path, sha256: str | None, _changed: int) -> Encoder:
-    return OwnNetwork(path, sha256)
+def _custom(path: Path, sha256: str | None, _changed: int) -> Encoder:
+    return CustomOnnx(path, sha256)
 
 
 @lru_cache(maxsize=2)

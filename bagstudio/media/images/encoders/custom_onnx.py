@@ -19,11 +19,11 @@ EXPECTED = (
 )
 
 
-def own_identity(sha256: str | None) -> str:
+def onnx_identity(sha256: str | None) -> str:
     return f"onnx-{sha256}-1"
 
 
-class OwnNetwork(Encoder):
+class CustomOnnx(Encoder):
     """A network that takes any size and gives a map of features is run densely, with a tile for
     each cell of the map. Any other is shown one tile at a time, scaled to its input."""
 
@@ -38,7 +38,7 @@ class OwnNetwork(Encoder):
                 f"{path} is not the encoder that these settings were made with.",
                 "Give the original file with {weights}.",
             )
-        self.identity = own_identity(self.sha256)
+        self.identity = onnx_identity(self.sha256)
         self._path = path
         try:
             self._session: Any = open_session(path)

@@ -23,7 +23,7 @@ class Dinov2(Pretrained):
     )
     width = 384
     patch = 14
-    minds_mirror = True
+    sensitive_to_padding = True
     tiles_per_second = 6000
     # The positions, and the first layer, where rounding does as much harm as in all the others.
     float_matrices = 2 + 6

@@ -26,7 +26,7 @@ IN_USE_SECONDS = 3600
 
 
 def key_of(*facts: object) -> str:
-    """A name for whatever follows from these plain values."""
+    """The name of a cache entry: a hash of the plain values that its content depends on."""
     return hashlib.sha256(ascii(facts).encode()).hexdigest()[:40]
 
 
@@ -53,11 +53,11 @@ def is_present(path: Path, shape: tuple[int, int]) -> bool:
         return False
 
 
-def is_sound(path: Path, shape: tuple[int, int]) -> bool:
+def is_intact(path: Path, shape: tuple[int, int]) -> bool:
     """Whether an entry is there and undamaged. A damaged one is deleted."""
     with suppress(OSError):
         status = path.stat()
-        if is_present(path, shape) and _adds_up(path, status.st_size, status.st_mtime_ns):
+        if is_present(path, shape) and _checksum_matches(path, status.st_size, status.st_mtime_ns):
             return True
         path.unlink()
     return False
@@ -69,7 +69,7 @@ def mark_used(path: Path) -> None:
 
 
 @lru_cache(maxsize=1 << 17)
-def _adds_up(path: Path, size: int, _changed: int) -> bool:
+def _checksum_matches(path: Path, size: int, _changed: int) -> bool:
     checksum, left = 0, size - CHECKSUM_BYTES
     with path.open("rb") as file:
         while block := file.read(min(left, 4 << 20)):
@@ -78,8 +78,8 @@ def _adds_up(path: Path, size: int, _changed: int) -> bool:
         return file.read() == checksum.to_bytes(CHECKSUM_BYTES, "little")
 
 
-def remembered(key: str, compute: Callable[[], Array]) -> Array:
-    """An array that is slow to compute and quick to store, such as a map of superpixels."""
+def cached_array(key: str, compute: Callable[[], Array]) -> Array:
+    """The array that is cached under a key, computed and stored first if it is missing."""
     path = entry(key, ".npz")
     damaged = (OSError, ValueError, EOFError, KeyError, BadZipFile, zlib.error)
     with suppress(*damaged), path.open("rb") as file:
@@ -91,7 +91,7 @@ def remembered(key: str, compute: Callable[[], Array]) -> Array:
 
 
 def size_cap() -> float:
-    """In bytes."""
+    """The most that the cache may hold, in bytes."""
     stated = os.environ.get("BAGSTUDIO_CACHE_GB") or DEFAULT_GIGABYTES
     try:
         return float(stated) * 1e9

@@ -25,7 +25,8 @@ PIXELS_DECODED_PER_SECOND = 60e6
 
 @dataclass(frozen=True)
 class Estimate:
-    """With ``at_most``, glass or the space between objects is still counted."""
+    """The size and cost of encoding. ``at_most`` marks an upper bound, which counts a slide's glass
+    or the space between objects."""
 
     instances: int
     seconds: float

@@ -18,13 +18,13 @@ from bagstudio.core.parallel import spread
 from bagstudio.core.progress import Progress, checkpoint, report, watch
 from bagstudio.core.store import RowStore
 from bagstudio.media.base import Map
-from bagstudio.media.images.encoders.catalogue import encoder_for, is_own
+from bagstudio.media.images.encoders.catalogue import encoder_for
 from bagstudio.media.images.encoders.runtime import Pretrained
 from bagstudio.media.images.encoders.weights import Download
 from bagstudio.media.images.features import cache
 from bagstudio.media.images.features.image_features import ImageFeatures
 from bagstudio.media.images.io.unreadable import UnreadableError, skipped_notes
-from bagstudio.media.images.options import ImageOptions, image_options
+from bagstudio.media.images.options import ImageOptions, image_options, is_onnx_file
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Outcome:
 
 def needs_download(options: ImageOptions) -> Download | None:
     """The weights that encoding with these options would download."""
-    if options.weights or is_own(options.encoder):
+    if options.weights or is_onnx_file(options.encoder):
         return None
     encoder = encoder_for(options)
     if not isinstance(encoder, Pretrained) or encoder.graphs() or encoder.download.at_hand():
@@ -48,7 +48,7 @@ def needs_download(options: ImageOptions) -> Download | None:
 
 def encoded(dataset: Dataset) -> Array:
     """Whether each bag's features are in the cache."""
-    parts = _Parts(dataset)
+    parts = _CacheEntries(dataset)
     if not parts.jobs:
         return np.ones(len(dataset), bool)
     return ~parts.bags_with([number for number, job in parts.jobs.items() if not _present(job)])
@@ -64,34 +64,34 @@ def encode(dataset: Dataset, first: Sequence[int] = (), map: Map | None = None) 
 
     Returns the dataset, less any image that could not be decoded, which its notes then name.
     """
-    parts = _Parts(dataset)
+    parts = _CacheEntries(dataset)
     waiting: dict[str, ImageFeatures] = {}
     for job in parts.jobs.values():
         checkpoint()
         cache.mark_used(job.path)
-        if not cache.is_sound(job.path, job.shape):
+        if not cache.is_intact(job.path, job.shape):
             waiting[job.key] = job
     if not waiting:
         return dataset
     keep = {job.path for job in parts.jobs.values()}
-    meter = _Meter(list(parts.jobs.values()), waiting)
+    meter = _ProgressMeter(list(parts.jobs.values()), waiting)
     queue = _in_order(waiting, parts, first)
     errors: dict[str, InputError] = {}
     encoder_for(image_options(dataset.recipe)).prepare()
     if map is spread and not _has_workers():
         map = None
-    with closing(_here(queue, meter) if map is None else _elsewhere(queue, map)) as outcomes:
+    with closing(_on_threads(queue, meter) if map is None else _on_workers(queue, map)) as outcomes:
         for outcome in outcomes:
             if outcome.error is not None:
                 errors[outcome.key] = outcome.error
             meter.finish(outcome.key)
     cache.prune(keep)
-    return _without(dataset, parts, errors) if errors else dataset
+    return _without_unreadable(dataset, parts, errors) if errors else dataset
 
 
 def run_job(job: ImageFeatures) -> Outcome:
     """Encode one image on a worker, whose cache may not be the caller's."""
-    if not cache.is_sound(job.path, job.shape):
+    if not cache.is_intact(job.path, job.shape):
         with watch():
             outcome = _attempt(job)
         if outcome.error is not None:
@@ -99,7 +99,7 @@ def run_job(job: ImageFeatures) -> Outcome:
     return Outcome(job.key, content=job.path.read_bytes())
 
 
-class _Parts:
+class _CacheEntries:
     """The cache entries that a dataset's rows come from."""
 
     def __init__(self, dataset: Dataset) -> None:
@@ -120,7 +120,7 @@ class _Parts:
         return self._bags.max(np.isin(self.of_row, numbers))
 
 
-class _Meter:
+class _ProgressMeter:
     """Counts images, or percent where slides make the images few and long."""
 
     def __init__(self, jobs: list[ImageFeatures], waiting: dict[str, ImageFeatures]) -> None:
@@ -162,7 +162,7 @@ def _present(job: ImageFeatures) -> bool:
 
 
 def _in_order(
-    waiting: dict[str, ImageFeatures], parts: _Parts, first: Sequence[int]
+    waiting: dict[str, ImageFeatures], parts: _CacheEntries, first: Sequence[int]
 ) -> Iterator[ImageFeatures]:
     preferred = chain.from_iterable(parts.of_bag(bag) for bag in first)
     for job in chain(preferred, list(waiting.values())):
@@ -178,7 +178,9 @@ def _attempt(job: ImageFeatures) -> Outcome:
     return Outcome(job.key)
 
 
-def _here(queue: Iterator[ImageFeatures], meter: _Meter) -> Generator[Outcome, None, None]:
+def _on_threads(
+    queue: Iterator[ImageFeatures], meter: _ProgressMeter
+) -> Generator[Outcome, None, None]:
     """Run a few images at a time, so that decoding one overlaps with encoding another."""
     stop = Event()
 
@@ -201,17 +203,19 @@ def _here(queue: Iterator[ImageFeatures], meter: _Meter) -> Generator[Outcome, N
             stop.set()
 
 
-def _elsewhere(queue: Iterator[ImageFeatures], map: Map) -> Generator[Outcome, None, None]:
+def _on_workers(queue: Iterator[ImageFeatures], map: Map) -> Generator[Outcome, None, None]:
     jobs = {job.key: job for job in queue}
     for outcome in map(run_job, list(jobs.values())):
         job = jobs[outcome.key]
-        if outcome.content is not None and not cache.is_sound(job.path, job.shape):
+        if outcome.content is not None and not cache.is_intact(job.path, job.shape):
             with replacing(job.path, durable=False) as temporary:
                 temporary.write_bytes(outcome.content)
         yield outcome
 
 
-def _without(dataset: Dataset, parts: _Parts, errors: dict[str, InputError]) -> Dataset:
+def _without_unreadable(
+    dataset: Dataset, parts: _CacheEntries, errors: dict[str, InputError]
+) -> Dataset:
     """The dataset less its undecodable images. One that is missing or changed is an error."""
     failed = {number: job for number, job in parts.jobs.items() if job.key in errors}
     reasons = {}

@@ -17,12 +17,12 @@ from bagstudio.media.images.encoders.catalogue import encoder_for, identity_of
 from bagstudio.media.images.features import cache
 from bagstudio.media.images.features.windows import channel_groups, tile_features
 from bagstudio.media.images.instances.layout import kept_tiles, skips_glass
-from bagstudio.media.images.instances.regions import has_regions, look_of, objects_file, regions_of
+from bagstudio.media.images.instances.regions import has_regions, objects_file, regions_of
 from bagstudio.media.images.instances.tile_grid import TileGrid
 from bagstudio.media.images.io.files import digest
 from bagstudio.media.images.io.intensity import channel_count
-from bagstudio.media.images.io.pixels import Picture, changed, located
-from bagstudio.media.images.io.unreadable import reading
+from bagstudio.media.images.io.pixels import Picture, changed, existing_path
+from bagstudio.media.images.io.unreadable import decoding_errors
 from bagstudio.media.images.options import ImageOptions
 from bagstudio.media.images.recipe import WHOLE
 
@@ -67,7 +67,8 @@ class ImageFeatures:
         if recipe.instances == "objects":
             cut.append(digest(objects_file(ref, recipe)))
         cut.append(skips_glass(ref, recipe))
-        return cache.key_of(ref.digest, ref.page, identity_of(recipe), cut, look_of(recipe))
+        pixels = recipe.channels, recipe.intensity
+        return cache.key_of(ref.digest, ref.page, identity_of(recipe), cut, pixels)
 
     @property
     def path(self) -> Path:
@@ -79,7 +80,7 @@ class ImageFeatures:
 
     def read(self, start: int, stop: int) -> Array:
         path = self.path
-        if cache.is_sound(path, self.shape):
+        if cache.is_intact(path, self.shape):
             with suppress(OSError), path.open("rb") as file:
                 return np.asarray(np.memmap(file, cache.DTYPE, "r", shape=self.shape)[start:stop])
         raise InputError(
@@ -88,9 +89,9 @@ class ImageFeatures:
         )
 
     def compute(self) -> None:
-        """Fill the entry."""
-        path = located(self.ref)
-        with reading(path):
+        """Encode the image, and write its features to the cache."""
+        path = existing_path(self.ref)
+        with decoding_errors(path):
             if digest(path) != self.ref.digest:
                 raise changed(self.ref)
         encoder = encoder_for(self.recipe)
@@ -138,7 +139,7 @@ def _region_means(picture: Picture, grid: TileGrid, regions: Array, encoder: Enc
 
 
 def _measures(regions: Array) -> Array:
-    """Size and shape, which an average over an object's pixels cannot tell."""
+    """Each object's ``OBJECT_MEASURES``, which an average over its pixels cannot tell."""
     from skimage.measure import regionprops
 
     objects = regionprops(regions + 1)

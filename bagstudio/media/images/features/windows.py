@@ -92,7 +92,7 @@ def _window(
     ]
     pixels = np.pad(pixels, [*lacking, (0, 0)], mode="symmetric")
     tiles = np.concatenate([encoder.tiles(group) for group in channel_groups(pixels)], axis=2)
-    if encoder.minds_mirror:
+    if encoder.sensitive_to_padding:
         # Lean on the neighbour instead, as a full tile that ended at the edge would overlap it.
         for lines, length in ((tiles, region[3]), (tiles.swapaxes(0, 1), region[2])):
             if len(lines) > 1:

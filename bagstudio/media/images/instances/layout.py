@@ -10,7 +10,7 @@ from bagstudio.media.images.features import cache
 from bagstudio.media.images.instances.regions import boxes_of, has_regions, regions_of
 from bagstudio.media.images.instances.tile_grid import TileGrid
 from bagstudio.media.images.instances.tissue import tissue_tiles
-from bagstudio.media.images.io.pixels import located
+from bagstudio.media.images.io.pixels import existing_path
 from bagstudio.media.images.io.unreadable import UnreadableError
 from bagstudio.media.images.options import ImageOptions
 
@@ -31,7 +31,7 @@ def kept_tiles(ref: ImageRef, recipe: ImageOptions) -> Array:
     if not skips_glass(ref, recipe):
         return np.ones(grid.shape, bool)
     key = cache.key_of("tissue", ref.digest, grid.side)
-    kept = cache.remembered(key, lambda: tissue_tiles(located(ref), grid))
+    kept = cache.cached_array(key, lambda: tissue_tiles(existing_path(ref), grid))
     if not kept.any():
         raise UnreadableError(
             ref.path, Message("no tissue was found on it;", "{glass:keep} takes all of it")

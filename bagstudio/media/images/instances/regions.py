@@ -46,15 +46,11 @@ def regions_of(ref: ImageRef, recipe: ImageOptions) -> Array:
         raise InputError(f"{ref.name} is a slide, and those are cut into tiles. Use tiles.")
     if recipe.instances == "objects":
         return _objects(ref, objects_file(ref, recipe))
-    key = cache.key_of("superpixels", ref.digest, ref.page, recipe.tile, *look_of(recipe))
-    small = cache.remembered(key, lambda: _superpixels(ref, recipe))
+    facts = ref.digest, ref.page, recipe.tile, recipe.channels, recipe.intensity
+    key = cache.key_of("superpixels", *facts)
+    small = cache.cached_array(key, lambda: _superpixels(ref, recipe))
     rows = np.arange(ref.height) * small.shape[0] // ref.height
     return np.asarray(small[rows][:, np.arange(ref.width) * small.shape[1] // ref.width])
-
-
-def look_of(recipe: ImageOptions) -> tuple[tuple[str, ...], ...]:
-    """The part of the recipe that decides the pixels."""
-    return tuple(recipe.channels), tuple(recipe.intensity)
 
 
 def boxes_of(regions: Array) -> Array:

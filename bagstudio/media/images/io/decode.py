@@ -13,7 +13,7 @@ from PIL.ImageFile import ImageFile
 from bagstudio.core.arrays import Array
 from bagstudio.media.images.io.intensity import full_scale
 from bagstudio.media.images.io.resample import Size
-from bagstudio.media.images.io.unreadable import MAX_PIXELS, reading, too_large
+from bagstudio.media.images.io.unreadable import MAX_PIXELS, decoding_errors, too_large
 
 FORMATS = ("JPEG", "PNG", "BMP", "PPM", "WEBP", "GIF")
 TIFF_MARKS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
@@ -28,7 +28,7 @@ def is_tiff(path: Path) -> bool:
 
 def page_sizes(path: Path) -> list[Size]:
     """The upright width and height of each page, after a quick check that the file is whole."""
-    with reading(path):
+    with decoding_errors(path):
         if is_tiff(path):
             from bagstudio.media.images.io import tiff
 
@@ -47,11 +47,11 @@ def page_sizes(path: Path) -> list[Size]:
 
 
 def decode(path: Path, page: int = 0, *, shrink: int = 1, mask: bool = False) -> Array:
-    """A JPEG may come up to ``shrink`` times smaller, which is quicker.
+    """The upright pixels of one page. A JPEG may come up to ``shrink`` times smaller, for speed.
 
     What is transparent becomes white, or 0 in a ``mask``.
     """
-    with reading(path):
+    with decoding_errors(path):
         if is_tiff(path):
             from bagstudio.media.images.io import tiff
 

@@ -32,7 +32,7 @@ def find_images(folder: Path, skip: Collection[Path] = ()) -> list[Path]:
 
 
 def masks_among(images: Collection[Path]) -> set[Path]:
-    """Those that are named like another in their folder, plus ``_mask``."""
+    """The files that are masks of another: named like an image in their folder, plus ``_mask``."""
     stems = {(path.parent, path.stem) for path in images}
     named = ((path, re.fullmatch(r"(?i)(.+)[-_.]masks?", path.stem)) for path in images)
     return {path for path, match in named if match and (path.parent, match[1]) in stems}

@@ -6,14 +6,14 @@ from bagstudio.core.dataset import ImageRef
 from bagstudio.media.images.io.decode import page_sizes
 from bagstudio.media.images.io.files import digest
 from bagstudio.media.images.io.slides import slide_at
-from bagstudio.media.images.io.unreadable import reading
+from bagstudio.media.images.io.unreadable import decoding_errors
 
 
 def refs_of(path: Path, name: str) -> list[ImageRef]:
     """A reference to each page. Those of a multi-page file are named ``name#1``, ``name#2``..."""
     slide = slide_at(path)
     sizes = page_sizes(path) if slide is None else slide.sizes[:1]
-    with reading(path):
+    with decoding_errors(path):
         content = digest(path)
     return [
         ImageRef(

@@ -108,7 +108,7 @@ def guess_intensity(samples: Sequence[Array], options: ImageOptions) -> tuple[st
 
 
 def check_depth(samples: Sequence[Array], recipe: ImageOptions) -> None:
-    """A recipe from 8-bit images takes deeper ones at their full range, which they must use."""
+    """Refuse 16-bit or float images that a recipe from 8-bit ones would show too dark or bright."""
     deep = [sample for sample in samples if sample.dtype != np.uint8]
     if deep and ranges(recipe) is None:
         top = max(float(scaled(sample, recipe).max()) for sample in deep)

@@ -1,4 +1,4 @@
-"""The one loader, for the viewer, the encoders and the exports."""
+"""Reading the pixels of any image or slide, for the viewer, the encoders and the exports."""
 
 from colorsys import hsv_to_rgb
 from functools import lru_cache
@@ -24,7 +24,7 @@ class Picture:
     """
 
     def __init__(self, ref: ImageRef, recipe: ImageOptions) -> None:
-        self._path, self._recipe = located(ref), recipe
+        self._path, self._recipe = existing_path(ref), recipe
         self._pixels = None
         if not ref.slide:
             self._pixels = _prepared(decode(self._path, ref.page), recipe, self._path)
@@ -48,14 +48,12 @@ def display(
     height = max(min(y + height, ref.height) - top, 1)
     shrink = max(max(width, height) / max_side, 1) if max_side else 1
     size = max(round(width / shrink), 1), max(round(height / shrink), 1)
-    path = located(ref)
+    path = existing_path(ref)
     if region is None and shrink >= 2 and not ref.slide:
         pixels = resized(_prepared(decode(path, ref.page, shrink=int(shrink)), recipe, path), size)
     else:
-        shown = ImageOptions(channels=recipe.channels, intensity=recipe.intensity)
-        pixels = _picture(ref, shown, path.stat().st_mtime_ns).read(
-            (left, top, width, height), size
-        )
+        picture = _picture(ref, recipe.for_display(), path.stat().st_mtime_ns)
+        pixels = picture.read((left, top, width, height), size)
     return as_rgb(pixels)
 
 
@@ -75,7 +73,7 @@ def unit(pixels: Array) -> Array:
     return pixels / np.float32(255) if pixels.dtype == np.uint8 else pixels
 
 
-def located(ref: ImageRef) -> Path:
+def existing_path(ref: ImageRef) -> Path:
     if ref.path is None or not ref.path.is_file():
         raise missing(ref.path or ref.name)
     return ref.path
@@ -91,5 +89,5 @@ def _prepared(pixels: Array, recipe: ImageOptions, path: Path) -> Array:
 
 @lru_cache(maxsize=2)
 def _picture(ref: ImageRef, recipe: ImageOptions, _changed: int) -> Picture:
-    """Kept, because panning and zooming ask for one region after another."""
+    """A decoded image, cached because panning and zooming ask for one region after another."""
     return Picture(ref, recipe)

@@ -106,5 +106,5 @@ class TiledTiff:
 
 
 def _plausible(microns: float) -> float | None:
-    """Writers that know no resolution state a printer's, such as 72 or 300 dots an inch."""
+    """The microns per pixel, or None for a mere printer's resolution such as 72 or 300 dpi."""
     return microns if 0.01 <= microns <= 20 else None

@@ -14,7 +14,7 @@ from bagstudio.media.images.io.decode import is_tiff
 from bagstudio.media.images.io.files import SLIDE_SUFFIXES
 from bagstudio.media.images.io.pyramids import Pyramid, open_pyramid
 from bagstudio.media.images.io.resample import Region, Size, resized
-from bagstudio.media.images.io.unreadable import UnreadableError, reading
+from bagstudio.media.images.io.unreadable import UnreadableError, decoding_errors
 
 #: The longest side that is read from a level at once.
 CHUNK = 3072
@@ -22,7 +22,7 @@ CHUNK = 3072
 
 def slide_at(path: Path) -> Pyramid | None:
     """The slide in a file, or None if it holds an ordinary picture."""
-    with reading(path):
+    with decoding_errors(path):
         if path.suffix.lower() not in SLIDE_SUFFIXES and not is_tiff(path):
             return None
         status = path.stat()
@@ -61,7 +61,7 @@ def read_region(path: Path, region: Region, size: Size) -> Array:
         stop = start + step * part.shape[1::-1]
         low = np.maximum(start.astype(int) - rim, 0)
         high = np.minimum(stop.astype(int) + rim, extent)
-        with reading(path):
+        with decoding_errors(path):
             pixels = slide.read(level, (*low.tolist(), *(high - low).tolist()))
         box = (*(start - low).tolist(), *(stop - low).tolist())
         part[:] = resized(pixels, (part.shape[1], part.shape[0]), box)

@@ -12,7 +12,7 @@ MAX_BYTES = 2 << 30
 
 
 class UnreadableError(InputError):
-    """The fault is in the image itself, so trying again is of no use."""
+    """An image that cannot be used because of its content, so that trying again is of no use."""
 
     def __init__(self, path: Path | None, reason: str) -> None:
         super().__init__(path, reason)
@@ -24,8 +24,8 @@ class UnreadableError(InputError):
 
 
 @contextmanager
-def reading(path: Path) -> Iterator[None]:
-    """Turn whatever a decoder raises into a message."""
+def decoding_errors(path: Path) -> Iterator[None]:
+    """Turn whatever a decoder raises inside the block into an error that names the image."""
     try:
         yield
     except (BagstudioError, MemoryError):

@@ -52,7 +52,7 @@ def planes_of(values: Array, index: Array, outside: float = 0) -> Array:
 
 
 def _interpolate(values: Array, index: Array, cells: int) -> Array:
-    """A mean over one tile's width is bilinear interpolation, and needs no regular grid."""
+    """Interpolate bilinearly, as a mean over one tile's width, which needs no regular grid."""
     return _local_mean(planes_of(values, index), (index >= 0).astype(np.float32), cells)
 
 

@@ -145,7 +145,7 @@ def test_too_many_tiles_are_refused(tmp_path, monkeypatch):
 
 def test_a_narrow_edge_tile_is_filled_up_from_its_neighbour():
     class Averaging(Encoder):
-        patch, minds_mirror = 4, True
+        patch, sensitive_to_padding = 4, True
 
         def tiles(self, picture):
             return picture.reshape(1, 4, -1, 4, 3).mean(axis=(1, 3))
