@@ -122,7 +122,7 @@ def switch() -> None:
 
 def stall() -> None:
     window = _window()
-    session, opening = window.session, window.opening
+    session, open_actions = window.session, window.open_actions
     stalls, cancels = [], []
 
     def cancel(what: str, lane: str) -> None:
@@ -133,7 +133,7 @@ def stall() -> None:
 
     with _longest_stall("Importing 710 photos", stalls):
         # A tile size that no other part uses, so that its features are not in the cache.
-        opening.create(*_tiles(tile=17))
+        open_actions.create(*_tiles(tile=17))
         _wait(lambda: session.dataset is not None)
         _idle(1)
     session.set_settings(FIND_REGIONS)
@@ -150,7 +150,7 @@ def stall() -> None:
     tables = data_folder() / "tables"
     with _longest_stall("Importing 32,512 rows", stalls):
         options = DataOptions(labels=str(tables / "adult_labels.csv"))
-        opening.create(tables / "adult.csv.gz", options)
+        open_actions.create(tables / "adult.csv.gz", options)
         _wait(lambda: session.dataset is not None)
         _idle(1)
     _with_tiles()
@@ -173,7 +173,7 @@ def long_list() -> None:
     table = np.column_stack([bags, bags % 2, rng.normal(bags[:, None] % 2, 1, (len(bags), 3))])
     np.savetxt(path, table, ["%d", "%d", *["%.3f"] * 3], ",", header="bag,label,a,b,c", comments="")
     session.open(None)
-    window.opening.create(path, DataOptions())
+    window.open_actions.create(path, DataOptions())
     _wait(lambda: session.dataset is not None)
     session.set_settings(FIND_REGIONS)
     _wait(lambda: session.predicted.all())
@@ -210,7 +210,7 @@ def _with_tiles() -> Any:
     window = _window()
     session = window.session
     session.open(None)
-    window.opening.create(*_tiles())
+    window.open_actions.create(*_tiles())
     _wait(lambda: session.dataset is not None)
     session.training.set_live(False)
     session.set_settings(FIND_REGIONS)

@@ -15,6 +15,7 @@ def main() -> None:
     from PySide6.QtCore import QEventLoop, QRect, QTimer
     from PySide6.QtGui import QCursor
 
+    from bagstudio.gui.actions.commands import set_scheme
     from bagstudio.gui.app import launch
 
     window = launch()
@@ -23,7 +24,7 @@ def main() -> None:
     problems: list[str] = []
     session.failed.connect(problems.append)
     session.jobs.crashed.connect(problems.append)
-    window.set_scheme("light")
+    set_scheme("light")
     window.resize(*SIZE)
     QCursor.setPos(0, 0)
 
@@ -42,7 +43,7 @@ def main() -> None:
         picture.save(FOLDER / f"{name}.png", optimize=True)
 
     def open_sample(name: str) -> None:
-        window.opening.open_sample(name)
+        window.open_actions.open_sample(name)
         settle()
         window.banners.clear()
         window.workbench.views.show_view("Image")

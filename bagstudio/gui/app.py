@@ -90,7 +90,7 @@ def _get_ready(window: "MainWindow", path: Path | None, sample: str | None) -> I
     for lane in ("read", "fit"):
         window.session.jobs.lanes[lane].start()
     if sample is not None:
-        window.opening.open_sample(sample)
+        window.open_actions.open_sample(sample)
     window.session.io_thread.run(list_methods)
     for module in ("views.workspace", "panels.results", "dialogs.import_data", "workbench"):
         yield True
@@ -102,7 +102,7 @@ def _get_ready(window: "MainWindow", path: Path | None, sample: str | None) -> I
     # What exists by now lives as long as the window, and need never be searched for cycles.
     gc.freeze()
     if path is not None:
-        window.opening.open(path)
+        window.open_actions.open(path)
 
 
 def _connect_to_display() -> str:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QByteArray, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget
+from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
 from bagstudio.gui import crashes, user_folder
 from bagstudio.gui.actions.alerts import Alerts
@@ -14,12 +14,12 @@ from bagstudio.gui.actions.label import LabelActions
 from bagstudio.gui.actions.open import OpenActions
 from bagstudio.gui.actions.save import SaveActions
 from bagstudio.gui.actions.suggest import SuggestActions
+from bagstudio.gui.actions.workbench import WorkbenchActions
 from bagstudio.gui.dialogs.messages import show_error
 from bagstudio.gui.panels.banners import Banners
 from bagstudio.gui.panels.start import StartPage, app_icon
 from bagstudio.gui.panels.status import StatusBar
 from bagstudio.gui.state.session import Session
-from bagstudio.gui.widgets import theme
 
 if TYPE_CHECKING:
     from bagstudio.gui.workbench import Workbench
@@ -31,19 +31,24 @@ class MainWindow(QMainWindow):
         self.setAcceptDrops(True)
         self.setWindowIcon(app_icon())
         self.session = session
-        self.opening = OpenActions(session, self)
-        self.filing = SaveActions(session, self)
-        self.editing = LabelActions(session, self)
-        self.guidance = SuggestActions(session, self)
+        self.open_actions = OpenActions(session, self)
+        self.save_actions = SaveActions(session, self)
+        self.label_actions = LabelActions(session, self)
+        self.suggest_actions = SuggestActions(session, self)
         self.banners = Banners()
         self.banners.setParent(self)
         self.banners.hide()
-        self.alerts = Alerts(self.banners, self.opening, self.editing, self.filing)
+        self.alerts = Alerts(self.banners, self.open_actions, self.label_actions, self.save_actions)
         self.status = StatusBar(session)
         self.setStatusBar(self.status)
-        self.commands = Commands(self)
+        on_panels = WorkbenchActions(
+            lambda: self.workbench, self.label_actions, self.suggest_actions
+        )
+        self.commands = Commands(
+            self, self.open_actions, self.save_actions, on_panels, self.status.cancel_job
+        )
         self.addToolBar(self.commands.toolbar)
-        self.start_page = StartPage(self.opening)
+        self.start_page = StartPage(self.open_actions)
         self._workbench: Workbench | None = None
         self._pages = QStackedWidget()
         self._pages.addWidget(self.start_page)
@@ -52,7 +57,7 @@ class MainWindow(QMainWindow):
         self.resize(self.screen().availableSize().boundedTo(QSize(1440, 900)))
         if isinstance(geometry := user_folder.preferences().value("geometry"), QByteArray):
             self.restoreGeometry(geometry)
-        self.guidance.doubted.connect(self._show_doubt)
+        self.suggest_actions.doubted.connect(self._show_doubt)
         session.failed.connect(self._show_error)
         session.jobs.crashed.connect(self._show_crash)
         session.dataset_changed.connect(self._turn_page)
@@ -72,42 +77,6 @@ class MainWindow(QMainWindow):
             self.banners.show()
         return self._workbench
 
-    def press_number(self, number: int) -> None:
-        """Label with the class of that number; 0 clears."""
-        session = self.session
-        if number > len(session.classes):
-            session.notice.emit(f"There is no class {number} yet. Add it under Classes.")
-            return
-        name = session.classes[number - 1] if number else None
-        if name is not None:
-            session.set_active_class(name)
-        if session.painting:
-            return
-        if len(session.selected_instances):
-            self.editing.label_instances(name)
-        elif name is not None and self.workbench.this_bag.editor.take_key(name):
-            return
-        elif name is not None and self.guidance.leading and len(session.selected_bags) == 1:
-            if session.label_bags(name):
-                self.guidance.next()
-        else:
-            self.editing.label_and_advance(name)
-
-    def add_class(self) -> None:
-        self.workbench.classes.begin_adding()
-
-    def find_bag(self) -> None:
-        self.workbench.bag_list.search.setFocus()
-
-    def reset_layout(self) -> None:
-        self.workbench.reset_layout()
-
-    def set_scheme(self, scheme: str) -> None:
-        app = QApplication.instance()
-        assert isinstance(app, QApplication)
-        user_folder.preferences().setValue("scheme", scheme)
-        theme.apply(app, scheme)
-
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
             event.acceptProposedAction()
@@ -116,7 +85,7 @@ class MainWindow(QMainWindow):
         paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
         event.acceptProposedAction()
         # The file manager hangs until this returns, so the dialogs come afterwards.
-        QTimer.singleShot(0, self, lambda: self.opening.take(paths))
+        QTimer.singleShot(0, self, lambda: self.open_actions.take(paths))
 
     def closeEvent(self, event: QCloseEvent) -> None:
         preferences = user_folder.preferences()
@@ -136,7 +105,7 @@ class MainWindow(QMainWindow):
         if self.session.dataset is not None:
             self.workbench.bag_list.view.setFocus()
             if not self.session.classes:
-                self.add_class()
+                self.workbench.classes.begin_adding()
 
     def _show_doubt(self, text: str) -> None:
         self.banners.tell("doubt", text)

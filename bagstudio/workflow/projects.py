@@ -9,10 +9,8 @@ from bagstudio import formats
 from bagstudio.core.colours import PALETTE
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Dataset
-from bagstudio.media.images.options import image_options
 from bagstudio.model.model import Model
 from bagstudio.project import SUFFIX, Project, edits
-from bagstudio.project.storage.features import is_encoded
 from bagstudio.workflow.apply import open_for
 from bagstudio.workflow.open import Opened, Source, open_data
 from bagstudio.workflow.samples import copy_sample, sample_named
@@ -88,12 +86,6 @@ def _write(
         path.unlink(missing_ok=True)
         raise
     return notes
-
-
-def image_settings_differ(model: Model, dataset: Dataset) -> bool:
-    """Whether the model learned from other tiles, or another encoder's features."""
-    mine, theirs = image_options(model.recipe), image_options(dataset.recipe)
-    return is_encoded(dataset) and mine.encoder is not None and mine.portable() != theirs.portable()
 
 
 def add_model_classes(model: Model, dataset: Dataset) -> edits.Edit:

@@ -63,7 +63,7 @@ def test_a_sheet_added_to_images_gives_them_labels(window, unlabelled, image_fol
 def test_bag_and_label_columns_with_unusual_names_are_picked_from_lists(window, session, tmp_path):
     rows = [f"{row},m{row % 4},{'ab'[row % 2]},{row % 3}.5" for row in range(12)]
     (tmp_path / "screen.csv").write_text("\n".join(["x,Thing,Smell,y", *rows]))
-    window.opening.open(tmp_path / "screen.csv")
+    window.open_actions.open(tmp_path / "screen.csv")
     shown = import_dialog(window)
     assert "Each row is a bag of its own" in shown.details.toPlainText()
     for box, column in ((shown.labels.bag, "Thing"), (shown.labels.column, "Smell")):
@@ -84,7 +84,7 @@ def test_a_batch_whose_bag_column_has_another_name_can_still_be_predicted(
     session.apply(edits.RecolourClass("bad", "#123456"))
     session.set_settings(Settings(scenario="MI-MI", method="statistics"))
     train(session)
-    window.opening.apply_to(session.model, batch)
+    window.open_actions.apply_to(session.model, batch)
     shown = import_dialog(window)
     assert "--" not in shown.findings.message.text()
     pick(shown.labels.bag, "Thing")
@@ -105,7 +105,7 @@ def test_a_limit_on_misses_holds_after_more_training(window, table_session, trai
     session.label_bags("bad", [0])
     path = session.project.path
     session.open(None)
-    window.opening.open(path)
+    window.open_actions.open(path)
     settle(session)
     train(session)
     curve = OperatingCurve(session.evaluation.trial, "bag")

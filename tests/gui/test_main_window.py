@@ -65,7 +65,7 @@ def own_photos(image_folder, tmp_path):
 def test_from_unlabelled_photos_to_a_model_applied_to_another_folder(
     window, session, own_photos, image_folder, tmp_path, errors
 ):
-    window.opening.create(own_photos, BASIC)
+    window.open_actions.create(own_photos, BASIC)
     settle(session)
     assert session.project.path.parent == user_folder.projects_folder()
     assert "Add classes" in window.commands.buttons["Train"].toolTip()
@@ -121,7 +121,7 @@ def test_a_sample_opens_as_a_copy_trains_and_says_what_to_try(window, session):
 
 
 def test_save_as_moves_a_project_that_had_no_place(window, session, table_file, tmp_path):
-    window.opening.create(table_file, DataOptions())
+    window.open_actions.create(table_file, DataOptions())
     wait_until(lambda: session.project)
     session.set_settings(QUICK)
     settle(session)
@@ -153,7 +153,7 @@ def test_labels_go_out_and_come_back_and_data_is_added(window, table_session, ta
 def test_a_label_given_while_a_sheet_is_read_is_kept(window, table_session, tmp_path):
     session, sheet = table_session, tmp_path / "few.csv"
     sheet.write_text("bag,label\nbag02,bad\nbag03,good\n")
-    window.opening.import_labels(sheet)
+    window.open_actions.import_labels(sheet)
     settle(session)
     dialog(window, ImportDialog).accept()
     session.label_bags("bad", [0])
@@ -165,8 +165,8 @@ def test_an_import_does_not_push_out_the_data_that_is_being_added(window, image_
     Image.new("RGB", (96, 64), "blue").save(tmp_path / "more.png")
     square = {"label": "defect", "shape_type": "rectangle", "points": [[32, 16], [64, 48]]}
     (tmp_path / "photo1.json").write_text(json.dumps({"shapes": [square]}))
-    window.opening.add(tmp_path / "more.png")
-    window.opening.import_shapes(tmp_path)
+    window.open_actions.add(tmp_path / "more.png")
+    window.open_actions.import_shapes(tmp_path)
     wait_until(lambda: image_session.project.shapes(1), 30)
     settle(image_session)
     assert len(image_session.dataset) == 9
@@ -245,7 +245,7 @@ def test_a_bad_file_gets_one_message_and_the_open_project_stays(
 ):
     if name != "gone.csv":
         (tmp_path / name).write_bytes(b"junk" * 100)
-    window.opening.open(tmp_path / name)
+    window.open_actions.open(tmp_path / name)
     assert name in answer(window, "OK")
     assert len(errors) == 1 and len(table_session.dataset) == 24
 
@@ -267,7 +267,7 @@ def test_a_second_window_can_look_but_not_write(window, table_session):
     session, path = table_session, table_session.project.path
     session.open(None)
     with Project.open(path):
-        window.opening.open(path)
+        window.open_actions.open(path)
         reason = banner(window, "read-only").text
         press(window, "2")
         assert answer(window, "OK") == reason
@@ -280,17 +280,17 @@ def test_moved_images_are_flagged_and_a_packed_project_has_its_own(
 ):
     from bagstudio.gui.dialogs.bagging import RelinkDialog
 
-    window.opening.create(own_photos, BASIC)
+    window.open_actions.create(own_photos, BASIC)
     settle(session)
     path = session.project.path
     window.commands.actions["Pack project"].trigger()
     answer_path(window, tmp_path)
     own_photos.rename(tmp_path / "elsewhere")
-    window.opening.open(path)
+    window.open_actions.open(path)
     assert "8 files cannot be found" in banner(window, "files").text
     click(banner(window, "files").buttons["Relink…"])
     dialog(window, RelinkDialog).reject()
-    window.opening.open(tmp_path / "photos packed" / path.name)
+    window.open_actions.open(tmp_path / "photos packed" / path.name)
     settle(session)
     assert "files" not in window.banners.shown and len(session.dataset) == 8
 
@@ -316,7 +316,7 @@ def test_the_look_and_the_layout_are_remembered(window, table_session, qtbot):
     qtbot.addWidget(again)
     again.resize(1280, 720)
     again.show()
-    again.opening.open(next(user_folder.home_folder().parent.glob("*.bagproj")))
+    again.open_actions.open(next(user_folder.home_folder().parent.glob("*.bagproj")))
     settle(table_session)
     assert (
         again.workbench.sizes()[0] == width and user_folder.preferences().value("scheme") == "dark"

@@ -22,15 +22,24 @@ _LONGEST_NAME = 16
 
 class Alerts(QObject):
     def __init__(
-        self, banners: Banners, opening: OpenActions, editing: LabelActions, filing: SaveActions
+        self,
+        banners: Banners,
+        open_actions: OpenActions,
+        label_actions: LabelActions,
+        save_actions: SaveActions,
     ) -> None:
         super().__init__(banners)
-        self.session = session = opening.session
-        self.banners, self.opening, self.editing, self.filing = banners, opening, editing, filing
+        self.session = session = open_actions.session
+        self.banners, self.open_actions, self.label_actions, self.save_actions = (
+            banners,
+            open_actions,
+            label_actions,
+            save_actions,
+        )
         self._report = FileReport()
         self._applied = self._declined = False
         self._trouble = ""
-        opening.told.connect(banners.tell)
+        open_actions.told.connect(banners.tell)
         session.project_changed.connect(self._start_over)
         session.dataset_changed.connect(self._check_files)
         session.labels_changed.connect(self._show_read_only)
@@ -47,7 +56,7 @@ class Alerts(QObject):
     def _show_read_only(self) -> None:
         project = self.session.project
         reason = (project.read_only_reason if project else "") or ""
-        self.banners.tell("read-only", reason, {"Save a copy…": self.filing.pick_place})
+        self.banners.tell("read-only", reason, {"Save a copy…": self.save_actions.pick_place})
 
     def _ask_background(self) -> None:
         session, data = self.session, self.session.dataset
@@ -62,7 +71,7 @@ class Alerts(QObject):
             and session.resolved_settings().scenario == "MI-MI"
         )
         names = session.classes
-        actions: dict[str, Callable[[], object]] = {"Choose…": self.editing.ask_background}
+        actions: dict[str, Callable[[], object]] = {"Choose…": self.label_actions.ask_background}
         if len(names) <= _MOST_BUTTONS and all(len(name) <= _LONGEST_NAME for name in names):
             actions = {
                 f"“{name}”": partial(session.apply, edits.SetBackground(name)) for name in names
@@ -142,7 +151,7 @@ class Alerts(QObject):
             )
             actions = {"Download": partial(encoding.resume, download=True)}
             if not self.session.training.applied:
-                actions = {**actions, "Use basic": self.editing.use_basic_encoder}
+                actions = {**actions, "Use basic": self.label_actions.use_basic_encoder}
         elif len(encoding.unreadable):
             text = encoding.stopped
             remove = edits.RemoveInstances(encoding.unreadable)
@@ -150,16 +159,16 @@ class Alerts(QObject):
         elif text := encoding.stopped:
             actions = {
                 "Resume": encoding.resume,
-                "Image settings…": self.editing.change_settings,
+                "Image settings…": self.label_actions.change_settings,
             }
         self.banners.tell("encoding", text, actions, closable=False)
 
     def _show_applied(self) -> None:
         if self.session.training.applied == self._applied:
             return
-        self._applied, origin = not self._applied, self.opening.came_from
-        actions = {"Export…": self.filing.export}
+        self._applied, origin = not self._applied, self.open_actions.came_from
+        actions = {"Export…": self.save_actions.export}
         if origin is not None:
-            actions[f"Back to {origin.stem[:30]}"] = partial(self.opening.open, origin)
+            actions[f"Back to {origin.stem[:30]}"] = partial(self.open_actions.open, origin)
         text = "These predictions come from a model that was trained on other data."
         self.banners.tell("applied", text * self._applied, actions)

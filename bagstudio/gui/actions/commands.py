@@ -2,22 +2,30 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QSize, Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
-from PySide6.QtWidgets import QCheckBox, QMenu, QSizePolicy, QToolBar, QToolButton, QWidget
+from PySide6.QtWidgets import (
+    QApplication,
+    QCheckBox,
+    QMainWindow,
+    QMenu,
+    QSizePolicy,
+    QToolBar,
+    QToolButton,
+    QWidget,
+)
 
 from bagstudio.gui import user_folder
-from bagstudio.gui.actions import help as helping
+from bagstudio.gui.actions.help import show_about, show_manual, show_shortcuts
+from bagstudio.gui.actions.open import OpenActions
+from bagstudio.gui.actions.save import SaveActions
+from bagstudio.gui.actions.workbench import WorkbenchActions
 from bagstudio.gui.option_names import IMPORT_LABELS
 from bagstudio.gui.widgets import theme
 from bagstudio.gui.widgets.icons import give_icon
 from bagstudio.gui.widgets.text import caption, enable, tooltip
 from bagstudio.media.lookup import medium_of
-
-if TYPE_CHECKING:
-    from bagstudio.gui.main_window import MainWindow
 
 Key = QKeySequence.StandardKey
 WhyNot = Callable[[], str]
@@ -26,16 +34,26 @@ WhyNot = Callable[[], str]
 class Commands(QObject):
     """``actions`` holds each command under its text, without "&" and "…"."""
 
-    def __init__(self, window: "MainWindow") -> None:
+    def __init__(
+        self,
+        window: QMainWindow,
+        open_actions: OpenActions,
+        save_actions: SaveActions,
+        workbench_actions: WorkbenchActions,
+        cancel_job: Callable[[], object],
+    ) -> None:
         super().__init__(window)
         self.window = window
-        self.session = session = window.session
+        self.session = session = open_actions.session
+        self.open_actions, self.save_actions = open_actions, save_actions
+        self.label_actions = workbench_actions.label_actions
+        self.workbench_actions = workbench_actions
         self.actions: dict[str, QAction] = {}
         self._rules: list[tuple[QAction, WhyNot, str]] = []
         self._file_menu()
         self._edit_menu()
         self._bags_menu()
-        self._model_menu()
+        self._model_menu(cancel_job)
         self._view_menu()
         self._help_menu()
         self.toolbar = self._toolbar()
@@ -75,103 +93,120 @@ class Commands(QObject):
         return action
 
     def _file_menu(self) -> None:
-        window, opening, filing = self.window, self.window.opening, self.window.filing
+        window, open_actions, save_actions = self.window, self.open_actions, self.save_actions
         menu = self._menu("&File")
         add = partial(self._add, menu)
-        add("Open a &folder…", opening.pick_folder, "Ctrl+Shift+O", always=True)
-        add("&Open a file or project…", opening.pick_file, Key.Open, always=True)
+        add("Open a &folder…", open_actions.pick_folder, "Ctrl+Shift+O", always=True)
+        add("&Open a file or project…", open_actions.pick_file, Key.Open, always=True)
         self._recent = self._menu("Open &recent", menu)
         self._recent.aboutToShow.connect(self._list_recent)
         menu.addSeparator()
-        add("&Add data…", opening.pick_more, tip="Add more images or rows to this project")
-        add(f"&{IMPORT_LABELS}", opening.pick_labels, "Ctrl+I")
+        add("&Add data…", open_actions.pick_more, tip="Add more images or rows to this project")
+        add(f"&{IMPORT_LABELS}", open_actions.pick_labels, "Ctrl+I")
         tip = "Import a folder of LabelMe or QuPath shapes as instance labels"
-        add("Import s&hapes…", opening.pick_shapes, "", self._no_settings, tip)
-        add("Export &labels…", filing.pick_labels_place)
+        add("Import s&hapes…", open_actions.pick_shapes, "", self._no_settings, tip)
+        add("Export &labels…", save_actions.pick_labels_place)
         tip = "Export the model, predictions and overlays"
-        add("&Export…", filing.export, "Ctrl+E", self._no_model, tip)
+        add("&Export…", save_actions.export, "Ctrl+E", self._no_model, tip)
         menu.addSeparator()
-        add("&Save", filing.save, Key.Save)
-        add("Save as…", filing.pick_place, "Ctrl+Shift+S")
-        add("&Pack project…", filing.pick_pack_place, tip="Make a portable copy with its images")
+        add("&Save", save_actions.save, Key.Save)
+        add("Save as…", save_actions.pick_place, "Ctrl+Shift+S")
+        add(
+            "&Pack project…",
+            save_actions.pick_pack_place,
+            tip="Make a portable copy with its images",
+        )
         add("&Close project", partial(self.session.open, None), "Ctrl+W")
         menu.addSeparator()
         add("&Quit", window.close, "Ctrl+Q", always=True).setMenuRole(QAction.MenuRole.QuitRole)
 
     def _edit_menu(self) -> None:
-        window, session, menu = self.window, self.session, self._menu("&Edit")
+        session, menu = self.session, self._menu("&Edit")
         add = partial(self._add, menu)
         add("Undo", session.undo, Key.Undo, partial(self._no_step, "Undo"), "Undo")
         redo = add("Redo", session.redo, "Ctrl+Shift+Z", partial(self._no_step, "Redo"), "Redo")
         redo.setShortcuts([redo.shortcut(), QKeySequence("Ctrl+Y")])
         menu.addSeparator()
-        add("Add a &class", window.add_class, "Ctrl+K")
+        add("Add a &class", self.workbench_actions.add_class, "Ctrl+K")
         self._label_menu = self._menu("&Label as", menu)
         for number in range(1, 10):
-            press = partial(window.press_number, number)
+            press = partial(self.workbench_actions.press_number, number)
             self._add(self._label_menu, f"Class {number}", press, str(number)).setAutoRepeat(False)
-        add("Clear the label", partial(window.press_number, 0), "0")
-        add("Clear the painting on this image", window.editing.clear_painting, "", self._no_picture)
+        add("Clear the label", partial(self.workbench_actions.press_number, 0), "0")
+        add(
+            "Clear the painting on this image",
+            self.label_actions.clear_painting,
+            "",
+            self._no_picture,
+        )
         menu.addSeparator()
-        add("Select &all listed bags", window.editing.select_all, Key.SelectAll)
-        add("&Find a bag", window.find_bag, Key.Find)
+        add("Select &all listed bags", self.label_actions.select_all, Key.SelectAll)
+        add("&Find a bag", self.workbench_actions.find_bag, Key.Find)
 
     def _bags_menu(self) -> None:
-        editing, guidance, menu = self.window.editing, self.window.guidance, self._menu("&Bags")
+        label_actions, suggest_actions, menu = (
+            self.label_actions,
+            self.workbench_actions.suggest_actions,
+            self._menu("&Bags"),
+        )
         add = partial(self._add, menu)
         add("Previous in the list", partial(self.session.advance, -1), "PgUp")
         add("Next in the list", self.session.advance, "PgDown")
         tip = "Go to the bag that is most useful to label"
-        add("&Next to label", guidance.next, "N", guidance.why_no_next, tip)
+        add("&Next to label", suggest_actions.next, "N", suggest_actions.why_no_next, tip)
         tip = "List the labels that the held-out predictions disagree with"
-        add("Re&view labels", guidance.review, "Ctrl+R", guidance.why_no_review, tip)
+        add("Re&view labels", suggest_actions.review, "Ctrl+R", suggest_actions.why_no_review, tip)
         menu.addSeparator()
         tip = "Form bags from columns, folders, names, windows or clusters"
-        add("Make &bags…", editing.make_bags, "Ctrl+B", tip=tip)
+        add("Make &bags…", label_actions.make_bags, "Ctrl+B", tip=tip)
         tip = "Say which bags must never be split between training and testing"
-        add("&Keep together…", editing.keep_together, tip=tip)
+        add("&Keep together…", label_actions.keep_together, tip=tip)
         tip = "Choose the size of the tiles, and the encoder"
-        add("&Image settings…", editing.change_settings, "", self._no_settings, tip)
+        add("&Image settings…", label_actions.change_settings, "", self._no_settings, tip)
         menu.addSeparator()
         self.on_bags = [
-            add("&Rename the bag…", editing.rename, "F2"),
-            add("&Merge bags", editing.merge, "Ctrl+M", self._too_few),
-            add("&Split", editing.split, tip="Split off the selected instances, or split the bags"),
-            add("Remove bags", editing.remove, "Ctrl+Del"),
+            add("&Rename the bag…", label_actions.rename, "F2"),
+            add("&Merge bags", label_actions.merge, "Ctrl+M", self._too_few),
+            add(
+                "&Split",
+                label_actions.split,
+                tip="Split off the selected instances, or split the bags",
+            ),
+            add("Remove bags", label_actions.remove, "Ctrl+Del"),
         ]
 
-    def _model_menu(self) -> None:
-        window, training, menu = self.window, self.session.training, self._menu("&Model")
+    def _model_menu(self, cancel_job: Callable[[], object]) -> None:
+        training, menu = self.session.training, self._menu("&Model")
         add = partial(self._add, menu)
         tip = "Train on the labels, then score on held-out bags"
-        add("&Train", window.editing.train, "Ctrl+T", training.why_not, tip)
+        add("&Train", self.label_actions.train, "Ctrl+T", training.why_not, tip)
         tip = "Retrain after every change"
         add("&Live", lambda: training.set_live(not training.live), "L", tip=tip).setCheckable(True)
-        add("Cancel", window.status.cancel_job, "Ctrl+.", always=True)
+        add("Cancel", cancel_job, "Ctrl+.", always=True)
         menu.addSeparator()
-        add("&Apply this model to other data…", window.opening.pick_target, "", self._no_model)
-        add("Apply a &saved model…", window.opening.pick_model, always=True)
+        add("&Apply this model to other data…", self.open_actions.pick_target, "", self._no_model)
+        add("Apply a &saved model…", self.open_actions.pick_model, always=True)
         menu.addSeparator()
         tip = "Copy the command line that trains this model"
-        add("&Copy as command", window.filing.copy_command, "Ctrl+Shift+C", tip=tip)
+        add("&Copy as command", self.save_actions.copy_command, "Ctrl+Shift+C", tip=tip)
 
     def _view_menu(self) -> None:
         menu, group = self._menu("&View"), QActionGroup(self)
         texts = ("Follow the &system", "&Light", "&Dark")
         for scheme, text in zip(theme.SCHEMES, texts, strict=True):
-            action = self._add(menu, text, partial(self.window.set_scheme, scheme), always=True)
+            action = self._add(menu, text, partial(set_scheme, scheme), always=True)
             action.setCheckable(True)
             action.setChecked(scheme == theme.watcher().scheme)
             group.addAction(action)
         menu.addSeparator()
-        self._add(menu, "&Reset the layout", self.window.reset_layout)
+        self._add(menu, "&Reset the layout", self.workbench_actions.reset_layout)
 
     def _help_menu(self) -> None:
         window, add = self.window, partial(self._add, self._menu("&Help"), always=True)
-        add("&Manual", partial(helping.show_manual, window, "index.md"), "F1")
-        add("&Tutorial", partial(helping.show_manual, window, "tutorial.md"))
-        add("&Shortcuts", partial(helping.show_shortcuts, window), "Ctrl+/")
-        add("&About", partial(helping.show_about, window)).setMenuRole(QAction.MenuRole.AboutRole)
+        add("&Manual", partial(show_manual, window, "index.md"), "F1")
+        add("&Tutorial", partial(show_manual, window, "tutorial.md"))
+        add("&Shortcuts", partial(show_shortcuts, window), "Ctrl+/")
+        add("&About", partial(show_about, window)).setMenuRole(QAction.MenuRole.AboutRole)
 
     def _toolbar(self) -> QToolBar:
         bar = QToolBar("Commands", movable=False, iconSize=QSize(18, 18))
@@ -272,6 +307,14 @@ class Commands(QObject):
         for path in user_folder.recent_projects():
             action = self._recent.addAction(caption(path.stem))
             action.setToolTip(tooltip(str(path)))
-            action.triggered.connect(lambda _=False, path=path: self.window.opening.open(path))
+            action.triggered.connect(lambda _=False, path=path: self.open_actions.open(path))
         if self._recent.isEmpty():
             self._recent.addAction("No projects yet").setEnabled(False)
+
+
+def set_scheme(scheme: str) -> None:
+    """Switch to the light or dark look, or the system's, and remember the choice."""
+    app = QApplication.instance()
+    assert isinstance(app, QApplication)
+    user_folder.preferences().setValue("scheme", scheme)
+    theme.apply(app, scheme)

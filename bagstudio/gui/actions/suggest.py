@@ -28,7 +28,7 @@ class SuggestActions(QObject):
         session.filter_changed.connect(self._tell_doubt)
 
     @property
-    def leading(self) -> bool:
+    def suggested(self) -> bool:
         """Whether the bag on screen is one that Next chose."""
         return self._offered == self.session.current_bag
 

@@ -88,9 +88,9 @@ class SampleCard(QAbstractButton):
 
 
 class StartPage(QScrollArea):
-    def __init__(self, opening: OpenActions) -> None:
+    def __init__(self, open_actions: OpenActions) -> None:
         super().__init__(widgetResizable=True)
-        self.opening = opening
+        self.open_actions = open_actions
         self.cards = {name: SampleCard(sample) for name, sample in SAMPLES.items()}
         samples = QGridLayout()
         samples.setSpacing(10)
@@ -114,7 +114,7 @@ class StartPage(QScrollArea):
         grid.setRowStretch(0, 2)
         grid.setRowStretch(2, 3)
         self.setWidget(page)
-        opening.session.project_changed.connect(self._list_recent)
+        open_actions.session.project_changed.connect(self._list_recent)
         self._list_recent()
 
     def _drop_target(self) -> QFrame:
@@ -123,8 +123,8 @@ class StartPage(QScrollArea):
         frame.setMinimumHeight(200)
         self.open_folder = button("Open a folder…", "primary", "folder")
         self.open_file = button("Open a file…", icon="table")
-        self.open_folder.clicked.connect(self.opening.pick_folder)
-        self.open_file.clicked.connect(self.opening.pick_file)
+        self.open_folder.clicked.connect(self.open_actions.pick_folder)
+        self.open_file.clicked.connect(self.open_actions.pick_file)
         buttons = QHBoxLayout()
         buttons.addStretch()
         buttons.addWidget(self.open_folder)
@@ -167,10 +167,10 @@ class StartPage(QScrollArea):
             self.recent.addWidget(label(told, "muted", wrap=True))
 
     def _open_sample(self, name: str, _checked: bool = False) -> None:
-        self.opening.open_sample(name)
+        self.open_actions.open_sample(name)
 
     def _open_recent(self, path: Path, _checked: bool = False) -> None:
-        self.opening.open(path)
+        self.open_actions.open(path)
 
 
 def app_icon() -> QIcon:

@@ -12,11 +12,11 @@ from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import LabelError
 from bagstudio.core.prediction import Prediction, Thresholds
 from bagstudio.evaluate.evaluation import Evaluation
+from bagstudio.media.lookup import medium_of
 from bagstudio.model.model import Model
 from bagstudio.workflow.live.partial_predictions import PartialPrediction, merge
 from bagstudio.workflow.live.result_cache import CachedResults
 from bagstudio.workflow.live.stamp import Basis, Origin, Stamp, is_current
-from bagstudio.workflow.projects import image_settings_differ
 from bagstudio.workflow.train import with_score, within_miss_limit
 
 
@@ -114,7 +114,7 @@ class LiveResults:
 
     def _show_final(self, dataset: Dataset | None) -> None:
         final = self.final
-        readable = final and dataset and not image_settings_differ(final.model, dataset)
+        readable = final and dataset and not medium_of(dataset).differences(final.model.recipe)
         self.shown = final if readable else None
 
     @property

@@ -61,10 +61,10 @@ def test_every_tab_of_an_outdated_score_says_so(panel, train, visit):
         panel.confusion: panel.confusion.note,
         panel.threshold: panel.threshold.outcomes["bag"],
     }
-    for opening in ("Held out", "Before your last change"):
+    for open_actions in ("Held out", "Before your last change"):
         for page, note in notes.items():
             visit(page)
-            assert note.text().startswith(opening)
+            assert note.text().startswith(open_actions)
         panel.session.label_bags("bad", [0])
 
 

@@ -1,0 +1,50 @@
+"""The commands that act through the workbench's panels: the number keys, finding, the layout."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from bagstudio.gui.actions.label import LabelActions
+from bagstudio.gui.actions.suggest import SuggestActions
+
+if TYPE_CHECKING:
+    from bagstudio.gui.workbench import Workbench
+
+
+class WorkbenchActions:
+    def __init__(
+        self, workbench: Callable[[], "Workbench"], label: LabelActions, suggest: SuggestActions
+    ) -> None:
+        self.session, self.workbench = label.session, workbench
+        self.label_actions, self.suggest_actions = label, suggest
+
+    def press_number(self, number: int) -> None:
+        """Label with the class of that number; 0 clears."""
+        session = self.session
+        if number > len(session.classes):
+            session.notice.emit(f"There is no class {number} yet. Add it under Classes.")
+            return
+        name = session.classes[number - 1] if number else None
+        if name is not None:
+            session.set_active_class(name)
+        if session.painting:
+            return
+        if len(session.selected_instances):
+            self.label_actions.label_instances(name)
+        elif name is not None and self.workbench().this_bag.editor.take_key(name):
+            return
+        elif (
+            name is not None and self.suggest_actions.suggested and len(session.selected_bags) == 1
+        ):
+            if session.label_bags(name):
+                self.suggest_actions.next()
+        else:
+            self.label_actions.label_and_advance(name)
+
+    def add_class(self) -> None:
+        self.workbench().classes.begin_adding()
+
+    def find_bag(self) -> None:
+        self.workbench().bag_list.search.setFocus()
+
+    def reset_layout(self) -> None:
+        self.workbench().reset_layout()
