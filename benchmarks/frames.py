@@ -107,24 +107,28 @@ class Bench:
 
     def navigate(self, title: str, canvas: Canvas) -> Rows:
         def circle(number: int) -> None:
-            canvas.pan(25 * QPointF(np.cos(number / 10), np.sin(number / 10)))
+            canvas.box.translateBy(
+                25 * QPointF(np.cos(number / 10), np.sin(number / 10)) / canvas.box.zoom
+            )
 
         def idle() -> bool:
             return not any(n.busy for n in canvas.parent().findChildren(Loader))
 
         yield self.time(f"{title}: pan, all in sight", SMOOTH, circle)
-        canvas.fit()
-        yield self.time(f"{title}: zoom", SMOOTH, lambda _: canvas.zoom(1.035))
+        canvas.box.fit()
+        yield self.time(f"{title}: zoom", SMOOTH, lambda _: canvas.box.scaleBy((1 / 1.035,) * 2))
         yield self.time(f"{title}: pan, zoomed in", SMOOTH, circle)
         yield self.time(
             f"{title}: a jump, until sharp",
             "",
-            lambda n: canvas.pan(QPointF(900 * (-1) ** n, 0)),
+            lambda n: canvas.box.translateBy(QPointF(900 * (-1) ** n, 0) / canvas.box.zoom),
             idle,
             6,
         )
         yield self.time(
-            f"{title}: hover", SMOOTH, lambda n: QTest.mouseMove(canvas, QPoint(200 + 7 * n, 300))
+            f"{title}: hover",
+            SMOOTH,
+            lambda n: QTest.mouseMove(canvas.viewport(), QPoint(200 + 7 * n, 300)),
         )
 
     def image_shown(self) -> bool:

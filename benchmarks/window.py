@@ -108,7 +108,7 @@ def switch() -> None:
             start = time.perf_counter()
             act(step)
             _wait(lambda: _shows_overlay(views.views["Image"]))
-            views.views["Image"].canvas.repaint()
+            views.views["Image"].canvas.viewport().repaint()
             times.append(1000 * (time.perf_counter() - start))
         return [round(median(times)), round(max(times))]
 

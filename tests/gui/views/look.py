@@ -4,7 +4,7 @@ import numpy as np
 from PySide6.QtCore import QPoint, QPointF, Qt, QTimer
 from PySide6.QtGui import QColor, QImage, QWheelEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QGraphicsView
 
 from bagstudio.core.prediction import Prediction
 from tests.gui import drive
@@ -44,7 +44,7 @@ def amount(picture, colour, within=12):
 
 def spot(canvas, x, y):
     """Where a point of the data is on screen."""
-    return canvas.to_screen.map(QPointF(x, y)).toPoint()
+    return canvas.box.mapViewToScene(QPointF(x, y)).toPoint()
 
 
 def colour_at(canvas, x, y):
@@ -52,20 +52,30 @@ def colour_at(canvas, x, y):
     return picture[at.y(), at.x()]
 
 
+def surface(widget):
+    """What receives the pointer: a graphics view leaves that to its viewport."""
+    return widget.viewport() if isinstance(widget, QGraphicsView) else widget
+
+
 def drag(widget, points, held=PLAIN, button=LEFT):
+    widget = surface(widget)
     QTest.mousePress(widget, button, held, points[0])
     for point in points[1:]:
+        # pyqtgraph drops moves that come within 10 ms of the last.
+        QTest.qSleep(11)
         QTest.mouseMove(widget, point)
     QTest.mouseRelease(widget, button, held, points[-1])
     calm(widget)
 
 
 def click(widget, point=None, held=PLAIN):
+    widget = surface(widget)
     QTest.mouseClick(widget, LEFT, held, widget.rect().center() if point is None else point)
     calm(widget)
 
 
 def hover(widget, point):
+    widget = surface(widget)
     QTest.mouseMove(widget, point + QPoint(1, 0))
     QTest.mouseMove(widget, point)
 
@@ -77,8 +87,9 @@ def press(widget, key, held=PLAIN):
 
 def scroll(widget, point, notches):
     at, buttons, phase = QPointF(point), Qt.MouseButton.NoButton, Qt.ScrollPhase.NoScrollPhase
-    event = QWheelEvent(at, at, QPoint(), QPoint(0, 120 * notches), buttons, PLAIN, phase, False)
-    QApplication.sendEvent(widget, event)
+    screen, turn = widget.mapToGlobal(at), QPoint(0, 120 * notches)
+    event = QWheelEvent(at, screen, QPoint(), turn, buttons, PLAIN, phase, False)
+    QApplication.sendEvent(surface(widget), event)
     calm(widget)
 
 

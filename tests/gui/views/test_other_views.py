@@ -150,7 +150,7 @@ def test_categories_missing_cells_and_markup_stay_as_they_were_typed(
     dataset = formats.read(tmp_path / "odd.csv", DataOptions())
     drive.open_dataset(session, dataset, tmp_path / "odd.bagproj")
     workspace = open_workspace()
-    assert workspace.views["Scatter"].canvas.sheets
+    assert not workspace.views["Scatter"].canvas.message
     open_tab(workspace, "Table")
     cells = [
         [cell(workspace.views["Table"], n, t).data() for t in ("Bag", "kind", "size")]
@@ -243,7 +243,7 @@ def test_closing_the_project_empties_every_view(photos):
     photos.session.open(None)
     for title in ("Gallery", "Scatter", "Table"):
         open_tab(photos, title)
-    assert not photos.views["Scatter"].canvas.sheets
+    assert photos.views["Scatter"].canvas.message
     assert (
         photos.views["Table"].model.rowCount()
         == photos.views["Gallery"].bags.cards.names.rowCount()
@@ -258,6 +258,7 @@ def test_it_fits_a_small_window_and_every_control_has_a_name(photos):
         assert photos.minimumSizeHint().width() <= 640
         assert photos.minimumSizeHint().height() <= 300
         for widget in photos.findChildren(QWidget):
-            if widget.isVisible() and widget.focusPolicy() & Qt.FocusPolicy.TabFocus:
+            reached = widget.isVisible() and widget.focusProxy() is not widget.parent()
+            if reached and widget.focusPolicy() & Qt.FocusPolicy.TabFocus:
                 named = isinstance(widget, QAbstractButton) and widget.text()
                 assert widget.accessibleName() or named, widget

@@ -2,87 +2,84 @@
 
 from collections.abc import Callable, Sequence
 from html import escape
-from typing import Any
+from pathlib import Path
 
+import pyqtgraph as pg
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QHBoxLayout, QLabel, QSizePolicy, QWidget
+from PySide6.QtGui import QImage, QMouseEvent
+from PySide6.QtWidgets import QApplication, QSizePolicy
 
+from bagstudio.core.errors import WriteError
+from bagstudio.core.files import replacing
 from bagstudio.evaluate.curves import Chart
+from bagstudio.gui.dialogs.messages import ask_path, show_error
 from bagstudio.gui.widgets import theme
+from bagstudio.gui.widgets.class_legend import class_legend
 
 _MAX_DOTS = 2000
 _WIDEST = 480
 _LEGEND_NAMES = 8
-_LEGEND_LETTERS = 34
+_MARGIN = 0.06
+# A copied or saved picture has this many pixels for each one on screen.
+_ENLARGED = 3
 
 
-class ChartRow(QWidget):
-    """Charts side by side, with one legend."""
+class ChartRow(pg.GraphicsLayoutWidget):
+    """Charts side by side, with one legend. They zoom, and their menu copies or saves them."""
 
     def __init__(self, name: str) -> None:
         super().__init__()
         self.setAccessibleName(name)
+        self.setToolTip("Scroll to zoom, and drag to move. Right-click to copy or save.")
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+        self.setMinimumSize(240, 90)
+        self.setAcceptDrops(False)
+        self.ci.setContentsMargins(0, 0, 8, 0)
         self.charts: Sequence[Chart] = ()
+        self.plots: list[pg.PlotItem] = []
         self._colours: dict[str, str] = {}
-        self._view: Any = None
-        self._legend = QLabel(
-            textFormat=Qt.TextFormat.RichText, alignment=Qt.AlignmentFlag.AlignTop
-        )
-        self._legend.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Ignored)
-        self._row = QHBoxLayout(self)
-        self._row.setContentsMargins(0, 0, 0, 0)
-        self._row.addWidget(self._legend)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        self.addAction("Show all", self._show_all)
+        self.addAction("Copy picture", self._copy)
+        self.addAction("Save picture…", self._ask_where)
         theme.watcher().changed.connect(self._draw)
 
     def show_charts(self, charts: Sequence[Chart], colour: Callable[[str], str]) -> None:
         self.charts = charts
         self._colours = {s.name: colour(s.name) for chart in charts for s in chart.series}
         self.setAccessibleDescription(", ".join(chart.title for chart in charts))
-        names = [name for name in self._colours if name]
-        lines = [
-            f'<font color="{escape(self._colours[name])}">■</font> {escape(name[:_LEGEND_LETTERS])}'
-            for name in names[:_LEGEND_NAMES]
-        ]
-        more = [f"and {len(names) - _LEGEND_NAMES} more"] if names[_LEGEND_NAMES:] else []
-        self._legend.setText("<br>".join(lines + more))
         self._draw()
 
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self._show_all()
+
     def _draw(self) -> None:
-        if self._view is None and not self.charts:
-            return
-        # Imported at the first chart, so that the window starts without it.
-        import pyqtgraph as pg
+        self.clear()
+        self.setBackground(theme.current().surface)
+        self.plots = [self._plot(chart) for chart in self.charts]
+        if named := [entry for entry in self._colours.items() if entry[0]]:
+            self.addItem(legend := class_legend(named, _LEGEND_NAMES))
+            legend.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+        self._show_all()
 
-        if self._view is None:
-            self._view = pg.GraphicsLayoutWidget(self)
-            self._view.setFrameShape(self._view.Shape.NoFrame)
-            self._view.setMinimumSize(240, 90)
-            self._view.ci.setContentsMargins(0, 0, 8, 0)
-            self._view.setStyleSheet("background: transparent")
-            self._view.setBackground(None)
-            self._row.insertWidget(0, self._view, 1)
-            self._view.show()
-        self._view.clear()
-        for chart in self.charts:
-            self._plot(self._view.addPlot(enableMenu=False), chart)
-
-    def _plot(self, plot: Any, chart: Chart) -> None:
-        look = theme.current()
+    def _plot(self, chart: Chart) -> pg.PlotItem:
+        look, plot = theme.current(), self.addPlot(enableMenu=False)
         plot.setTitle(escape(chart.title), color=look.text, size="9pt")
         plot.titleLabel.setMaximumHeight(18)
         plot.layout.setRowFixedHeight(0, 18)
-        plot.setMouseEnabled(False, False)
         plot.hideButtons()
         plot.setMaximumWidth(_WIDEST)
-        plot.setRange(xRange=(0, 1), yRange=(0, 1), padding=0.06)
+        plot.setLimits(xMin=-_MARGIN, xMax=1 + _MARGIN, yMin=-_MARGIN, yMax=1 + _MARGIN)
+        plot.setLimits(minXRange=0.01, minYRange=0.01)
         sides = ("bottom", chart.x_label, chart.x_ticks), ("left", chart.y_label, chart.y_ticks)
         for side, words, ticks in sides:
             axis = plot.getAxis(side)
-            axis.setTicks([list(ticks)])
+            axis.enableAutoSIPrefix(False)
+            axis.setStyle(hideOverlappingLabels=False, maxTickLevel=0)
+            # Where places are their own values, pyqtgraph's ticks follow the zoom.
+            axis.setTicks(None if ticks == Chart.x_ticks else [list(ticks)])
             axis.setPen(look.border)
             axis.setTextPen(look.muted)
-            axis.setStyle(hideOverlappingLabels=False)
             axis.setLabel(escape(words), color=look.muted)
         if chart.diagonal:
             plot.plot([0, 1], [0, 1], pen={"color": look.muted, "style": Qt.PenStyle.DotLine})
@@ -98,3 +95,30 @@ class ChartRow(QWidget):
                 symbolSize=6,
                 antialias=True,
             )
+        return plot
+
+    def _show_all(self) -> None:
+        for plot in self.plots:
+            plot.setRange(xRange=(0, 1), yRange=(0, 1), padding=_MARGIN)
+
+    def _picture(self) -> QImage:
+        from pyqtgraph.exporters import ImageExporter
+
+        exporter = ImageExporter(self.scene())
+        exporter.parameters()["width"] = _ENLARGED * self.width()
+        picture: QImage = exporter.export(toBytes=True)
+        return picture
+
+    def _copy(self) -> None:
+        QApplication.clipboard().setImage(self._picture())
+
+    def _ask_where(self) -> None:
+        ask_path(self, "Save picture", self._save, kinds="PNG (*.png)", save_as=Path("chart.png"))
+
+    def _save(self, path: Path) -> None:
+        try:
+            with replacing(path) as temporary:
+                if not self._picture().save(str(temporary)):
+                    raise OSError("it is no picture's name, or the place refuses it")
+        except WriteError as error:
+            show_error(self, str(error))

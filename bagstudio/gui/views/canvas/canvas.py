@@ -1,48 +1,28 @@
-"""A plane to pan, zoom and draw on. It shows ready-made images, so moving never waits for data."""
+"""A plane to pan, zoom and draw on. It shows ready-made rasters, so moving never waits for data."""
 
-from dataclasses import dataclass
+from typing import Any
 
+import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QMarginsF, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import (
-    QColor,
-    QImage,
-    QKeyEvent,
-    QMouseEvent,
-    QPainter,
-    QPaintEvent,
-    QPen,
-    QResizeEvent,
-    QTransform,
-    QWheelEvent,
-)
-from PySide6.QtWidgets import QWidget
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPen
 
-from bagstudio.gui.views.canvas.gestures import REACH, Gesture, Sketch
+from bagstudio.gui.views.canvas.gestures import Gesture, Sketch
+from bagstudio.gui.views.canvas.view_box import BoundedViewBox
 from bagstudio.gui.widgets import theme
 from bagstudio.gui.widgets.painting import paint_message
 
 _ARROWS = {
-    Qt.Key.Key_Left: (1, 0),
-    Qt.Key.Key_Right: (-1, 0),
-    Qt.Key.Key_Up: (0, 1),
-    Qt.Key.Key_Down: (0, -1),
+    Qt.Key.Key_Left: (-1, 0),
+    Qt.Key.Key_Right: (1, 0),
+    Qt.Key.Key_Up: (0, -1),
+    Qt.Key.Key_Down: (0, 1),
 }
+_ARROW_PIXELS = 60
 
 
-@dataclass
-class Sheet:
-    """One layer: an image laid over a rectangle of the data."""
+class Canvas(pg.GraphicsView):
+    """``box`` pans and zooms. While there is a ``gesture``, the left button draws instead."""
 
-    image: QImage
-    rect: QRectF
-    opacity: float = 1.0
-    smooth: bool = True
-
-
-class Canvas(QWidget):
-    """Without a ``gesture`` the left button pans; the other buttons always do."""
-
-    moved = Signal()
     hovered = Signal(object)
     """The point of the data under the pointer, or None."""
     clicked = Signal(QPointF, bool)
@@ -53,14 +33,17 @@ class Canvas(QWidget):
     escaped = Signal()
 
     def __init__(self, name: str) -> None:
-        super().__init__()
+        super().__init__(background=None)
         self.setAccessibleName(name)
         self.setAccessibleDescription("Arrow keys pan, plus and minus zoom, and F shows all.")
-        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
-        self.setMouseTracking(True)
         self.setMinimumSize(120, 80)
-        self.sheets: list[Sheet] = []
+        # A drop goes on to the window, which opens it.
+        self.setAcceptDrops(False)
+        self.setCacheMode(self.CacheModeFlag.CacheNone)
+        self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)
+        self.box = BoundedViewBox()
+        self.setCentralItem(self.box)
+        self.scene().sigMouseClicked.connect(self._click)
         self.tags: list[tuple[QRectF, str]] = []
         """Words for rectangles of the data, shown on those that are large enough on screen."""
         self.message = self.caption = self.readout = ""
@@ -70,86 +53,33 @@ class Canvas(QWidget):
         self.ink = QColor("white")
         self.brush = 10
         """The radius of a stroke, in screen pixels."""
-        self.scale, self.max_scale = 1.0, 64.0
-        self._centre, self._bounds = QPointF(), QRectF(0, 0, 1, 1)
-        self._fitted, self._dragged = True, False
         self._sketch: Sketch | None = None
-        self._grip: QPointF | None = None
         self._pointer: QPointF | None = None
 
-    @property
-    def to_screen(self) -> QTransform:
-        shift = QRectF(self.rect()).center() - self._centre * self.scale
-        return QTransform(self.scale, 0, 0, self.scale, shift.x(), shift.y())
-
-    @property
-    def visible(self) -> QRectF:
-        """The part of the data that is on screen."""
-        return QRectF(self.to_data(QPointF()), QRectF(self.rect()).size() / self.scale)
-
-    def to_data(self, point: QPointF) -> QPointF:
-        return self._centre + (point - QRectF(self.rect()).center()) / self.scale
+    def redraw(self) -> None:
+        self.viewport().update()
 
     def set_bounds(self, bounds: QRectF) -> None:
         """Show all of some other data."""
-        self._bounds, self._sketch = bounds, None
-        self.fit()
+        self.box.bounds, self._sketch = bounds, None
+        self.box.fit()
 
     def set_gesture(self, gesture: Gesture | None) -> None:
         self.gesture, self._sketch = gesture, None
         self.setCursor(Qt.CursorShape.CrossCursor if gesture else Qt.CursorShape.ArrowCursor)
-        self.update()
+        self.redraw()
 
-    def show_sheets(self, sheets: list[Sheet], message: str = "") -> None:
-        self.sheets, self.message, self.tags = sheets, message, []
-        self.update()
+    def show_message(self, message: str) -> None:
+        """Say why there is nothing to see, in place of the items; "" shows them again."""
+        self.message, self.tags = message, []
+        self.box.childGroup.setVisible(not message)
+        self.redraw()
 
     def show_readout(self, readout: str) -> None:
         """Say what is under the pointer, in place of the caption."""
         if readout != self.readout:
             self.readout = readout
-            self.update()
-
-    def fit(self) -> None:
-        self._place(self._bounds.center(), self.fitting_scale(self._bounds), fitted=True)
-
-    def look_at(self, centre: QPointF, scale: float) -> None:
-        bounds = self._bounds
-        # The middle of the screen stays on the data, so that it cannot be lost from sight.
-        x = min(max(centre.x(), bounds.left()), bounds.right())
-        y = min(max(centre.y(), bounds.top()), bounds.bottom())
-        self._place(QPointF(x, y), self._allowed(scale))
-
-    def zoom(self, factor: float, anchor: QPointF | None = None) -> None:
-        """Zoom about a point of the screen."""
-        fixed = self._centre if anchor is None else self.to_data(anchor)
-        scale = self._allowed(self.scale * factor)
-        self.look_at(fixed + (self._centre - fixed) * (self.scale / scale), scale)
-
-    def pan(self, step: QPointF) -> None:
-        self.look_at(self._centre - step / self.scale, self.scale)
-
-    def fitting_scale(self, bounds: QRectF) -> float:
-        across, down = max(self.width() - 12, 1), max(self.height() - 12, 1)
-        return min(across / bounds.width(), down / bounds.height())
-
-    def _allowed(self, scale: float) -> float:
-        fitting = self.fitting_scale(self._bounds)
-        return max(min(scale, max(self.max_scale, fitting)), fitting / 2)
-
-    def _place(self, centre: QPointF, scale: float, fitted: bool = False) -> None:
-        self._centre, self.scale, self._fitted = centre, scale, fitted
-        self.update()
-        self.moved.emit()
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        if self._fitted:
-            self.fit()
-        else:
-            self.moved.emit()
-
-    def wheelEvent(self, event: QWheelEvent) -> None:
-        self.zoom(1.25 ** (event.angleDelta().y() / 120), event.position())
+            self.redraw()
 
     def event(self, event: QEvent) -> bool:
         # While a shape is open, Escape and Backspace are its keys and not the window's shortcuts.
@@ -157,111 +87,104 @@ class Canvas(QWidget):
         if overriding and isinstance(event, QKeyEvent) and not event.text().isalnum():
             event.accept()
             return True
-        return super().event(event)
+        return bool(super().event(event))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key, sketch = Qt.Key(event.key()), self._sketch
         if key in _ARROWS:
-            self.pan(QPointF(*_ARROWS[key]) * 60)
+            self.box.translateBy(QPointF(*_ARROWS[key]) * _ARROW_PIXELS / self.box.zoom)
         elif key == Qt.Key.Key_Escape and sketch is None:
             self.escaped.emit()
         elif sketch is None:
-            super().keyPressEvent(event)
+            event.ignore()
         elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            self._finish(_adding(event))
+            self._finish(event)
         elif key == Qt.Key.Key_Backspace and len(sketch.points) > 1:
             sketch.points.pop()
         elif key in (Qt.Key.Key_Escape, Qt.Key.Key_Backspace):
             self._sketch = None
-        self.update()
+        self.redraw()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        point, self.readout = self.to_data(event.position()), ""
-        if self.gesture is None or event.button() != Qt.MouseButton.LeftButton:
-            self._grip, self._dragged = event.position(), False
+        point, self.readout = self.box.mapSceneToView(event.position()), ""
+        if not self._draws(event):
+            super().mousePressEvent(event)
         elif self._sketch is not None:
-            if self._sketch.press(point, self.scale):
-                self._finish(_adding(event))
-        elif self.sheets:
-            self._sketch = Sketch(self.gesture, point, self.brush / self.scale)
-        self.update()
+            if self._sketch.press(point, self.box.zoom):
+                self._finish(event)
+        elif self.gesture is not None and not self.message:
+            self._sketch = Sketch(self.gesture, point, self.brush / self.box.zoom)
+        self.redraw()
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        self._pointer = position = event.position()
-        if self._grip is not None:
-            self._dragged |= (position - self._grip).manhattanLength() > REACH
-            if self._dragged:
-                self.pan(position - self._grip)
-                self._grip = position
-        elif self._sketch is not None:
-            self._sketch.pointer = self.to_data(position)
-            if event.buttons() & Qt.MouseButton.LeftButton:
-                self._sketch.drag(self._sketch.pointer, self.scale)
+        self._pointer = event.position()
+        point, drawing = self.box.mapSceneToView(self._pointer), self._sketch
+        if drawing is not None:
+            drawing.pointer = point
+        if drawing is not None and event.buttons() == Qt.MouseButton.LeftButton:
+            drawing.drag(point, self.box.zoom)
+        elif event.buttons():
+            super().mouseMoveEvent(event)
         else:
-            self.hovered.emit(self.to_data(position))
+            self.hovered.emit(point)
         if self.gesture is not None:
-            self.update()
+            self.redraw()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        if self._grip is not None:
-            self._grip = None
-            if not self._dragged and event.button() == Qt.MouseButton.LeftButton:
-                self.clicked.emit(self.to_data(event.position()), _adding(event))
+        if not self._draws(event):
+            super().mouseReleaseEvent(event)
         elif self._sketch is not None and self._sketch.release():
-            self._finish(_adding(event))
+            self._finish(event)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        if event.button() != Qt.MouseButton.LeftButton or self.gesture in ("stroke", "rectangle"):
-            self.mousePressEvent(event)
-        elif self.gesture is None:
-            self.double_clicked.emit(self.to_data(event.position()))
+        if not self._draws(event):
+            super().mouseDoubleClickEvent(event)
+        elif self.gesture == "polygon":
+            self._finish(event)
         else:
-            self._finish(_adding(event))
+            self.mousePressEvent(event)
 
     def leaveEvent(self, event: QEvent) -> None:
         self._pointer = None
         self.hovered.emit(None)
-        self.update()
+        self.redraw()
 
-    def _finish(self, adding: bool) -> None:
+    def _draws(self, event: QMouseEvent) -> bool:
+        return self.gesture is not None and event.button() == Qt.MouseButton.LeftButton
+
+    def _click(self, click: Any) -> None:
+        point = self.box.mapSceneToView(click.scenePos())
+        if click.button() == Qt.MouseButton.LeftButton and click.double():
+            self.double_clicked.emit(point)
+        elif click.button() == Qt.MouseButton.LeftButton:
+            self.clicked.emit(point, _adding(click))
+
+    def _finish(self, event: QMouseEvent | QKeyEvent) -> None:
         sketch, self._sketch = self._sketch, None
         if sketch is not None and (shape := sketch.shape()) is not None:
-            self.drawn.emit(shape, adding)
-        self.update()
+            self.drawn.emit(shape, _adding(event))
+        self.redraw()
 
-    def paintEvent(self, event: QPaintEvent) -> None:
-        colours, to_screen = theme.current(), self.to_screen
-        with QPainter(self) as painter:
-            painter.fillRect(self.rect(), QColor(colours.surface if self.paper else colours.canvas))
-            for sheet in self.sheets:
-                self._paint_sheet(painter, sheet)
-            painter.setOpacity(1)
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            for box, text in self.tags:
-                self._paint_tag(painter, to_screen.mapRect(box), text)
-            if self._sketch is not None:
-                self._sketch.paint(painter, to_screen, self.ink)
-            if self.gesture == "stroke" and self._pointer is not None:
-                painter.setBrush(Qt.BrushStyle.NoBrush)
-                for pen in (QPen(QColor(0, 0, 0, 150), 3), QPen(self.ink.lighter(130), 1.5)):
-                    painter.setPen(pen)
-                    painter.drawEllipse(self._pointer, self.brush, self.brush)
-            if self.message:
-                paint_message(painter, self.rect(), self.message)
-            if note := self.readout or self.caption:
-                self._paint_note(painter, note)
+    def drawBackground(self, painter: QPainter, area: QRectF) -> None:
+        colours = theme.current()
+        painter.fillRect(area, QColor(colours.surface if self.paper else colours.canvas))
 
-    def _paint_sheet(self, painter: QPainter, sheet: Sheet) -> None:
-        # Cutting to the screen first keeps the coordinates small at any zoom.
-        seen = sheet.rect.intersected(self.visible)
-        if seen.isEmpty() or sheet.opacity <= 0:
-            return
-        across = sheet.image.width() / sheet.rect.width()
-        down = sheet.image.height() / sheet.rect.height()
-        source = QTransform.fromScale(across, down).mapRect(seen.translated(-sheet.rect.topLeft()))
-        painter.setOpacity(sheet.opacity)
-        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, sheet.smooth)
-        painter.drawImage(self.to_screen.mapRect(seen), sheet.image, source)
+    def drawForeground(self, painter: QPainter, area: QRectF) -> None:
+        to_screen = self.box.childTransform()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        for box, text in self.tags:
+            self._paint_tag(painter, to_screen.mapRect(box), text)
+        if self._sketch is not None:
+            self._sketch.paint(painter, to_screen, self.ink)
+        if self.gesture == "stroke" and self._pointer is not None:
+            painter.setBrush(Qt.BrushStyle.NoBrush)
+            for pen in (QPen(QColor(0, 0, 0, 150), 3), QPen(self.ink.lighter(130), 1.5)):
+                painter.setPen(pen)
+                painter.drawEllipse(self._pointer, self.brush, self.brush)
+        if self.message:
+            paint_message(painter, self.rect(), self.message)
+        if note := self.readout or self.caption:
+            self._paint_note(painter, note)
 
     def _paint_tag(self, painter: QPainter, box: QRectF, text: str) -> None:
         metrics = self.fontMetrics()

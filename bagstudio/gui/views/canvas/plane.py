@@ -38,7 +38,8 @@ class PlaneView(View):
         self.canvas.clicked.connect(self._click)
         self.canvas.drawn.connect(self._use_shape)
         self.canvas.escaped.connect(self._escape)
-        self.follow(self.canvas.moved, self.tools.picked, self.display.restyled)
+        box = self.canvas.box
+        self.follow(box.sigRangeChanged, box.sigResized, self.tools.picked, self.display.restyled)
         self.follow(session.current_bag_changed, session.instances_changed)
 
     def instance_at(self, point: QPointF) -> int | None:

@@ -63,7 +63,7 @@ class ToolColumn(QToolBar):
             # A column too short for its buttons hides the last ones, and their keys with them.
             canvas.addAction(action)
         self.choices[self.tool].setChecked(True)
-        fit = shortcut(canvas, "Show all", ["F"], canvas.fit)
+        fit = shortcut(canvas, "Show all", ["F"], canvas.box.fit)
         give_icon(fit, "fit")
         self.addAction(fit)
         shortcut(canvas, "Zoom in", ["+", "="], self._zoom_in)
@@ -83,7 +83,7 @@ class ToolColumn(QToolBar):
         self.picked.emit()
 
     def _zoom_in(self) -> None:
-        self.canvas.zoom(1.5)
+        self.canvas.box.scaleBy((1 / 1.5, 1 / 1.5))
 
     def _zoom_out(self) -> None:
-        self.canvas.zoom(1 / 1.5)
+        self.canvas.box.scaleBy((1.5, 1.5))

@@ -11,11 +11,10 @@ from bagstudio.core.dataset import Dataset, ImageRef
 from bagstudio.core.shapes import Shape
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.views.canvas import tools
-from bagstudio.gui.views.canvas.canvas import Sheet
 from bagstudio.gui.views.canvas.plane import PlaneView
 from bagstudio.gui.views.image.filmstrip import Filmstrip
-from bagstudio.gui.views.image.frame_sheets import FrameSheets
 from bagstudio.gui.views.image.frames import Frames
+from bagstudio.gui.views.image.layers import FrameLayers
 from bagstudio.gui.views.image.pictures import Frame
 from bagstudio.gui.views.selection_bar import make_bag
 from bagstudio.gui.widgets import theme
@@ -38,7 +37,9 @@ class ImageView(PlaneView):
         self._ref: ImageRef | None = None
         self._sought: int | None = None
         self._frames = Frames(self)
-        self._whole, self._detail = FrameSheets(self.display), FrameSheets(self.display)
+        self._whole, self._detail = FrameLayers(self.display), FrameLayers(self.display)
+        self.canvas.box.addItem(self._whole)
+        self.canvas.box.addItem(self._detail)
         self.filmstrip = Filmstrip(session)
         self.column.addWidget(self.filmstrip)
         self.filmstrip.chosen.connect(self._turn_to)
@@ -66,7 +67,7 @@ class ImageView(PlaneView):
         images = dataset.images_of(self.session.current_bag) if dataset else []
         if dataset is None or not images:
             self.frame = None
-            canvas.show_sheets([], "This bag has no picture.")
+            canvas.show_message("This bag has no picture.")
             return
         self.image = self.image if self.image in images else images[0]
         self.filmstrip.show_images(images, self.image)
@@ -78,11 +79,11 @@ class ImageView(PlaneView):
         frame = self._frames.whole(dataset, self.image, self._side(ref), colouring)
         self.frame = frame if isinstance(frame, Frame) else None
         if self.frame is None:
-            canvas.show_sheets([], str(frame or "Loading…"))
+            canvas.show_message(str(frame or "Loading…"))
             return
         self._show_sought(self.frame)
-        sheets, key = self._sheets(dataset, self.frame)
-        canvas.show_sheets(sheets)
+        key = self._show_layers(dataset, self.frame)
+        canvas.show_message("")
         if self.tools.tool is tools.MOVE:
             place = f"{ref.name} ({images.index(self.image) + 1} of {len(images)})"
             canvas.caption = " · ".join([place, *key] if len(images) > 1 else key)
@@ -115,22 +116,27 @@ class ImageView(PlaneView):
 
     def _side(self, ref: ImageRef) -> int:
         """The longer side of the picture on screen, when all of it is shown."""
-        fitting = self.canvas.fitting_scale(QRectF(0, 0, ref.width, ref.height))
+        fitting = self.canvas.box.fitting_zoom(QRectF(0, 0, ref.width, ref.height))
         scale = fitting * self.devicePixelRatioF()
         return int(np.clip(round(max(ref.width, ref.height) * scale), 16, _MAX_SIDE))
 
-    def _sheets(self, dataset: Dataset, whole: Frame) -> tuple[list[Sheet], list[str]]:
-        """The layers for what is in sight, and what their marks mean."""
-        canvas, ref, ratio = self.canvas, whole.layout.ref, self.devicePixelRatioF()
-        seen = canvas.visible.intersected(QRectF(0, 0, ref.width, ref.height))
-        box = seen.toAlignedRect()
-        region = box.x(), box.y(), max(box.width(), 1), max(box.height(), 1)
-        scale = min(canvas.scale * ratio, _MAX_SIDE / max(region[2:]))
+    def _show_layers(self, dataset: Dataset, whole: Frame) -> list[str]:
+        """Show what is in sight, and return what its marks mean."""
+        box, ref, ratio = self.canvas.box, whole.layout.ref, self.devicePixelRatioF()
+        seen = box.viewRect().intersected(QRectF(0, 0, ref.width, ref.height))
+        part = seen.toAlignedRect()
+        region = part.x(), part.y(), max(part.width(), 1), max(part.height(), 1)
+        scale = min(box.zoom * ratio, _MAX_SIDE / max(region[2:]))
         detail = self._frames.detail(dataset, whole, region, scale, self.display.over_images())
-        sheets = [] if detail is None else self._detail.of(detail, canvas.scale, round(ratio))
-        if sheets and sheets[0].rect.contains(seen):
-            return sheets, self._detail.key
-        return self._whole.of(whole, canvas.scale, round(ratio)) + sheets, self._whole.key
+        self._detail.setVisible(detail is not None)
+        if detail is not None:
+            self._detail.show_frame(detail, box.zoom, round(ratio))
+        covered = detail is not None and self._detail.rect.contains(seen)
+        self._whole.setVisible(not covered)
+        if covered:
+            return self._detail.key
+        self._whole.show_frame(whole, box.zoom, round(ratio))
+        return self._whole.key
 
     def _tags(self, frame: Frame) -> list[tuple[QRectF, str]]:
         """The classes of a few separate objects, in words: many colours are hard to tell apart."""
@@ -171,10 +177,10 @@ class ImageView(PlaneView):
         """Go to the instance that another view pointed at, if it is hard to see from here."""
         row, self._sought = self._sought, None
         for x, y, width, height in frame.layout.boxes[frame.layout.rows == row].tolist():
-            box, canvas = QRectF(x, y, width, height), self.canvas
+            box, view = QRectF(x, y, width, height), self.canvas.box
             side = max(width, height)
-            if side * canvas.scale < 8 or not canvas.visible.contains(box):
-                canvas.look_at(box.center(), max(canvas.scale, 40 / side))
+            if side * view.zoom < 8 or not view.viewRect().contains(box):
+                view.look_at(box.center(), max(view.zoom, 40 / side))
 
     def _ready_tool(self) -> None:
         session, tool = self.session, self.tools.tool
@@ -189,8 +195,8 @@ class ImageView(PlaneView):
 
     def _shrink_brush(self) -> None:
         self.canvas.brush = max(2, int(self.canvas.brush / 1.3))
-        self.canvas.update()
+        self.canvas.redraw()
 
     def _grow_brush(self) -> None:
         self.canvas.brush = min(120, int(self.canvas.brush * 1.3) + 1)
-        self.canvas.update()
+        self.canvas.redraw()

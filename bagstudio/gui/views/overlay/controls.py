@@ -190,7 +190,7 @@ class OverlayBar(View):
     def serve(self, pictures: bool, dots: bool) -> None:
         """Say what the view above shows, if not a table."""
         self._pictures, self.legend.on_pictures = pictures, not dots
-        self.legend.update()
+        self.legend.outdate()
         self.outdate()
 
     def refresh(self) -> None:

@@ -1,17 +1,22 @@
-"""What the colours mean."""
+"""What the overlay's colours mean."""
 
-from PySide6.QtCore import QRect, Qt
-from PySide6.QtGui import QColor, QLinearGradient, QPainter, QPaintEvent
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QResizeEvent
+from PySide6.QtWidgets import QSizePolicy
 
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.views.base import View
 from bagstudio.gui.views.overlay.colouring import Colouring
 from bagstudio.gui.widgets import theme
-from bagstudio.gui.widgets.painting import DOT_WIDTH, Line
-from bagstudio.gui.widgets.text import tooltip
+from bagstudio.gui.widgets.basic import column
+from bagstudio.gui.widgets.class_legend import class_legend
+from bagstudio.gui.widgets.text import ElidedLabel, tooltip
 from bagstudio.media.images.overlay.render import UNCERTAIN
 
-_RAMP = 84
+_RAMP_WIDTH, _RAMP_HEIGHT, _ROW_HEIGHT = 84, 10, 20
+_DOT_WIDTH = 30
 _TITLES = {
     "classes": "Predicted class of each instance",
     "outlines": "Predicted class of each instance",
@@ -23,93 +28,85 @@ _TITLES = {
 
 
 class Legend(View):
-    """A title above a ramp, swatches, or both. The scale is the same for every bag."""
+    """A title above a ramp, the classes' colours, or both. The scale is the same for every bag."""
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.title = self._neutral = ""
-        self._ramp: tuple[str, str, str] | None = None
+        self.title = ElidedLabel(role="muted")
         self.on_pictures = True
         """Whether low values leave a picture clear, and not a dot or a cell grey."""
-        self._cut = 0.0
-        self._swatches: list[Line] = []
+        self._row = pg.GraphicsLayoutWidget()
+        self._row.setBackground(None)
+        self._row.setStyleSheet("background: transparent")
+        self._row.setFixedHeight(_ROW_HEIGHT)
+        self._row.setEnabled(False)
+        self._row.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._row.ci.setContentsMargins(0, 0, 0, 0)
+        column(self, self.title, self._row, spacing=0).setContentsMargins(0, 0, 0, 0)
         self.setAccessibleName("Legend")
-        self.setMinimumSize(150, 2 * self.fontMetrics().height() + 4)
+        self.setMinimumSize(150, self.fontMetrics().height() + _ROW_HEIGHT)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.outdate()
 
     def refresh(self) -> None:
         if self.session.dataset is None:
             return
         colouring = self.display.colouring()
-        self._neutral = colouring.neutral
-        self.title, self._ramp, self._cut = _TITLES.get(colouring.layer, ""), None, 0.0
-        self._swatches = [
-            Line(*pair) for pair in zip(colouring.names, colouring.colours, strict=True)
-        ]
+        title = _TITLES.get(colouring.layer, "")
+        entries = list(zip(colouring.names, colouring.colours, strict=True))
+        self._row.clear()
         if colouring.layer == "heatmap":
-            self._describe_heat(colouring)
+            title, entries = self._add_heat(colouring, entries)
         elif colouring.layer == "uncertainty":
-            self._ramp, self._swatches = ("sure", UNCERTAIN, "a toss-up"), []
+            self._add_ramp(colouring, "sure", UNCERTAIN, "a toss-up")
+            entries = []
         elif colouring.layer == "labels":
-            self._swatches.append(Line("no class", self._neutral, muted=True))
-        words = ": ".join(filter(None, [self.title, ", ".join(s.text for s in self._swatches)]))
+            entries.append(("no class", colouring.neutral))
+        room = self.width() - self._row.ci.preferredWidth() - 2 * _DOT_WIDTH
+        widths = [self.fontMetrics().horizontalAdvance(name) + _DOT_WIDTH for name, _ in entries]
+        fitting = int((np.cumsum(widths) <= room).sum())
+        self._row.addItem(legend := class_legend(entries, fitting, fitting + 1))
+        legend.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+        self._row.ci.layout.setColumnStretchFactor(self._row.ci.currentCol, 1)
+        self._row.addItem(pg.GraphicsWidget())
+        words = ": ".join(filter(None, [title, ", ".join(name for name, _ in entries)]))
+        self.title.setText(title)
         self.setAccessibleDescription(words)
         self.setToolTip(tooltip(words))
-        self.update()
 
-    def _describe_heat(self, colouring: Colouring) -> None:
-        prediction, background, focus = (
-            self.session.prediction,
-            colouring.background,
-            colouring.focus,
-        )
+    def _add_heat(
+        self, colouring: Colouring, entries: list[tuple[str, str]]
+    ) -> tuple[str, list[tuple[str, str]]]:
+        """Add the heatmap's ramp, and return its title and the classes left to list."""
+        prediction, background = self.session.prediction, colouring.background
         assert prediction is not None
-        shown = [line for code, line in enumerate(self._swatches) if code != background]
-        shown = shown if focus is None else [self._swatches[focus]]
+        shown = [entry for code, entry in enumerate(entries) if code != background]
+        shown = shown if colouring.focus is None else [entries[colouring.focus]]
         scores, single = prediction.instance_output == "score", len(shown) == 1
         if single or background is None:
-            what = f"“{shown[0].text}”" if single else "the top class"
+            what = f"“{shown[0][0]}”" if single else "the top class"
         else:
             what = f"any class but “{colouring.names[background]}”"
-        self.title = f"Score for {what} (ranks only)" if scores else f"Probability of {what}"
-        against = background is not None or focus is not None
+        against = background is not None or colouring.focus is not None
         low = "0" if against else f"{1 / max(len(shown), 2):.2g}"
-        self._ramp = low, (shown[0].colour if single else None) or theme.current().text, "1"
-        self._cut = (colouring.threshold or 0.0) if against else 0.0
-        self._swatches = [] if single else shown
+        cut = (colouring.threshold or 0.0) if against else 0.0
+        self._add_ramp(colouring, low, shown[0][1] if single else theme.current().text, "1", cut)
+        title = f"Score for {what} (ranks only)" if scores else f"Probability of {what}"
+        return title, [] if single else shown
 
-    def paintEvent(self, event: QPaintEvent) -> None:
-        metrics = self.fontMetrics()
-        row = QRect(0, 0, self.width(), self.height() // 2)
-        with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            Line(self.title, muted=True).paint(painter, row)
-            row.translate(0, row.height())
-
-            def write(line: Line, gap: int) -> None:
-                line.paint(painter, row)
-                row.setLeft(row.left() + metrics.horizontalAdvance(line.text) + gap)
-
-            if self._ramp is not None:
-                write(Line(self._ramp[0]), 5)
-                self._paint_ramp(painter, QRect(row.left(), row.center().y() - 4, _RAMP, 10))
-                row.setLeft(row.left() + _RAMP + 5)
-                write(Line(self._ramp[2]), 14)
-            for number, line in enumerate(self._swatches):
-                left = len(self._swatches) - number
-                if metrics.horizontalAdvance(line.text) + DOT_WIDTH + 30 * (left > 1) > row.width():
-                    write(Line(f"+{left}", muted=True), 0)
-                    break
-                write(line, 23)
-
-    def _paint_ramp(self, painter: QPainter, area: QRect) -> None:
-        assert self._ramp is not None
-        full, clear = QColor(self._ramp[1]), QColor(self._ramp[1])
-        clear.setAlpha(0)
-        gradient = QLinearGradient(area.topLeft(), area.topRight())
-        gradient.setStops([(0.0, clear), (1.0, full)])
-        if not self.on_pictures:
-            painter.fillRect(area, QColor(self._neutral))
-        painter.fillRect(area.adjusted(round(self._cut * area.width()), 0, 0, 0), gradient)
-        painter.setPen(QColor(theme.current().border))
-        painter.setBrush(Qt.BrushStyle.NoBrush)
-        painter.drawRect(area)
+    def _add_ramp(
+        self, colouring: Colouring, low: str, colour: str, high: str, cut: float = 0.0
+    ) -> None:
+        """From clear to a colour between two words; the part below ``cut`` stays clear."""
+        look, strength = theme.current(), np.linspace(0, 1, _RAMP_WIDTH)
+        pixels = np.tile(np.array(QColor(colour).getRgb(), np.uint8), (1, _RAMP_WIDTH, 1))
+        pixels[..., 3] = 255 * strength * (strength >= cut)
+        self._row.addLabel(low, color=look.text)
+        box = self._row.addViewBox(border=look.border, enableMenu=False, defaultPadding=0)
+        box.setBackgroundColor(None if self.on_pictures else colouring.neutral)
+        box.setMinimumSize(_RAMP_WIDTH, _RAMP_HEIGHT)
+        box.setMaximumSize(_RAMP_WIDTH, _RAMP_HEIGHT)
+        box.addItem(pg.ImageItem(pixels, axisOrder="row-major", autoLevels=False))
+        self._row.ci.layout.setAlignment(box, Qt.AlignmentFlag.AlignVCenter)
+        self._row.addLabel(high, color=look.text)

@@ -13,13 +13,12 @@ from bagstudio.core.shapes import Shape
 from bagstudio.formats.spelling import counted
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.views.canvas import tools
-from bagstudio.gui.views.canvas.canvas import Sheet
 from bagstudio.gui.views.canvas.plane import PlaneView
+from bagstudio.gui.views.canvas.view_box import Raster
 from bagstudio.gui.views.loader import Loader
 from bagstudio.gui.views.scatter import dots
 from bagstudio.gui.widgets import theme
 from bagstudio.gui.widgets.basic import named
-from bagstudio.gui.widgets.painting import to_image
 from bagstudio.gui.widgets.text import tooltip
 from bagstudio.gui.workers.lanes import Job
 from bagstudio.media.images.overlay.geometry import Window
@@ -49,7 +48,9 @@ class ScatterView(PlaneView):
             tooltip("PCA is quick. t-SNE takes longer, and shows clusters better.")
         )
         self.method.activated.connect(self._switch)
-        self.canvas.paper, self.canvas.max_scale = True, 1e5
+        self.raster = Raster()
+        self.canvas.box.addItem(self.raster)
+        self.canvas.paper, self.canvas.box.max_zoom = True, 1e5
         self.canvas.double_clicked.connect(self._open)
         session.project_changed.connect(self._start_over)
         self.follow(session.encoded_changed)
@@ -74,21 +75,23 @@ class ScatterView(PlaneView):
         self._dataset = dataset = session.dataset
         self.method.adjustSize()
         self.method.move(canvas.width() - self.method.width() - 6, 6)
-        made = self._projections.get(self._method) or (dataset and self._order(dataset)) or ""
+        made = (
+            self._projections.get(self._method) or (dataset and self._order(dataset)) or "No data."
+        )
         if isinstance(made, str) or dataset is None:
             self.xy, self._wanted, canvas.caption = None, (), ""
-            canvas.show_sheets([], str(made))
+            canvas.show_message(str(made))
             return
         if made.xy is not self.xy:
             self.xy = made.xy
             canvas.set_bounds(_bounds(made.xy))
         lasso = self.tools.tool is tools.LASSO
         canvas.caption = tools.LASSO.hint if lasso else f"Ringed: this bag · {made.caption}"
-        canvas.update()
+        canvas.redraw()
         self._draw(dataset, made.xy)
 
     def instance_at(self, point: QPointF) -> int | None:
-        reach = 7 / self.canvas.scale
+        reach = 7 / self.canvas.box.zoom
         return None if self.xy is None else dots.nearest(self.xy, point.x(), point.y(), reach)
 
     def instances_in(self, shape: Shape) -> Array:
@@ -148,14 +151,14 @@ class ScatterView(PlaneView):
             colouring = self.display.colouring("labels")
         if cloud is None or cloud.xy is not xy or cloud.colouring is not colouring:
             cloud = self._cloud = dots.Cloud(xy, colouring)
-        margin, ratio = 40 / canvas.scale, self.devicePixelRatioF()
-        rect = canvas.visible + QMarginsF(margin, margin, margin, margin)
+        margin, ratio = 40 / canvas.box.zoom, self.devicePixelRatioF()
+        rect = canvas.box.viewRect() + QMarginsF(margin, margin, margin, margin)
         selected = session.selected_instances
         wanted = cloud, rect, session.current_bag, selected.tobytes(), colours
         if wanted == self._wanted or self._loader.busy:
             return
         self._wanted, self._drawing = wanted, (xy, rect)
-        size = (rect.size() * canvas.scale * ratio).toSize()
+        size = (rect.size() * canvas.box.zoom * ratio).toSize()
         window = Window(
             rect.x(), rect.y(), rect.width(), rect.height(), (size.height(), size.width())
         )
@@ -165,7 +168,8 @@ class ScatterView(PlaneView):
 
     def _show_raster(self, key: str, pixels: Array) -> None:
         if self._drawing is not None and self._drawing[0] is self.xy:
-            self.canvas.show_sheets([Sheet(to_image(pixels), self._drawing[1], smooth=False)])
+            self.raster.lay(pixels, self._drawing[1])
+            self.canvas.show_message("")
         self.outdate()
 
     def _open(self, point: QPointF) -> None:

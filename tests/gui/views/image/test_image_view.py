@@ -76,7 +76,7 @@ def test_each_layer_draws_its_own_picture(photos):
     assert amount(pixels(canvas), session.colour("defect"), 30) > 500
     press(canvas, Qt.Key.Key_O)
     assert colour_at(canvas, *SQUARE)[2] > RED[2] + 15
-    assert photos.controls.legend.title == "How unsure the model is"
+    assert photos.controls.legend.title.text() == "How unsure the model is"
 
 
 def test_a_probability_and_a_share_are_worded_apart(photos):
@@ -91,7 +91,7 @@ def test_a_score_is_never_called_a_probability(photos):
     calm(photos)
     look.hover(photos.views["Image"].canvas, spot(photos.views["Image"].canvas, 40, 24))
     assert photos.views["Image"].canvas.readout == "defect: score 0.90"
-    assert photos.controls.legend.title.startswith("Score for")
+    assert photos.controls.legend.title.text().startswith("Score for")
     assert photos.layers.layer.findText("Uncertainty") < 0
     assert "Share of the area" not in words(photos.verdict)
 
@@ -169,16 +169,16 @@ def test_only_a_deliberate_click_selects_an_instance(photos):
 
 def test_the_wheel_zooms_about_the_pointer_and_a_drag_pans(photos):
     canvas = photos.views["Image"].canvas
-    at, fitted = spot(canvas, *SQUARE) + QPoint(30, 10), canvas.scale
-    under = canvas.to_data(at.toPointF())
+    at, fitted = spot(canvas, *SQUARE) + QPoint(30, 10), canvas.box.zoom
+    under = canvas.box.mapSceneToView(at.toPointF())
     look.scroll(canvas, at, 4)
-    assert canvas.scale == pytest.approx(fitted * 1.25**4)
+    assert canvas.box.zoom == pytest.approx(fitted * 1.25**4)
     assert spot(canvas, under.x(), under.y()) == at
     drag(canvas, [at, at + QPoint(40, 20)])
     assert spot(canvas, under.x(), under.y()) == at + QPoint(40, 20)
     assert colour_at(canvas, *SQUARE) == pytest.approx(tinted(photos.session, 0.9 * 0.55), abs=3)
     press(canvas, Qt.Key.Key_F)
-    assert canvas.scale == fitted
+    assert canvas.box.zoom == fitted
 
 
 def test_contrast_changes_the_screen_and_not_the_project(photos):

@@ -1,65 +1,66 @@
 """A frame as the layers of a canvas: the picture, the overlay and the marks."""
 
-from collections.abc import Callable, Hashable
-from functools import partial
+from collections.abc import Hashable
 
 import numpy as np
+import pyqtgraph as pg
 from PySide6.QtCore import QRectF
-from PySide6.QtGui import QImage
 
-from bagstudio.core.arrays import Array
-from bagstudio.gui.views.canvas.canvas import Sheet
+from bagstudio.gui.views.canvas.view_box import Raster
 from bagstudio.gui.views.image.marks import Marks
 from bagstudio.gui.views.image.pictures import Frame
-from bagstudio.gui.views.overlay.display import Display, Look
+from bagstudio.gui.views.overlay.display import Display
 from bagstudio.gui.widgets import theme
-from bagstudio.gui.widgets.painting import to_image
+
+# From this many screen pixels each, a picture's pixels are shown as squares.
+_SHARP_ZOOM = 6
 
 
-class FrameSheets:
+class FrameLayers(pg.ItemGroup):
     """Each layer is painted again only when what it shows is another, so opacity costs nothing."""
 
     def __init__(self, display: Display) -> None:
+        super().__init__()
         self._display = display
         self.key: list[str] = []
         """What the marks of the last frame mean."""
-        self._made: dict[str, tuple[object, Hashable, QImage | None]] = {}
+        self.rect = QRectF()
+        self._picture, self._overlay, self._marked = layers = Raster(), Raster(), Raster()
+        self._painted: dict[Raster, tuple[object, Hashable]] = {}
+        for layer in layers:
+            layer.smooth = True
+            self.addItem(layer)
 
-    def of(self, frame: Frame, scale: float, unit: int) -> list[Sheet]:
-        """``scale`` is the canvas's zoom, and ``unit`` the raster pixels in one of the screen."""
+    def show_frame(self, frame: Frame, zoom: float, unit: int) -> None:
+        """``zoom`` is the canvas's, and ``unit`` the raster pixels in one of the screen."""
         display, window = self._display, frame.window
         look, colouring = display.look, display.over_images()
-        rect = QRectF(window.x, window.y, window.width, window.height)
-        contrast = look.black, look.white
-        picture = self._layer("picture", frame.pixels, contrast, partial(_stretch, frame, look))
-        layers = [(picture, 1.0, scale * window.width / frame.pixels.shape[1] < 6)]
+        self.rect = QRectF(window.x, window.y, window.width, window.height)
+        levels = look.black, max(look.white, look.black + 1)
+        self._picture.smooth = zoom * window.width / frame.pixels.shape[1] < _SHARP_ZOOM
+        if self._is_stale(self._picture, frame.pixels, levels):
+            self._picture.setLevels(None if levels == (0, 255) else levels)
+            self._picture.lay(frame.pixels, self.rect)
+        self._overlay.setOpacity(0)
         if colouring is not None and frame.colouring is not None:
             # The last overlay stays for the moment that the new one takes to shade.
             shown = colouring if frame.shows(colouring) else frame.colouring
             key = shown.style, shown.colours, shown.threshold
-            paint = partial(frame.overlay, shown, 2 * unit)
+            if self._is_stale(self._overlay, frame.shading, key):
+                self._overlay.lay(frame.overlay(shown, 2 * unit), self.rect)
             # Lines hide little, and without a picture there is nothing to hide.
             bolder = shown.style == "outlines" or frame.layout.ref.path is None
-            opacity = display.opacity**0.25 if bolder else display.opacity
-            layers.append((self._layer("overlay", frame.shading, key, paint), opacity, True))
+            self._overlay.setOpacity(display.opacity**0.25 if bolder else display.opacity)
         marks = self._marks(frame, plain=colouring is None)
         self.key = marks.key
-        marked = self._layer("marks", frame.index, marks, partial(marks.paint, frame.index, unit))
-        layers.append((marked, 0.0 if look.hidden else 1.0, True))
-        return [
-            Sheet(image, rect, alpha, smooth)
-            for image, alpha, smooth in layers
-            if image is not None
-        ]
+        if self._is_stale(self._marked, frame.index, marks):
+            self._marked.lay(marks.paint(frame.index, unit), self.rect)
+        self._marked.setOpacity(0 if look.hidden else 1)
 
-    def _layer(
-        self, name: str, source: object, key: Hashable, paint: Callable[[], Array | None]
-    ) -> QImage | None:
-        made = self._made.get(name)
-        if made is None or made[0] is not source or made[1] != key:
-            pixels = paint()
-            made = self._made[name] = source, key, None if pixels is None else to_image(pixels)
-        return made[2]
+    def _is_stale(self, layer: Raster, source: object, style: Hashable) -> bool:
+        """Whether a layer last showed another source or style. It is taken to be painted next."""
+        before, self._painted[layer] = self._painted.get(layer), (source, style)
+        return before is None or before[0] is not source or before[1] != style
 
     def _marks(self, frame: Frame, plain: bool) -> Marks:
         display, layout = self._display, frame.layout
@@ -84,10 +85,3 @@ class FrameSheets:
             not layout.separate,
             theme.current().accent,
         )
-
-
-def _stretch(frame: Frame, look: Look) -> Array:
-    if (look.black, look.white) == (0, 255):
-        return frame.pixels
-    levels = (np.arange(256) - look.black) * 255 / max(look.white - look.black, 1)
-    return np.asarray(np.clip(levels, 0, 255).astype(np.uint8).take(frame.pixels))

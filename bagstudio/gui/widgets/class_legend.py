@@ -1,0 +1,26 @@
+"""The colours of classes, as the legend of a view or a chart."""
+
+from collections.abc import Sequence
+from html import escape
+
+import pyqtgraph as pg
+
+from bagstudio.gui.widgets import theme
+
+_LETTERS = 34
+
+
+def class_legend(entries: Sequence[tuple[str, str]], most: int, columns: int = 1) -> pg.LegendItem:
+    """A dot beside each of the first ``most`` (name, colour) pairs, and how many are left out."""
+    look = theme.current()
+    legend = pg.LegendItem(
+        frame=False, colCount=columns, horSpacing=0, verSpacing=-4, labelTextColor=look.text
+    )
+    legend.layout.setContentsMargins(0, 0, 0, 0)
+    # A click on a dot would cross it out and change nothing else.
+    legend.setEnabled(False)
+    more = [(f"+{len(entries) - most}", None)] if entries[most:] else []
+    for name, colour in [*entries[:most], *more]:
+        shown = name if len(name) <= _LETTERS else name[: _LETTERS - 1] + "…"
+        legend.addItem(pg.ScatterPlotItem(brush=colour, pen=None, size=9), escape(shown))
+    return legend
