@@ -1,6 +1,7 @@
 """Files and folders as a ``Dataset``.
 
-A format's module gives a ``Table``; ``build`` gives its columns their roles.
+``reading`` leads through the steps: a module in ``readers`` gives a ``Table``, ``roles`` says what
+its columns are, ``table_dataset`` makes the dataset, and ``side_files`` adds labels and links.
 """
 
 from bagstudio.formats.reading import read

@@ -12,7 +12,6 @@ from bagstudio.core.errors import BagstudioError
 from bagstudio.core.media import TABLE
 from bagstudio.core.messages import Option
 from bagstudio.formats import reading
-from bagstudio.formats.build import build
 from bagstudio.formats.labels.bag_labels import label_texts
 from bagstudio.formats.labels.labels_file import LabelsReport, join_labels
 from bagstudio.formats.readers import folders
@@ -20,6 +19,7 @@ from bagstudio.formats.registry import format_of
 from bagstudio.formats.roles.assign import SINGLE
 from bagstudio.formats.spelling import named, tidy
 from bagstudio.formats.table.table import Problem, Table, TableError, as_texts
+from bagstudio.formats.table_dataset import build_dataset
 from bagstudio.media.lookup import claimant
 
 _SHOWN_ROWS = 100
@@ -96,7 +96,7 @@ def preview(
         if onto is not None:
             dataset, result.labels = join_labels(replace(onto, notes=()), path, options)
             _show_bags(result, dataset)
-        elif result.medium != TABLE or folders.is_lazy(path, options):
+        elif result.medium != TABLE or folders.holds_array_bags(path, options):
             dataset = reading.read(path, options, like=like)
             if dataset.recipe.labels is not None:
                 result.labels = join_labels(dataset, Path(dataset.recipe.labels), options)[1]
@@ -111,7 +111,7 @@ def preview(
             result.roles = _roles(table, options)
             roles = reading.roles_of(table, options, like)
             result.roles = _roles(table, roles)
-            dataset, result.labels = build(table, roles, options, like)
+            dataset, result.labels = build_dataset(table, roles, options, like)
             result.roles = _roles(table, dataset.recipe)
             result.roles |= {c.name: c.kind for c in dataset.columns if c.kind != "number"}
         result.recipe, result.counts, result.notes = dataset.recipe, _counts(dataset), dataset.notes

@@ -11,16 +11,16 @@ from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Column, Dataset
 from bagstudio.core.errors import InputError
 from bagstudio.core.texts import Texts
-from bagstudio.formats.build import build
-from bagstudio.formats.finish import finish
 from bagstudio.formats.labels import labels_file
+from bagstudio.formats.open_table import open_table
 from bagstudio.formats.readers import folders
 from bagstudio.formats.registry import read_table
 from bagstudio.formats.roles.assign import assign, chosen_features, role_columns
 from bagstudio.formats.roles.bag_column import bag_column, leading_names
+from bagstudio.formats.side_files import join_side_files
 from bagstudio.formats.spelling import FILE, name_key, named
-from bagstudio.formats.table.load import open_table
 from bagstudio.formats.table.table import ReadRequest, Table
+from bagstudio.formats.table_dataset import build_dataset
 from bagstudio.media.lookup import claimant, media
 
 
@@ -43,12 +43,14 @@ def read(
 def read_features(path: Path, options: DataOptions, *, like: Sequence[Column] | None) -> Dataset:
     """Read a feature file or a folder of them: the reader of tables."""
     options = folders.with_own_labels(path, options)
-    if folders.is_lazy(path, options):
+    if folders.holds_array_bags(path, options):
         from bagstudio.formats.readers.bag_files import read_bags
 
-        return finish(read_bags(path, options, like), options, applying=like is not None)[0]
+        return join_side_files(read_bags(path, options, like), options, applying=like is not None)[
+            0
+        ]
     table = table_of(path, options, like)
-    return build(table, roles_of(table, options, like), options, like)[0]
+    return build_dataset(table, roles_of(table, options, like), options, like)[0]
 
 
 def table_of(path: Path, options: DataOptions, like: Sequence[Column] | None = None) -> Table:
@@ -95,7 +97,7 @@ def _is_unique(table: Table, name: str) -> bool:
 
 
 def labels_table(options: DataOptions) -> Table | None:
-    """The labels file as it first seems, before any bag is matched."""
+    """The labels file with its guessed header, or None if the options name none."""
     name = named(options.labels)
     if name is None:
         return None

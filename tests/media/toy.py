@@ -12,7 +12,7 @@ from bagstudio.core.labels import Labels
 from bagstudio.core.media import MediumEntry
 from bagstudio.core.options import MediumOptions, option
 from bagstudio.core.texts import Texts
-from bagstudio.formats.finish import finish
+from bagstudio.formats.side_files import join_side_files
 from bagstudio.media.base import Medium
 
 ENTRY = MediumEntry(f"{__name__}:Lines", f"{__name__}:LineOptions")
@@ -60,7 +60,7 @@ def read_lines(path, options, *, like):
         recipe=options.having(letters=letters),
         inputs=(path,),
     )
-    return finish(dataset, options, applying=like is not None)
+    return join_side_files(dataset, options, applying=like is not None)[0]
 
 
 def write_texts(folder, count=12):

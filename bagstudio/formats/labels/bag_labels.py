@@ -17,9 +17,9 @@ from bagstudio.core.targets.registry import TARGETS
 from bagstudio.core.texts import Texts
 from bagstudio.formats import limits
 from bagstudio.formats.labels import proportions
-from bagstudio.formats.labels.proportions import Context
+from bagstudio.formats.labels.proportions import LabelContext
 from bagstudio.formats.spelling import quoted, recode, unify
-from bagstudio.formats.table.column_values import required_values, said, values_of
+from bagstudio.formats.table.column_values import required_values, values_of, words_of
 from bagstudio.formats.table.numbers import MISSING, is_number, number, number_or_zero
 from bagstudio.formats.table.table import Table
 
@@ -58,15 +58,15 @@ class RowLabels:
 
 def class_cells(table: Table, name: str, options: DataOptions, known: Sequence[str]) -> Texts:
     """A column of classes, one spelling each."""
-    cells = said(table, name, options)
+    cells = words_of(table, name, options)
     _check_count(table, name, len({*map(str.casefold, cells.values)}))
     return unify(_numbered_classes(table, name, cells, options), known)
 
 
-def read_column(table: Table, name: str, options: DataOptions, context: Context) -> RowLabels:
+def read_column(table: Table, name: str, options: DataOptions, context: LabelContext) -> RowLabels:
     """The labels in one column, of whichever kind they are."""
     kind = label_kind(options)
-    cells = said(table, name, options)
+    cells = words_of(table, name, options)
     if options.cutoff is not None and cells.values and not {*cells.values} <= {HIGH, LOW}:
         values = required_values(table, name, options)
         return RowLabels(np.where(np.isnan(values), -1, values >= options.cutoff), (LOW, HIGH))
@@ -80,14 +80,14 @@ def read_column(table: Table, name: str, options: DataOptions, context: Context)
 
 
 def read_classes(
-    table: Table, name: str, options: DataOptions, _: str, context: Context
+    table: Table, name: str, options: DataOptions, _: str, context: LabelContext
 ) -> RowLabels:
     cells = class_cells(table, name, options, context.known)
     return RowLabels(cells.codes, [cell.replace("\\;", ";") for cell in cells.values])
 
 
 def read_shares(
-    table: Table, name: str, options: DataOptions, kind: str, context: Context
+    table: Table, name: str, options: DataOptions, kind: str, context: LabelContext
 ) -> RowLabels:
     """A column of numbers, each the share of one class as a fraction, percentage or count."""
     labels, note = proportions.of_one_class(table, name, options, kind, context)
@@ -126,10 +126,10 @@ def _numbered_classes(table: Table, name: str, cells: Texts, options: DataOption
 
 
 def read_lists(
-    table: Table, name: str, options: DataOptions, _: str, context: Context
+    table: Table, name: str, options: DataOptions, _: str, context: LabelContext
 ) -> RowLabels:
     """Cells with several parts: sets, or named shares. Beside sets, one class is a set of one."""
-    cells, any_mark = said(table, name, options), options.label_kind == "set"
+    cells, any_mark = words_of(table, name, options), options.label_kind == "set"
     mark = re.compile(r"(?<!\\)[;,|]" if any_mark else r"(?<!\\);")
     split = [mark.split(cell) for cell in cells.values]
     parts = [[p.strip().replace("\\;", ";") for p in cell if p.strip()] for cell in split]

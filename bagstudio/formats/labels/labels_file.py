@@ -134,7 +134,7 @@ def join_labels(
 
 
 def _readings(path: Path, request: ReadRequest) -> Iterator[Table]:
-    """The file as it seems, then without a header, then its other sheets."""
+    """Ways to read the file: with the guessed header, without one, and from its other sheets."""
     table = read_table(path, request)
     yield table
     others = [DataOptions(header_row=0, sheet=table.written.sheet)]
@@ -181,7 +181,7 @@ def _keyed_table(
 def _candidates(
     dataset: Dataset, path: Path, options: DataOptions
 ) -> Iterator[tuple[float, Table, list[str], Matches]]:
-    """Each possible key with its merit, the likeliest first."""
+    """Each column that could name the bags, likeliest first, with how many bags it matches."""
     folder = dataset.inputs[0].resolve().as_posix() if dataset.inputs else ""
     numbered = not dataset.recipe.bag and dataset.bag_names[0] == "1"
     for table in _readings(path, labels_request(options)):
@@ -252,13 +252,13 @@ def _label_columns(
     )
 
 
-def _context(dataset: Dataset, bag_of: Array) -> proportions.Context:
+def _context(dataset: Dataset, bag_of: Array) -> proportions.LabelContext:
     sizes = np.append(dataset.bags.sizes, 0)[bag_of]
-    return proportions.Context(sizes, dataset.classes, dataset.truth, lookup=True)
+    return proportions.LabelContext(sizes, dataset.classes, dataset.truth, lookup=True)
 
 
 def _row_labels(
-    table: Table, names: list[str], options: DataOptions, context: proportions.Context
+    table: Table, names: list[str], options: DataOptions, context: proportions.LabelContext
 ) -> RowLabels:
     if not names:
         return RowLabels(np.full(len(table), -1), ())
@@ -270,7 +270,7 @@ def _row_labels(
 
 
 def _merged(old: Labels, new: Labels) -> tuple[Labels, Array]:
-    """The new labels, and the old where there is none, unless they are about other classes."""
+    """The new labels over the old, and the bags that changed. Unrelated classes replace all."""
     before, after = set(old.classes[old.values.any(axis=0)].tolist()), set(new.classes.tolist())
     if not before or (new.stated.any() and not before & after):
         return new, np.empty(0, int)

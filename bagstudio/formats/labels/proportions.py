@@ -27,7 +27,7 @@ _MEASURE = re.compile(
 
 
 @dataclass(frozen=True, eq=False)
-class Context:
+class LabelContext:
     """``sizes`` is the size of each row's bag, or 0; ``known`` are the classes met so far.
 
     In a labels file (``lookup``) a column of numbers is expected to hold proportions.
@@ -50,7 +50,7 @@ def adds_up(shares: Sequence[float], *, percent: bool) -> bool:
     return abs(total - 1) <= _tolerance(len(shares)) if percent else total > 0
 
 
-def kind_of_column(table: Table, name: str, values: Array, context: Context) -> str:
+def kind_of_column(table: Table, name: str, values: Array, context: LabelContext) -> str:
     """What a label column of numbers is. Where the numbers leave it open, ask."""
     rows = np.isfinite(values)
     given, sizes = values[rows], context.sizes[rows]
@@ -87,7 +87,7 @@ def kind_of_column(table: Table, name: str, values: Array, context: Context) -> 
 
 
 def _kind_of_share(
-    table: Table, name: str, given: Array, sizes: Array, context: Context
+    table: Table, name: str, given: Array, sizes: Array, context: LabelContext
 ) -> str | None:
     """What the numbers in a labels file are if they are one class's share."""
     high, own_name = given.max(), name_key(name) not in USUAL_NAMES["label"]
@@ -108,12 +108,12 @@ def _kind_of_share(
     return "percent" if percent else None
 
 
-def _is_class(name: str, context: Context) -> bool:
+def _is_class(name: str, context: LabelContext) -> bool:
     return class_key(name) in map(class_key, context.classes)
 
 
 def of_one_class(
-    table: Table, name: str, options: DataOptions, kind: str, context: Context
+    table: Table, name: str, options: DataOptions, kind: str, context: LabelContext
 ) -> tuple[list[Any], str]:
     """Each row's proportions from the share of one class of two, and a note that says so."""
     values = required_values(table, name, options)
@@ -139,7 +139,7 @@ def of_one_class(
 
 
 def of_all_classes(
-    table: Table, names: list[str], options: DataOptions, context: Context
+    table: Table, names: list[str], options: DataOptions, context: LabelContext
 ) -> tuple[list[Any], list[str]]:
     """Each row's label from one column per class: marks, fractions, percentages or counts."""
     values, signed = _matrix(table, names, options)

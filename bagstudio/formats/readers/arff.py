@@ -11,8 +11,8 @@ from bagstudio.core.progress import report
 from bagstudio.formats.labels.proportions import adds_up
 from bagstudio.formats.spelling import counted, name_key
 from bagstudio.formats.table import numbers
+from bagstudio.formats.table.column_builder import ColumnBuilder
 from bagstudio.formats.table.header import HEAD_ROWS, Header
-from bagstudio.formats.table.row_blocks import ColumnBuilder
 from bagstudio.formats.table.table import Problem, ReadRequest, Table, TableError, distinct_names
 from bagstudio.formats.table.text_file import read_lines
 
@@ -71,12 +71,12 @@ def read_table(path: Path, request: ReadRequest) -> Table:
         request, texts=request.texts | set(map(name_key, (*categories, names[0], last)))
     )
     sample = rows.cells[:HEAD_ROWS]
-    grid = ColumnBuilder(
+    builder = ColumnBuilder(
         path, Header(names, 0, 0), sample, request, most_rows=len(rows.cells), decimal="."
     )
-    grid.add_rows(rows.cells, rows.lines)
+    builder.add_rows(rows.cells, rows.lines)
     notes = (f"Skipped {counted(rows.empty_bags, 'empty bag')}.",) if rows.empty_bags else ()
-    return replace(grid.table(DataOptions(decimal=".")), suggested=suggested, notes=notes)
+    return replace(builder.table(DataOptions(decimal=".")), suggested=suggested, notes=notes)
 
 
 def _header(path: Path, lines: Iterator[tuple[int, str]]) -> list[_Attribute]:

@@ -22,10 +22,10 @@ from bagstudio.core.errors import InputError, TooLargeError
 from bagstudio.core.progress import checkpoint, report
 from bagstudio.formats import limits
 from bagstudio.formats.spelling import quoted
+from bagstudio.formats.table.column_builder import ColumnBuilder
 from bagstudio.formats.table.header import HEAD_ROWS, find_header
-from bagstudio.formats.table.row_blocks import ColumnBuilder
 from bagstudio.formats.table.table import Problem, ReadRequest, Table, TableError
-from bagstudio.formats.table.text_file import Text, line_ends, open_text
+from bagstudio.formats.table.text_file import TextStream, line_ends, open_text
 
 BLOCK_BYTES = 8 << 20
 # With fewer cells, importing polars takes longer than it saves.
@@ -42,7 +42,7 @@ def read_table(path: Path, request: ReadRequest) -> Table:
         return _read(path, text, request)
 
 
-def _read(path: Path, text: Text, request: ReadRequest) -> Table:
+def _read(path: Path, text: TextStream, request: ReadRequest) -> Table:
     options, stream = request.options, text.stream
     csv.field_size_limit(limits.CELL_LENGTH)
     top = stream.tell()

@@ -1,4 +1,4 @@
-"""What a folder holds: images, a feature file per bag, or tables to put end to end."""
+"""A folder of feature files: which of its files are data, and their tables end to end."""
 
 import os
 import re
@@ -15,6 +15,7 @@ from bagstudio.core.progress import report, watch
 from bagstudio.core.texts import Texts
 from bagstudio.formats import limits
 from bagstudio.formats.labels.labels_file import find_labels_file, is_named_labels
+from bagstudio.formats.open_table import open_table
 from bagstudio.formats.readers import cellprofiler
 from bagstudio.formats.registry import PICKLES, SUFFIXES, format_of
 from bagstudio.formats.spelling import (
@@ -27,7 +28,6 @@ from bagstudio.formats.spelling import (
     name_key,
     named,
 )
-from bagstudio.formats.table.load import open_table
 from bagstudio.formats.table.table import ReadRequest, Table, distinct_names, stack
 from bagstudio.media.images.io import files
 
@@ -52,10 +52,10 @@ def with_own_labels(path: Path, options: DataOptions) -> DataOptions:
     if not path.is_dir() or options.labels is not None or options.label in (FOLDER, NONE):
         return options
     found = find_labels_file(path)
-    return replace(options, labels=found and str(found))
+    return replace(options, labels=str(found) if found else None)
 
 
-def is_lazy(path: Path, options: DataOptions) -> bool:
+def holds_array_bags(path: Path, options: DataOptions) -> bool:
     """Whether the input is .h5 or .npy files that hold one bag each."""
     if path.is_dir():
         return format_of(bag_paths(path, options)[0]) in _ARRAYS
@@ -67,7 +67,7 @@ def is_lazy(path: Path, options: DataOptions) -> bool:
 
 
 def joined_tables(folder: Path, request: ReadRequest) -> Table:
-    """Each file is a bag, unless the files name their own."""
+    """A folder's tables as one. Each file is a bag, unless the files have a bag column."""
     paths = bag_paths(folder, request.options)
     tables = []
     for done, path in enumerate(paths):

@@ -22,8 +22,8 @@ from bagstudio.core.errors import InputError
 from bagstudio.core.progress import report
 from bagstudio.formats import limits
 from bagstudio.formats.spelling import listed, quoted
+from bagstudio.formats.table.column_builder import ColumnBuilder
 from bagstudio.formats.table.header import HEAD_ROWS, find_header
-from bagstudio.formats.table.row_blocks import ColumnBuilder
 from bagstudio.formats.table.table import ReadRequest, Table
 
 _EXTENT = re.compile(rb'<dimension ref="(?:\w+:)?([A-Z]{1,3})(\d+)"')
@@ -37,14 +37,14 @@ def read_table(path: Path, request: ReadRequest) -> Table:
         rows = _cells(path, book, name)
     head = [_texts(row) for row in rows[: HEAD_ROWS + (request.options.header_row or 0)]]
     header = find_header(path, head, range(1, len(head) + 1), request)
-    grid = ColumnBuilder(path, header, head[header.start :], request, most_rows=len(rows))
-    step = max(_BATCH_CELLS // grid.width, 200)
+    builder = ColumnBuilder(path, header, head[header.start :], request, most_rows=len(rows))
+    step = max(_BATCH_CELLS // builder.width, 200)
     for start in range(header.start, len(rows), step):
         report(f"Reading {path.name}", start, len(rows))
         batch = [_texts(row) for row in rows[start : start + step]]
-        grid.add_rows(batch, range(start + 1, start + 1 + len(batch)))
+        builder.add_rows(batch, range(start + 1, start + 1 + len(batch)))
     row = 0 if header.row is None else header.row + 1
-    table = grid.table(DataOptions(sheet=name, header_row=row, decimal=grid.decimal))
+    table = builder.table(DataOptions(sheet=name, header_row=row, decimal=builder.decimal))
     notes = table.notes
     if len(names) > 1:
         notes = (
@@ -107,14 +107,14 @@ def _choose_sheet(path: Path, book: Any, names: list[str], request: ReadRequest)
         raise InputError(f"{path} has no sheet with cells. Export it again.")
     if len(shown) == 1:
         return shown[0]
-    sizes, familiar = {}, []
+    sizes, recognised = {}, []
     for name in shown:
         sheet = book.get_sheet_by_name(name, load_merged_cells=False)
         sizes[name] = sheet.height * sheet.width
         tops = (_texts(row[:30]) for row in sheet.to_python(nrows=10))
         if any(all(row[:2]) and len(row) > 1 and any(map(request.knows, row)) for row in tops):
-            familiar.append(name)
-    candidates = familiar or shown
+            recognised.append(name)
+    candidates = recognised or shown
     largest = max(sizes[name] for name in candidates)
     return next(name for name in candidates if 2 * sizes[name] >= largest)
 

@@ -11,12 +11,12 @@ from bagstudio.formats.spelling import evident_groups, filled_down, name_key, na
 from bagstudio.formats.table.column_values import values_of
 from bagstudio.formats.table.table import Table
 
-_GLANCE = 200
+_SAMPLE_ROWS = 200
 _FEWEST_BAGS = 10
 
 
 def bag_column(table: Table, lookup: Table, free: list[str]) -> str | None:
-    """The ``free`` column that has the name of one of the file's keys, or else its cells."""
+    """The ``free`` column that shares its name, or else its cells, with a labels file's key."""
     keys = {
         name: values
         for name in lookup.columns
@@ -46,16 +46,16 @@ def leading_names(table: Table, roles: DataOptions, free: list[str]) -> str | No
 
 
 def _may_name_bags(table: Table, name: str) -> bool:
-    """Words, or whole numbers that come in runs, as measurements seldom do."""
+    """Whether a column holds words, or whole numbers in runs, which measurements seldom do."""
     cells = table.columns[name]
     if isinstance(cells, Texts) or cells.odd:
         return True
-    head = cells.values[:_GLANCE]
+    head = cells.values[:_SAMPLE_ROWS]
     return not (head % 1).any() and int(np.count_nonzero(np.diff(head))) <= len(head) * 0.75
 
 
 def _holds(cells: Texts, keys: list[tuple[str, ...]]) -> bool:
-    """Numbers agree by chance, so nearly all of them must be on both sides."""
+    """Whether the cells match half of some key column; nearly all, if they are only numbers."""
     numbered = all(value.isdecimal() for value in cells.values)
     for values in keys:
         least = 0.9 * max(len(values), len(cells.values)) if numbered else 0.5 * len(values)

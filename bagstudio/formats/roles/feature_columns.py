@@ -28,7 +28,7 @@ from bagstudio.formats.spelling import (
     quoted,
     unify,
 )
-from bagstudio.formats.table.column_values import said, values_of
+from bagstudio.formats.table.column_values import values_of, words_of
 from bagstudio.formats.table.numbers import as_features, number
 from bagstudio.formats.table.table import Table, TableError
 from bagstudio.media.images.options import image_options
@@ -77,7 +77,9 @@ class FeatureColumns:
             yield f"The model fills in {count} of {listed(names)}; the first is in row {first}."
 
 
-def guess_features(table: Table, roles: DataOptions, evidence: leaks.LabelCodes) -> FeatureColumns:
+def guess_features(
+    table: Table, roles: DataOptions, label_codes: leaks.LabelCodes
+) -> FeatureColumns:
     features = FeatureColumns()
     chosen = chosen_features(roles)
     taken = (role_columns(roles) | set(roles.ignore)) - chosen
@@ -95,7 +97,7 @@ def guess_features(table: Table, roles: DataOptions, evidence: leaks.LabelCodes)
                 reason = leaks.NAMES_ROWS if key.startswith("unnamed") else LIKE_AN_ID
         if reason is None:
             column, values = _read(table, name, kind, roles, features)
-            reason = None if name in chosen else _objection(column, values, evidence)
+            reason = None if name in chosen else _objection(column, values, label_codes)
         if reason is None:
             features.columns.append(column)
             features.values.append(values)
@@ -166,7 +168,7 @@ def _read(
             if len(values.words):
                 features.faults.append(_stray_words(table, name, values.words, bool(kind)))
             return Column(name), values.numbers
-    cells = said(table, name, options)
+    cells = words_of(table, name, options)
     if kind == "text" or (kind is None and is_prose(cells)):
         column = Column(name, "text", cells.values)
     else:
@@ -183,13 +185,13 @@ def _stray_words(table: Table, name: str, rows: Array, required: bool) -> TableE
     return table.fault(rows, name, "{} is not a number", remedy)
 
 
-def _objection(column: Column, values: Array, evidence: leaks.LabelCodes) -> str | None:
+def _objection(column: Column, values: Array, label_codes: leaks.LabelCodes) -> str | None:
     if np.isnan(values[0]) and np.isnan(values).all():
         return EMPTY
     with np.errstate(invalid="ignore", over="ignore"):
         if column.kind == "number":
-            return evidence.against_numbers(values)
-    reason = evidence.against_words(np.nan_to_num(values, nan=-1).astype(np.int64))
+            return label_codes.against_numbers(values)
+    reason = label_codes.against_words(np.nan_to_num(values, nan=-1).astype(np.int64))
     if column.kind == "text":
         return reason if reason == leaks.COPIES_LABEL else None
     if len(column.values) == 1 and not np.isnan(values).any():
@@ -198,7 +200,7 @@ def _objection(column: Column, values: Array, evidence: leaks.LabelCodes) -> str
 
 
 def _is_measurement(table: Table, name: str, options: DataOptions) -> bool:
-    """Only a leading unnamed column is an index, and ``id_mm`` with decimals is a diameter."""
+    """Whether a column named like an id is none, as ``id_mm`` with decimals is a diameter."""
     if name_key(name).startswith("unnamed"):
         return name not in list(table.columns)[:2]
     cells = table.texts(name).values[:_BLOCK_ROWS]

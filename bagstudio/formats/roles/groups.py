@@ -93,7 +93,7 @@ def _evident(dataset: Dataset) -> Iterator[str]:
 
 
 def grouped_by(dataset: Dataset, column: str) -> Dataset:
-    """A bag without a value is a group of its own."""
+    """The bags grouped by one of ``bag_extras``. A bag without a value is a group of its own."""
     cells = dataset.bag_extras[column].tolist()
     pairs = zip(cells, dataset.bag_names, strict=True)
     groups = Texts.of(cell or f"{bag} (alone)" for cell, bag in pairs)

@@ -12,7 +12,7 @@ NAMES_ROWS = "only names or numbers the rows"
 NAMES_BAGS = "only names the bags"
 NAMES_SETS = "names sets of rows that share a label"
 
-_GLANCE = 200
+_SAMPLE_ROWS = 200
 _MANY_NAMES = 10
 
 
@@ -33,23 +33,23 @@ class LabelCodes:
         return int(self.bag_of.max()) + 1
 
     @cached_property
-    def _glances(self) -> list[tuple[Array, Array]]:
+    def _samples(self) -> list[tuple[Array, Array]]:
         """For each label, some rows from all over, and for each an earlier one of its class.
 
         Comparing those rules out nearly every column without a pass over it.
         """
-        glances = []
+        samples = []
         for codes in self.labels:
             rows = np.flatnonzero(codes >= 0)
-            rows = rows[:: len(rows) // _GLANCE + 1]
+            rows = rows[:: len(rows) // _SAMPLE_ROWS + 1]
             _, first, place = np.unique(codes[rows], return_index=True, return_inverse=True)
-            glances.append((rows, rows[first][place]))
-        return glances
+            samples.append((rows, rows[first][place]))
+        return samples
 
     def against_numbers(self, values: Array) -> str | None:
         if self._copies(values) or self._copies_share(values):
             return COPIES_LABEL
-        head = values[:_GLANCE]
+        head = values[:_SAMPLE_ROWS]
         if len(values) < _MANY_NAMES or not (head[1:] >= head[:-1]).all() or head[0] % 1:
             return None
         steps = np.diff(values)
@@ -80,7 +80,7 @@ class LabelCodes:
     @cached_property
     def _share_rows(self) -> Array:
         rows = np.flatnonzero(np.isfinite(self.shares).sum(axis=1)[self.bag_of])
-        return rows[:: len(rows) // _GLANCE + 1]
+        return rows[:: len(rows) // _SAMPLE_ROWS + 1]
 
     def _copies_share(self, values: Array) -> bool:
         rows = self._share_rows
@@ -91,7 +91,7 @@ class LabelCodes:
         return any((close.all(axis=0) & (np.ptp(shares, axis=0) > 0.05)).any() for close in near)
 
     def _copies(self, values: Array) -> bool:
-        for codes, (rows, peers) in zip(self.labels, self._glances, strict=True):
+        for codes, (rows, peers) in zip(self.labels, self._samples, strict=True):
             if (abs(values[rows] - values[peers]) > 0).any():
                 continue
             both = (codes >= 0) & np.isfinite(values)

@@ -67,7 +67,7 @@ def guess(table: Table, roles: DataOptions, taken: set[str]) -> DataOptions:
     return replace(roles, place=place, image_column=image if place else roles.image_column)
 
 
-def placed(dataset: Dataset, table: Table, roles: DataOptions) -> Dataset:
+def with_places(dataset: Dataset, table: Table, roles: DataOptions) -> Dataset:
     """Give the instances boxes on their images, or on a blank canvas where there is no image."""
     names = [name for name in roles.place if named(name)]
     if not names:

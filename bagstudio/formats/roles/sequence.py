@@ -12,7 +12,7 @@ from bagstudio.formats.spelling import NONE, quoted
 _STRETCHES = 10
 
 
-def chained(dataset: Dataset, order: Array, column: str) -> Dataset:
+def linked_in_order(dataset: Dataset, order: Array, column: str) -> Dataset:
     """Link the rows in this ``order``, within each group.
 
     Without groups, stretches are held out whole: a lone hidden row could be read off its

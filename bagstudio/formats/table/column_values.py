@@ -25,7 +25,7 @@ class Values:
 
     @property
     def numeric(self) -> bool:
-        """Whether any words are strays among numbers."""
+        """Whether the column is one of numbers: they are at least as many as its words."""
         return not len(self.words) or len(self.words) <= np.isfinite(self.numbers).sum()
 
 
@@ -44,7 +44,7 @@ def values_of(table: Table, name: str, options: DataOptions) -> Values:
     return values
 
 
-def said(table: Table, name: str, options: DataOptions) -> Texts:
+def words_of(table: Table, name: str, options: DataOptions) -> Texts:
     """A column of words without its missing cells. ``None`` and ``NA`` are words like any other."""
     missing = NO_VALUE | {word.strip().casefold() for word in options.missing}
     return recode(table.texts(name), lambda cell: "" if cell.casefold() in missing else cell)
@@ -101,7 +101,7 @@ def _read(cell: str, mark: str | None) -> float | None:
 
 
 def _refuse_ambiguous(table: Table, name: str, cells: Texts, rows: Array) -> None:
-    """``1,234`` may be either; so may ``1.234`` among whole numbers."""
+    """Raise if a mark could be decimal or thousands: ``1,234``, or ``1.234`` among integers."""
     marks = ".," if any(cell.lstrip("-").isdecimal() for cell in cells.values) else ","
     either = re.compile(rf"-?[1-9]\d{{0,2}}[{marks}]\d{{3}}")
     unsure = cells.per_row((bool(either.fullmatch(cell)) for cell in cells.values), False, bool)

@@ -47,7 +47,7 @@ def name_columns(table: Table, request: ReadRequest, *, guess: bool = True) -> T
 
 
 def without_period(cells: Texts) -> Texts:
-    """C4.5 ends each row with a period."""
+    """The cells less the period that ends each row of a C4.5 file."""
     return recode(cells, lambda cell: cell.removesuffix("."))
 
 
@@ -115,7 +115,7 @@ def _layout_for(
 
 
 def _codes(table: Table, name: str) -> Array | None:
-    """A column that could name things: words or whole numbers."""
+    """The codes of a column of words or integers, which could be names; else None."""
     values = values_of(table, name, DataOptions())
     finite = values.numbers[np.isfinite(values.numbers)]
     return None if values.numeric and (finite % 1).any() else table.texts(name).codes

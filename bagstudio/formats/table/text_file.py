@@ -23,7 +23,7 @@ _BEST_RATIO = 1032
 
 
 @dataclass(frozen=True)
-class Text:
+class TextStream:
     """UTF-8 with ``\\n`` or ``\\r\\n`` line ends, and the encoding that the file had."""
 
     stream: BinaryIO
@@ -32,8 +32,8 @@ class Text:
     encoding: str
 
 
-def open_text(path: Path, encoding: str | None) -> Text:
-    """A file that needs no change is not held in memory. The caller closes the stream."""
+def open_text(path: Path, encoding: str | None) -> TextStream:
+    """Open a file as UTF-8, in memory only if it must be converted. The caller closes it."""
     import chardet
 
     raw = unchanged = _unpacked(path)
@@ -63,11 +63,11 @@ def open_text(path: Path, encoding: str | None) -> Text:
         path.open("rb") if raw is unchanged and not _is_gzip(path) else io.BytesIO(raw)
     )
     stream.seek(len(codecs.BOM_UTF8) if raw.startswith(codecs.BOM_UTF8) else 0)
-    return Text(stream, len(raw), line_ends(raw) + 1, encoding)
+    return TextStream(stream, len(raw), line_ends(raw) + 1, encoding)
 
 
 def line_ends(raw: bytes) -> int:
-    """Several times quicker than ``bytes.count``."""
+    """The number of line feeds, counted several times quicker than by ``bytes.count``."""
     codes = np.frombuffer(raw, np.uint8)
     pieces = (codes[at : at + _CACHED] for at in range(0, len(raw), _CACHED))
     return sum(int(np.count_nonzero(piece == ord("\n"))) for piece in pieces)

@@ -12,7 +12,7 @@ from bagstudio.core.errors import InputError
 from bagstudio.core.labels import Labels
 from bagstudio.core.messages import Message
 from bagstudio.core.texts import Texts
-from bagstudio.formats.finish import finish
+from bagstudio.formats.side_files import join_side_files
 from bagstudio.formats.spelling import FOLDER, NONE, counted, listed, name_key, named, quoted, unify
 from bagstudio.media.images.options import image_options
 from bagstudio.media.images.recipe import WHOLE
@@ -33,16 +33,18 @@ def labelled_bags(images: Dataset, *, applying: bool) -> Dataset:
         # A labels file may name the folders, or else the images in them.
         with suppress(InputError):
             return _copies_together(
-                finish(_by_columns(dataset, columns), options, applying=applying)[0]
+                join_side_files(_by_columns(dataset, columns), options, applying=applying)[0]
             )
     try:
-        dataset = finish(dataset, options, applying=applying)[0]
+        dataset = join_side_files(dataset, options, applying=applying)[0]
     except InputError as error:
         if not applying or options.labels is None:
             raise
         options = replace(options, labels=None)
         notes = (*dataset.notes, Message("The labels were left out.", error.message))
-        dataset = finish(replace(dataset, recipe=options, notes=notes), options, applying=True)[0]
+        dataset = join_side_files(
+            replace(dataset, recipe=options, notes=notes), options, applying=True
+        )[0]
     present = set(map(name_key, dataset.bag_extras))
     if applying and not present.issuperset(map(name_key, columns)):
         note = f"There is no column {listed(columns, 3)} here, so each image is a bag."

@@ -135,10 +135,10 @@ class LabelsForm(QWidget):
         self.links.show_value(options.links, None)
         self.images.show_value(options.image_folder, None)
         asked, found = options.given(), recipe.given()
-        offered = {field.name for field in fields(MEDIA[preview.medium].options_class)}
+        known = {field.name for field in fields(MEDIA[preview.medium].options_class)}
         for name, row in (("masks", self.masks), ("shapes", self.shapes)):
             row.show_value(asked.get(name), found.get(name))
-            self._form.setRowVisible(row, name in offered)
+            self._form.setRowVisible(row, name in known)
         self.shapes_as.show_value(asked.get("shapes_as"), "labels")
         self._form.setRowVisible(self.shapes_as, named(found.get("shapes")) is not None)
         roles = set(preview.roles.values())

@@ -9,7 +9,7 @@ from bagstudio.formats.table.table import ReadRequest, Table
 
 
 def open_table(path: Path, request: ReadRequest, *, one_bag: bool = False) -> Table:
-    """In the file of ``one_bag``, columns without names are all features."""
+    """Read a file and name its columns. If it is ``one_bag``, unnamed columns are all features."""
     table = read_table(path, request)
     if not table.headed:
         return name_columns(table, request, guess=not one_bag)

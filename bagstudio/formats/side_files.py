@@ -1,4 +1,4 @@
-"""The last step of reading anything: the labels file, the links, the groups and the background."""
+"""The last step of any reading: join the labels and links files; settle groups and background."""
 
 from pathlib import Path
 
@@ -12,10 +12,13 @@ from bagstudio.formats.roles.links import attach_links
 from bagstudio.formats.spelling import listed, name_key, named, quoted
 
 
-def finish(
+def join_side_files(
     dataset: Dataset, options: DataOptions, *, applying: bool = False
 ) -> tuple[Dataset, LabelsReport | None]:
-    """When ``applying`` a model, the label and the group of its training data may be absent."""
+    """The dataset with the files that the options name, and how the labels file matched its bags.
+
+    When ``applying`` a model, the label and the group of its training data may be absent.
+    """
     report = None
     if options.labels is not None:
         dataset, report = join_labels(dataset, Path(options.labels), options, applying=applying)

@@ -14,10 +14,9 @@ from bagstudio.core.errors import InputError
 from bagstudio.core.messages import Message
 from bagstudio.core.texts import Texts
 from bagstudio.core.words import natural_key
-from bagstudio.formats.finish import finish
 from bagstudio.formats.labels.bag_labels import RowLabels, class_cells, read_column
 from bagstudio.formats.labels.labels_file import LabelsReport
-from bagstudio.formats.labels.proportions import Context
+from bagstudio.formats.labels.proportions import LabelContext
 from bagstudio.formats.roles import leaks, places
 from bagstudio.formats.roles.assign import chosen_features, role_columns
 from bagstudio.formats.roles.feature_columns import (
@@ -29,7 +28,8 @@ from bagstudio.formats.roles.feature_columns import (
     is_prose,
 )
 from bagstudio.formats.roles.groups import JOIN_ROWS, group_cells, grouped_by, per_bag
-from bagstudio.formats.roles.sequence import chained
+from bagstudio.formats.roles.sequence import linked_in_order
+from bagstudio.formats.side_files import join_side_files
 from bagstudio.formats.spelling import (
     USUAL_NAMES,
     as_names,
@@ -45,18 +45,18 @@ from bagstudio.formats.table.table import MOST_PROBLEMS, Table, TableError
 _LOCAL_DATE = re.compile(r"\d\d?[./-]\d\d?[./-]\d{2,4}\b.*")
 
 
-def build(
+def build_dataset(
     table: Table, roles: DataOptions, options: DataOptions, like: Sequence[Column] | None = None
 ) -> tuple[Dataset, LabelsReport | None]:
-    """``roles`` are the user's ``options`` with the table's columns filled in.
+    """The table as a dataset; ``roles`` are the user's ``options`` with every guess filled in.
 
-    Labels come first, also those of a labels file, since a copy of them is no feature.
+    Labels are read before features, so that a column which copies them can be left out.
     """
-    dataset = places.placed(_without_features(table, roles, like), table, roles)
-    dataset, report = finish(dataset, options, applying=like is not None)
+    dataset = places.with_places(_without_features(table, roles, like), table, roles)
+    dataset, report = join_side_files(dataset, options, applying=like is not None)
     order = dataset.rows
     if like is None:
-        features = guess_features(table, roles, _evidence(dataset, len(table.columns)))
+        features = guess_features(table, roles, _label_codes(dataset, len(table.columns)))
     else:
         features = features_like(table, roles, like)
     features.left_out.pop(dataset.recipe.group or "", None)
@@ -80,7 +80,9 @@ def build(
         dataset = replace(dataset, notes=(note, *dataset.notes))
     dataset, steps = _kept_together(dataset, features), named(roles.order)
     if steps and not any(map(named, roles.bag)) and dataset.bags.links is None:
-        dataset = chained(dataset, _row_order(table, roles, np.zeros(len(table), int)), steps)
+        dataset = linked_in_order(
+            dataset, _row_order(table, roles, np.zeros(len(table), int)), steps
+        )
     return dataset, report
 
 
@@ -91,7 +93,7 @@ def _without_features(table: Table, roles: DataOptions, like: Sequence[Column] |
     painted = _classes(table, roles.instance_label, roles, ())
     known = painted.values if painted else ()
     truth = _classes(table, roles.truth, roles, known)
-    context = Context(sizes[bags.codes], known, truth)
+    context = LabelContext(sizes[bags.codes], known, truth)
     found, codes = _bag_labels(table, roles, bags, context)
     ids = named(roles.id)
     nothing = np.empty((len(table), 0), np.float32)
@@ -111,7 +113,7 @@ def _without_features(table: Table, roles: DataOptions, like: Sequence[Column] |
     )
 
 
-def _evidence(dataset: Dataset, n_columns: int) -> leaks.LabelCodes:
+def _label_codes(dataset: Dataset, n_columns: int) -> leaks.LabelCodes:
     labels, bag_of = dataset.labels, dataset.bags.bag_of
     codes, sets = labels.codes, labels.multilabel
     if sets.any():
@@ -151,7 +153,7 @@ def _bag_cells(table: Table, roles: DataOptions) -> Texts:
 
 
 def _nameless(codes: Array) -> Array:
-    """Blanks that are no merged cells: at the top, or between two bags that name every row."""
+    """The rows whose blank bag cell is a mistake, and not part of a merged cell."""
     blank, written = np.flatnonzero(codes < 0), np.flatnonzero(codes >= 0)
     if codes[0] < 0:
         return blank[:1]
@@ -187,7 +189,7 @@ def _classes(
 
 
 def _bag_labels(
-    table: Table, roles: DataOptions, bags: Texts, context: Context
+    table: Table, roles: DataOptions, bags: Texts, context: LabelContext
 ) -> tuple[RowLabels, Array]:
     name = named(roles.label)
     none = RowLabels(np.full(len(table), -1), ()), np.full(len(bags.values), -1)
@@ -245,7 +247,7 @@ def _group_columns(
 
 
 def _kept_together(dataset: Dataset, features: FeatureColumns) -> Dataset:
-    """Bags that share a name and always a label are alike, so a fold must not part them."""
+    """Group the bags by an id column whose repeated values always have the same label."""
     if dataset.recipe.group is not None:
         return dataset
     reasons = (leaks.NAMES_SETS, LIKE_AN_ID)

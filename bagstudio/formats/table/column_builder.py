@@ -28,7 +28,7 @@ from bagstudio.formats.table.table import (
 class ColumnBuilder:
     """Columns that are plain numbers in the ``sample`` go straight into one float32 matrix.
 
-    The others keep their text. Which lane a column takes changes the speed, not the result.
+    The others keep their text. This changes only the speed, not the result.
     """
 
     def __init__(
