@@ -63,7 +63,7 @@ def train(
     chosen += f", background '{model.background}'" if model.background else ""
     lines = [chosen, model.describe()]
     if evaluation is not None and miss is not None and (cut := model.thresholds.bag) is not None:
-        outcome = OperatingCurve(evaluation.trial, "bag").describe(cut)
+        outcome = OperatingCurve(evaluation.first_round, "bag").describe(cut)
         lines.append(f"Bag threshold {cut:.4g}: {outcome}")
     if evaluation is not None:
         lines.append(evaluation.headline())

@@ -1,7 +1,7 @@
 """Names and shares as people write and sort them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 
 def in_series(names: Iterable[str]) -> str:
@@ -30,3 +30,18 @@ def natural_key(name: str) -> tuple[list[str], str]:
     """Sorts 2 before 10, whatever the letter case."""
     pieces = re.split(r"(\d+)", name.casefold())
     return [piece.zfill(20) if piece.isdecimal() else piece for piece in pieces], name
+
+
+def made_unique(names: Sequence[str], taken: Sequence[str] = ()) -> tuple[str, ...]:
+    """The names, with a number added to each that is taken already."""
+    used = set(taken)
+    numbers: dict[str, int] = {}
+    result = []
+    for name in names:
+        free = name
+        while free in used:
+            numbers[name] = numbers.get(name, 1) + 1
+            free = f"{name} ({numbers[name]})"
+        used.add(free)
+        result.append(free)
+    return tuple(result)

@@ -220,7 +220,7 @@ def _scored(
     return Evaluation(
         settings=settings,
         levels=levels,
-        trial=rounds[0],
+        first_round=rounds[0],
         split=split,
         bag_names=dataset.bag_names,
         notes=tuple(notes),

@@ -24,7 +24,7 @@ class Evaluation:
     Parameters
     ----------
     levels : the scores of ``bag`` and of ``instance``, averaged over the repeats.
-    trial : the first repeat's predictions and answers.
+    first_round : the first repeat's predictions and answers.
     split : how the bags were split, in words.
     sets : the test sets, where they are not the dataset's own bags.
     held_out : false where a saved model was scored on bags that it had been trained on.
@@ -32,7 +32,7 @@ class Evaluation:
 
     settings: Settings
     levels: dict[str, Level]
-    trial: HeldOutRound
+    first_round: HeldOutRound
     split: str
     bag_names: tuple[str, ...]
     notes: tuple[str, ...] = ()
@@ -46,7 +46,7 @@ class Evaluation:
     @cached_property
     def prediction(self) -> Prediction:
         """The held-out prediction of the dataset's bags, with NaN rows where there is none."""
-        tested = self.trial.prediction
+        tested = self.first_round.prediction
         if self.sets is None:
             return tested
         count = len(self.bag_names)
@@ -63,7 +63,7 @@ class Evaluation:
         )
 
     def tested(self, dataset: Dataset) -> Dataset:
-        """The bags that ``trial`` is about."""
+        """The bags that ``first_round`` is about."""
         return dataset if self.sets is None else self.sets.of(dataset)
 
     def get(self, level: str, name: str) -> Score | None:
@@ -77,7 +77,7 @@ class Evaluation:
             order = [("bag", "accuracy"), *order]
         elif SCENARIOS[str(self.settings.scenario)].predicts == "instances":
             # A few painted instances say less than the bag labels; a truth says more.
-            sure = self.trial.from_truth or self.settings.scenario == "SI-SI"
+            sure = self.first_round.from_truth or self.settings.scenario == "SI-SI"
             order = [("instance", "auc"), *order] if sure else order
         order += [("bag", "accuracy"), ("instance", "accuracy")]
         return next((key for key in order if self.get(*key)), order[0])
@@ -116,7 +116,7 @@ class Evaluation:
             "scenario": self.settings.scenario,
             "assumption": self.settings.assumption,
             "method": self.settings.method,
-            "background": self.trial.prediction.background,
+            "background": self.first_round.prediction.background,
             "split": self.split,
             "notes": list(self.notes),
         }

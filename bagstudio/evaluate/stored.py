@@ -56,8 +56,8 @@ def evaluation_from_bytes(data: bytes) -> Evaluation:
     try:
         evaluation: Evaluation = _unpacked(data)
         evaluation.summary()
-        evaluation.trial.cases("bag")
-        evaluation.trial.cases("instance")
+        evaluation.first_round.cases("bag")
+        evaluation.first_round.cases("instance")
     except DAMAGE as error:
         raise InputError("The stored scores are damaged. Train again to renew them.") from error
     return evaluation

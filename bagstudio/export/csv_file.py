@@ -22,10 +22,11 @@ def write_predictions(results: Results, destination: Destination) -> None:
 
 def write_folds(results: Results, destination: Destination) -> None:
     assert results.evaluation is not None
-    trial = results.evaluation.trial
+    held_out = results.evaluation.first_round
     with destination.file("folds.csv") as path:
         write_csv(
-            fold_table(results.evaluation.tested(results.dataset), trial.folds, trial.groups), path
+            fold_table(results.evaluation.tested(results.dataset), held_out.folds, held_out.groups),
+            path,
         )
 
 

@@ -101,14 +101,16 @@ def _scores(results: Results) -> list[Markup]:
 def _plots(results: Results) -> list[Markup]:
     if results.evaluation is None:
         return []
-    trial, parts = results.evaluation.trial, []
+    held_out, parts = results.evaluation.first_round, []
     for level in ("bag", "instance"):
-        drawn = [plot(c, f"{c.title}: {level}s", results.colour) for c in charts(trial, level)]
+        drawn = [plot(c, f"{c.title}: {level}s", results.colour) for c in charts(held_out, level)]
         parts += [tag("div", *drawn, class_="row")] if drawn else []
-        counts = confusion(trial.cases(level))
+        counts = confusion(held_out.cases(level))
         if counts is not None and len(counts) <= _CLASSES:
-            rows = [(name, *row) for name, row in zip(trial.classes, counts.tolist(), strict=True)]
-            parts.append(table((f"{level.title()}s: true ↓, predicted →", *trial.classes), rows))
+            rows = [
+                (name, *row) for name, row in zip(held_out.classes, counts.tolist(), strict=True)
+            ]
+            parts.append(table((f"{level.title()}s: true ↓, predicted →", *held_out.classes), rows))
     return parts
 
 
@@ -156,13 +158,15 @@ def _top_instances(results: Results) -> list[Markup]:
 
 def _errors(results: Results) -> list[Markup]:
     evaluation = results.evaluation
-    if evaluation is None or not (len(evaluation.trial.bags) or len(evaluation.trial.shares[0])):
+    if evaluation is None or not (
+        len(evaluation.first_round.bags) or len(evaluation.first_round.shares[0])
+    ):
         return []
-    trial = evaluation.trial
-    wrong, said = _worst_bags(trial)
+    held_out = evaluation.first_round
+    wrong, said = _worst_bags(held_out)
     if not len(wrong):
         return [tag("p", "No scored bag was predicted wrongly.")]
-    names, given = trial.prediction.bag_names, label_texts(trial.labels[wrong[:_ERRORS]])
+    names, given = held_out.prediction.bag_names, label_texts(held_out.labels[wrong[:_ERRORS]])
     rows = [(names[b], label, say) for b, label, say in zip(wrong, given, said, strict=False)]
     parts = [
         tag("p", f"The {len(rows)} bags whose prediction is furthest from their label."),
@@ -175,9 +179,9 @@ def _errors(results: Results) -> list[Markup]:
     return parts
 
 
-def _worst_bags(trial: HeldOutRound) -> tuple[list[int], list[str]]:
+def _worst_bags(held_out: HeldOutRound) -> tuple[list[int], list[str]]:
     """The wrongly predicted bags, worst first, and what was said of the first of them."""
-    cases, (share_bags, given, found) = trial.bags, trial.shares
+    cases, (share_bags, given, found) = held_out.bags, held_out.shares
     missed = (cases.wanted != cases.called).any(axis=1)
     bags = np.concatenate([cases.bags[missed], share_bags])
     values = np.concatenate([cases.values[missed], found])
@@ -185,9 +189,11 @@ def _worst_bags(trial: HeldOutRound) -> tuple[list[int], list[str]]:
     said = []
     for at in order[:_ERRORS]:
         if at < missed.sum():
-            name = trial.prediction.bag_predictions[bags[at]]
-            said.append(name if trial.prediction.sets else f"{name}, {values[at].max():.0%} likely")
+            name = held_out.prediction.bag_predictions[bags[at]]
+            said.append(
+                name if held_out.prediction.sets else f"{name}, {values[at].max():.0%} likely"
+            )
         else:
-            pairs = zip(trial.classes, values[at], strict=True)
+            pairs = zip(held_out.classes, values[at], strict=True)
             said.append("; ".join(f"{name}: {share:.0%}" for name, share in pairs))
     return bags[order].tolist(), said

@@ -27,9 +27,11 @@ class Results:
     @classmethod
     def scored(cls, dataset: Dataset, evaluation: Evaluation, model: Model | None) -> "Results":
         """The bags that were scored, with the predictions that they were scored on."""
-        trial = evaluation.trial.of_predicted()
-        tested = evaluation.tested(dataset)[evaluation.trial.predicted]
-        return cls(tested, trial.prediction, model, replace(evaluation, trial=trial, sets=None))
+        held_out = evaluation.first_round.of_predicted()
+        tested = evaluation.tested(dataset)[evaluation.first_round.predicted]
+        return cls(
+            tested, held_out.prediction, model, replace(evaluation, first_round=held_out, sets=None)
+        )
 
     def colour(self, name: str) -> str:
         usual = default_colours(self.prediction.classes, self.prediction.background)

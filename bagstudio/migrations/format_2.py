@@ -43,6 +43,7 @@ _FIELDS = {
     "auto-bags.shares_": "weights_",
     "auto-instances.chosen_": "description_",
     "familiar.prints": "hashes",
+    "result-evaluation.trial": "first_round",
     "panel.blend": "stacking",
     "rounds.blends": "stages",
 }

@@ -76,18 +76,3 @@ def typed_name(name: str, noun: str) -> str:
     if not name or len(name) > MAX_NAME or any(letter < " " for letter in name):
         raise InputError(f"Give the {noun} a name: one line of at most {MAX_NAME} characters.")
     return name
-
-
-def distinct(names: Sequence[str], taken: Sequence[str] = ()) -> tuple[str, ...]:
-    """The names, with a number added to each that is taken already."""
-    used = set(taken)
-    numbers: dict[str, int] = {}
-    result = []
-    for name in names:
-        free = name
-        while free in used:
-            numbers[name] = numbers.get(name, 1) + 1
-            free = f"{name} ({numbers[name]})"
-        used.add(free)
-        result.append(free)
-    return tuple(result)

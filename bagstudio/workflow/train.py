@@ -157,7 +157,9 @@ def run_training(
 
 def within_miss_limit(thresholds: Thresholds, evaluation: Evaluation, limit: float) -> Thresholds:
     """The thresholds, with the highest for bags that misses at most ``limit`` when held out."""
-    return thresholds.changed(bag=OperatingCurve(evaluation.trial, "bag").threshold_for(limit))
+    return thresholds.changed(
+        bag=OperatingCurve(evaluation.first_round, "bag").threshold_for(limit)
+    )
 
 
 def with_score(model: Model, evaluation: Evaluation | None) -> Model:

@@ -74,7 +74,7 @@ def test_groups_stay_in_one_fold_and_the_headline_says_so(tmp_path):
     rows = [[f"p{(n - 1) // 18}" if n else "patient", *row] for n, row in enumerate(witness_rows())]
     data = bagstudio.read(write_rows(tmp_path / "patients.csv", rows))
     result = bagstudio.cross_validate(data, method="joint")
-    assert (np.ptp(result.trial.folds.reshape(10, 3), axis=1) == 0).all()
+    assert (np.ptp(result.first_round.folds.reshape(10, 3), axis=1) == 0).all()
     assert "split by patient" in result.headline()
 
 
@@ -122,7 +122,7 @@ def test_single_instances_are_tested_in_sets_of_one_class(tmp_path):
 def test_each_class_once_is_scored_all_or_nothing(tmp_path):
     data = singles(tmp_path, 4, 15, shift=1.5)
     result = bagstudio.cross_validate(data, scenario="SI-MI", assumption="each-once")
-    right = (result.trial.prediction.assigned == result.trial.answers).reshape(15, 4)
+    right = (result.first_round.prediction.assigned == result.first_round.answers).reshape(15, 4)
     assert result.get("bag", "accuracy").value == right.all(axis=1).mean() < right.mean()
 
 
@@ -161,12 +161,12 @@ def test_held_out_rows_replace_those_of_the_trained_bags(data):
 
 @pytest.mark.parametrize("miss", [0, 0.1, 0.25])
 def test_the_operating_point_misses_no_more_than_asked(evaluation, miss):
-    curve = OperatingCurve(evaluation.trial, "bag")
+    curve = OperatingCurve(evaluation.first_round, "bag")
     thresholds = bagstudio.Thresholds(curve.threshold_for(miss))
-    trial = replace(
-        evaluation.trial, prediction=replace(evaluation.prediction, thresholds=thresholds)
+    held_out = replace(
+        evaluation.first_round, prediction=replace(evaluation.prediction, thresholds=thresholds)
     )
-    counts = confusion(trial.bags)
+    counts = confusion(held_out.bags)
     assert (counts[0, 1], counts[1, 0]) == curve.errors(thresholds.bag)
     assert counts[0, 1] == int(miss * 20)
 

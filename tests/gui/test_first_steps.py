@@ -108,7 +108,7 @@ def test_a_limit_on_misses_holds_after_more_training(window, table_session, trai
     window.open_actions.open(path)
     settle(session)
     train(session)
-    curve = OperatingCurve(session.evaluation.trial, "bag")
+    curve = OperatingCurve(session.evaluation.first_round, "bag")
     assert curve.errors(session.model.thresholds.bag)[0] == 0
     page.sliders["bag"].setValue(900)
     train(session)

@@ -14,6 +14,7 @@ from bagstudio.core.data_options import DataOptions
 from bagstudio.core.errors import InputError
 from bagstudio.core.messages import ONE_OF, Message, Option
 from bagstudio.core.texts import Texts
+from bagstudio.core.words import made_unique
 from bagstudio.formats import spelling
 from bagstudio.formats.spelling import counted, listed, name_key, quoted, recode, tidy
 
@@ -241,11 +242,4 @@ def feature_numbers(names: Iterable[str]) -> list[int]:
 
 def distinct_names(names: Iterable[str]) -> list[str]:
     """Name the unnamed columns, and number the repeats."""
-    taken: dict[str, int] = {}
-    for position, given in enumerate(names, 1):
-        name = first = given or f"unnamed {position}"
-        while name in taken:
-            taken[first] += 1
-            name = f"{first} ({taken[first]})"
-        taken[name] = 1
-    return list(taken)
+    return list(made_unique([name or f"unnamed {at}" for at, name in enumerate(names, 1)]))

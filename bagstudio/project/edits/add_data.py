@@ -13,12 +13,13 @@ from bagstudio.core.errors import InputError
 from bagstudio.core.labels import Labels
 from bagstudio.core.store import RowStore
 from bagstudio.core.texts import Texts
+from bagstudio.core.words import made_unique
 from bagstudio.formats.spelling import counted
 from bagstudio.media.images.options import image_options
 from bagstudio.project.edits import recut
 from bagstudio.project.edits.classes import with_sets_marked
 from bagstudio.project.edits.labels import over_classes, usable
-from bagstudio.project.state import State, distinct
+from bagstudio.project.state import State
 from bagstudio.project.storage.features import adopted, is_encoded, store_of, to_copy, with_store
 
 
@@ -144,7 +145,7 @@ def _joined(first: Dataset, second: Dataset) -> Dataset:
     a, b = first.bags, second.bags
     sizes, counts = (a.n_instances, b.n_instances), (len(a), len(b))
     offsets = np.concatenate([a.offsets, a.n_instances + b.offsets[1:]])
-    names = (*first.bag_names, *distinct(second.bag_names, first.bag_names))
+    names = (*first.bag_names, *made_unique(second.bag_names, first.bag_names))
     groups = None
     if a.groups is not None or b.groups is not None:
         renamed = replace(second, bag_names=names[len(a) :])
@@ -158,7 +159,7 @@ def _joined(first: Dataset, second: Dataset) -> Dataset:
         links = np.concatenate([np.asarray(x.links) + shift for x, shift in linked])
         if any(x.link_weights is not None for x, _ in linked):
             weights = np.concatenate([_weights(x) for x, _ in linked])
-    image_names = distinct([i.name for i in second.images], [i.name for i in first.images])
+    image_names = made_unique([i.name for i in second.images], [i.name for i in first.images])
     one, two = first.labels, second.labels
     return replace(
         first,

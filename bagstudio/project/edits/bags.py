@@ -8,10 +8,11 @@ from bagstudio.core.arrays import Array
 from bagstudio.core.errors import InputError
 from bagstudio.core.shapes import Shape
 from bagstudio.core.texts import Texts
+from bagstudio.core.words import made_unique
 from bagstudio.formats.spelling import counted
 from bagstudio.project.edits.carry_over import remade
 from bagstudio.project.edits.labels import rows_on, usable
-from bagstudio.project.state import Positions, State, chosen, distinct, typed_name
+from bagstudio.project.state import Positions, State, chosen, typed_name
 
 
 def make_bags(state: State, assignment: Texts, order: Array | None = None) -> State:
@@ -25,7 +26,7 @@ def make_bags(state: State, assignment: Texts, order: Array | None = None) -> St
         raise InputError("The instances changed in the meantime. Make the bags again.")
     stays = assignment.codes < 0
     staying = [dataset.bag_names[bag] for bag in np.unique(dataset.bags.bag_of[stays])]
-    names = (*dataset.bag_names, *distinct(assignment.values, staying))
+    names = (*dataset.bag_names, *made_unique(assignment.values, staying))
     targets = np.where(stays, dataset.bags.bag_of, len(dataset) + assignment.codes)
     if stays.any():
         state = state.remarking(
@@ -90,7 +91,7 @@ def split(state: State, bags: Positions) -> State:
             targets[rows] = first + numbers
             names += [f"{dataset.bag_names[bag]} #{number + 1}" for number in numbers]
     staying = np.delete(np.array(dataset.bag_names, object), picked).tolist()
-    return remade(state, targets, (*dataset.bag_names, *distinct(names, staying)))
+    return remade(state, targets, (*dataset.bag_names, *made_unique(names, staying)))
 
 
 def rename(state: State, bag: int, name: str) -> State:
@@ -133,7 +134,7 @@ def set_groups(state: State, groups: Texts | None, source: str = "hand") -> Stat
     alone = np.flatnonzero(groups.codes < 0)
     codes = groups.codes.astype(np.int64)
     codes[alone] = len(groups.values) + np.arange(len(alone))
-    names = (*groups.values, *distinct([dataset.bag_names[bag] for bag in alone], groups.values))
+    names = (*groups.values, *made_unique([dataset.bag_names[bag] for bag in alone], groups.values))
     if len(alone):
         state = state.remarking(f"No group for {counted(len(alone), 'bag')}: each stands alone.")
     return replace(state, dataset=dataset.with_groups(Texts(codes, names), source))

@@ -41,10 +41,6 @@ Header = dict[str, Any]
 Blobs = list[tuple[int, bytes]]
 
 
-class OutdatedError(WriteError):
-    """Someone else wrote to the file since it was read."""
-
-
 @contextmanager
 def distrusting(path: Path) -> Iterator[None]:
     """Whatever goes wrong in making sense of a file's content is damage to that file."""
@@ -178,7 +174,7 @@ class Archive:
         with distrusting(self.path):
             stamp = json.loads(row[0]) if row else None
         if stamp != self._headers.get(STAMP):
-            raise OutdatedError(
+            raise WriteError(
                 f"{self.path} was changed in another window, so this change was not made. "
                 "Open the project again to carry on from its present state."
             )

@@ -34,7 +34,7 @@ class Lock:
             self._connection.close()
             if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
                 raise unwritable from error
-            raise InUseError(
+            raise WriteError(
                 f"{project} is open in another window, so it cannot be changed here. "
                 "Close the other window and try again, or save a copy of the project."
             ) from error
@@ -43,7 +43,3 @@ class Lock:
         self._connection.close()
         with suppress(OSError):
             self._file.unlink()
-
-
-class InUseError(WriteError):
-    """Another window has the project open."""

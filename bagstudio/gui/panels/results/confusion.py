@@ -41,12 +41,12 @@ class ConfusionPage(ResultsPage):
             self.say(self.why_no_score())
         else:
             self.compute(
-                _cases, evaluation.trial, self.level, self.session.thresholds, then=self._show
+                _cases, evaluation.first_round, self.level, self.session.thresholds, then=self._show
             )
 
     def _show(self, cases: Cases) -> None:
         assert self.session.evaluation is not None
-        classes, self._cases = self.session.evaluation.trial.classes, cases
+        classes, self._cases = self.session.evaluation.first_round.classes, cases
         counts = confusion(cases)
         if counts is None or len(classes) > _MAX_CLASSES:
             limit = f", of at most {_MAX_CLASSES} classes" if counts is not None else ""
@@ -77,7 +77,7 @@ class ConfusionPage(ResultsPage):
             held = np.repeat(np.isin(np.arange(len(sets.names)), bags), np.diff(sets.offsets))
             bags = np.unique(dataset.bags.bag_of[sets.rows[held]])
         if len(bags):
-            classes = evaluation.trial.classes
+            classes = evaluation.first_round.classes
             self.session.set_bag_filter(f"{classes[row]}, called {classes[column]}", bags)
 
 

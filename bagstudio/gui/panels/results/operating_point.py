@@ -62,10 +62,10 @@ class ThresholdPage(ResultsPage):
         evaluation = self.session.evaluation
         if evaluation is None:
             self.say(self.why_no_score())
-        elif evaluation.trial.background is None:
+        elif evaluation.first_round.background is None:
             self.say("A threshold needs a background. Mark one in the list of classes.")
         else:
-            self.compute(_curves, evaluation.trial, then=self._show)
+            self.compute(_curves, evaluation.first_round, then=self._show)
 
     def _show(self, curves: dict[str, OperatingCurve | None]) -> None:
         self._curves = curves

@@ -26,7 +26,7 @@ class CurvesPage(ResultsPage):
         if self.session.evaluation is None:
             self.say(self.why_no_score())
         else:
-            self.compute(charts, self.session.evaluation.trial, self.level, then=self._show)
+            self.compute(charts, self.session.evaluation.first_round, self.level, then=self._show)
 
     def _show(self, drawn: list[Chart]) -> None:
         self.say("" if drawn else f"Curves need held-out {self.level}s of two classes.")

@@ -51,7 +51,7 @@ class ScoresPage(ResultsPage):
         stamp, measured = self._measured
         self.note.setText(measured if stamp == session.stamp else " ".join(evaluation.notes))
         self.note.setVisible(bool(self.note.text()))
-        silent = evaluation.trial.prediction.instance_values is None
+        silent = evaluation.first_round.prediction.instance_values is None
         why_not = "This method says nothing about instances." if silent else self.why_not_long()
         enable(self.stability, why_not, _STABILITY)
         self._fill()
