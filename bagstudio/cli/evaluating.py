@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from bagstudio.cli import options as shared
-from bagstudio.cli.output import aligned, show, tell
+from bagstudio.cli.output import aligned, show, tell, with_flags
 from bagstudio.core.errors import InputError
 
 
@@ -57,7 +57,7 @@ def evaluate(
         opened = Opened(read_for(saved, data, **options), saved.settings)
         tell(opened.dataset.notes)
         evaluation = score_model(saved, opened.dataset)
-    dataset, more = opened.dataset, {}
+    dataset = opened.dataset
     tell(conflict_notes(dataset, str(evaluation.settings.assumption)))
     result = evaluation.summary()
     chosen = "{scenario}, {assumption}, {method}".format(**result)
@@ -65,15 +65,13 @@ def evaluate(
     lines = [chosen, result["headline"], "", *aligned(score_table(result)), *evaluation.notes]
     if stable:
         measured = measure_stability(opened)
-        more["stability"] = measured.agreement
+        result["stability"] = measured.agreement
         lines.append(measured.describe())
     if output is not None:
-        command = shared.typed_command()
-        save_evaluation(
-            evaluation, dataset, output, wanted, model=saved, command=command, more_scores=more
-        )
+        run = {"model": saved, "command": shared.typed_command(), "summary": with_flags(result)}
+        save_evaluation(evaluation, dataset, output, wanted, **run)
         lines.append(f"Wrote {output}")
-    show(result | more, lines, as_json)
+    show(result, lines, as_json)
 
 
 @shared.reads_data

@@ -15,7 +15,7 @@ _LOG_SECONDS = 10.0
 
 def show(result: Any, lines: Iterable[str], as_json: bool) -> None:
     print(
-        json.dumps(_with_flags(result), indent=2) if as_json else "\n".join(map(_printable, lines))
+        json.dumps(with_flags(result), indent=2) if as_json else "\n".join(map(_printable, lines))
     )
 
 
@@ -26,7 +26,7 @@ def tell(notes: Iterable[str]) -> None:
 
 def aligned(rows: Sequence[Sequence[object]]) -> list[str]:
     """Rows as lines, in columns."""
-    cells = [[str(_with_flags(cell)) for cell in row] for row in rows]
+    cells = [[str(with_flags(cell)) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
 
@@ -52,17 +52,15 @@ class ProgressLine:
             print("\x1b[K", end="", file=sys.stderr, flush=True)
 
 
-def _with_flags(value: Any) -> Any:
+def with_flags(value: Any) -> Any:
     """A text or a JSON value, with the options in its messages named as flags."""
     if isinstance(value, dict):
-        return {key: _with_flags(item) for key, item in value.items()}
+        return {key: with_flags(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return list(map(_with_flags, value))
+        return list(map(with_flags, value))
     return worded(value, Option.as_flag)
 
 
 def _printable(text: str) -> str:
     """A name from a file must not steer the terminal."""
-    return "".join(
-        char if char.isprintable() or char == "\n" else "?" for char in _with_flags(text)
-    )
+    return "".join(char if char.isprintable() or char == "\n" else "?" for char in with_flags(text))

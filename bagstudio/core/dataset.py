@@ -62,6 +62,12 @@ class Dataset:
     recipe : the options that read it, with every guess filled in.
     inputs : the files and folders that it was read from, the data first.
     notes : what the user should know about how it was read, a sentence each.
+
+    Examples
+    --------
+    >>> data = bagstudio.read("sample:musk")
+    >>> len(data[:10]), data.classes
+    (10, ('negative', 'positive'))
     """
 
     bags: Bags

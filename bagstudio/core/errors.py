@@ -4,9 +4,16 @@ from bagstudio.core.messages import Message
 
 
 class BagstudioError(ValueError):
-    """Shown without a traceback; the command line exits with 2.
+    """Input that cannot be used. It is shown without a traceback, and commands exit with 2.
 
     It takes the arguments of a `Message`: the cause, and perhaps a remedy that names options.
+
+    Examples
+    --------
+    >>> try:
+    ...     bagstudio.read("absent.csv")
+    ... except BagstudioError as error:
+    ...     message = str(error)
     """
 
     @property

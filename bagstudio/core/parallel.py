@@ -35,8 +35,20 @@ def run_all(function: Callable[[Any], T], jobs: Iterable[Any], count: int, stage
 
 @contextmanager
 def workers(scheduler: str | None = None, jobs: int = 1) -> Iterator[None]:
-    """Run the enclosed encoding, prediction, folds and comparisons on an existing Dask cluster,
-    or in ``jobs`` processes."""
+    """Run the enclosed encoding, prediction, folds and comparisons in parallel.
+
+    Parameters
+    ----------
+    scheduler : str, optional
+        The address of an existing Dask cluster.
+    jobs : int
+        Without a cluster, the number of local processes.
+
+    Examples
+    --------
+    >>> with workers(jobs=2):
+    ...     evaluation = bagstudio.cross_validate("sample:musk")
+    """
     with ExitStack() as stack:
         if scheduler is not None or jobs != 1:
             from joblib import parallel_config

@@ -77,6 +77,11 @@ class Prediction:
         Instance classes decided jointly, where the likeliest is not the answer.
     thresholds : Thresholds
         The operating point of the decisions.
+
+    Examples
+    --------
+    >>> prediction = model.predict(data)  # doctest: +SKIP
+    >>> dict(zip(prediction.bag_names, prediction.bag_predictions))  # doctest: +SKIP
     """
 
     classes: tuple[str, ...]

@@ -19,7 +19,7 @@ from bagstudio.model.summary import ERRORS, LEADING, NAMES, title
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Evaluation:
-    """Scores on bags that the model did not train on.
+    """Scores on bags that the model did not train on, from ``cross_validate`` or ``score_model``.
 
     Parameters
     ----------
@@ -28,6 +28,11 @@ class Evaluation:
     split : how the bags were split, in words.
     sets : the test sets, where they are not the dataset's own bags.
     held_out : false where a saved model was scored on bags that it had been trained on.
+
+    Examples
+    --------
+    >>> evaluation = bagstudio.cross_validate("sample:musk", method="miles")
+    >>> low, high = evaluation.get("bag", "auc").interval
     """
 
     settings: Settings
@@ -67,6 +72,7 @@ class Evaluation:
         return dataset if self.sets is None else self.sets.of(dataset)
 
     def get(self, level: str, name: str) -> Score | None:
+        """A score of the level "bag" or "instance", such as "auc"; None if it is undefined."""
         return self.levels[level].scores.get(name)
 
     @property

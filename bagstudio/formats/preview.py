@@ -14,7 +14,7 @@ from bagstudio.core.messages import Option
 from bagstudio.formats import reading
 from bagstudio.formats.labels.bag_labels import label_texts
 from bagstudio.formats.labels.labels_file import LabelsReport, join_labels
-from bagstudio.formats.readers import folders
+from bagstudio.formats.readers import bag_files, folders
 from bagstudio.formats.registry import format_of
 from bagstudio.formats.roles.assign import SINGLE
 from bagstudio.formats.spelling import named, tidy
@@ -96,7 +96,7 @@ def preview(
         if onto is not None:
             dataset, result.labels = join_labels(replace(onto, notes=()), path, options)
             _show_bags(result, dataset)
-        elif result.medium != TABLE or folders.holds_array_bags(path, options):
+        elif result.medium != TABLE or bag_files.holds_array_bags(path, options):
             dataset = reading.read(path, options, like=like)
             if dataset.recipe.labels is not None:
                 result.labels = join_labels(dataset, Path(dataset.recipe.labels), options)[1]

@@ -13,7 +13,7 @@ from bagstudio.core.errors import InputError
 from bagstudio.core.texts import Texts
 from bagstudio.formats.labels import labels_file
 from bagstudio.formats.open_table import open_table
-from bagstudio.formats.readers import folders
+from bagstudio.formats.readers import bag_files, folders
 from bagstudio.formats.registry import read_table
 from bagstudio.formats.roles.assign import assign, chosen_features, role_columns
 from bagstudio.formats.roles.bag_column import bag_column, leading_names
@@ -43,12 +43,9 @@ def read(
 def read_features(path: Path, options: DataOptions, *, like: Sequence[Column] | None) -> Dataset:
     """Read a feature file or a folder of them: the reader of tables."""
     options = folders.with_own_labels(path, options)
-    if folders.holds_array_bags(path, options):
-        from bagstudio.formats.readers.bag_files import read_bags
-
-        return join_side_files(read_bags(path, options, like), options, applying=like is not None)[
-            0
-        ]
+    if bag_files.holds_array_bags(path, options):
+        dataset = bag_files.read_bags(path, options, like)
+        return join_side_files(dataset, options, applying=like is not None)[0]
     table = table_of(path, options, like)
     return build_dataset(table, roles_of(table, options, like), options, like)[0]
 

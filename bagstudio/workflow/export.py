@@ -52,7 +52,7 @@ def save_evaluation(
     *,
     model: Model | None = None,
     command: str = "",
-    more_scores: Mapping[str, Any] | None = None,
+    summary: Mapping[str, Any] | None = None,
 ) -> list[Path]:
     """Write ``scores.json``, and exports of the predictions that were scored.
 
@@ -64,8 +64,8 @@ def save_evaluation(
         As in ``save_predictions``; "folds" lists the fold of each bag.
     model, command : optional
         For the report: the model that was scored, and the command that repeats the run.
-    more_scores : dict, optional
-        Further entries for ``scores.json``.
+    summary : dict, optional
+        What ``scores.json`` holds. By default ``evaluation.summary()``.
 
     Returns
     -------
@@ -78,8 +78,7 @@ def save_evaluation(
     results = replace(Results.scored(data, evaluation, model), command=command)
     files, destination = export(results, Path(folder), exports), Destination(Path(folder), data)
     with destination.file("scores.json") as path:
-        scores = {**evaluation.summary(), **(more_scores or {})}
-        path.write_text(json.dumps(scores, indent=2), encoding="utf-8")
+        path.write_text(json.dumps(summary or evaluation.summary(), indent=2), encoding="utf-8")
     return [*files, *destination.written]
 
 

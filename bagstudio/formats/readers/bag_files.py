@@ -19,7 +19,7 @@ from bagstudio.core.store import RowStore
 from bagstudio.core.texts import Texts
 from bagstudio.formats import limits
 from bagstudio.formats.readers import named_arrays, numpy_files
-from bagstudio.formats.readers.folders import bag_names, bag_paths
+from bagstudio.formats.readers.folders import ARRAY_FORMATS, bag_names, bag_paths
 from bagstudio.formats.readers.named_arrays import is_numeric, pick, words
 from bagstudio.formats.registry import format_of
 from bagstudio.formats.roles import places
@@ -53,8 +53,12 @@ class _BagFile:
     label: str
 
 
-def is_one_bag(path: Path) -> bool:
-    """Whether a single file holds one slide's patches, not a whole data set."""
+def holds_array_bags(path: Path, options: DataOptions) -> bool:
+    """Whether the input is .h5 or .npy files that hold one bag each, such as a slide's patches."""
+    if path.is_dir():
+        return format_of(bag_paths(path, options)[0]) in ARRAY_FORMATS
+    if format_of(path) not in ARRAY_FORMATS or path.suffix.lower() == ".npy":
+        return False
     with _arrays(path) as arrays:
         many = pick(arrays, (*named_arrays.BAGS, "offsets"))
         return pick(arrays, named_arrays.COORDINATES) is not None and many is None

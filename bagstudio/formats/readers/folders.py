@@ -31,7 +31,7 @@ from bagstudio.formats.spelling import (
 from bagstudio.formats.table.table import ReadRequest, Table, distinct_names, stack
 from bagstudio.media.images.io import files
 
-_ARRAYS = ("hdf5", "numpy_files")
+ARRAY_FORMATS = ("hdf5", "numpy_files")
 
 
 def holds_images(path: Path) -> bool:
@@ -41,7 +41,7 @@ def holds_images(path: Path) -> bool:
     images = files.find_images(path)
     if not images:
         return False
-    arrays = [file for file in _data_files(path) if format_of(file) in _ARRAYS]
+    arrays = [file for file in _data_files(path) if format_of(file) in ARRAY_FORMATS]
     return not arrays or (len(arrays) < len({image.stem for image in images}) / 2)
 
 
@@ -53,17 +53,6 @@ def with_own_labels(path: Path, options: DataOptions) -> DataOptions:
         return options
     found = find_labels_file(path)
     return replace(options, labels=str(found) if found else None)
-
-
-def holds_array_bags(path: Path, options: DataOptions) -> bool:
-    """Whether the input is .h5 or .npy files that hold one bag each."""
-    if path.is_dir():
-        return format_of(bag_paths(path, options)[0]) in _ARRAYS
-    if format_of(path) not in _ARRAYS or path.suffix.lower() == ".npy":
-        return False
-    from bagstudio.formats.readers.bag_files import is_one_bag
-
-    return is_one_bag(path)
 
 
 def joined_tables(folder: Path, request: ReadRequest) -> Table:
@@ -165,5 +154,5 @@ def bag_paths(folder: Path, options: DataOptions) -> list[Path]:
             )
         )
     counts = Counter(map(format_of, paths))
-    main = max(counts, key=lambda name: (counts[name], name in _ARRAYS))
+    main = max(counts, key=lambda name: (counts[name], name in ARRAY_FORMATS))
     return [path for path in paths if format_of(path) == main]
