@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from enum import IntEnum
 from numbers import Real
 from typing import Any
 
@@ -12,15 +11,6 @@ from bagstudio.core.arrays import Array, positions, run_of_row, select_runs
 from bagstudio.core.errors import LabelError
 from bagstudio.core.targets.base import Loss, Target
 from bagstudio.core.targets.registry import MISSING, TARGETS
-
-
-class Kind(IntEnum):
-    """The kind of a bag's label."""
-
-    MISSING = 0
-    CLASS = 1
-    PROPORTIONS = 2
-    SET = 3
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -164,9 +154,6 @@ class Labels:
         """The targets that occur, each with the mask of its bags."""
         masks = {target: self.kinds == target.code for target in TARGETS}
         return {target: mask for target, mask in masks.items() if mask.any()}
-
-    def has(self, kind: Kind) -> bool:
-        return bool((self.kinds == kind).any())
 
     def given(self) -> set[str]:
         """The losses that the bags' labels ask for, and "instance" if an instance has a class."""

@@ -4,6 +4,7 @@ import numpy as np
 
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.prediction import Prediction
+from bagstudio.core.words import percent
 from bagstudio.formats.spelling import counted
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.widgets.painting import Line
@@ -12,28 +13,13 @@ from bagstudio.media.lookup import medium_of
 SCORE = "A score ranks the instances. It is not a probability."
 
 
-def percent(value: float) -> str:
-    """A percentage that is never rounded to nothing or to all."""
-    if 0 < value < 0.005:
-        return "<1%"
-    return ">99%" if 0.995 <= value < 1 else f"{value:.0%}"
-
-
 def likely(probability: float) -> str:
     return f"{percent(min(max(probability, 0.001), 0.999))} likely"
 
 
-def shares_text(shares: dict[str, float], most: int | None = None) -> str:
-    largest_first = sorted(shares, key=lambda name: -shares[name])[:most]
-    return ", ".join(f"{percent(shares[name])} {name}" for name in largest_first)
-
-
 def bag_label(dataset: Dataset, bag: int) -> str:
     """The user's label, or "" if the bag has none of its own."""
-    label = dataset.labels.bag_label(bag)
-    if isinstance(label, dict):
-        return shares_text(label)
-    return ", ".join(sorted(label)) if isinstance(label, frozenset) else label or ""
+    return dataset.labels.target(bag).words(dataset.labels.weights(bag))
 
 
 def labelled_instances(dataset: Dataset, bag: int) -> int:

@@ -15,7 +15,6 @@ from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Column, Dataset
 from bagstudio.core.errors import InputError, LabelError
 from bagstudio.core.files import replacing
-from bagstudio.core.labels import Kind
 from bagstudio.core.parallel import run_all
 from bagstudio.core.prediction import Prediction, Status, Thresholds
 from bagstudio.core.progress import report
@@ -235,10 +234,10 @@ class Model:
     def _known(self, dataset: Dataset, run: slice, trained_on: Array | None) -> Array | None:
         """What the learner may be told about a run of bags, in its own class numbers."""
         names = self.learner.classes_.tolist()
-        if self.settings.assumption == "each-once" and dataset.labels.has(Kind.SET):
+        if self.settings.assumption == "each-once" and dataset.labels.multilabel.any():
             labels = dataset.labels[run].with_classes({*names, *dataset.classes})
             named = labels.values[:, np.searchsorted(labels.classes, names)] > 0
-            return np.asarray(named | (labels.kinds != Kind.SET)[:, None])
+            return np.asarray(named | ~labels.multilabel[:, None])
         if trained_on is None or not self.learner.fitted_info.uses_neighbours:
             return None
         shown = dataset.labels[run].hide(~trained_on[run])

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QFrame, QLabel, QScrollArea, QVBoxLayout, QWidget
 
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.prediction import Prediction, Status
+from bagstudio.core.words import percent, shares_text
 from bagstudio.formats.spelling import counted
 from bagstudio.gui import wording
 from bagstudio.gui.state.session import Session
@@ -125,7 +126,7 @@ class Verdict(View):
             return "Trained on this bag."
         if wording.only_shares(self.session, bag) and held_out.shares is not None:
             shares = dict(zip(held_out.classes, held_out.shares[bag].tolist(), strict=True))
-            return f"Trained on this bag.\nHeld out: {wording.shares_text(shares, _LISTED_SHARES)}."
+            return f"Trained on this bag.\nHeld out: {shares_text(shares, _LISTED_SHARES)}."
         name, sureness = wording.bag_call(self.session, held_out, bag)
         same = held_out.sets and name == wording.bag_call(self.session, prediction, bag)[0]
         return f"Trained on this bag.\nHeld out: {'the same' if same else name}, {sureness}."
@@ -162,7 +163,7 @@ class Shares(QWidget):
     def show_shares(self, shares: list[tuple[str, str, float]]) -> None:
         self._shares = shares
         self._lines = [
-            Line(f"{wording.percent(share)} {name}", colour)
+            Line(f"{percent(share)} {name}", colour)
             for name, colour, share in shares[:_LISTED_SHARES]
         ]
         self.setAccessibleName(", ".join(line.text for line in self._lines))

@@ -88,7 +88,7 @@ def preview_groups(path: Path, rule: Rule | None) -> BaggingPlan:
     with Project.open(path, read_only=True) as project:
         edit = keep_together(project.dataset(), rule)
         made, notes = project.preview(edit)
-    groups = np.arange(len(made)) if made.bags.groups is None else made.bags.groups
+    groups = made.bags.fold_groups
     sizes = np.bincount(groups)
     if len(sizes) < 2:
         notes += ("With one group nothing can be held out, so there will be no score.",)
