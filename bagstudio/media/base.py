@@ -1,6 +1,6 @@
 """The interface through which the program deals with any kind of data: tables, images, ..."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar
@@ -14,8 +14,6 @@ from bagstudio.core.dataset import Dataset
 from bagstudio.core.media import MEDIA
 from bagstudio.core.taxonomy import Scenario
 from bagstudio.core.texts import Texts
-
-Map = Callable[[Callable[[Any], Any], list[Any]], Iterable[Any]]
 
 
 @dataclass(frozen=True)
@@ -89,10 +87,10 @@ class Medium:
         """Whether one bag can take minutes, which a change in the order of encoding would waste."""
         return False
 
-    def encode(self, first: Sequence[int] = (), map: Map | None = None) -> Dataset:
+    def encode(self, first: Sequence[int] = ()) -> Dataset:
         """The dataset with its features at hand, less any bags that prove unreadable.
 
-        The bags ``first`` go first. ``map`` runs a function over jobs on other processes.
+        The bags in ``first`` are encoded before the others.
         """
         return self.dataset
 

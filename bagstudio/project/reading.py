@@ -8,10 +8,10 @@ from bagstudio.core.bags import Bags
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import InputError
 from bagstudio.formats.spelling import counted
+from bagstudio.media.lookup import is_encoded
 from bagstudio.project.files.links import check_files, find_moved
 from bagstudio.project.storage import slots
 from bagstudio.project.storage.archive import Archive
-from bagstudio.project.storage.features import is_encoded
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,6 @@ from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Column, Dataset
 from bagstudio.core.errors import InputError
 from bagstudio.core.messages import Option
-from bagstudio.core.parallel import spread
 from bagstudio.core.prediction import Thresholds
 from bagstudio.core.settings import Settings
 from bagstudio.formats.labels.classes import with_background
@@ -85,7 +84,7 @@ def open_data(
 
 def with_features(dataset: Dataset) -> Dataset:
     """The dataset, once whatever needs an encoder is encoded."""
-    return medium_of(dataset).encode(map=spread)
+    return medium_of(dataset).encode()
 
 
 def miss_limit_of(project: "Project") -> float | None:

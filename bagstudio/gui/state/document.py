@@ -19,8 +19,8 @@ from bagstudio.gui.state.selection import NOTHING, Selection
 from bagstudio.gui.workers.io_thread import IoThread, wait_for
 from bagstudio.gui.workers.lanes import Jobs, WorkerFactory
 from bagstudio.learn.advice import resolve
+from bagstudio.media.lookup import is_encoded
 from bagstudio.project import Change, Project, edits
-from bagstudio.project.storage.features import is_encoded
 from bagstudio.workflow.live.stamp import Stamp
 from bagstudio.workflow.live.tasks import ProjectSource
 

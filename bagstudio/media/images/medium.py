@@ -13,7 +13,7 @@ from bagstudio.core.arrays import Array
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.texts import Texts
-from bagstudio.media.base import Map, Medium
+from bagstudio.media.base import Medium
 from bagstudio.media.images.io.files import is_image
 from bagstudio.media.images.options import ImageOptions, image_options
 from bagstudio.media.images.tile_smoothing import TileSmoother
@@ -70,10 +70,10 @@ class Images(Medium):
     def encodes_slowly(self) -> bool:
         return any(ref.slide for ref in self.dataset.images)
 
-    def encode(self, first: Sequence[int] = (), map: Map | None = None) -> Dataset:
+    def encode(self, first: Sequence[int] = ()) -> Dataset:
         from bagstudio.media.images.features.encode import encode
 
-        return encode(self.dataset, first, map)
+        return encode(self.dataset, first)
 
     def encoded_bags(self) -> Array:
         from bagstudio.media.images.features.encode import encoded

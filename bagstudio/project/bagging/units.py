@@ -12,7 +12,7 @@ from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import InputError
 from bagstudio.core.progress import report
 from bagstudio.core.texts import Texts
-from bagstudio.project.storage.features import is_encoded
+from bagstudio.media.lookup import is_encoded
 
 BLOCK_CELLS = 4 << 20
 # Above this, float32 rounds whole numbers.

@@ -10,8 +10,9 @@ from functools import partial
 from typing import Any, Concatenate, Literal, ParamSpec
 
 from bagstudio.formats.spelling import counted
-from bagstudio.project.edits import add_data, bags, classes, labels, recut, roles
+from bagstudio.project.edits import add_data, bags, classes, labels, roles
 from bagstudio.project.files import links
+from bagstudio.project.images import recut
 from bagstudio.project.state import Positions, State
 
 Effort = Literal["labels", "bags", "files"]

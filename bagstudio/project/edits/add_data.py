@@ -15,12 +15,12 @@ from bagstudio.core.store import RowStore
 from bagstudio.core.texts import Texts
 from bagstudio.core.words import made_unique
 from bagstudio.formats.spelling import counted
-from bagstudio.media.images.options import image_options
-from bagstudio.project.edits import recut
+from bagstudio.media.lookup import is_encoded
 from bagstudio.project.edits.classes import with_sets_marked
 from bagstudio.project.edits.labels import over_classes, usable
+from bagstudio.project.images import recut
 from bagstudio.project.state import State
-from bagstudio.project.storage.features import adopted, is_encoded, store_of, to_copy, with_store
+from bagstudio.project.storage.features import adopted, store_of, to_copy, with_store
 
 
 def add_data(state: State, dataset: Dataset) -> State:
@@ -83,7 +83,7 @@ def _fitted(added: State, present: Dataset) -> State:
             "Start a new project for this data."
         )
     if is_encoded(dataset):
-        return _new_images(added, present)
+        return recut.new_images(added, present)
     columns, convert = _matched_columns(present.columns, dataset.columns)
     values = dataset.bags.values
     store = adopted(values) if convert is None else to_copy(values, len(columns), convert)
@@ -91,23 +91,6 @@ def _fitted(added: State, present: Dataset) -> State:
     if unused:
         added = added.remarking(f"The project has no use for: {', '.join(sorted(unused)[:10])}.")
     return replace(added, dataset=replace(with_store(dataset, store), columns=columns))
-
-
-def _new_images(added: State, present: Dataset) -> State:
-    dataset = added.dataset
-    known = {(image.digest, image.page) for image in present.images}
-    repeated = np.array([(image.digest, image.page) in known for image in dataset.images])
-    assert dataset.bags.frames is not None
-    fresh = dataset.bags.min(repeated[dataset.bags.frames]) == 0
-    if not fresh.any():
-        raise InputError("All these images are in the project already. Choose other images.")
-    if not fresh.all():
-        added = recut.without_unused_images(replace(added, dataset=dataset[fresh]))
-        added = added.remarking(f"Left out {counted((~fresh).sum(), 'bag')} that the project has.")
-    recipe = present.recipe.having(objects=image_options(dataset.recipe).objects)
-    if image_options(recipe).portable() == image_options(dataset.recipe).portable():
-        return added
-    return recut.recut(added, recipe)
 
 
 def _matched_columns(

@@ -13,7 +13,7 @@ from bagstudio.core.dataset import Dataset
 from bagstudio.core.texts import Texts
 from bagstudio.formats.spelling import counted
 from bagstudio.project.edits.classes import with_sets_marked
-from bagstudio.project.edits.recut import without_unused_images
+from bagstudio.project.images.recut import without_unused_images
 from bagstudio.project.state import State, empty_dataset
 
 

@@ -4,9 +4,10 @@ from dataclasses import replace
 from typing import Literal
 
 from bagstudio.core.errors import InputError
+from bagstudio.media.lookup import is_encoded
 from bagstudio.project.bagging.units import Units
 from bagstudio.project.state import State
-from bagstudio.project.storage.features import is_encoded, to_copy, with_store
+from bagstudio.project.storage.features import to_copy, with_store
 
 
 def give_role(state: State, names: tuple[str, ...], role: Literal["bag", "group"]) -> State:

@@ -9,12 +9,12 @@ from bagstudio.core.dataset import Dataset, ImageRef
 from bagstudio.core.errors import InputError
 from bagstudio.core.progress import report
 from bagstudio.formats.spelling import counted
-from bagstudio.project.edits import recut
+from bagstudio.media.lookup import is_encoded
+from bagstudio.project.images import recut
 from bagstudio.project.state import State
 from bagstudio.project.storage.features import (
     LinkedPart,
     digest_of,
-    is_encoded,
     store_of,
     with_store,
 )

@@ -14,7 +14,6 @@ from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import InputError
 from bagstudio.core.progress import report
 from bagstudio.core.store import Part, RowStore
-from bagstudio.media.images.options import image_options
 from bagstudio.project.storage.database import DamagedError, get_blob, new_id, transaction
 
 PART_BYTES = 1 << 20
@@ -98,11 +97,6 @@ def _digest(path: Path, *version: int) -> str:
     from bagstudio.media.images.io.files import digest
 
     return digest(path)
-
-
-def is_encoded(dataset: Dataset) -> bool:
-    """Whether an encoder makes the features from the images, with one part per image."""
-    return bool(dataset.images) and image_options(dataset.recipe).encoder is not None
 
 
 def store_of(dataset: Dataset) -> RowStore:

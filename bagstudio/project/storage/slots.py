@@ -17,9 +17,10 @@ from bagstudio.core.store import RowStore
 from bagstudio.core.targets.registry import TARGETS
 from bagstudio.core.texts import Texts
 from bagstudio.media.images.options import image_options
+from bagstudio.media.lookup import is_encoded
 from bagstudio.project.state import State
 from bagstudio.project.storage.archive import Archive, distrusting
-from bagstudio.project.storage.features import BlobPart, is_encoded, store_of
+from bagstudio.project.storage.features import BlobPart, store_of
 from bagstudio.project.storage.records import COLOUR, MAX_SIDE, typed, whole
 
 

@@ -17,7 +17,6 @@ from bagstudio.core.files import replacing
 from bagstudio.core.parallel import spread
 from bagstudio.core.progress import Progress, checkpoint, report, watch
 from bagstudio.core.store import RowStore
-from bagstudio.media.base import Map
 from bagstudio.media.images.encoders.catalogue import encoder_for
 from bagstudio.media.images.encoders.runtime import Pretrained
 from bagstudio.media.images.encoders.weights import Download
@@ -54,13 +53,8 @@ def encoded(dataset: Dataset) -> Array:
     return ~parts.bags_with([number for number, job in parts.jobs.items() if not _present(job)])
 
 
-def encode(dataset: Dataset, first: Sequence[int] = (), map: Map | None = None) -> Dataset:
-    """Compute the features that are missing or damaged.
-
-    Parameters
-    ----------
-    first : the bags to start with.
-    map : runs a function over jobs elsewhere, and yields the results in any order.
+def encode(dataset: Dataset, first: Sequence[int] = ()) -> Dataset:
+    """Compute the features that are missing or damaged, those of the bags ``first`` first.
 
     Returns the dataset, less any image that could not be decoded, which its notes then name.
     """
@@ -78,9 +72,7 @@ def encode(dataset: Dataset, first: Sequence[int] = (), map: Map | None = None) 
     queue = _in_order(waiting, parts, first)
     errors: dict[str, InputError] = {}
     encoder_for(image_options(dataset.recipe)).prepare()
-    if map is spread and not _has_workers():
-        map = None
-    with closing(_on_threads(queue, meter) if map is None else _on_workers(queue, map)) as outcomes:
+    with closing(_on_workers(queue) if _has_workers() else _on_threads(queue, meter)) as outcomes:
         for outcome in outcomes:
             if outcome.error is not None:
                 errors[outcome.key] = outcome.error
@@ -203,9 +195,9 @@ def _on_threads(
             stop.set()
 
 
-def _on_workers(queue: Iterator[ImageFeatures], map: Map) -> Generator[Outcome, None, None]:
+def _on_workers(queue: Iterator[ImageFeatures]) -> Generator[Outcome, None, None]:
     jobs = {job.key: job for job in queue}
-    for outcome in map(run_job, list(jobs.values())):
+    for outcome in spread(run_job, list(jobs.values())):
         job = jobs[outcome.key]
         if outcome.content is not None and not cache.is_intact(job.path, job.shape):
             with replacing(job.path, durable=False) as temporary:

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from bagstudio.core.errors import InputError, WriteError
+from bagstudio.core.parallel import workers
 from bagstudio.core.progress import Cancelled, watch
 from bagstudio.media.images.features.encode import encode, encoded
 from bagstudio.media.images.features.image_features import ImageFeatures
@@ -117,7 +118,7 @@ def test_a_cache_that_cannot_be_written_gives_a_message_and_a_retry_works(folder
     assert encoded(encode(dataset)).all()
 
 
-def test_workers_with_another_cache_give_the_same_features(folder, tmp_path):
+def test_workers_with_another_cache_give_the_same_features(folder, tmp_path, monkeypatch):
     def elsewhere(function, jobs):
         for job in reversed(jobs):
             with pytest.MonkeyPatch.context() as patch:
@@ -128,4 +129,7 @@ def test_workers_with_another_cache_give_the_same_features(folder, tmp_path):
 
     here = features(folder)
     shutil.rmtree(os.environ["BAGSTUDIO_CACHE"])
-    assert (here == encode(read(folder), map=elsewhere).bags.X).all()
+    monkeypatch.setattr("bagstudio.media.images.features.encode.spread", elsewhere)
+    with workers(jobs=2):
+        assert (here == encode(read(folder)).bags.X).all()
+    assert (tmp_path / "worker").is_dir()

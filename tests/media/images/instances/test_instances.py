@@ -133,7 +133,7 @@ def test_the_estimate_of_disk_is_what_encoding_writes(tmp_path):
     ],
 )
 def test_a_bad_option_is_named(tmp_path, options):
-    with pytest.raises(InputError, match=next(iter(options)).replace("_", "-")):
+    with pytest.raises(InputError, match=next(iter(options))):
         read(save(tmp_path / "a.png", noise()), **options)
 
 

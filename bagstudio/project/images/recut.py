@@ -19,24 +19,21 @@ from bagstudio.core.progress import report
 from bagstudio.core.shapes import Shape
 from bagstudio.core.store import RowStore
 from bagstudio.core.texts import Texts
+from bagstudio.formats.spelling import counted
 from bagstudio.media.images.options import image_options
+from bagstudio.media.lookup import is_encoded
 from bagstudio.project.edits.labels import painted
 from bagstudio.project.state import State
-from bagstudio.project.storage.features import is_encoded, store_of
-
-
-def _cut_again(dataset: Dataset, recipe: DataOptions) -> Dataset:
-    """One unlabelled bag for each of the dataset's images, cut by the recipe."""
-    from bagstudio.media.images.image_dataset import dataset_of
-
-    if not is_encoded(dataset):
-        raise InputError("The project's features come from a table, so it has no image settings.")
-    return dataset_of(dataset.images, recipe)
+from bagstudio.project.storage.features import store_of
 
 
 def recut(state: State, recipe: DataOptions) -> State:
     """The state with the instances that the recipe cuts from the same images."""
-    old, cut = state.dataset, _cut_again(state.dataset, recipe)
+    from bagstudio.media.images.image_dataset import dataset_of
+
+    if not is_encoded(old := state.dataset):
+        raise InputError("The project's features come from a table, so it has no image settings.")
+    cut = dataset_of(old.images, recipe)
     bags = np.empty(cut.bags.n_instances, np.int64)
     nearest = np.empty_like(bags)
     labels = np.full(len(bags), -1, np.int32)
@@ -84,6 +81,24 @@ def recut(state: State, recipe: DataOptions) -> State:
     )
     state = replace(state, dataset=dataset, shapes=shapes, bag_anchors=np.concatenate(bag_anchors))
     return without_unused_images(state)
+
+
+def new_images(added: State, present: Dataset) -> State:
+    """The added images that the project lacks, cut the way that its own are."""
+    dataset = added.dataset
+    known = {(image.digest, image.page) for image in present.images}
+    repeated = np.array([(image.digest, image.page) in known for image in dataset.images])
+    assert dataset.bags.frames is not None
+    fresh = dataset.bags.min(repeated[dataset.bags.frames]) == 0
+    if not fresh.any():
+        raise InputError("All these images are in the project already. Choose other images.")
+    if not fresh.all():
+        added = without_unused_images(replace(added, dataset=dataset[fresh]))
+        added = added.remarking(f"Left out {counted((~fresh).sum(), 'bag')} that the project has.")
+    recipe = present.recipe.having(objects=image_options(dataset.recipe).objects)
+    if image_options(recipe).portable() == image_options(dataset.recipe).portable():
+        return added
+    return recut(added, recipe)
 
 
 def without_unused_images(state: State) -> State:

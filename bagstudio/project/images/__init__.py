@@ -1,0 +1,1 @@
+"""What a project does only with images: cutting them anew, and adding more."""
