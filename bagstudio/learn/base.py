@@ -34,7 +34,14 @@ _LABEL_WORDS = {
 
 @dataclass(frozen=True, eq=False)
 class Outputs:
-    """All that a learner says, with a column per class. ``core.prediction`` gives the meanings."""
+    """What a learner predicts, with a column for each class in ``classes_``.
+
+    Attributes
+    ----------
+    bags : (bags, classes) probabilities.
+    instances : (instances, classes) probabilities or scores, bag after bag, if the method has any.
+    assigned : each instance's column, where a bag's instances are assigned classes together.
+    """
 
     bags: Array
     instances: Array | None = None
@@ -44,19 +51,36 @@ class Outputs:
 @dataclass_transform(kw_only_default=True, eq_default=False)
 @dataclass(kw_only=True, eq=False)
 class Learner:
-    """A method is a dataclass with an ``info``, ``param`` fields, ``_fit`` and ``_predict``.
+    """A classifier of bags, and often of their instances. ``create`` makes one.
 
-    Fitted state is the ``learned`` fields, whose names end in ``_``: arrays, plain values,
-    ``stored`` parts and other learners. Their names and types are the method's stored schema.
+    A method is a subclass with an ``info``, ``param`` and ``learned`` fields, ``_fit`` and
+    ``_predict``; it becomes a dataclass by inheriting. Its ``learned`` fields are what is saved.
 
     Parameters
     ----------
-    background : the class that the others are found in; by default taken from the usual names.
+    background : the class that the others are found in; by default one named "good", "normal", ...
     random_state : the seed.
+
+    Attributes
+    ----------
+    classes_ : the sorted classes, in the order of every output's columns.
+    background_ : the background's position in ``classes_``, or None.
+    sets_ : whether it was trained on sets of classes.
+    n_features_in_ : the number of features.
+
+    Examples
+    --------
+    >>> from bagstudio.learn import create
+    >>> bags = [[[0.0], [1.0]], [[1.0], [2.0]], [[0.0], [9.0]], [[1.0], [8.0]]]
+    >>> learner = create("joint").fit(bags, ["good", "good", "bad", "bad"])
+    >>> learner.predict([[[1.0], [9.0]]]).tolist()
+    ['bad']
+    >>> learner.predict_instance_proba(bags)[2].argmax(axis=0).tolist()
+    [1, 0]
     """
 
     info: ClassVar[MethodInfo]
-    # Such a method gets bags as they came, perhaps in files, and checks the blocks it reads.
+    # If true, the method gets unscaled bags, perhaps in files, and checks each block that it reads.
     reads_blocks: ClassVar[bool] = False
 
     background: Any = None
@@ -88,7 +112,13 @@ class Learner:
         self._fit(bags, labels)
 
     def fit(self, bags: BagsLike, y: LabelsLike) -> Self:
-        """Learn from a ``Bags`` or 2-D arrays, and a ``Labels`` or one label per bag."""
+        """Train from the seed, and return the learner.
+
+        Parameters
+        ----------
+        bags : a ``Bags``, or one (instances, features) array per bag. It is scaled here.
+        y : a ``Labels``, or for each bag a class, a set of classes, proportions or None.
+        """
         data, labels = self._prepare(bags, y)
         with threads_for(data.n_instances * data.n_features):
             self.scaler_ = self._scaler(data)
@@ -96,12 +126,12 @@ class Learner:
         return self
 
     def update(self, bags: BagsLike, y: LabelsLike) -> Self:
-        """Fit quickly after a few labels changed, for a live view. The result depends on the
-        earlier fits, so it is never scored or saved."""
-        before = self._shape() if hasattr(self, "scaler_") else None
+        """Like ``fit``, but quicker after a few labels changed, for a live view. The result
+        depends on the earlier fits, so it should be neither scored nor saved."""
+        before = self._problem() if hasattr(self, "scaler_") else None
         data, labels = self._prepare(bags, y)
         with threads_for(data.n_instances * data.n_features):
-            if before == self._shape():
+            if before == self._problem():
                 self._update(self._scaled(data), labels)
             else:
                 self.scaler_ = self._scaler(data)
@@ -109,7 +139,18 @@ class Learner:
         return self
 
     def outputs(self, bags: BagsLike, known: Array | None = None) -> Outputs:
-        """Everything about the bags and their instances, in one pass."""
+        """Predict the bags and their instances in one pass.
+
+        Parameters
+        ----------
+        bags : as for ``fit``, with the same features.
+        known : for methods that use neighbours, each instance's position in ``classes_``, or -1.
+            Under "each once", a boolean (bags, classes) array of the classes that a bag may hold.
+
+        Returns
+        -------
+        An ``Outputs``.
+        """
         if not hasattr(self, "scaler_"):
             from sklearn.exceptions import NotFittedError
 
@@ -123,16 +164,18 @@ class Learner:
             return self._predict(self._scaled(data), known)
 
     def predict_proba(self, bags: BagsLike) -> Array:
-        """(bags, classes). After training on sets: how likely each class is present."""
+        """Return the (bags, classes) probabilities. A row sums to 1, except after training on
+        sets of classes, when it says how likely each class is to be present."""
         return self.outputs(bags).bags
 
     def predict(self, bags: BagsLike) -> Array:
-        """Each bag's likeliest class."""
+        """Return an array of each bag's likeliest class."""
         codes = self.predict_proba(bags).argmax(axis=1)
         return np.asarray(self.classes_[codes])
 
     def predict_instance_proba(self, bags: BagsLike) -> list[Array]:
-        """One (instances, classes) array per bag; ``fitted_info.instances`` says what they are."""
+        """Return an (instances, classes) array for each bag. ``fitted_info.instances`` says
+        whether it holds probabilities, or scores that only rank."""
         data = Bags.of(bags)
         values = self.outputs(data).instances
         if values is None:
@@ -140,8 +183,11 @@ class Learner:
         return data.split(values)
 
     def score(self, bags: BagsLike, y: LabelsLike) -> float:
-        """The share of labels got right: those of the bags, or without any, of the instances.
-        A bag with proportions counts as 1 minus the part of it that is misplaced."""
+        """Return the accuracy, from 0 to 1, on bags and labels given as for ``fit``.
+
+        It counts the bags' labels, or if there are none, the instances'. A bag with proportions
+        scores 1 minus the part of it that is misplaced.
+        """
         data = Bags.of(bags)
         labels, out = Labels.of(y, data.offsets), self.outputs(data)
         labels = labels.with_classes({*self.classes_.tolist(), *labels.classes.tolist()})
@@ -172,13 +218,16 @@ class Learner:
         return {f.name: f.metadata["param"] for f in fields(cls) if "param" in f.metadata}
 
     def check_params(self) -> None:
+        """Raise ``InputError`` if a parameter is out of its range."""
         for name, declared in self.parameters().items():
             declared.parse(name, getattr(self, name))
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """Return the parameters by name. ``deep`` is for scikit-learn, and changes nothing."""
         return {field.name: getattr(self, field.name) for field in fields(self) if field.init}
 
     def set_params(self, **params: Any) -> Self:
+        """Set parameters by name, and return the learner. Their values are checked by ``fit``."""
         for name, value in params.items():
             if name not in self.get_params():
                 known = ", ".join(self.parameters()) or "none"
@@ -224,7 +273,7 @@ class Learner:
             wanted = " or ".join(_LABEL_WORDS[kind] for kind in self.info.labels)
             raise LabelError(f"{self.info.id} needs {wanted}. Add some, or use the method joint.")
         used = labels.classes[labels.used()]
-        if len(used) < self._fewest_classes():
+        if len(used) < self._min_classes():
             raise LabelError(f"Every label is '{used[0]}'. Label examples of a second class too.")
 
     def _check_size(self, bags: Bags, width: int, most_values: int) -> None:
@@ -236,10 +285,11 @@ class Learner:
                 f"{bags.n_instances:,}. Use the method joint."
             )
 
-    def _fewest_classes(self) -> int:
+    def _min_classes(self) -> int:
         return 2
 
-    def _shape(self) -> tuple[Any, ...]:
+    def _problem(self) -> tuple[Any, ...]:
+        """What must stay the same for an update to start from the last fit."""
         return self.classes_.tolist(), self.background_, self.sets_, self.n_features_in_
 
     def _scaled(self, bags: Bags) -> Bags:

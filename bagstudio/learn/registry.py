@@ -64,12 +64,34 @@ def learner_class(method: str) -> type[Learner]:
 
 
 def create(method: str, **params: Any) -> Learner:
-    """A new learner, such as ``create("auto", scenario="MI-SI")``."""
+    """Return a new, unfitted learner.
+
+    Parameters
+    ----------
+    method : an id from ``list_methods``.
+    **params : the method's parameters, ``background`` and ``random_state``.
+
+    Examples
+    --------
+    >>> create("bag-knn", k=3).k
+    3
+    """
     return learner_class(method)().set_params(**params)
 
 
 def list_methods(scenario: str | None = None, assumption: str | None = None) -> list[MethodInfo]:
-    """The methods, or those that suit a scenario, and an assumption in it."""
+    """Return the ``MethodInfo`` of each method.
+
+    Parameters
+    ----------
+    scenario : only the methods that serve this: "SI-SI", "MI-MI", "MI-SI" or "SI-MI".
+    assumption : and only those that serve this assumption in the scenario.
+
+    Examples
+    --------
+    >>> [info.id for info in list_methods("SI-MI", "each-once")]
+    ['auto', 'full-class']
+    """
     found = [learner_class(method).info for method in METHOD_IDS]
     if scenario is None:
         return found

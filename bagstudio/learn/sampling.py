@@ -1,4 +1,4 @@
-"""Samples of instances that do not depend on their order, and samples that spare the rare."""
+"""Samples of instances that do not depend on their order, and samples that keep rare classes."""
 
 import numpy as np
 

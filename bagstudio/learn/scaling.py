@@ -1,6 +1,6 @@
 """Putting features on one scale."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -20,7 +20,6 @@ def check_finite(values: Array) -> None:
 
 
 @stored("scaler")
-@dataclass(frozen=True, eq=False)
 class Scaler:
     """``(x - centre) * factor``, and no farther from 0 than ``limit``."""
 
@@ -62,7 +61,7 @@ class Scaler:
 
     @classmethod
     def tempered(cls, bags: Bags) -> "Scaler":
-        """For labels too weak to overrule the scaling: rare flags and outliers get no great say.
+        """Scaling that limits rare flags and outliers, for weak labels such as proportions.
 
         Features that are 0 or 1 share one scale, and the others end at 3 standard deviations.
         """

@@ -1,10 +1,19 @@
 """The dataclasses that may appear in a model file, each under a fixed tag, and their schemas."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import fields
+from dataclasses import dataclass, fields
 from functools import cache
 from types import UnionType
-from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
+from typing import (
+    Any,
+    Literal,
+    TypeVar,
+    Union,
+    dataclass_transform,
+    get_args,
+    get_origin,
+    get_type_hints,
+)
 
 import numpy as np
 
@@ -14,11 +23,12 @@ T = TypeVar("T", bound=type)
 PARTS: dict[str, type] = {}
 
 
+@dataclass_transform(eq_default=False, frozen_default=True)
 def stored(tag: str) -> Callable[[T], T]:
-    """Let a dataclass of arrays and plain values be saved. Its ``__post_init__`` checks them."""
+    """Make a frozen dataclass that can be saved. Its ``__post_init__`` checks its arrays."""
 
     def register(kind: T) -> T:
-        PARTS[tag] = kind
+        PARTS[tag] = dataclass(kind, frozen=True, eq=False)
         return kind
 
     return register

@@ -1,7 +1,6 @@
 """From raw values to numbers: missing cells filled, categories one-hot, running text TF-IDF."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -20,7 +19,6 @@ _SAMPLE_ROWS = 4096
 
 
 @stored("preprocess")
-@dataclass(frozen=True, eq=False)
 class Preprocess:
     """Fitted on training rows only. Numbers come first in the result, then the coded columns.
 

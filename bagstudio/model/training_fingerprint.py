@@ -34,7 +34,6 @@ class Profile:
 
 
 @stored("training-fingerprint")
-@dataclass(frozen=True, eq=False)
 class TrainingFingerprint:
     """What a model keeps about its training bags. No instance can be recovered from it."""
 

@@ -1,3 +1,4 @@
+import doctest
 import subprocess
 import sys
 
@@ -6,6 +7,7 @@ import pytest
 
 from bagstudio.core.errors import InputError
 from bagstudio.core.taxonomy import SCENARIOS
+from bagstudio.learn import base, registry
 from bagstudio.learn.params import Param
 from bagstudio.learn.registry import create, list_methods
 from bagstudio.learn.state import pack, unpack
@@ -56,3 +58,9 @@ def test_a_stored_learner_cannot_replace_its_own_methods():
     node["fitted"]["dict"]["__class__"] = 1
     with pytest.raises(KeyError):
         unpack(node, arrays)
+
+
+@pytest.mark.parametrize("module", [base, registry])
+def test_the_docstrings_examples_hold(module):
+    failed, attempted = doctest.testmod(module)
+    assert attempted and not failed

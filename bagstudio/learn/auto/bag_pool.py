@@ -1,4 +1,4 @@
-"""The members that ``auto`` averages to classify bags: kernel machines and instance scorers."""
+"""The members that ``auto`` averages to classify bags: kernel ridge fits and an instance scorer."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -10,6 +10,7 @@ from bagstudio.core.arrays import Array, offsets_of
 from bagstudio.core.bags import Bags
 from bagstudio.core.labels import Labels
 from bagstudio.core.targets.registry import CLASS, SET
+from bagstudio.learn.bag_targets import BagTargets
 from bagstudio.learn.kernels.bag_embeddings import (
     RUN_ROWS,
     Closeness,
@@ -21,7 +22,6 @@ from bagstudio.learn.kernels.bag_embeddings import (
     embed,
 )
 from bagstudio.learn.kernels.bag_kernels import LINEAR, EmbeddingKernels, Kernels, MatchingKernels
-from bagstudio.learn.methods.bag.targets import BagTargets
 from bagstudio.learn.scaling import Scaler
 from bagstudio.learn.stored import shaped, stored
 
@@ -41,11 +41,11 @@ MEMBER_TITLES = {
 _MAX_PAIR_WORK = 1.5e10
 # Feature values up to which other scalings are tried.
 _MAX_RESCALED = 5_000_000
+# The quantiles of each feature that are stored, between which ranks are interpolated.
 _KNOTS = 65
 
 
 @stored("ranks")
-@dataclass(frozen=True, eq=False)
 class Ranks:
     """Each value becomes the part of the training values below it, which tames long tails."""
 
@@ -167,7 +167,7 @@ def own_classes(proba: Array, n_classes: int) -> Array:
 
 
 def with_background_moved(bags: Bags, clean: Array, background_scores: Array) -> Bags:
-    """The bags, after each ``clean`` one has handed its most innocent instances to the others.
+    """The bags, after each ``clean`` one has given its most background-like instances to others.
 
     Under "at least one" this changes no label, but it misleads a member that takes the presence of
     some background for the absence of a witness (Raff and Holt 2023).

@@ -27,7 +27,9 @@ from bagstudio.learn.auto.bag_pool import (
     with_background_moved,
 )
 from bagstudio.learn.auto.instances import AutoInstances
+from bagstudio.learn.bag_targets import BagTargets
 from bagstudio.learn.base import Learner, Outputs
+from bagstudio.learn.calibration.bag_scores import Calibration, ScoreScale
 from bagstudio.learn.kernels.bag_embeddings import Embedding
 from bagstudio.learn.kernels.bag_kernels import (
     MAX_REFERENCES,
@@ -36,12 +38,11 @@ from bagstudio.learn.kernels.bag_kernels import (
     Kernels,
 )
 from bagstudio.learn.methods.bag.base import BagLearner, bag_info, clipped_runs
-from bagstudio.learn.methods.bag.targets import BagTargets, Calibration, ScoreScale
 from bagstudio.learn.params import learned, param
 from bagstudio.learn.solvers.kernel_ridge import RidgeFit, ensemble_weights, fit_ridge, r_squared
 
 _STAGE = "Trying methods on held-out bags"
-# A live update keeps the members' shares until this part of the labels has changed.
+# A live update keeps the members' weights until this part of the labels has changed.
 _DRIFT = 0.2
 # The F statistic that the chosen members reach on labels that mean nothing.
 _CHANCE_F = 3.0
@@ -91,8 +92,8 @@ class AutoBags(BagLearner):
 
     def describe(self) -> str:
         totals: dict[str, float] = defaultdict(float)
-        for key, shares in self.weights_.items():
-            totals[MEMBER_TITLES[key.partition("/")[0]]] += float(shares.sum())
+        for key, weights in self.weights_.items():
+            totals[MEMBER_TITLES[key.partition("/")[0]]] += float(weights.sum())
         ranked = sorted(totals, key=totals.__getitem__, reverse=True)
         members = in_series(f"{title} ({totals[title]:.0%})" for title in ranked)
         chosen = f"an average of {members}" if len(ranked) > 1 else ranked[0]
@@ -115,8 +116,8 @@ class AutoBags(BagLearner):
         weights = np.zeros(len(members))
         weights[allowed] = ensemble_weights(members[allowed], wanted)
         keys = [*(f.family.key for f in fitted), SCORER]
-        shares = zip(keys, np.split(weights, np.cumsum([len(f.fits) for f in fitted])), strict=True)
-        self.weights_ = {key: part for key, part in shares if part.any()}
+        parts = zip(keys, np.split(weights, np.cumsum([len(f.fits) for f in fitted])), strict=True)
+        self.weights_ = {key: part for key, part in parts if part.any()}
         self._calibrate(members[allowed], targets)
         # The scorer's instances are sharper, so the set kernel's stand in only where it fails.
         fails = not weights[-1] and r2[0] > 2 * r2[-1] + _CHANCE_F / len(bags)
@@ -208,7 +209,8 @@ class AutoBags(BagLearner):
         return with_background_moved(bags, clean, np.concatenate(list(runs))[:, 0])
 
     def _calibrate(self, members: Array, targets: BagTargets) -> None:
-        """The best of many members looks better than it is, so the shares are held out too."""
+        """Fit the calibration. The best of many members looks better than it is, so the weights
+        are cross-validated too."""
         wanted = targets.centred
         scores = np.tensordot(ensemble_weights(members, wanted), members, 1)
         if len(targets) >= 20:

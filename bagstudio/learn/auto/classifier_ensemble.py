@@ -1,7 +1,6 @@
 """Choosing and stacking base classifiers of single instances, by held-out loss."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -17,6 +16,7 @@ from bagstudio.learn.methods.instance_trained import InstanceTrained
 from bagstudio.learn.params import learned
 from bagstudio.learn.stored import require, stored
 
+# The most examples that a candidate is fitted to in each fold.
 SELECTION_ROWS = 3_000
 _COSTS = (0.001, 0.01, 0.1, 1.0, 10.0, 100.0)
 # Trees are slow to grow on many features, and seldom the best there.
@@ -32,7 +32,6 @@ _WORDS = {
 
 
 @stored("classifier-ensemble")
-@dataclass(frozen=True, eq=False)
 class ClassifierEnsemble:
     """Base classifiers, with their names and values of C, and the stacking that weighs them."""
 
@@ -60,7 +59,7 @@ class ClassifierEnsemble:
     def refitted(
         self, examples: Examples, sample: InstanceSample | None = None
     ) -> "ClassifierEnsemble":
-        """The same choice, fitted roughly to a sample, or quickly from the present state."""
+        """The same members, fitted roughly: to a sample, or else warm from their last fit."""
         members = []
         for base, cost, last in zip(self.bases, self.costs, self.members, strict=True):
             if sample is not None:

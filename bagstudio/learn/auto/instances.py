@@ -24,18 +24,26 @@ from bagstudio.learn.scaling import Scaler
 
 # Sizes in feature values, past which fewer networks are tried.
 _SMALL, _MEDIUM, _LARGE = 1_500_000, 20_000_000, 25_000_000
+# With fewer held-out bags, a choice between networks is chance.
 _MIN_TO_CHOOSE = 16
+# A linear scorer with this held-out bag AUC leaves richer ones too little to gain.
 _GOOD_ENOUGH_AUC = 0.97
-_CONCEPTS, _STARTS = 4, 4
-_IMAGES_FOR_CONCEPTS = 100
-_SHORTLIST = 32
-_SOFT = 0.3
+# The scorer for several kinds of witness: its kinds, its random starts, the images that it needs,
+# and the fewest of a bag's highest instances that it trains on.
+_CONCEPTS, _STARTS, _IMAGES_FOR_CONCEPTS, _SHORTLIST = 4, 4, 100, 32
+# On tiles it is validated from one start on a part of the bags, which underrates the final fit.
+# So its weight is flattened by this power, and is up to this many times the others' together.
+_CONCEPTS_POWER, _CONCEPTS_WEIGHT = 0.2, 2
+# A candidate with less than this part of the best one's weight is not worth applying.
+_MIN_RELATIVE_WEIGHT = 0.2
+# Pooling this near to the mean teaches the whole of an object, and not just its peak.
+_BROAD_SHARPNESS = 0.3
 
 
 class AutoInstances(ScoringLearner):
     """Trains a linear scorer, then richer ones as far as the data's size allows, on folds of the
     training groups. Those that validate about as well as the best one vote, and their held-out
-    logits calibrate the result. On images, the heatmap is then widened to cover the object.
+    logits calibrate the result. Before that, the medium may smooth them over neighbours.
     """
 
     info = replace(Joint.info, id="auto-instances", name="Automatic")
@@ -63,7 +71,7 @@ class AutoInstances(ScoringLearner):
             if not live:
                 self._try_networks(candidates, folds, size)
         weights = self._weights(candidates)
-        kept = np.flatnonzero(weights > 0.2 * weights.max())
+        kept = np.flatnonzero(weights > _MIN_RELATIVE_WEIGHT * weights.max())
         candidates, weights = [candidates[k] for k in kept], weights[kept] / weights[kept].sum()
         logits, pooled = self._average(candidates, weights, folds)
         logits = self._smooth(logits, logits if broad is None else broad, folds.places)
@@ -85,7 +93,7 @@ class AutoInstances(ScoringLearner):
         outputs, sharpness = len(targets.scored), SHARPNESS.get(self.assumption, 1.0)
         novelty = isinstance(self.transform_, WitnessFeatures)
         width = self.n_features_in_ + novelty
-        # A witness shows through pooling only with large weights, which few bags cannot pay for.
+        # Pooling needs large weights, which a full penalty would forbid with few bags.
         penalty = 0.003 * min(len(targets) + 50, 500) if targets.pooled else 0.4
         return Network(
             width,
@@ -132,18 +140,19 @@ class AutoInstances(ScoringLearner):
                     candidates[-1] = replace(candidates[-1], points=points)
 
     def _weights(self, candidates: list[FoldFits]) -> Array:
-        """Close rivals vote together, since which of them wins is mostly chance."""
+        """A softmax of the held-out losses: which of two close candidates wins is mostly chance."""
         losses = np.array([candidate.loss for candidate in candidates])
         weights: Array = np.exp((losses.min() - losses) / max(2, 0.05 * losses.min()))
         if self.smoothed_ and candidates[-1].network.concepts > 1:
-            # Its validation underrates it: that saw one start, on a part of the bags.
-            weights[-1] = 2 * weights[-1] ** 0.2 * weights[:-1].sum()
+            weights[-1] = _CONCEPTS_WEIGHT * weights[-1] ** _CONCEPTS_POWER * weights[:-1].sum()
         return weights
 
     def _fit_broad(self, linear: FoldFits, folds: Folds) -> Array:
         """A scorer that pools nearer to the mean, and so learns what the whole object looks like.
         Returns its held-out logits, on the linear one's scale."""
-        soft = folds.fit(replace(linear.network, sharpness=_SOFT), 12, False, linear.points)
+        soft = folds.fit(
+            replace(linear.network, sharpness=_BROAD_SHARPNESS), 12, False, linear.points
+        )
         scale = (linear.logits.std() + 1e-6) / (soft.logits.std() + 1e-6)
         shift = (linear.logits - scale * soft.logits).mean(axis=1, keepdims=True)
         self.broad_ = ScorerEnsemble.of([soft], np.array([scale]), None), shift
@@ -163,7 +172,7 @@ class AutoInstances(ScoringLearner):
 
 
 def _lowest_bag_auc(candidate: FoldFits, targets: LossTargets) -> float:
-    """That of the hardest class."""
+    """The lowest held-out bag AUC among the classes."""
     pooled = pool(candidate.logits, targets.offsets, candidate.network.sharpness)[0]
     rows = zip(targets.holds, pooled, targets.hold_weights > 0, strict=True)
     return float(np.nan_to_num([auc(y[known], s[known]) for y, s, known in rows], nan=1).min())

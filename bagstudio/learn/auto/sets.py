@@ -21,7 +21,7 @@ _FLOOR = np.log(1e-4)
 
 
 class AutoSets(EnsembleLearner):
-    """A validated blend of base classifiers, whose answers are then decided set by set.
+    """A validated ensemble of base classifiers, whose answers are then decided set by set.
 
     Where all instances share a class, their evidence is multiplied, and discounted as far as
     held-out training bags show that they repeat each other. Where each class occurs once, they are
@@ -31,7 +31,7 @@ class AutoSets(EnsembleLearner):
     info = MethodInfo(
         id="auto-sets",
         name="Automatic",
-        summary="Blends the classifiers that validate best, then decides each set as a whole.",
+        summary="Averages the classifiers that validate best, then decides each set as a whole.",
         serves={"SI-MI": ("all-same", "each-once")},
         labels=("instance", "class"),
     )

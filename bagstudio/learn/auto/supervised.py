@@ -21,15 +21,16 @@ from bagstudio.learn.methods.collective.relational import Rounds, fit_rounds
 from bagstudio.learn.params import learned, param
 
 _ROUNDS = 3
+# How far features move towards the mean of their neighbours, in each of two steps.
 _MIX = 0.7
 # Neighbours' losses are not independent, so their standard error is too small; ask for several.
 _ERRORS = 3
 
 
 class AutoSupervised(EnsembleLearner):
-    """A validated blend of base classifiers.
+    """A validated ensemble of base classifiers.
 
-    Where neighbours are related, rounds of iterative classification follow, which also hear a
+    Where neighbours are related, rounds of iterative classification follow, which also use a
     linear classifier of features mixed over the graph. They are kept only if they clearly do better
     on held-out instances, so links that mislead do no harm.
     """
@@ -37,7 +38,7 @@ class AutoSupervised(EnsembleLearner):
     info = MethodInfo(
         id="auto-supervised",
         name="Automatic",
-        summary="Blends the classifiers that validate best, and uses neighbours where they help.",
+        summary="Averages the classifiers that validate best, and uses neighbours where they help.",
         serves={"SI-SI": ("independent", "neighbours")},
         labels=("instance",),
     )
@@ -93,7 +94,7 @@ class AutoSupervised(EnsembleLearner):
             self.neighbour_note_ = f". Neighbours {graph.source} did not help, and are left out"
 
     def _held_out(self, examples: Examples, alone: Array) -> Array:
-        """Held-out logits for all instances, given those of the validation ones."""
+        """Held-out logits for all instances, given those of the validation examples."""
         logits = np.empty((examples.bags.n_instances, examples.n_classes), np.float32)
         logits[examples.validation.rows] = alone
         rest = np.setdiff1d(np.arange(len(logits)), examples.validation.rows, assume_unique=True)

@@ -1,8 +1,6 @@
 """From a scorer's logits, (outputs, instances), and their pooled values, (outputs, bags), to
 calibrated probabilities."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from bagstudio.core.arrays import Array
@@ -14,7 +12,13 @@ from bagstudio.learn.calibration.sigmoid import (
     platt_curve,
     witness_curve,
 )
-from bagstudio.learn.classifiers.combiners import combine, sigmoid, softmax, with_empty_set
+from bagstudio.learn.classifiers.combiners import (
+    PROBIT_SCALE,
+    combine,
+    sigmoid,
+    softmax,
+    with_empty_set,
+)
 from bagstudio.learn.instance_scorer.loss_targets import LossTargets, all_logits
 from bagstudio.learn.instance_scorer.losses import pool
 from bagstudio.learn.stored import require, shaped, stored
@@ -22,11 +26,10 @@ from bagstudio.learn.stored import require, shaped, stored
 # Under "a large enough part", pooling lies nearer to the mean.
 SHARPNESS = {"fraction": 0.25}
 # Some witnesses score like the upper end of the background, so no chance there is below this.
-_FAINT = 0.03
+_BORDERLINE_CHANCE = 0.03
 
 
 @stored("presence-readout")
-@dataclass(frozen=True, eq=False)
 class PresenceReadout:
     """For classes that are found in a background. Each curve is a slope and a shift per output.
 
@@ -87,7 +90,11 @@ class PresenceReadout:
             none = np.exp(np.add.reduceat(np.log1p(-chance), offsets[:-1], axis=1))
             sizes = np.diff(offsets)
             chance += np.repeat(none, sizes, axis=1) * pool(odds, offsets, 3)[1]
-            chance += (1 - chance) * _FAINT * sigmoid(_apply_curves(self.faint_curves, logits))
+            chance += (
+                (1 - chance)
+                * _BORDERLINE_CHANCE
+                * sigmoid(_apply_curves(self.faint_curves, logits))
+            )
             chance = np.minimum(chance, 1) * np.repeat(held.astype(chance.dtype), sizes, axis=1)
         total = chance.sum(axis=0)
         chance /= np.maximum(total, 1)
@@ -95,7 +102,6 @@ class PresenceReadout:
 
 
 @stored("direct-readout")
-@dataclass(frozen=True, eq=False)
 class DirectReadout:
     """For logits that already are those of the instances' classes.
 
@@ -167,7 +173,7 @@ def largest_share(proba: Array, bags: Bags, error: float) -> Array:
     """The chance that each class has most instances in a bag, by a normal approximation."""
     chance = bags.mean(proba * (1 - proba)).sum(axis=1) / bags.sizes
     spread = np.sqrt(2 * chance + 4 * error**2)
-    return softmax(1.702 * bags.mean(proba).astype(np.float64) / spread[:, None])
+    return softmax(PROBIT_SCALE * bags.mean(proba).astype(np.float64) / spread[:, None])
 
 
 def _apply_curves(curves: Array, values: Array) -> Array:

@@ -11,9 +11,9 @@ from bagstudio.learn.solvers.optimisers import lbfgs
 _BINS = 200
 # At most this part of the background's instances may look more like a witness than not.
 _FALSE_ALARMS = 0.02
-# The least slope, per standard deviation of the background, which keeps that near 0.
+# The least slope per standard deviation of the background, which keeps its chances near 0.
 _MIN_SLOPE = 2.5
-# Where witnesses stand far out, what is only a little above the background is their halo.
+# A witness scores at least this part of the way from the background to a usual bag's peak.
 _MIN_PEAK_FRACTION = 0.3
 
 
@@ -100,7 +100,7 @@ def witness_curve(
     spread = ((high - median) / 2 if strict else median - low) + 0.1 * float(inside.std()) + 1e-4
     grid = np.linspace(-6, 14, _BINS)
     groups = (inside, outside, inside[painted == 1], inside[painted == 0])
-    ours, theirs, marked, cleared = (_soft_histogram((g - lowest) / spread, grid) for g in groups)
+    n_in, n_out, n_yes, n_no = (_soft_histogram((g - lowest) / spread, grid) for g in groups)
     prior = np.array([1.0, 0.2, 0, 0.05])
     usual = np.array([0.0, 0, np.log(len(inside) / len(outside)), -2])
 
@@ -110,8 +110,8 @@ def witness_curve(
         logits = slope * (grid - middle)
         capped = logits + (-np.inf if strict else point[3])
         odds = point[2] + np.logaddexp(0, logits) - np.logaddexp(0, capped)
-        value, change = cross_entropy(odds, ours / (ours + theirs + 1e-9), ours + theirs)
-        extra, direct = cross_entropy(logits, marked / (marked + cleared + 1e-9), marked + cleared)
+        value, change = cross_entropy(odds, n_in / (n_in + n_out + 1e-9), n_in + n_out)
+        extra, direct = cross_entropy(logits, n_yes / (n_yes + n_no + 1e-9), n_yes + n_no)
         moved = change * (sigmoid(logits) - sigmoid(capped)) + direct
         gradient = moved @ logits * steeper / slope, -moved.sum() * slope * middle, change.sum()
         away = prior * (point - usual)

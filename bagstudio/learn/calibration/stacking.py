@@ -1,6 +1,4 @@
-"""Class logits as a weighted sum of several views' scores, fitted to held-out scores."""
-
-from dataclasses import dataclass
+"""Stacking: class logits as a weighted sum of several members' scores, fitted to held-out ones."""
 
 import numpy as np
 
@@ -13,7 +11,6 @@ _FLOOR = -30.0
 
 
 @stored("stacked-ensemble")
-@dataclass(frozen=True, eq=False)
 class StackedEnsemble:
     """``Σ factors[v] · views[v] + context @ table + bias``; a view is (rows, classes)."""
 
@@ -56,8 +53,11 @@ def fit_stacking(
     prior: list[float],
     context: Array | None = None,
 ) -> StackedEnsemble:
-    """The first views get positive factors, which a few rows move little from the ``prior`` ones.
-    The factors of any others may have either sign, and stay near 0."""
+    """Fit a factor for each view, which is one member's (rows, classes) scores.
+
+    The first views get positive factors, shrunk towards ``prior``; any others are shrunk towards 0.
+    ``context`` holds further features of the rows, with a weight for each class.
+    """
     count, n_classes = views[0].shape
     weights = np.ones(count) if weights is None else weights * (count / weights.sum())
     context = np.zeros((count, 0)) if context is None else context

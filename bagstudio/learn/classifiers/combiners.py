@@ -6,6 +6,8 @@ from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
 
 COMBINERS = ("noisy-or", "max", "mean", "product", "vote", "fraction")
+# sigmoid(PROBIT_SCALE * z) is the normal distribution function, to within 0.01.
+PROBIT_SCALE = 1.702
 _TINY = 1e-12
 
 
@@ -15,7 +17,7 @@ def sigmoid(logits: Array) -> Array:
 
 
 def softmax(logits: Array) -> Array:
-    """Rows of probabilities."""
+    """(rows, classes) probabilities from logits of the same shape."""
     # NumPy reduces short rows slowly, so the classes go on the first axis.
     proba = np.array(logits.T, np.result_type(logits.dtype, np.float32), order="C")
     proba -= proba.max(axis=0)
@@ -62,7 +64,7 @@ def combine(
     else:
         spread = np.sqrt(bags.sum(absent * (1 - absent)) + _TINY)
         excess = bags.sum(1 - absent) - (np.ceil(fraction * bags.sizes - 1e-9) - 0.5)
-        found = sigmoid(1.702 * excess / spread)  # the normal distribution, to within 0.01
+        found = sigmoid(PROBIT_SCALE * excess / spread)
     return against_background(found, weights, background)
 
 

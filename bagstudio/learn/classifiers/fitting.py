@@ -1,7 +1,6 @@
 """The base classifiers that methods are built on, for plain rows with one class each."""
 
 import warnings
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -26,7 +25,7 @@ from bagstudio.learn.solvers.primal_svm import PrimalSVM, expansion, kernel_feat
 from bagstudio.learn.stored import require, shaped, stored
 
 BASES = ("logistic", "svm", "forest", "nearest-mean", "knn", "mlp")
-# Past these sizes a base learns from a sample that spares the rare classes.
+# Past these sizes a base learns from a sample that keeps all of the rare classes.
 MAX_ROWS = {"svm": 100_000, "forest": 100_000, "knn": 8_000, "mlp": 100_000}
 MAX_LANDMARKS = 768
 _TREES, _ROWS_PER_TREE = 100, 5_000
@@ -34,7 +33,6 @@ _CALIBRATION_ROWS = 3_000
 
 
 @stored("classifier")
-@dataclass(frozen=True, eq=False)
 class Classifier:
     """A predictor of the classes that are ``present``; the others get probability 0.
 
@@ -63,7 +61,7 @@ class Classifier:
 
 
 def widened(logits: Array, present: Array) -> Array:
-    """The logits of the classes ``present``, with columns far below them for the others."""
+    """The logits of the classes ``present``, with very low ones filled in for the others."""
     if present.all():
         return logits
     wide = np.repeat(logits.min(axis=1, keepdims=True) - 80, len(present), axis=1)

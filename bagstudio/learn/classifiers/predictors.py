@@ -1,6 +1,5 @@
 """Fitted models as plain arrays. Each gives a score per class, and checks its arrays."""
 
-from dataclasses import dataclass
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
@@ -26,7 +25,6 @@ class RowScorer(Protocol):
 
 
 @stored("dense-layers")
-@dataclass(frozen=True, eq=False)
 class DenseLayers:
     """Affine layers with a rectifier between each two; one layer is a linear model."""
 
@@ -55,7 +53,6 @@ class DenseLayers:
 
 
 @stored("kernel-expansion")
-@dataclass(frozen=True, eq=False)
 class KernelExpansion:
     """A weighted sum of Gaussian bumps around ``centres``."""
 
@@ -79,7 +76,6 @@ class KernelExpansion:
 
 
 @stored("trees")
-@dataclass(frozen=True, eq=False)
 class Trees:
     """The logarithm of the mean of decision trees, whose nodes share one numbering.
 
@@ -149,7 +145,6 @@ class Trees:
 
 
 @stored("neighbours")
-@dataclass(frozen=True, eq=False)
 class Neighbours:
     """The logarithm of the ``k`` nearest examples' votes, of which the nearer count for more.
 
@@ -176,7 +171,6 @@ class Neighbours:
 
 
 @stored("class-distances")
-@dataclass(frozen=True, eq=False)
 class ClassDistances:
     """Minus the squared distance to each class's nearest example.
 

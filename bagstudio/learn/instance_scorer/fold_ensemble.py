@@ -1,5 +1,4 @@
-"""Scorers trained on folds of the bags: each is validated on what it did not see, and the good
-ones vote."""
+"""Scorers that are trained and validated on folds of the bags, and their weighted average."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -32,7 +31,6 @@ class FoldFits:
 
 
 @stored("scorer-ensemble")
-@dataclass(frozen=True, eq=False)
 class ScorerEnsemble:
     """A weighted mean of scorers. With a ``sharpness``, each also pools its own logits."""
 

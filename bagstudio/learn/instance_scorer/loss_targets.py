@@ -1,4 +1,4 @@
-"""What labels of any kind ask of an instance scorer, under an assumption."""
+"""The targets of an instance scorer's losses, made from labels of any kind and an assumption."""
 
 from dataclasses import dataclass
 
@@ -92,7 +92,7 @@ class LossTargets:
 
     @property
     def useful(self) -> Array:
-        """The positions of the bags that teach something."""
+        """The positions of the bags that have weight in some loss."""
         weights = self.hold_weights.sum(axis=0) + self.share_weights + self.code_weights
         return np.flatnonzero(weights)
 
@@ -118,7 +118,7 @@ def _inherited(labels: Labels) -> Array:
 
 
 def _balanced(held: Array, known: Array) -> Array:
-    """Weights that go half of the way, on a log scale, to giving a rare class an equal say."""
+    """Weights that go half of the way, on a log scale, to balancing the two sides of a class."""
     sides = (known & held, known & ~held)
     total = known.sum(axis=1, keepdims=True)
     with_class, without = (

@@ -21,7 +21,6 @@ def unflatten(flat: Array, shapes: list[tuple[int, ...]]) -> list[Array]:
 
 
 @stored("instance-scorer")
-@dataclass(frozen=True, eq=False)
 class InstanceScorer:
     """Layers with ``concepts`` scores per output. ``shift`` turns a pooled logit into a bag's."""
 

@@ -1,6 +1,6 @@
-"""The features as a scorer sees them when it looks for witnesses."""
+"""The transform of the features for a scorer that looks for rare witnesses."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,16 +10,17 @@ from bagstudio.learn.scaling import Scaler
 from bagstudio.learn.solvers.pca import principal_axes
 from bagstudio.learn.stored import shaped, stored
 
-# The novelty column's standard deviation. It stands for many features, so it gets more say.
+# The novelty column's standard deviation. It stands for many features, so it gets more weight.
 NOVELTY_SCALE = 3.0
 _MAX_NOVELTY = 4 * NOVELTY_SCALE
 _SAMPLE_VALUES = 3_000_000
+# An axis is estimated reliably only from about this many rows.
 _AXES, _ROWS_PER_AXIS = 48, 50
+# Damping brings the variance along each axis below this.
 _LARGEST_VARIANCE = 2.0
 
 
 @stored("witness-features")
-@dataclass(frozen=True, eq=False)
 class WitnessFeatures:
     """Scaled features, damped along their principal ``axes``, and last a column of novelty.
 

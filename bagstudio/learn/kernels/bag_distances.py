@@ -1,7 +1,6 @@
 """Distances between bags (Cheplygina, Tax and Loog 2015), and the pooling that they rest on."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from functools import cached_property
 from math import lcm
 from typing import Any
@@ -142,7 +141,6 @@ def check_bags(points: Array, offsets: Array) -> None:
 
 
 @stored("reference-bags")
-@dataclass(frozen=True, eq=False)
 class ReferenceBags:
     """Training bags. As an embedding, a bag's distance to each."""
 

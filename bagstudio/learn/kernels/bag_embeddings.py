@@ -3,7 +3,6 @@
 Each also says what single instances contribute to a linear function of that vector.
 """
 
-from dataclasses import dataclass
 from itertools import pairwise
 from typing import Protocol, runtime_checkable
 
@@ -37,13 +36,12 @@ def embed(embedding: Embedding, bags: Bags) -> Array:
     return np.concatenate([embedding(block) for _, block in bags.blocks(RUN_ROWS)])
 
 
-def _bumps(X: Array, centres: Array, gamma: float, weights: Array) -> Array:
+def _gaussian_sums(X: Array, centres: Array, gamma: float, weights: Array) -> Array:
     weights = weights.astype(np.float32)
     return KernelExpansion(centres, gamma, weights, np.zeros_like(weights[0])).scores(X)
 
 
 @stored("extremes")
-@dataclass(frozen=True, eq=False)
 class Extremes:
     """Each feature's minimum, maximum and mean."""
 
@@ -63,7 +61,6 @@ class Extremes:
 
 
 @stored("closeness")
-@dataclass(frozen=True, eq=False)
 class Closeness:
     """The Gaussian similarity of each point to the bag's nearest instance."""
 
@@ -83,11 +80,10 @@ class Closeness:
         return gaussian(closest(bags, self.points), self.gamma)
 
     def contributions(self, X: Array, direction: Array) -> Array:
-        return _bumps(X, self.points, self.gamma, direction)
+        return _gaussian_sums(X, self.points, self.gamma, direction)
 
 
 @stored("kernel-mean")
-@dataclass(frozen=True, eq=False)
 class KernelMean:
     """The sum of the instances in a Gaussian kernel's space, scaled to length 1, so that inner
     products are the normalised set kernel. Several ``bases`` on the same landmarks give the sum
@@ -145,7 +141,6 @@ def graph_weights(X: Array) -> Array:
 
 
 @stored("vocabulary")
-@dataclass(frozen=True, eq=False)
 class Vocabulary:
     """k-means centres. An instance is an occurrence of its nearest word."""
 
@@ -176,7 +171,6 @@ class Vocabulary:
 
 
 @stored("concept-rules")
-@dataclass(frozen=True, eq=False)
 class ConceptRules:
     """Yes or no for each rule: a bag holds between ``low`` and ``high`` instances of a concept.
 

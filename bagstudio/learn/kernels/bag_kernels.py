@@ -1,7 +1,6 @@
-"""Kernels between bags and some reference bags, and the machine that weighs them."""
+"""Kernels between bags and some reference bags, and the ensemble that weighs them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -17,6 +16,7 @@ from bagstudio.learn.stored import require, shaped, stored
 
 # With more training bags than this, a kernel is approximated through this many of them.
 MAX_REFERENCES = 500
+# The gamma, or rate, that stands for the linear kernel.
 LINEAR = 0.0
 
 
@@ -45,7 +45,6 @@ _METRICS = {"euclidean": squared_distances, "manhattan": manhattan, "divergence"
 
 
 @stored("embedding-kernels")
-@dataclass(frozen=True, eq=False)
 class EmbeddingKernels:
     """``exp(-gamma * metric)`` to the embedded ``references`` for each of ``gammas``; for
     ``LINEAR``, the inner product about their mean."""
@@ -85,7 +84,6 @@ class EmbeddingKernels:
 
 
 @stored("matching-kernels")
-@dataclass(frozen=True, eq=False)
 class MatchingKernels:
     """For each of ``gammas``, how well an instance of one bag is matched by its nearest in the
     other: the mean Gaussian similarity, over the instances and both directions."""
@@ -121,7 +119,6 @@ Kernels = EmbeddingKernels | MatchingKernels
 
 
 @stored("kernel-ensemble")
-@dataclass(frozen=True, eq=False)
 class KernelEnsemble:
     """Scores for bags: a weighted sum over several kernels and their references."""
 
@@ -136,7 +133,7 @@ class KernelEnsemble:
     def of(
         cls, kernels: Kernels, fits: Sequence[RidgeFit], member_weights: Array
     ) -> "KernelEnsemble":
-        """Blend one fit per kernel."""
+        """The weighted mean of one fit per kernel."""
         weights = np.stack([fit.weights for fit in fits]) * member_weights[:, None, None]
         return cls(kernels, weights, member_weights @ np.stack([fit.intercept for fit in fits]))
 

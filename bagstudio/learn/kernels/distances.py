@@ -12,7 +12,7 @@ BLOCK_VALUES = 1 << 20
 
 
 class DistanceTable:
-    """Points made ready so that one matrix product gives the squared distances to them."""
+    """Points with their squared norms, so that one matrix product gives the distances to them."""
 
     def __init__(self, points: Array) -> None:
         # Measuring from their middle keeps float32 exact enough for data far from the origin.

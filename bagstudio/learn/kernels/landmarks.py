@@ -1,7 +1,6 @@
 """Small sets of instances that stand for many, and the Gaussian kernel through them."""
 
 import warnings
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -19,6 +18,7 @@ from bagstudio.learn.sampling import sample, sample_evenly
 from bagstudio.learn.stored import require, shaped, stored
 
 _WIDTH_SAMPLE = 200
+# Added to the diagonal, so that duplicate landmarks leave the kernel positive definite.
 _JITTER = 1e-3
 
 
@@ -66,7 +66,6 @@ def kernel_gamma(data: Array | Bags, seed: int = 0) -> float:
 
 
 @stored("nystroem")
-@dataclass(frozen=True, eq=False)
 class Nystroem:
     """Features whose inner products approximate a Gaussian kernel (Williams and Seeger 2001)."""
 

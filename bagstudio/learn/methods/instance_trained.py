@@ -15,6 +15,7 @@ from bagstudio.learn.classifiers.labelled_instances import Examples
 from bagstudio.learn.params import learned
 from bagstudio.learn.scaling import Scaler
 
+# A feature is sparse if less than this part of its values differ from 0.
 _SPARSE_SHARE = 0.25
 
 
@@ -42,7 +43,7 @@ class InstanceTrained(Learner):
         return combine("mean" if self.background_ is None else "max", proba, bags, self.background_)
 
     def _codes(self, labels: Labels) -> Array:
-        """The class that each instance is taught, or -1."""
+        """Each instance's class in training, or -1."""
         codes = labels.instance_codes(inherit="class" in self.info.labels)
         if self.background_ is not None and not (codes == self.background_).any():
             # Where only the finds are painted, bags labelled as background show the rest.

@@ -40,7 +40,7 @@ class Joint(ScoringLearner):
     penalty: float = param(1.0, "Higher gives a smoother scorer.", 1e-4, 1e4)
 
     def _train(self, bags: Bags, labels: Labels, targets: LossTargets, live: bool) -> None:
-        # A witness shows through pooling only with large weights, which few bags cannot pay for.
+        # Pooling needs large weights, which a full penalty would forbid with few bags.
         ease = min(len(bags) / 200, 1) if targets.pooled else 1
         network = Network(
             bags.n_features,

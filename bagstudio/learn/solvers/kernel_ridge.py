@@ -1,4 +1,7 @@
-"""Kernel ridge regression on bags, validated in closed form, and weights to average such fits."""
+"""Kernel ridge regression on bags, and weights to average such fits.
+
+Unlike scikit-learn's, it leaves out each group, for every penalty, in closed form.
+"""
 
 from dataclasses import dataclass
 
@@ -6,7 +9,7 @@ import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.progress import checkpoint
-from bagstudio.learn.methods.bag.targets import BagTargets
+from bagstudio.learn.bag_targets import BagTargets
 
 # Relative to the kernel's mean variance.
 _PENALTIES = np.logspace(-3, 1, 7)

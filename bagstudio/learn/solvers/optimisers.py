@@ -45,7 +45,8 @@ def adam(
     rate: float,
     rng: np.random.Generator,
 ) -> Array:
-    """Adam, a batch a step, at a rate that falls to 0 so that the last batches leave no mark."""
+    """Adam (Kingma and Ba 2015), a batch a step, so that features can be streamed from files, which
+    SciPy's optimisers cannot do. The rate falls to 0, so that the last batches do not dominate."""
     point = start.copy()
     mean, square = np.zeros_like(point), np.zeros_like(point)
     order = np.concatenate([rng.permutation(len(batches)) for _ in range(0, steps, len(batches))])

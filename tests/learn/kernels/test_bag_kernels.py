@@ -7,6 +7,7 @@ from scipy.spatial.distance import cdist
 from scipy.stats import wasserstein_distance_nd
 
 from bagstudio.core.bags import Bags
+from bagstudio.learn.bag_targets import BagTargets
 from bagstudio.learn.kernels import bag_distances as module
 from bagstudio.learn.kernels import distances
 from bagstudio.learn.kernels.bag_distances import DISTANCES, bag_distances, condense, most_instances
@@ -20,7 +21,6 @@ from bagstudio.learn.kernels.bag_embeddings import (
 from bagstudio.learn.kernels.bag_kernels import MatchingKernels, divergence
 from bagstudio.learn.methods.bag.divergence_kernel import Gaussians
 from bagstudio.learn.methods.bag.subspace_kernel import Subspaces
-from bagstudio.learn.methods.bag.targets import BagTargets
 from bagstudio.learn.solvers.kernel_ridge import ensemble_weights, fit_ridge
 
 

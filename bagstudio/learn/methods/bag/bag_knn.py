@@ -6,6 +6,8 @@ import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
+from bagstudio.learn.bag_targets import BagTargets
+from bagstudio.learn.calibration.bag_scores import Calibration
 from bagstudio.learn.classifiers.combiners import softmax
 from bagstudio.learn.kernels.bag_distances import (
     ReferenceBags,
@@ -16,7 +18,6 @@ from bagstudio.learn.kernels.bag_distances import (
 from bagstudio.learn.kernels.bag_embeddings import embed
 from bagstudio.learn.kernels.landmarks import kernel_gamma
 from bagstudio.learn.methods.bag.base import BagLearner, bag_info
-from bagstudio.learn.methods.bag.targets import BagTargets, Calibration
 from bagstudio.learn.params import learned, param
 from bagstudio.learn.solvers.kernel_ridge import ensemble_weights
 
@@ -27,7 +28,7 @@ _K_VALUES = (1, 2, 3, 5, 9, 15)
 _TIE = 1 + 1e-4
 
 
-def reach(distances: Array, counts: Sequence[int]) -> Array:
+def knn_radii(distances: Array, counts: Sequence[int]) -> Array:
     """(counts, rows): the distance within which each row has that many neighbours, or all that it
     can have."""
     ordered = np.sort(distances, axis=1)
@@ -63,7 +64,7 @@ class BagKNN(BagLearner):
         voters = targets.pick(MAX_VOTERS, self.random_state)
         bags, prior, targets = bags[voters], targets.values.mean(axis=0), targets[voters]
         self.voters_ = ReferenceBags.of(bags, self.distance)
-        # Where a class was thinned, each of its voters speaks for more bags.
+        # Where a class was thinned, each of its voters stands for more bags.
         self.weights_ = (prior / targets.values.mean(axis=0).clip(1e-9))[targets.strata]
         self.votes_ = targets.values - prior
         self.gamma_ = 8 * kernel_gamma(bags, self.random_state)
@@ -76,11 +77,11 @@ class BagKNN(BagLearner):
         self.calibration_ = Calibration.fit(np.tensordot(self.k_weights_, held_out, 1), targets)
 
     def _prepare_voters(self, apart: Array) -> None:
-        """Given the distances between the voters, which are infinite within a group."""
+        """Fit anything that needs the distances between voters, infinite within a group."""
 
     def _vote_counts(self, distances: Array) -> Array:
-        """(counts, bags, voters): how often each votes."""
-        return (distances <= reach(distances, self.k_values_)[:, :, None]).astype(np.float32)
+        """(values of k, bags, voters): how many votes each voter casts for each bag."""
+        return (distances <= knn_radii(distances, self.k_values_)[:, :, None]).astype(np.float32)
 
     def _scores(self, distances: Array) -> Array:
         ballots = self._vote_counts(distances) * self.weights_.astype(np.float32)

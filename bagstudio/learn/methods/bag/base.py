@@ -9,7 +9,9 @@ from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
 from bagstudio.core.errors import LabelError
 from bagstudio.core.labels import Labels
+from bagstudio.learn.bag_targets import BagTargets
 from bagstudio.learn.base import Learner, Outputs
+from bagstudio.learn.calibration.bag_scores import Calibration, ScoreScale
 from bagstudio.learn.classifiers.combiners import with_empty_set
 from bagstudio.learn.classifiers.fitting import BASES, Classifier, fit_classifier
 from bagstudio.learn.info import MethodInfo
@@ -21,7 +23,6 @@ from bagstudio.learn.kernels.bag_kernels import (
     EmbeddingKernels,
     KernelEnsemble,
 )
-from bagstudio.learn.methods.bag.targets import BagTargets, Calibration, ScoreScale
 from bagstudio.learn.params import learned, param
 from bagstudio.learn.sampling import sample_evenly
 from bagstudio.learn.scaling import Scaler
@@ -79,7 +80,7 @@ class BagLearner(Learner):
         raise NotImplementedError
 
     def _contributions(self, X: Array) -> Array:
-        """(instances, classes), on any scale."""
+        """(instances, classes): how much each instance favours each class, on any scale."""
         raise NotImplementedError
 
     def _most_instances(self, bags: Bags, targets: BagTargets) -> int | None:

@@ -1,7 +1,7 @@
 """The nearest training bags vote, and so do those that count the bag among their own nearest."""
 
 from bagstudio.core.arrays import Array
-from bagstudio.learn.methods.bag.bag_knn import BagKNN, reach
+from bagstudio.learn.methods.bag.bag_knn import BagKNN, knn_radii
 from bagstudio.learn.methods.bag.base import bag_info
 from bagstudio.learn.params import learned, param
 
@@ -23,7 +23,7 @@ class CitationKNN(BagKNN):
     radii_: Array = learned()
 
     def _prepare_voters(self, apart: Array) -> None:
-        self.radii_ = reach(apart, [self.citers or count + 2 for count in self.k_values_])
+        self.radii_ = knn_radii(apart, [self.citers or count + 2 for count in self.k_values_])
 
     def _vote_counts(self, distances: Array) -> Array:
         ballots = super()._vote_counts(distances)

@@ -2,11 +2,11 @@
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
+from bagstudio.learn.bag_targets import BagTargets
 from bagstudio.learn.kernels.bag_distances import ReferenceBags, distance_param, most_instances
 from bagstudio.learn.kernels.bag_embeddings import Embedding
 from bagstudio.learn.kernels.bag_kernels import MAX_REFERENCES
 from bagstudio.learn.methods.bag.base import EmbeddingLearner, bag_info
-from bagstudio.learn.methods.bag.targets import BagTargets
 
 
 class Dissimilarity(EmbeddingLearner):

@@ -1,8 +1,5 @@
 """Bags as probability distributions."""
 
-from dataclasses import dataclass
-from typing import ClassVar
-
 import numpy as np
 
 from bagstudio.core.arrays import Array
@@ -15,7 +12,6 @@ from bagstudio.learn.stored import require, stored
 
 
 @stored("gaussians")
-@dataclass(frozen=True, eq=False)
 class Gaussians:
     """Each feature's mean and variance. ``prior`` imagined instances draw the variance toward
     that of all data, 1, so that a bag of one is a distribution too."""
@@ -46,8 +42,8 @@ class DivergenceKernel(KernelLearner):
         "Treats a bag as a sample from a distribution, and compares the distributions.",
         stores_instances=False,
     )
-    metric: ClassVar[str] = "divergence"
-    rates: ClassVar[tuple[float, ...]] = (0.1, 0.5, 2.0)
+    metric = "divergence"
+    rates = (0.1, 0.5, 2.0)
 
     prior: float = param(
         5.0, "How many instances' worth of the overall variance each bag is given.", 1e-3, 1e6

@@ -1,7 +1,5 @@
 """Bags as their similarity to training instances."""
 
-from typing import ClassVar
-
 from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
 from bagstudio.learn.kernels.bag_embeddings import Closeness, Embedding
@@ -20,7 +18,7 @@ class MILES(EmbeddingLearner):
     info = bag_info(
         "miles", "MILES", "Describes a bag by how close it comes to each training instance."
     )
-    rates: ClassVar[tuple[float, ...]] = (LINEAR, 1.0)
+    rates = (LINEAR, 1.0)
 
     gamma: float | None = gamma_param()
     landmarks: int = landmarks_param(1500)

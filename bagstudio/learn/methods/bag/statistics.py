@@ -1,7 +1,5 @@
 """Bags as the minimum, maximum and mean of each feature."""
 
-from typing import ClassVar
-
 from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
 from bagstudio.learn.kernels.bag_embeddings import Embedding, Extremes
@@ -18,8 +16,8 @@ class Statistics(EmbeddingLearner):
         "Describes a bag by each feature's minimum, maximum and mean. The quickest.",
         stores_instances=False,
     )
-    metric: ClassVar[str] = "manhattan"
-    rates: ClassVar[tuple[float, ...]] = (LINEAR, 0.5, 2.0)
+    metric = "manhattan"
+    rates = (LINEAR, 0.5, 2.0)
 
     def _embedding(self, bags: Bags, references: Array) -> Embedding:
         return Extremes()

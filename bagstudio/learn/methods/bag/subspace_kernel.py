@@ -1,7 +1,5 @@
 """Bags as linear subspaces, compared by their principal angles."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from bagstudio.core.arrays import Array
@@ -19,7 +17,6 @@ MAX_AXES = 40
 
 
 @stored("subspaces")
-@dataclass(frozen=True, eq=False)
 class Subspaces:
     """The projection onto a bag's ``rank`` main directions, as a vector of length 1. The inner
     product of two is the mean squared cosine of their principal angles.

@@ -1,7 +1,5 @@
 """Refining instances' logits, round after round, from what is believed of their neighbours."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from bagstudio.core.arrays import Array
@@ -16,7 +14,6 @@ MAX_ROUNDS = 10
 
 
 @stored("rounds")
-@dataclass(frozen=True, eq=False)
 class Rounds:
     """One stacked ensemble of local logits and neighbours' beliefs for each round.
 

@@ -26,7 +26,7 @@ def labels_by_count(scores: Array, bags: Bags, shares: Array) -> Array:
 
 
 class ProportionSVM(ProportionLearner):
-    """Alternates between the labels that fit each bag's count best, and the machine that fits the
+    """Alternates between the labels that fit each bag's count best, and the SVM that fits the
     labels (Yu, Liu, Kumar, Jebara and Chang 2013), for each class against the rest.
 
     It starts from a ridge regression of the proportions on the bags' means, not at random, so one

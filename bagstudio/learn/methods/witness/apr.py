@@ -1,7 +1,6 @@
 """An axis-parallel rectangle that holds an instance of each positive bag and few others."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -20,7 +19,6 @@ _MAX_NEGATIVES = 4_000
 
 
 @stored("rectangle")
-@dataclass(frozen=True, eq=False)
 class Rectangle:
     """Bounds on some ``features``, around the witnesses or, if ``inverted``, around the rest."""
 

@@ -25,6 +25,7 @@ _CANDIDATES = 200
 
 
 def finder_info(id: str, name: str, summary: str, *, stores_instances: bool = False) -> MethodInfo:
+    """The ``info`` of a method for "at least one"."""
     return MethodInfo(
         id=id,
         name=name,

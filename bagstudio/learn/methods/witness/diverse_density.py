@@ -1,7 +1,6 @@
 """Diverse density: a point near an instance of every positive bag and far from all others."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -20,7 +19,6 @@ _RATE = 0.2
 
 
 @stored("concepts")
-@dataclass(frozen=True, eq=False)
 class Concepts:
     """The log of the mean of bumps ``exp(-Σ weight · (x − centre)²)``, one per row."""
 
@@ -133,6 +131,6 @@ class DiverseDensity(WitnessFinder):
 
 
 def descend(loss: Callable[[Array], tuple[float, Array]], point: Array, steps: int) -> Array:
-    # Adam takes full steps on any slope, so without the tether it would follow rounding errors.
+    # Adam takes full steps on any slope, so a pull to the start keeps it off rounding errors.
     rng = np.random.default_rng(0)
     return adam(lambda at, _: loss(at)[1] + 1e-5 * (at - point), point, [None], steps, _RATE, rng)

@@ -14,13 +14,14 @@ from bagstudio.learn.params import param
 from bagstudio.learn.sampling import fair_sample, sample_rows
 from bagstudio.learn.solvers.primal_svm import PrimalSVM, expansion, kernel_features
 
+# A witness must outscore all but this part of the negative bags' instances.
 _FALSE_ALARMS = 0.01
 
 
 class MiSVM(WitnessFinder):
     """mi-SVM (Andrews, Tsochantaridis and Hofmann 2002), with a squared hinge.
 
-    Instances start with their bag's label. Those of positive bags then take the machine's own
+    Instances start with their bag's label. Those of positive bags then take the SVM's own
     answer, at least one staying positive, until nothing changes. To stay positive, an instance must
     also outscore nearly all of the other bags'; else rare witnesses drown in wrong labels.
     """
@@ -70,7 +71,7 @@ class MiSVM(WitnessFinder):
         return [expansion(basis, np.column_stack(weights))], np.column_stack(tops)
 
     def _first_costs(self, bags: Bags, inside: Array) -> Array:
-        # Most first labels may be wrong, and a smooth machine cannot learn them by heart.
+        # Most first labels may be wrong, and a smooth SVM cannot learn them by heart.
         return np.full(len(inside), self.C / 100)
 
     def _relabel(self, values: Array, inside: Array, best: Array) -> tuple[Array, Array]:

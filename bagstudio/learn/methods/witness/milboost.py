@@ -10,13 +10,12 @@ from bagstudio.core.labels import Labels
 from bagstudio.core.progress import checkpoint
 from bagstudio.learn.base import Learner, Outputs
 from bagstudio.learn.classifiers.combiners import combine, combine_sets, sigmoid, softmax
-from bagstudio.learn.info import MethodInfo
 from bagstudio.learn.instance_scorer.batches import scores_in_blocks
 from bagstudio.learn.instance_scorer.loss_targets import all_logits
+from bagstudio.learn.methods.witness.base import MAX_VALUES, finder_info
 from bagstudio.learn.params import learned, param
 from bagstudio.learn.sampling import sample
 
-MAX_VALUES = 200_000_000
 # Witnesses are often a feature's extremes, so the cuts are closer together in the tails.
 _QUANTILES = sigmoid(np.linspace(-5, 5, 21))
 _STUMPS_PER_ROUND = 3
@@ -34,13 +33,10 @@ class MILBoost(Learner):
     """Decision stumps, added so as to raise the noisy-or likelihood of the bags' labels
     (Viola, Platt and Zhang 2005). Each class has its own sum of stumps."""
 
-    info = MethodInfo(
-        id="milboost",
-        name="MILBoost",
-        summary="Adds up simple rules on single features until each positive bag has a witness.",
-        serves={"MI-SI": ("at-least-one",), "MI-MI": ("at-least-one",)},
-        labels=("class", "set"),
-        needs_background=True,
+    info = finder_info(
+        "milboost",
+        "MILBoost",
+        "Adds up simple rules on single features until each positive bag has a witness.",
     )
 
     rounds: int = param(100, "Rounds of boosting; each adds three stumps per class.", 1, 5000)

@@ -58,7 +58,7 @@ class Novelty(Learner):
             labels = labels.with_classes({*names, other})
         return super()._prepare(data, labels)
 
-    def _fewest_classes(self) -> int:
+    def _min_classes(self) -> int:
         return 1
 
     def _scaler(self, bags: Bags) -> Scaler:

@@ -1,11 +1,11 @@
-"""What bag-level methods learn from, and how their scores are put on fixed scales."""
+"""Putting the scores of bag-level methods on fixed scales, for bags and for instances."""
 
-from dataclasses import dataclass
 from statistics import NormalDist
 
 import numpy as np
 
 from bagstudio.core.arrays import Array
+from bagstudio.learn.bag_targets import BagTargets
 from bagstudio.learn.calibration.sigmoid import platt_curve
 from bagstudio.learn.calibration.stacking import fit_temperature
 from bagstudio.learn.classifiers.combiners import (
@@ -14,69 +14,10 @@ from bagstudio.learn.classifiers.combiners import (
     with_background_score,
     with_empty_set,
 )
-from bagstudio.learn.sampling import fair_sample
 from bagstudio.learn.stored import require, shaped, stored
 
 
-@dataclass(frozen=True, eq=False)
-class BagTargets:
-    """The labels of the training bags. A score estimates ``centred``, and so is 0 by chance.
-
-    Parameters
-    ----------
-    values : (bags, classes), 1 where the bag has the class.
-    groups : numbers from 0; bags that share one are held out together.
-    empty : for sets of classes, the background's column; otherwise None.
-    """
-
-    values: Array
-    groups: Array
-    empty: int | None = None
-
-    @classmethod
-    def of(cls, values: Array, groups: Array | None, empty: int | None = None) -> "BagTargets":
-        """A class that lies in a single group could not be held out, so its bags stand alone."""
-        own = np.arange(len(values))
-        if groups is None:
-            return cls(values, own, empty)
-        groups = np.unique(groups, return_inverse=True)[1]
-        confined = [len(np.unique(groups[column > 0])) == 1 for column in values.T]
-        groups = np.where(values[:, confined].any(axis=1), -1 - own, groups)
-        return cls(values, np.unique(groups, return_inverse=True)[1], empty)
-
-    def __len__(self) -> int:
-        return len(self.values)
-
-    def __getitem__(self, bags: Array) -> "BagTargets":
-        return self.of(self.values[bags], self.groups[bags], self.empty)
-
-    @property
-    def centred(self) -> Array:
-        return np.asarray(self.values - self.values.mean(axis=0))
-
-    @property
-    def strata(self) -> Array:
-        """Each bag's rarest class."""
-        return np.asarray((self.values / self.values.sum(axis=0).clip(1)).argmax(axis=1))
-
-    @property
-    def lone(self) -> Array:
-        """Whether each bag is the only one of some class."""
-        return np.asarray(self.values[:, self.values.sum(axis=0) == 1].any(axis=1))
-
-    def pick(self, most: int, seed: int) -> Array:
-        """The rising positions of about ``most`` bags at most; rare classes keep all of theirs."""
-        order = np.random.default_rng(seed).permutation(len(self))
-        return np.sort(fair_sample(order, self.strata, most)[0])
-
-    def validated(self, held_out: Array, fitted: Array) -> Array:
-        """Held-out scores. Leaving out a class's only bag would teach that the class never occurs,
-        so that bag gets its in-sample score."""
-        return np.where(self.lone[:, None], fitted, held_out)
-
-
 @stored("bag-calibration")
-@dataclass(frozen=True, eq=False)
 class Calibration:
     """From scores to probabilities, by a slope and a shift per class.
 
@@ -117,7 +58,6 @@ class Calibration:
 
 
 @stored("score-scale")
-@dataclass(frozen=True, eq=False)
 class ScoreScale:
     """From the contributions of instances to scores between 0 and 1, alike for every bag.
 
