@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from html import escape
 
 import pyqtgraph as pg
+from PySide6.QtWidgets import QSizePolicy
 
 from bagstudio.gui.widgets import theme
 
@@ -17,10 +18,13 @@ def class_legend(entries: Sequence[tuple[str, str]], most: int, columns: int = 1
         frame=False, colCount=columns, horSpacing=0, verSpacing=-4, labelTextColor=look.text
     )
     legend.layout.setContentsMargins(0, 0, 0, 0)
+    legend.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
     # A click on a dot would cross it out and change nothing else.
     legend.setEnabled(False)
     more = [(f"+{len(entries) - most}", None)] if entries[most:] else []
     for name, colour in [*entries[:most], *more]:
         shown = name if len(name) <= _LETTERS else name[: _LETTERS - 1] + "…"
-        legend.addItem(pg.ScatterPlotItem(brush=colour, pen=None, size=9), escape(shown))
+        legend.addItem(
+            pg.ScatterPlotItem(brush=colour, pen=None, size=9, antialias=True), escape(shown)
+        )
     return legend

@@ -58,8 +58,7 @@ class ChartRow(pg.GraphicsLayoutWidget):
         self.setBackground(theme.current().surface)
         self.plots = [self._plot(chart) for chart in self.charts]
         if named := [entry for entry in self._colours.items() if entry[0]]:
-            self.addItem(legend := class_legend(named, _LEGEND_NAMES))
-            legend.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+            self.addItem(class_legend(named, _LEGEND_NAMES))
         self._show_all()
 
     def _plot(self, chart: Chart) -> pg.PlotItem:

@@ -1,11 +1,13 @@
 """What the overlay's colours mean."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QResizeEvent
-from PySide6.QtWidgets import QSizePolicy
 
+from bagstudio.core.prediction import Prediction
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.views.base import View
 from bagstudio.gui.views.overlay.colouring import Colouring
@@ -35,6 +37,7 @@ class Legend(View):
         self.title = ElidedLabel(role="muted")
         self.on_pictures = True
         """Whether low values leave a picture clear, and not a dot or a cell grey."""
+        self._laid_out: object = None
         self._row = pg.GraphicsLayoutWidget()
         self._row.setBackground(None)
         self._row.setStyleSheet("background: transparent")
@@ -53,60 +56,69 @@ class Legend(View):
         if self.session.dataset is None:
             return
         colouring = self.display.colouring()
-        title = _TITLES.get(colouring.layer, "")
-        entries = list(zip(colouring.names, colouring.colours, strict=True))
-        self._row.clear()
-        if colouring.layer == "heatmap":
-            title, entries = self._add_heat(colouring, entries)
-        elif colouring.layer == "uncertainty":
-            self._add_ramp(colouring, "sure", UNCERTAIN, "a toss-up")
-            entries = []
-        elif colouring.layer == "labels":
-            entries.append(("no class", colouring.neutral))
-        room = self.width() - self._row.ci.preferredWidth() - 2 * _DOT_WIDTH
-        widths = [self.fontMetrics().horizontalAdvance(name) + _DOT_WIDTH for name, _ in entries]
+        key = _key_of(colouring, self.session.prediction)
+        ground = None if self.on_pictures else colouring.neutral
+        # Dragging the threshold changes only the ramp's pixels.
+        if (wanted := (key, ground, self.width(), theme.current())) != self._laid_out:
+            self._laid_out = wanted
+            self._lay_out(key, ground)
+        if key.ramp is not None:
+            strength = np.linspace(0, 1, _RAMP_WIDTH)
+            pixels = np.tile(np.array(QColor(key.ramp[1]).getRgb(), np.uint8), (1, _RAMP_WIDTH, 1))
+            cut = (colouring.threshold or 0.0) if key.ramp[0] == "0" else 0.0
+            pixels[..., 3] = 255 * strength * (strength >= cut)
+            self._ramp.setImage(pixels, autoLevels=False)
+
+    def _lay_out(self, key: "_Key", ground: str | None) -> None:
+        row, look = self._row, theme.current()
+        row.clear()
+        if key.ramp is not None:
+            row.addLabel(key.ramp[0], color=look.text)
+            box = row.addViewBox(border=look.border, enableMenu=False, defaultPadding=0)
+            box.setBackgroundColor(ground)
+            box.setMinimumSize(_RAMP_WIDTH, _RAMP_HEIGHT)
+            box.setMaximumSize(_RAMP_WIDTH, _RAMP_HEIGHT)
+            self._ramp = pg.ImageItem(axisOrder="row-major")
+            box.addItem(self._ramp)
+            row.ci.layout.setAlignment(box, Qt.AlignmentFlag.AlignVCenter)
+            row.addLabel(key.ramp[2], color=look.text)
+        names = [name for name, _ in key.classes]
+        widths = [self.fontMetrics().horizontalAdvance(name) + _DOT_WIDTH for name in names]
+        room = self.width() - row.ci.preferredWidth() - 2 * _DOT_WIDTH
         fitting = int((np.cumsum(widths) <= room).sum())
-        self._row.addItem(legend := class_legend(entries, fitting, fitting + 1))
-        legend.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
-        self._row.ci.layout.setColumnStretchFactor(self._row.ci.currentCol, 1)
-        self._row.addItem(pg.GraphicsWidget())
-        words = ": ".join(filter(None, [title, ", ".join(name for name, _ in entries)]))
-        self.title.setText(title)
+        row.addItem(class_legend(key.classes, fitting, columns=fitting + 1))
+        row.ci.layout.setColumnStretchFactor(row.ci.currentCol, 1)
+        row.addItem(pg.GraphicsWidget())
+        words = ": ".join(filter(None, [key.title, ", ".join(names)]))
+        self.title.setText(key.title)
         self.setAccessibleDescription(words)
         self.setToolTip(tooltip(words))
 
-    def _add_heat(
-        self, colouring: Colouring, entries: list[tuple[str, str]]
-    ) -> tuple[str, list[tuple[str, str]]]:
-        """Add the heatmap's ramp, and return its title and the classes left to list."""
-        prediction, background = self.session.prediction, colouring.background
-        assert prediction is not None
-        shown = [entry for code, entry in enumerate(entries) if code != background]
-        shown = shown if colouring.focus is None else [entries[colouring.focus]]
-        scores, single = prediction.instance_output == "score", len(shown) == 1
-        if single or background is None:
-            what = f"“{shown[0][0]}”" if single else "the top class"
-        else:
-            what = f"any class but “{colouring.names[background]}”"
-        against = background is not None or colouring.focus is not None
-        low = "0" if against else f"{1 / max(len(shown), 2):.2g}"
-        cut = (colouring.threshold or 0.0) if against else 0.0
-        self._add_ramp(colouring, low, shown[0][1] if single else theme.current().text, "1", cut)
-        title = f"Score for {what} (ranks only)" if scores else f"Probability of {what}"
-        return title, [] if single else shown
 
-    def _add_ramp(
-        self, colouring: Colouring, low: str, colour: str, high: str, cut: float = 0.0
-    ) -> None:
-        """From clear to a colour between two words; the part below ``cut`` stays clear."""
-        look, strength = theme.current(), np.linspace(0, 1, _RAMP_WIDTH)
-        pixels = np.tile(np.array(QColor(colour).getRgb(), np.uint8), (1, _RAMP_WIDTH, 1))
-        pixels[..., 3] = 255 * strength * (strength >= cut)
-        self._row.addLabel(low, color=look.text)
-        box = self._row.addViewBox(border=look.border, enableMenu=False, defaultPadding=0)
-        box.setBackgroundColor(None if self.on_pictures else colouring.neutral)
-        box.setMinimumSize(_RAMP_WIDTH, _RAMP_HEIGHT)
-        box.setMaximumSize(_RAMP_WIDTH, _RAMP_HEIGHT)
-        box.addItem(pg.ImageItem(pixels, axisOrder="row-major", autoLevels=False))
-        self._row.ci.layout.setAlignment(box, Qt.AlignmentFlag.AlignVCenter)
-        self._row.addLabel(high, color=look.text)
+class _Key(NamedTuple):
+    """``classes`` are (name, colour); ``ramp`` is a colour between two words."""
+
+    title: str
+    classes: list[tuple[str, str]]
+    ramp: tuple[str, str, str] | None = None
+
+
+def _key_of(colouring: Colouring, prediction: Prediction | None) -> _Key:
+    layer, background, focus = colouring.layer, colouring.background, colouring.focus
+    classes = list(zip(colouring.names, colouring.colours, strict=True))
+    if layer == "uncertainty":
+        return _Key(_TITLES[layer], [], ("sure", UNCERTAIN, "a toss-up"))
+    if layer != "heatmap" or prediction is None:
+        unlabelled = [("no class", colouring.neutral)] if layer == "labels" else []
+        return _Key(_TITLES.get(layer, ""), classes + unlabelled)
+    shown = [pair for code, pair in enumerate(classes) if code != background]
+    shown = shown if focus is None else [classes[focus]]
+    single, ranks = len(shown) == 1, prediction.instance_output == "score"
+    if single or background is None:
+        what = f"“{shown[0][0]}”" if single else "the top class"
+    else:
+        what = f"any class but “{colouring.names[background]}”"
+    low = f"{1 / max(len(shown), 2):.2g}" if background is None and focus is None else "0"
+    title = f"Score for {what} (ranks only)" if ranks else f"Probability of {what}"
+    ramp = low, shown[0][1] if single else theme.current().text, "1"
+    return _Key(title, [] if single else shown, ramp)
