@@ -31,6 +31,7 @@ BLOCK_BYTES = 8 << 20
 # With fewer cells, importing polars takes longer than it saves.
 POLARS_CELLS = 300_000
 SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+_WIDE = 8000
 _HEAD_BYTES = 1 << 20
 _BATCH_CELLS = 200_000
 
@@ -61,7 +62,9 @@ def _read(path: Path, text: TextStream, request: ReadRequest) -> Table:
     stream.seek(top)
     for _ in range(done):
         stream.readline()
-    while block := _whole_rows(stream, stream.read(BLOCK_BYTES) + stream.readline()):
+    # Each block has a cost for each column, so a very wide file gets larger blocks.
+    size = BLOCK_BYTES * (1 + builder.width // _WIDE)
+    while block := _whole_rows(stream, stream.read(size) + stream.readline()):
         report(f"Reading {path.name}", stream.tell() - len(block), text.size)
         count = line_ends(block) + (not block.endswith(b"\n"))
         if not (large and _add_by_polars(builder, block, separator, np.arange(count) + done + 1)):

@@ -42,7 +42,7 @@ def assign(table: Table, options: DataOptions, *, applying: bool) -> DataOptions
         raise NoBagsError(
             f"{table.path} has no column {listed(n for n in options.bag if not table.find(n))} to "
             "form the bags.",
-            "Set {bag} to one of: {}; or use {bag:none} for a bag per row.",
+            "Set {bag} to one of: {}; or to none, for a bag per row.",
             listed(table.columns, 12),
         )
     return roles

@@ -34,7 +34,7 @@ from bagstudio.formats.table.table import Table, TableError
 from bagstudio.media.images.options import image_options
 
 EMPTY, LIKE_AN_ID = "is empty", "is named like an id"
-USE_ANYWAY = "To use it anyway, name it with {feature}."
+USE_ANYWAY = "To use it anyway, mark it with {feature}."
 _DATE = re.compile(r"(\d{4}-\d\d-\d\d|\d\d?[./-]\d\d?[./-]\d{4})([ T][\d:.+Z-]+)?")
 _BLOCK_ROWS = 4096
 
@@ -109,7 +109,7 @@ def guess_features(
         raise InputError(
             f"{table.path} has no feature columns{f' ({why})' if why else ''}.",
             "If it holds only labels, open the images or features and give it as {labels}. "
-            "Otherwise check {separator}, or name a column with {feature}.",
+            "Otherwise check {separator}, or mark a column with {feature}.",
         )
     return features
 
@@ -179,8 +179,8 @@ def _read(
 
 
 def _stray_words(table: Table, name: str, rows: Array, required: bool) -> TableError:
-    template = "Correct it, or read it as missing with {missing:{}}"
-    template += "." if required else ", or use {category:{}} or {ignore:{}}."
+    template = "Correct it, or use {missing:{}}"
+    template += "." if required else ", {category:{}} or {ignore:{}}."
     remedy = Message("", template, table.texts(name).at(rows[0]), name, name)
     return table.fault(rows, name, "{} is not a number", remedy)
 

@@ -32,7 +32,7 @@ def attach_links(dataset: Dataset, path: Path) -> Dataset:
     if len(ends) < 2 or not known.any():
         raise InputError(
             f"No row of {path} names two instances. The ids in the data are {listed(ids, 3)}.",
-            "Give it two columns of such ids, or name the data's id column with {id}.",
+            "Give it two columns of such ids, or mark the data's id column with {id}.",
         )
     weights = _weights(table, ends)
     kept = known & (pairs[:, 0] != pairs[:, 1]) & (True if weights is None else weights > 0)
@@ -64,7 +64,7 @@ def _ids(dataset: Dataset, path: Path) -> list[str]:
         names = Texts.of(dataset.bag_names)
     if names is None:
         raise InputError(
-            f"The links in {path} need ids in the data.", "Name their column with {id}."
+            f"The links in {path} need ids in the data.", "Mark their column with {id}."
         )
     counts = np.bincount(names.codes + 1, minlength=2)[1:]
     if counts.max() > 1:

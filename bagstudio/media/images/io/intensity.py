@@ -115,7 +115,7 @@ def check_depth(samples: Sequence[Array], recipe: ImageOptions) -> None:
         if not 1 / 8 < top < 2:
             raise InputError(
                 "The earlier images were 8-bit, and these are deeper.",
-                "Say which values are black and white, such as {intensity:{}}.",
+                "Give the range of their values, such as {intensity:{}}.",
                 _range(deep),
             )
 
