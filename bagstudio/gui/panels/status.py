@@ -9,6 +9,7 @@ from bagstudio.gui.state.session import Session
 from bagstudio.gui.widgets.basic import button
 from bagstudio.gui.widgets.text import ElidedLabel, label
 from bagstudio.gui.workers.lanes import Job
+from bagstudio.media.lookup import medium_of
 
 _MOST_CLASSES = 4
 NOTICE_MS = 4000
@@ -62,7 +63,8 @@ class StatusBar(QStatusBar):
             if training.applied and training.up_to_date and session.prediction is not None:
                 parts.append(_tally(session.prediction))
             if training.waits_for_encoding:
-                parts.append("training starts once the labelled images are encoded")
+                sources = medium_of(session.dataset).sources
+                parts.append(f"training starts once the labelled {sources} are encoded")
             elif training.problem:
                 parts.append(training.problem)
             elif session.evaluation is not None:

@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
 
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.widgets.text import label, tooltip
+from bagstudio.media.lookup import medium_of
 from bagstudio.workflow.live.tasks import on_dataset
 
 
@@ -109,7 +110,7 @@ class ResultsPage(QWidget):
     def why_not_long(self) -> str:
         """Why nothing can be compared or measured yet."""
         if self.session.dataset is not None and not self.session.encoded.all():
-            return "Wait until all images are encoded."
+            return f"Wait until all {medium_of(self.session.dataset).sources} are encoded."
         return self.session.training.why_not()
 
 
