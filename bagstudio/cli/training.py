@@ -90,7 +90,7 @@ def predict(
     from bagstudio.core.prediction import Thresholds
     from bagstudio.export.registry import export, export_ids
     from bagstudio.model.model import load_model
-    from bagstudio.workflow.apply import applied, read_for
+    from bagstudio.workflow.apply import read_for, results_for
     from bagstudio.workflow.train import override_thresholds
 
     wanted = export_ids(["csv", *(exports or ())])
@@ -98,7 +98,7 @@ def predict(
     model = override_thresholds(load_model(model_file), given)
     dataset = read_for(model, data, **options)
     tell(dataset.notes)
-    results = replace(applied(model, dataset, wanted), command=shared.typed_command())
+    results = replace(results_for(model, dataset, wanted), command=shared.typed_command())
     files = export(results, output, wanted)
     prediction = results.prediction
     counts = dict(Counter(prediction.bag_predictions).most_common())

@@ -89,7 +89,7 @@ def predict(model: Model, data: Source | Dataset, **options: Any) -> Prediction:
     return model.predict(read_for(model, data, **options))
 
 
-def applied(model: Model, dataset: Dataset, exports: Sequence[str] = ()) -> Results:
+def results_for(model: Model, dataset: Dataset, exports: Sequence[str] = ()) -> Results:
     """The prediction, ready to export. A report scores it against the labels of new data."""
     labelled = dataset.labels.labelled.any() and not labels_are_foreign(model, dataset)
     scorable = "report" in exports and labelled

@@ -4,21 +4,12 @@ import os
 import shlex
 import subprocess
 
-from bagstudio.core.data_options import DataOptions
 from bagstudio.core.settings import Settings
 
 
-def command_line(
-    data: str | os.PathLike[str],
-    settings: Settings,
-    options: DataOptions | None = None,
-    command: str = "train",
-) -> str:
+def command_line(data: str | os.PathLike[str], settings: Settings, command: str = "train") -> str:
     """``train`` or ``evaluate`` with these settings, quoted for this system's shell."""
     words = ["bagstudio", command, os.fspath(data)]
-    for name, value in (options.given() if options else {}).items():
-        for item in value if isinstance(value, tuple) else [value]:
-            words += [f"--{name.replace('_', '-')}", str(item)]
     for name in ("scenario", "assumption", "method", "seed"):
         if getattr(settings, name) is not None:
             words += [f"--{name}", str(getattr(settings, name))]

@@ -15,7 +15,7 @@ from bagstudio.export.destination import Destination
 from bagstudio.export.registry import export, export_dataset, export_ids
 from bagstudio.export.results import Results
 from bagstudio.model.model import Model
-from bagstudio.workflow.apply import applied
+from bagstudio.workflow.apply import results_for
 from bagstudio.workflow.open import Source, read
 
 
@@ -41,7 +41,7 @@ def save_predictions(
     --------
     >>> save_predictions(model, data, "out", ["csv", "report"])  # doctest: +SKIP
     """
-    return export(applied(model, data, export_ids(exports)), Path(folder), exports)
+    return export(results_for(model, data, export_ids(exports)), Path(folder), exports)
 
 
 def save_evaluation(

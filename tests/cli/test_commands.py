@@ -126,7 +126,7 @@ def test_every_sample_trains_and_beats_a_constant_guess(run, name):
 def test_a_copied_command_runs(run, table, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     settings = Settings(scenario="MI-MI", method="statistics", params={"base": "logistic"}, seed=3)
-    words = shlex.split(command_line(table, settings, bagstudio.read(table).recipe))
+    words = shlex.split(command_line(table, settings))
     trained = run(*words[1:])
     assert (trained["params"], trained["seed"]) == ({"base": "logistic"}, 3)
 

@@ -21,7 +21,7 @@ from bagstudio.export.images import masks
 from bagstudio.export.images.geojson import outlines
 from bagstudio.export.registry import export
 from bagstudio.export.results import Results
-from bagstudio.workflow.apply import applied
+from bagstudio.workflow.apply import results_for
 from tests.made import photo_folder, read_rows, witness_rows, write_rows
 
 HOSTILE = "<b>x</b>"
@@ -170,7 +170,7 @@ def test_inputs_and_truth_masks_are_never_overwritten(table, photos):
         export(table, source.parent, ["data"])
     assert source.read_bytes() == before
     folder = photos.dataset.images[0].path.parent
-    results = applied(photos.model, bagstudio.read_for(photos.model, folder))
+    results = results_for(photos.model, bagstudio.read_for(photos.model, folder))
     with pytest.raises(WriteError, match="your own files"):
         export(results, folder.parent, ["masks"])
 

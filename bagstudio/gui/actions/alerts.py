@@ -39,7 +39,7 @@ class Alerts(QObject):
         self._report = FileReport()
         self._applied = self._declined = False
         self._trouble = ""
-        open_actions.told.connect(banners.tell)
+        open_actions.banner.connect(banners.tell)
         session.project_changed.connect(self._start_over)
         session.dataset_changed.connect(self._check_files)
         session.labels_changed.connect(self._show_read_only)
@@ -93,9 +93,9 @@ class Alerts(QObject):
     def _check_files(self) -> None:
         self._take_report(FileReport())
         self.session.jobs.supersede(check_files)
-        self._look_at_files()
+        self._start_file_check()
 
-    def _look_at_files(self) -> None:
+    def _start_file_check(self) -> None:
         if self.session.dataset is not None and linked_files(self.session.dataset):
             # The training worker checks them in any case, and remembers their hashes.
             self.session.run(
@@ -125,7 +125,7 @@ class Alerts(QObject):
         from bagstudio.gui.dialogs.bagging import RelinkDialog
 
         dialog = RelinkDialog(self.session, self._report, self.banners.window())
-        dialog.finished.connect(self._look_at_files)
+        dialog.finished.connect(self._start_file_check)
         present(dialog)
 
     def _on_change(self) -> None:
@@ -133,7 +133,7 @@ class Alerts(QObject):
         if trouble not in ("", self._trouble):
             # A file may have moved or changed while the project was open.
             self._trouble = trouble
-            self._look_at_files()
+            self._start_file_check()
         self._trouble = trouble
         self._show_encoding()
         self._show_applied()
@@ -166,7 +166,7 @@ class Alerts(QObject):
     def _show_applied(self) -> None:
         if self.session.training.applied == self._applied:
             return
-        self._applied, origin = not self._applied, self.open_actions.came_from
+        self._applied, origin = not self._applied, self.open_actions.model_origin
         actions = {"Export…": self.save_actions.export}
         if origin is not None:
             actions[f"Back to {origin.stem[:30]}"] = partial(self.open_actions.open, origin)

@@ -111,11 +111,8 @@ class Commands(QObject):
         menu.addSeparator()
         add("&Save", save_actions.save, Key.Save)
         add("Save as…", save_actions.pick_place, "Ctrl+Shift+S")
-        add(
-            "&Pack project…",
-            save_actions.pick_pack_place,
-            tip="Make a portable copy with its images",
-        )
+        tip = "Make a portable copy with its images"
+        add("&Pack project…", save_actions.pick_pack_place, tip=tip)
         add("&Close project", partial(self.session.open, None), "Ctrl+W")
         menu.addSeparator()
         add("&Quit", window.close, "Ctrl+Q", always=True).setMenuRole(QAction.MenuRole.QuitRole)
@@ -133,22 +130,15 @@ class Commands(QObject):
             press = partial(self.workbench_actions.press_number, number)
             self._add(self._label_menu, f"Class {number}", press, str(number)).setAutoRepeat(False)
         add("Clear the label", partial(self.workbench_actions.press_number, 0), "0")
-        add(
-            "Clear the painting on this image",
-            self.label_actions.clear_painting,
-            "",
-            self._no_picture,
-        )
+        clear_painting = self.label_actions.clear_painting
+        add("Clear the painting on this image", clear_painting, "", self._no_picture)
         menu.addSeparator()
         add("Select &all listed bags", self.label_actions.select_all, Key.SelectAll)
         add("&Find a bag", self.workbench_actions.find_bag, Key.Find)
 
     def _bags_menu(self) -> None:
-        label_actions, suggest_actions, menu = (
-            self.label_actions,
-            self.workbench_actions.suggest_actions,
-            self._menu("&Bags"),
-        )
+        label_actions, suggest_actions = self.label_actions, self.workbench_actions.suggest_actions
+        menu = self._menu("&Bags")
         add = partial(self._add, menu)
         add("Previous in the list", partial(self.session.advance, -1), "PgUp")
         add("Next in the list", self.session.advance, "PgDown")
@@ -164,14 +154,11 @@ class Commands(QObject):
         tip = "Choose the size of the tiles, and the encoder"
         add("&Image settings…", label_actions.change_settings, "", self._no_settings, tip)
         menu.addSeparator()
+        tip = "Split off the selected instances, or split the bags"
         self.on_bags = [
             add("&Rename the bag…", label_actions.rename, "F2"),
             add("&Merge bags", label_actions.merge, "Ctrl+M", self._too_few),
-            add(
-                "&Split",
-                label_actions.split,
-                tip="Split off the selected instances, or split the bags",
-            ),
+            add("&Split", label_actions.split, tip=tip),
             add("Remove bags", label_actions.remove, "Ctrl+Del"),
         ]
 

@@ -32,16 +32,16 @@ SHEETS = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
 
 
 class OpenActions(QObject):
-    """``told`` carries a name and a text for a banner; ``came_from`` is the project whose model
+    """``banner`` carries a banner's name and text. ``model_origin`` is the project whose model
     was applied to the open one."""
 
-    told = Signal(str, str)
+    banner = Signal(str, str)
 
     def __init__(self, session: Session, window: QWidget) -> None:
         super().__init__(window)
         self.session = session
         self.window = window
-        self.came_from: Path | None = None
+        self.model_origin: Path | None = None
 
     def pick_file(self) -> None:
         ask_path(self.window, "Open a data file, a project or a model", self.open)
@@ -124,7 +124,7 @@ class OpenActions(QObject):
         except BagstudioError as error:
             self.session.failed.emit(in_window(error.message))
             return False
-        self.came_from = None
+        self.model_origin = None
         user_folder.note_recent(project.path)
         self.session.open(project)
         return True
@@ -132,7 +132,7 @@ class OpenActions(QObject):
     def open_sample(self, name: str) -> None:
         def begin(path: Path) -> None:
             if self.open_project(path):
-                self.told.emit("sample", SAMPLES[name].description)
+                self.banner.emit("sample", SAMPLES[name].description)
                 self.session.training.train()
 
         folder = user_folder.unused(user_folder.projects_folder(), "samples")
@@ -146,7 +146,7 @@ class OpenActions(QObject):
             if self.open_project(path):
                 user_folder.note_source(source, path)
                 # Otherwise the import dialog has shown them.
-                self.told.emit("notes", in_window(*notes) * needs_no_questions(source))
+                self.banner.emit("notes", in_window(*notes) * needs_no_questions(source))
 
         self._read(partial(projects.create_project, **options.given()), source, path, on_done=begin)
 
@@ -157,7 +157,7 @@ class OpenActions(QObject):
         def append(more: Dataset) -> None:
             if self.session.apply(edits.AddData(more)):
                 notes = more.notes if needs_no_questions(source) else ()
-                self.told.emit("notes", in_window(f"Added {counted(len(more), 'bag')}.", *notes))
+                self.banner.emit("notes", in_window(f"Added {counted(len(more), 'bag')}.", *notes))
 
         def read(source: Path, options: DataOptions) -> None:
             job = partial(formats.read, like=dataset.columns)
@@ -196,9 +196,9 @@ class OpenActions(QObject):
 
         def begin(notes: projects.Notes) -> None:
             if self.open_project(path):
-                self.came_from = origin.path if origin else None
+                self.model_origin = origin.path if origin else None
                 self.session.training.use(model)
-                self.told.emit("notes", in_window(*notes))
+                self.banner.emit("notes", in_window(*notes))
 
         def read(source: Path, options: DataOptions | None, **then: Any) -> None:
             job = projects.create_project_for

@@ -55,7 +55,7 @@ class ExportDialog(QDialog):
         }
         if not session.training.applied:
             settings = session.resolved_settings()
-            self._parts["command"] = command_line(session.project.path, settings, None, "evaluate")
+            self._parts["command"] = command_line(session.project.path, settings, "evaluate")
         results, grid = Results(session.dataset, **self._parts), QGridLayout()
         self.boxes = {name: QCheckBox(export.title) for name, export in EXPORTS.items()}
         remembered = session.project.view("exports", _USUAL)

@@ -34,46 +34,48 @@ class Encoding(QObject):
         self.download: Any = None
         self.stopped = ""
         self.unreadable: Array = np.empty(0, np.int64)
-        self._agreed = self._ran = False
-        self._looking: Dataset | None = None
-        self._first: set[int] = set()
+        self._may_download = self._job_finished = False
+        self._checking: Dataset | None = None
+        self._prioritised: set[int] = set()
         self._poll = QTimer(self, singleShot=True, interval=POLL_MS)
-        self._poll.timeout.connect(self._look)
+        self._poll.timeout.connect(self._check_cache)
         document.dataset_changed.connect(self._start_over)
 
     def resume(self, *, download: bool = False) -> None:
         """Go on after a stop, or look again at a cache that may have lost entries."""
-        self._agreed |= download
-        self.download, self.stopped, self._ran = None, "", False
+        self._may_download |= download
+        self.download, self.stopped, self._job_finished = None, "", False
         self.unreadable = self.unreadable[:0]
         self.changed.emit()
-        self._look()
+        self._check_cache()
 
     def _start_over(self) -> None:
         self.document.jobs.supersede(KEY)
-        self._agreed, self._looking = False, None
+        self._may_download, self._checking = False, None
         self._poll.stop()
         self.resume()
 
-    def _look(self) -> None:
+    def _check_cache(self) -> None:
         dataset = self.document.dataset
-        if dataset is not None and is_encoded(dataset) and self._looking is None:
-            self._looking = dataset
-            self.document.io_thread.run(_survey, dataset, on_done=partial(self._saw, dataset))
+        if dataset is not None and is_encoded(dataset) and self._checking is None:
+            self._checking = dataset
+            self.document.io_thread.run(
+                _cache_state, dataset, on_done=partial(self._cache_checked, dataset)
+            )
 
-    def _saw(self, dataset: Dataset, found: tuple[Array, Any]) -> None:
-        if dataset is not self._looking:
+    def _cache_checked(self, dataset: Dataset, found: tuple[Array, Any]) -> None:
+        if dataset is not self._checking:
             return
         document, (encoded, download) = self.document, found
-        self._looking = None
+        self._checking = None
         if not np.array_equal(encoded, document.encoded):
             document.encoded = encoded
             document.encoded_changed.emit()
         if encoded.all() or self.stopped:
             return
-        if self._ran:
+        if self._job_finished:
             self._stop("Some features left the cache as soon as they were made. Is the disk full?")
-        elif download is not None and not self._agreed:
+        elif download is not None and not self._may_download:
             self.download = download
             self.changed.emit()
         else:
@@ -93,10 +95,10 @@ class Encoding(QObject):
         job = document.jobs.find(KEY)
         medium, waiting = medium_of(document.dataset), urgent[~document.encoded[urgent]].tolist()
         # Changing the order drops the bag in hand, which for a slide is minutes of work.
-        if job and (medium.encodes_slowly or self._first.issuperset(waiting)):
+        if job and (medium.encodes_slowly or self._prioritised.issuperset(waiting)):
             return
         first = np.r_[document.current_bag, document.upcoming(3), labelled, document.upcoming(30)]
-        self._first = set(first.tolist())
+        self._prioritised = set(first.tolist())
         document.run(
             "read",
             medium.encode,
@@ -113,18 +115,18 @@ class Encoding(QObject):
         dataset = self.document.dataset
         assert dataset is not None
         self._poll.stop()
-        self._looking, self._ran = None, True
+        self._checking, self._job_finished = None, True
         if readable.bags.n_instances < dataset.bags.n_instances:
             self.unreadable = np.flatnonzero(~np.isin(dataset.rows, readable.rows))
             self._stop(in_window(*(note for note in readable.notes if note not in dataset.notes)))
-        self._look()
+        self._check_cache()
 
     def _stop(self, reason: str) -> None:
         self.stopped = reason
         self.changed.emit()
 
 
-def _survey(dataset: Dataset) -> tuple[Array, Any]:
+def _cache_state(dataset: Dataset) -> tuple[Array, Any]:
     medium = medium_of(dataset)
     ready = medium.encoded_bags()
     return ready, None if ready.all() else medium.download()

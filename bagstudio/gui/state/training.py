@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
@@ -10,7 +9,7 @@ from bagstudio.gui.state.document import Document
 from bagstudio.gui.state.encoding import Encoding
 from bagstudio.gui.workers.lanes import Jobs
 from bagstudio.workflow.live import result_cache
-from bagstudio.workflow.live.machine import Task, TrainingMachine
+from bagstudio.workflow.live.machine import OnDone, OnFailed, Task, TrainingMachine, Work
 from bagstudio.workflow.live.results import LiveResults
 
 # Live waits this long after an edit, and trains properly and scores once all is quiet.
@@ -38,13 +37,7 @@ class JobRunner(QObject):
             self._timers[task] = QTimer(self, singleShot=True, interval=interval)
             self._timers[task].timeout.connect(partial(self._ring, task))
 
-    def start(
-        self,
-        task: Task,
-        work: Callable[[], Any],
-        done: Callable[[Any], None],
-        failed: Callable[[str], None],
-    ) -> None:
+    def start(self, task: Task, work: Work, done: OnDone, failed: OnFailed) -> None:
         lane, title = _JOBS[task]
         then = {"on_done": done, "on_error": failed, "on_cancel": partial(failed, "")}
         self._jobs.run(lane, work, key=task, title=title, background=task is Task.SCORE, **then)

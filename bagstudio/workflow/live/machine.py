@@ -61,6 +61,9 @@ class Task(Enum):
 
 
 FITS = Task.FIT, Task.UPDATE, Task.REFIT
+Work = Callable[[], Any]
+OnDone = Callable[[Any], None]
+OnFailed = Callable[[str], None]
 
 
 class TrainingInputs(Protocol):
@@ -79,13 +82,7 @@ class TrainingInputs(Protocol):
 class TaskRunner(Protocol):
     """Runs tasks out of the user's way. A task that is stopped never calls back."""
 
-    def start(
-        self,
-        task: Task,
-        work: Callable[[], Any],
-        done: Callable[[Any], None],
-        failed: Callable[[str], None],
-    ) -> None:
+    def start(self, task: Task, work: Work, done: OnDone, failed: OnFailed) -> None:
         """``failed`` gets a message, which is empty if the user cancelled."""
 
     def wait(self, task: Task, done: Callable[[], None]) -> None: ...
@@ -315,7 +312,7 @@ class TrainingMachine:
         self._fire(Event.SCORE_STARTED)
         # Once for each state of the labels, whatever comes of it.
         self._tried.append(attempt)
-        work: Callable[[], Any] = partial(tasks.score, inputs.source(), inputs.settings)
+        work: Work = partial(tasks.score, inputs.source(), inputs.settings)
         if final.applied:
             model = final.model.with_thresholds(self.results.thresholds)
             work = partial(tasks.score_applied, inputs.source(), model)
