@@ -1,7 +1,8 @@
 """Support vector machines with a squared hinge, solved in the primal (Chapelle 2007).
 
 Alternating methods solve many problems that differ in a few labels. Newton's method, started from
-the last solution with the last Hessian, then needs a step or two where a dual solver starts anew.
+the last solution with the last Hessian, then needs a step or two where scikit-learn's starts anew.
+It also gives left-out values in closed form. docs/benchmarks.md has the timings.
 """
 
 from typing import Any
