@@ -1,5 +1,8 @@
 """Errors that are the user's to fix. Each message names the cause, the place and the remedy."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from bagstudio.core.messages import Message
 
 
@@ -50,3 +53,14 @@ class WeightsError(BagstudioError):
 
 class WriteError(BagstudioError):
     """A file cannot be written."""
+
+
+@contextmanager
+def explained(kinds: tuple[type[BaseException], ...], cause: str, remedy: str) -> Iterator[None]:
+    """Raise a library's errors of these kinds as an ``InputError``, with its reason in brackets."""
+    try:
+        yield
+    except BagstudioError:
+        raise
+    except kinds as error:
+        raise InputError(f"{cause} ({error}). {remedy}") from error

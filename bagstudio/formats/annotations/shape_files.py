@@ -11,13 +11,14 @@ import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import ImageRef
-from bagstudio.core.errors import InputError, TooLargeError
+from bagstudio.core.errors import InputError, TooLargeError, explained
 from bagstudio.core.shapes import Shape
 from bagstudio.media.images.io.slides import bounds_offset
 
 SUFFIXES = (".json", ".geojson")
 MAX_BYTES = 256 << 20
 MAX_COORDINATE = 1e9
+_DAMAGE = OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError
 #: LabelMe's two reserved labels.
 RESERVED = {"__ignore__": None, "_background_": "background"}
 
@@ -45,7 +46,8 @@ class Drawing:
 
 
 def read_drawing(path: Path, ref: ImageRef) -> Drawing:
-    try:
+    cause = f"{path} is not a LabelMe or GeoJSON file that can be read"
+    with explained(_DAMAGE, cause, "Save it again from the program that made it."):
         if path.stat().st_size > MAX_BYTES:
             raise TooLargeError(
                 f"{path} is past the limit of {MAX_BYTES >> 20} MB. Export the annotations "
@@ -55,21 +57,6 @@ def read_drawing(path: Path, ref: ImageRef) -> Drawing:
         if "shapes" in document or "flags" in document:
             return _labelme(document, path, ref)
         return _geojson(document, np.array(bounds_offset(ref)))
-    except (InputError, TooLargeError):
-        raise
-    except (
-        OSError,
-        ValueError,
-        LookupError,
-        TypeError,
-        AttributeError,
-        RecursionError,
-        OverflowError,
-    ) as error:
-        raise InputError(
-            f"{path} is not a LabelMe or GeoJSON file that can be read ({error}). "
-            "Save it again from the program that made it."
-        ) from error
 
 
 def _labelme(document: dict[str, Any], path: Path, ref: ImageRef) -> Drawing:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bagstudio.core.data_options import DataOptions
@@ -31,13 +31,6 @@ class _Attribute:
     inner: list["_Attribute"] | None = None
 
 
-@dataclass
-class _Rows:
-    cells: list[list[str]] = field(default_factory=list)
-    lines: list[int] = field(default_factory=list)
-    empty_bags: int = 0
-
-
 def read_table(path: Path, request: ReadRequest) -> Table:
     stripped = enumerate((line.strip() for line in read_lines(path, request.options.encoding)), 1)
     lines = iter([(number, line) for number, line in stripped if line and line[0] != "%"])
@@ -56,7 +49,7 @@ def read_table(path: Path, request: ReadRequest) -> Table:
         outer = [*attributes[:at], _Attribute("label", [])]
     if nested and not at:
         outer.insert(0, _Attribute("bag"))
-    rows = _rows(path, records, attributes, at, marks)
+    rows = list(_instances(path, records, attributes, at, marks)) if nested else records
     names = distinct_names(attribute.name for attribute in outer + inner)
     kinds = dict(zip(names, outer + inner, strict=True))
     categories = tuple(name for name, attribute in kinds.items() if attribute.values is not None)
@@ -70,12 +63,13 @@ def read_table(path: Path, request: ReadRequest) -> Table:
     request = replace(
         request, texts=request.texts | set(map(name_key, (*categories, names[0], last)))
     )
-    sample = rows.cells[:HEAD_ROWS]
+    cells, header = [row for _, row in rows], Header(names, 0, 0)
     builder = ColumnBuilder(
-        path, Header(names, 0, 0), sample, request, most_rows=len(rows.cells), decimal="."
+        path, header, cells[:HEAD_ROWS], request, most_rows=len(rows), decimal="."
     )
-    builder.add_rows(rows.cells, rows.lines)
-    notes = (f"Skipped {counted(rows.empty_bags, 'empty bag')}.",) if rows.empty_bags else ()
+    builder.add_rows(cells, [number for number, _ in rows])
+    empty = len(records) - len({number for number, _ in rows})
+    notes = (f"Skipped {counted(empty, 'empty bag')}.",) if empty else ()
     return replace(builder.table(DataOptions(decimal=".")), suggested=suggested, notes=notes)
 
 
@@ -115,18 +109,15 @@ def _label(marks: list[_Attribute], cells: list[str]) -> str:
     return ";".join(name for name, cell in pairs if cell == "1") + ";"
 
 
-def _rows(
+def _instances(
     path: Path,
     lines: list[tuple[int, list[str]]],
     attributes: list[_Attribute],
     at: int,
     marks: list[_Attribute],
-) -> _Rows:
-    """A row per instance: the bag's cells, then its own. ``at`` is the relational attribute."""
-    rows = _Rows()
+) -> Iterator[tuple[int, list[str]]]:
+    """Each instance's line, and its bag's cells and its own; ``at`` is the relational attribute."""
     records = [cells for _, cells in lines]
-    if at == len(attributes):
-        return _Rows(records, [number for number, _ in lines])
     # Each line is a bag, even where names repeat.
     names = distinct_names(cells[0] if at else str(n) for n, cells in enumerate(records, 1))
     for (number, _), name, cells in zip(lines, names, records, strict=True):
@@ -135,13 +126,9 @@ def _rows(
         if marks:
             after = ["" if "?" in after else _label(marks, after)]
         instances = [text.strip() for text in cells[at].split("\n") if text.strip()]
-        instances = [] if instances == ["?"] else instances
-        rows.empty_bags += not instances
-        for text in instances:
+        for text in [] if instances == ["?"] else instances:
             own = _record(path, number, text, attributes[at].inner or [])
-            rows.cells.append([name, *cells[1:at], *after, *own])
-            rows.lines.append(number)
-    return rows
+            yield number, [name, *cells[1:at], *after, *own]
 
 
 def _record(path: Path, number: int, text: str, attributes: list[_Attribute]) -> list[str]:

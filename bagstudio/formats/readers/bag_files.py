@@ -83,7 +83,12 @@ def read_bags(source: Path, options: DataOptions, like: Sequence[Column] | None)
     parents = Texts.of(file.path.parent.name for file in files)
     classes = parents if options.label == FOLDER else Texts.of(file.label for file in files)
     if options.label not in (None, FOLDER, "label") and options.labels is None and like is None:
-        classes = _no_such_column(source, options.label, classes)
+        if named(options.label):
+            raise InputError(
+                f"The files in {source} have no column {quoted(options.label)}.",
+                "Give a file that has it with {labels}, or use {label:folder}.",
+            )
+        classes = Texts(np.full(len(classes), -1), ())
     store = RowStore(tuple(FilePart(f.path.absolute(), f.shape[0]) for f in files), len(columns))
     skipped = [path.name for path in sorted(set(paths) - {file.path for file in files})]
     note = f"Skipped {counted(len(skipped), 'file')} without features: {listed(skipped, 3)}."
@@ -99,16 +104,6 @@ def read_bags(source: Path, options: DataOptions, like: Sequence[Column] | None)
         notes=(note,) if skipped else (),
     )
     return _on_slides(dataset, files, Path(options.image_folder or files[0].path.parent))
-
-
-def _no_such_column(source: Path, label: str, classes: Texts) -> Texts:
-    if named(label):
-        raise InputError(
-            f"The files in {source} have no column {quoted(label)}.",
-            "Give a file that has it with {labels}, or take each file's folder as its class "
-            "with {label:folder}.",
-        )
-    return Texts(np.full(len(classes), -1), ())
 
 
 def _columns(files: list[_BagFile], like: Sequence[Column] | None) -> tuple[Column, ...]:
@@ -161,12 +156,7 @@ def _inspect(path: Path) -> _BagFile | None:
         label = arrays.get(pick(arrays, named_arrays.LABELS) or "")
         text = words(np.asarray(label[()])).at(0) if label is not None and label.size == 1 else ""
         corners = arrays.get(pick(arrays, named_arrays.COORDINATES) or "")
-        if (
-            corners is None
-            or corners.size != 2 * shape[0]
-            or not is_numeric(corners)
-            or not shape[0]
-        ):
+        if corners is None or not (0 < corners.size == 2 * shape[0] and is_numeric(corners)):
             return _BagFile(path, shape, None, None, text)
         details = {**getattr(features, "attrs", {}), **getattr(corners, "attrs", {})}
         points = np.asarray(corners[()], np.float64).reshape(-1, 2)

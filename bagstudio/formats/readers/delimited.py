@@ -33,7 +33,6 @@ POLARS_CELLS = 300_000
 SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 _WIDE = 8000
 _HEAD_BYTES = 1 << 20
-_BATCH_CELLS = 200_000
 
 
 def read_table(path: Path, request: ReadRequest) -> Table:
@@ -69,7 +68,7 @@ def _read(path: Path, text: TextStream, request: ReadRequest) -> Table:
         count = line_ends(block) + (not block.endswith(b"\n"))
         if not (large and _add_by_polars(builder, block, separator, np.arange(count) + done + 1)):
             parsed = _rows(path, block, separator, done)
-            while batch := list(islice(parsed, max(_BATCH_CELLS // builder.width, 50))):
+            while batch := list(islice(parsed, builder.batch_rows)):
                 checkpoint()
                 builder.add_rows([row for _, row in batch], [line for line, _ in batch])
         done += count

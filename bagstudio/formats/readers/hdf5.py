@@ -8,10 +8,12 @@ from typing import Any
 import h5py
 import numpy as np
 
-from bagstudio.core.errors import BagstudioError, InputError
+from bagstudio.core.errors import explained
 from bagstudio.formats import limits
 from bagstudio.formats.readers.named_arrays import table_of
 from bagstudio.formats.table.table import ReadRequest, Table
+
+_DAMAGE = (OSError, KeyError, RuntimeError, TypeError, ValueError)
 
 
 def read_table(path: Path, request: ReadRequest) -> Table:
@@ -23,16 +25,14 @@ def read_table(path: Path, request: ReadRequest) -> Table:
 @contextmanager
 def opened(path: Path) -> Iterator[dict[str, Any]]:
     """The arrays, unread. Those that point into other files are left out."""
-    try:
-        with h5py.File(path, "r") as file:
-            own = (name for name in file if isinstance(file.get(name, getlink=True), h5py.HardLink))
-            arrays = {name: file[name] for name in own if isinstance(file[name], h5py.Dataset)}
-            yield {
-                name: array
-                for name, array in arrays.items()
-                if array.shape is not None and not array.is_virtual and not array.external
-            }
-    except BagstudioError:
-        raise
-    except (OSError, KeyError, RuntimeError, TypeError, ValueError) as error:
-        raise InputError(f"{path} cannot be read as HDF5 ({error}). Copy it again.") from error
+    with (
+        explained(_DAMAGE, f"{path} cannot be read as HDF5", "Copy it again."),
+        h5py.File(path, "r") as file,
+    ):
+        own = (name for name in file if isinstance(file.get(name, getlink=True), h5py.HardLink))
+        arrays = {name: file[name] for name in own if isinstance(file[name], h5py.Dataset)}
+        yield {
+            name: array
+            for name, array in arrays.items()
+            if array.shape is not None and not array.is_virtual and not array.external
+        }

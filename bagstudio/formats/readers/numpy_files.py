@@ -2,8 +2,6 @@
 
 import tokenize
 import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +11,8 @@ from bagstudio.core.errors import BagstudioError, InputError
 from bagstudio.formats import limits
 from bagstudio.formats.readers.named_arrays import is_numeric, table_of, words
 from bagstudio.formats.table.table import Numbers, ReadRequest, Table
+
+_DAMAGE = (OSError, MemoryError, SyntaxError, tokenize.TokenError, *limits.DAMAGED_ARCHIVE)
 
 
 def read_table(path: Path, request: ReadRequest) -> Table:
@@ -32,22 +32,15 @@ def read_table(path: Path, request: ReadRequest) -> Table:
 
 def load(path: Path) -> dict[str, Array]:
     """The file's arrays; that of a .npy file is mapped, and is called ``features``."""
-    with _explained(path):
+    try:
         if not zipfile.is_zipfile(path):
             return {"features": np.lib.format.open_memmap(path, "r")}
         limits.check_archive(path)
         with path.open("rb") as file, np.load(file, allow_pickle=False) as loaded:
             return {name: np.asarray(loaded[name]) for name in loaded.files}
-
-
-@contextmanager
-def _explained(path: Path) -> Iterator[None]:
-    damage = (OSError, MemoryError, SyntaxError, tokenize.TokenError, *limits.DAMAGED_ARCHIVE)
-    try:
-        yield
     except BagstudioError:
         raise
-    except (ValueError, TypeError, *damage) as error:
+    except (ValueError, TypeError, *_DAMAGE) as error:
         raise InputError(
             f"{path} is damaged, or holds Python objects, which can run code when they are opened. "
             "Save plain arrays: 'features' with a row per instance, 'bags' and 'labels'."

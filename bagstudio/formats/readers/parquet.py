@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from bagstudio.core.errors import InputError
+from bagstudio.core.errors import InputError, explained
 from bagstudio.core.progress import checkpoint
 from bagstudio.core.texts import Texts
 from bagstudio.formats import limits
@@ -15,14 +15,11 @@ from bagstudio.formats.table.table import Cells, Numbers, ReadRequest, Table, di
 
 
 def read_table(path: Path, request: ReadRequest) -> Table:
-    try:
+    damage = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
+    with explained(damage, f"{path} cannot be opened as Parquet", "Export it again."):
         lazy = pl.scan_parquet(path, glob=False, hive_partitioning=False)
         limits.check_shape(path, lazy.select(pl.len()).collect().item(), len(lazy.collect_schema()))
         frame = lazy.collect()
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
-        raise InputError(
-            f"{path} cannot be opened as Parquet ({error}). Export it again."
-        ) from error
     usable = [column for column in frame.iter_columns() if _is_usable(column)]
     pairs = [pair for column in usable for pair in _columns(path, column, request)]
     names = distinct_names(tidy(name) for name, _ in pairs)

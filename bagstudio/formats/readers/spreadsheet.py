@@ -18,7 +18,7 @@ from python_calamine import (
 )
 
 from bagstudio.core.data_options import DataOptions
-from bagstudio.core.errors import InputError
+from bagstudio.core.errors import InputError, explained
 from bagstudio.core.progress import report
 from bagstudio.formats import limits
 from bagstudio.formats.spelling import listed, quoted
@@ -28,7 +28,7 @@ from bagstudio.formats.table.table import ReadRequest, Table
 
 _EXTENT = re.compile(rb'<dimension ref="(?:\w+:)?([A-Z]{1,3})(\d+)"')
 _LIKE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
-_BATCH_CELLS = 200_000
+_DAMAGE = (CalamineError, *limits.DAMAGED_ARCHIVE)
 
 
 def read_table(path: Path, request: ReadRequest) -> Table:
@@ -38,7 +38,7 @@ def read_table(path: Path, request: ReadRequest) -> Table:
     head = [_texts(row) for row in rows[: HEAD_ROWS + (request.options.header_row or 0)]]
     header = find_header(path, head, range(1, len(head) + 1), request)
     builder = ColumnBuilder(path, header, head[header.start :], request, most_rows=len(rows))
-    step = max(_BATCH_CELLS // builder.width, 200)
+    step = builder.batch_rows
     for start in range(header.start, len(rows), step):
         report(f"Reading {path.name}", start, len(rows))
         batch = [_texts(row) for row in rows[start : start + step]]
@@ -61,15 +61,11 @@ def sheet_names(path: Path) -> tuple[str, ...]:
 
 @contextmanager
 def _opened(path: Path) -> Iterator[tuple[Any, list[str]]]:
-    try:
+    remedy = "Save it again without a password, or save it as CSV."
+    with explained(_DAMAGE, f"{path} cannot be opened as a workbook", remedy):
         _check_limits(path)
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             yield book, [s.name for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
-    except (CalamineError, *limits.DAMAGED_ARCHIVE) as error:
-        raise InputError(
-            f"{path} cannot be opened as a workbook ({error}). "
-            "Save it again without a password, or save it as CSV."
-        ) from error
 
 
 def _check_limits(path: Path) -> None:

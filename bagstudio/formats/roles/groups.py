@@ -66,7 +66,7 @@ def with_groups(dataset: Dataset, options: DataOptions) -> Dataset:
     note = Message(
         f"Bags with the same {quoted(name)} stay together in one fold "
         f"({counted(len(dataset.group_names), 'group')});",
-        "{group:none} turns this off. " + JOIN_ROWS if alone else "{group:none} turns this off.",
+        "{group:none} turns this off." + f" {JOIN_ROWS}" * alone,
         name,
     )
     return replace(dataset, notes=tuple(dict.fromkeys((*dataset.notes, note))))

@@ -44,6 +44,8 @@ class ColumnBuilder:
         limits.check_shape(path, most_rows, len(header.names))
         self.path, self.header, self.lookup = path, header, request.lookup
         self.width = len(header.names)
+        # As many rows as ``add_rows`` should take at a time, so that a read can be cancelled.
+        self.batch_rows = max(200_000 // self.width, 100)
         rows = [row for row in sample if len(row) >= self.width]
         columns = list(zip(*rows, strict=False))[: self.width] or [()] * self.width
         # Without names, the roles may be in the first two columns or the last.

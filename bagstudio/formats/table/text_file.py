@@ -12,7 +12,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from bagstudio.core.errors import InputError
+from bagstudio.core.errors import InputError, explained
 from bagstudio.core.progress import checkpoint
 from bagstudio.formats import limits
 
@@ -88,14 +88,15 @@ def _unpacked(path: Path) -> bytes:
     limits.check_size(path, size)
     if not _is_gzip(path):
         return path.read_bytes()
-    try:
-        with gzip.open(path) as stream:
-            if size * _BEST_RATIO > limits.UNPACKED_BYTES:
-                # Measure first, so that a refusal costs no memory.
-                while stream.tell() < stream.seek(_PIECE, os.SEEK_CUR):
-                    checkpoint()
-                    limits.check_unpacked(path, stream.tell())
-                stream.rewind()
-            return stream.read()
-    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-        raise InputError(f"{path} is damaged or cut short ({error}). Copy it again.") from error
+    damage = (EOFError, zlib.error, gzip.BadGzipFile)
+    with (
+        explained(damage, f"{path} is damaged or cut short", "Copy it again."),
+        gzip.open(path) as stream,
+    ):
+        if size * _BEST_RATIO > limits.UNPACKED_BYTES:
+            # Measure first, so that a refusal costs no memory.
+            while stream.tell() < stream.seek(_PIECE, os.SEEK_CUR):
+                checkpoint()
+                limits.check_unpacked(path, stream.tell())
+            stream.rewind()
+        return stream.read()
