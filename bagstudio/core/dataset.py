@@ -67,7 +67,7 @@ class Dataset:
     --------
     >>> data = bagstudio.read("sample:musk")
     >>> len(data[:10]), data.classes
-    (10, ('negative', 'positive'))
+    (10, ('musk', 'non-musk'))
     """
 
     bags: Bags

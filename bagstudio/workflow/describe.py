@@ -32,7 +32,7 @@ def describe(subject: Source | Dataset | Model, **options: Any) -> dict[str, Any
     Examples
     --------
     >>> describe("sample:musk")["classes"]
-    {'negative': 45, 'positive': 47}
+    {'musk': 47, 'non-musk': 45}
     """
     if not isinstance(subject, Dataset | Model) and is_model(Path(subject)):
         subject = load_model(subject)

@@ -54,7 +54,7 @@ def read(source: Source | Dataset, **options: Any) -> Dataset:
     Examples
     --------
     >>> read("sample:musk")
-    Dataset(Bags(92 bags, 476 instances, 166 features), classes=['negative', 'positive'])
+    Dataset(Bags(92 bags, 476 instances, 166 features), classes=['musk', 'non-musk'])
     """
     dataset = open_data(source, options).dataset
     return dataset if isinstance(source, Dataset) else with_features(dataset)

@@ -1,3 +1,4 @@
+import doctest
 import json
 
 import numpy as np
@@ -76,3 +77,12 @@ def test_converted_data_and_a_new_project_hold_the_same_bags(sheet, tmp_path):
 def test_a_miss_limit_is_a_part_and_not_a_percentage(sheet):
     with pytest.raises(bagstudio.BagstudioError, match="miss limit"):
         bagstudio.train(sheet, max_miss=2)
+
+
+@pytest.mark.parametrize("name", ["Dataset", "describe", "list_methods", "list_samples", "read"])
+def test_quick_examples_print_what_they_show(name):
+    subject = getattr(bagstudio, name)
+    names = {name: subject, "bagstudio": bagstudio}
+    example = doctest.DocTestParser().get_doctest(subject.__doc__, names, name, None, 0)
+    outcome = doctest.DocTestRunner().run(example)
+    assert outcome.attempted and not outcome.failed
