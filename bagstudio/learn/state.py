@@ -42,6 +42,8 @@ def pack(value: Any, arrays: dict[str, Array]) -> Any:
 def unpack(node: Any, arrays: Mapping[str, Array]) -> Any:
     """The inverse of ``pack``. A description that breaks a schema raises a built-in error."""
     match node:
+        case str():  # First, as a prediction may name a million bags.
+            return node
         case {"method": str(method), "params": params, "fitted": fitted}:
             learner = learner_class(method)(**unpack(params, arrays))
             learner.check_params()

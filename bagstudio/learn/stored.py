@@ -52,10 +52,11 @@ def checked(kind: type, values: dict[str, Any]) -> dict[str, Any]:
 
 
 def _is_of(value: Any, annotation: Any) -> bool:
+    if type(value) is annotation or annotation is Any:
+        return True
     origin, args = get_origin(annotation), get_args(annotation)
     if origin is None:
-        wanted = int | float if annotation is float else annotation
-        return annotation is Any or isinstance(value, wanted)
+        return isinstance(value, int | float if annotation is float else annotation)
     if origin in (Union, UnionType):
         return any(_is_of(value, arg) for arg in args)
     if origin is Literal:
