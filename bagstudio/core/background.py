@@ -6,6 +6,7 @@ from typing import Any
 
 from bagstudio.core.errors import BackgroundError
 from bagstudio.core.labels import Labels
+from bagstudio.core.words import listed
 
 IMPLICIT = "none"
 _CHOOSE = "Set {background} to one of: {}."
@@ -23,7 +24,9 @@ def find_background(classes: Iterable[Any], named: Any = None) -> Any:
         return usual[0] if len(usual) == 1 else None
     found = [name for name in names if name == named or _folded(name) == _folded(named)]
     if not found:
-        raise BackgroundError(f"The background '{named}' is not a class.", _CHOOSE, _listed(names))
+        raise BackgroundError(
+            f"The background '{named}' is not a class.", _CHOOSE, listed(names, 12)
+        )
     return named if named in found else found[0]
 
 
@@ -32,7 +35,7 @@ def missing_background(classes: Iterable[Any]) -> BackgroundError:
     return BackgroundError(
         "Which class is the background, the one that the others are found in?",
         _CHOOSE,
-        _listed(classes),
+        listed(classes, 12),
     )
 
 
@@ -57,8 +60,3 @@ def with_set_background(labels: Labels, named: Any = None) -> Labels:
 
 def _folded(name: Any) -> str:
     return str(name).strip().casefold()
-
-
-def _listed(classes: Iterable[Any]) -> str:
-    names = [str(name) for name in classes]
-    return ", ".join(names[:12]) + (", ..." if len(names) > 12 else "")

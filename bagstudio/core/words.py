@@ -1,7 +1,24 @@
-"""Names and shares as people write and sort them."""
+"""Names, counts and shares as people write and sort them."""
 
 import re
 from collections.abc import Iterable, Sequence
+
+
+def listed(names: Iterable[object], most: int = 6) -> str:
+    """Names for a message, quoted, the first few only."""
+    every = [str(name) for name in names]
+    shown = ", ".join(quoted(name) for name in every[:most])
+    return shown + (f" and {len(every) - most:,} more" if len(every) > most else "")
+
+
+def quoted(cell: str) -> str:
+    """A user's text for a message: in quotes, printable and short."""
+    text = "".join(char if char.isprintable() else " " for char in cell[:61])
+    return f"'{text[:57]}...'" if len(text) > 60 else f"'{text}'"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def in_series(names: Iterable[str]) -> str:

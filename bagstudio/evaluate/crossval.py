@@ -13,11 +13,12 @@ from bagstudio.core.labels import Labels
 from bagstudio.core.parallel import run_all
 from bagstudio.core.prediction import Prediction, Status
 from bagstudio.core.settings import Settings
+from bagstudio.core.words import listed
 from bagstudio.evaluate.evaluation import Evaluation
 from bagstudio.evaluate.held_out import HeldOutRound
 from bagstudio.evaluate.scores import mean_level, score_round
 from bagstudio.evaluate.splitting import Protocol, Split, make_splits
-from bagstudio.formats.spelling import class_key, listed
+from bagstudio.formats.spelling import class_key
 from bagstudio.model.model import Model, require_labels, settings_for
 from bagstudio.model.summary import NAMES
 

@@ -5,11 +5,12 @@ from pathlib import Path
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import InputError
+from bagstudio.core.words import listed, quoted
 from bagstudio.formats.labels.classes import with_background
 from bagstudio.formats.labels.labels_file import LabelsReport, join_labels
 from bagstudio.formats.roles.groups import with_groups
 from bagstudio.formats.roles.links import attach_links
-from bagstudio.formats.spelling import listed, name_key, named, quoted
+from bagstudio.formats.spelling import name_key, named
 
 
 def join_side_files(

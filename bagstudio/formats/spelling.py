@@ -105,19 +105,3 @@ def unify(cells: Texts, known: Iterable[str] = (), key: Callable[[str], str] = c
     chosen = {keys[value]: whole(value) for _, _, value in ranked}
     chosen |= {key(name): name for name in known}
     return recode(cells, lambda value: chosen[keys[value]])
-
-
-def listed(names: Iterable[object], most: int = 6) -> str:
-    """Names for a message, quoted, the first few only."""
-    every = [str(name) for name in names]
-    shown = ", ".join(quoted(name) for name in every[:most])
-    return shown + (f" and {len(every) - most:,} more" if len(every) > most else "")
-
-
-def quoted(cell: str) -> str:
-    text = "".join(char if char.isprintable() else " " for char in cell[:61])
-    return f"'{text[:57]}...'" if len(text) > 60 else f"'{text}'"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -13,7 +13,7 @@ from bagstudio.core.dataset import Column, Dataset
 from bagstudio.core.errors import InputError
 from bagstudio.core.messages import Message
 from bagstudio.core.texts import Texts
-from bagstudio.core.words import natural_key
+from bagstudio.core.words import natural_key, quoted
 from bagstudio.formats.labels.bag_labels import RowLabels, class_cells, read_column
 from bagstudio.formats.labels.labels_file import LabelsReport
 from bagstudio.formats.labels.proportions import LabelContext
@@ -37,7 +37,6 @@ from bagstudio.formats.spelling import (
     filled_down,
     name_key,
     named,
-    quoted,
 )
 from bagstudio.formats.table.column_values import values_of
 from bagstudio.formats.table.table import MOST_PROBLEMS, Table, TableError

@@ -4,7 +4,7 @@ from typing import Any
 
 from bagstudio.core.messages import Option, worded
 from bagstudio.core.targets.registry import TARGETS
-from bagstudio.formats.spelling import quoted
+from bagstudio.core.words import quoted
 
 # A column's roles, each with its title and its meaning.
 ROLES = {

@@ -4,8 +4,7 @@ import numpy as np
 
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.prediction import Prediction
-from bagstudio.core.words import percent
-from bagstudio.formats.spelling import counted
+from bagstudio.core.words import counted, percent
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.widgets.painting import Line
 from bagstudio.media.lookup import medium_of

@@ -7,7 +7,7 @@ from pathlib import Path
 from bagstudio.core.bags import Bags
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import InputError
-from bagstudio.formats.spelling import counted
+from bagstudio.core.words import counted
 from bagstudio.media.lookup import is_encoded
 from bagstudio.project.files.links import check_files, find_moved
 from bagstudio.project.storage import slots

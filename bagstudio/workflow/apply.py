@@ -9,9 +9,9 @@ from bagstudio.core.errors import NoBagsError
 from bagstudio.core.labels import Labels
 from bagstudio.core.messages import Message
 from bagstudio.core.prediction import Prediction
+from bagstudio.core.words import listed
 from bagstudio.evaluate.crossval import labels_are_foreign, score_model
 from bagstudio.export.results import Results
-from bagstudio.formats.spelling import listed
 from bagstudio.formats.table.table import TableError
 from bagstudio.model import Model
 from bagstudio.workflow.open import Source, open_data, with_features

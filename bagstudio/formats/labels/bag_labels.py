@@ -15,10 +15,11 @@ from bagstudio.core.labels import Labels
 from bagstudio.core.messages import ONE_OF, Option
 from bagstudio.core.targets.registry import TARGETS
 from bagstudio.core.texts import Texts
+from bagstudio.core.words import quoted
 from bagstudio.formats import limits
 from bagstudio.formats.labels import proportions
 from bagstudio.formats.labels.proportions import LabelContext
-from bagstudio.formats.spelling import quoted, recode, unify
+from bagstudio.formats.spelling import recode, unify
 from bagstudio.formats.table.column_values import required_values, values_of, words_of
 from bagstudio.formats.table.numbers import MISSING, is_number, number, number_or_zero
 from bagstudio.formats.table.table import Table

@@ -18,6 +18,7 @@ from bagstudio.core.files import replacing
 from bagstudio.core.labels import Labels
 from bagstudio.core.messages import Message
 from bagstudio.core.texts import Texts
+from bagstudio.core.words import counted, listed, quoted
 from bagstudio.formats.labels import bag_labels, proportions
 from bagstudio.formats.labels.bag_labels import RowLabels, label_texts
 from bagstudio.formats.labels.classes import with_background
@@ -28,12 +29,9 @@ from bagstudio.formats.spelling import (
     FOLDER,
     IDENTIFIER,
     USUAL_NAMES,
-    counted,
     evident_groups,
-    listed,
     name_key,
     named,
-    quoted,
 )
 from bagstudio.formats.table.column_values import values_of
 from bagstudio.formats.table.table import ReadRequest, Table, TableError

@@ -12,7 +12,8 @@ from bagstudio.core.background import find_background
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.messages import Message
 from bagstudio.core.texts import Texts
-from bagstudio.formats.spelling import USUAL_NAMES, class_key, listed, name_key, quoted, unify
+from bagstudio.core.words import listed, quoted
+from bagstudio.formats.spelling import USUAL_NAMES, class_key, name_key, unify
 from bagstudio.formats.table.column_values import required_values
 from bagstudio.formats.table.table import Problem, Table, TableError
 

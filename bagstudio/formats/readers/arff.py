@@ -8,8 +8,9 @@ from pathlib import Path
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.errors import InputError
 from bagstudio.core.progress import report
+from bagstudio.core.words import counted
 from bagstudio.formats.labels.proportions import adds_up
-from bagstudio.formats.spelling import counted, name_key
+from bagstudio.formats.spelling import name_key
 from bagstudio.formats.table import numbers
 from bagstudio.formats.table.column_builder import ColumnBuilder
 from bagstudio.formats.table.header import HEAD_ROWS, Header

@@ -17,13 +17,14 @@ from bagstudio.core.labels import Labels
 from bagstudio.core.progress import report
 from bagstudio.core.store import RowStore
 from bagstudio.core.texts import Texts
+from bagstudio.core.words import counted, listed, quoted
 from bagstudio.formats import limits
 from bagstudio.formats.readers import named_arrays, numpy_files
 from bagstudio.formats.readers.folders import ARRAY_FORMATS, bag_names, bag_paths
 from bagstudio.formats.readers.named_arrays import is_numeric, pick, words
 from bagstudio.formats.registry import format_of
 from bagstudio.formats.roles import places
-from bagstudio.formats.spelling import FILE, FOLDER, counted, listed, named, quoted, unify
+from bagstudio.formats.spelling import FILE, FOLDER, named, unify
 from bagstudio.formats.table.numbers import as_features
 from bagstudio.formats.table.table import feature_names
 

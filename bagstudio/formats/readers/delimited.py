@@ -20,8 +20,8 @@ from bagstudio.core.arrays import Array
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.errors import InputError, TooLargeError
 from bagstudio.core.progress import checkpoint, report
+from bagstudio.core.words import quoted
 from bagstudio.formats import limits
-from bagstudio.formats.spelling import quoted
 from bagstudio.formats.table.column_builder import ColumnBuilder
 from bagstudio.formats.table.header import HEAD_ROWS, find_header
 from bagstudio.formats.table.table import Problem, ReadRequest, Table, TableError

@@ -13,21 +13,13 @@ from bagstudio.core.data_options import DataOptions
 from bagstudio.core.errors import InputError
 from bagstudio.core.progress import report, watch
 from bagstudio.core.texts import Texts
+from bagstudio.core.words import counted, listed
 from bagstudio.formats import limits
 from bagstudio.formats.labels.labels_file import find_labels_file, is_named_labels
 from bagstudio.formats.open_table import open_table
 from bagstudio.formats.readers import cellprofiler
 from bagstudio.formats.registry import PICKLES, SUFFIXES, format_of
-from bagstudio.formats.spelling import (
-    FILE,
-    FOLDER,
-    NONE,
-    USUAL_NAMES,
-    counted,
-    listed,
-    name_key,
-    named,
-)
+from bagstudio.formats.spelling import FILE, FOLDER, NONE, USUAL_NAMES, name_key, named
 from bagstudio.formats.table.table import ReadRequest, Table, distinct_names, stack
 from bagstudio.media.images.io import files
 

@@ -11,18 +11,10 @@ from bagstudio.core.background import find_background
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.errors import InputError
 from bagstudio.core.texts import Texts
+from bagstudio.core.words import listed, quoted
 from bagstudio.formats import limits
 from bagstudio.formats.roles.groups import per_bag
-from bagstudio.formats.spelling import (
-    as_names,
-    evident_groups,
-    listed,
-    name_key,
-    quoted,
-    recode,
-    tidy,
-    whole,
-)
+from bagstudio.formats.spelling import as_names, evident_groups, name_key, recode, tidy, whole
 from bagstudio.formats.table.table import Cells, Numbers, Table
 
 FEATURES = ("features", "feats", "x", "data", "instances", "embeddings", "bags")

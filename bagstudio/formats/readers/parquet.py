@@ -9,8 +9,9 @@ import polars as pl
 from bagstudio.core.errors import InputError, explained
 from bagstudio.core.progress import checkpoint
 from bagstudio.core.texts import Texts
+from bagstudio.core.words import listed, quoted
 from bagstudio.formats import limits
-from bagstudio.formats.spelling import listed, quoted, tidy
+from bagstudio.formats.spelling import tidy
 from bagstudio.formats.table.table import Cells, Numbers, ReadRequest, Table, distinct_names
 
 

@@ -20,8 +20,8 @@ from python_calamine import (
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.errors import InputError, explained
 from bagstudio.core.progress import report
+from bagstudio.core.words import listed, quoted
 from bagstudio.formats import limits
-from bagstudio.formats.spelling import listed, quoted
 from bagstudio.formats.table.column_builder import ColumnBuilder
 from bagstudio.formats.table.header import HEAD_ROWS, find_header
 from bagstudio.formats.table.table import ReadRequest, Table

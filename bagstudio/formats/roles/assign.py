@@ -4,8 +4,9 @@ from dataclasses import replace
 
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.errors import InputError, NoBagsError
+from bagstudio.core.words import listed, quoted
 from bagstudio.formats.roles import places
-from bagstudio.formats.spelling import NONE, USUAL_NAMES, listed, named, quoted
+from bagstudio.formats.spelling import NONE, USUAL_NAMES, named
 from bagstudio.formats.table.table import Table
 
 SINGLE = ("label", "instance_label", "truth", "id", "order", "image_column")

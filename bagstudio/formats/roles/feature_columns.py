@@ -15,17 +15,15 @@ from bagstudio.core.errors import InputError
 from bagstudio.core.messages import Message
 from bagstudio.core.progress import checkpoint
 from bagstudio.core.texts import Texts
+from bagstudio.core.words import counted, listed, quoted
 from bagstudio.formats.roles import leaks
 from bagstudio.formats.roles.assign import chosen_features, role_columns
 from bagstudio.formats.spelling import (
     IDENTIFIER,
     ROLE_NAMES,
     category_key,
-    counted,
     evident_groups,
-    listed,
     name_key,
-    quoted,
     unify,
 )
 from bagstudio.formats.table.column_values import values_of, words_of

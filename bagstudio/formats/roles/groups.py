@@ -10,16 +10,15 @@ from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.messages import Message
 from bagstudio.core.texts import Texts
+from bagstudio.core.words import counted, quoted
 from bagstudio.formats.roles.leaks import names_sets
 from bagstudio.formats.spelling import (
     NONE,
     as_names,
-    counted,
     evident_groups,
     filled_down,
     name_key,
     named,
-    quoted,
     unify,
 )
 from bagstudio.media.lookup import medium_of

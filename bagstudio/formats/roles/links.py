@@ -10,8 +10,9 @@ from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import InputError
 from bagstudio.core.texts import Texts
+from bagstudio.core.words import counted, listed, quoted
 from bagstudio.formats.registry import read_table
-from bagstudio.formats.spelling import IDENTIFIER, as_names, counted, listed, name_key, quoted
+from bagstudio.formats.spelling import IDENTIFIER, as_names, name_key
 from bagstudio.formats.table.column_values import required_values, values_of
 from bagstudio.formats.table.table import ReadRequest, Table
 

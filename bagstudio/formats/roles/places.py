@@ -14,8 +14,9 @@ from bagstudio.core.errors import InputError
 from bagstudio.core.messages import Message
 from bagstudio.core.progress import report
 from bagstudio.core.texts import Texts
+from bagstudio.core.words import counted, listed
 from bagstudio.formats.labels.matching import match
-from bagstudio.formats.spelling import counted, filled_down, listed, name_key, named
+from bagstudio.formats.spelling import filled_down, name_key, named
 from bagstudio.formats.table.column_values import required_values
 from bagstudio.formats.table.table import Table
 from bagstudio.media.images.io import files

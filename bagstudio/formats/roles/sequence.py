@@ -7,7 +7,8 @@ import numpy as np
 from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.texts import Texts
-from bagstudio.formats.spelling import NONE, quoted
+from bagstudio.core.words import quoted
+from bagstudio.formats.spelling import NONE
 
 _STRETCHES = 10
 

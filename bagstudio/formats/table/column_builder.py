@@ -9,8 +9,9 @@ from bagstudio.core.arrays import Array
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.errors import InputError
 from bagstudio.core.texts import Texts
+from bagstudio.core.words import counted
 from bagstudio.formats import limits
-from bagstudio.formats.spelling import counted, tidy
+from bagstudio.formats.spelling import tidy
 from bagstudio.formats.table.header import Header, Row, is_blank, without_summary
 from bagstudio.formats.table.numbers import MISSING, plain_numbers, telling_marks
 from bagstudio.formats.table.table import (

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from bagstudio.core.errors import InputError
 from bagstudio.core.texts import Texts
-from bagstudio.formats.spelling import counted, filled_down, tidy
+from bagstudio.core.words import counted
+from bagstudio.formats.spelling import filled_down, tidy
 from bagstudio.formats.table.numbers import MISSING, is_number, number_or_zero
 from bagstudio.formats.table.table import ReadRequest, Table, as_texts
 

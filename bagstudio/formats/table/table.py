@@ -14,9 +14,9 @@ from bagstudio.core.data_options import DataOptions
 from bagstudio.core.errors import InputError
 from bagstudio.core.messages import ONE_OF, Message, Option
 from bagstudio.core.texts import Texts
-from bagstudio.core.words import made_unique
+from bagstudio.core.words import counted, listed, made_unique, quoted
 from bagstudio.formats import spelling
-from bagstudio.formats.spelling import counted, listed, name_key, quoted, recode, tidy
+from bagstudio.formats.spelling import name_key, recode, tidy
 
 MOST_PROBLEMS = 1000
 

@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtCore import QObject
 
 from bagstudio.core.settings import Settings
-from bagstudio.formats.spelling import counted
+from bagstudio.core.words import counted
 from bagstudio.gui.actions.label import WHICH_BACKGROUND, LabelActions
 from bagstudio.gui.actions.open import OpenActions
 from bagstudio.gui.actions.save import SaveActions

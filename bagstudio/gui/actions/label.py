@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
 from bagstudio.core.dataset import Dataset
-from bagstudio.formats.spelling import counted
+from bagstudio.core.words import counted
 from bagstudio.gui.dialogs.messages import ask_text, present
 from bagstudio.gui.state.selection import NOTHING
 from bagstudio.gui.state.session import Session

@@ -14,7 +14,7 @@ from bagstudio.core.dataset import Column, Dataset
 from bagstudio.core.errors import BagstudioError
 from bagstudio.core.progress import Cancelled
 from bagstudio.core.shapes import Shape
-from bagstudio.formats.spelling import counted
+from bagstudio.core.words import counted
 from bagstudio.gui import user_folder
 from bagstudio.gui.dialogs.messages import ask, ask_path, choose, present
 from bagstudio.gui.option_names import in_window

@@ -20,9 +20,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from bagstudio.core.words import counted
 from bagstudio.export.registry import EXPORTS
 from bagstudio.export.results import Results
-from bagstudio.formats.spelling import counted
 from bagstudio.gui import user_folder
 from bagstudio.gui.dialogs.messages import ask_path, message_box, present
 from bagstudio.gui.state.session import Session

@@ -14,7 +14,7 @@ from PySide6.QtWidgets import (
 )
 
 from bagstudio.core.taxonomy import ASSUMPTIONS, SCENARIOS, Scenario
-from bagstudio.formats.spelling import counted
+from bagstudio.core.words import counted
 from bagstudio.gui.panels.scenario_diagrams import draw_assumption, draw_scenario
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.widgets import theme

@@ -4,7 +4,7 @@ import numpy as np
 from PySide6.QtWidgets import QProgressBar, QStatusBar
 
 from bagstudio.core.prediction import Prediction
-from bagstudio.formats.spelling import counted
+from bagstudio.core.words import counted
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.widgets.basic import button
 from bagstudio.gui.widgets.text import ElidedLabel, label

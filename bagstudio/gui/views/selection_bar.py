@@ -3,7 +3,7 @@
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QInputDialog, QMenu, QPushButton
 
-from bagstudio.formats.spelling import counted
+from bagstudio.core.words import counted
 from bagstudio.gui.dialogs.messages import present
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.widgets.basic import icon_button, swatch

@@ -7,8 +7,7 @@ from PySide6.QtWidgets import QFrame, QLabel, QScrollArea, QVBoxLayout, QWidget
 
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.prediction import Prediction, Status
-from bagstudio.core.words import percent, shares_text
-from bagstudio.formats.spelling import counted
+from bagstudio.core.words import counted, percent, shares_text
 from bagstudio.gui import wording
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.views.base import View

@@ -9,7 +9,7 @@ from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import InputError
 from bagstudio.core.texts import Texts
-from bagstudio.formats.spelling import counted
+from bagstudio.core.words import counted
 from bagstudio.project.bagging.rules import ByColumns, ByFolder, Rule, combined
 from bagstudio.project.bagging.units import Units
 from bagstudio.project.edits import Edit, GiveRole, MakeBags, SetGroups, Together

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Concatenate, Literal, ParamSpec
 
-from bagstudio.formats.spelling import counted
+from bagstudio.core.words import counted
 from bagstudio.project.edits import add_data, bags, classes, labels, roles
 from bagstudio.project.files import links
 from bagstudio.project.images import recut

@@ -13,8 +13,7 @@ from bagstudio.core.errors import InputError
 from bagstudio.core.labels import Labels
 from bagstudio.core.store import RowStore
 from bagstudio.core.texts import Texts
-from bagstudio.core.words import made_unique
-from bagstudio.formats.spelling import counted
+from bagstudio.core.words import counted, made_unique
 from bagstudio.media.lookup import is_encoded
 from bagstudio.project.edits.classes import with_sets_marked
 from bagstudio.project.edits.labels import over_classes, usable

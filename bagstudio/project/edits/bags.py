@@ -8,8 +8,7 @@ from bagstudio.core.arrays import Array
 from bagstudio.core.errors import InputError
 from bagstudio.core.shapes import Shape
 from bagstudio.core.texts import Texts
-from bagstudio.core.words import made_unique
-from bagstudio.formats.spelling import counted
+from bagstudio.core.words import counted, made_unique
 from bagstudio.project.edits.carry_over import remade
 from bagstudio.project.edits.labels import rows_on, usable
 from bagstudio.project.state import Positions, State, chosen, typed_name

@@ -11,7 +11,7 @@ import numpy as np
 from bagstudio.core.arrays import Array, components, offsets_of
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.texts import Texts
-from bagstudio.formats.spelling import counted
+from bagstudio.core.words import counted
 from bagstudio.project.edits.classes import with_sets_marked
 from bagstudio.project.images.recut import without_unused_images
 from bagstudio.project.state import State, empty_dataset

@@ -10,7 +10,7 @@ from bagstudio.core.colours import BACKGROUND, PALETTE
 from bagstudio.core.errors import InputError
 from bagstudio.core.targets.registry import MISSING
 from bagstudio.core.texts import Texts
-from bagstudio.formats.spelling import counted
+from bagstudio.core.words import counted
 from bagstudio.project.state import State, typed_name
 from bagstudio.project.storage.records import COLOUR
 

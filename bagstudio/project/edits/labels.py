@@ -13,7 +13,7 @@ from bagstudio.core.errors import InputError, LabelError
 from bagstudio.core.labels import Labels
 from bagstudio.core.progress import checkpoint
 from bagstudio.core.shapes import Shape
-from bagstudio.formats.spelling import counted
+from bagstudio.core.words import counted
 from bagstudio.project.edits.classes import class_name, including, with_sets_marked
 from bagstudio.project.state import Positions, State, chosen
 from bagstudio.project.storage.records import checked_shape

@@ -8,7 +8,7 @@ from pathlib import Path
 from bagstudio.core.dataset import Dataset, ImageRef
 from bagstudio.core.errors import InputError
 from bagstudio.core.progress import report
-from bagstudio.formats.spelling import counted
+from bagstudio.core.words import counted
 from bagstudio.media.lookup import is_encoded
 from bagstudio.project.images import recut
 from bagstudio.project.state import State

@@ -11,7 +11,7 @@ from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import InputError, WriteError
 from bagstudio.core.progress import report
 from bagstudio.core.store import RowStore
-from bagstudio.formats.spelling import counted
+from bagstudio.core.words import counted
 from bagstudio.media.images.options import image_options
 from bagstudio.project.files import links
 from bagstudio.project.state import State

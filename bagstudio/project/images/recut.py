@@ -19,7 +19,7 @@ from bagstudio.core.progress import report
 from bagstudio.core.shapes import Shape
 from bagstudio.core.store import RowStore
 from bagstudio.core.texts import Texts
-from bagstudio.formats.spelling import counted
+from bagstudio.core.words import counted
 from bagstudio.media.images.options import image_options
 from bagstudio.media.lookup import is_encoded
 from bagstudio.project.edits.labels import painted

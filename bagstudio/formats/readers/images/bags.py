@@ -12,8 +12,9 @@ from bagstudio.core.errors import InputError
 from bagstudio.core.labels import Labels
 from bagstudio.core.messages import Message
 from bagstudio.core.texts import Texts
+from bagstudio.core.words import counted, listed, quoted
 from bagstudio.formats.side_files import join_side_files
-from bagstudio.formats.spelling import FOLDER, NONE, counted, listed, name_key, named, quoted, unify
+from bagstudio.formats.spelling import FOLDER, NONE, name_key, named, unify
 from bagstudio.media.images.options import image_options
 from bagstudio.media.images.recipe import WHOLE
 

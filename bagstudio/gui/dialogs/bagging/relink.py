@@ -12,7 +12,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from bagstudio.formats.spelling import counted
+from bagstudio.core.words import counted
 from bagstudio.gui.dialogs.messages import ask_path
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.widgets.text import enable, label

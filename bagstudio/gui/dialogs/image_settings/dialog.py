@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QHBoxLayout, QVBoxLayou
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import BagstudioError
-from bagstudio.formats.spelling import counted
+from bagstudio.core.words import counted
 from bagstudio.gui.dialogs.image_settings.estimate import Survey, survey
 from bagstudio.gui.dialogs.image_settings.form import ImageForm
 from bagstudio.gui.dialogs.image_settings.preview import PictureLabel

@@ -17,9 +17,9 @@ from PySide6.QtWidgets import (
 )
 
 from bagstudio.core.messages import Option
+from bagstudio.core.words import counted, listed
 from bagstudio.formats.labels.labels_file import LabelsReport
 from bagstudio.formats.preview import Counts, ImportPreview
-from bagstudio.formats.spelling import counted, listed
 from bagstudio.formats.table.table import TableError
 from bagstudio.gui.option_names import button_title, in_window
 from bagstudio.gui.widgets.text import caption, label, tooltip

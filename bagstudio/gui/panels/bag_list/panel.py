@@ -13,7 +13,7 @@ from PySide6.QtWidgets import (
     QVBoxLayout,
 )
 
-from bagstudio.formats.spelling import counted
+from bagstudio.core.words import counted
 from bagstudio.gui.panels.bag_list import filters
 from bagstudio.gui.panels.bag_list.rows import MARGIN, BagPainter, BagRows
 from bagstudio.gui.state.selection import NOTHING

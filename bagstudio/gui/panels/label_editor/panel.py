@@ -5,7 +5,7 @@ from pkgutil import resolve_name
 from PySide6.QtWidgets import QButtonGroup, QWidget
 
 from bagstudio.core.targets.registry import TARGETS
-from bagstudio.formats.spelling import counted
+from bagstudio.core.words import counted
 from bagstudio.gui.panels.classes import KEYS
 from bagstudio.gui.panels.label_editor.base import LabelEditor
 from bagstudio.gui.state.selection import NOTHING

@@ -3,8 +3,8 @@
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHBoxLayout, QPushButton, QTableWidgetItem
 
+from bagstudio.core.words import counted
 from bagstudio.evaluate.stability import Stability, stability
-from bagstudio.formats.spelling import counted
 from bagstudio.gui.panels.results.page import ResultsPage, cell, mark_outdated, plain_table
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.widgets import theme

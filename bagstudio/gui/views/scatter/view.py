@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QComboBox
 from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.shapes import Shape
-from bagstudio.formats.spelling import counted
+from bagstudio.core.words import counted
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.views.canvas import tools
 from bagstudio.gui.views.canvas.plane import PlaneView

@@ -19,7 +19,7 @@ from PySide6.QtWidgets import (
 from bagstudio.core.arrays import Array, select_runs
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import BagstudioError
-from bagstudio.formats.spelling import counted
+from bagstudio.core.words import counted
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.views.base import View
 from bagstudio.gui.views.loader import Loader
