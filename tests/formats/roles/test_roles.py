@@ -153,7 +153,7 @@ def test_sentences_are_text_and_codes_can_be_categories(table):
 def test_an_unknown_column_or_background_is_refused_with_the_choices(table):
     with pytest.raises(InputError, match=r"no column 'nope'. Set truth= to one of: 'bag'"):
         read(table(), truth="nope")
-    with pytest.raises(BackgroundError, match="bad, good"):
+    with pytest.raises(BackgroundError, match="'bad', 'good'"):
         read(table(), background="fine")
     assert read(table(), background="BAD").background == "bad"
 

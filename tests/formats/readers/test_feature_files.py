@@ -225,3 +225,11 @@ def test_a_matlab_file_that_crashes_scipy_is_refused(tmp_path):
     whole[176:178] = b"\0\0"  # The type of the matrix's cells.
     with pytest.raises(InputError, match="is damaged"):
         read(write(tmp_path / "t.mat", bytes(whole)))
+
+
+def test_empty_bags_of_an_arff_file_are_skipped_and_counted(tmp_path):
+    head = "@attribute id string\n@attribute b relational\n@attribute x numeric\n@end b\n"
+    rows = '@attribute class {0,1}\n@data\na,"1\\n5",0\nb,?,1\nc,"",1\nd,"3",1\n'
+    dataset = read(write(tmp_path / "t.arff", head + rows))
+    assert dataset.bag_names == ("a", "d")
+    assert "Skipped 2 empty bags." in dataset.notes
