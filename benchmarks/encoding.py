@@ -35,7 +35,7 @@ from bagstudio.media.images.instances.tile_grid import TileGrid
 from bagstudio.media.images.io.headers import refs_of
 from bagstudio.media.images.io.pixels import Picture, display
 from bagstudio.media.images.options import ImageOptions, image_options
-from bagstudio.model import Model
+from bagstudio.model.model import Model
 from benchmarks.datasets import data_folder, print_table, run_parts, selected
 from benchmarks.measure import Work, measure
 

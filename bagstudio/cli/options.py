@@ -92,13 +92,12 @@ def open_for_training(
     options: dict[str, Any],
 ) -> "Opened":
     """Read and encode DATA, and print the notes on it. ``pairs`` are the values of ``--set``."""
-    from bagstudio.workflow.train import TrainingChoices, prepare
+    from bagstudio.workflow.train import prepare
 
     if bad := [pair for pair in pairs or () if "=" not in pair]:
         raise InputError(f"--set takes KEY=VALUE, not '{bad[0]}'.")
     params = {key.strip(): value for key, _, value in (pair.partition("=") for pair in pairs or ())}
-    choices = TrainingChoices(scenario, assumption, method, params, seed)
-    opened = prepare(data, **vars(choices), **options)
+    opened = prepare(data, scenario, assumption, method, params, seed, **options)
     tell(opened.dataset.notes)
     return opened
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from operator import call
 from typing import Any, TypeVar
 
 from bagstudio.core.errors import InputError
@@ -20,9 +21,15 @@ def spread(function: Callable[[Any], T], jobs: Iterable[Any]) -> Iterator[T]:
     return results
 
 
-def run_all(function: Callable[[Any], T], jobs: Iterable[Any], count: int, stage: str) -> list[T]:
-    """The results of ``count`` jobs, in order. Progress counts jobs, not the steps inside them."""
-    pending = map(function, jobs) if count == 1 else spread(function, jobs)
+def run_all(jobs: Iterable[Callable[[], T]], stage: str, count: int | None = None) -> list[T]:
+    """Call each job, and list the results in order. Progress counts jobs, not their steps.
+
+    With their ``count``, the jobs may come from a generator, which is read as they are needed.
+    """
+    if count is None:
+        jobs = list(jobs)
+        count = len(jobs)
+    pending = map(call, jobs) if count == 1 else spread(call, jobs)
     results = []
     for done in range(count):
         report(stage, done, count)

@@ -118,9 +118,44 @@ class Prediction:
             unusual=self.unusual[bags],
         )
 
+    def blank(self, bag_names: tuple[str, ...], offsets: Array) -> "Prediction":
+        """A prediction of the same form for other bags, none of which is ``predicted`` yet."""
+        bags, rows, width = len(bag_names), offsets[-1], len(self.classes)
+        no_values = self.instance_output == "nothing"
+        return replace(
+            self,
+            bag_names=bag_names,
+            offsets=offsets,
+            bag_proba=np.full((bags, width), np.nan),
+            instance_values=None if no_values else np.full((rows, width), np.nan, np.float32),
+            assigned=None if self.assigned is None else np.zeros(rows, int),
+            status=np.full(bags, Status.NEW, np.int8),
+            unusual=np.zeros(bags, bool),
+        )
+
+    def with_bags(self, bags: Array, part: "Prediction") -> "Prediction":
+        """A copy in which the bags at these positions have the values of ``part``."""
+        rows, arrays = select_runs(self.offsets, bags)[0], {}
+        for name in ("bag_proba", "status", "unusual", "instance_values", "assigned"):
+            old, new = getattr(self, name), getattr(part, name)
+            if old is not None and new is not None:
+                arrays[name] = old.copy()
+                arrays[name][rows if name in ("instance_values", "assigned") else bags] = new
+        return replace(self, **arrays)
+
+    @cached_property
+    def predicted(self) -> Array:
+        """Whether each bag has a prediction. Those without have NaN values."""
+        return np.asarray(~np.isnan(self.bag_proba[:, 0]))
+
     @property
     def background_code(self) -> int | None:
         return self.classes.index(self.background) if self.background in self.classes else None
+
+    @property
+    def foreground_codes(self) -> list[int]:
+        """The positions in ``classes`` of all but the background."""
+        return [code for code, name in enumerate(self.classes) if name != self.background]
 
     @property
     def instance_proba(self) -> Array | None:

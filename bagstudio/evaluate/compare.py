@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -92,13 +93,14 @@ def compare(
         kind = candidate.assumption if candidate.scenario == "SI-MI" else None
         if kind not in splits:
             splits[kind] = checked_splits(dataset, candidate, protocol or Protocol())
-        jobs.append((dataset, splits[kind], candidate))
-    rows = run_all(_row, jobs, len(jobs), "Comparing methods")
+        jobs.append(partial(_row, dataset, splits[kind], candidate))
+    rows = run_all(jobs, "Comparing methods")
     mains = [row.main for row in rows if row.main is not None]
     if not mains:
         raise InputError(rows[0].problem)
     key = mains[0] if len(set(mains)) == 1 else _common_key(rows, mains[0])
-    return Comparison(_ranked(rows, key), key, jobs[0][1][0].description)
+    first_splits = next(iter(splits.values()))
+    return Comparison(_ranked(rows, key), key, first_splits[0].description)
 
 
 def _candidates(
@@ -134,17 +136,17 @@ def _candidates(
     return found
 
 
-def _row(job: tuple[Dataset, list[Split], Settings]) -> Row:
+def _row(dataset: Dataset, splits: list[Split], settings: Settings) -> Row:
     try:
-        evaluation = run_splits(*job)
+        evaluation = run_splits(dataset, splits, settings)
     except BagstudioError as error:
-        return Row(job[2], {}, problem=error.message)
+        return Row(settings, {}, problem=error.message)
     scores = {
         (level, name): score
         for level, result in evaluation.levels.items()
         for name, score in result.scores.items()
     }
-    return Row(job[2], scores, evaluation.main, evaluation.summary(), evaluation.seconds)
+    return Row(settings, scores, evaluation.main, evaluation.summary(), evaluation.seconds)
 
 
 def _common_key(rows: list[Row], fallback: tuple[str, str]) -> tuple[str, str]:

@@ -2,11 +2,11 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from bagstudio.core.arrays import Array, select_runs
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import BackgroundError, LabelError
 from bagstudio.core.labels import Labels
@@ -17,7 +17,7 @@ from bagstudio.core.words import listed
 from bagstudio.evaluate.evaluation import Evaluation
 from bagstudio.evaluate.held_out import HeldOutRound
 from bagstudio.evaluate.scores import mean_level, score_round
-from bagstudio.evaluate.splitting import Protocol, Split, make_splits
+from bagstudio.evaluate.splitting import FOLDS, Protocol, Split, make_splits
 from bagstudio.formats.spelling import class_key
 from bagstudio.model.model import Model, require_labels, settings_for
 from bagstudio.model.summary import NAMES
@@ -25,16 +25,8 @@ from bagstudio.model.summary import NAMES
 Labeller = Callable[[Dataset], Labels]
 
 
-@dataclass(frozen=True, eq=False)
-class _Fold:
-    split: Split
-    fold: int
-    settings: Settings
-    labeller: Labeller | None
-
-
 def cross_validate(
-    dataset: Dataset, settings: Settings, folds: int = 5, repeats: int = 1, set_size: int = 5
+    dataset: Dataset, settings: Settings, folds: int = FOLDS, repeats: int = 1, set_size: int = 5
 ) -> Evaluation:
     """Score the settings on held-out groups. Every fold starts cold from the seed."""
     settings = settings_for(dataset, settings)
@@ -56,15 +48,12 @@ def run_splits(
 ) -> Evaluation:
     """Train and test on given splits. A ``labeller`` replaces the labels of each training part."""
     started = time.perf_counter()
-    jobs = [_Fold(split, fold, settings, labeller) for split in splits for fold in split.folds]
-    results = iter(run_all(_held_out, jobs, len(jobs), "Scoring on held-out bags"))
+    jobs = (partial(_held_out, s, fold, settings, labeller) for s in splits for fold in s.folds)
+    results = iter(run_all(jobs, "Scoring on held-out bags"))
     rounds = []
     for split in splits:
-        parts = [(np.flatnonzero(split.tested_folds == k), next(results)) for k in split.folds]
-        prediction = _assembled(split.tested, parts)
-        rounds.append(
-            HeldOutRound.of(split.tested, prediction, split.tested_folds, _inherits(settings))
-        )
+        prediction = _assembled(split, [next(results) for _ in split.folds])
+        rounds.append(HeldOutRound.of(split.tested, prediction, split.tested_folds, settings))
     repeats = f"{len(splits)} × " if len(splits) > 1 else ""
     evaluation = _scored(dataset, settings, rounds, repeats + splits[0].description)
     notes = (*evaluation.notes, *_lone_classes(splits[0]))
@@ -87,9 +76,7 @@ def score_model(model: Model, dataset: Dataset) -> Evaluation:
     prediction = model.predict(dataset, trained_on=np.zeros(len(dataset), bool))
     seen = model.recognises(dataset)
     prediction = replace(prediction, status=np.where(seen, Status.TRAINED_ON, Status.NEW))
-    held_out = HeldOutRound.of(
-        dataset, prediction, np.zeros(len(dataset), int), _inherits(model.settings)
-    )
+    held_out = HeldOutRound.of(dataset, prediction, np.zeros(len(dataset), int), model.settings)
     evaluation = _scored(dataset, model.settings, [held_out], "on data given to a saved model")
     if not seen.any():
         return evaluation
@@ -108,38 +95,26 @@ def labels_are_foreign(model: Model, dataset: Dataset) -> bool:
 
 def with_held_out(prediction: Prediction, evaluation: Evaluation | None) -> Prediction:
     """A model's prediction of its own training data, with held-out rows wherever there are any."""
-    held = None if evaluation is None else evaluation.prediction
-    if held is None or (held.classes, held.instance_output) != (
-        prediction.classes,
-        prediction.instance_output,
-    ):
+    if evaluation is None:
         return prediction
-    bags = held.status == Status.HELD_OUT
-    rows = np.repeat(bags, np.diff(prediction.offsets))
-
-    def merged(mine: Array | None, theirs: Array | None, where: Array) -> Array | None:
-        return mine if mine is None or theirs is None else np.where(where, theirs.T, mine.T).T
-
-    return replace(
-        prediction,
-        bag_proba=np.where(bags[:, None], held.bag_proba, prediction.bag_proba),
-        instance_values=merged(prediction.instance_values, held.instance_values, rows),
-        assigned=merged(prediction.assigned, held.assigned, rows),
-        status=np.where(bags, held.status, prediction.status),
-    )
+    held = evaluation.prediction
+    if (held.classes, held.instance_output) != (prediction.classes, prediction.instance_output):
+        return prediction
+    bags = np.flatnonzero(held.status == Status.HELD_OUT)
+    return replace(prediction.with_bags(bags, held[bags]), unusual=prediction.unusual)
 
 
-def _held_out(job: _Fold) -> Prediction:
-    split, source = job.split, job.split.source
-    training = split.source_folds != job.fold
+def _held_out(split: Split, fold: int, settings: Settings, labeller: Labeller | None) -> Prediction:
+    """The prediction of one fold's bags by a model that was trained on the other folds."""
+    source, training = split.source, split.source_folds != fold
     # Neither the truth nor a held-out label gets any further than this.
     hidden = replace(source, labels=source.labels.hide(~training), truth=None)
     whole_graph = source.bags.links_cross_bags and split.sets is None
-    if job.labeller is not None:
+    if labeller is not None:
         hidden = source[training]
-        hidden = replace(hidden, labels=job.labeller(hidden), truth=None)
+        hidden = replace(hidden, labels=labeller(hidden), truth=None)
     try:
-        model = Model.fit_fold(hidden, job.settings)
+        model = Model.fit_fold(hidden, settings)
     except LabelError as error:
         if isinstance(error, BackgroundError) or hidden.labels.used().sum() > 1:
             raise
@@ -149,40 +124,23 @@ def _held_out(job: _Fold) -> Prediction:
             f"(here: {split.description}).",
             "" if source.bags.groups is None else "To ignore the groups, use {group:none}.",
         ) from error
-    chosen = split.tested_folds == job.fold
-    if whole_graph and job.labeller is None:
+    chosen = split.tested_folds == fold
+    if whole_graph and labeller is None:
         return model.predict(hidden, trained_on=training)[chosen]
     tested = split.tested[chosen]
     return model.predict(replace(tested, labels=tested.labels.hide(np.arange(len(tested)))))
 
 
-def _assembled(dataset: Dataset, parts: list[tuple[Array, Prediction]]) -> Prediction:
-    """The folds' predictions as one over the dataset."""
-    first, offsets = parts[0][1], dataset.bags.offsets
-    width = len(first.classes)
-    proba = np.full((len(dataset), width), np.nan)
-    values = np.full((offsets[-1], width), np.nan, np.float32)
-    assigned = np.zeros(offsets[-1], int)
-    for bags, part in parts:
-        rows = select_runs(offsets, bags)[0]
-        proba[bags] = part.bag_proba
-        if part.instance_values is not None:
-            values[rows] = part.instance_values
-        if part.assigned is not None:
-            assigned[rows] = part.assigned
-    outputs = {part.instance_output for _, part in parts}
+def _assembled(split: Split, parts: list[Prediction]) -> Prediction:
+    """The folds' predictions as one, which says of instances only what every fold can say."""
+    outputs = {part.instance_output for part in parts}
     output = min(outputs, key=("nothing", "score", "probability").index)
-    return replace(
-        first,
-        bag_names=dataset.bag_names,
-        offsets=offsets,
-        bag_proba=proba,
-        instance_values=None if output == "nothing" else values,
-        instance_output=output,
-        assigned=None if first.assigned is None else assigned,
-        status=np.where(np.isnan(proba[:, 0]), Status.NEW, Status.HELD_OUT).astype(np.int8),
-        unusual=np.zeros(len(dataset), bool),
-    )
+    form = replace(parts[0], instance_output=output)
+    whole = form.blank(split.tested.bag_names, split.tested.bags.offsets)
+    for fold, part in zip(split.folds, parts, strict=True):
+        whole = whole.with_bags(np.flatnonzero(split.tested_folds == fold), part)
+    status = np.where(whole.predicted, Status.HELD_OUT, Status.NEW).astype(np.int8)
+    return replace(whole, status=status)
 
 
 def _lone_classes(split: Split) -> list[str]:
@@ -195,10 +153,6 @@ def _lone_classes(split: Split) -> list[str]:
         "Every example of {} is in one fold, so it counts as missed. Label more, in other groups."
     )
     return [text.format(listed(lone))] if lone else []
-
-
-def _inherits(settings: Settings) -> bool:
-    return settings.assumption in ("all-same", "each-once")
 
 
 def _scored(

@@ -54,18 +54,8 @@ class Evaluation:
         tested = self.first_round.prediction
         if self.sets is None:
             return tested
-        count = len(self.bag_names)
-        return replace(
-            tested,
-            bag_names=self.bag_names,
-            offsets=np.arange(count + 1),
-            bag_proba=np.full((count, len(tested.classes)), np.nan),
-            instance_values=None,
-            instance_output="nothing",
-            assigned=None,
-            status=np.zeros(count, np.int8),
-            unusual=np.zeros(count, bool),
-        )
+        bags_only = replace(tested, instance_output="nothing", assigned=None)
+        return bags_only.blank(self.bag_names, np.arange(len(self.bag_names) + 1))
 
     def tested(self, dataset: Dataset) -> Dataset:
         """The bags that ``first_round`` is about."""

@@ -9,6 +9,7 @@ from bagstudio.core.arrays import Array, run_of_row
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.labels import Labels
 from bagstudio.core.prediction import Prediction
+from bagstudio.core.settings import Settings
 from bagstudio.core.texts import Texts
 from bagstudio.evaluate.truth import translated
 from bagstudio.formats.spelling import class_key
@@ -51,9 +52,9 @@ class HeldOutRound:
 
     @classmethod
     def of(
-        cls, dataset: Dataset, prediction: Prediction, folds: Array, inherit: bool
+        cls, dataset: Dataset, prediction: Prediction, folds: Array, settings: Settings
     ) -> "HeldOutRound":
-        """With ``inherit``, an instance without an answer is of its bag's class."""
+        """Pair a prediction with the dataset's answers, in the prediction's spelling of classes."""
         spelt = {class_key(name): name for name in prediction.classes}
 
         def respelt(names: tuple[str, ...]) -> tuple[str, ...]:
@@ -66,14 +67,14 @@ class HeldOutRound:
         truth = truth and translated(truth, labels, names, prediction.background)
         labels = labels.with_classes({*names, *(truth.values if truth else ())})
         from_truth = truth is not None and bool((truth.codes >= 0).any())
-        answers = labels.instance_codes(inherit=inherit)
+        answers = labels.instance_codes(inherit=settings.assumption in ("all-same", "each-once"))
         if truth is not None and from_truth:
             answers = truth.codes_in(labels.classes.tolist())
         return cls(prediction, labels, answers, from_truth, dataset.bags.fold_groups, folds)
 
     def of_predicted(self) -> "HeldOutRound":
         """The same round without the bags that were not predicted."""
-        kept = self.predicted
+        kept = self.prediction.predicted
         return HeldOutRound(
             self.prediction[kept],
             self.labels[kept],
@@ -103,13 +104,9 @@ class HeldOutRound:
         return [code for code in range(len(self.classes)) if code != self.background]
 
     @cached_property
-    def predicted(self) -> Array:
-        return np.asarray(~np.isnan(self.prediction.bag_proba[:, 0]))
-
-    @cached_property
     def bags(self) -> Cases:
         """The predicted bags whose label is a class or a set."""
-        named = self.labels.tagged & self.predicted
+        named = self.labels.tagged & self.prediction.predicted
         return Cases(
             np.flatnonzero(named),
             self._widened(self.prediction.bag_proba[named]),
@@ -125,7 +122,7 @@ class HeldOutRound:
         if values is None or codes is None:
             nothing = np.zeros((0, len(every)), bool)
             return Cases(bag_of[:0], nothing.astype(float), nothing, nothing)
-        rows = (self.answers >= 0) & self.predicted[bag_of]
+        rows = (self.answers >= 0) & self.prediction.predicted[bag_of]
         wanted, called = self.answers[rows, None], self._columns[codes[rows], None]
         return Cases(bag_of[rows], self._widened(values[rows]), wanted == every, called == every)
 
@@ -136,7 +133,7 @@ class HeldOutRound:
 
     def paired(self, among: Array, predicted: Array | None) -> tuple[Array, Array, Array]:
         """The predicted bags in a mask, their labels' values, and their rows of ``predicted``."""
-        bags = np.flatnonzero(among & self.predicted & (predicted is not None))
+        bags = np.flatnonzero(among & self.prediction.predicted & (predicted is not None))
         given = self.labels.values[bags]
         return bags, given, given if predicted is None else self._widened(predicted[bags])
 

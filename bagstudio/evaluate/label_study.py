@@ -1,6 +1,7 @@
 """Which labels are worth collecting: each kind derived from the truth, in growing numbers."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from bagstudio.core.settings import Settings
 from bagstudio.core.targets.registry import CLASS, PROPORTIONS, SET
 from bagstudio.evaluate.crossval import run_splits
 from bagstudio.evaluate.curves import Chart, Series, score_axis
-from bagstudio.evaluate.splitting import Protocol, Split, make_splits
+from bagstudio.evaluate.splitting import FOLDS, Protocol, Split, make_splits
 
 _STEPS = 4
 _FEWEST = 8
@@ -84,32 +85,7 @@ class Study:
         return {"split": self.split, "rows": rows}
 
 
-@dataclass(frozen=True)
-class _LabelBudget:
-    """Reveals ``count`` labels of an arm's kind, drawn at random, from a training part."""
-
-    arm: Arm
-    count: int
-    seed: int
-
-    def __call__(self, part: Dataset) -> Labels:
-        rng, full = np.random.default_rng(self.seed), part.labels
-        both = self.arm.instances and self.arm.bags
-        each = self.count // 2 if both else self.count
-        labels = full.hide(np.arange(len(full)))
-        if self.arm.bags:
-            shown = _draw(np.asarray(full), each, rng)
-            if self.arm.assumption == "proportions":
-                counts = full.instance_counts()
-                full = full.with_values(PROPORTIONS, counts / counts.sum(axis=1)[:, None].clip(1))
-            labels.kinds[shown], labels.values[shown] = full.kinds[shown], full.values[shown]
-        if self.arm.instances:
-            shown = _draw(full.instances, each, rng)
-            labels.instances[shown] = full.instances[shown]
-        return labels
-
-
-def study_labels(dataset: Dataset, folds: int = 5, seed: int = 0) -> Study:
+def study_labels(dataset: Dataset, folds: int = FOLDS, seed: int = 0) -> Study:
     """Train every scenario that the truth allows on the same folds, and score it on the truth.
 
     A bag's class, a bag's proportions and an instance's class each count as one label.
@@ -125,8 +101,8 @@ def study_labels(dataset: Dataset, folds: int = 5, seed: int = 0) -> Study:
     if instances > 10 * bags:
         jobs.append((few, int(np.sqrt(bags * instances))))
     jobs.append((replace(few, labels="All instance labels"), instances))
-    work = [(known, splits, _LabelBudget(arm, count, seed)) for arm, count in jobs]
-    points = run_all(_point, work, len(work), "Comparing kinds of label")
+    work = (partial(_point, known, splits, arm, count, seed) for arm, count in jobs)
+    points = run_all(work, "Comparing kinds of label")
     return Study([point for point in points if point is not None], splits[0].description)
 
 
@@ -166,18 +142,31 @@ def _arms(known: Dataset) -> list[Arm]:
     return arms + ([Arm("Instance labels", "SI-MI", "all-same", instances=True)] if pure else [])
 
 
-def _point(job: tuple[Dataset, list[Split], _LabelBudget]) -> Point | None:
-    known, splits, budget = job
-    arm = budget.arm
-    settings = Settings(scenario=arm.scenario, assumption=arm.assumption, seed=budget.seed)
+def _point(known: Dataset, splits: list[Split], arm: Arm, count: int, seed: int) -> Point | None:
+    settings = Settings(scenario=arm.scenario, assumption=arm.assumption, seed=seed)
     try:
-        evaluation = run_splits(known, splits, settings, budget)
+        evaluation = run_splits(known, splits, settings, partial(_revealed, arm, count, seed))
     except LabelError:  # These labels show one class only, as when every bag holds a positive.
         return None
     bag, instance = (evaluation.get(level, "auc") for level in ("bag", "instance"))
-    return Point(
-        arm, budget.count, bag.value if bag else None, instance.value if instance else None
-    )
+    return Point(arm, count, bag.value if bag else None, instance.value if instance else None)
+
+
+def _revealed(arm: Arm, count: int, seed: int, part: Dataset) -> Labels:
+    """``count`` labels of an arm's kind, drawn at random from a training part."""
+    rng, full = np.random.default_rng(seed), part.labels
+    each = count // 2 if arm.instances and arm.bags else count
+    labels = full.hide(np.arange(len(full)))
+    if arm.bags:
+        shown = _draw(np.asarray(full), each, rng)
+        if arm.assumption == "proportions":
+            counts = full.instance_counts()
+            full = full.with_values(PROPORTIONS, counts / counts.sum(axis=1)[:, None].clip(1))
+        labels.kinds[shown], labels.values[shown] = full.kinds[shown], full.values[shown]
+    if arm.instances:
+        shown = _draw(full.instances, each, rng)
+        labels.instances[shown] = full.instances[shown]
+    return labels
 
 
 def _draw(codes: Array, count: int, rng: np.random.Generator) -> Array:

@@ -23,7 +23,7 @@ class Level:
 
 
 def score_round(held_out: HeldOutRound) -> dict[str, Level]:
-    resampler = Resampler(held_out.groups, held_out.predicted)
+    resampler = Resampler(held_out.groups, held_out.prediction.predicted)
     bag, instance = (
         _level(held_out, cases, resampler) for cases in (held_out.bags, held_out.instances)
     )

@@ -14,12 +14,14 @@ from bagstudio.core.targets.registry import CLASS
 from bagstudio.learn.advice import all_different
 from bagstudio.model.duplicates import keep_duplicates_together
 
+FOLDS = 5
+
 
 @dataclass(frozen=True, kw_only=True)
 class Protocol:
-    """``set_size`` is the size of the test sets that SI-MI forms from single instances."""
+    """How to cross-validate. SI-MI forms test sets of ``set_size`` from single instances."""
 
-    folds: int = 5
+    folds: int = FOLDS
     repeats: int = 1
     set_size: int = 5
 

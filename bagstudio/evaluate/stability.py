@@ -1,6 +1,7 @@
 """How much the instance labels depend on which bags happened to be labelled."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -12,7 +13,7 @@ from bagstudio.core.parallel import run_all
 from bagstudio.core.prediction import Thresholds
 from bagstudio.core.settings import Settings
 from bagstudio.evaluate.crossval import checked_splits
-from bagstudio.evaluate.splitting import Protocol
+from bagstudio.evaluate.splitting import Protocol, Split
 from bagstudio.model.model import Model, settings_for
 
 
@@ -30,17 +31,12 @@ class Stability:
         return f"{start} agree on {self.agreement:.0%} of the instances that either calls positive."
 
 
-def stability(
-    dataset: Dataset, settings: Settings, models: int = 5, thresholds: Thresholds | None = None
-) -> Stability:
+def stability(dataset: Dataset, settings: Settings, thresholds: Thresholds) -> Stability:
     """Train on resampled groups, and compare the instance labels given to the labelled bags."""
     settings = settings_for(dataset, settings)
-    split = checked_splits(dataset, replace(settings, scenario=None), Protocol(folds=models))[0]
-    jobs = [
-        (split.source, split.source_folds == fold, settings, thresholds or Thresholds())
-        for fold in split.folds
-    ]
-    calls = run_all(_calls, jobs, len(jobs), "Measuring stability")
+    split = checked_splits(dataset, replace(settings, scenario=None), Protocol())[0]
+    jobs = [partial(_calls, split, fold, settings, thresholds) for fold in split.folds]
+    calls = run_all(jobs, "Measuring stability")
     pairs = [agreement(one, other) for one, other in combinations(calls, 2)]
     defined = [value for value in pairs if value is not None]
     return Stability(float(np.mean(defined)) if defined else None, len(jobs))
@@ -52,8 +48,9 @@ def agreement(one: Array, other: Array) -> float | None:
     return float((one == other)[either].mean()) if either.any() else None
 
 
-def _calls(job: tuple[Dataset, Array, Settings, Thresholds]) -> Array:
-    dataset, left_out, settings, thresholds = job
+def _calls(split: Split, fold: int, settings: Settings, thresholds: Thresholds) -> Array:
+    """The class of each instance of the labelled bags, or -1, by a model that lacks one fold."""
+    dataset, left_out = split.source, split.source_folds == fold
     model = Model.fit_fold(replace(dataset, labels=dataset.labels.hide(left_out)), settings)
     labelled = dataset[dataset.labels.labelled]
     prediction = model.with_thresholds(thresholds).predict(

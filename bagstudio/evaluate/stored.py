@@ -1,8 +1,7 @@
 """A prediction or an evaluation as bytes and back, for a project's cache. Nothing is pickled."""
 
 import json
-from dataclasses import replace
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 from safetensors.numpy import load, save
@@ -21,6 +20,7 @@ from bagstudio.learn.state import pack, unpack
 from bagstudio.learn.stored import PARTS, require
 from bagstudio.model.file import DAMAGE
 
+Result = TypeVar("Result", Prediction, Evaluation)
 PARTS.update(
     {
         "result-evaluation": Evaluation,
@@ -42,30 +42,21 @@ def to_bytes(result: Prediction | Evaluation) -> bytes:
     return save({**arrays, "result": np.frombuffer(description, np.uint8)})
 
 
-def prediction_from_bytes(data: bytes) -> Prediction:
-    """The prediction without its thresholds: those of the project apply."""
+def from_bytes(data: bytes, kind: type[Result]) -> Result:
+    """The inverse of ``to_bytes``. The result is tried out, so that damage shows here."""
     try:
-        prediction: Prediction = _unpacked(data)
-        _check(prediction)
+        arrays = load(data)
+        result: Result = unpack(json.loads(arrays["result"].tobytes()), arrays)
+        require(isinstance(result, kind), "it is another kind of result")
+        if isinstance(result, Prediction):
+            _check(result)
+        else:
+            result.summary()
+            result.first_round.cases("bag")
+            result.first_round.cases("instance")
     except DAMAGE as error:
         raise InputError("The stored results are damaged. Train again to renew them.") from error
-    return replace(prediction, thresholds=Thresholds())
-
-
-def evaluation_from_bytes(data: bytes) -> Evaluation:
-    try:
-        evaluation: Evaluation = _unpacked(data)
-        evaluation.summary()
-        evaluation.first_round.cases("bag")
-        evaluation.first_round.cases("instance")
-    except DAMAGE as error:
-        raise InputError("The stored scores are damaged. Train again to renew them.") from error
-    return evaluation
-
-
-def _unpacked(data: bytes) -> Any:
-    arrays = load(data)
-    return unpack(json.loads(arrays["result"].tobytes()), arrays)
+    return result
 
 
 def _check(found: Prediction) -> None:

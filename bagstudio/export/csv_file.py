@@ -23,11 +23,9 @@ def write_predictions(results: Results, destination: Destination) -> None:
 def write_folds(results: Results, destination: Destination) -> None:
     assert results.evaluation is not None
     held_out = results.evaluation.first_round
+    table = fold_table(results.evaluation.tested(results.dataset), held_out.folds, held_out.groups)
     with destination.file("folds.csv") as path:
-        write_csv(
-            fold_table(results.evaluation.tested(results.dataset), held_out.folds, held_out.groups),
-            path,
-        )
+        write_csv(table, path)
 
 
 def write_csv(table: Table, path: Path) -> None:

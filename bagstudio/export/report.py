@@ -134,8 +134,7 @@ def _top_instances(results: Results) -> list[Markup]:
     if prediction.instance_values is None:
         return []
     parts, word = [], prediction.instance_output
-    codes = [code for code in range(len(prediction.classes)) if code != prediction.background_code]
-    for code in codes[:_CLASSES]:
+    for code in prediction.foreground_codes[:_CLASSES]:
         values, name = prediction.instance_values[:, code], prediction.classes[code]
         best = dataset.bags.argmax(values)
         rows = best[np.argsort(-values[best], kind="stable")[:_EXAMPLES]]

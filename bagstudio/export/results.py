@@ -7,7 +7,7 @@ from bagstudio.core.colours import default_colours
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.prediction import Prediction
 from bagstudio.evaluate.evaluation import Evaluation
-from bagstudio.model import Model
+from bagstudio.model.model import Model
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +28,7 @@ class Results:
     def scored(cls, dataset: Dataset, evaluation: Evaluation, model: Model | None) -> "Results":
         """The bags that were scored, with the predictions that they were scored on."""
         held_out = evaluation.first_round.of_predicted()
-        tested = evaluation.tested(dataset)[evaluation.first_round.predicted]
+        tested = evaluation.tested(dataset)[evaluation.first_round.prediction.predicted]
         return cls(
             tested, held_out.prediction, model, replace(evaluation, first_round=held_out, sets=None)
         )

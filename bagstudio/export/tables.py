@@ -19,17 +19,16 @@ _STATUS_WORDS = tuple(status.word for status in Status)
 def bag_table(results: Results) -> Table:
     dataset, prediction = results.dataset, results.prediction
     table: Table = {"bag": names_of(dataset), "prediction": Texts.of(prediction.bag_predictions)}
-
-    def per_class(prefix: str, values: Array | None) -> None:
+    counts = prediction.tally()
+    figures = {
+        "p": prediction.bag_proba,
+        "share": prediction.shares,
+        "count": None if counts is None else counts.astype(np.int64),
+        **{name: prediction.tally(sizes) for name, sizes in medium_of(dataset).sizes().items()},
+    }
+    for prefix, values in figures.items():
         if values is not None:
             table.update(_by_class(prefix, prediction.classes, values))
-
-    per_class("p", prediction.bag_proba)
-    per_class("share", prediction.shares)
-    counts = prediction.tally()
-    per_class("count", None if counts is None else counts.astype(np.int64))
-    for name, sizes in medium_of(dataset).sizes().items():
-        per_class(name, prediction.tally(sizes))
     table["instances"] = dataset.bags.sizes
     table["status"] = Texts(prediction.status, _STATUS_WORDS)
     table["unusual"] = Texts(prediction.unusual.astype(int), ("no", "yes"))

@@ -39,8 +39,8 @@ _PARTS = ("preprocess", "learner", "training_fingerprint")
 class Model:
     """A trained model: how to read data, how to make numbers of it, a learner and thresholds.
 
-    Get one from ``bagstudio.train`` or ``bagstudio.load_model``. It is immutable: the ``with_``
-    methods return a changed copy.
+    Get one from ``bagstudio.train`` or ``bagstudio.load_model``. It is immutable:
+    ``with_thresholds`` returns a changed copy.
 
     Attributes
     ----------
@@ -88,10 +88,8 @@ class Model:
         """Train quickly, starting from this model's learner and altering it. For a live view."""
         settings = settings_for(dataset, settings)
         same = settings == self.settings and dataset.recipe.portable() == self.recipe
-        if not same or self.preprocess.levels:
-            return self.fit_fold(dataset, settings).with_thresholds(self.thresholds)
-        model = self._fit(training_part(dataset), settings, self)[0]
-        return model.with_thresholds(self.thresholds)
+        warm = self if same and not self.preprocess.levels else None
+        return self._fit(training_part(dataset), settings, warm)[0].with_thresholds(self.thresholds)
 
     @classmethod
     def _fit(
@@ -134,9 +132,6 @@ class Model:
         """The same model at another operating point."""
         return replace(self, thresholds=thresholds)
 
-    def with_held_out(self, summary: Mapping[str, Any] | None) -> "Model":
-        return replace(self, held_out=summary)
-
     def predict(self, dataset: Dataset, *, trained_on: Array | None = None) -> Prediction:
         """Predict every bag and instance.
 
@@ -151,8 +146,11 @@ class Model:
         runs = [slice(0, len(bags))] if whole else list(bags.runs())
         if trained_on is None and (info.uses_neighbours or self.training_fingerprint is None):
             trained_on = self.recognises(dataset)
-        jobs = ((bags[run], self._known(dataset, run, trained_on)) for run in runs)
-        results = run_all(partial(self._predict_run, coder), jobs, len(runs), "Predicting")
+        jobs = (
+            partial(self._predict_run, coder, bags[run], self._known(dataset, run, trained_on))
+            for run in runs
+        )
+        results = run_all(jobs, "Predicting", len(runs))
         outputs, seen, unusual = zip(*results, strict=True)
         bag_proba, values, assigned = self._joined(outputs)
         if assigned is not None:
@@ -206,7 +204,15 @@ class Model:
         set aside, as it does with a column that never varies in a small batch."""
         if not isinstance(dataset, Dataset):
             raise InputError("Give a dataset, or else a path to bagstudio.predict(model, path).")
-        self._check_recipe(dataset)
+        medium = medium_of(dataset)
+        # Features of instances that were cut, scaled or encoded otherwise only look the same.
+        for name, trained in medium.differences(self.recipe).items():
+            raise InputError(
+                f"The model was trained with {name} {trained}, but these {medium.sources} were "
+                f"read with {dataset.recipe.given().get(name)}. Give the model their folder "
+                "without such options, so that it reads them its own way (in Python: "
+                "bagstudio.predict(model, folder))."
+            )
         if not dataset.recipe.bag and (unused := {*self.recipe.bag} & {*dataset.extras}):
             raise InputError(
                 f"The model's bags are formed by '{min(unused)}', and these are not. Give it the "
@@ -219,17 +225,6 @@ class Model:
         from bagstudio.formats.roles.feature_columns import with_extras
 
         return with_extras(dataset, aside, self.recipe)
-
-    def _check_recipe(self, dataset: Dataset) -> None:
-        """Features of instances that were cut, scaled or encoded otherwise only look the same."""
-        medium = medium_of(dataset)
-        for name, trained in medium.differences(self.recipe).items():
-            raise InputError(
-                f"The model was trained with {name} {trained}, but these {medium.sources} were "
-                f"read with {dataset.recipe.given().get(name)}. Give the model their folder "
-                "without such options, so that it reads them its own way (in Python: "
-                "bagstudio.predict(model, folder))."
-            )
 
     def _known(self, dataset: Dataset, run: slice, trained_on: Array | None) -> Array | None:
         """What the learner may be told about a run of bags, in its own class numbers."""
@@ -244,13 +239,13 @@ class Model:
         return Texts(shown.instance_codes(), dataset.classes).codes_in(names)
 
     def _predict_run(
-        self, coder: Callable[[Array], Array], job: tuple[Bags, Array | None]
+        self, coder: Callable[[Array], Array], raw: Bags, known: Array | None
     ) -> tuple[Outputs, Array, Array]:
-        bags = job[0].map(coder, self.preprocess.width)
+        bags = raw.map(coder, self.preprocess.width)
         seen = unusual = np.zeros(len(bags), bool)
         if self.training_fingerprint is not None:
             seen, unusual = self.training_fingerprint.recognise(bags)
-        return self.learner.outputs(bags, job[1]), seen, unusual
+        return self.learner.outputs(bags, known), seen, unusual
 
     def _joined(self, outputs: tuple[Outputs, ...]) -> tuple[Array, Array | None, Array | None]:
         """The runs' outputs as one, with a column for every class, even one without labels."""

@@ -1,6 +1,7 @@
 """The names of the scores, and a summary of them, as a model carries it, put into words."""
 
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 from bagstudio.core.targets.registry import TARGETS
@@ -54,25 +55,16 @@ def score_table(summary: Mapping[str, Any]) -> list[list[str]]:
 
 def class_table(summary: Mapping[str, Any], level: str) -> list[list[str]]:
     """The figures of each class, under a header."""
-    rows = [
-        [
-            name,
-            f"{row['count']:,}",
-            *("" if row[k] is None else f"{row[k]:.3f}" for k in _PER_CLASS),
-        ]
-        for name, row in summary[level]["classes"].items()
-    ]
-    return [
-        ["Class", f"{level.title()}s", "Precision", "Recall", "AUC", "Average precision"],
-        *rows,
-    ]
+    table = [["Class", f"{level.title()}s", "Precision", "Recall", "AUC", "Average precision"]]
+    for name, row in summary[level]["classes"].items():
+        figures = ("" if row[key] is None else f"{row[key]:.3f}" for key in _PER_CLASS)
+        table.append([name, f"{row['count']:,}", *figures])
+    return table
 
 
 def summary_words(summary: Mapping[str, Any]) -> str:
     """All of a summary as text. One that is not whole raises a built-in error."""
-    rows = score_table(summary) + [
-        row for level in NAMES for row in class_table(summary, level)[1:]
-    ]
+    rows = chain(score_table(summary), *(class_table(summary, level) for level in NAMES))
     return "\n".join([summary["headline"], *map(" ".join, rows), *summary["notes"]])
 
 

@@ -13,7 +13,7 @@ from bagstudio.core.words import listed
 from bagstudio.evaluate.crossval import labels_are_foreign, score_model
 from bagstudio.export.results import Results
 from bagstudio.formats.table.table import TableError
-from bagstudio.model import Model
+from bagstudio.model.model import Model
 from bagstudio.workflow.open import Source, open_data, with_features
 
 
@@ -39,7 +39,8 @@ def read_for(model: Model, source: Source | Dataset, **options: Any) -> Dataset:
 
 
 def open_for(model: Model, source: Source, options: dict[str, Any]) -> Dataset:
-    """The same as ``read_for``, before any image is encoded."""
+    """Open new data with a model's recipe, doing without its bag or label column if need be.
+    No image is encoded."""
     try:
         dataset = open_data(source, options, model.recipe, model.columns).dataset
     except NoBagsError:

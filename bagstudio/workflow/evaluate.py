@@ -9,12 +9,12 @@ from bagstudio.evaluate import compare as comparing
 from bagstudio.evaluate import crossval
 from bagstudio.evaluate.evaluation import Evaluation
 from bagstudio.evaluate.label_study import Study, study_labels
-from bagstudio.evaluate.splitting import Protocol
+from bagstudio.evaluate.splitting import FOLDS, Protocol
 from bagstudio.evaluate.stability import Stability, stability
 from bagstudio.model.model import Model
 from bagstudio.workflow.apply import read_for
 from bagstudio.workflow.open import Opened, Source, read
-from bagstudio.workflow.train import FOLDS, prepare
+from bagstudio.workflow.train import prepare
 
 Data = Source | Dataset | Opened
 
@@ -83,7 +83,7 @@ def measure_stability(data: Data, **choices: Any) -> Stability:
     >>> agreement = measure_stability("sample:musk", scenario="MI-SI").agreement
     """
     opened = prepare(data, **choices)
-    return stability(opened.dataset, opened.settings, thresholds=opened.thresholds)
+    return stability(opened.dataset, opened.settings, opened.thresholds)
 
 
 def compare(

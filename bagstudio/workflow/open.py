@@ -17,7 +17,7 @@ from bagstudio.core.settings import Settings
 from bagstudio.formats.labels.classes import with_background
 from bagstudio.media.lookup import medium_of
 from bagstudio.model.file import is_model
-from bagstudio.workflow.samples import SAMPLES, sample_source
+from bagstudio.workflow.samples import sample_named
 
 if TYPE_CHECKING:
     from bagstudio.project import Project
@@ -66,14 +66,16 @@ def open_data(
     recipe: DataOptions | None = None,
     like: tuple[Column, ...] | None = None,
 ) -> Opened:
-    """``recipe`` and ``like`` are a model's; the user's ``options`` go before the recipe."""
+    """Read without encoding. For a model, ``recipe`` fills in ``options``, and ``like`` holds the
+    columns that it expects."""
     if isinstance(source, Dataset):
         return Opened(_with_options(source, options))
     given, name = DataOptions.of(options).given(), os.fspath(source)
     usual, settings, path = {}, Settings(), Path(name).expanduser()
     if name.startswith(SAMPLE):
-        path, sample_options = sample_source(name.removeprefix(SAMPLE))
-        usual, settings = sample_options.given(), SAMPLES[name.removeprefix(SAMPLE)].settings
+        sample = sample_named(name.removeprefix(SAMPLE))
+        path, sample_options = sample.source(sample.folder)
+        usual, settings = sample_options.given(), sample.settings
     elif path.suffix.lower() == _PROJECT:
         return _open_project(path, given)
     elif is_model(path):

@@ -133,12 +133,6 @@ def sample_named(name: str) -> Sample:
     return SAMPLES[name]
 
 
-def sample_source(name: str) -> tuple[Path, DataOptions]:
-    """The installed files, to be read and never changed."""
-    sample = sample_named(name)
-    return sample.source(sample.folder)
-
-
 def copy_sample(name: str, folder: Path | str) -> Path:
     """Copy a sample's files and their credits.
 

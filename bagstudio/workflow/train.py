@@ -3,7 +3,7 @@
 import time
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from bagstudio.core.background import missing_background
@@ -14,45 +14,14 @@ from bagstudio.core.settings import Settings
 from bagstudio.evaluate.crossval import cross_validate
 from bagstudio.evaluate.curves import OperatingCurve
 from bagstudio.evaluate.evaluation import Evaluation
+from bagstudio.evaluate.splitting import FOLDS
 from bagstudio.learn.registry import learner_class
 from bagstudio.model.model import Model, require_labels, settings_for
 from bagstudio.workflow.open import Opened, Source, open_data, with_features
 
-FOLDS = 5
 # Scoring takes about four more fits, so it is done unasked only where a fit is this quick.
 _SCORED_SECONDS = 5.0
 _SCORED_INSTANCES = 500_000
-
-
-@dataclass(frozen=True)
-class TrainingChoices:
-    """What the user said about training. What is left open comes from the project or sample."""
-
-    scenario: str | None = None
-    assumption: str | None = None
-    method: str | None = None
-    params: Mapping[str, Any] | None = None
-    seed: int | None = None
-
-    def over(self, usual: Settings) -> Settings:
-        """A choice drops those of the usual settings that depend on it."""
-        scenario = usual.scenario
-        if self.scenario is not None and self.scenario.upper() != scenario:
-            usual, scenario = Settings(seed=usual.seed), self.scenario
-        if self.assumption not in (None, usual.assumption):
-            usual, scenario = Settings(seed=usual.seed), self.scenario or scenario
-        if self.method not in (None, usual.method):
-            serves = learner_class(str(self.method).strip().lower()).info.serves
-            fits = usual.assumption in serves.get(str(scenario), ())
-            scenario = scenario if scenario in serves else self.scenario
-            usual = Settings(assumption=usual.assumption if fits else None, seed=usual.seed)
-        return Settings(
-            scenario=scenario,
-            assumption=self.assumption or usual.assumption,
-            method=self.method or usual.method,
-            params={**usual.params, **(self.params or {})},
-            seed=usual.seed if self.seed is None else self.seed,
-        )
 
 
 @dataclass(frozen=True)
@@ -105,24 +74,51 @@ def train(
     --------
     >>> model = train("sample:musk", "MI-SI", max_miss=0.02)
     """
-    choices = TrainingChoices(scenario, assumption, method, params, seed)
-    opened = prepare(data, **vars(choices), **options)
+    opened = prepare(data, scenario, assumption, method, params, seed, **options)
     return run_training(opened, folds, max_miss, thresholds or Thresholds()).model
 
 
-def prepare(data: Source | Dataset | Opened, **keywords: Any) -> Opened:
-    """Open and encode data for training, given ``TrainingChoices`` and data options as keywords.
+def prepare(
+    data: Source | Dataset | Opened,
+    scenario: str | None = None,
+    assumption: str | None = None,
+    method: str | None = None,
+    params: Mapping[str, Any] | None = None,
+    seed: int | None = None,
+    **options: Any,
+) -> Opened:
+    """Open and encode data for training. The arguments are those of ``train``.
 
     Bad settings and missing labels are refused before encoding. What this returned passes through.
     """
     if isinstance(data, Opened):
         return data
-    choices = TrainingChoices(*(keywords.pop(f.name, None) for f in fields(TrainingChoices)))
-    opened = open_data(data, keywords)
-    settings = choices.over(opened.settings)
+    opened = open_data(data, options)
+    settings = _chosen(opened.settings, scenario, assumption, method)
+    seed = opened.settings.seed if seed is None else seed
+    settings = replace(settings, params={**settings.params, **(params or {})}, seed=seed)
     require_labels(opened.dataset)
     settings_for(opened.dataset, settings)
     return replace(opened, dataset=with_features(opened.dataset), settings=settings)
+
+
+def _chosen(
+    kept: Settings, scenario: str | None, assumption: str | None, method: str | None
+) -> Settings:
+    """A project's or sample's settings under the user's choices. A choice that differs from the
+    usual one drops those of the usual settings that depend on it."""
+    if scenario is not None and scenario.upper() != kept.scenario:
+        kept = Settings(scenario=scenario)
+    if assumption not in (None, kept.assumption):
+        kept = Settings(scenario=scenario or kept.scenario)
+    if method not in (None, kept.method):
+        serves = learner_class(str(method).strip().lower()).info.serves
+        fits = kept.assumption in serves.get(str(kept.scenario), ())
+        kept = Settings(
+            scenario=kept.scenario if kept.scenario in serves else scenario,
+            assumption=kept.assumption if fits else None,
+        )
+    return replace(kept, assumption=assumption or kept.assumption, method=method or kept.method)
 
 
 def run_training(
@@ -164,7 +160,7 @@ def within_miss_limit(thresholds: Thresholds, evaluation: Evaluation, limit: flo
 
 def with_score(model: Model, evaluation: Evaluation | None) -> Model:
     """The model, carrying the summary of its cross-validation if there is one."""
-    return model if evaluation is None else model.with_held_out(evaluation.summary())
+    return model if evaluation is None else replace(model, held_out=evaluation.summary())
 
 
 def override_thresholds(model: Model, given: Thresholds) -> Model:

@@ -173,7 +173,8 @@ def test_the_operating_point_misses_no_more_than_asked(evaluation, miss):
 
 def test_an_evaluation_survives_being_stored(evaluation):
     assert (
-        stored.evaluation_from_bytes(stored.to_bytes(evaluation)).summary() == evaluation.summary()
+        stored.from_bytes(stored.to_bytes(evaluation), type(evaluation)).summary()
+        == evaluation.summary()
     )
 
 
@@ -184,7 +185,10 @@ def test_agreement_counts_only_what_either_calls_positive():
 
 def test_clear_data_is_more_stable_than_noisy_data(tmp_path):
     settings = Settings(scenario="MI-SI", method="joint")
-    clear, noisy = (stability(witness_data(tmp_path, shift=shift), settings) for shift in (6, 0.7))
+    clear, noisy = (
+        stability(witness_data(tmp_path, shift=shift), settings, bagstudio.Thresholds())
+        for shift in (6, 0.7)
+    )
     assert clear.agreement > 0.9
     assert (noisy.agreement or 0) < clear.agreement
 

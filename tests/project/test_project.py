@@ -11,7 +11,7 @@ from bagstudio.core.errors import InputError, WriteError
 from bagstudio.core.prediction import Thresholds
 from bagstudio.core.progress import Cancelled, watch
 from bagstudio.core.settings import Settings
-from bagstudio.evaluate.stored import prediction_from_bytes, to_bytes
+from bagstudio.evaluate.stored import from_bytes, to_bytes
 from bagstudio.model.model import Model
 from bagstudio.project import Project, edits, history, read_project, snapshot
 from tests.project.made import bag_labels, content, project_of, table
@@ -120,12 +120,12 @@ def test_settings_views_and_cached_bytes_come_back_and_stay_out_of_undo(tmp_path
 def test_a_prediction_comes_back_from_its_bytes_and_damaged_bytes_are_refused():
     data = table([3] * 8, ["good", "bad"] * 4)
     prediction = Model.fit(data, SETTINGS).predict(data)
-    again = prediction_from_bytes(to_bytes(prediction))
+    again = from_bytes(to_bytes(prediction), type(prediction))
     assert again.bag_predictions == prediction.bag_predictions
     np.testing.assert_array_equal(again.instance_values, prediction.instance_values)
     for bad in (b"junk", to_bytes(replace(prediction, bag_names=("one",)))):
         with pytest.raises(InputError, match="damaged"):
-            prediction_from_bytes(bad)
+            from_bytes(bad, type(prediction))
 
 
 def test_a_snapshot_follows_the_edits_and_keeps_its_bags_while_only_labels_change(tmp_path):

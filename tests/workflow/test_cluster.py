@@ -1,4 +1,5 @@
 import os
+from functools import partial
 
 import numpy as np
 import pytest
@@ -34,7 +35,7 @@ def test_a_cluster_gives_the_results_of_the_local_run(cluster, tmp_path, monkeyp
         ]
 
     with bagstudio.workers(cluster):
-        assert os.getpid() not in run_all(lambda _: os.getpid(), range(2), 2, "Asking")
+        assert os.getpid() not in run_all([os.getpid] * 2, "Asking")
         remote = results("remote")
     for there, here in zip(remote, results("local"), strict=True):
         assert np.array_equal(there, here)
@@ -48,7 +49,8 @@ def test_a_worker_that_dies_costs_only_time(cluster, tmp_path):
         return number * number
 
     with bagstudio.workers(cluster):
-        assert run_all(square_or_die, range(5), 5, "Squaring") == [0, 1, 4, 9, 16]
+        jobs = [partial(square_or_die, number) for number in range(5)]
+        assert run_all(jobs, "Squaring") == [0, 1, 4, 9, 16]
     assert (tmp_path / "died").exists()
 
 

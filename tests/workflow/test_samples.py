@@ -8,12 +8,12 @@ from bagstudio.media.images.features.encode import encode, needs_download
 from bagstudio.model.model import Model
 from bagstudio.project import Project, read_project
 from bagstudio.workflow.projects import create_sample_project
-from bagstudio.workflow.samples import SAMPLES, copy_sample, sample_source
+from bagstudio.workflow.samples import SAMPLES, copy_sample
 
 
 @pytest.mark.parametrize("name", SAMPLES)
 def test_a_sample_opens_as_a_copy_and_finds_its_truth_offline(name, tmp_path):
-    source, options = sample_source(name)
+    source, options = SAMPLES[name].source(SAMPLES[name].folder)
     assert source.is_file() or needs_download(options) is None
     path = create_sample_project(name, tmp_path)
     direct, stored = encode(formats.read(source, options)), read_project(path)

@@ -22,8 +22,7 @@ _TIFF_TILE = 1024
 
 def write_masks(results: Results, destination: Destination) -> None:
     """Write a mask per image: 0 is background or no instance, and classes.csv names the rest."""
-    prediction = results.prediction
-    others = [code for code in range(len(prediction.classes)) if code != prediction.background_code]
+    prediction, others = results.prediction, results.prediction.foreground_codes
     numbers = np.zeros(len(prediction.classes) + 1, np.uint8 if len(others) < 256 else np.uint16)
     numbers[others] = np.arange(1, len(others) + 1)
     for image, _ in each_image(results, "Writing masks"):

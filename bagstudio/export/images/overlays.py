@@ -71,8 +71,7 @@ def _with_legend(picture: Image.Image, results: Results, bag: int) -> Image.Imag
     width = max(picture.width, _NARROWEST)
     size = max(12, width // 55)
     font, line, margin = ImageFont.load_default(size), round(size * 1.6), size // 2
-    codes = [code for code in range(len(prediction.classes)) if code != prediction.background_code]
-    codes = codes[:_LEGEND_CLASSES]
+    codes = prediction.foreground_codes[:_LEGEND_CLASSES]
     page = Image.new("RGB", (width, picture.height + line * (len(codes) + 1) + 2 * margin), "white")
     page.paste(picture)
     draw, top = ImageDraw.Draw(page), picture.height + margin

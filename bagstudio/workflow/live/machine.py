@@ -10,10 +10,10 @@ import numpy as np
 from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.settings import Settings
+from bagstudio.evaluate.crossval import cross_validate
 from bagstudio.evaluate.evaluation import Evaluation
 from bagstudio.model.model import Model
 from bagstudio.workflow.live import tasks
-from bagstudio.workflow.live.partial_predictions import PartialPrediction
 from bagstudio.workflow.live.result_cache import CachedResults, Entry
 from bagstudio.workflow.live.results import LiveResults, ModelScore, Trained
 from bagstudio.workflow.live.stamp import Origin, Stamp, is_current
@@ -233,6 +233,9 @@ class TrainingMachine:
                 callback()
         self.on_change()
 
+    def _work(self, function: Callable[..., Any], *args: Any) -> Work:
+        return partial(tasks.unless_outdated, self.inputs.source(), function, *args)
+
     def _fit_if_due(self, idle: bool) -> None:
         results, stamp, usable = self.results, self.inputs.stamp, self._usable_bags()
         shown = results.shown
@@ -256,12 +259,11 @@ class TrainingMachine:
         warm = None if cold or shown is None or shown.applied else shown.model
         if task is not Task.REFIT:
             self.runner.stop(Task.PREDICT)
-        self.runner.start(
-            task,
-            partial(tasks.fit, inputs.source(), inputs.settings, inputs.bags_in_view(), cold, warm),
-            partial(self._fitted, inputs.stamp, cold, usable),
-            partial(self._give_up, (Task.FIT, inputs.stamp, usable)),
-        )
+        encoded, first = inputs.source().encoded, inputs.bags_in_view()
+        work = self._work(tasks.fit, inputs.settings, encoded, first, cold, warm)
+        done = partial(self._fitted, inputs.stamp, cold, usable)
+        failed = partial(self._give_up, (Task.FIT, inputs.stamp, usable))
+        self.runner.start(task, work, done, failed)
 
     def _fitted(self, stamp: Stamp, cold: bool, usable: int | None, fitted: tasks.Fitted) -> None:
         if fitted is not None:
@@ -283,18 +285,18 @@ class TrainingMachine:
         due = np.flatnonzero(self.inputs.encoded & ~self.results.fresh)
         blocked = attempt in self._tried or self.runner.is_running(Task.PREDICT)
         if shown and len(due) and not blocked:
-            work = partial(tasks.predict, self.inputs.source(), shown.model, due)
+            work = self._work(tasks.predict, shown.model, due)
             self.runner.start(Task.PREDICT, work, self._predicted, partial(self._give_up, attempt))
 
-    def _predicted(self, part: PartialPrediction | None) -> None:
+    def _predicted(self, part: tasks.Predicted | None) -> None:
         if part is not None:
             self._take_prediction(part)
             self._step()
 
-    def _take_prediction(self, part: PartialPrediction | None) -> None:
+    def _take_prediction(self, part: tasks.Predicted | None) -> None:
         results = self.results
         if part is not None and self.inputs.dataset is not None:
-            results.take_prediction(part, self.inputs.dataset)
+            results.take_prediction(*part, self.inputs.dataset)
             if results.prediction and results.shown is results.final and results.fresh.all():
                 self.on_result((results.prediction, results.prediction_basis))
 
@@ -312,10 +314,10 @@ class TrainingMachine:
         self._fire(Event.SCORE_STARTED)
         # Once for each state of the labels, whatever comes of it.
         self._tried.append(attempt)
-        work: Work = partial(tasks.score, inputs.source(), inputs.settings)
+        work = self._work(cross_validate, inputs.settings)
         if final.applied:
             model = final.model.with_thresholds(self.results.thresholds)
-            work = partial(tasks.score_applied, inputs.source(), model)
+            work = self._work(tasks.score_applied, model)
         done = partial(self._scored, inputs.stamp, final, _label_count(inputs.dataset))
         self.runner.start(Task.SCORE, work, done, self._no_score)
 

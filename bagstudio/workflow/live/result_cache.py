@@ -61,10 +61,10 @@ def load(project: Project) -> CachedResults:
 
     offsets = project.dataset().bags.offsets.tolist()
     cached.model = read("model", Model.from_bytes)
-    found = read("prediction", stored.prediction_from_bytes)
+    found = read("prediction", lambda data: stored.from_bytes(data, Prediction))
     if found and found[0].offsets.tolist() == offsets:
         cached.prediction = found
-    found = read("evaluation", stored.evaluation_from_bytes)
+    found = read("evaluation", lambda data: stored.from_bytes(data, Evaluation))
     if found and found[0].prediction.offsets.tolist() == offsets:
         cached.evaluation = found
     with suppress(TypeError, ValueError):

@@ -14,7 +14,6 @@ from bagstudio.core.prediction import Prediction, Thresholds
 from bagstudio.evaluate.evaluation import Evaluation
 from bagstudio.media.lookup import medium_of
 from bagstudio.model.model import Model
-from bagstudio.workflow.live.partial_predictions import PartialPrediction, merge
 from bagstudio.workflow.live.result_cache import CachedResults
 from bagstudio.workflow.live.stamp import Basis, Origin, Stamp, is_current
 from bagstudio.workflow.train import with_score, within_miss_limit
@@ -86,8 +85,7 @@ class LiveResults:
         self.prediction: Prediction | None = None
         self.prediction_basis: Basis = Origin.APPLIED
         self.score: ModelScore | None = None
-        self.predicted: Array = np.zeros(len(dataset or ()), bool)
-        self.fresh: Array = np.zeros_like(self.predicted)
+        self.fresh: Array = np.zeros(len(dataset or ()), bool)
         self._show_final(dataset)
 
     def restore(self, cached: CachedResults, dataset: Dataset | None) -> None:
@@ -118,6 +116,11 @@ class LiveResults:
         self.shown = final if readable else None
 
     @property
+    def predicted(self) -> Array:
+        """The mask of the bags that have a prediction, from whichever model."""
+        return np.zeros_like(self.fresh) if self.prediction is None else self.prediction.predicted
+
+    @property
     def own_score(self) -> ModelScore | None:
         """The score, if it is the final model's."""
         return self.score if self.score and self.score.of is self.final else None
@@ -146,21 +149,23 @@ class LiveResults:
             self.final = trained
         self._notify(Part.MODEL)
 
-    def take_prediction(self, part: PartialPrediction, dataset: Dataset) -> None:
-        """Add what the shown model says about some bags."""
+    def take_prediction(self, bags: Array, part: Prediction, dataset: Dataset) -> None:
+        """Add what the shown model says about some bags. The others keep their earlier values if
+        those have the same classes and meaning."""
         assert self.shown is not None
-        self.fresh[part.bags] = True
-        whole = merge(part, dataset, self.prediction)
-        mixed = (~np.isnan(whole.bag_proba[:, 0]) & ~self.fresh).any()
+        self.fresh[bags] = True
+        whole, earlier = part, self.prediction
+        if len(bags) < len(dataset):
+            if earlier is None or _meaning(earlier) != _meaning(part):
+                earlier = part.blank(dataset.bag_names, dataset.bags.offsets)
+            whole = replace(earlier.with_bags(bags, part), bag_names=dataset.bag_names)
+        mixed = (whole.predicted & ~self.fresh).any()
         self.show_prediction(whole, Origin.MIXED if mixed else self.shown.basis)
 
     def show_prediction(self, prediction: Prediction | None, basis: Basis = Origin.APPLIED) -> None:
-        if prediction is None:
-            self.prediction, self.predicted = None, np.zeros_like(self.predicted)
-        else:
-            self.prediction = replace(prediction, thresholds=self.thresholds)
-            self.predicted = ~np.isnan(prediction.bag_proba[:, 0])
-        self.prediction_basis = basis
+        if prediction is not None:
+            prediction = replace(prediction, thresholds=self.thresholds)
+        self.prediction, self.prediction_basis = prediction, basis
         self._notify(Part.PREDICTION)
 
     def take_score(self, score: ModelScore | None) -> None:
@@ -199,3 +204,7 @@ class LiveResults:
             self.thresholds = thresholds
             self.show_prediction(self.prediction, self.prediction_basis)
             self._notify(Part.THRESHOLDS)
+
+
+def _meaning(said: Prediction) -> tuple[object, ...]:
+    return said.classes, said.background, said.instance_output, said.sets, said.assigned is None

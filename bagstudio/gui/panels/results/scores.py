@@ -106,7 +106,7 @@ class ScoresPage(ResultsPage):
             self.outdate()
 
         self.run_long(
-            "Measuring stability", stability, session.settings, 5, session.thresholds, on_done=done
+            "Measuring stability", stability, session.settings, session.thresholds, on_done=done
         )
 
 
