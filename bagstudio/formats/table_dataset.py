@@ -79,9 +79,8 @@ def build_dataset(
         dataset = replace(dataset, notes=(note, *dataset.notes))
     dataset, steps = _kept_together(dataset, features), named(roles.order)
     if steps and not any(map(named, roles.bag)) and dataset.bags.links is None:
-        dataset = linked_in_order(
-            dataset, _row_order(table, roles, np.zeros(len(table), int)), steps
-        )
+        sequence = _row_order(table, roles, np.zeros(len(table), int))
+        dataset = linked_in_order(dataset, sequence, steps)
     return dataset, report
 
 

@@ -22,10 +22,9 @@ from bagstudio.project.files import packing
 from bagstudio.project.history import History, Step
 from bagstudio.project.state import State
 from bagstudio.project.storage import database, preferences, slots
-from bagstudio.project.storage.archive import CACHE, Archive, distrusting
+from bagstudio.project.storage.archive import Archive, Cached, distrusting
 from bagstudio.project.storage.features import BlobPart, saved, store_of
 from bagstudio.project.storage.lock import Lock
-from bagstudio.project.storage.records import whole
 
 SUFFIX = ".bagproj"
 # Remaking the bags of more instances than this takes long enough to be felt.
@@ -41,15 +40,6 @@ class Change:
     labels: bool
     structure: bool
     notes: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
-class Cached:
-    """Bytes that can be computed again, and the state that they were computed from."""
-
-    data: bytes
-    revision: int
-    structure: int
 
 
 class Project:
@@ -83,7 +73,7 @@ class Project:
 
     @classmethod
     def open(cls, path: Path | str, read_only: bool = False) -> Self:
-        """Open a project, even one in use or cannot be written: see ``read_only_reason``."""
+        """Open a project, even one that is in use or read-only: see ``read_only_reason``."""
         return cls(Path(path).resolve(), read_only=read_only)
 
     def close(self) -> None:
@@ -202,15 +192,7 @@ class Project:
 
     def cached(self, name: str) -> Cached | None:
         """The cache entry of this name, or None if it is absent or damaged."""
-        try:
-            entry = self._archive.read_bytes(name)
-            with distrusting(self.path):
-                if entry is not None:
-                    data, header = entry
-                    return Cached(data, whole(header["revision"]), whole(header["structure"]))
-        except database.DamagedError:
-            pass
-        return None
+        return self._archive.read_cached(name)
 
     def set_cached(
         self,
@@ -220,13 +202,11 @@ class Project:
         structure: int | None = None,
     ) -> None:
         """Cache bytes as computed from this revision, by default the present one; None deletes."""
+        revision = self.revision if revision is None else revision
+        structure = self.structure if structure is None else structure
         if self._lock is not None:
-            self._archive.write_bytes(
-                name,
-                data,
-                revision=self.revision if revision is None else revision,
-                structure=self.structure if structure is None else structure,
-            )
+            entry = None if data is None else Cached(data, revision, structure)
+            self._archive.write_cached(name, entry)
 
     def save_copy(self, path: Path | str) -> Path:
         """Write the project to another file, which refers to the same images."""
@@ -246,10 +226,8 @@ class Project:
             dataset = saved(packing.detached(state.dataset), temporary, archive.put)
             content = slots.flatten(replace(state, dataset=dataset), self.revision).slots
             archive.write({**content, **preferences.as_slots(self._preferences)})
-            for name in self._archive.names(CACHE):
-                if (entry := self.cached(name)) is not None:
-                    details = {"revision": entry.revision, "structure": entry.structure}
-                    archive.write_bytes(name, entry.data, **details)
+            for name in self._archive.cache_names():
+                archive.write_cached(name, self.cached(name))
         return path
 
     def _set_preference(self, key: str, value: Any) -> None:

@@ -54,9 +54,12 @@ class Reader:
             )
 
 
+_last_reader = lru_cache(maxsize=1)(Reader)
+
+
 def snapshot(path: Path | str) -> Snapshot:
     """The project as it is now. Asking again in the same process is cheap."""
-    return _reader(Path(path).resolve()).read()
+    return _last_reader(Path(path).resolve()).read()
 
 
 def read_project(path: Path | str) -> Dataset:
@@ -69,8 +72,3 @@ def read_project(path: Path | str) -> Dataset:
 def find_moved_files(path: Path, folder: Path) -> dict[Path, Path]:
     """What ``edits.Relink`` needs, for the project at ``path`` whose files moved to ``folder``."""
     return find_moved(slots.load(Archive(path)).state.dataset, folder)
-
-
-@lru_cache(maxsize=1)
-def _reader(path: Path) -> Reader:
-    return Reader(path)

@@ -54,6 +54,10 @@ class State:
         """The same state with other parts in its dataset."""
         return replace(self, dataset=replace(self.dataset, **parts))
 
+    def with_labels(self, **parts: Any) -> "State":
+        """The same state with other parts in its dataset's labels."""
+        return self.having(labels=replace(self.dataset.labels, **parts))
+
     def remarking(self, *remarks: str) -> "State":
         return replace(self, remarks=(*self.remarks, *remarks))
 

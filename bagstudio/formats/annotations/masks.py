@@ -10,18 +10,10 @@ from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import InputError
 from bagstudio.core.progress import report
 from bagstudio.core.texts import Texts
+from bagstudio.media.images.instances.layout import rows_by_image
 from bagstudio.media.images.instances.regions import region_map
 from bagstudio.media.images.io.decode import read_mask
 from bagstudio.media.images.io.files import Companions
-
-
-def rows_by_image(dataset: Dataset) -> dict[int, Array]:
-    """The rows on each image that has any."""
-    frames = dataset.bags.frames
-    assert frames is not None
-    order = np.argsort(frames, kind="stable")
-    images, starts = np.unique(frames[order], return_index=True)
-    return dict(zip(images.tolist(), np.split(order, starts[1:]), strict=True))
 
 
 def with_masks(dataset: Dataset, folder: Path) -> Dataset:
@@ -39,8 +31,10 @@ def with_masks(dataset: Dataset, folder: Path) -> Dataset:
     shares = np.full(len(bag_of), np.nan)
     codes = np.full(len(bag_of), -1, np.int32)
     by_class = np.zeros(len(bag_of), bool)
-    for done, (image, rows) in enumerate(images.items()):
-        report("Reading masks", done, len(images))
+    for image, rows in enumerate(images):
+        report("Reading masks", image, len(images))
+        if not len(rows):
+            continue
         single = own[image]
         others = [mask for mask in masks.of(paths[image]) if mask not in taken]
         if single is None and len(others) == 1 and has_class[bag_of[rows[0]]]:
@@ -94,10 +88,8 @@ def _masked_share(dataset: Dataset, image: int, rows: Array, path: Path) -> Arra
     """How much of each instance is masked. A mask may be a scaled copy, as those of slides are."""
     ref, mask = dataset.images[image], read_mask(path) != 0
     scale = np.array(mask.shape[::-1]) / (ref.width, ref.height)
-    if (
-        abs(scale[0] - scale[1])
-        > 2 * max(scale.max(), 1) / min(ref.width, ref.height) + 0.01 * scale.max()
-    ):
+    rounding = 2 * max(scale.max(), 1) / min(ref.width, ref.height)
+    if abs(scale[0] - scale[1]) > rounding + 0.01 * scale.max():
         raise InputError(
             f"The mask {path} is {mask.shape[1]} × {mask.shape[0]} pixels, and its image is "
             f"{ref.width} × {ref.height}. Give them the same shape."
@@ -113,8 +105,7 @@ def _masked_share(dataset: Dataset, image: int, rows: Array, path: Path) -> Arra
     corner, size = dataset.bags.boxes[rows, :2], dataset.bags.boxes[rows, 2:]
     left, top = (corner * scale).astype(int).T
     right, bottom = np.minimum(np.ceil((corner + size) * scale).astype(int), mask.shape[::-1]).T
-    sums = (
-        np.pad(mask, ((1, 0), (1, 0))).cumsum(axis=0, dtype=np.int32).cumsum(axis=1, dtype=np.int32)
-    )
+    padded = np.pad(mask, ((1, 0), (1, 0)))
+    sums = padded.cumsum(axis=0, dtype=np.int32).cumsum(axis=1, dtype=np.int32)
     count = sums[bottom, right] - sums[top, right] - sums[bottom, left] + sums[top, left]
     return np.asarray(count / ((right - left) * (bottom - top)))

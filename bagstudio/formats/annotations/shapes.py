@@ -1,5 +1,6 @@
 """Take shapes drawn in other programs as instance labels, as truth or as bags."""
 
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,8 +14,8 @@ from bagstudio.core.labels import Labels
 from bagstudio.core.progress import checkpoint, report
 from bagstudio.core.shapes import Shape
 from bagstudio.core.texts import Texts
-from bagstudio.formats.annotations.masks import rows_by_image
 from bagstudio.formats.annotations.shape_files import SUFFIXES, Drawing, Outline, read_drawing
+from bagstudio.media.images.instances.layout import rows_by_image
 from bagstudio.media.images.io.files import Companions
 from bagstudio.media.images.options import image_options
 
@@ -42,7 +43,7 @@ def with_shapes(dataset: Dataset) -> Dataset:
     owner = np.full(dataset.bags.n_instances, -1)
     drawn_on = np.zeros(len(owner), bool)
     assert dataset.bags.boxes is not None
-    for image, rows in rows_by_image(dataset).items():
+    for image, rows in enumerate(rows_by_image(dataset)):
         drawn_on[rows] = image in drawings
         boxes = dataset.bags.boxes[rows]
         for outline in drawings[image].outlines if image in drawings else ():
@@ -111,11 +112,11 @@ def _as_bags(dataset: Dataset, outlines: list[tuple[int, Outline]], owner: Array
     offsets = offsets_of(sizes)
     like = dataset.bags.bag_of[rows[offsets[:-1]]]
     names: list[str] = []
-    counts: dict[int, int] = {}
+    counts: Counter[int] = Counter()
     given = []
     for number, bag in zip(used, like, strict=True):
         image, outline = outlines[number]
-        counts[image] = counts.get(image, 0) + 1
+        counts[image] += 1
         names.append(f"{dataset.images[image].name} #{counts[image]} {outline.name or ''}".strip())
         given.append(outline.label or dataset.labels.bag_label(bag))
     if dataset.bags.groups is None:

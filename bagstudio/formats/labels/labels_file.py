@@ -94,7 +94,9 @@ def join_labels(
 ) -> tuple[Dataset, LabelsReport]:
     table, keys, bag_of = _keyed_table(dataset, path, options)
     names = _label_columns(table, keys, options, dataset, applying)
-    found = _row_labels(table, names, options, _context(dataset, bag_of))
+    sizes = np.append(dataset.bags.sizes, 0)[bag_of]
+    context = proportions.LabelContext(sizes, dataset.classes, dataset.truth, lookup=True)
+    found = _row_labels(table, names, options, context)
     codes, source, conflicts = per_bag(found.codes, bag_of, len(dataset))
     if len(conflicts):
         text = "the bag {} has another label in row {}"
@@ -105,9 +107,9 @@ def join_labels(
         ]
         raise TableError(problems, "Keep one row for each bag.")
     old = dataset.labels
-    painted = Texts(old.instances, dataset.classes) if (old.instances >= 0).any() else None
-    if painted is not None:
-        painted = Texts.of(painted.tolist())
+    painted = None
+    if (old.instances >= 0).any():
+        painted = Texts.of(Texts(old.instances, dataset.classes).tolist())
     labels, changed = _merged(old, found.for_bags(codes, old.offsets, painted))
     listed_bags = np.isin(np.arange(len(dataset)), bag_of)
     report = LabelsReport(
@@ -195,12 +197,10 @@ def _candidates(
             # The index from pandas matches numbered bags by accident.
             index = table.headed and name_key(keys[0]).startswith("unnamed")
             merit = matches.count / (2 if index else 1)
-            yield (
-                0.1 * bool(merit) if same_sheet and table.sheets[1:] else merit,
-                table,
-                keys,
-                matches,
-            )
+            if same_sheet and table.sheets[1:]:
+                # The data's own sheet names every bag too, so it is the last resort.
+                merit = min(merit, 0.1)
+            yield merit, table, keys, matches
             if keys is own and matches.count:
                 break
 
@@ -248,11 +248,6 @@ def _label_columns(
         "Set {label} to one of: {}.",
         listed(others, 12),
     )
-
-
-def _context(dataset: Dataset, bag_of: Array) -> proportions.LabelContext:
-    sizes = np.append(dataset.bags.sizes, 0)[bag_of]
-    return proportions.LabelContext(sizes, dataset.classes, dataset.truth, lookup=True)
 
 
 def _row_labels(

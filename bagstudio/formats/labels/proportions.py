@@ -67,9 +67,9 @@ def kind_of_column(table: Table, name: str, values: Array, context: LabelContext
     fractions = not whole and high <= 1 and sizes.max() > 1
     if (context.lookup or fractions) and low >= 0 and not _MEASURE.search(name):
         kind = _kind_of_share(table, name, given, sizes, context)
-        if kind and not (
-            kind == "percent" and numbered and high < 90 and not _is_class(name, context)
-        ):
+        # Small whole numbers in a row are more likely classes, unless the column is named for one.
+        like_classes = numbered and high < 90 and not _is_class(name, context)
+        if kind and not (kind == "percent" and like_classes):
             return kind
     repeated = len(distinct) <= max(len(given) / 3, 2)
     bags = len(given) if context.lookup else np.sum(1 / sizes)
@@ -97,12 +97,9 @@ def _kind_of_share(
         return "fraction"
     fits = whole and bool((given <= sizes)[sizes > 0].all())
     small = fits and sizes.max() < 100
-    counted = _COUNT.search(name) or _total(table, name)
-    if (
-        whole
-        and high > 1
-        and (counted or (fits and high > 100) or (small and _is_class(name, context)))
-    ):
+    named_so = _COUNT.search(name) or _total(table, name)
+    sized_so = (fits and high > 100) or (small and _is_class(name, context))
+    if whole and high > 1 and (named_so or sized_so):
         return "count"
     # Numbers that always fit into small bags may as well be counts.
     percent = own_name and high > 12 and np.quantile(given, 0.75) <= 100 and not small
@@ -158,14 +155,13 @@ def of_all_classes(
     percent = kind == "percent" or all(map(_SHARE.search, names))
     whole = 100 if np.median(sums[given]) > 1 + slack else 1
     notes = []
-    if kind == "count" or (
-        kind is None and not percent and counts[given].all() and right[given].mean() < 0.5
-    ):
+    seldom_right = right[given].mean() < 0.5
+    if kind == "count" or (kind is None and not percent and counts[given].all() and seldom_right):
         # Counts of a sample need not add up to the bag's size, unless nearly all rows do.
         exact = kind is None and sized.sum() >= 0.8 * (given & (context.sizes > 0)).sum()
         right = (context.sizes == 0) | (not exact)
         given &= sums > 0
-    elif right[given].mean() < 0.5 and (whole == 1 or percent) and OTHER not in classes:
+    elif seldom_right and (whole == 1 or percent) and OTHER not in classes:
         values = np.column_stack([values, np.maximum(whole - sums, 0)])
         classes, right = [*classes, OTHER], sums <= whole * (1 + slack)
         notes.append(f"The shares of {listed(names)} leave a rest, which is {quoted(OTHER)}.")

@@ -30,7 +30,7 @@ def holds_images(path: Path) -> bool:
     """Whether the data is the images. Slides and previews may lie beside their features."""
     if not path.is_dir():
         return files.is_image(path)
-    images = files.find_images(path)
+    images = files.find_files(path)
     if not images:
         return False
     arrays = [file for file in _data_files(path) if format_of(file) in ARRAY_FORMATS]
@@ -136,15 +136,12 @@ def bag_paths(folder: Path, options: DataOptions) -> list[Path]:
         if not cellprofiler.is_image_table(path) and not (given and path.resolve() in given)
     ]
     if not paths:
-        pickled = any(path.suffix.lower() in PICKLES for path in every)
-        raise InputError(
-            f"{folder} holds no images and no feature files. "
-            + (
+        remedy = "Choose the folder that has them."
+        if any(path.suffix.lower() in PICKLES for path in every):
+            remedy = (
                 "Its .pt or .pkl files are pickles, which can run code; save them as .h5 or .npy."
-                if pickled
-                else "Choose the folder that has them."
             )
-        )
+        raise InputError(f"{folder} holds no images and no feature files. {remedy}")
     counts = Counter(map(format_of, paths))
     main = max(counts, key=lambda name: (counts[name], name in ARRAY_FORMATS))
     return [path for path in paths if format_of(path) == main]

@@ -140,10 +140,8 @@ def _table(
                 f"{path}: {quoted(name)} has the shape {array.shape}, which is neither one label "
                 "per bag nor one per row. Save it again."
             )
-    aside = tuple(
-        n for n in columns if n not in ("bag", "label", "truth", *_ROLES.values(), *place)
-    )
-    aside = tuple(name for name in aside if not evident_groups([name]))
+    roles = {"bag", "label", "truth", *_ROLES.values(), *place, *evident_groups(list(columns))}
+    aside = tuple(name for name in columns if name not in roles)
     table = Table.of(path, matrix, columns)
     return replace(table, suggested=DataOptions(place=place, ignore=aside))
 

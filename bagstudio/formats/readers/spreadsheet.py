@@ -45,12 +45,8 @@ def read_table(path: Path, request: ReadRequest) -> Table:
         builder.add_rows(batch, range(start + 1, start + 1 + len(batch)))
     row = 0 if header.row is None else header.row + 1
     table = builder.table(DataOptions(sheet=name, header_row=row, decimal=builder.decimal))
-    notes = table.notes
-    if len(names) > 1:
-        notes = (
-            f"Read the sheet {quoted(name)} of {path.name}, which has {listed(names)}.",
-            *notes,
-        )
+    note = f"Read the sheet {quoted(name)} of {path.name}, which has {listed(names)}."
+    notes = (note, *table.notes) if len(names) > 1 else table.notes
     return replace(table, sheets=tuple(names), notes=notes)
 
 

@@ -53,9 +53,8 @@ class LabelCodes:
         if len(values) < _MANY_NAMES or not (head[1:] >= head[:-1]).all() or head[0] % 1:
             return None
         steps = np.diff(values)
-        if (steps == 1).all() or (
-            len(values) >= 50 and (steps > 0).all() and not (steps % 1).any()
-        ):
+        rising = len(values) >= 50 and (steps > 0).all() and not (steps % 1).any()
+        if rising or (steps == 1).all():
             return NAMES_ROWS
         counts_bags = self.n_bags >= _MANY_NAMES and (values - values[0] == self.bag_of).all()
         if counts_bags:

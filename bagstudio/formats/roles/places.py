@@ -49,16 +49,8 @@ FARTHEST = 2**30
 
 def guess(table: Table, roles: DataOptions, taken: set[str]) -> DataOptions:
     """Columns such as x and y are a place, not features, only in a table that names images."""
-    image = roles.image_column or next(
-        (
-            name
-            for name, cells in table.columns.items()
-            if isinstance(cells, Texts)
-            and (name not in taken or name in roles.bag)
-            and _names_images(table.texts(name).values[:20])
-        ),
-        None,
-    )
+    free = (name for name in table.columns if name not in taken or name in roles.bag)
+    image = roles.image_column or next((name for name in free if _names_images(table, name)), None)
     place = roles.place or table.suggested.place
     if not roles.place and {*place} & {*roles.ignore}:
         place = ()
@@ -139,7 +131,8 @@ def _point_side(points: Array, frames: Array) -> int:
     return 2 * int(np.clip(spacing / 4, 2, 16))
 
 
-def _names_images(cells: Sequence[str]) -> bool:
+def _names_images(table: Table, name: str) -> bool:
+    cells = table.texts(name).values[:20] if isinstance(table.columns[name], Texts) else ()
     return bool(cells) and all(files.is_image(Path(cell[-100:])) for cell in cells)
 
 
@@ -151,7 +144,7 @@ def _find_images(names: Sequence[str], folder: Path) -> dict[str, ImageRef]:
     # Path.is_file raises on a name that is too long.
     paths = {name: folder / name for name in names if os.path.isfile(folder / name)}  # noqa: PTH113
     if others := [name for name in names if name not in paths]:
-        every = files.find_images(folder)
+        every = files.find_files(folder)
         relative = [path.relative_to(folder).as_posix() for path in every]
         matches = match(others, relative, folder.resolve().as_posix())
         paths |= {name: every[at] for name, at in zip(others, matches.bags, strict=True) if at >= 0}

@@ -88,14 +88,8 @@ class ReadRequest:
     def _named(self) -> frozenset[str]:
         given = self.options
         roles = (given.id, given.group, given.order, given.label, given.instance_label, given.truth)
-        names = (
-            *roles,
-            given.image_column,
-            *given.bag,
-            *given.ignore,
-            *given.category,
-            *given.text,
-        )
+        lists = (*given.bag, *given.ignore, *given.category, *given.text)
+        names = (*roles, given.image_column, *lists)
         return frozenset(name_key(name) for name in names if name) - {"none"}
 
     def knows(self, name: str) -> bool:

@@ -97,12 +97,11 @@ class Images(Medium):
         """The image is named only where the bag's name does not say it."""
         bags, names = self.dataset.bags, tuple(ref.name for ref in self.dataset.images)
         assert bags.boxes is not None and bags.frames is not None
-        box: dict[str, Array | Texts] = dict(
-            zip(("x", "y", "width", "height"), bags.boxes.T, strict=True)
-        )
-        return (
-            box if names == self.dataset.bag_names else box | {"image": Texts(bags.frames, names)}
-        )
+        columns: dict[str, Array | Texts] = {}
+        columns.update(zip(("x", "y", "width", "height"), bags.boxes.T, strict=True))
+        if names != self.dataset.bag_names:
+            columns["image"] = Texts(bags.frames, names)
+        return columns
 
     def sizes(self) -> dict[str, Array]:
         from bagstudio.media.images.instances.regions import instance_areas
@@ -111,10 +110,8 @@ class Images(Medium):
         microns = np.array([ref.microns_per_pixel or np.nan for ref in self.dataset.images])
         if np.isnan(microns).any():
             return {"area_px": pixels}
-        return {
-            "area_px": pixels,
-            "area_mm2": pixels * microns[self.dataset.bags.frames] ** 2 / 1e6,
-        }
+        square_mm = pixels * microns[self.dataset.bags.frames] ** 2 / 1e6
+        return {"area_px": pixels, "area_mm2": square_mm}
 
     def canvas(self, bag: int) -> int | None:
         images = self.dataset.images_of(bag)

@@ -83,10 +83,7 @@ def checked(options: ImageOptions) -> ImageOptions:
             )
     intensity.channel_numbers(options.channels)
     return replace(
-        options,
-        tile=tile,
-        microns_per_pixel=microns,
-        channels=tuple(map(str, options.channels)),
+        options, tile=tile, microns_per_pixel=microns, channels=tuple(map(str, options.channels))
     )
 
 
@@ -99,11 +96,11 @@ def default_tile(refs: Sequence[ImageRef], microns_per_pixel: float | None = Non
     return min(USUAL_TILES, key=lambda tile: abs(math.log(tile / wanted)))
 
 
-def sample_pixels(refs: Sequence[ImageRef], count: int = SAMPLED_IMAGES) -> list[Array]:
+def sample_pixels(refs: Sequence[ImageRef]) -> list[Array]:
     """Thinned pixels of some ordinary images, picked by content so that names don't matter."""
     samples = []
     ordinary = sorted((ref for ref in refs if not ref.slide), key=lambda ref: ref.digest)
-    for ref in ordinary[:: math.ceil(len(ordinary) / count) or 1]:
+    for ref in ordinary[:: math.ceil(len(ordinary) / SAMPLED_IMAGES) or 1]:
         checkpoint()
         # A JPEG is always 8-bit grey or colour, and slow to decode.
         if ref.path is not None and ref.path.suffix.lower() in (".jpg", ".jpeg"):

@@ -36,9 +36,8 @@ def repeat_shots(dataset: Dataset, bags: Array, pairs: Array) -> Array:
     if not whole or len(photos) > MAX_PHOTOS or any(photo.slide for photo in photos):
         return pairs[:0]
     pairs = np.unique(np.sort(pairs, axis=1), axis=0)
-    return np.asarray(
-        pairs[_same_object(photos, image_options(dataset.recipe).for_display(), pairs)]
-    )
+    recipe = image_options(dataset.recipe).for_display()
+    return np.asarray(pairs[_same_object(photos, recipe, pairs)])
 
 
 def _same_object(photos: Sequence[ImageRef], recipe: ImageOptions, pairs: Array) -> Array:

@@ -25,13 +25,13 @@ class TileSmoother:
         return _smoothed(logits, bags, 1) if broad is None else _covering(logits, broad, bags)
 
 
-def _adjacent_tiles(boxes: Array, frames: Array | None, offsets: Array) -> Array:
+def _adjacent_tiles(bags: Bags) -> Array:
     """(8, instances): the tiles around each, in its bag and frame; itself where there is none."""
-    sizes, count = np.diff(offsets), int(offsets[-1])
-    side = np.repeat(np.maximum.reduceat(boxes[:, 2:], offsets[:-1]).clip(1), sizes, axis=0)
+    boxes, frames, image, count = bags.boxes, bags.frames, bags.bag_of, bags.n_instances
+    assert boxes is not None
+    side = bags.max(boxes[:, 2:]).clip(1)[image]
     column, row = ((boxes[:, :2] + side // 2) // side).T.astype(np.int64)
     column, row = column - column.min() + 1, row - row.min() + 1
-    image = np.repeat(np.arange(len(sizes)), sizes)
     if frames is not None:
         image = np.unique(image * (int(frames.max()) + 1) + frames, return_inverse=True)[1]
     width = column.max() + 2
@@ -49,8 +49,7 @@ def _adjacent_tiles(boxes: Array, frames: Array | None, offsets: Array) -> Array
 
 def _smoothed(logits: Array, bags: Bags, rounds: int) -> Array:
     """Each tile's logits averaged with its neighbours', but hardly across an edge."""
-    assert bags.boxes is not None
-    neighbours, result = _adjacent_tiles(bags.boxes, bags.frames, bags.offsets), logits.copy()
+    neighbours, result = _adjacent_tiles(bags), logits.copy()
     real = (neighbours != np.arange(bags.n_instances)).astype(np.float32)
     for values in result:
         gaps = np.abs(values[neighbours] - values)

@@ -31,7 +31,7 @@ def label_bags(state: State, bags: Positions, label: Any) -> State:
     one = one.with_classes(state.dataset.classes, map(spelled.get, names))
     kinds, values = labels.kinds.copy(), labels.values.copy()
     kinds[picked], values[picked] = one.kinds[0], one.values[0]
-    state = state.having(labels=replace(labels, kinds=kinds, values=values))
+    state = state.with_labels(kinds=kinds, values=values)
     return with_sets_marked(state) if one.multilabel[0] else state
 
 
@@ -72,7 +72,7 @@ def label_instances(state: State, instances: Positions, label: str | None) -> St
     state, label = _with_class(state, label)
     codes = state.dataset.labels.instances.copy()
     codes[picked] = _code(state.dataset, label)
-    return with_instance_labels(state, codes)
+    return state.with_labels(instances=codes)
 
 
 def add_shape(state: State, image: int, shape: Shape) -> State:
@@ -94,7 +94,7 @@ def add_shapes(state: State, shapes: Mapping[int, Sequence[Shape]]) -> State:
         rows = rows_on(state.dataset, image)
         codes[rows] = painted(state.dataset, rows, added, codes[rows])
     joined = {image: state.shapes.get(image, ()) + added for image, added in drawn.items()}
-    return with_instance_labels(replace(state, shapes={**state.shapes, **joined}), codes)
+    return replace(state, shapes={**state.shapes, **joined}).with_labels(instances=codes)
 
 
 def remove_shapes(state: State, image: int, positions: Positions | None = None) -> State:
@@ -113,7 +113,7 @@ def remove_shapes(state: State, image: int, positions: Positions | None = None) 
         from_shapes = rows[codes[rows] == painted(dataset, rows, drawn)]
         codes[from_shapes] = painted(dataset, rows, left)[np.isin(rows, from_shapes)]
         shapes |= {image: left} if left else {}
-    return with_instance_labels(replace(state, shapes=shapes), codes)
+    return replace(state, shapes=shapes).with_labels(instances=codes)
 
 
 def painted(
@@ -137,10 +137,6 @@ def usable(shape: Shape) -> Shape:
         return checked_shape(shape)
     except ValueError as error:
         raise InputError(f"This cannot be drawn: {error}. Draw it again.") from error
-
-
-def with_instance_labels(state: State, codes: Array) -> State:
-    return state.having(labels=replace(state.dataset.labels, instances=codes))
 
 
 def _with_class(state: State, label: str | None) -> tuple[State, str | None]:

@@ -1,7 +1,7 @@
 """The user's files that a project refers to: are they there and unchanged, or where did they go?"""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -12,12 +12,7 @@ from bagstudio.core.words import counted
 from bagstudio.media.lookup import is_encoded
 from bagstudio.project.images import recut
 from bagstudio.project.state import State
-from bagstudio.project.storage.features import (
-    LinkedPart,
-    digest_of,
-    store_of,
-    with_store,
-)
+from bagstudio.project.storage.features import LinkedPart, digest_of, store_of, with_store
 
 
 @dataclass(frozen=True)
@@ -45,8 +40,9 @@ def check_files(dataset: Dataset) -> FileReport:
     for done, (path, expected) in enumerate(files.items()):
         if done % 16 == 15:
             report("Checking files", done, len(files))
-        found = digest_of(path) if expected else "" if os.path.isfile(path) else None  # noqa: PTH113
-        if found != expected:
+        if not expected:
+            missing += [] if os.path.isfile(path) else [path]  # noqa: PTH113
+        elif (found := digest_of(path)) != expected:
             (changed if found else missing).append(path)
     return FileReport(tuple(missing), tuple(changed))
 
@@ -82,21 +78,21 @@ def relink(state: State, moved: Mapping[Path, Path]) -> State:
     for old, new in moved.items():
         if files.get(old) and digest_of(new) != files[old]:
             raise InputError(f"{new} does not have the content that {old.name} had. Look again.")
-    # Masks and the like usually moved along with the images.
-    followers = {}
-    for old, new in list(moved.items())[:1]:
-        depth = max(_shared_ending(old, new), 1)
-        for path in (*state.dataset.recipe.files().values(), *state.dataset.inputs):
-            place = (
-                Path(os.path.relpath(path, old.parents[depth - 1]))
-                if path.drive == old.drive
-                else path
-            )
-            place = Path(os.path.normpath(new.parents[depth - 1] / place))
-            if not path.exists() and place.exists():
-                followers[path] = place
-    state = relocated(state, {**followers, **moved})
+    state = relocated(state, {**_moved_along(state.dataset, moved), **moved})
     return state.remarking(f"Relinked {counted(len(moved), 'file')}.")
+
+
+def _moved_along(dataset: Dataset, moved: Mapping[Path, Path]) -> dict[Path, Path]:
+    """The new places of masks and the like, where they moved in the same way as the first file."""
+    found = {}
+    for old, new in list(moved.items())[:1]:
+        up = max(_shared_ending(old, new), 1) - 1
+        for path in (*dataset.recipe.files().values(), *dataset.inputs):
+            relative = os.path.relpath(path, old.parents[up]) if path.drive == old.drive else path
+            place = Path(os.path.normpath(new.parents[up] / relative))
+            if not path.exists() and place.exists():
+                found[path] = place
+    return found
 
 
 def relocated(state: State, moved: Mapping[Path, Path]) -> State:
@@ -116,7 +112,7 @@ def relocated(state: State, moved: Mapping[Path, Path]) -> State:
         parts = features_of(dataset.images, counts, dataset.recipe, store.width).parts
     else:
         parts = tuple(
-            replace(part, part=replace(part.part, path=moved.get(part.path, part.path)))
+            replace(part, path=moved.get(part.path, part.path))
             if isinstance(part, LinkedPart)
             else part
             for part in store.parts
@@ -135,8 +131,8 @@ def accept_changes(state: State) -> State:
             f"The features in {min(stuck)} changed, so its rows may be other instances now. "
             "Put the original back, or remove its bag and add the file again."
         )
-    images = tuple(_read_again(dataset.images, changed))
-    state = state.having(images=images)
+    images = (_read_again(image) if image.path in changed else image for image in dataset.images)
+    state = state.having(images=tuple(images))
     if is_encoded(dataset):
         state = recut.recut(state, dataset.recipe)
     return state.remarking(
@@ -144,17 +140,14 @@ def accept_changes(state: State) -> State:
     )
 
 
-def _read_again(images: Iterable[ImageRef], changed: set[Path]) -> Iterable[ImageRef]:
+def _read_again(image: ImageRef) -> ImageRef:
     from bagstudio.media.images.io.headers import refs_of
 
-    for image in images:
-        if image.path is None or image.path not in changed:
-            yield image
-            continue
-        pages = [page for page in refs_of(image.path, image.name) if page.page == image.page]
-        if not pages:
-            raise InputError(f"{image.path} has fewer pages now. Remove its bag and add it again.")
-        yield replace(pages[0], name=image.name)
+    assert image.path is not None
+    pages = refs_of(image.path, image.name)
+    if image.page >= len(pages):
+        raise InputError(f"{image.path} has fewer pages now. Remove its bag and add it again.")
+    return replace(pages[image.page], name=image.name)
 
 
 def _shared_ending(first: Path, second: Path) -> int:

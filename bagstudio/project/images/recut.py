@@ -30,6 +30,7 @@ from bagstudio.project.storage.features import store_of
 def recut(state: State, recipe: DataOptions) -> State:
     """The state with the instances that the recipe cuts from the same images."""
     from bagstudio.media.images.image_dataset import dataset_of
+    from bagstudio.media.images.instances.layout import rows_by_image
 
     if not is_encoded(old := state.dataset):
         raise InputError("The project's features come from a table, so it has no image settings.")
@@ -39,7 +40,7 @@ def recut(state: State, recipe: DataOptions) -> State:
     labels = np.full(len(bags), -1, np.int32)
     shapes, bag_anchors = dict(state.shapes), [state.bag_anchors]
     old_centres, new_centres = _centres(old), _centres(cut)
-    pairs = list(zip(_rows_by_image(old), _rows_by_image(cut), strict=True))
+    pairs = list(zip(rows_by_image(old), rows_by_image(cut), strict=True))
     for image, (before, after) in enumerate(pairs):
         report("Moving the labels", image, len(pairs))
         owners, places = old.bags.bag_of[before], new_centres[after]
@@ -62,22 +63,18 @@ def recut(state: State, recipe: DataOptions) -> State:
     rows = np.argsort(bags, kind="stable")[len(bags) - sizes.sum() :]
     offsets = offsets_of(sizes)
     truth = _truth(old, cut, nearest, pairs)
+    own = image_options(cut.recipe)
     dataset = replace(
         old,
         bags=cut.bags.regroup(rows, offsets, old.bags.groups),
         labels=replace(old.labels, instances=labels[rows], offsets=offsets),
         columns=cut.columns,
         rows=cut.rows[rows],
-        instance_names=None if cut.instance_names is None else cut.instance_names[rows],
+        instance_names=None,
         truth=None if truth is None else truth[rows],
-        extras={name: cells[nearest[rows]] for name, cells in old.extras.items()}
-        | {name: cells[rows] for name, cells in cut.extras.items()},
+        extras={name: cells[nearest[rows]] for name, cells in old.extras.items()},
         images=cut.images,
-        recipe=old.recipe.having(
-            **image_options(cut.recipe).portable(),
-            weights=image_options(cut.recipe).weights,
-            objects=image_options(cut.recipe).objects,
-        ),
+        recipe=old.recipe.having(**own.portable(), weights=own.weights, objects=own.objects),
     )
     state = replace(state, dataset=dataset, shapes=shapes, bag_anchors=np.concatenate(bag_anchors))
     return without_unused_images(state)
@@ -191,12 +188,6 @@ def _from_masks(old: Dataset, cut: Dataset, classes: list[str | None]) -> Array 
 def _centres(dataset: Dataset) -> Array:
     assert dataset.bags.boxes is not None
     return np.asarray(dataset.bags.boxes[:, :2] + dataset.bags.boxes[:, 2:] / 2)
-
-
-def _rows_by_image(dataset: Dataset) -> list[Array]:
-    assert dataset.bags.frames is not None
-    counts = np.bincount(dataset.bags.frames, minlength=len(dataset.images))
-    return np.split(np.argsort(dataset.bags.frames, kind="stable"), np.cumsum(counts)[:-1])
 
 
 def _nearest(known: Array, places: Array) -> Array:

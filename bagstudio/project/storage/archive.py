@@ -13,7 +13,8 @@ import math
 import threading
 import time
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +27,7 @@ from bagstudio.core.progress import checkpoint
 from bagstudio.migrations import PROJECT_FORMAT, upgrade_cache_entry, upgrade_slots
 from bagstudio.project.storage import database
 from bagstudio.project.storage.database import DamagedError, transaction
-from bagstudio.project.storage.records import Records
+from bagstudio.project.storage.records import Records, whole
 
 CHUNK_BYTES = 64 << 10
 CHUNK_ITEMS = 4096
@@ -39,6 +40,15 @@ _DAMAGE = (ArithmeticError, AttributeError, LookupError, SafetensorError, TypeEr
 
 Header = dict[str, Any]
 Blobs = list[tuple[int, bytes]]
+
+
+@dataclass(frozen=True)
+class Cached:
+    """Bytes that can be computed again, and the state that they were computed from."""
+
+    data: bytes
+    revision: int
+    structure: int
 
 
 @contextmanager
@@ -89,10 +99,7 @@ class Archive:
             plain = {name: _decode(name, header, fetched) for name, header in changed.items()}
             migrated = {} if version == PROJECT_FORMAT else _migrate(plain, version)
             values = {k: v for k, v in self.values.items() if k in known and k in headers}
-            for name, value in plain.items():
-                values[name] = (
-                    self._records.restored(name, value) if isinstance(value, list) else value
-                )
+            values |= {name: self._records.restored(name, value) for name, value in plain.items()}
         self.values, self._headers, self._migrated = values, headers, migrated
 
     def write(self, changes: Mapping[str, Any]) -> None:
@@ -100,25 +107,32 @@ class Archive:
         blobs: Blobs = []
         self._switch(self._encode_all(changes, blobs), blobs, changes)
 
-    def write_bytes(self, name: str, data: bytes | None, **details: int) -> None:
+    def write_cached(self, name: str, entry: Cached | None) -> None:
+        """Set a cache entry, or delete it."""
         blobs: Blobs = []
         header = None
-        if data is not None:
-            stored = _cut(np.frombuffer(data, np.uint8), blobs)
-            header = details | {"format": PROJECT_FORMAT, "blobs": stored}
+        if entry is not None:
+            header = {
+                "revision": entry.revision,
+                "structure": entry.structure,
+                "format": PROJECT_FORMAT,
+                "blobs": _cut(np.frombuffer(entry.data, np.uint8), blobs),
+            }
         self._switch({CACHE + name: header}, blobs, {})
 
-    def read_bytes(self, name: str) -> tuple[bytes, Header] | None:
+    def read_cached(self, name: str) -> Cached | None:
+        """A cache entry, or None if it is absent or damaged."""
         header = self._headers.get(CACHE + name)
         fetched: dict[int, bytes] = {}
-        if header is None or not self._fetch(header["blobs"], fetched):
-            return None
-        data = b"".join(fetched[blob] for blob in header["blobs"])
-        with distrusting(self.path):
-            return upgrade_cache_entry(name, data, header.get("format", 1)), header
+        with suppress(DamagedError), distrusting(self.path):
+            if header is not None and self._fetch(header["blobs"], fetched):
+                data = b"".join(fetched[blob] for blob in header["blobs"])
+                data = upgrade_cache_entry(name, data, header.get("format", 1))
+                return Cached(data, whole(header["revision"]), whole(header["structure"]))
+        return None
 
-    def names(self, prefix: str) -> list[str]:
-        return [name.removeprefix(prefix) for name in self._headers if name.startswith(prefix)]
+    def cache_names(self) -> list[str]:
+        return [name.removeprefix(CACHE) for name in self._headers if name.startswith(CACHE)]
 
     def put(self, blobs: Blobs) -> None:
         """Add blobs that no slot lists yet."""

@@ -4,6 +4,7 @@ Each transaction has its own connection. So any thread may start one, nothing st
 them, and a drive that comes back works again.
 """
 
+import os
 import secrets
 import sqlite3
 import zlib
@@ -135,7 +136,7 @@ def _explained(error: Exception, path: Path, write: bool) -> BagstudioError:
         remedy = "another program is holding it. Close that program"
     elif code not in (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_IOERR):
         return DamagedError(path, error)
-    elif not _is_there(path):
+    elif not os.path.isfile(path):  # noqa: PTH113
         remedy = "the file is not there. Connect its drive or put the file back"
     elif code == sqlite3.SQLITE_IOERR:
         remedy = "the disk is full or failing. Free some space or check the drive"
@@ -147,10 +148,3 @@ def _explained(error: Exception, path: Path, write: bool) -> BagstudioError:
             "everything before it is saved."
         )
     return InputError(f"Cannot read {path}: {remedy}, and try again.")
-
-
-def _is_there(path: Path) -> bool:
-    try:
-        return path.is_file()
-    except OSError:
-        return False

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -42,21 +41,16 @@ class BlobPart:
 class LinkedPart:
     """Rows in one of the user's files, with the hash that the file had when it was added."""
 
-    part: Any
+    path: Path
+    rows: int
     digest: str
 
-    @property
-    def path(self) -> Path:
-        return Path(self.part.path)
-
-    @property
-    def rows(self) -> int:
-        return int(self.part.rows)
-
     def read(self, start: int, stop: int) -> Array:
+        from bagstudio.formats.readers.bag_files import FilePart
+
         if not self.path.is_file():
             raise InputError(f"{self.path} is missing. Relink the project's files in the window.")
-        return np.asarray(self.part.read(start, stop))
+        return FilePart(self.path, self.rows).read(start, stop)
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,13 +66,6 @@ class PendingPart:
     def read(self, start: int, stop: int) -> Array:
         block = self.source[self.first + start : self.first + stop]
         return block if self.convert is None else self.convert(block)
-
-
-def linkable_parts() -> dict[str, type]:
-    """The kinds of feature file that a project can refer to, by their stored names."""
-    from bagstudio.formats.readers.bag_files import FilePart
-
-    return {"bag-file": FilePart}
 
 
 def digest_of(path: Path) -> str:
@@ -125,13 +112,14 @@ def adopted(values: Array | RowStore) -> RowStore:
     large = 4 * len(values) * width > LINK_BYTES
     if not (large and isinstance(values, RowStore) and values.transform is None):
         return to_copy(values, width)
-    if not all(type(part) in linkable_parts().values() for part in values.parts):
+    from bagstudio.formats.readers.bag_files import FilePart
+
+    if not all(isinstance(part, FilePart) for part in values.parts):
         return to_copy(values, width)
     parts = []
     for done, part in enumerate(values.parts):
         report("Checking feature files", done, len(values.parts))
-        absolute = replace(part, path=part.path.absolute())  # type: ignore[type-var]
-        parts.append(LinkedPart(absolute, digest_of(part.path)))
+        parts.append(LinkedPart(part.path.absolute(), part.rows, digest_of(part.path)))
     return replace(values, parts=tuple(parts))
 
 

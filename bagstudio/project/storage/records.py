@@ -10,10 +10,11 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import Column, ImageRef
 from bagstudio.core.messages import Message, Option
 from bagstudio.core.shapes import Shape
-from bagstudio.project.storage.features import BlobPart, LinkedPart, linkable_parts
+from bagstudio.project.storage.features import BlobPart, LinkedPart
 
 MAX_SIDE = 1 << 24
 COLOUR = re.compile(r"#[0-9a-f]{6}")
@@ -66,19 +67,21 @@ class Records:
         if isinstance(item, BlobPart):
             return {"blob": item.blob, "rows": item.rows, "width": item.width}
         if isinstance(item, LinkedPart):
-            kind = next(k for k, part in linkable_parts().items() if type(item.part) is part)
-            return {"kind": kind, "digest": item.digest, "fields": item.part}
+            place = {"path": item.path, "rows": item.rows}
+            return {"kind": "bag-file", "digest": item.digest, "fields": place}
         return {field.name: getattr(item, field.name) for field in fields(item)}
 
-    def restored(self, slot: str, items: list[Any]) -> tuple[Any, ...]:
-        """The records of a slot, whose name says what they are."""
+    def restored(self, slot: str, items: Array | list[Any]) -> Array | tuple[Any, ...]:
+        """An array as it is, or the records of a slot, whose name says what they are."""
+        if isinstance(items, np.ndarray):
+            return items
         self._found.clear()
         readers: dict[str, Callable[[Any], Any]] = {
             "columns": _column,
             "images": self._image,
             "inputs": self._located,
             "parts": self._part,
-            "shapes": _shape,
+            "shapes": lambda item: checked_shape(Shape(**item)),
             "texts": _note if slot == "texts/notes" else lambda item: typed(item, str),
         }
         reader = readers.get(slot.partition("/")[0])
@@ -126,12 +129,10 @@ class Records:
     def _part(self, item: Any) -> BlobPart | LinkedPart:
         if "blob" in item:
             return BlobPart(self._path, whole(item["rows"], 1), whole(item["width"]), item["blob"])
-        given = dict(item["fields"])
-        given["path"], given["rows"] = (
-            self._located(given["path"]),
-            whole(given["rows"], 1, 1 << 40),
-        )
-        return LinkedPart(linkable_parts()[item["kind"]](**given), _digest(item["digest"]))
+        if item["kind"] != "bag-file":
+            raise ValueError("a feature file is of an unknown kind")
+        path, rows = self._located(item["fields"]["path"]), item["fields"]["rows"]
+        return LinkedPart(path, whole(rows, 1, 1 << 40), _digest(item["digest"]))
 
 
 def _digest(value: Any) -> str:
@@ -154,7 +155,3 @@ def _note(item: Any) -> str:
         return item
     parts = (p if isinstance(p, str) else Option(typed(p["name"], str), p["value"]) for p in item)
     return Message.joined(*parts)
-
-
-def _shape(item: Any) -> Shape:
-    return checked_shape(Shape(**item))

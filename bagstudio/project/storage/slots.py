@@ -226,10 +226,8 @@ def _check(state: State) -> None:
         raise ValueError("a label is not one of the classes")
     if not all(COLOUR.fullmatch(colour) for colour in state.colours.values()):
         raise ValueError("a colour is not written as #rrggbb")
-    low, high = (
-        [0, -MAX_SIDE, -MAX_SIDE, -1],
-        [len(dataset.images), MAX_SIDE, MAX_SIDE, len(dataset)],
-    )
+    low = [0, -MAX_SIDE, -MAX_SIDE, -1]
+    high = [len(dataset.images), MAX_SIDE, MAX_SIDE, len(dataset)]
     if not ((state.bag_anchors >= low) & (state.bag_anchors < high)).all():
         raise ValueError("a hand-made bag lies outside the images")
 

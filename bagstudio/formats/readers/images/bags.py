@@ -33,19 +33,16 @@ def labelled_bags(images: Dataset, *, applying: bool) -> Dataset:
     if list(map(name_key, columns)) == [FOLDER]:
         # A labels file may name the folders, or else the images in them.
         with suppress(InputError):
-            return _copies_together(
-                join_side_files(_by_columns(dataset, columns), options, applying=applying)[0]
-            )
+            folders = _by_columns(dataset, columns)
+            return _copies_together(join_side_files(folders, options, applying=applying)[0])
     try:
         dataset = join_side_files(dataset, options, applying=applying)[0]
     except InputError as error:
         if not applying or options.labels is None:
             raise
         options = replace(options, labels=None)
-        notes = (*dataset.notes, Message("The labels were left out.", error.message))
-        dataset = join_side_files(
-            replace(dataset, recipe=options, notes=notes), options, applying=True
-        )[0]
+        dataset = dataset.with_notes(Message("The labels were left out.", error.message))
+        dataset = join_side_files(replace(dataset, recipe=options), options, applying=True)[0]
     present = set(map(name_key, dataset.bag_extras))
     if applying and not present.issuperset(map(name_key, columns)):
         note = f"There is no column {listed(columns, 3)} here, so each image is a bag."
@@ -58,16 +55,15 @@ def labelled_bags(images: Dataset, *, applying: bool) -> Dataset:
 def _by_file(images: Dataset) -> Dataset:
     """The pages of a file make one bag."""
     refs = images.images
-    if image_options(images.recipe).tile == WHOLE:
+    whole = image_options(images.recipe).tile == WHOLE
+    if whole:
         images = replace(images, instance_names=Texts.of(ref.name for ref in refs))
     if not any(ref.page for ref in refs):
         return images
     root = images.inputs[0] if images.inputs[0].is_dir() else images.inputs[0].parent
     files = Texts.of(ref.path.relative_to(root).as_posix() if ref.path else None for ref in refs)
     joined = _joined(images, files)
-    return replace(
-        joined, bags=replace(joined.bags, ordered=image_options(images.recipe).tile == WHOLE)
-    )
+    return replace(joined, bags=replace(joined.bags, ordered=whole))
 
 
 def _with_folders(dataset: Dataset, applying: bool) -> Dataset:

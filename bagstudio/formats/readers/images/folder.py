@@ -20,7 +20,7 @@ from bagstudio.formats.labels.labels_file import find_labels_file
 from bagstudio.formats.readers.images.bags import labelled_bags
 from bagstudio.formats.spelling import FOLDER, NONE, named
 from bagstudio.media.images.image_dataset import dataset_of
-from bagstudio.media.images.io.files import NEVER_INPUT, find_images, masks_among
+from bagstudio.media.images.io.files import NEVER_INPUT, find_files, masks_among
 from bagstudio.media.images.io.headers import refs_of
 from bagstudio.media.images.io.intensity import check_depth
 from bagstudio.media.images.io.unreadable import UnreadableError, skipped_notes
@@ -120,9 +120,8 @@ def _with_companions(path: Path, options: DataOptions) -> tuple[DataOptions, lis
         given, (found, use) = options.given().get(name), evident.get(name, (None, ""))
         if given is None and found is not None:
             places[name] = str(found)
-            notes.append(
-                Message(f"{use.format(found.name)};", "{} turns this off.", Option(name, NONE))
-            )
+            cause = f"{use.format(found.name)};"
+            notes.append(Message(cause, "{} turns this off.", Option(name, NONE)))
         else:
             places[name] = str(Path(given).absolute()) if given and named(given) else None
     return options.having(**places), notes
@@ -131,7 +130,9 @@ def _with_companions(path: Path, options: DataOptions) -> tuple[DataOptions, lis
 def _paths(path: Path, options: ImageOptions) -> list[Path]:
     if not path.is_dir():
         return [path]
-    paths = find_images(path, [Path(place) for place in (options.masks, options.objects) if place])
+    paths = find_files(
+        path, skip=[Path(place) for place in (options.masks, options.objects) if place]
+    )
     if not paths:
         raise InputError(
             f"There are no images in {path}. Choose a folder with JPEG, PNG, TIFF, BMP, PGM or "

@@ -10,7 +10,8 @@ from bagstudio.core.errors import BagstudioError
 from bagstudio.gui.views.image.pictures import Frame, load_frame
 from bagstudio.gui.views.loader import Loader, Recent
 from bagstudio.gui.views.overlay.colouring import Colouring
-from bagstudio.media.images.overlay.geometry import Layout, Region
+from bagstudio.media.images.io.resample import Region
+from bagstudio.media.images.overlay.geometry import Layout
 
 _KEPT = 8
 # A raster may be enlarged by this much before a sharper one is worth loading.

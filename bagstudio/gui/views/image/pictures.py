@@ -9,9 +9,10 @@ from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import Dataset
 from bagstudio.gui.views.overlay.colouring import Colouring
 from bagstudio.media.images.io.pixels import display
+from bagstudio.media.images.io.resample import Region
 from bagstudio.media.images.options import image_options
 from bagstudio.media.images.overlay import render
-from bagstudio.media.images.overlay.geometry import Layout, Region, Window
+from bagstudio.media.images.overlay.geometry import Layout, Window
 from bagstudio.media.images.overlay.render import Shading
 
 _PAPER = "#f4f5f7"

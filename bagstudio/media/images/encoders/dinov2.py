@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from bagstudio.core.arrays import Array
-from bagstudio.media.images.encoders.runtime import Pretrained, network_input
+from bagstudio.media.images.encoders.runtime import Pretrained
 from bagstudio.media.images.encoders.weights import Download
 
 HEAD_WIDTH = 64
@@ -29,11 +29,10 @@ class Dinov2(Pretrained):
     float_matrices = 2 + 6
 
     def tiles(self, picture: Array) -> Array:
-        tokens = self.run(pixels=network_input(picture))
-        return tokens[1:].reshape(len(picture) // self.patch, -1, self.width)
+        return self.run(picture)[1:].reshape(len(picture) // self.patch, -1, self.width)
 
     def whole(self, picture: Array) -> Array:
-        tokens = self.run(pixels=network_input(picture))
+        tokens = self.run(picture)
         return np.concatenate([tokens[0], tokens[1:].mean(axis=0)])
 
     def build(self, weights: Mapping[str, Array], path: Path) -> None:
@@ -61,10 +60,9 @@ class Dinov2(Pretrained):
         # Bicubic scaling is linear, and two products do it far faster than resizing each channel.
         unit, full = np.eye(side, dtype=np.float32)[None, None], np.array([side])
         rows, columns = (add("Shape", x, start=axis, end=axis + 1) for axis in (2, 3))
+        ones = np.array([1, 1])
         down, across = (
-            add(
-                "Resize", unit, "", "", add("Concat", np.array([1, 1]), *size, axis=0), mode="cubic"
-            )
+            add("Resize", unit, "", "", add("Concat", ones, *size, axis=0), mode="cubic")
             for size in ((rows, full), (full, columns))
         )
         x = add("Add", x, add("MatMul", add("MatMul", down, grid), across))

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from bagstudio.core.arrays import Array
-from bagstudio.media.images.encoders.runtime import Pretrained, network_input
+from bagstudio.media.images.encoders.runtime import Pretrained
 from bagstudio.media.images.encoders.weights import Download
 
 
@@ -26,7 +26,7 @@ class Resnet18(Pretrained):
     tiles_per_second = 16_000
 
     def tiles(self, picture: Array) -> Array:
-        return self.run(pixels=network_input(picture)).transpose(1, 2, 0)
+        return self.run(picture).transpose(1, 2, 0)
 
     def build(self, weights: Mapping[str, Array], path: Path) -> None:
         from bagstudio.media.images.encoders.onnx_graph import OnnxGraph

@@ -68,7 +68,7 @@ class Pretrained(Encoder):
 
     @abstractmethod
     def build(self, weights: Mapping[str, Array], path: Path) -> None:
-        """Write the float graph."""
+        """Write the float graph, whose input is named ``pixels``."""
 
     def graphs(self) -> list[Path]:
         """The cached graphs. Each has its own hash in its name, so that damage shows."""
@@ -77,15 +77,15 @@ class Pretrained(Encoder):
     def prepare(self) -> None:
         with self._lock:
             if self._session is None:
-                sound = (path for path in self.graphs() if path == self._place(path))
+                sound = (path for path in self.graphs() if path == self._hashed_name(path))
                 path = next(sound, None) or self._make_graph()
                 self._session = open_session(path, accelerate=self._precision != "int8")
 
-    def run(self, **inputs: Array) -> Array:
+    def run(self, picture: Array) -> Array:
         self.prepare()
-        return np.asarray(self._session.run(None, inputs)[0][0])
+        return np.asarray(self._session.run(None, {"pixels": network_input(picture)})[0][0])
 
-    def _place(self, graph: Path) -> Path:
+    def _hashed_name(self, graph: Path) -> Path:
         return graph.with_name(f"{self.identity}.{sha256(graph)[:16]}.onnx")
 
     def _make_graph(self) -> Path:
@@ -106,4 +106,4 @@ class Pretrained(Encoder):
                     quantise(temporary, self.float_matrices)
                 finally:
                     logging.disable(logging.NOTSET)
-        return draft.replace(self._place(draft))
+        return draft.replace(self._hashed_name(draft))

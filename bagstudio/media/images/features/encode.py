@@ -1,10 +1,10 @@
 """Fill the feature cache for a dataset. Whatever is there already is kept, so a run resumes."""
 
 import os
+from collections import Counter
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import closing
-from dataclasses import dataclass
 from itertools import chain, islice
 from threading import Event
 
@@ -25,14 +25,8 @@ from bagstudio.media.images.features.image_features import ImageFeatures
 from bagstudio.media.images.io.unreadable import UnreadableError, skipped_notes
 from bagstudio.media.images.options import ImageOptions, image_options, is_onnx_file
 
-
-@dataclass(frozen=True)
-class Outcome:
-    """How the job for an entry ended. A worker elsewhere sends the entry's ``content`` along."""
-
-    key: str
-    error: InputError | None = None
-    content: bytes | None = None
+#: The key of a cache entry, and the error if it could not be filled.
+Outcome = tuple[str, InputError | None]
 
 
 def needs_download(options: ImageOptions) -> Download | None:
@@ -48,9 +42,10 @@ def needs_download(options: ImageOptions) -> Download | None:
 def encoded(dataset: Dataset) -> Array:
     """Whether each bag's features are in the cache."""
     parts = _CacheEntries(dataset)
-    if not parts.jobs:
-        return np.ones(len(dataset), bool)
-    return ~parts.bags_with([number for number, job in parts.jobs.items() if not _present(job)])
+    absent = [number for number, job in parts.jobs.items() if not _present(job)]
+    return (
+        ~dataset.bags.max(np.isin(parts.of_row, absent)) if absent else np.ones(len(dataset), bool)
+    )
 
 
 def encode(dataset: Dataset, first: Sequence[int] = ()) -> Dataset:
@@ -67,28 +62,17 @@ def encode(dataset: Dataset, first: Sequence[int] = ()) -> Dataset:
             waiting[job.key] = job
     if not waiting:
         return dataset
-    keep = {job.path for job in parts.jobs.values()}
     meter = _ProgressMeter(list(parts.jobs.values()), waiting)
     queue = _in_order(waiting, parts, first)
     errors: dict[str, InputError] = {}
     encoder_for(image_options(dataset.recipe)).prepare()
     with closing(_on_workers(queue) if _has_workers() else _on_threads(queue, meter)) as outcomes:
-        for outcome in outcomes:
-            if outcome.error is not None:
-                errors[outcome.key] = outcome.error
-            meter.finish(outcome.key)
-    cache.prune(keep)
+        for key, error in outcomes:
+            if error is not None:
+                errors[key] = error
+            meter.finish(key)
+    cache.prune(keep={job.path for job in parts.jobs.values()})
     return _without_unreadable(dataset, parts, errors) if errors else dataset
-
-
-def run_job(job: ImageFeatures) -> Outcome:
-    """Encode one image on a worker, whose cache may not be the caller's."""
-    if not cache.is_intact(job.path, job.shape):
-        with watch():
-            outcome = _attempt(job)
-        if outcome.error is not None:
-            return outcome
-    return Outcome(job.key, content=job.path.read_bytes())
 
 
 class _CacheEntries:
@@ -108,23 +92,17 @@ class _CacheEntries:
         numbers = np.unique(self.of_row[self._bags.rows(bag)]).tolist()
         return [self.jobs[number] for number in numbers if number in self.jobs]
 
-    def bags_with(self, numbers: list[int]) -> Array:
-        return self._bags.max(np.isin(self.of_row, numbers))
-
 
 class _ProgressMeter:
     """Counts images, or percent where slides make the images few and long."""
 
     def __init__(self, jobs: list[ImageFeatures], waiting: dict[str, ImageFeatures]) -> None:
         self._slides = any(job.ref.slide for job in jobs)
-        self._sizes = dict.fromkeys(waiting, 0)
-        self._total = 0
+        self._sizes: Counter[str] = Counter()
         for job in jobs:
-            size = job.rows if self._slides else 1
-            self._total += size
-            if job.key in waiting:
-                self._sizes[job.key] += size
-        self._done = self._total - sum(self._sizes.values())
+            self._sizes[job.key] += job.rows if self._slides else 1
+        self._total = self._sizes.total()
+        self._done = self._total - sum(self._sizes[key] for key in waiting)
         self.begun: dict[str, Progress] = {}
 
     def finish(self, key: str) -> None:
@@ -162,14 +140,6 @@ def _in_order(
             yield waiting.pop(job.key)
 
 
-def _attempt(job: ImageFeatures) -> Outcome:
-    try:
-        job.compute()
-    except InputError as error:
-        return Outcome(job.key, error)
-    return Outcome(job.key)
-
-
 def _on_threads(
     queue: Iterator[ImageFeatures], meter: _ProgressMeter
 ) -> Generator[Outcome, None, None]:
@@ -177,8 +147,12 @@ def _on_threads(
     stop = Event()
 
     def work(job: ImageFeatures) -> Outcome:
-        with watch(lambda step: meter.begun.update({job.key: step}), stop.is_set):
-            return _attempt(job)
+        try:
+            with watch(lambda step: meter.begun.update({job.key: step}), stop.is_set):
+                job.compute()
+        except InputError as error:
+            return job.key, error
+        return job.key, None
 
     threads = min(os.cpu_count() or 1, 4)
     running: set[Future[Outcome]] = set()
@@ -197,12 +171,23 @@ def _on_threads(
 
 def _on_workers(queue: Iterator[ImageFeatures]) -> Generator[Outcome, None, None]:
     jobs = {job.key: job for job in queue}
-    for outcome in spread(run_job, list(jobs.values())):
-        job = jobs[outcome.key]
-        if outcome.content is not None and not cache.is_intact(job.path, job.shape):
+    for key, result in spread(_entry_content, list(jobs.values())):
+        job = jobs[key]
+        if isinstance(result, bytes) and not cache.is_intact(job.path, job.shape):
             with replacing(job.path, durable=False) as temporary:
-                temporary.write_bytes(outcome.content)
-        yield outcome
+                temporary.write_bytes(result)
+        yield key, None if isinstance(result, bytes) else result
+
+
+def _entry_content(job: ImageFeatures) -> tuple[str, bytes | InputError]:
+    """Encode one image on a worker, whose cache may not be the caller's."""
+    try:
+        if not cache.is_intact(job.path, job.shape):
+            with watch():
+                job.compute()
+    except InputError as error:
+        return job.key, error
+    return job.key, job.path.read_bytes()
 
 
 def _without_unreadable(

@@ -26,11 +26,6 @@ def is_image(path: Path) -> bool:
     return path.suffix.lower() in SUFFIXES
 
 
-def find_images(folder: Path, skip: Collection[Path] = ()) -> list[Path]:
-    """The images in and below a folder, but for masks and the folders in ``skip``."""
-    return find_files(folder, SUFFIXES, skip)
-
-
 def masks_among(images: Collection[Path]) -> set[Path]:
     """The files that are masks of another: named like an image in their folder, plus ``_mask``."""
     stems = {(path.parent, path.stem) for path in images}
@@ -38,8 +33,11 @@ def masks_among(images: Collection[Path]) -> set[Path]:
     return {path for path, match in named if match and (path.parent, match[1]) in stems}
 
 
-def find_files(folder: Path, suffixes: Collection[str], skip: Collection[Path] = ()) -> list[Path]:
-    """The visible files with these suffixes, in natural order: 2 before 10."""
+def find_files(
+    folder: Path, suffixes: Collection[str] = SUFFIXES, skip: Collection[Path] = ()
+) -> list[Path]:
+    """The visible files in and below a folder, by default the images, in natural order: 2 before
+    10. The folders in ``skip`` and those of masks are left out."""
     found = []
     seen = {path.resolve() for path in skip} | {folder.resolve()}
     for parent, folders, names in os.walk(folder, followlinks=True):

@@ -1,9 +1,9 @@
 """Which channels count, and which values are black and white: the same for every image."""
 
 import math
-from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
+from statistics import mode
 
 import numpy as np
 
@@ -39,7 +39,7 @@ def full_scale(dtype: np.dtype[np.generic]) -> float:
 
 
 def channel_count(options: ImageOptions) -> int:
-    return len(channel_numbers(options.channels) or "rgb")
+    return len(channel_numbers(options.channels) or range(3))
 
 
 def ranges(options: ImageOptions) -> Array | None:
@@ -90,8 +90,8 @@ def scaled(pixels: Array, options: ImageOptions) -> Array:
 
 def guess_channels(samples: Sequence[Array]) -> tuple[str, ...]:
     """Every channel where most samples are neither grey nor RGB."""
-    counts = Counter(3 if sample.shape[2] == 1 else sample.shape[2] for sample in samples)
-    count = min(max(counts, key=lambda count: counts[count], default=3), MAX_CHANNELS)
+    counts = [3 if sample.shape[2] == 1 else sample.shape[2] for sample in samples]
+    count = min(mode(counts or [3]), MAX_CHANNELS)
     return COLOUR if count == 3 else tuple(str(number + 1) for number in range(count))
 
 

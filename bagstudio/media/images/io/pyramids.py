@@ -60,9 +60,8 @@ class Scanned:
     def read(self, level: int, region: Region) -> Array:
         x, y, width, height = region
         factor = self._slide.level_downsamples[level]
-        seen = self._slide.read_region(
-            (round(x * factor), round(y * factor)), level, (width, height)
-        )
+        corner = round(x * factor), round(y * factor)
+        seen = self._slide.read_region(corner, level, (width, height))
         ground = Image.new("RGB", seen.size, "white")
         ground.paste(seen, mask=seen)
         return np.asarray(ground)

@@ -5,6 +5,7 @@ from PIL import Image
 
 from bagstudio.core.arrays import Array
 
+#: x, y, width and height, in the image's pixels at full resolution.
 Region = tuple[int, int, int, int]
 Size = tuple[int, int]
 

@@ -46,9 +46,8 @@ def read_region(path: Path, region: Region, size: Size) -> Array:
     if slide is None:
         raise UnreadableError(path, "it is no longer a slide")
     full = np.array(slide.sizes[0])
-    enough = [
-        at for at, s in enumerate(slide.sizes) if s[0] * region[2] >= 0.98 * full[0] * size[0]
-    ]
+    needed = 0.98 * full[0] * size[0]
+    enough = (at for at, (width, _) in enumerate(slide.sizes) if width * region[2] >= needed)
     level = max(enough, default=0)
     extent = np.array(slide.sizes[level])
     origin, step = region[:2] * extent / full, region[2:] * extent / full / size

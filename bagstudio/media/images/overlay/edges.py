@@ -1,5 +1,7 @@
 """Values per tile, made continuous: interpolated, and bent along the edges of the image."""
 
+from dataclasses import replace
+
 import numpy as np
 from PIL import Image
 
@@ -81,7 +83,7 @@ def _guide(pixels: Array, window: Window, work: Window) -> Array:
     """The image's colours on the working raster: one plane if it is grey, else three."""
     across, down = np.maximum(np.rint((window.width, window.height) * work.scale), 1).astype(int)
     small = np.asarray(Image.fromarray(pixels).resize((across, down), Image.Resampling.BOX))
-    source = Window(window.x, window.y, window.width, window.height, (down, across))
+    source = replace(window, shape=(down, across))
     planes = np.moveaxis(np.atleast_3d(work.sample(small, source)), 2, 0)
     planes = planes[:1] if (planes == planes[0]).all() else planes
     return np.ascontiguousarray(planes / np.float32(255))

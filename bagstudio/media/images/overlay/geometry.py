@@ -8,9 +8,7 @@ import numpy as np
 from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import Dataset, ImageRef
 from bagstudio.media.images.instances.regions import region_map
-
-Region = tuple[int, int, int, int]
-"""x, y, width and height, in the image's pixels at full resolution."""
+from bagstudio.media.images.io.resample import Region
 
 _PIXELS_AT_ONCE = 1 << 20
 

@@ -5,7 +5,7 @@
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -13,8 +13,9 @@ from PIL import Image, ImageColor
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import Dataset
+from bagstudio.media.images.io.resample import Region
 from bagstudio.media.images.overlay.edges import planes_of, upsample
-from bagstudio.media.images.overlay.geometry import Layout, Region, Window
+from bagstudio.media.images.overlay.geometry import Layout, Window
 
 Style = Literal["heatmap", "classes", "outlines", "uncertainty"]
 UNCERTAIN = "#b026ff"
@@ -45,7 +46,7 @@ def rasterise(
     layout = Layout.of(dataset, image)
     window = Window.of(layout.ref, region, max_side)
     if pixels is not None:
-        window = Window(window.x, window.y, window.width, window.height, pixels.shape[:2])
+        window = replace(window, shape=pixels.shape[:2])
     values = values[layout.rows]
     unusual = np.abs(values - values.mean(axis=0)).sum(axis=1) if len(values) else None
     return spread(layout, values, window, layout.index(window, unusual), smooth, pixels)
@@ -132,9 +133,8 @@ class Shading:
         if style == "heatmap":
             return look_up(heat_table(colours, self.background, threshold), self.keys)
         codes = self.codes(len(colours), threshold)
-        return paint_codes(
-            rims(codes, width) if style == "outlines" else codes, colours, self.background
-        )
+        shown = rims(codes, width) if style == "outlines" else codes
+        return paint_codes(shown, colours, self.background)
 
 
 def heatmap(
