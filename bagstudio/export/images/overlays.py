@@ -14,7 +14,7 @@ from bagstudio.export.results import Results
 from bagstudio.media.images.io.pixels import display
 from bagstudio.media.images.options import image_options
 from bagstudio.media.images.overlay.geometry import Window
-from bagstudio.media.images.overlay.render import LEVELS, blend, heat_table, heatmap, rasterise
+from bagstudio.media.images.overlay.render import LEVELS, Shading, blend, heat_table, rasterise
 
 MAX_SIDE = 4096
 _NARROWEST = 340
@@ -46,8 +46,8 @@ def overlaid(results: Results, image: int, max_side: int) -> Image.Image:
     if prediction.instance_values is None:
         return Image.fromarray(pixels)
     raster = rasterise(dataset, image, prediction.instance_values, smooth=True, pixels=pixels)
-    threshold = prediction.thresholds.instance
-    layer = heatmap(raster, results.palette, prediction.background_code, threshold)
+    shading = Shading.of(raster, prediction.background_code)
+    layer = shading.paint("heatmap", results.palette, prediction.thresholds.instance)
     return Image.fromarray(blend(pixels, layer, 0.6))
 
 

@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from statistics import median_high
-from typing import Any
 
 import numpy as np
 
@@ -33,7 +32,7 @@ SAMPLED_IMAGES = 24
 
 def complete(options: ImageOptions, refs: Sequence[ImageRef]) -> ImageOptions:
     """The options with every unset one chosen to suit these images."""
-    options = replace(checked(options), **_encoder_choices(options))
+    options = _with_encoder(checked(options))
     known = [ref.microns_per_pixel for ref in refs if ref.microns_per_pixel]
     if options.microns_per_pixel is None and known:
         options = replace(options, microns_per_pixel=median_high(known))
@@ -82,9 +81,8 @@ def checked(options: ImageOptions) -> ImageOptions:
                 "", "{microns_per_pixel} must be from 0.01 to 100; a 20× scan has 0.5."
             )
     intensity.channel_numbers(options.channels)
-    return replace(
-        options, tile=tile, microns_per_pixel=microns, channels=tuple(map(str, options.channels))
-    )
+    channels = tuple(map(str, options.channels))
+    return replace(options, tile=tile, microns_per_pixel=microns, channels=channels)
 
 
 def default_tile(refs: Sequence[ImageRef], microns_per_pixel: float | None = None) -> int:
@@ -113,13 +111,14 @@ def sample_pixels(refs: Sequence[ImageRef]) -> list[Array]:
     return samples
 
 
-def _encoder_choices(options: ImageOptions) -> dict[str, Any]:
+def _with_encoder(options: ImageOptions) -> ImageOptions:
+    """The options with the encoder's full name, and its precision or hash where it has one."""
     name = str(options.encoder or catalogue.DEFAULT)
     name = str(Path(name).absolute()) if is_onnx_file(name) else name.strip().lower()
-    choices = {"encoder": name, "precision": None, "encoder_sha256": None}
+    precision = sha256 = None
     if name == catalogue.DEFAULT:
         # Accelerators run float32 well, and int8 in part or not at all.
-        choices["precision"] = options.precision or ("float32" if accelerators() else "int8")
+        precision = options.precision or ("float32" if accelerators() else "int8")
     elif isinstance(encoder := catalogue.encoder_for(replace(options, encoder=name)), CustomOnnx):
-        choices["encoder_sha256"] = encoder.sha256
-    return choices
+        sha256 = encoder.sha256
+    return replace(options, encoder=name, precision=precision, encoder_sha256=sha256)

@@ -43,11 +43,8 @@ class Units:
 
     def input_order(self) -> Array:
         """A number for each unit that sorts them as they were read."""
-        return self.firsts(self.dataset.rows)
-
-    def firsts(self, values: Array) -> Array:
-        """Values per instance as values per unit."""
-        return values[self.dataset.bags.offsets[:-1]] if self.of_bags else values
+        rows = self.dataset.rows
+        return rows[self.dataset.bags.offsets[:-1]] if self.of_bags else rows
 
     def column(self, name: str) -> Texts:
         """A column's cell for each instance."""

@@ -132,29 +132,19 @@ def _joined(first: Dataset, second: Dataset) -> Dataset:
     if a.groups is not None or b.groups is not None:
         renamed = replace(second, bag_names=names[len(a) :])
         groups = _joined_texts(first.named_groups, renamed.named_groups, counts)
-    boxes = frames = links = weights = None
+    boxes = frames = None
     if a.boxes is not None and b.boxes is not None:
         boxes = np.concatenate([a.boxes, b.boxes])
     if a.frames is not None and b.frames is not None:
         frames = np.concatenate([a.frames, b.frames + (len(first.images) or a.frames.max() + 1)])
-    if linked := [(x, shift) for x, shift in ((a, 0), (b, sizes[0])) if x.links is not None]:
-        links = np.concatenate([np.asarray(x.links) + shift for x, shift in linked])
-        if any(x.link_weights is not None for x, _ in linked):
-            weights = np.concatenate([_weights(x) for x, _ in linked])
+    links, weights = _joined_links(a, b)
+    store = _joined_stores(store_of(first), store_of(second))
+    codes = None if groups is None else groups.codes
     image_names = made_unique([i.name for i in second.images], [i.name for i in first.images])
     one, two = first.labels, second.labels
     return replace(
         first,
-        bags=Bags(
-            _joined_stores(store_of(first), store_of(second)),
-            offsets,
-            None if groups is None else groups.codes,
-            boxes,
-            frames,
-            links,
-            weights,
-            a.ordered and b.ordered,
-        ),
+        bags=Bags(store, offsets, codes, boxes, frames, links, weights, a.ordered and b.ordered),
         labels=Labels(
             one.classes,
             np.concatenate([one.kinds, two.kinds]),
@@ -187,8 +177,16 @@ def _joined_stores(first: RowStore, second: RowStore) -> RowStore:
     return RowStore((*first.parts, *second.parts), first.width, index)
 
 
-def _weights(bags: Bags) -> Array:
-    return np.ones(len(np.asarray(bags.links))) if bags.link_weights is None else bags.link_weights
+def _joined_links(first: Bags, second: Bags) -> tuple[Array | None, Array | None]:
+    """The links of both, and their weights. Beside weighted links, the others weigh 1."""
+    links, weights = [], []
+    for bags, shift in ((first, 0), (second, first.n_instances)):
+        if bags.links is not None:
+            links.append(bags.links + shift)
+            own = bags.link_weights
+            weights.append(np.ones(len(bags.links)) if own is None else own)
+    weighted = first.link_weights is not None or second.link_weights is not None
+    return np.concatenate(links) if links else None, np.concatenate(weights) if weighted else None
 
 
 def _joined_texts(

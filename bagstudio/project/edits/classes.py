@@ -9,8 +9,8 @@ from bagstudio.core.background import IMPLICIT, find_background, with_set_backgr
 from bagstudio.core.colours import BACKGROUND, PALETTE
 from bagstudio.core.errors import InputError
 from bagstudio.core.targets.registry import MISSING
-from bagstudio.core.texts import Texts
 from bagstudio.core.words import counted
+from bagstudio.project.bagging.units import recoded
 from bagstudio.project.state import State, typed_name
 from bagstudio.project.storage.records import COLOUR
 
@@ -122,9 +122,7 @@ def _mapped(state: State, becomes: Mapping[str, str | None]) -> State:
     labels = dataset.labels.with_classes(names, new_names)
     truth = dataset.truth
     if truth is not None:
-        renamed = [becomes.get(value) or value for value in truth.values]
-        distinct = tuple(dict.fromkeys(renamed))
-        truth = Texts(replace(truth, values=tuple(renamed)).codes_in(distinct), distinct)
+        truth = recoded(truth.codes, [becomes.get(value) or value for value in truth.values])
     # A shape of a deleted class goes on hiding what it was painted over.
     shapes = {
         image: tuple(replace(s, label=s.label and becomes.get(s.label, s.label)) for s in drawn)

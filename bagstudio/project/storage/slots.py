@@ -98,9 +98,9 @@ def load(archive: Archive, before: Loaded | None = None) -> Loaded:
     slots = archive.values
     with distrusting(archive.path):
         (about,) = slots["about"]
-        structure = whole(about["structure"])
+        structure, offsets = whole(about["structure"]), slots["offsets"]
         bags = None
-        if before is not None and _same_bags(before.slots, slots, about):
+        if before and before.state.structure == structure and before.slots["offsets"] is offsets:
             bags = before.state.dataset.bags
         dataset = _dataset(slots, about, bags, archive.path)
         state = State(
@@ -116,11 +116,6 @@ def load(archive: Archive, before: Loaded | None = None) -> Loaded:
         )
         _check(state)
         return flatten(state, whole(about["revision"]))
-
-
-def _same_bags(old: Mapping[str, Any], new: Mapping[str, Any], about: Any) -> bool:
-    (was,) = old["about"]
-    return was["structure"] == about["structure"] and old["offsets"] is new["offsets"]
 
 
 def _dataset(slots: Mapping[str, Any], about: Any, bags: Bags | None, path: Path) -> Dataset:

@@ -43,9 +43,9 @@ def encoded(dataset: Dataset) -> Array:
     """Whether each bag's features are in the cache."""
     parts = _CacheEntries(dataset)
     absent = [number for number, job in parts.jobs.items() if not _present(job)]
-    return (
-        ~dataset.bags.max(np.isin(parts.of_row, absent)) if absent else np.ones(len(dataset), bool)
-    )
+    if not absent:
+        return np.ones(len(dataset), bool)
+    return ~dataset.bags.max(np.isin(parts.of_row, absent))
 
 
 def encode(dataset: Dataset, first: Sequence[int] = ()) -> Dataset:

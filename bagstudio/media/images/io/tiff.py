@@ -17,6 +17,7 @@ from bagstudio.media.images.io.unreadable import MAX_BYTES, MAX_PIXELS, Unreadab
 
 # A fault is reported once, as a skipped image.
 logging.getLogger("tifffile").addHandler(logging.NullHandler())
+_ALPHA = ([EXTRASAMPLE.ASSOCALPHA], [EXTRASAMPLE.UNASSALPHA])
 
 
 @dataclass(frozen=True)
@@ -93,11 +94,7 @@ def _stacks(path: Path, *_state: int) -> list[_Stack]:
             pixels = series.asarray().reshape(series.shape).transpose(order).reshape(shape)
             if first.bitspersample < 8 and first.photometric != PHOTOMETRIC.PALETTE:
                 pixels = pixels.astype(np.uint8) * np.uint8(255 // (2**first.bitspersample - 1))
-            marked = list(first.extrasamples) in (
-                [EXTRASAMPLE.ASSOCALPHA],
-                [EXTRASAMPLE.UNASSALPHA],
-            )
-            alpha = marked and shape[3] in (2, 4)
+            alpha = shape[3] in (2, 4) and list(first.extrasamples) in _ALPHA
             if alpha and pixels.dtype != np.uint8:
                 # Writers mark the last of four measured channels as alpha unless told otherwise.
                 alpha = bool(np.median(pixels[0, ..., -1]) in (0, full_scale(pixels.dtype)))

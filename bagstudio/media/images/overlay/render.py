@@ -1,6 +1,6 @@
 """Instance values as pictures, for the viewer, the thumbnails and the exports.
 
-``rasterise`` lays values on an image's pixels, ``heatmap`` or a ``Shading`` colours them, and
+``rasterise`` lays values on an image's pixels, a ``Shading`` colours them, and
 ``blend`` puts the colours on the image. The scale is 0 to 1 on every image, and never stretched.
 """
 
@@ -127,7 +127,10 @@ class Shading:
     def paint(
         self, style: Style, colours: Sequence[str], threshold: float | None = None, width: int = 2
     ) -> Array:
-        """uint8 RGBA. ``width`` is that of outlines, in pixels."""
+        """uint8 RGBA, given a colour for each class. ``width`` is that of outlines, in pixels.
+
+        A heatmap is the more opaque the less likely the background is, and clear below a threshold.
+        """
         if style == "uncertainty":
             return look_up(ramp(UNCERTAIN), self.doubt)
         if style == "heatmap":
@@ -135,17 +138,6 @@ class Shading:
         codes = self.codes(len(colours), threshold)
         shown = rims(codes, width) if style == "outlines" else codes
         return paint_codes(shown, colours, self.background)
-
-
-def heatmap(
-    raster: Array,
-    colours: Sequence[str],
-    background_code: int | None,
-    threshold: float | None = None,
-) -> Array:
-    """RGBA: the colour of the likeliest class other than the background, the more opaque the less
-    likely the background is, and clear below the threshold. ``colours`` has one entry a class."""
-    return Shading.of(raster, background_code).paint("heatmap", colours, threshold)
 
 
 def blend(rgb: Array, rgba: Array, opacity: float = 0.6) -> Array:

@@ -11,9 +11,13 @@ from bagstudio.core.labels import Labels
 from bagstudio.core.prediction import decide
 from bagstudio.formats.readers.images.folder import read_images
 from bagstudio.media.images.overlay.geometry import Layout
-from bagstudio.media.images.overlay.render import Shading, blend, heatmap, rasterise
+from bagstudio.media.images.overlay.render import Shading, blend, rasterise
 
 COLOURS = ["#808080", "#ff0000", "#0000ff"]
+
+
+def heatmap(raster, colours, background, threshold=None):
+    return Shading.of(raster, background).paint("heatmap", colours, threshold)
 
 
 def placed(boxes, width, height):
