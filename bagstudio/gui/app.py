@@ -18,6 +18,12 @@ LIBRARIES = (
     "libxcb-cursor0 libxkbcommon-x11-0 libxcb-icccm4 libxcb-keysyms1 libxcb-shape0 libegl1"
 )
 COLLECT_MS = 500
+_HEAVY_MODULES = (
+    "views.workspace",
+    "panels.results.panel",
+    "dialogs.import_data.dialog",
+    "workbench",
+)
 
 
 def main(argv: list[str]) -> int:
@@ -92,7 +98,7 @@ def _get_ready(window: "MainWindow", path: Path | None, sample: str | None) -> I
     if sample is not None:
         window.open_actions.open_sample(sample)
     window.session.io_thread.run(list_methods)
-    for module in ("views.workspace", "panels.results", "dialogs.import_data", "workbench"):
+    for module in _HEAVY_MODULES:
         yield True
         import_module(f"bagstudio.gui.{module}")
     yield True

@@ -1,18 +1,19 @@
 """The page for an open project: the bags, the views with the results, and the settings."""
 
 from PySide6.QtCore import QByteArray, QSettings, Qt
-from PySide6.QtWidgets import QFrame, QScrollArea, QSplitter, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFrame, QScrollArea, QSplitter, QWidget
 
 from bagstudio.gui.panels.bag_list.panel import BagList
 from bagstudio.gui.panels.banners import Banners
 from bagstudio.gui.panels.classes import ClassesPanel
 from bagstudio.gui.panels.label_editor.panel import ThisBag
 from bagstudio.gui.panels.method import MethodPanel
-from bagstudio.gui.panels.results import ResultsPanel
+from bagstudio.gui.panels.results.panel import ResultsPanel
 from bagstudio.gui.panels.scenario import ScenarioPanel
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.views.workspace import Workspace
-from bagstudio.gui.widgets.basic import column, rule
+from bagstudio.gui.widgets.basic import rule, styled
+from bagstudio.gui.widgets.layouts import scrolling, vbox
 
 
 class Workbench(QSplitter):
@@ -35,7 +36,7 @@ class Workbench(QSplitter):
         self.middle.setStretchFactor(0, 3)
         self.middle.setStretchFactor(1, 1)
         centre = QWidget()
-        column(centre, banners, self.middle, spacing=0).setStretch(1, 1)
+        vbox(banners, (self.middle, 1), on=centre, spacing=0)
         for part in (self.bag_list, centre, self._side()):
             self.addWidget(part)
         self.setStretchFactor(1, 1)
@@ -55,19 +56,9 @@ class Workbench(QSplitter):
             preferences.setValue(splitter.objectName(), splitter.saveState())
 
     def _side(self) -> QScrollArea:
-        panel = QFrame()
-        panel.setProperty("role", "panel")
-        layout = QVBoxLayout(panel)
-        layout.setContentsMargins(12, 6, 12, 12)
-        layout.setSpacing(7)
-        layout.addWidget(self.classes)
-        for section in (self.this_bag, self.scenario, self.method):
-            layout.addWidget(rule())
-            layout.addWidget(section)
-        layout.addStretch(1)
-        side = QScrollArea(widgetResizable=True)
+        panel = styled(QFrame(), "panel")
+        sections = self.classes, rule(), self.this_bag, rule(), self.scenario, rule(), self.method
+        vbox(*sections, on=panel, spacing=7, margins=(12, 6, 12, 12)).addStretch(1)
+        side = scrolling(panel)
         side.setMinimumWidth(320)
-        side.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        side.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        side.setWidget(panel)
         return side

@@ -19,7 +19,7 @@ from bagstudio.core.settings import Settings
 from bagstudio.gui import app, crashes, user_folder
 from bagstudio.gui.actions import help as helping
 from bagstudio.gui.dialogs.export import ExportDialog
-from bagstudio.gui.dialogs.import_data import ImportDialog
+from bagstudio.gui.dialogs.import_data.dialog import ImportDialog
 from bagstudio.gui.widgets import theme
 from bagstudio.model.model import load_model
 from bagstudio.project import Project, edits
@@ -278,7 +278,7 @@ def test_a_second_window_can_look_but_not_write(window, table_session):
 def test_moved_images_are_flagged_and_a_packed_project_has_its_own(
     window, session, own_photos, tmp_path
 ):
-    from bagstudio.gui.dialogs.bagging import RelinkDialog
+    from bagstudio.gui.dialogs.bagging.relink import RelinkDialog
 
     window.open_actions.create(own_photos, BASIC)
     settle(session)

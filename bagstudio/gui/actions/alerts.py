@@ -30,12 +30,8 @@ class Alerts(QObject):
     ) -> None:
         super().__init__(banners)
         self.session = session = open_actions.session
-        self.banners, self.open_actions, self.label_actions, self.save_actions = (
-            banners,
-            open_actions,
-            label_actions,
-            save_actions,
-        )
+        self.banners, self.open_actions = banners, open_actions
+        self.label_actions, self.save_actions = label_actions, save_actions
         self._report = FileReport()
         self._applied = self._declined = False
         self._trouble = ""
@@ -122,7 +118,7 @@ class Alerts(QObject):
         self._show_encoding()
 
     def _relink(self) -> None:
-        from bagstudio.gui.dialogs.bagging import RelinkDialog
+        from bagstudio.gui.dialogs.bagging.relink import RelinkDialog
 
         dialog = RelinkDialog(self.session, self._report, self.banners.window())
         dialog.finished.connect(self._start_file_check)
@@ -132,7 +128,6 @@ class Alerts(QObject):
         trouble = self.session.encoding.stopped or self.session.training.problem
         if trouble not in ("", self._trouble):
             # A file may have moved or changed while the project was open.
-            self._trouble = trouble
             self._start_file_check()
         self._trouble = trouble
         self._show_encoding()

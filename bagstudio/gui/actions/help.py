@@ -4,20 +4,13 @@ from importlib import metadata
 
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QAction, QImage, QKeySequence, QTextDocument
-from PySide6.QtWidgets import (
-    QDialog,
-    QHBoxLayout,
-    QTextBrowser,
-    QTreeWidget,
-    QTreeWidgetItem,
-    QVBoxLayout,
-    QWidget,
-)
+from PySide6.QtWidgets import QDialog, QTextBrowser, QTreeWidgetItem, QWidget
 
 from bagstudio.core.files import cache_folder, shipped
 from bagstudio.gui.dialogs.messages import message_box, present
 from bagstudio.gui.user_folder import home_folder
-from bagstudio.gui.widgets.basic import button
+from bagstudio.gui.widgets.basic import button, plain_list
+from bagstudio.gui.widgets.layouts import STRETCH, USUAL, hbox, vbox
 
 PAGE_WIDTH = 820
 
@@ -46,13 +39,9 @@ class Manual(QDialog):
         back, contents = button("Back", icon="undo"), button("Contents")
         back.clicked.connect(self.pages.backward)
         contents.clicked.connect(self._turn_to_contents)
-        row, layout = QHBoxLayout(), QVBoxLayout(self)
         for made in (back, contents):
             made.setAutoDefault(False)
-            row.addWidget(made)
-        row.addStretch()
-        layout.addLayout(row)
-        layout.addWidget(self.pages)
+        vbox(hbox(back, contents, STRETCH), self.pages, on=self, margins=USUAL)
 
     def turn_to(self, page: str) -> None:
         self.pages.setSource(QUrl.fromLocalFile(shipped("docs") / page))
@@ -84,14 +73,11 @@ def show_shortcuts(window: QWidget) -> None:
     dialog = QDialog(window)
     dialog.setWindowTitle("Shortcuts")
     dialog.resize(460, 600)
-    table = QTreeWidget()
-    table.setRootIsDecorated(False)
+    table = plain_list("Shortcuts", ["Command", "Keys"])
     table.setAlternatingRowColors(True)
-    table.setAccessibleName("Shortcuts")
-    table.setHeaderLabels(["Command", "Keys"])
     table.addTopLevelItems([QTreeWidgetItem(list(pair)) for pair in shortcuts(window).items()])
     table.setColumnWidth(0, 290)
-    QVBoxLayout(dialog).addWidget(table)
+    vbox(table, on=dialog, margins=USUAL)
     present(dialog)
 
 

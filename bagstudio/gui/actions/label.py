@@ -81,12 +81,12 @@ class LabelActions(QObject):
             )
 
     def make_bags(self) -> None:
-        from bagstudio.gui.dialogs.bagging import MakeBagsDialog
+        from bagstudio.gui.dialogs.bagging.dialogs import MakeBagsDialog
 
         present(MakeBagsDialog(self.session, self.window))
 
     def keep_together(self) -> None:
-        from bagstudio.gui.dialogs.bagging import KeepTogetherDialog
+        from bagstudio.gui.dialogs.bagging.dialogs import KeepTogetherDialog
 
         present(KeepTogetherDialog(self.session, self.window))
 

@@ -266,7 +266,7 @@ class OpenActions(QObject):
         onto: Dataset | None = None,
         like: tuple[Column, ...] | None = None,
     ) -> None:
-        from bagstudio.gui.dialogs.import_data import ImportDialog
+        from bagstudio.gui.dialogs.import_data.dialog import ImportDialog
 
         if onto is None and needs_no_questions(source):
             then(source, options or DataOptions())

@@ -10,13 +10,10 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import (
     QCheckBox,
     QDialog,
-    QDialogButtonBox,
     QGridLayout,
-    QHBoxLayout,
     QLineEdit,
     QMessageBox,
     QPushButton,
-    QVBoxLayout,
     QWidget,
 )
 
@@ -24,8 +21,9 @@ from bagstudio.core.words import counted
 from bagstudio.export.registry import EXPORTS
 from bagstudio.export.results import Results
 from bagstudio.gui import user_folder
-from bagstudio.gui.dialogs.messages import ask_path, message_box, present
+from bagstudio.gui.dialogs.messages import accept_or_cancel, ask_path, message_box, present
 from bagstudio.gui.state.session import Session
+from bagstudio.gui.widgets.layouts import USUAL, hbox, vbox
 from bagstudio.gui.widgets.text import enable, label
 from bagstudio.workflow.command import command_line
 from bagstudio.workflow.export import export_shown
@@ -75,21 +73,9 @@ class ExportDialog(QDialog):
         browse = QPushButton("Choose…", autoDefault=False)
         browse.clicked.connect(self._browse)
         self.warning = label(role="warning", wrap=True)
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
-        self.go = buttons.addButton("Export", QDialogButtonBox.ButtonRole.AcceptRole)
-        self.go.setDefault(True)
-        buttons.accepted.connect(self.accept)
-        buttons.rejected.connect(self.reject)
-        place = QHBoxLayout()
-        for widget in (label("Into the folder"), self.folder, browse):
-            place.addWidget(widget)
-        layout = QVBoxLayout(self)
-        layout.setSpacing(12)
-        layout.addLayout(grid)
-        layout.addWidget(self.held_out)
-        layout.addLayout(place)
-        layout.addWidget(self.warning)
-        layout.addWidget(buttons)
+        buttons, self.go = accept_or_cancel(self, "Export")
+        place = hbox(label("Into the folder"), self.folder, browse)
+        vbox(grid, self.held_out, place, self.warning, buttons, on=self, spacing=12, margins=USUAL)
         self._check()
 
     def accept(self) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QDialog,
+    QDialogButtonBox,
     QFileDialog,
     QInputDialog,
     QLabel,
@@ -21,6 +22,16 @@ def present(dialog: QDialog) -> None:
     """Open a dialog over its window, and delete it once it closes."""
     dialog.finished.connect(dialog.deleteLater)
     dialog.open()
+
+
+def accept_or_cancel(dialog: QDialog, title: str) -> tuple[QDialogButtonBox, QPushButton]:
+    """A dialog's row of buttons, and the default one, which has that title and accepts."""
+    buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel, parent=dialog)
+    accept = buttons.addButton(title, QDialogButtonBox.ButtonRole.AcceptRole)
+    accept.setDefault(True)
+    buttons.accepted.connect(dialog.accept)
+    buttons.rejected.connect(dialog.reject)
+    return buttons, accept
 
 
 def message_box(parent: QWidget | None, text: str) -> QMessageBox:

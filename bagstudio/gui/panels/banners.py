@@ -4,9 +4,10 @@ from collections.abc import Callable, Mapping
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QWidget
+from PySide6.QtWidgets import QFrame, QWidget
 
-from bagstudio.gui.widgets.basic import button, column
+from bagstudio.gui.widgets.basic import button
+from bagstudio.gui.widgets.layouts import hbox, vbox
 from bagstudio.gui.widgets.text import label, tooltip
 
 LONGEST = 420
@@ -22,12 +23,9 @@ class Banner(QFrame):
         words = label(text if len(text) <= LONGEST else text[:LONGEST] + "…", wrap=True)
         words.setToolTip(tooltip(text) if len(text) > LONGEST else "")
         words.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        row = QHBoxLayout(self)
-        row.setContentsMargins(12, 6, 6, 6)
-        row.addWidget(words, 1)
+        row = hbox((words, 1), *self.buttons.values(), on=self, margins=(12, 6, 6, 6))
         for name, made in self.buttons.items():
             made.clicked.connect(partial(_act, actions[name]))
-            row.addWidget(made)
         if dismiss is not None:
             close = button("", "flat", "close", "Hide this")
             close.clicked.connect(partial(_act, dismiss))
@@ -38,7 +36,7 @@ class Banners(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.shown: dict[str, Banner] = {}
-        self._layout = column(self, spacing=1)
+        self._layout = vbox(on=self, spacing=1)
 
     def tell(
         self, name: str, text: str, actions: Actions | None = None, *, closable: bool = True

@@ -6,21 +6,14 @@ from functools import partial
 import numpy as np
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import (
-    QColorDialog,
-    QHeaderView,
-    QLineEdit,
-    QMenu,
-    QTreeWidget,
-    QTreeWidgetItem,
-    QWidget,
-)
+from PySide6.QtWidgets import QColorDialog, QHeaderView, QLineEdit, QMenu, QTreeWidgetItem, QWidget
 
 from bagstudio.core.words import counted
 from bagstudio.gui.dialogs.messages import ask_text, present
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.widgets import theme
-from bagstudio.gui.widgets.basic import button, column, heading_row, swatch
+from bagstudio.gui.widgets.basic import button, heading_row, named, plain_list, styled, swatch
+from bagstudio.gui.widgets.layouts import vbox
 from bagstudio.gui.widgets.text import enable, label, tooltip
 from bagstudio.project import edits
 
@@ -37,13 +30,9 @@ class ClassesPanel(QWidget):
         self.hint = label(
             "Name what you want to tell apart, such as good and defect.", "muted", wrap=True
         )
-        self.entry = QLineEdit(placeholderText="Type a class and press Enter")
-        self.entry.setAccessibleName("New class")
-        self.tree = QTreeWidget(columnCount=4)
+        self.entry = named(QLineEdit(placeholderText="Type a class and press Enter"), "New class")
+        self.tree = styled(plain_list("Classes", [""] * 4), "flat")
         self.tree.setHeaderHidden(True)
-        self.tree.setRootIsDecorated(False)
-        self.tree.setProperty("role", "flat")
-        self.tree.setAccessibleName("Classes")
         self.tree.setUniformRowHeights(True)
         self.tree.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         header = self.tree.header()
@@ -64,7 +53,8 @@ class ClassesPanel(QWidget):
         self.background_action = self.menu.actions()[2]
         self.background_action.setCheckable(True)
         self.background_action.setToolTip("The class that the others are found in, such as good.")
-        column(self, heading_row("Classes", self.add, self.more), self.hint, self.tree, self.entry)
+        top = heading_row("Classes", self.add, self.more)
+        vbox(top, self.hint, self.tree, self.entry, on=self)
 
         self.add.clicked.connect(self.begin_adding)
         self.more.clicked.connect(self._open_menu)

@@ -8,8 +8,9 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QGridLayout, QLineEdit, QWid
 
 from bagstudio.core.errors import InputError
 from bagstudio.gui.state.session import Session
-from bagstudio.gui.widgets.basic import button, clear, column, combo, heading_row
-from bagstudio.gui.widgets.text import label, tooltip
+from bagstudio.gui.widgets.basic import button, combo, heading_row
+from bagstudio.gui.widgets.layouts import clear, vbox
+from bagstudio.gui.widgets.text import label, show_text, tooltip
 from bagstudio.learn.params import Param
 from bagstudio.learn.registry import learner_class, list_methods
 
@@ -35,7 +36,7 @@ class MethodPanel(QWidget):
         self._declared: dict[str, Param] = {}
         self._offered: object = None
         top = heading_row("Method", self.unfold)
-        column(self, top, self.method, self.summary, self._form, self.error, self.trained)
+        vbox(top, self.method, self.summary, self._form, self.error, self.trained, on=self)
 
         self.unfold.toggled.connect(self._form.setVisible)
         self.method.activated.connect(self._choose)
@@ -118,8 +119,7 @@ class MethodPanel(QWidget):
         try:
             value = declared.parse(name, text) if text else declared.default
         except InputError as error:
-            self.error.setText(str(error))
-            self.error.show()
+            show_text(self.error, str(error))
             return
         params = {key: given for key, given in settings.params.items() if key != name}
         if name == SEED:

@@ -4,22 +4,16 @@ from dataclasses import replace
 
 from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
-from PySide6.QtWidgets import (
-    QAbstractButton,
-    QButtonGroup,
-    QGridLayout,
-    QHBoxLayout,
-    QSizePolicy,
-    QWidget,
-)
+from PySide6.QtWidgets import QAbstractButton, QButtonGroup, QGridLayout, QSizePolicy, QWidget
 
 from bagstudio.core.taxonomy import ASSUMPTIONS, SCENARIOS, Scenario
 from bagstudio.core.words import counted
 from bagstudio.gui.panels.scenario_diagrams import draw_assumption, draw_scenario
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.widgets import theme
-from bagstudio.gui.widgets.basic import button, column, combo, heading_row
-from bagstudio.gui.widgets.text import label, tooltip
+from bagstudio.gui.widgets.basic import button, combo, heading_row
+from bagstudio.gui.widgets.layouts import hbox, vbox
+from bagstudio.gui.widgets.text import label, show_text, tooltip
 from bagstudio.learn.advice import Conflict, check_labels, recommend
 from bagstudio.learn.registry import learner_class
 from bagstudio.media.lookup import medium_of
@@ -105,13 +99,11 @@ class ScenarioPanel(QWidget):
             group.addButton(made)
             row, place = made.scenario.trains_on == "bags", made.scenario.predicts == "bags"
             grid.addWidget(made, row, place)
-        assuming, explained = QHBoxLayout(), QHBoxLayout()
-        assuming.addWidget(label("Assume"))
-        assuming.addWidget(self.assumption, 1)
-        explained.addWidget(self.picture, 0, Qt.AlignmentFlag.AlignTop)
-        explained.addWidget(self.meaning, 1)
-        top = heading_row("Scenario", self.follow)
-        column(self, top, grid, self.reason, assuming, explained, self.warning, self.show_conflicts)
+        explained = hbox(self.picture, (self.meaning, 1))
+        explained.setAlignment(self.picture, Qt.AlignmentFlag.AlignTop)
+        choosing = vbox(heading_row("Scenario", self.follow), grid, self.reason)
+        assuming = hbox(label("Assume"), (self.assumption, 1))
+        vbox(choosing, assuming, explained, self.warning, self.show_conflicts, on=self)
 
         group.buttonClicked.connect(self._choose_scenario)
         self.follow.clicked.connect(self._follow_advice)
@@ -125,10 +117,8 @@ class ScenarioPanel(QWidget):
         session, data = self.session, self.session.dataset
         if data is None:
             return
-        settings, advice = (
-            session.resolved_settings(),
-            recommend(data.labels, data.bags, data.background),
-        )
+        settings = session.resolved_settings()
+        advice = recommend(data.labels, data.bags, data.background)
         scenario = SCENARIOS[settings.scenario or advice.scenario]
         assumed = ASSUMPTIONS[settings.assumption or advice.assumption]
         for name, made in self.buttons.items():
@@ -151,18 +141,13 @@ class ScenarioPanel(QWidget):
         self.meaning.setText(f"{assumed.meaning} Example: {assumed.example}")
         self._conflicts = check_labels(data.labels, assumed.id, data.background)
         self.show_conflicts.setVisible(bool(self._conflicts))
+        warning = ""
         if self._conflicts:
             first, others = self._conflicts[0], len(self._conflicts) - 1
-            more = f" The same goes for {counted(others, 'other bag')}." * (others > 0)
-            self._warn(
-                f"Against this assumption, {data.bag_names[first.bag]} {first.message}{more}"
-            )
-        else:
-            self._warn("")
-
-    def _warn(self, text: str) -> None:
-        self.warning.setText(text)
-        self.warning.setVisible(bool(text))
+            warning = f"Against this assumption, {data.bag_names[first.bag]} {first.message}"
+            if others:
+                warning += f" The same goes for {counted(others, 'other bag')}."
+        show_text(self.warning, warning)
 
     def _choose(self, scenario: str | None, assumption: str | None) -> None:
         """Keep the method if it suits the new choice."""
@@ -188,7 +173,8 @@ class ScenarioPanel(QWidget):
             self._choose(scenario, assumption)
         else:
             self._show()
-            self._warn(f"{scenario} needs an assumption. {SCENARIOS[scenario].impossible}")
+            why = SCENARIOS[scenario].impossible
+            show_text(self.warning, f"{scenario} needs an assumption. {why}")
 
     def _list_conflicts(self) -> None:
         bags = [conflict.bag for conflict in self._conflicts]

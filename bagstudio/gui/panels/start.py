@@ -9,10 +9,9 @@ from PySide6.QtWidgets import (
     QAbstractButton,
     QFrame,
     QGridLayout,
-    QHBoxLayout,
+    QLayout,
     QScrollArea,
     QSizePolicy,
-    QVBoxLayout,
     QWidget,
 )
 
@@ -22,7 +21,9 @@ from bagstudio.gui import user_folder
 from bagstudio.gui.actions.open import OpenActions
 from bagstudio.gui.panels.scenario_diagrams import draw_assumption
 from bagstudio.gui.widgets import theme
-from bagstudio.gui.widgets.basic import button, clear, column
+from bagstudio.gui.widgets.basic import button, styled
+from bagstudio.gui.widgets.layouts import STRETCH, USUAL, clear, hbox, vbox
+from bagstudio.gui.widgets.painting import SMOOTH
 from bagstudio.gui.widgets.text import label, tooltip
 from bagstudio.media.lookup import media
 from bagstudio.workflow.samples import SAMPLES, Sample
@@ -49,9 +50,7 @@ class SampleCard(QAbstractButton):
         look, area = theme.current(), QRectF(self.rect()).adjusted(1, 1, -1, -1)
         scenario, assumed = SCENARIOS[self.sample.scenario], ASSUMPTIONS[self.sample.assumption]
         with QPainter(self) as painter:
-            painter.setRenderHints(
-                QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
-            )
+            painter.setRenderHints(SMOOTH)
             lit = self.underMouse() or self.hasFocus()
             painter.setPen(QPen(QColor(look.accent if lit else look.border), 1))
             painter.setBrush(QColor(look.surface))
@@ -97,14 +96,9 @@ class StartPage(QScrollArea):
         for number, (name, card) in enumerate(self.cards.items()):
             card.clicked.connect(partial(self._open_sample, name))
             samples.addWidget(card, *divmod(number, 3))
-        middle = QHBoxLayout()
-        middle.setSpacing(12)
-        middle.addWidget(self._drop_target(), 2)
-        middle.addWidget(self._recent_box(), 1)
-        content = QWidget(maximumWidth=WIDTH)
-        layout = column(content, _masthead(), middle, spacing=18)
-        layout.addWidget(label("Or try a sample", "heading"))
-        layout.addLayout(samples)
+        middle = hbox((self._drop_target(), 2), (self._recent_box(), 1), spacing=12)
+        content, heading = QWidget(maximumWidth=WIDTH), label("Or try a sample", "heading")
+        vbox(_masthead(), middle, heading, samples, on=content, spacing=18)
         page = QWidget()
         grid = QGridLayout(page)
         grid.setContentsMargins(24, 16, 24, 16)
@@ -118,40 +112,26 @@ class StartPage(QScrollArea):
         self._list_recent()
 
     def _drop_target(self) -> QFrame:
-        frame = QFrame()
-        frame.setProperty("role", "drop")
+        frame = styled(QFrame(), "drop")
         frame.setMinimumHeight(200)
         self.open_folder = button("Open a folder…", "primary", "folder")
         self.open_file = button("Open a file…", icon="table")
         self.open_folder.clicked.connect(self.open_actions.pick_folder)
         self.open_file.clicked.connect(self.open_actions.pick_file)
-        buttons = QHBoxLayout()
-        buttons.addStretch()
-        buttons.addWidget(self.open_folder)
-        buttons.addWidget(self.open_file)
-        buttons.addStretch()
-        layout = QVBoxLayout(frame)
-        layout.addStretch()
-        for text, role in (
-            ("Drop a folder of images or a table here", "heading"),
-            ("Photos, slides, CSV, Excel and feature files; a project or a saved model", "muted"),
-        ):
-            layout.addWidget(label(text, role), 0, Qt.AlignmentFlag.AlignHCenter)
-        layout.addSpacing(12)
-        layout.addLayout(buttons)
-        layout.addStretch()
+        heading = label("Drop a folder of images or a table here", "heading")
+        kinds = label(
+            "Photos, slides, CSV, Excel and feature files; a project or a saved model", "muted"
+        )
+        for text in (heading, kinds):
+            text.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        buttons = hbox(STRETCH, self.open_folder, self.open_file, STRETCH)
+        vbox(STRETCH, heading, kinds, 12, buttons, STRETCH, on=frame, margins=USUAL)
         return frame
 
     def _recent_box(self) -> QFrame:
-        frame = QFrame()
-        frame.setProperty("role", "card")
-        self.recent = QVBoxLayout()
-        self.recent.setSpacing(0)
-        layout = QVBoxLayout(frame)
-        layout.setContentsMargins(14, 12, 14, 8)
-        layout.addWidget(label("Recent projects", "heading"))
-        layout.addLayout(self.recent)
-        layout.addStretch()
+        frame = styled(QFrame(), "card")
+        self.recent, heading = vbox(spacing=0), label("Recent projects", "heading")
+        vbox(heading, self.recent, STRETCH, on=frame, margins=(14, 12, 14, 8))
         return frame
 
     def _list_recent(self) -> None:
@@ -177,13 +157,7 @@ def app_icon() -> QIcon:
     return QIcon(str(shipped("resources") / "icons" / "bagstudio.svg"))
 
 
-def _masthead() -> QHBoxLayout:
-    logo, words, row = label(), QVBoxLayout(), QHBoxLayout()
+def _masthead() -> QLayout:
+    logo, motto = label(), label("Label the bag, and see the instances.", "muted")
     logo.setPixmap(app_icon().pixmap(56))
-    words.setSpacing(0)
-    words.addWidget(label("bagstudio", "title"))
-    words.addWidget(label("Label the bag, and see the instances.", "muted"))
-    row.setSpacing(14)
-    row.addWidget(logo)
-    row.addLayout(words, 1)
-    return row
+    return hbox(logo, (vbox(label("bagstudio", "title"), motto, spacing=0), 1), spacing=14)

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QProgressBar, QStatusBar
 from bagstudio.core.prediction import Prediction
 from bagstudio.core.words import counted
 from bagstudio.gui.state.session import Session
-from bagstudio.gui.widgets.basic import button
+from bagstudio.gui.widgets.basic import button, named
 from bagstudio.gui.widgets.text import ElidedLabel, label
 from bagstudio.gui.workers.lanes import Job
 from bagstudio.media.lookup import medium_of
@@ -23,8 +23,7 @@ class StatusBar(QStatusBar):
         self.summary = ElidedLabel()
         self.summary.setContentsMargins(10, 0, 0, 0)
         self.work = label(role="muted")
-        self.progress = QProgressBar(textVisible=False)
-        self.progress.setAccessibleName("Progress")
+        self.progress = named(QProgressBar(textVisible=False), "Progress")
         self.progress.setFixedWidth(130)
         self.cancel = button("Cancel", "flat", tip="Stop this")
         self.cancel.clicked.connect(self.cancel_job)

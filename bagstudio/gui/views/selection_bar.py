@@ -1,12 +1,13 @@
 """What can be done with the selected instances, wherever they were selected."""
 
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QInputDialog, QMenu, QPushButton
+from PySide6.QtWidgets import QFrame, QInputDialog, QMenu, QPushButton
 
 from bagstudio.core.words import counted
 from bagstudio.gui.dialogs.messages import present
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.widgets.basic import icon_button, swatch
+from bagstudio.gui.widgets.layouts import hbox
 from bagstudio.gui.widgets.text import caption, label, tooltip
 from bagstudio.project import edits
 
@@ -38,12 +39,8 @@ class SelectionBar(QFrame):
         self.moving.clicked.connect(self._ask_for_bag)
         clearing = icon_button("close", "Select none (Esc)")
         clearing.clicked.connect(self._select_none)
-        layout = QHBoxLayout(self)
-        layout.setContentsMargins(10, 0, 4, 0)
-        layout.setSpacing(4)
-        layout.addWidget(self.summary, 1)
-        for button in (self.labelling, self.making, self.moving, clearing):
-            layout.addWidget(button)
+        buttons = self.labelling, self.making, self.moving, clearing
+        hbox((self.summary, 1), *buttons, on=self, spacing=4, margins=(10, 0, 4, 0))
         session.instances_changed.connect(self._refresh)
         self.hide()
 

@@ -1,9 +1,9 @@
 """The bag on screen in words: its label, its prediction, and its predicted shares."""
 
 import numpy as np
-from PySide6.QtCore import QRect, QRectF, Qt
+from PySide6.QtCore import QRect, QRectF
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
-from PySide6.QtWidgets import QFrame, QLabel, QScrollArea, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFrame, QLabel, QWidget
 
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.prediction import Prediction, Status
@@ -12,6 +12,8 @@ from bagstudio.gui import wording
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.views.base import View
 from bagstudio.gui.widgets import theme
+from bagstudio.gui.widgets.basic import styled
+from bagstudio.gui.widgets.layouts import scrolling, vbox
 from bagstudio.gui.widgets.painting import Line
 from bagstudio.gui.widgets.text import ElidedLabel, label
 from bagstudio.media.lookup import medium_of
@@ -35,30 +37,15 @@ class Verdict(View):
         font.setBold(True)
         font.setPointSizeF(font.pointSizeF() * 1.2)
         self.call.setFont(font)
-        page = QFrame()
-        page.setProperty("role", "panel")
-        column = QVBoxLayout(page)
-        column.setContentsMargins(12, 8, 10, 6)
-        column.setSpacing(2)
-        for section in (
-            (self.name, self.size_note, self.given),
-            (self.call_title, self.call, self.sureness),
-            (self.shares_title, self.shares),
-            (self.status, self.unusual),
-        ):
-            for widget in section:
-                column.addWidget(widget)
-            column.addSpacing(8)
-        column.addStretch(1)
-        scroll = QScrollArea(widgetResizable=True)
-        scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        scroll.setWidget(page)
+        page = styled(QFrame(), "panel")
+        bag = self.name, self.size_note, self.given, 8
+        call = self.call_title, self.call, self.sureness, 8
+        shares = self.shares_title, self.shares, 8
+        notes = self.status, self.unusual, 8
+        vbox(*bag, *call, *shares, *notes, on=page, spacing=2, margins=(12, 8, 10, 6)).addStretch(1)
         for text in page.findChildren(QLabel):
             text.setMinimumWidth(1)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(1, 0, 0, 0)
-        layout.addWidget(scroll)
+        vbox(scrolling(page), on=self, margins=(1, 0, 0, 0))
         self.follow(
             session.current_bag_changed, session.evaluation_changed, session.encoded_changed
         )

@@ -4,7 +4,7 @@ from pkgutil import resolve_name
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeyEvent
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QStackedWidget, QTabBar, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFrame, QStackedWidget, QTabBar, QWidget
 
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.views.canvas.tools import shortcut
@@ -13,6 +13,7 @@ from bagstudio.gui.views.overlay.display import Display
 from bagstudio.gui.views.table.strip import Strip
 from bagstudio.gui.views.verdict import Verdict
 from bagstudio.gui.widgets.basic import named, rule
+from bagstudio.gui.widgets.layouts import hbox, vbox
 from bagstudio.media.base import Medium
 from bagstudio.media.lookup import media, medium_of
 
@@ -37,7 +38,10 @@ class Workspace(QFrame):
             self.pages.addWidget(view)
             action = shortcut(self, f"{title} view", [f"Alt+{number + 1}"], self._take_shortcut)
             action.setData(title)
-        self._lay_out()
+        top = hbox(self.tabs, (self.layers, 1))
+        top.setAlignment(self.tabs, Qt.AlignmentFlag.AlignBottom)
+        middle = hbox((self.pages, 1), self.verdict)
+        vbox(top, rule(), (middle, 1), self.strip, rule(), self.controls, on=self, spacing=0)
         self.tabs.currentChanged.connect(self._turn)
         self.views["Gallery"].opened.connect(self._look_closer)
         session.instance_focused.connect(self._look_closer)
@@ -45,22 +49,6 @@ class Workspace(QFrame):
         session.dataset_changed.connect(self._offer)
         self._medium = Medium  # The base class stands for no data.
         self._restore()
-
-    def _lay_out(self) -> None:
-        top = QHBoxLayout()
-        top.addWidget(self.tabs, 0, Qt.AlignmentFlag.AlignBottom)
-        top.addWidget(self.layers, 1)
-        middle = QHBoxLayout()
-        middle.addWidget(self.pages, 1)
-        middle.addWidget(self.verdict)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(0)
-        layout.addLayout(top)
-        layout.addWidget(rule())
-        layout.addLayout(middle, 1)
-        for widget in (self.strip, rule(), self.controls):
-            layout.addWidget(widget)
 
     def show_view(self, title: str) -> None:
         if self.tabs.isTabVisible(number := list(self.views).index(title)):

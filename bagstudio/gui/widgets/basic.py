@@ -9,15 +9,15 @@ from PySide6.QtGui import QColor, QIcon, QPainter, QPixmap, QWheelEvent
 from PySide6.QtWidgets import (
     QComboBox,
     QFrame,
-    QHBoxLayout,
     QLayout,
     QPushButton,
     QToolButton,
-    QVBoxLayout,
+    QTreeWidget,
     QWidget,
 )
 
 from bagstudio.gui.widgets.icons import give_icon
+from bagstudio.gui.widgets.layouts import STRETCH, hbox
 from bagstudio.gui.widgets.text import caption, label, tooltip
 
 W = TypeVar("W", bound=QWidget)
@@ -70,40 +70,26 @@ def icon_button(icon: str, title: str) -> QToolButton:
     return button
 
 
+def styled(widget: W, role: str) -> W:
+    """The widget, with the look that the style sheet gives that role."""
+    widget.setProperty("role", role)
+    return widget
+
+
 def rule() -> QFrame:
-    line = QFrame()
-    line.setProperty("role", "rule")
-    return line
+    return styled(QFrame(), "rule")
 
 
-def heading_row(title: str, *widgets: QWidget) -> QHBoxLayout:
-    row = QHBoxLayout()
-    row.setSpacing(2)
-    row.addWidget(label(title, "heading"))
-    row.addStretch()
-    for widget in widgets:
-        row.addWidget(widget)
-    return row
+def plain_list(name: str, headings: list[str]) -> QTreeWidget:
+    """A list with columns, whose rows do not unfold."""
+    rows = named(QTreeWidget(), name)
+    rows.setRootIsDecorated(False)
+    rows.setHeaderLabels(headings)
+    return rows
 
 
-def column(owner: QWidget, *parts: QWidget | QLayout, spacing: int = 6) -> QVBoxLayout:
-    """Stack the parts in their owner, without margins."""
-    layout = QVBoxLayout(owner)
-    layout.setContentsMargins(0, 0, 0, 0)
-    layout.setSpacing(spacing)
-    for part in parts:
-        if isinstance(part, QWidget):
-            layout.addWidget(part)
-        else:
-            layout.addLayout(part)
-    return layout
-
-
-def clear(layout: QLayout) -> None:
-    while item := layout.takeAt(0):
-        if widget := item.widget():
-            widget.hide()
-            widget.deleteLater()
+def heading_row(title: str, *widgets: QWidget) -> QLayout:
+    return hbox(label(title, "heading"), STRETCH, *widgets, spacing=2)
 
 
 @cache

@@ -10,6 +10,7 @@ from bagstudio.core.arrays import Array
 from bagstudio.gui.widgets import theme
 
 DOT_WIDTH = 13
+SMOOTH = QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
 _LINE = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine
 
 

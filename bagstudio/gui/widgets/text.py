@@ -38,6 +38,12 @@ class ElidedLabel(QLabel):
             painter.drawText(area, self.alignment(), shown)
 
 
+def show_text(widget: QLabel, text: str) -> None:
+    """Set a label's text. Without any, the label takes up no room."""
+    widget.setText(text)
+    widget.setVisible(bool(text))
+
+
 def tooltip(text: str) -> str:
     """Plain text as a tooltip that wraps."""
     return "<qt>" + escape(text).replace("\n", "<br>") + "</qt>" if text else ""

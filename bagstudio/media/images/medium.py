@@ -53,7 +53,8 @@ class Images(Medium):
 
     @property
     def settings_dialog(self) -> str:
-        return "bagstudio.gui.dialogs.image_settings:ImageSettingsDialog" if self.is_encoded else ""
+        dialog = "bagstudio.gui.dialogs.image_settings.dialog:ImageSettingsDialog"
+        return dialog if self.is_encoded else ""
 
     def describe(self) -> dict[str, str]:
         encoder, tile = self.options.encoder, self.options.tile

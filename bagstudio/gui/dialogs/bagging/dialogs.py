@@ -8,20 +8,19 @@ from PySide6.QtWidgets import (
     QButtonGroup,
     QCheckBox,
     QDialog,
-    QDialogButtonBox,
-    QGridLayout,
     QHeaderView,
     QRadioButton,
     QStackedWidget,
-    QTreeWidget,
     QTreeWidgetItem,
-    QVBoxLayout,
     QWidget,
 )
 
 from bagstudio.gui.dialogs.bagging.pages import NothingPage, RulePage, pages_for
+from bagstudio.gui.dialogs.messages import accept_or_cancel
 from bagstudio.gui.option_names import in_window
 from bagstudio.gui.state.session import Session
+from bagstudio.gui.widgets.basic import plain_list
+from bagstudio.gui.widgets.layouts import USUAL, hbox, vbox
 from bagstudio.gui.widgets.text import enable, label
 from bagstudio.gui.workers.lanes import Job
 from bagstudio.project.bagging.plan import SHOWN, BaggingPlan, preview_bags, preview_groups
@@ -53,50 +52,27 @@ class RuleDialog(QDialog):
         self._pause.timeout.connect(self._start)
 
         self.ways, self._stack = QButtonGroup(self), QStackedWidget()
-        self.choices = QVBoxLayout()
-        self.choices.addWidget(label("Go by", "heading"))
         for number, page in enumerate(pages):
             way = QRadioButton(page.title)
             enable(way, page.why_not)
             self.ways.addButton(way, number)
-            self.choices.addWidget(way)
             self._stack.addWidget(page)
             page.changed.connect(self.outdate)
-        self.choices.addSpacing(8)
-        self.choices.addWidget(self._stack, 1)
+        heading = label("Go by", "heading")
+        self.choices = vbox(heading, *self.ways.buttons(), 8, (self._stack, 1), spacing=6)
         self.ways.idToggled.connect(self._choose)
 
         self.summary = label("", "heading", wrap=True)
-        self.table = QTreeWidget()
-        self.table.setRootIsDecorated(False)
-        self.table.setAccessibleName("Preview")
-        self.table.setHeaderLabels(headings)
-        self.table.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        self.table = plain_list("Preview", headings)
+        self.table.header().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.table.header().setSectionResizeMode(1, QHeaderView.ResizeMode.ResizeToContents)
-        self.table.header().setSectionResizeMode(2, QHeaderView.ResizeMode.Stretch)
         self.notes = label("", "warning", wrap=True)
-        outcome = QVBoxLayout()
-        for widget in (self.summary, self.table, self.notes):
-            outcome.addWidget(widget)
-
-        buttons = QDialogButtonBox()
-        buttons.addButton("Cancel", QDialogButtonBox.ButtonRole.RejectRole)
-        self.ok = buttons.addButton(title, QDialogButtonBox.ButtonRole.AcceptRole)
+        buttons, self.ok = accept_or_cancel(self, title)
         self.ok.setProperty("role", "primary")
-        self.ok.setDefault(True)
-        buttons.accepted.connect(self.accept)
-        buttons.rejected.connect(self.reject)
 
-        grid = QGridLayout(self)
-        grid.setSpacing(16)
-        self.choices.setSpacing(6)
-        outcome.setSpacing(6)
-        grid.addWidget(label(introduction, wrap=True), 0, 0, 1, 2)
-        grid.addLayout(self.choices, 1, 0)
-        grid.addLayout(outcome, 1, 1)
-        grid.addWidget(buttons, 2, 0, 1, 2)
-        grid.setColumnStretch(0, 2)
-        grid.setColumnStretch(1, 3)
+        outcome = vbox(self.summary, self.table, self.notes, spacing=6)
+        body = hbox((self.choices, 2), (outcome, 3))
+        vbox(label(introduction, wrap=True), (body, 1), buttons, on=self, spacing=16, margins=USUAL)
         next(way for way in self.ways.buttons() if way.isEnabled()).setChecked(True)
 
     @property

@@ -4,7 +4,6 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import (
     QComboBox,
     QDoubleSpinBox,
-    QFormLayout,
     QListWidget,
     QListWidgetItem,
     QPushButton,
@@ -12,6 +11,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from bagstudio.gui.widgets.basic import named
+from bagstudio.gui.widgets.layouts import form_on
 from bagstudio.gui.widgets.text import label
 from bagstudio.project.bagging import rules
 from bagstudio.project.bagging.units import Units, column_names, path_of
@@ -30,24 +31,20 @@ class RulePage(QWidget):
 
     def __init__(self, explanation: str) -> None:
         super().__init__()
-        self.form = QFormLayout(self)
-        self.form.setContentsMargins(0, 0, 0, 0)
-        self.form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+        self.form = form_on(self)
         self.form.addRow(label(explanation, "muted", wrap=True))
 
     def rule(self) -> rules.Rule | None:
         return None
 
     def _number(self, caption: str, value: int, most: int) -> QSpinBox:
-        box = QSpinBox(minimum=1, maximum=max(most, 1), value=value)
-        box.setAccessibleName(caption)
+        box = named(QSpinBox(minimum=1, maximum=max(most, 1), value=value), caption)
         box.valueChanged.connect(self.changed)
         self.form.addRow(caption, box)
         return box
 
     def _choice(self, caption: str) -> QComboBox:
-        box = QComboBox(minimumContentsLength=12)
-        box.setAccessibleName(caption)
+        box = named(QComboBox(minimumContentsLength=12), caption)
         box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         box.currentTextChanged.connect(self.changed)
         self.form.addRow(caption, box)
@@ -66,8 +63,7 @@ class ColumnsPage(RulePage):
 
     def __init__(self, units: Units) -> None:
         super().__init__("Those with the same values in the ticked columns go together.")
-        self.columns = QListWidget()
-        self.columns.setAccessibleName("Columns")
+        self.columns = named(QListWidget(), "Columns")
         self.columns.setUniformItemSizes(True)
         for name in column_names(units.dataset)[:LISTED_COLUMNS]:
             item = QListWidgetItem(name, self.columns)
@@ -134,8 +130,7 @@ class WindowsPage(RulePage):
         self.column.addItem("As in the input")
         for name in column_names(units.dataset)[:LISTED_COLUMNS]:
             self.column.addItem(name, name)
-        self.length = QDoubleSpinBox(decimals=0, minimum=1, maximum=1e12, value=10)
-        self.length.setAccessibleName("Length")
+        self.length = named(QDoubleSpinBox(decimals=0, minimum=1, maximum=1e12, value=10), "Length")
         self.length.valueChanged.connect(self.changed)
         self.form.addRow("Length", self.length)
         self.measure = self._choice("Counted in")

@@ -2,19 +2,13 @@
 
 from pathlib import Path
 
-from PySide6.QtWidgets import (
-    QDialog,
-    QDialogButtonBox,
-    QHeaderView,
-    QTreeWidget,
-    QTreeWidgetItem,
-    QVBoxLayout,
-    QWidget,
-)
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QHeaderView, QTreeWidgetItem, QWidget
 
 from bagstudio.core.words import counted
 from bagstudio.gui.dialogs.messages import ask_path
 from bagstudio.gui.state.session import Session
+from bagstudio.gui.widgets.basic import plain_list
+from bagstudio.gui.widgets.layouts import USUAL, vbox
 from bagstudio.gui.widgets.text import enable, label
 from bagstudio.gui.workers.lanes import Job
 from bagstudio.project import edits
@@ -34,10 +28,7 @@ class RelinkDialog(QDialog):
         self.session = session
         self._job: Job | None = None
         self.heading = label("", "heading", wrap=True)
-        self.files = QTreeWidget()
-        self.files.setRootIsDecorated(False)
-        self.files.setAccessibleName("Files")
-        self.files.setHeaderLabels(["File", "State", "Folder"])
+        self.files = plain_list("Files", ["File", "State", "Folder"])
         self.files.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self.status = label("", "warning", wrap=True)
         buttons, roles = QDialogButtonBox(), QDialogButtonBox.ButtonRole
@@ -53,15 +44,8 @@ class RelinkDialog(QDialog):
             "Your labels are safe. Choose a folder that holds the files, at any depth. They are "
             "recognised by their content, so their names may have changed."
         )
-        layout = QVBoxLayout(self)
-        for widget in (
-            self.heading,
-            label(explanation, wrap=True),
-            self.files,
-            self.status,
-            buttons,
-        ):
-            layout.addWidget(widget)
+        top = vbox(self.heading, label(explanation, wrap=True))
+        vbox(top, self.files, self.status, buttons, on=self, margins=USUAL)
         self._show(report)
 
     def look_in(self, folder: Path) -> None:

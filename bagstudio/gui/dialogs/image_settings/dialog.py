@@ -3,7 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import QLocale
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QHBoxLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QWidget
 
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Dataset
@@ -12,10 +12,12 @@ from bagstudio.core.words import counted
 from bagstudio.gui.dialogs.image_settings.estimate import Survey, survey
 from bagstudio.gui.dialogs.image_settings.form import ImageForm
 from bagstudio.gui.dialogs.image_settings.preview import PictureLabel
+from bagstudio.gui.dialogs.messages import accept_or_cancel
 from bagstudio.gui.option_names import in_window
 from bagstudio.gui.views.loader import Loader
 from bagstudio.gui.widgets.basic import button
-from bagstudio.gui.widgets.text import ElidedLabel, enable, label
+from bagstudio.gui.widgets.layouts import STRETCH, USUAL, hbox, vbox
+from bagstudio.gui.widgets.text import ElidedLabel, enable, label, show_text
 from bagstudio.media.images.options import image_options
 
 
@@ -29,22 +31,17 @@ class ImageSettingsDialog(QDialog):
         self._shown = self._asked = 0
         self._pending = self._accepting = False
         self.loader = Loader(self)
-        self.form, self.preview = (
-            ImageForm(dataset.images, image_options(self._recipe)),
-            PictureLabel(),
-        )
+        self.form = ImageForm(dataset.images, image_options(self._recipe))
+        self.preview = PictureLabel()
         self.name, self.caption = ElidedLabel(), label("", "muted")
         self.cost, self.download = label("", "heading", wrap=True), label("", "muted", wrap=True)
         self.problem = label("", "error", wrap=True)
         self.previous = button("‹", tip="The previous image")
         self.next = button("›", tip="The next image")
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
-        self.ok = button("Use these settings", "primary")
-        buttons.addButton(self.ok, QDialogButtonBox.ButtonRole.AcceptRole)
-        self.ok.setDefault(True)
+        buttons, self.ok = accept_or_cancel(self, "Use these settings")
+        self.ok.setProperty("role", "primary")
         self._lay_out(buttons)
-        buttons.accepted.connect(self.accept)
-        buttons.rejected.connect(self.reject)
+
         self.previous.clicked.connect(self._back)
         self.next.clicked.connect(self._forward)
         self.form.changed.connect(self._look)
@@ -65,32 +62,16 @@ class ImageSettingsDialog(QDialog):
         super().reject()
 
     def _lay_out(self, buttons: QDialogButtonBox) -> None:
-        strip, left, right, body = QHBoxLayout(), QVBoxLayout(), QVBoxLayout(), QHBoxLayout()
+        alone = "" if len(self._images) > 1 else "There is only one image."
         for step in (self.previous, self.next):
             step.setAutoDefault(False)
             step.setFixedWidth(36)
-            enable(
-                step,
-                "" if len(self._images) > 1 else "There is only one image.",
-                step.accessibleName(),
-            )
-            strip.addWidget(step)
-        strip.addWidget(self.name, 1)
-        strip.addWidget(self.caption)
-        left.addWidget(self.preview, 1)
-        left.addLayout(strip)
-        self.form.setFixedWidth(400)
-        right.addWidget(self.form)
-        right.addStretch()
-        for text in (self.problem, self.cost, self.download):
-            text.setFixedWidth(400)
-            right.addWidget(text)
-        right.addSpacing(8)
-        right.addWidget(buttons)
-        body.setSpacing(18)
-        body.addLayout(left, 1)
-        body.addLayout(right)
-        self.setLayout(body)
+            enable(step, alone, step.accessibleName())
+        for widget in (self.form, self.problem, self.cost, self.download):
+            widget.setFixedWidth(400)
+        left = vbox((self.preview, 1), hbox(self.previous, self.next, (self.name, 1), self.caption))
+        right = vbox(self.form, STRETCH, self.problem, self.cost, self.download, 8, buttons)
+        hbox((left, 1), right, on=self, spacing=18, margins=USUAL)
         self.resize(1020, 600)
 
     def _back(self) -> None:
@@ -119,8 +100,7 @@ class ImageSettingsDialog(QDialog):
             return
         self._pending = False
         problem = in_window(found.message) if isinstance(found, BagstudioError) else ""
-        self.problem.setText(problem)
-        self.problem.setVisible(bool(problem))
+        show_text(self.problem, problem)
         self.cost.setVisible(not problem)
         self.download.hide()
         enable(self.ok, problem)
@@ -142,13 +122,10 @@ class ImageSettingsDialog(QDialog):
 def _cost(found: Survey, images: int) -> str:
     cost = found.estimate
     time = counted(max(round(cost.seconds), 1), "second")
-    if cost.seconds > 90:
-        minutes = cost.seconds / 60
-        time = (
-            counted(round(minutes), "minute")
-            if minutes < 120
-            else counted(round(minutes / 60), "hour")
-        )
+    if cost.seconds >= 7200:
+        time = counted(round(cost.seconds / 3600), "hour")
+    elif cost.seconds > 90:
+        time = counted(round(cost.seconds / 60), "minute")
     disk = QLocale("en").formattedDataSize(
         cost.disk_bytes, 0, QLocale.DataSizeFormat.DataSizeSIFormat
     )

@@ -6,10 +6,9 @@ from dataclasses import replace
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import (
     QCheckBox,
+    QComboBox,
     QDoubleSpinBox,
     QFileDialog,
-    QFormLayout,
-    QHBoxLayout,
     QLineEdit,
     QSpinBox,
     QWidget,
@@ -18,7 +17,8 @@ from PySide6.QtWidgets import (
 from bagstudio.core.dataset import ImageRef
 from bagstudio.core.errors import InputError
 from bagstudio.gui.option_names import IMAGE_TITLES
-from bagstudio.gui.widgets.basic import button, combo
+from bagstudio.gui.widgets.basic import button, combo, named
+from bagstudio.gui.widgets.layouts import form_on, hbox
 from bagstudio.gui.widgets.text import ElidedLabel, tooltip
 from bagstudio.media.images.encoders.catalogue import DEFAULT
 from bagstudio.media.images.io.intensity import COLOUR, FULL
@@ -46,15 +46,11 @@ class PathField(QWidget):
     def __init__(self, name: str, text: str | None, pattern: str = "", empty: str = "") -> None:
         super().__init__()
         self._name, self._pattern = name, pattern
-        self.line = QLineEdit(text or "", placeholderText=empty)
-        self.line.setAccessibleName(name)
+        self.line = named(QLineEdit(text or "", placeholderText=empty), name)
         browse = button("Browse…")
         browse.setAutoDefault(False)
         browse.clicked.connect(self._browse)
-        row = QHBoxLayout(self)
-        row.setContentsMargins(0, 0, 0, 0)
-        row.addWidget(self.line)
-        row.addWidget(browse)
+        hbox(self.line, browse, on=self)
 
     def path(self) -> str | None:
         return self.line.text().strip().strip('"') or None
@@ -77,19 +73,11 @@ class ImageForm(QWidget):
         self._slides = any(ref.slide for ref in images)
         self._measured = any(ref.microns_per_pixel for ref in images)
         own = is_onnx_file(options.encoder)
-        self.kind, self.encoder = combo(IMAGE_TITLES["instances"]), combo(IMAGE_TITLES["encoder"])
-        kinds = ("tiles", WHOLE) if self._slides else KINDS
-        for box, choices, chosen in (
-            (
-                self.kind,
-                {k: KINDS[k] for k in kinds},
-                WHOLE if options.tile == WHOLE else options.instances,
-            ),
-            (self.encoder, ENCODERS, OWN if own else options.encoder),
-        ):
-            for key, (title, _) in choices.items():
-                box.addItem(title, key)
-            box.setCurrentIndex(max(box.findData(chosen), 0))
+        kinds = {kind: KINDS[kind] for kind in ("tiles", WHOLE)} if self._slides else KINDS
+        self.kind = _choice(
+            "instances", kinds, WHOLE if options.tile == WHOLE else options.instances
+        )
+        self.encoder = _choice("encoder", ENCODERS, OWN if own else options.encoder)
         suggested = default_tile(images, options.microns_per_pixel)
         self.tile = QSpinBox(minimum=MIN_TILE, maximum=MAX_TILE, singleStep=4, suffix=" pixels")
         self.tile.setValue(options.tile if isinstance(options.tile, int) else suggested)
@@ -156,9 +144,7 @@ class ImageForm(QWidget):
         )
 
     def _lay_out(self) -> None:
-        self._rows = QFormLayout(self)
-        self._rows.setContentsMargins(0, 0, 0, 0)
-        self._rows.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+        self._rows = form_on(self)
         for title, field in (
             (IMAGE_TITLES["instances"], self.kind),
             ("", self._kind_help),
@@ -194,3 +180,11 @@ class ImageForm(QWidget):
 
 def _list_field(values: tuple[str, ...], usual: tuple[str, ...], empty: str) -> QLineEdit:
     return QLineEdit("" if values == usual else ", ".join(values), placeholderText=empty)
+
+
+def _choice(option: str, choices: dict[str, tuple[str, str]], chosen: str | None) -> QComboBox:
+    box = combo(IMAGE_TITLES[option])
+    for key, (title, _) in choices.items():
+        box.addItem(title, key)
+    box.setCurrentIndex(max(box.findData(chosen), 0))
+    return box

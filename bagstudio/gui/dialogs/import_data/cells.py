@@ -2,26 +2,19 @@
 
 from typing import Any
 
-from PySide6.QtCore import (
-    QAbstractTableModel,
-    QModelIndex,
-    QPersistentModelIndex,
-    QRect,
-    Qt,
-    Signal,
-)
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QRect, Qt, Signal
 from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QAbstractItemView, QApplication, QHeaderView, QMenu, QTableView
 
 from bagstudio.formats.preview import ImportPreview
 from bagstudio.gui.option_names import ROLES
+from bagstudio.gui.views.table.ranges import Index
 from bagstudio.gui.widgets import theme
 from bagstudio.gui.widgets.text import tooltip
 
 _FEATURES = ("feature", "category", "text")
 _SIZED_COLUMNS = 40
 
-Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
 
 
@@ -109,8 +102,7 @@ class CellsView(QTableView):
         header.setResizeContentsPrecision(20)
         header.setMaximumSectionSize(260)
         header.sectionClicked.connect(self._offer_roles)
-        self.menu = QMenu(self)
-        self.menu.setToolTipsVisible(True)
+        self.menu = QMenu(self, toolTipsVisible=True)
         for role, (title, meaning) in ROLES.items():
             action = self.menu.addAction(title)
             action.setData(role)

@@ -6,16 +6,7 @@ from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import (
-    QComboBox,
-    QDialog,
-    QDialogButtonBox,
-    QFrame,
-    QHBoxLayout,
-    QPlainTextEdit,
-    QVBoxLayout,
-    QWidget,
-)
+from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QFrame, QPlainTextEdit, QWidget
 
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Column, Dataset
@@ -27,8 +18,11 @@ from bagstudio.formats.spelling import NONE
 from bagstudio.gui.dialogs.import_data.cells import CellsView
 from bagstudio.gui.dialogs.import_data.panels import LabelsForm, LayoutBar
 from bagstudio.gui.dialogs.import_data.problems import ProblemList, details, headline
+from bagstudio.gui.dialogs.messages import accept_or_cancel
 from bagstudio.gui.option_names import ROLES
 from bagstudio.gui.state.session import Session
+from bagstudio.gui.widgets.basic import styled
+from bagstudio.gui.widgets.layouts import USUAL, hbox, vbox
 from bagstudio.gui.widgets.text import ElidedLabel, enable, label
 from bagstudio.gui.workers.lanes import Job
 
@@ -70,10 +64,7 @@ class ImportDialog(QDialog):
         self.details = QPlainTextEdit(readOnly=True)
         self.labels = LabelsForm(labels_only=onto is not None)
         self.status = ElidedLabel(role="muted")
-        self.buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
-        self.import_button = self.buttons.addButton(
-            "Import", QDialogButtonBox.ButtonRole.AcceptRole
-        )
+        self.buttons, self.import_button = accept_or_cancel(self, "Import")
         self.reset_button = self.buttons.addButton(
             "Guess again", QDialogButtonBox.ButtonRole.ResetRole
         )
@@ -107,31 +98,15 @@ class ImportDialog(QDialog):
         self.details.setAccessibleName("What the data holds")
         self.details.setStyleSheet("QPlainTextEdit { border: none }")
         self.details.document().setDocumentMargin(0)
-        self.import_button.setDefault(True)
         self.reset_button.setAutoDefault(False)
-        roles = QHBoxLayout(self._role_row)
-        roles.setContentsMargins(0, 0, 0, 0)
-        roles.addWidget(label("Click a column's heading to change its role.", "muted"), 1)
-        roles.addWidget(label("Selected columns"))
-        roles.addWidget(self.role)
-        left = QVBoxLayout()
-        for widget in (self.layout_bar, self._role_row, self.table, self.findings):
-            left.addWidget(widget, int(widget is self.table))
-        card = QFrame()
-        card.setProperty("role", "card")
+        hint = label("Click a column's heading to change its role.", "muted")
+        hbox((hint, 1), label("Selected columns"), self.role, on=self._role_row)
+        left = vbox(self.layout_bar, self._role_row, (self.table, 1), self.findings)
+        card = styled(QFrame(), "card")
         card.setFixedWidth(_SIDE_WIDTH)
-        side = QVBoxLayout(card)
-        for widget in (self.labels, self.headline, self.details):
-            side.addWidget(widget, int(widget is self.details))
-        side.insertSpacing(1, 10)
-        body, foot = QHBoxLayout(), QHBoxLayout()
-        body.addLayout(left, 1)
-        body.addWidget(card)
-        foot.addWidget(self.status, 1)
-        foot.addWidget(self.buttons)
-        whole = QVBoxLayout(self)
-        whole.addLayout(body, 1)
-        whole.addLayout(foot)
+        vbox(self.labels, 10, self.headline, (self.details, 1), on=card, margins=USUAL)
+        foot = hbox((self.status, 1), self.buttons)
+        vbox((hbox((left, 1), card), 1), foot, on=self, margins=USUAL)
 
     def _connect(self) -> None:
         self.layout_bar.chosen.connect(self._set_option)
@@ -142,8 +117,6 @@ class ImportDialog(QDialog):
         self.findings.place_chosen.connect(self.table.go_to)
         self.findings.fix_chosen.connect(self._apply_fix)
         self.reset_button.clicked.connect(self._reset)
-        self.buttons.accepted.connect(self.accept)
-        self.buttons.rejected.connect(self.reject)
 
     def _set_option(self, option: str, value: Any) -> None:
         given = self._options.given()

@@ -5,11 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QComboBox, QHBoxLayout, QLineEdit, QPushButton, QWidget
+from PySide6.QtWidgets import QComboBox, QLineEdit, QPushButton, QWidget
 
 from bagstudio.formats.spelling import NONE, named
 from bagstudio.gui.dialogs.messages import ask_path
 from bagstudio.gui.option_names import IMPORT_TITLES, REMOVE, VALUE_TITLES
+from bagstudio.gui.widgets.layouts import hbox
 from bagstudio.gui.widgets.text import ElidedLabel
 
 
@@ -86,11 +87,7 @@ class FileField(QWidget):
         self.pick.setAccessibleName(f"Choose the {self.title.lower()}")
         self.pick.clicked.connect(self._ask)
         self.remove.clicked.connect(self._clear)
-        row = QHBoxLayout(self)
-        row.setContentsMargins(0, 0, 0, 0)
-        row.addWidget(self.name, 1)
-        row.addWidget(self.pick)
-        row.addWidget(self.remove)
+        hbox((self.name, 1), self.pick, self.remove, on=self)
 
     def show_value(self, given: str | None, guess: str | None) -> None:
         used = named(given or guess)

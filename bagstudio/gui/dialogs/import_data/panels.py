@@ -3,13 +3,14 @@
 from dataclasses import fields
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QFormLayout, QGridLayout, QWidget
+from PySide6.QtWidgets import QGridLayout, QWidget
 
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.media import MEDIA
 from bagstudio.formats.preview import ImportPreview
 from bagstudio.formats.spelling import NONE, named
 from bagstudio.gui.dialogs.import_data.fields import Choice, FileField, NumberField
+from bagstudio.gui.widgets.layouts import form_on
 from bagstudio.gui.widgets.text import label
 
 _MOST_COLUMNS = 200
@@ -94,9 +95,7 @@ class LabelsForm(QWidget):
         self.shapes = FileField("shapes", folder=True)
         self.shapes.setToolTip("A folder of LabelMe or GeoJSON files, named like their images.")
         self.shapes_as = Choice("shapes_as")
-        self._form = QFormLayout(self)
-        self._form.setContentsMargins(0, 0, 0, 0)
-        self._form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+        self._form = form_on(self)
         fields = (self.file, self.column, self.kind, self.cutoff, self.background, self.group)
         extras = (self.links, self.images, self.masks, self.shapes, self.shapes_as)
         for field in (self.bag, *fields, *extras):

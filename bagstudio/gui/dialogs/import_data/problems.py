@@ -5,16 +5,7 @@ from pathlib import Path
 from typing import cast
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import (
-    QHBoxLayout,
-    QHeaderView,
-    QPlainTextEdit,
-    QPushButton,
-    QTreeWidget,
-    QTreeWidgetItem,
-    QVBoxLayout,
-    QWidget,
-)
+from PySide6.QtWidgets import QHeaderView, QPlainTextEdit, QPushButton, QTreeWidgetItem, QWidget
 
 from bagstudio.core.messages import Option
 from bagstudio.core.words import counted, listed
@@ -22,7 +13,9 @@ from bagstudio.formats.labels.labels_file import LabelsReport
 from bagstudio.formats.preview import Counts, ImportPreview
 from bagstudio.formats.table.table import TableError
 from bagstudio.gui.option_names import button_title, in_window
-from bagstudio.gui.widgets.text import caption, label, tooltip
+from bagstudio.gui.widgets.basic import named, plain_list
+from bagstudio.gui.widgets.layouts import STRETCH, hbox, vbox
+from bagstudio.gui.widgets.text import caption, label, show_text, tooltip
 
 _MOST_CLASSES = 8
 _MOST_FIXES = 3
@@ -80,27 +73,15 @@ class ProblemList(QWidget):
         self._offered: list[Option] = []
         self.message = label(role="error", wrap=True)
         self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.problems = QTreeWidget()
-        self.problems.setRootIsDecorated(False)
+        self.problems = plain_list("Problems", ["File", "Row", "Column", "Problem"])
         self.problems.setUniformRowHeights(True)
-        self.problems.setAccessibleName("Problems")
-        self.problems.setHeaderLabels(["File", "Row", "Column", "Problem"])
         self.problems.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self.problems.currentItemChanged.connect(self._point)
-        self.notes = QPlainTextEdit(readOnly=True)
-        self.notes.setAccessibleName("Notes")
+        self.notes = named(QPlainTextEdit(readOnly=True), "Notes")
         self.fixes = [QPushButton(autoDefault=False) for _ in range(_MOST_FIXES)]
-        buttons = QHBoxLayout()
         for button in self.fixes:
             button.clicked.connect(self._fix)
-            buttons.addWidget(button)
-        buttons.addStretch()
-        column = QVBoxLayout(self)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.addWidget(self.message)
-        column.addLayout(buttons)
-        column.addWidget(self.problems)
-        column.addWidget(self.notes)
+        vbox(self.message, hbox(*self.fixes, STRETCH), self.problems, self.notes, on=self)
         self.problems.setMaximumHeight(8 * self.fontMetrics().height())
         self.notes.setMaximumHeight(5 * self.fontMetrics().height())
         self.show_preview(self._preview)
@@ -114,16 +95,11 @@ class ProblemList(QWidget):
             self._offered = [option for option in options if button_title(option)]
             remedy = "Correct the file, or choose a way out." if self._offered else error.remedy
             message = f"{counted(error.total, 'problem')}. {in_window(remedy)}"
-        self.message.setText(message)
-        self.message.setVisible(bool(message))
+        show_text(self.message, message)
         self.problems.clear()
         for problem in preview.problems:
-            cells = [
-                Path(problem.file).name,
-                str(problem.row or ""),
-                problem.column or "",
-                problem.text,
-            ]
+            file = Path(problem.file).name
+            cells = [file, str(problem.row or ""), problem.column or "", problem.text]
             QTreeWidgetItem(self.problems, cells).setToolTip(3, tooltip(problem.text))
         self.problems.setVisible(bool(preview.problems))
         for button, option in zip_longest(self.fixes, self._offered):

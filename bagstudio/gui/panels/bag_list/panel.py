@@ -2,16 +2,7 @@
 
 import numpy as np
 from PySide6.QtCore import QItemSelectionModel, QSignalBlocker, Qt, QTimer
-from PySide6.QtWidgets import (
-    QComboBox,
-    QFrame,
-    QHBoxLayout,
-    QHeaderView,
-    QLineEdit,
-    QSizePolicy,
-    QTableView,
-    QVBoxLayout,
-)
+from PySide6.QtWidgets import QFrame, QHeaderView, QLineEdit, QSizePolicy, QTableView
 
 from bagstudio.core.words import counted
 from bagstudio.gui.panels.bag_list import filters
@@ -20,6 +11,7 @@ from bagstudio.gui.state.selection import NOTHING
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.views.table.ranges import selected_rows, selection_of
 from bagstudio.gui.widgets.basic import button, combo, heading_row, refill
+from bagstudio.gui.widgets.layouts import hbox, vbox
 from bagstudio.gui.widgets.text import caption, label, tooltip
 
 
@@ -32,30 +24,19 @@ class BagList(QFrame):
         self.total = label(role="muted")
         self.search = QLineEdit(placeholderText="Find a bag", clearButtonEnabled=True)
         self.search.setAccessibleName("Find a bag by name")
-        self.show_only: QComboBox = combo("Show only")
-        self.order: QComboBox = combo("Order of the bags")
+        self.show_only = combo("Show only")
+        self.order = combo("Order of the bags")
         self.chip = button("", "chip", "close", "Show all bags again")
         self.chip.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.empty = label("No bag matches. Clear the search or choose All bags.", "muted", True)
         self.rows = BagRows(session, self)
         self.view = self._make_view()
 
-        choices = QHBoxLayout()
-        choices.addWidget(self.show_only, 1)
-        choices.addWidget(self.order, 1)
-        top = QVBoxLayout()
+        heading = heading_row("Bags", self.total)
+        choices = hbox((self.show_only, 1), (self.order, 1))
+        top = vbox(heading, self.search, choices, self.chip, self.empty, spacing=6)
         top.setContentsMargins(12, 10, 12, 6)
-        top.setSpacing(6)
-        top.addLayout(heading_row("Bags", self.total))
-        top.addWidget(self.search)
-        top.addLayout(choices)
-        top.addWidget(self.chip)
-        top.addWidget(self.empty)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(0)
-        layout.addLayout(top)
-        layout.addWidget(self.view, 1)
+        vbox(top, (self.view, 1), on=self, spacing=0)
 
         # A drag of the threshold changes the prediction many times a second.
         self._soon = QTimer(self, singleShot=True, interval=100)

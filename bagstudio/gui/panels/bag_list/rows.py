@@ -2,15 +2,7 @@
 
 from typing import Any
 
-from PySide6.QtCore import (
-    QAbstractListModel,
-    QModelIndex,
-    QObject,
-    QPersistentModelIndex,
-    QRect,
-    QRectF,
-    Qt,
-)
+from PySide6.QtCore import QAbstractListModel, QModelIndex, QObject, QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QPainter, QPainterPath
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
@@ -18,12 +10,12 @@ from bagstudio.core.arrays import Array
 from bagstudio.gui.state.selection import NOTHING
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.views.gallery.thumbnails import Thumbnails
+from bagstudio.gui.views.table.ranges import Index
 from bagstudio.gui.widgets import theme
-from bagstudio.gui.widgets.painting import DOT_WIDTH, Line
+from bagstudio.gui.widgets.painting import DOT_WIDTH, SMOOTH, Line
 from bagstudio.gui.widgets.text import tooltip
 from bagstudio.gui.wording import label_words, predicted_shares, prediction_words
 
-Index = QModelIndex | QPersistentModelIndex
 MARGIN = 6
 
 
@@ -71,9 +63,7 @@ class BagPainter(QStyledItemDelegate):
             return
         bag, area = int(self.rows.bags[index.row()]), QRectF(option.rect)
         painter.save()
-        painter.setRenderHints(
-            QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
-        )
+        painter.setRenderHints(SMOOTH)
         if option.state & QStyle.StateFlag.State_Selected or bag == session.current_bag:
             focused = option.state & QStyle.StateFlag.State_HasFocus
             painter.setPen(QColor(look.accent if focused else look.accent_soft))

@@ -8,7 +8,8 @@ from PySide6.QtWidgets import QGridLayout, QListWidget, QListWidgetItem, QPushBu
 from bagstudio.gui.panels.classes import VISIBLE_ROWS
 from bagstudio.gui.panels.label_editor.base import LabelEditor
 from bagstudio.gui.state.session import Session
-from bagstudio.gui.widgets.basic import button, clear, column, combo, swatch
+from bagstudio.gui.widgets.basic import button, combo, named, styled, swatch
+from bagstudio.gui.widgets.layouts import clear, vbox
 
 MOST_BUTTONS = 6
 
@@ -22,7 +23,7 @@ class ClassEditor(LabelEditor):
         self._grid = QGridLayout()
         self.choice = combo("The bag's class")
         self.choice.activated.connect(self._choose)
-        column(self, self._grid, self.choice)
+        vbox(self._grid, self.choice, on=self)
 
     def fill(self) -> None:
         clear(self._grid)
@@ -65,12 +66,10 @@ class SetEditor(LabelEditor):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.ticks = QListWidget()
-        self.ticks.setAccessibleName("Classes in the bag")
-        self.ticks.setProperty("role", "flat")
+        self.ticks = styled(named(QListWidget(), "Classes in the bag"), "flat")
         self.ticks.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.ticks.itemChanged.connect(self._tick)
-        column(self, self.ticks)
+        vbox(self.ticks, on=self)
 
     def fill(self) -> None:
         with QSignalBlocker(self.ticks):

@@ -10,8 +10,9 @@ from bagstudio.gui.panels.classes import KEYS
 from bagstudio.gui.panels.label_editor.base import LabelEditor
 from bagstudio.gui.state.selection import NOTHING
 from bagstudio.gui.state.session import Session
-from bagstudio.gui.widgets.basic import button, column, heading_row
-from bagstudio.gui.widgets.text import ElidedLabel, label
+from bagstudio.gui.widgets.basic import button, heading_row
+from bagstudio.gui.widgets.layouts import vbox
+from bagstudio.gui.widgets.text import ElidedLabel, label, show_text
 
 
 class ThisBag(QWidget):
@@ -30,7 +31,7 @@ class ThisBag(QWidget):
         self.name = ElidedLabel(role="muted")
         self.hint = label(role="muted", wrap=True)
         top = heading_row("This bag", *self.tabs.buttons())
-        column(self, top, self.name, *self.editors.values(), self.hint)
+        vbox(top, self.name, *self.editors.values(), self.hint, on=self)
 
         self.tabs.idClicked.connect(self._show_editor)
         session.closing.connect(self._finish)
@@ -93,8 +94,7 @@ class ThisBag(QWidget):
         classes = len(self.session.classes)
         keys = "Keys 1 and 2" if classes == 2 else f"Keys 1 to {min(classes, KEYS)}"
         too_few = "Add two classes above, then label the bag here."
-        self.hint.setText(too_few if classes < 2 else self.editor.hint(keys))
-        self.hint.setVisible(bool(self.hint.text()))
+        show_text(self.hint, too_few if classes < 2 else self.editor.hint(keys))
 
     def _give(self, given: object) -> None:
         if not self.session.label_bags(given, self._bags):

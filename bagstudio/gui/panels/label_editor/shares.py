@@ -6,13 +6,14 @@ from functools import partial
 
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QWheelEvent
-from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QLineEdit, QSlider
+from PySide6.QtWidgets import QGridLayout, QLineEdit, QSlider
 
 from bagstudio.core.errors import InputError
 from bagstudio.gui.panels.label_editor.base import LabelEditor
 from bagstudio.gui.state.session import Session
-from bagstudio.gui.widgets.basic import clear, column, combo
-from bagstudio.gui.widgets.text import ElidedLabel, label
+from bagstudio.gui.widgets.basic import combo
+from bagstudio.gui.widgets.layouts import clear, hbox, vbox
+from bagstudio.gui.widgets.text import ElidedLabel, label, show_text
 
 MOST_SLIDERS = 60
 UNITS = PERCENT, FRACTION, COUNT = "percentages", "fractions", "counts"
@@ -76,10 +77,8 @@ class SharesEditor(LabelEditor):
         self._touched: list[str] = []
         self._grid = QGridLayout()
         self._grid.setColumnStretch(1, 1)
-        units = QHBoxLayout()
-        units.addWidget(label("Type them as", "muted"))
-        units.addWidget(self.unit, 1)
-        column(self, self._grid, units, self.error)
+        units = hbox(label("Type them as", "muted"), (self.unit, 1))
+        vbox(self._grid, units, self.error, on=self)
 
     def usable(self) -> bool:
         return 2 <= len(self.session.classes) <= MOST_SLIDERS
@@ -119,10 +118,8 @@ class SharesEditor(LabelEditor):
     def show_label(self) -> None:
         assert self.session.dataset is not None
         self._set_classes(self.session.classes)
-        weights, size = (
-            self._weights(),
-            int(self.session.dataset.bags.sizes[self.session.current_bag]),
-        )
+        weights = self._weights()
+        size = int(self.session.dataset.bags.sizes[self.session.current_bag])
         shares = {
             name: weights.get(name, 0) / (sum(weights.values()) or 1) for name in self.sliders
         }
@@ -171,8 +168,7 @@ class SharesEditor(LabelEditor):
         try:
             amount = parse_amount(field.text(), self.unit.currentText())
         except InputError as error:
-            self.error.setText(str(error))
-            self.error.show()
+            show_text(self.error, str(error))
             return
         if self.unit.currentText() == COUNT:
             self._counts[name] = amount

@@ -3,17 +3,25 @@
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QAbstractItemView, QHBoxLayout, QPushButton, QTableWidgetItem
+from PySide6.QtWidgets import QAbstractItemView, QPushButton, QTableWidgetItem
 
 from bagstudio.core.colours import default_colours
 from bagstudio.evaluate.compare import Comparison, compare
-from bagstudio.evaluate.label_study import Study, study_labels
+from bagstudio.evaluate.label_study import Study
 from bagstudio.gui.option_names import in_window
 from bagstudio.gui.panels.results.chart import ChartRow
-from bagstudio.gui.panels.results.page import ResultsPage, cell, mark_outdated, plain_table
+from bagstudio.gui.panels.results.page import (
+    ResultsPage,
+    cell,
+    fill_table,
+    mark_outdated,
+    plain_table,
+)
 from bagstudio.gui.state.session import Session
+from bagstudio.gui.widgets.layouts import hbox
 from bagstudio.gui.widgets.text import enable, label
 from bagstudio.model.summary import interval_text, title
+from bagstudio.workflow.evaluate import compare_label_kinds
 
 _SORT_KEY = Qt.ItemDataRole.UserRole
 _RUNNING = "This trains many models, and can take minutes. The bottom line shows how far it is."
@@ -40,10 +48,7 @@ class _RunPage(ResultsPage):
         super().__init__(session)
         self.start = QPushButton(self.button_text)
         self.verdict = label(role="muted", wrap=True)
-        self.head = QHBoxLayout()
-        self.head.addWidget(self.start)
-        self.head.addWidget(self.verdict, 1)
-        self.body.addLayout(self.head)
+        self.body.addLayout(hbox(self.start, (self.verdict, 1)))
         self._verdict_text, self._revision = self.invitation, -1
         self.follow(session.labels_changed, session.encoded_changed, session.jobs.changed)
         session.dataset_changed.connect(self.forget)
@@ -92,35 +97,22 @@ class ComparePage(_RunPage):
 
     def _show(self, revision: int, comparison: Comparison) -> None:
         self.comparison, table, name = comparison, self.table, title(*comparison.key)
-        table.setSortingEnabled(False)
-        table.setColumnCount(5)
-        table.setRowCount(len(comparison.rows))
-        table.setHorizontalHeaderLabels(["Method", name[0].upper() + name[1:], "Seconds", "", ""])
+        rows = []
         for number, row in enumerate(comparison.rows):
-            score = row.scores.get(comparison.key)
-            method, use = (
-                cell(row.settings.method, row.name),
-                cell("" if row.problem else "Use this"),
-            )
+            score, problem = row.scores.get(comparison.key), in_window(row.problem)
+            method = cell(row.settings.method, row.name)
             method.setData(_SORT_KEY, number)
+            figure = f"{score.value:.3f}  {interval_text(score.interval)}" if score else ""
+            seconds = _Figure(f"{row.seconds:.1f}", row.seconds)
+            use = cell("" if problem else "Use this")
             use.setForeground(self.palette().link())
-            items = (
-                method,
-                _Figure(
-                    f"{score.value:.3f}  {interval_text(score.interval)}" if score else "", -number
-                ),
-                _Figure(f"{row.seconds:.1f}", row.seconds),
-                use,
-                cell(
-                    in_window(row.problem) or "among the best" * row.leader, in_window(row.problem)
-                ),
-            )
-            for column, item in enumerate(items):
-                table.setItem(number, column, item)
+            remark = cell(problem or "among the best" * row.leader, problem)
+            rows.append([method, _Figure(figure, -number), seconds, use, remark])
+        table.setSortingEnabled(False)
+        fill_table(table, ["Method", name[0].upper() + name[1:], "Seconds", "", ""], rows)
         table.horizontalHeader().setSortIndicator(1, Qt.SortOrder.DescendingOrder)
         table.setSortingEnabled(True)
         table.resizeColumnsToContents()
-        table.horizontalHeader().setStretchLastSection(True)
         self.conclude(revision, comparison.verdict())
 
     def _clicked(self, row: int, column: int) -> None:
@@ -160,7 +152,7 @@ class StudyPage(_RunPage):
 
     def _run(self) -> None:
         done, seed = partial(self._show, self.session.revision), self.session.settings.seed
-        self.run_long(self.job_title, study_labels, 3, seed, on_done=done)
+        self.run_long(self.job_title, partial(compare_label_kinds, seed=seed), on_done=done)
 
     def _show(self, revision: int, study: Study) -> None:
         self.charts.show_charts(study.charts(), default_colours(study.arms, None).__getitem__)

@@ -82,6 +82,5 @@ class ConfusionPage(ResultsPage):
 
 
 def _cases(held_out: HeldOutRound, level: str, thresholds: Thresholds) -> Cases:
-    return replace(held_out, prediction=replace(held_out.prediction, thresholds=thresholds)).cases(
-        level
-    )
+    prediction = replace(held_out.prediction, thresholds=thresholds)
+    return replace(held_out, prediction=prediction).cases(level)

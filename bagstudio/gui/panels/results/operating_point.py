@@ -1,7 +1,7 @@
 """The operating point: thresholds picked from held-out misses and false alarms."""
 
 from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import QDoubleSpinBox, QGridLayout, QHBoxLayout, QPushButton, QSlider
+from PySide6.QtWidgets import QDoubleSpinBox, QGridLayout, QPushButton, QSlider
 
 from bagstudio.core.errors import LabelError
 from bagstudio.core.prediction import Thresholds
@@ -9,6 +9,7 @@ from bagstudio.evaluate.curves import OperatingCurve
 from bagstudio.evaluate.held_out import HeldOutRound
 from bagstudio.gui.panels.results.page import ResultsPage, mark_outdated
 from bagstudio.gui.state.session import Session
+from bagstudio.gui.widgets.layouts import STRETCH, hbox, vbox
 from bagstudio.gui.widgets.text import ElidedLabel, enable, label
 
 _LEVELS = ("bag", "instance")
@@ -47,14 +48,8 @@ class ThresholdPage(ResultsPage):
         self.miss.valueChanged.connect(self._change_limit)
         self.kept = ElidedLabel(role="muted")
         self.reset.clicked.connect(self._reset)
-        choice = QHBoxLayout()
-        for widget in (label("Miss at most"), self.miss, label("of the bags"), self.pick):
-            choice.addWidget(widget)
-        choice.addWidget(self.kept, 1)
-        choice.addWidget(self.reset)
-        self.body.addLayout(choice)
-        self.body.addLayout(grid)
-        self.body.addStretch()
+        limit = label("Miss at most"), self.miss, label("of the bags"), self.pick
+        self.body.addLayout(vbox(hbox(*limit, (self.kept, 1), self.reset), grid, STRETCH))
         self.follow(session.evaluation_changed, session.classes_changed)
         session.thresholds_changed.connect(self._describe)
 

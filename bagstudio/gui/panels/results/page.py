@@ -12,11 +12,12 @@ from PySide6.QtWidgets import (
     QStackedLayout,
     QTableWidget,
     QTableWidgetItem,
-    QVBoxLayout,
     QWidget,
 )
 
 from bagstudio.gui.state.session import Session
+from bagstudio.gui.widgets.basic import named, styled
+from bagstudio.gui.widgets.layouts import vbox
 from bagstudio.gui.widgets.text import label, tooltip
 from bagstudio.media.lookup import medium_of
 from bagstudio.workflow.live.tasks import on_dataset
@@ -41,9 +42,7 @@ class ResultsPage(QWidget):
         self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.message.setMargin(12)
         content = QWidget()
-        self.body = QVBoxLayout(content)
-        self.body.setContentsMargins(10, 6, 10, 6)
-        self.body.setSpacing(4)
+        self.body = vbox(on=content, spacing=4, margins=(10, 6, 10, 6))
         self._stack = QStackedLayout(self)
         self._stack.addWidget(self.message)
         self._stack.addWidget(content)
@@ -96,15 +95,9 @@ class ResultsPage(QWidget):
 
     def run_long(self, title: str, function: Callable[..., Any], *args: Any, **then: Any) -> None:
         """Run ``function(dataset, *args)`` in a worker; ``then`` are the callbacks of the job."""
+        source = self.session.source()
         self.session.run(
-            "score",
-            on_dataset,
-            self.session.source(),
-            function,
-            *args,
-            title=title,
-            key=title,
-            **then,
+            "score", on_dataset, source, function, *args, title=title, key=title, **then
         )
 
     def why_not_long(self) -> str:
@@ -116,9 +109,7 @@ class ResultsPage(QWidget):
 
 def plain_table(name: str) -> QTableWidget:
     """A compact read-only table."""
-    table = QTableWidget()
-    table.setAccessibleName(name)
-    table.setProperty("role", "flat")
+    table = styled(named(QTableWidget(), name), "flat")
     table.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
     table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
     table.setVerticalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
@@ -136,3 +127,17 @@ def cell(text: str, tip: str = "") -> QTableWidgetItem:
     item = QTableWidgetItem(text)
     item.setToolTip(tooltip(tip))
     return item
+
+
+def fill_table(table: QTableWidget, header: list[str], rows: list[list[QTableWidgetItem]]) -> None:
+    """Replace all cells, and fit the columns to them. The last one takes the spare width."""
+    table.setColumnCount(len(header))
+    table.setRowCount(len(rows))
+    table.setHorizontalHeaderLabels(header)
+    for row, items in enumerate(rows):
+        for column, item in enumerate(items):
+            table.setItem(row, column, item)
+    # Switching it on again is what stretches the column after a second filling.
+    table.horizontalHeader().setStretchLastSection(False)
+    table.resizeColumnsToContents()
+    table.horizontalHeader().setStretchLastSection(True)

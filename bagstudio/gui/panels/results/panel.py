@@ -9,6 +9,7 @@ from bagstudio.gui.panels.results.page import ResultsPage
 from bagstudio.gui.panels.results.plots import CurvesPage, ProgressPage
 from bagstudio.gui.panels.results.scores import ScoresPage
 from bagstudio.gui.state.session import Session
+from bagstudio.gui.widgets.basic import named
 
 
 class ResultsPanel(QTabWidget):
@@ -27,8 +28,7 @@ class ResultsPanel(QTabWidget):
         )
         for page in self.pages:
             self.addTab(page, page.title)
-        self.level = QComboBox()
-        self.level.setAccessibleName("Show bags or instances")
+        self.level = named(QComboBox(), "Show bags or instances")
         self.level.addItem("Bags", "bag")
         self.level.addItem("Instances", "instance")
         self.setCornerWidget(self.level)

@@ -1,14 +1,24 @@
 """The table of held-out scores, and the stability of instance labels."""
 
+from functools import partial
+
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QHBoxLayout, QPushButton, QTableWidgetItem
+from PySide6.QtWidgets import QTableWidgetItem
 
 from bagstudio.core.words import counted
 from bagstudio.evaluate.stability import Stability, stability
-from bagstudio.gui.panels.results.page import ResultsPage, cell, mark_outdated, plain_table
+from bagstudio.gui.panels.results.page import (
+    ResultsPage,
+    cell,
+    fill_table,
+    mark_outdated,
+    plain_table,
+)
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.widgets import theme
-from bagstudio.gui.widgets.text import ElidedLabel, enable, label, tooltip
+from bagstudio.gui.widgets.basic import button
+from bagstudio.gui.widgets.layouts import hbox, vbox
+from bagstudio.gui.widgets.text import ElidedLabel, enable, label, show_text, tooltip
 from bagstudio.model.summary import MEANINGS, TITLES, interval_text
 
 _SHOWN_CLASSES = 40
@@ -25,18 +35,12 @@ class ScoresPage(ResultsPage):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.split = ElidedLabel(role="muted")
-        self.stability = QPushButton("Check stability")
-        self.stability.setProperty("role", "flat")
+        self.stability = button("Check stability", "flat")
         self.stability.clicked.connect(self._measure)
         self.table = plain_table("Held-out scores")
         self.note = label(role="warning", wrap=True)
         self._measured: tuple[object, str] = (None, "")
-        foot = QHBoxLayout()
-        foot.addWidget(self.split, 1)
-        foot.addWidget(self.stability)
-        self.body.addWidget(self.table, 1)
-        self.body.addWidget(self.note)
-        self.body.addLayout(foot)
+        self.body.addLayout(vbox((self.table, 1), self.note, hbox((self.split, 1), self.stability)))
         self.follow(session.evaluation_changed, session.training.changed, theme.watcher().changed)
         session.project_changed.connect(self._forget)
 
@@ -49,8 +53,7 @@ class ScoresPage(ResultsPage):
         how = "To change which bags stay together, use Keep together in the Bags menu."
         self.split.setToolTip(tooltip(f"{self.split.text()}\n{how}"))
         stamp, measured = self._measured
-        self.note.setText(measured if stamp == session.stamp else " ".join(evaluation.notes))
-        self.note.setVisible(bool(self.note.text()))
+        show_text(self.note, measured if stamp == session.stamp else " ".join(evaluation.notes))
         silent = evaluation.first_round.prediction.instance_values is None
         why_not = "This method says nothing about instances." if silent else self.why_not_long()
         enable(self.stability, why_not, _STABILITY)
@@ -87,16 +90,7 @@ class ScoresPage(ResultsPage):
         header = [
             text for k, v in levels.items() for text in (counted(v.count, k), "Constant guess")
         ]
-        self.table.setColumnCount(1 + len(header))
-        self.table.setRowCount(len(rows))
-        self.table.setHorizontalHeaderLabels(["Held out", *header])
-        for row, items in enumerate(rows):
-            for column, item in enumerate(items):
-                self.table.setItem(row, column, item)
-        # Switching it on again is what stretches the column after a second filling.
-        self.table.horizontalHeader().setStretchLastSection(False)
-        self.table.resizeColumnsToContents()
-        self.table.horizontalHeader().setStretchLastSection(True)
+        fill_table(self.table, ["Held out", *header], rows)
 
     def _measure(self) -> None:
         session, stamp = self.session, self.session.stamp
@@ -105,9 +99,8 @@ class ScoresPage(ResultsPage):
             self._measured = stamp, result.describe()
             self.outdate()
 
-        self.run_long(
-            "Measuring stability", stability, session.settings, session.thresholds, on_done=done
-        )
+        job = partial(stability, settings=session.settings, thresholds=session.thresholds)
+        self.run_long("Measuring stability", job, on_done=done)
 
 
 def _muted(text: str) -> QTableWidgetItem:

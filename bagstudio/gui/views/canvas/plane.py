@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 from PySide6.QtCore import QPointF
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.shapes import Shape
@@ -15,6 +14,7 @@ from bagstudio.gui.views.base import View
 from bagstudio.gui.views.canvas.canvas import Canvas
 from bagstudio.gui.views.canvas.tools import LASSO, Tool, ToolColumn
 from bagstudio.gui.widgets import theme
+from bagstudio.gui.widgets.layouts import hbox, vbox
 
 
 class PlaneView(View):
@@ -26,13 +26,8 @@ class PlaneView(View):
         self.canvas = Canvas(name)
         self.canvas.ink = QColor(theme.current().accent)
         self.tools = ToolColumn(self.canvas, tools)
-        self.column = QVBoxLayout()
-        self.column.addWidget(self.canvas, 1)
-        layout = QHBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(0)
-        layout.addWidget(self.tools)
-        layout.addLayout(self.column, 1)
+        self.column = vbox((self.canvas, 1))
+        hbox(self.tools, (self.column, 1), on=self, spacing=0)
         self.setFocusProxy(self.canvas)
         self.canvas.hovered.connect(self._read_out)
         self.canvas.clicked.connect(self._click)

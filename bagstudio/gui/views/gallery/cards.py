@@ -3,21 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from PySide6.QtCore import (
-    QModelIndex,
-    QPersistentModelIndex,
-    QPointF,
-    QRect,
-    QRectF,
-    QSize,
-    QStringListModel,
-    Qt,
-)
+from PySide6.QtCore import QPointF, QRect, QRectF, QSize, QStringListModel, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen, QPixmap
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
+from bagstudio.gui.views.table.ranges import Index
 from bagstudio.gui.widgets import theme
-from bagstudio.gui.widgets.painting import Line, paint_message
+from bagstudio.gui.widgets.painting import SMOOTH, Line, paint_message
 
 PADDING = 6
 
@@ -68,28 +60,19 @@ class _Painter(QStyledItemDelegate):
         assert isinstance(owner, CardList)
         return owner
 
-    def sizeHint(
-        self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
-    ) -> QSize:
+    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
         cards = self._list
         line = cards.fontMetrics().height()
         if index.row() in cards.headings:
             return QSize(cards.width() - 24, line + 2 * PADDING)
         return cards.picture + QSize(2 * PADDING, 2 * PADDING + cards.lines * line)
 
-    def paint(
-        self,
-        painter: QPainter,
-        option: QStyleOptionViewItem,
-        index: QModelIndex | QPersistentModelIndex,
-    ) -> None:
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         cards, colours = self._list, theme.current()
         assert cards.card is not None
         card, heading = cards.card(index.row()), index.row() in cards.headings
         painter.save()
-        painter.setRenderHints(
-            QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
-        )
+        painter.setRenderHints(SMOOTH)
         if option.state & QStyle.StateFlag.State_Selected and not heading:
             current = index == cards.currentIndex()
             painter.setPen(QPen(QColor(colours.accent if current else colours.accent_soft), 1.5))

@@ -17,6 +17,7 @@ from bagstudio.gui.views.overlay.colouring import Colouring
 from bagstudio.gui.views.overlay.display import Display
 from bagstudio.gui.widgets import icons, theme
 from bagstudio.gui.widgets.painting import to_image
+from bagstudio.media.lookup import medium_of
 
 Subject = Literal["bag", "image", "instance"]
 _KEPT_PIXELS = 8_000_000
@@ -28,11 +29,7 @@ class Thumbnails(QObject):
     changed = Signal()
 
     def __init__(
-        self,
-        session: Session,
-        side: int,
-        parent: QObject,
-        subject: Subject = "bag",
+        self, session: Session, side: int, parent: QObject, subject: Subject = "bag"
     ) -> None:
         super().__init__(parent)
         self._session, self._display = session, Display.of(session)
@@ -55,7 +52,7 @@ class Thumbnails(QObject):
         version, pixmap, frames = self._made.get(number) or (-1, None, None)
         if version != self._version and dataset is not None:
             side, display = round(self._side * self._ratio), self._display
-            if dataset.images:
+            if medium_of(dataset).has_places:
                 colouring = (
                     display.painted() if display.layer == "labels" else display.over_images()
                 )

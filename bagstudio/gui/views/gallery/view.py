@@ -2,13 +2,7 @@
 
 import numpy as np
 from PySide6.QtCore import QItemSelection, QItemSelectionModel, QModelIndex, QSize, Signal
-from PySide6.QtWidgets import (
-    QButtonGroup,
-    QHBoxLayout,
-    QListView,
-    QStackedWidget,
-    QVBoxLayout,
-)
+from PySide6.QtWidgets import QButtonGroup, QListView, QStackedWidget
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
@@ -17,12 +11,14 @@ from bagstudio.gui import wording
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.views.base import View
 from bagstudio.gui.views.gallery.cards import Card, CardList
-from bagstudio.gui.views.gallery.thumbnails import Thumbnails
+from bagstudio.gui.views.gallery.thumbnails import Subject, Thumbnails
 from bagstudio.gui.views.loader import Loader
 from bagstudio.gui.views.table.ranges import selected_rows, selection_of
-from bagstudio.gui.widgets.basic import button, column
+from bagstudio.gui.widgets.basic import button
+from bagstudio.gui.widgets.layouts import hbox, vbox
 from bagstudio.gui.widgets.painting import Line
 from bagstudio.gui.widgets.text import ElidedLabel
+from bagstudio.media.lookup import medium_of
 
 _WIDTH, _HEIGHT = 118, 90
 _TOP_WIDTH = 100
@@ -42,19 +38,15 @@ class Gallery(View):
         self.bags.cards.activated.connect(self.opened)
         self.pages, self.buttons = QStackedWidget(), QButtonGroup(self)
         self._hint = ElidedLabel(_HINTS[0], "muted")
-        bar = QHBoxLayout()
-        bar.setContentsMargins(6, 4, 6, 2)
         for number, (title, page) in enumerate([("Bags", self.bags), ("Top instances", self.top)]):
             choice = button(title, "flat")
             choice.setCheckable(True)
             choice.setChecked(number == 0)
             self.buttons.addButton(choice, number)
             self.pages.addWidget(page)
-            bar.addWidget(choice)
-        bar.addSpacing(8)
-        bar.addWidget(self._hint, 1)
+        bar = hbox(*self.buttons.buttons(), 8, (self._hint, 1), margins=(6, 4, 6, 2))
         self.buttons.idToggled.connect(self.outdate)
-        column(self, bar, self.pages, spacing=2).setStretch(1, 1)
+        vbox(bar, (self.pages, 1), on=self, spacing=2)
         self.setFocusProxy(self.bags.cards)
 
     def refresh(self) -> None:
@@ -63,27 +55,23 @@ class Gallery(View):
 
 
 class _CardView(View):
-    def __init__(self, session: Session, name: str) -> None:
+    def __init__(self, session: Session, name: str, subject: Subject, side: int) -> None:
         super().__init__(session)
         self.cards = CardList(name)
         self.cards.card = self.card
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(4, 0, 0, 0)
-        layout.addWidget(self.cards)
+        vbox(self.cards, on=self, margins=(4, 0, 0, 0))
+        self.thumbnails = Thumbnails(session, side, self, subject)
+        self.thumbnails.changed.connect(self.cards.repaint_cards)
 
     def card(self, row: int) -> Card:
         raise NotImplementedError
-
-    def show_thumbnails(self, thumbnails: Thumbnails) -> None:
-        self.thumbnails = thumbnails
-        thumbnails.changed.connect(self.cards.repaint_cards)
 
 
 class BagCards(_CardView):
     """The bags of the list, in its order and with its selection."""
 
     def __init__(self, session: Session) -> None:
-        super().__init__(session, "Gallery of bags")
+        super().__init__(session, "Gallery of bags", "bag", _WIDTH)
         self._listed: Array | None = None
         self._following = False
         cards = self.cards
@@ -92,7 +80,6 @@ class BagCards(_CardView):
         cards.setSelectionMode(QListView.SelectionMode.ExtendedSelection)
         cards.setSelectionRectVisible(True)
         cards.selectionModel().selectionChanged.connect(self._select)
-        self.show_thumbnails(Thumbnails(session, _WIDTH, self))
         self.follow(session.listing_changed, session.selection_changed, session.evaluation_changed)
         self.follow(session.current_bag_changed)
 
@@ -148,14 +135,13 @@ class TopCards(_CardView):
     """``items`` holds (class, row of the dataset), with a row of -1 for the class's heading."""
 
     def __init__(self, session: Session) -> None:
-        super().__init__(session, "Top instances of each class")
+        super().__init__(session, "Top instances of each class", "instance", 80)
         self.items: list[tuple[int, int]] = []
         self._ranked: Prediction | None = None
         self._asked: Prediction | None = None
         self.cards.setUniformItemSizes(False)
         self.cards.clicked.connect(self._go)
         self.cards.activated.connect(self._go)
-        self.show_thumbnails(Thumbnails(session, 80, self, "instance"))
         self._loader = Loader(self, limit=1)
         self._loader.done.connect(self._receive)
 
@@ -183,7 +169,7 @@ class TopCards(_CardView):
             Line(wording.instance_value(prediction, instance, code), colour, hollow=True),
             Line(dataset.bag_names[dataset.bags.bag_of[instance]], muted=True, name=True),
         ]
-        if dataset.images:
+        if medium_of(dataset).has_places:
             return Card(self.thumbnails.pixmap(instance), tuple(lines))
         return Card(
             None, (*lines, Line(wording.instance_name(dataset, instance), muted=True, name=True))
@@ -195,8 +181,9 @@ class TopCards(_CardView):
             return
         self.items, self._ranked = items, prediction
         cards.headings = {place for place, (_, row) in enumerate(items) if row < 0}
-        cards.picture = QSize(_TOP_WIDTH - 12, 80) if dataset.images else QSize(_TOP_WIDTH + 20, 0)
-        cards.lines = 2 if dataset.images else 3
+        pictures = medium_of(dataset).has_places
+        cards.picture = QSize(_TOP_WIDTH - 12, 80) if pictures else QSize(_TOP_WIDTH + 20, 0)
+        cards.lines = 2 if pictures else 3
         names, classes, bag_of = dataset.bag_names, prediction.classes, dataset.bags.bag_of
         cards.names.setStringList(
             [

@@ -8,7 +8,6 @@ from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
     QFormLayout,
-    QHBoxLayout,
     QMenu,
     QSlider,
     QToolButton,
@@ -23,8 +22,10 @@ from bagstudio.gui.views.canvas.tools import shortcut
 from bagstudio.gui.views.overlay.colouring import Layer
 from bagstudio.gui.views.overlay.legend import Legend
 from bagstudio.gui.views.selection_bar import SelectionBar
-from bagstudio.gui.widgets.basic import column, icon_button, named
+from bagstudio.gui.widgets.basic import icon_button, named
+from bagstudio.gui.widgets.layouts import hbox, vbox
 from bagstudio.gui.widgets.text import ElidedLabel, enable, label, tooltip
+from bagstudio.media.lookup import medium_of
 
 TITLES: dict[Layer, str] = {
     "heatmap": "Heatmap",
@@ -62,13 +63,8 @@ class LayerBar(View):
         self.ticks = {name: QCheckBox(title) for name, title in _OPTIONS.items()}
         self.black, self.white = _slider("Black level", 254), _slider("White level", 255)
         self.options.setMenu(self._options_menu())
-        layout = QHBoxLayout(self)
-        layout.setContentsMargins(0, 2, 6, 2)
-        layout.setSpacing(4)
-        layout.addWidget(self.stale, 1)
-        layout.addSpacing(4)
-        for widget in (self.layer, self.peek, self.options):
-            layout.addWidget(widget)
+        parts = (self.stale, 1), 4, self.layer, self.peek, self.options
+        hbox(*parts, on=self, spacing=4, margins=(0, 2, 6, 2))
         self._release = _KeyRelease(self)
         shortcut(self, "Hide the overlay while held", ["H"], self._hold).setAutoRepeat(False)
         shortcut(self, "Next overlay layer", ["O"], self._cycle)
@@ -113,7 +109,7 @@ class LayerBar(View):
         )
         lacking = "" if offered[0][0] == "heatmap" else "\n" + wording.no_heatmap(prediction)
         self.layer.setToolTip(tooltip(f"What the colours show (O){lacking}"))
-        self.options.setVisible(bool(dataset and dataset.images))
+        self.options.setVisible(bool(dataset and medium_of(dataset).has_places))
         for name, tick in self.ticks.items():
             tick.setChecked(getattr(look, name))
         without = dataset is None or dataset.truth is None
@@ -177,15 +173,10 @@ class OverlayBar(View):
         self._fading = _titled(self._opacity_title, self.opacity)
         self._cutting = _titled(self._threshold_title, self.threshold)
         self._pictures = False
-        layout = QHBoxLayout(self)
-        layout.setContentsMargins(10, 3, 10, 3)
-        layout.setSpacing(14)
-        layout.addWidget(self.legend, 1)
-        for widget in (self._fading, self._cutting, self.selection):
-            layout.addWidget(widget)
+        parts = (self.legend, 1), self._fading, self._cutting, self.selection
+        hbox(*parts, on=self, spacing=14, margins=(10, 3, 10, 3))
         self.setFixedHeight(self.legend.minimumHeight() + 10)
-        self.follow(session.instances_changed)
-        self.follow(self.display.restyled)
+        self.follow(session.instances_changed, self.display.restyled)
 
     def serve(self, pictures: bool, dots: bool) -> None:
         """Say what the view above shows, if not a table."""
@@ -244,5 +235,5 @@ def _slider(name: str, maximum: int) -> QSlider:
 def _titled(title: QWidget, slider: QSlider) -> QWidget:
     box = QWidget()
     box.setFixedWidth(slider.minimumWidth())
-    column(box, title, slider, spacing=0)
+    vbox(title, slider, on=box, spacing=0)
     return box

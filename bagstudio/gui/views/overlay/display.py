@@ -10,6 +10,7 @@ from bagstudio.core.arrays import Array
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.views.overlay.colouring import Colouring, Layer
 from bagstudio.gui.widgets import theme
+from bagstudio.media.lookup import medium_of
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,7 +92,7 @@ class Display(QObject):
         layers.append("labels")
         if dataset is not None and dataset.truth is not None:
             layers.append("truth")
-        if "outlines" in layers and not (dataset and dataset.images):
+        if "outlines" in layers and not (dataset and medium_of(dataset).has_places):
             layers.remove("outlines")
         return layers
 

@@ -12,8 +12,8 @@ from bagstudio.gui.state.session import Session
 from bagstudio.gui.views.base import View
 from bagstudio.gui.views.overlay.colouring import Colouring
 from bagstudio.gui.widgets import theme
-from bagstudio.gui.widgets.basic import column
 from bagstudio.gui.widgets.class_legend import class_legend
+from bagstudio.gui.widgets.layouts import vbox
 from bagstudio.gui.widgets.text import ElidedLabel, tooltip
 from bagstudio.media.images.overlay.render import UNCERTAIN
 
@@ -45,7 +45,7 @@ class Legend(View):
         self._row.setEnabled(False)
         self._row.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._row.ci.setContentsMargins(0, 0, 0, 0)
-        column(self, self.title, self._row, spacing=0).setContentsMargins(0, 0, 0, 0)
+        vbox(self.title, self._row, on=self, spacing=0)
         self.setAccessibleName("Legend")
         self.setMinimumSize(150, self.fontMetrics().height() + _ROW_HEIGHT)
 

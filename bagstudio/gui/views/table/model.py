@@ -5,7 +5,7 @@ from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, Qt
 from PySide6.QtGui import QColor
 
 from bagstudio.core.arrays import Array
@@ -15,11 +15,11 @@ from bagstudio.core.texts import Texts
 from bagstudio.gui import wording
 from bagstudio.gui.views.loader import Loader, Recent
 from bagstudio.gui.views.overlay.display import Display
+from bagstudio.gui.views.table.ranges import Index
 from bagstudio.gui.widgets import theme
 from bagstudio.gui.widgets.text import tooltip
 from bagstudio.media.lookup import is_encoded
 
-Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
 _DISPLAY = Role.DisplayRole.value
 _PAGE = 64

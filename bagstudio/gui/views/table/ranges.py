@@ -1,9 +1,17 @@
 """Qt's selections as arrays of rows, by whole ranges so that a million rows cost little."""
 
 import numpy as np
-from PySide6.QtCore import QAbstractItemModel, QItemSelection, QItemSelectionModel
+from PySide6.QtCore import (
+    QAbstractItemModel,
+    QItemSelection,
+    QItemSelectionModel,
+    QModelIndex,
+    QPersistentModelIndex,
+)
 
 from bagstudio.core.arrays import Array
+
+Index = QModelIndex | QPersistentModelIndex
 
 
 def selected_rows(chosen: QItemSelectionModel) -> Array:

@@ -7,13 +7,11 @@ from PySide6.QtCore import QItemSelectionModel, QModelIndex, Qt
 from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import (
     QComboBox,
-    QHBoxLayout,
     QHeaderView,
     QStyle,
     QStyledItemDelegate,
     QStyleOptionViewItem,
     QTableView,
-    QVBoxLayout,
 )
 
 from bagstudio.core.arrays import Array, select_runs
@@ -23,10 +21,11 @@ from bagstudio.core.words import counted
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.views.base import View
 from bagstudio.gui.views.loader import Loader
-from bagstudio.gui.views.table.model import Field, Index, InstanceModel, fields_of, sorted_rows
-from bagstudio.gui.views.table.ranges import selected_rows, selection_of
+from bagstudio.gui.views.table.model import Field, InstanceModel, fields_of, sorted_rows
+from bagstudio.gui.views.table.ranges import Index, selected_rows, selection_of
 from bagstudio.gui.widgets import theme
 from bagstudio.gui.widgets.basic import named
+from bagstudio.gui.widgets.layouts import hbox, vbox
 from bagstudio.gui.widgets.text import ElidedLabel
 
 _SELECTED, _ALL = range(2)
@@ -77,16 +76,8 @@ class TableView(View):
         self._loader = Loader(self, limit=1)
         self._loader.done.connect(self._receive)
         self._set_up_table()
-        bar = QHBoxLayout()
-        bar.setContentsMargins(6, 4, 6, 4)
-        bar.setSpacing(10)
-        bar.addWidget(self.scope)
-        bar.addWidget(self._hint, 1)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(0)
-        layout.addLayout(bar)
-        layout.addWidget(self.table, 1)
+        bar = hbox(self.scope, (self._hint, 1), spacing=10, margins=(6, 4, 6, 4))
+        vbox(bar, (self.table, 1), on=self, spacing=0)
         self.setFocusProxy(self.table)
         session.instance_focused.connect(self._seek)
         self.follow(self.scope.currentIndexChanged, session.listing_changed, self.display.restyled)

@@ -4,7 +4,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog
 
 from bagstudio.core.texts import Texts
-from bagstudio.gui.dialogs.bagging import KeepTogetherDialog, MakeBagsDialog, RelinkDialog, dialogs
+from bagstudio.gui.dialogs.bagging import dialogs
+from bagstudio.gui.dialogs.bagging.dialogs import KeepTogetherDialog, MakeBagsDialog
+from bagstudio.gui.dialogs.bagging.relink import RelinkDialog
 from bagstudio.project.files.links import check_files
 from tests.gui import drive
 from tests.project.made import photos, table

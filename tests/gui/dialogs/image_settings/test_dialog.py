@@ -4,7 +4,7 @@ import tifffile
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog
 
-from bagstudio.gui.dialogs.image_settings import ImageSettingsDialog
+from bagstudio.gui.dialogs.image_settings.dialog import ImageSettingsDialog
 from bagstudio.media.images.options import image_options
 from tests.media.images.pictures import noise, read, save, save_slide, scan
 

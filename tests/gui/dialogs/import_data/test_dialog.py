@@ -3,7 +3,7 @@ from PySide6.QtCore import QPoint, Qt
 
 from bagstudio import formats
 from bagstudio.core.data_options import DataOptions
-from bagstudio.gui.dialogs.import_data import ImportDialog
+from bagstudio.gui.dialogs.import_data.dialog import ImportDialog
 from tests.formats.tables import CLEAN, as_csv, workbook, write
 
 LEFT = Qt.MouseButton.LeftButton

@@ -6,7 +6,7 @@ from PySide6.QtGui import QColor
 import bagstudio
 from bagstudio.core.settings import Settings
 from bagstudio.gui.dialogs.export import ExportDialog
-from bagstudio.gui.panels.results import ResultsPanel
+from bagstudio.gui.panels.results.panel import ResultsPanel
 from tests.made import read_rows
 
 LEFT = Qt.MouseButton.LeftButton
