@@ -32,8 +32,11 @@ def recut(state: State, recipe: DataOptions) -> State:
     from bagstudio.media.images.image_dataset import dataset_of
     from bagstudio.media.images.instances.layout import rows_by_image
 
-    if not is_encoded(old := state.dataset):
+    if not is_encoded(state.dataset):
         raise InputError("The project's features come from a table, so it has no image settings.")
+    # Where shapes were read as bags, an image without any has no instance to carry over.
+    state = without_unused_images(state)
+    old = state.dataset
     cut = dataset_of(old.images, recipe)
     bags = np.empty(cut.bags.n_instances, np.int64)
     nearest = np.empty_like(bags)

@@ -63,6 +63,14 @@ def test_later_shapes_cover_earlier_ones_and_can_be_taken_away(project):
     assert not painted(project, 1, "lichen").any() and project.shapes(1) == ()
 
 
+def test_an_image_without_instances_does_not_stop_another_tile_size(tmp_path):
+    with project_of(tmp_path, photos(tmp_path / "photos")[1:]) as project:
+        retile(project, 8)
+        dataset = project.dataset()
+    assert [image.name for image in dataset.images] == ["b.png", "c.png"]
+    assert dataset.bags.sizes.tolist() == [48, 48]
+
+
 def test_labels_keep_their_pixels_through_other_tile_sizes(project):
     project.apply(edits.LabelBags([0], {"moss": 1, "rock": 3}))
     project.apply(edits.AddShape(1, rectangle(0, 0, 24, 16, "moss")))
