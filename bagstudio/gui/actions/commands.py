@@ -6,7 +6,6 @@ from functools import partial
 from PySide6.QtCore import QObject, QSize, Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import (
-    QApplication,
     QCheckBox,
     QMainWindow,
     QMenu,
@@ -294,14 +293,12 @@ class Commands(QObject):
         for path in user_folder.recent_projects():
             action = self._recent.addAction(caption(path.stem))
             action.setToolTip(tooltip(str(path)))
-            action.triggered.connect(lambda _=False, path=path: self.open_actions.open(path))
+            action.triggered.connect(partial(self.open_actions.open, path))
         if self._recent.isEmpty():
             self._recent.addAction("No projects yet").setEnabled(False)
 
 
 def set_scheme(scheme: str) -> None:
     """Switch to the light or dark look, or the system's, and remember the choice."""
-    app = QApplication.instance()
-    assert isinstance(app, QApplication)
     user_folder.preferences().setValue("scheme", scheme)
-    theme.apply(app, scheme)
+    theme.apply(theme.application(), scheme)

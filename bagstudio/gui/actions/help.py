@@ -51,7 +51,7 @@ class Manual(QDialog):
 
 
 def show_manual(window: QWidget, page: str) -> None:
-    """It stays open beside the window, so that the user can follow along."""
+    """Open a page of the manual beside the window, so that the user can follow along."""
     manual = window.findChild(Manual) or Manual(window)
     manual.turn_to(page)
     manual.show()

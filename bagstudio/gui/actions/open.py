@@ -16,7 +16,7 @@ from bagstudio.core.progress import Cancelled
 from bagstudio.core.shapes import Shape
 from bagstudio.core.words import counted
 from bagstudio.gui import user_folder
-from bagstudio.gui.dialogs.messages import ask, ask_path, choose, present
+from bagstudio.gui.dialogs.messages import ask_path, choose, present
 from bagstudio.gui.option_names import in_window
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.workers.io_thread import wait_for
@@ -77,7 +77,7 @@ class OpenActions(QObject):
         path = paths[0]
         if len(paths) > 1:
             question = f"bagstudio opens one file or one folder. Take all of {path.parent}?"
-            ask(self.window, question, "Take the folder", partial(self.take, [path.parent]))
+            choose(self.window, question, {"Take the folder": partial(self.take, [path.parent])})
             return
         if self.session.dataset is None or path.suffix.lower() in (SUFFIX, MODEL_SUFFIX):
             self.open(path)
@@ -114,8 +114,7 @@ class OpenActions(QObject):
             self._import(path, self.create)
 
     def open_project(self, path: Path) -> bool:
-        present_one = self.session.project
-        if present_one is not None and present_one.path == path.resolve():
+        if self.session.project is not None and self.session.project.path == path.resolve():
             self.session.open(None)
         try:
             project = wait_for("Opening", partial(Project.open, path))
@@ -224,13 +223,12 @@ class OpenActions(QObject):
 
         medium = medium_of(dataset)
         if medium.settings_dialog and (differences := medium.differences(model.recipe)):
-            ask(
-                self.window,
+            question = (
                 "The model was trained with other settings. Cut and encode this project's "
-                f"{medium.sources} the model's way? Your labels stay, and Undo goes back.",
-                "Use the model's settings",
-                partial(use, edits.SetRecipe(dataset.recipe.having(**differences))),
+                f"{medium.sources} the model's way? Your labels stay, and Undo goes back."
             )
+            recut = edits.SetRecipe(dataset.recipe.having(**differences))
+            choose(self.window, question, {"Use the model's settings": partial(use, recut)})
         else:
             use()
 

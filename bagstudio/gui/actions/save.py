@@ -28,7 +28,7 @@ class SaveActions(QObject):
         return self.session.project
 
     def save(self) -> None:
-        """There is nothing to save, but people press the keys all the same."""
+        """Edits are saved at once, so Save only asks for a place or says where the project is."""
         if self._in_data_folder():
             self.pick_place()
         else:

@@ -119,15 +119,8 @@ def _fresh_folder(project: str) -> Path:
 
 
 def _announce(parent: QWidget | None, folder: Path, files: list[Path]) -> None:
-    if parent is None:
-        return
-    text = f"Exported {counted(len(files), 'file')} to {folder}"
-    box = message_box(parent, text)
+    box = message_box(parent, f"Exported {counted(len(files), 'file')} to {folder}")
     box.addButton(QMessageBox.StandardButton.Close)
     show = box.addButton("Open the folder", QMessageBox.ButtonRole.AcceptRole)
-    show.clicked.connect(partial(_open, folder))
+    show.clicked.connect(partial(QDesktopServices.openUrl, QUrl.fromLocalFile(folder)))
     present(box)
-
-
-def _open(folder: Path) -> None:
-    QDesktopServices.openUrl(QUrl.fromLocalFile(folder))

@@ -26,7 +26,7 @@ def present(dialog: QDialog) -> None:
 
 def accept_or_cancel(dialog: QDialog, title: str) -> tuple[QDialogButtonBox, QPushButton]:
     """A dialog's row of buttons, and the default one, which has that title and accepts."""
-    buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel, parent=dialog)
+    buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
     accept = buttons.addButton(title, QDialogButtonBox.ButtonRole.AcceptRole)
     accept.setDefault(True)
     buttons.accepted.connect(dialog.accept)
@@ -46,11 +46,6 @@ def show_error(parent: QWidget | None, message: str) -> None:
     shown = parent.findChildren(QMessageBox) if parent else []
     if not any(box.isVisible() and box.text() == message for box in shown):
         present(message_box(parent, message))
-
-
-def ask(parent: QWidget | None, question: str, yes_text: str, on_yes: Callable[[], object]) -> None:
-    """Call ``on_yes`` if the user agrees."""
-    choose(parent, question, {yes_text: on_yes})
 
 
 def choose(

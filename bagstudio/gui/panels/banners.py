@@ -25,10 +25,11 @@ class Banner(QFrame):
         words.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         row = hbox((words, 1), *self.buttons.values(), on=self, margins=(12, 6, 6, 6))
         for name, made in self.buttons.items():
-            made.clicked.connect(partial(_act, actions[name]))
+            # Qt would pass ``checked`` to a method that can take it, but not to a partial.
+            made.clicked.connect(partial(actions[name]))
         if dismiss is not None:
             close = button("", "flat", "close", "Hide this")
-            close.clicked.connect(partial(_act, dismiss))
+            close.clicked.connect(dismiss)
             row.addWidget(close)
 
 
@@ -56,7 +57,3 @@ class Banners(QWidget):
     def clear(self) -> None:
         for name in list(self.shown):
             self.tell(name, "")
-
-
-def _act(action: Callable[[], object], _checked: bool = False) -> None:
-    action()

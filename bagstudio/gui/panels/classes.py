@@ -141,7 +141,7 @@ class ClassesPanel(QWidget):
     def _open_menu_at(self, place: QPoint) -> None:
         self.menu.popup(self.tree.viewport().mapToGlobal(place))
 
-    def _on_active(self, act: Callable[[str], object], _checked: bool = False) -> None:
+    def _on_active(self, act: Callable[[str], object]) -> None:
         if self.session.active_class is not None:
             act(self.session.active_class)
 

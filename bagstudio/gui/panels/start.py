@@ -1,7 +1,6 @@
 """The start page: a drop target, the recent projects and the samples."""
 
 from functools import partial
-from pathlib import Path
 
 from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QIcon, QPainter, QPainterPath, QPaintEvent, QPen, QPixmap
@@ -94,7 +93,7 @@ class StartPage(QScrollArea):
         samples = QGridLayout()
         samples.setSpacing(10)
         for number, (name, card) in enumerate(self.cards.items()):
-            card.clicked.connect(partial(self._open_sample, name))
+            card.clicked.connect(partial(open_actions.open_sample, name))
             samples.addWidget(card, *divmod(number, 3))
         middle = hbox((self._drop_target(), 2), (self._recent_box(), 1), spacing=12)
         content, heading = QWidget(maximumWidth=WIDTH), label("Or try a sample", "heading")
@@ -140,17 +139,11 @@ class StartPage(QScrollArea):
         for path in paths:
             made = button(path.stem, "entry", "bags", str(path))
             made.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-            made.clicked.connect(partial(self._open_recent, path))
+            made.clicked.connect(partial(self.open_actions.open, path))
             self.recent.addWidget(made)
         if not paths:
             told = "None yet. Opening data makes a project, and every change is saved as you go."
             self.recent.addWidget(label(told, "muted", wrap=True))
-
-    def _open_sample(self, name: str, _checked: bool = False) -> None:
-        self.open_actions.open_sample(name)
-
-    def _open_recent(self, path: Path, _checked: bool = False) -> None:
-        self.open_actions.open(path)
 
 
 def app_icon() -> QIcon:

@@ -90,7 +90,7 @@ class Session(Document):
         return self.results.score is not None and self.results.score.stamp != self.stamp
 
     def colour(self, name: str | None) -> str:
-        """A model may still name a class that was since renamed or deleted."""
+        """A class's colour, even of one that only the model still knows under that name."""
         colours, prediction = self.colours, self.prediction
         if name not in colours and prediction is not None:
             colours = default_colours(prediction.classes, prediction.background)

@@ -71,6 +71,11 @@ class Training(TrainingMachine, QObject):
         document.dataset_changed.connect(self.bags_changed)
         document.encoded_changed.connect(self.encoded_changed)
 
+    @property
+    def follows_labels(self) -> bool:
+        """Whether Live is on and able to train, so that a new model comes without being asked."""
+        return self.live and not (self.problem or self.why_not())
+
     def train(self) -> None:
         if self._encoding.stopped:
             self._encoding.resume()

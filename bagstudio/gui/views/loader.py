@@ -27,6 +27,7 @@ class Loader(QObject):
         super().__init__(parent)
         self._queue = _Queue(limit)
         self._asked: set[Hashable] = set()
+        self._epoch = 0
         self._timer = QTimer(self, interval=4)
         self._timer.timeout.connect(self._collect)
         self.destroyed.connect(self._queue.drop)
@@ -37,6 +38,7 @@ class Loader(QObject):
 
     def ask(self, key: Hashable, work: Callable[[], Any]) -> None:
         """Do the work soon, unless the same key is already being worked on."""
+        key = self._epoch, key
         if key in self._asked:
             self._queue.hurry(key)
             return
@@ -49,20 +51,26 @@ class Loader(QObject):
         """Forget the requests that have not started."""
         self._asked.difference_update(self._queue.drop())
 
+    def reset(self) -> None:
+        """Forget all requests: the result of one that has started is not delivered either."""
+        self._epoch += 1
+        self.clear()
+
     def _collect(self) -> None:
         for _ in range(self._queue.results.qsize()):
-            key, result = self._queue.results.get()
-            self._asked.discard(key)
+            (epoch, key), result = self._queue.results.get()
+            self._asked.discard((epoch, key))
             if isinstance(result, Exception) and not isinstance(result, BagstudioError):
                 raise result
-            self.done.emit(key, result)
+            if epoch == self._epoch:
+                self.done.emit(key, result)
         if not self._asked:
             self._timer.stop()
 
 
 class _Queue:
     def __init__(self, limit: int) -> None:
-        self.results: SimpleQueue[tuple[Hashable, Any]] = SimpleQueue()
+        self.results: SimpleQueue[tuple[Any, Any]] = SimpleQueue()
         self._waiting: OrderedDict[Hashable, Callable[[], Any]] = OrderedDict()
         self._lock = threading.Lock()
         self._running = False

@@ -67,13 +67,11 @@ class Verdict(View):
         prediction = session.prediction if session.predicted[bag] else None
         if prediction is None:
             training = session.training
-            coming = session.prediction or (training.live and not training.why_not())
+            coming = training.follows_labels or (session.prediction and not training.problem)
             waiting = "It follows once the model has seen this bag."
             self.call.show_line(None)
             self.call_title.show()
-            self.sureness.setText(
-                waiting if coming and not training.problem else "None yet: label and train."
-            )
+            self.sureness.setText(waiting if coming else "None yet: label and train.")
             self.shares.show_shares([])
             for text in (self.shares_title, self.status, self.unusual):
                 text.clear()

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import (
     QFrame,
     QLayout,
     QPushButton,
+    QTableView,
     QToolButton,
     QTreeWidget,
     QWidget,
@@ -21,6 +22,7 @@ from bagstudio.gui.widgets.layouts import STRETCH, hbox
 from bagstudio.gui.widgets.text import caption, label, tooltip
 
 W = TypeVar("W", bound=QWidget)
+T = TypeVar("T", bound=QTableView)
 
 
 class _Combo(QComboBox):
@@ -86,6 +88,15 @@ def plain_list(name: str, headings: list[str]) -> QTreeWidget:
     rows.setRootIsDecorated(False)
     rows.setHeaderLabels(headings)
     return rows
+
+
+def flat_table(table: T, name: str, row_height: int) -> T:
+    """The table without frame or row numbers. Tab leaves it, and its rows have one height."""
+    table.setWordWrap(False)
+    table.setTabKeyNavigation(False)
+    table.verticalHeader().hide()
+    table.verticalHeader().setDefaultSectionSize(row_height)
+    return styled(named(table, name), "flat")
 
 
 def heading_row(title: str, *widgets: QWidget) -> QLayout:

@@ -75,8 +75,7 @@ class Watcher(QObject):
         self.scheme = ""
 
     def restyle(self) -> None:
-        app = QApplication.instance()
-        assert isinstance(app, QApplication)
+        app = application()
         system_dark = app.styleHints().colorScheme() == Qt.ColorScheme.Dark
         dark = system_dark if self.scheme == "system" else self.scheme == "dark"
         theme = DARK if dark else LIGHT
@@ -88,6 +87,12 @@ class Watcher(QObject):
         app.setPalette(_palette(theme))
         app.setStyleSheet(sheet.substitute(asdict(theme), styles=(resources / "styles").as_posix()))
         self.changed.emit()
+
+
+def application() -> QApplication:
+    app = QApplication.instance()
+    assert isinstance(app, QApplication)
+    return app
 
 
 @cache

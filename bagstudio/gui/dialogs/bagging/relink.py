@@ -19,7 +19,7 @@ LISTED = 500
 
 
 class RelinkDialog(QDialog):
-    """It closes by itself once every file is accounted for."""
+    """Lists the missing and changed files, and closes once every one is accounted for."""
 
     def __init__(self, session: Session, report: FileReport, parent: QWidget | None = None) -> None:
         super().__init__(parent)

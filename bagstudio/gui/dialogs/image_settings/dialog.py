@@ -28,7 +28,7 @@ class ImageSettingsDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Image settings")
         self._images, self._recipe = dataset.images, dataset.recipe
-        self._shown = self._asked = 0
+        self._shown = 0
         self._pending = self._accepting = False
         self.loader = Loader(self)
         self.form = ImageForm(dataset.images, image_options(self._recipe))
@@ -83,26 +83,23 @@ class ImageSettingsDialog(QDialog):
         self._look()
 
     def _look(self) -> None:
-        self._asked += 1
         self._pending, self._accepting = True, False
-        self.loader.clear()
+        self.loader.reset()
         self.name.setText(self._images[self._shown].name)
         try:
             options = self.form.options()
         except BagstudioError as error:
-            self._show(self._asked, error)
+            self._show(self._shown, error)
             return
         side = round(560 * self.devicePixelRatioF())
-        self.loader.ask(self._asked, partial(survey, self._images, self._shown, options, side))
+        self.loader.ask(self._shown, partial(survey, self._images, self._shown, options, side))
 
-    def _show(self, asked: int, found: Survey | BagstudioError) -> None:
-        if asked != self._asked:
-            return
+    def _show(self, _image: int, found: Survey | BagstudioError) -> None:
         self._pending = False
         problem = in_window(found.message) if isinstance(found, BagstudioError) else ""
         show_text(self.problem, problem)
         self.cost.setVisible(not problem)
-        self.download.hide()
+        self.download.setVisible(isinstance(found, Survey) and found.download is not None)
         enable(self.ok, problem)
         if isinstance(found, Survey):
             self._recipe = self._recipe.having(**vars(found.recipe))
@@ -114,7 +111,6 @@ class ImageSettingsDialog(QDialog):
                     f"The first use downloads {found.download.megabytes} MB from huggingface.co "
                     f"({found.download.licence}). Your images stay on this computer."
                 )
-                self.download.show()
             if self._accepting:
                 self.accept()
 

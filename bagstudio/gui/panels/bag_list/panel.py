@@ -10,7 +10,7 @@ from bagstudio.gui.panels.bag_list.rows import MARGIN, BagPainter, BagRows
 from bagstudio.gui.state.selection import NOTHING
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.views.table.ranges import selected_rows, selection_of
-from bagstudio.gui.widgets.basic import button, combo, heading_row, refill
+from bagstudio.gui.widgets.basic import button, combo, flat_table, heading_row, refill
 from bagstudio.gui.widgets.layouts import hbox, vbox
 from bagstudio.gui.widgets.text import caption, label, tooltip
 
@@ -59,19 +59,14 @@ class BagList(QFrame):
 
     def _make_view(self) -> QTableView:
         # Unlike a QListView, a table with rows of one height never visits the rows off screen.
-        view = QTableView(showGrid=False)
-        view.setTabKeyNavigation(False)
-        view.setAccessibleName("Bags")
-        view.setProperty("role", "flat")
+        height = 3 * self.fontMetrics().height() + 3 * MARGIN
+        view = flat_table(QTableView(showGrid=False), "Bags", height)
         view.setModel(self.rows)
         painter = BagPainter(self.rows, view)
         painter.thumbnails.changed.connect(self._repaint)
         view.setItemDelegate(painter)
         view.horizontalHeader().hide()
         view.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-        view.verticalHeader().hide()
-        view.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-        view.verticalHeader().setDefaultSectionSize(3 * view.fontMetrics().height() + 3 * MARGIN)
         view.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         view.setSelectionMode(QTableView.SelectionMode.ExtendedSelection)
         view.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)

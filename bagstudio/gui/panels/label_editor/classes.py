@@ -54,7 +54,7 @@ class ClassEditor(LabelEditor):
             return f"{keys} pick the class to paint with, or label the selected instances."
         return f"{keys} label and move on; 0 clears."
 
-    def _press(self, name: str, _checked: bool = False) -> None:
+    def _press(self, name: str) -> None:
         self.edited.emit(name if self.buttons[name].isChecked() else None)
 
     def _choose(self) -> None:

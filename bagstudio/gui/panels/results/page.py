@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
 )
 
 from bagstudio.gui.state.session import Session
-from bagstudio.gui.widgets.basic import named, styled
+from bagstudio.gui.widgets.basic import flat_table
 from bagstudio.gui.widgets.layouts import vbox
 from bagstudio.gui.widgets.text import label, tooltip
 from bagstudio.media.lookup import medium_of
@@ -76,7 +76,7 @@ class ResultsPage(QWidget):
             return ""
         if training.applied:
             return training.score_problem or "Label some of these bags to score the model on them."
-        if training.live and not (training.problem or training.score_problem or training.why_not()):
+        if training.follows_labels and not training.score_problem:
             return "The score follows in a moment, from bags that the model did not train on."
         usual = "Press Train. The score comes from bags that the model did not train on."
         return training.score_problem or training.why_not() or training.problem or usual
@@ -109,15 +109,12 @@ class ResultsPage(QWidget):
 
 def plain_table(name: str) -> QTableWidget:
     """A compact read-only table."""
-    table = styled(named(QTableWidget(), name), "flat")
+    table = QTableWidget()
+    table.setShowGrid(False)
+    flat_table(table, name, table.fontMetrics().height() + 5)
     table.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
     table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
     table.setVerticalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
-    table.setShowGrid(False)
-    table.setWordWrap(False)
-    table.setTabKeyNavigation(False)
-    table.verticalHeader().hide()
-    table.verticalHeader().setDefaultSectionSize(table.fontMetrics().height() + 5)
     table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
     table.horizontalHeader().setHighlightSections(False)
     return table

@@ -36,7 +36,7 @@ class Thumbnails(QObject):
         self._side, self._subject = side, subject
         self._ratio = max((s.devicePixelRatio() for s in QGuiApplication.screens()), default=1)
         # What is outdated stays on show until its successor is ready, so nothing flickers.
-        self._epoch = self._version = 0
+        self._version = 0
         kept = min(1500, _KEPT_PIXELS // side**2)
         self._made: Recent[tuple[int, QPixmap, list[Frame] | None]] = Recent(kept)
         self._loader = Loader(self)
@@ -53,24 +53,19 @@ class Thumbnails(QObject):
         if version != self._version and dataset is not None:
             side, display = round(self._side * self._ratio), self._display
             if medium_of(dataset).has_places:
-                colouring = (
-                    display.painted() if display.layer == "labels" else display.over_images()
-                )
-                if self._subject == "instance":
-                    colouring = None
-                look = colouring, display.opacity
+                painted = display.layer == "labels"
+                colouring = display.painted() if painted else display.over_images()
+                look = None if self._subject == "instance" else colouring, display.opacity
                 work = partial(_picture, dataset, self._subject, number, side, frames, *look)
             else:
                 work = partial(_waffle, display.colouring(), dataset.bags.rows(number), side)
-            self._loader.ask((self._epoch, self._version, number), work)
+            self._loader.ask((self._version, number), work)
         return pixmap
 
     def _receive(
-        self, key: tuple[int, int, int], result: tuple[Array, list[Frame] | None] | BagstudioError
+        self, key: tuple[int, int], result: tuple[Array, list[Frame] | None] | BagstudioError
     ) -> None:
-        epoch, version, number = key
-        if epoch != self._epoch:
-            return
+        version, number = key
         if isinstance(result, BagstudioError):
             pixmap = icons.icon("warning", theme.current().warning).pixmap(24)
             self._made.put(number, (version, pixmap, None))
@@ -81,7 +76,7 @@ class Thumbnails(QObject):
         self.changed.emit()
 
     def _forget(self) -> None:
-        self._epoch += 1
+        self._loader.reset()
         self._made.clear()
         self._outdate()
 

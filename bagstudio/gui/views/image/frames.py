@@ -25,7 +25,6 @@ class Frames(QObject):
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self._epoch = 0
         self._wholes: Recent[Frame | BagstudioError] = Recent(_KEPT)
         self._detail: Frame | None = None
         # Decoding the next large photo must not hold up the one on screen.
@@ -34,11 +33,10 @@ class Frames(QObject):
         self._ahead.done.connect(self._receive)
 
     def forget(self) -> None:
-        self._epoch += 1
         self._wholes.clear()
         self._detail = None
-        self._now.clear()
-        self._ahead.clear()
+        self._now.reset()
+        self._ahead.reset()
 
     def whole(
         self, dataset: Dataset, image: int, side: int, colouring: Colouring | None
@@ -76,26 +74,24 @@ class Frames(QObject):
             region = left, top, right - left, bottom - top
             side = max(1, round(max(region[2:]) * scale))
             work = partial(_load, dataset, layout, region, side, colouring)
-            self._now.ask((self._epoch, None), work)
+            self._now.ask(None, work)
         elif not frame.shows(colouring):
-            self._now.ask((self._epoch, None), partial(frame.shaded, colouring))
+            self._now.ask(None, partial(frame.shaded, colouring))
         return frame
 
     def _order(
         self, loader: Loader, dataset: Dataset, image: int, side: int, colouring: Colouring | None
     ) -> Frame | BagstudioError | None:
-        frame, key = self._wholes.get(image), (self._epoch, image)
+        frame = self._wholes.get(image)
         if frame is None or (isinstance(frame, Frame) and not 1 / SLACK < frame.side / side < 2):
             layout = image if frame is None else frame.layout
-            loader.ask(key, partial(_load, dataset, layout, None, side, colouring))
+            loader.ask(image, partial(_load, dataset, layout, None, side, colouring))
         elif isinstance(frame, Frame) and not frame.shows(colouring):
-            loader.ask(key, partial(frame.shaded, colouring))
+            loader.ask(image, partial(frame.shaded, colouring))
         return frame
 
-    def _receive(self, key: tuple[int, int | None], result: Frame | BagstudioError) -> None:
-        epoch, image = key
-        if epoch != self._epoch:
-            return
+    def _receive(self, image: int | None, result: Frame | BagstudioError) -> None:
+        """Keep a whole image, or if ``image`` is None the part that is zoomed in on."""
         if image is not None:
             self._wholes.put(image, result)
         elif isinstance(result, Frame):

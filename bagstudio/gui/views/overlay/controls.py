@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from PySide6.QtCore import QCoreApplication, QEvent, QObject, QSignalBlocker, Qt
+from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import (
     QCheckBox,
@@ -25,6 +25,7 @@ from bagstudio.gui.views.selection_bar import SelectionBar
 from bagstudio.gui.widgets.basic import icon_button, named
 from bagstudio.gui.widgets.layouts import hbox, vbox
 from bagstudio.gui.widgets.text import ElidedLabel, enable, label, tooltip
+from bagstudio.gui.widgets.theme import application
 from bagstudio.media.lookup import medium_of
 
 TITLES: dict[Layer, str] = {
@@ -65,7 +66,6 @@ class LayerBar(View):
         self.options.setMenu(self._options_menu())
         parts = (self.stale, 1), 4, self.layer, self.peek, self.options
         hbox(*parts, on=self, spacing=4, margins=(0, 2, 6, 2))
-        self._release = _KeyRelease(self)
         shortcut(self, "Hide the overlay while held", ["H"], self._hold).setAutoRepeat(False)
         shortcut(self, "Next overlay layer", ["O"], self._cycle)
         self.follow(self.display.restyled, session.training.changed)
@@ -89,12 +89,8 @@ class LayerBar(View):
     def refresh(self) -> None:
         session, display, look = self.session, self.display, self.display.look
         dataset, prediction = session.dataset, session.prediction
-        coming = session.training.live and not (
-            session.training.problem or session.training.why_not()
-        )
-        self.stale.setText(
-            f"Out of date: {'updating…' if coming else 'train again'}" * session.stale
-        )
+        remedy = "updating…" if session.training.follows_labels else "train again"
+        self.stale.setText(f"Out of date: {remedy}" if session.stale else "")
         offered: list[tuple[Layer, str | None]] = [(layer, None) for layer in display.offered()]
         if prediction is not None and offered[0][0] == "heatmap" and len(prediction.classes) > 2:
             names = [name for name in prediction.classes if name != prediction.background]
@@ -130,33 +126,24 @@ class LayerBar(View):
         self.display.change(black=self.black.value(), white=self.white.value(), **ticked)
 
     def _hold(self) -> None:
+        """A shortcut has no release, so the application is watched while the key is down."""
         self._hide_overlay()
-        self._release.watch()
-
-    def _hide_overlay(self) -> None:
-        self.display.change(hidden=True)
-
-    def _show_overlay(self) -> None:
-        self.display.change(hidden=False)
-
-
-class _KeyRelease(QObject):
-    """A shortcut has no release, so this watches the application while the key is down."""
-
-    def watch(self) -> None:
-        if application := QCoreApplication.instance():
-            application.installEventFilter(self)
+        application().installEventFilter(self)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         released = False
         if event.type() == QEvent.Type.KeyRelease and isinstance(event, QKeyEvent):
             released = event.key() == Qt.Key.Key_H and not event.isAutoRepeat()
         if released or event.type() == QEvent.Type.WindowDeactivate:
-            bar, application = self.parent(), QCoreApplication.instance()
-            assert isinstance(bar, LayerBar) and application is not None
-            application.removeEventFilter(self)
-            bar.display.change(hidden=False)
+            application().removeEventFilter(self)
+            self._show_overlay()
         return False
+
+    def _hide_overlay(self) -> None:
+        self.display.change(hidden=True)
+
+    def _show_overlay(self) -> None:
+        self.display.change(hidden=False)
 
 
 class OverlayBar(View):

@@ -127,7 +127,6 @@ class InstanceModel(QAbstractTableModel):
         self.rows: Array = np.zeros(0, np.int64)
         self.fields: list[Field] = []
         self.tinted = True
-        self._epoch = 0
         self._pages: Recent[Array | BagstudioError] = Recent(16)
         self._loader = Loader(self, limit=4)
         self._loader.done.connect(self._receive)
@@ -141,7 +140,7 @@ class InstanceModel(QAbstractTableModel):
             return False
         self.beginResetModel()
         self.dataset, self.rows, self.fields = dataset, rows, fields
-        self._epoch += 1
+        self._loader.reset()
         self._pages.clear()
         self.endResetModel()
         return True
@@ -202,14 +201,12 @@ class InstanceModel(QAbstractTableModel):
         if page is None:
             rows = self.rows[number * _PAGE :][:_PAGE]
             read = partial(self.dataset.bags.values.__getitem__, rows)
-            self._loader.ask((self._epoch, number), read)
+            self._loader.ask(number, read)
         return page[within, feature] if isinstance(page, np.ndarray) else np.nan
 
-    def _receive(self, key: tuple[int, int], page: Array | BagstudioError) -> None:
-        epoch, number = key
-        if epoch == self._epoch:
-            self._pages.put(number, page)
-            self._changed(number * _PAGE, min((number + 1) * _PAGE, len(self.rows)) - 1)
+    def _receive(self, number: int, page: Array | BagstudioError) -> None:
+        self._pages.put(number, page)
+        self._changed(number * _PAGE, min((number + 1) * _PAGE, len(self.rows)) - 1)
 
     def _changed(self, first: int, last: int) -> None:
         if first <= last and self.fields:

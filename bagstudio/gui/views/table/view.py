@@ -7,7 +7,6 @@ from PySide6.QtCore import QItemSelectionModel, QModelIndex, Qt
 from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import (
     QComboBox,
-    QHeaderView,
     QStyle,
     QStyledItemDelegate,
     QStyleOptionViewItem,
@@ -24,7 +23,7 @@ from bagstudio.gui.views.loader import Loader
 from bagstudio.gui.views.table.model import Field, InstanceModel, fields_of, sorted_rows
 from bagstudio.gui.views.table.ranges import Index, selected_rows, selection_of
 from bagstudio.gui.widgets import theme
-from bagstudio.gui.widgets.basic import named
+from bagstudio.gui.widgets.basic import flat_table, named
 from bagstudio.gui.widgets.layouts import hbox, vbox
 from bagstudio.gui.widgets.text import ElidedLabel
 
@@ -62,7 +61,8 @@ class TableView(View):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.model, self.table = InstanceModel(self), named(QTableView(), "Instances")
+        self.model = InstanceModel(self)
+        self.table = flat_table(QTableView(), "Instances", self.fontMetrics().height() + 8)
         self.scope = named(QComboBox(), "Rows to show")
         self.scope.addItems(["Selected bags", "All listed bags"])
         self._hint = ElidedLabel("", "muted")
@@ -87,14 +87,8 @@ class TableView(View):
         table = self.table
         table.setModel(self.model)
         table.setItemDelegate(_Cells(self.model))
-        table.setProperty("role", "flat")
         table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         table.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
-        table.setWordWrap(False)
-        table.setTabKeyNavigation(False)
-        table.verticalHeader().hide()
-        table.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-        table.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
         header = table.horizontalHeader()
         # A header that knows the selection walks every selected row each time it is painted.
         header.setSelectionModel(QItemSelectionModel(self.model, self))
