@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import WriteError
 from bagstudio.core.files import replacing
+from bagstudio.media.images.io.names import image_stem
 from bagstudio.media.lookup import medium_of
 
 SIGNATURE = "bagstudio"
@@ -53,7 +54,7 @@ class Destination:
         """A harmless, unused file name that resembles that of a source, such as a photo."""
         stem, _, page = source.rpartition("#") if re.search(r"#\d+$", source) else (source, "", "")
         parts = [part for part in PurePosixPath(stem).parts if part.strip("/.")] or ["image"]
-        parts[-1] = PurePosixPath(parts[-1]).stem + (f"_{page}" if page else "")
+        parts[-1] = image_stem(parts[-1]) + (f"_{page}" if page else "")
         base = "/".join([subfolder, *map(_safe_name, parts[-_DEEPEST:])])
         name, number = base + suffix, 1
         while name.casefold() in self._taken:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from bagstudio.formats.readers import cellprofiler
+from bagstudio.formats.readers import cellprofiler, qupath
 from bagstudio.formats.registry import read_table
 from bagstudio.formats.table.headerless import name_columns
 from bagstudio.formats.table.table import ReadRequest, Table
@@ -15,4 +15,6 @@ def open_table(path: Path, request: ReadRequest, *, one_bag: bool = False) -> Ta
         return name_columns(table, request, guess=not one_bag)
     if cellprofiler.is_export(table):
         return cellprofiler.with_roles(table)
+    if qupath.is_export(table):
+        return qupath.with_roles(table)
     return cellprofiler.with_image_roles(table)

@@ -5,7 +5,8 @@ from importlib import import_module
 from pathlib import Path
 
 from bagstudio.core.errors import InputError
-from bagstudio.formats.table.table import ReadRequest, Table
+from bagstudio.formats.table.table import NoRowsError, ReadRequest, Table
+from bagstudio.formats.unread import unread_format
 
 FORMATS = {
     "delimited": (".csv", ".tsv", ".tab", ".txt", ".dat"),
@@ -21,6 +22,7 @@ FORMATS = {
 _MODULES = {suffix: module for module, suffixes in FORMATS.items() for suffix in suffixes}
 SUFFIXES = (*_MODULES, ".gz")
 _SVMLIGHT = re.compile(rb"(#.*\n)*\S+ (qid:\S+ )?\d+:\S+ \d+:")
+_GZIP = b"\x1f\x8b"
 PICKLES = (".pt", ".pth", ".pkl", ".pickle", ".joblib")
 
 
@@ -50,14 +52,22 @@ def read_table(path: Path, request: ReadRequest) -> Table:
             f"Cannot read {path}: {error.strerror or error}. Check the name and the file."
         ) from error
     if not len(table) or not table.columns:
-        raise InputError(f"{path} holds no rows of data. Export it again.")
+        raise NoRowsError(f"{path} holds no rows of data. Export it again.")
     return table
 
 
 def _module_for(path: Path) -> str:
-    """svmlight files seldom have a suffix of their own."""
+    """The reader for a file. svmlight files seldom have a suffix of their own."""
     module = format_of(path) or "delimited"
     if module not in ("delimited", "c45"):
         return module
+    if unread := unread_format(path):
+        raise InputError(f"{path} is {unread.explanation}")
     with path.open("rb") as file:
-        return "svmlight" if _SVMLIGHT.match(file.read(1000)) else module
+        head = file.read(1000)
+    if format_of(path) is None and bytes(4) in head and not head.startswith(_GZIP):
+        raise InputError(
+            f"{path} is not text, and not in a format that bagstudio reads. "
+            "Save it as CSV, or as TIFF or PNG if it is an image."
+        )
+    return "svmlight" if _SVMLIGHT.match(head) else module

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 from bagstudio.formats.registry import PICKLES, SUFFIXES
 from bagstudio.formats.spelling import tidy, whole
+from bagstudio.formats.unread import UNREAD_SUFFIXES
 from bagstudio.media.images.io import files
 
-_OTHER_SUFFIXES = (".wav", ".mp3", ".mp4", ".pdf", ".docx", ".json", ".dcm", ".czi", ".sdf", ".mol")
-_SUFFIXES = "|".join(map(re.escape, (*files.SUFFIXES, *SUFFIXES, *PICKLES, *_OTHER_SUFFIXES)))
-_SUFFIX = re.compile(rf"(\.ome)?({_SUFFIXES})(\.gz)?$")
+_SUFFIXES = "|".join(map(re.escape, (*files.SUFFIXES, *SUFFIXES, *PICKLES, *UNREAD_SUFFIXES)))
+_SUFFIX = re.compile(rf"(\.ome)?(({_SUFFIXES})(\.gz)?)?$")
 
 Parts = tuple[str, ...]
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 from pathlib import Path
 
 from bagstudio.core.data_options import DataOptions
@@ -20,8 +21,10 @@ from bagstudio.formats.table.text_file import read_lines
 _QUOTED = r""""(?:[^"\\]++|\\.)*+"|'(?:[^'\\]++|\\.)*+'"""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.IGNORECASE)
 _CELL = re.compile(rf"\s*+(?:({_QUOTED})\s*+|([^,]*+))(,|$)")
-_SPARSE = re.compile(rf"(\d{{1,9}})\s+({_QUOTED}|[^,]+)")
-_WEIGHT = re.compile(r",\s*\{[\d.]+\}$")
+_TOKEN = re.compile(rf"{_QUOTED}|[^\s,]+")
+# A percent sign starts a comment, unless it is quoted or ends a value such as 50%.
+_BEFORE_COMMENT = re.compile(rf"""(?:[^%'"]++|{_QUOTED}|['"]|(?<=\w)%(?=[,}}]|$))*+""")
+_WEIGHT = re.compile(r"[,\s]\{\s*[\d.]+\s*\}$")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 
 
@@ -42,7 +45,7 @@ def read_table(path: Path, request: ReadRequest) -> Table:
     at = nested[0] if nested else len(attributes)
     outer = attributes[:at] + attributes[at + 1 :]
     inner = (attributes[at].inner or []) if nested else []
-    records = [(number, _record(path, number, line, attributes)) for number, line in lines]
+    records = [(n, _record(path, n, _uncommented(line), attributes)) for n, line in lines]
     marks = attributes[at + 1 :]
     if len(marks) < 2 or not _are_classes(marks, [cells[at + 1 :] for _, cells in records]):
         marks = []
@@ -78,14 +81,14 @@ def _header(path: Path, lines: Iterator[tuple[int, str]]) -> list[_Attribute]:
     attributes: list[_Attribute] = []
     current = attributes
     for number, line in lines:
-        keyword = line.split()[0].lower()
+        keyword = line.replace("%", " ").split()[0].lower()
         if keyword == "@data" and attributes:
             return attributes
         if keyword == "@end":
             current = attributes
-        elif match := _ATTRIBUTE.fullmatch(line):
-            kind = match[2]
-            values = _split(kind[1:].rpartition("}")[0]) if kind[0] == "{" else None
+        elif (match := _ATTRIBUTE.fullmatch(line)) and (kind := _uncommented(match[2])):
+            listed = kind[1:].rpartition("}")[0]
+            values = (_split if "," in listed else _tokens)(listed) if kind[0] == "{" else None
             current.append(_Attribute(_unquoted(match[1]), values))
             if kind.lower().startswith("relational") and current is attributes:
                 current = attributes[-1].inner = []
@@ -133,19 +136,35 @@ def _instances(
 
 
 def _record(path: Path, number: int, text: str, attributes: list[_Attribute]) -> list[str]:
-    text = _WEIGHT.sub("", text) if text.endswith("}") else text
+    text = _WEIGHT.sub("", text).rstrip(", \t") if text.endswith("}") else text
     if text.startswith("{"):
         # A sparse row leaves out zeros, and first values of nominal attributes.
         cells = [(attribute.values or ["0"])[0] for attribute in attributes]
-        for index, cell in _SPARSE.findall(text[1:].removesuffix("}")):
-            if int(index) >= len(cells):
+        tokens = _tokens(text[1:].removesuffix("}"))
+        for index, cell in zip_longest(tokens[::2], tokens[1::2]):
+            if not index.isdecimal() or len(index) > 9 or int(index) >= len(cells):
                 raise _fault(path, number, f"there is no attribute {index}")
-            cells[int(index)] = _unquoted(cell.strip())
+            if cell is None:
+                raise _fault(path, number, f"the attribute {index} has no value")
+            cells[int(index)] = cell
         return cells
     cells = _split(text)
-    if len(cells) != len(attributes):
-        raise _fault(path, number, f"{counted(len(cells), 'value')}, not {len(attributes)}")
-    return cells
+    if len(cells) == len(attributes):
+        return cells
+    if len(tokens := _tokens(text)) != len(attributes):
+        count = len(cells if len(cells) > 1 else tokens)
+        raise _fault(path, number, f"{counted(count, 'value')}, not {len(attributes)}")
+    return tokens
+
+
+def _uncommented(line: str) -> str:
+    match = _BEFORE_COMMENT.match(line) if "%" in line else None
+    return match[0].rstrip() if match else line
+
+
+def _tokens(text: str) -> list[str]:
+    """The values as Weka finds them: between any run of commas and white space."""
+    return [_unquoted(token) for token in _TOKEN.findall(text)]
 
 
 def _split(text: str) -> list[str]:

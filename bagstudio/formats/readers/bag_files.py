@@ -11,7 +11,7 @@ import numpy as np
 from bagstudio.core.arrays import Array, offsets_of
 from bagstudio.core.bags import Bags
 from bagstudio.core.data_options import DataOptions
-from bagstudio.core.dataset import Column, Dataset, ImageRef
+from bagstudio.core.dataset import Column, Dataset
 from bagstudio.core.errors import InputError
 from bagstudio.core.labels import Labels
 from bagstudio.core.progress import report
@@ -22,6 +22,7 @@ from bagstudio.formats import limits
 from bagstudio.formats.readers import named_arrays, numpy_files
 from bagstudio.formats.readers.folders import ARRAY_FORMATS, bag_names, bag_paths
 from bagstudio.formats.readers.named_arrays import is_numeric, pick, words
+from bagstudio.formats.readers.patches import Patches, patches_of, patching_folders
 from bagstudio.formats.registry import format_of
 from bagstudio.formats.roles import places
 from bagstudio.formats.spelling import FILE, FOLDER, named, unify
@@ -49,8 +50,7 @@ class FilePart:
 class _BagFile:
     path: Path
     shape: tuple[int, int]
-    boxes: Array | None
-    extent: tuple[int, int] | None
+    patches: Patches | None
     label: str
 
 
@@ -67,10 +67,10 @@ def holds_array_bags(path: Path, options: DataOptions) -> bool:
 
 def read_bags(source: Path, options: DataOptions, like: Sequence[Column] | None) -> Dataset:
     paths = bag_paths(source, options) if source.is_dir() else [source]
-    found = []
+    found, patching = [], patching_folders(paths[0].parent)
     for done, path in enumerate(paths):
         report("Reading files", done, len(paths))
-        found.append(_inspect(path))
+        found.append(_inspect(path, patching))
     files = [file for file in found if file is not None and file.shape[0]]
     if not files:
         raise InputError(
@@ -104,7 +104,7 @@ def read_bags(source: Path, options: DataOptions, like: Sequence[Column] | None)
         inputs=(source,),
         notes=(note,) if skipped else (),
     )
-    return _on_slides(dataset, files, Path(options.image_folder or files[0].path.parent))
+    return _on_slides(dataset, files, options)
 
 
 def _columns(files: list[_BagFile], like: Sequence[Column] | None) -> tuple[Column, ...]:
@@ -147,7 +147,7 @@ def _shape(features: Any) -> tuple[int, int]:
     return (1 if features.ndim == 1 else features.shape[-2]), features.shape[-1]
 
 
-def _inspect(path: Path) -> _BagFile | None:
+def _inspect(path: Path, patching: list[Path]) -> _BagFile | None:
     with _arrays(path) as arrays:
         features = _features(arrays)
         if features is None:
@@ -158,54 +158,29 @@ def _inspect(path: Path) -> _BagFile | None:
         text = words(np.asarray(label[()])).at(0) if label is not None and label.size == 1 else ""
         corners = arrays.get(pick(arrays, named_arrays.COORDINATES) or "")
         if corners is None or not (0 < corners.size == 2 * shape[0] and is_numeric(corners)):
-            return _BagFile(path, shape, None, None, text)
-        details = {**getattr(features, "attrs", {}), **getattr(corners, "attrs", {})}
-        points = np.asarray(corners[()], np.float64).reshape(-1, 2)
-        if not (abs(points) < places.FARTHEST).all():
-            raise InputError(f"{path} has coordinates that are no positions. Extract it again.")
-        boxes = np.column_stack([points, np.full_like(points, _patch_side(points, details))])
-        return _BagFile(path, shape, boxes, _extent(details), text)
+            return _BagFile(path, shape, None, text)
+        return _BagFile(path, shape, patches_of(path, corners, features, patching), text)
 
 
-def _patch_side(corners: Array, details: Mapping[str, Any]) -> float:
-    """In pixels at full resolution, as the corners are. Without a record, their usual step."""
-    if "patch_size_level0" in details:
-        return float(details["patch_size_level0"])
-    if "patch_size" in details and ("downsample" in details or details.get("patch_level") == 0):
-        return float(details["patch_size"] * np.ravel(details.get("downsample", 1))[0])
-    steps = []
-    for along, across in (corners.T, corners.T[::-1]):
-        order = np.lexsort((along, across))
-        steps.append(np.diff(along[order])[np.diff(across[order]) == 0])
-    values, counts = np.unique(np.concatenate(steps), return_counts=True)
-    usual = values[values > 0][counts[values > 0].argmax()] if values.any() else 256
-    return float(usual)
-
-
-def _extent(details: Mapping[str, Any]) -> tuple[int, int] | None:
-    if "level0_width" in details and "level0_height" in details:
-        return int(details["level0_width"]), int(details["level0_height"])
-    if "level_dim" in details:
-        width, height = np.multiply(details["level_dim"], details.get("downsample", 1))
-        return int(width), int(height)
-    return None
-
-
-def _on_slides(dataset: Dataset, files: list[_BagFile], near: Path) -> Dataset:
-    boxes = [file.boxes for file in files if file.boxes is not None]
-    if len(boxes) < len(files):
-        lacking = listed((file.path.name for file in files if file.boxes is None), 3)
+def _on_slides(dataset: Dataset, files: list[_BagFile], options: DataOptions) -> Dataset:
+    every = [file.patches for file in files if file.patches is not None]
+    if len(every) < len(files):
+        lacking = listed((file.path.name for file in files if file.patches is None), 3)
         note = f"There are no heatmaps, since some files have no coordinates: {lacking}."
-        return dataset.with_notes(note) if boxes else dataset
+        return dataset.with_notes(note) if every else dataset
     from bagstudio.formats.readers.images.source_slides import find_slides
 
+    near = Path(options.image_folder or files[0].path.parent)
     slides = find_slides([file.path.stem for file in files], near)
-    found = {}
-    for name, file in zip(dataset.bag_names, files, strict=True):
-        assert file.boxes is not None
-        if file.path.stem in slides:
-            found[name] = slides[file.path.stem]
-        elif file.extent is not None and (file.boxes[:, :2] < file.extent).all():
-            found[name] = ImageRef(name, None, *file.extent)
+    if any(patches.in_microns for patches in every):
+        slides, notes = places.with_scales(slides, options)
+        dataset = dataset.with_notes(*notes)
+    found, boxes = {}, []
+    for name, file, patches in zip(dataset.bag_names, files, every, strict=True):
+        ref = slides.get(file.path.stem) or patches.canvas(name)
+        scale = ref.microns_per_pixel if ref and patches.in_microns else None
+        boxes.append(patches.boxes / (scale or 1))
+        if ref is not None:
+            found[name] = ref
     pictures = Texts(dataset.bags.bag_of, dataset.bag_names)
     return places.on_images(dataset, np.concatenate(boxes), pictures, found)

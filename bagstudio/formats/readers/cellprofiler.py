@@ -8,10 +8,14 @@ import numpy as np
 
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.texts import Texts
+from bagstudio.core.words import counted, listed
+from bagstudio.formats.readers.centres import with_centres
 from bagstudio.formats.registry import read_table
 from bagstudio.formats.spelling import as_names
 from bagstudio.formats.table.table import ReadRequest, Table
 
+#: The start of a table of objects, with one header row or two.
+OBJECTS_HEADER = re.compile(rb"([^\n]*\n)?[^\n]*ImageNumber[^\n]*ObjectNumber")
 _BOOKKEEPING = re.compile(r"(ExecutionTime|ModuleError|MD5Digest|ImageSet|Series|Frame)_")
 _DESCRIBES_IMAGE = re.compile(r"(Image_)?(Metadata|FileName)_")
 # With two header rows, the object's name comes before a name that repeats.
@@ -38,15 +42,12 @@ def with_image_roles(table: Table) -> Table:
 def with_roles(table: Table) -> Table:
     table = _with_image_table(table)
     names = list(table.columns)
-
-    def first(*endings: str) -> str | None:
-        return next((n for ending in endings for n in names if n.endswith(ending)), None)
-
-    x = first("Location_Center_X", "AreaShape_Center_X")
+    endings = ("Location_Center_X", "AreaShape_Center_X")
+    table = with_centres(table, (n for ending in endings for n in names if n.endswith(ending)))
     suggested = DataOptions(
         bag=("ImageNumber",),
-        id=first("ObjectNumber"),
-        place=(x, x[:-1] + "Y") if x and x[:-1] + "Y" in table.columns else (),
+        id=next((name for name in names if name.endswith("ObjectNumber")), None),
+        place=table.suggested.place,
         image_column=next((name for name in names if "FileName_" in name), None),
         ignore=tuple(name for name in names if _NO_MEASUREMENT.search(name)),
     )
@@ -74,4 +75,8 @@ def _with_image_table(table: Table) -> Table:
         for name, cells in images.columns.items()
         if _DESCRIBES_IMAGE.match(name) and name not in table.columns and isinstance(cells, Texts)
     }
-    return replace(table, columns={**table.columns, **added})
+    notes = table.notes
+    if empty := [numbers[row] for row in np.setdiff1d(np.arange(len(numbers)), rows)]:
+        count = counted(len(empty), "image")
+        notes = (*notes, f"No objects were found in {count}: number {listed(empty, 3)}.")
+    return replace(table, columns={**table.columns, **added}, notes=notes)

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -17,24 +18,43 @@ from bagstudio.core.words import counted, listed
 from bagstudio.formats import limits
 from bagstudio.formats.labels.labels_file import find_labels_file, is_named_labels
 from bagstudio.formats.open_table import open_table
-from bagstudio.formats.readers import cellprofiler
+from bagstudio.formats.readers import cellprofiler, qupath
 from bagstudio.formats.registry import PICKLES, SUFFIXES, format_of
 from bagstudio.formats.spelling import FILE, FOLDER, NONE, USUAL_NAMES, name_key, named
-from bagstudio.formats.table.table import ReadRequest, Table, distinct_names, stack
+from bagstudio.formats.table.table import NoRowsError, ReadRequest, Table, distinct_names, stack
+from bagstudio.formats.unread import commonest_unread
 from bagstudio.media.images.io import files
 
 ARRAY_FORMATS = ("hdf5", "numpy_files")
+_HEADER_BYTES = 1 << 18
+_FILES_SNIFFED = 10_000
+_MOST_NOTES = 8
 
 
 def holds_images(path: Path) -> bool:
-    """Whether the data is the images. Slides and previews may lie beside their features."""
+    """Whether the data is the images. Slides and previews may lie beside their features, and
+    overlays beside the tables of the objects that they show."""
     if not path.is_dir():
         return files.is_image(path)
     images = files.find_files(path)
     if not images:
         return False
-    arrays = [file for file in _data_files(path) if format_of(file) in ARRAY_FORMATS]
+    data, folders = _data_files(path), {image.parent for image in images}
+    above = folders.union(*(folder.parents for folder in folders))
+    measured = {file.parent for file in data if file.parent in above and _lists_objects(file)}
+    if all(not measured.isdisjoint((folder, *folder.parents)) for folder in folders):
+        return False
+    arrays = [file for file in data if format_of(file) in ARRAY_FORMATS]
     return not arrays or (len(arrays) < len({image.stem for image in images}) / 2)
+
+
+def _lists_objects(path: Path) -> bool:
+    """Whether a file starts like CellProfiler's or QuPath's table of objects."""
+    if format_of(path) != "delimited" or not os.access(path, os.R_OK):
+        return False
+    with path.open("rb") as file:
+        head = file.readline(_HEADER_BYTES) + file.readline(_HEADER_BYTES)
+    return bool(cellprofiler.OBJECTS_HEADER.match(head) or qupath.CELLS_HEADER.match(head))
 
 
 def with_own_labels(path: Path, options: DataOptions) -> DataOptions:
@@ -50,19 +70,27 @@ def with_own_labels(path: Path, options: DataOptions) -> DataOptions:
 def joined_tables(folder: Path, request: ReadRequest) -> Table:
     """A folder's tables as one. Each file is a bag, unless the files have a bag column."""
     paths = bag_paths(folder, request.options)
-    tables = []
+    tables, empty = [], []
     for done, path in enumerate(paths):
         report("Reading files", done, len(paths))
-        with watch():
-            tables.append(open_table(path, request, one_bag=len(paths) > 1))
+        try:
+            with watch():
+                tables.append(open_table(path, request, one_bag=len(paths) > 1))
+        except NoRowsError:
+            empty.append(path.relative_to(folder).as_posix())
+            if len(empty) == len(paths):
+                raise
+    tables = [table for table in tables if qupath.is_export(table)] or tables
     exports = [table for table in tables if cellprofiler.is_export(table)]
     notes = []
+    if empty:
+        notes.append(f"Skipped {counted(len(empty), 'file')} without rows: {listed(empty, 3)}.")
     if exports:
         kinds = sorted({table.path.name for table in exports}, key=lambda n: ("Cells" not in n, n))
         tables = [table for table in exports if table.path.name == kinds[0]]
         if len(kinds) > 1:
             notes.append(f"Read the objects in {kinds[0]}, not those in {listed(kinds[1:])}.")
-    if len(tables) == 1:
+    if len(tables) == 1 and (not empty or tables[0].suggested.bag):
         return replace(tables[0], notes=(*tables[0].notes, *notes))
     return _end_to_end(folder, tables, notes, by_folder=bool(exports))
 
@@ -101,13 +129,14 @@ def _end_to_end(folder: Path, tables: list[Table], notes: list[str], *, by_folde
         own = first.suggested.bag or tuple(filter(None, map(first.keys.get, USUAL_NAMES["bag"])))
         repeats = own and _names_repeat(tables, own[0])
         bag, aside = (file, own[0]) if repeats else own[:1] or (file,), (file, parent)
+    own_notes = list(dict.fromkeys(note for table in tables for note in table.notes))
     return Table(
         folder,
         columns,
         np.concatenate([table.lines for table in tables]),
         suggested=replace(first.suggested, bag=bag, ignore=(*first.suggested.ignore, *aside)),
         written=DataOptions(decimal=first.written.decimal),
-        notes=(f"Read {counted(len(tables), 'file')}.", *first.notes, *notes),
+        notes=(f"Read {counted(len(tables), 'file')}.", *own_notes[:_MOST_NOTES], *notes),
         origins=Texts.of(path.relative_to(folder).as_posix() for path in paths)[source],
     )
 
@@ -136,7 +165,8 @@ def bag_paths(folder: Path, options: DataOptions) -> list[Path]:
         if not cellprofiler.is_image_table(path) and not (given and path.resolve() in given)
     ]
     if not paths:
-        remedy = "Choose the folder that has them."
+        unread = commonest_unread(islice(folder.rglob("*"), _FILES_SNIFFED))
+        remedy = unread or "Choose the folder that has them."
         if any(path.suffix.lower() in PICKLES for path in every):
             remedy = (
                 "Its .pt or .pkl files are pickles, which can run code; save them as .h5 or .npy."

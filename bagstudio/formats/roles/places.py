@@ -1,6 +1,7 @@
 """Rows that lie on an image: a point or a box each."""
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -16,10 +17,12 @@ from bagstudio.core.progress import report
 from bagstudio.core.texts import Texts
 from bagstudio.core.words import counted, listed
 from bagstudio.formats.labels.matching import match
+from bagstudio.formats.readers import qupath
 from bagstudio.formats.spelling import filled_down, name_key, named
 from bagstudio.formats.table.column_values import required_values
 from bagstudio.formats.table.table import Table
 from bagstudio.media.images.io import files
+from bagstudio.media.images.options import image_options
 
 _CORNERS = (
     ("xmin", "ymin", "xmax", "ymax"),
@@ -36,13 +39,16 @@ _USUAL = (
     ("left", "top", "width", "height"),
     ("x", "y"),
     ("centroid_x", "centroid_y"),
-    ("centroid_x_px", "centroid_y_px"),
     ("centroid_1", "centroid_0"),
     ("center_x", "center_y"),
     ("centre_x", "centre_y"),
     ("x_center", "y_center"),
     ("cx", "cy"),
 )
+#: The unit at the end of a name key. ``â`` is what a wrong encoding puts before the sign for micro.
+_UNIT = re.compile(r"_?[_(\[](?:(â?μm|um|microns?)|px|pixels?)[)\]]?$")
+#: QuPath adds to a file's name that of the picture in it.
+_SERIES = re.compile(r"(?i)(?:(?<=\.tif)|(?<=\.tiff)) - (Image ?0|Series [01])$")
 _CANVAS = 1000
 FARTHEST = 2**30
 
@@ -50,12 +56,15 @@ FARTHEST = 2**30
 def guess(table: Table, roles: DataOptions, taken: set[str]) -> DataOptions:
     """Columns such as x and y are a place, not features, only in a table that names images."""
     free = (name for name in table.columns if name not in taken or name in roles.bag)
-    image = roles.image_column or next((name for name in free if _names_images(table, name)), None)
+    stated = table.suggested.image_column
+    images = (name for name in free if name == stated or _names_images(table, name))
+    image = roles.image_column or next(images, None)
     place = roles.place or table.suggested.place
     if not roles.place and {*place} & {*roles.ignore}:
         place = ()
     if not place and named(image):
-        found = ([table.keys.get(key, "") for key in keys] for keys in _USUAL)
+        bare = {_UNIT.sub("", key): name for key, name in table.keys.items()} | table.keys
+        found = ([bare.get(key, "") for key in keys] for keys in _USUAL)
         place = next((tuple(names) for names in found if all(names) and not taken & {*names}), ())
     return replace(roles, place=place, image_column=image if place else roles.image_column)
 
@@ -84,11 +93,23 @@ def with_places(dataset: Dataset, table: Table, roles: DataOptions) -> Dataset:
         pictures = pictures[dataset.rows]
     folder = Path(roles.image_folder or (table.path if table.path.is_dir() else table.path.parent))
     found = _find_images(pictures.values, folder) if column or roles.image_folder else {}
-    if tuple(map(name_key, names)) in _CORNERS:
+    absent = [name for name in pictures.values if name not in found]
+    if tuple(_UNIT.sub("", name_key(name)) for name in names) in _CORNERS:
         cells[:, 2:] -= cells[:, :2]
+    in_microns = bool((unit := _UNIT.search(name_key(names[0]))) and unit[1])
+    if in_microns:
+        found, notes = with_scales(found, roles)
+        dataset = dataset.with_notes(*notes)
+        scales = [found[n].microns_per_pixel if n in found else 1 for n in pictures.values]
+        cells /= np.array(scales)[pictures.codes, None]
+    if qupath.is_export(table):
+        from bagstudio.media.images.io.slides import bounds_offset
+
+        origins = [bounds_offset(found[n]) if n in found else (0, 0) for n in pictures.values]
+        cells[:, :2] += np.array(origins)[pictures.codes]
     if not found:
         cells[:, :2] -= np.minimum(cells[:, :2].min(axis=0), 0)
-    if cells.max() <= 1 and (cells % 1).any():
+    if not in_microns and cells.max() <= 1 and (cells % 1).any():
         # Detectors often give positions as fractions of the image's sides.
         refs = (found.get(name) for name in pictures.values)
         sides = np.array([(ref.width, ref.height) if ref else (_CANVAS, _CANVAS) for ref in refs])
@@ -97,7 +118,6 @@ def with_places(dataset: Dataset, table: Table, roles: DataOptions) -> Dataset:
         side = _point_side(cells, pictures.codes)
         cells = np.column_stack([cells - side / 2, np.full_like(cells, side)])
     dataset = on_images(dataset, cells, pictures, found)
-    absent = [name for name in pictures.values if name not in found]
     if column is None or not absent:
         return dataset
     note = Message(
@@ -106,6 +126,25 @@ def with_places(dataset: Dataset, table: Table, roles: DataOptions) -> Dataset:
         "Name the images' folder with {image_folder}.",
     )
     return dataset.with_notes(note)
+
+
+def with_scales(
+    found: dict[str, ImageRef], options: DataOptions
+) -> tuple[dict[str, ImageRef], list[str]]:
+    """The images on which positions in microns can be placed, and a note on the others."""
+    from bagstudio.media.images.recipe import checked
+
+    given = checked(image_options(options)).microns_per_pixel
+    scaled = {
+        name: replace(ref, microns_per_pixel=microns)
+        for name, ref in found.items()
+        if (microns := ref.microns_per_pixel or given)
+    }
+    if len(scaled) == len(found):
+        return scaled, []
+    lacking = listed((ref.name for name, ref in found.items() if name not in scaled), 3)
+    cause = f"The positions are in microns, and no scale is stated in {lacking}, so they show on a"
+    return scaled, [Message(f"{cause} blank canvas.", "Give it with {microns_per_pixel}.")]
 
 
 def on_images(
@@ -146,7 +185,8 @@ def _find_images(names: Sequence[str], folder: Path) -> dict[str, ImageRef]:
     if others := [name for name in names if name not in paths]:
         every = files.find_files(folder)
         relative = [path.relative_to(folder).as_posix() for path in every]
-        matches = match(others, relative, folder.resolve().as_posix())
+        keys = [_SERIES.sub("", name) for name in others]
+        matches = match(keys, relative, folder.resolve().as_posix())
         paths |= {name: every[at] for name, at in zip(others, matches.bags, strict=True) if at >= 0}
     found = {}
     for done, (name, path) in enumerate(paths.items()):

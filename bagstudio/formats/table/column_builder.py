@@ -7,7 +7,6 @@ import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.data_options import DataOptions
-from bagstudio.core.errors import InputError
 from bagstudio.core.texts import Texts
 from bagstudio.core.words import counted
 from bagstudio.formats import limits
@@ -16,6 +15,7 @@ from bagstudio.formats.table.header import Header, Row, is_blank, without_summar
 from bagstudio.formats.table.numbers import MISSING, plain_numbers, telling_marks
 from bagstudio.formats.table.table import (
     Cells,
+    NoRowsError,
     Numbers,
     Problem,
     ReadRequest,
@@ -87,7 +87,7 @@ class ColumnBuilder:
 
     def table(self, written: DataOptions) -> Table:
         if not self._count:
-            raise InputError(f"{self.path} has column names but no rows. Export it again.")
+            raise NoRowsError(f"{self.path} has column names but no rows. Export it again.")
         cells: dict[int, Cells] = {
             at: Numbers(values[: self._count], self._odd.get(at, {}))
             for at, values in zip(self.numeric, self._matrix, strict=True)

@@ -57,6 +57,10 @@ class Problem:
         return f"{self.file}{row}{column}: {self.text}"
 
 
+class NoRowsError(InputError):
+    """A table has no rows below its header."""
+
+
 class TableError(InputError):
     """The first of ``total`` problems in a table, and the remedy for all of them."""
 
@@ -139,7 +143,7 @@ class Table:
     def __len__(self) -> int:
         return len(self.lines)
 
-    def __getitem__(self, rows: slice) -> "Table":
+    def __getitem__(self, rows: Array | slice) -> "Table":
         columns = {name: cells[rows] for name, cells in self.columns.items()}
         origins = None if self.origins is None else self.origins[rows]
         return replace(self, columns=columns, lines=self.lines[rows], origins=origins)

@@ -134,6 +134,8 @@ def ensemble_weights(held_out: Array, wanted: Array) -> Array:
         scores = held_out[useful].reshape(useful.sum(), -1)
         evenness = _EVENNESS * (wanted**2).sum() / len(wanted)
         root = np.linalg.cholesky(scores @ scores.T + evenness * np.eye(len(scores)))
-        weights[useful] = nnls(root.T, np.linalg.solve(root, scores @ wanted.ravel()))[0]
+        fitted = nnls(root.T, np.linalg.solve(root, scores @ wanted.ravel()))[0]
+        # Where the scores explain next to nothing, the solver may round every weight to 0.
+        weights[useful] = fitted if fitted.any() else 1
         weights[weights < 0.05 * weights.max()] = 0
     return np.asarray(weights / weights.sum())

@@ -9,6 +9,7 @@ from bagstudio.core.errors import InputError
 from bagstudio.core.progress import report
 from bagstudio.media.images.io.files import SLIDE_SUFFIXES, TIFF_SUFFIXES, find_files
 from bagstudio.media.images.io.headers import refs_of
+from bagstudio.media.images.io.names import image_stem
 
 USUAL_FOLDERS = ("slides", "wsi", "wsis", "images")
 #: TRIDENT keeps its features this many folders below the one that a job is started in.
@@ -27,11 +28,11 @@ def find_slides(stems: Iterable[str], near: Path) -> dict[str, ImageRef]:
                     paths += find_files(path, suffixes)
                 elif path.suffix.lower() in suffixes:
                     paths.append(path)
-    nearest = {path.stem: path for path in reversed(paths)}
-    wanted = [stem for stem in stems if stem in nearest]
+    nearest = {image_stem(path.name): path for path in reversed(paths)}
+    wanted = [(stem, nearest[image_stem(stem)]) for stem in stems if image_stem(stem) in nearest]
     found = {}
-    for done, stem in enumerate(wanted):
+    for done, (stem, path) in enumerate(wanted):
         report("Opening slides", done, len(wanted))
         with suppress(InputError):
-            found[stem] = refs_of(nearest[stem].absolute(), nearest[stem].name)[0]
+            found[stem] = refs_of(path.absolute(), path.name)[0]
     return found
