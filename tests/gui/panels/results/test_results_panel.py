@@ -125,7 +125,9 @@ def test_kinds_of_label_are_plotted(qtbot, panel, visit, settle):
     qtbot.mouseClick(page.start, LEFT)
     settle(panel.session)
     assert [chart.title for chart in page.charts.charts] == ["Bags", "Instances"]
-    assert pixels_of(page.charts, "#009e73") > 50
+    # The line drawn last, which no other can hide. Its dot in the legend is under 50 pixels.
+    assert pixels_of(page.charts, "#cc79a7") > 100
+    assert "5 folds" in page.verdict.text()
 
 
 def test_the_exported_model_and_predictions_are_those_on_screen(
