@@ -86,7 +86,8 @@ def _found_classes(dataset: Dataset, background: int) -> tuple[Array, Array]:
 
 def _masked_share(dataset: Dataset, image: int, rows: Array, path: Path) -> Array:
     """How much of each instance is masked. A mask may be a scaled copy, as those of slides are."""
-    ref, mask = dataset.images[image], read_mask(path) != 0
+    ref = dataset.images[image]
+    mask = read_mask(path, ref.page) != 0
     scale = np.array(mask.shape[::-1]) / (ref.width, ref.height)
     rounding = 2 * max(scale.max(), 1) / min(ref.width, ref.height)
     if abs(scale[0] - scale[1]) > rounding + 0.01 * scale.max():

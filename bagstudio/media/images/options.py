@@ -24,7 +24,7 @@ class ImageOptions(MediumOptions):
         (), "Black and white in 16-bit or float images: one range, or one a channel.", "LOW:HIGH"
     )
     microns_per_pixel: float | None = option(
-        None, "The resolution at which a slide's tile size is counted.", "UM"
+        None, "The resolution at which tile sizes are counted, where files state theirs.", "UM"
     )
     glass: str | None = option(None, "skip (the default) or keep a slide's empty glass.", "WHAT")
     precision: str | None = option(

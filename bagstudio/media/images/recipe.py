@@ -19,6 +19,7 @@ from bagstudio.media.images.encoders.custom_onnx import CustomOnnx
 from bagstudio.media.images.encoders.runtime import accelerators
 from bagstudio.media.images.io import intensity
 from bagstudio.media.images.io.decode import decode
+from bagstudio.media.images.io.scale import MAX_MICRONS, MIN_MICRONS
 from bagstudio.media.images.options import ImageOptions, is_onnx_file
 
 WHOLE = "whole"
@@ -31,11 +32,8 @@ SAMPLED_IMAGES = 24
 
 
 def complete(options: ImageOptions, refs: Sequence[ImageRef]) -> ImageOptions:
-    """The options with every unset one chosen to suit these images."""
+    """The options with every unset one but the scale chosen to suit these images."""
     options = _with_encoder(checked(options))
-    known = [ref.microns_per_pixel for ref in refs if ref.microns_per_pixel]
-    if options.microns_per_pixel is None and known:
-        options = replace(options, microns_per_pixel=median_high(known))
     if not (options.channels and options.intensity):
         samples = sample_pixels(refs)
         options = replace(options, channels=options.channels or intensity.guess_channels(samples))
@@ -47,6 +45,17 @@ def complete(options: ImageOptions, refs: Sequence[ImageRef]) -> ImageOptions:
         tile=options.tile or default_tile(refs, options.microns_per_pixel),
         instances=options.instances or ("objects" if options.objects else "tiles"),
     )
+
+
+def with_scale(options: ImageOptions, refs: Sequence[ImageRef]) -> ImageOptions:
+    """The options with tile sizes counted at the images' median scale, unless one is given.
+
+    This is for training data. A model that was trained without a scale goes on counting pixels.
+    """
+    known = [ref.microns_per_pixel for ref in refs if ref.microns_per_pixel]
+    if options.microns_per_pixel is not None or not known:
+        return options
+    return replace(options, microns_per_pixel=median_high(known))
 
 
 def checked(options: ImageOptions) -> ImageOptions:
@@ -76,9 +85,9 @@ def checked(options: ImageOptions) -> ImageOptions:
     if options.microns_per_pixel is not None:
         with suppress(ValueError):
             microns = float(options.microns_per_pixel)
-        if microns is None or not 0.01 <= microns <= 100:
+        if microns is None or not MIN_MICRONS <= microns <= MAX_MICRONS:
             raise InputError(
-                "", "{microns_per_pixel} must be from 0.01 to 100; a 20× scan has 0.5."
+                "", "{microns_per_pixel} must be from 0.0001 to 100,000; a 20× scan has 0.5."
             )
     intensity.channel_numbers(options.channels)
     channels = tuple(map(str, options.channels))

@@ -12,6 +12,7 @@ from bagstudio.core.dataset import Column, Dataset, ImageRef
 from bagstudio.core.errors import InputError, TooLargeError
 from bagstudio.core.messages import Message, Option
 from bagstudio.core.progress import report
+from bagstudio.core.words import listed
 from bagstudio.formats.annotations.masks import with_masks
 from bagstudio.formats.annotations.shape_files import SUFFIXES as SHAPE_SUFFIXES
 from bagstudio.formats.annotations.shapes import with_shapes
@@ -20,12 +21,13 @@ from bagstudio.formats.labels.labels_file import find_labels_file
 from bagstudio.formats.readers.images.bags import labelled_bags
 from bagstudio.formats.spelling import FOLDER, NONE, named
 from bagstudio.media.images.image_dataset import dataset_of
-from bagstudio.media.images.io.files import NEVER_INPUT, find_files, masks_among
+from bagstudio.media.images.instances.regions import has_regions
+from bagstudio.media.images.io.files import NEVER_INPUT, TIFF_SUFFIXES, find_files, masks_among
 from bagstudio.media.images.io.headers import refs_of
 from bagstudio.media.images.io.intensity import check_depth
-from bagstudio.media.images.io.unreadable import UnreadableError, skipped_notes
+from bagstudio.media.images.io.unreadable import MAX_PIXELS, UnreadableError, skipped_notes
 from bagstudio.media.images.options import ImageOptions, image_options
-from bagstudio.media.images.recipe import checked, complete, sample_pixels
+from bagstudio.media.images.recipe import checked, complete, sample_pixels, with_scale
 
 MAX_IMAGES = 1_000_000
 PLACES = ("labels", "masks", "objects", "shapes", "weights")
@@ -51,7 +53,10 @@ def read_images(
     if not refs:
         name, reason = next(iter(skipped.items()))
         raise UnreadableError(path / name if path.is_dir() else path, reason)
-    recipe = complete(own, refs)
+    if has_regions(own) or own.objects:
+        # Regions need the whole picture, and a small slide can be decoded whole.
+        refs = [replace(ref, slide=False) if _is_small_tiff(ref) else ref for ref in refs]
+    recipe = complete(own if applying else with_scale(own, refs), refs)
     if applying:
         check_depth(sample_pixels(refs), recipe)
     dataset = dataset_of(refs, options.having(**vars(recipe)), skip_unusable=True)
@@ -164,11 +169,17 @@ def _headers(paths: list[Path], folder: Path) -> tuple[list[ImageRef], dict[str,
     return refs, skipped
 
 
+def _is_small_tiff(ref: ImageRef) -> bool:
+    is_tiff = ref.path is not None and ref.path.suffix.lower() in TIFF_SUFFIXES
+    return is_tiff and ref.width * ref.height <= MAX_PIXELS
+
+
 def _scale_notes(refs: list[ImageRef], recipe: ImageOptions) -> list[str]:
-    unknown = [ref.name for ref in refs if ref.slide and ref.microns_per_pixel is None]
+    mixed = any(ref.microns_per_pixel for ref in refs)
+    unknown = [ref.name for ref in refs if (mixed or ref.slide) and not ref.microns_per_pixel]
     if not unknown or recipe.microns_per_pixel is None:
         return []
     return [
-        f"No resolution is stated in {', '.join(unknown)}, so it is taken to be "
+        f"No resolution is stated in {listed(unknown, 5)}, so it is taken to be "
         f"{recipe.microns_per_pixel:.3g} microns per pixel."
     ]

@@ -1,14 +1,13 @@
 """The user's own network, from an ``.onnx`` file."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.errors import InputError, WeightsError
 from bagstudio.media.images.encoders.base import Encoder
-from bagstudio.media.images.encoders.runtime import network_input, open_session
+from bagstudio.media.images.encoders.runtime import Session, network_input
 from bagstudio.media.images.io.files import digest
 from bagstudio.media.images.io.resample import resized
 
@@ -41,8 +40,8 @@ class CustomOnnx(Encoder):
         self.identity = onnx_identity(self.sha256)
         self._path = path
         try:
-            self._session: Any = open_session(path)
-            (self._input,) = self._session.get_inputs()
+            self._session = Session(path)
+            (self._input,) = self._session.inputs
             _, _, height, width = self._input.shape
         except Exception as error:  # onnxruntime's errors share no base class.
             raise InputError(f"{path} is not a usable ONNX encoder. {EXPECTED}") from error
@@ -72,7 +71,7 @@ class CustomOnnx(Encoder):
 
     def _run(self, picture: Array) -> Array:
         try:
-            output = self._session.run(None, {self._input.name: network_input(picture)})[0]
+            output = self._session.run({self._input.name: network_input(picture)})
         except Exception as error:
             raise WeightsError(f"The encoder {self._path} failed to run. {EXPECTED}") from error
         if np.ndim(output) not in (2, 3, 4):

@@ -5,12 +5,14 @@ import os
 import threading
 from abc import abstractmethod
 from collections.abc import Mapping
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from bagstudio.core.arrays import Array
+from bagstudio.core.errors import WriteError
 from bagstudio.core.files import cache_folder, replacing
 from bagstudio.core.progress import report
 from bagstudio.media.images.encoders.base import Encoder
@@ -31,19 +33,30 @@ def accelerators() -> list[str]:
     return [name for name in ACCELERATORS if name in onnxruntime.get_available_providers()]
 
 
-def open_session(path: Path, *, accelerate: bool = True) -> Any:
-    import onnxruntime
+class Session:
+    """A graph that is open in onnxruntime. Any thread may run it."""
 
-    onnxruntime.disable_telemetry_events()
-    options = onnxruntime.SessionOptions()
-    options.log_severity_level = 4
-    options.intra_op_num_threads = int(os.environ.get("BAGSTUDIO_ENCODER_THREADS") or 0)
-    # Spinning threads would take the processor from the window and from training.
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    # Windows come in many sizes, and a memory plan would be kept for each.
-    options.enable_mem_pattern = False
-    providers = [*(accelerators() if accelerate else ()), "CPUExecutionProvider"]
-    return onnxruntime.InferenceSession(str(path), options, providers=providers)
+    def __init__(self, path: Path, *, accelerate: bool = True) -> None:
+        import onnxruntime
+
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.log_severity_level = 4
+        options.intra_op_num_threads = int(os.environ.get("BAGSTUDIO_ENCODER_THREADS") or 0)
+        # Spinning threads would take the processor from the window and from training.
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        # Windows come in many sizes, and a memory plan would be kept for each.
+        options.enable_mem_pattern = False
+        providers = [*(accelerators() if accelerate else ()), "CPUExecutionProvider"]
+        self._session = onnxruntime.InferenceSession(str(path), options, providers=providers)
+        self.inputs: list[Any] = self._session.get_inputs()
+        # DirectML allows only one thread at a time to run a session.
+        self._turn = threading.Lock() if "DmlExecutionProvider" in providers else nullcontext()
+
+    def run(self, inputs: Mapping[str, Array]) -> Any:
+        """The graph's first output."""
+        with self._turn:
+            return self._session.run(None, inputs)[0]
 
 
 def network_input(picture: Array) -> Array:
@@ -79,11 +92,11 @@ class Pretrained(Encoder):
             if self._session is None:
                 sound = (path for path in self.graphs() if path == self._hashed_name(path))
                 path = next(sound, None) or self._make_graph()
-                self._session = open_session(path, accelerate=self._precision != "int8")
+                self._session = Session(path, accelerate=self._precision != "int8")
 
     def run(self, picture: Array) -> Array:
         self.prepare()
-        return np.asarray(self._session.run(None, {"pixels": network_input(picture)})[0][0])
+        return np.asarray(self._session.run({"pixels": network_input(picture)})[0])
 
     def _hashed_name(self, graph: Path) -> Path:
         return graph.with_name(f"{self.identity}.{sha256(graph)[:16]}.onnx")
@@ -106,4 +119,14 @@ class Pretrained(Encoder):
                     quantise(temporary, self.float_matrices)
                 finally:
                     logging.disable(logging.NOTSET)
-        return draft.replace(self._hashed_name(draft))
+        graph = self._hashed_name(draft)
+        try:
+            return draft.replace(graph)
+        except PermissionError as error:
+            # Windows replaces no open file, and another process may have just made this graph.
+            draft.unlink()
+            if graph.is_file() and self._hashed_name(graph) == graph:
+                return graph
+            raise WriteError(
+                f"Cannot write {graph}. Close other programs that use it, and try again."
+            ) from error

@@ -46,7 +46,7 @@ def regions_of(ref: ImageRef, recipe: ImageOptions) -> Array:
         raise InputError(f"{ref.name} is a slide, and those are cut into tiles. Use tiles.")
     if recipe.instances == "objects":
         return _objects(ref, objects_file(ref, recipe))
-    facts = ref.digest, ref.page, recipe.tile, recipe.channels, recipe.intensity
+    facts = ref.digest, ref.page, TileGrid.of(ref, recipe).side, recipe.channels, recipe.intensity
     key = cache.key_of("superpixels", *facts)
     small = cache.cached_array(key, lambda: _superpixels(ref, recipe))
     rows = np.arange(ref.height) * small.shape[0] // ref.height
@@ -78,7 +78,7 @@ _label_masks = lru_cache(maxsize=2)(Companions)
 
 
 def _objects(ref: ImageRef, path: Path) -> Array:
-    mask = read_mask(path)
+    mask = read_mask(path, ref.page)
     if mask.shape != (ref.height, ref.width):
         raise UnreadableError(ref.path, "its label mask has another size")
     inside = mask != 0

@@ -11,7 +11,7 @@ from PIL import ExifTags, Image
 from PIL.ImageFile import ImageFile
 
 from bagstudio.core.arrays import Array
-from bagstudio.media.images.io.intensity import full_scale
+from bagstudio.media.images.io.intensity import full_scale, on_white
 from bagstudio.media.images.io.resample import Size
 from bagstudio.media.images.io.unreadable import MAX_PIXELS, decoding_errors, too_large
 
@@ -49,26 +49,33 @@ def page_sizes(path: Path) -> list[Size]:
 def decode(path: Path, page: int = 0, *, shrink: int = 1, mask: bool = False) -> Array:
     """The upright pixels of one page. A JPEG may come up to ``shrink`` times smaller, for speed.
 
-    What is transparent becomes white, or 0 in a ``mask``.
+    What is transparent becomes white, or 0 in a ``mask``. A mask keeps its stored values, whatever
+    colour table it is shown with.
     """
     with decoding_errors(path):
         if is_tiff(path):
             from bagstudio.media.images.io import tiff
 
-            pixels, alpha, orientation = tiff.read_page(path, page)
+            pixels, alpha, orientation = tiff.read_page(path, page, stored=mask)
         else:
             with _open(path) as image:
                 orientation = _orientation(image)
                 image.seek(page)
                 if shrink > 1:
                     image.draft(None, (-(-image.width // shrink), -(-image.height // shrink)))
-                pixels, alpha = _pixels(image, path)
+                if mask and _indices_count(image):
+                    pixels, alpha = np.asarray(image)[..., None], False
+                else:
+                    pixels, alpha = _pixels(image, path)
     return _upright(_opaque(pixels, mask) if alpha else pixels, orientation)
 
 
-def read_mask(path: Path) -> Array:
-    """(height, width) whole numbers: 0 outside, and one number for each value or colour inside."""
-    pixels = decode(path, mask=True)
+def read_mask(path: Path, page: int = 0) -> Array:
+    """(height, width) whole numbers: 0 outside, and one number for each value or colour inside.
+
+    A mask with a single page serves for every ``page`` of its image.
+    """
+    pixels = decode(path, page if page and len(page_sizes(path)) > 1 else 0, mask=True)
     if path.suffix.lower() in (".jpg", ".jpeg"):
         return np.asarray(pixels.max(axis=2) > 127, np.uint8)
     plane = pixels[..., 0]
@@ -119,13 +126,23 @@ def _pixels(image: ImageFile, path: Path) -> tuple[Array, bool]:
 
 
 def _opaque(pixels: Array, mask: bool) -> Array:
-    colour, alpha, white = pixels[..., :-1], pixels[..., -1:], full_scale(pixels.dtype)
-    if alpha.min() >= white:
-        return colour
-    if mask:
-        return np.where(alpha > 0, np.maximum(colour, 1), 0).astype(pixels.dtype)
-    mixed = white - (white - colour.astype(np.float32)) * (alpha / np.float32(white))
-    return np.asarray(mixed if pixels.dtype.kind == "f" else mixed.round(), pixels.dtype)
+    colour, alpha = pixels[..., :-1], pixels[..., -1:]
+    if not mask or alpha.min() >= full_scale(pixels.dtype):
+        return on_white(pixels)
+    return np.where(alpha > 0, np.maximum(colour, 1), 0).astype(pixels.dtype)
+
+
+def _indices_count(image: ImageFile) -> bool:
+    """Whether a mask's stored values say what is inside, whatever colours its palette gives them.
+
+    ImageJ's inverting table shows 0 as white and 255 as black. Only where black stands for a
+    value between the two has a program reordered the palette to save space.
+    """
+    if image.mode != "P" or image.has_transparency_data:
+        return False
+    black = np.flatnonzero(~np.reshape(image.getpalette() or [], (-1, 3)).any(axis=1))
+    used = {index for _, index in image.getcolors() or ()}
+    return used.isdisjoint(black[(black > 0) & (black < 255)].tolist())
 
 
 def _upright(pixels: Array, orientation: int) -> Array:

@@ -129,3 +129,16 @@ def _range(samples: list[Array]) -> str:
 
 def _words(values: Sequence[str]) -> list[str]:
     return [word for value in values for word in str(value).lower().replace(",", " ").split()]
+
+
+def on_white(pixels: Array, *, premultiplied: bool = False) -> Array:
+    """Pixels whose last channel is alpha, laid on a white ground."""
+    colour, alpha, white = pixels[..., :-1], pixels[..., -1:], full_scale(pixels.dtype)
+    if alpha.min() >= white:
+        return colour
+    opacity = alpha / np.float32(white)
+    if premultiplied:
+        mixed = np.minimum(colour + white * (1 - opacity), white)
+    else:
+        mixed = white - (white - colour.astype(np.float32)) * opacity
+    return np.asarray(mixed if pixels.dtype.kind == "f" else mixed.round(), pixels.dtype)

@@ -13,6 +13,7 @@ from tifffile import EXTRASAMPLE, PHOTOMETRIC, TiffFile
 from bagstudio.core.arrays import Array
 from bagstudio.media.images.io.intensity import full_scale
 from bagstudio.media.images.io.resample import Size
+from bagstudio.media.images.io.scale import tiff_scale
 from bagstudio.media.images.io.unreadable import MAX_BYTES, MAX_PIXELS, UnreadableError, too_large
 
 # A fault is reported once, as a skipped image.
@@ -43,12 +44,36 @@ def page_sizes(path: Path) -> list[Size]:
     return sizes
 
 
-def read_page(path: Path, page: int) -> tuple[Array, bool, int]:
-    """A page's pixels, whether their last channel is alpha, and its orientation."""
+def time_points(path: Path) -> list[int]:
+    """The time point of each page. Pages of one time point are its focal planes, in order."""
+    times = []
+    with TiffFile(path) as file:
+        for series in _pictures(file, path):
+            count, axis = _arrangement(series)[1][0], series.axes.find("T")
+            if axis < 0:
+                times += [0] * count
+                continue
+            later = zip(series.axes[axis + 1 :], series.shape[axis + 1 :], strict=True)
+            stride = math.prod(size for name, size in later if name not in "YXCS")
+            times += [page // stride % series.shape[axis] for page in range(count)]
+    return times
+
+
+def microns_per_pixel(path: Path) -> float | None:
+    with TiffFile(path) as file:
+        return tiff_scale(file)
+
+
+def read_page(path: Path, page: int, *, stored: bool = False) -> tuple[Array, bool, int]:
+    """A page's pixels, whether their last channel is alpha, and its orientation.
+
+    ``stored`` asks for the values in the file, not the colours that they are shown in.
+    """
     status = path.stat()
     for stack in _stacks(path, status.st_mtime_ns, status.st_size):
         if page < len(stack.pixels):
-            return _colours(stack.pixels[page], stack), stack.alpha, stack.orientation
+            pixels = stack.pixels[page]
+            return pixels if stored else _colours(pixels, stack), stack.alpha, stack.orientation
         page -= len(stack.pixels)
     raise UnreadableError(path, "it has fewer pages than before")
 

@@ -46,7 +46,7 @@ def too_large(path: Path) -> UnreadableError:
     return UnreadableError(
         path,
         f"it is past the limit of {MAX_PIXELS // 10**6} megapixels and {MAX_BYTES >> 30} GB; "
-        "split it, or save it as a tiled 8-bit RGB pyramid TIFF",
+        "split it, or save it as a tiled 8-bit TIFF",
     )
 
 

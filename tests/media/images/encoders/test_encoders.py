@@ -1,5 +1,10 @@
 import os
+import shutil
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 import huggingface_hub
 import numpy as np
@@ -7,13 +12,13 @@ import onnxruntime
 import pytest
 from safetensors.numpy import load_file, save_file
 
-from bagstudio.core.errors import InputError, WeightsError
+from bagstudio.core.errors import InputError, WeightsError, WriteError
 from bagstudio.core.progress import watch
 from bagstudio.media.images.encoders import catalogue
 from bagstudio.media.images.encoders.dinov2 import Dinov2
 from bagstudio.media.images.encoders.onnx_graph import OnnxGraph
 from bagstudio.media.images.encoders.resnet import Resnet18
-from bagstudio.media.images.encoders.runtime import accelerators, network_input
+from bagstudio.media.images.encoders.runtime import Session, accelerators, network_input
 from bagstudio.media.images.features.encode import encode, needs_download
 from bagstudio.media.images.io.files import sha256
 from bagstudio.media.images.options import ImageOptions, image_options
@@ -92,6 +97,50 @@ def test_local_weights_are_checked_and_need_no_hub(hub, random_weights, photo):
     with pytest.raises(WeightsError, match="is not the weights of dinov2-small"):
         features(photo, encoder=None, weights=photo)
     assert len(features(photo, encoder=None, weights=random_weights.parent)) == 15
+
+
+@pytest.mark.parametrize(("provider", "most"), [("Dml", 1), ("CUDA", 2)])
+def test_only_directml_is_run_by_one_thread_at_a_time(monkeypatch, provider, most):
+    meeting, met = threading.Barrier(2), []
+
+    class Graph:
+        def get_inputs(self):
+            return []
+
+        def run(self, *_):
+            with suppress(threading.BrokenBarrierError):
+                meeting.wait(0.2 if most == 1 else 30)
+                met.append(True)
+            return [None]
+
+    available = [f"{provider}ExecutionProvider"]
+    monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: available)
+    monkeypatch.setattr(onnxruntime, "InferenceSession", lambda *_, **__: Graph())
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(Session(Path("a.onnx")).run, [{}, {}]))
+    assert max(len(met), 1) == most
+
+
+@pytest.mark.parametrize("sound", [True, False])
+def test_a_graph_that_another_process_has_open_is_not_replaced(
+    hub, random_weights, photo, monkeypatch, tmp_path, sound
+):
+    monkeypatch.setenv("BAGSTUDIO_CACHE", str(tmp_path / "cache"))
+    rename = Path.replace
+
+    def as_on_windows(source, target):
+        if not source.name.startswith("draft-") or "draft-" in Path(target).name:
+            return rename(source, target)
+        shutil.copy(source if sound else photo, target)
+        raise PermissionError(13, "The process cannot access the file")
+
+    monkeypatch.setattr(Path, "replace", as_on_windows)
+    if sound:
+        assert features(photo, encoder=None, weights=random_weights).shape == (15, 64)
+    else:
+        with pytest.raises(WriteError, match="Close other programs"):
+            features(photo, encoder=None, weights=random_weights)
+    assert not list((tmp_path / "cache").rglob("draft-*"))
 
 
 def test_int8_is_close_to_float_and_cached_apart(hub, random_weights, photo):

@@ -144,7 +144,8 @@ def test_a_damaged_file_is_read_or_refused_with_a_message(tmp_path_factory, suff
 
 def test_published_microscopy_files_are_all_read(real_data):
     dataset = encode(read(real_data / "formats" / "tiff"))
-    assert (len(dataset), len(dataset.images), dataset.notes) == (8, 18, ())
+    assert (len(dataset), len(dataset.images), len(dataset.notes)) == (8, 18, 1)
+    assert dataset.notes[0].startswith("No resolution is stated in 'chessboard")
 
 
 def test_a_model_of_8_bit_images_asks_for_the_range_of_12_bit_ones(tmp_path):

@@ -6,7 +6,7 @@ import pytest
 from bagstudio.core.errors import InputError
 from bagstudio.formats.readers.images.source_slides import find_slides
 from bagstudio.media.images.features.encode import encode
-from bagstudio.media.images.io import pyramids, slides
+from bagstudio.media.images.io import slides, tiled_tiff
 from bagstudio.media.images.io.pixels import display
 from bagstudio.media.images.options import image_options
 from tests.media.images.pictures import read, save_slide, scan
@@ -15,8 +15,10 @@ from tests.media.images.pictures import read, save_slide, scan
 @pytest.mark.parametrize("subifds", [False, True])
 def test_a_view_reads_only_what_it_shows(tmp_path, monkeypatch, subifds):
     dataset = read(save_slide(tmp_path / "a.tif", scan(), subifds=subifds))
-    ref, reads, original = dataset.images[0], [], pyramids.TiledTiff.read
-    monkeypatch.setattr(pyramids.TiledTiff, "read", lambda *a: reads.append(a[1:]) or original(*a))
+    ref, reads, original = dataset.images[0], [], tiled_tiff.TiledTiff.read
+    monkeypatch.setattr(
+        tiled_tiff.TiledTiff, "read", lambda *a: reads.append(a[1:]) or original(*a)
+    )
     assert (
         display(ref, image_options(dataset.recipe), (250, 300, 200, 90)) == scan()[300:390, 250:450]
     ).all()
