@@ -1,5 +1,6 @@
 """Truth from masks: which class each instance of an image really has."""
 
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,8 +13,8 @@ from bagstudio.core.progress import report
 from bagstudio.core.texts import Texts
 from bagstudio.media.images.instances.layout import rows_by_image
 from bagstudio.media.images.instances.regions import region_map
+from bagstudio.media.images.io.companions import Companions
 from bagstudio.media.images.io.decode import read_mask
-from bagstudio.media.images.io.files import Companions
 
 
 def with_masks(dataset: Dataset, folder: Path) -> Dataset:
@@ -25,8 +26,10 @@ def with_masks(dataset: Dataset, folder: Path) -> Dataset:
     """
     masks, images, bag_of = Companions(folder), rows_by_image(dataset), dataset.bags.bag_of
     paths = [ref.path or Path(ref.name) for ref in dataset.images]
-    own = [masks.one_of(path) for path in paths]
-    taken, has_class = set(own), dataset.labels.codes >= 0
+    own, has_class = _own_masks(dataset, masks, paths), dataset.labels.codes >= 0
+    # Folders of masks that are named like those of the images are not a mask for each class.
+    taken = {mask for path in paths for mask in (masks.one_of(path), *masks.parts_of(path))}
+    mirrored = any(mask and mask.parent != folder for mask in taken)
     place = {name: code for code, name in enumerate(dataset.classes)}
     shares = np.full(len(bag_of), np.nan)
     codes = np.full(len(bag_of), -1, np.int32)
@@ -35,12 +38,12 @@ def with_masks(dataset: Dataset, folder: Path) -> Dataset:
         report("Reading masks", image, len(images))
         if not len(rows):
             continue
-        single = own[image]
-        others = [mask for mask in masks.of(paths[image]) if mask not in taken]
-        if single is None and len(others) == 1 and has_class[bag_of[rows[0]]]:
-            single = others[0]
-        if single is not None:
-            shares[rows] = _masked_share(dataset, image, rows, single)
+        pieces = own[image]
+        others = [] if mirrored else [m for m in masks.of(paths[image]) if m.parent != folder]
+        if not pieces and len(others) == 1 and has_class[bag_of[rows[0]]]:
+            pieces = others
+        if pieces:
+            shares[rows] = np.max([_masked_share(dataset, image, rows, m) for m in pieces], axis=0)
         elif others:
             covered = np.array([_masked_share(dataset, image, rows, mask) for mask in others])
             named = [place.setdefault(mask.parent.name, len(place)) for mask in others]
@@ -61,6 +64,22 @@ def with_masks(dataset: Dataset, folder: Path) -> Dataset:
     codes[(shares == 0) | (by_class & (codes < 0)) | (unmasked & plain)] = background
     codes[shares > 0] = found[shares > 0]
     return replace(dataset, truth=Texts(codes, tuple(place)) if (codes >= 0).any() else None)
+
+
+def _own_masks(dataset: Dataset, masks: Companions, paths: list[Path]) -> list[list[Path]]:
+    """Each image's masks. One whose name fits images of several classes is given to none."""
+    codes = np.full(len(paths), -1)
+    codes[dataset.bags.frames] = dataset.labels.codes[dataset.bags.bag_of]
+    classes = [dataset.classes[code] if code >= 0 else None for code in codes]
+    plain = {
+        p for p, name in zip(paths, classes, strict=True) if name and name == dataset.background
+    }
+    paired = masks.paired(paths, unlikely=plain)
+    claims = Counter(mask for mask, _ in set(zip(paired, classes, strict=True)))
+    return [
+        masks.parts_of(path) or ([mask] if mask and claims[mask] == 1 else [])
+        for path, mask in zip(paths, paired, strict=True)
+    ]
 
 
 def _background(dataset: Dataset, shares: Array) -> int:

@@ -2,7 +2,9 @@
 
 import json
 import math
+import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -19,17 +21,29 @@ SUFFIXES = (".json", ".geojson")
 MAX_BYTES = 256 << 20
 MAX_COORDINATE = 1e9
 _DAMAGE = OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError
-#: LabelMe's two reserved labels.
-RESERVED = {"__ignore__": None, "_background_": "background"}
+#: QuPath's objects that a program made, by their names in all of its versions.
+_DETECTIONS = re.compile(r"(?i)(path)?(detection|cell|tile)(object)?")
 
 
 @dataclass(frozen=True)
 class Outline:
-    """One drawn object, which may have several pieces."""
+    """One drawn object, which may have several pieces.
+
+    What lies in an ``ignored`` one has no class, whatever was drawn below it. A ``detection`` was
+    found by a program. ``plane`` is the focal plane and the time point, counted from 0.
+    """
 
     name: str | None
     label: str | None
     shapes: tuple[Shape, ...]
+    ignored: bool = False
+    detection: bool = False
+    plane: tuple[int, int] = (0, 0)
+
+    @property
+    def extent(self) -> float:
+        """The area of its pieces' boxes."""
+        return sum(float(np.ptp(shape.points, axis=0).prod()) for shape in self.shapes)
 
 
 @dataclass(frozen=True)
@@ -41,11 +55,13 @@ class Drawing:
 
     @property
     def shapes(self) -> tuple[Shape, ...]:
-        """The shapes that have a class."""
-        return tuple(shape for one in self.outlines if one.label for shape in one.shapes)
+        """The shapes that give a class or take it away."""
+        marking = (one for one in self.outlines if one.label or one.ignored)
+        return tuple(shape for one in marking for shape in one.shapes)
 
 
-def read_drawing(path: Path, ref: ImageRef) -> Drawing:
+def read_drawing(path: Path, ref: ImageRef, encoding: str | None = None) -> Drawing:
+    """A file's outlines on all planes. ``encoding`` is for a file that is not in Unicode."""
     cause = f"{path} is not a LabelMe or GeoJSON file that can be read"
     with explained(_DAMAGE, cause, "Save it again from the program that made it."):
         if path.stat().st_size > MAX_BYTES:
@@ -53,10 +69,27 @@ def read_drawing(path: Path, ref: ImageRef) -> Drawing:
                 f"{path} is past the limit of {MAX_BYTES >> 20} MB. Export the annotations "
                 "without their detections."
             )
-        document = json.loads(path.read_bytes())
+        document = _document(path, encoding)
         if "shapes" in document or "flags" in document:
             return _labelme(document, path, ref)
         return _geojson(document, np.array(bounds_offset(ref)))
+
+
+def _document(path: Path, encoding: str | None) -> Any:
+    """LabelMe has saved in the computer's own encoding, which a few letters do not give away."""
+    raw = path.read_bytes()
+    with suppress(UnicodeError):
+        return json.loads(raw)
+    with suppress(LookupError, ValueError):
+        document = json.loads(raw.decode(encoding or "ascii", "strict" if encoding else "replace"))
+        # Strange letters do no harm in the image's path.
+        marks = {**document, "imagePath": None} if isinstance(document, dict) else document
+        if "\ufffd" not in json.dumps(marks, ensure_ascii=False):
+            return document
+    raise InputError(
+        f"{path} is not in UTF-8{f' or {encoding}' if encoding else ''}.",
+        "Save it as UTF-8, or name its encoding, such as {encoding:gbk} or {encoding:cp1252}.",
+    )
 
 
 def _labelme(document: dict[str, Any], path: Path, ref: ImageRef) -> Drawing:
@@ -69,7 +102,8 @@ def _labelme(document: dict[str, Any], path: Path, ref: ImageRef) -> Drawing:
     outlines = []
     for entry in document.get("shapes") or ():
         label, kind = _text(entry["label"]), entry.get("shape_type") or "polygon"
-        label = RESERVED.get(label or "", label)
+        ignored = label == "__ignore__"
+        label = None if ignored else "background" if label == "_background_" else label
         points = _points(entry["points"])
         if kind in ("point", "points"):
             shapes = [_stroke(point[None], label) for point in points]
@@ -85,7 +119,7 @@ def _labelme(document: dict[str, Any], path: Path, ref: ImageRef) -> Drawing:
             shapes = [_polygon([np.array(corners)], label)]
         else:
             shapes = [_polygon([points], label)]
-        outlines.append(Outline(None, label, tuple(shapes)))
+        outlines.append(Outline(None, label, tuple(shapes), ignored))
     flags = [name for name, on in (document.get("flags") or {}).items() if on]
     return Drawing(tuple(outlines), tuple(name for name in flags if name != "__ignore__"))
 
@@ -104,18 +138,40 @@ def _traced(encoded: str, corner: Array) -> list[Array]:
 
 def _geojson(document: Any, offset: Array) -> Drawing:
     features = document if isinstance(document, list) else document.get("features", [document])
-    outlines = []
-    for feature in features:
-        known = feature.get("properties") or {}
-        kind = known.get("classification") or known.get("label") or known.get("class")
-        if isinstance(kind, dict):
-            kind = kind.get("name") or ": ".join(kind.get("names", ()))
-        # A class that ends in a star is one that QuPath ignores.
-        label = None if str(kind).endswith("*") else _text(kind)
-        if shapes := tuple(_pieces(feature["geometry"], label, offset)):
-            outlines.append(Outline(_text(known.get("name")), label, shapes))
+    outlines = list(_outlines(features, offset))
     # The file's order means nothing, and an outline inside another refines it.
-    return Drawing(tuple(sorted(outlines, key=_extent, reverse=True)))
+    return Drawing(tuple(sorted(outlines, key=lambda one: (-one.extent, one.ignored))))
+
+
+def _outlines(features: Any, offset: Array) -> Iterator[Outline]:
+    for feature in features:
+        known, geometry = feature.get("properties") or {}, feature["geometry"]
+        names = _class_names(
+            known.get("classification") or known.get("label") or known.get("class")
+        )
+        # QuPath ignores a class that ends in a star. Its Region* only says where to look.
+        starred = any(name.endswith("*") for name in names)
+        label = None if starred else ": ".join(names) or None
+        kind = known.get("objectType") or known.get("object_type") or feature.get("id")
+        if shapes := tuple(_pieces(geometry, label, offset)):
+            plane = geometry.get("plane") or {}
+            yield Outline(
+                _text(known.get("name")),
+                label,
+                shapes,
+                ignored=starred and names != ["Region*"],
+                detection=bool(_DETECTIONS.fullmatch(str(kind))),
+                plane=(int(plane.get("z", 0)), int(plane.get("t", 0))),
+            )
+        yield from _outlines(known.get("childObjects") or (), offset)
+
+
+def _class_names(kind: Any) -> list[str]:
+    """A class after its parents, such as Tumor and Positive, in any of QuPath's spellings."""
+    if not isinstance(kind, dict):
+        return list(filter(None, map(_text, (_text(kind) or "").split(": "))))
+    parts = [kind.get("parentClass"), *(kind.get("names") or [kind.get("name")])]
+    return [name for part in parts for name in _class_names(part)]
 
 
 def _pieces(geometry: dict[str, Any] | None, label: str | None, offset: Array) -> Iterator[Shape]:
@@ -131,10 +187,6 @@ def _pieces(geometry: dict[str, Any] | None, label: str | None, offset: Array) -
             yield _polygon([_points(ring) + offset for ring in part], label)
         else:
             yield _stroke(_points([part] if kind.endswith("Point") else part) + offset, label)
-
-
-def _extent(outline: Outline) -> float:
-    return sum(float(np.ptp(shape.points, axis=0).prod()) for shape in outline.shapes)
 
 
 def _polygon(rings: list[Array], label: str | None) -> Shape:

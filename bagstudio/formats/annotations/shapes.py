@@ -1,6 +1,7 @@
 """Take shapes drawn in other programs as instance labels, as truth or as bags."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,14 +10,17 @@ import numpy as np
 from bagstudio.core.arrays import Array, offsets_of
 from bagstudio.core.background import IMPLICIT, find_background
 from bagstudio.core.dataset import Dataset
-from bagstudio.core.errors import InputError
+from bagstudio.core.errors import BagstudioError, InputError
 from bagstudio.core.labels import Labels
+from bagstudio.core.messages import Message
 from bagstudio.core.progress import checkpoint, report
 from bagstudio.core.shapes import Shape
 from bagstudio.core.texts import Texts
+from bagstudio.core.words import counted
 from bagstudio.formats.annotations.shape_files import SUFFIXES, Drawing, Outline, read_drawing
 from bagstudio.media.images.instances.layout import rows_by_image
-from bagstudio.media.images.io.files import Companions
+from bagstudio.media.images.io.companions import Companions
+from bagstudio.media.images.io.headers import planes_of
 from bagstudio.media.images.options import image_options
 
 
@@ -25,19 +29,27 @@ def shapes_of(dataset: Dataset) -> dict[int, tuple[Shape, ...]]:
     options = image_options(dataset.recipe)
     if options.shapes is None or options.shapes_as not in (None, "labels"):
         return {}
-    return shapes_in(dataset, Path(options.shapes))
+    return _shapes(_drawings(dataset, Path(options.shapes), strict=False)[0])
 
 
 def shapes_in(dataset: Dataset, place: Path) -> dict[int, tuple[Shape, ...]]:
     """The shapes that a folder or a file holds for the dataset's images."""
-    return {image: drawing.shapes for image, drawing in _drawings(dataset, place).items()}
+    return _shapes(_drawings(dataset, place, strict=True)[0])
 
 
-def with_shapes(dataset: Dataset) -> Dataset:
-    """The dataset with the shapes that its recipe names, in the role that it names."""
+def _shapes(drawings: dict[int, Drawing]) -> dict[int, tuple[Shape, ...]]:
+    return {image: drawing.shapes for image, drawing in drawings.items()}
+
+
+def with_shapes(dataset: Dataset, *, strict: bool = True) -> Dataset:
+    """The dataset with the shapes that its recipe names, in the role that it names.
+
+    Unless ``strict``, a file that cannot be read is left out with a note.
+    """
     options = image_options(dataset.recipe)
     assert options.shapes is not None
-    drawings = _drawings(dataset, Path(options.shapes))
+    drawings, notes = _drawings(dataset, Path(options.shapes), strict=strict)
+    dataset = dataset.with_notes(*notes)
     outlines: list[tuple[int, Outline]] = []
     role = options.shapes_as or "labels"
     owner = np.full(dataset.bags.n_instances, -1)
@@ -47,32 +59,77 @@ def with_shapes(dataset: Dataset) -> Dataset:
         drawn_on[rows] = image in drawings
         boxes = dataset.bags.boxes[rows]
         for outline in drawings[image].outlines if image in drawings else ():
-            if outline.label or role == "bags":
+            if outline.label or outline.ignored or role == "bags":
                 for shape in outline.shapes:
                     checkpoint()
                     owner[rows[shape.covers(boxes)]] = len(outlines)
                 outlines.append((image, outline))
+    ignored = np.array([*(outline.ignored for _, outline in outlines), False])[owner]
     if role == "bags":
-        return _as_bags(dataset, outlines, owner)
+        return _as_bags(dataset, outlines, np.where(ignored, -1, owner))
     marks = Texts.of([*(outline.label for _, outline in outlines), None])[owner]
     if role == "truth":
-        return _as_truth(dataset, marks, drawn_on)
+        return _as_truth(dataset, marks, drawn_on, ignored)
     return _as_labels(dataset, marks, drawings)
 
 
-def _drawings(dataset: Dataset, place: Path) -> dict[int, Drawing]:
-    files, found = Companions(place, SUFFIXES), {}
-    for image, ref in enumerate(dataset.images):
-        report("Reading shapes", image, len(dataset.images))
-        alone = place.is_file() and len(dataset.images) == 1
-        if path := place if alone else files.one_of(ref.path or Path(ref.name)):
-            found[image] = read_drawing(path, ref)
-    if not found:
+def _drawings(
+    dataset: Dataset, place: Path, *, strict: bool
+) -> tuple[dict[int, Drawing], list[str]]:
+    """What was drawn on each image that has a file, and notes on what was left out."""
+    paths = [ref.path or Path(ref.name) for ref in dataset.images]
+    alone = place.is_file() and len(set(paths)) == 1
+    files = [place] * len(paths) if alone else Companions(place, SUFFIXES).paired(paths)
+    pages: dict[tuple[Path, Path], list[int]] = defaultdict(list)
+    for image, (file, path) in enumerate(zip(files, paths, strict=True)):
+        if file is not None:
+            pages[file, path].append(image)
+    if not pages:
         raise InputError(
             f"No file of shapes in {place} is named like an image. "
             "Give the shapes of a.jpg the name a.json or a.geojson."
         )
-    return found
+    found, faults, unused = {}, [], 0
+    rows = rows_by_image(dataset)
+    for done, ((file, _), images) in enumerate(pages.items()):
+        report("Reading shapes", done, len(pages))
+        first = dataset.images[images[0]]
+        try:
+            drawing = read_drawing(file, first, dataset.recipe.encoding)
+        except BagstudioError as error:
+            faults.append(error)
+            if strict or len(faults) == len(pages):
+                raise faults[0] from None
+            continue
+        usable = _usable(drawing.outlines, dataset, rows[images[0]])
+        unused += len(drawing.outlines) - len(usable)
+        planes = planes_of(first) if len(images) > 1 or first.page else []
+        for image in images:
+            plane = planes[dataset.images[image].page] if len(planes) > 1 else None
+            own = tuple(outline for outline in usable if plane in (None, outline.plane))
+            found[image] = replace(drawing, outlines=own)
+    notes: list[str] = []
+    if faults:
+        count = counted(len(faults), "file")
+        notes.append(Message(f"Left out the shapes in {count}.", faults[0].message))
+    if unused:
+        cause = f"Left out {counted(unused, 'QuPath detection')}."
+        notes.append(Message(cause, "To label cells, give their masks with {objects}."))
+    return found, notes
+
+
+def _usable(outlines: Sequence[Outline], dataset: Dataset, rows: Array) -> list[Outline]:
+    """The outlines that can speak for instances. A cell says nothing of the tile around it, and
+    what a program found does not overrule what someone drew."""
+    options = image_options(dataset.recipe)
+    drawn = [outline for outline in outlines if not outline.detection]
+    if options.instances not in ("tiles", "superpixels") and options.shapes_as != "bags":
+        return list(outlines)
+    if any(outline.label for outline in drawn) or not len(rows):
+        return drawn
+    assert dataset.bags.boxes is not None
+    least = np.median(dataset.bags.boxes[rows, 2:].prod(axis=1)) / 2
+    return [outline for outline in outlines if not outline.detection or outline.extent >= least]
 
 
 def _as_labels(dataset: Dataset, marks: Texts, drawings: dict[int, Drawing]) -> Dataset:
@@ -90,14 +147,14 @@ def _as_labels(dataset: Dataset, marks: Texts, drawings: dict[int, Drawing]) -> 
     return replace(dataset, labels=labels)
 
 
-def _as_truth(dataset: Dataset, marks: Texts, drawn_on: Array) -> Dataset:
+def _as_truth(dataset: Dataset, marks: Texts, drawn_on: Array, ignored: Array) -> Dataset:
     """What no shape covers is background, on an image with shapes or in a background bag."""
     background = dataset.background or find_background(marks.values) or IMPLICIT
     values = tuple(dict.fromkeys([*marks.values, background]))
     if background in dataset.classes:
         plain = dataset.labels.codes == dataset.classes.index(background)
         drawn_on = drawn_on | plain[dataset.bags.bag_of]
-    codes = np.where(drawn_on & (marks.codes < 0), values.index(background), marks.codes)
+    codes = np.where(drawn_on & ~ignored & (marks.codes < 0), values.index(background), marks.codes)
     return replace(dataset, truth=Texts(codes.astype(np.int32), values))
 
 

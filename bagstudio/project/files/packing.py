@@ -80,7 +80,8 @@ def _plan(dataset: Dataset, folder: Path) -> tuple[dict[Path, Path], dict[Path, 
     expected kinds are taken, so someone else's project cannot make a pack carry private ones.
     """
     from bagstudio.formats.annotations.shape_files import SUFFIXES as SHAPE_SUFFIXES
-    from bagstudio.media.images.io.files import SUFFIXES, Companions
+    from bagstudio.media.images.io.companions import Companions
+    from bagstudio.media.images.io.files import SUFFIXES
 
     linked = links.linked_files(dataset)
     for path, digest in linked.items():
@@ -105,6 +106,6 @@ def _plan(dataset: Dataset, folder: Path) -> tuple[dict[Path, Path], dict[Path, 
             copies[path] = moved[path]
         elif path.is_dir():
             companions = Companions(path, SHAPE_SUFFIXES if name == "shapes" else SUFFIXES)
-            found = (file for image in files for file in companions.of(image))
+            found = (file for i in files for file in (*companions.of(i), *companions.parts_of(i)))
             copies |= {file: folder / name / file.relative_to(path) for file in found}
     return moved, copies

@@ -4,6 +4,7 @@ from contextlib import suppress
 
 import numpy as np
 import pytest
+import tifffile
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -107,6 +108,92 @@ def test_shapes_as_bags_stay_together_by_image(tmp_path):
     assert dataset.bags.sizes.tolist() == [4, 2]
     assert [dataset.labels.bag_label(bag) for bag in (0, 1)] == ["tumour", None]
     assert dataset.bags.groups.tolist() == [0, 0]
+
+
+def qupath(classification, ring, kind="annotation", **plane):
+    geometry = {"type": "Polygon", "coordinates": [ring], **({"plane": plane} if plane else {})}
+    known = {"objectType": kind, "classification": classification}
+    return {"type": "Feature", "geometry": geometry, "properties": known}
+
+
+def labelme(*labels):
+    rings = (square(0, 0, 64, 32), square(16, 16, 48, 48))
+    return {"shapes": [{"label": a, "points": b} for a, b in zip(labels, rings, strict=False)]}
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        labelme("tumour", "__ignore__"),
+        [feature("Ignore*", square(16, 16, 48, 48)), feature("tumour", square(0, 0, 64, 32))],
+    ],
+)
+def test_what_is_ignored_has_no_label_no_truth_and_no_bag(tmp_path, document):
+    dataset = drawn(tmp_path, document)
+    assert picture(dataset) == ["tttt", "t..t", "...."]
+    assert [shape.label for shape in shapes_of(dataset)[0]] == ["tumour", None]
+    truth = drawn(tmp_path, document, shapes_as="truth").truth.tolist()
+    assert truth[8:] == ["none", "", "", "none"]
+    assert drawn(tmp_path, document, shapes_as="bags").bags.sizes.tolist() == [6]
+
+
+@pytest.mark.parametrize(
+    "classification",
+    [
+        "Tumor: Positive",
+        {"name": "Tumor: Positive"},
+        {"names": ["Tumor", "Positive"]},
+        {"name": "Positive", "parentClass": {"name": "Tumor"}, "colorRGB": -1},
+    ],
+)
+def test_a_class_keeps_its_parent(tmp_path, classification):
+    dataset = drawn(tmp_path, [qupath(classification, square(0, 0, 16, 16))])
+    assert dataset.classes == ("Tumor: Positive",)
+
+
+@pytest.mark.parametrize("kind", ["cell", "detection", "PathCellObject"])
+def test_cells_label_objects_but_not_tiles(tmp_path_factory, tmp_path, kind):
+    cell = qupath("immune", square(1, 1, 6, 6), kind)
+    document = [qupath("tumour", square(0, 0, 64, 16)), cell]
+    dataset = drawn(tmp_path, document)
+    assert picture(dataset) == ["tttt", "....", "...."]
+    assert any("1 QuPath detection" in note for note in dataset.notes)
+    assert drawn(tmp_path, [cell]).classes == ()
+    mask = np.zeros((48, 64), np.uint8)
+    mask[1:6, 1:6], mask[1:6, 30:36] = 1, 2
+    objects = save(tmp_path_factory.mktemp("objects") / "a.png", mask).parent
+    cells = drawn(tmp_path, document, objects=objects)
+    assert [cells.classes[code] for code in cells.labels.instances] == ["immune", "tumour"]
+
+
+@pytest.mark.parametrize("name", ["a.geojson", "a.ome.geojson", "a.ome.tif.geojson"])
+@pytest.mark.parametrize(("axes", "counts"), [("TZYX", [1, 2, 3, 0]), ("ZTYX", [1, 3, 2, 0])])
+def test_a_shape_lies_on_its_own_plane(tmp_path, name, axes, counts):
+    stack = np.moveaxis(noise(channels=4), 2, 0).reshape(2, 2, 48, 64)
+    tifffile.imwrite(tmp_path / "a.ome.tif", stack, metadata={"axes": axes})
+    document = [
+        qupath("x", square(0, 0, 16, 16)),
+        qupath("x", square(0, 0, 32, 16), c=-1, z=1, t=0),
+        qupath("x", square(0, 0, 48, 16), c=-1, z=0, t=1),
+    ]
+    (tmp_path / name).write_text(json.dumps(document))
+    for source in (tmp_path, tmp_path / "a.ome.tif"):
+        assert (read(source).labels.instances.reshape(4, 12) >= 0).sum(axis=1).tolist() == counts
+
+
+def test_a_file_in_another_encoding_costs_no_other_its_shapes(tmp_path):
+    documents = [labelme("划痕"), labelme("划痕"), labelme("dent") | {"imagePath": "图/c.png"}]
+    for seed, encoding in enumerate(("gbk", "utf-8", "gbk")):
+        save(tmp_path / f"{seed}.png", noise(seed=seed))
+        text = json.dumps(documents[seed], ensure_ascii=False)
+        (tmp_path / f"{seed}.json").write_text(text, encoding)
+    told, untold = read(tmp_path, encoding="gbk"), read(tmp_path)
+    assert told.classes == untold.classes == ("dent", "划痕")
+    assert ((told.labels.instances >= 0).sum(), (untold.labels.instances >= 0).sum()) == (24, 16)
+    assert any("0.json is not in UTF-8" in note and "encoding=" in note for note in untold.notes)
+    assert list(shapes_of(untold)) == [1, 2]
+    with pytest.raises(InputError, match="not in UTF-8"):
+        read(tmp_path, shapes=tmp_path)
 
 
 def test_shapes_drawn_on_another_size_are_refused(tmp_path):

@@ -151,3 +151,59 @@ def test_masks_beside_their_images_are_truth_and_not_input(sorted_by_class):
     dataset = read(sorted_by_class, label="folder")
     assert len(dataset) == 4
     assert [dataset[bag].truth.tolist().count("rust") for bag in range(4)] == [0, 0, 1, 0]
+
+
+@pytest.mark.parametrize(
+    ("image", "mask", "opened"),
+    [
+        ("{}/000.png", "mask/{}/000.png", ""),
+        ("{}/000.png", "GT/{}/000_gt.png", ""),
+        ("{}/000.png", "{}/000_GT.png", ""),
+        ("test/{}/000.png", "ground_truth/{}/000_mask.png", ""),
+        ("test/{}/000.png", "ground_truth/{}/000_mask.png", "test"),
+        ("test/{}/000.png", "ground_truth/{}/000/001.png", ""),
+        ("nut/test/{}/000.png", "nut/ground_truth/{}/000_mask.png", ""),
+        ("Data/Images/{}/000.png", "Data/Masks/{}/000.png", ""),
+        ("{}/S24.101.ome.tif", "masks/{}/S24.101.png", ""),
+    ],
+)
+def test_the_layouts_of_anomaly_collections_bring_their_truth(tmp_path, image, mask, opened):
+    for seed, kind in enumerate(("crack", "good", "hole")):
+        save(tmp_path / image.format(kind), noise(seed=seed))
+    for kind, x in (("crack", 0), ("hole", 16), ("gone", 32)):
+        if kind != "gone" or not mask.startswith("{}"):
+            save(tmp_path / mask.format(kind), spot(x, 0))
+    dataset = read(tmp_path / opened, label="folder")
+    expected = ["good"] * 36
+    expected[0], expected[25] = "crack", "hole"
+    assert dataset.truth.tolist() == expected
+    assert len(read(tmp_path / opened, label="folder", masks="none")) == 3
+
+
+def test_each_category_of_a_collection_has_its_own_masks(tmp_path):
+    for seed, part in enumerate(("bolt", "nut")):
+        save(tmp_path / part / "test" / "crack" / "000.png", noise(seed=seed))
+        save(tmp_path / part / "train" / "good" / "000.png", noise(seed=seed + 2))
+        save(tmp_path / part / "ground_truth" / "crack" / "000_mask.png", spot(16 * seed, 0))
+    truth = np.array(read(tmp_path, label="folder").truth.tolist())
+    assert np.flatnonzero(truth != "good").tolist() == [0, 25]
+
+
+def test_a_mask_is_not_given_to_a_good_image_of_the_same_name(sorted_by_class):
+    save(sorted_by_class / "mask" / "2.png", spot())
+    dataset = read(sorted_by_class, label="folder")
+    assert [dataset[bag].truth.tolist().count("rust") for bag in range(4)] == [0, 0, 1, 0]
+
+
+def test_photos_of_a_class_named_mask_are_input(tmp_path):
+    for seed, name in enumerate(("mask/1", "no_mask/1", "no_mask/1_label")):
+        save(tmp_path / f"{name}.png", noise(seed=seed))
+    dataset = read(tmp_path, label="folder")
+    assert (labels(dataset), dataset.truth) == (["mask", "no_mask", "no_mask"], None)
+
+
+def test_images_without_a_reader_are_listed(sorted_by_class):
+    for name in ("4.heic", "3.cr2"):
+        (sorted_by_class / "rust" / name).write_bytes(b"\0")
+    note = read(sorted_by_class).notes[0]
+    assert note.startswith("Skipped rust/4.heic: bagstudio does not read HEIF")

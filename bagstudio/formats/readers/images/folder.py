@@ -22,9 +22,11 @@ from bagstudio.formats.readers.images.bags import labelled_bags
 from bagstudio.formats.spelling import FOLDER, NONE, named
 from bagstudio.media.images.image_dataset import dataset_of
 from bagstudio.media.images.instances.regions import has_regions
-from bagstudio.media.images.io.files import NEVER_INPUT, TIFF_SUFFIXES, find_files, masks_among
+from bagstudio.media.images.io.companions import mask_folders, masks_among
+from bagstudio.media.images.io.files import NEVER_INPUT, SUFFIXES, TIFF_SUFFIXES, find_files
 from bagstudio.media.images.io.headers import refs_of
 from bagstudio.media.images.io.intensity import check_depth
+from bagstudio.media.images.io.names import UNREAD_IMAGES, image_stem
 from bagstudio.media.images.io.unreadable import MAX_PIXELS, UnreadableError, skipped_notes
 from bagstudio.media.images.options import ImageOptions, image_options
 from bagstudio.media.images.recipe import checked, complete, sample_pixels, with_scale
@@ -41,15 +43,17 @@ def read_images(
     ``like`` holds a model's columns. Its label, group and bag columns may then be absent.
     """
     path, applying, given = Path(path).absolute(), like is not None, image_options(options)
-    options, notes = _with_companions(path, options.having(**vars(checked(given))))
+    truth = mask_folders(path)
+    options, notes = _with_companions(path, options.having(**vars(checked(given))), truth)
     own = image_options(options)
-    paths = _paths(path, own)
+    paths, unread = _paths(path, own, truth)
     if masks := masks_among(paths):
         paths = [file for file in paths if file not in masks]
         notes.append(f"Files such as {min(masks).name} are masks, and not input.")
         if given.masks is None and own.masks is None:
             own = replace(own, masks=str(path))
     refs, skipped = _headers(paths, path if path.is_dir() else path.parent)
+    skipped |= unread
     if not refs:
         name, reason = next(iter(skipped.items()))
         raise UnreadableError(path / name if path.is_dir() else path, reason)
@@ -89,34 +93,44 @@ def read_images(
 def _with_evident_shapes(dataset: Dataset) -> Dataset:
     """LabelMe keeps its files beside the images. Other JSON files there are no fault."""
     folder = dataset.inputs[0]
-    files = (ref.path.with_suffix(s) for ref in dataset.images if ref.path for s in SHAPE_SUFFIXES)
+    paths = (ref.path for ref in dataset.images if ref.path)
+    names = (
+        (path, name) for path in paths for name in (image_stem(path.name), path.stem, path.name)
+    )
+    files = (path.with_name(name + suffix) for path, name in names for suffix in SHAPE_SUFFIXES)
     first = next((file for file in files if file.is_file()), None)
     if first is None:
         return dataset
     recipe = dataset.recipe.having(shapes=str(folder if folder.is_dir() else first))
     try:
-        dataset = with_background(with_shapes(replace(dataset, recipe=recipe)), recipe)
+        dataset = with_background(
+            with_shapes(replace(dataset, recipe=recipe), strict=False), recipe
+        )
         note = Message(
             "The shapes beside the images were imported;", "{shapes:none} turns this off."
         )
-    except InputError as error:
+    except (InputError, TooLargeError) as error:
         note = Message("The JSON files beside the images were left out.", error.message)
     return dataset.with_notes(note)
 
 
-def _with_companions(path: Path, options: DataOptions) -> tuple[DataOptions, list[str]]:
+def _with_companions(
+    path: Path, options: DataOptions, truth: list[Path]
+) -> tuple[DataOptions, list[str]]:
     """Make the options' paths absolute, and fill those that the folder evidently holds.
 
-    The word ``none`` in place of a path turns that off.
+    The word ``none`` in place of a path turns that off. ``truth`` are the folders of masks in it.
     """
     beside = {entry.name.lower(): entry for entry in path.iterdir()} if path.is_dir() else {}
     evident: dict[str, tuple[Path | None, str]] = {}
     own, by_folder = image_options(options), (options.label or "").lower() == FOLDER
     if not by_folder or (named(options.group) or FOLDER).lower() != FOLDER:
         evident["labels"] = find_labels_file(path), "The labels come from {}"
-    # The masks beside an export's instances.csv are a model's own predictions.
-    if "masks" in beside and "instances.csv" not in beside and own.shapes_as != "truth":
-        evident["masks"] = beside["masks"], "The folder {} serves as truth, only for scoring"
+    if own.shapes_as != "truth":
+        evident["masks"] = (
+            _evident_masks(path, truth),
+            "The masks in {} are truth, only for scoring",
+        )
     if own.instances == "objects":
         evident["objects"] = beside.get("objects"), "The objects come from the folder {}"
     places: dict[str, Any] = {}
@@ -132,12 +146,31 @@ def _with_companions(path: Path, options: DataOptions) -> tuple[DataOptions, lis
     return options.having(**places), notes
 
 
-def _paths(path: Path, options: ImageOptions) -> list[Path]:
+def _evident_masks(path: Path, truth: list[Path]) -> Path | None:
+    """The one folder that holds all masks. MVTec's lie beside the folder of its test images."""
+    if truth:
+        return truth[0] if len(truth) == 1 else path
+    beside = path.parent / "ground_truth"
+    return beside if path.name.lower() == "test" and beside.is_dir() else None
+
+
+def _paths(
+    path: Path, options: ImageOptions, truth: list[Path]
+) -> tuple[list[Path], dict[str, str]]:
+    """The image files, and why each image of a kind that has no reader is skipped."""
     if not path.is_dir():
-        return [path]
-    paths = find_files(
-        path, skip=[Path(place) for place in (options.masks, options.objects) if place]
-    )
+        return [path], {}
+    given = [Path(place) for place in (options.masks, options.objects) if place]
+    found = find_files(path, {*SUFFIXES, *UNREAD_IMAGES}, [*given, *truth])
+    paths = [file for file in found if file.suffix.lower() in SUFFIXES]
+    # A camera's raw file beside its JPEG is no further picture.
+    stems = {(file.parent, image_stem(file.name)) for file in paths}
+    unread = {
+        file.relative_to(path).as_posix(): f"bagstudio does not read {kind}; convert it to TIFF"
+        for file in found
+        if (kind := UNREAD_IMAGES.get(file.suffix.lower()))
+        if (file.parent, image_stem(file.name)) not in stems
+    }
     if not paths:
         raise InputError(
             f"There are no images in {path}. Choose a folder with JPEG, PNG, TIFF, BMP, PGM or "
@@ -145,7 +178,7 @@ def _paths(path: Path, options: ImageOptions) -> list[Path]:
         )
     if len(paths) > MAX_IMAGES:
         raise TooLargeError(f"{path} holds over {MAX_IMAGES:,} images. Choose a part of them.")
-    return paths
+    return paths, unread
 
 
 def _headers(paths: list[Path], folder: Path) -> tuple[list[ImageRef], dict[str, str]]:

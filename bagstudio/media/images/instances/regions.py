@@ -11,8 +11,8 @@ from bagstudio.core.errors import InputError
 from bagstudio.core.store import RowStore
 from bagstudio.media.images.features import cache
 from bagstudio.media.images.instances.tile_grid import TileGrid
+from bagstudio.media.images.io.companions import Companions
 from bagstudio.media.images.io.decode import read_mask
-from bagstudio.media.images.io.files import Companions
 from bagstudio.media.images.io.pixels import Picture, as_rgb
 from bagstudio.media.images.io.unreadable import UnreadableError
 from bagstudio.media.images.options import ImageOptions, image_options

@@ -1,5 +1,8 @@
 """What is in an image file, without decoding it."""
 
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import count
 from pathlib import Path
 
 from bagstudio.core.dataset import ImageRef
@@ -29,6 +32,18 @@ def refs_of(path: Path, name: str) -> list[ImageRef]:
         )
         for page, (width, height) in enumerate(sizes)
     ]
+
+
+def planes_of(ref: ImageRef) -> list[tuple[int, int]]:
+    """The focal plane and time point of each page of an image's file, counted from 0."""
+    if ref.path is None or ref.slide or not ref.path.is_file():
+        return [(0, 0)]
+    from bagstudio.media.images.io import tiff
+
+    with decoding_errors(ref.path):
+        times = tiff.time_points(ref.path) if is_tiff(ref.path) else [0] * len(page_sizes(ref.path))
+    depths: dict[int, Iterator[int]] = defaultdict(count)
+    return [(next(depths[time]), time) for time in times]
 
 
 def _stated_scale(path: Path) -> float | None:
