@@ -27,11 +27,11 @@ from bagstudio.formats.table.header import HEAD_ROWS, find_header
 from bagstudio.formats.table.table import Problem, ReadRequest, Table, TableError
 from bagstudio.formats.table.text_file import TextStream, line_ends, open_text
 
-BLOCK_BYTES = 8 << 20
+BLOCK_BYTES = 2 << 20
 # With fewer cells, importing polars takes longer than it saves.
-POLARS_CELLS = 300_000
+POLARS_CELLS = 600_000
 SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
-_WIDE = 8000
+_ROW_END = "\x1e"
 _HEAD_BYTES = 1 << 20
 
 
@@ -61,9 +61,7 @@ def _read(path: Path, text: TextStream, request: ReadRequest) -> Table:
     stream.seek(top)
     for _ in range(done):
         stream.readline()
-    # Each block has a cost for each column, so a very wide file gets larger blocks.
-    size = BLOCK_BYTES * (1 + builder.width // _WIDE)
-    while block := _whole_rows(stream, stream.read(size) + stream.readline()):
+    while block := _whole_rows(stream, stream.read(BLOCK_BYTES) + stream.readline()):
         report(f"Reading {path.name}", stream.tell() - len(block), text.size)
         count = line_ends(block) + (not block.endswith(b"\n"))
         if not (large and _add_by_polars(builder, block, separator, np.arange(count) + done + 1)):
@@ -170,32 +168,40 @@ def _add_by_polars(builder: ColumnBuilder, block: bytes, separator: str, lines: 
 
     from bagstudio.formats.readers.parquet import texts_of
 
-    schema = {str(at): pl.Float32 for at in range(builder.width)}
+    # polars pays for each column in time and memory, so all cells are read as one column. A mark
+    # after each row shows that the rows are equally long.
+    rows = block.replace(b"\r\n", b"\n") if b"\r" in block else block
+    rows = rows if rows.endswith(b"\n") else rows + b"\n"
     try:
-        frame = pl.read_csv(
-            block,
+        flat = pl.read_csv(
+            rows.replace(b"\n", f"{separator}{_ROW_END}{separator}".encode()),
             has_header=False,
-            separator=separator,
-            schema=schema | {str(at): pl.String for at in builder.textual},
-            null_values={str(at): "NA" for at in builder.numeric} if b"N" in block else None,
-            decimal_comma=builder.decimal == ",",
-        )
+            separator="\n",
+            eol_char=separator,
+            schema={"cell": pl.String},
+        ).to_series()
     except pl.exceptions.PolarsError:
         return False
-    words = [frame.to_series(at) for at in builder.textual]
-    if frame.to_series(builder.width - 1).null_count():
-        # polars pads short rows, and takes blank ones for data.
-        inside = sum(column.str.count_matches(separator, literal=True).sum() for column in words)
-        whole = block.count(separator.encode()) == frame.height * (builder.width - 1) + inside
-        if not whole or frame.select(pl.all_horizontal(pl.all().is_null()).any()).item():
+    step = builder.width + 1
+    ends = flat.gather_every(step, builder.width)
+    if len(flat) != len(lines) * step or not ends.eq_missing(_ROW_END).all():
+        return False
+    digits = flat.str.replace(",", ".", literal=True) if builder.decimal == "," else flat
+    digits = digits.str.strip_chars(" ") if b" " in block else digits
+    numbers = digits.cast(pl.Float32, strict=False).to_numpy().reshape(-1, step).T[builder.numeric]
+    if (gaps := np.isnan(numbers)).any():
+        columns, at = gaps.nonzero()
+        written = digits.gather(at * step + np.array(builder.numeric)[columns]).drop_nulls()
+        blank = flat.is_null().to_numpy().reshape(-1, step)[:, :-1].all(axis=1)
+        if blank.any() or not written.is_in(["", "NA", "nan", "NaN"]).all():
             return False
-    texts = list(map(texts_of, words))
+    texts = [texts_of(flat.gather_every(step, at)) for at in builder.textual]
     cells = (cell for column in texts for cell in column.values)
     odd = any(len(cell) > limits.CELL_LENGTH or cell.lstrip(" ")[:1] == '"' for cell in cells)
     # The header comes again where files were joined.
     names = [builder.header.names[at] for at in builder.textual]
     again = texts and all(name in column.values for name, column in zip(names, texts, strict=True))
-    if odd or again or frame.height != len(lines):
+    if odd or again:
         return False
-    builder.add(frame.drop(map(str, builder.textual)).to_numpy().T, texts, lines)
+    builder.add(numbers, texts, lines)
     return True
