@@ -18,7 +18,7 @@ GIVE_WAY_MS = 2000
 # What each lane's process imports while it waits for work, and how far it yields the processor.
 LANES = {
     "read": (("bagstudio.formats",), 5),
-    "fit": (("bagstudio.workflow.live.tasks", "sklearn.decomposition", "sklearn.linear_model"), 1),
+    "fit": (("bagstudio.workflow.live.tasks", "scipy.sparse", "scipy.optimize"), 1),
     "score": ((), 10),
 }
 WorkerFactory = Callable[[Sequence[str], int], Worker]

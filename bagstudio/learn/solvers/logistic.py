@@ -1,45 +1,46 @@
-"""scikit-learn's logistic regression, as plain arrays."""
+"""Multinomial logistic regression: its loss, minimised by SciPy's L-BFGS.
 
-import warnings
-from typing import Any
+It agrees with scikit-learn's, whose import alone would more than double the wait for a small
+fit (see docs/benchmarks.md).
+"""
 
 import numpy as np
 
 from bagstudio.core.arrays import Array
-from bagstudio.core.progress import checkpoint
+from bagstudio.learn.classifiers.combiners import softmax
 from bagstudio.learn.classifiers.predictors import DenseLayers
-
-
-class _Cancelling:
-    """A scikit-learn callback that lets the user cancel between two iterations."""
-
-    def on_fit_task_end(self, estimator: Any, context: Any) -> None:
-        checkpoint()
-
-    setup = teardown = on_fit_task_begin = on_fit_task_end
+from bagstudio.learn.solvers.optimisers import lbfgs
 
 
 def fit_logistic(
     X: Array, codes: Array, weights: Array, C: float, start: DenseLayers | None, rough: bool
 ) -> DenseLayers:
-    """A linear layer with a logit for each class in ``codes``. From the ``start`` of an earlier
-    fit to the same features and classes, it takes only a few steps. A ``rough`` fit ends sooner."""
-    from sklearn import config_context
-    from sklearn.linear_model import LogisticRegression
-
-    model = LogisticRegression(C=C, tol=1e-3 if rough else 1e-4, max_iter=150)
-    model.set_callbacks(_Cancelling())
-    # For two classes, scikit-learn keeps only the log odds of the second.
-    binary = codes.max() == 1
+    """A linear layer with a logit for each class in ``codes``; ``C`` is as in scikit-learn. From
+    the ``start`` of an earlier fit to the same features and classes, it takes only a few steps.
+    A ``rough`` fit ends sooner."""
+    total, rows = float(weights.sum()), np.arange(len(codes))
+    priors = np.log(np.bincount(codes, weights) / total)
+    # A column for each class, with the biases in the last row.
+    table = np.vstack([np.zeros((X.shape[1], len(priors))), priors])
     if start is not None:
-        table = np.vstack([*start.weights, *start.biases])
-        table = np.diff(table) if binary else table
-        model.set_params(warm_start=True, max_iter=15)
-        model.coef_, model.intercept_ = table[:-1].T, table[-1]
-    with config_context(assume_finite=True), warnings.catch_warnings():
-        # It warns of the limit on steps, and where many classes have few rows each.
-        warnings.simplefilter("ignore", UserWarning)
-        model.fit(X, codes, weights)
-    table = np.vstack([model.coef_.T, model.intercept_])
-    table = table * [-0.5, 0.5] if binary else table
-    return DenseLayers.linear(table[:-1], table[-1])
+        table[:-1], table[-1] = start.weights[0], start.biases[0]
+    # For two classes, the log odds of the second are enough.
+    binary = len(priors) == 2
+    table = np.diff(table) if binary else table
+
+    def objective(point: Array) -> tuple[float, Array]:
+        at = point.reshape(table.shape).astype(X.dtype)
+        slopes, logits = at[:-1], X @ at[:-1] + at[-1]
+        errors = softmax(np.vstack([np.zeros_like(logits.T), logits.T]).T if binary else logits)
+        loss = -np.log(errors[rows, codes]).astype(np.float64) @ weights
+        loss += np.square(slopes).sum(dtype=np.float64) / (2 * C)
+        errors[rows, codes] -= 1
+        pull = errors.T[int(binary) :] * weights
+        gradient = np.vstack([(pull @ X).T + slopes / C, pull.sum(axis=1)], dtype=np.float64)
+        return loss / total, gradient.ravel() / total
+
+    steps = 150 if start is None else 15
+    tolerance, memory = (1e-3, 5) if rough else (2e-5, 10)
+    found = lbfgs(objective, table.ravel(), steps, tolerance, memory).reshape(table.shape)
+    found = found * [-0.5, 0.5] if binary else found
+    return DenseLayers.linear(found[:-1], found[-1])

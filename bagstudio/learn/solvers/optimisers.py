@@ -12,12 +12,14 @@ T = TypeVar("T")
 Objective = Callable[[Array], tuple[float, Array]]
 
 
-def lbfgs(objective: Objective, start: Array, steps: int, tolerance: float = 1e-4) -> Array:
+def lbfgs(
+    objective: Objective, start: Array, steps: int, tolerance: float = 1e-4, memory: int = 10
+) -> Array:
     """Minimise with SciPy's L-BFGS, in a way that can be cancelled.
 
     It ends after about ``steps`` evaluations, or when three steps have lowered the objective by
     less than ``tolerance`` times its value. SciPy's own test looks at one step, and so ends on
-    the plateau that a pooled loss starts from.
+    the plateau that a pooled loss starts from. The curvature comes from the last ``memory`` steps.
     """
     from scipy.optimize import minimize
 
@@ -30,7 +32,7 @@ def lbfgs(objective: Objective, start: Array, steps: int, tolerance: float = 1e-
             raise StopIteration
 
     # A long line search would only chase the rounding of single-precision losses.
-    options = {"maxfun": steps, "maxls": 6, "ftol": 1e-12, "gtol": 1e-7}
+    options = {"maxfun": steps, "maxcor": memory, "maxls": 6, "ftol": 1e-12, "gtol": 1e-7}
     found = minimize(
         objective, start, jac=True, method="L-BFGS-B", callback=stop_early, options=options
     )

@@ -5,15 +5,15 @@ import numpy as np
 from bagstudio.core.arrays import Array
 
 
-def principal_axes(X: Array, count: int, seed: int = 0) -> tuple[Array, Array]:
-    """The (features, axes) directions in which the rows vary most, and the variance along each.
+def principal_axes(X: Array, count: int) -> tuple[Array, Array]:
+    """The (features, axes) directions in which centred rows vary most, and the variance along each.
 
-    There are ``count`` of them, or as many as X has rows or columns if that is less.
+    There are ``count`` of them, or as many as X has rows or columns if that is less. NumPy finds
+    them exactly, in less time than scikit-learn takes to import (see docs/benchmarks.md).
     """
-    from sklearn.decomposition import PCA
-
-    # It divides by the total variance and by one less than the rows; either may be 0.
-    with np.errstate(divide="ignore", invalid="ignore"):
-        pca = PCA(min(count, *X.shape), random_state=seed).fit(X)
-    axes = np.ascontiguousarray(pca.components_.T, np.float32)
-    return axes, np.nan_to_num(pca.explained_variance_).astype(np.float64)
+    # Both products have the same eigenvalues, so the smaller one serves.
+    wide = X.shape[1] > len(X)
+    values, vectors = np.linalg.eigh((X @ X.T if wide else X.T @ X).astype(np.float64))
+    values, vectors = values[::-1][:count].clip(0), vectors[:, ::-1][:, :count]
+    axes = X.T @ vectors / np.sqrt(values + 1e-3) if wide else vectors
+    return np.ascontiguousarray(axes, np.float32), values / len(X)

@@ -9,7 +9,6 @@ from bagstudio.learn.kernels.bag_embeddings import Embedding
 from bagstudio.learn.kernels.landmarks import landmarks_of
 from bagstudio.learn.methods.bag.base import KernelLearner, bag_info
 from bagstudio.learn.params import param
-from bagstudio.learn.solvers.pca import principal_axes
 from bagstudio.learn.stored import require, shaped, stored
 
 # With more features than this, the subspaces lie in this many principal components.
@@ -70,7 +69,10 @@ class SubspaceKernel(KernelLearner):
         X = landmarks_of(bags, 2000, self.random_state)
         axes = np.eye(X.shape[1], dtype=np.float32)
         if X.shape[1] > MAX_AXES:
-            axes = principal_axes(X, MAX_AXES, self.random_state)[0]
+            from sklearn.utils.extmath import randomized_svd
+
+            found = randomized_svd(X.astype(np.float64), MAX_AXES, random_state=self.random_state)
+            axes = np.ascontiguousarray(found[2].T, np.float32)
         lift = float(np.sqrt(((X @ axes) ** 2).sum(axis=1).mean() / 4 + 1e-6))
         # A subspace that fills the whole space would be the same for every bag.
         return Subspaces(axes, lift, min(self.rank, (axes.shape[1] + 1) // 2))
