@@ -25,21 +25,29 @@ def cache_folder() -> Path:
 
 
 @contextmanager
-def replacing(path: Path, *, durable: bool = True) -> Iterator[Path]:
-    """Yield a temporary path to write, which becomes ``path`` only if all goes well."""
-    temporary = path.parent / f".{secrets.token_hex(6)}.part{path.suffix}"
+def writing(path: Path) -> Iterator[None]:
+    """Turn the system's errors into a ``WriteError`` that names ``path``."""
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        yield temporary
-        if durable:
-            with temporary.open("r+b") as file:
-                os.fsync(file.fileno())
-        temporary.replace(path)
+        yield
     except OSError as error:
         raise WriteError(
             f"Cannot write {path}: {error.strerror or error}. "
             "Free some space or choose another place, and try again."
         ) from error
+
+
+@contextmanager
+def replacing(path: Path, *, durable: bool = True) -> Iterator[Path]:
+    """Yield a temporary path to write, which becomes ``path`` only if all goes well."""
+    temporary = path.parent / f".{secrets.token_hex(6)}.part{path.suffix}"
+    try:
+        with writing(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            yield temporary
+            if durable:
+                with temporary.open("r+b") as file:
+                    os.fsync(file.fileno())
+            temporary.replace(path)
     finally:
         with suppress(OSError):
             temporary.unlink()

@@ -13,8 +13,6 @@ from bagstudio.export.tables import Table, bag_table, fold_table, instance_table
 
 def write_predictions(results: Results, destination: Destination) -> None:
     tables = {"bags.csv": bag_table(results), "instances.csv": instance_table(results)}
-    for name in tables:
-        destination.check(name)
     for name, table in tables.items():
         with destination.file(name) as path:
             write_csv(table, path)

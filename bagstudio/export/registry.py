@@ -1,6 +1,7 @@
 """Every export, by id. An export's module is imported only when it is used."""
 
-from collections.abc import Sequence
+import hashlib
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from pkgutil import resolve_name
@@ -8,7 +9,7 @@ from typing import Literal
 
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import InputError
-from bagstudio.export.destination import Destination
+from bagstudio.export.destination import RESULTS, Destination
 from bagstudio.export.results import Results
 from bagstudio.media.lookup import medium_of
 
@@ -62,19 +63,45 @@ def export_ids(names: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(ids))
 
 
-def export(results: Results, folder: Path, names: Sequence[str]) -> list[Path]:
-    """Write the named exports into a folder, and list the files."""
+def export(
+    results: Results, folder: Path, names: Sequence[str], texts: Mapping[str, str] | None = None
+) -> list[Path]:
+    """Write the named exports and any further ``texts`` by file name, and list the files."""
     ids = export_ids(names)
     for name in ids:
         if obstacle := EXPORTS[name].obstacle(results):
             raise InputError(f"Cannot export {name}. {obstacle}")
-    destination = Destination(folder, results.dataset)
-    for name in ids:
-        resolve_name(f"bagstudio.export.{EXPORTS[name].writer}")(results, destination)
+    with destination_for(results, folder) as destination:
+        for name in ids:
+            resolve_name(f"bagstudio.export.{EXPORTS[name].writer}")(results, destination)
+        for name, text in (texts or {}).items():
+            with destination.file(name) as path:
+                path.write_text(text, encoding="utf-8")
     return destination.written
 
 
-def export_dataset(dataset: Dataset, destination: Destination, name: str) -> None:
+def destination_for(results: Results, folder: Path) -> Destination:
+    """Where results go. They displace earlier results, but not the model that they came from."""
+    model = results.model
+    # Results without a model say nothing against one that lies in the folder.
+    own = folder / EXPORTS["model"].files if model is None else model.loaded_from
+    return Destination(folder, results.dataset, RESULTS, _identity(results), filter(None, [own]))
+
+
+def _identity(results: Results) -> str:
+    """A digest that two exports share if they show the same predictions of the same data."""
+    prediction, labels = results.prediction, results.dataset.labels
+    digest = hashlib.sha256(repr((prediction.bag_names, prediction.thresholds)).encode())
+    digest.update(repr((prediction.classes, results.dataset.recipe)).encode())
+    shown = prediction.bag_proba, prediction.instance_values, prediction.status
+    for values in (*shown, labels.values, labels.instances):
+        digest.update(b"" if values is None else values.tobytes())
+    return digest.hexdigest()
+
+
+def export_dataset(
+    dataset: Dataset, destination: Destination, name: str, *, is_data: bool = False
+) -> None:
     """Write the data itself, in the format that the name's suffix says."""
     from bagstudio.export.arff import write_arff
     from bagstudio.export.tidy import write_tidy
@@ -82,7 +109,7 @@ def export_dataset(dataset: Dataset, destination: Destination, name: str) -> Non
     writer = {".csv": write_tidy, ".arff": write_arff}.get(Path(name).suffix.lower())
     if writer is None:
         raise InputError(f"Cannot tell the format of {name}. End the name in .csv or .arff.")
-    with destination.file(name) as path:
+    with destination.file(name, is_data=is_data) as path:
         writer(dataset, path)
 
 

@@ -11,12 +11,14 @@ from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
 from bagstudio.core.arrays import Array
-from bagstudio.core.errors import InputError
+from bagstudio.core.errors import InputError, WriteError
+from bagstudio.core.files import writing
 from bagstudio.learn.state import pack, unpack
 from bagstudio.migrations import MODEL_FORMAT, upgrade_model
 
 T = TypeVar("T")
 SUFFIX = ".bagmodel"
+_LARGEST_HEADER = 100_000_000  # The limit that safetensors sets.
 DAMAGE = (
     SafetensorError, ArithmeticError, AssertionError, AttributeError, LookupError, MemoryError,
     RecursionError, TypeError, ValueError,
@@ -60,6 +62,25 @@ def is_model(path: Path) -> bool:
         return path.suffix.lower() == SUFFIX
     with path.open("rb") as file:
         return file.read(10)[5:] == b'\0\0\0{"'
+
+
+def holds_model(path: Path) -> bool:
+    """Whether bagstudio wrote a file as a model. Other safetensors files lack its description."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        start = file.read(10)
+        header = min(int.from_bytes(start[:8], "little"), _LARGEST_HEADER)
+        return start[8:] == b'{"' and b'"bagstudio":{"dtype":"U8"' in start + file.read(header)
+
+
+def check_model_target(path: Path) -> None:
+    """Refuse to save a model in the place of anything but an earlier model or an empty file."""
+    with writing(path):
+        if path.is_dir() or (path.exists() and path.stat().st_size and not holds_model(path)):
+            raise WriteError(
+                f"{path} is there already, and is no model. Choose a new name, ending in {SUFFIX}."
+            )
 
 
 def _digest(arrays: dict[str, Array]) -> Array:

@@ -27,7 +27,7 @@ from bagstudio.learn.registry import create
 from bagstudio.learn.stored import require
 from bagstudio.media.lookup import medium_of
 from bagstudio.model.duplicates import keep_duplicates_together
-from bagstudio.model.file import decode, encode
+from bagstudio.model.file import check_model_target, decode, encode
 from bagstudio.model.preprocess import Preprocess
 from bagstudio.model.summary import summary_words
 from bagstudio.model.training_fingerprint import TrainingFingerprint
@@ -52,6 +52,7 @@ class Model:
     training_fingerprint : recognises training and unusual bags; None for folds and live updates.
     thresholds : the probabilities from which a bag or an instance is called not background.
     held_out : the summary of its cross-validation, if one was run.
+    loaded_from : the file that it was read from, which no export replaces.
 
     Examples
     --------
@@ -68,6 +69,7 @@ class Model:
     training_fingerprint: TrainingFingerprint | None = None
     thresholds: Thresholds = field(default_factory=Thresholds)
     held_out: Mapping[str, Any] | None = None
+    loaded_from: Path | None = None
 
     @classmethod
     def fit(cls, dataset: Dataset, settings: Settings) -> "Model":
@@ -195,7 +197,8 @@ class Model:
         return decode(data, name, _restored)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model file. An earlier file there is replaced only once this one is whole."""
+        """Write the model file. It replaces only an earlier model, and only once it is whole."""
+        check_model_target(Path(path))
         with replacing(Path(path)) as temporary:
             temporary.write_bytes(self.to_bytes())
 
@@ -284,7 +287,7 @@ def load_model(path: str | os.PathLike[str]) -> Model:
         data = Path(path).read_bytes()
     except OSError as error:
         raise InputError(f"Cannot read the model {path}: {error.strerror}.") from error
-    return Model.from_bytes(data, str(path))
+    return replace(Model.from_bytes(data, str(path)), loaded_from=Path(path).absolute())
 
 
 def _restored(description: dict[str, Any], parts: dict[str, Any]) -> Model:

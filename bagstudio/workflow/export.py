@@ -14,6 +14,7 @@ from bagstudio.evaluate.label_study import Study
 from bagstudio.export.destination import Destination
 from bagstudio.export.registry import export, export_dataset, export_ids
 from bagstudio.export.results import Results
+from bagstudio.formats.labels.labels_file import write_labels
 from bagstudio.model.model import Model
 from bagstudio.workflow.apply import results_for
 from bagstudio.workflow.open import Source, read
@@ -76,10 +77,8 @@ def save_evaluation(
     >>> save_evaluation(cross_validate(data), data, "scores")  # doctest: +SKIP
     """
     results = replace(Results.scored(data, evaluation, model), command=command)
-    files, destination = export(results, Path(folder), exports), Destination(Path(folder), data)
-    with destination.file("scores.json") as path:
-        path.write_text(json.dumps(summary or evaluation.summary(), indent=2), encoding="utf-8")
-    return [*files, *destination.written]
+    scores = json.dumps(summary or evaluation.summary(), indent=2)
+    return export(results, Path(folder), exports, {"scores.json": scores})
 
 
 def save_comparison(comparison: Comparison | Study, data: Dataset, folder: Source) -> list[Path]:
@@ -101,11 +100,11 @@ def save_comparison(comparison: Comparison | Study, data: Dataset, folder: Sourc
     """
     from bagstudio.export.comparison import write_comparison, write_study
 
-    destination = Destination(Path(folder), data)
-    if isinstance(comparison, Study):
-        write_study(comparison, destination)
-    else:
-        write_comparison(comparison, destination)
+    with Destination(Path(folder), data) as destination:
+        if isinstance(comparison, Study):
+            write_study(comparison, destination)
+        else:
+            write_comparison(comparison, destination)
     return destination.written
 
 
@@ -124,7 +123,14 @@ def convert(data: Source | Dataset, path: Source, **options: Any) -> None:
     >>> convert("sample:musk", "musk.arff")  # doctest: +SKIP
     """
     dataset, path = read(data, **options), Path(path)
-    export_dataset(dataset, Destination(path.parent, dataset), path.name)
+    with Destination(path.parent, dataset) as destination:
+        export_dataset(dataset, destination, path.name, is_data=True)
+
+
+def export_labels(dataset: Dataset, path: Path) -> None:
+    """Write each bag's label and group as a sheet that can be imported again."""
+    with Destination(path.parent, dataset) as destination, destination.file(path.name) as staged:
+        write_labels(dataset, staged)
 
 
 def export_shown(

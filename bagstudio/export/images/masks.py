@@ -7,10 +7,11 @@ import numpy as np
 from PIL import Image
 
 from bagstudio.core.arrays import Array
+from bagstudio.core.manifest import SIGNATURE
 from bagstudio.core.progress import checkpoint
 from bagstudio.core.texts import Texts
 from bagstudio.export.csv_file import write_csv
-from bagstudio.export.destination import SIGNATURE, Destination
+from bagstudio.export.destination import Destination
 from bagstudio.export.images.overlays import MAX_SIDE, each_image, pixels_of, save_png
 from bagstudio.export.results import Results
 from bagstudio.media.images.overlay.geometry import Layout, Window

@@ -8,8 +8,9 @@ from PIL import Image, ImageDraw, ImageFont
 from PIL.PngImagePlugin import PngInfo
 
 from bagstudio.core.arrays import Array
+from bagstudio.core.manifest import SIGNATURE
 from bagstudio.core.progress import report
-from bagstudio.export.destination import SIGNATURE, Destination
+from bagstudio.export.destination import Destination
 from bagstudio.export.results import Results
 from bagstudio.media.images.io.pixels import display
 from bagstudio.media.images.options import image_options

@@ -69,11 +69,11 @@ class SaveActions(QObject):
         ask_path(self.window, "Export labels", self.export_labels, kinds="*.csv", save_as=place)
 
     def export_labels(self, path: Path) -> None:
-        from bagstudio.formats.labels.labels_file import write_labels
+        from bagstudio.workflow.export import export_labels
 
         self.session.run(
             "read",
-            write_labels,
+            export_labels,
             self.session.dataset,
             path,
             key=path,

@@ -8,6 +8,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from bagstudio.core.errors import InputError
+from bagstudio.core.manifest import looks_exported, read_manifest
 from bagstudio.core.progress import checkpoint
 from bagstudio.media.images.io.files import NEVER_INPUT, SUFFIXES, find_files, is_image
 from bagstudio.media.images.io.names import image_stem
@@ -33,11 +34,10 @@ def masks_among(images: Collection[Path]) -> set[Path]:
 def mask_folders(root: Path) -> list[Path]:
     """The folders of masks below a folder, such as anomalib's and MVTec's."""
     sure, unsure = [], []
-    for parent, folders, names in os.walk(root):
+    for parent, folders, _ in os.walk(root):
         checkpoint()
-        # The masks beside an export's instances.csv are a model's own predictions.
-        named = [] if "instances.csv" in names else sorted(filter(_MASK_FOLDER.fullmatch, folders))
-        for name in named:
+        named = sorted(filter(_MASK_FOLDER.fullmatch, folders))
+        for name in (name for name in named if not _are_predictions(Path(parent, name))):
             (sure if name.lower() in NEVER_INPUT else unsure).append(Path(parent, name))
         folders[:] = [name for name in folders if name[0] != "." and name not in named]
     if not unsure:
@@ -48,6 +48,12 @@ def mask_folders(root: Path) -> list[Path]:
         if paired and _look_like_masks(paired):
             sure.append(folder)
     return sorted(sure)
+
+
+def _are_predictions(masks: Path) -> bool:
+    """Whether a folder of masks is bagstudio's own export, which is no truth."""
+    listed = f"{masks.name}/classes.csv" in read_manifest(masks.parent)
+    return listed or looks_exported(masks / "classes.csv")
 
 
 def _look_like_masks(paths: Sequence[Path]) -> bool:

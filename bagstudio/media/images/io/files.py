@@ -9,6 +9,7 @@ from pathlib import Path
 
 from bagstudio.core.errors import InputError, WriteError
 from bagstudio.core.files import cache_folder, replacing
+from bagstudio.core.manifest import exports_among
 from bagstudio.core.progress import checkpoint
 from bagstudio.core.words import natural_key
 
@@ -37,8 +38,8 @@ def find_files(
     folder: Path, suffixes: Collection[str] = SUFFIXES, skip: Collection[Path] = ()
 ) -> list[Path]:
     """The visible files in and below a folder, by default the images, in natural order: 2 before
-    10. The folders in ``skip`` and those of masks are left out."""
-    found = []
+    10. The folders in ``skip``, those of masks, and bagstudio's own exports are left out."""
+    found, exports = [], set()
     seen = {path.resolve() for path in skip} | {folder.resolve()}
     for parent, folders, names in os.walk(folder, followlinks=True):
         checkpoint()
@@ -50,7 +51,8 @@ def find_files(
                 below.append(name)
         folders[:] = below
         paths = (Path(parent, name) for name in names if name[0] != ".")
-        found += [path for path in paths if path.suffix.lower() in suffixes]
+        exports |= exports_among(Path(parent), names)
+        found += [path for path in paths if path.suffix.lower() in suffixes and path not in exports]
     return sorted(found, key=lambda path: natural_key(path.as_posix()))
 
 
