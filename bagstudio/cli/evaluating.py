@@ -8,6 +8,7 @@ import typer
 from bagstudio.cli import options as shared
 from bagstudio.cli.output import aligned, show, tell, with_flags
 from bagstudio.core.errors import InputError
+from bagstudio.core.words import rounded
 
 
 @shared.reads_data
@@ -99,7 +100,7 @@ def compare(
     """Score several methods, or kinds of label, on the same folds."""
     from bagstudio.evaluate.compare import Comparison
     from bagstudio.evaluate.label_study import Study
-    from bagstudio.model.summary import interval_text, title
+    from bagstudio.model.summary import title, with_interval
     from bagstudio.workflow import evaluate
     from bagstudio.workflow.export import save_comparison
     from bagstudio.workflow.open import read
@@ -111,7 +112,7 @@ def compare(
         compared = evaluate.compare_label_kinds(dataset, folds=folds, seed=seed or 0)
         rows = [("labels", "scenario", "count", "bag AUC", "instance AUC")]
         for point in compared.points:
-            bag, instance = _figure(point.bag_auc), _figure(point.instance_auc)
+            bag, instance = rounded(point.bag_auc), rounded(point.instance_auc)
             rows.append((point.arm.labels, point.arm.scenario, f"{point.count:,}", bag, instance))
         ending = [compared.split]
     else:
@@ -125,7 +126,7 @@ def compare(
             (
                 row["method"],
                 row["scenario"],
-                f"{_figure(row['score'])} {interval_text(row['interval'])}",
+                with_interval(row["score"], row["interval"]),
                 f"{row['seconds']:.1f}",
                 row["problem"] or ("leader" if row["leader"] else ""),
             )
@@ -135,7 +136,3 @@ def compare(
     if output is not None:
         save_comparison(compared, dataset, output)
     show(compared.summary(), [*aligned(rows), "", *ending], as_json)
-
-
-def _figure(value: float | None) -> str:
-    return "" if value is None else f"{value:.3f}"

@@ -35,7 +35,7 @@ def train(
     max_miss: Annotated[
         str | None,
         typer.Option(
-            metavar="2%", help="Set the bag threshold to miss at most this when held out."
+            metavar="2%", help="Set the bag threshold to miss at most this of new positives."
         ),
     ] = None,
     bag_threshold: shared.Threshold = None,
@@ -46,7 +46,7 @@ def train(
 ) -> None:
     """Train a model and save it, with its held-out score."""
     from bagstudio.core.prediction import Thresholds
-    from bagstudio.evaluate.curves import OperatingCurve
+    from bagstudio.evaluate.operating_point import OperatingCurve
     from bagstudio.model.file import is_model
     from bagstudio.workflow.describe import conflict_notes, describe
     from bagstudio.workflow.train import run_training
@@ -63,8 +63,9 @@ def train(
     chosen += f", background '{model.background}'" if model.background else ""
     lines = [chosen, model.describe()]
     if evaluation is not None and miss is not None and (cut := model.thresholds.bag) is not None:
-        outcome = OperatingCurve(evaluation.first_round, "bag").describe(cut)
-        lines.append(f"Bag threshold {cut:.4g}: {outcome}")
+        curve = OperatingCurve(evaluation.first_round, "bag")
+        lines.append(f"Bag threshold {cut:.4g}: {curve.describe(cut)}")
+        lines += filter(None, [curve.shortfall(miss)])
     if evaluation is not None:
         lines.append(evaluation.headline())
     elif run.score_problem:

@@ -9,6 +9,7 @@ import numpy as np
 
 from bagstudio.core.arrays import Array, positions, run_of_row, select_runs, take
 from bagstudio.core.errors import InputError
+from bagstudio.core.words import likely
 
 InstanceOutput = Literal["probability", "score", "nothing"]
 
@@ -185,6 +186,18 @@ class Prediction:
         if self.sets:
             return [";".join(names[calls]) for calls in self.bag_calls]
         return list(names[self.bag_codes])
+
+    def sureness(self, bag: int) -> str:
+        """How likely the class is that a bag is given. A threshold may give it the less likely."""
+        chances = self.bag_proba[bag, self.bag_calls[bag]]
+        if not len(chances):
+            return ""
+        return ("lowest " if len(chances) > 1 else "") + likely(chances.min())
+
+    def verdict(self, bag: int) -> str:
+        """A bag's classes; for a single class, with how likely it is: "defect, 39% likely"."""
+        name = self.bag_predictions[bag]
+        return name.replace(";", ", ") if self.sets else f"{name}, {self.sureness(bag)}"
 
     @cached_property
     def instance_codes(self) -> Array | None:

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable, Sequence
 
+MOST_DECIMALS = 8
+
 
 def listed(names: Iterable[object], most: int = 6) -> str:
     """Names for a message, quoted, the first few only."""
@@ -36,6 +38,24 @@ def percent(value: float) -> str:
     if 0 < value < 0.005:
         return "<1%"
     return ">99%" if 0.995 <= value < 1 else f"{value:.0%}"
+
+
+def likely(probability: float) -> str:
+    """A probability in words. No model is ever certain."""
+    return f"{percent(min(max(probability, 0.001), 0.999))} likely"
+
+
+def rounded(value: float | None, decimals: int = 3) -> str:
+    """A score or a probability as text, with more decimals where it would be rounded to 0 or to 1.
+
+    >>> rounded(0.004, 2), rounded(0.9996), rounded(1.0)
+    ('0.004', '0.9996', '1.000')
+    """
+    if value is None:
+        return ""
+    tried = range(decimals, MOST_DECIMALS)
+    decimals = next((n for n in tried if round(value, n) not in (0, 1)), decimals)
+    return f"{value:.{decimals}f}"
 
 
 def shares_text(shares: dict[str, float], most: int | None = None) -> str:

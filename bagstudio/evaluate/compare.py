@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from bagstudio.core.dataset import Dataset
-from bagstudio.core.errors import BagstudioError, InputError
+from bagstudio.core.errors import BagstudioError, InputError, LabelError
 from bagstudio.core.parallel import run_all
 from bagstudio.core.settings import Settings
-from bagstudio.evaluate.bootstrap import Score
 from bagstudio.evaluate.crossval import checked_splits, run_splits
+from bagstudio.evaluate.intervals import Score
+from bagstudio.evaluate.scores import FEWEST_BAGS
 from bagstudio.evaluate.splitting import Protocol, Split
 from bagstudio.learn.advice import scenario_id
 from bagstudio.learn.registry import learner_class, list_methods
@@ -98,6 +99,8 @@ def compare(
     mains = [row.main for row in rows if row.main is not None]
     if not mains:
         raise InputError(rows[0].problem)
+    if not any(row.scores for row in rows):
+        raise LabelError(f"A comparison needs each class in at least {FEWEST_BAGS} bags.")
     key = mains[0] if len(set(mains)) == 1 else _common_key(rows, mains[0])
     first_splits = next(iter(splits.values()))
     return Comparison(_ranked(rows, key), key, first_splits[0].description)

@@ -16,7 +16,8 @@ from bagstudio.core.settings import Settings
 from bagstudio.core.words import listed
 from bagstudio.evaluate.evaluation import Evaluation
 from bagstudio.evaluate.held_out import HeldOutRound
-from bagstudio.evaluate.scores import mean_level, score_round
+from bagstudio.evaluate.scores import FEWEST_BAGS, mean_level, score_round
+from bagstudio.evaluate.size_guess import with_size_guess
 from bagstudio.evaluate.splitting import FOLDS, Protocol, Split, make_splits
 from bagstudio.formats.spelling import class_key
 from bagstudio.model.model import Model, require_labels, settings_for
@@ -160,7 +161,13 @@ def _scored(
 ) -> Evaluation:
     scored = [score_round(held_out) for held_out in rounds]
     levels = {name: mean_level([levels[name] for levels in scored]) for name in NAMES}
-    notes = []
+    if rounds[0].prediction.bag_names == dataset.bag_names:
+        levels["bag"] = with_size_guess(levels["bag"], rounds[0], dataset)
+    notes = [
+        f"Too few labels to score the {name}s: each class must be in at least {FEWEST_BAGS} bags."
+        for name, level in levels.items()
+        if level.count and not level.scores
+    ]
     if dataset.truth is not None and dataset.truth.codes.max() >= 0 and not rounds[0].from_truth:
         notes.append(
             f"The truth ({listed(dataset.truth.values)}) was not used, as it names none of the "

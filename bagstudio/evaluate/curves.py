@@ -1,4 +1,4 @@
-"""What the plots show, and the operating point. The window and the report both draw these."""
+"""What the plots show. The window and the report both draw these."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,7 +7,6 @@ from typing import Literal
 import numpy as np
 
 from bagstudio.core.arrays import Array
-from bagstudio.core.errors import LabelError
 from bagstudio.core.metrics import tallies
 from bagstudio.evaluate.held_out import Cases, HeldOutRound
 
@@ -87,45 +86,6 @@ def confusion(cases: Cases) -> Array | None:
     width = cases.wanted.shape[1]
     cells = cases.wanted.argmax(axis=1) * width + cases.called.argmax(axis=1)
     return np.bincount(cells, minlength=width * width).reshape(width, width)
-
-
-class OperatingCurve:
-    """Held-out misses and false alarms at any threshold on "not background"."""
-
-    def __init__(self, held_out: HeldOutRound, level: str) -> None:
-        cases = held_out.cases(level)
-        background = held_out.background
-        if background is None:
-            raise LabelError(
-                "A threshold needs a background class.", "Mark one, or set {background}."
-            )
-        scores, positive = 1 - cases.values[:, background], ~cases.wanted[:, background]
-        if held_out.prediction.sets and level == "bag":
-            scores = cases.values[:, held_out.foreground].max(axis=1)
-        self.positives: Array = np.sort(scores[positive])
-        self.negatives: Array = np.sort(scores[~positive])
-        if not len(self.positives) or not len(self.negatives):
-            raise LabelError(
-                f"Misses and false alarms need held-out {level}s both of the background and of "
-                "another class."
-            )
-
-    def errors(self, threshold: float) -> tuple[int, int]:
-        """How many positives are missed, and how many negatives raise an alarm."""
-        passed = len(self.negatives) - int(np.searchsorted(self.negatives, threshold))
-        return int(np.searchsorted(self.positives, threshold)), passed
-
-    def threshold_for(self, miss: float) -> float:
-        """The highest threshold that misses at most this part of the held-out positives."""
-        allowed = min(int(miss * len(self.positives) + 1e-9), len(self.positives) - 1)
-        return float(np.clip(self.positives[allowed], 0, 1))
-
-    def describe(self, threshold: float) -> str:
-        (misses, alarms), found, clean = self.errors(threshold), self.positives, self.negatives
-        return (
-            f"misses {misses:,} of {len(found):,} ({misses / len(found):.1%}), "
-            f"false alarms {alarms:,} of {len(clean):,} ({alarms / len(clean):.1%})"
-        )
 
 
 def _calibration(name: str, wanted: Array, values: Array) -> Series:

@@ -10,8 +10,9 @@ from bagstudio.core.dataset import Dataset
 from bagstudio.core.prediction import Prediction
 from bagstudio.core.settings import Settings
 from bagstudio.core.taxonomy import SCENARIOS
-from bagstudio.evaluate.bootstrap import Score
+from bagstudio.core.words import rounded
 from bagstudio.evaluate.held_out import HeldOutRound
+from bagstudio.evaluate.intervals import Score
 from bagstudio.evaluate.scores import Level
 from bagstudio.evaluate.splitting import TestSets
 from bagstudio.model.summary import ERRORS, LEADING, NAMES, title
@@ -91,9 +92,11 @@ class Evaluation:
         keys = dict.fromkeys([*LEADING, self.main])
         if self.settings.scenario in ("SI-SI", "SI-MI"):
             keys = {self.main: None}
-        parts = [f"{title(*key)} {score.value:.2f}" for key in keys if (score := self.get(*key))]
+        parts = [f"{title(*key)} {_brief(score)}" for key in keys if (score := self.get(*key))]
         kind = "held-out" if self.held_out else "training"
-        return f"{kind} {', '.join(parts) or 'score unknown'}, {self.split}"
+        if not parts:
+            return f"too few labels for a {kind} score"
+        return f"{kind} {', '.join(parts)}, {self.split}"
 
     def summary(self) -> dict[str, Any]:
         """Everything as JSON. A score that cannot be computed is null."""
@@ -105,6 +108,9 @@ class Evaluation:
                 "count": level.count,
                 "interval": {key: score.interval for key, score in scores.items()},
                 "constant_guess": {key: score.guess for key, score in scores.items()},
+                "size_guess": {
+                    key: s.size_guess for key, s in scores.items() if s.size_guess is not None
+                },
                 "classes": level.classes,
             }
         return result | {
@@ -116,3 +122,8 @@ class Evaluation:
             "split": self.split,
             "notes": list(self.notes),
         }
+
+
+def _brief(score: Score) -> str:
+    by_size = "" if score.size_guess is None else f" (size alone {rounded(score.size_guess, 2)})"
+    return rounded(score.value, 2) + by_size

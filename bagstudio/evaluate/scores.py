@@ -1,16 +1,20 @@
 """The scores of a held-out round, for bags and for instances, each beside a constant guess."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.metrics import areas, tallies
-from bagstudio.evaluate.bootstrap import Resampler, Score, defined_mean, ratio
+from bagstudio.core.prediction import decide, decide_sets
+from bagstudio.core.targets.base import Target
 from bagstudio.evaluate.held_out import Cases, HeldOutRound
+from bagstudio.evaluate.intervals import Resampler, Score, defined_mean, ratio
 
 # The ranking is cut into this many steps for the resamples only; the figure itself is exact.
 _STEPS = 512
+# Fewer bags than this, of a class or in all, give no score, however many instances they hold.
+FEWEST_BAGS = 3
 
 
 @dataclass(frozen=True)
@@ -33,14 +37,25 @@ def score_round(held_out: HeldOutRound) -> dict[str, Level]:
     for target, among in held_out.labels.by_target().items():
         bags, given, found = held_out.paired(among, target.predicted(held_out.prediction))
         if target.scores and len(bags):
-            scores = dict(bag.scores)
-            for score in target.scores:
-                guess = score.errors(given, given.mean(axis=0)).mean()
-                scores[score.name] = _score(resampler.mean(bags, score.errors(given, found)), guess)
+            scores = bag.scores | _errors(target, bags, given, found, resampler)
             bag = Level(bag.count + len(bags), scores, bag.classes)
     if hit_rate := _hit_rate(held_out, resampler):
         instance.scores["hit_rate"] = hit_rate
     return {"bag": bag, "instance": instance}
+
+
+def score_guesses(held_out: HeldOutRound, values: Array) -> dict[str, Score]:
+    """The scores of bags if ``values``, a row for each bag, had been predicted for their labels."""
+    resampler, cases = Resampler(held_out.groups, held_out.prediction.predicted), held_out.bags
+    guessed = values[cases.bags]
+    called = decide(guessed, None)[:, None] == np.arange(values.shape[1])
+    if held_out.prediction.sets:
+        called = decide_sets(guessed, held_out.background)
+    scores = _level(held_out, replace(cases, values=guessed, called=called), resampler).scores
+    for target, among in held_out.labels.by_target().items():
+        bags = np.flatnonzero(among & held_out.prediction.predicted)
+        scores |= _errors(target, bags, held_out.labels.values[bags], values[bags], resampler)
+    return scores
 
 
 def mean_level(levels: list[Level]) -> Level:
@@ -49,14 +64,17 @@ def mean_level(levels: list[Level]) -> Level:
     for name, first in levels[0].scores.items():
         same = [level.scores[name] for level in levels if name in level.scores]
         samples = np.mean([score.samples for score in same], axis=0)
-        scores[name] = Score(float(np.mean([score.value for score in same])), samples, first.guess)
+        value = float(np.mean([score.value for score in same]))
+        scores[name] = replace(first, value=value, samples=samples)
     return Level(levels[0].count, scores, levels[0].classes)
 
 
 def _level(held_out: HeldOutRound, cases: Cases, resampler: Resampler) -> Level:
-    if not len(cases):
-        return Level()
     every = range(len(held_out.classes))
+    members = [cases.bags[cases.wanted[:, code]] for code in every]
+    enough = np.array([_enough(bags) for bags in members])
+    if enough.sum() < (2 if cases.wanted.any(axis=0).sum() > 1 else 1):
+        return Level(len(cases))
     outcomes = 2 * cases.wanted + cases.called.astype(np.int8)
     counts = np.stack([resampler.sums(cases.bags, outcomes[:, code], 4) for code in every], -1)
     alarms, misses, hits = counts[:, 1], counts[:, 2], counts[:, 3]
@@ -72,23 +90,34 @@ def _level(held_out: HeldOutRound, cases: Cases, resampler: Resampler) -> Level:
     if cases.wanted.sum() > len(cases):
         commonest = np.unique(cases.wanted, axis=0, return_counts=True)[1].max()
     prevalence = support[np.intersect1d(rated, present)] / len(cases)
+    # A mean over classes is as uncertain as its rarest class makes it.
+    trials = np.array([resampler.trials(bags) for bags in members])
+    by_class = len(present) * trials[present].min()
+    by_found = max(len(found), 1) * trials[found].min(initial=len(cases))
+    overall = resampler.trials(cases.bags)
     scores = {
-        "accuracy": _score(resampler.mean(cases.bags, right), commonest / len(cases)),
-        "auc": _score(defined_mean(ranked[0][:, rated]), 0.5),
-        "balanced_accuracy": _score(defined_mean(recall), 1 / max(len(present), 1)),
-        "average_precision": _score(defined_mean(ranked[1][:, rated]), defined_mean(prevalence)),
+        "accuracy": _score(resampler.mean(cases.bags, right), commonest / len(cases), overall),
+        "auc": _score(defined_mean(ranked[0][:, rated]), 0.5, by_class),
+        "balanced_accuracy": _score(defined_mean(recall), 1 / len(present), by_class),
+        "average_precision": _score(
+            defined_mean(ranked[1][:, rated]), defined_mean(prevalence), by_found
+        ),
         "dice": _score(
             defined_mean(ratio(2 * hits, 2 * hits + alarms + misses)[:, found]),
             defined_mean(2 * support[found] / (support[found] + len(cases))),
+            by_found,
         ),
+    }
+    figures = {
+        "precision": precision[0],
+        "recall": recall[0],
+        "auc": ranked[0, 0],
+        "average_precision": ranked[1, 0],
     }
     classes = {
         held_out.classes[code]: {
             "count": int(support[code]),
-            "precision": _defined(precision[0, code]),
-            "recall": _defined(recall[0, code]),
-            "auc": _defined(ranked[0, 0, code]),
-            "average_precision": _defined(ranked[1, 0, code]),
+            **{key: _defined(row[code]) if enough[code] else None for key, row in figures.items()},
         }
         for code in present
     }
@@ -117,7 +146,8 @@ def _whole_sets(cases: Cases, resampler: Resampler) -> Level:
     wrong = np.bincount(bag_of, (cases.wanted != cases.called).any(axis=1))
     orders = np.cumprod(1 / np.arange(cases.wanted.shape[1], 0, -1))
     chance = orders[np.minimum(np.bincount(bag_of), len(orders)) - 1].mean()
-    return Level(len(bags), {"accuracy": _score(resampler.mean(bags, wrong == 0), chance)})
+    accuracy = _score(resampler.mean(bags, wrong == 0), chance, resampler.trials(bags))
+    return Level(len(bags), {"accuracy": accuracy} if _enough(bags) else {})
 
 
 def _hit_rate(held_out: HeldOutRound, resampler: Resampler) -> Score | None:
@@ -130,14 +160,30 @@ def _hit_rate(held_out: HeldOutRound, resampler: Resampler) -> Score | None:
     held = np.add.reduceat(truly.astype(int), first)
     by_label = held_out.labels.values[bags][:, held_out.foreground].any(axis=1)
     positive = np.where(held_out.labels.stated[bags], by_label, held > 0)
-    if not positive.any():
+    if not _enough(bags[positive]):
         return None
     hit = truly[order[first]][positive]
-    return _score(resampler.mean(bags[positive], hit), (held / sizes)[positive].mean())
+    guess, trials = (held / sizes)[positive].mean(), resampler.trials(bags[positive])
+    return _score(resampler.mean(bags[positive], hit), guess, trials)
 
 
-def _score(values: Array, guess: float | Array) -> Score:
-    return Score(float(values[0]), values[1:], _defined(float(guess)))
+def _errors(
+    target: Target, bags: Array, given: Array, found: Array, resampler: Resampler
+) -> dict[str, Score]:
+    scores = {}
+    for score in target.scores if _enough(bags) else ():
+        guess = score.errors(given, given.mean(axis=0)).mean()
+        means = resampler.mean(bags, score.errors(given, found))
+        scores[score.name] = replace(_score(means, guess, resampler.trials(bags)), is_error=True)
+    return scores
+
+
+def _enough(bags: Array) -> bool:
+    return np.count_nonzero(np.bincount(bags)) >= FEWEST_BAGS
+
+
+def _score(values: Array, guess: float | Array, trials: float) -> Score:
+    return Score(float(values[0]), values[1:], _defined(float(guess)), float(trials))
 
 
 def _defined(value: float) -> float | None:

@@ -12,6 +12,7 @@ from bagstudio.core.errors import InputError
 from bagstudio.core.parallel import run_all
 from bagstudio.core.prediction import Thresholds
 from bagstudio.core.settings import Settings
+from bagstudio.core.words import percent
 from bagstudio.evaluate.crossval import checked_splits
 from bagstudio.evaluate.splitting import Protocol, Split
 from bagstudio.model.model import Model, settings_for
@@ -28,7 +29,8 @@ class Stability:
         start = f"{self.models} models, each trained without a different part of the bags,"
         if self.agreement is None:
             return f"{start} found no positive instance."
-        return f"{start} agree on {self.agreement:.0%} of the instances that either calls positive."
+        part = percent(self.agreement)
+        return f"{start} agree on {part} of the instances that either calls positive."
 
 
 def stability(dataset: Dataset, settings: Settings, thresholds: Thresholds) -> Stability:

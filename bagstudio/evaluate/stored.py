@@ -11,9 +11,9 @@ from bagstudio.core.errors import InputError
 from bagstudio.core.labels import Labels
 from bagstudio.core.prediction import Prediction, Status, Thresholds
 from bagstudio.core.settings import Settings
-from bagstudio.evaluate.bootstrap import Score
 from bagstudio.evaluate.evaluation import Evaluation
 from bagstudio.evaluate.held_out import HeldOutRound
+from bagstudio.evaluate.intervals import Score
 from bagstudio.evaluate.scores import Level
 from bagstudio.evaluate.splitting import TestSets
 from bagstudio.learn.state import pack, unpack

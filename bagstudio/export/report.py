@@ -8,6 +8,7 @@ import numpy as np
 from bagstudio.core.messages import Option, worded
 from bagstudio.core.prediction import Status
 from bagstudio.core.taxonomy import ASSUMPTIONS, SCENARIOS
+from bagstudio.core.words import percent, rounded
 from bagstudio.evaluate.curves import charts, confusion
 from bagstudio.evaluate.held_out import HeldOutRound
 from bagstudio.export.destination import Destination
@@ -15,7 +16,7 @@ from bagstudio.export.markup import Markup, figure, joined, page, plot, swatch, 
 from bagstudio.export.results import Results
 from bagstudio.formats.labels.bag_labels import label_texts
 from bagstudio.media.lookup import medium_of
-from bagstudio.model.summary import MEANINGS, NAMES, TITLES, class_table, score_rows
+from bagstudio.model.summary import INTERVALS, MEANINGS, NAMES, TITLES, class_table, score_rows
 
 _CLASSES = 14
 _EXAMPLES = 7
@@ -70,7 +71,7 @@ def _method(results: Results) -> list[Markup]:
     ]
     for level, value in (("Bag", thresholds.bag), ("Instance", thresholds.instance)):
         rows.append(
-            (f"{level} threshold", "the likeliest class" if value is None else f"{value:g}")
+            (f"{level} threshold", "the likeliest class" if value is None else rounded(value))
         )
     return [table((), rows)]
 
@@ -89,7 +90,7 @@ def _scores(results: Results) -> list[Markup]:
     parts = [
         tag("p", f"{whose}: {summary['headline']}."),
         table(("", "Bags", "Instances", ""), rows),
-        tag("p", "Intervals hold 95% of resamples of whole groups.", class_="note"),
+        tag("p", INTERVALS, class_="note"),
         *(tag("p", note, class_="warning") for note in summary["notes"]),
     ]
     for level in NAMES:
@@ -143,14 +144,14 @@ def _top_instances(results: Results) -> list[Markup]:
         if illustrator := medium_of(dataset).illustrator:
             draw = import_module(illustrator).instance_picture
             crops = [
-                figure(draw(results, row), bag, tag("div", f"{word} {values[row]:.2f}"))
+                figure(draw(results, row), bag, tag("div", f"{word} {rounded(values[row], 2)}"))
                 for row, bag in zip(rows, bags, strict=True)
             ]
             parts.append(tag("div", *crops, class_="row crops"))
         else:
             ids = dataset.instance_names
             names = [dataset.rows[row] + 1 if ids is None else ids.at(row) for row in rows]
-            cells = zip(bags, names, (f"{value:.3f}" for value in values[rows]), strict=True)
+            cells = zip(bags, names, map(rounded, values[rows]), strict=True)
             parts.append(table(("Bag", "Instance", word.title()), cells))
     return parts
 
@@ -188,11 +189,8 @@ def _worst_bags(held_out: HeldOutRound) -> tuple[list[int], list[str]]:
     said = []
     for at in order[:_ERRORS]:
         if at < missed.sum():
-            name = held_out.prediction.bag_predictions[bags[at]]
-            said.append(
-                name if held_out.prediction.sets else f"{name}, {values[at].max():.0%} likely"
-            )
+            said.append(held_out.prediction.verdict(bags[at]))
         else:
             pairs = zip(held_out.classes, values[at], strict=True)
-            said.append("; ".join(f"{name}: {share:.0%}" for name, share in pairs))
+            said.append("; ".join(f"{name}: {percent(share)}" for name, share in pairs))
     return bags[order].tolist(), said

@@ -4,16 +4,12 @@ import numpy as np
 
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.prediction import Prediction
-from bagstudio.core.words import counted, percent
+from bagstudio.core.words import counted, likely, percent
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.widgets.painting import Line
 from bagstudio.media.lookup import medium_of
 
 SCORE = "A score ranks the instances. It is not a probability."
-
-
-def likely(probability: float) -> str:
-    return f"{percent(min(max(probability, 0.001), 0.999))} likely"
 
 
 def bag_label(dataset: Dataset, bag: int) -> str:
@@ -45,16 +41,14 @@ def only_shares(session: Session, bag: int) -> bool:
 
 def bag_call(session: Session, prediction: Prediction, bag: int) -> tuple[str, str]:
     """The bag's predicted class, and how sure that is, or how much of the bag it is."""
-    code, name = prediction.bag_codes[bag], prediction.bag_predictions[bag]
+    name = prediction.bag_predictions[bag]
     if prediction.sets:
-        calls = prediction.bag_calls[bag]
-        lowest = likely(prediction.bag_proba[bag, calls].min()) if calls.any() else ""
-        return name.replace(";", ", "), f"lowest {lowest}" if calls.sum() > 1 else lowest
+        return name.replace(";", ", "), prediction.sureness(bag)
     if only_shares(session, bag) and prediction.shares is not None and session.dataset is not None:
         code = prediction.shares[bag].argmax()
         share = percent(prediction.shares[bag, code])
         return prediction.classes[code], f"{share} of {medium_of(session.dataset).share_of}"
-    return name, likely(prediction.bag_proba[bag, code])
+    return name, prediction.sureness(bag)
 
 
 def predicted_shares(session: Session, bag: int) -> dict[str, float] | None:

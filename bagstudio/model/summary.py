@@ -5,6 +5,7 @@ from itertools import chain
 from typing import Any
 
 from bagstudio.core.targets.registry import TARGETS
+from bagstudio.core.words import MOST_DECIMALS, rounded
 
 # The targets' own scores of bags. They are errors, so lower is better.
 ERRORS = {score.name: score for target in TARGETS for score in target.scores}
@@ -26,6 +27,8 @@ MEANINGS = {
     "hit_rate": "The part of the positive bags whose top instance is truly positive.",
     "dice": "The overlap of the instances found with the true ones. 1 is a perfect match.",
 }
+INTERVALS = "In brackets: where the score on new bags lies, 95 times in 100."
+SIZE_GUESS = "Size alone: what the number of instances, or the size of the image, scores by itself."
 _SHARED = ("accuracy", "auc", "balanced_accuracy", "average_precision")
 NAMES = {"bag": (*_SHARED, *ERRORS), "instance": (*_SHARED, "hit_rate", "dice")}
 _PER_CLASS = ("precision", "recall", "auc", "average_precision")
@@ -39,9 +42,12 @@ def score_rows(summary: Mapping[str, Any], between: str = "\n") -> list[tuple[st
     def cell(level: Mapping[str, Any], name: str) -> str:
         if level.get(name) is None:
             return ""
-        guess = level["constant_guess"][name]
-        figure = f"{level[name]:.3f} {interval_text(level['interval'][name])}".strip()
-        return figure if guess is None else f"{figure}{between}constant guess {guess:.3f}"
+        parts = [with_interval(level[name], level["interval"][name])]
+        # Models of earlier releases have no score from size.
+        guesses = level["constant_guess"][name], level.get("size_guess", {}).get(name)
+        for words, guess in zip(("constant guess", "size alone"), guesses, strict=True):
+            parts += [] if guess is None else [f"{words} {rounded(guess)}"]
+        return between.join(parts)
 
     rows = [(name, [cell(summary[level], name) for level in NAMES]) for name in TITLES]
     return [(name, cells) for name, cells in rows if any(cells)]
@@ -57,7 +63,7 @@ def class_table(summary: Mapping[str, Any], level: str) -> list[list[str]]:
     """The figures of each class, under a header."""
     table = [["Class", f"{level.title()}s", "Precision", "Recall", "AUC", "Average precision"]]
     for name, row in summary[level]["classes"].items():
-        figures = ("" if row[key] is None else f"{row[key]:.3f}" for key in _PER_CLASS)
+        figures = (rounded(row[key]) for key in _PER_CLASS)
         table.append([name, f"{row['count']:,}", *figures])
     return table
 
@@ -68,8 +74,13 @@ def summary_words(summary: Mapping[str, Any]) -> str:
     return "\n".join([summary["headline"], *map(" ".join, rows), *summary["notes"]])
 
 
-def interval_text(interval: Sequence[float] | None) -> str:
-    return "" if interval is None else f"({interval[0]:.3f}–{interval[1]:.3f})"
+def with_interval(value: float | None, interval: Sequence[float] | None) -> str:
+    """Such as "0.912 (0.801–0.970)", with enough decimals to tell the ends apart."""
+    if interval is None:
+        return rounded(value)
+    (low, high), tried = interval, range(3, MOST_DECIMALS)
+    decimals = next((n for n in tried if round(low, n) != round(high, n)), 3)
+    return f"{rounded(value, decimals)} ({low:.{decimals}f}–{high:.{decimals}f})"
 
 
 def title(level: str, name: str) -> str:

@@ -12,8 +12,8 @@ from bagstudio.core.errors import InputError, LabelError
 from bagstudio.core.prediction import Thresholds
 from bagstudio.core.settings import Settings
 from bagstudio.evaluate.crossval import cross_validate
-from bagstudio.evaluate.curves import OperatingCurve
 from bagstudio.evaluate.evaluation import Evaluation
+from bagstudio.evaluate.operating_point import OperatingCurve
 from bagstudio.evaluate.splitting import FOLDS
 from bagstudio.learn.registry import learner_class
 from bagstudio.model.model import Model, require_labels, settings_for

@@ -10,8 +10,9 @@ from bagstudio.core.settings import Settings
 from bagstudio.core.texts import Texts
 from bagstudio.evaluate import stored
 from bagstudio.evaluate.crossval import score_model, with_held_out
-from bagstudio.evaluate.curves import OperatingCurve, confusion
+from bagstudio.evaluate.curves import confusion
 from bagstudio.evaluate.label_study import study_labels
+from bagstudio.evaluate.operating_point import OperatingCurve
 from bagstudio.evaluate.stability import agreement, stability
 from tests.made import witness_data, witness_rows, write_rows
 
@@ -168,7 +169,7 @@ def test_the_operating_point_misses_no_more_than_asked(evaluation, miss):
     )
     counts = confusion(held_out.bags)
     assert (counts[0, 1], counts[1, 0]) == curve.errors(thresholds.bag)
-    assert counts[0, 1] == int(miss * 20)
+    assert counts[0, 1] == max(int(miss * 21) - 1, 0)
 
 
 def test_an_evaluation_survives_being_stored(evaluation):

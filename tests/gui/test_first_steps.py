@@ -5,7 +5,7 @@ import pytest
 from bagstudio import formats
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.settings import Settings
-from bagstudio.evaluate.curves import OperatingCurve
+from bagstudio.evaluate.operating_point import OperatingCurve
 from bagstudio.gui.dialogs.import_data.dialog import ImportDialog
 from bagstudio.project import edits
 from tests.gui.drive import answer, answer_path, click, dialog, open_dataset, pick, settle

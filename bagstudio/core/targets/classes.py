@@ -40,11 +40,9 @@ class ClassTarget(Target):
         wrong = differs if held_out.sets else held_out.bag_calls & ~held
         errors = np.abs(held_out.bag_proba - held) * differs
         for bag in np.flatnonzero(among & wrong.any(axis=1)):
-            found = held_out.bag_predictions[bag]
-            message = f"Labelled {';'.join(names[held[bag]])}, but held out it is predicted {found}"
-            if not held_out.sets:
-                message += f" ({held_out.bag_proba[bag, held_out.bag_codes[bag]]:.0%} likely)"
-            yield Doubt(int(bag), float(errors[bag].max()), message + ".")
+            given, found = ", ".join(names[held[bag]]), held_out.verdict(bag)
+            message = f"Labelled {given}, but held out it is predicted {found}."
+            yield Doubt(int(bag), float(errors[bag].max()), message)
 
 
 class SetTarget(ClassTarget):

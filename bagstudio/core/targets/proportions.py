@@ -9,7 +9,7 @@ from bagstudio.core.arrays import Array
 from bagstudio.core.errors import LabelError
 from bagstudio.core.prediction import Prediction
 from bagstudio.core.targets.base import Doubt, ErrorScore, Target
-from bagstudio.core.words import shares_text
+from bagstudio.core.words import percent, shares_text
 
 # How far predicted shares may be from typed proportions before the label is doubted.
 _TOLERANCE = 0.15
@@ -64,7 +64,7 @@ class ProportionsTarget(Target):
         for bag in np.flatnonzero(among & (misplaced > _TOLERANCE)):
             code = np.abs(shares[bag] - values[bag]).argmax()
             message = (
-                f"Labelled {values[bag, code]:.0%} {held_out.classes[code]}, but held out its "
-                f"predicted share is {shares[bag, code]:.0%}."
+                f"Labelled {percent(values[bag, code])} {held_out.classes[code]}, but held out "
+                f"its predicted share is {percent(shares[bag, code])}."
             )
             yield Doubt(int(bag), float(misplaced[bag]), message)

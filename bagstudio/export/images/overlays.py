@@ -76,9 +76,7 @@ def _with_legend(picture: Image.Image, results: Results, bag: int) -> Image.Imag
     page = Image.new("RGB", (width, picture.height + line * (len(codes) + 1) + 2 * margin), "white")
     page.paste(picture)
     draw, top = ImageDraw.Draw(page), picture.height + margin
-    verdict = prediction.bag_predictions[bag]
-    if not prediction.sets:
-        verdict += f", {prediction.bag_proba[bag, prediction.bag_codes[bag]]:.0%} likely"
+    verdict = prediction.verdict(bag)
     draw.text((margin, top), f"Prediction: {verdict}".replace("\n", " "), "black", font)
     table = heat_table(results.palette, prediction.background_code, prediction.thresholds.instance)
     for row, code in enumerate(codes, 1):

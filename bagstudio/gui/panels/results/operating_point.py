@@ -5,8 +5,8 @@ from PySide6.QtWidgets import QDoubleSpinBox, QGridLayout, QPushButton, QSlider
 
 from bagstudio.core.errors import LabelError
 from bagstudio.core.prediction import Thresholds
-from bagstudio.evaluate.curves import OperatingCurve
 from bagstudio.evaluate.held_out import HeldOutRound
+from bagstudio.evaluate.operating_point import OperatingCurve
 from bagstudio.gui.panels.results.page import ResultsPage, mark_outdated
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.widgets.layouts import STRETCH, hbox, vbox

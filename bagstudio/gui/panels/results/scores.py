@@ -5,7 +5,8 @@ from functools import partial
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QTableWidgetItem
 
-from bagstudio.core.words import counted
+from bagstudio.core.words import counted, percent, rounded
+from bagstudio.evaluate.intervals import Score
 from bagstudio.evaluate.stability import Stability, stability
 from bagstudio.gui.panels.results.page import (
     ResultsPage,
@@ -19,7 +20,7 @@ from bagstudio.gui.widgets import theme
 from bagstudio.gui.widgets.basic import button
 from bagstudio.gui.widgets.layouts import hbox, vbox
 from bagstudio.gui.widgets.text import ElidedLabel, enable, label, show_text, tooltip
-from bagstudio.model.summary import MEANINGS, TITLES, interval_text
+from bagstudio.model.summary import INTERVALS, MEANINGS, SIZE_GUESS, TITLES, with_interval
 
 _SHOWN_CLASSES = 40
 _PER_CLASS = {"recall": "found", "precision": "right"}
@@ -72,10 +73,8 @@ class ScoresPage(ResultsPage):
             if any(scores):
                 rows.append([cell(title, MEANINGS[name])])
                 for score in scores:
-                    figure = f"{score.value:.3f}  {interval_text(score.interval)}" if score else ""
-                    guess = "" if score is None or score.guess is None else f"{score.guess:.3f}"
-                    tip = "In brackets: 95% of resamples of whole groups."
-                    rows[-1] += [cell(figure, tip), _muted(guess)]
+                    text = with_interval(score.value, score.interval) if score else ""
+                    rows[-1] += [cell(text, INTERVALS), _guesses(score) if score else cell("")]
         names = dict.fromkeys(name for level in levels.values() for name in level.classes)
         for name in list(names)[:_SHOWN_CLASSES]:
             rows.append([cell(f"Class {name}"[:40], name)])
@@ -83,7 +82,7 @@ class ScoresPage(ResultsPage):
                 figures = level.classes.get(name, {})
                 parts = [(figures.get(key), word) for key, word in _PER_CLASS.items()]
                 text = ", ".join(
-                    f"{value:.0%} {word}" for value, word in parts if value is not None
+                    f"{percent(value)} {word}" for value, word in parts if value is not None
                 )
                 tip = "Found: the recall. Right: the precision, when this class is called."
                 rows[-1] += [cell(text, tip), cell("")]
@@ -103,7 +102,11 @@ class ScoresPage(ResultsPage):
         self.run_long("Measuring stability", job, on_done=done)
 
 
-def _muted(text: str) -> QTableWidgetItem:
-    item = cell(text, "What always giving the same answer would score.")
+def _guesses(score: Score) -> QTableWidgetItem:
+    tip = "What always giving the same answer would score."
+    if score.size_guess is not None:
+        text = f"{rounded(score.guess)}; size alone {rounded(score.size_guess)}"
+        return cell(text, f"{tip}\n{SIZE_GUESS}")
+    item = cell(rounded(score.guess), tip)
     item.setForeground(QColor(theme.current().muted))
     return item

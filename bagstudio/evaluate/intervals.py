@@ -1,4 +1,4 @@
-"""Intervals from resampling whole groups.
+"""Scores with 95% intervals, from resampling whole groups.
 
 Every score is a function of sums over groups, so all resamples take one matrix product.
 """
@@ -12,23 +12,54 @@ from bagstudio.core.arrays import Array
 RESAMPLES = 500
 # More groups than this are merged at random, which leaves the spread of a sum as it is.
 _MAX_UNITS = 1000
+# Resampling cannot show that a whole group may fail where none did. So the spread is pooled with
+# that of this many groups that are wholly right or wrong. benchmarks/promises.py has the coverage.
+_UNSEEN_GROUPS = 0.1
 
 
 @dataclass(frozen=True, eq=False)
 class Score:
-    """A figure, its value in each resample, and what a constant guess would score."""
+    """A figure from 0 to 1, with its ``interval`` and what guessing would score.
+
+    Parameters
+    ----------
+    samples : its value in each resample.
+    guess : the score of always giving the same answer.
+    trials : how many independent groups it rests on.
+    is_error : whether it is a mean of errors of any size, rather than of rights and wrongs.
+    size_guess : the score of bag or image size alone, where that beats chance.
+    """
 
     value: float
     samples: Array = field(repr=False)
     guess: float | None = None
+    trials: float = 1.0
+    is_error: bool = False
+    size_guess: float | None = None
 
     @property
     def interval(self) -> tuple[float, float] | None:
-        """The middle 95% of the resamples."""
+        """Where the score on new bags lies, 95 times in 100; None from a single group.
+
+        It is Clopper and Pearson's interval, for the number of independent trials that would
+        spread as the resamples do. So a perfect score on few bags still has a wide one.
+        """
+        from scipy.special import betaincinv, stdtrit
+
         defined = self.samples[~np.isnan(self.samples)]
         if len(defined) < RESAMPLES // 2:
             return None
-        low, high = np.quantile(defined, [0.025, 0.975])
+        value, spread = min(max(self.value, 0.0), 1.0), defined.var()
+        unseen = 0 if self.is_error and spread > 1e-12 else _UNSEEN_GROUPS / self.trials
+        count = (value * (1 - value) + unseen) / (spread + unseen / self.trials)
+        if count > self.trials:
+            # A spread that was measured on few groups is itself uncertain, as in Student's t.
+            freedom = max(self.trials - 1, 1)
+            trust = (1.96 / stdtrit(freedom, 0.975)) ** 2 * freedom / (freedom + 1)
+            count = self.trials + (count - self.trials) * trust
+        right, wrong = value * count, (1 - value) * count
+        low = betaincinv(right, wrong + 1, 0.025) if right else 0
+        high = betaincinv(right + 1, wrong, 0.975) if wrong else 1
         return float(min(low, self.value)), float(max(high, self.value))
 
 
@@ -39,6 +70,7 @@ class Resampler:
         rng = np.random.default_rng(0)
         distinct, codes = np.unique(groups[scored], return_inverse=True)
         self.count = min(len(distinct), _MAX_UNITS)
+        self._groups = groups
         self._unit_of_bag = np.zeros(len(groups), int)
         self._unit_of_bag[scored] = (rng.permutation(len(distinct)) % self.count)[codes]
         draws = rng.multinomial(self.count, np.full(self.count, 1 / self.count), RESAMPLES)
@@ -52,6 +84,11 @@ class Resampler:
         """
         table = np.bincount(self._unit_of_bag[bags] * width + cells, weights, self.count * width)
         return np.asarray(self._weights @ table.reshape(self.count, width))
+
+    def trials(self, bags: Array) -> float:
+        """How many equal groups the items of these bags amount to (Kish's effective number)."""
+        sizes = np.bincount(self._groups[bags]).astype(float)
+        return float(len(bags) ** 2 / max(sizes @ sizes, 1))
 
     def mean(self, bags: Array, values: Array) -> Array:
         """(1 + resamples,): the mean of the items' values."""
