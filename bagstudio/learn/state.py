@@ -14,8 +14,6 @@ from bagstudio.learn.stored import PARTS, checked, schema
 
 def pack(value: Any, arrays: dict[str, Array]) -> Any:
     """Describe a learner, a stored part or plain data as JSON; its arrays go into ``arrays``."""
-    if isinstance(value, str):
-        return value
     if is_dataclass(value):
         kind: type = type(value)
         held = {name: getattr(value, name) for name in schema(kind) if hasattr(value, name)}
@@ -33,17 +31,15 @@ def pack(value: Any, arrays: dict[str, Array]) -> Any:
     if isinstance(value, dict):
         return {"dict": {key: pack(item, arrays) for key, item in value.items()}}
     if isinstance(value, tuple):
-        return {"tuple": [pack(item, arrays) for item in value]}
+        return {"tuple": pack(list(value), arrays)}
     if isinstance(value, list):
-        return [pack(item, arrays) for item in value]
+        return value if _all_text(value) else [pack(item, arrays) for item in value]
     return value.item() if isinstance(value, np.generic) else value
 
 
 def unpack(node: Any, arrays: Mapping[str, Array]) -> Any:
     """The inverse of ``pack``. A description that breaks a schema raises a built-in error."""
     match node:
-        case str():  # First, as a prediction may name a million bags.
-            return node
         case {"method": str(method), "params": params, "fitted": fitted}:
             learner = learner_class(method)(**unpack(params, arrays))
             learner.check_params()
@@ -58,9 +54,14 @@ def unpack(node: Any, arrays: Mapping[str, Array]) -> Any:
         case {"dict": dict(items)}:
             return {key: unpack(item, arrays) for key, item in items.items()}
         case {"tuple": list(items)}:
-            return tuple(unpack(item, arrays) for item in items)
+            return tuple(unpack(items, arrays))
         case list():
-            return [unpack(item, arrays) for item in node]
+            return node if _all_text(node) else [unpack(item, arrays) for item in node]
         case dict():
             raise KeyError(next(iter(node), ""))
     return node
+
+
+def _all_text(items: list[Any]) -> bool:
+    """A prediction may name a million bags, too many to convert one by one."""
+    return set(map(type, items)) == {str}

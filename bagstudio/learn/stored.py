@@ -67,7 +67,7 @@ def _is_of(value: Any, annotation: Any) -> bool:
         return len(value) == len(args) and all(map(_is_of, value, args))
     if isinstance(value, Mapping):
         return all(_is_of(item, args[1]) for item in value.values())
-    return all(_is_of(item, args[0]) for item in value)
+    return set(map(type, value)) == {args[0]} or all(_is_of(item, args[0]) for item in value)
 
 
 def require(holds: object, problem: str) -> None:

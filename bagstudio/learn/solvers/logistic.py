@@ -1,7 +1,7 @@
 """Multinomial logistic regression: its loss, minimised by SciPy's L-BFGS.
 
-It agrees with scikit-learn's, whose import alone would more than double the wait for a small
-fit (see docs/benchmarks.md).
+It agrees with scikit-learn's, which takes twice as long to validate on wide data and is slow to
+import (see docs/benchmarks.md).
 """
 
 import numpy as np
@@ -37,7 +37,7 @@ def fit_logistic(
         errors[rows, codes] -= 1
         pull = errors.T[int(binary) :] * weights
         gradient = np.vstack([(pull @ X).T + slopes / C, pull.sum(axis=1)], dtype=np.float64)
-        return loss / total, gradient.ravel() / total
+        return float(loss) / total, gradient.ravel() / total
 
     steps = 150 if start is None else 15
     tolerance, memory = (1e-3, 5) if rough else (2e-5, 10)
