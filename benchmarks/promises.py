@@ -117,7 +117,7 @@ def generated(rng: Generator, form: Dataset, shift: float) -> Dataset:
     values: Array = rng.normal(size=form.bags.X.shape).astype(np.float32)
     for row in form.bags.offsets[1:-1:2]:
         values[row : row + 2] += shift
-    return replace(form, bags=replace(form.bags, X=values))
+    return replace(form, bags=replace(form.bags, values=values))
 
 
 def trained(runs: int = 40) -> None:

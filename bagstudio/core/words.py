@@ -69,6 +69,23 @@ def natural_key(name: str) -> tuple[list[str], str]:
     return [piece.zfill(20) if piece.isdecimal() else piece for piece in pieces], name
 
 
+def natural_ranks(names: Sequence[str]) -> list[int]:
+    """Each name's place in ``natural_order``."""
+    places = {name: place for place, name in enumerate(natural_order(names))}
+    return [places[name] for name in names]
+
+
+def natural_order(names: Iterable[str]) -> list[str]:
+    """The names as people sort them; by value if all are numbers.
+
+    >>> natural_order(["b10", "B2"]), natural_order(["0.5", "0.25", "-1"])
+    (['B2', 'b10'], ['-1', '0.25', '0.5'])
+    """
+    every = list(names)
+    numbers = all(re.fullmatch(r"[-+]?\d+(\.\d+)?", name) for name in every)
+    return sorted(every, key=float) if numbers else sorted(every, key=natural_key)
+
+
 def made_unique(names: Sequence[str], taken: Sequence[str] = ()) -> tuple[str, ...]:
     """The names, with a number added to each that is taken already."""
     used = set(taken)

@@ -1,16 +1,19 @@
 """A report in one HTML file that needs nothing else."""
 
 from collections import Counter
+from contextlib import suppress
 from importlib import import_module
 
 import numpy as np
 
+from bagstudio.core.errors import LabelError
 from bagstudio.core.messages import Option, worded
 from bagstudio.core.prediction import Status
 from bagstudio.core.taxonomy import ASSUMPTIONS, SCENARIOS
 from bagstudio.core.words import percent, rounded
 from bagstudio.evaluate.curves import charts, confusion
 from bagstudio.evaluate.held_out import HeldOutRound
+from bagstudio.evaluate.operating_point import OperatingCurve
 from bagstudio.export.destination import Destination
 from bagstudio.export.markup import Markup, figure, joined, page, plot, swatch, table, tag
 from bagstudio.export.results import Results
@@ -91,12 +94,23 @@ def _scores(results: Results) -> list[Markup]:
         tag("p", f"{whose}: {summary['headline']}."),
         table(("", "Bags", "Instances", ""), rows),
         tag("p", INTERVALS, class_="note"),
+        *_at_threshold(results),
         *(tag("p", note, class_="warning") for note in summary["notes"]),
     ]
     for level in NAMES:
         header, *per_class = class_table(summary, level)
         parts += [table(header, per_class)] if per_class else []
     return parts
+
+
+def _at_threshold(results: Results) -> list[Markup]:
+    """What the verdicts are worth, where a threshold makes them differ from the scored ones."""
+    threshold = results.prediction.thresholds.bag
+    if results.evaluation is not None and threshold is not None:
+        with suppress(LabelError):
+            outcome = OperatingCurve(results.evaluation.first_round, "bag").describe(threshold)
+            return [tag("p", f"At the bag threshold of {rounded(threshold)}: {outcome}.")]
+    return []
 
 
 def _plots(results: Results) -> list[Markup]:

@@ -62,7 +62,7 @@ def train(
     folds : int or None
         Folds of the held-out score that the model carries: 0 for none, None for 5 if that is quick.
     max_miss : float, optional
-        Set the bag threshold to miss at most this part of the held-out positive bags.
+        Set the bag threshold to miss at most this part of new positive bags, on average.
     thresholds : Thresholds, optional
         Thresholds to store in the model, in place of the project's.
 
@@ -135,7 +135,7 @@ def run_training(
     project_limit = opened.max_miss if given.bag is None else None
     required = bool(folds) or max_miss is not None
     evaluation, problem = None, ""
-    if required or (folds is None and quick) or (project_limit is not None and folds != 0):
+    if required or (folds is None and quick) or project_limit is not None:
         try:
             evaluation = cross_validate(dataset, model.settings, folds or FOLDS)
         except LabelError as error:
@@ -143,19 +143,26 @@ def run_training(
                 raise
             problem = error.message
     if evaluation is not None and max_miss is not None:
-        given = within_miss_limit(given, evaluation, max_miss)
-    elif evaluation is not None and project_limit is not None:
-        with suppress(LabelError):
-            given = within_miss_limit(given, evaluation, project_limit)
+        curve = OperatingCurve(evaluation.first_round, "bag")
+        given = given.changed(bag=curve.threshold_for(max_miss))
+    elif project_limit is not None:
+        model = model.with_thresholds(
+            within_miss_limit(model.thresholds, evaluation, project_limit)
+        )
     model = with_score(override_thresholds(model, given), evaluation)
     return TrainingRun(model, evaluation, problem)
 
 
-def within_miss_limit(thresholds: Thresholds, evaluation: Evaluation, limit: float) -> Thresholds:
-    """The thresholds, with the highest for bags that misses at most ``limit`` when held out."""
-    return thresholds.changed(
-        bag=OperatingCurve(evaluation.first_round, "bag").threshold_for(limit)
-    )
+def within_miss_limit(
+    thresholds: Thresholds, evaluation: Evaluation | None, limit: float
+) -> Thresholds:
+    """The thresholds, with the one for bags that keeps the limit. Where no held-out bags can set
+    it there is none, as an earlier one belongs to another model."""
+    if evaluation is not None:
+        with suppress(LabelError):
+            curve = OperatingCurve(evaluation.first_round, "bag")
+            return thresholds.changed(bag=curve.threshold_for(limit))
+    return replace(thresholds, bag=None)
 
 
 def with_score(model: Model, evaluation: Evaluation | None) -> Model:

@@ -8,7 +8,7 @@ from bagstudio.core.settings import Settings
 from bagstudio.evaluate.operating_point import OperatingCurve
 from bagstudio.gui.dialogs.import_data.dialog import ImportDialog
 from bagstudio.project import edits
-from tests.gui.drive import answer, answer_path, click, dialog, open_dataset, pick, settle
+from tests.gui.drive import answer, answer_path, click, dialog, open_dataset, pick, press, settle
 
 QUICK = Settings(scenario="MI-SI", method="joint")
 
@@ -109,7 +109,10 @@ def test_a_limit_on_misses_holds_after_more_training(window, table_session, trai
     settle(session)
     train(session)
     curve = OperatingCurve(session.evaluation.first_round, "bag")
-    assert curve.errors(session.model.thresholds.bag)[0] == 0
+    assert session.model.thresholds.bag < curve.positives[0]
+    window.workbench.results.setCurrentWidget(page)
+    settle(session)
+    assert "can only show a miss rate of at most 7.1%" in page.shortfall.text()
     page.sliders["bag"].setValue(900)
     train(session)
     assert session.model.thresholds.bag == 0.9
@@ -125,3 +128,12 @@ def test_review_waits_for_a_score_that_has_seen_the_last_label(window, table_ses
     assert not session.evaluation_stale and session.current_bag == 7
     session.label_bags("bad", [7])
     assert "doubt" not in window.banners.shown
+
+
+def test_a_class_key_never_lands_in_an_amount(window, table_session):
+    session = table_session
+    session.label_bags({"good": 0.5, "bad": 0.5}, [0, 1, 2])
+    settle(session)
+    press(window, "1", "3", "0", "Return", "PgDown", "1", "0", "PgDown", "2", "5", "Return")
+    bad = session.dataset.labels.values[:3, session.dataset.classes.index("bad")]
+    assert bad == pytest.approx([0.7, 1, 0.05])

@@ -98,6 +98,7 @@ class SaveActions(QObject):
     def _open_export(self) -> None:
         from bagstudio.gui.dialogs.export import ExportDialog
 
+        self.session.notice.emit("")
         present(ExportDialog(self.session, self.window))
 
     def _flush(self) -> None:

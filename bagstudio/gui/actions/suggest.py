@@ -92,7 +92,10 @@ class SuggestActions(QObject):
     def _list_doubts(self) -> None:
         session = self.session
         self._find_doubts()
-        if self._doubts:
+        session.notice.emit("")
+        if session.evaluation is None:
+            session.notice.emit(session.training.score_problem or self.why_no_review())
+        elif self._doubts:
             session.set_bag_filter(REVIEW, list(self._doubts))
         else:
             session.notice.emit("The held-out predictions agree with every label.")

@@ -43,11 +43,11 @@ class ExportDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Export")
         assert session.project and session.dataset and session.prediction
-        self.session = session
+        self.session, own = session, session.results.own_score
         self._parts: dict[str, Any] = {
             "prediction": session.prediction,
             "model": session.model,
-            "evaluation": None if session.evaluation_stale else session.evaluation,
+            "evaluation": own.evaluation if own and not session.evaluation_stale else None,
             "colours": session.colours,
             "command": "",
         }

@@ -52,7 +52,8 @@ class StatusBar(QStatusBar):
         )
 
     def _note(self, text: str) -> None:
-        self.showMessage(f"  {text}", NOTICE_MS + NOTICE_MS_PER_LETTER * len(text))
+        """An empty notice takes the last one back."""
+        self.showMessage(text and f"  {text}", NOTICE_MS + NOTICE_MS_PER_LETTER * len(text))
 
     def _summarise(self) -> None:
         session, training, parts = self.session, self.session.training, []
@@ -71,6 +72,9 @@ class StatusBar(QStatusBar):
                 parts.append(session.evaluation.headline() + outdated)
             elif not training.applied:
                 parts.append(training.why_not() or training.score_problem)
+            results = session.results
+            if results.miss_limit is not None and results.final and session.evaluation is None:
+                parts.append("no threshold keeps the miss limit until this model has a score")
         self.summary.setText("  ·  ".join(filter(None, parts)))
 
     def _show_work(self) -> None:

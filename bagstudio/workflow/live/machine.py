@@ -31,6 +31,7 @@ class Event(Enum):
     RESTORED = auto()
     TRAIN = auto()
     FITTED = auto()
+    SCORE_ASKED = auto()
     SCORE_STARTED = auto()
     ABANDONED = auto()  # A job failed or was cancelled, or a model was applied instead.
 
@@ -42,6 +43,7 @@ TRANSITIONS = {
     (State.TRAIN_QUEUED, Event.RESTORED): State.FIT_DUE,
     (State.TRAIN_QUEUED, Event.ABANDONED): State.RESTORING,
     (State.READY, Event.TRAIN): State.FIT_DUE,
+    (State.READY, Event.SCORE_ASKED): State.SCORE_DUE,
     (State.FIT_DUE, Event.FITTED): State.SCORE_DUE,
     (State.FIT_DUE, Event.ABANDONED): State.READY,
     (State.SCORE_DUE, Event.SCORE_STARTED): State.READY,
@@ -160,6 +162,8 @@ class TrainingMachine:
 
     def set_live(self, live: bool) -> None:
         self.live = live
+        if not live:
+            self.results.drop_earlier_score()
         self._retry()
 
     def use(self, model: Model) -> None:
@@ -174,6 +178,11 @@ class TrainingMachine:
         also wait for a held-out score that is under way."""
         self._then = callback, (Task.SCORE,) if scored else ()
         if self._final_is_current():
+            # A miss limit has no threshold without a score, so one that was cancelled is redone.
+            limited = self.results.miss_limit is not None and self.results.own_score is None
+            if scored and limited and not self.runner.is_running(Task.SCORE):
+                self._fire(Event.SCORE_ASKED)
+                self._tried.clear()
             self._tried = [attempt for attempt in self._tried if attempt != (Task.PREDICT,)]
             self._step()
         else:
@@ -187,7 +196,7 @@ class TrainingMachine:
         elif not self.live:
             self.problem = ""
         # A dialog that opened by itself, once the user has gone back to work, would be a trap.
-        self._then = None
+        self._then, self.score_problem = None, ""
         self.runner.stop(Task.IDLE)
         self._retry()
 
@@ -195,7 +204,6 @@ class TrainingMachine:
         """Whatever is running refers to other bags. ``labels_changed`` is to follow."""
         self.runner.stop(*FITS, Task.PREDICT, Task.SCORE)
         self._tried.clear()
-        self.score_problem = ""
 
     def encoded_changed(self) -> None:
         if self.problem:
@@ -270,12 +278,14 @@ class TrainingMachine:
             if cold:
                 self._fire(Event.FITTED)
             self._take_model(Trained(fitted[0], stamp, cold, usable))
+            if not self.live:
+                self.results.drop_earlier_score()
             self._take_prediction(fitted[1])
             self._retry()
 
     def _take_model(self, trained: Trained) -> None:
         self.runner.stop(Task.PREDICT)
-        self.problem = ""
+        self.problem = self.score_problem = ""
         self.results.take_model(trained)
         if trained.cold:
             self.on_result((trained.model, trained.basis))
@@ -332,6 +342,7 @@ class TrainingMachine:
 
     def _no_score(self, message: str) -> None:
         self.score_problem = message
+        self.results.drop_earlier_score()
         self._step()
 
     def _give_up(self, attempt: tuple[object, ...], message: str) -> None:

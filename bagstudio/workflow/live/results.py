@@ -1,7 +1,6 @@
 """A project's present models, with their prediction, score and thresholds."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
@@ -9,7 +8,6 @@ import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import Dataset
-from bagstudio.core.errors import LabelError
 from bagstudio.core.prediction import Prediction, Thresholds
 from bagstudio.evaluate.evaluation import Evaluation
 from bagstudio.media.lookup import medium_of
@@ -63,8 +61,8 @@ class LiveResults:
     final : the last cold or applied model, which is the one to save.
     prediction : lines up with the dataset, with NaN for the bags that are not ``predicted`` yet.
     fresh : the bags whose prediction comes from ``shown``.
-    score : the last score. It stays on display after its model is replaced.
-    miss_limit : if set, each new score picks the bag threshold again.
+    score : the final model's; while Live scores a new model, that of the one before.
+    miss_limit : if set, the bag threshold comes from the final model's own score, or is None.
     curve : the learning curve, as pairs of a number of labels and a score.
     """
 
@@ -104,7 +102,7 @@ class LiveResults:
         final, (evaluation, stamp) = self.final, cached.evaluation or (None, None)
         if evaluation is not None and isinstance(stamp, Stamp) and not (final and final.applied):
             own = final is not None and final.basis == stamp
-            self.take_score(ModelScore(evaluation, stamp, final if own else None))
+            self.take_score(ModelScore(evaluation, stamp, final) if own else None)
 
     def stale(self, now: Stamp) -> bool:
         """Whether labels or settings changed since the prediction was made."""
@@ -138,6 +136,8 @@ class LiveResults:
         """An applied model brings its own thresholds. They, and its score, also leave with it."""
         if trained.applied or (self.final is not None and self.final.applied):
             self.final = None
+            if trained.applied:
+                self.limit_misses(None)
             self.show_prediction(None)
             self.take_score(None)
             if trained.applied:
@@ -147,6 +147,7 @@ class LiveResults:
         self.shown, self.fresh = trained, np.zeros_like(self.fresh)
         if trained.cold:
             self.final = trained
+            self._keep_miss_limit()
         self._notify(Part.MODEL)
 
     def take_prediction(self, bags: Array, part: Prediction, dataset: Dataset) -> None:
@@ -173,6 +174,10 @@ class LiveResults:
         self._keep_miss_limit()
         self._notify(Part.SCORE)
 
+    def drop_earlier_score(self) -> None:
+        if self.score is not self.own_score:
+            self.take_score(None)
+
     def extend_curve(self, labels: int, score: float) -> None:
         if np.isfinite(score):
             self.curve = [
@@ -188,16 +193,15 @@ class LiveResults:
         self._take_thresholds(thresholds)
 
     def limit_misses(self, limit: float | None) -> None:
-        """Keep the bag threshold where at most this part of the held-out positives is missed."""
+        """Keep the bag threshold where at most this part of new positives is missed."""
         self.miss_limit = limit
         self._keep_miss_limit()
         self._notify(Part.THRESHOLDS)
 
     def _keep_miss_limit(self) -> None:
-        if self.miss_limit is not None and self.score is not None:
-            with suppress(LabelError):
-                limited = within_miss_limit(self.thresholds, self.score.evaluation, self.miss_limit)
-                self._take_thresholds(limited)
+        if self.miss_limit is not None:
+            own = self.own_score.evaluation if self.own_score else None
+            self._take_thresholds(within_miss_limit(self.thresholds, own, self.miss_limit))
 
     def _take_thresholds(self, thresholds: Thresholds) -> None:
         if thresholds != self.thresholds:

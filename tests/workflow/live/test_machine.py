@@ -167,7 +167,35 @@ def test_a_new_model_never_carries_the_last_ones_score(machine):
     machine.train()
     machine.finish(Task.FIT)
     machine.fail(Task.SCORE, "No score.")
-    assert machine.results.score and machine.results.model_to_save().held_out is None
+    assert machine.results.score is None and machine.results.model_to_save().held_out is None
+    assert machine.score_problem == "No score."
+    machine.label([1], None)
+    assert not machine.score_problem
+
+
+@pytest.mark.parametrize("message", ["No score.", ""])
+def test_a_miss_limits_threshold_leaves_with_its_model(machine, message):
+    machine.train()
+    machine.finish(Task.FIT, Task.SCORE)
+    machine.results.limit_misses(0.2)
+    first = machine.results.thresholds.bag
+    machine.label([0], None)
+    machine.train()
+    machine.finish(Task.FIT)
+    machine.fail(Task.SCORE, message)
+    assert first is not None and machine.results.model_to_save().thresholds.bag is None
+    saved = []
+    machine.when_up_to_date(lambda: saved.append(machine.results.model_to_save()), scored=True)
+    machine.finish(Task.SCORE)
+    assert saved[0].thresholds.bag not in (None, first)
+
+
+def test_a_projects_miss_limit_never_passes_on_an_old_threshold(project):
+    project.set_thresholds(Thresholds(0.123))
+    project.set_view("miss", 0.2)
+    assert bagstudio.train(project.path, method="joint").thresholds.bag not in (None, 0.123)
+    project.apply(edits.LabelBags(range(2, 12), None))
+    assert bagstudio.train(project.path, method="joint").thresholds.bag is None
 
 
 def test_an_applied_models_score_and_threshold_leave_with_it(machine, tmp_path):

@@ -8,6 +8,7 @@ import numpy as np
 from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.prediction import Prediction
+from bagstudio.core.words import natural_ranks
 
 # A rule gives a value per bag: whether to show it, or what to sort it by.
 Rule = Callable[[Dataset, Prediction | None], Array]
@@ -31,8 +32,8 @@ def filters(classes: tuple[str, ...]) -> dict[str, Rule]:
 def orders(classes: tuple[str, ...]) -> dict[str, Rule]:
     return {
         "As read": lambda data, _: np.zeros(len(data)),
-        "By name": lambda data, _: np.array([name.casefold() for name in data.bag_names]),
-        "By label": lambda data, _: np.asarray(data.labels),
+        "By name": lambda data, _: np.array(natural_ranks(data.bag_names)),
+        "By label": partial(_label_places, classes),
         "Largest first": lambda data, _: -data.bags.sizes,
         "Least sure first": _sureness,
         **{
@@ -63,6 +64,13 @@ def _predicted(name: str, data: Dataset, prediction: Prediction | None) -> Array
         prediction.bag_calls[:, prediction.classes.index(name)]
         & ~np.isnan(prediction.bag_proba[:, 0])
     )
+
+
+def _label_places(classes: tuple[str, ...], data: Dataset, _: Prediction | None) -> Array:
+    """Labels sort by their main class, in the order of the keys, and unlabelled bags first."""
+    keys = np.array([classes.index(name) if name in classes else 0 for name in data.classes], int)
+    codes = np.asarray(data.labels)
+    return np.where(data.labels.labelled & (codes >= 0), np.append(keys, -1)[codes], -1)
 
 
 def _sureness(data: Dataset, prediction: Prediction | None) -> Array:

@@ -84,7 +84,9 @@ class SharesEditor(LabelEditor):
         return 2 <= len(self.session.classes) <= MOST_SLIDERS
 
     def hint(self, keys: str) -> str:
-        return "" if self.usable() else "For so many classes, import the labels as a file."
+        if self.usable():
+            return f"{keys} go to a field. Type the amount, then Enter."
+        return "For so many classes, import the labels as a file."
 
     def take_key(self, name: str) -> bool:
         if not self.isVisible():
@@ -112,6 +114,7 @@ class SharesEditor(LabelEditor):
             field.setFixedWidth(field.fontMetrics().horizontalAdvance("100.0%") + 20)
             field.setAlignment(Qt.AlignmentFlag.AlignRight)
             field.editingFinished.connect(partial(self._type, name))
+            field.returnPressed.connect(self._leave_fields)
             for place, widget in enumerate((title, slider, field)):
                 self._grid.addWidget(widget, row, place)
 
@@ -136,6 +139,12 @@ class SharesEditor(LabelEditor):
         for name in self.fields:
             self._type(name)
         self._touched, self._counts = [], {}
+        self._leave_fields()
+
+    def _leave_fields(self) -> None:
+        """The next digit is a class's key again, which a field would take for part of an amount."""
+        for field in self.fields.values():
+            field.clearFocus()
 
     def _display(self) -> None:
         self.error.hide()

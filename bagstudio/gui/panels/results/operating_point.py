@@ -5,12 +5,13 @@ from PySide6.QtWidgets import QDoubleSpinBox, QGridLayout, QPushButton, QSlider
 
 from bagstudio.core.errors import LabelError
 from bagstudio.core.prediction import Thresholds
+from bagstudio.core.words import rounded
 from bagstudio.evaluate.held_out import HeldOutRound
 from bagstudio.evaluate.operating_point import OperatingCurve
 from bagstudio.gui.panels.results.page import ResultsPage, mark_outdated
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.widgets.layouts import STRETCH, hbox, vbox
-from bagstudio.gui.widgets.text import ElidedLabel, enable, label
+from bagstudio.gui.widgets.text import ElidedLabel, enable, label, show_text
 
 _LEVELS = ("bag", "instance")
 _STEPS = 1000
@@ -47,9 +48,12 @@ class ThresholdPage(ResultsPage):
         self.miss.setKeyboardTracking(False)
         self.miss.valueChanged.connect(self._change_limit)
         self.kept = ElidedLabel(role="muted")
+        self.shortfall = label(role="warning", wrap=True)
         self.reset.clicked.connect(self._reset)
-        limit = label("Miss at most"), self.miss, label("of the bags"), self.pick
-        self.body.addLayout(vbox(hbox(*limit, (self.kept, 1), self.reset), grid, STRETCH))
+        limit = label("Miss at most"), self.miss, label("of new positives"), self.pick
+        self.body.addLayout(
+            vbox(hbox(*limit, (self.kept, 1), self.reset), grid, self.shortfall, STRETCH)
+        )
         self.follow(session.evaluation_changed, session.classes_changed)
         session.thresholds_changed.connect(self._describe)
 
@@ -74,6 +78,8 @@ class ThresholdPage(ResultsPage):
     def _describe(self) -> None:
         limit = self.session.results.miss_limit
         self.kept.setText("" if limit is None else "Kept after each training")
+        bags = self._curves["bag"]
+        show_text(self.shortfall, bags.shortfall(limit) if bags and limit is not None else "")
         if limit is not None:
             with QSignalBlocker(self.miss):
                 self.miss.setValue(100 * limit)
@@ -82,7 +88,7 @@ class ThresholdPage(ResultsPage):
             value = 0.5 if chosen is None else chosen
             with QSignalBlocker(self.sliders[level]):
                 self.sliders[level].setValue(round(value * _STEPS))
-            self.values[level].setText(f"{value:.3f}")
+            self.values[level].setText(rounded(value))
             unknown = f"No held-out {level}s with a known class to count misses on."
             outcome = f"Held out: {curve.describe(value)}" if curve else unknown
             self.outcomes[level].setText(mark_outdated(outcome, self.session.evaluation_stale))
@@ -99,6 +105,7 @@ class ThresholdPage(ResultsPage):
             self._pick()
 
     def _reset(self) -> None:
+        self.session.results.limit_misses(None)
         self.session.set_thresholds(Thresholds())
 
 

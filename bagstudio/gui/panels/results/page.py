@@ -47,6 +47,7 @@ class ResultsPage(QWidget):
         self._stack.addWidget(self.message)
         self._stack.addWidget(content)
         self._dirty, self._request = True, 0
+        session.training.changed.connect(self._renew_message)
 
     def follow(self, *signals: SignalInstance) -> None:
         for signal in signals:
@@ -57,6 +58,11 @@ class ResultsPage(QWidget):
         self._request += 1
         if not self._dirty:
             self.refresh()
+
+    def _renew_message(self) -> None:
+        """Why there is no score changes as training goes on."""
+        if self.session.evaluation is None and self._stack.currentIndex() == 0:
+            self.outdate()
 
     def refresh(self) -> None:
         raise NotImplementedError

@@ -43,6 +43,7 @@ class ScoresPage(ResultsPage):
         self._measured: tuple[object, str] = (None, "")
         self.body.addLayout(vbox((self.table, 1), self.note, hbox((self.split, 1), self.stability)))
         self.follow(session.evaluation_changed, session.training.changed, theme.watcher().changed)
+        self.follow(session.thresholds_changed)
         session.project_changed.connect(self._forget)
 
     def refresh(self) -> None:
@@ -54,7 +55,12 @@ class ScoresPage(ResultsPage):
         how = "To change which bags stay together, use Keep together in the Bags menu."
         self.split.setToolTip(tooltip(f"{self.split.text()}\n{how}"))
         stamp, measured = self._measured
-        show_text(self.note, measured if stamp == session.stamp else " ".join(evaluation.notes))
+        show_text(
+            self.note,
+            measured
+            if stamp == (session.stamp, session.thresholds)
+            else " ".join(evaluation.notes),
+        )
         silent = evaluation.first_round.prediction.instance_values is None
         why_not = "This method says nothing about instances." if silent else self.why_not_long()
         enable(self.stability, why_not, _STABILITY)
@@ -92,7 +98,7 @@ class ScoresPage(ResultsPage):
         fill_table(self.table, ["Held out", *header], rows)
 
     def _measure(self) -> None:
-        session, stamp = self.session, self.session.stamp
+        session, stamp = self.session, (self.session.stamp, self.session.thresholds)
 
         def done(result: Stability) -> None:
             self._measured = stamp, result.describe()

@@ -12,6 +12,7 @@ from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import BagstudioError
 from bagstudio.core.texts import Texts
+from bagstudio.core.words import natural_ranks
 from bagstudio.gui import wording
 from bagstudio.gui.views.loader import Loader, Recent
 from bagstudio.gui.views.overlay.display import Display
@@ -114,7 +115,7 @@ def _ranks(cells: Texts) -> Array:
     try:
         ranks = np.array(cells.values, float)
     except ValueError:
-        ranks = np.argsort(np.argsort([text.casefold() for text in cells.values])).astype(float)
+        ranks = np.array(natural_ranks(cells.values), float)
     return np.asarray(np.append(ranks.astype(float), np.float64(np.nan))[cells.codes])
 
 
