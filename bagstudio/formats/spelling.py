@@ -25,10 +25,23 @@ ROLE_NAMES = frozenset(name for names in USUAL_NAMES.values() for name in names)
 PATIENT = re.compile(
     r"(metadata_?)?((patient|pat|pt|case|subject|subj|participant|donor)(_?submitter)?_?"
     r"(id|no|nr|num|number|name|code|barcode)|patient|case|subject|participant|donor|mrn"
-    r"|id_?(patient|case|subject))"
+    r"|id_?(patient|case|subject)|(animal|mouse|rat)_?(id|no|nr|number))"
 )
 IDENTIFIER = re.compile(
     r"(.*_)?(id|uuid)|id_.*|index(_level_\d)?|level_0|idx|row|row_?(no|number|names)|unnamed_\d+"
+)
+_NUMBER_WORDS = frozenset({"id", "no", "nr", "num", "number", "#", "code", "name"})
+_SERIAL_WORDS = frozenset(
+    {"serial", "sn", "seq", "sequence", "accession", "barcode", "ticket", "invoice", "record"}
+    | {"order", "frame", "sample", "specimen", "part", "item", "entry", "line", "run", "event"}
+)
+_SET_WORDS = frozenset(
+    {"lot", "batch", "animal", "mouse", "rat", "litter", "cage", "herd", "plate", "wafer"}
+    | {"slide", "specimen", "sample", "molecule", "compound", "part", "serial", "run", "session"}
+)
+_MEASURE_WORDS = frozenset(
+    {"age", "weight", "height", "count", "counts", "score", "grade", "size", "dose", "level"}
+    | {"percent", "pct", "%", "temperature", "temp", "length", "area", "volume", "days", "years"}
 )
 
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\u200b\ufeff]")
@@ -47,6 +60,32 @@ def tidy(cell: str) -> str:
 def name_key(name: str) -> str:
     """What the spellings of a column's name share: ``Case ID``, ``case.id`` and ``case_id``."""
     return re.sub(r"[\s_.:-]+", "_", unicodedata.normalize("NFKC", name).casefold()).strip("_")
+
+
+@lru_cache(maxsize=1 << 15)
+def name_words(name: str) -> tuple[str, ...]:
+    """The words of a column's name: ``scan`` and ``date`` from ``ScanDate`` or ``scan_date``."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
+    return tuple(re.findall(r"[^\W\d_]+|\d+|[#%]", name_key(spaced)))
+
+
+def is_named_serial(name: str) -> bool:
+    """Whether a column is called like a running number: ``Serial``, ``Image No.`` or ``#``."""
+    words = name_words(name)
+    return bool(words) and words[-1] in _NUMBER_WORDS | _SERIAL_WORDS
+
+
+def is_named_set(name: str) -> bool:
+    """Whether a column is called like the name of a set: ``Lot``, ``mouse_no`` or ``site_id``."""
+    words = name_words(name)
+    if len(words) > 1 and words[-1] in _NUMBER_WORDS:
+        return words[-1] == "id" or words[-2] in _SET_WORDS
+    return bool(words) and (words == ("id",) or (words[-1] in _SET_WORDS and "per" not in words))
+
+
+def is_named_measure(name: str) -> bool:
+    """Whether a column is called like a measurement, such as ``Age`` or ``cell_count``."""
+    return not _MEASURE_WORDS.isdisjoint(name_words(name))
 
 
 def named(column: str | None) -> str | None:

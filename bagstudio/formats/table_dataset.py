@@ -17,17 +17,17 @@ from bagstudio.core.words import natural_key, quoted
 from bagstudio.formats.labels.bag_labels import RowLabels, class_cells, read_column
 from bagstudio.formats.labels.labels_file import LabelsReport
 from bagstudio.formats.labels.proportions import LabelContext
-from bagstudio.formats.roles import leaks, places
+from bagstudio.formats.roles import places
 from bagstudio.formats.roles.assign import chosen_features, role_columns
 from bagstudio.formats.roles.feature_columns import (
-    LIKE_AN_ID,
-    USE_ANYWAY,
-    FeatureColumns,
+    feature_notes,
     features_like,
     guess_features,
     is_prose,
+    no_features,
 )
-from bagstudio.formats.roles.groups import JOIN_ROWS, group_cells, grouped_by, per_bag
+from bagstudio.formats.roles.groups import group_cells, per_bag, with_groups
+from bagstudio.formats.roles.leaks import USE_ANYWAY, find_leaks, left_out_notes
 from bagstudio.formats.roles.sequence import linked_in_order
 from bagstudio.formats.side_files import join_side_files
 from bagstudio.formats.spelling import (
@@ -53,35 +53,57 @@ def build_dataset(
     """
     dataset = places.with_places(_without_features(table, roles, like), table, roles)
     dataset, report = join_side_files(dataset, options, applying=like is not None)
-    order = dataset.rows
-    if like is None:
-        features = guess_features(table, roles, _label_codes(dataset, len(table.columns)))
-    else:
-        features = features_like(table, roles, like)
-    features.left_out.pop(dataset.recipe.group or "", None)
-    matrix = features.matrix(order)
-    used = {table.find(column.name) for column in features.columns}
-    others = [name for name in table.columns if name not in used]
-    special = role_columns(roles) | {dataset.recipe.group}
-    dataset = replace(
-        dataset,
-        bags=replace(dataset.bags, values=matrix),
-        columns=tuple(features.columns),
-        extras={name: table.texts(name)[order] for name in others},
-        recipe=replace(dataset.recipe, ignore=tuple(n for n in others if n not in special)),
-        notes=(*dataset.notes, *features.notes(table, matrix, order)),
-    )
+    dataset = _with_features(dataset, table, roles, like)
     guessed = set(roles.bag) - {*table.suggested.bag, roles.image_column} if not options.bag else ()
     for name in (name for name in guessed if name_key(name) not in USUAL_NAMES["bag"]):
         note = Message(
             f"Rows with the same {quoted(name)} form a bag;", "{bag:none} turns this off."
         )
         dataset = replace(dataset, notes=(note, *dataset.notes))
-    dataset, steps = _kept_together(dataset, features), named(roles.order)
+    steps = named(roles.order)
     if steps and not any(map(named, roles.bag)) and dataset.bags.links is None:
         sequence = _row_order(table, roles, np.zeros(len(table), int))
         dataset = linked_in_order(dataset, sequence, steps)
     return dataset, report
+
+
+def _with_features(
+    dataset: Dataset, table: Table, roles: DataOptions, like: Sequence[Column] | None
+) -> Dataset:
+    """The dataset with its features, and with the table's other columns as extras."""
+    order = dataset.rows
+    if like is None:
+        bag_of = np.empty_like(dataset.bags.bag_of)
+        bag_of[order] = dataset.bags.bag_of
+        features = guess_features(table, roles, bag_of)
+    else:
+        features = features_like(table, roles, like)
+    if not features.columns:
+        raise no_features(table, features.left_out)
+    used = {table.find(column.name) for column in features.columns}
+    extras = {name: table.texts(name)[order] for name in table.columns if name not in used}
+    bags = replace(dataset.bags, values=features.matrix(order))
+    dataset = replace(dataset, bags=bags, columns=tuple(features.columns), extras=extras)
+    leaks = find_leaks(dataset) if like is None else {}
+    left_out = features.left_out | leaks
+    if leaks:
+        kept = [at for at, column in enumerate(dataset.columns) if column.name not in leaks]
+        if not kept:
+            raise no_features(table, left_out)
+        others = (name for name in table.columns if name in extras or name in leaks)
+        dataset = replace(
+            dataset,
+            bags=replace(bags, values=bags.X.take(kept, axis=1)),
+            columns=tuple(dataset.columns[at] for at in kept),
+            extras={name: table.texts(name)[order] for name in others},
+        )
+    special = role_columns(roles) | {dataset.recipe.group}
+    ignore = tuple(name for name in dataset.extras if name not in special)
+    dataset = replace(dataset, recipe=replace(dataset.recipe, ignore=ignore))
+    if like is None and dataset.recipe.group is None:
+        dataset = with_groups(dataset, dataset.recipe)
+    left_out.pop(dataset.recipe.group or "", None)
+    return dataset.with_notes(*left_out_notes(left_out), *feature_notes(dataset, table))
 
 
 def _without_features(table: Table, roles: DataOptions, like: Sequence[Column] | None) -> Dataset:
@@ -108,22 +130,6 @@ def _without_features(table: Table, roles: DataOptions, like: Sequence[Column] |
         recipe=DataOptions.of(table.written.given() | roles.given()),
         inputs=(table.path,),
         notes=(*table.notes, *found.notes),
-    )
-
-
-def _label_codes(dataset: Dataset, n_columns: int) -> leaks.LabelCodes:
-    labels, bag_of = dataset.labels, dataset.bags.bag_of
-    codes, sets = labels.codes, labels.multilabel
-    if sets.any():
-        kinds = np.unique(labels.values[sets], axis=0, return_inverse=True)[1]
-        codes[sets] = len(labels.classes) + kinds.ravel()
-    in_file_order = np.argsort(dataset.rows)
-    answers = (codes[bag_of], labels.instances)
-    return leaks.LabelCodes(
-        bag_of[in_file_order],
-        tuple(answer[in_file_order] for answer in answers if answer.max() >= 0),
-        np.where(labels.has_shares[:, None], labels.values, np.nan),
-        n_columns,
     )
 
 
@@ -242,21 +248,3 @@ def _group_columns(
         if not len(conflicts):
             columns[name] = Texts(codes.astype(np.int32), cells.values)
     return columns
-
-
-def _kept_together(dataset: Dataset, features: FeatureColumns) -> Dataset:
-    """Group the bags by an id column whose repeated values always have the same label."""
-    if dataset.recipe.group is not None:
-        return dataset
-    reasons = (leaks.NAMES_SETS, LIKE_AN_ID)
-    names = [name for name, why in features.left_out.items() if why in reasons]
-    for name in filter(None, (*names, named(dataset.recipe.id))):
-        cells = dataset.extras[name]
-        codes, _, conflicts = per_bag(cells.codes, dataset.bags.bag_of, len(dataset))
-        if len(conflicts) or not leaks.names_sets(codes, dataset.labels.codes, least=4):
-            continue
-        note = f"Rows with the same {quoted(name)} always share a label, so they stay in one fold."
-        note = Message(note, "" if dataset.recipe.bag else JOIN_ROWS, name)
-        columns = {**dataset.bag_extras, name: Texts(codes.astype(np.int32), cells.values)}
-        return grouped_by(replace(dataset, bag_extras=columns, notes=(*dataset.notes, note)), name)
-    return dataset

@@ -283,7 +283,8 @@ def _extras(
     groups = {asked, *evident_groups(list(table.columns))}
     extras = {}
     for name in table.columns:
-        if name in groups or not (name in keys or name in labels):
+        # The numbers behind a cut-off show which features only restate them.
+        if name in groups or not (name in keys or (name in labels and options.cutoff is None)):
             cells = group_cells(table.texts(name)) if name in groups else table.texts(name)
             codes, _, conflicts = per_bag(cells.codes, bag_of, len(dataset))
             if name == asked and len(conflicts):

@@ -1,7 +1,6 @@
 """The columns without a role, as numbers, categories or running text."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -16,8 +15,10 @@ from bagstudio.core.messages import Message
 from bagstudio.core.progress import checkpoint
 from bagstudio.core.texts import Texts
 from bagstudio.core.words import counted, listed, quoted
-from bagstudio.formats.roles import leaks
 from bagstudio.formats.roles.assign import chosen_features, role_columns
+from bagstudio.formats.roles.dates import DATES, are_numeric_dates, are_written_dates
+from bagstudio.formats.roles.leaks import EMPTY, NAMES_ROWS
+from bagstudio.formats.roles.numbering import is_running_number
 from bagstudio.formats.spelling import (
     IDENTIFIER,
     ROLE_NAMES,
@@ -31,9 +32,6 @@ from bagstudio.formats.table.numbers import as_features, number
 from bagstudio.formats.table.table import Table, TableError
 from bagstudio.media.images.options import image_options
 
-EMPTY, LIKE_AN_ID = "is empty", "is named like an id"
-USE_ANYWAY = "To use it anyway, mark it with {feature}."
-_DATE = re.compile(r"(\d{4}-\d\d-\d\d|\d\d?[./-]\d\d?[./-]\d{4})([ T][\d:.+Z-]+)?")
 _BLOCK_ROWS = 4096
 
 
@@ -57,27 +55,22 @@ class FeatureColumns:
             matrix[span] = as_features([values[rows] for values in self.values]).T
         return matrix
 
-    def notes(self, table: Table, matrix: Array, order: Array) -> Iterator[str]:
-        by_reason = defaultdict(list)
-        for name, reason in self.left_out.items():
-            by_reason[reason].append(name)
-        for reason, names in by_reason.items():
-            remedy = "" if reason == EMPTY else USE_ANYWAY
-            yield Message(f"Not a feature, as it {reason}: {listed(names)}.", remedy)
-        for kind, fate in (("category", "Categories, one-hot coded"), ("text", "Text, as TF-IDF")):
-            if names := [column.name for column in self.columns if column.kind == kind]:
-                yield f"{fate}: {listed(names)}."
-        missing = np.isnan(matrix)
-        if missing.any():
-            names = [self.columns[at].name for at in np.flatnonzero(missing.any(axis=0))]
-            count = counted(int(missing.sum()), "missing cell")
-            first = table.lines[order[missing.any(axis=1)].min()]
-            yield f"The model fills in {count} of {listed(names)}; the first is in row {first}."
+
+def feature_notes(dataset: Dataset, table: Table) -> Iterator[str]:
+    """What becomes of the words and the missing cells among a table's features."""
+    for kind, fate in (("category", "Categories, one-hot coded"), ("text", "Text, as TF-IDF")):
+        if names := [column.name for column in dataset.columns if column.kind == kind]:
+            yield f"{fate}: {listed(names)}."
+    missing = np.isnan(dataset.bags.X)
+    if missing.any():
+        names = [dataset.columns[at].name for at in np.flatnonzero(missing.any(axis=0))]
+        count = counted(int(missing.sum()), "missing cell")
+        first = table.lines[dataset.rows[missing.any(axis=1)].min()]
+        yield f"The model fills in {count} of {listed(names)}; the first is in row {first}."
 
 
-def guess_features(
-    table: Table, roles: DataOptions, label_codes: leaks.LabelCodes
-) -> FeatureColumns:
+def guess_features(table: Table, roles: DataOptions, bag_of: Array) -> FeatureColumns:
+    """The free columns but for names, dates and running numbers. ``bag_of`` is each row's bag."""
     features = FeatureColumns()
     chosen = chosen_features(roles)
     taken = (role_columns(roles) | set(roles.ignore)) - chosen
@@ -92,24 +85,30 @@ def guess_features(
             if key in ROLE_NAMES or (name in groups and not is_prose(table.texts(name))):
                 reason = "is named like a role"
             elif IDENTIFIER.fullmatch(key) and not _is_measurement(table, name, roles):
-                reason = leaks.NAMES_ROWS if key.startswith("unnamed") else LIKE_AN_ID
+                reason = NAMES_ROWS if key.startswith("unnamed") else "is named like an id"
+            elif isinstance(cells := table.columns[name], Texts) and are_written_dates(
+                cells.values
+            ):
+                reason = DATES
         if reason is None:
             column, values = _read(table, name, kind, roles, features)
-            reason = None if name in chosen else _objection(column, values, label_codes)
+            reason = None if name in chosen else _objection(column, values, bag_of)
         if reason is None:
             features.columns.append(column)
             features.values.append(values)
         else:
             features.left_out[name] = reason
     _raise_faults(features)
-    if not features.columns:
-        why = "; ".join(f"{quoted(n)} {why}" for n, why in list(features.left_out.items())[:4])
-        raise InputError(
-            f"{table.path} has no feature columns{f' ({why})' if why else ''}.",
-            "If it holds only labels, open the images or features and give it as {labels}. "
-            "Otherwise check {separator}, or mark a column with {feature}.",
-        )
     return features
+
+
+def no_features(table: Table, left_out: dict[str, str]) -> InputError:
+    why = "; ".join(f"{quoted(name)} {why}" for name, why in list(left_out.items())[:4])
+    return InputError(
+        f"{table.path} has no feature columns{f' ({why})' if why else ''}.",
+        "If it holds only labels, open the images or features and give it as {labels}. "
+        "Otherwise check {separator}, or mark a column with {feature}.",
+    )
 
 
 def features_like(table: Table, options: DataOptions, like: Sequence[Column]) -> FeatureColumns:
@@ -183,18 +182,21 @@ def _stray_words(table: Table, name: str, rows: Array, required: bool) -> TableE
     return table.fault(rows, name, "{} is not a number", remedy)
 
 
-def _objection(column: Column, values: Array, label_codes: leaks.LabelCodes) -> str | None:
+def _objection(column: Column, values: Array, bag_of: Array) -> str | None:
     if np.isnan(values[0]) and np.isnan(values).all():
         return EMPTY
-    with np.errstate(invalid="ignore", over="ignore"):
-        if column.kind == "number":
-            return label_codes.against_numbers(values)
-    reason = label_codes.against_words(np.nan_to_num(values, nan=-1).astype(np.int64))
+    if column.kind == "number":
+        with np.errstate(invalid="ignore", over="ignore"):
+            if are_numeric_dates(column.name, values, bag_of):
+                return DATES
+            return NAMES_ROWS if is_running_number(column.name, values) else None
     if column.kind == "text":
-        return reason if reason == leaks.COPIES_LABEL else None
-    if len(column.values) == 1 and not np.isnan(values).any():
+        return None
+    count, rows = len(column.values), int(np.isfinite(values).sum())
+    if count == 1 and rows == len(values):
         return "is the same in every row"
-    return "holds dates" if all(map(_DATE.fullmatch, column.values)) else reason
+    unique = (count == rows >= min(len(values), 20) >= 4) or 0.95 * rows < count >= 50
+    return NAMES_ROWS if unique else None
 
 
 def _is_measurement(table: Table, name: str, options: DataOptions) -> bool:

@@ -11,20 +11,23 @@ from bagstudio.core.dataset import Dataset
 from bagstudio.core.messages import Message
 from bagstudio.core.texts import Texts
 from bagstudio.core.words import counted, quoted
-from bagstudio.formats.roles.leaks import names_sets
+from bagstudio.formats.roles.dates import are_numeric_dates, are_written_dates
+from bagstudio.formats.roles.sets import leaves_folds, names_sets, numbers_sets
 from bagstudio.formats.spelling import (
     NONE,
     as_names,
     evident_groups,
     filled_down,
+    is_named_set,
     name_key,
     named,
     unify,
 )
+from bagstudio.formats.table.numbers import is_number, number_or_zero
 from bagstudio.media.lookup import medium_of
 
 _LARGEST_SETS = 20
-JOIN_ROWS = "Each row is a bag of one; to join them, use {bag:{}}."
+_JOIN_ROWS = "Each row is a bag of one; to join them, use {bag:{}}."
 
 
 def per_bag(codes: Array, bag_of: Array, n_bags: int) -> tuple[Array, Array, Array]:
@@ -55,40 +58,68 @@ def with_groups(dataset: Dataset, options: DataOptions) -> Dataset:
     asked = [name for name in columns if name_key(name) == name_key(options.group or "")]
     if options.group is not None and asked:
         return grouped_by(dataset, asked[0])
-    name = next(_evident(dataset), None)
+    columns = _per_bag_columns(dataset)
+    name = next(_evident(dataset, columns), None)
     if name is None:
         return dataset
-    dataset = grouped_by(dataset, name)
+    bag_extras = {**dataset.bag_extras, name: columns[name]}
+    dataset = grouped_by(replace(dataset, bag_extras=bag_extras), name)
     if name_key(name) == "group":
         return dataset
     alone = len(dataset) == dataset.bags.n_instances and not medium_of(dataset).has_places
     note = Message(
         f"Bags with the same {quoted(name)} stay together in one fold "
         f"({counted(len(dataset.group_names), 'group')});",
-        "{group:none} turns this off." + f" {JOIN_ROWS}" * alone,
+        "{group:none} turns this off." + f" {_JOIN_ROWS}" * alone,
         name,
     )
     return replace(dataset, notes=tuple(dict.fromkeys((*dataset.notes, note))))
 
 
-def _evident(dataset: Dataset) -> Iterator[str]:
-    """Columns named for a group or a patient, then those that name small sets of bags with one
-    label, such as the photos of one part."""
-    columns = dataset.bag_extras
+def _per_bag_columns(dataset: Dataset) -> dict[str, Texts]:
+    """The columns without another role that have one cell for each bag."""
+    columns = dict(dataset.bag_extras)
+    for name in (*dataset.recipe.ignore, dataset.recipe.id or ""):
+        cells = dataset.extras.get(name)
+        if cells is not None and name not in columns and len(cells.values) <= len(dataset):
+            codes, _, conflicts = per_bag(cells.codes, dataset.bags.bag_of, len(dataset))
+            if not len(conflicts):
+                columns[name] = Texts(codes.astype(np.int32), cells.values)
+    columns.pop(dataset.recipe.label or "", None)
+    return columns
+
+
+def _evident(dataset: Dataset, columns: dict[str, Texts]) -> Iterator[str]:
+    """Columns named for a group or a patient, then those that name sets of bags with one label,
+    such as the photos of one part."""
     counts = {
-        name: len(np.unique(cells.codes[cells.codes >= 0])) for name, cells in columns.items()
+        name: np.count_nonzero(np.bincount(cells.codes + 1)[1:]) for name, cells in columns.items()
     }
-    for name in evident_groups(list(columns)):
+    patients = evident_groups(list(dataset.bag_extras))
+    for name in patients:
         # A column 'case' with two values says case or control.
         least = 3 if name_key(name) == "case" else 2
         shared = least <= counts[name] < (columns[name].codes >= 0).sum()
         if shared or (name_key(name) == "group" and counts[name]):
             yield name
-    if dataset.bags.groups is None:
-        for name in sorted(columns, key=counts.__getitem__):
-            small = counts[name] * _LARGEST_SETS >= len(dataset)
-            if small and names_sets(columns[name].codes, dataset.labels.codes):
-                yield name
+    if dataset.bags.groups is not None:
+        return
+    for name in sorted(columns, key=counts.__getitem__):
+        small = counts[name] * _LARGEST_SETS >= len(dataset)
+        likely = small or name in dataset.extras or is_named_set(name)
+        if likely and counts[name] < len(dataset) and _holds_sets(dataset, name, columns[name]):
+            yield name
+
+
+def _holds_sets(dataset: Dataset, name: str, cells: Texts) -> bool:
+    labels = dataset.labels.codes
+    if not (names_sets(name, cells.codes, labels) and leaves_folds(cells.codes, labels)):
+        return False
+    if not all(map(is_number, cells.values)):
+        return is_named_set(name) or not are_written_dates(cells.values)
+    values = cells.per_row(map(number_or_zero, cells.values), np.nan, float)
+    dated = not is_named_set(name) and are_numeric_dates(name, values, np.arange(len(values)))
+    return not dated and numbers_sets(name, values, labels)
 
 
 def grouped_by(dataset: Dataset, column: str) -> Dataset:
@@ -96,5 +127,6 @@ def grouped_by(dataset: Dataset, column: str) -> Dataset:
     cells = dataset.bag_extras[column].tolist()
     pairs = zip(cells, dataset.bag_names, strict=True)
     groups = Texts.of(cell or f"{bag} (alone)" for cell, bag in pairs)
-    recipe = replace(dataset.recipe, group=column)
+    ignore = tuple(name for name in dataset.recipe.ignore if name != column)
+    recipe = replace(dataset.recipe, group=column, ignore=ignore)
     return replace(dataset.with_groups(groups, column), recipe=recipe)
