@@ -10,6 +10,7 @@ from bagstudio.export.destination import Destination
 from bagstudio.export.images.overlays import each_image
 from bagstudio.export.results import Results
 from bagstudio.media.images.instances.regions import instance_areas
+from bagstudio.media.images.io.headers import planes_of
 from bagstudio.media.images.io.slides import bounds_offset
 from bagstudio.media.images.overlay.geometry import Layout, Window
 from bagstudio.media.images.overlay.render import solid
@@ -26,6 +27,9 @@ def write_geojson(results: Results, destination: Destination) -> None:
         origin = np.array(bounds_offset(layout.ref), float)
         own = areas[layout.rows]
         features = _annotations(results, layout, origin, own) + _instances(results, layout, origin)
+        z, t = planes_of(layout.ref)[layout.ref.page] if layout.ref.page else (0, 0)
+        for feature in features if z or t else ():
+            feature["geometry"]["plane"] = {"c": -1, "z": z, "t": t}
         collection = {"type": "FeatureCollection", "features": features}
         with destination.file(destination.name_for("geojson", layout.ref.name, ".geojson")) as path:
             path.write_text(json.dumps(collection, separators=(",", ":")), encoding="utf-8")

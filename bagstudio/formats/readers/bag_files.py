@@ -14,6 +14,7 @@ from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Column, Dataset
 from bagstudio.core.errors import InputError
 from bagstudio.core.labels import Labels
+from bagstudio.core.messages import Message
 from bagstudio.core.progress import report
 from bagstudio.core.store import RowStore
 from bagstudio.core.texts import Texts
@@ -174,6 +175,9 @@ def _on_slides(dataset: Dataset, files: list[_BagFile], options: DataOptions) ->
     slides = find_slides([file.path.stem for file in files], near)
     if any(patches.in_microns for patches in every):
         slides, notes = places.with_scales(slides, options)
+        if not notes and any(file.path.stem not in slides for file in files):
+            cause = "The coordinates are in microns, and stay so where no slide was found."
+            notes = [Message(cause, "For pixels, name the slides' folder with {image_folder}.")]
         dataset = dataset.with_notes(*notes)
     found, boxes = {}, []
     for name, file, patches in zip(dataset.bag_names, files, every, strict=True):

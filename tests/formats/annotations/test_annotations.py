@@ -8,6 +8,7 @@ import tifffile
 from hypothesis import given
 from hypothesis import strategies as st
 
+import bagstudio
 from bagstudio.core.dataset import ImageRef
 from bagstudio.core.errors import InputError
 from bagstudio.formats.annotations import shape_files
@@ -15,6 +16,7 @@ from bagstudio.formats.annotations.shapes import shapes_of
 from tests.media.images.pictures import noise, read, save
 
 REF = ImageRef("a.png", None, 64, 48)
+HALVES = (("tumour", 0), ("stroma", 32))
 
 
 def square(left, top, right, bottom):
@@ -179,6 +181,16 @@ def test_a_shape_lies_on_its_own_plane(tmp_path, name, axes, counts):
     (tmp_path / name).write_text(json.dumps(document))
     for source in (tmp_path, tmp_path / "a.ome.tif"):
         assert (read(source).labels.instances.reshape(4, 12) >= 0).sum(axis=1).tolist() == counts
+
+
+def test_exported_outlines_name_their_plane(tmp_path):
+    stack = np.moveaxis(noise(channels=2), 2, 0)
+    tifffile.imwrite(tmp_path / "a.ome.tif", stack, metadata={"axes": "ZYX"})
+    dataset = drawn(tmp_path, [feature(name, square(x, 0, x + 32, 48)) for name, x in HALVES])
+    bagstudio.save_predictions(bagstudio.train(dataset), dataset, tmp_path / "out", ["geojson"])
+    files = (tmp_path / "out" / "geojson" / f"a_{page}.geojson" for page in (1, 2))
+    planes = [{one.plane for one in shape_files.read_drawing(file, REF).outlines} for file in files]
+    assert planes == [{(0, 0)}, {(1, 0)}]
 
 
 def test_a_file_in_another_encoding_costs_no_other_its_shapes(tmp_path):

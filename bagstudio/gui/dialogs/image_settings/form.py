@@ -22,6 +22,7 @@ from bagstudio.gui.widgets.layouts import form_on, hbox
 from bagstudio.gui.widgets.text import ElidedLabel, tooltip
 from bagstudio.media.images.encoders.catalogue import DEFAULT
 from bagstudio.media.images.io.intensity import COLOUR, FULL
+from bagstudio.media.images.io.scale import MAX_MICRONS, MIN_MICRONS
 from bagstudio.media.images.options import ImageOptions, is_onnx_file
 from bagstudio.media.images.recipe import MAX_TILE, MIN_TILE, WHOLE, default_tile
 
@@ -89,11 +90,13 @@ class ImageForm(QWidget):
         self.weights = PathField(
             IMAGE_TITLES["weights"], None if own else options.weights, "*.safetensors", "Optional"
         )
-        self.microns = QDoubleSpinBox(decimals=4, minimum=0.01, maximum=100, singleStep=0.25)
+        self.microns = QDoubleSpinBox(
+            decimals=4, minimum=MIN_MICRONS, maximum=MAX_MICRONS, singleStep=0.25
+        )
         self.microns.setValue(options.microns_per_pixel or 0.5)
         self._microns_shown = self.microns.value()
         self.microns.setToolTip(
-            tooltip("Tile sizes count at this resolution on every slide. A 20× scan has about 0.5.")
+            tooltip("Tile sizes count at this resolution on every image. A 20× scan has about 0.5.")
         )
         self.glass = QCheckBox(IMAGE_TITLES["glass"])
         self.glass.setChecked(options.glass != "keep")

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
-from bagstudio.core.errors import InputError, WriteError
+from bagstudio.core.errors import WriteError
 from bagstudio.core.files import cache_folder, replacing
 from bagstudio.core.manifest import exports_among
 from bagstudio.core.progress import checkpoint
@@ -25,13 +25,6 @@ REMEMBERED_BYTES = 32 << 20
 
 def is_image(path: Path) -> bool:
     return path.suffix.lower() in SUFFIXES
-
-
-def masks_among(images: Collection[Path]) -> set[Path]:
-    """The files that are masks of another: named like an image in their folder, plus ``_mask``."""
-    stems = {(path.parent, path.stem) for path in images}
-    named = ((path, re.fullmatch(r"(?i)(.+)[-_.]masks?", path.stem)) for path in images)
-    return {path for path, match in named if match and (path.parent, match[1]) in stems}
 
 
 def find_files(
@@ -79,50 +72,3 @@ def digest(path: Path) -> str:
     with suppress(WriteError), replacing(note, durable=False) as temporary:
         temporary.write_text(known)
     return known
-
-
-class Companions:
-    """The files in a folder that belong to images, as masks and shapes do: by their stem."""
-
-    ENDING = re.compile(r"(\.ome)?([-_. ](cp_)?(masks?|gt|labels?|seg))?$")
-
-    def __init__(self, folder: Path, suffixes: Collection[str] = SUFFIXES) -> None:
-        if not folder.exists():
-            raise InputError(f"The folder {folder} does not exist. Check its name.")
-        self.folder = folder
-        self._exact: dict[str, list[Path]] = {}
-        self._loose: dict[str, list[Path]] = {}
-        for path in find_files(folder, suffixes) if folder.is_dir() else [folder]:
-            stem = path.stem.casefold()
-            self._exact.setdefault(stem, []).append(path)
-            self._loose.setdefault(self.ENDING.sub("", stem, count=1), []).append(path)
-
-    def of(self, image: Path) -> list[Path]:
-        """The files with the image's stem, also with an ending such as ``_mask``."""
-        stem = image.stem.casefold()
-        for names, name in (
-            (self._exact, image.name.casefold()),
-            (self._exact, stem),
-            (self._loose, stem.removesuffix(".ome")),
-        ):
-            found = names.get(name, [])
-            if image.is_relative_to(self.folder):
-                # Among the images themselves, a picture with the same stem is no mask.
-                found = [path for path in found if not is_image(path) or path.stem != image.stem]
-            if found:
-                return found
-        return []
-
-    def one_of(self, image: Path) -> Path | None:
-        """The image's file. One in a subfolder must be in a folder named like the image's."""
-        found = self.of(image)
-        alike = [path for path in found if _shared_folders(path, image, self.folder)]
-        if alike:
-            return max(alike, key=lambda path: _shared_folders(path, image, self.folder))
-        return next((path for path in found if self.folder in (path, path.parent)), None)
-
-
-def _shared_folders(path: Path, image: Path, root: Path) -> int:
-    """How many folders below ``root`` the path has, if the image lies in folders so named."""
-    folders = path.relative_to(root).parts[:-1]
-    return len(folders) if image.parts[-1 - len(folders) : -1] == folders else 0

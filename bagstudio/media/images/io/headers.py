@@ -37,7 +37,7 @@ def refs_of(path: Path, name: str) -> list[ImageRef]:
 def planes_of(ref: ImageRef) -> list[tuple[int, int]]:
     """The focal plane and time point of each page of an image's file, counted from 0."""
     if ref.path is None or ref.slide or not ref.path.is_file():
-        return [(0, 0)]
+        return [(page, 0) for page in range(ref.page + 1)]
     from bagstudio.media.images.io import tiff
 
     with decoding_errors(ref.path):
