@@ -19,48 +19,51 @@ _UNSEEN_GROUPS = 0.1
 
 @dataclass(frozen=True, eq=False)
 class Score:
-    """A figure from 0 to 1, with its ``interval`` and what guessing would score.
+    """A figure from 0 to 1, with its interval and what guessing would score.
 
     Parameters
     ----------
     samples : its value in each resample.
     guess : the score of always giving the same answer.
-    trials : how many independent groups it rests on.
-    is_error : whether it is a mean of errors of any size, rather than of rights and wrongs.
+    interval : where the score on new bags lies, 95 times in 100; None from a single group.
     size_guess : the score of bag or image size alone, where that beats chance.
     """
 
     value: float
     samples: Array = field(repr=False)
     guess: float | None = None
-    trials: float = 1.0
-    is_error: bool = False
+    interval: tuple[float, float] | None = None
     size_guess: float | None = None
 
-    @property
-    def interval(self) -> tuple[float, float] | None:
-        """Where the score on new bags lies, 95 times in 100; None from a single group.
 
-        It is Clopper and Pearson's interval, for the number of independent trials that would
-        spread as the resamples do. So a perfect score on few bags still has a wide one.
-        """
-        from scipy.special import betaincinv, stdtrit
+def interval_of(
+    value: float, samples: Array, trials: float, *, is_error: bool = False
+) -> tuple[float, float] | None:
+    """Clopper and Pearson's 95% interval, for as many independent trials as would spread like the
+    resamples. So a perfect score on few bags still has a wide one.
 
-        defined = self.samples[~np.isnan(self.samples)]
-        if len(defined) < RESAMPLES // 2:
-            return None
-        value, spread = min(max(self.value, 0.0), 1.0), defined.var()
-        unseen = 0 if self.is_error and spread > 1e-12 else _UNSEEN_GROUPS / self.trials
-        count = (value * (1 - value) + unseen) / (spread + unseen / self.trials)
-        if count > self.trials:
-            # A spread that was measured on few groups is itself uncertain, as in Student's t.
-            freedom = max(self.trials - 1, 1)
-            trust = (1.96 / stdtrit(freedom, 0.975)) ** 2 * freedom / (freedom + 1)
-            count = self.trials + (count - self.trials) * trust
-        right, wrong = value * count, (1 - value) * count
-        low = betaincinv(right, wrong + 1, 0.025) if right else 0
-        high = betaincinv(right + 1, wrong, 0.975) if wrong else 1
-        return float(min(low, self.value)), float(max(high, self.value))
+    Parameters
+    ----------
+    trials : how many independent groups the score rests on.
+    is_error : whether it is a mean of errors of any size, rather than of rights and wrongs.
+    """
+    from scipy.special import betaincinv, stdtrit
+
+    defined = samples[~np.isnan(samples)]
+    if len(defined) < RESAMPLES // 2:
+        return None
+    part, spread = min(max(value, 0.0), 1.0), defined.var()
+    unseen = 0 if is_error and spread > 1e-12 else _UNSEEN_GROUPS / trials
+    count = (part * (1 - part) + unseen) / (spread + unseen / trials)
+    if count > trials:
+        # A spread that was measured on few groups is itself uncertain, as in Student's t.
+        freedom = max(trials - 1, 1)
+        trust = (1.96 / stdtrit(freedom, 0.975)) ** 2 * freedom / (freedom + 1)
+        count = trials + (count - trials) * trust
+    right, wrong = part * count, (1 - part) * count
+    low = betaincinv(right, wrong + 1, 0.025) if right else 0
+    high = betaincinv(right + 1, wrong, 0.975) if wrong else 1
+    return float(min(low, value)), float(max(high, value))
 
 
 class Resampler:

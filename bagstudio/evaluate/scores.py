@@ -9,7 +9,7 @@ from bagstudio.core.metrics import areas, tallies
 from bagstudio.core.prediction import decide, decide_sets
 from bagstudio.core.targets.base import Target
 from bagstudio.evaluate.held_out import Cases, HeldOutRound
-from bagstudio.evaluate.intervals import Resampler, Score, defined_mean, ratio
+from bagstudio.evaluate.intervals import Resampler, Score, defined_mean, interval_of, ratio
 
 # The ranking is cut into this many steps for the resamples only; the figure itself is exact.
 _STEPS = 512
@@ -65,7 +65,9 @@ def mean_level(levels: list[Level]) -> Level:
         same = [level.scores[name] for level in levels if name in level.scores]
         samples = np.mean([score.samples for score in same], axis=0)
         value = float(np.mean([score.value for score in same]))
-        scores[name] = replace(first, value=value, samples=samples)
+        ends = np.array([score.interval or (np.nan, np.nan) for score in same]).mean(axis=0)
+        interval = None if np.isnan(ends[0]) else (float(ends[0]), float(ends[1]))
+        scores[name] = Score(value, samples, first.guess, interval)
     return Level(levels[0].count, scores, levels[0].classes)
 
 
@@ -174,7 +176,7 @@ def _errors(
     for score in target.scores if _enough(bags) else ():
         guess = score.errors(given, given.mean(axis=0)).mean()
         means = resampler.mean(bags, score.errors(given, found))
-        scores[score.name] = replace(_score(means, guess, resampler.trials(bags)), is_error=True)
+        scores[score.name] = _score(means, guess, resampler.trials(bags), is_error=True)
     return scores
 
 
@@ -182,8 +184,10 @@ def _enough(bags: Array) -> bool:
     return np.count_nonzero(np.bincount(bags)) >= FEWEST_BAGS
 
 
-def _score(values: Array, guess: float | Array, trials: float) -> Score:
-    return Score(float(values[0]), values[1:], _defined(float(guess)), float(trials))
+def _score(values: Array, guess: float | Array, trials: float, is_error: bool = False) -> Score:
+    value, samples = float(values[0]), values[1:]
+    interval = interval_of(value, samples, trials, is_error=is_error)
+    return Score(value, samples, _defined(float(guess)), interval)
 
 
 def _defined(value: float) -> float | None:

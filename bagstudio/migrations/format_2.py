@@ -72,9 +72,24 @@ def model(description: dict[str, Any]) -> None:
 def slots(slots: dict[str, Any]) -> None:
     """Name the medium, and rename the slots of the preferences and the hand-made bags."""
     slots["about"][0]["medium"] = "images" if slots["images"] else "table"
+    _pin_keys(slots["about"][0])
     slots["bag_anchors"] = slots.pop("landmarks")
     for name in [name for name in slots if name.startswith("kept/")]:
         slots[name.replace("kept/", "preferences/", 1)] = slots.pop(name)
+
+
+def _pin_keys(about: dict[str, Any]) -> None:
+    """The colours' order now gives the number keys, which were the background's, then by name."""
+    keyed = sorted(about["classes"], key=lambda name: name != about["background"])
+    about["colours"] = {name: about["colours"][name] for name in keyed}
+
+
+def _store_interval(score: dict[str, Any], arrays: dict[str, Any]) -> None:
+    """A score now holds its interval, which was the middle 95% of its 500 resamples."""
+    samples = arrays[score["samples"]["array"]]
+    if np.count_nonzero(~np.isnan(samples)) >= 250:
+        low, high = np.nanquantile(samples, [0.025, 0.975]).tolist()
+        score["interval"] = {"tuple": [min(low, score["value"]), max(high, score["value"])]}
 
 
 def cache_entry(name: str, data: bytes) -> bytes:
@@ -92,6 +107,8 @@ def cache_entry(name: str, data: bytes) -> bytes:
         result = {"part": "result-prediction", "fields": {"dict": fields}}
     for node in _objects(result):
         _rename(node)
+        if node.get("part") == "result-score":
+            _store_interval(node["fields"]["dict"], arrays)
     arrays["result"] = np.frombuffer(json.dumps(result).encode(), np.uint8)
     return stamp + b"\n" + save(arrays)
 

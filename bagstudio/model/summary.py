@@ -76,7 +76,8 @@ def summary_words(summary: Mapping[str, Any]) -> str:
 
 def with_interval(value: float | None, interval: Sequence[float] | None) -> str:
     """Such as "0.912 (0.801–0.970)", with enough decimals to tell the ends apart."""
-    if interval is None:
+    # Scores of earlier releases may carry an interval without width, which says nothing.
+    if interval is None or interval[0] == interval[1]:
         return rounded(value)
     (low, high), tried = interval, range(3, MOST_DECIMALS)
     decimals = next((n for n in tried if round(low, n) != round(high, n)), 3)

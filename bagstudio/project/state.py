@@ -36,6 +36,7 @@ class State:
     Parameters
     ----------
     dataset : the bags and labels, with the shapes already turned into instance labels.
+    colours : each class's colour, in the order of the classes' number keys.
     shapes : those of each image that has any, by its position in ``dataset.images``.
     bag_anchors : rows of image, x, y and bag. They remember, across changes of tile size, which
         parts of an image were put in which bag by hand; a bag of -1 is a part that was removed.

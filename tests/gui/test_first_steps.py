@@ -137,3 +137,21 @@ def test_a_class_key_never_lands_in_an_amount(window, table_session):
     press(window, "1", "3", "0", "Return", "PgDown", "1", "0", "PgDown", "2", "5", "Return")
     bad = session.dataset.labels.values[:3, session.dataset.classes.index("bad")]
     assert bad == pytest.approx([0.7, 1, 0.05])
+
+
+def test_classes_keep_their_keys(window, unlabelled):
+    session, path = unlabelled, unlabelled.project.path
+    for name in ("worn", "fine", "chipped"):
+        session.apply(edits.AddClass(name))
+    session.apply(edits.SetBackground("fine"))
+    session.apply(edits.RenameClass("chipped", "bent"))
+    session.apply(edits.AddClass("a dent"))
+    session.open(None)
+    window.open_actions.open(path)
+    settle(session)
+    assert session.classes == ("worn", "fine", "bent", "a dent")
+    press(window, "1")
+    assert session.dataset.labels.weights(0) == {"worn": 1}
+    session.apply(edits.PutClassesFirst(["fine"]))
+    session.label_bags({"10": 0.5, "9": 0.5}, [1])
+    assert session.classes == ("fine", "worn", "bent", "a dent", "9", "10")

@@ -45,6 +45,7 @@ class ClassesPanel(QWidget):
             ("Rename…", self._rename),
             ("Change the colour…", self._recolour),
             ("Is the background", self._toggle_background),
+            ("Give it key 1", self._put_first),
             ("Merge into…", self._merge),
             ("Delete", self._delete),
         ]
@@ -166,6 +167,9 @@ class ClassesPanel(QWidget):
 
     def _toggle_background(self, name: str) -> None:
         self.session.apply(edits.SetBackground(None if name == self.session.background else name))
+
+    def _put_first(self, name: str) -> None:
+        self.session.apply(edits.PutClassesFirst([name]))
 
     def _merge(self, name: str) -> None:
         def merge(into: str) -> None:

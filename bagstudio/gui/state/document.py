@@ -202,7 +202,7 @@ class Document(Selection):
     def _read_classes(self) -> None:
         self.colours = dict(self.project.colours) if self.project else {}
         self.background = self.dataset.background if self.dataset else None
-        self.classes = tuple(sorted(self.colours, key=lambda name: name != self.background))
+        self.classes = tuple(self.colours)
         if self.active_class not in self.classes:
             others = (name for name in self.classes if name != self.background)
             self.active_class = next(others, self.background)

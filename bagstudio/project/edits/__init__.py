@@ -90,6 +90,7 @@ RenameClass = _kind(classes.rename, "Rename a class")
 MergeClasses = _kind(classes.merge, "Merge classes")
 DeleteClass = _kind(classes.delete, "Delete a class")
 RecolourClass = _kind(classes.recolour, "Change a colour")
+PutClassesFirst = _kind(classes.put_first, "Change the keys")
 SetBackground = _kind(classes.set_background, "Choose the background")
 
 MakeBags = _kind(bags.make_bags, "Make bags", "bags")

@@ -9,7 +9,7 @@ from bagstudio.core.background import IMPLICIT, find_background, with_set_backgr
 from bagstudio.core.colours import BACKGROUND, PALETTE
 from bagstudio.core.errors import InputError
 from bagstudio.core.targets.registry import MISSING
-from bagstudio.core.words import counted
+from bagstudio.core.words import counted, natural_order
 from bagstudio.project.bagging.units import recoded
 from bagstudio.project.state import State, typed_name
 from bagstudio.project.storage.records import COLOUR
@@ -28,7 +28,7 @@ def including(
         name: name if name in state.colours else known.setdefault(name.casefold(), name)
         for name in names
     }
-    new = sorted(set(spelled.values()) - set(dataset.classes))
+    new = natural_order(sorted(set(spelled.values()) - set(dataset.classes)))
     if not new:
         return state, spelled
     labels = dataset.labels.with_classes([*dataset.classes, *new])
@@ -36,7 +36,7 @@ def including(
     background = dataset.background or spelled.get(background or "")
     background = background or (usual if usual in new else None)
     colours = dict(state.colours)
-    for name in new:
+    for name in sorted(new, key=lambda name: name != background):
         colours[name] = BACKGROUND if name == background else _free_colour(colours)
     state = state.having(labels=labels, background=background)
     return replace(state, colours=colours), spelled
@@ -102,6 +102,12 @@ def recolour(state: State, name: str, colour: str) -> State:
     return replace(state, colours={**state.colours, name: colour.lower()})
 
 
+def put_first(state: State, names: Sequence[str]) -> State:
+    """Give these classes the first number keys, in this order. Unknown names are skipped."""
+    first = {name: state.colours[name] for name in names if name in state.colours}
+    return replace(state, colours={**first, **state.colours})
+
+
 def set_background(state: State, name: str | None) -> State:
     """Make a class the background. It turns grey, unless the user chose its colour."""
     colours, former = dict(state.colours), state.dataset.background
@@ -131,7 +137,9 @@ def _mapped(state: State, becomes: Mapping[str, str | None]) -> State:
         for image, drawn in state.shapes.items()
     }
     sources = dict(zip(new_names, dataset.classes, strict=True))
-    colours = {name: state.colours.get(name) or state.colours[sources[name]] for name in names}
+    # A renamed class keeps its place, and with it its key. A merged one gives its place up.
+    kept = {name if name in state.colours else sources[name]: name for name in names}
+    colours = {kept[name]: colour for name, colour in state.colours.items() if name in kept}
     background = dataset.background and becomes.get(dataset.background, dataset.background)
     state = state.having(labels=labels, truth=truth, background=background)
     return replace(state, shapes=shapes, colours=colours)

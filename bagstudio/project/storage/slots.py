@@ -103,9 +103,10 @@ def load(archive: Archive, before: Loaded | None = None) -> Loaded:
         if before and before.state.structure == structure and before.slots["offsets"] is offsets:
             bags = before.state.dataset.bags
         dataset = _dataset(slots, about, bags, archive.path)
+        keyed = sorted(dataset.classes, key=list(about["colours"]).index)
         state = State(
             dataset=dataset,
-            colours={name: about["colours"][name] for name in dataset.classes},
+            colours={name: about["colours"][name] for name in keyed},
             shapes={
                 whole(int(name[7:]), 0, len(dataset.images)): typed(shapes, tuple)
                 for name, shapes in slots.items()
