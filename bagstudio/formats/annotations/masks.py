@@ -9,24 +9,27 @@ import numpy as np
 from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import InputError
+from bagstudio.core.messages import Message
 from bagstudio.core.progress import report
 from bagstudio.core.texts import Texts
+from bagstudio.core.words import counted
 from bagstudio.media.images.instances.layout import rows_by_image
 from bagstudio.media.images.instances.regions import region_map
 from bagstudio.media.images.io.companions import Companions
 from bagstudio.media.images.io.decode import read_mask
 
 
-def with_masks(dataset: Dataset, folder: Path) -> Dataset:
+def with_masks(dataset: Dataset, folder: Path, *, strict: bool = False) -> Dataset:
     """The dataset with the truth that masks give under its present labels.
 
     With one mask for an image, an instance that holds a masked pixel has its bag's class, and the
     rest are background. With a mask for each class, in folders named after the classes, an
-    instance has the class that covers most of it.
+    instance has the class that covers most of it. Unless ``strict``, an image whose mask cannot be
+    used has no truth, and a note says why.
     """
     masks, images, bag_of = Companions(folder), rows_by_image(dataset), dataset.bags.bag_of
     paths = [ref.path or Path(ref.name) for ref in dataset.images]
-    own, has_class = _own_masks(dataset, masks, paths), dataset.labels.codes >= 0
+    (own, faults), has_class = _own_masks(dataset, masks, paths), dataset.labels.codes >= 0
     # Folders of masks that are named like those of the images are not a mask for each class.
     taken = {mask for path in paths for mask in (masks.one_of(path), *masks.parts_of(path))}
     mirrored = any(mask and mask.parent != folder for mask in taken)
@@ -42,14 +45,23 @@ def with_masks(dataset: Dataset, folder: Path) -> Dataset:
         others = [] if mirrored else [m for m in masks.of(paths[image]) if m.parent != folder]
         if not pieces and len(others) == 1 and has_class[bag_of[rows[0]]]:
             pieces = others
+        try:
+            covered = np.array([_masked_share(dataset, image, rows, m) for m in pieces or others])
+        except InputError as error:
+            faults.append(error)
+            continue
         if pieces:
-            shares[rows] = np.max([_masked_share(dataset, image, rows, m) for m in pieces], axis=0)
+            shares[rows] = covered.max(axis=0)
         elif others:
-            covered = np.array([_masked_share(dataset, image, rows, mask) for mask in others])
             named = [place.setdefault(mask.parent.name, len(place)) for mask in others]
             most = np.vstack([covered, 1 - covered.sum(axis=0)]).argmax(axis=0)
             codes[rows], by_class[rows] = np.array([*named, -1])[most], True
     unmasked = np.isnan(shares) & ~by_class
+    if faults and (strict or unmasked.all()):
+        raise faults[0]
+    if faults:
+        cause = f"Left out {counted(len(faults), 'mask')}."
+        dataset = dataset.with_notes(Message(cause, faults[0].message))
     if unmasked.all():
         raise InputError(
             f"No mask in {folder} is named like an image. Give the mask of a.jpg the name a.png."
@@ -66,19 +78,25 @@ def with_masks(dataset: Dataset, folder: Path) -> Dataset:
     return replace(dataset, truth=Texts(codes, tuple(place)) if (codes >= 0).any() else None)
 
 
-def _own_masks(dataset: Dataset, masks: Companions, paths: list[Path]) -> list[list[Path]]:
-    """Each image's masks. One whose name fits images of several classes is given to none."""
+def _own_masks(
+    dataset: Dataset, masks: Companions, paths: list[Path]
+) -> tuple[list[list[Path]], list[InputError]]:
+    """Each image's masks, and an error for each mask whose name fits images of several classes."""
     codes = np.full(len(paths), -1)
     codes[dataset.bags.frames] = dataset.labels.codes[dataset.bags.bag_of]
-    classes = [dataset.classes[code] if code >= 0 else None for code in codes]
-    plain = {
-        p for p, name in zip(paths, classes, strict=True) if name and name == dataset.background
-    }
+    classes = [dataset.classes[code] if code >= 0 else "" for code in codes]
+    plain = {path for path, name in zip(paths, classes, strict=True) if name == dataset.background}
     paired = masks.paired(paths, unlikely=plain)
-    claims = Counter(mask for mask, _ in set(zip(paired, classes, strict=True)))
-    return [
+    claims = Counter(mask for mask, _ in set(zip(paired, classes, strict=True)) if mask)
+    own = [
         masks.parts_of(path) or ([mask] if mask and claims[mask] == 1 else [])
         for path, mask in zip(paths, paired, strict=True)
+    ]
+    remedy = "Move it into a folder that is named like its image's."
+    return own, [
+        InputError(f"The mask {mask} is named like images of several classes. {remedy}")
+        for mask in sorted(claims)
+        if claims[mask] > 1
     ]
 
 

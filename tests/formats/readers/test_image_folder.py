@@ -70,7 +70,9 @@ def test_masks_that_fit_no_image_are_refused(inspected):
     save(inspected / "masks" / "1.png", spot().T)
     with pytest.raises(InputError, match=r"1\.png is 48 × 64"):
         read(inspected, masks=inspected / "masks")
-    assert "masks were left out" in read(inspected).notes[-1]
+    unasked = read(inspected)
+    assert "Left out 1 mask. The mask" in unasked.notes[-1]
+    assert [unasked[bag].truth.tolist().count("defect") for bag in (1, 3)] == [0, 1]
     for mask in (inspected / "masks").iterdir():
         mask.rename(mask.with_stem(f"other {mask.stem}"))
     with pytest.raises(InputError, match="No mask"):
@@ -193,6 +195,19 @@ def test_a_mask_is_not_given_to_a_good_image_of_the_same_name(sorted_by_class):
     save(sorted_by_class / "mask" / "2.png", spot())
     dataset = read(sorted_by_class, label="folder")
     assert [dataset[bag].truth.tolist().count("rust") for bag in range(4)] == [0, 0, 1, 0]
+
+
+def test_a_mask_that_fits_images_of_two_defects_is_given_to_neither(sorted_by_class):
+    save(sorted_by_class / "dent" / "2.png", noise(seed=9))
+    save(sorted_by_class / "masks" / "2.png", spot())
+    dataset = read(sorted_by_class, label="folder")
+    assert dataset.truth is None
+    assert "named like images of several classes" in dataset.notes[-1]
+
+
+def test_shapes_beside_labelled_images_are_pointed_out(sorted_by_class):
+    (sorted_by_class / "rust" / "2.json").write_text("{}")
+    assert "2.json were not read" in read(sorted_by_class, label="folder").notes[-1]
 
 
 def test_photos_of_a_class_named_mask_are_input(tmp_path):

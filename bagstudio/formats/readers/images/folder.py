@@ -78,11 +78,11 @@ def read_images(
     dataset = labelled_bags(dataset, applying=applying)
     if recipe.shapes is not None:
         dataset = with_background(with_shapes(dataset), options, applying=applying)
-    elif given.shapes is None and not applying and not dataset.classes:
+    elif given.shapes is None and not applying:
         dataset = _with_evident_shapes(dataset)
     if recipe.masks is not None:
         try:
-            dataset = with_masks(dataset, Path(recipe.masks))
+            dataset = with_masks(dataset, Path(recipe.masks), strict=given.masks is not None)
         except InputError as error:
             if given.masks is not None:
                 raise
@@ -101,7 +101,13 @@ def _with_evident_shapes(dataset: Dataset) -> Dataset:
     first = next((file for file in files if file.is_file()), None)
     if first is None:
         return dataset
-    recipe = dataset.recipe.having(shapes=str(folder if folder.is_dir() else first))
+    place = folder if folder.is_dir() else first
+    if dataset.classes:
+        # They may be meant as truth, which must not be trained on.
+        cause = f"Files such as {first.name} were not read, as the images have labels."
+        remedy = "If they hold shapes, give {shapes:{}}, perhaps with {shapes_as:truth}."
+        return dataset.with_notes(Message(cause, remedy, str(place)))
+    recipe = dataset.recipe.having(shapes=str(place))
     try:
         dataset = with_background(
             with_shapes(replace(dataset, recipe=recipe), strict=False), recipe

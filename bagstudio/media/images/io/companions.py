@@ -33,7 +33,8 @@ def masks_among(images: Collection[Path]) -> set[Path]:
 
 def mask_folders(root: Path) -> list[Path]:
     """The folders of masks below a folder, such as anomalib's and MVTec's."""
-    sure, unsure = [], []
+    sure: list[Path] = []
+    unsure: list[Path] = []
     for parent, folders, _ in os.walk(root):
         checkpoint()
         named = sorted(filter(_MASK_FOLDER.fullmatch, folders))
