@@ -24,6 +24,9 @@ class DataOptions:
     id: str | None = option(None, "The column that names the instance.", "COL")
     group: str | None = option(None, "Bags that share this column stay in one fold.", "COL")
     order: str | None = option(None, "The column that orders a bag's rows.", "COL")
+    rule: tuple[str, ...] = option(
+        (), "A rule that makes bags or groups, such as 'bags windows column=time size=20'.", "RULE"
+    )
     label: str | None = option(None, "The column with the bag's label.", "COL")
     labels: str | None = option(None, "A file with one row per bag.", "FILE", per_input=True)
     instance_label: str | None = option(None, "Instance labels to train on.", "COL")

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,9 @@ from bagstudio.core.labels import Labels
 from bagstudio.core.media import TABLE
 from bagstudio.core.texts import Texts
 
+# The sources of groups that edits make unasked, and that a patient's column overrules.
+SAME_NAME, SAME_ORIGIN = "bag name", "original bag"
+
 
 @dataclass(frozen=True)
 class Column:
@@ -22,6 +25,14 @@ class Column:
     name: str
     kind: Literal["number", "category", "text"] = "number"
     values: tuple[str, ...] = ()
+
+
+class SetAside(NamedTuple):
+    """A column that is no feature while it gives the labels away, and its place among them."""
+
+    name: str
+    kind: Literal["number", "category", "text"]
+    place: int
 
 
 @dataclass(frozen=True)
@@ -58,6 +69,7 @@ class Dataset:
     truth : reference instance classes, for scoring only; it adds no class to ``labels``.
     group_source : where the groups come from, in words that follow "split by".
     extras, bag_extras : the input's other columns, per instance and per bag.
+    set_aside : those of ``extras`` that become features again if later labels clear them.
     medium : the kind of data, as a key of ``core.media.MEDIA``.
     recipe : the options that read it, with every guess filled in.
     inputs : the files and folders that it was read from, the data first.
@@ -82,6 +94,7 @@ class Dataset:
     group_source: str | None = None
     extras: Mapping[str, Texts] = field(default_factory=dict)
     bag_extras: Mapping[str, Texts] = field(default_factory=dict)
+    set_aside: tuple[SetAside, ...] = ()
     images: tuple[ImageRef, ...] = ()
     medium: str = TABLE
     recipe: DataOptions = field(default_factory=DataOptions)

@@ -13,6 +13,7 @@ from bagstudio.core.settings import Settings
 from bagstudio.core.targets.registry import CLASS
 from bagstudio.learn.advice import all_different
 from bagstudio.model.duplicates import keep_duplicates_together
+from bagstudio.model.stretches import keep_stretches_together
 
 FOLDS = 5
 
@@ -86,10 +87,10 @@ def make_splits(dataset: Dataset, settings: Settings, protocol: Protocol) -> lis
 
 
 def _grouped(dataset: Dataset) -> Dataset:
-    """The dataset in memory, with the look-alikes among its labelled bags in one group."""
+    """The dataset in memory, with each stretch of a series and each set of look-alikes a group."""
     if dataset.labels.labelled.all() or dataset.bags.links_cross_bags:
         dataset = replace(dataset, bags=dataset.bags.loaded())
-    return keep_duplicates_together(dataset)
+    return keep_duplicates_together(keep_stretches_together(dataset))
 
 
 def _folds(dataset: Dataset, count: int, seed: int) -> Array:

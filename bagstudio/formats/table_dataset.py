@@ -26,9 +26,10 @@ from bagstudio.formats.roles.feature_columns import (
     is_prose,
     no_features,
 )
-from bagstudio.formats.roles.groups import group_cells, per_bag, with_groups
+from bagstudio.formats.roles.groups import group_cells, per_bag
 from bagstudio.formats.roles.leaks import USE_ANYWAY, find_leaks, left_out_notes
 from bagstudio.formats.roles.sequence import linked_in_order
+from bagstudio.formats.settle import settled
 from bagstudio.formats.side_files import join_side_files
 from bagstudio.formats.spelling import (
     USUAL_NAMES,
@@ -84,26 +85,18 @@ def _with_features(
     extras = {name: table.texts(name)[order] for name in table.columns if name not in used}
     bags = replace(dataset.bags, values=features.matrix(order))
     dataset = replace(dataset, bags=bags, columns=tuple(features.columns), extras=extras)
-    leaks = find_leaks(dataset) if like is None else {}
-    left_out = features.left_out | leaks
-    if leaks:
-        kept = [at for at, column in enumerate(dataset.columns) if column.name not in leaks]
-        if not kept:
-            raise no_features(table, left_out)
-        others = (name for name in table.columns if name in extras or name in leaks)
-        dataset = replace(
-            dataset,
-            bags=replace(bags, values=bags.X.take(kept, axis=1)),
-            columns=tuple(dataset.columns[at] for at in kept),
-            extras={name: table.texts(name)[order] for name in others},
-        )
     special = role_columns(roles) | {dataset.recipe.group}
-    ignore = tuple(name for name in dataset.extras if name not in special)
+    ignore = tuple(name for name in extras if name not in special)
     dataset = replace(dataset, recipe=replace(dataset.recipe, ignore=ignore))
-    if like is None and dataset.recipe.group is None:
-        dataset = with_groups(dataset, dataset.recipe)
-    left_out.pop(dataset.recipe.group or "", None)
-    return dataset.with_notes(*left_out_notes(left_out), *feature_notes(dataset, table))
+    if like is None:
+        leaks = find_leaks(dataset)
+        if len(leaks) == len(dataset.columns):
+            raise no_features(table, features.left_out | leaks)
+        dataset = settled(dataset, leaks, lambda name: table.texts(name)[order])
+    extras = {name: dataset.extras[name] for name in table.columns if name in dataset.extras}
+    features.left_out.pop(dataset.recipe.group or "", None)
+    notes = (*left_out_notes(features.left_out), *feature_notes(dataset, table))
+    return replace(dataset, extras=extras).with_notes(*notes)
 
 
 def _without_features(table: Table, roles: DataOptions, like: Sequence[Column] | None) -> Dataset:

@@ -73,6 +73,7 @@ def slots(slots: dict[str, Any]) -> None:
     """Name the medium, and rename the slots of the preferences and the hand-made bags."""
     slots["about"][0]["medium"] = "images" if slots["images"] else "table"
     _pin_keys(slots["about"][0])
+    slots["about"][0]["set_aside"] = []
     slots["bag_anchors"] = slots.pop("landmarks")
     for name in [name for name in slots if name.startswith("kept/")]:
         slots[name.replace("kept/", "preferences/", 1)] = slots.pop(name)

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from bagstudio.core.arrays import Array
+from bagstudio.core.bag_rules import bag_rules
 from bagstudio.core.bags import Bags
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Column, Dataset
@@ -29,6 +30,7 @@ from bagstudio.media.lookup import medium_of
 from bagstudio.model.duplicates import keep_duplicates_together
 from bagstudio.model.file import check_model_target, decode, encode
 from bagstudio.model.preprocess import Preprocess
+from bagstudio.model.stretches import keep_stretches_together
 from bagstudio.model.summary import summary_words
 from bagstudio.model.training_fingerprint import TrainingFingerprint
 
@@ -76,7 +78,7 @@ class Model:
         """Train, cold from the seed, on the labelled bags."""
         settings = settings_for(dataset, settings)
         report("Training")
-        train = keep_duplicates_together(training_part(dataset))
+        train = keep_duplicates_together(keep_stretches_together(training_part(dataset)))
         model, bags = cls._fit(train, settings)
         fingerprint = TrainingFingerprint.fit(bags, train.labels.labelled)
         return replace(model, training_fingerprint=fingerprint)
@@ -174,6 +176,13 @@ class Model:
             thresholds=self.thresholds,
         )
 
+    def missing_rules(self, dataset: Dataset) -> tuple[str, ...]:
+        """The rules that made the model's bags, if no rule or other column has made a dataset's."""
+        recipe = dataset.recipe
+        bagged = bag_rules(recipe.rule) or recipe.rule == ("none",)
+        other = recipe.bag and recipe.bag != self.recipe.bag
+        return () if bagged or other or not bag_rules(self.recipe.rule) else self.recipe.rule
+
     def recognises(self, dataset: Dataset) -> Array:
         """Whether the model was trained on each bag, going by its content."""
         if self.training_fingerprint is None:
@@ -220,6 +229,11 @@ class Model:
             raise InputError(
                 f"The model's bags are formed by '{min(unused)}', and these are not. Give it the "
                 "file's path, so that it reads the file its own way."
+            )
+        if self.missing_rules(dataset) and str(self.settings.scenario).endswith("MI"):
+            raise InputError(
+                f"The model's bags are made by the rule '{bag_rules(self.recipe.rule)[-1]}', and "
+                "these are not. Use bagstudio.predict(model, data), which makes them."
             )
         read = {column.name for column in dataset.columns}
         aside = [c for c in self.columns if c.name in dataset.extras and c.name not in read]

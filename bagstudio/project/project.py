@@ -18,6 +18,7 @@ from bagstudio.core.progress import Cancelled
 from bagstudio.core.settings import Settings
 from bagstudio.core.shapes import Shape
 from bagstudio.project.edits import Edit
+from bagstudio.project.edits.settling import settle
 from bagstudio.project.files import packing
 from bagstudio.project.history import History, Step
 from bagstudio.project.state import State
@@ -122,7 +123,7 @@ class Project:
             if structure not in (None, self.structure):
                 raise InputError("The bags changed in the meantime. Select them again and retry.")
             old = self._loaded.state
-            new = edit.apply(replace(old, remarks=()))
+            new = self._edited(edit)
             if not _same_structure(old.dataset, new.dataset):
                 new = replace(new, structure=self.revision + 1)
             try:
@@ -138,8 +139,12 @@ class Project:
 
     def preview(self, edit: Edit) -> tuple[Dataset, tuple[str, ...]]:
         """The dataset and the notes that an edit would give."""
-        state = edit.apply(replace(self._loaded.state, remarks=()))
+        state = self._edited(edit)
         return state.dataset, state.remarks
+
+    def _edited(self, edit: Edit) -> State:
+        old = replace(self._loaded.state, remarks=())
+        return settle(old, edit.apply(old))
 
     def undo(self) -> Change | None:
         with self._exclusive_edit():

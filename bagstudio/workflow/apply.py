@@ -14,7 +14,7 @@ from bagstudio.evaluate.crossval import labels_are_foreign, score_model
 from bagstudio.export.results import Results
 from bagstudio.formats.table.table import TableError
 from bagstudio.model.model import Model
-from bagstudio.workflow.open import Source, open_data, with_features
+from bagstudio.workflow.open import Source, bagged, open_data, with_features
 
 
 def read_for(model: Model, source: Source | Dataset, **options: Any) -> Dataset:
@@ -23,7 +23,7 @@ def read_for(model: Model, source: Source | Dataset, **options: Any) -> Dataset:
     Parameters
     ----------
     model, source, **options
-        As in ``predict``. A ``Dataset`` is returned as it is.
+        As in ``predict``. A ``Dataset`` only gets the bags that the model's rules make.
 
     Returns
     -------
@@ -34,7 +34,8 @@ def read_for(model: Model, source: Source | Dataset, **options: Any) -> Dataset:
     >>> data = read_for(model, "new photos/")  # doctest: +SKIP
     """
     if isinstance(source, Dataset):
-        return source
+        rules = model.missing_rules(source)
+        return bagged(source, rules) if rules else source
     return with_features(open_for(model, source, options))
 
 
@@ -43,9 +44,11 @@ def open_for(model: Model, source: Source, options: dict[str, Any]) -> Dataset:
     No image is encoded."""
     try:
         dataset = open_data(source, options, model.recipe, model.columns).dataset
-    except NoBagsError:
+    except NoBagsError as error:
         if options.get("bag") or str(model.settings.scenario).endswith("MI"):
             raise
+        if model.recipe.rule and not options.get("rule"):
+            return open_for(model, source, options | {"rule": "none"}).with_notes(error.message)
         note = f"There is no column {listed(model.recipe.bag)}, so each row is a bag of one."
         return open_for(model, source, options | {"bag": "none"}).with_notes(note)
     except TableError as error:

@@ -8,13 +8,18 @@ from typing import TYPE_CHECKING, Any
 
 from bagstudio import formats
 from bagstudio.core.background import find_background
+from bagstudio.core.bag_rules import bag_rules
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Column, Dataset
 from bagstudio.core.errors import InputError
+from bagstudio.core.media import TABLE
 from bagstudio.core.messages import Option
 from bagstudio.core.prediction import Thresholds
 from bagstudio.core.settings import Settings
+from bagstudio.core.words import counted
 from bagstudio.formats.labels.classes import with_background
+from bagstudio.formats.side_files import join_side_files
+from bagstudio.formats.spelling import NONE, named
 from bagstudio.media.lookup import medium_of
 from bagstudio.model.file import is_model
 from bagstudio.workflow.samples import sample_named
@@ -80,8 +85,38 @@ def open_data(
         return _open_project(path, given)
     elif is_model(path):
         raise InputError(f"{path} is a model, not data. To apply it: bagstudio predict MODEL DATA.")
-    merged = DataOptions.of({**usual, **(recipe.given() if recipe else {}), **given})
-    return Opened(formats.read(path, merged, like=like), settings)
+    usual |= recipe.given() if recipe else {}
+    if "bag" in given:
+        usual.pop("rule", None)
+    return Opened(read_data(path, DataOptions.of(usual | given), like), settings)
+
+
+def read_data(path: Path, options: DataOptions, like: tuple[Column, ...] | None = None) -> Dataset:
+    """Read files, and make bags by the options' rules. A labels file names those bags."""
+    rules, plain = tuple(filter(named, options.rule)), options.having(rule=None)
+    if not rules:
+        dataset = formats.read(path, plain, like=like)
+        return replace(dataset, recipe=replace(dataset.recipe, rule=(NONE,) * bool(options.rule)))
+    if not (named(options.labels) and bag_rules(rules)):
+        dataset = bagged(formats.read(path, plain, like=like), rules)
+    else:
+        unlabelled = formats.read(path, plain.having(labels=NONE, label=NONE), like=like)
+        sheet = plain.having(links=None)
+        dataset = join_side_files(bagged(unlabelled, rules), sheet, applying=like is not None)[0]
+    from bagstudio.project.edits.settling import settled_dataset
+
+    return settled_dataset(dataset) if like is None else dataset
+
+
+def bagged(dataset: Dataset, rules: tuple[str, ...]) -> Dataset:
+    """The dataset with the bags and groups that the rules of a recipe make."""
+    from bagstudio.project.edits.by_rule import follow_rules
+    from bagstudio.project.state import State
+
+    state = follow_rules(State(dataset=dataset), rules)
+    made = f"{counted(len(state.dataset), 'bag')} made by the rule: {'; '.join(rules)}."
+    dataset = state.dataset.with_notes(*[made] * bool(bag_rules(rules)), *state.remarks)
+    return replace(dataset, bags=dataset.bags.loaded()) if dataset.medium == TABLE else dataset
 
 
 def with_features(dataset: Dataset) -> Dataset:

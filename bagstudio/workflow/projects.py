@@ -12,7 +12,7 @@ from bagstudio.core.dataset import Dataset
 from bagstudio.model.model import Model
 from bagstudio.project import SUFFIX, Project, edits
 from bagstudio.workflow.apply import open_for
-from bagstudio.workflow.open import Opened, Source, open_data
+from bagstudio.workflow.open import Opened, Source, open_data, read_data
 from bagstudio.workflow.samples import copy_sample, sample_named
 
 Notes = tuple[str, ...]
@@ -64,7 +64,9 @@ def create_project_for(
     if options is None:
         dataset = open_for(model, source, {})
     else:
-        dataset = formats.read(source, options, like=model.columns)
+        if options.bag not in ((), model.recipe.bag):
+            options = options.having(rule=None)
+        dataset = read_data(source, options, model.columns)
     return _write(path, Opened(dataset, model.settings), colours, model)
 
 

@@ -1,17 +1,23 @@
-"""Which bag a row of a labels file means: by name, relative path, file name or stem."""
+"""Which bag a row of a labels file means: by name, relative path, file name, stem or date."""
 
 import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
+from bagstudio.formats.days import readings, written
 from bagstudio.formats.registry import PICKLES, SUFFIXES
+from bagstudio.formats.roles.dates import are_written_dates
 from bagstudio.formats.spelling import tidy, whole
 from bagstudio.formats.unread import UNREAD_SUFFIXES
 from bagstudio.media.images.io import files
 
 _SUFFIXES = "|".join(map(re.escape, (*files.SUFFIXES, *SUFFIXES, *PICKLES, *UNREAD_SUFFIXES)))
 _SUFFIX = re.compile(rf"(\.ome)?(({_SUFFIXES})(\.gz)?)?$")
+# The number that a spreadsheet holds for 1 January 1970.
+_SPREADSHEET_EPOCH = 25_569
 
 Parts = tuple[str, ...]
 
@@ -48,7 +54,30 @@ def match(keys: Sequence[str], names: Sequence[str], folder: str = "") -> Matche
                 bags[at] = claimants[0]
             elif claimants:
                 ambiguous[at] = claimants
+    if -1 in bags and len(set(bags)) <= len(names):
+        _match_dates(keys, names, bags, ambiguous)
     return Matches(bags, ambiguous)
+
+
+def _match_dates(
+    keys: Sequence[str], names: Sequence[str], bags: list[int], ambiguous: dict[int, list[int]]
+) -> None:
+    """Give the keys that are left the bags of the same date, however each side spells it."""
+    if not (names and are_written_dates(names)):
+        return
+    place: dict[str, list[int]] = defaultdict(list)
+    for bag, moment in enumerate(written(readings(names)[0], "ms")):
+        place[moment].append(bag)
+    place.pop("NaT", None)
+    options = readings(keys)
+    if all(key.isdecimal() and len(key) == 5 for key in keys):
+        options = [np.array(keys, float) - _SPREADSHEET_EPOCH]
+    fits = ([place.get(moment, []) for moment in written(days, "ms")] for days in options)
+    for at, found in enumerate(max(fits, key=lambda fit: sum(map(bool, fit)))):
+        if bags[at] < 0 and len(found) == 1:
+            bags[at] = found[0]
+        elif bags[at] < 0 and found:
+            ambiguous[at] = found
 
 
 def _claims(

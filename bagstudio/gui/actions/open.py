@@ -159,7 +159,8 @@ class OpenActions(QObject):
                 self.banner.emit("notes", in_window(f"Added {counted(len(more), 'bag')}.", *notes))
 
         def read(source: Path, options: DataOptions) -> None:
-            job = partial(formats.read, like=dataset.columns)
+            # The edit makes the bags by the project's rules.
+            job, options = partial(formats.read, like=dataset.columns), options.having(rule=None)
             self._read(job, source, options, key=(formats.read, source), on_done=append)
 
         if is_encoded(dataset) and source.suffix.lower() in SHEETS:
@@ -217,6 +218,8 @@ class OpenActions(QObject):
         add_classes = projects.add_model_classes(model, dataset)
 
         def use(*first: edits.Edit) -> None:
+            if rules := model.missing_rules(dataset):
+                first = (*first, edits.FollowRules(rules))
             edit = edits.Together([*first, add_classes], "Apply a model")
             if not edit.changes or self.session.apply(edit):
                 self.session.training.use(model)

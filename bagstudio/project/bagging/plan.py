@@ -6,14 +6,13 @@ from pathlib import Path
 import numpy as np
 
 from bagstudio.core.arrays import Array
+from bagstudio.core.bag_rules import BAGS, GROUPS
 from bagstudio.core.dataset import Dataset
-from bagstudio.core.errors import InputError
-from bagstudio.core.texts import Texts
 from bagstudio.core.words import counted
-from bagstudio.project.bagging.rules import ByColumns, ByFolder, Rule, combined
-from bagstudio.project.bagging.units import Units
-from bagstudio.project.edits import Edit, GiveRole, MakeBags, SetGroups, Together
-from bagstudio.project.edits.carry_over import Pieces
+from bagstudio.project.bagging.rules import Rule
+from bagstudio.project.bagging.steps import RuleStep
+from bagstudio.project.edits import BagsByRule, Edit, GroupsByRule, SetGroups
+from bagstudio.project.edits.by_rule import bag_cells, group_cells
 from bagstudio.project.project import Project
 
 SHOWN = 200
@@ -31,46 +30,17 @@ class BaggingPlan:
 
 
 def make_bags(dataset: Dataset, rule: Rule, *, within_bags: bool = False) -> Edit:
-    """The edit that forms bags by a rule. With ``within_bags`` the present bags are only divided.
-
-    Windows, clusters and random bags never mix groups, or none could be held out.
-    """
-    units, bags = Units(dataset), dataset.bags
-    outer = None
-    if within_bags:
-        outer = Texts(bags.bag_of, dataset.bag_names)
-    elif rule.invents_names and bags.groups is not None:
-        outer = Texts(bags.groups[bags.bag_of], dataset.group_names)
-    cells = rule.cells(units, np.zeros(len(units), int) if outer is None else outer.codes)
-    if outer is not None:
-        cells = combined([outer, cells])
-    if not rule.invents_names:
-        cells = _by_first_appearance(cells, units.input_order())
-    edit = MakeBags(_require_some(cells), rule.order(units))
-    if isinstance(rule, ByColumns):
-        columns = (*dataset.recipe.bag, *rule.names) if within_bags else rule.names
-        return Together([edit, GiveRole(tuple(dict.fromkeys(columns)), "bag")], edit.title)
-    if rule == ByFolder() and not within_bags:
-        return Together([edit, GiveRole(("folder",), "bag")], edit.title)
-    return edit
+    """The edit that forms bags by a rule. ``within_bags`` only divides the present bags."""
+    step = RuleStep(rule, BAGS, within_bags)
+    return BagsByRule(step, *bag_cells(dataset, step))
 
 
 def keep_together(dataset: Dataset, rule: Rule | None) -> Edit:
-    """The edit that forms groups by a rule. Groups that share a bag are joined."""
+    """The edit that forms groups by a rule, or with None does away with them."""
     if rule is None:
         return SetGroups(None)
-    cells = _require_some(rule.cells(Units(dataset, of_bags=True), np.zeros(len(dataset), int)))
-    if not rule.invents_names:
-        named = cells.codes >= 0
-        bags, numbers = np.unique(dataset.bags.bag_of[named], return_inverse=True)
-        pieces = Pieces.of(numbers, cells.codes[named])
-        codes = np.full(len(dataset), -1)
-        codes[bags] = pieces.tied(pieces.old, len(cells.values))
-        cells = Texts(codes, cells.values)
-    edit = SetGroups(cells, rule.source)
-    if isinstance(rule, ByColumns):
-        return Together([edit, GiveRole(rule.names, "group")], edit.title)
-    return edit
+    step = RuleStep(rule, GROUPS)
+    return GroupsByRule(step, group_cells(dataset, step))
 
 
 def preview_bags(path: Path, rule: Rule, within_bags: bool) -> BaggingPlan:
@@ -102,19 +72,3 @@ def preview_groups(path: Path, rule: Rule | None) -> BaggingPlan:
 def _summary(sizes: Array, whole: str, part: str) -> str:
     least = f"{sizes.min():,} to " if sizes.min() < sizes.max() else ""
     return f"{counted(len(sizes), whole)} of {least}{counted(sizes.max(), part)}"
-
-
-def _require_some(cells: Texts) -> Texts:
-    if not (cells.codes >= 0).any():
-        raise InputError("This matches nothing in the data. Change it, or choose another way.")
-    return cells
-
-
-def _by_first_appearance(cells: Texts, order: Array) -> Texts:
-    """The same cells, with the values in the order in which reading the input would meet them."""
-    codes = cells.codes[np.argsort(order)]
-    found, first = np.unique(codes[codes >= 0], return_index=True)
-    found = found[np.argsort(first)]
-    moved = np.full(len(cells.values) + 1, -1)
-    moved[found] = np.arange(len(found))
-    return Texts(moved[cells.codes], tuple(cells.values[code] for code in found.tolist()))

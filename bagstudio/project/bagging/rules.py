@@ -16,6 +16,7 @@ from bagstudio.project.bagging.units import Units, path_of, recoded, stem_of
 WILDCARDS = {"*": ".*?", "?": ".", "#": "[0-9]+(?![0-9])", "(": "(", ")": ")"}
 MAX_STARS = 6
 CLUSTER_SAMPLE = 20_000
+FIRST_MONDAY = 4  # In days since 1 January 1970.
 
 
 class Rule(ABC):
@@ -112,6 +113,7 @@ class ByWindows(Rule):
     """Runs along a column, or without one along the input's order.
 
     Each holds ``size`` units or, with ``by_value``, that stretch of the column: days for dates.
+    Windows over dates are named by their start, and whole weeks start on Mondays.
     """
 
     column: str | None
@@ -126,23 +128,54 @@ class ByWindows(Rule):
     def cells(self, units: Units, scope: Array) -> Texts:
         if not self.size >= (1e-9 if self.by_value else 1):
             raise InputError("Give the windows a size above 0.")
-        order = self.order(units)
+        order, dated = self._places(units)
         known = ~np.isnan(order)
+        time_units: tuple[str, ...] = ("D", "m", "s", "ms")
         if self.by_value:
-            start = np.floor(np.nanmin(order) / self.size)
-            numbers = np.floor(np.where(known, order / self.size, start) + 1e-9) - start
+            origin = FIRST_MONDAY if dated and self.size % 7 == 0 else 0
+            # Times are sums of rounded fractions of a day, so one on a border may lie just below.
+            slack = 1e-9 / self.size if dated else 1e-9
+            steps = np.floor((order - origin) / self.size + slack)
+            numbers, starts = steps - np.nanmin(steps), origin + steps * self.size
+            time_units = time_units[self.size < 1 :]
         else:
             numbers = _ranks(scope, order) // int(self.size)
-        return _numbered("window", np.where(known, numbers, -1).astype(np.int64))
+            if dated:
+                # Each scope has windows of its own, which start on dates of their own.
+                starts = np.empty(len(order))
+                by_place = np.lexsort((order, scope))
+                into = _ranks(scope, order)[by_place] % int(self.size)
+                starts[by_place] = order[by_place[np.arange(len(order)) - into]]
+                windows = np.column_stack([scope, numbers, starts])[by_place[into == 0]]
+                dated = len(np.unique(windows[:, ::2], axis=0)) == len(windows)
+                numbers = np.unique(starts, return_inverse=True)[1] if dated else numbers
+        numbers = np.where(known, numbers, -1).astype(np.int64)
+        named = _dated(numbers, starts, time_units) if dated else None
+        return _numbered("window", numbers) if named is None else named
 
     def order(self, units: Units) -> Array:
+        return self._places(units)[0]
+
+    def _places(self, units: Units) -> tuple[Array, bool]:
+        """Each unit's place in the order, and whether those are dates."""
+        from bagstudio.formats.roles.sequence import places_in_order
+        from bagstudio.formats.table.numbers import number
+
         if self.column is None:
-            return units.input_order().astype(float)
+            return units.input_order().astype(float), False
         cells = units.column(self.column)
-        order = np.append(_as_numbers(cells.values, self.column), np.nan)[cells.codes]
-        if np.isnan(order).all():
+        if not cells.values:
             raise InputError(f"The column '{self.column}' is empty. Choose another.")
-        return np.fmin.reduceat(order, units.dataset.bags.offsets[:-1]) if units.of_bags else order
+        places, dated = places_in_order(cells.values)
+        for cell in (cells.values[at] for at in np.flatnonzero(np.isnan(places))):
+            if number(cell) is None or np.isnan(places).all():
+                raise InputError(
+                    f"'{cell[:60]}' in the column '{self.column}' is neither a number nor a date. "
+                    "Choose another column, or the order of the input."
+                )
+        order = np.append(places, np.nan)[cells.codes]
+        starts = units.dataset.bags.offsets[:-1]
+        return np.fmin.reduceat(order, starts) if units.of_bags else order, dated
 
 
 @dataclass(frozen=True)
@@ -167,7 +200,7 @@ class ByClusters(Rule):
         else:
             count = min(len(units), max(CLUSTER_SAMPLE, 5 * self.count))
             rows = np.random.default_rng(self.seed).choice(len(units), count, replace=False)
-            sample = code(dataset.bags.values[np.sort(rows)])
+            sample = code(dataset.bags.values[np.argsort(units.input_order())[np.sort(rows)]])
         centre, spread = sample.mean(axis=0), sample.std(axis=0)
         spread[spread <= 1e-6 * np.abs(centre)] = np.inf
         different = len(np.unique(sample, axis=0))
@@ -196,6 +229,7 @@ class AtRandom(Rule):
             raise InputError("Give a size of at least 1.")
         counts = np.maximum(np.round(np.bincount(scope) / self.size), 1).astype(np.int64)
         shuffled = np.random.default_rng(self.seed).permutation(len(units))
+        shuffled = shuffled[np.argsort(np.argsort(units.input_order()))]
         return _numbered("random", _ranks(scope, shuffled) % counts[scope])
 
 
@@ -246,33 +280,15 @@ def _numbered(word: str, numbers: Array) -> Texts:
     return recoded(codes, [f"{word} {n + 1}" if n >= 0 else None for n in found.tolist()])
 
 
-def _as_numbers(cells: tuple[str, ...], column: str) -> Array:
-    """Numbers as they are, and dates as days."""
-    from bagstudio.formats.table.numbers import number, plain_numbers, telling_marks
+def _dated(numbers: Array, starts: Array, units: tuple[str, ...]) -> Texts | None:
+    """Windows named by the day on which each ``starts``, in the first of the ``units`` of time
+    that tells them all apart."""
+    from bagstudio.formats.days import written
 
-    mark = "," if telling_marks(cells) == {","} else "."
-    if (plain := plain_numbers(cells, mark)) is not None:
-        return np.where(np.isfinite(plain), plain, np.nan)
-    values = []
-    for cell in cells:
-        value = number(cell, mark)
-        if value is None:
-            value = _days(cell, column)
-        values.append(value if np.isfinite(value) else np.nan)
-    return np.array(values)
-
-
-def _days(cell: str, column: str) -> float:
-    from datetime import UTC, datetime, time
-
-    try:
-        if re.match(r"\s*\d\d:", cell):
-            moment = datetime.combine(datetime(1970, 1, 1), time.fromisoformat(cell.strip()))
-        else:
-            moment = datetime.fromisoformat(cell.strip())
-    except ValueError:
-        raise InputError(
-            f"'{cell[:60]}' in the column '{column}' is neither a number nor a date like "
-            "2025-03-31 14:05. Choose another column, or the order of the input."
-        ) from None
-    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() / 86400
+    found, first, codes = np.unique(numbers, return_index=True, return_inverse=True)
+    known = found >= 0
+    for unit in units:
+        names = written(starts[first[known]], unit)
+        if len(set(names)) == len(names):
+            return recoded(codes, [*[None] * int((~known).sum()), *names])
+    return None

@@ -48,7 +48,11 @@ class Units:
 
     def column(self, name: str) -> Texts:
         """A column's cell for each instance."""
+        from bagstudio.formats.spelling import name_key
+
         dataset = self.dataset
+        if name not in (known := column_names(dataset)):
+            name = next((other for other in known if name_key(other) == name_key(name)), name)
         if name in dataset.extras:
             return dataset.extras[name]
         if name in dataset.bag_extras:
@@ -56,18 +60,25 @@ class Units:
         place = next((n for n, column in enumerate(dataset.columns) if column.name == name), None)
         if place is None:
             raise InputError(f"There is no column '{name}'. Choose another.")
-        cells = np.concatenate([block[:, place].copy() for block in self.blocks()])
-        column = dataset.columns[place]
-        if column.kind != "number":
-            return Texts(np.nan_to_num(cells, nan=-1).astype(np.int32), column.values)
-        if (np.abs(cells) > EXACT_UP_TO).any():
+        cells = self.feature_cells(name)
+        if dataset.columns[place].kind == "number" and any(map(_is_rounded, cells.values)):
             raise InputError(
                 f"'{name}' was read as a feature, and its numbers are too long to tell apart as "
                 "one. Import the file again, with this column as the bag, group or order."
             )
+        return cells
+
+    def feature_cells(self, name: str) -> Texts:
+        """A feature's values as text, with the decimal mark of the file."""
+        columns = self.dataset.columns
+        place = [column.name for column in columns].index(name)
+        cells = np.concatenate([block[:, place].copy() for block in self.blocks()])
+        if columns[place].kind != "number":
+            return Texts(np.nan_to_num(cells, nan=-1).astype(np.int32), columns[place].values)
         numbers, codes = np.unique(cells, return_inverse=True)
-        names = [np.format_float_positional(n, trim="-") if n == n else None for n in numbers]
-        return recoded(codes, names)
+        names = (np.format_float_positional(n, trim="-") if n == n else "" for n in numbers)
+        mark = self.dataset.recipe.decimal or "."
+        return recoded(codes, [name.replace(".", mark) for name in names])
 
     def files(self) -> Texts:
         """For each instance, the name of its image with its folders, else that of its bag."""
@@ -83,6 +94,10 @@ class Units:
         for start in range(0, len(values), step):
             report("Reading features", start, len(values))
             yield values[start : start + step]
+
+
+def _is_rounded(number: str) -> bool:
+    return abs(float(number.replace(",", "."))) > EXACT_UP_TO
 
 
 def path_of(name: str) -> PurePosixPath:

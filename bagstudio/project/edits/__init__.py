@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any, Concatenate, Literal, ParamSpec
 
 from bagstudio.core.words import counted
-from bagstudio.project.edits import add_data, bags, classes, labels, roles
+from bagstudio.project.edits import add_data, bags, by_rule, classes, labels, roles
 from bagstudio.project.files import links
 from bagstudio.project.images import recut
 from bagstudio.project.state import Positions, State
@@ -94,6 +94,9 @@ PutClassesFirst = _kind(classes.put_first, "Change the keys")
 SetBackground = _kind(classes.set_background, "Choose the background")
 
 MakeBags = _kind(bags.make_bags, "Make bags", "bags")
+BagsByRule = _kind(by_rule.bags_by, "Make bags", "files")
+GroupsByRule = _kind(by_rule.groups_by, "Keep bags together", "files")
+FollowRules = _kind(by_rule.follow_rules, "Make the model's bags", "files")
 NewBag = _kind(bags.new_bag, "Make a bag", "bags")
 BagFromRegion = _kind(bags.bag_from_region, "Make a bag", "bags")
 MergeBags = _kind(bags.merge, "Merge bags", "bags")

@@ -1,25 +1,32 @@
 """Adds a dataset to a project, after what it holds already."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 import numpy as np
 
-from bagstudio.core.arrays import Array
+from bagstudio.core.arrays import Array, components
+from bagstudio.core.bag_rules import bag_rules, windows_along
 from bagstudio.core.bags import Bags
 from bagstudio.core.data_options import DataOptions
-from bagstudio.core.dataset import Column, Dataset
-from bagstudio.core.errors import InputError
+from bagstudio.core.dataset import SAME_NAME, Column, Dataset
+from bagstudio.core.errors import InputError, NoBagsError
 from bagstudio.core.labels import Labels
 from bagstudio.core.store import RowStore
 from bagstudio.core.texts import Texts
 from bagstudio.core.words import counted, made_unique
+from bagstudio.formats.spelling import FILE, NONE
 from bagstudio.media.lookup import is_encoded
+from bagstudio.project.edits.by_rule import follow_rules
+from bagstudio.project.edits.carry_over import remade
 from bagstudio.project.edits.classes import with_sets_marked
 from bagstudio.project.edits.labels import over_classes, usable
 from bagstudio.project.images import recut
 from bagstudio.project.state import State
 from bagstudio.project.storage.features import adopted, store_of, to_copy, with_store
+
+_COUNTED = re.compile(r"((?:window|cluster|random) |)([1-9]\d{0,8})")
 
 
 def add_data(state: State, dataset: Dataset) -> State:
@@ -29,6 +36,8 @@ def add_data(state: State, dataset: Dataset) -> State:
     added = _as_state(dataset)
     if len(present):
         added = _fitted(added, present)
+        if present.recipe.rule and not dataset.recipe.rule:
+            added = _by_rules(added, present.recipe.rule)
     elif not is_encoded(dataset):
         added = replace(added, dataset=with_store(added.dataset, adopted(dataset.bags.values)))
     state, labels = over_classes(state, added.dataset)
@@ -45,12 +54,82 @@ def add_data(state: State, dataset: Dataset) -> State:
     state = replace(state, shapes={**state.shapes, **shapes}).remarking(*notes, *added.remarks)
     if not len(present):
         return replace(state, dataset=dataset)
-    renamed = len(set(present.bag_names).intersection(dataset.bag_names))
-    if renamed:
-        state = state.remarking(
-            f"{counted(renamed, 'new bag')} had a name that is taken, and got a number after it."
-        )
-    return with_sets_marked(replace(state, dataset=_joined(state.dataset, dataset)))
+    return with_sets_marked(_with_further(state, dataset))
+
+
+def _by_rules(added: State, rules: tuple[str, ...]) -> State:
+    try:
+        return follow_rules(added, rules)
+    except NoBagsError:
+        return added.remarking("The rule that made the project's bags does not fit the new data.")
+
+
+def _with_further(state: State, further: Dataset) -> State:
+    """Append the bags. One with the name of a present bag is more of that bag if the data says so,
+    and otherwise stays in its fold."""
+    first = state.dataset
+    own_names = _named_by_data(further) or further.recipe.id or further.recipe.bag == (FILE,)
+    if not own_names and all(map(_COUNTED.fullmatch, further.bag_names)):
+        return replace(state, dataset=_joined(first, _counted_on(further, first)))
+    state = replace(state, dataset=_joined(first, further))
+    namesakes = Texts(np.arange(len(further)), further.bag_names).codes_in(first.bag_names)
+    new = len(first) + np.flatnonzero(namesakes >= 0)
+    if not len(new):
+        return state
+    dataset, old, count = state.dataset, namesakes[namesakes >= 0], counted(len(new), "new bag")
+    labels = dataset.labels
+    stated = labels.stated[old] & labels.stated[new]
+    disagree = (labels.values[old] != labels.values[new])[stated].any()
+    if _named_by_data(first) and _named_by_data(further) and not disagree:
+        return _merged(state, old, new).remarking(f"{count} joined the bags of the same names.")
+    note = f"{count} had a name that is taken, and got a number after it."
+    if dataset.recipe.group == NONE:
+        return state.remarking(note)
+    groups = dataset.named_groups
+    tied = components(np.column_stack([groups.codes[old], groups.codes[new]]), len(groups.values))
+    groups = Texts(tied[groups.codes], groups.values)
+    dataset = dataset.with_groups(groups, dataset.group_source or SAME_NAME)
+    return replace(state, dataset=dataset).remarking(f"{note} Namesakes stay in one fold.")
+
+
+def _named_by_data(dataset: Dataset) -> bool:
+    """Whether cells of the table name the bags, and not files or a count."""
+    recipe = dataset.recipe
+    if bag_rules(recipe.rule):
+        dated = not dataset.bag_names[0].rpartition(" / ")[2].startswith("window")
+        return windows_along(recipe.rule) is not None and dated
+    columns = set(recipe.bag) - {FILE, NONE}
+    return bool(columns) and columns <= dataset.extras.keys() and not dataset.images
+
+
+def _counted_on(further: Dataset, first: Dataset) -> Dataset:
+    """Row numbers, windows and the like, counted on from the last of the present ones."""
+    if set(first.bag_names).isdisjoint(further.bag_names):
+        return further
+    last = max(int(found[2]) for name in first.bag_names if (found := _COUNTED.fullmatch(name)))
+    names = (_COUNTED.sub(lambda n: f"{n[1]}{int(n[2]) + last}", old) for old in further.bag_names)
+    return replace(further, bag_names=tuple(names))
+
+
+def _merged(state: State, old: Array, new: Array) -> State:
+    """Each ``new`` bag as part of the ``old`` one, with the label and the cells that either has."""
+    dataset = state.dataset
+    labels = dataset.labels
+    kinds, values = labels.kinds.copy(), labels.values.copy()
+    source = np.where(labels.stated[old], old, new)
+    for bags in (old, new):
+        kinds[bags], values[bags] = labels.kinds[source], labels.values[source]
+    columns = {}
+    for name, cells in dataset.bag_extras.items():
+        codes = cells.codes.copy()
+        for blank, other in ((old, new), (new, old)):
+            codes[blank] = np.where(codes[blank] < 0, codes[other], codes[blank])
+        columns[name] = Texts(codes, cells.values)
+    becomes = np.arange(len(dataset))
+    becomes[new] = old
+    state = state.with_labels(kinds=kinds, values=values).having(bag_extras=columns)
+    merged = remade(state, becomes[dataset.bags.bag_of], dataset.bag_names)
+    return replace(merged, remarks=state.remarks)
 
 
 def _as_state(dataset: Dataset) -> State:

@@ -5,10 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from bagstudio.core.arrays import Array
+from bagstudio.core.bag_rules import GROUPS
 from bagstudio.core.errors import InputError
 from bagstudio.core.shapes import Shape
 from bagstudio.core.texts import Texts
 from bagstudio.core.words import counted, made_unique
+from bagstudio.formats.spelling import NONE
 from bagstudio.project.edits.carry_over import remade
 from bagstudio.project.edits.labels import rows_on, usable
 from bagstudio.project.state import Positions, State, chosen, typed_name
@@ -125,7 +127,14 @@ def set_groups(state: State, groups: Texts | None, source: str = "hand") -> Stat
 
     ``source`` follows the words "split by".
     """
-    dataset = state.dataset
+    # Rules that made groups before the last bags were made have shaped those bags.
+    rules = list(state.dataset.recipe.rule)
+    while rules and rules[-1].startswith(GROUPS):
+        rules.pop()
+    recipe = replace(
+        state.dataset.recipe, rule=tuple(rules), group=NONE if groups is None else None
+    )
+    dataset = replace(state.dataset, recipe=recipe)
     if groups is None:
         return replace(state, dataset=dataset.with_groups(None, None))
     if len(groups) != len(dataset):

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bagstudio.core.arrays import Array, components, offsets_of
-from bagstudio.core.dataset import Dataset
+from bagstudio.core.dataset import SAME_ORIGIN, Dataset
 from bagstudio.core.texts import Texts
 from bagstudio.core.words import counted
 from bagstudio.project.edits.classes import with_sets_marked
@@ -149,7 +149,7 @@ def _with_groups(state: State, old: Dataset, pieces: Pieces) -> State:
         pictures = len(old.images)
         if len(pieces.new) != len(new) or len(new) == len(old) or 1 in (len(old), pictures):
             return state
-        source = "original bag"
+        source = SAME_ORIGIN
         state = state.remarking("The parts of a bag are kept together when scores are computed.")
     joined = pieces.tied(groups.codes[pieces.old], len(groups.values))
     new = new.with_groups(Texts(joined, groups.values), source)

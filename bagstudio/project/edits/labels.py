@@ -61,6 +61,8 @@ def import_labels(state: State, labelled: Dataset) -> State:
     if groups is not None and not np.array_equal(groups, before.bags.groups):  # type: ignore[arg-type]
         grouped = state.dataset.with_groups(labelled.named_groups, labelled.group_source)
         state = replace(state, dataset=grouped)
+    roles = {role: getattr(labelled.recipe, role) for role in ("label", "cutoff", "group")}
+    state = state.having(recipe=before.recipe.having(**roles))
     state = state.remarking(*(note for note in labelled.notes if note not in before.notes))
     if replaced := changed.sum():
         state = state.remarking(f"The file replaced the label of {counted(replaced, 'bag')}.")

@@ -15,7 +15,7 @@ def give_role(state: State, names: tuple[str, ...], role: Literal["bag", "group"
 
     A model takes the recipe along, and so forms the same bags in the data it is applied to.
     """
-    state = _without_features(state, names)
+    state = without_features(state, names)
     dataset, recipe = state.dataset, state.dataset.recipe
     in_data = names == ("folder",) if is_encoded(dataset) else set(names) <= dataset.extras.keys()
     if role == "bag" and in_data:
@@ -25,7 +25,7 @@ def give_role(state: State, names: tuple[str, ...], role: Literal["bag", "group"
     return state
 
 
-def _without_features(state: State, names: tuple[str, ...]) -> State:
+def without_features(state: State, names: tuple[str, ...]) -> State:
     """Turn these features into extra columns: a model would learn the bags' names from them."""
     dataset = state.dataset
     gone = tuple(column.name for column in dataset.columns if column.name in names)

@@ -10,7 +10,7 @@ import numpy as np
 from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
 from bagstudio.core.data_options import DataOptions
-from bagstudio.core.dataset import Column, Dataset
+from bagstudio.core.dataset import Column, Dataset, SetAside
 from bagstudio.core.labels import Labels
 from bagstudio.core.media import MEDIA
 from bagstudio.core.store import RowStore
@@ -49,6 +49,7 @@ def flatten(state: State, revision: int, before: Loaded | None = None) -> Loaded
         "group_source": dataset.group_source,
         "extras": list(dataset.extras),
         "bag_extras": list(dataset.bag_extras),
+        "set_aside": [list(column) for column in dataset.set_aside],
     }
     slots: dict[str, Any] = {
         "about": (about,),
@@ -165,6 +166,10 @@ def _dataset(slots: Mapping[str, Any], about: Any, bags: Bags | None, path: Path
             typed(name, str): _texts(slots, f"bag_extra/{n}", len(names))
             for n, name in enumerate(about["bag_extras"])
         },
+        set_aside=tuple(
+            SetAside(typed(name, str), typed(kind, str), whole(place))  # type: ignore[arg-type]
+            for name, kind, place in about["set_aside"]
+        ),
         images=typed(slots["images"], tuple),
         medium=about["medium"],
         recipe=recipe,

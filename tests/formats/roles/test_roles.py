@@ -3,6 +3,7 @@ import pytest
 from PIL import Image
 
 from bagstudio.core.errors import BackgroundError, InputError
+from bagstudio.model.stretches import keep_stretches_together
 from tests.formats.tables import CLEAN, features_of, labels_of, read, write
 
 NOISE = np.random.default_rng(0).normal(size=60).round(3).tolist()
@@ -236,9 +237,9 @@ def test_classes_in_a_labels_file_are_not_taken_for_row_numbers(table, tmp_path)
 
 
 def test_an_order_without_bags_links_each_row_to_the_next(tmp_path):
-    path = write(tmp_path / "t.csv", "t,site,x\n3,a,.1\n1,a,.2\n2,b,.3\n4,b,.4\n")
+    path = write(tmp_path / "t.csv", "t,site,x,label\n3,a,.1,p\n1,a,.2,q\n2,b,.3,q\n4,b,.4,p\n")
     assert read(path, order="t").bags.links.tolist() == [[1, 2], [0, 2], [0, 3]]
-    assert read(path, order="t").bags.groups.tolist() == [2, 0, 1, 3]
+    assert keep_stretches_together(read(path, order="t")).bags.groups.tolist() == [2, 0, 1, 3]
     assert read(path, order="t", group="site").bags.links.tolist() == [[0, 1], [2, 3]]
 
 

@@ -85,12 +85,11 @@ def test_numbers_that_a_feature_has_rounded_cannot_name_bags():
 def test_windows_run_along_a_column_by_count_or_by_days(visits):
     assert list(made(visits, ByWindows("day", 4)).values()) == [[1, 2, 4, 0], [3, 5]]
     assert visits.dataset().bags.ordered
-    assert list(made(visits, ByWindows("day", 7, by_value=True)).values()) == [
-        [1],
-        [2, 4],
-        [0, 3],
-        [5],
-    ]
+    assert made(visits, ByWindows("day", 7, by_value=True)) == {
+        "2024-12-30": [1, 2, 4],
+        "2025-01-06": [0, 3],
+        "2025-01-20": [5],
+    }
     with pytest.raises(InputError, match="neither a number nor a date"):
         made(visits, ByWindows("site", 2))
 

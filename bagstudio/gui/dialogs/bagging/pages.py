@@ -20,6 +20,8 @@ from bagstudio.project.bagging.units import Units, column_names, path_of
 # Enough names to see how the files are laid out, and few enough to look at without a pause.
 SAMPLED_NAMES = 2000
 LISTED_COLUMNS = 2000
+# What a window's length may be counted in, and how many of each make a day.
+MEASURES = {"Days, or the column's units": 1, "Hours": 24, "Minutes": 1440}
 
 
 class RulePage(QWidget):
@@ -134,19 +136,20 @@ class WindowsPage(RulePage):
         self.length.valueChanged.connect(self.changed)
         self.form.addRow("Length", self.length)
         self.measure = self._choice("Counted in")
-        self.measure.addItems(
-            ["Bags" if units.of_bags else "Instances", "The column's units, or days"]
-        )
+        self.measure.addItem("Bags" if units.of_bags else "Instances")
+        for title, in_a_day in MEASURES.items():
+            self.measure.addItem(title, in_a_day)
         self.measure.currentIndexChanged.connect(self._fit_measure)
 
     def _fit_measure(self) -> None:
-        by_value = self.measure.currentIndex() == 1
-        self.length.setDecimals(4 * by_value)
-        self.length.setMinimum(0.0001 if by_value else 1)
+        fractions = self.measure.currentData() == 1
+        self.length.setDecimals(4 * fractions)
+        self.length.setMinimum(0.0001 if fractions else 1)
 
     def rule(self) -> rules.Rule:
-        by_value = self.measure.currentIndex() == 1
-        return rules.ByWindows(self.column.currentData(), self.length.value(), by_value)
+        in_a_day = self.measure.currentData()
+        size = self.length.value() / (in_a_day or 1)
+        return rules.ByWindows(self.column.currentData(), size, in_a_day is not None)
 
 
 class ClustersPage(RulePage):

@@ -1,0 +1,163 @@
+"""Finding bags that are parts of one series, so that no fold is tested between its training bags.
+
+Neighbours in a series are alike and often share a label. A bag that is hidden alone can therefore
+be read off its neighbours, which a new series does not offer.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from bagstudio.core.arrays import Array
+from bagstudio.core.bag_rules import windows_along
+from bagstudio.core.dataset import Dataset
+from bagstudio.core.texts import Texts
+from bagstudio.formats.roles.dates import are_numeric_dates, are_written_dates
+from bagstudio.formats.roles.sequence import places_in_order
+from bagstudio.formats.spelling import NONE, name_words, named
+from bagstudio.model.preprocess import Preprocess
+
+STRETCHES = 10
+_INPUT_ORDER = "the input"
+_ORDER_WORDS = frozenset({"time", "t", "day", "week", "step", "frame", "cycle", "epoch", "hour"})
+# Several machines may be logged in turn, so that a row's own neighbour is a few rows away.
+_LAGS = 8
+_SAMPLE_BAGS = 5000
+# Standard errors of a correlation beyond which it is no luck: over all features, and for one.
+_POOLED_Z, _SINGLE_Z = 3.5, 5.0
+
+
+def keep_stretches_together(dataset: Dataset) -> Dataset:
+    """The dataset with ten stretches as its groups, if its labelled bags lie along one series.
+
+    Present groups stay whole. ``group="none"`` turns it off.
+    """
+    labelled = dataset.labels.labelled
+    if dataset.recipe.group == NONE or labelled.sum() < 2:
+        return dataset
+    groups = dataset.bags.fold_groups
+    ungrouped = dataset.bags.groups is None or len(np.unique(groups[labelled])) < 2
+    if ungrouped and (declared := _declared_order(dataset)) is not None:
+        return _in_stretches(dataset, np.arange(len(dataset)), *declared)
+    if len(np.unique(groups[labelled])) <= STRETCHES:
+        return dataset
+    for places, along in _possible_orders(dataset):
+        if _follow_each_other(places[labelled], groups[labelled]):
+            bags = np.flatnonzero(labelled)[np.argsort(places[labelled], kind="stable")]
+            if _neighbours_are_alike(dataset, bags, groups):
+                if dataset.bags.groups is not None:
+                    along += f", keeping each {dataset.group_source or 'group'} whole"
+                return _in_stretches(dataset, groups, places, along)
+    return dataset
+
+
+def _declared_order(dataset: Dataset) -> tuple[Array, str] | None:
+    """Each bag's place in the series that the user named, and the name of its order."""
+    recipe = dataset.recipe
+    if (along := windows_along(recipe.rule)) is not None:
+        # Windows are stored in their order.
+        return np.arange(len(dataset), dtype=float), along or _INPUT_ORDER
+    order = named(recipe.order)
+    if order is None or len(dataset) < dataset.bags.n_instances:
+        return None
+    places = _bag_places(dataset, order)
+    return _input_places(dataset) if places is None else places, order
+
+
+def _possible_orders(dataset: Dataset) -> Iterator[tuple[Array, str]]:
+    """Each bag's place by each column of times, and in the input if its labels come in spells."""
+    columns = {**dataset.bag_extras, **dataset.extras}
+    timed = False
+    for name, cells in columns.items():
+        holds_times = name == dataset.recipe.order or _holds_times(name, cells)
+        if holds_times and (places := _bag_places(dataset, name)) is not None:
+            timed = True
+            yield places, name
+    places = _input_places(dataset)
+    codes = dataset.labels.codes
+    if not (codes >= 0).any():
+        codes = dataset.labels.instances[dataset.bags.offsets[:-1]]
+    if timed or _come_in_spells(codes[np.argsort(places)]):
+        yield places, _INPUT_ORDER
+
+
+def _holds_times(name: str, cells: Texts) -> bool:
+    if len(cells.values) <= STRETCHES:
+        return False
+    if not _ORDER_WORDS.isdisjoint(name_words(name)) or are_written_dates(cells.values):
+        return True
+    head = places_in_order(cells.values[:200])[0]
+    return bool(np.isfinite(head).all()) and are_numeric_dates(name, head, np.zeros(len(head), int))
+
+
+def _input_places(dataset: Dataset) -> Array:
+    return dataset.bags.min(dataset.rows).astype(float)
+
+
+def _bag_places(dataset: Dataset, name: str) -> Array | None:
+    """Where each bag starts in a column. None if bags span much of it, as series of their own."""
+    per_row = name in dataset.extras
+    cells = dataset.extras[name] if per_row else dataset.bag_extras.get(name)
+    if cells is None:
+        return None
+    values = np.append(places_in_order(cells.values)[0], np.nan)[cells.codes]
+    starts = dataset.bags.offsets[:-1] if per_row else np.arange(len(dataset))
+    first, last = np.fmin.reduceat(values, starts), np.fmax.reduceat(values, starts)
+    known = np.isfinite(first)
+    if known.mean() < 0.9:
+        return None
+    short = np.median((last - first)[known]) * STRETCHES < np.ptp(first[known])
+    return np.where(known, first, np.nanmax(first)) if short else None
+
+
+def _come_in_spells(codes: Array) -> bool:
+    """Whether classes last for a while and then return. A file sorted by class has no spells."""
+    codes = codes[codes >= 0]
+    shares = np.bincount(codes) / max(len(codes), 1)
+    changes, by_chance = np.count_nonzero(np.diff(codes)), len(codes) * (1 - shares @ shares)
+    return bool(2 * np.count_nonzero(shares) <= changes < by_chance - 2 * np.sqrt(by_chance))
+
+
+def _follow_each_other(places: Array, groups: Array) -> bool:
+    """Whether the usual group covers only a small part of the order."""
+    order = np.lexsort((places, groups))
+    starts = np.flatnonzero(np.diff(groups[order], prepend=-1))
+    spans = np.maximum.reduceat(places[order], starts) - places[order][starts]
+    return bool(np.median(spans) * STRETCHES < np.ptp(places))
+
+
+def _neighbours_are_alike(dataset: Dataset, bags: Array, groups: Array) -> bool:
+    """Whether the features of these bags, in this order, are serially correlated beyond what their
+    labels explain. One bag speaks for each group."""
+    bags = bags[np.sort(np.unique(groups[bags], return_index=True)[1])]
+    start = max(len(bags) - _SAMPLE_BAGS, 0) // 2
+    sample = dataset[bags[start : start + _SAMPLE_BAGS]]
+    coded = Preprocess.fit(sample)(sample)
+    means = np.vstack([block.mean(block.X) for _, block in coded.blocks()]).astype(float)
+    labels = sample.labels
+    shares = labels.instance_counts() / sample.bags.sizes[:, None]
+    known = np.column_stack([np.ones(len(means)), labels.values, shares])
+    rest = means - known @ np.linalg.lstsq(known, means)[0]
+    varied = rest.std(axis=0) > 1e-6 * abs(means).max(axis=0)
+    # Clipped, so that two outliers side by side are no series.
+    rest = (rest[:, varied] / rest[:, varied].std(axis=0)).clip(-2.5, 2.5)
+    for lag in range(1, min(_LAGS, len(rest) // STRETCHES) + 1 if varied.any() else 0):
+        products = rest[lag:] * rest[:-lag]
+        pooled, root = products.mean(axis=1), np.sqrt(len(products))
+        if pooled.mean() * root > _POOLED_Z * pooled.std():
+            return True
+        if products.mean(axis=0).max() * root > _SINGLE_Z:
+            return True
+    return False
+
+
+def _in_stretches(dataset: Dataset, groups: Array, places: Array, along: str) -> Dataset:
+    """Cut the order into stretches with equally many labelled bags, keeping ``groups`` whole."""
+    starts = np.full(groups.max() + 1, np.inf)
+    np.minimum.at(starts, groups, places)
+    places = starts[groups]
+    known = np.sort(places[dataset.labels.labelled])
+    cuts = np.unique(known[np.arange(1, STRETCHES) * len(known) // STRETCHES])
+    codes = np.searchsorted(cuts[cuts > known[0]], places, "right")
+    names = tuple(f"stretch {number + 1}" for number in range(STRETCHES))
+    return dataset.with_groups(Texts(codes, names), f"stretches of {along}")

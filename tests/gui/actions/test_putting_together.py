@@ -1,0 +1,53 @@
+"""Add data, Make bags, Import labels and Apply a model, one after the other."""
+
+import bagstudio
+from bagstudio.gui.dialogs.bagging.dialogs import MakeBagsDialog
+from bagstudio.gui.dialogs.import_data.dialog import ImportDialog
+from tests.gui import drive
+from tests.project.edits.test_settling import write
+from tests.workflow.test_series import series
+
+
+def confirm(window, kind):
+    dialog = drive.dialog(window, kind)
+    button = dialog.import_button if kind is ImportDialog else dialog.ok
+    drive.wait_until(button.isEnabled, 20)
+    drive.click(button)
+    drive.settle(window.session)
+
+
+def test_daily_bags_hold_for_added_data_a_sheet_and_a_model(window, tmp_path):
+    session, actions = window.session, window.open_actions
+    whole = series(tmp_path / "whole.csv", ["taken"], count=240)
+    header, *lines = whole.read_text().splitlines()
+    (tmp_path / "1.csv").write_text("\n".join([header, *lines[:125]]))
+    (tmp_path / "2.csv").write_text("\n".join([header, *lines[125:]]))
+    drive.open_dataset(session, bagstudio.read(tmp_path / "1.csv"), tmp_path / "p.bagproj")
+
+    window.label_actions.make_bags()
+    dialog = drive.dialog(window, MakeBagsDialog)
+    drive.click(next(way for way in dialog.ways.buttons() if way.text().startswith("Windows")))
+    drive.pick(dialog.page.column, "taken")
+    drive.pick(dialog.page.measure, "Hours")
+    dialog.page.length.setValue(24)
+    confirm(window, MakeBagsDialog)
+    actions.add(tmp_path / "2.csv")
+    confirm(window, ImportDialog)
+    days = tuple(f"2026-01-{day:02}" for day in range(1, 21))
+    assert session.dataset.bag_names == days and set(session.dataset.bags.sizes) == {12}
+
+    sheet = [{"day": f"1/{n}/2026", "label": "good" if n % 2 else "bad"} for n in range(1, 21)]
+    actions.import_labels(write(tmp_path / "days.csv", sheet))
+    confirm(window, ImportDialog)
+    assert session.labelled.all()
+    session.training.train()
+    drive.settle(session)
+    model = session.model
+
+    actions.apply_to(model, whole)
+    drive.settle(session)
+    assert session.dataset.bag_names == days and not session.labelled.any()
+    drive.open_dataset(session, bagstudio.read(whole), tmp_path / "rows.bagproj")
+    actions.apply_here(model)
+    drive.settle(session)
+    assert session.dataset.bag_names == days
