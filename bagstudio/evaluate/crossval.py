@@ -63,7 +63,7 @@ def run_splits(
 
 
 def score_model(model: Model, dataset: Dataset) -> Evaluation:
-    """Score a trained model on labelled data."""
+    """Score a trained model on the labelled bags that it was not trained on, if there are any."""
     if not dataset.labels.labelled.any() and dataset.truth is None:
         raise LabelError(
             "The data has no labels to score against.", "Add some with {label|labels}."
@@ -77,15 +77,18 @@ def score_model(model: Model, dataset: Dataset) -> Evaluation:
     prediction = model.predict(dataset, trained_on=np.zeros(len(dataset), bool))
     seen = model.recognises(dataset)
     prediction = replace(prediction, status=np.where(seen, Status.TRAINED_ON, Status.NEW))
+    answered = dataset.labels.labelled | (dataset.truth is not None)
+    any_new = bool((answered & ~seen).any())
+    if any_new and seen.any():
+        blank = prediction.blank(prediction.bag_names, prediction.offsets)
+        prediction = blank.with_bags(np.flatnonzero(~seen), prediction[~seen])
     held_out = HeldOutRound.of(dataset, prediction, np.zeros(len(dataset), int), model.settings)
     evaluation = _scored(dataset, model.settings, [held_out], "on data given to a saved model")
     if not seen.any():
         return evaluation
-    warning = (
-        f"The model was trained on {int(seen.sum())} of these {len(dataset)} bags, so these "
-        "scores are not held out, and they flatter it."
-    )
-    return replace(evaluation, held_out=False, notes=(warning, *evaluation.notes))
+    outcome = "they are left out of the scores" if any_new else "these scores flatter it"
+    note = f"The model was trained on {int(seen.sum())} of these {len(dataset)} bags, so {outcome}."
+    return replace(evaluation, held_out=any_new, notes=(note, *evaluation.notes))
 
 
 def labels_are_foreign(model: Model, dataset: Dataset) -> bool:
@@ -121,7 +124,7 @@ def _held_out(split: Split, fold: int, settings: Settings, labeller: Labeller | 
             raise
         raise LabelError(
             "A held-out score needs two classes left to train on while some bags are hidden. "
-            "Label at least two bags of each class, in different groups "
+            f"Label at least {FEWEST_BAGS} bags of each class, in different groups "
             f"(here: {split.description}).",
             "" if source.bags.groups is None else "To ignore the groups, use {group:none}.",
         ) from error

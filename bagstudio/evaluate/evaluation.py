@@ -28,7 +28,7 @@ class Evaluation:
     first_round : the first repeat's predictions and answers.
     split : how the bags were split, in words.
     sets : the test sets, where they are not the dataset's own bags.
-    held_out : false where a saved model was scored on bags that it had been trained on.
+    held_out : false where a saved model had been trained on every labelled bag.
 
     Examples
     --------

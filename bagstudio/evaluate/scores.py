@@ -75,7 +75,9 @@ def _level(held_out: HeldOutRound, cases: Cases, resampler: Resampler) -> Level:
     every = range(len(held_out.classes))
     members = [cases.bags[cases.wanted[:, code]] for code in every]
     enough = np.array([_enough(bags) for bags in members])
-    if enough.sum() < (2 if cases.wanted.any(axis=0).sum() > 1 else 1):
+    # Apart from the commonest class there must be enough, though it may be of several rare ones.
+    others = np.delete(cases.wanted, np.argmax([_bag_count(bags) for bags in members]), axis=1)
+    if not _enough(cases.bags[others.any(axis=1)] if others.any() else cases.bags):
         return Level(len(cases))
     outcomes = 2 * cases.wanted + cases.called.astype(np.int8)
     counts = np.stack([resampler.sums(cases.bags, outcomes[:, code], 4) for code in every], -1)
@@ -181,7 +183,11 @@ def _errors(
 
 
 def _enough(bags: Array) -> bool:
-    return np.count_nonzero(np.bincount(bags)) >= FEWEST_BAGS
+    return _bag_count(bags) >= FEWEST_BAGS
+
+
+def _bag_count(bags: Array) -> int:
+    return int(np.count_nonzero(np.bincount(bags)))
 
 
 def _score(values: Array, guess: float | Array, trials: float, is_error: bool = False) -> Score:

@@ -56,7 +56,8 @@ def score_model(model: Model, data: Source | Dataset, **options: Any) -> Evaluat
     Returns
     -------
     Evaluation
-        Its ``held_out`` is false if the model was trained on some of these bags.
+        Bags that the model was trained on are left out. If that leaves none, they are scored, and
+        ``held_out`` is false.
 
     Examples
     --------

@@ -140,14 +140,17 @@ def test_linked_instances_get_only_training_labels(tmp_path):
 
 
 def test_too_few_labels_to_hold_any_out_get_a_clear_message(data):
-    with pytest.raises(LabelError, match="at least two bags of each class"):
+    with pytest.raises(LabelError, match="at least 3 bags of each class"):
         bagstudio.cross_validate(data[[0, 1, 2, 4]], method="joint")
 
 
 def test_a_model_scored_on_its_training_bags_is_not_called_held_out(data):
     model = bagstudio.train(data[:20], method="joint")
     assert score_model(model, data[20:]).headline().startswith("held-out")
-    assert "trained on 20 of these 40" in score_model(model, data).notes[0]
+    assert score_model(model, data[:20]).headline().startswith("training")
+    mixed = score_model(model, data)
+    assert "trained on 20 of these 40" in mixed.notes[0]
+    assert mixed.summary()["bag"] == score_model(model, data[20:]).summary()["bag"]
 
 
 def test_held_out_rows_replace_those_of_the_trained_bags(data):
