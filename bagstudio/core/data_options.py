@@ -44,6 +44,9 @@ class DataOptions:
     label_kind: str | None = option(
         None, "What labels are: class, set, fraction, percent or count.", "KIND", per_input=True
     )
+    total: str | None = option(
+        None, "The column of the labels file that a count is out of.", "COL", per_input=True
+    )
     image_column: str | None = option(None, "The column that names each row's image.", "COL")
     place: tuple[str, ...] = option((), "The columns of a row's x and y, or of its box.", "COL")
     image_folder: str | None = option(

@@ -153,6 +153,8 @@ def with_remedy(options: DataOptions, remedy: Option) -> DataOptions:
     """The options with the value that a remedy names."""
     if remedy.name == "missing":
         return replace(options, missing=(*options.missing, str(remedy.value)))
+    if remedy.name == "label":
+        return replace(options, label=str(remedy.value))
     if remedy.name in (*SINGLE, *_LISTS):
         return with_role(options, [str(remedy.value)], remedy.name)
     return DataOptions.of(options.given() | {remedy.name: remedy.value})

@@ -32,6 +32,7 @@ IMPORT_TITLES = {
     "labels": "Labels file",
     "label": "Label column",
     "label_kind": "Labels are",
+    "total": "Counts out of",
     "cutoff": "Cut-off",
     "background": "Background",
     "group": "Keep together",
@@ -70,12 +71,18 @@ def in_window(*texts: str) -> str:
 
 def button_title(option: Option) -> str:
     """The import dialog's button that gives an option its value, or "" if there is none."""
+    if option.value is None:
+        return ""
     cell = quoted(str(option.value))
+    kind = VALUE_TITLES["label_kind"].get(option.value, "")
     return {
         "missing": f"Read {cell} as missing",
         "category": f"Read {cell} as categories",
         "ignore": f"Ignore {cell}",
         "instance_label": f"Read {cell} as instance labels",
+        "label": f"Label by {cell}",
+        "label_kind": f"Read as {kind[:1].lower()}{kind[1:]}",
+        "total": f"Counts out of {cell}",
         "cutoff": f"Cut off at the median, {str(option.value).removesuffix('.0')}",
         "decimal": f"The decimal mark is a {'point' if option.value == '.' else 'comma'}",
     }.get(option.name, "")

@@ -74,7 +74,7 @@ def read_column(table: Table, name: str, options: DataOptions, context: LabelCon
     if not cells.values:
         kind = "class"
     elif kind is None and (parsed := values_of(table, name, options)).numeric:
-        kind = proportions.kind_of_column(table, name, parsed.numbers, context)
+        kind = proportions.kind_of_column(table, name, parsed.numbers, options, context)
     kind = kind or ("set" if any(";" in cell for cell in cells.values) else "class")
     found: RowLabels = resolve_name(_READERS[kind])(table, name, options, kind, context)
     return found

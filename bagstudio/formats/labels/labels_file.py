@@ -22,22 +22,19 @@ from bagstudio.core.words import counted, listed, quoted
 from bagstudio.formats.labels import bag_labels, proportions
 from bagstudio.formats.labels.bag_labels import RowLabels, label_texts
 from bagstudio.formats.labels.classes import with_background
+from bagstudio.formats.labels.label_columns import guess_label_columns
 from bagstudio.formats.labels.matching import Matches, match
 from bagstudio.formats.registry import format_of, read_table
 from bagstudio.formats.roles.groups import group_cells, per_bag, with_groups
 from bagstudio.formats.spelling import (
     FOLDER,
-    IDENTIFIER,
-    USUAL_NAMES,
     evident_groups,
     name_key,
     named,
 )
-from bagstudio.formats.table.column_values import values_of
 from bagstudio.formats.table.table import ReadRequest, Table, TableError
 
 _KEY_NAMES = frozenset({"image", "file", "filename", "file_name", "path", "name", "slide_id"})
-_REMARKS = frozenset({"note", "notes", "comment", "comments", "remark", "remarks"})
 
 
 @dataclass(frozen=True)
@@ -93,9 +90,9 @@ def join_labels(
     dataset: Dataset, path: Path, options: DataOptions, *, applying: bool = False
 ) -> tuple[Dataset, LabelsReport]:
     table, keys, bag_of = _keyed_table(dataset, path, options)
-    names = _label_columns(table, keys, options, dataset, applying)
     sizes = np.append(dataset.bags.sizes, 0)[bag_of]
     context = proportions.LabelContext(sizes, dataset.classes, dataset.truth, lookup=True)
+    names = _label_columns(table, keys, options, dataset, sizes, applying)
     found = _row_labels(table, names, options, context)
     codes, source, conflicts = per_bag(found.codes, bag_of, len(dataset))
     if len(conflicts):
@@ -212,7 +209,12 @@ def _key_cells(table: Table, keys: list[str]) -> Texts:
 
 
 def _label_columns(
-    table: Table, keys: list[str], options: DataOptions, dataset: Dataset, applying: bool
+    table: Table,
+    keys: list[str],
+    options: DataOptions,
+    dataset: Dataset,
+    sizes: Array,
+    applying: bool,
 ) -> list[str]:
     """One column with the label, or one per class. There is none in a file of groups."""
     if options.label is not None:
@@ -221,33 +223,7 @@ def _label_columns(
             return []
         if not applying or table.find(name):
             return [table.require(name, "label")]
-    asides = {*keys, *evident_groups(list(table.columns)), table.find(options.group or "")}
-    asides.update(map(table.find, options.ignore))
-    others = [name for name in table.columns if name not in asides]
-    for usual in USUAL_NAMES["label"]:
-        if table.keys.get(usual) in others:
-            return [table.keys[usual]]
-    others = [name for name in others if table.texts(name).values]
-    if len(others) > 1:
-        others = [
-            name
-            for name in others
-            if name_key(name) not in _REMARKS
-            and not (table.headed and IDENTIFIER.fullmatch(name_key(name)))
-        ]
-    if len(others) == 1 or (not others and any(name not in keys for name in asides if name)):
-        return others
-    numeric = [name for name in others if values_of(table, name, options).numeric]
-    shares = [name for name in numeric if name_key(name) not in proportions.TOTALS]
-    if len(shares) > 1 or (shares and len(numeric) == len(others)):
-        return shares
-    if not others:
-        raise InputError(f"{table.path} names the bags but has no labels. Add a column 'label'.")
-    raise InputError(
-        f"Which column of {table.path} holds the label?",
-        "Set {label} to one of: {}.",
-        listed(others, 12),
-    )
+    return guess_label_columns(table, keys, options, sizes)
 
 
 def _row_labels(
@@ -299,6 +275,8 @@ def _notes(path: Path, report: LabelsReport) -> Iterator[str]:
     total = counted(report.matched + len(without), "bag")
     missing = f"; it has no row for {listed(without, 3)}" if without else ""
     yield f"{path.name} matches {report.matched:,} of {total} by {quoted(report.key)}{missing}."
+    if len(report.label) == 1 and len(report.columns) > 2 and report.label != ("label",):
+        yield f"The labels are the column {quoted(report.label[0])} of {path.name}."
     if spare:
         yield f"No bag fits {counted(len(spare), 'row')} of {path.name}: {listed(spare, 3)}."
     if changed:

@@ -13,14 +13,17 @@ from bagstudio.core.data_options import DataOptions
 from bagstudio.core.messages import Message
 from bagstudio.core.texts import Texts
 from bagstudio.core.words import listed, quoted
+from bagstudio.formats.registry import format_of
 from bagstudio.formats.spelling import USUAL_NAMES, class_key, name_key, unify
-from bagstudio.formats.table.column_values import required_values
+from bagstudio.formats.table.column_values import required_values, values_of
 from bagstudio.formats.table.table import Problem, Table, TableError
 
 OTHER = "other"
-TOTALS = ("total", "n", "size", "bag_size", "count", "sum", "n_total", "instances")
+_TOTALS = ("total", "n", "size", "bag_size", "count", "sum", "n_total", "instances")
+_WHOLES = ("population", "denominator", "out_of", "total_count", "sample_size")
 _APART = r"(?<![^\W_])(?:%s)(?![^\W_])"
 _SHARE = re.compile("%|" + _APART % "percent(?:age)?|pct|shares?|fractions?|proportions?", re.I)
+_PERCENT = re.compile("%|" + _APART % "percent(?:age)?|pct", re.I)
 _COUNT = re.compile(_APART % "counts?|n|num|number", re.I)
 _MEASURE = re.compile(
     _APART % "activity|score|value|age|target|y|p?[ie]c50|p?k[id]|grade|response|time|yield", re.I
@@ -48,10 +51,34 @@ class LabelContext:
 
 def adds_up(shares: Sequence[float], *, percent: bool) -> bool:
     total = sum(shares)
-    return abs(total - 1) <= _tolerance(len(shares)) if percent else total > 0
+    return abs(total - 1) <= tolerance(len(shares)) if percent else total > 0
 
 
-def kind_of_column(table: Table, name: str, values: Array, context: LabelContext) -> str:
+def is_called_share(table: Table, name: str) -> bool:
+    """Whether a column's name or its percent signs say that it holds shares."""
+    return bool(_SHARE.search(name) or _signed(table, name).any())
+
+
+def is_called_count(name: str) -> bool:
+    return bool(_COUNT.search(name))
+
+
+def total_column(table: Table, names: list[str], options: DataOptions, sizes: Array) -> str | None:
+    """Which of these columns says how many were counted: by its name, or as the bags' sizes."""
+    if options.total is not None:
+        return table.require(options.total, "total")
+    for key in (*_TOTALS, *_WHOLES):
+        if table.keys.get(key) in names:
+            return table.keys[key]
+    for name in names if sizes.max() > 1 else ():
+        if (values_of(table, name, options).numbers == sizes)[sizes > 0].mean() >= 0.9:
+            return name
+    return None
+
+
+def kind_of_column(
+    table: Table, name: str, values: Array, options: DataOptions, context: LabelContext
+) -> str:
     """What a label column of numbers is. Where the numbers leave it open, ask."""
     rows = np.isfinite(values)
     given, sizes = values[rows], context.sizes[rows]
@@ -60,16 +87,23 @@ def kind_of_column(table: Table, name: str, values: Array, context: LabelContext
         return "class"
     low, high = distinct[0], distinct[-1]
     signed = bool(_signed(table, name).any())
+    if not signed and _PERCENT.search(name):
+        _refuse_formatted_percentages(table, name, high)
+        return "percent"
+    if context.lookup and options.total is not None:
+        return "count"
     if signed or _SHARE.search(name):
         return "percent" if np.median(given) > 1 or (high > 2 and not signed) else "fraction"
     whole = bool((distinct % 1 == 0).all())
     numbered = whole and low <= 1 and high - low < 1.5 * len(distinct)
     fractions = not whole and high <= 1 and sizes.max() > 1
     if (context.lookup or fractions) and low >= 0 and not _MEASURE.search(name):
-        kind = _kind_of_share(table, name, given, sizes, context)
+        kind = _kind_of_share(table, name, values, options, context)
         # Small whole numbers in a row are more likely classes, unless the column is named for one.
         like_classes = numbered and high < 90 and not _is_class(name, context)
         if kind and not (kind == "percent" and like_classes):
+            if kind == "percent" and whole:
+                _refuse_possible_counts(table, name, values, options)
             return kind
     repeated = len(distinct) <= max(len(given) / 3, 2)
     bags = len(given) if context.lookup else np.sum(1 / sizes)
@@ -87,17 +121,40 @@ def kind_of_column(table: Table, name: str, values: Array, context: LabelContext
     raise TableError([Problem(str(table.path), None, name, text)], remedy)
 
 
+def _refuse_formatted_percentages(table: Table, name: str, high: float) -> None:
+    """A sheet stores a cell that it shows as 85% as 0.85, just as one that means 0.85%."""
+    if high > 1 or format_of(table.path) != "spreadsheet":
+        return
+    from bagstudio.formats.readers.spreadsheet import may_show_percentages
+
+    if may_show_percentages(table.path):
+        text = f"{high:g} may mean {high:g}% or {100 * high:g}%"
+        remedy = "Use {label_kind:fraction} if the sheet shows % signs, else {label_kind:percent}."
+        raise TableError([Problem(str(table.path), None, name, text)], remedy)
+
+
+def _refuse_possible_counts(table: Table, name: str, values: Array, options: DataOptions) -> None:
+    """Whole numbers beside others that are never smaller may be counts out of those."""
+    for other in (other for other in list(table.columns)[1:] if other != name):
+        numbers = values_of(table, other, options).numbers
+        if ((numbers >= values) & (numbers % 1 == 0))[np.isfinite(values)].all():
+            text = f"the numbers may be percentages, or counts out of {quoted(other)}"
+            remedy = Message("", "Use {label_kind:percent} or {total:{}}.", other)
+            raise TableError([Problem(str(table.path), None, name, text)], remedy)
+
+
 def _kind_of_share(
-    table: Table, name: str, given: Array, sizes: Array, context: LabelContext
+    table: Table, name: str, values: Array, options: DataOptions, context: LabelContext
 ) -> str | None:
     """What the numbers in a labels file are if they are one class's share."""
+    given, sizes = values[np.isfinite(values)], context.sizes[np.isfinite(values)]
     high, own_name = given.max(), name_key(name) not in USUAL_NAMES["label"]
     whole = bool((given % 1 == 0).all())
     if not whole and np.quantile(given, 0.75) <= 1 and (high <= 1 or own_name):
         return "fraction"
     fits = whole and bool((given <= sizes)[sizes > 0].all())
     small = fits and sizes.max() < 100
-    named_so = _COUNT.search(name) or _total(table, name)
+    named_so = _COUNT.search(name) or _total(table, name, options, context)
     sized_so = (fits and high > 100) or (small and _is_class(name, context))
     if whole and high > 1 and (named_so or sized_so):
         return "count"
@@ -116,7 +173,7 @@ def of_one_class(
     """Each row's proportions from the share of one class of two, and a note that says so."""
     values = required_values(table, name, options)
     signed = _signed(table, name)
-    total = _total(table, name) if context.lookup else None
+    total = _total(table, name, options, context) if kind == "count" else None
     if kind == "count":
         sizes = context.sizes if total is None else required_values(table, total, options)
         shares = values / np.where(sizes > 0, sizes, np.nan)
@@ -132,8 +189,9 @@ def of_one_class(
     parts = np.minimum(shares, 1).tolist()
     labels = [None if part != part else {this: part, other: 1 - part} for part in parts]
     what = {"percent": "percentage"}.get(kind, kind)
-    note = f"{quoted(name)} is read as the {what} of {quoted(this)}; the rest is {quoted(other)}."
-    return labels, note
+    among = f" out of {quoted(total)}" if total else ""
+    read_as = f"the {what} of {quoted(this)}{among}"
+    return labels, f"{quoted(name)} is read as {read_as}; the rest is {quoted(other)}."
 
 
 def of_all_classes(
@@ -148,12 +206,17 @@ def of_all_classes(
     marks = kind is None and np.isin(values, (0, 1)).all() and not signed.any()
     if marks or kind in ("class", "set") or not given.any():
         return _marked(values > 0, given, classes, kind), []
-    sums, slack = values.sum(axis=1), _tolerance(len(names))
+    sums, slack = values.sum(axis=1), tolerance(len(names))
     counts = (values % 1 == 0).all(axis=1) & ~signed
     sized = counts & (sums == context.sizes)
     right = (abs(sums - 1) <= slack) | (abs(sums / 100 - 1) <= slack)
     percent = kind == "percent" or all(map(_SHARE.search, names))
     whole = 100 if np.median(sums[given]) > 1 + slack else 1
+    headed = kind is None and all(map(_PERCENT.search, names))
+    if (headed or kind == "percent") and not signed.any() and right[given].mean() < 0.9:
+        if headed:
+            _refuse_formatted_percentages(table, names[0], values.max())
+        whole, right = 100, abs(sums / 100 - 1) <= slack
     notes = []
     seldom_right = right[given].mean() < 0.5
     if kind == "count" or (kind is None and not percent and counts[given].all() and seldom_right):
@@ -193,12 +256,13 @@ def _marked(marks: Array, given: Array, classes: list[str], kind: str | None) ->
     return [(min(s) if single else s) if has else None for s, has in zip(sets, given, strict=True)]
 
 
-def _total(table: Table, name: str) -> str | None:
-    """The column that says how many instances were counted."""
-    return next((found for key in TOTALS if (found := table.keys.get(key, name)) != name), None)
+def _total(table: Table, name: str, options: DataOptions, context: LabelContext) -> str | None:
+    """The column of a labels file that the counts in the column ``name`` are out of."""
+    others = [other for other in table.columns if other != name]
+    return total_column(table, others, options, context.sizes) if context.lookup else None
 
 
-def _tolerance(classes: int) -> float:
+def tolerance(classes: int) -> float:
     """Each share may have been rounded to a whole percent."""
     return max(0.005 * classes, 0.02) + 1e-9
 

@@ -28,6 +28,8 @@ from bagstudio.formats.table.table import ReadRequest, Table
 
 _EXTENT = re.compile(rb'<dimension ref="(?:\w+:)?([A-Z]{1,3})(\d+)"')
 _LIKE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
+# A cell style with one of the two built-in percent formats, or a format of the workbook's own.
+_PERCENT_FORMAT = re.compile(rb'numFmtId="(?:9|10)"|formatCode="[^"]*%')
 _DAMAGE = (CalamineError, *limits.DAMAGED_ARCHIVE)
 
 
@@ -48,6 +50,15 @@ def read_table(path: Path, request: ReadRequest) -> Table:
     note = f"Read the sheet {quoted(name)} of {path.name}, which has {listed(names)}."
     notes = (note, *table.notes) if len(names) > 1 else table.notes
     return replace(table, sheets=tuple(names), notes=notes)
+
+
+def may_show_percentages(path: Path) -> bool:
+    """Whether some cell may be formatted as a percentage, which calamine does not tell."""
+    if path.suffix.lower() not in (".xlsx", ".xlsm"):
+        return True
+    with _opened(path), zipfile.ZipFile(path) as archive:
+        styles = (archive.read(name) for name in archive.namelist() if name == "xl/styles.xml")
+        return any(map(_PERCENT_FORMAT.search, styles))
 
 
 def sheet_names(path: Path) -> tuple[str, ...]:

@@ -105,7 +105,8 @@ class ReadRequest:
         key = name_key(name)
         if self.lookup or key in spelling.ROLE_NAMES or key in self._named or key in self.texts:
             return True
-        return bool(spelling.PATIENT.fullmatch(key) or spelling.IDENTIFIER.fullmatch(key))
+        names = spelling.PATIENT.fullmatch(key) or spelling.IDENTIFIER.fullmatch(key)
+        return bool(names) or spelling.is_named_set(name)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import pytest
+import xlsxwriter
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -78,7 +79,7 @@ def test_rounded_shares_are_tolerated(attach):
         ("bag,p / a,.25 / b,half / c,.5", "row 3, column 'p': 'half'"),
         ("bag,label / a,good / b,bad / a,bad", "row 4.*'a' has another label in row 2"),
         ("bag,label / x,good / y,bad", "No row.*names a bag.*'a', 'b', 'c'"),
-        ("bag,stain,state / a,HE,good / b,HE,bad", "Set label= to one of: 'stain', 'state'"),
+        ("bag,stain,state / a,HE,wet / b,HE,dry", 'label="stain", or label="state"'),
         ("bag,activity / a,6.5 / b,7.1 / c,4.4", "cutoff="),
     ],
 )
@@ -215,3 +216,57 @@ def test_a_folders_own_labels_file_is_the_plain_one_or_the_only_one(tmp_path, na
 def test_an_annotation_tools_list_of_classes_is_no_labels_file(tmp_path):
     (tmp_path / "labels.txt").write_text("__ignore__\n_background_\ndeep scratch\ndent\n")
     assert find_labels_file(tmp_path) is None
+
+
+@pytest.mark.parametrize(
+    ("text", "first"),
+    [
+        ("bag,p,people / a,2,8 / b,4,8 / c,0,8", ONE_OF_TWO[0]),
+        ("bag,p,population / a,500,2000 / b,4,900 / c,0,70", ONE_OF_TWO[0]),
+        ("bag,p_pct,residents / a,25,2366 / b,50,900 / c,0,70", ONE_OF_TWO[0]),
+        ("bag,p (%) / a,0.5 / b,0.85 / c,0", {"p": 0.005, "other": 0.995}),
+        ("bag,p %,q % / a,.5,.25 / b,.1,.2 / c,0,.1", {"p": 0.005, "q": 0.0025, "other": 0.9925}),
+        ("bag,p,q,age / a,25,75,61 / b,50,50,34 / c,0,100,47", QUARTERS[0]),
+        ("bag,site,p,q / a,X,25,75 / b,Y,50,50 / c,X,0,100", QUARTERS[0]),
+        ("bag,Diagnosis,Grade,Blasts,Sex / a,AML,2,40,F / b,ALL,1,30,M / c,AML,3,70,M", "AML"),
+        ("bag,Sex,Befund,Age / a,F,krank,40 / b,M,normal,30 / c,M,krank,70", "krank"),
+        ("bag,Outcome,smoker,diabetic / a,died,1,0 / b,lived,1,1 / c,lived,0,0", "died"),
+    ],
+)
+def test_the_label_is_found_among_other_columns(attach, text, first):
+    assert labels_of(attach(text))["a"] == pytest.approx(first)
+
+
+@pytest.mark.parametrize(
+    ("text", "choice"),
+    [
+        ("bag,p,people / a,15,60 / b,40,90 / c,0,75", 'total="people"'),
+        ("bag,age,weight / a,61,70.5 / b,34,82 / c,47,55", 'label="age"'),
+        ("bag,Sex,Age,Blasts / a,F,61,3 / b,M,34,80 / c,M,47,9", 'label="Sex"'),
+        ("bag,Blasts %,Viable % / a,61,90 / b,34,80 / c,47,99", 'label="Blasts %"'),
+    ],
+)
+def test_numbers_that_show_no_sign_of_being_shares_are_a_question(attach, text, choice):
+    with pytest.raises(InputError, match=f"Which column.*{choice}"):
+        attach(text)
+
+
+def test_each_answer_to_the_question_is_followed(attach):
+    text = "bag,p,people / a,15,60 / b,40,90 / c,0,75"
+    assert labels_of(attach(text, total="people"))["a"] == ONE_OF_TWO[0]
+    assert labels_of(attach(text, label_kind="count"))["a"] == {"p": 0.2, "people": 0.8}
+    with pytest.raises(InputError, match="percentages, or counts out of 'people'"):
+        attach(text, label="p")
+
+
+def test_small_numbers_under_a_percent_header_are_a_question_only_if_cells_show_percent(
+    bags, tmp_path
+):
+    path = workbook(tmp_path / "l.xlsx", labels=[["bag", "p (%)"], ["a", 0.5], ["b", 0.25]])
+    assert labels_of(attach_labels(bags, path, DataOptions()))["a"]["p"] == 0.005
+    with xlsxwriter.Workbook(path) as book:
+        sheet = book.add_worksheet()
+        sheet.write_column(0, 0, ["bag", "a", "b"])
+        sheet.write_column(0, 1, ["p (%)", 0.5, 0.25], book.add_format({"num_format": "0.0%"}))
+    with pytest.raises(InputError, match=r"0\.5 may mean 0\.5% or 50%"):
+        attach_labels(bags, path, DataOptions())

@@ -128,6 +128,7 @@ class ImportDialog(QDialog):
             given.pop("background", None)
         if option == "labels":
             given.pop("label", None)
+            given.pop("total", None)
             if given.get("group") not in self.preview.roles:
                 given.pop("group", None)
         several = option == "bag" and value is not None

@@ -83,6 +83,7 @@ class LabelsForm(QWidget):
         self.file = FileField("labels")
         self.column = Choice("label")
         self.kind = Choice("label_kind")
+        self.total = Choice("total")
         self.cutoff = NumberField("cutoff", "For a numeric label")
         self.cutoff.setToolTip("Labels from this number up are 'high', and the others 'low'.")
         self.background = Choice("background")
@@ -96,7 +97,15 @@ class LabelsForm(QWidget):
         self.shapes.setToolTip("A folder of LabelMe or GeoJSON files, named like their images.")
         self.shapes_as = Choice("shapes_as")
         self._form = form_on(self)
-        fields = (self.file, self.column, self.kind, self.cutoff, self.background, self.group)
+        fields = (
+            self.file,
+            self.column,
+            self.kind,
+            self.total,
+            self.cutoff,
+            self.background,
+            self.group,
+        )
         extras = (self.links, self.images, self.masks, self.shapes, self.shapes_as)
         for field in (self.bag, *fields, *extras):
             self._form.addRow(field.title, field)
@@ -121,6 +130,8 @@ class LabelsForm(QWidget):
                 options.label, _playing(preview, "label"), {NONE: "None"} | offered
             )
         self.kind.show_value(options.label_kind, None)
+        self.total.show_value(options.total, None, listed)
+        self._form.setRowVisible(self.total, len(listed) > 2)
         self.cutoff.show_value(options.cutoff)
         classes = {name: name for name in (counts.classes if counts else ())}
         self.background.show_value(options.background, counts and counts.background, classes)

@@ -12,13 +12,13 @@ from bagstudio.core.words import counted, listed
 from bagstudio.formats.labels.labels_file import LabelsReport
 from bagstudio.formats.preview import Counts, ImportPreview
 from bagstudio.formats.table.table import TableError
-from bagstudio.gui.option_names import button_title, in_window
+from bagstudio.gui.option_names import IMPORT_TITLES, button_title, in_window
 from bagstudio.gui.widgets.basic import named, plain_list
 from bagstudio.gui.widgets.layouts import STRETCH, hbox, vbox
 from bagstudio.gui.widgets.text import caption, label, show_text, tooltip
 
 _MOST_CLASSES = 8
-_MOST_FIXES = 3
+_MOST_FIXES = 4
 
 
 def headline(counts: Counts) -> str:
@@ -90,11 +90,14 @@ class ProblemList(QWidget):
         self._preview = preview
         error, self._offered = preview.error, []
         message = in_window(error.message) if error else ""
+        parts = error.message.parts if error else ()
+        options = (part for part in parts if isinstance(part, Option) and button_title(part))
+        self._offered = list(options)[:_MOST_FIXES]
         if isinstance(error, TableError):
-            options = (part for part in error.remedy.parts if isinstance(part, Option))
-            self._offered = [option for option in options if button_title(option)]
             remedy = "Correct the file, or choose a way out." if self._offered else error.remedy
             message = f"{counted(error.total, 'problem')}. {in_window(remedy)}"
+        elif error and len(self._offered) > 1:
+            message = f"{error.args[0]} Choose here, or under “{IMPORT_TITLES['label']}”."
         show_text(self.message, message)
         self.problems.clear()
         for problem in preview.problems:

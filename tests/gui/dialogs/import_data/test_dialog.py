@@ -110,3 +110,22 @@ def test_closing_the_dialog_stops_the_reading(session, qtbot, table_file, settle
     dialog.reject()
     settle(session)
     assert dialog.preview.counts is None
+
+
+@pytest.mark.parametrize(
+    ("cells", "title", "classes"),
+    [
+        (["buyers", "people", 15, 60, 40, 90], "Counts out of 'people'", {"buyers", "other"}),
+        (["Stain", "State", "HE", "wet", "PAS", "dry"], "Label by 'State'", {"wet", "dry"}),
+    ],
+)
+def test_a_question_about_the_label_is_answered_by_a_button(
+    open_dialog, session, settle, qtbot, tmp_path, cells, title, classes
+):
+    data = formats.read(write(tmp_path / "t.csv", "bag,x\na,.1\na,.4\nb,.2\nb,.7\n"))
+    rows = [[key, *cells[2 * at : 2 * at + 2]] for at, key in enumerate(["bag", "a", "b"])]
+    dialog = open_dialog(write(tmp_path / "l.csv", rows), onto=data)
+    assert not dialog.import_button.isEnabled()
+    qtbot.mouseClick(next(fix for fix in dialog.findings.fixes if fix.text() == title), LEFT)
+    settle(session)
+    assert set(dialog.preview.counts.classes) == classes

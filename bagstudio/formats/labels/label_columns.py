@@ -1,0 +1,139 @@
+"""Which columns of a labels file hold the label. Where nothing in the file settles it, ask."""
+
+import numpy as np
+
+from bagstudio.core.arrays import Array
+from bagstudio.core.background import find_background
+from bagstudio.core.data_options import DataOptions
+from bagstudio.core.errors import InputError
+from bagstudio.core.messages import Message, Option
+from bagstudio.formats.labels import proportions
+from bagstudio.formats.spelling import (
+    IDENTIFIER,
+    USUAL_NAMES,
+    evident_groups,
+    name_key,
+    name_words,
+)
+from bagstudio.formats.table.column_values import values_of
+from bagstudio.formats.table.table import Table
+
+_REMARKS = frozenset({"note", "notes", "comment", "comments", "remark", "remarks"})
+_LABEL_WORDS = frozenset(
+    {"diagnosis", "diagnose", "dx", "outcome", "verdict", "result", "label", "class", "disease"}
+)
+_MOST_CHOICES = 8
+
+
+def guess_label_columns(
+    table: Table, keys: list[str], options: DataOptions, sizes: Array
+) -> list[str]:
+    """One column with the label, one per class, or none in a file of groups.
+
+    ``keys`` name the bags, and ``sizes`` is the size of each row's bag, or 0.
+    """
+    asides = {*keys, *evident_groups(list(table.columns)), table.find(options.group or "")}
+    asides.update(map(table.find, options.ignore))
+    others = [name for name in table.columns if name not in asides]
+    for usual in USUAL_NAMES["label"]:
+        if table.keys.get(usual) in others:
+            return [table.keys[usual]]
+    others = [name for name in others if table.texts(name).values]
+    if len(others) > 1:
+        others = [
+            name
+            for name in others
+            if name_key(name) not in _REMARKS
+            and not (table.headed and IDENTIFIER.fullmatch(name_key(name)))
+        ]
+    if len(others) == 1 or (not others and any(name not in keys for name in asides if name)):
+        return others
+    if not others:
+        raise InputError(f"{table.path} names the bags but has no labels. Add a column 'label'.")
+    parsed = {name: values_of(table, name, options) for name in others}
+    words = [name for name in others if not parsed[name].numeric]
+    numbers = {name: parsed[name].numbers for name in others if name not in words}
+    total = proportions.total_column(table, list(numbers), options, sizes)
+    parts = {name: values for name, values in numbers.items() if name != total}
+    if options.label_kind in (None, "class", "set") and (found := _class_column(table, words)):
+        return [found]
+    if len(parts) == 1 and (not words or options.total):
+        return list(parts)
+    whole = numbers[total] if total else sizes
+    if shares := _share_columns(table, parts, whole, alone=not words):
+        return shares
+    if options.label_kind is not None and len(parts) > 1:
+        return list(parts)
+    raise _question(table, words, parts)
+
+
+def _class_column(table: Table, words: list[str]) -> str | None:
+    """The only column of words that is called like a label, or else has a class like 'healthy'."""
+    varied = [name for name in words if len(table.texts(name).values) > 1]
+    found = [name for name in varied if _LABEL_WORDS.intersection(name_words(name)[-1:])]
+    # 'No', 'none' and 'other' are as usual in a patient's history as in a label.
+    found = found or [
+        name
+        for name in varied
+        if str(find_background(table.texts(name).values)).casefold()
+        not in ("none", "no", "false", "other")
+    ]
+    return found[0] if len(found) == 1 else None
+
+
+def _share_columns(
+    table: Table, parts: dict[str, Array], whole: Array, *, alone: bool
+) -> list[str]:
+    """The columns that their sums or their names show to be shares or marks, if any do."""
+    names = list(parts)
+    called = [name for name in names if proportions.is_called_share(table, name)]
+    counted = [name for name in names if proportions.is_called_count(name)]
+    subsets = [names, called, counted]
+    if 2 < len(names) <= 30:
+        subsets += [[other for other in names if other != name] for name in names]
+    for subset in (subset for subset in subsets if len(subset) > 1):
+        if _add_up(np.column_stack([parts[name] for name in subset]), whole):
+            return subset
+    if len(called) == 1:
+        return called if alone else []
+    if not names or not (subset := called or (names if alone or len(names) > 2 else [])):
+        return []
+    values = np.nan_to_num(np.column_stack([parts[name] for name in subset]))
+    sums = values.sum(axis=1)
+    if called or np.isin(values, (0, 1)).all():
+        return subset if not called or np.median(sums) <= 102 else []
+    # In 'n_buyers, n_customers' one count may include the other.
+    nested = len(values) >= 5 and (values == values.max(axis=1, keepdims=True)).all(axis=0).any()
+    return subset if sums.max() <= 1.02 or (counted == names and not nested) else []
+
+
+def _add_up(values: Array, whole: Array) -> bool:
+    """Whether most rows add up to 1, to 100 or to their ``whole``, and no one column does."""
+    given = ~np.isnan(values).all(axis=1)
+    sums, slack = np.nansum(values[given], axis=1), proportions.tolerance(values.shape[1])
+    rounded = (abs(sums - 1) <= slack) | (abs(sums / 100 - 1) <= slack)
+    exact = (sums == whole[given]) & (sums > 0)
+    return bool(given.any() and max(rounded.mean(), exact.mean()) > 0.6)
+
+
+def _question(table: Table, words: list[str], parts: dict[str, Array]) -> InputError:
+    """The error whose remedy lists the ways to read the file, the likeliest first."""
+    choices = [Option("label", name) for name in (*words, *parts)][:_MOST_CHOICES]
+    counts = {name: values for name, values in parts.items() if not (values % 1 > 0).any()}
+    if len(parts) > 1:
+        choices.append(Option("label_kind", "count" if len(counts) == len(parts) else "fraction"))
+    if len(counts) == len(parts) == 2:
+        (_, part), (name, whole) = sorted(counts.items(), key=lambda item: np.nansum(item[1]))
+        if not (part > whole).any():
+            choices.insert(len(words), Option("total", name))
+    endings = {
+        "label_kind": " for a class per column",
+        "total": " for a count out of it",
+    }
+    pieces = [
+        piece
+        for at, choice in enumerate(choices)
+        for piece in (", or " * bool(at), choice, endings.get(choice.name, ""))
+    ]
+    cause = f"Which column of {table.path} holds the label?"
+    return InputError(cause, Message.joined("Use ", *pieces, "."))
