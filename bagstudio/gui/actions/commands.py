@@ -25,6 +25,7 @@ from bagstudio.gui.widgets import theme
 from bagstudio.gui.widgets.icons import give_icon
 from bagstudio.gui.widgets.text import caption, enable, tooltip
 from bagstudio.media.lookup import medium_of
+from bagstudio.project.edits.columns import roles_of
 
 Key = QKeySequence.StandardKey
 WhyNot = Callable[[], str]
@@ -150,6 +151,8 @@ class Commands(QObject):
         add("Make &bags…", label_actions.make_bags, "Ctrl+B", tip=tip)
         tip = "Say which bags must never be split between training and testing"
         add("&Keep together…", label_actions.keep_together, tip=tip)
+        tip = "Choose which columns are features, and which are ignored or keep bags together"
+        add("&Column roles…", label_actions.change_roles, "", self._no_columns, tip)
         tip = "Choose the size of the tiles, and the encoder"
         add("&Image settings…", label_actions.change_settings, "", self._no_settings, tip)
         menu.addSeparator()
@@ -276,6 +279,10 @@ class Commands(QObject):
         data = self.session.dataset
         settable = data and medium_of(data).settings_dialog
         return "" if settable else "This project's features come from a table."
+
+    def _no_columns(self) -> str:
+        data = self.session.dataset
+        return "" if data and roles_of(data) else "This project has no table's columns."
 
     def _no_picture(self) -> str:
         data, bag = self.session.dataset, self.session.current_bag

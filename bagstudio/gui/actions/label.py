@@ -90,6 +90,11 @@ class LabelActions(QObject):
 
         present(KeepTogetherDialog(self.session, self.window))
 
+    def change_roles(self) -> None:
+        from bagstudio.gui.dialogs.column_roles import ColumnRolesDialog
+
+        present(ColumnRolesDialog(self.session, self.window))
+
     def change_settings(self) -> None:
         def take() -> None:
             if dialog.options() != self.dataset.recipe:

@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any, Concatenate, Literal, ParamSpec
 
 from bagstudio.core.words import counted
-from bagstudio.project.edits import add_data, bags, by_rule, classes, labels, roles
+from bagstudio.project.edits import add_data, bags, by_rule, classes, columns, labels, roles
 from bagstudio.project.files import links
 from bagstudio.project.images import recut
 from bagstudio.project.state import Positions, State
@@ -73,6 +73,7 @@ def _label_title(noun: str, positions: Positions, label: Any) -> str:
 AddData = _kind(add_data.add_data, "Add data", "files")
 SetRecipe = _kind(recut.recut, "Change the image settings", "files")
 GiveRole = _kind(roles.give_role, "Change a column's role", "files")
+SetRole = _kind(columns.set_role, "Change a column's role", "files")
 Relink = _kind(links.relink, "Relink files", "files")
 AcceptChanges = _kind(links.accept_changes, "Use the changed images", "files")
 

@@ -3,7 +3,7 @@
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QItemSelectionModel, QModelIndex, Qt
+from PySide6.QtCore import QItemSelectionModel, QModelIndex, QPoint, Qt
 from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import (
     QComboBox,
@@ -17,6 +17,7 @@ from bagstudio.core.arrays import Array, select_runs
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import BagstudioError
 from bagstudio.core.words import counted
+from bagstudio.gui.dialogs.column_roles import RoleMenu
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.views.base import View
 from bagstudio.gui.views.loader import Loader
@@ -65,6 +66,7 @@ class TableView(View):
         self.table = flat_table(QTableView(), "Instances", self.fontMetrics().height() + 8)
         self.scope = named(QComboBox(), "Rows to show")
         self.scope.addItems(["Selected bags", "All listed bags"])
+        self.roles = RoleMenu(session, self)
         self._hint = ElidedLabel("", "muted")
         self._sorting: tuple[tuple[str, int | None], bool] | None = None
         self._asked: tuple[object, ...] = ()
@@ -94,6 +96,8 @@ class TableView(View):
         header.setSelectionModel(QItemSelectionModel(self.model, self))
         header.setDefaultSectionSize(76)
         header.sectionClicked.connect(self._sort)
+        header.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        header.customContextMenuRequested.connect(self._offer_roles)
         table.selectionModel().selectionChanged.connect(self._select)
         table.activated.connect(self._open)
 
@@ -185,6 +189,11 @@ class TableView(View):
             descending = not self._sorting[1]
         self._sorting = field.key, descending
         self.outdate()
+
+    def _offer_roles(self, point: QPoint) -> None:
+        header = self.table.horizontalHeader()
+        if (column := header.logicalIndexAt(point)) >= 0:
+            self.roles.offer(self.model.fields[column].title, header.mapToGlobal(point))
 
     def _select(self) -> None:
         if not self._following:
