@@ -12,7 +12,9 @@ class ImageOptions(MediumOptions):
     """How images are cut and encoded, and where their masks are. None means "choose for me"."""
 
     encoder: str | None = option(
-        None, "dinov2-small (the default), resnet18, basic, or an .onnx file.", "NAME"
+        None,
+        "dinov2-registers (the default), dinov2-small, resnet18, basic, or an .onnx file.",
+        "NAME",
     )
     tile: int | str | None = option(None, "A tile's side in image pixels, or 'whole'.", "PX")
     instances: str | None = option(None, "tiles (the default), superpixels or objects.", "KIND")
@@ -28,7 +30,7 @@ class ImageOptions(MediumOptions):
     )
     glass: str | None = option(None, "skip (the default) or keep a slide's empty glass.", "WHAT")
     precision: str | None = option(
-        None, "int8 or float32, for dinov2-small. The default suits this computer.", "TYPE"
+        None, "int8 or float32, for DINOv2. The default suits this computer.", "TYPE"
     )
     weights: str | None = option(
         None, "A local copy of the encoder's weights.", "PATH", per_input=True

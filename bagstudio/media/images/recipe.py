@@ -125,7 +125,7 @@ def _with_encoder(options: ImageOptions) -> ImageOptions:
     name = str(options.encoder or catalogue.DEFAULT)
     name = str(Path(name).absolute()) if is_onnx_file(name) else name.strip().lower()
     precision = sha256 = None
-    if name == catalogue.DEFAULT:
+    if name in catalogue.WITH_PRECISION:
         # Accelerators run float32 well, and int8 in part or not at all.
         precision = options.precision or ("float32" if accelerators() else "int8")
     elif isinstance(encoder := catalogue.encoder_for(replace(options, encoder=name)), CustomOnnx):

@@ -34,7 +34,8 @@ KINDS = {
     WHOLE: ("The whole image", "For bags of several images."),
 }
 ENCODERS = {
-    DEFAULT: ("Most accurate (dinov2-small)", "A pretrained network, the best on real photos."),
+    DEFAULT: ("Most accurate (dinov2-registers)", "A pretrained network, the best on real photos."),
+    "dinov2-small": ("Plain DINOv2 (dinov2-small)", "As fast, but less exact about small things."),
     "resnet18": ("Faster (resnet18)", "A smaller network, about twice as fast."),
     "basic": ("Fastest (basic)", "Colour and texture, without a download."),
     OWN: ("Your own ONNX file", "It gets RGB, standardised as for ImageNet."),

@@ -7,12 +7,14 @@ from bagstudio.core.errors import InputError
 from bagstudio.media.images.encoders.base import Encoder
 from bagstudio.media.images.encoders.basic import Basic
 from bagstudio.media.images.encoders.custom_onnx import CustomOnnx, onnx_identity
-from bagstudio.media.images.encoders.dinov2 import Dinov2
+from bagstudio.media.images.encoders.dinov2 import Dinov2, Dinov2Registers
 from bagstudio.media.images.encoders.resnet import Resnet18
 from bagstudio.media.images.options import ImageOptions, is_onnx_file
 
-DEFAULT = "dinov2-small"
-NAMES = (DEFAULT, "resnet18", "basic")
+DEFAULT = "dinov2-registers"
+#: The networks that run in int8 or in float32.
+WITH_PRECISION = {DEFAULT: Dinov2Registers, "dinov2-small": Dinov2}
+NAMES = (*WITH_PRECISION, "resnet18", "basic")
 
 
 def identity_of(recipe: ImageOptions) -> str:
@@ -43,4 +45,4 @@ def _custom(path: Path, sha256: str | None, _changed: int) -> Encoder:
 
 @lru_cache(maxsize=2)
 def _pretrained(name: str, weights: str | None, precision: str) -> Encoder:
-    return Dinov2(weights, precision) if name == DEFAULT else Resnet18(weights)
+    return WITH_PRECISION[name](weights, precision) if name in WITH_PRECISION else Resnet18(weights)

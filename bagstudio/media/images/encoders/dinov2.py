@@ -1,7 +1,9 @@
-"""DINOv2-small (Oquab et al. 2023): a tile is one patch token of the last layer."""
+"""DINOv2-small (Oquab et al. 2023), in which a tile is one patch token."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
+from functools import reduce
 from pathlib import Path
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -13,6 +15,8 @@ HEAD_WIDTH = 64
 
 
 class Dinov2(Pretrained):
+    """The published network as it is: tokens of the last block."""
+
     download = Download(
         name="dinov2-small",
         repository="facebook/dinov2-small",
@@ -27,6 +31,8 @@ class Dinov2(Pretrained):
     tiles_per_second = 6000
     # The positions, and the first layer, where rounding does as much harm as in all the others.
     float_matrices = 2 + 6
+    #: How the grid of position embeddings is scaled, as attributes of ONNX's Resize.
+    resizing: ClassVar[Mapping[str, Any]] = {"mode": "cubic"}
 
     def tiles(self, picture: Array) -> Array:
         return self.run(picture)[1:].reshape(len(picture) // self.patch, -1, self.width)
@@ -62,12 +68,13 @@ class Dinov2(Pretrained):
         rows, columns = (add("Shape", x, start=axis, end=axis + 1) for axis in (2, 3))
         ones = np.array([1, 1])
         down, across = (
-            add("Resize", unit, "", "", add("Concat", ones, *size, axis=0), mode="cubic")
+            add("Resize", unit, "", "", add("Concat", ones, *size, axis=0), **self.resizing)
             for size in ((rows, full), (full, columns))
         )
         x = add("Add", x, add("MatMul", add("MatMul", down, grid), across))
         x = add("Transpose", add("Reshape", x, np.array([1, self.width, -1])), perm=[0, 2, 1])
-        x = add("Concat", weights["embeddings.cls_token"] + positions[0], x, axis=1)
+        x = add("Concat", self._leading_tokens(weights, positions[0]), x, axis=1)
+        blocks = []
         for number in range(sum(name.endswith("norm1.bias") for name in weights)):
             layer = f"encoder.layer.{number}"
             y = norm(x, f"{layer}.norm1")
@@ -80,4 +87,58 @@ class Dinov2(Pretrained):
             x = add("Add", x, dense(y, f"{layer}.attention.output.dense", f"{layer}.layer_scale1"))
             y = add("Gelu", dense(norm(x, f"{layer}.norm2"), f"{layer}.mlp.fc1"), domain=RUNTIME)
             x = add("Add", x, dense(y, f"{layer}.mlp.fc2", f"{layer}.layer_scale2"))
-        graph.save(path, {"pixels": [1, 3, "height", "width"]}, norm(x, "layernorm"), rank=3)
+            blocks.append(x)
+        tokens = self._output(add, blocks, lambda block: norm(block, "layernorm"))
+        graph.save(path, {"pixels": [1, 3, "height", "width"]}, tokens, rank=3)
+
+    def _leading_tokens(self, weights: Mapping[str, Array], position: Array) -> Array:
+        """(1, tokens, width): what goes before the patches."""
+        return np.asarray(weights["embeddings.cls_token"] + position)
+
+    def _output(
+        self, add: Callable[..., str], blocks: Sequence[str], final_norm: Callable[[str], str]
+    ) -> str:
+        """Add the nodes that give the class token and then the patch tokens."""
+        return final_norm(blocks[-1])
+
+
+class Dinov2Registers(Dinov2):
+    """DINOv2 with registers (Darcet et al. 2024), whose patch tokens hold no stray global facts.
+
+    A tile is the mean direction of its tokens in every second block of the later half. The middle
+    blocks know texture and the exact place, and the last ones know what a thing is.
+    """
+
+    download = Download(
+        name="dinov2-registers",
+        repository="facebook/dinov2-with-registers-small",
+        revision="0d9846e56b43a21fa46d7f3f5070f0506a5795a9",
+        sha256="78e7f952c5af83cf6da38f08ff52b062bbe00c1adf39c4c7e0361969f27abae7",
+        megabytes=88,
+        licence="Apache-2.0",
+    )
+    # PyTorch's antialiased bicubic scaling, with which this network was trained.
+    resizing: ClassVar[Mapping[str, Any]] = {
+        "mode": "cubic",
+        "antialias": 1,
+        "cubic_coeff_a": -0.5,
+        "exclude_outside": 1,
+    }
+    registers = 4
+
+    def _leading_tokens(self, weights: Mapping[str, Array], position: Array) -> Array:
+        first = super()._leading_tokens(weights, position)
+        return np.concatenate([first, weights["embeddings.register_tokens"]], axis=1)
+
+    def _output(
+        self, add: Callable[..., str], blocks: Sequence[str], final_norm: Callable[[str], str]
+    ) -> str:
+        def unit(tokens: str) -> str:
+            return add("LpNormalization", tokens, axis=-1)
+
+        def part(tokens: str, start: int, stop: int) -> str:
+            return add("Slice", tokens, np.array([start]), np.array([stop]), np.array([1]))
+
+        used = [unit(final_norm(block)) for block in blocks[len(blocks) // 2 - 1 :][::-2]]
+        mean = unit(reduce(lambda total, tokens: add("Add", total, tokens), used))
+        return add("Concat", part(used[0], 0, 1), part(mean, 1 + self.registers, 2**31), axis=1)

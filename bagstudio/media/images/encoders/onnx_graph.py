@@ -37,7 +37,7 @@ class OnnxGraph:
             [helper.make_tensor_value_info(output, TensorProto.FLOAT, [None] * rank)],
             self._constants,
         )
-        operators = [helper.make_opsetid("", 17), helper.make_opsetid(RUNTIME, 1)]
+        operators = [helper.make_opsetid("", 18), helper.make_opsetid(RUNTIME, 1)]
         onnx.save(helper.make_model(graph, opset_imports=operators, ir_version=8), path)
 
     def _named(self, value: str | Array) -> str:

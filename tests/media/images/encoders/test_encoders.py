@@ -15,7 +15,7 @@ from safetensors.numpy import load_file, save_file
 from bagstudio.core.errors import InputError, WeightsError, WriteError
 from bagstudio.core.progress import watch
 from bagstudio.media.images.encoders import catalogue
-from bagstudio.media.images.encoders.dinov2 import Dinov2
+from bagstudio.media.images.encoders.dinov2 import Dinov2, Dinov2Registers
 from bagstudio.media.images.encoders.onnx_graph import OnnxGraph
 from bagstudio.media.images.encoders.resnet import Resnet18
 from bagstudio.media.images.encoders.runtime import Session, accelerators, network_input
@@ -35,6 +35,7 @@ def random_weights(tmp_path_factory):
     random = np.random.default_rng(0).standard_normal
     matrices = {"embeddings.patch_embeddings.projection": (64, 3, 14, 14), "layernorm": (64,)}
     shapes = {"embeddings.cls_token": (1, 1, 64), "embeddings.position_embeddings": (1, 10, 64)}
+    shapes["embeddings.register_tokens"] = (1, 4, 64)
     for layer in ("encoder.layer.0", "encoder.layer.1"):
         attention = ("attention.query", "attention.key", "attention.value", "output.dense")
         names = ("mlp.fc1", "mlp.fc2", *(f"attention.{name}" for name in attention))
@@ -62,7 +63,8 @@ def hub(random_weights, monkeypatch):
     monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
     monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", lambda *_, **__: None)
     monkeypatch.setattr(Dinov2, "width", 64)
-    monkeypatch.setattr(Dinov2, "download", replace(Dinov2.download, sha256=sha256(random_weights)))
+    for kind in Dinov2, Dinov2Registers:
+        monkeypatch.setattr(kind, "download", replace(kind.download, sha256=sha256(random_weights)))
     catalogue._pretrained.cache_clear()
     yield answers
     catalogue._pretrained.cache_clear()
@@ -79,7 +81,7 @@ def test_the_download_is_announced_and_happens_once(hub, random_weights, photo):
     steps = []
     with watch(steps.append):
         assert features(photo, encoder=None).shape == (15, 64)
-    assert any("Downloading dinov2-small" in step.stage and not step.total for step in steps)
+    assert any("Downloading dinov2-registers" in step.stage and not step.total for step in steps)
     assert needs_download(ImageOptions()) is None
     catalogue._pretrained.cache_clear()
     assert features(photo, encoder=None, tile="whole").shape == (1, 128)
@@ -94,7 +96,7 @@ def test_a_failed_download_offers_the_ways_out_and_a_retry_works(hub, random_wei
 
 
 def test_local_weights_are_checked_and_need_no_hub(hub, random_weights, photo):
-    with pytest.raises(WeightsError, match="is not the weights of dinov2-small"):
+    with pytest.raises(WeightsError, match="is not the weights of dinov2-registers"):
         features(photo, encoder=None, weights=photo)
     assert len(features(photo, encoder=None, weights=random_weights.parent)) == 15
 
@@ -213,6 +215,20 @@ def test_the_float_graph_agrees_with_transformers(shape):
     with torch.inference_mode():
         tokens = peer(torch.from_numpy(network_input(picture))).last_hidden_state[0].numpy()
     np.testing.assert_allclose(np.vstack(Dinov2().tiles(picture)), tokens[1:], atol=5e-3)
+
+
+@with_weights
+@pytest.mark.parametrize("shape", [(70, 154), (518, 518), (560, 28)])
+def test_the_graph_with_registers_agrees_with_transformers(shape):
+    torch, transformers = map(pytest.importorskip, ("torch", "transformers"))
+    picture, source = noise(*shape).astype(np.float32) / 255, Dinov2Registers.download
+    peer = transformers.AutoModel.from_pretrained(source.repository, revision=source.revision)
+    unit = torch.nn.functional.normalize
+    with torch.inference_mode():
+        blocks = peer(torch.from_numpy(network_input(picture)), output_hidden_states=True)
+        used = (peer.layernorm(blocks.hidden_states[number][0, 5:]) for number in (6, 8, 10, 12))
+        tokens = unit(sum(map(unit, used))).numpy()
+    np.testing.assert_allclose(np.vstack(Dinov2Registers().tiles(picture)), tokens, atol=2e-4)
 
 
 @with_weights
