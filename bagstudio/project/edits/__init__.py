@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any, Concatenate, Literal, ParamSpec
 
 from bagstudio.core.words import counted
-from bagstudio.project.edits import add_data, bags, by_rule, classes, columns, labels, roles
+from bagstudio.project.edits import add_data, bags, by_rule, classes, columns, labels, marks, roles
 from bagstudio.project.files import links
 from bagstudio.project.images import recut
 from bagstudio.project.state import Positions, State
@@ -83,6 +83,7 @@ LabelInstances = _kind(
 )
 ImportLabels = _kind(labels.import_labels, "Import labels", "bags")
 AddShape = _kind(labels.add_shape, lambda image, shape: "Erase" if shape.label is None else "Paint")
+Mark = _kind(marks.mark, "Mark a place")
 AddShapes = _kind(labels.add_shapes, "Add shapes", "files")
 RemoveShapes = _kind(labels.remove_shapes, "Remove shapes")
 

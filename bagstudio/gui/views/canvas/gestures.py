@@ -1,4 +1,4 @@
-"""The gestures that draw on a canvas: strokes, polygons, rectangles and lassos."""
+"""The gestures that draw on a canvas: points, lines, strokes, polygons and rectangles."""
 
 from typing import Literal
 
@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF, QTransform
 
 from bagstudio.core.shapes import Shape
 
-Gesture = Literal["stroke", "polygon", "rectangle"]
+Gesture = Literal["point", "line", "stroke", "polygon", "rectangle"]
 # Screen pixels within which a click is not a drag, and a corner is the first corner.
 REACH = 6
 
@@ -35,7 +35,9 @@ class Sketch:
     def drag(self, point: QPointF, scale: float) -> None:
         last = self.points[-1]
         length = _distance(point, last)
-        if self.gesture == "rectangle":
+        if self.gesture == "point":
+            self.points = [point]
+        elif self.gesture in ("line", "rectangle"):
             self.points[1:] = [point]
         elif self.gesture == "polygon":
             if length * scale > REACH:
@@ -56,6 +58,10 @@ class Sketch:
         points = tuple((point.x(), point.y()) for point in self._corners())
         if self.gesture == "stroke":
             return Shape("stroke", points, radius=self.radius)
+        if self.gesture == "point":
+            return Shape("stroke", points)
+        if self.gesture == "line":
+            return Shape("stroke", points) if len(set(points)) == 2 else None
         return Shape("polygon", points) if len(set(points)) > 2 else None
 
     def paint(self, painter: QPainter, to_screen: QTransform, ink: QColor) -> None:
@@ -70,6 +76,9 @@ class Sketch:
             if len(self.points) == 1:
                 painter.drawPoint(corners.first())
             painter.drawPolyline(corners)
+            return
+        if self.gesture in ("point", "line"):
+            paint_line(painter, corners, ink)
             return
         first = corners.first()
         if self._clicking:
@@ -88,6 +97,16 @@ class Sketch:
             return self.points
         start, end = self.points[0], self.points[-1]
         return [start, QPointF(end.x(), start.y()), end, QPointF(start.x(), end.y())]
+
+
+def paint_line(painter: QPainter, ends: QPolygonF, ink: QColor) -> None:
+    """A line with rings at its ends, which leave the very points visible."""
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    for pen in (QPen(QColor("white"), 3.5), QPen(ink, 1.5)):
+        painter.setPen(pen)
+        painter.drawPolyline(ends)
+        for end in (ends.first(), ends.last()):
+            painter.drawEllipse(end, REACH, REACH)
 
 
 def _distance(first: QPointF, second: QPointF) -> float:

@@ -24,6 +24,7 @@ class Tool:
 
 MOVE = Tool("Move", "hand", "V", None, "Drag to pan, scroll to zoom, Ctrl+click to select")
 LASSO = Tool("Lasso", "lasso", "S", "polygon", "Drag around instances to select; Shift adds")
+POINT = Tool("Point", "point", "C", "point", "One click on it is a label")
 BRUSH = Tool("Brush", "brush", "B", "stroke", "Drag to paint; [ and ] change the size")
 POLYGON = Tool("Polygon", "polygon", "P", "polygon", "Click the corners; a double click closes")
 ERASER = Tool("Eraser", "eraser", "E", "stroke", "Drag to remove your labels")

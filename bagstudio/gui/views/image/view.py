@@ -15,6 +15,7 @@ from bagstudio.gui.views.canvas.plane import PlaneView
 from bagstudio.gui.views.image.filmstrip import Filmstrip
 from bagstudio.gui.views.image.frames import Frames
 from bagstudio.gui.views.image.layers import FrameLayers
+from bagstudio.gui.views.image.marking import mark
 from bagstudio.gui.views.image.pictures import Frame
 from bagstudio.gui.views.selection_bar import make_bag
 from bagstudio.gui.widgets import theme
@@ -30,12 +31,13 @@ class ImageView(PlaneView):
     """``image`` is the position in the dataset of the picture on screen."""
 
     def __init__(self, session: Session) -> None:
-        offered = (tools.MOVE, *_PAINTING, tools.ERASER, tools.LASSO, *_BAGGING)
+        offered = (tools.MOVE, tools.POINT, *_PAINTING, tools.ERASER, tools.LASSO, *_BAGGING)
         super().__init__(session, "Image", offered)
         self.image = -1
         self.frame: Frame | None = None
         self._ref: ImageRef | None = None
         self._sought: int | None = None
+        self._pointed = ""
         self._frames = Frames(self)
         self._whole, self._detail = FrameLayers(self.display), FrameLayers(self.display)
         self.canvas.box.addItem(self._whole)
@@ -46,6 +48,7 @@ class ImageView(PlaneView):
         session.instance_focused.connect(self._seek)
         session.project_changed.connect(self.tools.put_down)
         self.tools.picked.connect(self._ready_tool)
+        session.active_class_changed.connect(self._pointed_class)
         self.follow(self._frames.arrived, session.active_class_changed, session.listing_changed)
         tools.shortcut(self.canvas, "Smaller brush", ["["], self._shrink_brush)
         tools.shortcut(self.canvas, "Larger brush", ["]"], self._grow_brush)
@@ -108,6 +111,10 @@ class ImageView(PlaneView):
             make_bag(session, edits.BagFromRegion(self.image, shape))
         elif tool is tools.ERASER:
             session.apply(edits.AddShape(self.image, shape))
+        elif tool is tools.POINT:
+            self.display.change(labels=True)
+            name = self._pointed_class()
+            mark(session, self.image, [replace(shape, label=name)], f"Point at “{name}”")
         elif session.active_class is None:
             session.notice.emit("Add a class first: it is what the brush paints.")
         else:
@@ -189,9 +196,22 @@ class ImageView(PlaneView):
         if tool in _PAINTING:
             ink, name = session.colour(session.active_class), session.active_class
             lines.insert(0, f"Painting “{name}”" if name else "Add a class to paint with")
+        elif tool is tools.POINT:
+            ink = session.colour(self._pointed_class())
+            lines.insert(0, f"Pointing at “{self._pointed_class()}”")
         elif tool is tools.ERASER:
             ink = "#ffffff"
         self.canvas.ink, self.canvas.caption = QColor(ink), " · ".join(lines)
+
+    def _pointed_class(self) -> str:
+        """The class that was chosen last, other than the background: the key that passes a good
+        photo must not turn the next click on a defect into a label of "good"."""
+        session = self.session
+        known = session.classes + (session.prediction.classes if session.prediction else ())
+        wanted = (session.active_class, self._pointed, *known)
+        others = (name for name in wanted if name in known and name != session.background)
+        self._pointed = next(others, None) or "defect"
+        return self._pointed
 
     def _shrink_brush(self) -> None:
         self.canvas.brush = max(2, int(self.canvas.brush / 1.3))

@@ -263,3 +263,16 @@ def test_coordinates_without_an_image_are_a_spatial_heatmap(session, open_worksp
     canvas = open_workspace().views["Image"].canvas
     hot, cold = colour_at(canvas, 750, 750), colour_at(canvas, 3250, 750)
     assert hot[0] - hot[2] > 80 > 15 > abs(cold[0] - cold[2])
+
+
+def test_one_click_labels_a_defect_and_its_photo_even_after_a_good_one(photos):
+    canvas, session = photos.views["Image"].canvas, photos.session
+    session.set_current_bag(0)
+    session.set_active_class("good")
+    press(canvas, Qt.Key.Key_C)
+    assert canvas.caption.startswith("Pointing at “defect”")
+    click(canvas, spot(canvas, 40, 24))
+    assert labelled(session) == {(32, 16): "defect"}
+    assert session.dataset.labels.bag_label(0) == "defect"
+    session.undo()
+    assert (labelled(session), session.dataset.labels.bag_label(0)) == ({}, "good")
