@@ -9,6 +9,7 @@ import numpy as np
 
 from bagstudio.core.arrays import Array, positions, run_of_row, select_runs, take
 from bagstudio.core.errors import InputError
+from bagstudio.core.findings import Findings
 from bagstudio.core.words import likely
 
 InstanceOutput = Literal["probability", "score", "nothing"]
@@ -60,7 +61,7 @@ class Thresholds:
 class Prediction:
     """What a model says of some bags and their instances, in the dataset's order. Slices by bag.
 
-    The decisions are derived: ``bag_predictions``, ``instance_codes`` and ``shares``.
+    The decisions are derived: ``bag_predictions``, ``findings``, ``instance_codes`` and ``shares``.
 
     Parameters
     ----------
@@ -78,6 +79,12 @@ class Prediction:
         Instance classes decided jointly, where the likeliest is not the answer.
     thresholds : Thresholds
         The operating point of the decisions.
+    candidates : Findings, optional
+        Where instances have places: all that may be a finding, before any threshold.
+    findings_decide : bool
+        Whether a bag is background exactly when it has no finding. Then the bag threshold picks
+        among the candidates. Otherwise they are the regions of each class at the instance
+        threshold ``cut_at``, and have to be found again when that moves.
 
     Examples
     --------
@@ -97,6 +104,9 @@ class Prediction:
     sets: bool = False
     assigned: Array | None = None
     thresholds: Thresholds = field(default_factory=Thresholds)
+    candidates: Findings | None = None
+    findings_decide: bool = False
+    cut_at: float | None = None
 
     def __len__(self) -> int:
         return len(self.bag_names)
@@ -117,6 +127,7 @@ class Prediction:
             assigned=take(self.assigned, rows),
             status=self.status[bags],
             unusual=self.unusual[bags],
+            candidates=None if self.candidates is None else self.candidates.for_bags(bags),
         )
 
     def blank(self, bag_names: tuple[str, ...], offsets: Array) -> "Prediction":
@@ -132,6 +143,7 @@ class Prediction:
             assigned=None if self.assigned is None else np.zeros(rows, int),
             status=np.full(bags, Status.NEW, np.int8),
             unusual=np.zeros(bags, bool),
+            candidates=None if self.candidates is None else Findings.unsearched(bags),
         )
 
     def with_bags(self, bags: Array, part: "Prediction") -> "Prediction":
@@ -142,7 +154,73 @@ class Prediction:
             if old is not None and new is not None:
                 arrays[name] = old.copy()
                 arrays[name][rows if name in ("instance_values", "assigned") else bags] = new
-        return replace(self, **arrays)
+        whole = replace(self, **arrays)
+        if self.candidates is None or part.candidates is None:
+            return whole
+        # Regions that were cut at another threshold cannot stand beside the new ones.
+        kept = self.candidates if self.cut_at == part.cut_at else Findings.unsearched(len(self))
+        return replace(whole, candidates=kept.with_bags(bags, part.candidates), cut_at=part.cut_at)
+
+    def with_candidates(self, found: Findings) -> "Prediction":
+        """This prediction with what a medium found, each with its peak instance value as ``p``.
+
+        Where findings decide, a bag's strongest instance stands for the bag's probability and the
+        other peaks for their part of it. A bag that lost that instance to a least size or a search
+        region is as likely as the strongest candidate that it has left.
+        """
+        if not self.findings_decide:
+            return replace(self, candidates=found, cut_at=self.thresholds.instance)
+        assert self.instance_values is not None and self.background_code is not None
+        background, others = self.background_code, self.foreground_codes
+        proba, values = self.bag_proba.copy(), self.instance_values[:, others]
+        if self.sets:
+            columns = np.searchsorted(others, found.codes)
+            held = proba[:, others]
+        else:
+            columns, values = np.zeros(len(found), int), values.sum(axis=1, keepdims=True)
+            held = 1 - proba[:, [background]]
+        tops = np.maximum.reduceat(values, self.offsets[:-1])[found.bags, columns]
+        parts = np.divide(found.p, tops, out=np.ones(len(found)), where=found.p < tops)
+        left = np.zeros_like(held)
+        np.maximum.at(left, (found.bags, columns), parts)
+        proba[:, others] *= left
+        lost = np.flatnonzero((left < 1).any(axis=1))
+        rest = proba[lost][:, others]
+        proba[lost, background] = (1 - rest).prod(axis=1) if self.sets else 1 - rest.sum(axis=1)
+        codes = found.codes.copy()
+        if not self.sets:
+            # The strongest finding is what gives a bag its class.
+            having = np.flatnonzero(np.diff(found.offsets))
+            codes[found.offsets[having]] = np.take(others, proba[having][:, others].argmax(axis=1))
+        found = replace(found, p=held[found.bags, columns] * parts, codes=codes)
+        return replace(self, bag_proba=proba, candidates=found.likeliest_first())
+
+    @cached_property
+    def findings(self) -> Findings | None:
+        """The findings at the thresholds; None where instances have no places or no values."""
+        found, thresholds = self.candidates, self.thresholds
+        if found is None:
+            return None
+        if not self.findings_decide:
+            return found if self.cut_at == thresholds.instance else Findings.unsearched(len(self))
+        calls = self.bag_calls
+        given = calls[found.bags, found.codes]
+        kinds = found.bags * len(self.classes) + found.codes
+        strongest = np.zeros(len(found), bool)
+        strongest[np.unique(kinds, return_index=True)[1]] = True
+        cut = next(t for t in (thresholds.instance, thresholds.bag, 0.5) if t is not None)
+        allowed = given if self.sets else ~calls[found.bags, self.background_code]
+        return found.where((strongest & given) | (allowed & (found.p >= cut)))
+
+    @cached_property
+    def _absent(self) -> Array:
+        """(bags, classes): the classes that not even a threshold of 0 gives a bag, as it has been
+        searched and has no candidate for them."""
+        if self.candidates is None or not self.findings_decide:
+            return np.zeros(self.bag_proba.shape, bool)
+        absent = (self.candidates.tally(len(self.classes)) == 0) & self.candidates.searched[:, None]
+        absent[:, self.background_code] = False
+        return np.asarray(absent)
 
     @cached_property
     def predicted(self) -> Array:
@@ -166,7 +244,8 @@ class Prediction:
     @cached_property
     def bag_codes(self) -> Array:
         """Each bag's class, as a position in ``classes``."""
-        return decide(self.bag_proba, self.background_code, self.thresholds.bag)
+        codes = decide(self.bag_proba, self.background_code, self.thresholds.bag)
+        return np.where(self._absent[np.arange(len(self)), codes], self.background_code or 0, codes)
 
     @cached_property
     def bag_calls(self) -> Array:
@@ -177,7 +256,8 @@ class Prediction:
             calls = np.zeros(self.bag_proba.shape, bool)
             calls[run_of_row(self.offsets), self.assigned] = True
             return calls
-        return decide_sets(self.bag_proba, self.background_code, self.thresholds.bag)
+        proba = np.where(self._absent, -1, self.bag_proba)
+        return decide_sets(proba, self.background_code, self.thresholds.bag)
 
     @cached_property
     def bag_predictions(self) -> list[str]:
@@ -201,10 +281,17 @@ class Prediction:
 
     @cached_property
     def instance_codes(self) -> Array | None:
-        """Each instance's class, as a position in ``classes``."""
+        """Each instance's class, as a position in ``classes``. Where findings decide, it is that
+        of the likeliest finding that touches it."""
         if self.assigned is not None or self.instance_values is None:
             return self.assigned
-        return decide(self.instance_values, self.background_code, self.thresholds.instance)
+        codes = decide(self.instance_values, self.background_code, self.thresholds.instance)
+        if self.findings_decide and (found := self.findings) is not None:
+            codes[np.repeat(found.searched, np.diff(self.offsets))] = self.background_code
+            owners = run_of_row(found.member_offsets)
+            rows = self.offsets[found.bags[owners]] + found.members
+            codes[rows[::-1]] = found.codes[owners[::-1]]
+        return codes
 
     def tally(self, weights: Array | None = None) -> Array | None:
         """(bags, classes): the count, or total weight, of the instances given each class."""
@@ -217,8 +304,9 @@ class Prediction:
     def shares(self) -> Array | None:
         """(bags, classes): the part of each bag that is of each class. Not a probability.
 
-        It is the mean of the instance probabilities, which is what proportions are fitted to. Once
-        the user sets an instance threshold, it counts the instances that the overlay shows.
+        Where findings decide, it is their part of the bag's size. Otherwise it is the mean of the
+        instance probabilities, which is what proportions are fitted to; once the user sets an
+        instance threshold, it counts the instances that the overlay shows.
         """
         if self.instance_proba is None:
             return None
@@ -226,7 +314,12 @@ class Prediction:
         totals = self.tally() if decided else None
         if totals is None:
             totals = np.add.reduceat(self.instance_proba, self.offsets[:-1], dtype=np.float64)
-        return np.asarray(totals / np.diff(self.offsets)[:, None])
+        shares = totals / np.diff(self.offsets)[:, None]
+        if self.findings_decide and (found := self.findings) is not None:
+            sizes = found.tally(len(self.classes), found.sizes)
+            sizes[:, self.background_code] = found.totals - sizes.sum(axis=1)
+            shares[found.searched] = sizes[found.searched] / found.totals[found.searched, None]
+        return np.asarray(shares)
 
 
 def decide(proba: Array, background: int | None, threshold: float | None = None) -> Array:

@@ -130,9 +130,10 @@ def _held_out(split: Split, fold: int, settings: Settings, labeller: Labeller | 
         ) from error
     chosen = split.tested_folds == fold
     if whole_graph and labeller is None:
-        return model.predict(hidden, trained_on=training)[chosen]
+        return model.predict(hidden, trained_on=training, findings=False)[chosen]
     tested = split.tested[chosen]
-    return model.predict(replace(tested, labels=tested.labels.hide(np.arange(len(tested)))))
+    tested = replace(tested, labels=tested.labels.hide(np.arange(len(tested))))
+    return model.predict(tested, findings=False)
 
 
 def _assembled(split: Split, parts: list[Prediction]) -> Prediction:

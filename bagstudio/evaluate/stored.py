@@ -8,6 +8,7 @@ from safetensors.numpy import load, save
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.errors import InputError
+from bagstudio.core.findings import Findings
 from bagstudio.core.labels import Labels
 from bagstudio.core.prediction import Prediction, Status, Thresholds
 from bagstudio.core.settings import Settings
@@ -24,6 +25,7 @@ Result = TypeVar("Result", Prediction, Evaluation)
 PARTS.update(
     {
         "result-evaluation": Evaluation,
+        "result-findings": Findings,
         "result-held-out-round": HeldOutRound,
         "result-labels": Labels,
         "result-level": Level,
@@ -78,3 +80,6 @@ def _check(found: Prediction) -> None:
         and (found.assigned is None or np.isin(found.assigned, range(-1, classes)).all())
     )
     require(sound, "the arrays do not fit together")
+    if found.candidates is not None:
+        require(found.candidates.searched.shape == (bags,), "the findings are of other bags")
+        found.candidates.for_bags(slice(None)).tally(classes, found.candidates.sizes)

@@ -11,7 +11,9 @@ from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Smoother
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Dataset
+from bagstudio.core.findings import Findings
 from bagstudio.core.media import MEDIA
+from bagstudio.core.prediction import Prediction
 from bagstudio.core.taxonomy import Scenario
 from bagstudio.core.texts import Texts
 
@@ -115,6 +117,25 @@ class Medium:
     def sizes(self) -> dict[str, Array]:
         """Each instance's size, by the name of the export column that sums it per bag."""
         return {}
+
+    @property
+    def has_findings(self) -> bool:
+        """Whether adjacent instances make up findings, which ``find`` then gives."""
+        return False
+
+    @property
+    def drops_findings(self) -> bool:
+        """Whether ``find`` may leave out a bag's strongest spot, and so change its verdict."""
+        return False
+
+    def find(self, prediction: Prediction) -> Findings:
+        """The candidates in every bag, each with its peak instance value as ``p``.
+
+        Where ``prediction.findings_decide``, there is one around each peak of the classes other
+        than the background: of each apart for ``sets``, else of their sum. A bag's highest peak
+        has one however low it is. Otherwise they are the regions of ``prediction.instance_codes``.
+        """
+        raise NotImplementedError
 
     def canvas(self, bag: int) -> int | None:
         """The number of the one picture that a bag is painted on, if there is just one."""

@@ -16,6 +16,7 @@ from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Column, Dataset
 from bagstudio.core.errors import InputError, LabelError
 from bagstudio.core.files import replacing
+from bagstudio.core.findings import Findings
 from bagstudio.core.parallel import run_all
 from bagstudio.core.prediction import Prediction, Status, Thresholds
 from bagstudio.core.progress import report
@@ -136,8 +137,13 @@ class Model:
         """The same model at another operating point."""
         return replace(self, thresholds=thresholds)
 
-    def predict(self, dataset: Dataset, *, trained_on: Array | None = None) -> Prediction:
-        """Predict every bag and instance.
+    def predict(
+        self, dataset: Dataset, *, trained_on: Array | None = None, findings: bool = True
+    ) -> Prediction:
+        """Predict every bag and instance, and outline the findings where instances have places.
+
+        Without ``findings`` the verdicts are the same, but the outlines wait for ``with_findings``
+        unless a least size or a search region makes a verdict depend on them.
 
         Linked instances may rely on the labels of the bags that the model was ``trained_on``,
         which it recognises by their content. No other class label of the dataset is looked at.
@@ -161,7 +167,7 @@ class Model:
             # With each class at most once, its expected count is how likely it is present.
             bag_proba = np.minimum(bag_proba * bags.sizes[:, None], 1)
         trained_on = np.concatenate(seen) if trained_on is None else trained_on
-        return Prediction(
+        prediction = Prediction(
             classes=self.classes,
             background=self.background,
             bag_names=dataset.bag_names,
@@ -175,6 +181,35 @@ class Model:
             assigned=assigned,
             thresholds=self.thresholds,
         )
+        medium = medium_of(dataset)
+        if not medium.has_findings or values is None or assigned is not None:
+            return prediction
+        decide = (
+            self.background is not None
+            and str(self.settings.scenario).startswith("MI")
+            and self.settings.assumption != "proportions"
+        )
+        unsearched = Findings.unsearched(len(dataset))
+        prediction = replace(prediction, candidates=unsearched, findings_decide=decide)
+        needed = findings or (decide and medium.drops_findings)
+        return self.with_findings(dataset, prediction) if needed else prediction
+
+    def with_findings(
+        self, dataset: Dataset, prediction: Prediction, bags: Array | None = None
+    ) -> Prediction:
+        """The prediction of a dataset, with the findings of those bags that still lack them.
+
+        ``bags`` limits the search to some positions.
+        """
+        if prediction.findings is None:
+            return prediction
+        due = np.flatnonzero(prediction.predicted & ~prediction.findings.searched)
+        due = due if bags is None else np.intersect1d(due, bags)
+        if not len(due):
+            return prediction
+        part = prediction[due]
+        found = medium_of(dataset[due]).find(part)
+        return prediction.with_bags(due, part.with_candidates(found))
 
     def missing_rules(self, dataset: Dataset) -> tuple[str, ...]:
         """The rules that made the model's bags, if no rule or other column has made a dataset's."""

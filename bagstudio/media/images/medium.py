@@ -12,6 +12,8 @@ import numpy as np
 from bagstudio.core.arrays import Array
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Dataset
+from bagstudio.core.findings import Findings
+from bagstudio.core.prediction import Prediction
 from bagstudio.core.texts import Texts
 from bagstudio.media.base import Medium
 from bagstudio.media.images.io.files import is_image
@@ -113,6 +115,15 @@ class Images(Medium):
             return {"area_px": pixels}
         square_mm = pixels * microns[self.dataset.bags.frames] ** 2 / 1e6
         return {"area_px": pixels, "area_mm2": square_mm}
+
+    @property
+    def has_findings(self) -> bool:
+        return True
+
+    def find(self, prediction: Prediction) -> Findings:
+        from bagstudio.media.images.findings.search import find
+
+        return find(self.dataset, prediction)
 
     def canvas(self, bag: int) -> int | None:
         images = self.dataset.images_of(bag)

@@ -67,11 +67,12 @@ class Layout:
     dots: bool = False
 
     @classmethod
-    def of(cls, dataset: Dataset, image: int) -> "Layout":
+    def of(cls, dataset: Dataset, image: int, rows: Array | None = None) -> "Layout":
+        """The instances on an image, or only those of these ascending ``rows``."""
         ref, bags = dataset.images[image], dataset.bags
         if bags.frames is None or bags.boxes is None:
             return cls(ref, np.zeros(0, np.intp), np.zeros((0, 4)))
-        rows = np.flatnonzero(bags.frames == image)
+        rows = np.flatnonzero(bags.frames == image) if rows is None else rows
         boxes = bags.boxes[rows].astype(float)
         if len(rows) and boxes[:, 2:].max() <= 1:
             spacing = np.sqrt(ref.width * ref.height / len(rows))

@@ -1,0 +1,1 @@
+"""Findings on images: which instances belong together, and their outline in pixels."""
