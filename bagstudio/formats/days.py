@@ -34,7 +34,7 @@ def readings(cells: Sequence[str]) -> list[Array]:
         both = np.array([_days(cell) for cell in cells]).T
     known = np.isfinite(both).sum(axis=1)
     dotted = any(re.match(r"\D*\d\d?\.\d", cell) for cell in cells[:20])
-    if known[0] != known[1] or np.array_equal(*both, equal_nan=True) or dotted:
+    if known[0] != known[1] or np.array_equal(both[0], both[1], equal_nan=True) or dotted:
         return [both[known.argmax()]]
     # Read the wrong way round, consecutive days lie months apart.
     return sorted(both, key=lambda days: np.nanmax(days) - np.nanmin(days))

@@ -145,7 +145,8 @@ def test_labels_go_out_and_come_back_and_data_is_added(window, table_session, ta
     assert session.dataset.labels.codes.tolist() == [1, 0] * 12
     click(window.commands.buttons["Add data"])
     answer(window, "A file…")
-    answer_path(window, table_file)
+    (tmp_path / "more.csv").write_text(table_file.read_text().replace("\nbag", "\nnew"))
+    answer_path(window, tmp_path / "more.csv")
     accept_import(window)
     assert len(session.dataset) == 48
 

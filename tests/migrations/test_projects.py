@@ -75,7 +75,8 @@ def test_a_worker_follows_the_project_across_its_migration(path):
 def test_a_failed_migration_leaves_the_old_project_and_a_retry_works(path, monkeypatch, failing):
     class Full(sqlite3.Connection):
         def check(self, sql):
-            if sql.startswith(failing):
+            reads = super().execute("PRAGMA query_only").fetchone()[0]
+            if sql.startswith(failing) and not reads:
                 error = sqlite3.OperationalError("database or disk is full")
                 error.sqlite_errorcode = sqlite3.SQLITE_FULL
                 raise error

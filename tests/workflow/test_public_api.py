@@ -43,7 +43,7 @@ def test_an_evaluation_is_saved_as_the_command_saves_it(sheet, tmp_path, command
     data = bagstudio.read(sheet)
     files = bagstudio.save_evaluation(bagstudio.cross_validate(data, **QUICK), data, tmp_path / "a")
     printed = command("evaluate", sheet, *FLAGS, "--stability", "-o", tmp_path / "b")
-    assert {file.name for file in files} == {file.name for file in (tmp_path / "b").iterdir()}
+    assert {file.name for file in files} == {file.name for file in (tmp_path / "b").glob("[!.]*")}
     assert (tmp_path / "a/bags.csv").read_bytes() == (tmp_path / "b/bags.csv").read_bytes()
     assert json.loads((tmp_path / "b/scores.json").read_text()) == printed
     assert printed["stability"] == bagstudio.measure_stability(data, **QUICK).agreement

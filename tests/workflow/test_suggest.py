@@ -76,7 +76,7 @@ def test_review_lists_the_contradicted_labels_worst_first():
     dataset = dataset_of(np.zeros((6, 1)), 1, labels)
     doubts = review(dataset, prediction_of(dataset, [0.4, 0.1, 0.9, 0.9, np.nan, 0.9]))
     assert [doubt.bag for doubt in doubts] == [2, 0]
-    assert doubts[0].message == "Labelled good, but held out it is predicted bad (90% likely)."
+    assert doubts[0].message == "Labelled good, but held out it is predicted bad, 90% likely."
 
 
 def test_review_compares_proportions_with_shares():

@@ -40,7 +40,7 @@ class ClassTarget(Target):
         wrong = differs if held_out.sets else held_out.bag_calls & ~held
         errors = np.abs(held_out.bag_proba - held) * differs
         for bag in np.flatnonzero(among & wrong.any(axis=1)):
-            given, found = ", ".join(names[held[bag]]), held_out.verdict(bag)
+            given, found = ", ".join(names[held[bag]]), held_out.verdict(int(bag))
             message = f"Labelled {given}, but held out it is predicted {found}."
             yield Doubt(int(bag), float(errors[bag].max()), message)
 

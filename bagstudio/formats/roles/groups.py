@@ -54,8 +54,7 @@ def with_groups(dataset: Dataset, options: DataOptions) -> Dataset:
     """Group by the per-bag column that the options name, else by an evident one."""
     if options.group is not None and not named(options.group):
         return replace(dataset.with_groups(None, None), recipe=replace(dataset.recipe, group=NONE))
-    columns = list(dataset.bag_extras)
-    asked = [name for name in columns if name_key(name) == name_key(options.group or "")]
+    asked = [name for name in dataset.bag_extras if name_key(name) == name_key(options.group or "")]
     if options.group is not None and asked:
         return grouped_by(dataset, asked[0])
     columns = _per_bag_columns(dataset)

@@ -185,7 +185,7 @@ def _bag_answers(dataset: Dataset, *, single: bool) -> Answers | None:
         amounts=(*amounts, *_before_cutoff(dataset, units)),
         sizes=dataset.bags.sizes[units],
         single=single,
-        complete=2 * np.count_nonzero(labels.stated) > len(labels),
+        complete=2 * int(np.count_nonzero(labels.stated)) > len(labels),
     )
 
 
@@ -207,7 +207,7 @@ def _instance_answers(dataset: Dataset) -> Answers | None:
         return None
     units = _stratified(painted, _MOST_UNITS)
     marks = painted[units, None] == np.arange(len(dataset.classes))
-    complete = 2 * np.count_nonzero(painted >= 0) > len(painted)
+    complete = 2 * int(np.count_nonzero(painted >= 0)) > len(painted)
     ones = np.ones(len(units), int)
     return Answers(units, painted[units], marks, dataset.classes, (), ones, True, complete)
 

@@ -21,7 +21,7 @@ def names_sets(name: str, codes: Array, labels: Array) -> bool:
     both = (codes >= 0) & (labels >= 0)
     codes, labels = codes[both], labels[both]
     sizes, classes = np.bincount(codes), np.bincount(labels)
-    names, least = np.count_nonzero(sizes), _FEW_NAMES if hinted else _MANY_NAMES
+    names, least = int(np.count_nonzero(sizes)), _FEW_NAMES if hinted else _MANY_NAMES
     if not 2 <= np.count_nonzero(classes) <= names / 2 or names < least:
         return False
     # The names must repeat, or they would decide any label.

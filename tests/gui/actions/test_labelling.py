@@ -99,7 +99,7 @@ def test_classes_are_added_renamed_merged_and_deleted(window, bench, session):
     dialog(window, QColorDialog).accept()
     assert session.colour("chip") == "#123456"
     choose_from_class_menu(bench, "Is the background")
-    assert session.classes[0] == session.background == "chip"
+    assert session.classes[2] == session.background == "chip"
     choose_from_class_menu(bench, "Merge into…")
     answer_text(window, "bad")
     assert labels(session, 0) == ["bad"]

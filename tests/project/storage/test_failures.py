@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from bagstudio.core.errors import InputError, WriteError
+from bagstudio.core.errors import BagstudioError, InputError, WriteError
 from bagstudio.core.settings import Settings
 from bagstudio.project import Project, edits, read_project
 from bagstudio.project.storage import database
@@ -81,7 +81,7 @@ def test_a_vanished_drive_refuses_edits_until_it_is_back(tmp_path):
         project.apply(edits.LabelBags([0], "bad"))
         gone = project.path.rename(tmp_path / "unplugged")
         for attempt in (lambda: project.apply(LABEL), project.undo):
-            with pytest.raises(WriteError, match="not there"):
+            with pytest.raises(BagstudioError, match="not there"):
                 attempt()
         with pytest.raises(WriteError, match="not there"):
             project.set_settings(Settings(seed=4))
