@@ -47,13 +47,12 @@ def train(
     """Train a model and save it, with its held-out score."""
     from bagstudio.core.prediction import Thresholds
     from bagstudio.evaluate.operating_point import OperatingCurve
-    from bagstudio.model.file import is_model
+    from bagstudio.model.file import check_model_target
     from bagstudio.workflow.describe import conflict_notes, describe
     from bagstudio.workflow.train import run_training
 
     miss = None if max_miss is None else _part(max_miss)
-    if output.is_dir() or (output.exists() and output.stat().st_size and not is_model(output)):
-        raise InputError(f"{output} is there already, and is no model. Give -o NAME.bagmodel.")
+    check_model_target(output)
     opened = shared.open_for_training(data, scenario, assumption, method, params, seed, options)
     run = run_training(opened, folds, miss, Thresholds(bag_threshold, instance_threshold))
     model, evaluation = run.model, run.evaluation

@@ -102,7 +102,7 @@ class Destination:
                 raise self._refusal(name, reason)
         self.written.append(path)
 
-    def stale(self) -> list[str]:
+    def _stale(self) -> list[str]:
         """The untouched files of an earlier export that showed another result."""
         earlier = {name: e for name, e in self._listed.items() if e.kind and e.kind == self._kind}
         same = {name for name, e in earlier.items() if e.result and e.result == self._result}
@@ -143,7 +143,7 @@ class Destination:
         """Swap the earlier files for the new ones, or put them back if one is locked."""
         staging, folder = self._staging, self.folder
         with writing(folder):
-            stale = self.stale()
+            stale = self._stale()
             listed = read_manifest(folder).items()
             kept = {name: e for name, e in listed if name not in stale and (folder / name).exists()}
             write_manifest(kept | self._new, staging / "new" / MANIFEST)
@@ -173,7 +173,7 @@ class Destination:
         if entry is not None:
             # A file that the user converted on its own is no part of a later export.
             return (not self._kind or entry.kind == self._kind) and entry.matches(path)
-        return looks_exported(path) or (path.suffix == ".bagmodel" and holds_model(path))
+        return _is_unlisted_export(path)
 
     def _is_input(self, path: Path) -> bool:
         return path.exists() and _identity(path) in self._input_identities
@@ -192,6 +192,23 @@ class Destination:
             f"{self.folder / name} is one of your own files, {reason}. Nothing was written. "
             "Export somewhere else, or move that file away."
         )
+
+
+def foreign_files(folder: Path, names: Iterable[str]) -> list[str]:
+    """The files among ``names`` that results could not replace, as far as a quick look tells."""
+    listed, found = read_manifest(folder), []
+    # A half-typed name may be too long, or not allowed.
+    with suppress(OSError, ValueError):
+        for name in (name for name in names if (folder / name).is_file()):
+            entry, path = listed.get(name), folder / name
+            same = entry and (entry.kind, entry.size) == (RESULTS, path.stat().st_size)
+            if not (same if entry else _is_unlisted_export(path)):
+                found.append(name)
+    return found
+
+
+def _is_unlisted_export(path: Path) -> bool:
+    return looks_exported(path) or (path.suffix == ".bagmodel" and holds_model(path))
 
 
 def _identity(path: Path) -> tuple[int, int] | Path:

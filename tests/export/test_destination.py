@@ -11,6 +11,7 @@ import bagstudio
 from bagstudio.core.errors import WriteError
 from bagstudio.core.manifest import MANIFEST, Entry, sha256, write_manifest
 from bagstudio.export import report
+from bagstudio.formats.labels.labels_file import find_labels_file
 from bagstudio.workflow.export import export_labels
 from tests.made import photo_folder, witness_rows, write_rows
 
@@ -179,3 +180,9 @@ def test_a_manifest_cannot_name_files_outside_its_folder(model, data, tmp_path):
     write_manifest({"../mine.csv": entry, str(mine): entry}, tmp_path / "out" / MANIFEST)
     bagstudio.save_predictions(model, data, tmp_path / "out")
     assert mine.exists()
+
+
+def test_exported_labels_do_not_displace_a_folders_own(data, tmp_path):
+    own = write_rows(tmp_path / "train_labels.csv", [["bag", "label"], ["a", "b"]])
+    export_labels(data, tmp_path / "project labels.csv")
+    assert find_labels_file(tmp_path) == own

@@ -16,6 +16,7 @@ from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import InputError
 from bagstudio.core.files import replacing
 from bagstudio.core.labels import Labels
+from bagstudio.core.manifest import read_manifest
 from bagstudio.core.messages import Message
 from bagstudio.core.texts import Texts
 from bagstudio.core.words import counted, listed, quoted
@@ -61,7 +62,9 @@ def find_labels_file(folder: Path) -> Path | None:
     found = sorted(filter(is_named_labels, folder.glob("*")), key=lambda path: path.name.lower())
     found = [path for path in found if not _lists_classes(path)]
     plain = (path for path in found if path.stem.lower() == "labels")
-    return next(plain, found[0] if len(found) == 1 else None)
+    # An exported sheet counts only under the plain name, which the user gave it on purpose.
+    others = [path for path in found if path.name not in read_manifest(folder)]
+    return next(plain, others[0] if len(others) == 1 else None)
 
 
 def _lists_classes(path: Path) -> bool:

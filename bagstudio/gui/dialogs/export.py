@@ -17,7 +17,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from bagstudio.core.manifest import read_manifest
 from bagstudio.core.words import counted
+from bagstudio.export.destination import foreign_files
 from bagstudio.export.registry import EXPORTS
 from bagstudio.export.results import Results
 from bagstudio.gui import user_folder
@@ -106,10 +108,19 @@ class ExportDialog(QDialog):
 
     def _check(self) -> None:
         files = [file for name in self._names() for file in EXPORTS[name].files.split(", ")]
+        folder = self._folder()
+        every = [file for export in EXPORTS.values() for file in export.files.split(", ")]
+        foreign = foreign_files(folder, every)
         # Path.exists raises on a half-typed name that is too long or not allowed.
-        there = [file for file in files if os.path.exists(self._folder() / file)]  # noqa: PTH110
-        self.warning.setText(f"This replaces {', '.join(there)} in that folder." if there else "")
+        earlier = [f for f in every if f not in foreign and os.path.isfile(folder / f)]  # noqa: PTH113
         why_not = "" if self.folder.text().strip() else "Choose a folder."
+        if own := [file for file in files if file in foreign]:
+            why_not = f"That folder has your own {', '.join(own)}. Choose another folder."
+            self.warning.setText(why_not)
+        elif earlier or read_manifest(folder):
+            self.warning.setText("This replaces an earlier export in that folder.")
+        else:
+            self.warning.setText("")
         enable(self.go, why_not if files else "Tick something to export.")
 
 
