@@ -26,6 +26,7 @@ def evaluate(
         Path | None,
         typer.Option("--model", metavar="MODEL", help="Score this saved model instead."),
     ] = None,
+    accept_shift: shared.AcceptShift = None,
     stable: Annotated[
         bool, typer.Option("--stability", help="Also measure how stable the instance labels are.")
     ] = False,
@@ -50,7 +51,7 @@ def evaluate(
         raise InputError("--export needs a folder to write to. Add -o DIR.")
     if model is not None and (scenario or assumption or method or params):
         raise InputError("--model scores a model as it was trained. Leave out the other choices.")
-    saved = None if model is None else load_model(model)
+    saved = None if model is None else load_model(model).accepting(accept_shift)
     if saved is None:
         opened = shared.open_for_training(data, scenario, assumption, method, params, seed, options)
         evaluation = cross_validate(opened, folds=folds, repeats=repeats, set_size=set_size)

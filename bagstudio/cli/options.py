@@ -51,6 +51,10 @@ Threshold = Annotated[
     float | None,
     typer.Option(min=0, max=1, metavar="P", help="Call 'not background' from this probability."),
 ]
+AcceptShift = Annotated[
+    list[str] | None,
+    typer.Option(metavar="COL", help="A column that really has changed since training, or 'all'."),
+]
 
 _Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Run on this existing Dask cluster.")

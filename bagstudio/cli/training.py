@@ -82,6 +82,7 @@ def predict(
     exports: shared.Exports = None,
     bag_threshold: shared.Threshold = None,
     instance_threshold: shared.Threshold = None,
+    accept_shift: shared.AcceptShift = None,
     as_json: shared.Json = False,
     *,
     options: dict[str, Any],
@@ -95,7 +96,7 @@ def predict(
 
     wanted = export_ids(["csv", *(exports or ())])
     given = Thresholds(bag_threshold, instance_threshold)
-    model = override_thresholds(load_model(model_file), given)
+    model = override_thresholds(load_model(model_file), given).accepting(accept_shift)
     dataset = read_for(model, data, **options)
     tell(dataset.notes)
     results = replace(results_for(model, dataset, wanted), command=shared.typed_command())

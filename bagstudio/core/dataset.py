@@ -20,11 +20,15 @@ SAME_NAME, SAME_ORIGIN = "bag name", "original bag"
 
 @dataclass(frozen=True)
 class Column:
-    """A raw feature. A category or a text is stored as its position in ``values``."""
+    """A raw feature. A category or a text is stored as its position in ``values``.
+
+    ``unit`` is the unit or currency that the cells of a number stated, as in ``12 kg``.
+    """
 
     name: str
     kind: Literal["number", "category", "text"] = "number"
     values: tuple[str, ...] = ()
+    unit: str = ""
 
 
 class SetAside(NamedTuple):

@@ -62,6 +62,7 @@ VALUE_TITLES: dict[str, dict[Any, str]] = {
 }
 IMPORT_LABELS = "Import labels…"
 REMOVE = "Remove"
+APPLY_ANYWAY = "Apply anyway"
 
 
 def in_window(*texts: str) -> str:
@@ -97,6 +98,8 @@ def as_control(option: Option) -> str:
             return f"“{REMOVE}” beside “{IMPORT_TITLES[name]}”"
         case "glass", "keep":
             return f"unticking “{IMAGE_TITLES[name]}” in Image settings"
+        case "accept_shift", _:
+            return f"“{APPLY_ANYWAY}”"
         case "place", "none":
             return "another role for the column"
         case "missing", _:

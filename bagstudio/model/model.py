@@ -1,7 +1,7 @@
 """Training and prediction: the one path that the window, the command line and Python share."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -23,18 +23,25 @@ from bagstudio.core.progress import report
 from bagstudio.core.settings import Settings
 from bagstudio.core.taxonomy import ASSUMPTIONS, SCENARIOS
 from bagstudio.core.texts import Texts
+from bagstudio.core.words import listed, quoted
+from bagstudio.formats.spelling import name_key
 from bagstudio.learn.advice import resolve
 from bagstudio.learn.base import Learner, Outputs
+from bagstudio.learn.instance_scorer.base import ScoringLearner
 from bagstudio.learn.registry import create
 from bagstudio.learn.stored import require
 from bagstudio.media.lookup import medium_of
+from bagstudio.model.column_profile import ColumnProfile
 from bagstudio.model.duplicates import keep_duplicates_together
 from bagstudio.model.file import check_model_target, decode, encode
-from bagstudio.model.preprocess import Preprocess
+from bagstudio.model.large_bags import SizeCorrection
+from bagstudio.model.preprocess import Coder, Preprocess
 from bagstudio.model.stretches import keep_stretches_together
 from bagstudio.model.summary import summary_words
 from bagstudio.model.training_fingerprint import TrainingFingerprint
 
+# Under these assumptions the size of a bag does not sway its prediction.
+_ANY_SIZE = ("proportions", "independent", "neighbours")
 _PARTS = ("preprocess", "learner", "training_fingerprint")
 
 
@@ -56,6 +63,7 @@ class Model:
     thresholds : the probabilities from which a bag or an instance is called not background.
     held_out : the summary of its cross-validation, if one was run.
     loaded_from : the file that it was read from, which no export replaces.
+    accepted_shifts : the columns that may differ from training, or "all". It is not saved.
 
     Examples
     --------
@@ -73,6 +81,7 @@ class Model:
     thresholds: Thresholds = field(default_factory=Thresholds)
     held_out: Mapping[str, Any] | None = None
     loaded_from: Path | None = None
+    accepted_shifts: tuple[str, ...] = ()
 
     @classmethod
     def fit(cls, dataset: Dataset, settings: Settings) -> "Model":
@@ -82,6 +91,13 @@ class Model:
         train = keep_duplicates_together(keep_stretches_together(training_part(dataset)))
         model, bags = cls._fit(train, settings)
         fingerprint = TrainingFingerprint.fit(bags, train.labels.labelled)
+        # The features of an encoder have no units, and nobody could correct one of them.
+        if not (medium_of(train).is_encoded or bags.streamed):
+            fingerprint = replace(fingerprint, columns=ColumnProfile.fit(train, model.preprocess))
+        if settings.assumption == "at-least-one" and model.background and bags.sizes.max() > 1:
+            clear = Texts(train.labels.codes, train.classes).codes_in([model.background]) == 0
+            correction = SizeCorrection.fit(model.learner, bags, clear)
+            fingerprint = replace(fingerprint, correction=correction)
         return replace(model, training_fingerprint=fingerprint)
 
     @classmethod
@@ -149,6 +165,8 @@ class Model:
         which it recognises by their content. No other class label of the dataset is looked at.
         """
         dataset = self._readable(dataset)
+        if error := self.shift_error(dataset):
+            raise error
         bags = replace(dataset.bags, smoother=medium_of(dataset).smoother)
         coder = self.preprocess.coder(dataset.columns)
         info = self.learner.fitted_info
@@ -176,7 +194,7 @@ class Model:
             instance_values=values,
             instance_output="nothing" if values is None else info.instances,
             status=np.where(trained_on, Status.TRAINED_ON, Status.NEW).astype(np.int8),
-            unusual=np.concatenate(unusual),
+            unusual=np.concatenate(unusual) | self._with_unknown_categories(dataset),
             sets=self.learner.sets_ or assigned is not None,
             assigned=assigned,
             thresholds=self.thresholds,
@@ -217,6 +235,31 @@ class Model:
         bagged = bag_rules(recipe.rule) or recipe.rule == ("none",)
         other = recipe.bag and recipe.bag != self.recipe.bag
         return () if bagged or other or not bag_rules(self.recipe.rule) else self.recipe.rule
+
+    def accepting(self, columns: str | Iterable[str] | None) -> "Model":
+        """A copy that predicts even if these columns, or "all", are not as in training."""
+        names = (columns,) if isinstance(columns, str) else tuple(columns or ())
+        return replace(self, accepted_shifts=(*self.accepted_shifts, *names)) if names else self
+
+    def shift_error(self, dataset: Dataset) -> InputError | None:
+        """The refusal of columns in another unit, range or vocabulary than in training, if any."""
+        accepted = set(map(name_key, self.accepted_shifts))
+        if self.training_fingerprint is None or "all" in accepted:
+            return None
+        dataset, profile = self._readable(dataset), self.training_fingerprint.columns
+        found = dict(profile.shifts(dataset, self.preprocess)) if profile else {}
+        found |= self.preprocess.unit_conflicts(dataset.columns)
+        names = [name for name in found if name_key(name) not in accepted]
+        if not names:
+            return None
+        causes = [f"The column {quoted(name)} {found[name]}." for name in names[:3]]
+        causes += [f"Others differ too: {listed(names[3:])}."] if names[3:] else []
+        return InputError(
+            " ".join(causes),
+            "Give the values as they were in training, or train again. If the change is real, "
+            "go on with {accept_shift:{}}.",
+            names[0] if len(names) == 1 else "all",
+        )
 
     def recognises(self, dataset: Dataset) -> Array:
         """Whether the model was trained on each bag, going by its content."""
@@ -291,13 +334,29 @@ class Model:
         return Texts(shown.instance_codes(), dataset.classes).codes_in(names)
 
     def _predict_run(
-        self, coder: Callable[[Array], Array], raw: Bags, known: Array | None
+        self, coder: Coder, raw: Bags, known: Array | None
     ) -> tuple[Outputs, Array, Array]:
         bags = raw.map(coder, self.preprocess.width)
-        seen = unusual = np.zeros(len(bags), bool)
-        if self.training_fingerprint is not None:
-            seen, unusual = self.training_fingerprint.recognise(bags)
-        return self.learner.outputs(bags, known), seen, unusual
+        outputs, fingerprint = self.learner.outputs(bags, known), self.training_fingerprint
+        if fingerprint is None:
+            return outputs, np.zeros(len(bags), bool), np.zeros(len(bags), bool)
+        seen, unusual = fingerprint.recognise(bags)
+        for run, block in raw.blocks():
+            unusual[run] |= block.max(coder.wild_rows(block.X))
+        large = fingerprint.oversized(bags)
+        if fingerprint.correction and large.any():
+            outputs = fingerprint.correction(self.learner, outputs, bags, large)
+        # Only a scorer's odds are calibrated far enough into their tail for that to be enough.
+        settled = fingerprint.correction and isinstance(self.learner, ScoringLearner)
+        if not settled and self.settings.assumption not in _ANY_SIZE:
+            unusual |= large
+        return outputs, seen, unusual
+
+    def _with_unknown_categories(self, dataset: Dataset) -> Array:
+        profile = self.training_fingerprint.columns if self.training_fingerprint else None
+        if profile is None:
+            return np.zeros(len(dataset), bool)
+        return profile.with_unknown_categories(dataset, self.preprocess)
 
     def _joined(self, outputs: tuple[Outputs, ...]) -> tuple[Array, Array | None, Array | None]:
         """The runs' outputs as one, with a column for every class, even one without labels."""

@@ -8,9 +8,13 @@ from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
 from bagstudio.learn.scaling import Scaler
 from bagstudio.learn.stored import stored
+from bagstudio.model.column_profile import ColumnProfile
+from bagstudio.model.large_bags import SizeCorrection
+from bagstudio.model.row_hashes import row_hashes
 
 # A bag is unusual this many times further out than 99% of the training bags.
 _MARGIN = 1.5
+_OVERSIZED = 1.5
 _SAMPLE_ROWS = 8192
 
 
@@ -25,21 +29,26 @@ class Profile:
     def of(cls, bags: Bags) -> "Profile":
         means = np.empty((len(bags), bags.n_features), np.float32)
         hashes = np.empty(len(bags), np.uint64)
-        factors = _mixed(np.arange(1, bags.n_features + 1, dtype=np.uint64)) | np.uint64(1)
         for run, block in bags.blocks():
             means[run] = block.mean(block.X)
-            bits = np.ascontiguousarray(block.X).view(np.uint32)
-            hashes[run] = block.sum(_mixed(np.einsum("ij,j->i", bits, factors)))
+            hashes[run] = block.sum(row_hashes(block.X))
         return cls(means, hashes)
 
 
 @stored("training-fingerprint")
 class TrainingFingerprint:
-    """What a model keeps about its training bags. No instance can be recovered from it."""
+    """What a model keeps about its training bags. No instance can be recovered from it.
+
+    ``largest`` is the size of the largest, and ``correction`` serves bags that are well past it.
+    ``columns`` describes a table's columns.
+    """
 
     hashes: Array
     scaler: Scaler
     limit: float
+    largest: int | None = None
+    correction: SizeCorrection | None = None
+    columns: ColumnProfile | None = None
 
     @classmethod
     def fit(cls, bags: Bags, trained: Array) -> "TrainingFingerprint":
@@ -51,18 +60,16 @@ class TrainingFingerprint:
         # New bags lie further from the centre than those that it was computed from.
         slack = _MARGIN * (len(bags) + 2) / max(len(bags) - 1, 1)
         limit = slack * np.quantile(np.linalg.norm(scaler(profile.means), axis=1), 0.99)
-        return cls(np.unique(profile.hashes[trained]), scaler, float(limit))
+        return cls(np.unique(profile.hashes[trained]), scaler, float(limit), int(bags.sizes.max()))
+
+    def oversized(self, bags: Bags) -> Array:
+        """A mask of the bags that are well past the size of every training bag."""
+        if self.largest is None or self.largest == 1:
+            return np.zeros(len(bags), bool)
+        return bags.sizes > _OVERSIZED * self.largest
 
     def recognise(self, bags: Bags) -> tuple[Array, Array]:
         """Two masks of the bags: those that were trained on, and those that are unusual."""
         profile = Profile.of(bags)
         seen = np.isin(profile.hashes, self.hashes)
         return seen, ~seen & (np.linalg.norm(self.scaler(profile.means), axis=1) > self.limit)
-
-
-def _mixed(values: Array) -> Array:
-    """SplitMix64's finaliser. Model files hold its results, so it must never change."""
-    values = values + np.uint64(0x9E3779B97F4A7C15)
-    values = (values ^ (values >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    values = (values ^ (values >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return np.asarray(values ^ (values >> np.uint64(31)))

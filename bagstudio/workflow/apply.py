@@ -71,7 +71,9 @@ def open_for(model: Model, source: Source, options: dict[str, Any]) -> Dataset:
     return dataset
 
 
-def predict(model: Model, data: Source | Dataset, **options: Any) -> Prediction:
+def predict(
+    model: Model, data: Source | Dataset, *, accept_shift: str | Sequence[str] = (), **options: Any
+) -> Prediction:
     """Predict every bag and instance of a dataset, a file or a folder.
 
     Parameters
@@ -79,6 +81,9 @@ def predict(model: Model, data: Source | Dataset, **options: Any) -> Prediction:
     model : Model
     data : Dataset or path
         A path is read the way the model's training data was read.
+    accept_shift : str or list of str
+        Columns whose values really have changed since training, or "all". Without it, a column
+        in another range, vocabulary or currency is refused.
     **options
         Data options as in ``read``, which take precedence over the model's own.
 
@@ -90,7 +95,7 @@ def predict(model: Model, data: Source | Dataset, **options: Any) -> Prediction:
     --------
     >>> predict(model, "new.csv").bag_predictions  # doctest: +SKIP
     """
-    return model.predict(read_for(model, data, **options))
+    return model.accepting(accept_shift).predict(read_for(model, data, **options))
 
 
 def results_for(model: Model, dataset: Dataset, exports: Sequence[str] = ()) -> Results:

@@ -63,6 +63,7 @@ def score_model(model: Model, data: Source | Dataset, **options: Any) -> Evaluat
     --------
     >>> score_model(model, "next-week.csv").headline()  # doctest: +SKIP
     """
+    model = model.accepting(options.pop("accept_shift", None))
     return crossval.score_model(model, read_for(model, data, **options))
 
 

@@ -14,6 +14,7 @@ from bagstudio.core.errors import InputError
 from bagstudio.core.messages import Message
 from bagstudio.core.progress import checkpoint
 from bagstudio.core.texts import Texts
+from bagstudio.core.units import in_other_unit
 from bagstudio.core.words import counted, listed, quoted
 from bagstudio.formats.roles.assign import chosen_features, role_columns
 from bagstudio.formats.roles.dates import DATES, are_numeric_dates, are_written_dates
@@ -27,7 +28,7 @@ from bagstudio.formats.spelling import (
     name_key,
     unify,
 )
-from bagstudio.formats.table.column_values import values_of, words_of
+from bagstudio.formats.table.column_values import unit_of, values_of, words_of
 from bagstudio.formats.table.numbers import as_features, number
 from bagstudio.formats.table.table import Table, TableError
 from bagstudio.media.images.options import image_options
@@ -113,7 +114,9 @@ def no_features(table: Table, left_out: dict[str, str]) -> InputError:
 
 def features_like(table: Table, options: DataOptions, like: Sequence[Column]) -> FeatureColumns:
     """Exactly a model's features, by name, with categories in the model's spelling."""
-    names = [table.find(column.name) for column in like]
+    found = [table.find(column.name) for column in like]
+    spare = table.columns.keys() - set(found)
+    names = [name or in_other_unit(c.name, spare) for c, name in zip(like, found, strict=True)]
     absent = [column.name for column, name in zip(like, names, strict=True) if name is None]
     if absent and image_options(options).encoder is not None:
         raise InputError(f"The model was trained on images, and {table.path} holds none.")
@@ -125,7 +128,8 @@ def features_like(table: Table, options: DataOptions, like: Sequence[Column]) ->
     features = FeatureColumns()
     for wanted, name in zip(like, filter(None, names), strict=True):
         column, values = _read(table, name, wanted.kind, options, features, wanted.values)
-        features.columns.append(Column(wanted.name, column.kind, column.values))
+        # A name that states another unit is kept, so that the values get converted.
+        features.columns.append(replace(column, name=wanted.name) if name in found else column)
         features.values.append(values)
     _raise_faults(features)
     return features
@@ -164,7 +168,7 @@ def _read(
         if kind or values.numeric:
             if len(values.words):
                 features.faults.append(_stray_words(table, name, values.words, bool(kind)))
-            return Column(name), values.numbers
+            return Column(name, unit=unit_of(table, name)), values.numbers
     cells = words_of(table, name, options)
     if kind == "text" or (kind is None and is_prose(cells)):
         column = Column(name, "text", cells.values)

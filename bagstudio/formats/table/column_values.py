@@ -8,11 +8,13 @@ import numpy as np
 from bagstudio.core.arrays import Array
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.texts import Texts
+from bagstudio.core.units import RATIO
 from bagstudio.formats.spelling import recode, tidy
 from bagstudio.formats.table.numbers import NO_VALUE, number, plain_numbers, telling_marks
 from bagstudio.formats.table.table import Numbers, Table
 
 _WITH_UNIT = re.compile(r"(-?[\d.,]{1,30})\s((?:°|[^\W\d])\S{0,5})")
+_SAMPLED_CELLS = 2000
 _NO_ROWS = np.empty(0, np.int64)
 
 
@@ -42,6 +44,16 @@ def values_of(table: Table, name: str, options: DataOptions) -> Values:
         coded = np.isin(values.numbers, np.array(codes, values.numbers.dtype))
         return Values(np.where(coded, np.nan, values.numbers), values.words)
     return values
+
+
+def unit_of(table: Table, name: str) -> str:
+    """The unit or currency that the cells of a numeric column state, or "". Several are joined."""
+    cells = table.columns[name]
+    written = cells.values if isinstance(cells, Texts) else list(cells.odd.values())
+    sample = written[:: len(written) // _SAMPLED_CELLS + 1]
+    units = {match[2] for cell in sample if (match := _WITH_UNIT.fullmatch(tidy(cell)))}
+    units |= set(re.findall("[$€£¥%]", "".join(sample))) if not units else set()
+    return " and ".join(sorted(RATIO if unit == "%" else unit for unit in units))
 
 
 def words_of(table: Table, name: str, options: DataOptions) -> Texts:

@@ -17,7 +17,7 @@ from bagstudio.core.shapes import Shape
 from bagstudio.core.words import counted
 from bagstudio.gui import user_folder
 from bagstudio.gui.dialogs.messages import ask_path, choose, present
-from bagstudio.gui.option_names import in_window
+from bagstudio.gui.option_names import APPLY_ANYWAY, in_window
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.workers.io_thread import wait_for
 from bagstudio.media.lookup import is_encoded, medium_of, needs_no_questions
@@ -25,6 +25,7 @@ from bagstudio.model.file import SUFFIX as MODEL_SUFFIX
 from bagstudio.model.model import Model, load_model
 from bagstudio.project import SUFFIX, Project, edits
 from bagstudio.workflow import projects
+from bagstudio.workflow.live import tasks
 from bagstudio.workflow.samples import SAMPLES
 
 KEY = "open"
@@ -197,7 +198,7 @@ class OpenActions(QObject):
         def begin(notes: projects.Notes) -> None:
             if self.open_project(path):
                 self.model_origin = origin.path if origin else None
-                self.session.training.use(model)
+                self._use(model)
                 self.banner.emit("notes", in_window(*notes))
 
         def read(source: Path, options: DataOptions | None, **then: Any) -> None:
@@ -222,7 +223,7 @@ class OpenActions(QObject):
                 first = (*first, edits.FollowRules(rules))
             edit = edits.Together([*first, add_classes], "Apply a model")
             if not edit.changes or self.session.apply(edit):
-                self.session.training.use(model)
+                self._use(model)
 
         medium = medium_of(dataset)
         if medium.settings_dialog and (differences := medium.differences(model.recipe)):
@@ -234,6 +235,25 @@ class OpenActions(QObject):
             choose(self.window, question, {"Use the model's settings": partial(use, recut)})
         else:
             use()
+
+    def _use(self, model: Model) -> None:
+        """Show what a model says, but ask first if a column is not as it was in training."""
+        session, project = self.session, self.session.project
+
+        def use() -> None:
+            if session.project is project:
+                session.training.use(model)
+
+        def ask(error: str | None) -> None:
+            if error is None:
+                use()
+            else:
+                choose(self.window, in_window(error), {APPLY_ANYWAY: use}, cautious=True)
+
+        if session.dataset is None or is_encoded(session.dataset):
+            use()
+        else:
+            self._read(tasks.on_dataset, session.source(), tasks.shifts, model, on_done=ask)
 
     def _offer_model(self, model: Model) -> None:
         elsewhere = partial(self._pick_data_for, model)

@@ -49,16 +49,20 @@ def show_error(parent: QWidget | None, message: str) -> None:
 
 
 def choose(
-    parent: QWidget | None, question: str, answers: Mapping[str, Callable[[], object]]
+    parent: QWidget | None,
+    question: str,
+    answers: Mapping[str, Callable[[], object]],
+    *,
+    cautious: bool = False,
 ) -> None:
-    """Offer a button for each answer, the first as the default, and Cancel."""
+    """Offer a button for each answer, and Cancel. The first is the default, unless ``cautious``."""
     box = message_box(parent, question)
     buttons: dict[QPushButton, Callable[[], object]] = {
         box.addButton(caption(text), QMessageBox.ButtonRole.AcceptRole): action
         for text, action in answers.items()
     }
-    box.addButton(QMessageBox.StandardButton.Cancel)
-    box.setDefaultButton(next(iter(buttons)))
+    cancel = box.addButton(QMessageBox.StandardButton.Cancel)
+    box.setDefaultButton(cancel if cautious else next(iter(buttons)))
     box.buttonClicked.connect(lambda button: buttons[button]() if button in buttons else None)
     present(box)
 

@@ -17,6 +17,7 @@ from bagstudio.core.prediction import Prediction
 from bagstudio.core.texts import Texts
 from bagstudio.media.base import Medium
 from bagstudio.media.images.io.files import is_image
+from bagstudio.media.images.io.intensity import FULL, is_bit_depth
 from bagstudio.media.images.options import ImageOptions, image_options
 from bagstudio.media.images.tile_smoothing import TileSmoother
 
@@ -94,6 +95,9 @@ class Images(Medium):
         if wanted.encoder_sha256 is not None and "encoder_sha256" not in found:
             # An .onnx file is known by its hash, wherever it lies.
             found.pop("encoder", None)
+        if wanted.intensity == FULL and is_bit_depth(self.options):
+            # Pictures of 12 bits, say, look like those of 8 once their depth is stated.
+            found.pop("intensity", None)
         return found
 
     def places(self) -> dict[str, Array | Texts]:

@@ -15,6 +15,7 @@ from bagstudio.core.errors import InputError, NoBagsError
 from bagstudio.core.labels import Labels
 from bagstudio.core.store import RowStore
 from bagstudio.core.texts import Texts
+from bagstudio.core.units import conversion, differing_units, positions
 from bagstudio.core.words import counted, made_unique
 from bagstudio.formats.spelling import FILE, NONE
 from bagstudio.media.lookup import is_encoded
@@ -165,7 +166,9 @@ def _fitted(added: State, present: Dataset) -> State:
     columns, convert = _matched_columns(present.columns, dataset.columns)
     values = dataset.bags.values
     store = adopted(values) if convert is None else to_copy(values, len(columns), convert)
-    unused = {column.name for column in dataset.columns} - {column.name for column in columns}
+    place = positions([column.name for column in columns], dataset.columns)
+    used = {place[column.name] for column in columns}
+    unused = {column.name for at, column in enumerate(dataset.columns) if at not in used}
     if unused:
         added = added.remarking(f"The project has no use for: {', '.join(sorted(unused)[:10])}.")
     return replace(added, dataset=replace(with_store(dataset, store), columns=columns))
@@ -177,8 +180,8 @@ def _matched_columns(
     """The project's columns with any new categories, and what turns given rows into theirs."""
     if present == given:
         return present, None
-    place = {column.name: number for number, column in enumerate(given)}
-    columns, codes = list(present), {}
+    place = positions([column.name for column in present], given)
+    columns, codes, lines = list(present), {}, {}
     for number, column in enumerate(present):
         other = given[place[column.name]] if column.name in place else None
         if other is None or (other.kind == "number") != (column.kind == "number"):
@@ -191,12 +194,21 @@ def _matched_columns(
             cells = Texts(np.arange(len(other.values)), other.values)
             columns[number] = replace(column, values=_union(column.values, other.values))
             codes[number] = np.append(cells.codes_in(columns[number].values), np.nan)
+        elif units := differing_units(other, column):
+            if (line := conversion(*units)) is None:
+                raise InputError(
+                    f"The feature '{column.name}' is in {units[0]} in the new data, but in "
+                    f"{units[1]} in the project. Convert it first."
+                )
+            lines[number] = line
     order = [place[column.name] for column in present]
 
     def convert(block: Array) -> Array:
         block = block[:, order]
         for number, moved in codes.items():
             block[:, number] = moved[np.nan_to_num(block[:, number], nan=-1).astype(int)]
+        for number, (factor, offset) in lines.items():
+            block[:, number] = block[:, number] * factor + offset
         return block
 
     return tuple(columns), convert

@@ -63,7 +63,7 @@ class Records:
         if isinstance(item, np.generic):
             return item.item()
         if isinstance(item, Column):
-            return [item.name, item.kind]
+            return [item.name, item.kind, *filter(None, [item.unit])]
         if isinstance(item, BlobPart):
             return {"blob": item.blob, "rows": item.rows, "width": item.width}
         if isinstance(item, LinkedPart):
@@ -143,10 +143,10 @@ def _digest(value: Any) -> str:
 
 
 def _column(item: Any) -> Column:
-    name, kind = item
+    name, kind, *unit = item
     if kind not in ("number", "category", "text"):
         raise ValueError("a column is of an unknown kind")
-    return Column(typed(name, str), kind)
+    return Column(typed(name, str), kind, unit="".join(unit))
 
 
 def _note(item: Any) -> str:

@@ -73,13 +73,25 @@ def fit(
 
 
 def predict(dataset: Dataset, model: Model, bags: Array) -> Predicted:
+    model = _lenient(model)
     # Cutting out some bags would cut their links, and so change the answer.
     if len(bags) == len(dataset) or dataset.bags.links_cross_bags:
         return np.arange(len(dataset)), model.predict(dataset)
     return bags, model.predict(dataset[bags])
 
 
+def shifts(dataset: Dataset, model: Model) -> str | None:
+    """What to ask about before a model is applied to columns that are not as in training."""
+    error = model.shift_error(dataset)
+    return None if error is None else error.message
+
+
 def score_applied(dataset: Dataset, model: Model) -> Evaluation | None:
     """None where the model was trained on some of these bags, and so cannot be scored."""
-    evaluation = score_model(model, dataset)
+    evaluation = score_model(_lenient(model), dataset)
     return evaluation if evaluation.held_out else None
+
+
+def _lenient(model: Model) -> Model:
+    """The window asks about shifted columns once, before it applies a model."""
+    return model.accepting("all")

@@ -4,6 +4,7 @@ import bagstudio
 from bagstudio.gui.dialogs.bagging.dialogs import MakeBagsDialog
 from bagstudio.gui.dialogs.import_data.dialog import ImportDialog
 from tests.gui import drive
+from tests.model.test_shifted_data import table, trained, unit
 from tests.project.edits.test_settling import write
 from tests.workflow.test_series import series
 
@@ -51,3 +52,14 @@ def test_daily_bags_hold_for_added_data_a_sheet_and_a_model(window, tmp_path):
     actions.apply_here(model)
     drive.settle(session)
     assert session.dataset.bag_names == days
+
+
+def test_a_model_asks_before_it_is_applied_to_another_currency(window, tmp_path):
+    model = trained(table(tmp_path / "train.csv", unit("€{}")))
+    window.open_actions.apply_to(model, table(tmp_path / "new.csv", unit("${}"), seed=1))
+    drive.settle(window.session)
+    assert "'x' is in $, but was in €" in drive.dialog(window).text()
+    assert window.session.model is None
+    drive.answer(window, "Apply anyway")
+    drive.settle(window.session)
+    assert "predicted: " in window.status.summary.text()

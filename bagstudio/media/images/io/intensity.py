@@ -18,6 +18,8 @@ COLOUR = ("colour",)
 #: From 0 to the largest value of the type, or to 1 for floats.
 FULL = ("full",)
 MAX_CHANNELS = 64
+# White in pictures of floats, and of the usual numbers of bits.
+_WHITES = tuple(2**bits - 1 for bits in (1, 8, 10, 12, 14, 16, 24, 32))
 
 
 def channel_numbers(channels: Sequence[str]) -> list[int] | None:
@@ -112,12 +114,21 @@ def check_depth(samples: Sequence[Array], recipe: ImageOptions) -> None:
     deep = [sample for sample in samples if sample.dtype != np.uint8]
     if deep and ranges(recipe) is None:
         top = max(float(scaled(sample, recipe).max()) for sample in deep)
-        if not 1 / 8 < top < 2:
+        # Up to a quarter, the values fit in 14 bits.
+        if not 1 / 4 < top < 2:
+            most = max(float(sample[np.isfinite(sample)].max(initial=0)) for sample in deep)
+            whites = _WHITES if deep[0].dtype.kind == "f" else _WHITES[1:]
             raise InputError(
-                "The earlier images were 8-bit, and these are deeper.",
-                "Give the range of their values, such as {intensity:{}}.",
-                _range(deep),
+                f"The earlier images were 8-bit, and these are deeper, with values up to {most:g}.",
+                "Give the full range of the camera, such as {intensity:{}}.",
+                f"0:{next((white for white in whites if white >= most), _WHITES[-1])}",
             )
+
+
+def is_bit_depth(options: ImageOptions) -> bool:
+    """Whether black and white are the ends of a camera's whole range, as 0:4095 is for 12 bits."""
+    limits = ranges(options)
+    return limits is not None and all(low == 0 and high in _WHITES for low, high in limits)
 
 
 def _range(samples: list[Array]) -> str:
