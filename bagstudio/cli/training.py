@@ -9,6 +9,7 @@ import typer
 
 from bagstudio.cli import options as shared
 from bagstudio.cli.output import aligned, show, tell
+from bagstudio.core.error_limit import ErrorLimit
 from bagstudio.core.errors import InputError
 from bagstudio.core.messages import Message
 
@@ -38,6 +39,10 @@ def train(
             metavar="2%", help="Set the bag threshold to miss at most this of new positives."
         ),
     ] = None,
+    max_false_alarms: Annotated[
+        str | None,
+        typer.Option(metavar="5%", help="Or set it to reject at most this of new background bags."),
+    ] = None,
     bag_threshold: shared.Threshold = None,
     instance_threshold: shared.Threshold = None,
     as_json: shared.Json = False,
@@ -51,20 +56,22 @@ def train(
     from bagstudio.workflow.describe import conflict_notes, describe
     from bagstudio.workflow.train import run_training
 
-    miss = None if max_miss is None else _part(max_miss)
+    limit = ErrorLimit.of(
+        _part(max_miss, "--max-miss"), _part(max_false_alarms, "--max-false-alarms")
+    )
     check_model_target(output)
     opened = shared.open_for_training(data, scenario, assumption, method, params, seed, options)
-    run = run_training(opened, folds, miss, Thresholds(bag_threshold, instance_threshold))
+    run = run_training(opened, folds, limit, Thresholds(bag_threshold, instance_threshold))
     model, evaluation = run.model, run.evaluation
     model.save(output)
     tell(conflict_notes(opened.dataset, str(model.settings.assumption)))
     chosen = f"{model.settings.scenario}, {model.settings.assumption}"
     chosen += f", background '{model.background}'" if model.background else ""
     lines = [chosen, model.describe()]
-    if evaluation is not None and miss is not None and (cut := model.thresholds.bag) is not None:
+    if evaluation is not None and limit is not None and (cut := model.thresholds.bag) is not None:
         curve = OperatingCurve(evaluation.first_round, "bag")
         lines.append(f"Bag threshold {cut:.4g}: {curve.describe(cut)}")
-        lines += filter(None, [curve.shortfall(miss)])
+        lines += filter(None, [curve.shortfall(limit)])
     if evaluation is not None:
         lines.append(evaluation.headline())
     elif run.score_problem:
@@ -118,11 +125,13 @@ def predict(
     show(result, [*lines, f"Wrote {len(files):,} files to {output}"], as_json)
 
 
-def _part(text: str) -> float:
+def _part(text: str | None, flag: str) -> float | None:
+    if text is None:
+        return None
     try:
         part = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
     except ValueError:
         part = -1
     if not 0 <= part < 1:
-        raise InputError(f"--max-miss takes a part such as 2% or 0.02, not '{text}'.")
+        raise InputError(f"{flag} takes a part such as 2% or 0.02, not '{text}'.")
     return part

@@ -10,6 +10,7 @@ import math
 import numpy as np
 
 from bagstudio.core.arrays import Array
+from bagstudio.core.error_limit import ErrorLimit
 from bagstudio.core.errors import LabelError
 from bagstudio.core.words import counted
 from bagstudio.evaluate.held_out import HeldOutRound
@@ -63,41 +64,55 @@ class OperatingCurve:
         scores, positive = scores[order], positive[order]
         self.positives: Array = scores[positive]
         self.negatives: Array = scores[~positive]
-        self._groups = held_out.groups[cases.bags[order][positive]]
-        if not len(self.positives) or not len(self.negatives):
-            raise LabelError(
-                f"Misses and false alarms need held-out {level}s both of the background and of "
-                "another class."
-            )
+        groups = held_out.groups[cases.bags[order]]
+        self._groups = {"miss": groups[positive], "false alarm": groups[~positive]}
+        if not len(self.negatives):
+            raise LabelError(f"A threshold needs held-out {level}s of the background.")
 
     def errors(self, threshold: float) -> tuple[int, int]:
         """How many positives are missed, and how many negatives raise an alarm."""
         passed = len(self.negatives) - int(np.searchsorted(self.negatives, threshold))
         return int(np.searchsorted(self.positives, threshold)), passed
 
-    def threshold_for(self, miss: float) -> float:
-        """A threshold that, on average, misses at most this part of new positives."""
-        return miss_threshold(self.positives, miss, self._groups, self.negatives)
+    def threshold_for(self, limit: ErrorLimit) -> float:
+        """A threshold that, on average, keeps the limit on new bags."""
+        groups = self._groups[limit.kind]
+        if limit.kind == "false alarm":
+            return false_alarm_threshold(self.negatives, limit.rate, groups, self.positives)
+        if not len(self.positives):
+            raise LabelError(
+                "A limit on misses needs labelled bags that are not background.",
+                "Label some, or limit the false alarms instead.",
+            )
+        return miss_threshold(self.positives, limit.rate, groups, self.negatives)
 
     def describe(self, threshold: float) -> str:
-        (misses, alarms), found, clean = self.errors(threshold), self.positives, self.negatives
-        return (
-            f"misses {misses:,} of {len(found):,} ({misses / len(found):.1%}), "
-            f"false alarms {alarms:,} of {len(clean):,} ({alarms / len(clean):.1%})"
+        counts = zip(self.errors(threshold), (self.positives, self.negatives), strict=True)
+        return ", ".join(
+            f"{name} {wrong:,} of {len(cases):,} ({wrong / len(cases):.1%})"
+            for name, (wrong, cases) in zip(("misses", "false alarms"), counts, strict=True)
+            if len(cases)
         )
 
-    def shortfall(self, miss: float) -> str:
-        """What the positives do show, where they are too few to show this limit; else ""."""
-        count = _effective_count(_log_odds(self.positives), self._groups)
-        if _rank(miss, count):
+    def shortfall(self, limit: ErrorLimit) -> str:
+        """What the held-out bags do show, where they are too few to show this limit; else ""."""
+        scores, noun, cost = self.positives, "positive bag", "false alarms"
+        if limit.kind == "false alarm":
+            scores, noun, cost = self.negatives, "background bag", "misses"
+        if not len(scores):
+            return f"No {noun} is labelled yet, so this limit sets no threshold."
+        rate, groups = limit.rate, self._groups[limit.kind]
+        count = _effective_count(_log_odds(scores), groups)
+        if _rank(rate, count):
             return ""
-        have = counted(len(self.positives), "positive bag")
-        if count < len(self.positives):
-            have += f" in {counted(len(np.unique(self._groups)), 'group')}"
-        needed = f"takes {math.ceil(1 / miss - 1 - 1e-9):,}" if miss else "cannot be shown"
+        have = counted(len(scores), noun)
+        if count < len(scores):
+            have += f" in {counted(len(np.unique(groups)), 'group')}"
+        needed = f"takes {math.ceil(1 / rate - 1 - 1e-9):,}" if rate else "cannot be shown"
         return (
-            f"{have} can only show a miss rate of at most {1 / (count + 1):.1%}; {100 * miss:g}% "
-            f"{needed}. So the threshold keeps a margin, at the cost of more false alarms."
+            f"{have} can only show a {limit.kind} rate of at most {1 / (count + 1):.1%}; "
+            f"{100 * rate:g}% {needed}. So the threshold keeps a margin, at the cost of more "
+            f"{cost}."
         )
 
 

@@ -4,13 +4,14 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 from bagstudio import formats
 from bagstudio.core.background import find_background
 from bagstudio.core.bag_rules import bag_rules
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Column, Dataset
+from bagstudio.core.error_limit import ErrorKind, ErrorLimit
 from bagstudio.core.errors import InputError
 from bagstudio.core.media import TABLE
 from bagstudio.core.messages import Option
@@ -39,7 +40,7 @@ class Opened:
     dataset: Dataset
     settings: Settings = field(default_factory=Settings)
     thresholds: Thresholds = field(default_factory=Thresholds)
-    max_miss: float | None = None
+    limit: ErrorLimit | None = None
 
 
 def read(source: Source | Dataset, **options: Any) -> Dataset:
@@ -124,10 +125,12 @@ def with_features(dataset: Dataset) -> Dataset:
     return medium_of(dataset).encode()
 
 
-def miss_limit_of(project: "Project") -> float | None:
-    """The miss limit that was set in the window, if any."""
-    limit = project.view("miss", None)
-    return limit if isinstance(limit, float) and 0 <= limit < 1 else None
+def limit_of(project: "Project") -> ErrorLimit | None:
+    """The limit on misses or on false alarms that was set in the window, if any."""
+    for kind in get_args(ErrorKind):
+        if isinstance(rate := project.view(kind, None), float) and 0 <= rate < 1:
+            return ErrorLimit(kind, rate)
+    return None
 
 
 def _with_options(dataset: Dataset, options: Mapping[str, Any]) -> Dataset:
@@ -155,4 +158,4 @@ def _open_project(path: Path, given: dict[str, Any]) -> Opened:
         dataset = replace(dataset, background=find_background(dataset.classes, given["background"]))
     dataset = replace(dataset, inputs=(path, *dataset.inputs))
     with Project.open(path, read_only=True) as project:
-        return Opened(dataset, project.settings, project.thresholds, miss_limit_of(project))
+        return Opened(dataset, project.settings, project.thresholds, limit_of(project))

@@ -8,7 +8,8 @@ from typing import Any
 
 from bagstudio.core.background import missing_background
 from bagstudio.core.dataset import Dataset
-from bagstudio.core.errors import InputError, LabelError
+from bagstudio.core.error_limit import ErrorLimit
+from bagstudio.core.errors import LabelError
 from bagstudio.core.prediction import Thresholds
 from bagstudio.core.settings import Settings
 from bagstudio.evaluate.crossval import cross_validate
@@ -43,6 +44,7 @@ def train(
     seed: int | None = None,
     folds: int | None = 0,
     max_miss: float | None = None,
+    max_false_alarms: float | None = None,
     thresholds: Thresholds | None = None,
     **options: Any,
 ) -> Model:
@@ -63,6 +65,8 @@ def train(
         Folds of the held-out score that the model carries: 0 for none, None for 5 if that is quick.
     max_miss : float, optional
         Set the bag threshold to miss at most this part of new positive bags, on average.
+    max_false_alarms : float, optional
+        Or set it to reject at most this part of new background bags. It needs no other bags.
     thresholds : Thresholds, optional
         Thresholds to store in the model, in place of the project's.
 
@@ -74,8 +78,9 @@ def train(
     --------
     >>> model = train("sample:musk", "MI-SI", max_miss=0.02)
     """
+    limit = ErrorLimit.of(max_miss, max_false_alarms)
     opened = prepare(data, scenario, assumption, method, params, seed, **options)
-    return run_training(opened, folds, max_miss, thresholds or Thresholds()).model
+    return run_training(opened, folds, limit, thresholds or Thresholds()).model
 
 
 def prepare(
@@ -122,18 +127,16 @@ def _chosen(
 
 
 def run_training(
-    opened: Opened, folds: int | None, max_miss: float | None, given: Thresholds
+    opened: Opened, folds: int | None, limit: ErrorLimit | None, given: Thresholds
 ) -> TrainingRun:
     """Fit, score and set the thresholds of prepared data. The arguments are those of ``train``."""
-    if max_miss is not None and not 0 <= max_miss < 1:
-        raise InputError(f"The miss limit is a part from 0 to below 1, not {max_miss}.")
     dataset, started = opened.dataset, time.perf_counter()
     model = Model.fit(dataset, opened.settings).with_thresholds(opened.thresholds)
     quick = time.perf_counter() - started <= _SCORED_SECONDS
     quick &= dataset.bags.n_instances <= _SCORED_INSTANCES
-    # A project's miss limit holds for each of its models, as it does in the window.
-    project_limit = opened.max_miss if given.bag is None else None
-    required = bool(folds) or max_miss is not None
+    # A project's limit holds for each of its models, as it does in the window.
+    project_limit = opened.limit if given.bag is None else None
+    required = bool(folds) or limit is not None
     evaluation, problem = None, ""
     if required or (folds is None and quick) or project_limit is not None:
         try:
@@ -142,19 +145,17 @@ def run_training(
             if required:
                 raise
             problem = error.message
-    if evaluation is not None and max_miss is not None:
+    if evaluation is not None and limit is not None:
         curve = OperatingCurve(evaluation.first_round, "bag")
-        given = given.changed(bag=curve.threshold_for(max_miss))
+        given = given.changed(bag=curve.threshold_for(limit))
     elif project_limit is not None:
-        model = model.with_thresholds(
-            within_miss_limit(model.thresholds, evaluation, project_limit)
-        )
+        model = model.with_thresholds(within_limit(model.thresholds, evaluation, project_limit))
     model = with_score(override_thresholds(model, given), evaluation)
     return TrainingRun(model, evaluation, problem)
 
 
-def within_miss_limit(
-    thresholds: Thresholds, evaluation: Evaluation | None, limit: float
+def within_limit(
+    thresholds: Thresholds, evaluation: Evaluation | None, limit: ErrorLimit
 ) -> Thresholds:
     """The thresholds, with the one for bags that keeps the limit. Where no held-out bags can set
     it there is none, as an earlier one belongs to another model."""

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import bagstudio
+from bagstudio.core.error_limit import ErrorLimit
 from bagstudio.core.errors import LabelError
 from bagstudio.core.prediction import Status
 from bagstudio.core.settings import Settings
@@ -166,13 +167,20 @@ def test_held_out_rows_replace_those_of_the_trained_bags(data):
 @pytest.mark.parametrize("miss", [0, 0.1, 0.25])
 def test_the_operating_point_misses_no_more_than_asked(evaluation, miss):
     curve = OperatingCurve(evaluation.first_round, "bag")
-    thresholds = bagstudio.Thresholds(curve.threshold_for(miss))
+    thresholds = bagstudio.Thresholds(curve.threshold_for(ErrorLimit("miss", miss)))
     held_out = replace(
         evaluation.first_round, prediction=replace(evaluation.prediction, thresholds=thresholds)
     )
     counts = confusion(held_out.bags)
     assert (counts[0, 1], counts[1, 0]) == curve.errors(thresholds.bag)
     assert counts[0, 1] == max(int(miss * 21) - 1, 0)
+
+
+@pytest.mark.parametrize("rate", [0.1, 0.25])
+def test_the_operating_point_raises_no_more_false_alarms_than_asked(evaluation, rate):
+    curve = OperatingCurve(evaluation.first_round, "bag")
+    alarms = curve.errors(curve.threshold_for(ErrorLimit("false alarm", rate)))[1]
+    assert alarms == int(rate * (len(curve.negatives) + 1)) - 1
 
 
 def test_an_evaluation_survives_being_stored(evaluation):

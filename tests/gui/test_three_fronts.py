@@ -5,6 +5,7 @@ import pytest
 
 import bagstudio
 from bagstudio.cli.app import main
+from bagstudio.core.error_limit import ErrorLimit
 from bagstudio.core.settings import Settings
 from tests.gui.drive import open_dataset, settle
 from tests.made import witness_rows, write_rows
@@ -38,7 +39,7 @@ def test_all_fronts_give_the_same_model_score_and_threshold(session, train, nois
 
     open_dataset(session, data, project)
     session.set_settings(Settings(scenario="MI-SI", method="joint"))
-    session.results.limit_misses(0.1)
+    session.results.set_limit(ErrorLimit("miss", 0.1))
     train(session)
     assert_same(session.model, in_python, data)
 

@@ -77,6 +77,8 @@ def test_converted_data_and_a_new_project_hold_the_same_bags(sheet, tmp_path):
 def test_a_miss_limit_is_a_part_and_not_a_percentage(sheet):
     with pytest.raises(bagstudio.BagstudioError, match="miss limit"):
         bagstudio.train(sheet, max_miss=2)
+    with pytest.raises(bagstudio.BagstudioError, match="cannot keep two limits"):
+        bagstudio.train(sheet, max_miss=0.1, max_false_alarms=0.1)
 
 
 @pytest.mark.parametrize("name", ["Dataset", "describe", "list_methods", "list_samples", "read"])

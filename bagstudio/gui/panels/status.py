@@ -73,8 +73,9 @@ class StatusBar(QStatusBar):
             elif not training.applied:
                 parts.append(training.why_not() or training.score_problem)
             results = session.results
-            if results.miss_limit is not None and results.final and session.evaluation is None:
-                parts.append("no threshold keeps the miss limit until this model has a score")
+            if results.limit is not None and results.final and session.evaluation is None:
+                kind = results.limit.kind
+                parts.append(f"no threshold keeps the {kind} limit until this model has a score")
         self.summary.setText("  ·  ".join(filter(None, parts)))
 
     def _show_work(self) -> None:

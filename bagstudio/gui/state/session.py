@@ -1,12 +1,14 @@
 """The one state object that every panel and view shows a part of."""
 
 from functools import partial
+from typing import get_args
 
 from PySide6.QtCore import QObject, Signal
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.colours import BACKGROUND, default_colours
 from bagstudio.core.dataset import Dataset
+from bagstudio.core.error_limit import ErrorKind
 from bagstudio.core.prediction import Prediction, Thresholds
 from bagstudio.evaluate.evaluation import Evaluation
 from bagstudio.gui.state.document import Document
@@ -18,7 +20,7 @@ from bagstudio.model.model import Model
 from bagstudio.project import Project
 from bagstudio.workflow.live import result_cache
 from bagstudio.workflow.live.results import LiveResults, Part
-from bagstudio.workflow.open import miss_limit_of
+from bagstudio.workflow.open import limit_of
 
 
 class Session(Document):
@@ -50,7 +52,7 @@ class Session(Document):
         if project is None:
             self.results.reset(Thresholds(), None)
         else:
-            self.results.reset(project.thresholds, miss_limit_of(project))
+            self.results.reset(project.thresholds, limit_of(project))
         self.training.reset(live=bool(project and project.view("live", True)))
         self._show(project)
         if project is not None:
@@ -101,7 +103,9 @@ class Session(Document):
             self.remember("curve", self.results.curve)
         elif part is Part.THRESHOLDS and self.project is not None:
             self._store("thresholds", partial(self.project.set_thresholds, self.thresholds))
-            self.remember("miss", self.results.miss_limit)
+            limit = self.results.limit
+            for kind in get_args(ErrorKind):
+                self.remember(kind, limit.rate if limit and limit.kind == kind else None)
             self.thresholds_changed.emit()
         elif part is Part.MODEL:
             self.model_changed.emit()

@@ -178,8 +178,8 @@ class TrainingMachine:
         also wait for a held-out score that is under way."""
         self._then = callback, (Task.SCORE,) if scored else ()
         if self._final_is_current():
-            # A miss limit has no threshold without a score, so one that was cancelled is redone.
-            limited = self.results.miss_limit is not None and self.results.own_score is None
+            # A limit has no threshold without a score, so one that was cancelled is redone.
+            limited = self.results.limit is not None and self.results.own_score is None
             if scored and limited and not self.runner.is_running(Task.SCORE):
                 self._fire(Event.SCORE_ASKED)
                 self._tried.clear()

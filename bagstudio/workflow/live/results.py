@@ -8,13 +8,14 @@ import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import Dataset
+from bagstudio.core.error_limit import ErrorLimit
 from bagstudio.core.prediction import Prediction, Thresholds
 from bagstudio.evaluate.evaluation import Evaluation
 from bagstudio.media.lookup import medium_of
 from bagstudio.model.model import Model
 from bagstudio.workflow.live.result_cache import CachedResults
 from bagstudio.workflow.live.stamp import Basis, Origin, Stamp, is_current
-from bagstudio.workflow.train import with_score, within_miss_limit
+from bagstudio.workflow.train import with_score, within_limit
 
 
 class Part(Enum):
@@ -62,7 +63,7 @@ class LiveResults:
     prediction : lines up with the dataset, with NaN for the bags that are not ``predicted`` yet.
     fresh : the bags whose prediction comes from ``shown``.
     score : the final model's; while Live scores a new model, that of the one before.
-    miss_limit : if set, the bag threshold comes from the final model's own score, or is None.
+    limit : if set, the bag threshold comes from the final model's own score, or is None.
     curve : the learning curve, as pairs of a number of labels and a score.
     """
 
@@ -70,11 +71,11 @@ class LiveResults:
         self._notify = notify
         self.reset(Thresholds(), None)
 
-    def reset(self, thresholds: Thresholds, miss_limit: float | None) -> None:
+    def reset(self, thresholds: Thresholds, limit: ErrorLimit | None) -> None:
         """Forget everything, for another project."""
         self.shown: Trained | None = None
         self.final: Trained | None = None
-        self.thresholds, self.miss_limit = thresholds, miss_limit
+        self.thresholds, self.limit = thresholds, limit
         self.curve: list[tuple[int, float]] = []
         self.start_over(None)
 
@@ -137,7 +138,7 @@ class LiveResults:
         if trained.applied or (self.final is not None and self.final.applied):
             self.final = None
             if trained.applied:
-                self.limit_misses(None)
+                self.set_limit(None)
             self.show_prediction(None)
             self.take_score(None)
             if trained.applied:
@@ -147,7 +148,7 @@ class LiveResults:
         self.shown, self.fresh = trained, np.zeros_like(self.fresh)
         if trained.cold:
             self.final = trained
-            self._keep_miss_limit()
+            self._keep_limit()
         self._notify(Part.MODEL)
 
     def take_prediction(self, bags: Array, part: Prediction, dataset: Dataset) -> None:
@@ -171,7 +172,7 @@ class LiveResults:
 
     def take_score(self, score: ModelScore | None) -> None:
         self.score = score
-        self._keep_miss_limit()
+        self._keep_limit()
         self._notify(Part.SCORE)
 
     def drop_earlier_score(self) -> None:
@@ -187,21 +188,21 @@ class LiveResults:
             self._notify(Part.CURVE)
 
     def set_thresholds(self, thresholds: Thresholds) -> None:
-        """Another threshold for bags ends the miss limit."""
+        """Another threshold for bags ends the limit."""
         if thresholds.bag != self.thresholds.bag:
-            self.miss_limit = None
+            self.limit = None
         self._take_thresholds(thresholds)
 
-    def limit_misses(self, limit: float | None) -> None:
-        """Keep the bag threshold where at most this part of new positives is missed."""
-        self.miss_limit = limit
-        self._keep_miss_limit()
+    def set_limit(self, limit: ErrorLimit | None) -> None:
+        """Keep the bag threshold where misses, or false alarms, stay within the limit."""
+        self.limit = limit
+        self._keep_limit()
         self._notify(Part.THRESHOLDS)
 
-    def _keep_miss_limit(self) -> None:
-        if self.miss_limit is not None:
+    def _keep_limit(self) -> None:
+        if self.limit is not None:
             own = self.own_score.evaluation if self.own_score else None
-            self._take_thresholds(within_miss_limit(self.thresholds, own, self.miss_limit))
+            self._take_thresholds(within_limit(self.thresholds, own, self.limit))
 
     def _take_thresholds(self, thresholds: Thresholds) -> None:
         if thresholds != self.thresholds:

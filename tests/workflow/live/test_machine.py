@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import bagstudio
+from bagstudio.core.error_limit import ErrorLimit
 from bagstudio.core.prediction import Thresholds
 from bagstudio.core.settings import Settings
 from bagstudio.project import Project, edits
@@ -177,7 +178,7 @@ def test_a_new_model_never_carries_the_last_ones_score(machine):
 def test_a_miss_limits_threshold_leaves_with_its_model(machine, message):
     machine.train()
     machine.finish(Task.FIT, Task.SCORE)
-    machine.results.limit_misses(0.2)
+    machine.results.set_limit(ErrorLimit("miss", 0.2))
     first = machine.results.thresholds.bag
     machine.label([0], None)
     machine.train()

@@ -1,8 +1,9 @@
 """The operating point: thresholds picked from held-out misses and false alarms."""
 
 from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import QDoubleSpinBox, QGridLayout, QPushButton, QSlider
+from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QGridLayout, QPushButton, QSlider
 
+from bagstudio.core.error_limit import ErrorKind, ErrorLimit
 from bagstudio.core.errors import LabelError
 from bagstudio.core.prediction import Thresholds
 from bagstudio.core.words import rounded
@@ -10,11 +11,13 @@ from bagstudio.evaluate.held_out import HeldOutRound
 from bagstudio.evaluate.operating_point import OperatingCurve
 from bagstudio.gui.panels.results.page import ResultsPage, mark_outdated
 from bagstudio.gui.state.session import Session
+from bagstudio.gui.widgets.basic import named
 from bagstudio.gui.widgets.layouts import STRETCH, hbox, vbox
 from bagstudio.gui.widgets.text import ElidedLabel, enable, label, show_text
 
 _LEVELS = ("bag", "instance")
 _STEPS = 1000
+_KINDS: dict[ErrorKind, str] = {"miss": "misses", "false alarm": "false alarms"}
 
 
 class ThresholdPage(ResultsPage):
@@ -41,16 +44,23 @@ class ThresholdPage(ResultsPage):
             grid.addWidget(slider, 2 * row, 1)
             grid.addWidget(self.values[level], 2 * row, 2)
             grid.addWidget(self.outcomes[level], 2 * row + 1, 1, 1, 2)
-        self.miss = QDoubleSpinBox(suffix="%", decimals=1, maximum=99, value=2)
-        self.miss.setAccessibleName("The largest part of the positive bags to miss")
+        self.rate = QDoubleSpinBox(suffix="%", decimals=1, maximum=99, value=2)
+        self.rate.setAccessibleName("The largest part of new bags with that error")
+        self.kind = named(QComboBox(), "The error to limit")
+        for kind, title in _KINDS.items():
+            self.kind.addItem(title, kind)
+        self.kind.setToolTip(
+            "Misses are a part of the positive bags, false alarms of the background bags."
+        )
+        self.kind.activated.connect(self._change_limit)
         self.pick, self.reset = QPushButton("Set bag threshold"), QPushButton("Reset both")
         self.pick.clicked.connect(self._pick)
-        self.miss.setKeyboardTracking(False)
-        self.miss.valueChanged.connect(self._change_limit)
+        self.rate.setKeyboardTracking(False)
+        self.rate.valueChanged.connect(self._change_limit)
         self.kept = ElidedLabel(role="muted")
         self.shortfall = label(role="warning", wrap=True)
         self.reset.clicked.connect(self._reset)
-        limit = label("Miss at most"), self.miss, label("of new positives"), self.pick
+        limit = label("At most"), self.rate, self.kind, self.pick
         self.body.addLayout(
             vbox(hbox(*limit, (self.kept, 1), self.reset), grid, self.shortfall, STRETCH)
         )
@@ -69,6 +79,8 @@ class ThresholdPage(ResultsPage):
     def _show(self, curves: dict[str, OperatingCurve | None]) -> None:
         self._curves = curves
         self.say("")
+        if curves["bag"] and not len(curves["bag"].positives):
+            self.kind.setCurrentIndex(self.kind.findData("false alarm"))
         why_not = "" if curves["bag"] else "This needs held-out bags with a class."
         enable(
             self.pick, why_not, "The threshold is stored in the model, and used in every output."
@@ -76,13 +88,14 @@ class ThresholdPage(ResultsPage):
         self._describe()
 
     def _describe(self) -> None:
-        limit = self.session.results.miss_limit
+        limit = self.session.results.limit
         self.kept.setText("" if limit is None else "Kept after each training")
         bags = self._curves["bag"]
         show_text(self.shortfall, bags.shortfall(limit) if bags and limit is not None else "")
         if limit is not None:
-            with QSignalBlocker(self.miss):
-                self.miss.setValue(100 * limit)
+            with QSignalBlocker(self.rate):
+                self.rate.setValue(100 * limit.rate)
+            self.kind.setCurrentIndex(self.kind.findData(limit.kind))
         for level, curve in self._curves.items():
             chosen = getattr(self.session.thresholds, level)
             value = 0.5 if chosen is None else chosen
@@ -98,14 +111,14 @@ class ThresholdPage(ResultsPage):
         self.session.set_thresholds(self.session.thresholds.changed(**changed))
 
     def _pick(self) -> None:
-        self.session.results.limit_misses(self.miss.value() / 100)
+        self.session.results.set_limit(ErrorLimit(self.kind.currentData(), self.rate.value() / 100))
 
     def _change_limit(self) -> None:
-        if self.session.results.miss_limit is not None:
+        if self.session.results.limit is not None:
             self._pick()
 
     def _reset(self) -> None:
-        self.session.results.limit_misses(None)
+        self.session.results.set_limit(None)
         self.session.set_thresholds(Thresholds())
 
 

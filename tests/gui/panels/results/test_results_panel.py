@@ -93,13 +93,27 @@ def test_a_cell_of_the_confusion_matrix_lists_its_bags(qtbot, panel, train, visi
 def test_the_threshold_follows_the_misses_allowed_and_reaches_the_model(qtbot, panel, train, visit):
     train(panel.session)
     page = visit(panel.threshold)
-    page.miss.setValue(25)
+    page.rate.setValue(25)
     qtbot.mouseClick(page.pick, LEFT)
     assert "misses 0 of 12 (0.0%), false alarms 0 of 12" in page.outcomes["bag"].text()
     qtbot.keyClick(page.sliders["instance"], Qt.Key.Key_PageUp)
     assert panel.session.model.thresholds.instance == 0.6
     qtbot.mouseClick(page.reset, LEFT)
     assert panel.session.thresholds == bagstudio.Thresholds()
+
+
+def test_a_false_alarm_limit_is_kept_with_the_project(qtbot, panel, train, visit, settle):
+    session = panel.session
+    train(session)
+    page = visit(panel.threshold)
+    qtbot.mouseClick(page.pick, LEFT)
+    for_misses = session.thresholds.bag
+    qtbot.keyClick(page.kind, Qt.Key.Key_Down)
+    assert "12 background bags can only show a false alarm rate" in page.shortfall.text()
+    assert session.thresholds.bag != for_misses
+    settle(session)
+    again = bagstudio.train(session.project.path)
+    assert again.thresholds.bag == pytest.approx(session.thresholds.bag)
 
 
 def test_stability_is_measured_on_request(qtbot, panel, train, settle):
