@@ -41,6 +41,9 @@ class DataOptions:
     text: tuple[str, ...] = option((), "A feature whose cells are running text.", "COL")
     missing: tuple[str, ...] = option((), "A word that stands for a missing cell.", "WORD")
     cutoff: float | None = option(None, "Numeric labels from here up are 'high', else 'low'.", "X")
+    min_size: str | None = option(
+        None, "Drop smaller findings: an area in px² or, with a scale, mm².", "X", measure=True
+    )
     label_kind: str | None = option(
         None, "What labels are: class, set, fraction, percent or count.", "KIND", per_input=True
     )
@@ -100,6 +103,11 @@ class DataOptions:
         """The options that still hold for another input."""
         local = (name for name, field in self.declared().items() if field.metadata["per_input"])
         return self.having(**dict.fromkeys(local))
+
+    def measures(self) -> dict[str, Any]:
+        """The options that are set and only size what is found, such as a scale."""
+        declared = self.declared()
+        return {n: value for n, value in self.given().items() if declared[n].metadata["measure"]}
 
     def files(self) -> dict[str, Path]:
         """The files and folders that media's options name and a project needs again, by option."""

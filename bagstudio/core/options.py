@@ -5,14 +5,21 @@ from pathlib import Path
 from typing import Any
 
 
-def option(default: Any, help: str, metavar: str = "TEXT", *, per_input: bool = False) -> Any:
+def option(
+    default: Any,
+    help: str,
+    metavar: str = "TEXT",
+    *,
+    per_input: bool = False,
+    measure: bool = False,
+) -> Any:
     """A dataclass field that is a data option, with the text that ``--help`` shows for it.
 
     One that is ``per_input`` describes a single input, so a model does not apply it to new data.
+    A ``measure`` only sizes what is found, so it may change once the data is read or trained on.
     """
-    return field(
-        default=default, metadata={"help": help, "metavar": metavar, "per_input": per_input}
-    )
+    metadata = {"help": help, "metavar": metavar, "per_input": per_input, "measure": measure}
+    return field(default=default, metadata=metadata)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,7 +28,8 @@ class MediumOptions:
 
     def portable(self) -> dict[str, Any]:
         """The options that decide the instances and their features, whatever the input."""
-        return {f.name: getattr(self, f.name) for f in fields(self) if not f.metadata["per_input"]}
+        own = (f for f in fields(self) if not (f.metadata["per_input"] or f.metadata["measure"]))
+        return {f.name: getattr(self, f.name) for f in own}
 
     def files(self) -> dict[str, Path]:
         """The files and folders that the options name and a project needs again, by option."""

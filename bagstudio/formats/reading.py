@@ -21,7 +21,7 @@ from bagstudio.formats.side_files import join_side_files
 from bagstudio.formats.spelling import FILE, name_key, named
 from bagstudio.formats.table.table import ReadRequest, Table
 from bagstudio.formats.table_dataset import build_dataset
-from bagstudio.media.lookup import claimant, media
+from bagstudio.media.lookup import claimant, is_encoded, media, medium_of
 
 
 def read(
@@ -37,7 +37,11 @@ def read(
         raise InputError(f"There is no file or folder {path}. Check its name.")
     reader = resolve_name(media()[claimant(path)].reader)
     dataset: Dataset = reader(path, options, like=None if like is None else tuple(like))
-    return dataset
+    if not is_encoded(dataset) and named(options.given().get("region")):
+        raise InputError(
+            "Only images that bagstudio cuts itself have a search region.", "Leave out {region}."
+        )
+    return medium_of(dataset).with_measures()
 
 
 def read_features(path: Path, options: DataOptions, *, like: Sequence[Column] | None) -> Dataset:

@@ -53,6 +53,7 @@ IMAGE_TITLES = {
     "encoder": "Encoder",
     "weights": "Local weights",
 }
+INSPECTION_TITLES = {"mm_per_pixel": "Scale", "min_size": "Least size", "region": "Search region"}
 VALUE_TITLES: dict[str, dict[Any, str]] = {
     "decimal": {".": "Point", ",": "Comma"},
     "bag": {"none": "One for each row"},
@@ -96,6 +97,8 @@ def as_control(option: Option) -> str:
             return f"“{IMPORT_LABELS}”"
         case "labels" | "masks" | "shapes", "none":
             return f"“{REMOVE}” beside “{IMPORT_TITLES[name]}”"
+        case "mm_per_pixel" | "min_size" | "region", _:
+            return f"“{INSPECTION_TITLES[name]}”"
         case "glass", "keep":
             return f"unticking “{IMAGE_TITLES[name]}” in Image settings"
         case "accept_shift", _:

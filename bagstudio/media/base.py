@@ -11,8 +11,10 @@ from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Smoother
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Dataset
+from bagstudio.core.errors import InputError
 from bagstudio.core.findings import Findings
 from bagstudio.core.media import MEDIA
+from bagstudio.core.messages import Option
 from bagstudio.core.prediction import Prediction
 from bagstudio.core.taxonomy import Scenario
 from bagstudio.core.texts import Texts
@@ -109,6 +111,12 @@ class Medium:
         kind = MEDIA[self.dataset.medium].options_class
         wanted, own = (r.for_medium(kind).portable() for r in (trained, self.dataset.recipe))
         return {name: value for name, value in wanted.items() if value != own[name]}
+
+    def with_measures(self) -> Dataset:
+        """The dataset, with the options that size its findings checked and their units settled."""
+        for name in self.dataset.recipe.measures():
+            raise InputError("The rows of this data have no size.", "Leave out {}.", Option(name))
+        return self.dataset
 
     def places(self) -> dict[str, Array | Texts]:
         """The export columns that say where each instance lies."""

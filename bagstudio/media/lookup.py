@@ -1,8 +1,10 @@
 """Finding the medium of a dataset or of a path, among those that ``core.media`` lists."""
 
+from dataclasses import replace
 from pathlib import Path
 from pkgutil import resolve_name
 
+from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.media import MEDIA, TABLE
 from bagstudio.media.base import Medium
@@ -19,6 +21,15 @@ def medium_of(dataset: Dataset) -> Medium:
 def is_encoded(dataset: Dataset) -> bool:
     """Whether an encoder makes the dataset's features, which are then kept in the cache."""
     return medium_of(dataset).is_encoded
+
+
+def measured(dataset: Dataset, given: DataOptions, usual: DataOptions | None = None) -> Dataset:
+    """The dataset with the ``given`` scale or least size, else its own, else the ``usual`` one."""
+    own = dataset.recipe.measures()
+    wanted = (usual.measures() if usual else {}) | own | given.measures()
+    if wanted == own:
+        return dataset
+    return medium_of(replace(dataset, recipe=dataset.recipe.having(**wanted))).with_measures()
 
 
 def claimant(path: Path) -> str:

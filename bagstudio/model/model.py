@@ -30,7 +30,7 @@ from bagstudio.learn.base import Learner, Outputs
 from bagstudio.learn.instance_scorer.base import ScoringLearner
 from bagstudio.learn.registry import create
 from bagstudio.learn.stored import require
-from bagstudio.media.lookup import medium_of
+from bagstudio.media.lookup import measured, medium_of
 from bagstudio.model.column_profile import ColumnProfile
 from bagstudio.model.duplicates import keep_duplicates_together
 from bagstudio.model.file import check_model_target, decode, encode
@@ -294,6 +294,7 @@ class Model:
         set aside, as it does with a column that never varies in a small batch."""
         if not isinstance(dataset, Dataset):
             raise InputError("Give a dataset, or else a path to bagstudio.predict(model, path).")
+        dataset = measured(dataset, DataOptions(), self.recipe)
         medium = medium_of(dataset)
         # Features of instances that were cut, scaled or encoded otherwise only look the same.
         for name, trained in medium.differences(self.recipe).items():

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import NoBagsError
 from bagstudio.core.labels import Labels
@@ -13,6 +14,7 @@ from bagstudio.core.words import listed
 from bagstudio.evaluate.crossval import labels_are_foreign, score_model
 from bagstudio.export.results import Results
 from bagstudio.formats.table.table import TableError
+from bagstudio.media.lookup import measured
 from bagstudio.model.model import Model
 from bagstudio.workflow.open import Source, bagged, open_data, with_features
 
@@ -23,7 +25,8 @@ def read_for(model: Model, source: Source | Dataset, **options: Any) -> Dataset:
     Parameters
     ----------
     model, source, **options
-        As in ``predict``. A ``Dataset`` only gets the bags that the model's rules make.
+        As in ``predict``. A ``Dataset`` only gets the bags that the model's rules make, and a
+        scale and a least size.
 
     Returns
     -------
@@ -34,6 +37,7 @@ def read_for(model: Model, source: Source | Dataset, **options: Any) -> Dataset:
     >>> data = read_for(model, "new photos/")  # doctest: +SKIP
     """
     if isinstance(source, Dataset):
+        source = measured(source, DataOptions.of(options), model.recipe)
         rules = model.missing_rules(source)
         return bagged(source, rules) if rules else source
     return with_features(open_for(model, source, options))
@@ -100,6 +104,7 @@ def predict(
 
 def results_for(model: Model, dataset: Dataset, exports: Sequence[str] = ()) -> Results:
     """The prediction, ready to export. A report scores it against the labels of new data."""
+    dataset = measured(dataset, DataOptions(), model.recipe)
     labelled = dataset.labels.labelled.any() and not labels_are_foreign(model, dataset)
     scorable = "report" in exports and labelled
     if not scorable or model.recognises(dataset).any():

@@ -21,7 +21,7 @@ from bagstudio.core.words import counted
 from bagstudio.formats.labels.classes import with_background
 from bagstudio.formats.side_files import join_side_files
 from bagstudio.formats.spelling import NONE, named
-from bagstudio.media.lookup import medium_of
+from bagstudio.media.lookup import measured, medium_of
 from bagstudio.model.file import is_model
 from bagstudio.workflow.samples import sample_named
 
@@ -83,7 +83,7 @@ def open_data(
         path, sample_options = sample.source(sample.folder)
         usual, settings = sample_options.given(), sample.settings
     elif path.suffix.lower() == _PROJECT:
-        return _open_project(path, given)
+        return _open_project(path, given, recipe)
     elif is_model(path):
         raise InputError(f"{path} is a model, not data. To apply it: bagstudio predict MODEL DATA.")
     usual |= recipe.given() if recipe else {}
@@ -134,27 +134,34 @@ def limit_of(project: "Project") -> ErrorLimit | None:
 
 
 def _with_options(dataset: Dataset, options: Mapping[str, Any]) -> Dataset:
-    if others := sorted(options.keys() - {"background"}):
+    if others := _needs_reading(options):
         raise InputError(
             f"'{others[0]}' does not apply to data that has been read. Give data options to "
             "bagstudio.read, and a method's parameters in params."
         )
+    dataset = measured(dataset, DataOptions.of(options))
     if options.get("background") is None:
         return dataset
     return with_background(dataset, DataOptions.of(options))
 
 
-def _open_project(path: Path, given: dict[str, Any]) -> Opened:
+def _needs_reading(options: Mapping[str, Any]) -> list[str]:
+    """The names of the options that cannot be applied to data that has been read."""
+    measures = (name for name, own in DataOptions.declared().items() if own.metadata["measure"])
+    return sorted(options.keys() - {"background", *measures})
+
+
+def _open_project(path: Path, given: dict[str, Any], recipe: DataOptions | None) -> Opened:
     from bagstudio.project import Project, read_project
 
-    if others := sorted(given.keys() - {"background"}):
+    if others := _needs_reading(given):
         raise InputError(
             f"{path} is a project, which has been read already,",
             "so {} does not apply. Change it in the window.",
             Option(others[0]),
         )
-    dataset = read_project(path)
-    if given:
+    dataset = measured(read_project(path), DataOptions.of(given), recipe)
+    if "background" in given:
         dataset = replace(dataset, background=find_background(dataset.classes, given["background"]))
     dataset = replace(dataset, inputs=(path, *dataset.inputs))
     with Project.open(path, read_only=True) as project:

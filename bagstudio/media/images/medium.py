@@ -16,9 +16,11 @@ from bagstudio.core.findings import Findings
 from bagstudio.core.prediction import Prediction
 from bagstudio.core.texts import Texts
 from bagstudio.media.base import Medium
+from bagstudio.media.images import measures
 from bagstudio.media.images.io.files import is_image
 from bagstudio.media.images.io.intensity import FULL, is_bit_depth
 from bagstudio.media.images.options import ImageOptions, image_options
+from bagstudio.media.images.search_region import has_region
 from bagstudio.media.images.tile_smoothing import TileSmoother
 
 
@@ -61,7 +63,8 @@ class Images(Medium):
 
     def describe(self) -> dict[str, str]:
         encoder, tile = self.options.encoder, self.options.tile
-        return {"Images": f"encoder {encoder}, tile {tile}"} if encoder else {}
+        rows = {"Images": f"encoder {encoder}, tile {tile}"} if encoder else {}
+        return rows | measures.describe(self.dataset)
 
     def files(self) -> list[Path]:
         return [ref.path for ref in self.dataset.images if ref.path is not None]
@@ -98,7 +101,13 @@ class Images(Medium):
         if wanted.intensity == FULL and is_bit_depth(self.options):
             # Pictures of 12 bits, say, look like those of 8 once their depth is stated.
             found.pop("intensity", None)
+        # Data may have a search region of its own, or "none". Only forgetting one is a mistake.
+        if found.pop("region", None) and has_region(wanted) and self.options.region is None:
+            found["region"] = "set"
         return found
+
+    def with_measures(self) -> Dataset:
+        return measures.with_measures(self.dataset)
 
     def places(self) -> dict[str, Array | Texts]:
         """The image is named only where the bag's name does not say it."""
@@ -114,11 +123,10 @@ class Images(Medium):
         from bagstudio.media.images.instances.regions import instance_areas
 
         pixels = instance_areas(self.dataset)
-        microns = np.array([ref.microns_per_pixel or np.nan for ref in self.dataset.images])
-        if np.isnan(microns).any():
+        scales = measures.scales(self.dataset)
+        if np.isnan(scales).any():
             return {"area_px": pixels}
-        square_mm = pixels * microns[self.dataset.bags.frames] ** 2 / 1e6
-        return {"area_px": pixels, "area_mm2": square_mm}
+        return {"area_px": pixels, "area_mm2": pixels * scales[self.dataset.bags.frames] ** 2}
 
     @property
     def has_findings(self) -> bool:

@@ -28,6 +28,12 @@ class ImageOptions(MediumOptions):
     microns_per_pixel: float | None = option(
         None, "The resolution at which tile sizes are counted, where files state theirs.", "UM"
     )
+    mm_per_pixel: float | None = option(
+        None, "The scale of photos, for sizes in mm. It overrules a stated one.", "X", measure=True
+    )
+    region: str | None = option(
+        None, "A mask or shapes: only this part of every image is searched.", "FILE"
+    )
     glass: str | None = option(None, "skip (the default) or keep a slide's empty glass.", "WHAT")
     precision: str | None = option(
         None, "int8 or float32, for DINOv2. The default suits this computer.", "TYPE"

@@ -12,7 +12,7 @@ from typing import Any, Concatenate, Literal, ParamSpec
 from bagstudio.core.words import counted
 from bagstudio.project.edits import add_data, bags, by_rule, classes, columns, labels, marks, roles
 from bagstudio.project.files import links
-from bagstudio.project.images import recut
+from bagstudio.project.images import inspection, recut
 from bagstudio.project.state import Positions, State
 
 Effort = Literal["labels", "bags", "files"]
@@ -72,6 +72,9 @@ def _label_title(noun: str, positions: Positions, label: Any) -> str:
 
 AddData = _kind(add_data.add_data, "Add data", "files")
 SetRecipe = _kind(recut.recut, "Change the image settings", "files")
+SetScale = _kind(inspection.set_scale, "Set the scale")
+SetMinSize = _kind(inspection.set_min_size, "Set the least size")
+SetRegion = _kind(inspection.set_region, "Set the search region", "files")
 GiveRole = _kind(roles.give_role, "Change a column's role", "files")
 SetRole = _kind(columns.set_role, "Change a column's role", "files")
 Relink = _kind(links.relink, "Relink files", "files")

@@ -21,6 +21,7 @@ from bagstudio.core.store import RowStore
 from bagstudio.core.texts import Texts
 from bagstudio.core.words import counted
 from bagstudio.media.images.options import image_options
+from bagstudio.media.images.search_region import searched_points
 from bagstudio.media.lookup import is_encoded
 from bagstudio.project.edits.labels import painted
 from bagstudio.project.state import State
@@ -61,7 +62,7 @@ def recut(state: State, recipe: DataOptions) -> State:
     if not sizes.all():
         raise InputError(
             f"The bag '{old.bag_names[int(sizes.argmin())]}' would be left without an instance. "
-            "Choose a smaller tile, or merge or remove that bag first."
+            "Choose a smaller tile or a larger search region, or merge or remove that bag first."
         )
     rows = np.argsort(bags, kind="stable")[len(bags) - sizes.sum() :]
     offsets = offsets_of(sizes)
@@ -158,18 +159,27 @@ def _truth(
     marked = (was >= 0) & (was != (names.index(old.background) if old.background in names else -1))
     codes, classes = was[nearest], []
     old_centres, new_centres = _centres(old), _centres(cut)
-    for before, after in pairs:
+    options = image_options(cut.recipe)
+    for ref, (before, after) in zip(cut.images, pairs, strict=True):
         found = before[marked[before]]
-        classes.append(names[was[found[0]]] if len(found) else old.background)
+        classes.append(names[was[found[0]]] if len(found) else _class_of(old, before[0]))
+        found = found[searched_points(ref, options, old_centres[found])]
         if old.background is not None and len(found):
             codes[after[_nearest(new_centres[after], old_centres[found])]] = was[found]
     if (exact := _from_masks(old, cut, classes)) is not None:
         for before, after in pairs:
             # A mask that is gone, or of classes renamed since, tells less than the old truth.
             known = was[before[marked[before]]]
-            if (exact[after] >= 0).all() and np.isin(exact[after], known).any():
+            moved = options.region != image_options(old.recipe).region
+            if (exact[after] >= 0).all() and (moved or np.isin(exact[after], known).any()):
                 codes[after] = exact[after]
     return Texts(codes, names)
+
+
+def _class_of(dataset: Dataset, row: int) -> str | None:
+    """The class of the bag that a row is in, else the background."""
+    code = dataset.labels.codes[dataset.bags.bag_of[row]]
+    return dataset.classes[code] if code >= 0 else dataset.background
 
 
 def _from_masks(old: Dataset, cut: Dataset, classes: list[str | None]) -> Array | None:

@@ -14,6 +14,7 @@ from bagstudio.core.messages import Message, Option
 from bagstudio.core.progress import report
 from bagstudio.core.words import listed
 from bagstudio.formats.annotations.masks import with_masks
+from bagstudio.formats.annotations.region_file import read_region, region_notes
 from bagstudio.formats.annotations.shape_files import SUFFIXES as SHAPE_SUFFIXES
 from bagstudio.formats.annotations.shapes import with_shapes
 from bagstudio.formats.labels.classes import with_background
@@ -60,6 +61,8 @@ def read_images(
     if has_regions(own) or own.objects:
         # Regions need the whole picture, and a small slide can be decoded whole.
         refs = [replace(ref, slide=False) if _is_small_tiff(ref) else ref for ref in refs]
+    own = replace(own, region=read_region(own.region, refs))
+    notes += region_notes(own, refs)
     recipe = complete(own if applying else with_scale(own, refs), refs)
     if applying:
         check_depth(sample_pixels(refs), recipe)
@@ -214,9 +217,8 @@ def _is_small_tiff(ref: ImageRef) -> bool:
 
 
 def _scale_notes(refs: list[ImageRef], recipe: ImageOptions) -> list[str]:
-    mixed = any(ref.microns_per_pixel for ref in refs)
-    unknown = [ref.name for ref in refs if (mixed or ref.slide) and not ref.microns_per_pixel]
-    if not unknown or recipe.microns_per_pixel is None:
+    unknown = [ref.name for ref in refs if not ref.microns_per_pixel]
+    if not unknown or recipe.microns_per_pixel is None or recipe.mm_per_pixel is not None:
         return []
     return [
         f"No resolution is stated in {listed(unknown, 5)}, so it is taken to be "

@@ -25,6 +25,7 @@ from bagstudio.media.images.io.pixels import Picture, changed, existing_path
 from bagstudio.media.images.io.unreadable import decoding_errors
 from bagstudio.media.images.options import ImageOptions
 from bagstudio.media.images.recipe import WHOLE
+from bagstudio.media.images.search_region import SearchedPicture, has_region
 
 #: A whole image is scaled to about this many patches.
 WHOLE_PATCHES = 256
@@ -67,6 +68,7 @@ class ImageFeatures:
         if recipe.instances == "objects":
             cut.append(digest(objects_file(ref, recipe)))
         cut.append(skips_glass(ref, recipe))
+        cut += [recipe.region] if has_region(recipe) else []
         pixels = recipe.channels, recipe.intensity
         return cache.key_of(ref.digest, ref.page, identity_of(recipe), cut, pixels)
 
@@ -96,7 +98,8 @@ class ImageFeatures:
                 raise changed(self.ref)
         encoder = encoder_for(self.recipe)
         encoder.prepare()
-        cache.write_features(self.path, self._blocks(Picture(self.ref, self.recipe), encoder))
+        picture = SearchedPicture(self.ref, self.recipe)
+        cache.write_features(self.path, self._blocks(picture, encoder))
         if not cache.is_present(self.path, self.shape):
             self.path.unlink(missing_ok=True)
             raise changed(self.ref)

@@ -13,6 +13,7 @@ from bagstudio.media.images.instances.tissue import tissue_tiles
 from bagstudio.media.images.io.pixels import existing_path
 from bagstudio.media.images.io.unreadable import UnreadableError
 from bagstudio.media.images.options import ImageOptions
+from bagstudio.media.images.search_region import searched_tiles
 
 MAX_TILES = 50_000_000
 
@@ -32,13 +33,17 @@ def rows_by_image(dataset: Dataset) -> list[Array]:
 
 
 def kept_tiles(ref: ImageRef, recipe: ImageOptions) -> Array:
-    """(rows, columns): the tiles that are instances, which leaves out a slide's glass."""
+    """(rows, columns): the tiles that are instances, which leaves out a slide's glass and all
+    that lies outside the search region."""
     grid = TileGrid.of(ref, recipe)
     check_count(len(grid), ref.name)
+    inside = searched_tiles(ref, recipe, grid)
+    if not inside.any():
+        raise UnreadableError(ref.path, "the search region is too small to hold a tile of it")
     if not skips_glass(ref, recipe):
-        return np.ones(grid.shape, bool)
+        return inside
     key = cache.key_of("tissue", ref.digest, grid.side)
-    kept = cache.cached_array(key, lambda: tissue_tiles(existing_path(ref), grid))
+    kept = inside & cache.cached_array(key, lambda: tissue_tiles(existing_path(ref), grid))
     if not kept.any():
         raise UnreadableError(
             ref.path, Message("no tissue was found on it;", "{glass:keep} takes all of it")

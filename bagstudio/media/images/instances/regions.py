@@ -16,6 +16,7 @@ from bagstudio.media.images.io.decode import read_mask
 from bagstudio.media.images.io.pixels import Picture, as_rgb
 from bagstudio.media.images.io.unreadable import UnreadableError
 from bagstudio.media.images.options import ImageOptions, image_options
+from bagstudio.media.images.search_region import searched
 
 #: Superpixels are found on a copy in which they are at most this wide.
 WORKING_SIDE = 16
@@ -41,7 +42,22 @@ def region_map(dataset: Dataset, image: int) -> Array | None:
 
 
 def regions_of(ref: ImageRef, recipe: ImageOptions) -> Array:
-    """Each pixel's region on this image, counted from 0, or -1."""
+    """Each pixel's region on this image, counted from 0, or -1.
+
+    Those that lie mostly outside the search region are left out, and the rest are cut to it.
+    """
+    regions, inside = _all_regions(ref, recipe), searched(ref, recipe)
+    if inside is None:
+        return regions
+    sizes = np.bincount(regions[regions >= 0])
+    kept = 2 * np.bincount(regions[(regions >= 0) & inside], minlength=len(sizes)) >= sizes
+    if not kept.any():
+        raise UnreadableError(ref.path, f"none of its {recipe.instances} lie in the search region")
+    numbers = np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1).astype(np.int32)
+    return np.where(inside, numbers[regions], -1)
+
+
+def _all_regions(ref: ImageRef, recipe: ImageOptions) -> Array:
     if ref.slide:
         raise InputError(f"{ref.name} is a slide, and those are cut into tiles. Use tiles.")
     if recipe.instances == "objects":

@@ -1,0 +1,45 @@
+"""The edits that set a project's scale, least size of a finding, and search region."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from bagstudio.core.errors import InputError
+from bagstudio.media.images.options import image_options
+from bagstudio.media.lookup import medium_of
+from bagstudio.project.images.recut import recut
+from bagstudio.project.state import State
+
+
+def set_scale(state: State, mm_per_pixel: float | None) -> State:
+    """Type a scale, or with None go back to what the files state. The features stay."""
+    return _measured(state, mm_per_pixel=mm_per_pixel)
+
+
+def set_min_size(state: State, size: float | str | None) -> State:
+    """Drop smaller findings. A bare number is in mm² if there is a scale, else in px²."""
+    return _measured(state, min_size=size)
+
+
+def set_region(state: State, region: Path | str | None) -> State:
+    """Search only a part of every image, or with None all of it. The images are encoded again.
+
+    ``region`` is a mask, a file of shapes, or the text of ``search_region.region_of_shapes``.
+    """
+    from bagstudio.formats.annotations.region_file import read_region, region_notes
+
+    dataset = _of_images(state).dataset
+    stored = None if region is None else read_region(str(region), dataset.images)
+    recipe = dataset.recipe.having(region=stored)
+    return recut(state, recipe).remarking(*region_notes(image_options(recipe), dataset.images))
+
+
+def _measured(state: State, **changes: float | str | None) -> State:
+    old = _of_images(state).dataset
+    new = medium_of(replace(old, recipe=old.recipe.having(**changes), notes=())).with_measures()
+    return state.having(recipe=new.recipe).remarking(*new.notes)
+
+
+def _of_images(state: State) -> State:
+    if not state.dataset.images:
+        raise InputError("The project holds no images. Add some first.")
+    return state
