@@ -32,13 +32,14 @@ class Shape:
     def covers(self, boxes: Array) -> Array:
         """Whether each box is marked: its centre is in the shape, or the brush passed through it.
 
-        A polygon too small to hold any centre marks the box that it lies in.
+        A polygon too small to hold any centre marks the box that it lies in, and one that is too
+        thin marks those that it runs through.
         """
         corner, size = boxes[:, :2], boxes[:, 2:]
         covered = self.contains(corner + size / 2)
         points = np.array(self.points, float)
         if self.kind == "polygon":
-            points = points[:0] if covered.any() else points.mean(axis=0, keepdims=True)
+            points = points[:0] if covered.any() or not len(size) else _spots(points, size.max())
         if len(points):
             close = (corner <= points.max(axis=0)) & (corner + size > points.min(axis=0))
             rows = np.flatnonzero(close.all(axis=1))
@@ -46,6 +47,16 @@ class Shape:
             for point in points:
                 covered[rows] |= ((low <= point) & (point < high)).all(axis=1)
         return covered
+
+
+def _spots(points: Array, side: float) -> Array:
+    """The middle of a polygon that is no longer than ``side``, else points along its rim."""
+    if np.ptp(points, axis=0).max() <= side:
+        return np.asarray(points.mean(axis=0, keepdims=True))
+    ring = np.vstack([points, points[:1]])
+    along = np.concatenate([[0], np.hypot(*np.diff(ring, axis=0).T).cumsum()])
+    steps = np.linspace(0, along[-1], int(min(4 * along[-1] / side, 2000)) + 2)
+    return np.column_stack([np.interp(steps, along, axis) for axis in ring.T])
 
 
 def _in_polygon(xy: Array, points: Array) -> Array:

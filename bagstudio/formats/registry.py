@@ -5,6 +5,7 @@ from importlib import import_module
 from pathlib import Path
 
 from bagstudio.core.errors import InputError
+from bagstudio.formats.annotations.box_files import box_format
 from bagstudio.formats.table.table import NoRowsError, ReadRequest, Table
 from bagstudio.formats.unread import unread_format
 
@@ -41,6 +42,11 @@ def read_table(path: Path, request: ReadRequest) -> Table:
     if request.options.decimal not in (None, ".", ","):
         raise InputError(
             f"'{request.options.decimal}' is no decimal mark.", "Set {decimal} to '.' or ','."
+        )
+    if boxes := box_format(path):
+        raise InputError(
+            f"{path} holds {boxes} boxes, and is no table.",
+            "Open the folder of their images, and if they are not found, give them with {shapes}.",
         )
     try:
         if not path.stat().st_size:

@@ -2,7 +2,9 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -17,24 +19,56 @@ from bagstudio.core.progress import checkpoint, report
 from bagstudio.core.shapes import Shape
 from bagstudio.core.texts import Texts
 from bagstudio.core.words import counted
-from bagstudio.formats.annotations.shape_files import SUFFIXES, Drawing, Outline, read_drawing
+from bagstudio.formats.annotations import objects
+from bagstudio.formats.annotations.box_files import BoxFiles, box_files, box_format
+from bagstudio.formats.annotations.drawing import Drawing, Outline
+from bagstudio.formats.annotations.shape_files import SUFFIXES, read_drawing
 from bagstudio.media.images.instances.layout import rows_by_image
 from bagstudio.media.images.io.companions import Companions
 from bagstudio.media.images.io.headers import planes_of
 from bagstudio.media.images.options import image_options
 
 
+def drawings_of(dataset: Dataset) -> dict[int, Drawing]:
+    """What the recipe's files of shapes hold, in any role, by position in the dataset's images."""
+    place = image_options(dataset.recipe).shapes
+    return {} if place is None else _drawings(dataset, Path(place), strict=False)[0]
+
+
 def shapes_of(dataset: Dataset) -> dict[int, tuple[Shape, ...]]:
     """The shapes behind the dataset's imported instance labels, by position in its images."""
-    options = image_options(dataset.recipe)
-    if options.shapes is None or options.shapes_as not in (None, "labels"):
+    if image_options(dataset.recipe).shapes_as not in (None, "labels"):
         return {}
-    return _shapes(_drawings(dataset, Path(options.shapes), strict=False)[0])
+    return _shapes(_to_train_on(dataset, drawings_of(dataset))[1])
 
 
-def shapes_in(dataset: Dataset, place: Path) -> dict[int, tuple[Shape, ...]]:
-    """The shapes that a folder or a file holds for the dataset's images."""
-    return _shapes(_drawings(dataset, place, strict=True)[0])
+def shapes_in(dataset: Dataset, place: Path) -> tuple[Dataset, dict[int, tuple[Shape, ...]]]:
+    """The dataset with the images' labels that a folder or a file gives, and the shapes in it."""
+    drawings, notes = _drawings(dataset, place, strict=True)
+    labelled, drawings = _to_train_on(dataset.with_notes(*notes), drawings)
+    return labelled, _shapes(drawings)
+
+
+def shape_sources(dataset: Dataset, place: Path) -> set[Path]:
+    """The files that the dataset's shapes are read from, and none where they are unreadable."""
+    with suppress(BagstudioError):
+        return _sources(dataset, place).files
+    return set()
+
+
+def _to_train_on(
+    dataset: Dataset, drawings: dict[int, Drawing]
+) -> tuple[Dataset, dict[int, Drawing]]:
+    """Drawings that show every object also label their images."""
+    if not _are_complete(drawings):
+        return dataset, drawings
+    drawings = objects.in_own_words(dataset, drawings)
+    dataset = objects.with_image_labels(dataset, drawings)
+    return dataset, objects.with_surroundings(dataset, drawings)
+
+
+def _are_complete(drawings: dict[int, Drawing]) -> bool:
+    return any(drawing.complete for drawing in drawings.values())
 
 
 def _shapes(drawings: dict[int, Drawing]) -> dict[int, tuple[Shape, ...]]:
@@ -52,6 +86,13 @@ def with_shapes(dataset: Dataset, *, strict: bool = True) -> Dataset:
     dataset = dataset.with_notes(*notes)
     outlines: list[tuple[int, Outline]] = []
     role = options.shapes_as or "labels"
+    if role == "labels":
+        dataset, drawings = _to_train_on(dataset, drawings)
+    elif role == "truth" and _are_complete(drawings) and not dataset.classes:
+        # Where some images have labels, the truth must not give the others away.
+        drawings = objects.in_own_words(dataset, drawings)
+        dataset = objects.with_image_labels(dataset, drawings)
+    like_masks = role == "truth" and _are_complete(drawings)
     owner = np.full(dataset.bags.n_instances, -1)
     drawn_on = np.zeros(len(owner), bool)
     assert dataset.bags.boxes is not None
@@ -60,7 +101,11 @@ def with_shapes(dataset: Dataset, *, strict: bool = True) -> Dataset:
         boxes = dataset.bags.boxes[rows]
         for outline in drawings[image].outlines if image in drawings else ():
             if outline.label or outline.ignored or role == "bags":
-                for shape in outline.shapes:
+                if like_masks:
+                    checkpoint()
+                    covered = objects.touched(outline, dataset.images[image], boxes)
+                    owner[rows[covered]] = len(outlines)
+                for shape in () if like_masks else outline.shapes:
                     checkpoint()
                     owner[rows[shape.covers(boxes)]] = len(outlines)
                 outlines.append((image, outline))
@@ -77,25 +122,18 @@ def _drawings(
     dataset: Dataset, place: Path, *, strict: bool
 ) -> tuple[dict[int, Drawing], list[str]]:
     """What was drawn on each image that has a file, and notes on what was left out."""
-    paths = [ref.path or Path(ref.name) for ref in dataset.images]
-    alone = place.is_file() and len(set(paths)) == 1
-    files = [place] * len(paths) if alone else Companions(place, SUFFIXES).paired(paths)
-    pages: dict[tuple[Path, Path], list[int]] = defaultdict(list)
-    for image, (file, path) in enumerate(zip(files, paths, strict=True)):
-        if file is not None:
-            pages[file, path].append(image)
-    if not pages:
-        raise InputError(
-            f"No file of shapes in {place} is named like an image. "
-            "Give the shapes of a.jpg the name a.json or a.geojson."
-        )
+    sources = _sources(dataset, place)
+    pages: dict[Path, list[int]] = defaultdict(list)
+    for image, path in enumerate(_paths(dataset)):
+        if path in sources.readers:
+            pages[path].append(image)
     found, faults, unused = {}, [], 0
     rows = rows_by_image(dataset)
-    for done, ((file, _), images) in enumerate(pages.items()):
+    for done, (path, images) in enumerate(pages.items()):
         report("Reading shapes", done, len(pages))
         first = dataset.images[images[0]]
         try:
-            drawing = read_drawing(file, first, dataset.recipe.encoding)
+            drawing = sources.readers[path](first)
         except BagstudioError as error:
             faults.append(error)
             if strict or len(faults) == len(pages):
@@ -104,11 +142,14 @@ def _drawings(
         usable = _usable(drawing.outlines, dataset, rows[images[0]])
         unused += len(drawing.outlines) - len(usable)
         planes = planes_of(first) if len(images) > 1 or first.page else []
-        for image in images:
+        # Boxes know no pages, and say nothing of those after the first.
+        for image in images[:1] if drawing.complete else images:
             plane = planes[dataset.images[image].page] if len(planes) > 1 else None
             own = tuple(outline for outline in usable if plane in (None, outline.plane))
             found[image] = replace(drawing, outlines=own)
-    notes: list[str] = []
+    notes = list(sources.notes)
+    if _are_complete(found) and (bare := len(set(_paths(dataset))) - len(pages)):
+        notes.append(f"The {sources.format} files say nothing of {counted(bare, 'image')}.")
     if faults:
         count = counted(len(faults), "file")
         notes.append(Message(f"Left out the shapes in {count}.", faults[0].message))
@@ -116,6 +157,35 @@ def _drawings(
         cause = f"Left out {counted(unused, 'QuPath detection')}."
         notes.append(Message(cause, "To label cells, give their masks with {objects}."))
     return found, notes
+
+
+def _sources(dataset: Dataset, place: Path) -> BoxFiles:
+    """The images' LabelMe or GeoJSON files, else their boxes."""
+    paths, encoding = _paths(dataset), dataset.recipe.encoding
+    alone = place.is_file() and len(set(paths)) == 1
+    files = [place] * len(paths) if alone else Companions(place, SUFFIXES).paired(paths)
+    named = {n: file for n, file in enumerate(files) if file and file.suffix.lower() in SUFFIXES}
+    readers = {
+        paths[n]: partial(read_drawing, file, encoding=encoding) for n, file in named.items()
+    }
+    drawn = BoxFiles("LabelMe or GeoJSON", dict(readers), set(named.values()))
+    for image, file in list(named.items())[:1]:
+        # Other JSON files may be named like the images too.
+        with suppress(InputError):
+            if not box_format(file) and read_drawing(file, dataset.images[image], encoding):
+                return drawn
+    found = box_files(place, paths, encoding) or drawn
+    if not found.readers:
+        raise InputError(
+            f"No file of shapes in {place} is named like an image, or names one. Give the shapes "
+            "of a.jpg the name a.json (LabelMe), a.geojson, a.xml (Pascal VOC) or a.txt (YOLO), "
+            "or list a.jpg in a COCO file."
+        )
+    return found
+
+
+def _paths(dataset: Dataset) -> list[Path]:
+    return [ref.path or Path(ref.name) for ref in dataset.images]
 
 
 def _usable(outlines: Sequence[Outline], dataset: Dataset, rows: Array) -> list[Outline]:

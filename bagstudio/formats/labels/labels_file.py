@@ -20,6 +20,7 @@ from bagstudio.core.manifest import read_manifest
 from bagstudio.core.messages import Message
 from bagstudio.core.texts import Texts
 from bagstudio.core.words import counted, listed, quoted
+from bagstudio.formats.annotations.box_files import box_format, lists_classes
 from bagstudio.formats.labels import bag_labels, proportions
 from bagstudio.formats.labels.bag_labels import RowLabels, label_texts
 from bagstudio.formats.labels.classes import with_background
@@ -68,7 +69,10 @@ def find_labels_file(folder: Path) -> Path | None:
 
 
 def _lists_classes(path: Path) -> bool:
-    """Annotation tools keep a labels.txt beside the images that only names the classes."""
+    """Annotation tools keep a labels.txt beside the images that only names the classes.
+    The boxes of an image such as torn_label.jpg are no labels file either."""
+    if box_format(path) or lists_classes(path):
+        return True
     with suppress(InputError):
         return path.suffix == ".txt" and len(read_table(path, ReadRequest(lookup=True)).columns) < 2
     return False

@@ -103,7 +103,7 @@ class Commands(QObject):
         menu.addSeparator()
         add("&Add data…", open_actions.pick_more, tip="Add more images or rows to this project")
         add(f"&{IMPORT_LABELS}", open_actions.pick_labels, "Ctrl+I")
-        tip = "Import a folder of LabelMe or QuPath shapes as instance labels"
+        tip = "Import a folder of LabelMe, QuPath, Pascal VOC, COCO or YOLO files as labels"
         add("Import s&hapes…", open_actions.pick_shapes, "", self._no_settings, tip)
         add("Export &labels…", save_actions.pick_labels_place)
         tip = "Export the model, predictions and overlays"

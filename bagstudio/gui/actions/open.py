@@ -64,7 +64,7 @@ class OpenActions(QObject):
         ask_path(self.window, "Import labels, one row per bag", self.import_labels, kinds=kinds)
 
     def pick_shapes(self) -> None:
-        ask_path(self.window, "Import a folder of shapes", self.import_shapes, folder=True)
+        ask_path(self.window, "Import a folder of shapes or boxes", self.import_shapes, folder=True)
 
     def pick_model(self) -> None:
         ask_path(self.window, "Apply a saved model", self.open, kinds=f"Models (*{MODEL_SUFFIX})")
@@ -75,6 +75,8 @@ class OpenActions(QObject):
 
     def take(self, paths: list[Path]) -> None:
         """Something was dropped on the window. Several files stand for their folder."""
+        from bagstudio.formats.annotations.box_files import box_format
+
         path = paths[0]
         if len(paths) > 1:
             question = f"bagstudio opens one file or one folder. Take all of {path.parent}?"
@@ -87,7 +89,9 @@ class OpenActions(QObject):
             "Add to this project": partial(self.add, path),
             "Open as a new project": partial(self.open, path),
         }
-        if path.suffix.lower() in SHEETS:
+        if self.session.dataset.images and box_format(path):
+            answers = {"Import the boxes": partial(self.import_shapes, path)}
+        elif path.suffix.lower() in SHEETS:
             answers = {"Import as labels": partial(self.import_labels, path), **answers}
         if self.session.model is not None:
             apply = partial(self.apply_to, source=path)
@@ -185,8 +189,10 @@ class OpenActions(QObject):
     def import_shapes(self, folder: Path) -> None:
         from bagstudio.formats.annotations.shapes import shapes_in
 
-        def take(shapes: dict[int, tuple[Shape, ...]]) -> None:
-            if self.session.apply(edits.AddShapes(shapes)):
+        def take(found: tuple[Dataset, dict[int, tuple[Shape, ...]]]) -> None:
+            labelled, shapes = found
+            both = [edits.ImportLabels(labelled), edits.AddShapes(shapes)]
+            if self.session.apply(edits.Together(both, "Add shapes")):
                 self.session.notice.emit(f"Imported the shapes of {counted(len(shapes), 'image')}.")
 
         self._edit_with(shapes_in, folder, then=take)

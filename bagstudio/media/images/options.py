@@ -46,7 +46,7 @@ class ImageOptions(MediumOptions):
         None, "A folder of truth masks, named like their images.", "DIR", per_input=True
     )
     shapes: str | None = option(
-        None, "A folder of LabelMe or GeoJSON files, named like images.", "DIR", per_input=True
+        None, "LabelMe, GeoJSON, Pascal VOC, COCO or YOLO files.", "PATH", per_input=True
     )
     shapes_as: str | None = option(
         None, "Take shapes as labels (the default), truth or bags.", "ROLE", per_input=True

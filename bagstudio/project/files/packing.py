@@ -79,7 +79,7 @@ def _plan(dataset: Dataset, folder: Path) -> tuple[dict[Path, Path], dict[Path, 
     The paths are made of real files' names, never of a bag's or a class's. Only files of the
     expected kinds are taken, so someone else's project cannot make a pack carry private ones.
     """
-    from bagstudio.formats.annotations.shape_files import SUFFIXES as SHAPE_SUFFIXES
+    from bagstudio.formats.annotations.shapes import shape_sources
     from bagstudio.media.images.io.companions import Companions
     from bagstudio.media.images.io.files import SUFFIXES
 
@@ -102,10 +102,16 @@ def _plan(dataset: Dataset, folder: Path) -> tuple[dict[Path, Path], dict[Path, 
             copies |= {p: target.with_suffix("") / p.name for p in path.with_suffix("").glob("*.*")}
     for name, path in dataset.recipe.files().items():
         moved[path] = folder / name / path.name if path.is_file() else folder / name
-        if path.is_file() and path.suffix.lower() in {".onnx", ".safetensors", *SUFFIXES}:
+        if name == "shapes":
+            # A list of classes may lie above the folder of boxes.
+            home = path if path.is_dir() else path.parent
+            for file in shape_sources(dataset, path):
+                inner = file.relative_to(home) if file.is_relative_to(home) else file.name
+                copies[file] = folder / name / inner
+        elif path.is_file() and path.suffix.lower() in {".onnx", ".safetensors", *SUFFIXES}:
             copies[path] = moved[path]
         elif path.is_dir():
-            companions = Companions(path, SHAPE_SUFFIXES if name == "shapes" else SUFFIXES)
+            companions = Companions(path)
             found = (file for i in files for file in (*companions.of(i), *companions.parts_of(i)))
             copies |= {file: folder / name / file.relative_to(path) for file in found}
     return moved, copies

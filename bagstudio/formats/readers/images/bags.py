@@ -1,5 +1,6 @@
 """Bags, labels and groups for images: from their files, their folders and a labels file."""
 
+import re
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import PurePosixPath
@@ -17,6 +18,10 @@ from bagstudio.formats.side_files import join_side_files
 from bagstudio.formats.spelling import FOLDER, NONE, name_key, named, unify
 from bagstudio.media.images.options import image_options
 from bagstudio.media.images.recipe import WHOLE
+
+FOLDERS_HINT = Message("If the folders' names are the classes,", "use {label:folder}.")
+#: Roboflow names each altered copy of a photo after it, with an ending of its own.
+_ALTERED_COPY = re.compile(r"([^/]+)\.rf\.[0-9a-f]{32}\.\w+$")
 
 
 def labelled_bags(images: Dataset, *, applying: bool) -> Dataset:
@@ -85,8 +90,7 @@ def _with_folders(dataset: Dataset, applying: bool) -> Dataset:
         labels = Labels.build(dataset.bags.offsets, [name or None for name in classes])
         return replace(dataset, labels=labels, recipe=replace(options, label=FOLDER))
     if options.labels is None and len(set(folders)) > 1 and not applying:
-        note = Message("If the folders' names are the classes,", "use {label:folder}.")
-        return dataset.with_notes(note)
+        return dataset.with_notes(FOLDERS_HINT)
     return dataset
 
 
@@ -132,7 +136,8 @@ def _copies_together(dataset: Dataset) -> Dataset:
     """Keep bags that hold the same file in one fold, or a test would score what it trained on."""
     bags, frames = dataset.bags, dataset.bags.frames
     assert frames is not None
-    contents = Texts.of(ref.digest for ref in dataset.images).codes
+    origins = ((ref, _ALTERED_COPY.search(ref.name)) for ref in dataset.images)
+    contents = Texts.of(origin[1] if origin else ref.digest for ref, origin in origins).codes
     starts = np.flatnonzero(np.diff(frames, prepend=-1))
     groups = dataset.named_groups
     pairs = np.unique(

@@ -13,13 +13,13 @@ from bagstudio.core.errors import InputError, TooLargeError
 from bagstudio.core.messages import Message, Option
 from bagstudio.core.progress import report
 from bagstudio.core.words import listed
+from bagstudio.formats.annotations.evident import with_evident_shapes
 from bagstudio.formats.annotations.masks import with_masks
 from bagstudio.formats.annotations.region_file import read_region, region_notes
-from bagstudio.formats.annotations.shape_files import SUFFIXES as SHAPE_SUFFIXES
 from bagstudio.formats.annotations.shapes import with_shapes
 from bagstudio.formats.labels.classes import with_background
 from bagstudio.formats.labels.labels_file import find_labels_file
-from bagstudio.formats.readers.images.bags import labelled_bags
+from bagstudio.formats.readers.images.bags import FOLDERS_HINT, labelled_bags
 from bagstudio.formats.spelling import FOLDER, NONE, named
 from bagstudio.media.images.image_dataset import dataset_of
 from bagstudio.media.images.instances.regions import has_regions
@@ -45,6 +45,9 @@ def read_images(
     """
     path, applying, given = Path(path).absolute(), like is not None, image_options(options)
     truth = mask_folders(path)
+    if named(options.labels) and Path(options.labels or "").is_dir():
+        cause = f"{options.labels} is a folder, and a labels file is one table."
+        raise InputError(cause, "Give a folder of boxes or shapes with {shapes}.")
     options, notes = _with_companions(path, options.having(**vars(checked(given))), truth)
     own = image_options(options)
     paths, unread = _paths(path, own, truth)
@@ -80,9 +83,12 @@ def read_images(
     )
     dataset = labelled_bags(dataset, applying=applying)
     if recipe.shapes is not None:
-        dataset = with_background(with_shapes(dataset), options, applying=applying)
-    elif given.shapes is None and not applying:
-        dataset = _with_evident_shapes(dataset)
+        dataset = with_shapes(dataset)
+        dataset = with_background(dataset, dataset.recipe, applying=applying)
+    elif given.shapes is None:
+        dataset = with_evident_shapes(dataset, applying=applying)
+    if dataset.labels.kinds.any():
+        dataset = replace(dataset, notes=tuple(n for n in dataset.notes if n != FOLDERS_HINT))
     if recipe.masks is not None:
         try:
             dataset = with_masks(dataset, Path(recipe.masks), strict=given.masks is not None)
@@ -91,36 +97,6 @@ def read_images(
                 raise
             dataset = dataset.with_notes(Message("The masks were left out.", error.message))
     return dataset
-
-
-def _with_evident_shapes(dataset: Dataset) -> Dataset:
-    """LabelMe keeps its files beside the images. Other JSON files there are no fault."""
-    folder = dataset.inputs[0]
-    paths = (ref.path for ref in dataset.images if ref.path)
-    names = (
-        (path, name) for path in paths for name in (image_stem(path.name), path.stem, path.name)
-    )
-    files = (path.with_name(name + suffix) for path, name in names for suffix in SHAPE_SUFFIXES)
-    first = next((file for file in files if file.is_file()), None)
-    if first is None:
-        return dataset
-    place = folder if folder.is_dir() else first
-    if dataset.classes:
-        # They may be meant as truth, which must not be trained on.
-        cause = f"Files such as {first.name} were not read, as the images have labels."
-        remedy = "If they hold shapes, give {shapes:{}}, perhaps with {shapes_as:truth}."
-        return dataset.with_notes(Message(cause, remedy, str(place)))
-    recipe = dataset.recipe.having(shapes=str(place))
-    try:
-        dataset = with_background(
-            with_shapes(replace(dataset, recipe=recipe), strict=False), recipe
-        )
-        note = Message(
-            "The shapes beside the images were imported;", "{shapes:none} turns this off."
-        )
-    except (InputError, TooLargeError) as error:
-        note = Message("The JSON files beside the images were left out.", error.message)
-    return dataset.with_notes(note)
 
 
 def _with_companions(

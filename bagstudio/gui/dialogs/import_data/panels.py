@@ -94,7 +94,7 @@ class LabelsForm(QWidget):
         self.images = FileField("image_folder", folder=True)
         self.masks = FileField("masks", folder=True)
         self.shapes = FileField("shapes", folder=True)
-        self.shapes.setToolTip("A folder of LabelMe or GeoJSON files, named like their images.")
+        self.shapes.setToolTip("A folder of LabelMe, GeoJSON, Pascal VOC, COCO or YOLO files.")
         self.shapes_as = Choice("shapes_as")
         self._form = form_on(self)
         fields = (
@@ -149,7 +149,7 @@ class LabelsForm(QWidget):
         for name, row in (("masks", self.masks), ("shapes", self.shapes)):
             row.show_value(asked.get(name), found.get(name))
             self._form.setRowVisible(row, name in known)
-        self.shapes_as.show_value(asked.get("shapes_as"), "labels")
+        self.shapes_as.show_value(asked.get("shapes_as"), found.get("shapes_as", "labels"))
         self._form.setRowVisible(self.shapes_as, named(found.get("shapes")) is not None)
         roles = set(preview.roles.values())
         self._form.setRowVisible(self.file, not self._labels_only)

@@ -19,7 +19,10 @@ PHOTO_SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".pgm", ".ppm", ".pbm", ".pnm", ".webp", ".gif"}
 )
 SUFFIXES = PHOTO_SUFFIXES | TIFF_SUFFIXES | SLIDE_SUFFIXES
-NEVER_INPUT = ("masks", "ground_truth", "overlays", "__macosx")
+#: The last two hold the masks of Pascal VOC.
+NEVER_INPUT = (
+    "masks", "ground_truth", "overlays", "__macosx", "segmentationclass", "segmentationobject",
+)  # fmt: skip
 REMEMBERED_BYTES = 32 << 20
 
 

@@ -1,0 +1,103 @@
+"""What complete drawings, such as a detector's boxes, say of whole images and of their tiles."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from bagstudio.core.arrays import Array
+from bagstudio.core.background import find_background
+from bagstudio.core.dataset import Dataset, ImageRef
+from bagstudio.core.labels import Labels
+from bagstudio.formats.annotations.drawing import Drawing, Outline, rectangle, stroke
+from bagstudio.formats.spelling import class_key
+
+#: The class of an image without objects, unless the data has a background already.
+GOOD = "good"
+_MOST_PIXELS = 1 << 24
+
+
+def background_of(dataset: Dataset) -> str:
+    """Boxes have no say in this: a kind of defect may well be called "other"."""
+    named = dataset.background or dataset.recipe.background
+    return named or find_background(dataset.classes) or GOOD
+
+
+def in_own_words(dataset: Dataset, drawings: dict[int, Drawing]) -> dict[int, Drawing]:
+    """The drawings with each class spelled in one way, and as the dataset's labels spell it.
+
+    Where those only tell good from faulty, and the boxes on faulty images name kinds, every box
+    takes the faulty class.
+    """
+    background = background_of(dataset)
+    spelled = {class_key(name): name for name in (*dataset.classes, background)}
+    drawn = [name for drawing in drawings.values() for name in _classes(drawing)]
+    faulty = [name for name in dataset.classes if name != background]
+    if len(faulty) == 1 and class_key(faulty[0]) not in map(class_key, drawn):
+        assert dataset.bags.frames is not None
+        is_faulty = dataset.labels.codes == dataset.classes.index(faulty[0])
+        images = np.unique(dataset.bags.frames[is_faulty[dataset.bags.bag_of]]).tolist()
+        if any(drawings[image].outlines for image in images if image in drawings):
+            spelled = dict.fromkeys(map(class_key, drawn), faulty[0]) | spelled
+    names = {name: spelled.setdefault(class_key(name), name) for name in drawn}
+
+    def renamed(outline: Outline) -> Outline:
+        label = names.get(outline.label or "")
+        shapes = tuple(replace(shape, label=label) for shape in outline.shapes)
+        return replace(outline, label=label, shapes=shapes)
+
+    return {n: replace(d, outlines=tuple(map(renamed, d.outlines))) for n, d in drawings.items()}
+
+
+def with_image_labels(dataset: Dataset, drawings: dict[int, Drawing]) -> Dataset:
+    """Give each unlabelled bag the classes of its objects, or the background if it has none."""
+    background, bags = background_of(dataset), range(len(dataset))
+    given = [dataset.labels.bag_label(bag) for bag in bags]
+    held: dict[int, list[str]] = {}
+    for bag in (bag for bag in bags if given[bag] is None):
+        own = [drawings.get(image) for image in dataset.images_of(bag)]
+        names = {name for drawing in own if drawing for name in _classes(drawing)} - {background}
+        if names or all(own):
+            held[bag] = sorted(names) or [background]
+    several = any(len(names) > 1 for names in held.values())
+    for bag, found in held.items():
+        given[bag] = found if several else found[0]
+    labels = Labels.build(dataset.bags.offsets, given, classes={*dataset.classes, background})
+    old = dataset.labels.with_classes(labels.classes.tolist())
+    recipe = dataset.recipe
+    if find_background(labels.classes.tolist()) != background:
+        recipe = replace(recipe, background=background)
+    labels = replace(labels, instances=old.instances)
+    return replace(dataset, labels=labels, background=background, recipe=recipe)
+
+
+def with_surroundings(dataset: Dataset, drawings: dict[int, Drawing]) -> dict[int, Drawing]:
+    """Where no image is good, mark what lies clear of all objects as the background.
+
+    Nothing else would show a learner what that looks like.
+    """
+    background = background_of(dataset)
+    if (dataset.labels.values[:, dataset.classes.index(background)] == 1).any():
+        return drawings
+    marked = {}
+    for image, drawing in drawings.items():
+        ref = dataset.images[image]
+        whole = rectangle(np.array([(0, 0), (ref.width, ref.height)]), background)
+        rims = tuple(stroke(np.array([*s.points, s.points[0]]), None) for s in drawing.shapes)
+        below = Outline(None, background, (whole,)), Outline(None, None, rims, ignored=True)
+        marked[image] = replace(drawing, outlines=(*below, *drawing.outlines))
+    return marked
+
+
+def touched(outline: Outline, ref: ImageRef, boxes: Array) -> Array:
+    """Whether each box holds a pixel of the outline, which is how a mask gives truth too."""
+    scale = min(1.0, (_MOST_PIXELS / max(outline.extent, 1)) ** 0.5)
+    left, top, inside = outline.mask(round(ref.width * scale), round(ref.height * scale), scale)
+    sums = np.pad(inside, ((1, 0), (1, 0))).cumsum(axis=0, dtype=np.int32).cumsum(axis=1)
+    ends = np.array([boxes[:, :2], boxes[:, :2] + boxes[:, 2:]]) * scale - (left, top)
+    (x0, y0), (x1, y1) = ends.round().clip(0, inside.shape[::-1]).astype(int).transpose(0, 2, 1)
+    return np.asarray(sums[y1, x1] - sums[y0, x1] - sums[y1, x0] + sums[y0, x0] > 0)
+
+
+def _classes(drawing: Drawing) -> Iterable[str]:
+    return (outline.label for outline in drawing.outlines if outline.label)
