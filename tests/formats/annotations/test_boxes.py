@@ -276,7 +276,7 @@ def test_boxes_are_no_table_and_captions_are_no_boxes(tmp_path):
         with pytest.raises(InputError, match="shapes"):
             read(tmp_path / "images", labels=tmp_path / name)
     photos(tmp_path / "own", ["torn_label"]), write(tmp_path / "own/torn_label.txt", "0 .5 .5 1 1")
-    assert read(tmp_path / "own").labels.bag_label(0) == "class_0"
+    assert read(tmp_path / "own").labels.bag_label(0) == "crack"
     write(tmp_path / "own/torn_label.txt", "")
     assert not read(tmp_path / "own").classes
     photos(tmp_path / "told"), write(tmp_path / "told/a.txt", "A photo of 3 cracks")
