@@ -12,14 +12,18 @@ from bagstudio.core.arrays import Array
 from bagstudio.core.bag_rules import windows_along
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.texts import Texts
+from bagstudio.core.words import natural_ranks
 from bagstudio.formats.roles.dates import are_numeric_dates, are_written_dates
 from bagstudio.formats.roles.sequence import places_in_order
 from bagstudio.formats.spelling import NONE, name_words, named
+from bagstudio.formats.table.numbers import is_number
 from bagstudio.model.preprocess import Preprocess
 
 STRETCHES = 10
 _INPUT_ORDER = "the input"
-_ORDER_WORDS = frozenset({"time", "t", "day", "week", "step", "frame", "cycle", "epoch", "hour"})
+_ORDER_WORDS = frozenset(
+    {"time", "timestamp", "t", "ts", "day", "week", "step", "frame", "cycle", "epoch", "hour"}
+)
 # Several machines may be logged in turn, so that a row's own neighbour is a few rows away.
 _LAGS = 8
 _SAMPLE_BAGS = 5000
@@ -65,7 +69,8 @@ def _declared_order(dataset: Dataset) -> tuple[Array, str] | None:
 
 
 def _possible_orders(dataset: Dataset) -> Iterator[tuple[Array, str]]:
-    """Each bag's place by each column of times, and in the input if its labels come in spells."""
+    """Each bag's place by each column of times. Then in the input, by name, and by each running
+    number, wherever the labels come in spells: a file may have been sorted by class."""
     columns = {**dataset.bag_extras, **dataset.extras}
     timed = False
     for name, cells in columns.items():
@@ -79,6 +84,18 @@ def _possible_orders(dataset: Dataset) -> Iterator[tuple[Array, str]]:
         codes = dataset.labels.instances[dataset.bags.offsets[:-1]]
     if timed or _come_in_spells(codes[np.argsort(places)]):
         yield places, _INPUT_ORDER
+    for places, along in _numberings(dataset):
+        if _come_in_spells(codes[np.argsort(places, kind="stable")]):
+            yield places, along
+
+
+def _numberings(dataset: Dataset) -> Iterator[tuple[Array, str]]:
+    for name, cells in dataset.extras.items():
+        numbers = name in dataset.recipe.ignore and all(map(is_number, cells.values[:200]))
+        if numbers and (places := _bag_places(dataset, name)) is not None:
+            yield places, name
+    if len(dataset) < dataset.bags.n_instances:
+        yield np.array(natural_ranks(dataset.bag_names), float), "the bags' names"
 
 
 def _holds_times(name: str, cells: Texts) -> bool:

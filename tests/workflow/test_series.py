@@ -142,3 +142,11 @@ def test_dates_match_in_any_usual_spelling(spelling):
     days = [datetime(2026, 3, day) for day in (1, 2, 4)]
     names = [f"2026-03-0{day}" for day in range(1, 6)]
     assert match([day.strftime(spelling) for day in days], names).bags == [0, 1, 3]
+
+
+@pytest.mark.parametrize(("column", "along"), [("bag", "the bags' names"), ("time", "Row")])
+def test_a_series_that_was_sorted_by_class_is_still_held_out_in_stretches(tmp_path, column, along):
+    header, *lines = series(tmp_path / "s.csv", ["label", column]).read_text().splitlines()
+    lines.sort(key=lambda line: line.partition(",")[0])
+    (tmp_path / "s.csv").write_text("\n".join([header.replace("time", "Row"), *lines]))
+    assert split_of(bagstudio.read(tmp_path / "s.csv")).description.endswith(f"of {along}")

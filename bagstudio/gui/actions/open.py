@@ -159,9 +159,10 @@ class OpenActions(QObject):
         assert dataset is not None
 
         def append(more: Dataset) -> None:
+            before = self.session.dataset
             if self.session.apply(edits.AddData(more)):
                 notes = more.notes if needs_no_questions(source) else ()
-                self.banner.emit("notes", in_window(f"Added {counted(len(more), 'bag')}.", *notes))
+                self.banner.emit("notes", in_window(_growth(before, self.session.dataset), *notes))
 
         def read(source: Path, options: DataOptions) -> None:
             # The edit makes the bags by the project's rules.
@@ -326,6 +327,12 @@ class OpenActions(QObject):
     ) -> None:
         """One opening replaces another. What adds to the project has a ``key`` of its own."""
         self.session.run("read", function, *args, key=key, title="Reading", **then)
+
+
+def _growth(before: Dataset | None, after: Dataset | None) -> str:
+    assert before is not None and after is not None
+    bags, instances = len(after) - len(before), after.bags.n_instances - before.bags.n_instances
+    return f"Added {counted(bags, 'bag') if bags else counted(instances, 'instance')}."
 
 
 def _new_path(source: Path) -> Path:

@@ -23,6 +23,7 @@ from bagstudio.project.edits.by_rule import follow_rules
 from bagstudio.project.edits.carry_over import remade
 from bagstudio.project.edits.classes import with_sets_marked
 from bagstudio.project.edits.labels import over_classes, usable
+from bagstudio.project.edits.overlap import repeated_rows, spelled_like
 from bagstudio.project.images import recut
 from bagstudio.project.state import State
 from bagstudio.project.storage.features import adopted, store_of, to_copy, with_store
@@ -69,6 +70,7 @@ def _with_further(state: State, further: Dataset) -> State:
     """Append the bags. One with the name of a present bag is more of that bag if the data says so,
     and otherwise stays in its fold."""
     first = state.dataset
+    further = spelled_like(further, first)
     own_names = _named_by_data(further) or further.recipe.id or further.recipe.bag == (FILE,)
     if not own_names and all(map(_COUNTED.fullmatch, further.bag_names)):
         return replace(state, dataset=_joined(first, _counted_on(further, first)))
@@ -113,7 +115,8 @@ def _counted_on(further: Dataset, first: Dataset) -> Dataset:
 
 
 def _merged(state: State, old: Array, new: Array) -> State:
-    """Each ``new`` bag as part of the ``old`` one, with the label and the cells that either has."""
+    """Each ``new`` bag as part of the ``old`` one, with the labels and the cells that either has.
+    Rows that it has already are left out."""
     dataset = state.dataset
     labels = dataset.labels
     kinds, values = labels.kinds.copy(), labels.values.copy()
@@ -128,9 +131,18 @@ def _merged(state: State, old: Array, new: Array) -> State:
         columns[name] = Texts(codes, cells.values)
     becomes = np.arange(len(dataset))
     becomes[new] = old
-    state = state.with_labels(kinds=kinds, values=values).having(bag_extras=columns)
-    merged = remade(state, becomes[dataset.bags.bag_of], dataset.bag_names)
-    return replace(merged, remarks=state.remarks)
+    originals, repeats = repeated_rows(dataset, old, new)
+    painted = labels.instances.copy()
+    painted[originals] = np.where(painted[originals] < 0, painted[repeats], painted[originals])
+    state = state.with_labels(kinds=kinds, values=values, instances=painted)
+    state = state.having(bag_extras=columns)
+    merged, remarks = remade(state, becomes[dataset.bags.bag_of], dataset.bag_names), state.remarks
+    if len(repeats):
+        whole = merged.dataset
+        targets = np.where(np.isin(whole.rows, dataset.rows[repeats]), -1, whole.bags.bag_of)
+        merged = remade(merged, targets, whole.bag_names, correcting=True)
+        remarks = (*remarks, f"Left out {counted(len(repeats), 'row')} that the project has.")
+    return replace(merged, remarks=remarks)
 
 
 def _as_state(dataset: Dataset) -> State:

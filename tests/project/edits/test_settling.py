@@ -149,3 +149,23 @@ def test_the_users_choice_of_groups_holds_for_added_data(tmp_path, rule, groups)
         project.apply(plan.keep_together(project.dataset(), rule))
         add(project, write(tmp_path / "2.csv", rows[48:]))
         assert len(set(project.dataset().bags.fold_groups)) == groups
+
+
+@pytest.mark.parametrize("spelling", ["Patient", "Patient ID", "patient_id"])
+def test_a_patient_is_one_group_however_the_added_file_spells_the_column(tmp_path, spelling):
+    rows = visits(["patient"])
+    later = write(tmp_path / "2.csv", rows[48:])
+    later.write_text(later.read_text().replace("patient", spelling))
+    with project_of(tmp_path, bagstudio.read(write(tmp_path / "1.csv", rows[:48]))) as project:
+        add(project, later)
+        assert len(set(project.dataset().bags.fold_groups)) == 12
+
+
+@pytest.mark.parametrize("cut", [50, 96])
+def test_a_file_that_is_added_again_brings_only_its_new_rows_and_labels(tmp_path, cut):
+    rows = visits()
+    grown = write(tmp_path / "2.csv", [r | {"label": class_of(int(r["bag"][1:]))} for r in rows])
+    with project_of(tmp_path, bagstudio.read(write(tmp_path / "1.csv", rows[:cut]))) as project:
+        change = project.apply(edits.AddData(bagstudio.read(grown)))
+        assert facts(read_project(project.path)) == facts(bagstudio.read(grown))
+        assert f"Left out {cut} rows that the project has." in change.notes
