@@ -85,6 +85,8 @@ class Prediction:
         Whether a bag is background exactly when it has no finding. Then the bag threshold picks
         among the candidates. Otherwise they are the regions of each class at the instance
         threshold ``cut_at``, and have to be found again when that moves.
+    fitted_shares : bool
+        Whether the model learned from proportions, so that its shares are what it was fitted to.
 
     Examples
     --------
@@ -107,6 +109,7 @@ class Prediction:
     candidates: Findings | None = None
     findings_decide: bool = False
     cut_at: float | None = None
+    fitted_shares: bool = False
 
     def __len__(self) -> int:
         return len(self.bag_names)
@@ -304,9 +307,9 @@ class Prediction:
     def shares(self) -> Array | None:
         """(bags, classes): the part of each bag that is of each class. Not a probability.
 
-        Where findings decide, it is their part of the bag's size. Otherwise it is the mean of the
-        instance probabilities, which is what proportions are fitted to; once the user sets an
-        instance threshold, it counts the instances that the overlay shows.
+        It is the findings' part of the bag's size. Without findings, and under proportions, it is
+        the mean of the instance probabilities, which is what those are fitted to; once the user
+        sets an instance threshold, it counts the instances that the overlay shows.
         """
         if self.instance_proba is None:
             return None
@@ -315,9 +318,10 @@ class Prediction:
         if totals is None:
             totals = np.add.reduceat(self.instance_proba, self.offsets[:-1], dtype=np.float64)
         shares = totals / np.diff(self.offsets)[:, None]
-        if self.findings_decide and (found := self.findings) is not None:
+        if not self.fitted_shares and (found := self.findings) is not None:
             sizes = found.tally(len(self.classes), found.sizes)
-            sizes[:, self.background_code] = found.totals - sizes.sum(axis=1)
+            if self.background_code is not None:
+                sizes[:, self.background_code] = found.totals - sizes.sum(axis=1)
             shares[found.searched] = sizes[found.searched] / found.totals[found.searched, None]
         return np.asarray(shares)
 

@@ -199,18 +199,23 @@ class Model:
             assigned=assigned,
             thresholds=self.thresholds,
         )
-        medium = medium_of(dataset)
-        if not medium.has_findings or values is None or assigned is not None:
-            return prediction
-        decide = (
-            self.background is not None
-            and str(self.settings.scenario).startswith("MI")
-            and self.settings.assumption != "proportions"
-        )
-        unsearched = Findings.unsearched(len(dataset))
-        prediction = replace(prediction, candidates=unsearched, findings_decide=decide)
-        needed = findings or (decide and medium.drops_findings)
+        prediction = self.awaiting_findings(dataset, prediction)
+        needed = findings or (prediction.findings_decide and medium_of(dataset).drops_findings)
         return self.with_findings(dataset, prediction) if needed else prediction
+
+    def awaiting_findings(self, dataset: Dataset, prediction: Prediction) -> Prediction:
+        """The prediction with every bag unsearched, if it can have findings and has none yet."""
+        possible = medium_of(dataset).has_findings and prediction.instance_values is not None
+        if prediction.candidates is not None or not possible:
+            return prediction
+        fitted_shares = self.settings.assumption == "proportions"
+        by_bag = str(self.settings.scenario).startswith("MI") and prediction.assigned is None
+        return replace(
+            prediction,
+            candidates=Findings.unsearched(len(dataset)),
+            findings_decide=by_bag and self.background is not None and not fitted_shares,
+            fitted_shares=fitted_shares,
+        )
 
     def with_findings(
         self, dataset: Dataset, prediction: Prediction, bags: Array | None = None
@@ -226,7 +231,7 @@ class Model:
         if not len(due):
             return prediction
         part = prediction[due]
-        found = medium_of(dataset[due]).find(part)
+        found = medium_of(measured(dataset[due], DataOptions(), self.recipe)).find(part)
         return prediction.with_bags(due, part.with_candidates(found))
 
     def missing_rules(self, dataset: Dataset) -> tuple[str, ...]:

@@ -3,7 +3,7 @@
 from functools import partial
 from typing import get_args
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, Qt, Signal
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.colours import BACKGROUND, default_colours
@@ -43,6 +43,9 @@ class Session(Document):
         self.encoding = Encoding(self)
         self.training = Training(self, self.results, self.encoding)
         self.scenario_changed.connect(self._clear_curve)
+        self.thresholds_changed.connect(
+            self.training.thresholds_changed, Qt.ConnectionType.QueuedConnection
+        )
 
     def open(self, project: Project | None) -> None:
         """Show a project in place of the present one, which is closed."""

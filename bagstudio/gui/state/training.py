@@ -21,6 +21,7 @@ _JOBS = {
     Task.UPDATE: ("fit", "Updating"),
     Task.REFIT: ("score", "Training"),
     Task.PREDICT: ("fit", "Predicting"),
+    Task.OUTLINE: ("fit", "Outlining"),
     Task.SCORE: ("score", "Scoring"),
 }
 
@@ -40,7 +41,8 @@ class JobRunner(QObject):
     def start(self, task: Task, work: Work, done: OnDone, failed: OnFailed) -> None:
         lane, title = _JOBS[task]
         then = {"on_done": done, "on_error": failed, "on_cancel": partial(failed, "")}
-        self._jobs.run(lane, work, key=task, title=title, background=task is Task.SCORE, **then)
+        background = task in (Task.SCORE, Task.OUTLINE)
+        self._jobs.run(lane, work, key=task, title=title, background=background, **then)
 
     def wait(self, task: Task, done: Callable[[], None]) -> None:
         self._after[task] = done

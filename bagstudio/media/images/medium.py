@@ -132,6 +132,10 @@ class Images(Medium):
     def has_findings(self) -> bool:
         return True
 
+    @property
+    def drops_findings(self) -> bool:
+        return self.dataset.recipe.min_size is not None or self.options.region is not None
+
     def find(self, prediction: Prediction) -> Findings:
         from bagstudio.media.images.findings.search import find
 

@@ -57,6 +57,7 @@ class Task(Enum):
     UPDATE = auto()  # Live's quick fit, from the last model.
     REFIT = auto()  # Live's cold fit, once the user is idle.
     PREDICT = auto()
+    OUTLINE = auto()  # The findings of some bags that are predicted already.
     SCORE = auto()
     PAUSE = auto()  # A short wait after an edit, for more to follow.
     IDLE = auto()  # The longer wait before REFIT.
@@ -121,6 +122,7 @@ class TrainingMachine:
         self.problem = self.score_problem = ""
         # What is not to be tried again until something changes.
         self._tried: list[tuple[object, ...]] = []
+        self._measures: dict[str, Any] | None = None
         self._then: tuple[Callable[[], object], tuple[Task, ...]] | None = None
         self.runner.stop(*Task)
 
@@ -202,8 +204,12 @@ class TrainingMachine:
 
     def bags_changed(self) -> None:
         """Whatever is running refers to other bags. ``labels_changed`` is to follow."""
-        self.runner.stop(*FITS, Task.PREDICT, Task.SCORE)
+        self.runner.stop(*FITS, Task.PREDICT, Task.OUTLINE, Task.SCORE)
         self._tried.clear()
+
+    def thresholds_changed(self) -> None:
+        """The regions of each class may have to be outlined again."""
+        self._step()
 
     def encoded_changed(self) -> None:
         if self.problem:
@@ -229,6 +235,7 @@ class TrainingMachine:
 
     def _step(self, idle: bool = False) -> None:
         """Start whichever task is due."""
+        self._follow_measures()
         restoring = self.state in (State.RESTORING, State.TRAIN_QUEUED)
         if self.inputs.dataset and not restoring and not self.runner.is_running(Task.PAUSE):
             if not self.runner.is_running(*FITS):
@@ -236,10 +243,19 @@ class TrainingMachine:
             if not self.runner.is_running(*FITS):
                 self._predict_if_due()
                 self._score_if_due()
+                self._outline_if_due()
             if self._then and self.up_to_date and not self.runner.is_running(*self._then[1]):
                 (callback, _), self._then = self._then, None
                 callback()
         self.on_change()
+
+    def _follow_measures(self) -> None:
+        """Another least size or scale keeps the model, but may change what it finds."""
+        if self.inputs.dataset is not None:
+            before, self._measures = self._measures, self.inputs.dataset.recipe.measures()
+            if before not in (None, self._measures):
+                self.runner.stop(Task.PREDICT, Task.OUTLINE)
+                self.results.fresh[:] = False
 
     def _work(self, function: Callable[..., Any], *args: Any) -> Work:
         return partial(tasks.unless_outdated, self.inputs.source(), function, *args)
@@ -266,7 +282,7 @@ class TrainingMachine:
         cold = task is not Task.UPDATE
         warm = None if cold or shown is None or shown.applied else shown.model
         if task is not Task.REFIT:
-            self.runner.stop(Task.PREDICT)
+            self.runner.stop(Task.PREDICT, Task.OUTLINE)
         encoded, first = inputs.source().encoded, inputs.bags_in_view()
         work = self._work(tasks.fit, inputs.settings, encoded, first, cold, warm)
         done = partial(self._fitted, inputs.stamp, cold, usable)
@@ -284,7 +300,7 @@ class TrainingMachine:
             self._retry()
 
     def _take_model(self, trained: Trained) -> None:
-        self.runner.stop(Task.PREDICT)
+        self.runner.stop(Task.PREDICT, Task.OUTLINE)
         self.problem = self.score_problem = ""
         self.results.take_model(trained)
         if trained.cold:
@@ -295,8 +311,29 @@ class TrainingMachine:
         due = np.flatnonzero(self.inputs.encoded & ~self.results.fresh)
         blocked = attempt in self._tried or self.runner.is_running(Task.PREDICT)
         if shown and len(due) and not blocked:
-            work = self._work(tasks.predict, shown.model, due)
+            work = self._work(tasks.predict, shown.model, due, self.inputs.bags_in_view())
             self.runner.start(Task.PREDICT, work, self._predicted, partial(self._give_up, attempt))
+
+    def _outline_if_due(self) -> None:
+        """Outline a few more bags, those in view first."""
+        results, attempt = self.results, (Task.OUTLINE,)
+        blocked = attempt in self._tried or self.runner.is_running(Task.PREDICT, Task.OUTLINE)
+        if blocked or results.shown is None or results.prediction is None:
+            return
+        due = np.flatnonzero(results.unsearched)
+        if len(due):
+            due = due[np.argsort(~np.isin(due, self.inputs.bags_in_view()), kind="stable")]
+            sizes = np.diff(results.prediction.offsets)[due]
+            bags = np.sort(due[np.cumsum(sizes) - sizes < tasks.OUTLINED_AT_ONCE])
+            work = self._work(tasks.outline, results.shown.model, bags, results.prediction[bags])
+            self.runner.start(Task.OUTLINE, work, self._outlined, partial(self._give_up, attempt))
+
+    def _outlined(self, part: tasks.Predicted | None) -> None:
+        if part is not None:
+            self.results.take_findings(*part)
+            if not self.results.unsearched.any():
+                self._cache_prediction()
+            self._step()
 
     def _predicted(self, part: tasks.Predicted | None) -> None:
         if part is not None:
@@ -304,11 +341,14 @@ class TrainingMachine:
             self._step()
 
     def _take_prediction(self, part: tasks.Predicted | None) -> None:
-        results = self.results
         if part is not None and self.inputs.dataset is not None:
-            results.take_prediction(*part, self.inputs.dataset)
-            if results.prediction and results.shown is results.final and results.fresh.all():
-                self.on_result((results.prediction, results.prediction_basis))
+            self.results.take_prediction(*part, self.inputs.dataset)
+            self._cache_prediction()
+
+    def _cache_prediction(self) -> None:
+        results = self.results
+        if results.prediction and results.shown is results.final and results.fresh.all():
+            self.on_result((results.prediction, results.prediction_basis))
 
     def _score_if_due(self) -> None:
         inputs, final, score = self.inputs, self.results.final, self.results.own_score

@@ -99,6 +99,7 @@ class LiveResults:
             if cached.prediction is not None and dataset is not None:
                 self.fresh[:] = True
                 prediction = replace(cached.prediction[0], bag_names=dataset.bag_names)
+                prediction = self.final.model.awaiting_findings(dataset, prediction)
                 self.show_prediction(prediction, self.final.basis)
         final, (evaluation, stamp) = self.final, cached.evaluation or (None, None)
         if evaluation is not None and isinstance(stamp, Stamp) and not (final and final.applied):
@@ -118,6 +119,12 @@ class LiveResults:
     def predicted(self) -> Array:
         """The mask of the bags that have a prediction, from whichever model."""
         return np.zeros_like(self.fresh) if self.prediction is None else self.prediction.predicted
+
+    @property
+    def unsearched(self) -> Array:
+        """The mask of the ``fresh`` bags whose findings are still to be outlined."""
+        found = None if self.prediction is None else self.prediction.findings
+        return np.zeros_like(self.fresh) if found is None else self.fresh & ~found.searched
 
     @property
     def own_score(self) -> ModelScore | None:
@@ -163,6 +170,11 @@ class LiveResults:
             whole = replace(earlier.with_bags(bags, part), bag_names=dataset.bag_names)
         mixed = (whole.predicted & ~self.fresh).any()
         self.show_prediction(whole, Origin.MIXED if mixed else self.shown.basis)
+
+    def take_findings(self, bags: Array, part: Prediction) -> None:
+        """Take some bags' prediction again, now with their findings."""
+        if self.prediction is not None:
+            self.show_prediction(self.prediction.with_bags(bags, part), self.prediction_basis)
 
     def show_prediction(self, prediction: Prediction | None, basis: Basis = Origin.APPLIED) -> None:
         if prediction is not None:
@@ -212,4 +224,12 @@ class LiveResults:
 
 
 def _meaning(said: Prediction) -> tuple[object, ...]:
-    return said.classes, said.background, said.instance_output, said.sets, said.assigned is None
+    findings = said.candidates is None, said.findings_decide, said.fitted_shares
+    return (
+        said.classes,
+        said.background,
+        said.instance_output,
+        said.sets,
+        said.assigned is None,
+        findings,
+    )

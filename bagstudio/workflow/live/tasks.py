@@ -19,6 +19,8 @@ from bagstudio.project import snapshot
 
 # Up to this many feature values, predicting every bag is as quick as a second trip to the worker.
 SMALL = 2_000_000
+# Bags with about this many instances are outlined in one job, which takes a second or so.
+OUTLINED_AT_ONCE = 30_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,15 +71,24 @@ def fit(
         model = warm.updated(usable, settings) if warm else Model.fit_fold(usable, settings)
     small = dataset.bags.n_instances * dataset.bags.n_features <= SMALL
     bags = np.flatnonzero(encoded) if small else first[encoded[first]]
-    return model, predict(dataset, model, bags) if len(bags) else None
+    return model, predict(dataset, model, bags, first) if len(bags) else None
 
 
-def predict(dataset: Dataset, model: Model, bags: Array) -> Predicted:
+def predict(dataset: Dataset, model: Model, bags: Array, first: Array) -> Predicted:
+    """Predict some bags. Only those that are ``first`` get their findings; see ``outline``."""
     model = _lenient(model)
     # Cutting out some bags would cut their links, and so change the answer.
     if len(bags) == len(dataset) or dataset.bags.links_cross_bags:
-        return np.arange(len(dataset)), model.predict(dataset)
-    return bags, model.predict(dataset[bags])
+        bags = np.arange(len(dataset))
+    else:
+        dataset = dataset[bags]
+    prediction = model.predict(dataset, findings=False)
+    return bags, model.with_findings(dataset, prediction, np.flatnonzero(np.isin(bags, first)))
+
+
+def outline(dataset: Dataset, model: Model, bags: Array, part: Prediction) -> Predicted:
+    """Add the findings to the prediction of some bags."""
+    return bags, model.with_findings(dataset[bags], part)
 
 
 def shifts(dataset: Dataset, model: Model) -> str | None:

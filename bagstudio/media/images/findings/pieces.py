@@ -1,7 +1,8 @@
 """Outlines as rectangles, to and from rasters."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -31,6 +32,11 @@ class Cells:
         rows, columns = part
         return Cells(self.xs[columns.start : columns.stop + 1], self.ys[rows.start : rows.stop + 1])
 
+    @property
+    def box(self) -> tuple[int, int, int, int]:
+        x, y = int(self.xs[0]), int(self.ys[0])
+        return x, y, int(self.xs[-1]) - x, int(self.ys[-1]) - y
+
     def pieces(self, mask: Array) -> Array:
         """The marked cells as rectangles x, y, width, height: one for each run along a row."""
         rows, columns = np.nonzero(np.diff(mask, axis=1, prepend=False, append=False))
@@ -40,6 +46,24 @@ class Cells:
     def area(self, mask: Array) -> int:
         """The pixels in the marked cells."""
         return int(np.diff(self.ys) @ (mask @ np.diff(self.xs).astype(np.int64)))
+
+
+class Patch(NamedTuple):
+    """A finding in the making: its cells, its class, and the highest value of its instances."""
+
+    mask: Array
+    cells: Cells
+    code: int
+    peak: float
+
+
+def patches(regions: Array, cells: Cells) -> Iterator[tuple[int, Array, Cells]]:
+    """The number of each region of a raster, in which 0 is none, and its mask within its box."""
+    from scipy.ndimage import find_objects
+
+    for number, part in enumerate(find_objects(regions), 1):
+        if part is not None:
+            yield number, regions[part] == number, cells[part]
 
 
 def greatest_length(pieces: Array) -> float:
