@@ -19,7 +19,7 @@ _SIZES: dict[str, tuple[str, float]] = {
     **dict.fromkeys(("in", "inch", "inches"), ("m", _INCH)),
     **dict.fromkeys(("ft", "feet"), ("m", 12 * _INCH)),
     **dict.fromkeys(("mi", "miles"), ("m", 63_360 * _INCH)),
-    **dict.fromkeys(("lb", "lbs"), ("g", 1000 * _POUND)),
+    **dict.fromkeys(("lb", "lbs", "pounds"), ("g", 1000 * _POUND)),
     **dict.fromkeys(("dl", "dL"), ("l", 0.1)),
     **dict.fromkeys(("h", "hr", "hrs", "hours"), ("s", 3600)),
     "oz": ("g", 1000 * _POUND / 16),

@@ -7,8 +7,9 @@ import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
-from bagstudio.core.dataset import Dataset
+from bagstudio.core.dataset import Column, Dataset
 from bagstudio.core.words import listed
+from bagstudio.learn.base import Learner
 from bagstudio.learn.stored import shaped, stored
 from bagstudio.model.categories import matched
 from bagstudio.model.preprocess import Coder, Preprocess, category_codes
@@ -20,6 +21,10 @@ _CHANCE = 1e-4
 _UNKNOWN_SHARE = 0.1
 # A column is closed if fewer than this part of the training groups had a category to themselves.
 _CLOSED = 0.02
+# A category is common if this part of the training groups had it.
+_COMMON = 0.1
+# A drift matters if undoing it moves the bags' probabilities by this much, on average.
+_SWAY, _SWAY_ROWS = 0.15, 20_000
 
 
 @stored("column-profile")
@@ -28,19 +33,22 @@ class ColumnProfile:
 
     Parameters
     ----------
-    ranges : (3, numeric columns): the lowest and highest usual value, and the smallest but for 0.
+    ranges : (5, numeric columns): the lowest and highest usual value, the smallest but for 0, and
+        the lowest and highest median of a bag.
     blank : for each numeric column, the groups that had no value in it.
     novel : for each column of categories, the groups that had a category which no other had.
+    common : for each column of categories, the common ones; "" stands for an empty cell.
     groups : the number of training groups.
     """
 
     ranges: Array
     blank: Array
     novel: dict[str, int]
+    common: dict[str, list[str]]
     groups: int
 
     def __post_init__(self) -> None:
-        shaped(self.ranges, 3, *shaped(self.blank, None, kinds="i", empty=True), empty=True)
+        shaped(self.ranges, 5, *shaped(self.blank, None, kinds="i", empty=True), empty=True)
 
     @classmethod
     def fit(cls, train: Dataset, preprocess: Preprocess) -> "ColumnProfile":
@@ -54,36 +62,41 @@ class ColumnProfile:
         low, high = np.minimum(low, means.min(axis=0)), np.maximum(high, means.max(axis=0))
         margin = (high - low) / 20
         small = np.where(low > 0, np.minimum(means.min(axis=0), _small(rows)), _small(rows))
-        ranges = [low - margin, high + margin, small]
-        novel = {}
+        medians = _medians(few, coder.tamed(numbers))
+        ranges = [low - margin, high + margin, small, medians.min(axis=0), medians.max(axis=0)]
+        count = len(np.unique(bags.fold_groups))
+        novel, common = {}, {}
         for place, column in enumerate(train.columns):
             if column.kind == "category":
                 codes = category_codes(bags.X[:, place])
-                pairs = np.unique([codes, bags.fold_groups[bags.bag_of]], axis=1)
-                codes, groups = pairs[:, pairs[0] >= 0]
+                width = len(column.values) + 1
+                pairs = np.unique(
+                    bags.fold_groups[bags.bag_of].astype(np.int64) * width + codes + 1
+                )
+                groups, codes = pairs // width, pairs % width - 1
+                often = np.flatnonzero(np.bincount(codes + 1) >= _COMMON * count)
+                common[column.name] = [("", *column.values)[code] for code in often]
+                codes, groups = codes[codes >= 0], groups[codes >= 0]
                 kept = matched(column.values, preprocess.levels[column.name]) >= 0
                 alone = (np.bincount(codes)[codes] == 1) | ~kept[codes]
                 novel[column.name] = len(np.unique(groups[alone]))
-        count = len(np.unique(bags.fold_groups))
         blank = (_share(np.isnan(numbers), group) == 1).mean(axis=0) * count
-        return cls(np.array(ranges, np.float64), np.ceil(blank).astype(np.int64), novel, count)
+        return cls(np.array(ranges, float), np.ceil(blank).astype(np.int64), novel, common, count)
 
-    def shifts(self, dataset: Dataset, preprocess: Preprocess) -> Iterator[tuple[str, str]]:
+    def shifts(
+        self, dataset: Dataset, preprocess: Preprocess, learner: Learner
+    ) -> Iterator[tuple[str, str]]:
         """Each column whose values are not of the kind seen in training, and how they differ."""
         coder = preprocess.coder(dataset.columns)
         few, group = _sampled(dataset.bags)
-        yield from self._number_shifts(coder, coder.numbers(few.X), group, dataset)
-        for place, unknown in self._unknown(dataset, preprocess):
-            column, codes = dataset.columns[place], category_codes(few.X[:, place])
-            strange, novel = np.append(unknown, False)[codes], self.novel[column.name]
-            if strange.sum() <= _UNKNOWN_SHARE * (codes >= 0).sum():
-                continue
-            holds = _share(strange[:, None], group)[:, 0] > 0
-            words = [column.values[code] for code in np.unique(codes[strange])]
-            renamed = len(words) > 1 and strange[codes >= 0].all() and self._is_closed(column.name)
-            if renamed or self._is_unlikely(holds.sum(), len(holds), novel):
-                had = listed(preprocess.levels[column.name])
-                yield column.name, f"holds {listed(words)}, but held {had} in training"
+        numbers = coder.numbers(few.X)
+        found = dict(self._number_shifts(coder, numbers, group, dataset))
+        yield from found.items() or self._drifts(coder, numbers, group, dataset, learner)
+        for place, column in enumerate(dataset.columns):
+            if column.name in self.novel:
+                levels, codes = preprocess.levels[column.name], category_codes(few.X[:, place])
+                if words := self._strange_words(column, levels, codes, group):
+                    yield column.name, f"holds {words}, but held {listed(levels)} in training"
 
     def with_unknown_categories(self, dataset: Dataset, preprocess: Preprocess) -> Array:
         """A mask of the bags that mostly hold new categories, in a column where those are rare."""
@@ -97,7 +110,7 @@ class ColumnProfile:
     def _number_shifts(
         self, coder: Coder, numbers: Array, group: Array, dataset: Dataset
     ) -> Iterator[tuple[str, str]]:
-        low, high, small = self.ranges
+        low, high, small = self.ranges[:3]
         outside = (numbers < low) | (numbers > high) | ((np.abs(numbers) < small) & (numbers != 0))
         far = _share(outside, group) > 0.5
         count, columns = len(far), far.shape[1]
@@ -111,6 +124,42 @@ class ColumnProfile:
         for at in np.flatnonzero(np.isnan(numbers).all(axis=0)):
             if self._is_unlikely(count, count, self.blank[at], columns):
                 yield dataset.columns[coder.numeric[at]].name, "is empty, but was not in training"
+
+    def _drifts(
+        self, coder: Coder, numbers: Array, group: Array, dataset: Dataset, learner: Learner
+    ) -> Iterator[tuple[str, str]]:
+        """The columns where most bags are centred as none was in training, if that matters."""
+        sides = (_share(numbers < self.ranges[3], group), _share(numbers > self.ranges[4], group))
+        odd, count = np.max([(side > 0.5).sum(axis=0) for side in sides], axis=0), len(sides[0])
+        most = np.flatnonzero(odd > count / 2)
+        moved = [at for at in most if self._is_unlikely(odd[at], count, 1, len(odd))]
+        if not moved:
+            return
+        centres, bags = np.nanmedian(numbers[:, moved], axis=0), dataset.bags
+        some = bags[np.arange(0, len(bags), -(-bags.n_instances // _SWAY_ROWS))].loaded()
+        coded = coder(some.X)
+        undone = coded.copy()
+        undone[:, moved] += coder.fill[moved] - centres
+        now, then = (learner.outputs(replace(some, values=rows)).bags for rows in (coded, undone))
+        if np.abs(now - then).max(axis=1).mean() > _SWAY:
+            for at, centre in zip(moved, centres, strict=True):
+                name = dataset.columns[coder.numeric[at]].name
+                yield name, f"is about {centre:.3g}, but was about {coder.fill[at]:.3g} in training"
+
+    def _strange_words(self, column: Column, levels: list[str], codes: Array, group: Array) -> str:
+        """The cells that the model does not know, if they are too many or stand for known ones."""
+        known, common = matched(column.values, levels), self.common[column.name]
+        lost = not {levels[at] for at in known if at >= 0}.issuperset(filter(None, common))
+        strange = np.append(known < 0, lost and "" not in common)[codes]
+        # Where a common category is gone, even a rare new one may be its other spelling.
+        if strange.sum() <= (0 if lost else _UNKNOWN_SHARE * (codes >= 0).sum()):
+            return ""
+        holds = _share(strange[:, None], group)[:, 0] > 0
+        words = [column.values[code] for code in np.unique(codes[strange]) if code >= 0]
+        renamed = len(words) > 1 and strange[codes >= 0].all() and self._is_closed(column.name)
+        if renamed or self._is_unlikely(holds.sum(), len(holds), self.novel[column.name]):
+            return listed(words) if words else "empty cells"
+        return ""
 
     def _unknown(self, dataset: Dataset, preprocess: Preprocess) -> Iterator[tuple[int, Array]]:
         """The position of each column with categories that the model lacks, and a mask of them."""
@@ -154,6 +203,11 @@ def _share(marks: Array, group: Array) -> Array:
     order, counts = np.argsort(group, kind="stable"), np.bincount(group)
     sums = np.add.reduceat(marks[order], np.cumsum(counts) - counts, axis=0, dtype=np.int32)
     return np.asarray(sums / counts[:, None])
+
+
+def _medians(bags: Bags, numbers: Array) -> Array:
+    """The median of each column in each of a few bags."""
+    return np.array([np.median(rows, axis=0) for rows in np.split(numbers, bags.offsets[1:-1])])
 
 
 def _small(rows: Array) -> Array:

@@ -51,9 +51,10 @@ class SizeCorrection:
         odds = np.add.reduceat(proba / np.maximum(against, _TINY), offsets_of(counts)[:-1])
         odds /= counts[:, None] ** self.scale
         odds[:, background] = 1
-        found = np.minimum(
-            odds / (1 + odds if learner.sets_ else odds.sum(1, keepdims=True)), whole
-        )
+        found = odds / (1 + odds if learner.sets_ else odds.sum(1, keepdims=True))
+        # What shows in every part is no chance, however many parts there are.
+        typical = np.add.reduceat(proba, offsets_of(counts)[:-1]) / counts[:, None]
+        found = np.minimum(np.maximum(found, typical), whole)
         kept = np.ones_like(outputs.bags)
         kept[large] = found / np.maximum(whole, _TINY)
         kept[:, background] = 1

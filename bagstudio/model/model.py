@@ -252,7 +252,7 @@ class Model:
         if self.training_fingerprint is None or "all" in accepted:
             return None
         dataset, profile = self._readable(dataset), self.training_fingerprint.columns
-        found = dict(profile.shifts(dataset, self.preprocess)) if profile else {}
+        found = dict(profile.shifts(dataset, self.preprocess, self.learner)) if profile else {}
         found |= self.preprocess.unit_conflicts(dataset.columns)
         names = [name for name in found if name_key(name) not in accepted]
         if not names:

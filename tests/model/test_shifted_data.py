@@ -48,6 +48,7 @@ PLAIN = unit("{}")
         ((words("no", "yes"), "x"), (words("0", "1"), "x")),
         ((words("not seen", "Seen"), "x"), (words("NOT_SEEN", "seen"), "x")),
         ((unit("{} lb"), "x"), (unit("{} kg", 0.45359237), "x")),
+        ((unit("{}mm"), "x"), (unit("{}cm", 0.1), "x")),
         ((PLAIN, "x (°C)"), (unit("{}", 1.8, 32), "x (°F)")),
         ((PLAIN, "x_mm"), (unit("{}", 0.1), "x_cm")),
         ((PLAIN, "x (%)"), (unit("{}%"), "x (%)")),
@@ -70,6 +71,10 @@ def test_what_is_certain_is_mapped(tmp_path, then, now):
         (unit("{}", 1, -50), unit("{}", 1000, -50_000)),
         (unit("{}", 1, -50), unit("{}", 0.001, -0.05)),
         (PLAIN, unit("")),
+        (PLAIN, unit("{}", 1.3)),
+        (words("0", "1"), words("1", "2")),
+        (words("low", "high"), words("low", "hi")),
+        (words("no", "yes"), words("", "yes")),
         (words("no", "yes"), words("nein", "ja")),
         (words("no", "yes"), words("1", "2")),
     ],
@@ -98,6 +103,12 @@ def test_honest_batches_pass(tmp_path, batch):
     model = trained(table(tmp_path / "train.csv", size=batch.get("size", 8)))
     prediction = bagstudio.predict(model, table(tmp_path / "new.csv", seed=1, **batch))
     assert prediction.unusual.mean() < 0.1
+
+
+@pytest.mark.parametrize("batch", [{"cell": unit("{}", 1, 3)}, {"only": 1, "lift": 60}])
+def test_a_drift_or_worse_defects_are_no_other_unit(tmp_path, batch):
+    new = table(tmp_path / "new.csv", seed=1, **batch)
+    assert "bad" in bagstudio.predict(trained(table(tmp_path / "train.csv")), new).bag_predictions
 
 
 def test_case_and_signs_that_tell_categories_apart_are_not_merged():

@@ -13,7 +13,9 @@ from bagstudio.formats.spelling import recode, tidy
 from bagstudio.formats.table.numbers import NO_VALUE, number, plain_numbers, telling_marks
 from bagstudio.formats.table.table import Numbers, Table
 
-_WITH_UNIT = re.compile(r"(-?[\d.,]{1,30})\s((?:°|[^\W\d])\S{0,5})")
+# Without a space, only what cannot be a code such as 2A or 3m is a unit.
+_JOINED = r"(?=(?:[kmµμ]g|[kcmµμn]m|m[lL]|lbs?|°[CF])$)"
+_WITH_UNIT = re.compile(rf"(-?[\d.,]{{1,30}})(?:\s|{_JOINED})((?:°|[^\W\d])\S{{0,5}})")
 _SAMPLED_CELLS = 2000
 _NO_ROWS = np.empty(0, np.int64)
 
