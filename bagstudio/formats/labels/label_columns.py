@@ -12,6 +12,7 @@ from bagstudio.formats.spelling import (
     IDENTIFIER,
     USUAL_NAMES,
     evident_groups,
+    is_named_measure,
     name_key,
     name_words,
 )
@@ -22,6 +23,7 @@ _REMARKS = frozenset({"note", "notes", "comment", "comments", "remark", "remarks
 _LABEL_WORDS = frozenset(
     {"diagnosis", "diagnose", "dx", "outcome", "verdict", "result", "label", "class", "disease"}
 )
+_SEX = frozenset({"sex", "gender"})
 _MOST_CHOICES = 8
 
 
@@ -55,8 +57,9 @@ def guess_label_columns(
     numbers = {name: parsed[name].numbers for name in others if name not in words}
     total = proportions.total_column(table, list(numbers), options, sizes)
     parts = {name: values for name, values in numbers.items() if name != total}
-    if options.label_kind in (None, "class", "set") and (found := _class_column(table, words)):
-        return [found]
+    coded = [name for name in parts if not total and len(table.texts(name).values) <= 10]
+    if options.label_kind in (None, "class", "set") and (one := _class_column(table, words, coded)):
+        return [one]
     if len(parts) == 1 and (not words or options.total):
         return list(parts)
     whole = numbers[total] if total else sizes
@@ -67,18 +70,18 @@ def guess_label_columns(
     raise _question(table, words, parts)
 
 
-def _class_column(table: Table, words: list[str]) -> str | None:
-    """The only column of words that is called like a label, or else has a class like 'healthy'."""
+def _class_column(table: Table, words: list[str], coded: list[str]) -> str | None:
+    """The only column that is called like a label, or the only words if one is like 'healthy'."""
     varied = [name for name in words if len(table.texts(name).values) > 1]
-    found = [name for name in varied if _LABEL_WORDS.intersection(name_words(name)[-1:])]
+    called = [name for name in varied if _LABEL_WORDS.intersection(name_words(name)[-1:])]
+    called = called or [name for name in coded if name_key(name) in _LABEL_WORDS - {"disease"}]
+    if called:
+        return called[0] if len(called) == 1 else None
+    varied = [name for name in varied if name_key(name) not in _SEX]
+    background = find_background(table.texts(varied[0]).values) if len(varied) == 1 else None
     # 'No', 'none' and 'other' are as usual in a patient's history as in a label.
-    found = found or [
-        name
-        for name in varied
-        if str(find_background(table.texts(name).values)).casefold()
-        not in ("none", "no", "false", "other")
-    ]
-    return found[0] if len(found) == 1 else None
+    telling = background and background.casefold() not in ("none", "no", "false", "other")
+    return varied[0] if telling else None
 
 
 def _share_columns(
@@ -89,22 +92,27 @@ def _share_columns(
     called = [name for name in names if proportions.is_called_share(table, name)]
     counted = [name for name in names if proportions.is_called_count(name)]
     subsets = [names, called, counted]
-    if 2 < len(names) <= 30:
+    # One column, such as an age, may be a bystander. Among marks of 0 and 1 it is a class.
+    if 2 < len(names) <= 30 and not all(map(_are_marks, parts.values())):
         subsets += [[other for other in names if other != name] for name in names]
     for subset in (subset for subset in subsets if len(subset) > 1):
         if _add_up(np.column_stack([parts[name] for name in subset]), whole):
             return subset
     if len(called) == 1:
         return called if alone else []
-    if not names or not (subset := called or (names if alone or len(names) > 2 else [])):
+    if not (subset := called or (names if alone else [])):
         return []
     values = np.nan_to_num(np.column_stack([parts[name] for name in subset]))
     sums = values.sum(axis=1)
-    if called or np.isin(values, (0, 1)).all():
+    if called or _are_marks(values):
         return subset if not called or np.median(sums) <= 102 else []
     # In 'n_buyers, n_customers' one count may include the other.
     nested = len(values) >= 5 and (values == values.max(axis=1, keepdims=True)).all(axis=0).any()
     return subset if sums.max() <= 1.02 or (counted == names and not nested) else []
+
+
+def _are_marks(values: Array) -> bool:
+    return bool(np.isin(np.nan_to_num(values), (0, 1)).all())
 
 
 def _add_up(values: Array, whole: Array) -> bool:
@@ -120,9 +128,12 @@ def _question(table: Table, words: list[str], parts: dict[str, Array]) -> InputE
     """The error whose remedy lists the ways to read the file, the likeliest first."""
     choices = [Option("label", name) for name in (*words, *parts)][:_MOST_CHOICES]
     counts = {name: values for name, values in parts.items() if not (values % 1 > 0).any()}
-    if len(parts) > 1:
-        choices.append(Option("label_kind", "count" if len(counts) == len(parts) else "fraction"))
-    if len(counts) == len(parts) == 2:
+    measured = any(is_named_measure(n) and not proportions.is_called_count(n) for n in parts)
+    marks = all(map(_are_marks, parts.values()))
+    if len(parts) > 1 and not measured:
+        kind = "set" if marks else "count" if len(counts) == len(parts) else "fraction"
+        choices.insert(len(words) if marks else len(choices), Option("label_kind", kind))
+    if len(counts) == len(parts) == 2 and not (measured or marks):
         (_, part), (name, whole) = sorted(counts.items(), key=lambda item: np.nansum(item[1]))
         if not (part > whole).any():
             choices.insert(len(words), Option("total", name))

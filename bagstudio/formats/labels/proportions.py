@@ -19,14 +19,23 @@ from bagstudio.formats.table.column_values import required_values, values_of
 from bagstudio.formats.table.table import Problem, Table, TableError
 
 OTHER = "other"
-_TOTALS = ("total", "n", "size", "bag_size", "count", "sum", "n_total", "instances")
+_TOTALS = ("total", "n", "bag_size", "count", "sum", "n_total", "instances")
 _WHOLES = ("population", "denominator", "out_of", "total_count", "sample_size")
 _APART = r"(?<![^\W_])(?:%s)(?![^\W_])"
-_SHARE = re.compile("%|" + _APART % "percent(?:age)?|pct|shares?|fractions?|proportions?", re.I)
-_PERCENT = re.compile("%|" + _APART % "percent(?:age)?|pct", re.I)
+_PER = re.compile("‰|" + _APART % r"per[ _]?(?:mille|(1(?:[ ,.]?00+)+)(k?))", re.I)
+_PERCENT = re.compile(
+    "[%％]|(?-i:(?<=[a-z])P(?:ct|ercent)$)|"
+    + _APART % "per ?cent(?:age)?|pct|prozent|pourcentage|porcentaje|percentuale",
+    re.I,
+)
+_SHARE = re.compile(
+    f"{_PER.pattern}|{_PERCENT.pattern}|" + _APART % "shares?|fractions?|proportions?", re.I
+)
+_RATE = re.compile(_APART % "rate|ratio|turnout|prevalence|coverage|conversion", re.I)
 _COUNT = re.compile(_APART % "counts?|n|num|number", re.I)
 _MEASURE = re.compile(
-    _APART % "activity|score|value|age|target|y|p?[ie]c50|p?k[id]|grade|response|time|yield", re.I
+    _APART % "activity|score|value|age|target|y|p?[ie]c50|p?k[id]|grade|response|time|yield|pp[mb]",
+    re.I,
 )
 
 
@@ -87,6 +96,8 @@ def kind_of_column(
         return "class"
     low, high = distinct[0], distinct[-1]
     signed = bool(_signed(table, name).any())
+    if not signed and _PER.search(name):
+        return "percent"
     if not signed and _PERCENT.search(name):
         _refuse_formatted_percentages(table, name, high)
         return "percent"
@@ -138,9 +149,21 @@ def _refuse_possible_counts(table: Table, name: str, values: Array, options: Dat
     for other in (other for other in list(table.columns)[1:] if other != name):
         numbers = values_of(table, other, options).numbers
         if ((numbers >= values) & (numbers % 1 == 0))[np.isfinite(values)].all():
-            text = f"the numbers may be percentages, or counts out of {quoted(other)}"
-            remedy = Message("", "Use {label_kind:percent} or {total:{}}.", other)
-            raise TableError([Problem(str(table.path), None, name, text)], remedy)
+            raise _percent_or_count(table, name, other)
+
+
+def _percent_or_count(table: Table, name: str, total: str) -> TableError:
+    text = f"the numbers may be percentages, or counts out of {quoted(total)}"
+    remedy = Message("", "Use {label_kind:percent} or {total:{}}.", total)
+    return TableError([Problem(str(table.path), None, name, text)], remedy)
+
+
+def _may_be_percent_beside(name: str, given: Array, total: str, totals: Array) -> bool:
+    """Whether whole numbers may be percentages, though a column could be their total."""
+    if given.max() > 100 or _COUNT.search(name):
+        return False
+    large = given.max() > 12 and (totals > 100).any() and "total" not in name_key(total)
+    return bool(large or _RATE.search(name))
 
 
 def _kind_of_share(
@@ -154,9 +177,12 @@ def _kind_of_share(
         return "fraction"
     fits = whole and bool((given <= sizes)[sizes > 0].all())
     small = fits and sizes.max() < 100
-    named_so = _COUNT.search(name) or _total(table, name, options, context)
+    total = _total(table, name, options, context)
     sized_so = (fits and high > 100) or (small and _is_class(name, context))
-    if whole and high > 1 and (named_so or sized_so):
+    if whole and high > 1 and (_COUNT.search(name) or total or sized_so):
+        totals = values_of(table, total, options).numbers if total else values
+        if total and _may_be_percent_beside(name, given, total, totals):
+            raise _percent_or_count(table, name, total)
         return "count"
     # Numbers that always fit into small bags may as well be counts.
     percent = own_name and high > 12 and np.quantile(given, 0.75) <= 100 and not small
@@ -180,7 +206,7 @@ def of_one_class(
     else:
         # Among cells like 30%, a bare 25 is a percentage too.
         percent = ~signed & ((kind == "percent") | (signed.any() & (values > 1)))
-        shares = np.where(percent, values / 100, values)
+        shares = np.where(percent, values / _out_of(name), values)
     wrong = np.flatnonzero((shares < 0) | (shares > 1.005))
     if len(wrong):
         remedy = "Correct it, or say what the numbers are with {label_kind}."
@@ -189,6 +215,8 @@ def of_one_class(
     parts = np.minimum(shares, 1).tolist()
     labels = [None if part != part else {this: part, other: 1 - part} for part in parts]
     what = {"percent": "percentage"}.get(kind, kind)
+    if kind == "percent" and _PER.search(name):
+        what = f"share per {_out_of(name):,}"
     among = f" out of {quoted(total)}" if total else ""
     read_as = f"the {what} of {quoted(this)}{among}"
     return labels, f"{quoted(name)} is read as {read_as}; the rest is {quoted(other)}."
@@ -212,11 +240,12 @@ def of_all_classes(
     right = (abs(sums - 1) <= slack) | (abs(sums / 100 - 1) <= slack)
     percent = kind == "percent" or all(map(_SHARE.search, names))
     whole = 100 if np.median(sums[given]) > 1 + slack else 1
-    headed = kind is None and all(map(_PERCENT.search, names))
+    headed = kind is None and all(_PERCENT.search(name) or _PER.search(name) for name in names)
     if (headed or kind == "percent") and not signed.any() and right[given].mean() < 0.9:
         if headed:
             _refuse_formatted_percentages(table, names[0], values.max())
-        whole, right = 100, abs(sums / 100 - 1) <= slack
+        whole = _out_of(names[0])
+        right = abs(sums / whole - 1) <= slack
     notes = []
     seldom_right = right[given].mean() < 0.5
     if kind == "count" or (kind is None and not percent and counts[given].all() and seldom_right):
@@ -265,6 +294,13 @@ def _total(table: Table, name: str, options: DataOptions, context: LabelContext)
 def tolerance(classes: int) -> float:
     """Each share may have been rounded to a whole percent."""
     return max(0.005 * classes, 0.02) + 1e-9
+
+
+def _out_of(name: str) -> int:
+    """What a header such as 'cases per 1,000' says that its numbers are out of; else 100."""
+    if not (found := _PER.search(name)):
+        return 100
+    return int(re.sub(r"\D", "", found[1] or "1000")) * (1000 if found[2] else 1)
 
 
 def _signed(table: Table, name: str) -> Array:

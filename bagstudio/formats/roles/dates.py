@@ -27,16 +27,20 @@ _DATE = "|".join(
         rf"{_DAY}/{_DAY}/\d\d|\d\d[-/.][0-3]\d[-/.]\d\d|{_DAY}[-.]{_DAY}[-.][0-3]\d",
         rf"{_YEAR}[- ]?(?:w\d\d?(?:-\d)?|q[1-4])|q[1-4][- /]?{_YEAR}",
         rf"\d{{1,4}}(?:st|nd|rd|th|er)?{_GAP}{_MONTH}(?:{_GAP}\d{{1,4}})?",
-        rf"{_MONTH}{_GAP}\d{{1,4}}(?:st|nd|rd|th)?(?:{_GAP}\d{{2,4}})?",
+        # A name and one digit, as in OCT4, is a gene.
+        rf"{_MONTH}(?!\d$){_GAP}\d{{1,4}}(?:st|nd|rd|th)?(?:{_GAP}\d{{2,4}})?",
     )
 )
 _HALF = r"(?: ?[ap]\.? ?m\.?)"
 _CLOCK = rf"(?:[0-2]?\d[:h][0-5]\d(?::[0-5]\d(?:[.,]\d+)?)?{_HALF}?|[01]?\d(?:\.[0-5]\d)?{_HALF})"
-_ZONE = r"(?: ?(?:z|uhr|h|utc|gmt|[a-z]{1,3}t))?(?: ?[+-]\d\d?:?(?:\d\d)?)?"
+_ZONE = (
+    r"(?: ?(?:z|uhr|h|utc|gmt|[a-z]{1,3}t))?(?: ?[+-]\d\d?:?(?:\d\d)?)?"
+    r"(?:[ \[][a-z]+/[a-z_/]+\]?)?"
+)
 _AFTER_DATE = rf"(?:[ ,t_@-]{{1,3}}| at )(?:{_CLOCK}|\d\d[-._]?\d\d(?:[-._]?\d\d(?:\.\d+)?)?)"
 _MOMENT = re.compile(
     rf"(?:[^\W\d]{{2,10}}[.,]{{0,2}} )??(?:{_DATE})(?:{_AFTER_DATE})?{_ZONE}(?: {_YEAR})?"
-    rf"|{_CLOCK}{_ZONE}(?:,? (?:{_DATE}))?"
+    rf"|{_CLOCK}{_ZONE}(?:,? (?:{_DATE}))?|[0-2]\d\.[0-5]\d\.[0-5]\d"
 )
 _RATIO = re.compile(r"1:\d+")
 
@@ -48,6 +52,10 @@ _TIME_WORDS = frozenset(
 )
 _CLOCK_WORDS = frozenset({"time", "t", "ts", "elapsed", "clock", "zeit", "uhrzeit", "seconds"})
 _UNITS = frozenset({"s", "sec", "secs", "ms", "us", "ns", "min", "h", "hr", "utc"})
+_OF_CLOCKS = frozenset({"acq", "acquisition", "scan", "frame", "sample", "event", "log", "system"})
+_OF_DURATIONS = frozenset(
+    {"cycle", "reaction", "response", "retention", "exposure", "dwell", "wait", "lap", "duration"}
+)
 _TIMES_OF_DAY = (("time", "of", "day"), ("clock",), ("clock", "time"), ("uhrzeit",), ("hhmm",))
 # How programs count time: the numbers for 1 January 2000 and for one day.
 _COUNTS = (
@@ -74,6 +82,7 @@ def are_numeric_dates(name: str, values: Array, bag_of: Array) -> bool:
     """
     words = name_words(name)
     hinted = not (_DATE_WORDS | _TIME_WORDS | _CLOCK_WORDS).isdisjoint(words)
+    hinted &= _OF_DURATIONS.isdisjoint(words)
     if words in _TIMES_OF_DAY:
         return True
     if not (hinted or values[0] >= _COUNTS[0][0] or words == ("year",) or np.isnan(values[0])):
@@ -90,9 +99,10 @@ def are_numeric_dates(name: str, values: Array, bag_of: Array) -> bool:
         return True
     steps = np.diff(values)
     inside = steps[np.diff(bag_of) == 0]
-    if {*words} <= _CLOCK_WORDS | _UNITS and hinted and (_runs_on(steps) or _runs_on(inside)):
+    clock = hinted and {*words} <= _CLOCK_WORDS | _UNITS | _OF_CLOCKS
+    if clock and (_runs_on(steps) or _runs_on(inside)):
         return True
-    if _are_digits_of_dates(values):
+    if _are_digits_of_dates(values) or _are_rarer_digits_of_dates(values):
         return True
     # Without a telling name, the numbers must also run on, or be too close together for sizes.
     ordered = _runs_on(steps) or _runs_on(-steps)
@@ -119,3 +129,23 @@ def _are_digits_of_dates(values: Array) -> bool:
     day = values // 10 ** max(digits - 8, 0) % 100 * (digits > 6)
     fits = (year >= 1900) & (year <= 2050) & (month >= 1) & (month <= 12) & (day <= 32)
     return bool(fits.all()) and len(np.unique(values)) >= (4 if digits == 6 else 2)
+
+
+def _are_rarer_digits_of_dates(values: Array) -> bool:
+    """Whether numbers are written ddmmyyyy, mmddyyyy, yymmdd or yyyyddd.
+
+    A measurement fits one of these now and then, but not with ten different values.
+    """
+    if (values % 1).any() or len(np.unique(values)) < 10:
+        return False
+
+    def within(part: Array, low: int, high: int) -> bool:
+        return bool(low <= part.min() and part.max() <= high)
+
+    front, back = np.divmod(values, 10_000)
+    if within(back, 1900, 2050):
+        first, second = np.divmod(front, 100)
+        return within(first, 1, 31) and within(second, 1, 31)
+    if within(front, 10, 50) and within(back // 100, 1, 12) and within(back % 100, 1, 31):
+        return True
+    return within(values // 1000, 1990, 2050) and within(values % 1000, 1, 366)

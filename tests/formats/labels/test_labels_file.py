@@ -231,6 +231,10 @@ def test_an_annotation_tools_list_of_classes_is_no_labels_file(tmp_path):
         ("bag,Diagnosis,Grade,Blasts,Sex / a,AML,2,40,F / b,ALL,1,30,M / c,AML,3,70,M", "AML"),
         ("bag,Sex,Befund,Age / a,F,krank,40 / b,M,normal,30 / c,M,krank,70", "krank"),
         ("bag,Outcome,smoker,diabetic / a,died,1,0 / b,lived,1,1 / c,lived,0,0", "died"),
+        ("bag,Age,Diagnosis,Grade / a,61,1,2 / b,34,0,1 / c,47,1,3", "1"),
+        ("bag,p ‰ / a,0.5 / b,8 / c,0", {"p": 0.0005, "other": 0.9995}),
+        ("bag,p per 100k / a,50 / b,800 / c,0", {"p": 0.0005, "other": 0.9995}),
+        ("bag,pPct / a,0.5 / b,0.85 / c,0", {"p": 0.005, "other": 0.995}),
     ],
 )
 def test_the_label_is_found_among_other_columns(attach, text, first):
@@ -244,11 +248,23 @@ def test_the_label_is_found_among_other_columns(attach, text, first):
         ("bag,age,weight / a,61,70.5 / b,34,82 / c,47,55", 'label="age"'),
         ("bag,Sex,Age,Blasts / a,F,61,3 / b,M,34,80 / c,M,47,9", 'label="Sex"'),
         ("bag,Blasts %,Viable % / a,61,90 / b,34,80 / c,47,99", 'label="Blasts %"'),
+        ("bag,Type,ER / a,ductal,positive / b,lobular,negative", 'label="Type"'),
+        ("bag,Type,p,q,r / a,X,1,1,0 / b,Y,0,1,1 / c,X,0,0,0", 'label_kind="set"'),
     ],
 )
 def test_numbers_that_show_no_sign_of_being_shares_are_a_question(attach, text, choice):
     with pytest.raises(InputError, match=f"Which column.*{choice}"):
         attach(text)
+
+
+@pytest.mark.parametrize("header", ["p,population", "p,n", "rate,total"])
+def test_whole_numbers_up_to_100_beside_a_large_total_are_a_question(attach, header):
+    with pytest.raises(InputError, match="percentages, or counts out of"):
+        attach(f"bag,{header} / a,68,2366 / b,40,900 / c,3,1500")
+
+
+def test_no_class_is_dropped_to_make_marks_add_up(attach):
+    assert labels_of(attach("bag,p,q,r / a,1,1,0 / b,0,1,1 / c,1,0,0"))["a"] == {"p", "q"}
 
 
 def test_each_answer_to_the_question_is_followed(attach):

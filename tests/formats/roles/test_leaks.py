@@ -69,6 +69,7 @@ def stays(dataset):
         ),
         *("%H:%M", "%H:%M:%S", "%I:%M %p", "%I %p", "%Hh%M", "%B %d, %Y at %I:%M %p", "%d. %B %Y"),
         *("%Y%m%d", "%Y%m%d%H%M", "%Y%m%d%H%M%S", "%Y%m"),
+        *("%d%m%Y", "%m%d%Y", "%y%m%d", "%Y%j", "%H.%M.%S", "%Y-%m-%d %H:%M Europe/Berlin"),
     ],
 )
 def test_a_date_or_a_clock_is_no_feature_in_any_spelling(reading, spelling):
@@ -142,6 +143,8 @@ def test_what_bags_of_several_rows_show_to_be_bookkeeping_is_no_feature(reading,
 
 ROW_BAD = np.repeat(BAD, 4)
 REAL = {
+    "genes named like days": ("v", random().choice(["SEPT9", "MARCH1", "OCT4"], N)),
+    "a duration as large as a date": ("cycle_time", random().integers(38000, 46000, N)),
     "a strong measurement": ("v", 9 * ROW_BAD + noise(4 * N), 4),
     "a strong count": ("v", random().poisson(2 + 30 * ROW_BAD), 4),
     "a flag on the witnesses": ("v", (ROW_BAD & (np.arange(4 * N) % 4 == 1)).astype(int), 4),
