@@ -11,6 +11,7 @@ from bagstudio.gui.panels.method import MethodPanel
 from bagstudio.gui.panels.results.panel import ResultsPanel
 from bagstudio.gui.panels.scenario import ScenarioPanel
 from bagstudio.gui.state.session import Session
+from bagstudio.gui.views.findings.panel import FindingsPanel
 from bagstudio.gui.views.workspace import Workspace
 from bagstudio.gui.widgets.basic import rule, styled
 from bagstudio.gui.widgets.layouts import scrolling, vbox
@@ -25,6 +26,7 @@ class Workbench(QSplitter):
         self.results = ResultsPanel(session)
         self.classes = ClassesPanel(session)
         self.this_bag = ThisBag(session)
+        self.findings = FindingsPanel(session)
         self.scenario = ScenarioPanel(session)
         self.method = MethodPanel(session)
 
@@ -57,7 +59,8 @@ class Workbench(QSplitter):
 
     def _side(self) -> QScrollArea:
         panel = styled(QFrame(), "panel")
-        sections = self.classes, rule(), self.this_bag, rule(), self.scenario, rule(), self.method
+        labels = self.classes, rule(), self.this_bag, rule(), self.findings
+        sections = *labels, self.scenario, rule(), self.method
         vbox(*sections, on=panel, spacing=7, margins=(12, 6, 12, 12)).addStretch(1)
         side = scrolling(panel)
         side.setMinimumWidth(320)

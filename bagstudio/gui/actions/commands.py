@@ -155,6 +155,8 @@ class Commands(QObject):
         add("&Column roles…", label_actions.change_roles, "", self._no_columns, tip)
         tip = "Choose the size of the tiles, and the encoder"
         add("&Image settings…", label_actions.change_settings, "", self._no_settings, tip)
+        tip = "Set the scale, the search region and the least size of a finding"
+        add("Scale and re&gion…", self.workbench_actions.inspect, "", self._no_images, tip)
         menu.addSeparator()
         tip = "Split off the selected instances, or split the bags"
         self.on_bags = [
@@ -223,6 +225,7 @@ class Commands(QObject):
         put("Add data", "add", "Add data")
         put("Make bags", "bags", "Make bags")
         put("Image settings", "image", "Image settings")
+        put("Scale and region", "ruler", "Scale and region")
         bar.addSeparator()
         put("Train", "train", "Train").setProperty("role", "primary")
         give_icon(self.buttons["Train"], "train", "#ffffff")
@@ -283,6 +286,10 @@ class Commands(QObject):
     def _no_columns(self) -> str:
         data = self.session.dataset
         return "" if data and roles_of(data) else "This project has no table's columns."
+
+    def _no_images(self) -> str:
+        data = self.session.dataset
+        return "" if data and data.images else "This project holds no images."
 
     def _no_picture(self) -> str:
         data, bag = self.session.dataset, self.session.current_bag

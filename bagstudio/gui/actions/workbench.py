@@ -46,5 +46,10 @@ class WorkbenchActions:
     def find_bag(self) -> None:
         self.workbench().bag_list.search.setFocus()
 
+    def inspect(self) -> None:
+        views = self.workbench().views
+        views.show_view("Image")
+        views.views["Image"].inspect()
+
     def reset_layout(self) -> None:
         self.workbench().reset_layout()

@@ -11,6 +11,7 @@ from bagstudio.core.words import counted, percent, shares_text
 from bagstudio.gui import wording
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.views.base import View
+from bagstudio.gui.views.findings.sizes import area_words
 from bagstudio.gui.widgets import theme
 from bagstudio.gui.widgets.basic import styled
 from bagstudio.gui.widgets.layouts import scrolling, vbox
@@ -32,6 +33,7 @@ class Verdict(View):
         self.given, self.call_title = label(wrap=True), label("Prediction for the bag", "muted")
         self.call, self.sureness = Swatched(), label(wrap=True)
         self.status, self.unusual = label("", "muted", wrap=True), label("", "warning", wrap=True)
+        self.found = label(wrap=True)
         self.shares_title, self.shares = label("", "muted", wrap=True), Shares()
         font = self.call.font()
         font.setBold(True)
@@ -39,7 +41,7 @@ class Verdict(View):
         self.call.setFont(font)
         page = styled(QFrame(), "panel")
         bag = self.name, self.size_note, self.given, 8
-        call = self.call_title, self.call, self.sureness, 8
+        call = self.call_title, self.call, self.sureness, self.found, 8
         shares = self.shares_title, self.shares, 8
         notes = self.status, self.unusual, 8
         vbox(*bag, *call, *shares, *notes, on=page, spacing=2, margins=(12, 8, 10, 6)).addStretch(1)
@@ -73,11 +75,12 @@ class Verdict(View):
             self.call_title.show()
             self.sureness.setText(waiting if coming else "None yet: label and train.")
             self.shares.show_shares([])
-            for text in (self.shares_title, self.status, self.unusual):
+            for text in (self.found, self.shares_title, self.status, self.unusual):
                 text.clear()
         else:
             self._show_prediction(dataset, prediction, bag)
-        for text in (self.given, self.sureness, self.shares_title, self.status, self.unusual):
+        notes = self.shares_title, self.status, self.unusual
+        for text in (self.given, self.sureness, self.found, *notes):
             text.setVisible(bool(text.text()))
 
     def _show_prediction(self, dataset: Dataset, prediction: Prediction, bag: int) -> None:
@@ -90,7 +93,16 @@ class Verdict(View):
         self.sureness.setText(sureness if worded else "")
         self.call_title.setVisible(worded)
         shares, several = [], dataset.bags.sizes[bag] > 1
-        if prediction.shares is not None and prediction.assigned is None and several:
+        found = prediction.findings
+        # Until a bag is outlined, its share would be another than that of its findings.
+        awaited = found is not None and prediction.findings_decide and not found.searched[bag]
+        self.found.setText("Outlining…" if awaited else _found_words(dataset, prediction, bag))
+        if (
+            prediction.shares is not None
+            and prediction.assigned is None
+            and several
+            and not awaited
+        ):
             for code in np.argsort(-prediction.shares[bag], kind="stable"):
                 name = prediction.classes[code]
                 shares.append((name, session.colour(name), float(prediction.shares[bag, code])))
@@ -114,6 +126,16 @@ class Verdict(View):
         name, sureness = wording.bag_call(self.session, held_out, bag)
         same = held_out.sets and name == wording.bag_call(self.session, prediction, bag)[0]
         return f"Trained on this bag.\nHeld out: {'the same' if same else name}, {sureness}."
+
+
+def _found_words(dataset: Dataset, prediction: Prediction, bag: int) -> str:
+    """The count of a bag's findings and their area, such as "2 findings, 3.1 mm²"."""
+    if prediction.findings is None or not prediction.findings.searched[bag]:
+        return ""
+    if not (found := prediction.findings.of_bag(bag)):
+        return "No findings"
+    # The area and its unit stay on one line.
+    return f"{counted(len(found), 'finding')}, {area_words(dataset, found).replace(' ', chr(160))}"
 
 
 class Swatched(QWidget):

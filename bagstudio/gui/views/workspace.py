@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QFrame, QStackedWidget, QTabBar, QWidget
 
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.views.canvas.tools import shortcut
+from bagstudio.gui.views.findings.review import FindingReview
 from bagstudio.gui.views.overlay.controls import LayerBar, OverlayBar
 from bagstudio.gui.views.overlay.display import Display
 from bagstudio.gui.views.table.strip import Strip
@@ -45,6 +46,7 @@ class Workspace(QFrame):
         self.tabs.currentChanged.connect(self._turn)
         self.views["Gallery"].opened.connect(self._look_closer)
         session.instance_focused.connect(self._look_closer)
+        FindingReview.of(session).sought.connect(self._look_closer)
         session.project_changed.connect(self._restore)
         session.dataset_changed.connect(self._offer)
         self._medium = Medium  # The base class stands for no data.

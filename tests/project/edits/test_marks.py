@@ -2,12 +2,11 @@
 
 import pytest
 
-from bagstudio.core.shapes import Shape
 from bagstudio.learn.advice import check_labels
 from bagstudio.project import edits
 from tests.project.made import bag_labels, photos, project_of
 
-HERE, THERE = (8, 8), (40, 24)
+HERE, THERE = 0, 6
 
 
 @pytest.fixture
@@ -17,8 +16,8 @@ def project(tmp_path):
         yield made
 
 
-def mark(project, point, label, settles=False):
-    change = project.apply(edits.Mark(0, [Shape("stroke", (point,), label)], settles))
+def mark(project, row, label, settles=False):
+    change = project.apply(edits.Mark([row], label, settles))
     assert not check_labels(project.dataset().labels, "at-least-one", "good")
     return bag_labels(project)["a.png"], change.notes
 

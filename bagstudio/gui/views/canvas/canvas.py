@@ -18,6 +18,7 @@ _ARROWS = {
     Qt.Key.Key_Down: (0, 1),
 }
 _ARROW_PIXELS = 60
+_AROUND = QMarginsF(9, 9, 9, 9)
 
 
 class Canvas(pg.GraphicsView):
@@ -46,6 +47,10 @@ class Canvas(pg.GraphicsView):
         self.scene().sigMouseClicked.connect(self._click)
         self.tags: list[tuple[QRectF, str]] = []
         """Words for rectangles of the data, shown on those that are large enough on screen."""
+        self.pins: list[tuple[QRectF, str]] = []
+        """Short names that stand beside rectangles of the data, however small those are."""
+        self.framed: QRectF | None = None
+        """A rectangle of the data to point out."""
         self.message = self.caption = self.readout = ""
         self.paper = False
         """Whether the ground is that of a plot, and not the darker one behind a picture."""
@@ -71,7 +76,7 @@ class Canvas(pg.GraphicsView):
 
     def show_message(self, message: str) -> None:
         """Say why there is nothing to see, in place of the items; "" shows them again."""
-        self.message, self.tags = message, []
+        self.message, self.tags, self.pins, self.framed = message, [], [], None
         self.box.childGroup.setVisible(not message)
         self.redraw()
 
@@ -174,6 +179,10 @@ class Canvas(pg.GraphicsView):
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         for box, text in self.tags:
             self._paint_tag(painter, to_screen.mapRect(box), text)
+        for box, text in self.pins:
+            self._paint_pin(painter, to_screen.mapRect(box) + _AROUND, text)
+        if self.framed is not None:
+            _paint_corners(painter, to_screen.mapRect(self.framed) + _AROUND)
         if self._sketch is not None:
             self._sketch.paint(painter, to_screen, self.ink)
         if self.gesture == "stroke" and self._pointer is not None:
@@ -195,6 +204,19 @@ class Canvas(pg.GraphicsView):
             painter.setPen(QColor("white"))
             painter.drawText(tag, Qt.AlignmentFlag.AlignCenter, text)
 
+    def _paint_pin(self, painter: QPainter, box: QRectF, text: str) -> None:
+        """Above the box, or below it where the canvas ends."""
+        if not box.intersects(QRectF(self.rect())):
+            return
+        metrics = self.fontMetrics()
+        pin = QRectF(max(box.x(), 0), 0, metrics.horizontalAdvance(text) + 8, metrics.height())
+        above, below = box.top() - pin.height() - 2, box.bottom() + 2
+        pin.moveTop(above if above >= 0 else below if below < self.height() - pin.height() else 0)
+        pin.moveRight(min(pin.right(), self.width()))
+        painter.fillRect(pin, QColor(0, 0, 0, 170))
+        painter.setPen(QColor("white"))
+        painter.drawText(pin, Qt.AlignmentFlag.AlignCenter, text)
+
     def _paint_note(self, painter: QPainter, note: str) -> None:
         """One line at the bottom, or at the top while the pointer is down there."""
         metrics, colours = self.fontMetrics(), theme.current()
@@ -210,6 +232,15 @@ class Canvas(pg.GraphicsView):
         painter.drawRoundedRect(box, 5, 5)
         painter.setPen(QColor(colours.text if self.readout else colours.muted))
         painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
+
+
+def _paint_corners(painter: QPainter, box: QRectF) -> None:
+    arm = min(14.0, box.width() / 3, box.height() / 3)
+    for pen in (QPen(QColor(0, 0, 0, 190), 4), QPen(QColor("white"), 2)):
+        painter.setPen(pen)
+        for x, across in ((box.left(), arm), (box.right(), -arm)):
+            for y, down in ((box.top(), arm), (box.bottom(), -arm)):
+                painter.drawPolyline([QPointF(x + across, y), QPointF(x, y), QPointF(x, y + down)])
 
 
 def _adding(event: QMouseEvent | QKeyEvent) -> bool:

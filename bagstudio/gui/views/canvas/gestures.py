@@ -16,7 +16,7 @@ REACH = 6
 class Sketch:
     """One shape in the making. Points are in the canvas's data, and ``scale`` is its zoom.
 
-    A polygon is either clicked corner by corner, or dragged in one go like a lasso.
+    A polygon is either clicked corner by corner, or dragged in one go like a lasso. So is a line.
     """
 
     def __init__(self, gesture: Gesture, start: QPointF, radius: float) -> None:
@@ -30,14 +30,16 @@ class Sketch:
         if len(self.points) > 2 and _distance(point, self.points[0]) * scale <= REACH:
             return True
         self.points.append(point)
-        return False
+        return self.gesture == "line"
 
     def drag(self, point: QPointF, scale: float) -> None:
         last = self.points[-1]
         length = _distance(point, last)
         if self.gesture == "point":
             self.points = [point]
-        elif self.gesture in ("line", "rectangle"):
+        elif self.gesture == "line":
+            self.points[1:] = [point] if _distance(point, self.points[0]) * scale > REACH else []
+        elif self.gesture == "rectangle":
             self.points[1:] = [point]
         elif self.gesture == "polygon":
             if length * scale > REACH:
@@ -49,7 +51,7 @@ class Sketch:
 
     def release(self) -> bool:
         """Say whether letting go of the button ends the shape."""
-        if self.gesture == "polygon" and len(self.points) < 3:
+        if len(self.points) < {"polygon": 3, "line": 2}.get(self.gesture, 0):
             self._clicking = True
         return not self._clicking
 
@@ -77,12 +79,12 @@ class Sketch:
                 painter.drawPoint(corners.first())
             painter.drawPolyline(corners)
             return
-        if self.gesture in ("point", "line"):
-            paint_line(painter, corners, ink)
-            return
         first = corners.first()
         if self._clicking:
             corners.append(to_screen.map(self.pointer))
+        if self.gesture in ("point", "line"):
+            _paint_line(painter, corners, ink)
+            return
         wash.setAlpha(50)
         painter.setBrush(wash)
         for pen in (QPen(QColor("white"), 3.5), QPen(ink, 1.5)):
@@ -99,7 +101,7 @@ class Sketch:
         return [start, QPointF(end.x(), start.y()), end, QPointF(start.x(), end.y())]
 
 
-def paint_line(painter: QPainter, ends: QPolygonF, ink: QColor) -> None:
+def _paint_line(painter: QPainter, ends: QPolygonF, ink: QColor) -> None:
     """A line with rings at its ends, which leave the very points visible."""
     painter.setBrush(Qt.BrushStyle.NoBrush)
     for pen in (QPen(QColor("white"), 3.5), QPen(ink, 1.5)):

@@ -43,7 +43,7 @@ class PlaneView(View):
     def instances_in(self, shape: Shape) -> Array:
         raise NotImplementedError
 
-    def draw(self, shape: Shape) -> None:
+    def draw(self, shape: Shape, adding: bool) -> None:
         """Use a shape from a tool other than the lasso."""
 
     def _read_out(self, point: QPointF | None) -> None:
@@ -65,7 +65,7 @@ class PlaneView(View):
 
     def _use_shape(self, shape: Shape, adding: bool) -> None:
         if self.tools.tool is not LASSO:
-            self.draw(shape)
+            self.draw(shape, adding)
             return
         rows = self.instances_in(shape)
         before = self.session.selected_instances

@@ -15,6 +15,8 @@ from bagstudio.gui.widgets.text import tooltip
 
 @dataclass(frozen=True)
 class Tool:
+    """One without an ``icon`` has no button: it is picked by its key or by a dialog."""
+
     title: str
     icon: str
     key: str
@@ -32,6 +34,22 @@ BAG_RECTANGLE = Tool(
     "Make a bag from a rectangle", "bag-rectangle", "M", "rectangle", "Drag over the new bag"
 )
 BAG_POLYGON = Tool("Make a bag from a polygon", "bag-polygon", "Shift+M", "polygon", POLYGON.hint)
+SCALE_LINE = Tool(
+    "Set the scale from a line", "", "U", "line", "Click both ends of something of known length"
+)
+REGION_RECTANGLE = Tool(
+    "Search a rectangle", "", "R", "rectangle", "Drag over the part to search in every photo"
+)
+REGION_POLYGON = Tool(
+    "Search a polygon", "", "Shift+R", "polygon", "Click around the part to search; Enter closes"
+)
+REGION_HOLE = Tool(
+    "Leave out of the search",
+    "",
+    "Alt+R",
+    "polygon",
+    "Click around what to leave out; Enter closes",
+)
 
 
 def shortcut(owner: QWidget, title: str, keys: Sequence[str], slot: Callable[[], None]) -> QAction:
@@ -60,7 +78,11 @@ class ToolColumn(QToolBar):
             action = self.choices[tool] = shortcut(self, tool.title, [tool.key], self._pick)
             action.setToolTip(tooltip(f"{tool.title} ({tool.key})\n{tool.hint}"))
             action.setCheckable(True)
-            give_icon(group.addAction(action), tool.icon)
+            group.addAction(action)
+            if tool.icon:
+                give_icon(action, tool.icon)
+            else:
+                self.removeAction(action)
             # A column too short for its buttons hides the last ones, and their keys with them.
             canvas.addAction(action)
         self.choices[self.tool].setChecked(True)
@@ -73,6 +95,10 @@ class ToolColumn(QToolBar):
             button = self.widgetForAction(action)
             button.setAccessibleName(action.text())
             button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+
+    def pick(self, tool: Tool) -> None:
+        self.choices[tool].trigger()
+        self.canvas.setFocus()
 
     def put_down(self) -> None:
         """Go back to the first tool."""

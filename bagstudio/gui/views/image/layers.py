@@ -1,4 +1,4 @@
-"""A frame as the layers of a canvas: the picture, the overlay and the marks."""
+"""A frame as the layers of a canvas: the picture, the overlay, the marks and the findings."""
 
 from collections.abc import Hashable
 
@@ -8,9 +8,12 @@ from PySide6.QtCore import QRectF
 
 from bagstudio.gui.views.canvas.view_box import Raster
 from bagstudio.gui.views.image.marks import Marks
+from bagstudio.gui.views.image.outlines import Outlined, paint_outside
 from bagstudio.gui.views.image.pictures import Frame
 from bagstudio.gui.views.overlay.display import Display
 from bagstudio.gui.widgets import theme
+from bagstudio.media.images.options import image_options
+from bagstudio.media.images.search_region import has_region, searched
 
 # From this many screen pixels each, a picture's pixels are shown as squares.
 _SHARP_ZOOM = 6
@@ -25,14 +28,18 @@ class FrameLayers(pg.ItemGroup):
         self.key: list[str] = []
         """What the marks of the last frame mean."""
         self.rect = QRectF()
-        self._picture, self._overlay, self._marked = layers = Raster(), Raster(), Raster()
+        layers = [Raster() for _ in range(5)]
+        self._picture, self._overlay, self._outside, self._marked, self._outlined = layers
         self._painted: dict[Raster, tuple[object, Hashable]] = {}
         for layer in layers:
             layer.smooth = True
             self.addItem(layer)
 
-    def show_frame(self, frame: Frame, zoom: float, unit: int) -> None:
-        """``zoom`` is the canvas's, and ``unit`` the raster pixels in one of the screen."""
+    def show_frame(self, frame: Frame, zoom: float, unit: int, found: Outlined | None) -> None:
+        """``zoom`` is the canvas's, and ``unit`` the raster pixels in one of the screen.
+
+        The findings ``found`` take the place of the layers that show the instances' classes.
+        """
         display, window = self._display, frame.window
         look, colouring = display.look, display.over_images()
         self.rect = QRectF(window.x, window.y, window.width, window.height)
@@ -42,7 +49,8 @@ class FrameLayers(pg.ItemGroup):
             self._picture.setLevels(None if levels == (0, 255) else levels)
             self._picture.lay(frame.pixels, self.rect)
         self._overlay.setOpacity(0)
-        if colouring is not None and frame.colouring is not None:
+        replaced = found is not None and display.layer in ("classes", "outlines")
+        if colouring is not None and frame.colouring is not None and not replaced:
             # The last overlay stays for the moment that the new one takes to shade.
             shown = colouring if frame.shows(colouring) else frame.colouring
             key = shown.style, shown.colours, shown.threshold
@@ -56,6 +64,22 @@ class FrameLayers(pg.ItemGroup):
         if self._is_stale(self._marked, frame.index, marks):
             self._marked.lay(marks.paint(frame.index, unit), self.rect)
         self._marked.setOpacity(0 if look.hidden else 1)
+        fill = look.opacity if display.layer == "classes" else 0.0
+        if self._is_stale(self._outlined, window, (found, fill)):
+            self._outlined.lay(found.paint(window, unit, fill) if found else None, self.rect)
+        self._outlined.setOpacity(0 if look.hidden else 1)
+        self._show_region(frame, unit)
+
+    def _show_region(self, frame: Frame, unit: int) -> None:
+        dataset, window = self._display.session.dataset, frame.window
+        assert dataset is not None
+        options = image_options(dataset.recipe)
+        if has_region(options):
+            self.key = [*self.key, "Dark: not searched"]
+        if self._is_stale(self._outside, window, options.region):
+            box = int(window.x), int(window.y), int(window.width), int(window.height)
+            inside = searched(frame.layout.ref, options, box, window.shape[::-1])
+            self._outside.lay(paint_outside(inside, unit), self.rect)
 
     def _is_stale(self, layer: Raster, source: object, style: Hashable) -> bool:
         """Whether a layer last showed another source or style. It is taken to be painted next."""

@@ -1,5 +1,6 @@
 """The bag on screen as its picture, with the overlay and the tools that paint labels."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -7,24 +8,36 @@ from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QHideEvent
 
 from bagstudio.core.arrays import Array
+from bagstudio.core.colours import BACKGROUND
 from bagstudio.core.dataset import Dataset, ImageRef
+from bagstudio.core.errors import BagstudioError
 from bagstudio.core.shapes import Shape
+from bagstudio.gui.dialogs.inspection import InspectionDialog
+from bagstudio.gui.dialogs.messages import present
+from bagstudio.gui.option_names import in_window
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.views.canvas import tools
 from bagstudio.gui.views.canvas.plane import PlaneView
+from bagstudio.gui.views.findings.review import FindingReview, mark
 from bagstudio.gui.views.image.filmstrip import Filmstrip
 from bagstudio.gui.views.image.frames import Frames
 from bagstudio.gui.views.image.layers import FrameLayers
-from bagstudio.gui.views.image.marking import mark
+from bagstudio.gui.views.image.outlines import Outlined
 from bagstudio.gui.views.image.pictures import Frame
+from bagstudio.gui.views.image.search_region import drawn_region
 from bagstudio.gui.views.selection_bar import make_bag
 from bagstudio.gui.widgets import theme
 from bagstudio.project import edits
+from bagstudio.workflow.answers import Answer
 
 _PAINTING = (tools.BRUSH, tools.POLYGON)
 _BAGGING = (tools.BAG_RECTANGLE, tools.BAG_POLYGON)
+_SEARCHING = (tools.REGION_RECTANGLE, tools.REGION_POLYGON, tools.REGION_HOLE)
 _MAX_SIDE = 2400
 _MAX_TAGS = 100
+_MAX_PINS = 30
+# A close-up shows this many times a finding's own width, but at least so many pixels.
+_SURROUNDINGS, _LEAST_SEEN = 2.5, 120
 
 
 class ImageView(PlaneView):
@@ -32,7 +45,7 @@ class ImageView(PlaneView):
 
     def __init__(self, session: Session) -> None:
         offered = (tools.MOVE, tools.POINT, *_PAINTING, tools.ERASER, tools.LASSO, *_BAGGING)
-        super().__init__(session, "Image", offered)
+        super().__init__(session, "Image", (*offered, tools.SCALE_LINE, *_SEARCHING))
         self.image = -1
         self.frame: Frame | None = None
         self._ref: ImageRef | None = None
@@ -50,6 +63,17 @@ class ImageView(PlaneView):
         self.tools.picked.connect(self._ready_tool)
         session.active_class_changed.connect(self._pointed_class)
         self.follow(self._frames.arrived, session.active_class_changed, session.listing_changed)
+        self.review, self._seeking_finding = FindingReview.of(session), False
+        self.follow(self.review.changed)
+        self.review.sought.connect(self._seek_finding)
+        self.canvas.clicked.connect(self._click_finding)
+        for title, key, slot in (
+            ("Confirm the finding", "Y", self.review.confirm),
+            ("Dismiss the finding", "X", self.review.dismiss),
+            ("Next finding", "J", self.review.next),
+            ("Previous finding", "K", self.review.previous),
+        ):
+            tools.shortcut(self.canvas, title, [key], slot).setAutoRepeat(key in "JK")
         tools.shortcut(self.canvas, "Smaller brush", ["["], self._shrink_brush)
         tools.shortcut(self.canvas, "Larger brush", ["]"], self._grow_brush)
 
@@ -85,8 +109,12 @@ class ImageView(PlaneView):
             canvas.show_message(str(frame or "Loading…"))
             return
         self._show_sought(self.frame)
-        key = self._show_layers(dataset, self.frame)
+        self._show_finding()
+        outlined = self._outlined()
+        key = self._show_layers(dataset, self.frame, outlined)
         canvas.show_message("")
+        if outlined is not None and not self.display.look.hidden:
+            self._pin_findings()
         if self.tools.tool is tools.MOVE:
             place = f"{ref.name} ({images.index(self.image) + 1} of {len(images)})"
             canvas.caption = " · ".join([place, *key] if len(images) > 1 else key)
@@ -103,23 +131,104 @@ class ImageView(PlaneView):
             return np.zeros(0, np.int64)
         return np.asarray(self.frame.layout.rows[shape.covers(self.frame.layout.boxes)])
 
-    def draw(self, shape: Shape) -> None:
+    def inspect(self, line: float | None = None) -> None:
+        """Ask for the scale, the search region and the least size."""
+        dialog = InspectionDialog(self.session, self.window(), line)
+        dialog.tool_wanted.connect(self.tools.pick)
+        present(dialog)
+
+    def draw(self, shape: Shape, adding: bool) -> None:
         session, tool = self.session, self.tools.tool
-        if not len(self.instances_in(shape)):
+        if tool is tools.SCALE_LINE:
+            self.tools.put_down()
+            self.inspect(math.dist(*shape.points))
+        elif tool in _SEARCHING:
+            self._set_region(shape, tool is tools.REGION_HOLE, adding)
+        elif (
+            tool is tools.POINT and (row := self.instance_at(QPointF(*shape.points[0]))) is not None
+        ):
+            self.display.change(labels=True)
+            name = self._pointed_class()
+            mark(session, np.array([row]), name, f"Point at “{name}”")
+        elif tool is tools.POINT or not len(self.instances_in(shape)):
             session.notice.emit("Nothing changed: there is no instance there.")
         elif tool in _BAGGING:
             make_bag(session, edits.BagFromRegion(self.image, shape))
         elif tool is tools.ERASER:
             session.apply(edits.AddShape(self.image, shape))
-        elif tool is tools.POINT:
-            self.display.change(labels=True)
-            name = self._pointed_class()
-            mark(session, self.image, [replace(shape, label=name)], f"Point at “{name}”")
         elif session.active_class is None:
             session.notice.emit("Add a class first: it is what the brush paints.")
         else:
             self.display.change(labels=True)
             session.apply(edits.AddShape(self.image, replace(shape, label=session.active_class)))
+
+    def _set_region(self, shape: Shape, hole: bool, adding: bool) -> None:
+        session, dataset = self.session, self.session.dataset
+        assert dataset is not None
+        try:
+            region = drawn_region(dataset, dataset.images[self.image], shape, hole, adding)
+        except BagstudioError as error:
+            session.failed.emit(in_window(error.message))
+            return
+        if session.apply(edits.SetRegion(region)):
+            self.tools.put_down()
+
+    def _outlined(self) -> Outlined | None:
+        """The findings on the picture, if they are known and the layer shows them."""
+        session, review, layer = self.session, self.review, self.display.layer
+        prediction, found = session.prediction, review.findings
+        if prediction is None or found is None or not found.searched[session.current_bag]:
+            return None
+        # Regions of every class fill the picture, and their lines would hide the heatmap.
+        over_heat = layer == "heatmap" and prediction.findings_decide
+        if not over_heat and layer not in ("classes", "outlines"):
+            return None
+        here = np.flatnonzero(found.frames == self.image)
+        colours = [session.colour(prediction.classes[code]) for code in found.codes[here]]
+        numbers = (here - found.offsets[session.current_bag]).tolist()
+        for place, number in enumerate(numbers):
+            if 0 <= number < len(review.answers) and review.answers[number] is Answer.DISMISSED:
+                colours[place] = BACKGROUND
+        return Outlined.of([found[at] for at in here.tolist()], colours)
+
+    def _pin_findings(self) -> None:
+        review, canvas = self.review, self.canvas
+        for number, finding in enumerate(review.found):
+            if finding.frame == self.image and (number < _MAX_PINS or number == review.current):
+                text = f"{number + 1} {review.answers[number].value}".strip()
+                canvas.pins.append((QRectF(*finding.box), text))
+                canvas.framed = QRectF(*finding.box) if number == review.current else canvas.framed
+
+    def _click_finding(self, point: QPointF, adding: bool) -> None:
+        """A click on a finding makes it the one in turn."""
+        reach = 6 / self.canvas.box.zoom
+        boxes = {
+            number: QRectF(*finding.box).adjusted(-reach, -reach, reach, reach)
+            for number, finding in enumerate(self.review.found)
+            if finding.frame == self.image
+        }
+        hit = [number for number, box in boxes.items() if box.contains(point)]
+        if hit and not adding:
+            self.review.point_at(min(hit, key=lambda number: self.review.found[number].size))
+
+    def _seek_finding(self) -> None:
+        if (finding := self.review.finding) is not None:
+            self.image, self._seeking_finding = finding.frame, True
+            self.outdate()
+
+    def _show_finding(self) -> None:
+        """Zoom in on the finding in turn or, short of a close-up, see that it is in view."""
+        finding, seeking, view = self.review.finding, self._seeking_finding, self.canvas.box
+        self._seeking_finding = False
+        if finding is None or not seeking:
+            return
+        box = QRectF(*finding.box)
+        sides = (max(side * _SURROUNDINGS, _LEAST_SEEN) for side in finding.box[2:])
+        zoom = view.fitting_zoom(QRectF(0, 0, *sides))
+        if self.review.close_up and zoom > view.fitting_zoom(view.bounds):
+            view.look_at(box.center(), zoom)
+        elif self.review.close_up or not view.viewRect().contains(box):
+            view.fit()
 
     def _side(self, ref: ImageRef) -> int:
         """The longer side of the picture on screen, when all of it is shown."""
@@ -127,7 +236,7 @@ class ImageView(PlaneView):
         scale = fitting * self.devicePixelRatioF()
         return int(np.clip(round(max(ref.width, ref.height) * scale), 16, _MAX_SIDE))
 
-    def _show_layers(self, dataset: Dataset, whole: Frame) -> list[str]:
+    def _show_layers(self, dataset: Dataset, whole: Frame, found: Outlined | None) -> list[str]:
         """Show what is in sight, and return what its marks mean."""
         box, ref, ratio = self.canvas.box, whole.layout.ref, self.devicePixelRatioF()
         seen = box.viewRect().intersected(QRectF(0, 0, ref.width, ref.height))
@@ -137,12 +246,12 @@ class ImageView(PlaneView):
         detail = self._frames.detail(dataset, whole, region, scale, self.display.over_images())
         self._detail.setVisible(detail is not None)
         if detail is not None:
-            self._detail.show_frame(detail, box.zoom, round(ratio))
+            self._detail.show_frame(detail, box.zoom, round(ratio), found)
         covered = detail is not None and self._detail.rect.contains(seen)
         self._whole.setVisible(not covered)
         if covered:
             return self._detail.key
-        self._whole.show_frame(whole, box.zoom, round(ratio))
+        self._whole.show_frame(whole, box.zoom, round(ratio), found)
         return self._whole.key
 
     def _tags(self, frame: Frame) -> list[tuple[QRectF, str]]:

@@ -15,6 +15,8 @@ from PySide6.QtWidgets import (
     QWidgetAction,
 )
 
+from bagstudio.core.prediction import Thresholds
+from bagstudio.core.words import rounded
 from bagstudio.gui import wording
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.views.base import View
@@ -43,6 +45,14 @@ _OPTIONS = {
     "truth": "Outline the truth (dashed)",
     "instances": "Outline every instance",
 }
+_INSTANCES_TIP = (
+    "Instances below it count as background, in the shares and the exports too. "
+    "At the far left it is off, and each instance gets its likeliest class."
+)
+_FINDINGS_TIP = (
+    "How likely a finding must be. A bag without one is background, in the exports too. "
+    "Lower misses fewer, and raises more false alarms."
+)
 
 
 class LayerBar(View):
@@ -173,6 +183,8 @@ class OverlayBar(View):
 
     def refresh(self) -> None:
         display, threshold = self.display, self.session.thresholds.instance
+        if self._picks_findings:
+            threshold = 0.5 if (bag := self.session.thresholds.bag) is None else bag
         # The selection takes the sliders' place: a row of its own would move the view mid-click.
         selecting = len(self.session.selected_instances) > 0
         shown = {
@@ -187,15 +199,15 @@ class OverlayBar(View):
             with QSignalBlocker(slider):
                 slider.setValue(round(100 * (value or 0)))
         self._opacity_title.setText(f"Opacity {display.look.opacity:.0%}")
-        self._threshold_title.setText(
-            f"Threshold {'off' if threshold is None else f'{threshold:.2f}'}"
-        )
-        enable(
-            self.threshold,
-            self._why_no_threshold(),
-            "Instances below it count as background, in the shares and the exports too. "
-            "At the far left it is off, and each instance gets its likeliest class.",
-        )
+        cut = "off" if threshold is None else rounded(threshold, 2)
+        self._threshold_title.setText(f"Threshold {cut}")
+        tip = _FINDINGS_TIP if self._picks_findings else _INSTANCES_TIP
+        enable(self.threshold, self._why_no_threshold(), tip)
+
+    @property
+    def _picks_findings(self) -> bool:
+        """Whether the threshold is the one for bags, which also says what counts as a finding."""
+        return self.session.prediction is not None and self.session.prediction.findings_decide
 
     def _why_no_threshold(self) -> str:
         prediction = self.session.prediction
@@ -209,13 +221,17 @@ class OverlayBar(View):
         self.display.change(opacity=value / 100)
 
     def _take_threshold(self, value: int) -> None:
-        self.session.set_thresholds(replace(self.session.thresholds, instance=value / 100 or None))
+        if self._picks_findings:
+            self.session.set_thresholds(Thresholds(bag=max(value, 1) / 100))
+        else:
+            present = self.session.thresholds
+            self.session.set_thresholds(replace(present, instance=value / 100 or None))
 
 
 def _slider(name: str, maximum: int) -> QSlider:
     slider = named(QSlider(Qt.Orientation.Horizontal), name)
     slider.setMaximum(maximum)
-    slider.setMinimumWidth(slider.fontMetrics().horizontalAdvance("Threshold 0.00") + 16)
+    slider.setMinimumWidth(slider.fontMetrics().horizontalAdvance("Threshold 0.0000") + 4)
     return slider
 
 

@@ -154,8 +154,11 @@ class Display(QObject):
             called = np.where(session.predicted, prediction.bag_codes, -1)
             return self._coded(layer, names, called[dataset.bags.bag_of])
         base = replace(self._coded(layer, names, None), background=prediction.background_code)
-        if layer in ("classes", "outlines") and prediction.assigned is not None:
-            return replace(base, codes=prediction.assigned)
+        decided = prediction.assigned is not None or prediction.findings_decide
+        if layer in ("classes", "outlines") and decided:
+            assert prediction.instance_codes is not None
+            known = session.predicted[dataset.bags.bag_of]
+            return replace(base, codes=np.where(known, prediction.instance_codes, -1))
         focused = layer == "heatmap" and self.look.focus in names
         return replace(
             base,

@@ -1,0 +1,1 @@
+"""Going through the findings of a bag: which one is in turn, and their list."""

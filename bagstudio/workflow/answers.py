@@ -1,0 +1,48 @@
+"""The user's yes or no to a finding, which is kept as labels of the instances that it touches."""
+
+from enum import Enum
+
+import numpy as np
+
+from bagstudio.core.arrays import Array
+from bagstudio.core.dataset import Dataset
+from bagstudio.core.findings import Finding
+
+
+class Answer(Enum):
+    OPEN = ""
+    CONFIRMED = "confirmed"
+    DISMISSED = "dismissed"
+
+
+def answer_to(dataset: Dataset, bag: int, finding: Finding) -> Answer:
+    """What the labels say of a finding. So an answer outlasts the model that it was given to."""
+    labels = dataset.labels
+    codes = labels.instances[touched(dataset, bag, finding)]
+    clear = codes == (dataset.classes.index(dataset.background) if dataset.background else -2)
+    if ((codes >= 0) & ~clear).any():
+        return Answer.CONFIRMED
+    if clear.mean() >= 0.5 or list(labels.weights(bag)) == [dataset.background]:
+        return Answer.DISMISSED
+    return Answer.OPEN
+
+
+def touched(dataset: Dataset, bag: int, finding: Finding) -> Array:
+    """The dataset's rows of all the instances that a finding touches."""
+    return np.asarray(dataset.bags.offsets[bag] + finding.members)
+
+
+def core_of(dataset: Dataset, bag: int, finding: Finding) -> Array:
+    """The rows to give a confirmed finding's class: not those that its outline only grazes.
+
+    They are those whose box it fills at least half as well as the box that it fills best.
+    """
+    rows, pieces = touched(dataset, bag, finding), finding.pieces
+    if dataset.bags.boxes is None:
+        return rows
+    starts, ends = pieces[:, :2], pieces[:, :2] + pieces[:, 2:]
+    filled = np.zeros(len(rows))
+    for number, box in enumerate(dataset.bags.boxes[rows]):
+        shared = np.minimum(ends, box[:2] + box[2:]) - np.maximum(starts, box[:2])
+        filled[number] = shared.clip(0).prod(axis=1).sum() / max(box[2:].prod(), 1)
+    return np.asarray(rows[2 * filled >= filled.max()])

@@ -1,0 +1,180 @@
+"""Findings on the photo, in their list and in the verdict, and what an inspector sets."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+
+from bagstudio.core.findings import Finding, Findings
+from bagstudio.gui.dialogs.inspection import InspectionDialog
+from bagstudio.media.images.options import image_options
+from bagstudio.project import edits
+from tests.gui import drive
+from tests.gui.views import look
+from tests.gui.views.look import calm, click, colour_at, drag, rgb, spot
+
+RED = 220, 30, 30
+
+
+def finding(bag, p, box, members):
+    pieces, length = np.array([box], np.int32), float(np.hypot(*box[2:]))
+    return Finding(code=0, p=p, frame=bag, pieces=pieces, length=length, members=np.array(members))
+
+
+def show_findings(session, speck=(82, 50, 4, 3)):
+    """Every faulty photo has its red square, grazing a third column of tiles. Photo 1 also has a
+    speck."""
+    look.predict_truth(session, look.red_squares(session.dataset), "defect")
+    found = [
+        [finding(n, 0.97, (32, 16, 33, 32), [8, 9, 10, 14, 15, 16])] * (n % 2) for n in range(8)
+    ]
+    found[1] += [finding(1, 0.6, speck, [23])] if speck else []
+    candidates = Findings.of(found, [96 * 64] * 8)
+    prediction = replace(session.prediction, candidates=candidates, findings_decide=True)
+    session.show_prediction(prediction, session.stamp)
+
+
+@pytest.fixture
+def bench(window, image_session):
+    """Photo 1 in the window; only the photos 0 and 7 are labelled."""
+    image_session.label_bags(None, range(1, 7))
+    show_findings(image_session)
+    image_session.set_current_bag(1)
+    calm(window)
+    return window.workbench
+
+
+def canvas_of(bench):
+    return bench.views.views["Image"].canvas
+
+
+def press(bench, *keys):
+    drive.press(bench.window(), *keys)
+    calm(bench)
+
+
+def cells(bench):
+    rows = bench.findings.rows
+    return [[rows.index(r, c).data() for c in range(4)] for r in range(rows.rowCount())]
+
+
+def marked(session, bag, name):
+    codes = session.dataset.labels.instances[session.dataset.bags.rows(bag)]
+    return np.flatnonzero(codes == session.dataset.classes.index(name)).tolist()
+
+
+def test_the_outline_runs_around_the_findings_pixels_and_leaves_them_clear(bench):
+    look.choose(bench.views.layers.layer, "Outlines")
+    canvas, colour = canvas_of(bench), rgb(bench.views.session.colour("defect"))
+    picture, edge = look.pixels(canvas), spot(canvas, 32, 32)
+    across = picture[edge.y(), edge.x() - 6 : edge.x() + 6]
+    line = np.flatnonzero(np.abs(across - colour).max(axis=1) < 40) - 6
+    assert len(line) and set(line) <= {-3, -2, -1, 0}
+    assert colour_at(canvas, 48, 32) == pytest.approx(RED, abs=1)
+
+
+def test_the_list_the_verdict_and_the_share_follow_one_slider(bench):
+    verdict, slider = bench.views.verdict, bench.views.controls.threshold
+    assert cells(bench) == [
+        ["1  defect", "97%", "1,056 px²", "46 px"],
+        ["2  defect", "60%", "12 px²", "5 px"],
+    ]
+    assert verdict.found.text().split() == ["2", "findings,", "1,068", "px²"]
+    assert verdict.shares.accessibleName() == "83% good, 17% defect"
+    slider.setValue(70)
+    assert len(cells(bench)) == 1
+    look.press(slider, Qt.Key.Key_End)
+    assert (cells(bench), verdict.found.text()) == ([], "No findings")
+    assert verdict.call.accessibleName() == "good"
+    assert not canvas_of(bench).pins
+
+
+def test_a_click_in_the_list_zooms_to_the_finding_from_any_view(bench):
+    view, box = bench.findings.view, canvas_of(bench).box
+    bench.views.show_view("Gallery")
+    cell = view.visualRect(bench.findings.rows.index(1, 0))
+    click(view.viewport(), cell.center())
+    assert canvas_of(bench).isVisible()
+    assert canvas_of(bench).framed.getRect() == (82, 50, 4, 3)
+    assert box.viewRect().contains(canvas_of(bench).framed)
+
+
+def test_keys_answer_each_finding_move_on_and_undo(bench):
+    session = bench.views.session
+    press(bench, "Y")
+    assert marked(session, 1, "defect") == [8, 9, 14, 15]
+    assert (session.dataset.labels.bag_label(1), session.current_bag) == ("defect", 1)
+    assert [text for _, text in canvas_of(bench).pins] == ["1 confirmed", "2"]
+    press(bench, "X")
+    assert marked(session, 1, "good") == [23]
+    assert (session.dataset.labels.bag_label(1), session.current_bag) == ("defect", 3)
+    press(bench, "X")
+    assert (session.dataset.labels.bag_label(3), session.current_bag) == ("good", 5)
+    press(bench, "Ctrl+Z", "Ctrl+Z", "Ctrl+Z")
+    assert session.labelled.tolist() == [True, *[False] * 6, True]
+
+
+def test_j_and_k_pass_over_photos_without_findings_and_label_nothing(bench):
+    session, review = bench.views.session, bench.findings.review
+    press(bench, "J", "J", "J")
+    assert (session.current_bag, review.current) == (3, 0)
+    press(bench, "K")
+    assert (session.current_bag, review.current, session.labelled.sum()) == (1, 1, 2)
+
+
+def test_a_key_never_answers_a_finding_that_replaced_the_one_in_close_up(bench):
+    session = bench.views.session
+    press(bench, "J", "J")
+    show_findings(session, speck=None)
+    press(bench, "X")
+    assert not session.labelled[1]
+    assert bench.findings.review.current == 0
+
+
+def test_a_line_of_known_length_turns_sizes_into_millimetres(bench):
+    canvas, session = canvas_of(bench), bench.views.session
+    press(bench, "U")
+    click(canvas, spot(canvas, 8, 32))
+    click(canvas, spot(canvas, 88, 32))
+    dialog = drive.dialog(bench.window(), InspectionDialog)
+    drive.type_into(dialog.length, "4,0")
+    assert image_options(session.dataset.recipe).mm_per_pixel == pytest.approx(0.05, rel=0.01)
+    session.apply(edits.SetScale(0.05))
+    assert cells(bench)[0][2:] == ["2.64 mm²", "2.3 mm"]
+
+
+@pytest.mark.parametrize("typed", ["1,000", "-2", "3 cm", "nan"])
+def test_a_scale_that_is_unclear_is_refused_and_the_dialog_stays(bench, typed):
+    drive.click(bench.window().commands.buttons["Scale and region"])
+    dialog = drive.dialog(bench.window(), InspectionDialog)
+    drive.type_into(dialog.scale, typed)
+    assert typed in dialog.problem.text()
+    assert image_options(bench.views.session.dataset.recipe).mm_per_pixel is None
+    dialog.reject()
+
+
+def test_a_least_size_is_in_millimetres_once_a_scale_is_typed(bench):
+    drive.click(bench.window().commands.buttons["Scale and region"])
+    dialog = drive.dialog(bench.window(), InspectionDialog)
+    QTest.keyClicks(dialog.scale, "0.1")
+    drive.type_into(dialog.least, "0.5")
+    session = bench.views.session
+    assert session.dataset.recipe.min_size == "0.5 mm²"
+    session.undo()
+    assert (session.dataset.recipe.min_size, cells(bench)[1][2]) == (None, "12 px²")
+
+
+def test_a_region_drawn_on_one_photo_darkens_the_outside_of_all(bench):
+    canvas, session = canvas_of(bench), bench.views.session
+    drive.click(bench.window().commands.buttons["Scale and region"])
+    drive.click(drive.dialog(bench.window(), InspectionDialog).buttons["Draw a rectangle"])
+    drag(canvas, [spot(canvas, 16, 0.2), spot(canvas, 80, 48)])
+    drive.settle(session)
+    session.set_current_bag(2)
+    assert session.dataset.bags.sizes.tolist() == [12] * 8
+    assert colour_at(canvas, 8, 24).max() < 70 < 105 < colour_at(canvas, 40, 24).min()
+    session.undo()
+    drive.settle(session)
+    assert colour_at(canvas, 8, 24).min() > 105
