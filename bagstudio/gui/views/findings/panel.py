@@ -6,6 +6,7 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHeaderView, QTableView, QWidget
 
+from bagstudio.core.answers import Answer
 from bagstudio.core.words import likely
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.views.findings.review import FindingReview
@@ -15,7 +16,6 @@ from bagstudio.gui.widgets import icons, theme
 from bagstudio.gui.widgets.basic import button, flat_table, heading_row, rule, swatch
 from bagstudio.gui.widgets.layouts import vbox
 from bagstudio.gui.widgets.text import enable, label, tooltip
-from bagstudio.workflow.answers import Answer
 
 Role = Qt.ItemDataRole
 _COLUMNS = ("Class", "Likely", "Area", "Length")

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
+from bagstudio.core.answers import Answer, answer_to, core_of, touched
 from bagstudio.core.arrays import Array
 from bagstudio.core.findings import Finding, Findings
 from bagstudio.gui.state.session import Session
 from bagstudio.project import edits
-from bagstudio.workflow.answers import Answer, answer_to, core_of, touched
 
 
 def mark(session: Session, rows: Array, name: str, title: str, settles: bool = False) -> bool:

@@ -7,6 +7,7 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QHideEvent
 
+from bagstudio.core.answers import Answer
 from bagstudio.core.arrays import Array
 from bagstudio.core.colours import BACKGROUND
 from bagstudio.core.dataset import Dataset, ImageRef
@@ -28,7 +29,6 @@ from bagstudio.gui.views.image.search_region import drawn_region
 from bagstudio.gui.views.selection_bar import make_bag
 from bagstudio.gui.widgets import theme
 from bagstudio.project import edits
-from bagstudio.workflow.answers import Answer
 
 _PAINTING = (tools.BRUSH, tools.POLYGON)
 _BAGGING = (tools.BAG_RECTANGLE, tools.BAG_POLYGON)
