@@ -120,6 +120,9 @@ def preview(
     with suppress(BagstudioError):
         lookup = reading.labels_table(result.recipe)
         result.labels_columns = () if lookup is None else tuple(lookup.columns)
+        if onto is not None and result.error is not None:
+            # A question about the file's columns is answered by looking at them.
+            table = lookup
     if table is not None:
         _show_rows(result, table)
     elif "sheet" in result.layout_options and path.is_file():

@@ -202,6 +202,9 @@ def of_one_class(
     total = _total(table, name, options, context) if kind == "count" else None
     if kind == "count":
         sizes = context.sizes if total is None else required_values(table, total, options)
+        if total and len(lacking := np.flatnonzero(np.isfinite(values) & np.isnan(sizes))):
+            remedy = "Fill it in, or empty the count."
+            raise table.fault(lacking, total, "the count in this row has no total", remedy)
         shares = values / np.where(sizes > 0, sizes, np.nan)
     else:
         # Among cells like 30%, a bare 25 is a percentage too.
@@ -314,7 +317,7 @@ def _distinct(names: list[str]) -> bool:
 
 def _class_name(column: str) -> str:
     """``tumour`` from ``Tumour (%)``, ``share_of_tumour`` or ``n_tumour``, in its own case."""
-    name = _COUNT.sub("", _SHARE.sub("", column)).replace("()", "").replace("[]", "")
+    name = re.sub(r"[(（\[]\s*[)）\]]", "", _COUNT.sub("", _SHARE.sub("", column)))
     return re.sub(r"^(?:of|p)[ _]", "", name.strip(" _-.:"))
 
 

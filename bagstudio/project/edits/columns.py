@@ -24,7 +24,7 @@ def roles_of(dataset: Dataset) -> dict[str, str]:
     if is_encoded(dataset) or dataset.bags.streamed:
         return {}
     roles = dict.fromkeys((name for name in recipe.ignore if name in dataset.extras), "ignore")
-    if recipe.group in dataset.extras and recipe.group not in recipe.bag:
+    if recipe.group and recipe.group in dataset.extras and recipe.group not in recipe.bag:
         roles[recipe.group] = "group"
     kinds = {"number": "feature", "category": "category", "text": "text"}
     return roles | {column.name: kinds[column.kind] for column in dataset.columns}

@@ -80,6 +80,7 @@ def test_rounded_shares_are_tolerated(attach):
         ("bag,label / a,good / b,bad / a,bad", "row 4.*'a' has another label in row 2"),
         ("bag,label / x,good / y,bad", "No row.*names a bag.*'a', 'b', 'c'"),
         ("bag,stain,state / a,HE,wet / b,HE,dry", 'label="stain", or label="state"'),
+        ("bag,p,total / a,3,9 / b,4, / c,,", "row 3, column 'total': the count in this row has no"),
         ("bag,activity / a,6.5 / b,7.1 / c,4.4", "cutoff="),
     ],
 )
@@ -234,6 +235,7 @@ def test_an_annotation_tools_list_of_classes_is_no_labels_file(tmp_path):
         ("bag,Age,Diagnosis,Grade / a,61,1,2 / b,34,0,1 / c,47,1,3", "1"),
         ("bag,p ‰ / a,0.5 / b,8 / c,0", {"p": 0.0005, "other": 0.9995}),
         ("bag,p per 100k / a,50 / b,800 / c,0", {"p": 0.0005, "other": 0.9995}),
+        ("bag,p （%） / a,0.5 / b,0.85 / c,0", {"p": 0.005, "other": 0.995}),
         ("bag,pPct / a,0.5 / b,0.85 / c,0", {"p": 0.005, "other": 0.995}),
     ],
 )

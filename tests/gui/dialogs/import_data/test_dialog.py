@@ -126,6 +126,7 @@ def test_a_question_about_the_label_is_answered_by_a_button(
     rows = [[key, *cells[2 * at : 2 * at + 2]] for at, key in enumerate(["bag", "a", "b"])]
     dialog = open_dialog(write(tmp_path / "l.csv", rows), onto=data)
     assert not dialog.import_button.isEnabled()
+    assert list(dialog.preview.cells) == rows[0]
     qtbot.mouseClick(next(fix for fix in dialog.findings.fixes if fix.text() == title), LEFT)
     settle(session)
     assert set(dialog.preview.counts.classes) == classes
