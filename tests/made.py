@@ -1,11 +1,13 @@
 """Small generated inputs that tests of several layers share."""
 
 import csv
+from dataclasses import replace
 
 import numpy as np
 from PIL import Image
 
 import bagstudio
+from bagstudio.core.findings import Finding, Findings
 
 
 def write_rows(path, rows):
@@ -50,3 +52,16 @@ def photo_folder(folder, count=8, seed=0):
         rows.append([f"p{number}.png", "defect" if number % 2 else "good"])
     write_rows(folder / "labels.csv", rows)
     return folder
+
+
+def spot(x, y, width, height, code=0, p=0.9):
+    """A rectangular finding."""
+    pieces, length = np.array([[x, y, width, height]]), float(np.hypot(width, height))
+    return Finding(code=code, p=p, frame=0, pieces=pieces, length=length, members=np.array([0]))
+
+
+def with_spots(prediction, by_bag):
+    """A prediction of ``photo_folder`` with exactly these findings."""
+    placed = [[replace(one, frame=bag) for one in some] for bag, some in enumerate(by_bag)]
+    found = Findings.of(placed, [64 * 96] * len(placed))
+    return replace(prediction, candidates=found, findings_decide=False, cut_at=None)

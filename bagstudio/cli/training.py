@@ -12,6 +12,7 @@ from bagstudio.cli.output import aligned, show, tell
 from bagstudio.core.error_limit import ErrorLimit
 from bagstudio.core.errors import InputError
 from bagstudio.core.messages import Message
+from bagstudio.core.words import counted
 
 
 @shared.reads_data
@@ -94,9 +95,10 @@ def predict(
     *,
     options: dict[str, Any],
 ) -> None:
-    """Apply a model: write bags.csv, instances.csv and any exports."""
+    """Apply a model: write bags.csv, instances.csv, findings.csv on images, and any exports."""
     from bagstudio.core.prediction import Thresholds
     from bagstudio.export.registry import export, export_ids
+    from bagstudio.export.tables import bag_records
     from bagstudio.model.model import load_model
     from bagstudio.workflow.apply import read_for, results_for
     from bagstudio.workflow.train import override_thresholds
@@ -112,6 +114,9 @@ def predict(
     counts = dict(Counter(prediction.bag_predictions).most_common())
     odd = [name for name, flag in zip(dataset.bag_names, prediction.unusual, strict=True) if flag]
     lines = aligned([("prediction", "bags"), *list(counts.items())[:20]])
+    if prediction.findings is not None:
+        having = len(set(prediction.findings.bags.tolist()))
+        lines.append(f"{counted(len(prediction.findings), 'finding')} in {counted(having, 'bag')}")
     if odd:
         lines.append(f"Unlike the training data (see the column 'unusual'): {len(odd):,} bags")
     result = {
@@ -119,6 +124,7 @@ def predict(
         "instances": dataset.bags.n_instances,
         "predictions": counts,
         "unusual": odd,
+        "results": bag_records(results) if as_json else [],
         "files": list(map(str, files)),
         "notes": list(dataset.notes),
     }

@@ -16,7 +16,8 @@ MANIFEST = ".bagstudio-export.json"
 SIGNATURE = "bagstudio"
 # How exports begin, for folders without a manifest, such as those of release 0.1.
 _BEGINNINGS = {
-    "bags.csv": rb"bag,prediction,.*,instances,status,unusual(,label)?(,group)?\n",
+    "bags.csv": rb"bag,prediction,.*,instances,status,unusual(,verdict)?(,label)?(,group)?\n",
+    "findings.csv": rb"bag,finding,class,p,.*\n",
     "instances.csv": rb"bag,instance,(prediction,.*,|x,y,width,height,(.*,)?)?status(,[^\r\n]*)?\n",
     "folds.csv": rb"bag,group,fold\n",
     "classes.csv": rb"value,class\n",
@@ -30,7 +31,9 @@ _BEGINNINGS = {
     ".geojson": rb'\{"type":"FeatureCollection","features":\[\{"type":"Feature","geometry":',
 }
 _GEOJSON_END = rb'"measurements":\{"(Probability|Score): .*\}\}\}\]\}\Z'
-_EDITED_TABLE = rb"\W*(bag\W+(prediction|group\W+fold|instance\W+(prediction|status|x\W))|method\W)"
+_EDITED_TABLE = (
+    rb"\W*(bag\W+(prediction|finding\W|group\W+fold|instance\W+(prediction|status|x\W))|method\W)"
+)
 _SAMPLED_BYTES = 1 << 16
 
 
@@ -119,7 +122,7 @@ def _is_still_an_export(path: Path, entry: Entry) -> bool:
 def _is_our_workbook(path: Path) -> bool:
     """A spreadsheet program that saves the workbook again adds a table of shared strings."""
     with ZipFile(path) as book:
-        titles = rb"<vt:lpstr>Bags</vt:lpstr><vt:lpstr>Instances</vt:lpstr>"
+        titles = rb"<vt:lpstr>Bags</vt:lpstr><vt:lpstr>(Findings|Instances)</vt:lpstr>"
         resaved = "xl/sharedStrings.xml" in book.namelist()
         return not resaved and titles in book.read("docProps/app.xml")
 

@@ -8,11 +8,13 @@ from bagstudio.core.cells import guarded
 from bagstudio.core.texts import Texts
 from bagstudio.export.destination import Destination
 from bagstudio.export.results import Results
-from bagstudio.export.tables import Table, bag_table, fold_table, instance_table
+from bagstudio.export.tables import Table, bag_table, finding_table, fold_table, instance_table
 
 
 def write_predictions(results: Results, destination: Destination) -> None:
     tables = {"bags.csv": bag_table(results), "instances.csv": instance_table(results)}
+    if (findings := finding_table(results)) is not None:
+        tables["findings.csv"] = findings
     for name, table in tables.items():
         with destination.file(name) as path:
             write_csv(table, path)

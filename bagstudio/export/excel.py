@@ -9,7 +9,7 @@ from bagstudio.core.progress import report
 from bagstudio.core.texts import Texts
 from bagstudio.export.destination import Destination
 from bagstudio.export.results import Results
-from bagstudio.export.tables import Table, bag_table, instance_table
+from bagstudio.export.tables import Table, bag_table, finding_table, instance_table
 
 SHEET_ROWS = 1_048_575
 _SHEET_COLUMNS = 16_384
@@ -18,7 +18,7 @@ _SHOWN_FEATURES, _SHOWN_CELLS = 50, 1_000_000
 
 
 def write_workbook(results: Results, destination: Destination) -> None:
-    """A sheet of bags and one of instances; a table too long for a sheet goes on in the next."""
+    """Sheets of bags, findings and instances; a table too long for one goes on in the next."""
     from xlsxwriter import Workbook
     from xlsxwriter.exceptions import FileCreateError
 
@@ -26,12 +26,14 @@ def write_workbook(results: Results, destination: Destination) -> None:
     width, rows = len(results.dataset.columns), results.dataset.bags.n_instances
     narrow = width <= _SHOWN_FEATURES and width * rows <= _SHOWN_CELLS
     tables = {"Bags": bag_table(results), "Instances": instance_table(results, features=narrow)}
+    if (findings := finding_table(results)) is not None:
+        tables = {"Bags": tables["Bags"], "Findings": findings, "Instances": tables["Instances"]}
     if max(map(len, tables.values())) > _SHEET_COLUMNS:
         raise TooLargeError(f"Excel holds at most {_SHEET_COLUMNS:,} columns. Export CSV instead.")
     with destination.file("predictions.xlsx") as path:
         book = Workbook(path, {"constant_memory": True})
         for title, table in tables.items():
-            for number, first in enumerate(range(0, len(table["bag"]), SHEET_ROWS)):
+            for number, first in enumerate(range(0, len(table["bag"]) or 1, SHEET_ROWS)):
                 sheet = book.add_worksheet(f"{title} {number + 1}" if number else title)
                 part = {name: cells[first : first + SHEET_ROWS] for name, cells in table.items()}
                 _fill(sheet, part, book.add_format({"bold": True}))

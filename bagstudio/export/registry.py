@@ -40,7 +40,9 @@ class Export:
 
 EXPORTS = {
     "model": Export("The model", "model.bagmodel", "registry:_write_model", "model"),
-    "csv": Export("Predictions as CSV", "bags.csv, instances.csv", "csv_file:write_predictions"),
+    "csv": Export(
+        "Predictions as CSV", "bags.csv, findings.csv, instances.csv", "csv_file:write_predictions"
+    ),
     "xlsx": Export("Predictions for Excel", "predictions.xlsx", "excel:write_workbook"),
     "report": Export("A report to read or send", "report.html", "report:write_report"),
     "overlays": Export(
@@ -71,6 +73,7 @@ def export(
     for name in ids:
         if obstacle := EXPORTS[name].obstacle(results):
             raise InputError(f"Cannot export {name}. {obstacle}")
+    results = results.searched()
     with destination_for(results, folder) as destination:
         for name in ids:
             resolve_name(f"bagstudio.export.{EXPORTS[name].writer}")(results, destination)

@@ -16,6 +16,7 @@ from bagstudio.evaluate.held_out import HeldOutRound
 from bagstudio.evaluate.operating_point import OperatingCurve
 from bagstudio.export.destination import Destination
 from bagstudio.export.markup import Markup, figure, joined, page, plot, swatch, table, tag
+from bagstudio.export.report_findings import findings_section
 from bagstudio.export.results import Results
 from bagstudio.formats.labels.bag_labels import label_texts
 from bagstudio.media.lookup import medium_of
@@ -27,14 +28,18 @@ _ERRORS = 20
 
 
 def write_report(results: Results, destination: Destination) -> None:
-    sections = {
-        "Data": _data(results),
+    answers = {"Predictions": _predictions(results), "Findings": findings_section(results)}
+    quality = {
         "Scenario and method": _method(results),
         "Scores": _scores(results),
         "Plots": _plots(results),
-        "Predictions": _predictions(results),
-        "The most telling instances": _top_instances(results),
         "Errors": _errors(results),
+    }
+    sections = {
+        "Data": _data(results),
+        # A report without a score of its own is read for its answers.
+        **(answers | quality if results.evaluation is None else quality | answers),
+        "The most telling instances": _top_instances(results),
         "To reproduce this": [tag("pre", results.command)] if results.command else [],
     }
     body = (tag("section", tag("h2", title), *parts) for title, parts in sections.items() if parts)
@@ -144,9 +149,12 @@ def _predictions(results: Results) -> list[Markup]:
 
 
 def _top_instances(results: Results) -> list[Markup]:
-    """For each class, the highest-rated instances, at most one from each bag."""
+    """For each class, the highest-rated instances, at most one from each bag.
+
+    Findings, where there are any, show the same better.
+    """
     dataset, prediction = results.dataset, results.prediction
-    if prediction.instance_values is None:
+    if prediction.instance_values is None or prediction.findings:
         return []
     parts, word = [], prediction.instance_output
     for code in prediction.foreground_codes[:_CLASSES]:

@@ -5,8 +5,10 @@ from dataclasses import dataclass, field, replace
 
 from bagstudio.core.colours import default_colours
 from bagstudio.core.dataset import Dataset
+from bagstudio.core.findings import Finding
 from bagstudio.core.prediction import Prediction
 from bagstudio.evaluate.evaluation import Evaluation
+from bagstudio.media.lookup import with_findings
 from bagstudio.model.model import Model
 
 
@@ -32,6 +34,15 @@ class Results:
         return cls(
             tested, held_out.prediction, model, replace(evaluation, first_round=held_out, sets=None)
         )
+
+    def searched(self) -> "Results":
+        """These results with the findings of every bag, which a quick prediction leaves out."""
+        search = with_findings if self.model is None else self.model.with_findings
+        return replace(self, prediction=search(self.dataset, self.prediction))
+
+    def findings_on(self, image: int) -> list[Finding]:
+        findings = self.prediction.findings
+        return [] if findings is None else findings.on_frame(image)
 
     def colour(self, name: str) -> str:
         usual = default_colours(self.prediction.classes, self.prediction.background)

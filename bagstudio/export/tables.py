@@ -1,6 +1,6 @@
-"""Predictions as columns: one table of bags, one of instances."""
+"""Predictions as columns: a table of bags, one of instances and one of findings."""
 
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -24,16 +24,23 @@ def bag_table(results: Results) -> Table:
         "p": prediction.bag_proba,
         "share": prediction.shares,
         "count": None if counts is None else counts.astype(np.int64),
-        **{name: prediction.tally(sizes) for name, sizes in medium_of(dataset).sizes().items()},
+        **_sizes(results),
     }
     for prefix, values in figures.items():
         if values is not None:
             table.update(_by_class(prefix, prediction.classes, values))
+    if (findings := prediction.findings) is not None:
+        found = findings.tally(len(prediction.classes))
+        for code in prediction.foreground_codes:
+            table[f"findings_{prediction.classes[code]}"] = found[:, code]
     table["instances"] = dataset.bags.sizes
     table["status"] = Texts(prediction.status, _STATUS_WORDS)
     table["unusual"] = Texts(prediction.unusual.astype(int), ("no", "yes"))
+    labels = label_texts(dataset.labels)
+    pairs = zip(labels, prediction.bag_predictions, strict=True)
+    table["verdict"] = Texts.of(label or predicted for label, predicted in pairs)
     if dataset.labels.kinds.any():
-        table["label"] = Texts.of(label_texts(dataset.labels))
+        table["label"] = Texts.of(labels)
     if dataset.bags.groups is not None:
         table["group"] = Texts(dataset.bags.groups, dataset.group_names)
     return table
@@ -63,6 +70,46 @@ def instance_table(results: Results, *, features: bool = False) -> Table:
     if features:
         add_features(table, dataset)
     return in_input_order(table, dataset)
+
+
+def finding_table(results: Results) -> Table | None:
+    """A row per finding, each bag's likeliest first; None where instances have no places."""
+    dataset, prediction = results.dataset, results.prediction
+    if (findings := prediction.findings) is None:
+        return None
+    places = medium_of(dataset).finding_places(findings)
+    return {
+        "bag": names_of(dataset)[findings.bags],
+        "finding": findings.numbers,
+        "class": Texts(findings.codes, prediction.classes),
+        "p": findings.p,
+        **{name: _trimmed(c) if isinstance(c, np.ndarray) else c for name, c in places.items()},
+    }
+
+
+def bag_records(results: Results) -> list[dict[str, Any]]:
+    """For JSON: each bag's prediction, how likely that is, and its rows of ``finding_table``."""
+    prediction, table = results.prediction, finding_table(results)
+    rows: list[list[dict[str, Any]]] = [[] for _ in range(len(prediction))]
+    if table is not None and prediction.findings is not None:
+        del table["bag"]
+        cells = zip(*(column.tolist() for column in table.values()), strict=True)
+        for bag, row in zip(prediction.findings.bags.tolist(), cells, strict=True):
+            rows[bag].append({k: v if v == v else None for k, v in zip(table, row, strict=True)})
+    # Of a set of classes, the least likely one says how sure it is.
+    chances = np.where(prediction.bag_calls, prediction.bag_proba, 1).min(axis=1).tolist()
+    return [
+        {
+            "bag": name,
+            "prediction": prediction.bag_predictions[bag],
+            "p": chances[bag],
+            "probabilities": dict(zip(prediction.classes, proba, strict=True)),
+            "findings": rows[bag],
+        }
+        for bag, (name, proba) in enumerate(
+            zip(prediction.bag_names, prediction.bag_proba.tolist(), strict=True)
+        )
+    ]
 
 
 def fold_table(dataset: Dataset, folds: Array, groups: Array) -> Table:
@@ -98,6 +145,26 @@ def in_input_order(table: Table, dataset: Dataset) -> Table:
         return table
     order = np.argsort(dataset.rows, kind="stable")
     return {name: cells[order] for name, cells in table.items()}
+
+
+def _sizes(results: Results) -> dict[str, Array | None]:
+    """(bags, classes) for each measure of size. What no finding covers is the background's."""
+    prediction, medium = results.prediction, medium_of(results.dataset)
+    if (findings := prediction.findings) is None:
+        return {name: prediction.tally(sizes) for name, sizes in medium.sizes().items()}
+    columns: dict[str, Array | None] = {}
+    for name, (sizes, totals) in medium.finding_sizes(findings).items():
+        summed = findings.tally(len(prediction.classes), sizes).astype(float)
+        if prediction.background_code is not None:
+            summed[:, prediction.background_code] = (totals - summed.sum(axis=1)).clip(0)
+        summed[np.isnan(totals)] = np.nan
+        columns[name] = summed.astype(np.int64) if sizes.dtype.kind == "i" else _trimmed(summed)
+    return columns
+
+
+def _trimmed(values: Array) -> Array:
+    """Sizes without the noise of binary fractions: 2.17, not 2.1700000000000004."""
+    return np.char.mod("%.10g", values).astype(float) if values.dtype == float else values
 
 
 def _by_class(prefix: str, classes: tuple[str, ...], values: Array) -> Table:

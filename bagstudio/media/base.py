@@ -123,7 +123,8 @@ class Medium:
         return {}
 
     def sizes(self) -> dict[str, Array]:
-        """Each instance's size, by the name of the export column that sums it per bag."""
+        """Each instance's size, by the name of the export column that sums it per bag. It serves
+        where there are no findings."""
         return {}
 
     @property
@@ -145,6 +146,15 @@ class Medium:
         """
         raise NotImplementedError
 
+    def finding_places(self, findings: Findings) -> dict[str, Array | Texts]:
+        """The export columns that say where each finding lies, and how large it is."""
+        starts = findings.boxes[:, 0]
+        return {"start": starts, "end": starts + findings.boxes[:, 2]}
+
+    def finding_sizes(self, findings: Findings) -> dict[str, tuple[Array, Array]]:
+        """The size of each finding and of each bag, by the export column that sums it per bag."""
+        return {}
+
     def canvas(self, bag: int) -> int | None:
         """The number of the one picture that a bag is painted on, if there is just one."""
         return None
@@ -152,7 +162,8 @@ class Medium:
     @property
     def illustrator(self) -> str:
         """A module that draws for the report, if anything can be drawn. It has the functions
-        ``instance_picture(results, row)`` and ``bag_picture(results, bag)``."""
+        ``instance_picture(results, row)`` and ``bag_picture(results, bag)``, and where there are
+        findings ``finding_picture(results, finding)``."""
         return ""
 
     def look_alikes(self, bags: Array, pairs: Array) -> Array:

@@ -4,9 +4,12 @@ from dataclasses import replace
 from pathlib import Path
 from pkgutil import resolve_name
 
+import numpy as np
+
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.media import MEDIA, TABLE
+from bagstudio.core.prediction import Prediction
 from bagstudio.media.base import Medium
 
 
@@ -30,6 +33,17 @@ def measured(dataset: Dataset, given: DataOptions, usual: DataOptions | None = N
     if wanted == own:
         return dataset
     return medium_of(replace(dataset, recipe=dataset.recipe.having(**wanted))).with_measures()
+
+
+def with_findings(dataset: Dataset, prediction: Prediction) -> Prediction:
+    """The prediction with the findings that it still lacks, where its model is not at hand."""
+    if prediction.findings is None:
+        return prediction
+    due = np.flatnonzero(prediction.predicted & ~prediction.findings.searched)
+    if not len(due):
+        return prediction
+    part = prediction[due]
+    return prediction.with_bags(due, part.with_candidates(medium_of(dataset[due]).find(part)))
 
 
 def claimant(path: Path) -> str:

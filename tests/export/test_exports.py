@@ -18,11 +18,11 @@ from bagstudio.core.errors import InputError, WriteError
 from bagstudio.export import excel
 from bagstudio.export.destination import Destination
 from bagstudio.export.images import masks
-from bagstudio.export.images.geojson import outlines
 from bagstudio.export.registry import export
 from bagstudio.export.results import Results
+from bagstudio.media.images.findings.tracing import outlines
 from bagstudio.workflow.apply import results_for
-from tests.made import photo_folder, read_rows, witness_rows, write_rows
+from tests.made import photo_folder, read_rows, spot, with_spots, witness_rows, write_rows
 
 HOSTILE = "<b>x</b>"
 WEKA = Path("/usr/share/java/weka.jar")
@@ -51,7 +51,9 @@ def photos(tmp_path_factory):
     data = bagstudio.read(photo_folder(tmp_path_factory.mktemp("photos")), encoder="basic", tile=16)
     model = bagstudio.train(data, "MI-SI")
     painted = np.eye(2, dtype="f")[data.truth.codes_in(data.classes)]
-    return Results(data, replace(model.predict(data), instance_values=painted), model)
+    squares = [[spot(32, 16, 32, 32)] * (bag % 2) for bag in range(len(data))]
+    prediction = replace(with_spots(model.predict(data), squares), instance_values=painted)
+    return Results(data, prediction, model)
 
 
 def test_instances_come_in_the_inputs_order_with_ignored_columns(table, tmp_path):
@@ -126,7 +128,7 @@ def test_masks_are_full_size_also_when_tiled(photos, tmp_path, monkeypatch):
     truth = np.zeros((64, 96))
     truth[16:48, 32:64] = 1
     export(photos, tmp_path, ["masks"])
-    assert (np.asarray(Image.open(tmp_path / "masks/images/p1.png")) == truth).mean() > 0.97
+    assert np.array_equal(Image.open(tmp_path / "masks/images/p1.png"), truth)
     assert {"value": "1", "class": "defect"} in read_rows(tmp_path / "masks" / "classes.csv")
     monkeypatch.setattr(masks, "_PNG_PIXELS", 100)
     export(photos, tmp_path, ["masks"])
@@ -148,7 +150,7 @@ def test_geojson_outlines_the_defect_from_the_slides_bounds(photos, tmp_path, mo
     assert {tuple(point) for point in ring} == {(30, 15), (62, 15), (62, 47), (30, 47)}
     assert outline["properties"]["objectType"] == "annotation"
     assert outline["properties"]["classification"] == {"name": "defect", "color": [213, 94, 0]}
-    assert outline["properties"]["measurements"]["Share of area %"] == 16.67
+    assert outline["properties"]["measurements"]["Share of area %"] == 16.6667
     assert len(tiles) == 24
 
 

@@ -1,6 +1,7 @@
-"""Each image with its heatmap and a legend."""
+"""Each image with its heatmap, its findings and a legend."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,9 @@ from PIL.PngImagePlugin import PngInfo
 from bagstudio.core.arrays import Array
 from bagstudio.core.manifest import SIGNATURE
 from bagstudio.core.progress import report
+from bagstudio.core.words import counted
 from bagstudio.export.destination import Destination
+from bagstudio.export.images.outlined import outlined
 from bagstudio.export.results import Results
 from bagstudio.media.images.io.pixels import display
 from bagstudio.media.images.options import image_options
@@ -41,7 +44,7 @@ def each_image(results: Results, task: str) -> Iterator[tuple[int, int]]:
 
 
 def overlaid(results: Results, image: int, max_side: int) -> Image.Image:
-    """An image under its heatmap. Instances whose image is not at hand lie on white."""
+    """An image under its heatmap and findings. Instances without their image lie on white."""
     dataset, prediction = results.dataset, results.prediction
     pixels = pixels_of(results, image, max_side)
     if prediction.instance_values is None:
@@ -49,7 +52,8 @@ def overlaid(results: Results, image: int, max_side: int) -> Image.Image:
     raster = rasterise(dataset, image, prediction.instance_values, smooth=True, pixels=pixels)
     shading = Shading.of(raster, prediction.background_code)
     layer = shading.paint("heatmap", results.palette, prediction.thresholds.instance)
-    return Image.fromarray(blend(pixels, layer, 0.6))
+    window = replace(Window.of(dataset.images[image]), shape=pixels.shape[:2])
+    return outlined(results, image, blend(pixels, layer, 0.6), window)
 
 
 def pixels_of(results: Results, image: int, max_side: int | None) -> Array:
@@ -77,6 +81,8 @@ def _with_legend(picture: Image.Image, results: Results, bag: int) -> Image.Imag
     page.paste(picture)
     draw, top = ImageDraw.Draw(page), picture.height + margin
     verdict = prediction.verdict(bag)
+    if prediction.findings is not None:
+        verdict += f"; {counted(len(prediction.findings.of_bag(bag)), 'finding')}"
     draw.text((margin, top), f"Prediction: {verdict}".replace("\n", " "), "black", font)
     table = heat_table(results.palette, prediction.background_code, prediction.thresholds.instance)
     for row, code in enumerate(codes, 1):

@@ -110,23 +110,28 @@ class Images(Medium):
         return measures.with_measures(self.dataset)
 
     def places(self) -> dict[str, Array | Texts]:
-        """The image is named only where the bag's name does not say it."""
-        bags, names = self.dataset.bags, tuple(ref.name for ref in self.dataset.images)
+        bags = self.dataset.bags
         assert bags.boxes is not None and bags.frames is not None
-        columns: dict[str, Array | Texts] = {}
-        columns.update(zip(("x", "y", "width", "height"), bags.boxes.T, strict=True))
-        if names != self.dataset.bag_names:
-            columns["image"] = Texts(bags.frames, names)
+        return self._placed(bags.boxes, bags.frames)
+
+    def finding_places(self, findings: Findings) -> dict[str, Array | Texts]:
+        columns = self._placed(findings.boxes, findings.frames)
+        columns |= {"area_px": findings.sizes, "length_px": findings.lengths.round(1)}
+        if not np.isnan(scales := measures.scales(self.dataset)).all():
+            scales = scales[findings.frames]
+            columns["area_mm2"] = findings.sizes * scales**2
+            columns["length_mm"] = findings.lengths.round(1) * scales
         return columns
 
-    def sizes(self) -> dict[str, Array]:
-        from bagstudio.media.images.instances.regions import instance_areas
-
-        pixels = instance_areas(self.dataset)
-        scales = measures.scales(self.dataset)
-        if np.isnan(scales).any():
-            return {"area_px": pixels}
-        return {"area_px": pixels, "area_mm2": pixels * scales[self.dataset.bags.frames] ** 2}
+    def finding_sizes(self, findings: Findings) -> dict[str, tuple[Array, Array]]:
+        sizes, bags = {"area_px": (findings.sizes, findings.totals)}, self.dataset.bags
+        if not np.isnan(pixel := measures.scales(self.dataset) ** 2).all():
+            assert bags.boxes is not None
+            # The images of one bag may differ in scale.
+            weights = bags.boxes[:, 2:].prod(axis=1, dtype=float).clip(1)
+            mean = bags.sum(weights * pixel[bags.frames]) / bags.sum(weights)
+            sizes["area_mm2"] = findings.sizes * pixel[findings.frames], findings.totals * mean
+        return sizes
 
     @property
     def has_findings(self) -> bool:
@@ -154,3 +159,12 @@ class Images(Medium):
         from bagstudio.media.images.repeat_shots import repeat_shots
 
         return repeat_shots(self.dataset, bags, pairs) if self.is_encoded else pairs[:0]
+
+    def _placed(self, boxes: Array, frames: Array) -> dict[str, Array | Texts]:
+        """The columns of boxes. The image is named only where the bag's name does not say it."""
+        names = tuple(ref.name for ref in self.dataset.images)
+        columns: dict[str, Array | Texts] = {}
+        columns.update(zip(("x", "y", "width", "height"), boxes.T, strict=True))
+        if names != self.dataset.bag_names:
+            columns["image"] = Texts(frames, names)
+        return columns

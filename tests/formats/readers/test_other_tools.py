@@ -11,7 +11,7 @@ from bagstudio.core.errors import InputError
 from bagstudio.export.destination import Destination
 from bagstudio.formats.labels.matching import match
 from bagstudio.media.images.io import slides
-from bagstudio.media.lookup import medium_of
+from bagstudio.media.images.measures import scales
 from tests.formats.tables import as_csv, features_of, labels_of, read, write
 from tests.media.images.pictures import noise, save, save_slide, scan
 
@@ -149,7 +149,7 @@ def h5(path, corners, about_file=(), about_corners=(), features=True):
 @pytest.mark.parametrize("size", ["tile_size_um", "tile_size"])
 def test_stamps_coordinates_are_microns(tmp_path, size):
     folder = h5(tmp_path / "job" / "feats" / "s.h5", CORNERS / 2, {"unit": "um", size: 64.0})
-    assert medium_of(read(folder)).sizes()["area_mm2"].tolist() == [0.064**2] * 4
+    assert (read(folder).bags.boxes[:, 2:] * scales(read(folder))).tolist() == [[0.064] * 2] * 4
     save_slide(tmp_path / "job" / "s.tif", scan(512), microns=0.5)
     assert read(folder).bags.boxes[0].tolist() == [256, 256, 128, 128]
 

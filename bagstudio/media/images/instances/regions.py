@@ -118,15 +118,3 @@ def _superpixels(ref: ImageRef, recipe: ImageOptions) -> Array:
     pixels = Picture(ref, recipe).read(*grid.part(rows, columns, min(grid.side, WORKING_SIDE)))
     found = slic(as_rgb(pixels), len(grid), compactness=15, sigma=1, max_num_iter=5)
     return np.unique(found, return_inverse=True)[1].reshape(found.shape).astype(np.int32)
-
-
-def instance_areas(dataset: Dataset) -> Array:
-    """Each instance's area in pixels: that of its region if it has one, else of its box."""
-    assert dataset.bags.boxes is not None and dataset.bags.frames is not None
-    areas = np.prod(dataset.bags.boxes[:, 2:], axis=1, dtype=np.float64)
-    if has_regions(image_options(dataset.recipe)):
-        for image in np.unique(dataset.bags.frames):
-            if (regions := region_map(dataset, int(image))) is not None:
-                rows, counts = np.unique(regions[regions >= 0], return_counts=True)
-                areas[rows] = counts
-    return np.asarray(areas)

@@ -6,10 +6,11 @@ import tifffile
 from PIL import Image
 
 import bagstudio
+from bagstudio.media.images.instances.regions import region_map
 from bagstudio.media.images.io import tiled_tiff
 from bagstudio.media.images.io.decode import read_mask
 from bagstudio.media.images.io.slides import read_region
-from bagstudio.media.lookup import medium_of
+from bagstudio.media.images.measures import mm_per_pixel
 from tests.media.images.pictures import noise, read, save, save_slide, scan
 
 GREY = noise(channels=1)[..., 0]
@@ -50,8 +51,8 @@ def test_a_stated_pixel_size_gives_areas(tmp_path, keywords, microns):
     dataset = read(tmp_path)
     assert dataset.images[0].microns_per_pixel == microns
     assert dataset.bags.n_instances == 12
-    areas = medium_of(dataset).sizes().get("area_mm2", [None])
-    assert areas[0] == (microns and pytest.approx((16 * microns / 1000) ** 2))
+    scale = mm_per_pixel(dataset.images[0], dataset.recipe)
+    assert scale == (microns and pytest.approx(microns / 1000))
 
 
 def test_a_model_without_a_scale_goes_on_counting_pixels(tmp_path):
@@ -142,4 +143,4 @@ def test_tiled_photos_and_fluorescence_are_slides_only_if_too_large(tmp_path, mo
 
 def test_a_small_slide_can_be_cut_into_superpixels(tmp_path):
     tifffile.imwrite(tmp_path / "a.tif", scan(128), tile=(64, 64), **AT_20X)
-    assert medium_of(read(tmp_path, instances="superpixels")).sizes()["area_px"].sum() == 128**2
+    assert (region_map(read(tmp_path, instances="superpixels"), 0) >= 0).sum() == 128**2

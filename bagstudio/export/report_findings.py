@@ -1,0 +1,111 @@
+"""The report's section on findings: totals by class, and each reject with its findings sized."""
+
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from bagstudio.core.progress import report
+from bagstudio.core.words import counted, likely
+from bagstudio.export.markup import Markup, figure, swatch, table, tag
+from bagstudio.export.results import Results
+from bagstudio.export.tables import bag_records
+from bagstudio.formats.labels.bag_labels import label_texts
+from bagstudio.media.lookup import medium_of
+
+# Limits that keep the file small enough to send: bags with a picture, and findings listed in each.
+_BAGS, _FINDINGS = 100, 5
+# The columns of findings.csv that give a size, with their titles and units, the preferred first.
+_SIZES = (
+    ("area_mm2", "Area", "mm²"),
+    ("area_px", "Area", "px²"),
+    ("length_mm", "Length", "mm"),
+    ("length_px", "Length", "px"),
+)
+Row = dict[str, Any]
+
+
+def findings_section(results: Results) -> list[Markup]:
+    findings = results.prediction.findings
+    if findings is None:
+        return []
+    having = np.unique(findings.bags)
+    among = counted(len(results.dataset), "bag")
+    words = f"{counted(len(findings), 'finding')} in {len(having):,} of {among}."
+    if not len(having):
+        return [tag("p", words)]
+    rows = [record["findings"] for record in bag_records(results)]
+    shown = having[np.argsort(-findings.p[findings.offsets[having]], kind="stable")][:_BAGS]
+    if len(shown) < len(having):
+        words += f" The {len(shown)} likeliest bags are shown; findings.csv lists them all."
+    sizes = _sizes([row for some in rows for row in some])
+    labels, cards = label_texts(results.dataset.labels), []
+    for done, bag in enumerate(shown.tolist()):
+        report("Drawing the report", done, len(shown))
+        cards.append(_card(results, bag, labels[bag], rows[bag], sizes))
+    return [tag("p", words), _totals(results, rows, sizes), tag("div", *cards, class_="cards")]
+
+
+def _sizes(rows: list[Row]) -> dict[str, tuple[str, str]]:
+    """By title, the column and unit of each size that all findings have."""
+    sizes: dict[str, tuple[str, str]] = {}
+    for column, title, unit in _SIZES:
+        if all(row.get(column) is not None for row in rows):
+            sizes.setdefault(title, (column, unit))
+    return sizes
+
+
+def _totals(results: Results, rows: list[list[Row]], sizes: dict[str, tuple[str, str]]) -> Markup:
+    lines = []
+    for name in results.prediction.classes:
+        own = [(bag, row) for bag, some in enumerate(rows) for row in some if row["class"] == name]
+        if own:
+            counts = f"{len(own):,}", f"{len({bag for bag, _ in own}):,}"
+            values = [([row[column] for _, row in own], unit) for column, unit in sizes.values()]
+            spans = (f"{_number(min(v))} to {_number(max(v))} {unit}" for v, unit in values)
+            lines.append((swatch(name, results.colour(name)), *counts, *spans))
+    return table(("Class", "Findings", "Bags", *sizes), lines)
+
+
+def _card(
+    results: Results, bag: int, label: str, rows: list[Row], sizes: dict[str, tuple[str, str]]
+) -> Markup:
+    prediction, pictures = results.prediction, []
+    assert prediction.findings is not None
+    if illustrator := medium_of(results.dataset).illustrator:
+        draw, first = (
+            import_module(illustrator),
+            prediction.findings[prediction.findings.offsets[bag]],
+        )
+        pictures = [
+            figure(draw.bag_picture(results, bag)),
+            figure(draw.finding_picture(results, first)),
+        ]
+    lines = [
+        (
+            row["finding"],
+            swatch(row["class"], results.colour(row["class"])),
+            likely(row["p"]),
+            *(f"{_number(row[column])} {unit}" for column, unit in sizes.values()),
+        )
+        for row in rows[:_FINDINGS]
+    ]
+    said = prediction.verdict(bag) + (f"; labelled {label}" if label else "")
+    more = [tag("p", f"and {len(rows) - _FINDINGS:,} more", class_="note")] * (
+        len(rows) > _FINDINGS
+    )
+    return tag(
+        "article",
+        tag("h3", prediction.bag_names[bag]),
+        tag("p", said, class_="note"),
+        tag("div", *pictures, class_="row"),
+        table(("", "Class", "", *sizes), lines),
+        *more,
+    )
+
+
+def _number(value: float) -> str:
+    """Three significant digits, but never an exponent, and whole numbers in full."""
+    if value >= 100:
+        return f"{value:,.0f}"
+    return np.format_float_positional(value, 3, fractional=False, trim="-")
