@@ -15,6 +15,7 @@ from bagstudio.core.prediction import Prediction, Status
 from bagstudio.core.settings import Settings
 from bagstudio.core.words import listed
 from bagstudio.evaluate.evaluation import Evaluation
+from bagstudio.evaluate.finding_scores import with_finding_scores
 from bagstudio.evaluate.held_out import HeldOutRound
 from bagstudio.evaluate.scores import FEWEST_BAGS, mean_level, score_round
 from bagstudio.evaluate.size_guess import with_size_guess
@@ -32,7 +33,7 @@ def cross_validate(
     """Score the settings on held-out groups. Every fold starts cold from the seed."""
     settings = settings_for(dataset, settings)
     protocol = Protocol(folds=folds, repeats=repeats, set_size=set_size)
-    return run_splits(dataset, checked_splits(dataset, settings, protocol), settings)
+    return run_splits(dataset, checked_splits(dataset, settings, protocol), settings, outline=True)
 
 
 def checked_splits(dataset: Dataset, settings: Settings, protocol: Protocol) -> list[Split]:
@@ -45,18 +46,29 @@ def checked_splits(dataset: Dataset, settings: Settings, protocol: Protocol) -> 
 
 
 def run_splits(
-    dataset: Dataset, splits: list[Split], settings: Settings, labeller: Labeller | None = None
+    dataset: Dataset,
+    splits: list[Split],
+    settings: Settings,
+    labeller: Labeller | None = None,
+    *,
+    outline: bool = False,
 ) -> Evaluation:
-    """Train and test on given splits. A ``labeller`` replaces the labels of each training part."""
+    """Train and test on given splits. A ``labeller`` replaces the labels of each training part.
+
+    With ``outline``, each fold's model also outlines its findings, and they are scored.
+    """
     started = time.perf_counter()
-    jobs = (partial(_held_out, s, fold, settings, labeller) for s in splits for fold in s.folds)
+    jobs = (
+        partial(_held_out, s, fold, settings, labeller, outline) for s in splits for fold in s.folds
+    )
     results = iter(run_all(jobs, "Scoring on held-out bags"))
     rounds = []
     for split in splits:
         prediction = _assembled(split, [next(results) for _ in split.folds])
         rounds.append(HeldOutRound.of(split.tested, prediction, split.tested_folds, settings))
     repeats = f"{len(splits)} × " if len(splits) > 1 else ""
-    evaluation = _scored(dataset, settings, rounds, repeats + splits[0].description)
+    outlined = splits[0].tested if outline and splits[0].sets is None else None
+    evaluation = _scored(dataset, settings, rounds, repeats + splits[0].description, outlined)
     notes = (*evaluation.notes, *_lone_classes(splits[0]))
     seconds = time.perf_counter() - started
     return replace(evaluation, sets=splits[0].sets, notes=notes, seconds=seconds)
@@ -83,7 +95,9 @@ def score_model(model: Model, dataset: Dataset) -> Evaluation:
         blank = prediction.blank(prediction.bag_names, prediction.offsets)
         prediction = blank.with_bags(np.flatnonzero(~seen), prediction[~seen])
     held_out = HeldOutRound.of(dataset, prediction, np.zeros(len(dataset), int), model.settings)
-    evaluation = _scored(dataset, model.settings, [held_out], "on data given to a saved model")
+    evaluation = _scored(
+        dataset, model.settings, [held_out], "on data given to a saved model", dataset
+    )
     if not seen.any():
         return evaluation
     outcome = "they are left out of the scores" if any_new else "these scores flatter it"
@@ -108,7 +122,9 @@ def with_held_out(prediction: Prediction, evaluation: Evaluation | None) -> Pred
     return replace(prediction.with_bags(bags, held[bags]), unusual=prediction.unusual)
 
 
-def _held_out(split: Split, fold: int, settings: Settings, labeller: Labeller | None) -> Prediction:
+def _held_out(
+    split: Split, fold: int, settings: Settings, labeller: Labeller | None, outline: bool
+) -> Prediction:
     """The prediction of one fold's bags by a model that was trained on the other folds."""
     source, training = split.source, split.source_folds != fold
     # Neither the truth nor a held-out label gets any further than this.
@@ -129,11 +145,19 @@ def _held_out(split: Split, fold: int, settings: Settings, labeller: Labeller | 
             "" if source.bags.groups is None else "To ignore the groups, use {group:none}.",
         ) from error
     chosen = split.tested_folds == fold
-    if whole_graph and labeller is None:
-        return model.predict(hidden, trained_on=training, findings=False)[chosen]
     tested = split.tested[chosen]
     tested = replace(tested, labels=tested.labels.hide(np.arange(len(tested))))
-    return model.predict(tested, findings=False)
+    if whole_graph and labeller is None:
+        prediction = model.predict(hidden, trained_on=training, findings=False)[chosen]
+    else:
+        prediction = model.predict(tested, findings=False)
+    if not outline or prediction.findings is None:
+        return prediction
+    # Where findings decide, a bag that is called background has none to outline.
+    calls = prediction.bag_calls[:, prediction.foreground_codes].any(axis=1)
+    return model.with_findings(
+        tested, prediction, np.flatnonzero(calls | (not prediction.findings_decide))
+    )
 
 
 def _assembled(split: Split, parts: list[Prediction]) -> Prediction:
@@ -161,9 +185,17 @@ def _lone_classes(split: Split) -> list[str]:
 
 
 def _scored(
-    dataset: Dataset, settings: Settings, rounds: list[HeldOutRound], split: str
+    dataset: Dataset,
+    settings: Settings,
+    rounds: list[HeldOutRound],
+    split: str,
+    outlined: Dataset | None,
 ) -> Evaluation:
+    """``outlined`` holds the bags of the rounds, if their findings have been outlined."""
     scored = [score_round(held_out) for held_out in rounds]
+    if outlined is not None:
+        for own, held_out in zip(scored, rounds, strict=True):
+            own["instance"] = with_finding_scores(own["instance"], held_out, outlined)
     levels = {name: mean_level([levels[name] for levels in scored]) for name in NAMES}
     if rounds[0].prediction.bag_names == dataset.bag_names:
         levels["bag"] = with_size_guess(levels["bag"], rounds[0], dataset)
@@ -172,12 +204,16 @@ def _scored(
         for name, level in levels.items()
         if level.count and not level.scores
     ]
+    if levels["instance"].findings.get("bags_with_boxes"):
+        notes.append("Where the truth is boxes, the box around each finding was compared with it.")
     if dataset.truth is not None and dataset.truth.codes.max() >= 0 and not rounds[0].from_truth:
         notes.append(
             f"The truth ({listed(dataset.truth.values)}) was not used, as it names none of the "
             f"classes ({listed(rounds[0].classes)}). Write both the same way."
         )
-    elif settings.scenario == "MI-SI" and not levels["instance"].count:
+    elif settings.scenario == "MI-SI" and not (
+        levels["instance"].count or levels["instance"].findings
+    ):
         what = "shares" if dataset.labels.has_shares.any() else "bags"
         notes.append(
             f"Only the {what} were checked. Without a truth or instance labels, the predictions "

@@ -112,7 +112,7 @@ class Evaluation:
                     key: s.size_guess for key, s in scores.items() if s.size_guess is not None
                 },
                 "classes": level.classes,
-            }
+            } | ({"findings": level.findings} if level.findings else {})
         return result | {
             "headline": self.headline(),
             "scenario": self.settings.scenario,

@@ -19,11 +19,15 @@ FEWEST_BAGS = 3
 
 @dataclass(frozen=True)
 class Level:
-    """The scores that could be computed on ``count`` bags or instances, and figures per class."""
+    """The scores that could be computed on ``count`` bags or instances, and figures per class.
+
+    ``findings`` counts the true objects and the findings, where there are true outlines.
+    """
 
     count: int = 0
     scores: dict[str, Score] = field(default_factory=dict)
     classes: dict[str, dict[str, float | None]] = field(default_factory=dict)
+    findings: dict[str, int] = field(default_factory=dict)
 
 
 def score_round(held_out: HeldOutRound) -> dict[str, Level]:
@@ -59,7 +63,7 @@ def score_guesses(held_out: HeldOutRound, values: Array) -> dict[str, Score]:
 
 
 def mean_level(levels: list[Level]) -> Level:
-    """The mean over repeats. The figures per class are those of the first."""
+    """The mean over repeats. The figures per class and the counts are those of the first."""
     scores = {}
     for name, first in levels[0].scores.items():
         same = [level.scores[name] for level in levels if name in level.scores]
@@ -68,7 +72,7 @@ def mean_level(levels: list[Level]) -> Level:
         ends = np.array([score.interval or (np.nan, np.nan) for score in same]).mean(axis=0)
         interval = None if np.isnan(ends[0]) else (float(ends[0]), float(ends[1]))
         scores[name] = Score(value, samples, first.guess, interval)
-    return Level(levels[0].count, scores, levels[0].classes)
+    return replace(levels[0], scores=scores)
 
 
 def _level(held_out: HeldOutRound, cases: Cases, resampler: Resampler) -> Level:

@@ -46,6 +46,9 @@ class Medium:
     exports: ClassVar[tuple[str, ...]] = ()
     #: Whether instances are parts of something that can be shown, as tiles are of a photo.
     has_places: ClassVar[bool] = False
+    #: A function ``(dataset, prediction)`` that yields a ``core.matches.Match`` wherever the truth
+    #: has outlines to compare the findings with.
+    matcher: ClassVar[str] = ""
     #: Spreads the scores of instances over those next to them, before they are calibrated.
     smoother: ClassVar[Smoother | None] = None
     #: What its input is called in a sentence, in the plural.

@@ -17,6 +17,10 @@ TITLES = {
     "average_precision": "Average precision",
     "hit_rate": "Hit rate",
     "dice": "Dice",
+    "pixel_dice": "Pixel Dice",
+    "findings_found": "Objects found",
+    "findings_false": "False findings",
+    "findings_right_class": "Right class",
 }
 MEANINGS = {
     "auc": "How often an item of a class is ranked above one that is not. 0.5 is chance.",
@@ -26,11 +30,16 @@ MEANINGS = {
     **{name: score.meaning for name, score in ERRORS.items()},
     "hit_rate": "The part of the positive bags whose top instance is truly positive.",
     "dice": "The overlap of the instances found with the true ones. 1 is a perfect match.",
+    "pixel_dice": "The overlap of the findings' pixels with the true ones, on bags that have some.",
+    "findings_found": "The part of the true objects, such as defects, that a finding overlaps.",
+    "findings_false": "The part of the findings that overlap no true object. Lower is better.",
+    "findings_right_class": "The part of the found objects that were given their true class.",
 }
 INTERVALS = "In brackets: where the score on new bags lies, 95 times in 100."
 SIZE_GUESS = "Size alone: what the number of instances, or the size of the image, scores by itself."
 _SHARED = ("accuracy", "auc", "balanced_accuracy", "average_precision")
-NAMES = {"bag": (*_SHARED, *ERRORS), "instance": (*_SHARED, "hit_rate", "dice")}
+_OF_FINDINGS = ("pixel_dice", "findings_found", "findings_false", "findings_right_class")
+NAMES = {"bag": (*_SHARED, *ERRORS), "instance": (*_SHARED, "hit_rate", "dice", *_OF_FINDINGS)}
 _PER_CLASS = ("precision", "recall", "auc", "average_precision")
 # The scores that lead a headline or rank a comparison, where they could be computed.
 LEADING = (("bag", "auc"), *(("bag", name) for name in ERRORS))
@@ -43,6 +52,7 @@ def score_rows(summary: Mapping[str, Any], between: str = "\n") -> list[tuple[st
         if level.get(name) is None:
             return ""
         parts = [with_interval(level[name], level["interval"][name])]
+        parts += filter(None, [finding_count(level.get("findings", {}), name)])
         # Models of earlier releases have no score from size.
         guesses = level["constant_guess"][name], level.get("size_guess", {}).get(name)
         for words, guess in zip(("constant guess", "size alone"), guesses, strict=True):
@@ -53,10 +63,25 @@ def score_rows(summary: Mapping[str, Any], between: str = "\n") -> list[tuple[st
     return [(name, cells) for name, cells in rows if any(cells)]
 
 
+def finding_count(counts: Mapping[str, int], name: str) -> str:
+    """The counts behind a score of findings, such as "41 of 50"; nothing for another score."""
+    keys = {"findings_found": ("found", "true"), "findings_false": ("false", "reported")}
+    return " of ".join(f"{counts[key]:,}" for key in keys.get(name, ()) if key in counts)
+
+
 def score_table(summary: Mapping[str, Any]) -> list[list[str]]:
     """The ``score_rows`` under a header, each on one line."""
     rows = [[TITLES[name], *cells] for name, cells in score_rows(summary, ", ")]
-    return [["", *(f"{level}s" * bool(summary[level]["count"]) for level in NAMES)], *rows]
+    return [
+        [
+            "",
+            *(
+                f"{level}s" * bool(summary[level]["count"] or summary[level].get("findings"))
+                for level in NAMES
+            ),
+        ],
+        *rows,
+    ]
 
 
 def class_table(summary: Mapping[str, Any], level: str) -> list[list[str]]:

@@ -27,33 +27,24 @@ def with_masks(dataset: Dataset, folder: Path, *, strict: bool = False) -> Datas
     instance has the class that covers most of it. Unless ``strict``, an image whose mask cannot be
     used has no truth, and a note says why.
     """
-    masks, images, bag_of = Companions(folder), rows_by_image(dataset), dataset.bags.bag_of
-    paths = [ref.path or Path(ref.name) for ref in dataset.images]
-    (own, faults), has_class = _own_masks(dataset, masks, paths), dataset.labels.codes >= 0
-    # Folders of masks that are named like those of the images are not a mask for each class.
-    taken = {mask for path in paths for mask in (masks.one_of(path), *masks.parts_of(path))}
-    mirrored = any(mask and mask.parent != folder for mask in taken)
+    images, bag_of = rows_by_image(dataset), dataset.bags.bag_of
+    files, faults = mask_files(dataset, folder)
     place = {name: code for code, name in enumerate(dataset.classes)}
     shares = np.full(len(bag_of), np.nan)
     codes = np.full(len(bag_of), -1, np.int32)
     by_class = np.zeros(len(bag_of), bool)
     for image, rows in enumerate(images):
         report("Reading masks", image, len(images))
-        if not len(rows):
+        if not len(rows) or not files[image]:
             continue
-        pieces = own[image]
-        others = [] if mirrored else [m for m in masks.of(paths[image]) if m.parent != folder]
-        if not pieces and len(others) == 1 and has_class[bag_of[rows[0]]]:
-            pieces = others
         try:
-            covered = np.array([_masked_share(dataset, image, rows, m) for m in pieces or others])
+            covered = np.array([_masked_share(dataset, image, rows, m) for m, _ in files[image]])
         except InputError as error:
             faults.append(error)
             continue
-        if pieces:
+        if not (named := [place.setdefault(n, len(place)) for _, n in files[image] if n]):
             shares[rows] = covered.max(axis=0)
-        elif others:
-            named = [place.setdefault(mask.parent.name, len(place)) for mask in others]
+        else:
             most = np.vstack([covered, 1 - covered.sum(axis=0)]).argmax(axis=0)
             codes[rows], by_class[rows] = np.array([*named, -1])[most], True
     unmasked = np.isnan(shares) & ~by_class
@@ -76,6 +67,26 @@ def with_masks(dataset: Dataset, folder: Path, *, strict: bool = False) -> Datas
     codes[(shares == 0) | (by_class & (codes < 0)) | (unmasked & plain)] = background
     codes[shares > 0] = found[shares > 0]
     return replace(dataset, truth=Texts(codes, tuple(place)) if (codes >= 0).any() else None)
+
+
+def mask_files(
+    dataset: Dataset, folder: Path
+) -> tuple[list[list[tuple[Path, str | None]]], list[InputError]]:
+    """Each image's masks, with the class that a mask's folder gives it if any, and an error for
+    each mask that cannot be placed."""
+    masks, paths = Companions(folder), [ref.path or Path(ref.name) for ref in dataset.images]
+    own, faults = _own_masks(dataset, masks, paths)
+    has_class = np.zeros(len(paths), bool)
+    has_class[dataset.bags.frames] = (dataset.labels.codes >= 0)[dataset.bags.bag_of]
+    # Folders of masks that are named like those of the images are not a mask for each class.
+    taken = {mask for path in paths for mask in (masks.one_of(path), *masks.parts_of(path))}
+    mirrored = any(mask and mask.parent != folder for mask in taken)
+    files: list[list[tuple[Path, str | None]]] = []
+    for path, pieces, labelled in zip(paths, own, has_class, strict=True):
+        others = [] if mirrored or pieces else [m for m in masks.of(path) if m.parent != folder]
+        by_class = not pieces and not (len(others) == 1 and labelled)
+        files.append([(m, m.parent.name if by_class else None) for m in pieces or others])
+    return files, faults
 
 
 def _own_masks(

@@ -34,6 +34,7 @@ class Images(Medium):
     first_view = detail_view = "Image"
     exports = ("overlays", "masks", "geojson")
     has_places = True
+    matcher = "bagstudio.formats.annotations.overlaps:matches"
     smoother = TileSmoother()
     sources = "images"
     scenario_titles: ClassVar[Mapping[str, str]] = {

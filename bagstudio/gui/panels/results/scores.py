@@ -20,7 +20,14 @@ from bagstudio.gui.widgets import theme
 from bagstudio.gui.widgets.basic import button
 from bagstudio.gui.widgets.layouts import hbox, vbox
 from bagstudio.gui.widgets.text import ElidedLabel, enable, label, show_text, tooltip
-from bagstudio.model.summary import INTERVALS, MEANINGS, SIZE_GUESS, TITLES, with_interval
+from bagstudio.model.summary import (
+    INTERVALS,
+    MEANINGS,
+    SIZE_GUESS,
+    TITLES,
+    finding_count,
+    with_interval,
+)
 
 _SHOWN_CLASSES = 40
 _PER_CLASS = {"recall": "found", "precision": "right"}
@@ -72,14 +79,15 @@ class ScoresPage(ResultsPage):
 
     def _fill(self) -> None:
         assert self.session.evaluation is not None
-        levels = {k: v for k, v in self.session.evaluation.levels.items() if v.count}
+        levels = {k: v for k, v in self.session.evaluation.levels.items() if v.count or v.scores}
         rows: list[list[QTableWidgetItem]] = []
         for name, title in TITLES.items():
             scores = [level.scores.get(name) for level in levels.values()]
             if any(scores):
                 rows.append([cell(title, MEANINGS[name])])
-                for score in scores:
+                for level, score in zip(levels.values(), scores, strict=True):
                     text = with_interval(score.value, score.interval) if score else ""
+                    text += f", {count}" if (count := finding_count(level.findings, name)) else ""
                     rows[-1] += [cell(text, INTERVALS), _guesses(score) if score else cell("")]
         names = dict.fromkeys(name for level in levels.values() for name in level.classes)
         for name in list(names)[:_SHOWN_CLASSES]:
