@@ -153,6 +153,7 @@ def _needs_reading(options: Mapping[str, Any]) -> list[str]:
 
 def _open_project(path: Path, given: dict[str, Any], recipe: DataOptions | None) -> Opened:
     from bagstudio.project import Project, read_project
+    from bagstudio.workflow.live.result_cache import shows_applied_model
 
     if others := _needs_reading(given):
         raise InputError(
@@ -165,4 +166,5 @@ def _open_project(path: Path, given: dict[str, Any], recipe: DataOptions | None)
         dataset = replace(dataset, background=find_background(dataset.classes, given["background"]))
     dataset = replace(dataset, inputs=(path, *dataset.inputs))
     with Project.open(path, read_only=True) as project:
-        return Opened(dataset, project.settings, project.thresholds, limit_of(project))
+        thresholds = Thresholds() if shows_applied_model(project) else project.thresholds
+        return Opened(dataset, project.settings, thresholds, limit_of(project))

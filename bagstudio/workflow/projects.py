@@ -81,6 +81,9 @@ def _write(
             if model is not None:
                 project.apply(add_model_classes(model, project.dataset()))
                 project.set_view("live", False)
+                # The classes keep the number keys that they had beside the model.
+                shared = [name for name in colours if name in project.colours]
+                project.apply(edits.PutClassesFirst(shared))
             for name, colour in colours.items():
                 if project.colours.get(name, colour) != colour:
                     project.apply(edits.RecolourClass(name, colour))
@@ -94,6 +97,7 @@ def add_model_classes(model: Model, dataset: Dataset) -> edits.Edit:
     """The edit that gives a dataset a model's classes, so that they have colours and keys."""
     known = {name.casefold() for name in dataset.classes}
     new = [name for name in model.classes if name.casefold() not in known]
+    new.sort(key=lambda name: name != model.background)
     steps: list[edits.Edit] = [edits.AddClass(name) for name in new]
     if dataset.background is None and model.background in (*new, *dataset.classes):
         steps.append(edits.SetBackground(model.background))

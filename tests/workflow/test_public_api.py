@@ -53,7 +53,7 @@ def test_a_model_is_not_held_out_from_its_own_bags(sheet):
     data = bagstudio.read(sheet)
     model = bagstudio.train(data[np.arange(10)], **QUICK)
     assert bagstudio.score_model(model, data[np.arange(10, 20)]).held_out
-    assert not bagstudio.score_model(model, sheet).held_out
+    assert not bagstudio.score_model(model, data[np.arange(10)]).held_out
 
 
 def test_comparisons_are_saved(sheet, tmp_path):

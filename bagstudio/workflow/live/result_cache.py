@@ -44,6 +44,12 @@ def write(project: Project, entry: Entry, revision: int, structure: int) -> None
     project.set_cached(name, f"{line}\n".encode() + data, revision, structure)
 
 
+def shows_applied_model(project: Project) -> bool:
+    """Whether the project's last model was trained elsewhere. The thresholds are then its own."""
+    entry = project.cached("model")
+    return entry is not None and entry.data.startswith(b"\n")
+
+
 def load(project: Project) -> CachedResults:
     """Whatever is still good. These are only a cache, so a damaged entry counts as absent."""
     cached = CachedResults(project.structure)

@@ -141,7 +141,10 @@ class LiveResults:
         return with_score(model, score.evaluation if score else None)
 
     def take_model(self, trained: Trained) -> None:
-        """An applied model brings its own thresholds. They, and its score, also leave with it."""
+        """An applied model brings its own thresholds. They, and its score, also leave with it.
+
+        Thresholds that were set by hand last while only the labels change.
+        """
         if trained.applied or (self.final is not None and self.final.applied):
             self.final = None
             if trained.applied:
@@ -152,6 +155,8 @@ class LiveResults:
                 self.set_thresholds(trained.model.thresholds)
             else:
                 self._take_thresholds(Thresholds())
+        elif self.shown is not None and not _judge_alike(self.shown.model, trained.model):
+            self._take_thresholds(Thresholds())
         self.shown, self.fresh = trained, np.zeros_like(self.fresh)
         if trained.cold:
             self.final = trained
@@ -221,6 +226,13 @@ class LiveResults:
             self.thresholds = thresholds
             self.show_prediction(self.prediction, self.prediction_basis)
             self._notify(Part.THRESHOLDS)
+
+
+def _judge_alike(old: Model, new: Model) -> bool:
+    """Whether a threshold means the same to both. A background that was renamed is the same."""
+    swapped = old.background != new.background and old.background in new.classes
+    one, other = old.settings, new.settings
+    return not swapped and (one.scenario, one.method) == (other.scenario, other.method)
 
 
 def _meaning(said: Prediction) -> tuple[object, ...]:

@@ -1,8 +1,10 @@
 """Add data, Make bags, Import labels and Apply a model, one after the other."""
 
 import bagstudio
+from bagstudio.core.settings import Settings
 from bagstudio.gui.dialogs.bagging.dialogs import MakeBagsDialog
 from bagstudio.gui.dialogs.import_data.dialog import ImportDialog
+from bagstudio.project import edits
 from tests.gui import drive
 from tests.model.test_shifted_data import table, trained, unit
 from tests.project.edits.test_settling import write
@@ -63,3 +65,15 @@ def test_a_model_asks_before_it_is_applied_to_another_currency(window, tmp_path)
     drive.answer(window, "Apply anyway")
     drive.settle(window.session)
     assert "predicted: " in window.status.summary.text()
+
+
+def test_classes_keep_their_keys_where_a_model_is_applied(window, table_session, table_file, train):
+    session = table_session
+    session.set_settings(Settings(scenario="MI-MI", method="statistics"))
+    train(session)
+    for name in ("bad", "good"):
+        session.apply(edits.PutClassesFirst([name]))
+        keys = session.classes
+        window.open_actions.apply_to(session.model, table_file)
+        drive.settle(session)
+        assert session.classes == keys and keys[0] == name

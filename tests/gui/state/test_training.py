@@ -143,6 +143,7 @@ def test_training_over_an_applied_model_ends_its_score_and_threshold(table, tabl
     table.training.use(model)
     settle(table)
     assert table.model.thresholds.bag == 0.01 and table.model.held_out == model.held_out
+    assert train_model(table.project.path, method="joint", folds=0).thresholds == Thresholds()
     table.label_bags(None, range(2, 24))
     train(table)
     assert table.model.thresholds == table.prediction.thresholds == Thresholds()

@@ -210,6 +210,20 @@ def test_an_applied_models_score_and_threshold_leave_with_it(machine, tmp_path):
     assert (model.held_out, model.thresholds, machine.results.score) == (None, Thresholds(), None)
 
 
+def test_a_threshold_set_by_hand_survives_labels_but_not_another_background(machine, project):
+    machine.train()
+    machine.finish(Task.FIT)
+    machine.results.set_thresholds(Thresholds(0.05))
+    machine.label([0], None)
+    machine.train()
+    machine.finish(Task.FIT)
+    assert machine.results.thresholds.bag == 0.05
+    project.apply(edits.SetBackground("bad"))
+    machine.train()
+    machine.finish(Task.FIT)
+    assert machine.results.thresholds == Thresholds()
+
+
 def test_cached_results_come_back_current_and_nothing_runs(machine, project):
     machine.train()
     machine.finish(Task.FIT, Task.SCORE)

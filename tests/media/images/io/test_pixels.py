@@ -154,5 +154,5 @@ def test_a_model_of_8_bit_images_asks_for_the_range_of_12_bit_ones(tmp_path):
     tifffile.imwrite(path, noise() * np.uint16(257))
     assert (shown(path, like=trained.columns, **recipe) == noise()).all()
     tifffile.imwrite(path, noise() * np.uint16(16))
-    with pytest.raises(InputError, match='intensity="0:4080"'):
+    with pytest.raises(InputError, match='intensity="0:4095"'):
         read(path, like=trained.columns, **recipe)
