@@ -206,7 +206,7 @@ def _paired(format: str, records: Iterable[Record], by_stem: dict[str, list[Path
                 len({*folders[image]} & {*record.folders}),
                 image.name.casefold() == record.name,
             )
-            for image in at.get((stem, record.folders)) or by_stem.get(stem, ())
+            for image in at.get((stem, record.folders)) or by_stem.get(stem) or []
             if not _in_other_splits(folders[image], record.folders)
         }
         best = [image for image, fit in fits.items() if fit == max(fits.values())]

@@ -84,38 +84,55 @@ def with_shapes(dataset: Dataset, *, strict: bool = True) -> Dataset:
     assert options.shapes is not None
     drawings, notes = _drawings(dataset, Path(options.shapes), strict=strict)
     dataset = dataset.with_notes(*notes)
-    outlines: list[tuple[int, Outline]] = []
-    role = options.shapes_as or "labels"
-    if role == "labels":
-        dataset, drawings = _to_train_on(dataset, drawings)
-    elif role == "truth" and _are_complete(drawings) and not dataset.classes:
-        # Where some images have labels, the truth must not give the others away.
+    role, complete = options.shapes_as or "labels", _are_complete(drawings)
+    if role == "bags":
+        outlines, owner = _owners(dataset, drawings, unnamed=True)
+        return _as_bags(dataset, outlines, np.where(_ignored(outlines, owner), -1, owner))
+    # Where some images have labels, the truth must not give the others away.
+    if complete and (role == "labels" or not dataset.classes):
         drawings = objects.in_own_words(dataset, drawings)
         dataset = objects.with_image_labels(dataset, drawings)
-    like_masks = role == "truth" and _are_complete(drawings)
+    # Boxes that are trained on can still score the images that are held out.
+    if complete or role == "truth":
+        dataset = _as_truth(dataset, drawings)
+    if role == "truth":
+        return dataset
+    drawings = objects.with_surroundings(dataset, drawings) if complete else drawings
+    return _as_labels(dataset, _marks(*_owners(dataset, drawings)), drawings)
+
+
+def _owners(
+    dataset: Dataset, drawings: dict[int, Drawing], *, unnamed: bool = False, touching: bool = False
+) -> tuple[list[tuple[int, Outline]], Array]:
+    """The outlines with their images, and for each instance the topmost on it, or -1.
+
+    ``unnamed`` includes those without a class. With ``touching``, one pixel marks an instance.
+    """
+    outlines: list[tuple[int, Outline]] = []
     owner = np.full(dataset.bags.n_instances, -1)
-    drawn_on = np.zeros(len(owner), bool)
     assert dataset.bags.boxes is not None
     for image, rows in enumerate(rows_by_image(dataset)):
-        drawn_on[rows] = image in drawings
         boxes = dataset.bags.boxes[rows]
         for outline in drawings[image].outlines if image in drawings else ():
-            if outline.label or outline.ignored or role == "bags":
-                if like_masks:
-                    checkpoint()
-                    covered = objects.touched(outline, dataset.images[image], boxes)
-                    owner[rows[covered]] = len(outlines)
-                for shape in () if like_masks else outline.shapes:
-                    checkpoint()
-                    owner[rows[shape.covers(boxes)]] = len(outlines)
-                outlines.append((image, outline))
-    ignored = np.array([*(outline.ignored for _, outline in outlines), False])[owner]
-    if role == "bags":
-        return _as_bags(dataset, outlines, np.where(ignored, -1, owner))
-    marks = Texts.of([*(outline.label for _, outline in outlines), None])[owner]
-    if role == "truth":
-        return _as_truth(dataset, marks, drawn_on, ignored)
-    return _as_labels(dataset, marks, drawings)
+            if not (outline.label or outline.ignored or unnamed):
+                continue
+            if touching:
+                covered = iter([objects.touched(outline, dataset.images[image], boxes)])
+            else:
+                covered = (shape.covers(boxes) for shape in outline.shapes)
+            for some in covered:
+                checkpoint()
+                owner[rows[some]] = len(outlines)
+            outlines.append((image, outline))
+    return outlines, owner
+
+
+def _marks(outlines: list[tuple[int, Outline]], owner: Array) -> Texts:
+    return Texts.of([*(outline.label for _, outline in outlines), None])[owner]
+
+
+def _ignored(outlines: list[tuple[int, Outline]], owner: Array) -> Array:
+    return np.asarray(np.array([*(outline.ignored for _, outline in outlines), False])[owner])
 
 
 def _drawings(
@@ -217,8 +234,12 @@ def _as_labels(dataset: Dataset, marks: Texts, drawings: dict[int, Drawing]) -> 
     return replace(dataset, labels=labels)
 
 
-def _as_truth(dataset: Dataset, marks: Texts, drawn_on: Array, ignored: Array) -> Dataset:
+def _as_truth(dataset: Dataset, drawings: dict[int, Drawing]) -> Dataset:
     """What no shape covers is background, on an image with shapes or in a background bag."""
+    outlines, owner = _owners(dataset, drawings, touching=_are_complete(drawings))
+    marks, ignored = _marks(outlines, owner), _ignored(outlines, owner)
+    assert dataset.bags.frames is not None
+    drawn_on = np.isin(dataset.bags.frames, list(drawings))
     background = dataset.background or find_background(marks.values) or IMPLICIT
     values = tuple(dict.fromkeys([*marks.values, background]))
     if background in dataset.classes:

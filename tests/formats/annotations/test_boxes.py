@@ -142,11 +142,12 @@ def truth(data):
 def test_each_tools_layout_gives_the_same_labels_and_truth(tmp_path, layout):
     layout(tmp_path)
     data = read(tmp_path)
-    assert (labels(data), data.background, data.truth) == (LABELS, "good", None)
+    assert (labels(data), data.background) == (LABELS, "good")
     assert marked(data) == {"a": "cc..........", "b": "......oo..oo", "c": "." * 12}
     assert not any("folders' names" in note for note in data.notes)
     scored = read(tmp_path, shapes_as="truth")
     assert labels(scored) == LABELS and (scored.labels.instances < 0).all()
+    assert truth(scored) == truth(data)
     assert truth(scored) == {"a": "ccgggggggggg", "b": "ggggggooggoo", "c": "g" * 12}
     assert not read(tmp_path, shapes="none").classes
 
@@ -278,7 +279,7 @@ def test_boxes_are_no_table_and_captions_are_no_boxes(tmp_path):
     photos(tmp_path / "own", ["torn_label"]), write(tmp_path / "own/torn_label.txt", "0 .5 .5 1 1")
     assert read(tmp_path / "own").labels.bag_label(0) == "crack"
     write(tmp_path / "own/torn_label.txt", "")
-    assert not read(tmp_path / "own").classes
+    assert read(tmp_path / "own").classes == ("good",)
     photos(tmp_path / "told"), write(tmp_path / "told/a.txt", "A photo of 3 cracks")
     assert not any("box" in note for note in read(tmp_path / "told").notes)
 
