@@ -72,14 +72,15 @@ class InspectionDialog(QDialog):
         assert self._session.dataset is not None
         bitmap = region_bitmap(image_options(self._session.dataset.recipe))
         form, titles = QFormLayout(), INSPECTION_TITLES
+        form.setHorizontalSpacing(14)
         if self._line:
             form.addRow("Your line", hbox(self.length, label(f"mm, over {self._line:,.1f} pixels")))
         measure = self._button("Measure a line", partial(self.tool_wanted.emit, tools.SCALE_LINE))
         form.addRow(titles["mm_per_pixel"], hbox(self.scale, label("mm per pixel"), 12, measure))
-        form.addRow("", label("Or draw a line over something of known length.", "muted"))
+        form.addRow("", _hint("Or draw a line over something of known length."))
         form.addRow(titles["min_size"], hbox(self.least, self.unit, STRETCH))
-        form.addRow("", label("Smaller findings are dropped, and reject no photo.", "muted"))
-        part = "All" if bitmap is None else percent(bitmap.mean())
+        form.addRow("", _hint("Smaller findings are dropped, and reject no photo."))
+        part = "The whole" if bitmap is None else percent(bitmap.mean())
         search_all = self._button("Search all", partial(_set_region, self._session, None))
         enable(search_all, "There is no region." * (bitmap is None))
         from_file = self._button("From a file…", self._ask_file)
@@ -91,7 +92,7 @@ class InspectionDialog(QDialog):
         ]
         form.addRow("", hbox(*drawing))
         note = "Leave out the fixture and the border. The photos are encoded again."
-        form.addRow("", label(note, "muted"))
+        form.addRow("", _hint(note))
         for field in (self.length, self.scale, self.least):
             field.setMinimumWidth(150)
         buttons, self.ok = accept_or_cancel(self, "Use these settings")
@@ -144,6 +145,12 @@ class InspectionDialog(QDialog):
         # This dialog is gone by the time that the file is chosen.
         take = partial(_set_region, self._session)
         ask_path(window, "A mask, or a file of shapes", take)
+
+
+def _hint(text: str) -> QWidget:
+    hint = label(text, "muted")
+    hint.setContentsMargins(0, 0, 0, 10)
+    return hint
 
 
 def _set_region(session: Session, region: Path | None) -> None:

@@ -1,10 +1,14 @@
 """The bag on screen in words: its label, its prediction, and its predicted shares."""
 
+import math
+from collections import Counter
+
 import numpy as np
 from PySide6.QtCore import QRect, QRectF
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QFrame, QLabel, QWidget
 
+from bagstudio.core.answers import answer_to
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.prediction import Prediction, Status
 from bagstudio.core.words import counted, percent, shares_text
@@ -135,7 +139,17 @@ def _found_words(dataset: Dataset, prediction: Prediction, bag: int) -> str:
     if not (found := prediction.findings.of_bag(bag)):
         return "No findings"
     # The area and its unit stay on one line.
-    return f"{counted(len(found), 'finding')}, {area_words(dataset, found).replace(' ', chr(160))}"
+    area = area_words(dataset, found).replace(" ", "\N{NO-BREAK SPACE}")
+    answers = Counter(answer_to(dataset, bag, one).value for one in found)
+    answered = ", ".join(f"{count} {answer}" for answer, count in answers.items() if answer)
+    return f"{counted(len(found), 'finding')}, {area}\n{answered}".strip()
+
+
+def _fine_percent(share: float) -> str:
+    """A defect often takes up far less than one percent, so those shares keep two digits."""
+    if not 1e-7 < (least := min(share, 1 - share)) < 0.01:
+        return percent(share)
+    return f"{share:.{-math.floor(math.log10(least)) - 1}%}"
 
 
 class Swatched(QWidget):
@@ -169,7 +183,7 @@ class Shares(QWidget):
     def show_shares(self, shares: list[tuple[str, str, float]]) -> None:
         self._shares = shares
         self._lines = [
-            Line(f"{percent(share)} {name}", colour)
+            Line(f"{_fine_percent(share)} {name}", colour)
             for name, colour, share in shares[:_LISTED_SHARES]
         ]
         self.setAccessibleName(", ".join(line.text for line in self._lines))

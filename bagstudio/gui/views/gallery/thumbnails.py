@@ -1,5 +1,6 @@
 """Small pictures of bags, images and instances, with their overlay, made only when shown."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Literal
 
@@ -15,6 +16,7 @@ from bagstudio.gui.views.image.pictures import Frame
 from bagstudio.gui.views.loader import Loader, Recent
 from bagstudio.gui.views.overlay.colouring import Colouring
 from bagstudio.gui.views.overlay.display import Display
+from bagstudio.gui.views.overlay.outlines import Outlined
 from bagstudio.gui.widgets import icons, theme
 from bagstudio.gui.widgets.painting import to_image
 from bagstudio.media.lookup import medium_of
@@ -51,16 +53,24 @@ class Thumbnails(QObject):
         dataset = self._session.dataset
         version, pixmap, frames = self._made.get(number) or (-1, None, None)
         if version != self._version and dataset is not None:
-            side, display = round(self._side * self._ratio), self._display
-            if medium_of(dataset).has_places:
-                painted = display.layer == "labels"
-                colouring = display.painted() if painted else display.over_images()
-                look = None if self._subject == "instance" else colouring, display.opacity
-                work = partial(_picture, dataset, self._subject, number, side, frames, *look)
-            else:
-                work = partial(_waffle, display.colouring(), dataset.bags.rows(number), side)
-            self._loader.ask((self._version, number), work)
+            self._loader.ask((self._version, number), self._work(dataset, number, frames))
         return pixmap
+
+    def _work(
+        self, dataset: Dataset, number: int, frames: list[Frame] | None
+    ) -> Callable[[], object]:
+        side, display = round(self._side * self._ratio), self._display
+        if not medium_of(dataset).has_places:
+            return partial(_waffle, display.colouring(), dataset.bags.rows(number), side)
+        picture = partial(_picture, dataset, self._subject, number, side, frames)
+        if self._subject == "instance":
+            return partial(picture, None, 0, [])
+        colouring = display.painted() if display.layer == "labels" else display.over_images()
+        bag, images = self._session.current_bag, [number]
+        if self._subject == "bag":
+            bag, images = number, dataset.images_of(number)
+        found = [display.outlined(bag, image) for image in images[: pictures.MOST_FRAMES]]
+        return partial(picture, colouring, display.opacity, found)
 
     def _receive(
         self, key: tuple[int, int], result: tuple[Array, list[Frame] | None] | BagstudioError
@@ -98,6 +108,7 @@ def _picture(
     frames: list[Frame] | None,
     colouring: Colouring | None,
     opacity: float,
+    found: list[Outlined | None],
 ) -> tuple[Array, list[Frame] | None]:
     if frames is None:
         if subject == "bag":
@@ -106,6 +117,6 @@ def _picture(
             frames = [pictures.load_frame(dataset, number, None, side)]
         else:
             frames = [pictures.instance_frame(dataset, number, side)]
-    picture = pictures.compose(frames, colouring, opacity)
+    picture = pictures.compose(frames, colouring, opacity, found)
     # A map of regions is as large as its image: too much to keep for every thumbnail.
     return picture, frames if all(frame.layout.regions is None for frame in frames) else None

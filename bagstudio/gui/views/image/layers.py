@@ -8,9 +8,9 @@ from PySide6.QtCore import QRectF
 
 from bagstudio.gui.views.canvas.view_box import Raster
 from bagstudio.gui.views.image.marks import Marks
-from bagstudio.gui.views.image.outlines import Outlined, paint_outside
 from bagstudio.gui.views.image.pictures import Frame
 from bagstudio.gui.views.overlay.display import Display
+from bagstudio.gui.views.overlay.outlines import Outlined, paint_outside
 from bagstudio.gui.widgets import theme
 from bagstudio.media.images.options import image_options
 from bagstudio.media.images.search_region import has_region, searched
@@ -36,10 +36,7 @@ class FrameLayers(pg.ItemGroup):
             self.addItem(layer)
 
     def show_frame(self, frame: Frame, zoom: float, unit: int, found: Outlined | None) -> None:
-        """``zoom`` is the canvas's, and ``unit`` the raster pixels in one of the screen.
-
-        The findings ``found`` take the place of the layers that show the instances' classes.
-        """
+        """``zoom`` is the canvas's, and ``unit`` the raster pixels in one of the screen."""
         display, window = self._display, frame.window
         look, colouring = display.look, display.over_images()
         self.rect = QRectF(window.x, window.y, window.width, window.height)
@@ -49,7 +46,7 @@ class FrameLayers(pg.ItemGroup):
             self._picture.setLevels(None if levels == (0, 255) else levels)
             self._picture.lay(frame.pixels, self.rect)
         self._overlay.setOpacity(0)
-        replaced = found is not None and display.layer in ("classes", "outlines")
+        replaced = found is not None and found.alone
         if colouring is not None and frame.colouring is not None and not replaced:
             # The last overlay stays for the moment that the new one takes to shade.
             shown = colouring if frame.shows(colouring) else frame.colouring
@@ -64,7 +61,7 @@ class FrameLayers(pg.ItemGroup):
         if self._is_stale(self._marked, frame.index, marks):
             self._marked.lay(marks.paint(frame.index, unit), self.rect)
         self._marked.setOpacity(0 if look.hidden else 1)
-        fill = look.opacity if display.layer == "classes" else 0.0
+        fill = look.opacity if replaced else 0.0
         if self._is_stale(self._outlined, window, (found, fill)):
             self._outlined.lay(found.paint(window, unit, fill) if found else None, self.rect)
         self._outlined.setOpacity(0 if look.hidden else 1)

@@ -1,6 +1,8 @@
 """The pixels of the viewer and of the thumbnails. All of it may run off the window's thread."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 
 import numpy as np
 from PIL import Image
@@ -8,6 +10,7 @@ from PIL import Image
 from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import Dataset
 from bagstudio.gui.views.overlay.colouring import Colouring
+from bagstudio.gui.views.overlay.outlines import Outlined
 from bagstudio.media.images.io.pixels import display
 from bagstudio.media.images.io.resample import Region
 from bagstudio.media.images.options import image_options
@@ -17,6 +20,7 @@ from bagstudio.media.images.overlay.render import Shading
 
 _PAPER = "#f4f5f7"
 _WAFFLE_CELLS = 144
+MOST_FRAMES = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +89,7 @@ def around(boxes: Array, margin: float, width: int, height: int) -> Region:
 
 def bag_frames(dataset: Dataset, bag: int, side: int) -> list[Frame]:
     """Up to four of a bag's images, each cut to the bag if it shares the image with others."""
-    images, rows = dataset.images_of(bag)[:4], dataset.bags.rows(bag)
+    images, rows = dataset.images_of(bag)[:MOST_FRAMES], dataset.bags.rows(bag)
     frames = []
     for image in images:
         layout = Layout.of(dataset, image)
@@ -113,14 +117,22 @@ def instance_frame(dataset: Dataset, row: int, side: int) -> Frame:
     return replace(frame, pixels=pixels)
 
 
-def compose(frames: list[Frame], colouring: Colouring | None, opacity: float) -> Array:
-    """RGBA: a frame with its overlay, or several in two rows."""
+def compose(
+    frames: list[Frame],
+    colouring: Colouring | None,
+    opacity: float,
+    found: Sequence[Outlined | None] = (),
+) -> Array:
+    """RGBA: a frame with its overlay and its findings, or several in two rows."""
     pictures = []
-    for frame in frames:
+    for frame, outlined in zip_longest(frames, found):
         rgb = _fitted(frame)
-        if colouring is not None and opacity > 0:
+        if colouring is not None and opacity > 0 and not (outlined and outlined.alone):
             rgba = frame.shaded(replace(colouring, smooth=False)).overlay(colouring, 1)
             rgb = rgb if rgba is None else render.blend(rgb, rgba, opacity)
+        if outlined and opacity > 0:
+            rgba = outlined.paint(frame.window, 1, opacity)
+            rgb = rgb if rgba is None else render.blend(rgb, rgba, 1.0)
         pictures.append(Image.fromarray(rgb).convert("RGBA"))
     if len(pictures) == 1:
         return np.asarray(pictures[0])

@@ -7,9 +7,7 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QHideEvent
 
-from bagstudio.core.answers import Answer
 from bagstudio.core.arrays import Array
-from bagstudio.core.colours import BACKGROUND
 from bagstudio.core.dataset import Dataset, ImageRef
 from bagstudio.core.errors import BagstudioError
 from bagstudio.core.shapes import Shape
@@ -20,12 +18,13 @@ from bagstudio.gui.state.session import Session
 from bagstudio.gui.views.canvas import tools
 from bagstudio.gui.views.canvas.plane import PlaneView
 from bagstudio.gui.views.findings.review import FindingReview, mark
+from bagstudio.gui.views.image.close_up import bring_into_view, finding_at, pin_findings
 from bagstudio.gui.views.image.filmstrip import Filmstrip
 from bagstudio.gui.views.image.frames import Frames
 from bagstudio.gui.views.image.layers import FrameLayers
-from bagstudio.gui.views.image.outlines import Outlined
 from bagstudio.gui.views.image.pictures import Frame
 from bagstudio.gui.views.image.search_region import drawn_region
+from bagstudio.gui.views.overlay.outlines import Outlined
 from bagstudio.gui.views.selection_bar import make_bag
 from bagstudio.gui.widgets import theme
 from bagstudio.project import edits
@@ -35,9 +34,6 @@ _BAGGING = (tools.BAG_RECTANGLE, tools.BAG_POLYGON)
 _SEARCHING = (tools.REGION_RECTANGLE, tools.REGION_POLYGON, tools.REGION_HOLE)
 _MAX_SIDE = 2400
 _MAX_TAGS = 100
-_MAX_PINS = 30
-# A close-up shows this many times a finding's own width, but at least so many pixels.
-_SURROUNDINGS, _LEAST_SEEN = 2.5, 120
 
 
 class ImageView(PlaneView):
@@ -109,12 +105,14 @@ class ImageView(PlaneView):
             canvas.show_message(str(frame or "Loading…"))
             return
         self._show_sought(self.frame)
-        self._show_finding()
-        outlined = self._outlined()
+        if self._seeking_finding:
+            self._seeking_finding = False
+            bring_into_view(canvas, self.review)
+        outlined = self.display.outlined(self.session.current_bag, self.image)
         key = self._show_layers(dataset, self.frame, outlined)
         canvas.show_message("")
         if outlined is not None and not self.display.look.hidden:
-            self._pin_findings()
+            pin_findings(canvas, self.review, self.image)
         if self.tools.tool is tools.MOVE:
             place = f"{ref.name} ({images.index(self.image) + 1} of {len(images)})"
             canvas.caption = " · ".join([place, *key] if len(images) > 1 else key)
@@ -173,62 +171,15 @@ class ImageView(PlaneView):
         if session.apply(edits.SetRegion(region)):
             self.tools.put_down()
 
-    def _outlined(self) -> Outlined | None:
-        """The findings on the picture, if they are known and the layer shows them."""
-        session, review, layer = self.session, self.review, self.display.layer
-        prediction, found = session.prediction, review.findings
-        if prediction is None or found is None or not found.searched[session.current_bag]:
-            return None
-        # Regions of every class fill the picture, and their lines would hide the heatmap.
-        over_heat = layer == "heatmap" and prediction.findings_decide
-        if not over_heat and layer not in ("classes", "outlines"):
-            return None
-        here = np.flatnonzero(found.frames == self.image)
-        colours = [session.colour(prediction.classes[code]) for code in found.codes[here]]
-        numbers = (here - found.offsets[session.current_bag]).tolist()
-        for place, number in enumerate(numbers):
-            if 0 <= number < len(review.answers) and review.answers[number] is Answer.DISMISSED:
-                colours[place] = BACKGROUND
-        return Outlined.of([found[at] for at in here.tolist()], colours)
-
-    def _pin_findings(self) -> None:
-        review, canvas = self.review, self.canvas
-        for number, finding in enumerate(review.found):
-            if finding.frame == self.image and (number < _MAX_PINS or number == review.current):
-                text = f"{number + 1} {review.answers[number].value}".strip()
-                canvas.pins.append((QRectF(*finding.box), text))
-                canvas.framed = QRectF(*finding.box) if number == review.current else canvas.framed
-
     def _click_finding(self, point: QPointF, adding: bool) -> None:
-        """A click on a finding makes it the one in turn."""
-        reach = 6 / self.canvas.box.zoom
-        boxes = {
-            number: QRectF(*finding.box).adjusted(-reach, -reach, reach, reach)
-            for number, finding in enumerate(self.review.found)
-            if finding.frame == self.image
-        }
-        hit = [number for number, box in boxes.items() if box.contains(point)]
-        if hit and not adding:
-            self.review.point_at(min(hit, key=lambda number: self.review.found[number].size))
+        number = finding_at(self.canvas, self.review, self.image, point)
+        if number is not None and not adding:
+            self.review.point_at(number)
 
     def _seek_finding(self) -> None:
         if (finding := self.review.finding) is not None:
             self.image, self._seeking_finding = finding.frame, True
             self.outdate()
-
-    def _show_finding(self) -> None:
-        """Zoom in on the finding in turn or, short of a close-up, see that it is in view."""
-        finding, seeking, view = self.review.finding, self._seeking_finding, self.canvas.box
-        self._seeking_finding = False
-        if finding is None or not seeking:
-            return
-        box = QRectF(*finding.box)
-        sides = (max(side * _SURROUNDINGS, _LEAST_SEEN) for side in finding.box[2:])
-        zoom = view.fitting_zoom(QRectF(0, 0, *sides))
-        if self.review.close_up and zoom > view.fitting_zoom(view.bounds):
-            view.look_at(box.center(), zoom)
-        elif self.review.close_up or not view.viewRect().contains(box):
-            view.fit()
 
     def _side(self, ref: ImageRef) -> int:
         """The longer side of the picture on screen, when all of it is shown."""

@@ -6,9 +6,12 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
+from bagstudio.core.answers import Answer, answer_to
 from bagstudio.core.arrays import Array
+from bagstudio.core.colours import BACKGROUND
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.views.overlay.colouring import Colouring, Layer
+from bagstudio.gui.views.overlay.outlines import Outlined
 from bagstudio.gui.widgets import theme
 from bagstudio.media.lookup import medium_of
 
@@ -111,6 +114,27 @@ class Display(QObject):
     def over_images(self) -> Colouring | None:
         """For pictures, which a colour that holds for the whole bag would only hide."""
         return None if self.layer in ("bags", "labels") else self.colouring()
+
+    def outlined(self, bag: int, image: int) -> Outlined | None:
+        """The findings on a picture of a bag, if they are known and the layer shows them."""
+        session, dataset, prediction = self.session, self.session.dataset, self.session.prediction
+        if dataset is None or prediction is None or (found := prediction.findings) is None:
+            return None
+        # Regions of every class fill the picture, and their lines would hide the heatmap.
+        over_heat = self.layer == "heatmap" and prediction.findings_decide
+        if not over_heat and self.layer not in ("classes", "outlines"):
+            return None
+        if not found.searched[bag]:
+            return None
+        here = np.flatnonzero(found.frames == image).tolist()
+        findings = [found[at] for at in here]
+        colours = [
+            BACKGROUND
+            if answer_to(dataset, owner, one) is Answer.DISMISSED
+            else session.colour(prediction.classes[one.code])
+            for one, owner in zip(findings, found.bags[here].tolist(), strict=True)
+        ]
+        return Outlined.of(findings, colours, self.layer)
 
     def painted(self) -> Colouring:
         """The labels that the instances carry themselves."""

@@ -91,6 +91,14 @@ def test_the_list_the_verdict_and_the_share_follow_one_slider(bench):
     assert not canvas_of(bench).pins
 
 
+def test_a_small_share_keeps_its_digits(bench):
+    session = bench.views.session
+    speck = Findings.of([[finding(n, 0.97, (82, 50, 4, 3), [23])] for n in range(8)], [6000] * 8)
+    session.show_prediction(replace(session.prediction, candidates=speck), session.stamp)
+    calm(bench)
+    assert bench.views.verdict.shares.accessibleName() == "99.80% good, 0.20% defect"
+
+
 def test_a_click_in_the_list_zooms_to_the_finding_from_any_view(bench):
     view, box = bench.findings.view, canvas_of(bench).box
     bench.views.show_view("Gallery")

@@ -7,6 +7,7 @@ import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.findings import Finding
+from bagstudio.gui.views.overlay.colouring import Layer
 from bagstudio.media.images.findings.pieces import finding_raster
 from bagstudio.media.images.overlay.geometry import Window
 from bagstudio.media.images.overlay.render import look_up, solid
@@ -21,22 +22,30 @@ class Outlined:
     findings: Sequence[Finding] = field(compare=False)
     colours: tuple[str, ...]
     pieces: tuple[bytes, ...]
+    layer: Layer
 
     @classmethod
-    def of(cls, findings: Sequence[Finding], colours: Iterable[str]) -> "Outlined":
-        return cls(findings, tuple(colours), tuple(one.pieces.tobytes() for one in findings))
+    def of(cls, findings: Sequence[Finding], colours: Iterable[str], layer: Layer) -> "Outlined":
+        pieces = tuple(one.pieces.tobytes() for one in findings)
+        return cls(findings, tuple(colours), pieces, layer)
 
-    def paint(self, window: Window, unit: int, fill: float) -> Array | None:
+    @property
+    def alone(self) -> bool:
+        """Whether they take the place of the layer's colours, which follow the instances."""
+        return self.layer != "heatmap"
+
+    def paint(self, window: Window, unit: int, opacity: float) -> Array | None:
         """RGBA: a line around each finding's pixels, which leaves them visible.
 
         The line has a white edge, so that it shows on any picture. ``unit`` is the raster pixels
-        in one of the screen, and ``fill`` the opacity inside.
+        in one of the screen, and ``opacity`` is that of the filling of the layer of classes.
         """
         if not (count := len(self.findings)):
             return None
         inside = finding_raster(self.findings, window)
         line = _grown(inside, 2 * unit)
         table = np.concatenate([*[solid(self.colours)] * 2, solid(["#ffffff"])])
+        fill = opacity if self.layer == "classes" else 0
         table[:count, 3], table[-1, 3] = round(255 * fill), _EDGE_ALPHA
         keys = np.where(_grown(line >= 0, unit), np.int32(2 * count), np.int32(-1))
         np.copyto(keys, line + count, where=line >= 0)
