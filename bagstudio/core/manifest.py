@@ -124,7 +124,7 @@ def _is_our_workbook(path: Path) -> bool:
     with ZipFile(path) as book:
         titles = rb"<vt:lpstr>Bags</vt:lpstr><vt:lpstr>(Findings|Instances)</vt:lpstr>"
         resaved = "xl/sharedStrings.xml" in book.namelist()
-        return not resaved and titles in book.read("docProps/app.xml")
+        return not resaved and bool(re.search(titles, book.read("docProps/app.xml")))
 
 
 def _stays_inside(name: str) -> bool:

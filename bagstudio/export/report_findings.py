@@ -85,7 +85,7 @@ def _card(
         (
             row["finding"],
             swatch(row["class"], results.colour(row["class"])),
-            likely(row["p"]),
+            ", ".join(filter(None, [likely(row["p"]), row.get("answer")])),
             *(f"{_number(row[column])} {unit}" for column, unit in sizes.values()),
         )
         for row in rows[:_FINDINGS]

@@ -4,6 +4,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from bagstudio.core.answers import answer_to
 from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.prediction import Status
@@ -78,13 +79,17 @@ def finding_table(results: Results) -> Table | None:
     if (findings := prediction.findings) is None:
         return None
     places = medium_of(dataset).finding_places(findings)
-    return {
+    table: Table = {
         "bag": names_of(dataset)[findings.bags],
         "finding": findings.numbers,
         "class": Texts(findings.codes, prediction.classes),
         "p": findings.p,
         **{name: _trimmed(c) if isinstance(c, np.ndarray) else c for name, c in places.items()},
     }
+    if (dataset.labels.instances >= 0).any() or dataset.labels.kinds.any():
+        pairs = zip(findings.bags.tolist(), findings, strict=True)
+        table["answer"] = Texts.of(answer_to(dataset, *pair).value or None for pair in pairs)
+    return table
 
 
 def bag_records(results: Results) -> list[dict[str, Any]]:

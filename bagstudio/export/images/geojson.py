@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from bagstudio.core.answers import answer_to
 from bagstudio.core.arrays import Array
 from bagstudio.export.destination import Destination
 from bagstudio.export.images.overlays import each_image
@@ -61,7 +62,8 @@ def _annotation(results: Results, table: Table, at: int, origin: Array) -> Featu
     measurements |= {"Instances": len(finding.members), "Share of area %": round(100 * share, 4)}
     geometry = {"type": "MultiPolygon", "coordinates": parts}
     feature = _feature(geometry, "annotation", _class(results, finding.code), measurements)
-    feature["properties"]["name"] = f"Finding {measurements['Finding']}"
+    answer = answer_to(results.dataset, int(findings.bags[at]), finding).value
+    feature["properties"]["name"] = f"Finding {measurements['Finding']} {answer}".strip()
     return feature
 
 
