@@ -42,6 +42,10 @@ class Texts:
         cells: list[str] = self.per_row(self.values, "", object).tolist()
         return cells
 
+    def filled_from(self, other: "Texts") -> "Texts":
+        """These cells, with those of ``other`` where they are missing."""
+        return Texts.of(a or b for a, b in zip(self.tolist(), other.tolist(), strict=True))
+
     def codes_in(self, values: Sequence[str], unknown: int = -1) -> Array:
         """Each cell's position in other values: -1 if it is missing, ``unknown`` if not there."""
         place = {value: number for number, value in enumerate(values)}

@@ -79,9 +79,7 @@ def _per_bag(dataset: Dataset, name: str) -> Texts | None:
     if len(conflicts):
         return cells
     own = Texts(codes.astype(np.int32), rows.values)
-    if cells is None:
-        return own
-    return Texts.of(a or b for a, b in zip(cells.tolist(), own.tolist(), strict=True))
+    return own if cells is None else cells.filled_from(own)
 
 
 def _same_groups(one: Dataset, other: Dataset) -> bool:

@@ -101,6 +101,12 @@ def evident_groups(names: list[str]) -> list[str]:
     return sorted(found, key=lambda name: (keys[name] != "group", "case" in keys[name]))
 
 
+def column_key(name: str) -> str:
+    """``name_key``, but the same for ``Patient`` and ``patient_id``, as two files may call it."""
+    key = name_key(name)
+    return re.sub(r"_?(id|no|nr|number)$", "", key) if evident_groups([name]) else key
+
+
 def whole(cell: str) -> str:
     """``7.0`` as ``7``, which is what it was before a program took it for a number."""
     return str(int(float(cell))) if _WHOLE.fullmatch(cell) and float(cell).is_integer() else cell

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -30,6 +30,7 @@ from bagstudio.formats.registry import format_of, read_table
 from bagstudio.formats.roles.groups import group_cells, per_bag, with_groups
 from bagstudio.formats.spelling import (
     FOLDER,
+    column_key,
     evident_groups,
     name_key,
     named,
@@ -126,15 +127,31 @@ def join_labels(
         changed=tuple(dataset.bag_names[bag] for bag in changed),
     )
     label = names[0] if len(names) == 1 else None if names else dataset.recipe.label
+    extras = _extras(table, keys, names, bag_of, dataset, options)
     joined = replace(
         dataset,
         labels=labels,
-        bag_extras={**dataset.bag_extras, **_extras(table, keys, names, bag_of, dataset, options)},
+        bag_extras=_updated(dataset.bag_extras, extras, options.group),
         recipe=replace(dataset.recipe, labels=str(path), label=label, cutoff=options.cutoff),
         inputs=tuple(dict.fromkeys((*dataset.inputs, path))),
         notes=(*dataset.notes, *table.notes, *found.notes, *_notes(path, report)),
     )
     return with_background(with_groups(joined, options), options, applying=applying), report
+
+
+def _updated(
+    earlier: Mapping[str, Texts], given: Mapping[str, Texts], group: str | None
+) -> dict[str, Texts]:
+    """The bags' columns with a file's cells. A bag that the file says nothing of keeps its own, so
+    that sheets can come one by one, even if they spell a header in different ways."""
+    columns = dict(earlier)
+    spelled = {column_key(name): name for name in earlier if name not in given}
+    for name, cells in given.items():
+        other = None if name in earlier or name == group else spelled.get(column_key(name))
+        continues = other and not ((earlier[other].codes >= 0) & (cells.codes >= 0)).any()
+        name = other if other and continues else name
+        columns[name] = cells.filled_from(columns[name]) if name in columns else cells
+    return columns
 
 
 def _readings(path: Path, request: ReadRequest) -> Iterator[Table]:

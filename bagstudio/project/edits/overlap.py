@@ -1,6 +1,5 @@
 """What added data has in common with a project: columns in another spelling, and repeated rows."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -9,19 +8,17 @@ import numpy as np
 from bagstudio.core.arrays import Array, select_runs
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.texts import Texts
-from bagstudio.formats.spelling import evident_groups, name_key
-
-_NUMBER_ENDING = re.compile(r"_?(id|no|nr|number)$")
+from bagstudio.formats.spelling import column_key
 
 
 def spelled_like(further: Dataset, first: Dataset) -> Dataset:
     """``further`` with the names that ``first`` has for the columns that are no features."""
     own, known = ([*data.bag_extras, *data.extras] for data in (further, first))
-    by_key = {_column_key(name): name for name in known if name not in own}
+    by_key = {column_key(name): name for name in known if name not in own}
     names: dict[str, str] = {}
     for name in own:
         if name not in known and name not in names:
-            names[name] = by_key.pop(_column_key(name), name)
+            names[name] = by_key.pop(column_key(name), name)
 
     def renamed(columns: Mapping[str, Texts]) -> dict[str, Texts]:
         return {names.get(name, name): cells for name, cells in columns.items()}
@@ -33,12 +30,6 @@ def spelled_like(further: Dataset, first: Dataset) -> Dataset:
         bag_extras=renamed(further.bag_extras),
         recipe=replace(further.recipe, bag=bag),
     )
-
-
-def _column_key(name: str) -> str:
-    """``Patient`` and ``patient_id`` name the same thing."""
-    key = name_key(name)
-    return _NUMBER_ENDING.sub("", key) if evident_groups([name]) else key
 
 
 def repeated_rows(dataset: Dataset, old: Array, new: Array) -> Array:

@@ -169,3 +169,15 @@ def test_a_file_that_is_added_again_brings_only_its_new_rows_and_labels(tmp_path
         change = project.apply(edits.AddData(bagstudio.read(grown)))
         assert facts(read_project(project.path)) == facts(bagstudio.read(grown))
         assert f"Left out {cut} rows that the project has." in change.notes
+
+
+@pytest.mark.parametrize("spelling", ["patient", "Patient ID"])
+def test_sheets_that_come_one_by_one_keep_a_patient_together(tmp_path, spelling):
+    with project_of(tmp_path, bagstudio.read(write(tmp_path / "rows.csv", visits()))) as project:
+        for column, bags in (("patient", range(14)), (spelling, range(14, BAGS))):
+            sheet = [{"bag": f"b{b}", "label": class_of(b), column: f"P{b % 12}"} for b in bags]
+            sheet = attach_labels(
+                project.dataset(), write(tmp_path / "s.csv", sheet), DataOptions()
+            )
+            project.apply(edits.ImportLabels(sheet))
+        assert len(set(project.dataset().bags.fold_groups)) == 12
