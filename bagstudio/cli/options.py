@@ -44,7 +44,9 @@ Folder = Annotated[Path | None, typer.Option("--output", "-o", metavar="DIR", he
 Exports = Annotated[
     list[str] | None,
     typer.Option(
-        "--export", metavar="LIST", help="Also write: overlays,masks,geojson,xlsx,report,data,arff."
+        "--export",
+        metavar="LIST",
+        help="Also write: overlays, masks, geojson, coco, yolo, xlsx, report, data, arff.",
     ),
 ]
 Threshold = Annotated[

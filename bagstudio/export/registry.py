@@ -50,6 +50,8 @@ EXPORTS = {
     ),
     "masks": Export("Full-size class masks", "masks/", "images.masks:write_masks", "places"),
     "geojson": Export("Outlines for QuPath", "geojson/", "images.geojson:write_geojson", "places"),
+    "coco": Export("Findings as COCO data", "coco/", "images.detector_data:write_coco", "places"),
+    "yolo": Export("Findings as YOLO data", "yolo/", "images.detector_data:write_yolo", "places"),
     "folds": Export("The folds of the score", "folds.csv", "csv_file:write_folds", "scores"),
     "data": Export("The data as tidy CSV", "data.csv", "registry:_write_tidy"),
     "arff": Export("The data for Weka", "data.arff", "registry:_write_arff"),

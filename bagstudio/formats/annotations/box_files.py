@@ -12,7 +12,6 @@ from urllib.parse import unquote
 from bagstudio.core.dataset import ImageRef
 from bagstudio.core.errors import InputError
 from bagstudio.core.progress import checkpoint
-from bagstudio.core.words import counted
 from bagstudio.formats.annotations.coco import coco_images, may_be_coco
 from bagstudio.formats.annotations.drawing import Drawing
 from bagstudio.formats.annotations.voc import is_voc, read_voc
@@ -29,6 +28,7 @@ _BY_KIND = frozenset({"images", "jpegimages", "labels", "annotations"})
 _SPLIT = re.compile(r"(?<![a-z])(train|val|test)(?:id|idation|ing)?(?![a-z])")
 #: Label Studio puts this before the name of each file that is uploaded.
 _UPLOAD = re.compile(r"[0-9a-f]{8}(-|__)")
+_IMPLIED = Drawing((), complete=True, implied=True)
 
 Reader = Callable[[ImageRef], Drawing]
 
@@ -179,9 +179,7 @@ def _yolo(
         folders = {image.parent for image in found.readers}
         images = (image for some in by_stem.values() for image in some)
         if bare := [i for i in images if i.parent in folders and i not in found.readers]:
-            found.readers |= dict.fromkeys(bare, lambda _: Drawing.of_objects(()))
-            count = counted(len(bare), "image")
-            found.notes.append(f"As in Ultralytics, no file of boxes means no object ({count}).")
+            found.readers |= dict.fromkeys(bare, lambda _: _IMPLIED)
     return found
 
 

@@ -74,11 +74,13 @@ class Drawing:
     """An image's outlines, the topmost last, and the classes flagged for all of it.
 
     A ``complete`` one shows every object, as a detector's data does: with none, the image is good.
+    An ``implied`` one has no file, and is empty only by its format's convention.
     """
 
     outlines: tuple[Outline, ...]
     flags: tuple[str, ...] = ()
     complete: bool = False
+    implied: bool = False
 
     @classmethod
     def of_objects(cls, outlines: Iterable[Outline]) -> "Drawing":

@@ -15,7 +15,7 @@ from bagstudio.media.images.options import image_options
 
 _USES = {
     "labels": "are labels to train on",
-    "truth": "are truth, only for scoring",
+    "truth": "are truth for scoring",
     "bags": "are the bags",
 }
 
@@ -67,7 +67,8 @@ def _with_boxes(dataset: Dataset, applying: bool) -> Dataset | None:
         return None
     for place in places_around(dataset.inputs[0]):
         if found := box_files(place, paths, dataset.recipe.encoding):
-            cause = f"The {found.format} boxes in {place.name} {_USES[role]};"
+            also = "label the images and " if role == "truth" and not dataset.classes else ""
+            cause = f"The {found.format} boxes in {place.name} {also}{_USES[role]};"
             remedy = "{shapes_as} changes that, and {shapes:none} turns it off."
             return _imported(dataset, place, role, applying).with_notes(Message(cause, remedy))
     return None
@@ -75,5 +76,5 @@ def _with_boxes(dataset: Dataset, applying: bool) -> Dataset | None:
 
 def _imported(dataset: Dataset, place: Path, role: str | None, applying: bool = False) -> Dataset:
     recipe = dataset.recipe.having(shapes=str(place), shapes_as=role)
-    dataset = with_shapes(replace(dataset, recipe=recipe), strict=False)
+    dataset = with_shapes(replace(dataset, recipe=recipe), strict=False, applying=applying)
     return with_background(dataset, dataset.recipe, applying=applying)

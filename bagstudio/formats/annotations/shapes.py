@@ -75,15 +75,21 @@ def _shapes(drawings: dict[int, Drawing]) -> dict[int, tuple[Shape, ...]]:
     return {image: drawing.shapes for image, drawing in drawings.items()}
 
 
-def with_shapes(dataset: Dataset, *, strict: bool = True) -> Dataset:
+def with_shapes(dataset: Dataset, *, strict: bool = True, applying: bool = False) -> Dataset:
     """The dataset with the shapes that its recipe names, in the role that it names.
 
-    Unless ``strict``, a file that cannot be read is left out with a note.
+    Unless ``strict``, a file that cannot be read is left out with a note. When ``applying`` a
+    model, an image without a file may just be new, and is never taken for good.
     """
     options = image_options(dataset.recipe)
     assert options.shapes is not None
     drawings, notes = _drawings(dataset, Path(options.shapes), strict=strict)
     dataset = dataset.with_notes(*notes)
+    if applying:
+        drawings = {image: one for image, one in drawings.items() if not one.implied}
+    elif bare := sum(one.implied for one in drawings.values()):
+        count = counted(bare, "image")
+        dataset = dataset.with_notes(f"As in Ultralytics, no file of boxes means good ({count}).")
     role, complete = options.shapes_as or "labels", _are_complete(drawings)
     if role == "bags":
         outlines, owner = _owners(dataset, drawings, unnamed=True)

@@ -32,7 +32,7 @@ class Images(Medium):
         **Medium.views,
     }
     first_view = detail_view = "Image"
-    exports = ("overlays", "masks", "geojson")
+    exports = ("overlays", "masks", "geojson", "coco", "yolo")
     has_places = True
     matcher = "bagstudio.formats.annotations.overlaps:matches"
     smoother = TileSmoother()

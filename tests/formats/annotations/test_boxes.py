@@ -168,6 +168,12 @@ def test_the_boxes_are_found_from_the_folder_of_images(tmp_path, layout, inner):
     assert labels(read(tmp_path / inner))["b"] == "oil stain"
 
 
+def test_for_a_saved_model_boxes_are_truth_and_an_image_without_any_is_new(tmp_path):
+    ultralytics(tmp_path)
+    data = read(tmp_path, like=read(tmp_path).columns)
+    assert labels(data) == LABELS | {"c": None} and (data.labels.instances < 0).all()
+
+
 def test_beside_other_labels_boxes_are_truth_and_give_no_label_away(tmp_path):
     labelimg_voc(tmp_path)
     write(tmp_path / "labels.csv", "image,label\na.png,defect\nc.png,ok\n")

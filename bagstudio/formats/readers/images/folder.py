@@ -83,7 +83,7 @@ def read_images(
     )
     dataset = labelled_bags(dataset, applying=applying)
     if recipe.shapes is not None:
-        dataset = with_shapes(dataset)
+        dataset = with_shapes(dataset, applying=applying)
         dataset = with_background(dataset, dataset.recipe, applying=applying)
     elif given.shapes is None:
         dataset = with_evident_shapes(dataset, applying=applying)
