@@ -35,6 +35,10 @@ class NoBagsError(InputError):
     """New data lacks the column that formed the bags of a model's training data."""
 
 
+class DepthError(InputError):
+    """New images have more bits than the earlier ones. The last argument is their likely range."""
+
+
 class LabelError(BagstudioError):
     """The labels are too few, or of the wrong kind, for what was asked."""
 

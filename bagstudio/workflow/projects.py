@@ -9,6 +9,7 @@ from bagstudio import formats
 from bagstudio.core.colours import PALETTE
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Dataset
+from bagstudio.core.errors import DepthError
 from bagstudio.model.model import Model
 from bagstudio.project import SUFFIX, Project, edits
 from bagstudio.workflow.apply import open_for
@@ -58,11 +59,22 @@ def create_sample_project(name: str, folder: Path | str) -> Path:
 
 
 def create_project_for(
-    model: Model, source: Path, options: DataOptions | None, colours: dict[str, str], path: Path
-) -> Notes:
-    """A project of other data, by default read as the model's own was. Nothing is encoded yet."""
+    model: Model,
+    source: Path,
+    options: DataOptions | None,
+    colours: dict[str, str],
+    path: Path,
+    intensity: str | None = None,
+) -> Notes | DepthError:
+    """A project of other data, by default read as the model's own was. Nothing is encoded yet.
+
+    Images that need an ``intensity`` give the error that suggests one, and no project.
+    """
     if options is None:
-        dataset = open_for(model, source, {})
+        try:
+            dataset = open_for(model, source, {"intensity": intensity})
+        except DepthError as error:
+            return error
     else:
         if options.bag not in ((), model.recipe.bag):
             options = options.having(rule=None)

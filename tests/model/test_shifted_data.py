@@ -152,14 +152,18 @@ def test_one_wild_cell_spoils_neither_training_nor_other_predictions(tmp_path, w
     assert np.flatnonzero(prediction.unusual).tolist() == [0]
 
 
+def in_12_bits(data, folder):
+    folder.mkdir()
+    for ref in data.images:
+        pixels = np.asarray(Image.open(ref.path), float) * 4095 / 255
+        tifffile.imwrite(folder / f"{ref.path.stem}.tif", pixels.round().astype(np.uint16))
+    return folder
+
+
 def test_the_advice_for_12_bit_images_gives_the_answers_of_8_bit_ones(tmp_path):
     folder = photo_folder(tmp_path / "photos")
     model = trained(folder, encoder="basic", tile=16)
-    deep = tmp_path / "deep"
-    deep.mkdir()
-    for ref in (data := bagstudio.read_for(model, folder)).images:
-        pixels = np.asarray(Image.open(ref.path), float) * 4095 / 255
-        tifffile.imwrite(deep / f"{ref.path.stem}.tif", pixels.round().astype(np.uint16))
+    deep = in_12_bits(data := bagstudio.read_for(model, folder), tmp_path / "deep")
     with pytest.raises(InputError, match='intensity="0:4095"'):
         bagstudio.predict(model, deep)
     found = bagstudio.predict(model, deep, intensity="0:4095")

@@ -11,12 +11,12 @@ from PySide6.QtWidgets import QWidget
 from bagstudio import formats
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Column, Dataset
-from bagstudio.core.errors import BagstudioError
+from bagstudio.core.errors import BagstudioError, DepthError
 from bagstudio.core.progress import Cancelled
 from bagstudio.core.shapes import Shape
 from bagstudio.core.words import counted
 from bagstudio.gui import user_folder
-from bagstudio.gui.dialogs.messages import ask_path, choose, present
+from bagstudio.gui.dialogs.messages import ask_path, ask_text, choose, present
 from bagstudio.gui.option_names import APPLY_ANYWAY, in_window
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.workers.io_thread import wait_for
@@ -202,15 +202,27 @@ class OpenActions(QObject):
         """Make a project of other data, and show what the model says about it."""
         path, origin, colours = _new_path(source), self.session.project, self.session.colours
 
-        def begin(notes: projects.Notes) -> None:
-            if self.open_project(path):
+        def begin(notes: projects.Notes | DepthError) -> None:
+            if isinstance(notes, DepthError):
+                cause, *_, limits = notes.args
+                question = f"{cause} Does their camera record from {limits.replace(':', ' to ')}?"
+                answers: dict[str, Callable[[], object]] = {
+                    "Yes": partial(read, source, None, limits),
+                    "Another range…": partial(ask_range, limits),
+                }
+                choose(self.window, question, answers)
+            elif self.open_project(path):
                 self.model_origin = origin.path if origin else None
                 self._use(model)
                 self.banner.emit("notes", in_window(*notes))
 
-        def read(source: Path, options: DataOptions | None, **then: Any) -> None:
+        def read(source: Path, options: DataOptions | None, *limits: str, **then: Any) -> None:
             job = projects.create_project_for
-            self._read(job, model, source, options, colours, path, on_done=begin, **then)
+            self._read(job, model, source, options, colours, path, *limits, on_done=begin, **then)
+
+        def ask_range(limits: str) -> None:
+            question = "The values of black and white:"
+            ask_text(self.window, "Apply the model", question, partial(read, source, None), limits)
 
         def ask_how(message: str) -> None:
             if needs_no_questions(source):

@@ -6,7 +6,8 @@ from bagstudio.gui.dialogs.bagging.dialogs import MakeBagsDialog
 from bagstudio.gui.dialogs.import_data.dialog import ImportDialog
 from bagstudio.project import edits
 from tests.gui import drive
-from tests.model.test_shifted_data import table, trained, unit
+from tests.made import photo_folder
+from tests.model.test_shifted_data import in_12_bits, table, trained, unit
 from tests.project.edits.test_settling import write
 from tests.workflow.test_series import series
 
@@ -77,3 +78,13 @@ def test_classes_keep_their_keys_where_a_model_is_applied(window, table_session,
         window.open_actions.apply_to(session.model, table_file)
         drive.settle(session)
         assert session.classes == keys and keys[0] == name
+
+
+def test_a_model_of_8_bit_images_asks_for_the_range_of_deeper_ones(window, tmp_path):
+    data = bagstudio.read(photo_folder(tmp_path / "photos"), encoder="basic", tile=16)
+    window.open_actions.apply_to(trained(data), in_12_bits(data, tmp_path / "deep"))
+    drive.settle(window.session)
+    assert "from 0 to 4095?" in drive.dialog(window).text()
+    drive.answer(window, "Yes")
+    drive.settle(window.session)
+    assert "predicted: 4 defect, 4 good" in window.status.summary.text()

@@ -8,7 +8,7 @@ from statistics import mode
 import numpy as np
 
 from bagstudio.core.arrays import Array
-from bagstudio.core.errors import InputError
+from bagstudio.core.errors import DepthError, InputError
 from bagstudio.core.messages import Message
 from bagstudio.media.images.io.unreadable import UnreadableError
 from bagstudio.media.images.options import ImageOptions
@@ -118,7 +118,7 @@ def check_depth(samples: Sequence[Array], recipe: ImageOptions) -> None:
         if not 1 / 4 < top < 2:
             most = max(float(sample[np.isfinite(sample)].max(initial=0)) for sample in deep)
             whites = _WHITES if deep[0].dtype.kind == "f" else _WHITES[1:]
-            raise InputError(
+            raise DepthError(
                 f"The earlier images were 8-bit, and these are deeper, with values up to {most:g}.",
                 "Give the full range of the camera, such as {intensity:{}}.",
                 f"0:{next((white for white in whites if white >= most), _WHITES[-1])}",
