@@ -33,7 +33,7 @@ class Verdict(View):
         super().__init__(session)
         self.setAccessibleName("This bag")
         self.setFixedWidth(self.fontMetrics().horizontalAdvance("Trained on this bag") + 62)
-        self.name, self.size_note = ElidedLabel("", "heading"), ElidedLabel("", "muted")
+        self.name, self.size_note = ElidedLabel("", "heading"), label("", "muted", wrap=True)
         self.given, self.call_title = label(wrap=True), label("Prediction for the bag", "muted")
         self.call, self.sureness = Swatched(), label(wrap=True)
         self.status, self.unusual = label("", "muted", wrap=True), label("", "warning", wrap=True)

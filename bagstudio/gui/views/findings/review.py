@@ -107,7 +107,7 @@ class FindingReview(QObject):
     def _answer(self, real: bool) -> None:
         session, finding, bag = self.session, self.finding, self._bag
         if finding is None or session.dataset is None:
-            self.next()
+            self._seek_open()
             return
         name = self.class_of(finding) if real else session.background
         if name is None:
@@ -130,6 +130,12 @@ class FindingReview(QObject):
             self._go_to(following, self.close_up)
         else:
             session.notice.emit("Every finding in the list of bags is answered.")
+
+    def _seek_open(self) -> None:
+        if Answer.OPEN in self.answers:
+            self.choose(self.answers.index(Answer.OPEN))
+        elif (bag := self._next_bag(1, only_open=True)) is not None:
+            self._go_to(bag, self.close_up)
 
     def _next_bag(self, step: int, only_open: bool) -> int | None:
         """The nearest listed bag with a finding. Open ones are sought round the end of the list."""

@@ -15,8 +15,11 @@ def pin_findings(canvas: Canvas, review: FindingReview, image: int) -> None:
     """Number the likeliest findings as the list does, and frame the one in turn."""
     for number, finding in enumerate(review.found):
         if finding.frame == image and (number < _MAX_PINS or number == review.current):
+            # The corner of its box may be far from a crooked finding, and near another one.
             box = QRectF(*finding.box)
-            canvas.pins.append((box, f"{number + 1} {review.answers[number].value}".strip()))
+            top = finding.pieces[finding.pieces[:, 1].argmin(), 0]
+            beside = QRectF(top, box.y(), 0, box.height())
+            canvas.pins.append((beside, f"{number + 1} {review.answers[number].value}".strip()))
             if number == review.current:
                 canvas.framed = box
 

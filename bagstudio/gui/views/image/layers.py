@@ -17,6 +17,7 @@ from bagstudio.media.images.search_region import has_region, searched
 
 # From this many screen pixels each, a picture's pixels are shown as squares.
 _SHARP_ZOOM = 6
+_CLOSE_UP_OPACITY = 0.3
 
 
 class FrameLayers(pg.ItemGroup):
@@ -27,6 +28,8 @@ class FrameLayers(pg.ItemGroup):
         self._display = display
         self.key: list[str] = []
         """What the marks of the last frame mean."""
+        self.close_up = False
+        """Whether a finding is being judged, so that the heatmap fades to let it be seen."""
         self.rect = QRectF()
         layers = [Raster() for _ in range(5)]
         self._picture, self._overlay, self._outside, self._marked, self._outlined = layers
@@ -55,8 +58,9 @@ class FrameLayers(pg.ItemGroup):
                 self._overlay.lay(frame.overlay(shown, 2 * unit), self.rect)
             # Lines hide little, and without a picture there is nothing to hide.
             bolder = shown.style == "outlines" or frame.layout.ref.path is None
-            self._overlay.setOpacity(display.opacity**0.25 if bolder else display.opacity)
-        marks = self._marks(frame, plain=colouring is None)
+            opacity = display.opacity * (_CLOSE_UP_OPACITY if self.close_up else 1)
+            self._overlay.setOpacity(display.opacity**0.25 if bolder else opacity)
+        marks = self._marks(frame, plain=colouring is None, light=bool(found and found.findings))
         self.key = marks.key
         if self._is_stale(self._marked, frame.index, marks):
             self._marked.lay(marks.paint(frame.index, unit), self.rect)
@@ -83,7 +87,7 @@ class FrameLayers(pg.ItemGroup):
         before, self._painted[layer] = self._painted.get(layer), (source, style)
         return before is None or before[0] is not source or before[1] != style
 
-    def _marks(self, frame: Frame, plain: bool) -> Marks:
+    def _marks(self, frame: Frame, plain: bool, light: bool) -> Marks:
         display, layout = self._display, frame.layout
         session, look, rows = display.session, display.look, layout.rows
         dataset = session.dataset
@@ -105,4 +109,5 @@ class FrameLayers(pg.ItemGroup):
             look.instances or (loose and layout.ref.path is not None),
             not layout.separate,
             theme.current().accent,
+            light and not layout.separate,
         )

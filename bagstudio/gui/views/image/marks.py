@@ -19,6 +19,7 @@ class Marks:
     elsewhere : whether an instance belongs to another bag; then all but this bag is dimmed.
     grid : whether to outline every instance.
     hatch : whether to hatch inside the labels' rims, which would hide a separate object.
+    light : whether the labels lie beside findings, whose outlines they must not resemble.
     """
 
     colours: tuple[str, ...]
@@ -29,6 +30,7 @@ class Marks:
     grid: bool
     hatch: bool
     accent: str
+    light: bool = False
 
     @property
     def key(self) -> list[str]:
@@ -69,8 +71,11 @@ class Marks:
             own = spread(np.where(elsewhere, 1, 0))
             out[own != 0] = dim
             out[rims(own, 2 * unit) == 0] = accent
-        if (labels >= 0).any():
-            codes = spread(labels)
+        codes = spread(labels) if (labels >= 0).any() else None
+        if codes is not None and self.light:
+            hatched = (rims(codes, unit) >= 0) | _stripes(index.shape, unit, 12 * unit)
+            np.copyto(out, codes + first, where=hatched & (codes >= 0))
+        elif codes is not None:
             hatched = rims(codes, 4 * unit) >= 0
             if self.hatch:
                 hatched |= _stripes(index.shape, 2 * unit, 10 * unit)

@@ -20,7 +20,7 @@ from bagstudio.gui.views.canvas.plane import PlaneView
 from bagstudio.gui.views.findings.review import FindingReview, mark
 from bagstudio.gui.views.image.close_up import bring_into_view, finding_at, pin_findings
 from bagstudio.gui.views.image.filmstrip import Filmstrip
-from bagstudio.gui.views.image.frames import Frames
+from bagstudio.gui.views.image.frames import SLACK, Frames
 from bagstudio.gui.views.image.layers import FrameLayers
 from bagstudio.gui.views.image.pictures import Frame
 from bagstudio.gui.views.image.search_region import drawn_region
@@ -195,6 +195,8 @@ class ImageView(PlaneView):
         region = part.x(), part.y(), max(part.width(), 1), max(part.height(), 1)
         scale = min(box.zoom * ratio, _MAX_SIDE / max(region[2:]))
         detail = self._frames.detail(dataset, whole, region, scale, self.display.over_images())
+        zoomed = box.zoom > SLACK * box.fitting_zoom(box.bounds)
+        self._whole.close_up = self._detail.close_up = self.review.close_up and zoomed
         self._detail.setVisible(detail is not None)
         if detail is not None:
             self._detail.show_frame(detail, box.zoom, round(ratio), found)
