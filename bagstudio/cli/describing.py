@@ -7,6 +7,7 @@ import typer
 
 from bagstudio.cli.options import Data, Json, Scenario, reads_data
 from bagstudio.cli.output import aligned, show, tell
+from bagstudio.core.words import shortened
 
 
 def samples(
@@ -113,4 +114,4 @@ def _plain(value: Any) -> str:
         return ", ".join(map(_plain, value))
     if isinstance(value, bool):
         return "yes" if value else "no"
-    return "default" if value is None else str(value)
+    return "default" if value is None else shortened(value)

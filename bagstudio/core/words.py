@@ -19,6 +19,11 @@ def quoted(cell: str) -> str:
     return f"'{text[:57]}...'" if len(text) > 60 else f"'{text}'"
 
 
+def shortened(value: object) -> str:
+    """An option's value for people to read, who have no use for the content of a data URL."""
+    return "a stored picture" if str(value).startswith("data:image/") else str(value)
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 

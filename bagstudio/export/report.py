@@ -92,7 +92,11 @@ def _scores(results: Results) -> list[Markup]:
     else:
         return [tag("p", "This model has no held-out score.")]
     rows = [
-        (TITLES[name], *cells, tag("span", MEANINGS[name], class_="note"))
+        (
+            TITLES[name],
+            *(tag("span", c, class_="figures") for c in cells),
+            tag("span", MEANINGS[name], class_="note"),
+        )
         for name, cells in score_rows(summary)
     ]
     parts = [

@@ -86,9 +86,9 @@ def finding_table(results: Results) -> Table | None:
         "p": findings.p,
         **{name: _trimmed(c) if isinstance(c, np.ndarray) else c for name, c in places.items()},
     }
-    if (dataset.labels.instances >= 0).any() or dataset.labels.kinds.any():
-        pairs = zip(findings.bags.tolist(), findings, strict=True)
-        table["answer"] = Texts.of(answer_to(dataset, *pair).value or None for pair in pairs)
+    pairs = zip(findings.bags.tolist(), findings, strict=True) if dataset.classes else ()
+    if any(answers := [answer_to(dataset, *pair).value or None for pair in pairs]):
+        table["answer"] = Texts.of(answers)
     return table
 
 

@@ -23,7 +23,7 @@ from bagstudio.core.progress import report
 from bagstudio.core.settings import Settings
 from bagstudio.core.taxonomy import ASSUMPTIONS, SCENARIOS
 from bagstudio.core.texts import Texts
-from bagstudio.core.words import listed, quoted
+from bagstudio.core.words import listed, quoted, shortened
 from bagstudio.formats.spelling import name_key
 from bagstudio.learn.advice import resolve
 from bagstudio.learn.base import Learner, Outputs
@@ -152,6 +152,14 @@ class Model:
     def with_thresholds(self, thresholds: Thresholds) -> "Model":
         """The same model at another operating point."""
         return replace(self, thresholds=thresholds)
+
+    def with_measures(self, recipe: DataOptions) -> "Model":
+        """The same model with the scale and the least size of a recipe, in place of its own."""
+        own, new = self.recipe.measures(), recipe.measures()
+        # The score was taken with the findings that the former least size let pass.
+        holds = own == new or "min_size" not in own | new
+        recipe = self.recipe.having(**dict.fromkeys(own) | new)
+        return replace(self, recipe=recipe, held_out=self.held_out if holds else None)
 
     def predict(
         self, dataset: Dataset, *, trained_on: Array | None = None, findings: bool = True
@@ -304,10 +312,10 @@ class Model:
         # Features of instances that were cut, scaled or encoded otherwise only look the same.
         for name, trained in medium.differences(self.recipe).items():
             raise InputError(
-                f"The model was trained with {name} {trained}, but these {medium.sources} were "
-                f"read with {dataset.recipe.given().get(name)}. Give the model their folder "
-                "without such options, so that it reads them its own way (in Python: "
-                "bagstudio.predict(model, folder))."
+                f"The model was trained with {name} {shortened(trained)}, but these "
+                f"{medium.sources} were read with {dataset.recipe.given().get(name)}. Give the "
+                "model their folder without such options, so that it reads them its own way (in "
+                "Python: bagstudio.predict(model, folder))."
             )
         if not dataset.recipe.bag and (unused := {*self.recipe.bag} & {*dataset.extras}):
             raise InputError(

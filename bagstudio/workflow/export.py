@@ -138,6 +138,8 @@ def export_shown(
 ) -> list[Path]:
     """Export what a window shows. ``parts`` are the fields of ``Results`` beside the dataset."""
     results = Results(dataset, **parts)
+    if results.model is not None:
+        results = replace(results, model=results.model.with_measures(dataset.recipe))
     if held_out:
         results = replace(results, prediction=with_held_out(results.prediction, results.evaluation))
     return export(results, folder, names)

@@ -105,6 +105,13 @@ def _write(
     return notes
 
 
+def adopt_model_measures(model: Model, dataset: Dataset) -> list[edits.Edit]:
+    """The edits that give a project of images a model's scale and least size, if it has none."""
+    setters = {"mm_per_pixel": edits.SetScale, "min_size": edits.SetMinSize}
+    own, wanted = dataset.recipe.measures(), model.recipe.measures() if dataset.images else {}
+    return [make(wanted[name]) for name, make in setters.items() if name in wanted.keys() - own]
+
+
 def add_model_classes(model: Model, dataset: Dataset) -> edits.Edit:
     """The edit that gives a dataset a model's classes, so that they have colours and keys."""
     known = {name.casefold() for name in dataset.classes}

@@ -237,10 +237,12 @@ class OpenActions(QObject):
         assert dataset is not None
         add_classes = projects.add_model_classes(model, dataset)
 
+        adopt = projects.adopt_model_measures(model, dataset)
+
         def use(*first: edits.Edit) -> None:
             if rules := model.missing_rules(dataset):
                 first = (*first, edits.FollowRules(rules))
-            edit = edits.Together([*first, add_classes], "Apply a model")
+            edit = edits.Together([*first, *adopt, add_classes], "Apply a model")
             if not edit.changes or self.session.apply(edit):
                 self._use(model)
 

@@ -103,8 +103,8 @@ class Images(Medium):
             # Pictures of 12 bits, say, look like those of 8 once their depth is stated.
             found.pop("intensity", None)
         # Data may have a search region of its own, or "none". Only forgetting one is a mistake.
-        if found.pop("region", None) and has_region(wanted) and self.options.region is None:
-            found["region"] = "set"
+        if not has_region(wanted) or self.options.region is not None:
+            found.pop("region", None)
         return found
 
     def with_measures(self) -> Dataset:

@@ -76,7 +76,7 @@ def fit(
 
 def predict(dataset: Dataset, model: Model, bags: Array, first: Array) -> Predicted:
     """Predict some bags. Only those that are ``first`` get their findings; see ``outline``."""
-    model = _lenient(model)
+    model = _for_project(model, dataset)
     # Cutting out some bags would cut their links, and so change the answer.
     if len(bags) == len(dataset) or dataset.bags.links_cross_bags:
         bags = np.arange(len(dataset))
@@ -88,7 +88,7 @@ def predict(dataset: Dataset, model: Model, bags: Array, first: Array) -> Predic
 
 def outline(dataset: Dataset, model: Model, bags: Array, part: Prediction) -> Predicted:
     """Add the findings to the prediction of some bags."""
-    return bags, model.with_findings(dataset[bags], part)
+    return bags, _for_project(model, dataset).with_findings(dataset[bags], part)
 
 
 def shifts(dataset: Dataset, model: Model) -> str | None:
@@ -99,10 +99,11 @@ def shifts(dataset: Dataset, model: Model) -> str | None:
 
 def score_applied(dataset: Dataset, model: Model) -> Evaluation | None:
     """None where the model was trained on some of these bags, and so cannot be scored."""
-    evaluation = score_model(_lenient(model), dataset)
+    evaluation = score_model(_for_project(model, dataset), dataset)
     return evaluation if evaluation.held_out else None
 
 
-def _lenient(model: Model) -> Model:
-    """The window asks about shifted columns once, before it applies a model."""
-    return model.accepting("all")
+def _for_project(model: Model, dataset: Dataset) -> Model:
+    """The window asks about shifted columns once, before it applies a model. And the project's
+    scale and least size hold, even where the user has cleared those that the model has."""
+    return model.accepting("all").with_measures(dataset.recipe)

@@ -15,8 +15,12 @@ from bagstudio.core.shapes import Shape
 from bagstudio.media.images.measures import least_area, mm_per_pixel, parse_area
 from bagstudio.media.images.options import ImageOptions, image_options
 from bagstudio.media.images.search_region import region_of_shapes, searched, shape_pixels
+from bagstudio.media.lookup import medium_of
 from bagstudio.project import Project, edits
 from bagstudio.workflow.apply import read_for
+from bagstudio.workflow.export import export_shown
+from bagstudio.workflow.live import tasks
+from bagstudio.workflow.projects import adopt_model_measures
 from tests.made import photo_folder
 
 QUICK = {"encoder": "basic", "tile": 16}
@@ -158,3 +162,24 @@ def test_a_project_sets_all_three_and_undoes_them(photos, tmp_path):
 
 def test_without_a_region_everything_is_searched():
     assert searched(ImageRef("a", None, 4, 4), ImageOptions(region="none")) is None
+
+
+def test_a_project_takes_over_an_applied_models_settings_and_then_overrules_them(photos, tmp_path):
+    options = {"region": mask_file(tmp_path / "region.png"), "mm_per_pixel": 0.1, "min_size": 900}
+    model = bagstudio.train(photos, folds=0, **QUICK, **options)
+    every = np.arange(8)
+    with Project.create(tmp_path / "a.bagproj") as project:
+        project.apply(edits.AddData(bagstudio.read(photos, **QUICK)))
+        data = project.dataset()
+        recut = edits.SetRecipe(data.recipe.having(**medium_of(data).differences(model.recipe)))
+        project.apply(edits.Together([recut, *adopt_model_measures(model, data)], "Apply"))
+        data = bagstudio.read(project.path)
+        assert data.recipe.portable() == model.recipe
+        assert not tasks.predict(data, model, every, every)[1].findings
+        project.apply(edits.SetMinSize(None))
+        data = bagstudio.read(project.path)
+        prediction = tasks.predict(data, model, every, every)[1]
+        assert prediction.findings
+        parts = {"prediction": prediction, "model": model}
+        [file] = export_shown(data, parts, tmp_path / "out", ["model"], False)
+        assert bagstudio.load_model(file).recipe.measures() == {"mm_per_pixel": 0.1}
