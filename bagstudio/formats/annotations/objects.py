@@ -9,8 +9,9 @@ from bagstudio.core.arrays import Array
 from bagstudio.core.background import find_background
 from bagstudio.core.dataset import Dataset, ImageRef
 from bagstudio.core.labels import Labels
-from bagstudio.formats.annotations.drawing import Drawing, Outline, rectangle, stroke
+from bagstudio.formats.annotations.drawing import Drawing, Outline, rectangle
 from bagstudio.formats.spelling import class_key
+from bagstudio.media.images.instances.layout import rows_by_image
 
 #: The class of an image without objects, unless the data has a background already.
 GOOD = "good"
@@ -72,19 +73,21 @@ def with_image_labels(dataset: Dataset, drawings: dict[int, Drawing]) -> Dataset
 
 
 def with_surroundings(dataset: Dataset, drawings: dict[int, Drawing]) -> dict[int, Drawing]:
-    """Where no image is good, mark what lies clear of all objects as the background.
+    """Around an image's objects, mark the instances that are clear of them all as background.
 
-    Nothing else would show a learner what that looks like.
+    Those that an object's box only grazes get no label.
     """
-    background = background_of(dataset)
-    if (dataset.labels.values[:, dataset.classes.index(background)] == 1).any():
-        return drawings
-    marked = {}
-    for image, drawing in drawings.items():
-        ref = dataset.images[image]
+    background, marked = background_of(dataset), dict(drawings)
+    assert dataset.bags.boxes is not None
+    for image, rows in enumerate(rows_by_image(dataset)):
+        if image not in drawings or not drawings[image].outlines or not len(rows):
+            continue
+        drawing, ref = drawings[image], dataset.images[image]
+        reach = np.median(dataset.bags.boxes[rows, 2:], axis=0) / 2 - 0.25
+        corners = (np.array(shape.points) for shape in drawing.shapes)
+        near = tuple(rectangle(np.vstack([some - reach, some + reach]), None) for some in corners)
         whole = rectangle(np.array([(0, 0), (ref.width, ref.height)]), background)
-        rims = tuple(stroke(np.array([*s.points, s.points[0]]), None) for s in drawing.shapes)
-        below = Outline(None, background, (whole,)), Outline(None, None, rims, ignored=True)
+        below = Outline(None, background, (whole,)), Outline(None, None, near, ignored=True)
         marked[image] = replace(drawing, outlines=(*below, *drawing.outlines))
     return marked
 

@@ -1,7 +1,7 @@
 """Take shapes drawn in other programs as instance labels, as truth or as bags."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -45,7 +45,9 @@ def shapes_of(dataset: Dataset) -> dict[int, tuple[Shape, ...]]:
 def shapes_in(dataset: Dataset, place: Path) -> tuple[Dataset, dict[int, tuple[Shape, ...]]]:
     """The dataset with the images' labels that a folder or a file gives, and the shapes in it."""
     drawings, notes = _drawings(dataset, place, strict=True)
-    labelled, drawings = _to_train_on(dataset.with_notes(*notes), drawings)
+    assert dataset.bags.frames is not None
+    painted = set(np.unique(dataset.bags.frames[dataset.labels.instances >= 0]).tolist())
+    labelled, drawings = _to_train_on(dataset.with_notes(*notes), drawings, painted)
     return labelled, _shapes(drawings)
 
 
@@ -57,14 +59,18 @@ def shape_sources(dataset: Dataset, place: Path) -> set[Path]:
 
 
 def _to_train_on(
-    dataset: Dataset, drawings: dict[int, Drawing]
+    dataset: Dataset, drawings: dict[int, Drawing], painted: Collection[int] = ()
 ) -> tuple[Dataset, dict[int, Drawing]]:
-    """Drawings that show every object also label their images."""
+    """Drawings that show every object also label their images, and what lies around the objects.
+
+    The ``painted`` images keep the labels that they have there.
+    """
     if not _are_complete(drawings):
         return dataset, drawings
     drawings = objects.in_own_words(dataset, drawings)
     dataset = objects.with_image_labels(dataset, drawings)
-    return dataset, objects.with_surroundings(dataset, drawings)
+    blank = {image: one for image, one in drawings.items() if image not in painted}
+    return dataset, drawings | objects.with_surroundings(dataset, blank)
 
 
 def _are_complete(drawings: dict[int, Drawing]) -> bool:

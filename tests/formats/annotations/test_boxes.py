@@ -1,4 +1,5 @@
 import json
+import shutil
 from contextlib import suppress
 
 import numpy as np
@@ -143,7 +144,7 @@ def test_each_tools_layout_gives_the_same_labels_and_truth(tmp_path, layout):
     layout(tmp_path)
     data = read(tmp_path)
     assert (labels(data), data.background) == (LABELS, "good")
-    assert marked(data) == {"a": "cc..........", "b": "......oo..oo", "c": "." * 12}
+    assert marked(data) == {"a": "ccgggggggggg", "b": "ggggggooggoo", "c": "." * 12}
     assert not any("folders' names" in note for note in data.notes)
     scored = read(tmp_path, shapes_as="truth")
     assert labels(scored) == LABELS and (scored.labels.instances < 0).all()
@@ -181,7 +182,7 @@ def test_beside_other_labels_boxes_are_truth_and_give_no_label_away(tmp_path):
     assert labels(data) == {"a": "defect", "b": None, "c": "ok"}
     assert (data.labels.instances < 0).all() and truth(data)["a"] == "ccoooooooooo"
     taught = read(tmp_path, shapes_as="labels")
-    assert taught.classes == ("defect", "ok") and marked(taught)["b"] == "......dd..dd"
+    assert taught.classes == ("defect", "ok") and marked(taught)["b"] == "ooooooddoodd"
 
 
 def test_boxes_give_the_truth_of_their_masks(tmp_path):
@@ -193,10 +194,10 @@ def test_boxes_give_the_truth_of_their_masks(tmp_path):
     boxed = read(tmp_path / "in", shapes=tmp_path / "x.json", shapes_as="truth")
     assert truth(boxed) == truth(read(tmp_path / "in", masks=tmp_path / "m"))
     # The box holds no tile's centre.
-    assert marked(read(tmp_path / "in", shapes=tmp_path / "x.json"))["a"] == "....ccc.ccc."
+    assert marked(read(tmp_path / "in", shapes=tmp_path / "x.json"))["a"] == "ggggcccgcccg"
 
 
-def test_without_a_good_photo_the_surroundings_are_the_background(tmp_path):
+def test_tiles_that_a_box_only_grazes_get_no_label(tmp_path):
     photos(tmp_path, "ab"), coco(tmp_path / "x.json", "a", bbox=[2, 2, 20, 12])
     data = read(tmp_path)
     assert marked(data) == {"a": "c.gggggggggg", "b": "." * 12}
@@ -302,9 +303,44 @@ def test_a_project_keeps_the_boxes_and_knows_their_files(tmp_path):
     data = read_project(tmp_path / "p.bagproj")
     assert labels(data) == LABELS
     with Project.open(tmp_path / "p.bagproj") as project:
-        assert [shape.label for shape in project.shapes(0)] == ["crack"]
+        assert [shape.label for shape in project.shapes(0)] == ["good", None, "crack"]
     files = shape_sources(data, tmp_path / "data/labels")
     assert {file.name for file in files} == {"a.txt", "b.txt", "data.yaml"}
+
+
+@pytest.mark.parametrize("layout", [ultralytics, roboflow_yolo, roboflow_coco, cvat_voc, cvat_yolo])
+def test_a_pack_takes_the_boxes_along(tmp_path, layout):
+    layout(tmp_path / "data")
+    create_project(tmp_path / "data", tmp_path / "p.bagproj", encoder="basic", tile=16)
+    with Project.open(tmp_path / "p.bagproj") as project:
+        expected, packed = drawings_of(project.dataset()), project.pack(tmp_path / "pack")
+    shutil.rmtree(tmp_path / "data")
+    assert len(expected) == 3 and drawings_of(read_project(packed)) == expected
+
+
+def corners(data):
+    (outline,) = drawings_of(data)[0].outlines
+    return outline.label, np.round(outline.shapes[0].points, 6).tolist()
+
+
+def test_the_dialects_of_voc_and_yolo(tmp_path):
+    photos(tmp_path, "a")
+    box = "<bndbox><xmin>10</xmin><ymin>20</ymin><xmax>30</xmax><ymax>24</ymax></bndbox>"
+    turn = "<attributes><attribute><name>rotation</name><value>90</value></attribute></attributes>"
+    head = '<?xml version="1.0" encoding="GBK"?><annotation>'
+    text = f"{head}<object><name>裂纹</name>{box}{turn}</object></annotation>"
+    (tmp_path / "a.xml").write_bytes(text.encode("gbk"))
+    assert corners(read(tmp_path)) == ("裂纹", [[22, 12], [22, 32], [18, 32], [18, 12]])
+    ring = "<polygon><x1>1</x1><y1>2</y1><x2>9</x2><y2>2</y2><x3>5</x3><y3>7</y3></polygon>"
+    write(
+        tmp_path / "a.xml", f"<annotation><object><name>x</name>{box}{ring}</object></annotation>"
+    )
+    assert corners(read(tmp_path)) == ("x", [[1, 2], [9, 2], [5, 7]])
+    write(tmp_path / "a.txt", "\ufeff0\t0,25 0.25 0.5 0.5 0.1 0.1 2 0.2 0.2 2\n\n")
+    write(tmp_path / "data.yaml", "kpt_shape: [2, 3]\nnames: [no]")
+    assert "not the YOLO ones" in " ".join(read(tmp_path).notes)
+    (tmp_path / "a.xml").unlink()
+    assert corners(read(tmp_path)) == ("no", [[0, 0], [32, 0], [32, 24], [0, 24]])
 
 
 @pytest.mark.parametrize("layout", [labelimg_voc, labelimg_yolo, label_studio_coco])
