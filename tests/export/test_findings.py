@@ -70,8 +70,9 @@ def test_tables_masks_and_outlines_agree(model, folder, tmp_path):
     assert "mm²" in report
 
 
-def test_held_out_exports_agree_too(folder, tmp_path):
-    data = bagstudio.read(folder, encoder="basic", tile=16)
+@pytest.mark.parametrize("instances", ["tiles", "superpixels"])
+def test_held_out_exports_agree_too(folder, tmp_path, instances):
+    data = bagstudio.read(folder, encoder="basic", tile=16, instances=instances)
     bagstudio.save_evaluation(bagstudio.cross_validate(data, folds=2), data, tmp_path, ALL)
     assert_one_answer(tmp_path)
 

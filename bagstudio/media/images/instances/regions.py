@@ -1,5 +1,6 @@
 """Instances that are not squares: superpixels, and objects from a label mask."""
 
+from collections import defaultdict
 from functools import lru_cache
 from pathlib import Path
 
@@ -8,7 +9,6 @@ import numpy as np
 from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import Dataset, ImageRef
 from bagstudio.core.errors import InputError
-from bagstudio.core.store import RowStore
 from bagstudio.media.images.features import cache
 from bagstudio.media.images.instances.tile_grid import TileGrid
 from bagstudio.media.images.io.companions import Companions
@@ -31,13 +31,15 @@ def region_map(dataset: Dataset, image: int) -> Array | None:
     bags, ref = dataset.bags, dataset.images[image]
     if not has_regions(image_options(dataset.recipe)) or bags.frames is None:
         return None
-    assert isinstance(bags.values, RowStore)
+    assert bags.boxes is not None
     regions = regions_of(ref, image_options(dataset.recipe))
-    rows = np.flatnonzero(bags.frames == image)
-    stacked, starts = bags.values.stacked_rows[rows], bags.values.starts
-    own = stacked - starts[np.searchsorted(starts, stacked, "right") - 1]
-    row_of = np.full(max(regions.max(), own.max(initial=0)) + 2, -1, np.int32)
-    row_of[own] = rows
+    # Rows may have been dropped or moved, and are known by their boxes; equal ones by their order.
+    rows = np.flatnonzero(bags.frames == image)[::-1]
+    waiting: dict[tuple[int, ...], list[int]] = defaultdict(list)
+    for row, box in zip(rows.tolist(), bags.boxes[rows].tolist(), strict=True):
+        waiting[tuple(box)].append(row)
+    stacks = (waiting[tuple(box)] for box in boxes_of(regions).tolist())
+    row_of = np.array([*(stack.pop() if stack else -1 for stack in stacks), -1], np.int32)
     return np.asarray(row_of[regions])
 
 
