@@ -51,6 +51,8 @@ _UNIT = re.compile(r"_?[_(\[](?:(â?μm|um|microns?)|px|pixels?)[)\]]?$")
 _SERIES = re.compile(r"(?i)(?:(?<=\.tif)|(?<=\.tiff)) - (Image ?0|Series [01])$")
 _CANVAS = 1000
 FARTHEST = 2**30
+# An image may leave out this part of its instances, as rounding at its edge does.
+_STRAY = 0.05
 
 
 def guess(table: Table, roles: DataOptions, taken: set[str]) -> DataOptions:
@@ -155,12 +157,27 @@ def on_images(
     extents = np.ones((len(pictures.values), 2), np.int32)
     for axis in (0, 1):
         np.maximum.at(extents[:, axis], pictures.codes, boxes[:, axis] + boxes[:, axis + 2])
+    if foreign := _too_small(boxes, pictures, found):
+        cause = f"Many positions lie outside {listed((found[name].name for name in foreign), 3)},"
+        remedy = "Name the right images' folder with {image_folder}."
+        dataset = dataset.with_notes(Message(f"{cause} so they show on a blank canvas.", remedy))
+        found = {name: ref for name, ref in found.items() if name not in foreign}
     images = tuple(
         found.get(name) or ImageRef(name, None, width, height)
         for name, (width, height) in zip(pictures.values, extents.tolist(), strict=True)
     )
     bags = replace(dataset.bags, boxes=boxes, frames=pictures.codes.astype(np.int32))
     return replace(dataset, bags=bags, images=images, medium="images")
+
+
+def _too_small(boxes: Array, pictures: Texts, found: dict[str, ImageRef]) -> list[str]:
+    """The images that only share their name with the right ones, or are reduced copies of them.
+    Nothing could be found on the part that they lack."""
+    refs = (found.get(name) for name in pictures.values)
+    sizes = np.array([(ref.width, ref.height) if ref else (np.inf, np.inf) for ref in refs])
+    outside = (boxes[:, :2] >= sizes[pictures.codes]).any(axis=1)
+    many = np.bincount(pictures.codes, outside) > _STRAY * np.bincount(pictures.codes)
+    return [pictures.values[code] for code in np.flatnonzero(many)]
 
 
 def _point_side(points: Array, frames: Array) -> int:

@@ -205,3 +205,11 @@ def test_a_database_is_named_and_other_binary_files_are_not_taken_for_text(tmp_p
         read(tmp_path / "cells.db")
     with pytest.raises(InputError, match="is not text"):
         read(write(tmp_path / "cells.bin", bytes(8) + bytes(range(256))))
+
+
+def test_a_slide_that_cannot_hold_the_patches_is_not_theirs(tmp_path):
+    folder = h5(tmp_path / "job" / "feats" / "s.h5", CORNERS + 9000, {"patch_size": 128})
+    save_slide(tmp_path / "job" / "s.tif", scan(512), microns=0.5)
+    dataset = read(folder)
+    assert dataset.images[0].path is None
+    assert any("lie outside 's.tif'" in note for note in dataset.notes)
