@@ -110,4 +110,5 @@ class FrameLayers(pg.ItemGroup):
             not layout.separate,
             theme.current().accent,
             light and not layout.separate,
+            dataset.classes.index(dataset.background) if dataset.background else -1,
         )

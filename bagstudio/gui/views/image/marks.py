@@ -20,6 +20,7 @@ class Marks:
     grid : whether to outline every instance.
     hatch : whether to hatch inside the labels' rims, which would hide a separate object.
     light : whether the labels lie beside findings, whose outlines they must not resemble.
+    background : the label that gets a rim only, as it may cover all of the picture; or -1.
     """
 
     colours: tuple[str, ...]
@@ -30,7 +31,8 @@ class Marks:
     grid: bool
     hatch: bool
     accent: str
-    light: bool = False
+    light: bool
+    background: int
 
     @property
     def key(self) -> list[str]:
@@ -73,12 +75,13 @@ class Marks:
             out[rims(own, 2 * unit) == 0] = accent
         codes = spread(labels) if (labels >= 0).any() else None
         if codes is not None and self.light:
-            hatched = (rims(codes, unit) >= 0) | _stripes(index.shape, unit, 12 * unit)
+            hatched = rims(codes, unit) >= 0
+            hatched |= _stripes(index.shape, unit, 12 * unit) & (codes != self.background)
             np.copyto(out, codes + first, where=hatched & (codes >= 0))
         elif codes is not None:
             hatched = rims(codes, 4 * unit) >= 0
             if self.hatch:
-                hatched |= _stripes(index.shape, 2 * unit, 10 * unit)
+                hatched |= _stripes(index.shape, 2 * unit, 10 * unit) & (codes != self.background)
             np.copyto(out, np.where(hatched, codes + first, codes + washed), where=codes >= 0)
             out[rims(codes, unit) >= 0] = white
         if (truth >= 0).any():
