@@ -40,7 +40,8 @@ def checked_splits(dataset: Dataset, settings: Settings, protocol: Protocol) -> 
     """The splits, once it is clear that there is something to score."""
     require_labels(dataset)
     used = dataset.labels.classes[dataset.labels.used()]
-    if len(used) < 2:
+    # Some methods learn from the background alone, and its false alarms can be counted.
+    if len(used) < 2 and used[0] != dataset.background:
         raise LabelError(f"Every label is '{used[0]}'. Label examples of a second class too.")
     return make_splits(dataset, settings, protocol)
 
@@ -136,7 +137,8 @@ def _held_out(
     try:
         model = Model.fit_fold(hidden, settings)
     except LabelError as error:
-        if isinstance(error, BackgroundError) or hidden.labels.used().sum() > 1:
+        split_is_to_blame = hidden.labels.used().sum() < 2 <= source.labels.used().sum()
+        if isinstance(error, BackgroundError) or not split_is_to_blame:
             raise
         raise LabelError(
             "A held-out score needs two classes left to train on while some bags are hidden. "

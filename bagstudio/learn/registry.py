@@ -47,6 +47,7 @@ _METHODS = {
 _CHOOSERS = {
     "auto-bags": "auto.bags:AutoBags",
     "auto-instances": "auto.instances:AutoInstances",
+    "auto-detector": "auto.detector:Detector",
     "auto-supervised": "auto.supervised:AutoSupervised",
     "auto-sets": "auto.sets:AutoSets",
 }

@@ -90,6 +90,12 @@ class Medium:
         return False
 
     @property
+    def tile_features(self) -> str | None:
+        """If bags are pictures in encoded parts, for which ``auto`` has its detector, what the
+        features are: a network's "embedding", or "measures" in different units."""
+        return None
+
+    @property
     def encodes_slowly(self) -> bool:
         """Whether one bag can take minutes, which a change in the order of encoding would waste."""
         return False

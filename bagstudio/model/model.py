@@ -121,7 +121,9 @@ class Model:
         used = labels.used() | (labels.classes == train.background)
         if used.sum() > 1:
             labels = labels.with_classes(labels.classes[used].tolist())
-        learner = _learner(settings) if warm is None else warm.learner
+        learner = (
+            _learner(settings, medium_of(train).tile_features) if warm is None else warm.learner
+        )
         learner.set_params(background=train.background)
         (learner.fit if warm is None else learner.update)(bags, labels)
         model = cls(
@@ -464,9 +466,9 @@ def training_part(dataset: Dataset) -> Dataset:
     return replace(dataset, bags=dataset.bags.loaded())
 
 
-def _learner(settings: Settings) -> Learner:
+def _learner(settings: Settings, tiles: str | None) -> Learner:
     learner = create(settings.method, random_state=settings.seed, **settings.params)
-    offered = {"scenario": settings.scenario, "assumption": settings.assumption}
+    offered = {"scenario": settings.scenario, "assumption": settings.assumption, "tiles": tiles}
     taken = offered.keys() & learner.get_params().keys() - settings.params.keys()
     declared = learner.parameters().get("assumption")
     if declared is not None and settings.assumption not in declared.choices:

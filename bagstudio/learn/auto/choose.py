@@ -3,12 +3,14 @@
 from typing import Self
 
 from bagstudio.core.arrays import Array
+from bagstudio.core.background import find_background
 from bagstudio.core.bags import Bags
 from bagstudio.core.errors import LabelError
 from bagstudio.core.labels import Labels
 from bagstudio.core.settings import Settings
 from bagstudio.core.taxonomy import SCENARIOS
 from bagstudio.learn.advice import recommend, resolve
+from bagstudio.learn.auto.detector import Detector
 from bagstudio.learn.base import BagsLike, LabelsLike, Learner, Outputs
 from bagstudio.learn.info import MethodInfo
 from bagstudio.learn.params import learned
@@ -36,6 +38,8 @@ class Auto(Learner):
     ----------
     scenario : SI-SI, MI-MI, MI-SI or SI-MI.
     assumption : by default, the one that the labels suggest.
+    tiles : where instances are parts of pictures, in which MI-SI looks for spots, what their
+        features are: an "embedding" or "measures".
 
     >>> create("auto", scenario="MI-SI").fit(bags, y).describe()  # doctest: +SKIP
     """
@@ -50,6 +54,7 @@ class Auto(Learner):
 
     scenario: str = "MI-MI"
     assumption: str | None = None
+    tiles: str | None = None
 
     chosen_: Learner = learned()
     scaler_: Scaler | None = learned(optional=True)
@@ -89,12 +94,13 @@ class Auto(Learner):
                 f"{settings.scenario} needs {_NEEDS[str(settings.scenario)]}. "
                 f"Add some, or use the scenario {advice.scenario}: {advice.reason}"
             )
-        return create(
-            chooser,
-            assumption=settings.assumption,
-            background=self.background,
-            random_state=self.random_state,
-        )
+        common = {"background": self.background, "random_state": self.random_state}
+        spots = self.tiles and (settings.scenario, settings.assumption) == ("MI-SI", "at-least-one")
+        if spots and Detector.suits(
+            labels, find_background(labels.classes.tolist(), self.background)
+        ):
+            return create("auto-detector", mixed_units=self.tiles == "measures", **common)
+        return create(chooser, assumption=settings.assumption, **common)
 
     def _adopt(self, chosen: Learner) -> Self:
         self.chosen_ = chosen

@@ -75,6 +75,12 @@ class Images(Medium):
         return bool(self.dataset.images) and self.options.encoder is not None
 
     @property
+    def tile_features(self) -> str | None:
+        if not self.is_encoded or not isinstance(self.options.tile, int) or self.options.objects:
+            return None
+        return "measures" if self.options.encoder == "basic" else "embedding"
+
+    @property
     def encodes_slowly(self) -> bool:
         return any(ref.slide for ref in self.dataset.images)
 

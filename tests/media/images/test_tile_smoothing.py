@@ -49,7 +49,7 @@ def test_a_model_smooths_with_its_mediums_smoother(tmp_path, monkeypatch):
     data = bagstudio.read(
         photo_folder(tmp_path) / "images", labels=tmp_path / "labels.csv", encoder="basic", tile=16
     )
-    model = bagstudio.train(data, scenario="MI-SI")
+    model = bagstudio.train(data, scenario="MI-SI", assumption="fraction")
     assert "smoothed" in model.describe()
     smoothed = model.predict(data).instance_values
     monkeypatch.setattr(TileSmoother, "__call__", lambda self, logits, broad, bags: logits)

@@ -1,0 +1,202 @@
+"""The default for finding spots among the tiles of images, from good images alone or with more."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from bagstudio.core.arrays import Array
+from bagstudio.core.bags import Bags
+from bagstudio.core.folds import assign_folds
+from bagstudio.core.labels import Labels
+from bagstudio.core.progress import checkpoint
+from bagstudio.core.words import counted
+from bagstudio.learn.base import BagsLike, LabelsLike, Learner, Outputs
+from bagstudio.learn.classifiers.combiners import sigmoid, softmax
+from bagstudio.learn.detection.candidates import Candidates, screen, spread_rows
+from bagstudio.learn.detection.gaussian import Whitening, fit_whitenings
+from bagstudio.learn.detection.peak_curve import PeakCurve
+from bagstudio.learn.detection.scorer import (
+    CLEAR,
+    UNMARKED,
+    SpotScorer,
+    Teaching,
+    fit_scorer,
+    novelty_weight,
+)
+from bagstudio.learn.info import MethodInfo
+from bagstudio.learn.params import learned
+from bagstudio.learn.sampling import fair_sample
+from bagstudio.learn.scaling import check_finite
+
+#: The class of what is found, where the labels name only the background.
+DEFECT = "defect"
+_FOLDS = 10
+# The instances that the Gaussian and the bags' means are estimated from.
+_SAMPLE = 20_000
+# The most marked instances that are learned from.
+_MARKS = 2000
+_BLOCK_ROWS = 1024
+_SHARPNESSES = np.geomspace(1, 16, 13)
+
+
+class Detector(Learner):
+    """An instance's score adds its Mahalanobis distance from the background to its resemblance to
+    the witnesses of positive bags. A bag is as likely positive as its highest instance, and
+    held-out bags calibrate that. Background bags are enough to start with.
+
+    Parameters
+    ----------
+    mixed_units : whether the features are measures of different things, and no embedding.
+    """
+
+    info = MethodInfo(
+        id="auto-detector",
+        name="Automatic",
+        summary="Finds what is unlike the background, or like the spots of positive bags.",
+        serves={"MI-SI": ("at-least-one",)},
+        labels=("class", "set", "instance"),
+        needs_background=True,
+        stores_instances=True,
+    )
+    reads_blocks = True
+
+    mixed_units: bool = False
+
+    whitening_: Whitening = learned()
+    scorer_: SpotScorer = learned()
+    curve_: PeakCurve = learned()
+    #: Each kind's position in ``classes_``, and the factor from resemblances to their log-odds.
+    kinds_: Array = learned()
+    sharpness_: float = learned()
+    description_: str = learned()
+
+    @staticmethod
+    def suits(labels: Labels, background: object) -> bool:
+        """Whether some bag is all background, and no label gives proportions."""
+        return not labels.has_shares.any() and bool(_clear_bags(labels, background).any())
+
+    def describe(self) -> str:
+        return self.description_
+
+    def _min_classes(self) -> int:
+        return 1
+
+    def _prepare(self, bags: BagsLike, y: LabelsLike) -> tuple[Bags, Labels]:
+        data = Bags.of(bags)
+        labels = Labels.of(y, data.offsets)
+        if len(labels.classes) == 1:
+            (name,) = labels.classes.tolist()
+            labels = labels.with_classes([name, DEFECT if name != DEFECT else "other"])
+        return super()._prepare(data, labels)
+
+    def _fit(self, bags: Bags, labels: Labels) -> None:
+        rng = np.random.default_rng(self.random_state)
+        others = np.arange(len(self.classes_)) != self.background_
+        self.kinds_ = np.flatnonzero(others & labels.used())
+        if not len(self.kinds_):
+            self.kinds_ = np.flatnonzero(others)[:1]
+        clear = _clear_bags(labels, self.classes_[self.background_ or 0])
+        holds = (labels.values + labels.instance_counts())[:, self.kinds_] > 0
+        marks = np.full(len(self.classes_) + 1, UNMARKED)
+        marks[self.kinds_], marks[self.background_] = np.arange(len(self.kinds_)), CLEAR
+        marks = marks[labels.instances]
+        positive = holds.any(axis=1)
+        self.description_ = _in_words(int(clear.sum()), int(positive.sum()))
+        bags, source = _with_two_clear_groups(bags, clear)
+        clear, holds, positive = clear[source], holds[source], positive[source]
+        folds = assign_folds(clear + 2 * positive, bags.fold_groups, _FOLDS, self.random_state)
+        found = self._screen(bags, folds, clear, positive, marks, rng)
+        taught = Teaching(clear, holds, folds, marks[bags.offsets[found.bags] + found.rows])
+        self.scorer_, scores, kinds = fit_scorer(found, taught, novelty_weight(found, taught), rng)
+        peaks = found.peaks(scores)
+        # A lone positive group was scored with no witness left, which says little of later ones.
+        trust = 1 - 1 / max(len(np.unique(bags.fold_groups[positive])), 1)
+        self.curve_ = PeakCurve.fit(scores[peaks[clear]], scores[peaks[positive]], trust)
+        self.sharpness_ = _sharpness(kinds[peaks[positive]], holds[positive])
+
+    def _screen(
+        self,
+        bags: Bags,
+        folds: Array,
+        clear: Array,
+        positive: Array,
+        marks: Array,
+        rng: np.random.Generator,
+    ) -> Candidates:
+        """Fit the Gaussian, and find the candidates by it."""
+        owners, rows = spread_rows(bags.sizes, _SAMPLE, rng)
+        X = bags.values[bags.offsets[owners] + rows]
+        check_finite(X)
+        count, usual = int(folds.max()) + 1, clear[owners]
+        self.whitening_, whitenings = fit_whitenings(
+            X[usual], folds[owners[usual]], count, self.mixed_units
+        )
+        means = np.array(
+            [part.mean(axis=0) for part in np.split(X, np.flatnonzero(np.diff(owners)) + 1)]
+        )
+        held_out = []
+        for fold, whitening in enumerate(whitenings):
+            others = means[positive & (folds != fold)]
+            mean = others.mean(axis=0) if len(others) else whitening.mean
+            held_out.append((whitening, whitening(mean[None])[0][0]))
+        wanted = np.zeros(bags.n_instances, bool)
+        marked = rng.permutation(np.flatnonzero(marks != UNMARKED))
+        wanted[fair_sample(marked, bags.bag_of * 2 + (marks >= 0), _MARKS)[0]] = True
+        return screen(bags, folds, self.whitening_, held_out, wanted, rng)
+
+    def _predict(self, bags: Bags, known: Array | None) -> Outputs:
+        log_odds = np.empty(bags.n_instances)
+        proba = np.zeros((bags.n_instances, len(self.classes_)))
+        for start in range(0, bags.n_instances, _BLOCK_ROWS):
+            checkpoint()
+            rows = slice(start, start + _BLOCK_ROWS)
+            X = bags.values[rows]
+            check_finite(X)
+            scores, kinds = self.scorer_(*self.whitening_(X))
+            log_odds[rows] = self.curve_.log_odds(scores)
+            shares = _shares(kinds, self.sharpness_)
+            proba[rows, self.kinds_] = sigmoid(log_odds[rows])[:, None] * shares
+        proba[:, self.background_] = sigmoid(-log_odds)
+        highest = proba[bags.argmax(log_odds)]
+        if self.sets_:
+            highest[:, self.kinds_] = bags.max(proba[:, self.kinds_])
+        return Outputs(highest, proba)
+
+
+def _clear_bags(labels: Labels, background: object) -> Array:
+    """The bags whose label is the background, and in which nothing else is marked."""
+    other = (labels.values + labels.instance_counts())[:, labels.classes != background]
+    return np.asarray(labels.tagged & ~other.any(axis=1))
+
+
+def _with_two_clear_groups(bags: Bags, clear: Array) -> tuple[Bags, Array]:
+    """Bags of which some background can be held out, and the original bag of each.
+
+    If the background is all one group, its bags are taken one by one, and a lone one in halves.
+    """
+    source = np.arange(len(bags))
+    if len(np.unique(bags.fold_groups[clear])) > 1:
+        return bags, source
+    offsets, first = bags.offsets, int(clear.argmax())
+    if clear.sum() == 1 and bags.sizes[first] > 1:
+        source = np.insert(source, first, first)
+        offsets = np.insert(offsets, first + 1, offsets[first] + bags.sizes[first] // 2)
+    groups = np.where(clear[source], -1 - np.arange(len(source)), bags.fold_groups[source])
+    return replace(bags, offsets=offsets, groups=groups), source
+
+
+def _shares(resemblances: Array, sharpness: float) -> Array:
+    """(instances, kinds): how likely each kind is, for an instance that is one of them."""
+    lengths = np.linalg.norm(resemblances, axis=1, keepdims=True)
+    return softmax(sharpness * resemblances.astype(np.float64) / (lengths + 0.05))
+
+
+def _sharpness(resemblances: Array, holds: Array) -> float:
+    """The sharpness under which held-out peaks are likeliest to be of their bags' kinds."""
+    fits = [np.log((_shares(resemblances, s) * holds).sum(axis=1)).sum() for s in _SHARPNESSES]
+    return float(_SHARPNESSES[np.argmax(fits - np.log(_SHARPNESSES / 4) ** 2)])
+
+
+def _in_words(clear: int, positive: int) -> str:
+    text = f"A detector of what is unlike {counted(clear, 'background bag')}"
+    return text + (f", or like the spots in {counted(positive, 'other')}" if positive else "")

@@ -1,0 +1,1 @@
+"""The parts of the detector, which finds spots among the tiles of good photos."""
