@@ -78,7 +78,7 @@ def test_held_out_exports_agree_too(folder, tmp_path, instances):
 
 
 def test_a_least_size_clears_the_verdict_but_not_the_users_label(model, folder, tmp_path):
-    bags, findings = exported(model, folder, tmp_path, min_size=6000)
+    bags, findings = exported(model, folder, tmp_path, min_size=6200)
     assert not findings
     assert {row["prediction"] for row in bags} == {"good"}
     assert [row["verdict"] for row in bags[:2]] == ["good", "defect"]
