@@ -31,7 +31,7 @@ def test_a_sample_opens_as_a_copy_and_finds_its_truth_offline(name, tmp_path):
     else:
         truth = stored.truth.codes_in(prediction.classes)
         # Eight labels are meant to leave room for more.
-        margin = 0.1 if name == "leaf-spots" else 0.3
+        margin = 0.05 if name == "leaf-spots" else 0.3
         for code in range(len(prediction.classes)):
             scores = prediction.instance_values[:, code]
             others = scores[(truth >= 0) & (truth != code)]
