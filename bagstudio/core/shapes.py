@@ -59,6 +59,19 @@ def _spots(points: Array, side: float) -> Array:
     return np.column_stack([np.interp(steps, along, axis) for axis in ring.T])
 
 
+def polygon_pixels(points: Array, shape: tuple[int, ...]) -> Array:
+    """The pixels whose centres lie in a polygon: an odd number of edges cross their row before."""
+    (x0, y0), (x1, y1) = points.T, np.roll(points, -1, axis=0).T
+    first, last = np.clip(np.ceil(np.sort([y0, y1], axis=0) - 0.5), 0, shape[0]).astype(int)
+    counts = last - first
+    edge = np.repeat(np.arange(len(points)), counts)
+    rows = np.arange(len(edge)) + (first - counts.cumsum() + counts)[edge]
+    x = x0[edge] + (rows + 0.5 - y0[edge]) * (x1 - x0)[edge] / (y1 - y0)[edge]
+    crossings = np.zeros((shape[0], shape[1] + 1), np.uint8)
+    np.bitwise_xor.at(crossings, (rows, np.clip(np.ceil(x - 0.5), 0, shape[1]).astype(int)), 1)
+    return np.asarray(np.bitwise_xor.accumulate(crossings, axis=1)[:, :-1] > 0)
+
+
 def _in_polygon(xy: Array, points: Array) -> Array:
     x, y = xy.T
     inside = np.zeros(len(xy), bool)

@@ -51,6 +51,7 @@ def _write_tiled(results: Results, image: int, numbers: Array, path: Path) -> No
 
     ref, found, side = results.dataset.images[image], results.findings_on(image), _TIFF_TILE
     boxes = np.array([one.box for one in found]).reshape(-1, 4)
+    blank = np.zeros((side, side), numbers.dtype)
 
     def tiles() -> Iterator[Array]:
         for y in range(0, ref.height, side):
@@ -60,7 +61,8 @@ def _write_tiled(results: Results, image: int, numbers: Array, path: Path) -> No
                     boxes[:, :2] + boxes[:, 2:] > (x, y)
                 )
                 some = [found[at] for at in np.flatnonzero(near.all(axis=1))]
-                yield numbers[class_raster(some, Window(x, y, side, side, (side, side)))]
+                window = Window(x, y, side, side, (side, side))
+                yield numbers.take(class_raster(some, window)) if some else blank
 
     tifffile.imwrite(
         path,

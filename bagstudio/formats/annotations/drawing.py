@@ -12,7 +12,7 @@ import numpy as np
 from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import ImageRef
 from bagstudio.core.errors import InputError, TooLargeError, explained
-from bagstudio.core.shapes import Shape
+from bagstudio.core.shapes import Shape, polygon_pixels
 
 MAX_BYTES = 256 << 20
 MAX_COORDINATE = 1e9
@@ -59,7 +59,7 @@ class Outline:
         inside = np.zeros((high - low)[::-1], bool)
         for shape, piece in zip(self.shapes, pieces, strict=True):
             if shape.kind == "polygon":
-                inside |= _filled(piece - low, inside.shape)
+                inside |= polygon_pixels(piece - low, inside.shape)
             else:
                 centres = np.argwhere(np.ones_like(inside))[:, ::-1] + low + 0.5
                 inside |= shape.contains(centres / scale).reshape(inside.shape)
@@ -161,16 +161,3 @@ def points_of(pairs: Any) -> Array:
 
 def text_of(value: Any) -> str | None:
     return None if value is None else str(value).strip() or None
-
-
-def _filled(points: Array, shape: tuple[int, ...]) -> Array:
-    """The pixels whose centres lie in a polygon: an odd number of edges cross their row before."""
-    (x0, y0), (x1, y1) = points.T, np.roll(points, -1, axis=0).T
-    first, last = np.clip(np.ceil(np.sort([y0, y1], axis=0) - 0.5), 0, shape[0]).astype(int)
-    counts = last - first
-    edge = np.repeat(np.arange(len(points)), counts)
-    rows = np.arange(len(edge)) + (first - counts.cumsum() + counts)[edge]
-    x = x0[edge] + (rows + 0.5 - y0[edge]) * (x1 - x0)[edge] / (y1 - y0)[edge]
-    crossings = np.zeros((shape[0], shape[1] + 1), np.uint8)
-    np.bitwise_xor.at(crossings, (rows, np.clip(np.ceil(x - 0.5), 0, shape[1]).astype(int)), 1)
-    return np.asarray(np.bitwise_xor.accumulate(crossings, axis=1)[:, :-1] > 0)

@@ -16,7 +16,7 @@ from PIL import Image
 from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import ImageRef
 from bagstudio.core.errors import InputError, explained
-from bagstudio.core.shapes import Shape
+from bagstudio.core.shapes import Shape, polygon_pixels
 from bagstudio.media.images.instances.tile_grid import TileGrid
 from bagstudio.media.images.io.pixels import Picture
 from bagstudio.media.images.io.resample import Region, Size
@@ -61,7 +61,8 @@ def shape_pixels(shapes: Sequence[Shape], box: Region, size: Size) -> Array:
             for axis, line in enumerate([xs, ys])
         )
         if shape.kind == "polygon":
-            inside[rows, columns] |= _filled(points, xs[columns], ys[rows])
+            placed = (points - box[:2]) * size / box[2:] - (columns.start, rows.start)
+            inside[rows, columns] |= polygon_pixels(placed, inside[rows, columns].shape)
         else:
             grid = np.stack(np.meshgrid(xs[columns], ys[rows]), axis=-1)
             inside[rows, columns] |= shape.contains(grid.reshape(-1, 2)).reshape(grid.shape[:2])
@@ -159,13 +160,3 @@ def _decoded(region: str) -> Array:
 def _centres(box: Region, size: Size) -> tuple[Array, Array]:
     xs, ys = (box[a] + (np.arange(size[a]) + 0.5) * box[a + 2] / size[a] for a in (0, 1))
     return xs, ys
-
-
-def _filled(points: Array, xs: Array, ys: Array) -> Array:
-    """A polygon on a grid, by counting the edges that each row has crossed so far."""
-    crossed = np.zeros((len(ys), len(xs) + 1), bool)
-    for (x0, y0), (x1, y1) in zip(points, np.roll(points, 1, axis=0), strict=True):
-        rows = np.arange(*np.searchsorted(ys, sorted([y0, y1])))
-        if len(rows):
-            crossed[rows, np.searchsorted(xs, x0 + (ys[rows] - y0) * (x1 - x0) / (y1 - y0))] ^= True
-    return np.asarray(np.logical_xor.accumulate(crossed, axis=1)[:, :-1])
