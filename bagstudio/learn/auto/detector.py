@@ -100,7 +100,7 @@ class Detector(Learner):
         marks = np.full(len(self.classes_) + 1, UNMARKED)
         marks[self.kinds_], marks[self.background_] = np.arange(len(self.kinds_)), CLEAR
         marks = marks[labels.instances]
-        positive = holds.any(axis=1)
+        positive = np.asarray(holds.any(axis=1))
         self.description_ = _in_words(int(clear.sum()), int(positive.sum()))
         bags, source = _with_two_clear_groups(bags, clear)
         clear, holds, positive = clear[source], holds[source], positive[source]

@@ -58,7 +58,7 @@ def fit_whitenings(
 
 
 def _from_moments(
-    centre: Array, ridge: Array, count: int, total: Array, scatter: Array
+    centre: Array, ridge: Array | float, count: int, total: Array, scatter: Array
 ) -> Whitening:
     from scipy.linalg.lapack import spotrf, strtri
 

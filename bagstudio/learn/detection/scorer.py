@@ -77,7 +77,7 @@ def novelty_weight(found: Candidates, taught: Teaching) -> float:
 
     Cracks and stains do. A kind of tissue does not, and has to be found by contrast.
     """
-    positive = taught.holds.any(axis=1)
+    positive = np.asarray(taught.holds.any(axis=1))
     if not positive.any():
         return 1.0
     known, count = positive | taught.clear, positive.sum()
