@@ -7,10 +7,11 @@ from typing import Any, Literal
 
 import numpy as np
 
+from bagstudio.core.apportion import apportion, apportioned_shares
 from bagstudio.core.arrays import Array, positions, run_of_row, select_runs, take
 from bagstudio.core.errors import InputError
 from bagstudio.core.findings import Findings
-from bagstudio.core.words import likely
+from bagstudio.core.words import likely, percent, percent_range
 
 InstanceOutput = Literal["probability", "score", "nothing"]
 
@@ -86,7 +87,10 @@ class Prediction:
         among the candidates. Otherwise they are the regions of each class at the instance
         threshold ``cut_at``, and have to be found again when that moves.
     fitted_shares : bool
-        Whether the model learned from proportions, so that its shares are what it was fitted to.
+        Whether the model learned from proportions. Then ``shares`` are the answer, and decide the
+        instances' classes; ``bag_proba`` is only the chance that a class is the largest.
+    share_bounds : ndarray of shape (bags, classes, 2), optional
+        The learner's intervals, from which ``share_intervals`` come.
 
     Examples
     --------
@@ -110,6 +114,7 @@ class Prediction:
     findings_decide: bool = False
     cut_at: float | None = None
     fitted_shares: bool = False
+    share_bounds: Array | None = None
 
     def __len__(self) -> int:
         return len(self.bag_names)
@@ -128,6 +133,7 @@ class Prediction:
             bag_proba=self.bag_proba[bags],
             instance_values=take(self.instance_values, rows),
             assigned=take(self.assigned, rows),
+            share_bounds=take(self.share_bounds, bags),
             status=self.status[bags],
             unusual=self.unusual[bags],
             candidates=None if self.candidates is None else self.candidates.for_bags(bags),
@@ -144,6 +150,7 @@ class Prediction:
             bag_proba=np.full((bags, width), np.nan),
             instance_values=None if no_values else np.full((rows, width), np.nan, np.float32),
             assigned=None if self.assigned is None else np.zeros(rows, int),
+            share_bounds=None if self.share_bounds is None else np.full((bags, width, 2), np.nan),
             status=np.full(bags, Status.NEW, np.int8),
             unusual=np.zeros(bags, bool),
             candidates=None if self.candidates is None else Findings.unsearched(bags),
@@ -152,11 +159,12 @@ class Prediction:
     def with_bags(self, bags: Array, part: "Prediction") -> "Prediction":
         """A copy in which the bags at these positions have the values of ``part``."""
         rows, arrays = select_runs(self.offsets, bags)[0], {}
-        for name in ("bag_proba", "status", "unusual", "instance_values", "assigned"):
+        by_instance = "instance_values", "assigned"
+        for name in ("bag_proba", "status", "unusual", "share_bounds", *by_instance):
             old, new = getattr(self, name), getattr(part, name)
             if old is not None and new is not None:
                 arrays[name] = old.copy()
-                arrays[name][rows if name in ("instance_values", "assigned") else bags] = new
+                arrays[name][rows if name in by_instance else bags] = new
         whole = replace(self, **arrays)
         if self.candidates is None or part.candidates is None:
             return whole
@@ -270,6 +278,30 @@ class Prediction:
             return [";".join(names[calls]) for calls in self.bag_calls]
         return list(names[self.bag_codes])
 
+    @cached_property
+    def bag_verdicts(self) -> list[Any]:
+        """What the exports say of each bag: as ``bag_predictions``, but under proportions its
+        shares in the form of a label, such as "tumour: 35%;stroma: 65%"."""
+        if not self.leads_with_shares or self.shares is None:
+            return self.bag_predictions
+        codes = sorted(range(len(self.classes)), key=lambda code: code == self.background_code)
+        rows = (100 * self.shares).round(1).tolist()
+        return [";".join(f"{self.classes[code]}: {row[code]:g}%" for code in codes) for row in rows]
+
+    @property
+    def leads_with_shares(self) -> bool:
+        """Whether a bag's answer is its shares, rather than a class."""
+        return self.fitted_shares and self.instance_proba is not None
+
+    def share_words(self, bag: int, most: int | None = None) -> str:
+        """The largest shares but the background's, such as "35% tumour (29–41%)"."""
+        assert self.shares is not None
+        shares, intervals, parts = self.shares[bag], self.share_intervals, []
+        for code in sorted(self.foreground_codes, key=lambda code: -shares[code])[:most]:
+            ends = "" if intervals is None else f" ({percent_range(*intervals[bag, code])})"
+            parts.append(f"{percent(shares[code])} {self.classes[code]}{ends}")
+        return ", ".join(parts)
+
     def sureness(self, bag: int) -> str:
         """How likely the class is that a bag is given. A threshold may give it the less likely."""
         chances = self.bag_proba[bag, self.bag_calls[bag]]
@@ -279,15 +311,20 @@ class Prediction:
 
     def verdict(self, bag: int) -> str:
         """A bag's classes; for a single class, with how likely it is: "defect, 39% likely"."""
+        if self.leads_with_shares:
+            return self.share_words(bag, 3)
         name = self.bag_predictions[bag]
         return name.replace(";", ", ") if self.sets else f"{name}, {self.sureness(bag)}"
 
     @cached_property
     def instance_codes(self) -> Array | None:
         """Each instance's class, as a position in ``classes``. Where findings decide, it is that
-        of the likeliest finding that touches it."""
+        of the likeliest finding that touches it. Under proportions, each class goes to as many of
+        its likeliest instances as its share calls for."""
         if self.assigned is not None or self.instance_values is None:
             return self.assigned
+        if self.shares_decide and self.shares is not None:
+            return apportion(self.instance_values, self.offsets, self.shares)
         codes = decide(self.instance_values, self.background_code, self.thresholds.instance)
         if self.findings_decide and (found := self.findings) is not None:
             codes[np.repeat(found.searched, np.diff(self.offsets))] = self.background_code
@@ -295,6 +332,20 @@ class Prediction:
             rows = self.offsets[found.bags[owners]] + found.members
             codes[rows[::-1]] = found.codes[owners[::-1]]
         return codes
+
+    @property
+    def shares_decide(self) -> bool:
+        """Whether the instances' classes follow from the shares, with no threshold set."""
+        return self.leads_with_shares and self.thresholds.instance is None
+
+    @cached_property
+    def share_intervals(self) -> Array | None:
+        """(bags, classes, 2): where each share lies, 9 times in 10. None unless ``shares_decide``,
+        and for models of format 1."""
+        if self.share_bounds is None or self.shares is None or not self.shares_decide:
+            return None
+        low, high = self.share_bounds[..., 0], self.share_bounds[..., 1]
+        return np.stack([np.minimum(low, self.shares), np.maximum(high, self.shares)], axis=-1)
 
     def tally(self, weights: Array | None = None) -> Array | None:
         """(bags, classes): the count, or total weight, of the instances given each class."""
@@ -318,7 +369,9 @@ class Prediction:
         if totals is None:
             totals = np.add.reduceat(self.instance_proba, self.offsets[:-1], dtype=np.float64)
         shares = totals / np.diff(self.offsets)[:, None]
-        if not self.fitted_shares and (found := self.findings) is not None:
+        if self.shares_decide:
+            return apportioned_shares(shares, np.diff(self.offsets))
+        if (found := self.findings) is not None:
             sizes = found.tally(len(self.classes), found.sizes)
             if self.background_code is not None:
                 sizes[:, self.background_code] = found.totals - sizes.sum(axis=1)

@@ -45,6 +45,26 @@ def percent(value: float) -> str:
     return ">99%" if 0.995 <= value < 1 else f"{value:.0%}"
 
 
+def percent_range(low: float, high: float) -> str:
+    """An interval of shares, with a decimal where its ends would read alike.
+
+    >>> percent_range(0.291, 0.41), percent_range(0.001, 0.004)
+    ('29–41%', '0.1–0.4%')
+    """
+    decimals = int(0 < high - low < 0.02)
+    return f"{100 * low:.{decimals}f}–{100 * high:.{decimals}f}%"
+
+
+def points(difference: float) -> str:
+    """A difference between shares, in percentage points.
+
+    >>> points(0.0234), points(0.01), points(0.126)
+    ('2.3 points', '1 point', '13 points')
+    """
+    number = f"{float(f'{100 * difference:.2g}'):g}" if difference >= 1e-4 else "0"
+    return f"{number} point{'s' * (number != '1')}"
+
+
 def likely(probability: float) -> str:
     """A probability in words. No model is ever certain."""
     return f"{percent(min(max(probability, 0.001), 0.999))} likely"

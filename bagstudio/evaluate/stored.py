@@ -70,6 +70,7 @@ def _check(found: Prediction) -> None:
         (found.status, (bags,)),
         (found.unusual, (bags,)),
         (found.assigned, (count,)),
+        (found.share_bounds, (bags, classes, 2)),
     ]
     sound = (
         classes > 0

@@ -7,7 +7,7 @@ import numpy as np
 from bagstudio.core.answers import answer_to
 from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import Dataset
-from bagstudio.core.prediction import Status
+from bagstudio.core.prediction import Prediction, Status
 from bagstudio.core.texts import Texts
 from bagstudio.export.results import Results
 from bagstudio.formats.labels.bag_labels import label_texts
@@ -19,11 +19,13 @@ _STATUS_WORDS = tuple(status.word for status in Status)
 
 def bag_table(results: Results) -> Table:
     dataset, prediction = results.dataset, results.prediction
-    table: Table = {"bag": names_of(dataset), "prediction": Texts.of(prediction.bag_predictions)}
-    counts = prediction.tally()
+    table: Table = {"bag": names_of(dataset), "prediction": Texts.of(prediction.bag_verdicts)}
+    counts, intervals = prediction.tally(), prediction.share_intervals
     figures = {
-        "p": prediction.bag_proba,
+        "p": None if prediction.leads_with_shares else prediction.bag_proba,
         "share": prediction.shares,
+        "low": None if intervals is None else intervals[..., 0],
+        "high": None if intervals is None else intervals[..., 1],
         "count": None if counts is None else counts.astype(np.int64),
         **_sizes(results),
     }
@@ -38,7 +40,7 @@ def bag_table(results: Results) -> Table:
     table["status"] = Texts(prediction.status, _STATUS_WORDS)
     table["unusual"] = Texts(prediction.unusual.astype(int), ("no", "yes"))
     labels = label_texts(dataset.labels)
-    pairs = zip(labels, prediction.bag_predictions, strict=True)
+    pairs = zip(labels, prediction.bag_verdicts, strict=True)
     table["verdict"] = Texts.of(label or predicted for label, predicted in pairs)
     if dataset.labels.kinds.any():
         table["label"] = Texts.of(labels)
@@ -101,6 +103,8 @@ def bag_records(results: Results) -> list[dict[str, Any]]:
         cells = zip(*(column.tolist() for column in table.values()), strict=True)
         for bag, row in zip(prediction.findings.bags.tolist(), cells, strict=True):
             rows[bag].append({k: v if v == v else None for k, v in zip(table, row, strict=True)})
+    if prediction.leads_with_shares:
+        return [_share_record(prediction, bag) | {"findings": own} for bag, own in enumerate(rows)]
     # Of a set of classes, the least likely one says how sure it is.
     chances = np.where(prediction.bag_calls, prediction.bag_proba, 1).min(axis=1).tolist()
     return [
@@ -115,6 +119,19 @@ def bag_records(results: Results) -> list[dict[str, Any]]:
             zip(prediction.bag_names, prediction.bag_proba.tolist(), strict=True)
         )
     ]
+
+
+def _share_record(prediction: Prediction, bag: int) -> dict[str, Any]:
+    assert prediction.shares is not None
+    names, intervals = prediction.classes, prediction.share_intervals
+    ends = None if intervals is None else dict(zip(names, intervals[bag].tolist(), strict=True))
+    return {
+        "bag": prediction.bag_names[bag],
+        "prediction": prediction.bag_verdicts[bag],
+        "p": None,
+        "shares": dict(zip(names, prediction.shares[bag].tolist(), strict=True)),
+        "intervals": ends,
+    }
 
 
 def fold_table(dataset: Dataset, folds: Array, groups: Array) -> Table:

@@ -41,11 +41,13 @@ class Outputs:
     bags : (bags, classes) probabilities.
     instances : (instances, classes) probabilities or scores, bag after bag, if the method has any.
     assigned : each instance's column, where a bag's instances are assigned classes together.
+    share_intervals : (bags, classes, 2): the 90% interval of each share, if shares were labelled.
     """
 
     bags: Array
     instances: Array | None = None
     assigned: Array | None = None
+    share_intervals: Array | None = None
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False)

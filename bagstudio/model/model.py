@@ -208,6 +208,7 @@ class Model:
             sets=self.learner.sets_ or assigned is not None,
             assigned=assigned,
             thresholds=self.thresholds,
+            share_bounds=self._share_bounds(outputs),
         )
         prediction = self.awaiting_findings(dataset, prediction)
         needed = findings or (prediction.findings_decide and medium_of(dataset).drops_findings)
@@ -216,15 +217,16 @@ class Model:
     def awaiting_findings(self, dataset: Dataset, prediction: Prediction) -> Prediction:
         """The prediction with every bag unsearched, if it can have findings and has none yet."""
         possible = medium_of(dataset).has_findings and prediction.instance_values is not None
+        # A prediction that a project of format 1 kept does not say so itself.
+        fitted_shares = self.settings.assumption == "proportions"
+        prediction = replace(prediction, fitted_shares=fitted_shares)
         if prediction.candidates is not None or not possible:
             return prediction
-        fitted_shares = self.settings.assumption == "proportions"
         by_bag = str(self.settings.scenario).startswith("MI") and prediction.assigned is None
         return replace(
             prediction,
             candidates=Findings.unsearched(len(dataset)),
             findings_decide=by_bag and self.background is not None and not fitted_shares,
-            fitted_shares=fitted_shares,
         )
 
     def with_findings(
@@ -373,6 +375,14 @@ class Model:
         if profile is None:
             return np.zeros(len(dataset), bool)
         return profile.with_unknown_categories(dataset, self.preprocess)
+
+    def _share_bounds(self, outputs: tuple[Outputs, ...]) -> Array | None:
+        parts = [out.share_intervals for out in outputs if out.share_intervals is not None]
+        if not parts:
+            return None
+        bounds = np.zeros((sum(map(len, parts)), len(self.classes), 2))
+        bounds[:, np.searchsorted(self.classes, self.learner.classes_)] = np.concatenate(parts)
+        return bounds
 
     def _joined(self, outputs: tuple[Outputs, ...]) -> tuple[Array, Array | None, Array | None]:
         """The runs' outputs as one, with a column for every class, even one without labels."""

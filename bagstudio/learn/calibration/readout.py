@@ -3,9 +3,10 @@ calibrated probabilities."""
 
 import numpy as np
 
-from bagstudio.core.arrays import Array
+from bagstudio.core.arrays import Array, run_of_row, select_runs
 from bagstudio.core.bags import Bags
 from bagstudio.learn.base import Outputs
+from bagstudio.learn.calibration.shares import ShareEstimator
 from bagstudio.learn.calibration.sigmoid import (
     faint_curve,
     label_curves,
@@ -25,6 +26,8 @@ from bagstudio.learn.stored import require, shaped, stored
 
 # Under "a large enough part", pooling lies nearer to the mean.
 SHARPNESS = {"fraction": 0.25}
+# The folds on which a method that has no others calibrates its shares.
+SHARE_FOLDS = 4
 # Some witnesses score like the upper end of the background, so no chance there is below this.
 _BORDERLINE_CHANCE = 0.03
 
@@ -107,13 +110,15 @@ class DirectReadout:
 
     By ``rule``, a bag is of the class with the ``largest`` share, of the one that all its instances
     share (``same``), or of any that it holds in the background (``max``). ``doubt`` is the error of
-    the shares for the first, and the temperature for the second.
+    the shares for the first, and the temperature for the second. Where shares were labelled, an
+    ``estimator`` moves each bag's probabilities to its estimated shares.
     """
 
     reference: int | None
     curves: Array
     rule: str
     doubt: float
+    estimator: ShareEstimator | None = None
 
     def __post_init__(self) -> None:
         shaped(self.curves, None, 2)
@@ -121,22 +126,37 @@ class DirectReadout:
 
     @classmethod
     def fit(
-        cls, logits: Array, targets: LossTargets, rule: str, *, stretch: bool = False
+        cls,
+        logits: Array,
+        targets: LossTargets,
+        rule: str,
+        *,
+        stretch: bool = False,
+        held_out: Array | None = None,
     ) -> "DirectReadout":
-        """With ``stretch``, the logits get the slope and the shifts that fit the labels best."""
+        """With ``stretch``, the logits get the slope and the shifts that fit the labels best.
+
+        ``held_out`` marks the bags whose logits come from a scorer that did not train on them.
+        """
         curves = (
             label_curves(logits, targets)[0] if stretch else np.tile([1.0, 0], (len(logits), 1))
         )
-        doubt = 1.0
+        doubt, estimator = 1.0, None
         if rule == "largest":
-            proba = softmax(all_logits(_apply_curves(curves, logits), targets.reference).T).T
+            logits = all_logits(_apply_curves(curves, logits), targets.reference).T
+            proba = softmax(logits).T
             mean = np.add.reduceat(proba, targets.offsets[:-1], axis=1) / np.diff(targets.offsets)
             errors = (mean - targets.shares)[:, targets.share_weights > 0]
             doubt = float(np.sqrt(((errors**2).mean(axis=0).sum() + 0.01) / (errors.shape[1] + 1)))
-        return cls(targets.reference, curves, rule, doubt)
+            if held_out is not None and targets.share_weights.any():
+                estimator = _share_estimator(logits, targets, held_out)
+        return cls(targets.reference, curves, rule, doubt, estimator)
 
     def outputs(self, logits: Array, pooled: Array, bags: Bags, sets: bool) -> Outputs:
         logits = all_logits(_apply_curves(self.curves, logits), self.reference).T
+        if self.estimator is not None:
+            proba, intervals = self.estimator(logits, bags.offsets)
+            return Outputs(largest_share(proba, bags, self.doubt), proba, share_intervals=intervals)
         proba = softmax(logits)
         if self.rule == "largest":
             return Outputs(largest_share(proba, bags, self.doubt), proba)
@@ -157,7 +177,12 @@ def finds_witnesses(targets: LossTargets, assumption: str) -> bool:
 
 
 def fit_readout(
-    logits: Array, pooled: Array, targets: LossTargets, assumption: str, background: int | None
+    logits: Array,
+    pooled: Array,
+    targets: LossTargets,
+    assumption: str,
+    background: int | None,
+    held_out: Array | None = None,
 ) -> Readout:
     """The readout that suits the labels; held-out logits calibrate it best."""
     if finds_witnesses(targets, assumption):
@@ -166,7 +191,7 @@ def fit_readout(
     if background is not None and assumption == "at-least-one" and not counted:
         return DirectReadout.fit(logits, targets, "max")
     rule = "same" if assumption == "all-same" else "largest"
-    return DirectReadout.fit(logits, targets, rule, stretch=counted)
+    return DirectReadout.fit(logits, targets, rule, stretch=counted, held_out=held_out)
 
 
 def largest_share(proba: Array, bags: Bags, error: float) -> Array:
@@ -174,6 +199,19 @@ def largest_share(proba: Array, bags: Bags, error: float) -> Array:
     chance = bags.mean(proba * (1 - proba)).sum(axis=1) / bags.sizes
     spread = np.sqrt(2 * chance + 4 * error**2)
     return softmax(PROBIT_SCALE * bags.mean(proba).astype(np.float64) / spread[:, None])
+
+
+def _share_estimator(logits: Array, targets: LossTargets, held_out: Array) -> ShareEstimator:
+    """Fitted on the bags whose shares are stated, or follow from a class for every instance."""
+    stated, sizes = targets.share_weights > 0, np.diff(targets.offsets)
+    counts = np.zeros((len(sizes), len(targets.shares) + 1))
+    np.add.at(counts, (run_of_row(targets.offsets), targets.codes), 1)
+    shares = np.where(stated[:, None], targets.shares.T, counts[:, :-1] / sizes[:, None])
+    known = stated | ((counts[:, -1] == 0) & (sizes > 1))
+    validated = bool((known & held_out).sum() > len(targets.shares))
+    bags = np.flatnonzero(known & held_out if validated else known)
+    rows, offsets = select_runs(targets.offsets, bags)
+    return ShareEstimator.fit(logits[rows], offsets, shares[bags], validated)
 
 
 def _apply_curves(curves: Array, values: Array) -> Array:

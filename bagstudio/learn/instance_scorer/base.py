@@ -129,8 +129,9 @@ class ScoringLearner(Learner):
         return averages[chosen]
 
     def _calibrate(self, logits: Array, pooled: Array, folds: Folds) -> None:
+        held_out = folds.held_out[folds.order]
         self.readout_ = fit_readout(
-            logits, pooled, folds.targets, self.assumption, self.background_
+            logits, pooled, folds.targets, self.assumption, self.background_, held_out
         )
         # For callers that average this learner with others: each training bag's held-out
         # probabilities, or NaN. It is not saved.

@@ -88,7 +88,7 @@ class Folds:
         seed: int,
     ) -> None:
         rng = np.random.default_rng(seed)
-        fold_of = _fold_of(bags, labels, count, seed)
+        fold_of = inner_folds(bags, labels, count, seed)
         order = rng.permutation(len(bags))
         numbers = np.unique(fold_of)
         self._parts = make_batches(
@@ -150,7 +150,7 @@ def _logits(scorer: InstanceScorer, X: Array, shifted: bool) -> Array:
     return scorer.logits(X) + scorer.shift[:, None] if shifted else scorer.logits(X)
 
 
-def _fold_of(bags: Bags, labels: Labels, count: int, seed: int) -> Array:
+def inner_folds(bags: Bags, labels: Labels, count: int, seed: int) -> Array:
     """Each bag's fold, or -1 for one that every fold trains on."""
     fold_of = np.full(len(bags), -1)
     if count < 2:

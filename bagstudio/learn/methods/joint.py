@@ -5,7 +5,7 @@ import numpy as np
 from bagstudio.core.bags import Bags
 from bagstudio.core.labels import Labels
 from bagstudio.core.taxonomy import SCENARIOS
-from bagstudio.learn.calibration.readout import SHARPNESS
+from bagstudio.learn.calibration.readout import SHARE_FOLDS, SHARPNESS, finds_witnesses
 from bagstudio.learn.info import MethodInfo
 from bagstudio.learn.instance_scorer.base import ScoringLearner
 from bagstudio.learn.instance_scorer.fold_ensemble import Folds
@@ -49,6 +49,10 @@ class Joint(ScoringLearner):
             penalty=self.penalty * ease * np.sqrt(bags.n_features),
             sharpness=SHARPNESS.get(self.assumption, 1.0),
         )
-        folds = Folds(bags, labels, targets, self._transformed, 1, self.random_state)
+        # The bias and the interval of a share can be measured only on held-out bags.
+        counted = targets.share_weights.any() and not finds_witnesses(targets, self.assumption)
+        count = SHARE_FOLDS if counted else 1
+        self._warm_start = None if counted else self._warm_start
+        folds = Folds(bags, labels, targets, self._transformed, count, self.random_state)
         candidate = self._fit_folds(folds, network, 25 if live else 60)
         self._calibrate(*self._average([candidate], np.ones(1), folds), folds)

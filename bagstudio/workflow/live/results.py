@@ -243,5 +243,6 @@ def _meaning(said: Prediction) -> tuple[object, ...]:
         said.instance_output,
         said.sets,
         said.assigned is None,
+        said.share_bounds is None,
         findings,
     )

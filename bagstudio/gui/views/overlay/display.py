@@ -179,7 +179,7 @@ class Display(QObject):
             return self._coded(layer, names, called[dataset.bags.bag_of])
         base = replace(self._coded(layer, names, None), background=prediction.background_code)
         decided = prediction.assigned is not None or prediction.findings_decide
-        if layer in ("classes", "outlines") and decided:
+        if layer in ("classes", "outlines") and (decided or prediction.shares_decide):
             assert prediction.instance_codes is not None
             known = session.predicted[dataset.bags.bag_of]
             return replace(base, codes=np.where(known, prediction.instance_codes, -1))

@@ -7,15 +7,16 @@ from bagstudio.core.bags import Bags
 from bagstudio.core.labels import Labels
 from bagstudio.core.targets.registry import PROPORTIONS
 from bagstudio.learn.base import Learner, Outputs
-from bagstudio.learn.calibration.readout import DirectReadout
+from bagstudio.learn.calibration.readout import SHARE_FOLDS, DirectReadout
 from bagstudio.learn.classifiers.predictors import Predictor, scores_of
+from bagstudio.learn.instance_scorer.fold_ensemble import inner_folds
 from bagstudio.learn.instance_scorer.loss_targets import LossTargets
 from bagstudio.learn.params import learned
 from bagstudio.learn.scaling import Scaler
 
 
 class ProportionLearner(Learner):
-    """A bag's class counts as 100% of it. The scores are stretched to fit the proportions."""
+    """A bag's class counts as 100% of it. Held-out scores calibrate the shares."""
 
     predictor_: Predictor = learned()
     readout_: DirectReadout = learned()
@@ -33,15 +34,24 @@ class ProportionLearner(Learner):
         self.predictor_ = self._predictor(bags, labels.values)
         labels = labels.with_values(PROPORTIONS, labels.values)
         targets = LossTargets.of(labels, 0, "proportions")
-        self.readout_ = DirectReadout.fit(self._logits(bags), targets, "largest", stretch=True)
+        logits = _logits(self.predictor_, bags)
+        folds = inner_folds(bags, labels, SHARE_FOLDS, self.random_state)
+        for fold in np.unique(folds[folds >= 0]):
+            held = folds == fold
+            predictor = self._predictor(bags[~held], labels.values[~held])
+            logits[:, held[bags.bag_of]] = _logits(predictor, bags[held])
+        self.readout_ = DirectReadout.fit(
+            logits, targets, "largest", stretch=True, held_out=folds >= 0
+        )
 
     def _predict(self, bags: Bags, known: Array | None) -> Outputs:
-        logits = self._logits(bags)
+        logits = _logits(self.predictor_, bags)
         return self.readout_.outputs(logits, bags.mean(logits.T).T, bags, False)
 
-    def _logits(self, bags: Bags) -> Array:
-        scores = scores_of(self.predictor_, bags.values).T
-        return np.ascontiguousarray(scores[1:] - scores[0])
+
+def _logits(predictor: Predictor, bags: Bags) -> Array:
+    scores = scores_of(predictor, bags.values).T
+    return np.ascontiguousarray(scores[1:] - scores[0])
 
 
 def class_weights_of_bags(shares: Array, sizes: Array) -> Array:
