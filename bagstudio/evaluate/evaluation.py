@@ -13,6 +13,7 @@ from bagstudio.core.taxonomy import SCENARIOS
 from bagstudio.core.words import rounded
 from bagstudio.evaluate.held_out import HeldOutRound
 from bagstudio.evaluate.intervals import Score
+from bagstudio.evaluate.operating_point import OperatingCurve
 from bagstudio.evaluate.scores import Level
 from bagstudio.evaluate.splitting import TestSets
 from bagstudio.model.summary import ERRORS, LEADING, NAMES, title
@@ -87,13 +88,22 @@ class Evaluation:
             return float("nan")
         return 1 - score.value if self.main[1] in ERRORS else score.value
 
-    def headline(self) -> str:
-        """Such as "held-out bag AUC 0.88, 5 folds split by part"."""
+    def headline(self, threshold: float | None = None) -> str:
+        """Such as "held-out bag AUC 0.88, 5 folds split by part".
+
+        Background bags alone show only their false alarms, which are counted at the ``threshold``.
+        """
+        kind = "held-out" if self.held_out else "training"
+        wanted, background = self.first_round.bags.wanted, self.first_round.background
+        if len(wanted) and background is not None and wanted[:, background].all():
+            alarms = OperatingCurve(self.first_round, "bag").describe(
+                0.5 if threshold is None else threshold
+            )
+            return f"{kind} {alarms}, {self.split}; misses unknown, as all labels are background"
         keys = dict.fromkeys([*LEADING, self.main])
         if self.settings.scenario in ("SI-SI", "SI-MI"):
             keys = {self.main: None}
         parts = [f"{title(*key)} {_brief(score)}" for key in keys if (score := self.get(*key))]
-        kind = "held-out" if self.held_out else "training"
         if not parts:
             return f"too few labels for a {kind} score"
         return f"{kind} {', '.join(parts)}, {self.split}"

@@ -20,10 +20,14 @@ class WorkbenchActions:
     def press_number(self, number: int) -> None:
         """Label with the class of that number; 0 clears."""
         session = self.session
-        if number > len(session.classes):
+        # A model that learned from the background alone has a class that the project lacks.
+        found = session.prediction.classes if session.prediction else ()
+        only_background = session.classes == (session.background,)
+        classes = tuple(dict.fromkeys(session.classes + found * only_background))
+        if number > len(classes):
             session.notice.emit(f"There is no class {number} yet. Add it under Classes.")
             return
-        name = session.classes[number - 1] if number else None
+        name = classes[number - 1] if number else None
         if name is not None:
             session.set_active_class(name)
         if session.painting:

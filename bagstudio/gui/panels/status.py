@@ -36,6 +36,7 @@ class StatusBar(QStatusBar):
         session.project_changed.connect(self._show_work)
         session.labels_changed.connect(self._summarise)
         session.evaluation_changed.connect(self._summarise)
+        session.thresholds_changed.connect(self._summarise)
         session.training.changed.connect(self._summarise)
         session.jobs.changed.connect(self._show_work)
         self._show_work()
@@ -69,7 +70,7 @@ class StatusBar(QStatusBar):
                 parts.append(training.problem)
             elif session.evaluation is not None:
                 outdated = " (before the last changes)" * session.evaluation_stale
-                parts.append(session.evaluation.headline() + outdated)
+                parts.append(session.evaluation.headline(session.thresholds.bag) + outdated)
             elif not training.applied:
                 parts.append(training.why_not() or training.score_problem)
             results = session.results

@@ -19,7 +19,7 @@ from bagstudio.gui.state.selection import NOTHING, Selection
 from bagstudio.gui.workers.io_thread import IoThread, wait_for
 from bagstudio.gui.workers.lanes import Jobs, WorkerFactory
 from bagstudio.learn.advice import resolve
-from bagstudio.media.lookup import is_encoded
+from bagstudio.media.lookup import is_encoded, medium_of
 from bagstudio.project import Change, Project, edits
 from bagstudio.workflow.live.stamp import Stamp
 from bagstudio.workflow.live.tasks import ProjectSource
@@ -121,7 +121,12 @@ class Document(Selection):
     def lacks_background(self) -> bool:
         """Whether the assumption needs a background that is not settled. Sets bring their own."""
         data, assumption = self.dataset, self.stamp.settings.assumption
-        if data is None or assumption is None or self.background or len(self.classes) < 2:
+        if data is None or assumption is None or self.background:
+            return False
+        # One class is enough only where it is the background of whole photos.
+        if len(self.classes) < 2 and not (
+            medium_of(data).tile_features and data.labels.tagged.any()
+        ):
             return False
         return ASSUMPTIONS[assumption].needs_background and not data.labels.multilabel.any()
 

@@ -137,7 +137,10 @@ class LiveResults:
             return None
         # An applied model keeps the score that it came with.
         score = None if self.final.applied else self.own_score
-        model = self.final.model.with_thresholds(self.thresholds)
+        unset = self.limit is not None and self.own_score is None
+        model = self.final.model.with_thresholds(
+            replace(self.thresholds, bag=None) if unset else self.thresholds
+        )
         return with_score(model, score.evaluation if score else None)
 
     def take_model(self, trained: Trained) -> None:
@@ -213,11 +216,15 @@ class LiveResults:
     def set_limit(self, limit: ErrorLimit | None) -> None:
         """Keep the bag threshold where misses, or false alarms, stay within the limit."""
         self.limit = limit
+        if limit is not None:
+            self.drop_earlier_score()
         self._keep_limit()
         self._notify(Part.THRESHOLDS)
 
     def _keep_limit(self) -> None:
-        if self.limit is not None:
+        # While Live scores a new model the last threshold stays, or the verdicts would flicker.
+        awaited = self.score is not None and self.own_score is None
+        if self.limit is not None and not awaited:
             own = self.own_score.evaluation if self.own_score else None
             self._take_thresholds(within_limit(self.thresholds, own, self.limit))
 

@@ -191,6 +191,20 @@ def test_a_miss_limits_threshold_leaves_with_its_model(machine, message):
     assert saved[0].thresholds.bag not in (None, first)
 
 
+def test_live_shows_a_limits_last_threshold_until_the_next_but_never_saves_it(machine):
+    machine.train()
+    machine.finish(Task.FIT, Task.SCORE)
+    machine.set_live(True)
+    machine.results.set_limit(ErrorLimit("false alarm", 0.2))
+    first = machine.results.thresholds.bag
+    machine.label([0], None)
+    machine.finish(Task.PAUSE, Task.UPDATE, Task.IDLE, Task.REFIT)
+    assert machine.results.thresholds.bag == first is not None
+    assert machine.results.model_to_save().thresholds.bag is None
+    machine.fail(Task.SCORE, "No score.")
+    assert machine.results.thresholds.bag is None
+
+
 def test_a_projects_miss_limit_never_passes_on_an_old_threshold(project):
     project.set_thresholds(Thresholds(0.123))
     project.set_view("miss", 0.2)

@@ -13,6 +13,7 @@ from bagstudio.core.words import natural_ranks
 # A rule gives a value per bag: whether to show it, or what to sort it by.
 Rule = Callable[[Dataset, Prediction | None], Array]
 MOST_CLASSES = 40
+MOST_UNUSUAL = "Most unusual first"
 
 
 def filters(classes: tuple[str, ...]) -> dict[str, Rule]:
@@ -29,12 +30,13 @@ def filters(classes: tuple[str, ...]) -> dict[str, Rule]:
     }
 
 
-def orders(classes: tuple[str, ...]) -> dict[str, Rule]:
+def orders(classes: tuple[str, ...], unusualness: Callable[[], Array]) -> dict[str, Rule]:
     return {
         "As read": lambda data, _: np.zeros(len(data)),
         "By name": lambda data, _: np.array(natural_ranks(data.bag_names)),
         "By label": partial(_label_places, classes),
         "Largest first": lambda data, _: -data.bags.sizes,
+        MOST_UNUSUAL: lambda *_: -unusualness(),
         "Least sure first": _sureness,
         **{
             f"Likeliest {name}": partial(_minus_probability, name)

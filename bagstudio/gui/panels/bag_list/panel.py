@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QFrame, QHeaderView, QLineEdit, QSizePolicy, QTabl
 from bagstudio.core.words import counted
 from bagstudio.gui.panels.bag_list import filters
 from bagstudio.gui.panels.bag_list.rows import MARGIN, BagPainter, BagRows
+from bagstudio.gui.panels.bag_list.unusualness import Unusualness
 from bagstudio.gui.state.selection import NOTHING
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.views.table.ranges import selected_rows, selection_of
@@ -20,7 +21,7 @@ class BagList(QFrame):
         super().__init__()
         self.session = session
         self.setProperty("role", "panel")
-        self._syncing = False
+        self._syncing = self._awaits_order = False
         self.total = label(role="muted")
         self.search = QLineEdit(placeholderText="Find a bag", clearButtonEnabled=True)
         self.search.setAccessibleName("Find a bag by name")
@@ -30,6 +31,7 @@ class BagList(QFrame):
         self.chip.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.empty = label("No bag matches. Clear the search or choose All bags.", "muted", True)
         self.rows = BagRows(session, self)
+        self._unusualness = Unusualness(session, self)
         self.view = self._make_view()
 
         heading = heading_row("Bags", self.total)
@@ -51,7 +53,8 @@ class BagList(QFrame):
         session.filter_changed.connect(self._show_filter)
         session.labels_changed.connect(self._relist)
         session.prediction_changed.connect(self._relist_soon)
-        session.encoded_changed.connect(self._repaint)
+        session.encoded_changed.connect(self._relist_soon)
+        self._unusualness.arrived.connect(self._take_unusual)
         session.selection_changed.connect(self._show_selection)
         session.current_bag_changed.connect(self._show_selection)
         self._offer_rules()
@@ -89,7 +92,7 @@ class BagList(QFrame):
 
     def _offer_rules(self) -> None:
         self._filters = filters.filters(self.session.classes)
-        self._orders = filters.orders(self.session.classes)
+        self._orders = filters.orders(self.session.classes, self._unusualness.values)
         refill(self.show_only, self._filters)
         refill(self.order, self._orders)
 
@@ -107,6 +110,14 @@ class BagList(QFrame):
         self._relist()
         for bag in self.rows.bags[:1]:
             self.session.set_current_bag(bag)
+        self._awaits_order = self.order.currentText() == filters.MOST_UNUSUAL
+
+    def _take_unusual(self, first: bool) -> None:
+        self._relist()
+        # The user who chose this order, and has waited for it, wants to see its top.
+        if first and self._awaits_order:
+            self._choose()
+        self._awaits_order = False
 
     def _relist_soon(self) -> None:
         self._repaint()

@@ -13,6 +13,7 @@ from bagstudio.gui.state.session import Session
 from bagstudio.gui.widgets.basic import button, heading_row
 from bagstudio.gui.widgets.layouts import vbox
 from bagstudio.gui.widgets.text import ElidedLabel, label, show_text
+from bagstudio.media.lookup import medium_of
 
 
 class ThisBag(QWidget):
@@ -94,6 +95,9 @@ class ThisBag(QWidget):
         classes = len(self.session.classes)
         keys = "Keys 1 and 2" if classes == 2 else f"Keys 1 to {min(classes, KEYS)}"
         too_few = "Add two classes above, then label the bag here."
+        if self.session.dataset and medium_of(self.session.dataset).tile_features:
+            start = "Key 1 labels and moves on." if classes else "Add a class above."
+            too_few = f"{start} Good photos alone are enough to start with."
         show_text(self.hint, too_few if classes < 2 else self.editor.hint(keys))
 
     def _give(self, given: object) -> None:

@@ -98,6 +98,9 @@ class ThresholdPage(ResultsPage):
             self.kind.setCurrentIndex(self.kind.findData(limit.kind))
         for level, curve in self._curves.items():
             chosen = getattr(self.session.thresholds, level)
+            prediction = self.session.prediction
+            if chosen is None and prediction is not None and prediction.findings_decide:
+                chosen = self.session.thresholds.bag  # Findings follow it unless told otherwise.
             value = 0.5 if chosen is None else chosen
             with QSignalBlocker(self.sliders[level]):
                 self.sliders[level].setValue(round(value * _STEPS))

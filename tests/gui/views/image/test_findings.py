@@ -186,3 +186,36 @@ def test_a_region_drawn_on_one_photo_darkens_the_outside_of_all(bench):
     session.undo()
     drive.settle(session)
     assert colour_at(canvas, 8, 24).min() > 105
+
+
+def test_the_list_puts_an_odd_photo_first_without_any_label(window, image_session):
+    session = image_session
+    session.apply(edits.RemoveBags([1, 3, 7]))
+    session.label_bags(None, range(5))
+    drive.settle(session)
+    drive.pick(window.workbench.bag_list.order, "Most unusual first")
+    drive.settle(session)
+    assert session.dataset.bag_names[session.listed_bags[0]] == "photo5.png"
+    assert session.current_bag == session.listed_bags[0]
+
+
+def test_good_photos_of_any_name_are_enough_to_train_and_to_limit_false_alarms(
+    window, image_session
+):
+    session = image_session
+    session.apply(edits.DeleteClass("defect"))
+    session.apply(edits.RenameClass("good", "passed"))
+    session.apply(edits.SetBackground(None))
+    drive.click(window.commands.buttons["Train"])
+    drive.answer_text(window, "passed")
+    drive.settle(session)
+    assert session.prediction.bag_predictions == ["passed", "defect"] * 4
+    assert "held-out false alarms" in window.status.summary.text()
+    results = window.workbench.results
+    results.setCurrentWidget(results.threshold)
+    calm(window)
+    drive.click(results.threshold.pick)
+    assert session.results.limit.kind == "false alarm" and session.model.thresholds.bag
+    session.set_current_bag(1)
+    press(window.workbench, "2")
+    assert session.dataset.labels.bag_label(1) == "defect"
