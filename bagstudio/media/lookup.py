@@ -6,6 +6,7 @@ from pkgutil import resolve_name
 
 import numpy as np
 
+from bagstudio.core.arrays import Array
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.media import MEDIA, TABLE
@@ -35,15 +36,25 @@ def measured(dataset: Dataset, given: DataOptions, usual: DataOptions | None = N
     return medium_of(replace(dataset, recipe=dataset.recipe.having(**wanted))).with_measures()
 
 
-def with_findings(dataset: Dataset, prediction: Prediction) -> Prediction:
-    """The prediction with the findings that it still lacks, where its model is not at hand."""
+def with_findings(
+    dataset: Dataset,
+    prediction: Prediction,
+    bags: Array | None = None,
+    weights: Array | None = None,
+) -> Prediction:
+    """The prediction with the findings that it still lacks, or only with those of some ``bags``.
+
+    ``weights`` is what its model learned about outlines, if that is at hand.
+    """
     if prediction.findings is None:
         return prediction
     due = np.flatnonzero(prediction.predicted & ~prediction.findings.searched)
+    due = due if bags is None else np.intersect1d(due, bags)
     if not len(due):
         return prediction
     part = prediction[due]
-    return prediction.with_bags(due, part.with_candidates(medium_of(dataset[due]).find(part)))
+    found = medium_of(dataset[due]).find(part, weights)
+    return prediction.with_bags(due, part.with_candidates(found))
 
 
 def claimant(path: Path) -> str:

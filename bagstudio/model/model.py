@@ -29,8 +29,8 @@ from bagstudio.learn.advice import resolve
 from bagstudio.learn.base import Learner, Outputs
 from bagstudio.learn.instance_scorer.base import ScoringLearner
 from bagstudio.learn.registry import create
-from bagstudio.learn.stored import require
-from bagstudio.media.lookup import measured, medium_of
+from bagstudio.learn.stored import require, shaped
+from bagstudio.media.lookup import measured, medium_of, with_findings
 from bagstudio.model.column_profile import ColumnProfile
 from bagstudio.model.duplicates import keep_duplicates_together
 from bagstudio.model.file import check_model_target, decode, encode
@@ -42,7 +42,7 @@ from bagstudio.model.training_fingerprint import TrainingFingerprint
 
 # Under these assumptions the size of a bag does not sway its prediction.
 _ANY_SIZE = ("proportions", "independent", "neighbours")
-_PARTS = ("preprocess", "learner", "training_fingerprint")
+_PARTS = ("preprocess", "learner", "training_fingerprint", "outline_weights")
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -60,6 +60,7 @@ class Model:
     preprocess : fills missing cells, and codes categories and text.
     learner : the fitted method.
     training_fingerprint : recognises training and unusual bags; None for folds and live updates.
+    outline_weights : what the medium learned about the outlines of findings, a row for each class.
     thresholds : the probabilities from which a bag or an instance is called not background.
     held_out : the summary of its cross-validation, if one was run.
     loaded_from : the file that it was read from, which no export replaces.
@@ -78,6 +79,7 @@ class Model:
     preprocess: Preprocess
     learner: Learner
     training_fingerprint: TrainingFingerprint | None = None
+    outline_weights: Array | None = None
     thresholds: Thresholds = field(default_factory=Thresholds)
     held_out: Mapping[str, Any] | None = None
     loaded_from: Path | None = None
@@ -98,7 +100,7 @@ class Model:
             clear = Texts(train.labels.codes, train.classes).codes_in([model.background]) == 0
             correction = SizeCorrection.fit(model.learner, bags, clear)
             fingerprint = replace(fingerprint, correction=correction)
-        return replace(model, training_fingerprint=fingerprint)
+        return replace(model.with_outlines(train), training_fingerprint=fingerprint)
 
     @classmethod
     def fit_fold(cls, dataset: Dataset, settings: Settings) -> "Model":
@@ -110,7 +112,9 @@ class Model:
         settings = settings_for(dataset, settings)
         same = settings == self.settings and dataset.recipe.portable() == self.recipe
         warm = self if same and not self.preprocess.levels else None
-        return self._fit(training_part(dataset), settings, warm)[0].with_thresholds(self.thresholds)
+        model = self._fit(training_part(dataset), settings, warm)[0]
+        weights = self.outline_weights if same and model.classes == self.classes else None
+        return replace(model, thresholds=self.thresholds, outline_weights=weights)
 
     @classmethod
     def _fit(
@@ -177,6 +181,11 @@ class Model:
         dataset = self._readable(dataset)
         if error := self.shift_error(dataset):
             raise error
+        prediction = self.awaiting_findings(dataset, self._without_findings(dataset, trained_on))
+        needed = findings or (prediction.findings_decide and medium_of(dataset).drops_findings)
+        return self.with_findings(dataset, prediction) if needed else prediction
+
+    def _without_findings(self, dataset: Dataset, trained_on: Array | None = None) -> Prediction:
         bags = replace(dataset.bags, smoother=medium_of(dataset).smoother)
         coder = self.preprocess.coder(dataset.columns)
         info = self.learner.fitted_info
@@ -195,7 +204,7 @@ class Model:
             # With each class at most once, its expected count is how likely it is present.
             bag_proba = np.minimum(bag_proba * bags.sizes[:, None], 1)
         trained_on = np.concatenate(seen) if trained_on is None else trained_on
-        prediction = Prediction(
+        return Prediction(
             classes=self.classes,
             background=self.background,
             bag_names=dataset.bag_names,
@@ -210,9 +219,6 @@ class Model:
             thresholds=self.thresholds,
             share_bounds=self._share_bounds(outputs),
         )
-        prediction = self.awaiting_findings(dataset, prediction)
-        needed = findings or (prediction.findings_decide and medium_of(dataset).drops_findings)
-        return self.with_findings(dataset, prediction) if needed else prediction
 
     def awaiting_findings(self, dataset: Dataset, prediction: Prediction) -> Prediction:
         """The prediction with every bag unsearched, if it can have findings and has none yet."""
@@ -222,11 +228,10 @@ class Model:
         prediction = replace(prediction, fitted_shares=fitted_shares)
         if prediction.candidates is not None or not possible:
             return prediction
-        by_bag = str(self.settings.scenario).startswith("MI") and prediction.assigned is None
         return replace(
             prediction,
             candidates=Findings.unsearched(len(dataset)),
-            findings_decide=by_bag and self.background is not None and not fitted_shares,
+            findings_decide=self._finds_spots and prediction.assigned is None,
         )
 
     def with_findings(
@@ -236,15 +241,21 @@ class Model:
 
         ``bags`` limits the search to some positions.
         """
-        if prediction.findings is None:
-            return prediction
-        due = np.flatnonzero(prediction.predicted & ~prediction.findings.searched)
-        due = due if bags is None else np.intersect1d(due, bags)
-        if not len(due):
-            return prediction
-        part = prediction[due]
-        found = medium_of(measured(dataset[due], DataOptions(), self.recipe)).find(part)
-        return prediction.with_bags(due, part.with_candidates(found))
+        dataset = measured(dataset, DataOptions(), self.recipe)
+        return with_findings(dataset, prediction, bags, self.outline_weights)
+
+    def with_outlines(self, dataset: Dataset) -> "Model":
+        """The same model, having learned from its training bags which pixels make a finding."""
+        if not self._finds_spots or self.learner.fitted_info.instances == "nothing":
+            return self
+        weights = medium_of(dataset).fit_outlines(self.classes, self._without_findings)
+        return replace(self, outline_weights=weights)
+
+    @property
+    def _finds_spots(self) -> bool:
+        """Whether a bag has its class from what is found in a background."""
+        by_bag = str(self.settings.scenario).startswith("MI") and self.background is not None
+        return by_bag and self.settings.assumption != "proportions"
 
     def missing_rules(self, dataset: Dataset) -> tuple[str, ...]:
         """The rules that made the model's bags, if no rule or other column has made a dataset's."""
@@ -448,6 +459,8 @@ def _restored(description: dict[str, Any], parts: dict[str, Any]) -> Model:
     require(sound, "the parts do not match")
     if model.training_fingerprint is not None:
         model.training_fingerprint.recognise(bags)
+    if model.outline_weights is not None:
+        shaped(model.outline_weights, len(model.classes), None)
     if model.held_out is not None:
         summary_words(model.held_out)
     model.describe()

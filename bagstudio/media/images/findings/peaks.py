@@ -1,28 +1,70 @@
-"""Which instances belong together: the region around each peak of their values."""
+"""Which instances belong together: the group around each peak of their values."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
 from bagstudio.core.arrays import Array
+from bagstudio.core.prediction import Prediction
 from bagstudio.media.images.findings.scene import Scene
 
-#: A region ends where the heights fall to this part of the region's own peak.
+#: A group ends where the heights fall to this part of the group's own peak.
 LEVEL = 0.6
 TOUCHING = np.ones((3, 3), bool)
+# A peak with a lower value is no candidate, unless it is the highest of its image.
+_FAINTEST = 0.05
+# Where most of an image is suspect, its median is no ground; these log odds, about 12%, are then.
+_HIGHEST_GROUND = -2.0
 
 
-def peak_groups(scene: Scene, heights: Array) -> Array:
-    """Each instance's group, from 1, or 0 for none. The highest instance always has one.
+@dataclass(frozen=True, eq=False)
+class Peaks:
+    """The groups of a scene's instances, numbered from 1 by falling value.
 
-    An instance whose height is 0 is left out.
+    Parameters
+    ----------
+    groups, heights : each instance's group, or 0, and how far it rises above the ground.
+    codes, values : each group's class and highest value. Group 0 has the class -1.
     """
-    if scene.holds_objects:
-        return np.where(heights > 0, np.arange(1, len(heights) + 1), 0)
-    index = scene.coarse.index
-    groups = np.zeros(len(heights) + 1, int)
-    np.maximum.at(groups, index, peak_regions(np.append(heights, 0)[index]))
-    if heights.any() and not groups[heights.argmax()]:
-        groups[heights.argmax()] = groups.max() + 1
-    return groups[:-1]
+
+    groups: Array
+    heights: Array
+    codes: Array
+    values: Array
+
+    @classmethod
+    def of(cls, scene: Scene, prediction: Prediction) -> "Peaks":
+        assert prediction.instance_values is not None
+        others = prediction.foreground_codes
+        every = prediction.instance_values[scene.layout.rows]
+        values, rest = every[:, others], every[:, prediction.background_code]
+        heights = heights_of(values.sum(axis=1), rest)
+        groups, found = np.zeros(len(values), int), [(-1, np.inf)]
+        for column, strength in _strengths(values, prediction.sets):
+            own = _grouped(scene, np.where(strength >= 0, heights, 0), int(strength.argmax()))
+            order = np.argsort(strength, kind="stable")
+            tops = np.zeros(own.max() + 1, int)
+            tops[own[order]] = order
+            numbers = np.unique(own[(own > 0) & (strength >= min(_FAINTEST, strength.max()))])
+            numbers = numbers if strength.max() >= _FAINTEST else own[[strength.argmax()]]
+            members = np.isin(own, numbers)
+            groups[members] = len(found) + np.searchsorted(numbers, own[members])
+            for top in tops[numbers]:
+                code = others[values[top].argmax() if column is None else column]
+                found.append((code, strength[top]))
+        codes, highest = map(np.array, zip(*found, strict=True))
+        order = np.argsort(-highest, kind="stable")
+        return cls(np.argsort(order)[groups], heights, codes[order], highest[order])
+
+
+def heights_of(chance: Array, rest: Array) -> Array:
+    """How far the log odds of each instance rise above those of the image's ordinary ones.
+
+    Probabilities level off near 1, and so would make an outline grow with the model's confidence.
+    """
+    odds = np.log(chance.astype(float) + 1e-30) - np.log(rest.astype(float) + 1e-7)
+    return np.asarray(np.maximum(odds - min(np.median(odds), _HIGHEST_GROUND), 1e-6))
 
 
 def peak_regions(heights: Array) -> Array:
@@ -43,3 +85,33 @@ def peak_regions(heights: Array) -> Array:
     np.maximum.at(peaks, domes, heights)
     floors[domes] = floor
     return np.where((floors <= peaks * LEVEL)[domes], domes, 0)
+
+
+def _grouped(scene: Scene, heights: Array, top: int) -> Array:
+    """Each instance's group, or 0. One of height 0 has none, and the ``top`` one always has."""
+    if scene.holds_objects:
+        return np.where(heights > 0, np.arange(1, len(heights) + 1), 0)
+    index = scene.coarse.index
+    groups = np.zeros(len(heights) + 1, int)
+    np.maximum.at(groups, index, peak_regions(np.append(heights, 0)[index]))
+    groups[top] = groups[top] or groups.max() + 1
+    return groups[:-1]
+
+
+def _strengths(values: Array, sets: bool) -> Iterator[tuple[int | None, Array]]:
+    """The maps to find peaks in: that of all classes together, or with ``sets`` one for each.
+
+    Then an instance counts for its likeliest class alone, and is -1 in the other maps. But each
+    class keeps one instance at its highest value, as the bag may be given that class.
+    """
+    if not sets:
+        yield None, values.sum(axis=1)
+        return
+    owners, free, tops = values.argmax(axis=1), np.ones(len(values), bool), {}
+    for column in np.argsort(-values.max(axis=0)).tolist()[: len(values)]:
+        top = tops[column] = np.where(free, values[:, column], -1).argmax()
+        owners[top], free[top] = column, False
+    for column, top in tops.items():
+        strength = np.where(owners == column, values[:, column], -1)
+        strength[top] = values[:, column].max()
+        yield column, strength

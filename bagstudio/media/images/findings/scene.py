@@ -65,7 +65,7 @@ class Scene:
     @property
     def is_photo(self) -> bool:
         """Whether all its pixels can be read at once."""
-        return self.ref.path is not None and not self.ref.slide
+        return self.ref.path is not None and not self.ref.slide and self.ref.path.is_file()
 
     @property
     def holds_objects(self) -> bool:

@@ -1,4 +1,4 @@
-"""Findings that decide a bag's class: one around each peak of the instance values."""
+"""Findings that decide a bag's class: an outline around each peak of the instance values."""
 
 from collections.abc import Iterator
 
@@ -6,46 +6,72 @@ import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.prediction import Prediction
-from bagstudio.media.images.findings.peaks import peak_groups
+from bagstudio.media.images.findings.peaks import TOUCHING, Peaks
 from bagstudio.media.images.findings.pieces import Patch, patches
+from bagstudio.media.images.findings.pixel_model import UNTRAINED, evidence
 from bagstudio.media.images.findings.scene import Scene
+from bagstudio.media.images.findings.tile_canvas import Part, TileCanvas, stretched
 
-# A peak below this part of its image's highest is no candidate.
-_FAINTEST = 0.02
-
-
-def spots(scene: Scene, prediction: Prediction) -> Iterator[Patch]:
-    assert prediction.instance_values is not None
-    others = prediction.foreground_codes
-    values = prediction.instance_values[scene.layout.rows][:, others]
-    for column, strength in _strengths(values, prediction.sets):
-        groups = peak_groups(scene, np.where(strength >= 0, strength.astype(float) + 1e-30, 0))
-        order = np.argsort(strength, kind="stable")
-        tops = np.zeros(groups.max() + 1, int)
-        tops[groups[order]] = order
-        groups[strength[tops[groups]] < _FAINTEST * strength.max()] = 0
-        for group, mask, cells in patches(
-            np.append(groups, 0)[scene.exact.index], scene.exact.cells
-        ):
-            top = tops[group]
-            code = others[values[top].argmax() if column is None else column]
-            yield Patch(mask, cells, code, float(strength[top]))
+#: An outline may reach this many tiles beyond those of its peak.
+MARGIN = 2
+# It ends where the heights fall to this part of their top, or their product with the pixels'
+# evidence to the second.
+_TILE_LEVEL, _PIXEL_LEVEL = 0.6, 0.4
+# The top is a mean weighted by this power: near the maximum, yet not that of one stray pixel.
+_POWER = 4
+_SPECK = 0.8
 
 
-def _strengths(values: Array, sets: bool) -> Iterator[tuple[int | None, Array]]:
-    """The maps to find peaks in: that of all classes together, or with ``sets`` one for each.
+def spots(scene: Scene, prediction: Prediction, weights: Array | None) -> Iterator[Patch]:
+    """The candidates of a scene. ``weights`` has the pixel model of each class, if there is one."""
+    peaks = Peaks.of(scene, prediction)
+    if scene.layout.tile is None:
+        numbers, cells = np.append(peaks.groups, 0)[scene.exact.index], scene.exact.cells
+    else:
+        canvas = TileCanvas(scene)
+        numbers, cells = _drawn(canvas, peaks, weights), canvas.cells
+    for number, mask, part in patches(numbers, cells):
+        yield Patch(mask, part, int(peaks.codes[number]), float(peaks.values[number]))
 
-    Then an instance counts for its likeliest class alone, and is -1 in the other maps. But each
-    class keeps one instance at its highest value, as the bag may be given that class.
-    """
-    if not sets:
-        yield None, values.sum(axis=1)
-        return
-    owners, free, tops = values.argmax(axis=1), np.ones(len(values), bool), {}
-    for column in np.argsort(-values.max(axis=0)).tolist():
-        top = tops[column] = np.where(free, values[:, column], -1).argmax()
-        owners[top], free[top] = column, False
-    for column, top in tops.items():
-        strength = np.where(owners == column, values[:, column], -1)
-        strength[top] = values[:, column].max()
-        yield column, strength
+
+def _drawn(canvas: TileCanvas, peaks: Peaks, weights: Array | None) -> Array:
+    """The group whose outline holds each cell, or 0. The highest peak is drawn first."""
+    from scipy import ndimage
+
+    index = canvas.scene.exact.index
+    groups, heights = np.append(peaks.groups, 0)[index], np.append(peaks.heights, 0)[index]
+    numbers = np.zeros(canvas.shape, np.int32)
+    for number, box in enumerate(ndimage.find_objects(groups), 1):
+        if box is None:
+            continue
+        part, code = canvas.around(box, MARGIN), peaks.codes[number]
+        own, rivals = groups[part] == number, ~np.isin(peaks.codes[groups[part]], (code, -1))
+        drawn = numbers[canvas.fine(part)]
+        free = canvas.blocks((index[part] >= 0) & ~rivals, part)
+        level = canvas.smooth(heights[part] / heights[part][own].max(), part).clip(1e-6, 1.2)
+        pixel_model = UNTRAINED if weights is None else weights[code]
+        mask = _outline(canvas, part, level * free, canvas.blocks(own, part), pixel_model)
+        met = drawn[ndimage.binary_dilation(mask, TOUCHING)] if drawn.any() else drawn[:0, 0]
+        joined = met[peaks.codes[met] == code]
+        # What touches an outline of its class is more of that finding, or too doubtful to add.
+        if not len(joined):
+            drawn[mask & (drawn == 0)] = number
+        elif peaks.values[number] >= peaks.values[joined.min()] / 2:
+            drawn[mask & (drawn == 0)] = joined.min()
+    return numbers
+
+
+def _outline(canvas: TileCanvas, part: Part, level: Array, own: Array, weights: Array) -> Array:
+    """The cells of a part that reach a share of the top of its ``own`` cells, and hang on those."""
+    from scipy import ndimage
+
+    share = _TILE_LEVEL
+    if canvas.scene.is_photo:
+        level = level * stretched(evidence(canvas.features(part), weights), level.shape)
+        share = _PIXEL_LEVEL
+    inner = level[own] / level[own].max()
+    top = level[own].max() * np.average(inner, weights=inner**_POWER)
+    regions, count = ndimage.label(level >= share * top, TOUCHING)
+    kept = np.zeros(count + 1, bool)
+    kept[regions[own & (level >= _SPECK * top)]] = True
+    return np.asarray(kept[regions])
