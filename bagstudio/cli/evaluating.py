@@ -16,6 +16,7 @@ def evaluate(
     data: shared.Data,
     scenario: shared.Scenario = None,
     assumption: shared.Assumption = None,
+    aggregate: shared.Aggregate = None,
     method: shared.Method = None,
     params: shared.Params = None,
     seed: shared.Seed = None,
@@ -49,11 +50,13 @@ def evaluate(
     wanted = export_ids(["csv", "report", "" if model else "folds", *(exports or ())])
     if exports and output is None:
         raise InputError("--export needs a folder to write to. Add -o DIR.")
-    if model is not None and (scenario or assumption or method or params):
+    if model is not None and (scenario or assumption or aggregate or method or params):
         raise InputError("--model scores a model as it was trained. Leave out the other choices.")
     saved = None if model is None else load_model(model).accepting(accept_shift)
     if saved is None:
-        opened = shared.open_for_training(data, scenario, assumption, method, params, seed, options)
+        opened = shared.open_for_training(
+            data, scenario, assumption, method, params, seed, options, aggregate
+        )
         evaluation = cross_validate(opened, folds=folds, repeats=repeats, set_size=set_size)
     else:
         opened = Opened(read_for(saved, data, **options), saved.settings)
@@ -89,6 +92,7 @@ def compare(
     label_kinds: Annotated[
         bool, typer.Option("--label-kinds", help="Compare kinds of label, derived from the truth.")
     ] = False,
+    aggregate: shared.Aggregate = None,
     seed: shared.Seed = None,
     folds: shared.Folds = 5,
     repeats: shared.Repeats = 1,
@@ -117,7 +121,7 @@ def compare(
             rows.append((point.arm.labels, point.arm.scenario, f"{point.count:,}", bag, instance))
         ending = [compared.split]
     else:
-        opened = shared.open_for_training(data, None, None, None, None, seed, options)
+        opened = shared.open_for_training(data, None, None, None, None, seed, options, aggregate)
         dataset = opened.dataset
         compared = evaluate.compare(
             opened, scenarios or (), methods or (), folds=folds, repeats=repeats, set_size=set_size

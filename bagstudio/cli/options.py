@@ -30,6 +30,13 @@ Scenario = Annotated[
 Assumption = Annotated[
     str | None, typer.Option(metavar="A", help="How instance and bag labels relate.")
 ]
+Aggregate = Annotated[
+    str | None,
+    typer.Option(
+        metavar="HOW",
+        help="A bag's number is its instances' mean, sum or max, or none. By default, the best.",
+    ),
+]
 Method = Annotated[
     str | None, typer.Option(metavar="ID", help="See 'bagstudio methods'. By default, auto.")
 ]
@@ -96,6 +103,7 @@ def open_for_training(
     pairs: list[str] | None,
     seed: int | None,
     options: dict[str, Any],
+    aggregate: str | None = None,
 ) -> "Opened":
     """Read and encode DATA, and print the notes on it. ``pairs`` are the values of ``--set``."""
     from bagstudio.workflow.train import prepare
@@ -103,7 +111,7 @@ def open_for_training(
     if bad := [pair for pair in pairs or () if "=" not in pair]:
         raise InputError(f"--set takes KEY=VALUE, not '{bad[0]}'.")
     params = {key.strip(): value for key, _, value in (pair.partition("=") for pair in pairs or ())}
-    opened = prepare(data, scenario, assumption, method, params, seed, **options)
+    opened = prepare(data, scenario, assumption, method, params, seed, aggregate, **options)
     tell(opened.dataset.notes)
     return opened
 

@@ -23,6 +23,7 @@ def train(
     ],
     scenario: shared.Scenario = None,
     assumption: shared.Assumption = None,
+    aggregate: shared.Aggregate = None,
     method: shared.Method = None,
     params: shared.Params = None,
     seed: shared.Seed = None,
@@ -61,7 +62,9 @@ def train(
         _part(max_miss, "--max-miss"), _part(max_false_alarms, "--max-false-alarms")
     )
     check_model_target(output)
-    opened = shared.open_for_training(data, scenario, assumption, method, params, seed, options)
+    opened = shared.open_for_training(
+        data, scenario, assumption, method, params, seed, options, aggregate
+    )
     run = run_training(opened, folds, limit, Thresholds(bag_threshold, instance_threshold))
     model, evaluation = run.model, run.evaluation
     model.save(output)

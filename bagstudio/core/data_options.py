@@ -45,8 +45,12 @@ class DataOptions:
         None, "Drop smaller findings: an area in px² or, with a scale, mm².", "X", measure=True
     )
     label_kind: str | None = option(
-        None, "What labels are: class, set, fraction, percent or count.", "KIND", per_input=True
+        None,
+        "What labels are: class, set, fraction, percent, count, number or grade.",
+        "KIND",
+        per_input=True,
     )
+    grades: str | None = option(None, "The grades, lowest first, such as 'fair,good,top'.", "LIST")
     total: str | None = option(
         None, "The column of the labels file that a count is out of.", "COL", per_input=True
     )

@@ -130,10 +130,7 @@ class Dataset:
 
         New bag ``i`` takes its label, group and extras from the present bag ``like[i]``.
         """
-        old = self.labels
-        labels = Labels(
-            old.classes, old.kinds[like], old.values[like], old.instances[rows], offsets
-        )
+        labels = self.labels.like(like, self.labels.instances[rows], offsets)
         return replace(
             self,
             bags=self.bags.regroup(rows, offsets, take(self.bags.groups, like)),

@@ -4,6 +4,8 @@ import numpy as np
 
 from bagstudio.core.arrays import Array
 
+_MOST_BANDS = 10
+
 
 def assign_folds(strata: Array, groups: Array | None, count: int, seed: int = 0) -> Array:
     """Each item's fold, from 0. There are fewer than ``count`` only if there are fewer groups.
@@ -28,6 +30,16 @@ def assign_folds(strata: Array, groups: Array | None, count: int, seed: int = 0)
         held[fold] += content[group]
         filled[fold] += sizes[group]
     return np.asarray(fold_of[groups])
+
+
+def ranked_strata(numbers: Array) -> Array:
+    """Bands of about equally many numbers, which spread low and high ones over the folds. Equal
+    numbers share a band, and NaN gets -1."""
+    given = ~np.isnan(numbers)
+    ordered, strata = np.sort(numbers[given]), np.full(len(numbers), -1)
+    bands = min(max(len(ordered) // 5, 1), _MOST_BANDS)
+    strata[given] = np.searchsorted(ordered, numbers[given]) * bands // len(ordered)
+    return strata
 
 
 def splits(

@@ -1,7 +1,7 @@
 """What the user knows: each bag's label and its instances' labels, any of them missing."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from numbers import Real
 from typing import Any
 
@@ -9,8 +9,11 @@ import numpy as np
 
 from bagstudio.core.arrays import Array, positions, run_of_row, select_runs
 from bagstudio.core.errors import LabelError
+from bagstudio.core.folds import ranked_strata
+from bagstudio.core.grades import merged_scale
+from bagstudio.core.quantities import Grade, Number
 from bagstudio.core.targets.base import Loss, Target
-from bagstudio.core.targets.registry import MISSING, TARGETS
+from bagstudio.core.targets.registry import GRADE, MISSING, TARGETS
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -31,6 +34,10 @@ class Labels:
         Each instance's class as a position in ``classes``, or -1.
     offsets : ndarray of shape (bags + 1,)
         Bag ``i`` holds the instances ``offsets[i]:offsets[i + 1]``.
+    numbers : ndarray of shape (bags,), optional
+        Each bag's count or measurement, or the position of its grade; NaN for other labels.
+    grades : tuple of str
+        The scale of the grades, the lowest first.
     """
 
     classes: Array
@@ -38,6 +45,12 @@ class Labels:
     values: Array
     instances: Array
     offsets: Array
+    numbers: Array = field(default_factory=lambda: np.zeros(0))
+    grades: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if not len(self.numbers):
+            object.__setattr__(self, "numbers", np.full(len(self.kinds), np.nan))
 
     @classmethod
     def of(cls, y: "Labels | Iterable[Any]", offsets: Array) -> "Labels":
@@ -57,8 +70,8 @@ class Labels:
     ) -> "Labels":
         """Build labels from plain values, with None for a missing one.
 
-        A bag's label is a class, a set or list of classes, or a mapping from class to fraction or
-        count. ``classes`` adds classes that no label uses.
+        A bag's label is a class, a set or list of classes, a mapping from class to fraction or
+        count, or a ``Number``, ``Count`` or ``Grade``. ``classes`` adds classes that no label uses.
 
         >>> Labels.build(np.array([0, 2, 3]), ["good", {"good": 1, "bad": 3}]).values
         array([[0.  , 1.  ],
@@ -69,7 +82,8 @@ class Labels:
             raise LabelError(f"There are {len(bags)} labels for {n_bags} bags.")
         if instances is not None and len(instances) != n_instances:
             raise LabelError(f"There are {len(instances)} labels for {n_instances} instances.")
-        parsed = [_parse(label) for label in ([None] * n_bags if bags is None else bags)]
+        bags = [None] * n_bags if bags is None else bags
+        parsed = [_parse(label) for label in bags]
         names = set(classes).union(*(weights for _, weights in parsed))
         names.update(name for name in (() if instances is None else instances) if name is not None)
         place = {name: number for number, name in enumerate(sorted(names))}
@@ -81,7 +95,9 @@ class Labels:
         if instances is not None:
             codes[:] = [place.get(name, -1) for name in instances]
         kinds = np.array([target.code for target, _ in parsed], np.int8)
-        return cls(np.array(list(place)), kinds, values, codes, offsets)
+        grades = merged_scale(label.scale for label in bags if isinstance(label, Grade))
+        numbers = np.array([_number(label, grades) for label in bags], float)
+        return cls(np.array(list(place)), kinds, values, codes, offsets, numbers, grades)
 
     @property
     def shape(self) -> tuple[int]:
@@ -96,13 +112,43 @@ class Labels:
     def __getitem__(self, key: Any) -> "Labels":
         chosen = positions(key, len(self))
         rows, offsets = select_runs(self.offsets, chosen)
-        return Labels(
-            self.classes, self.kinds[chosen], self.values[chosen], self.instances[rows], offsets
-        )
+        return self.like(chosen, self.instances[rows], offsets)
+
+    def like(self, bags: Array, instances: Array, offsets: Array) -> "Labels":
+        """Labels for new bags: each has that of the present bag at its place in ``bags``."""
+        kinds, values, numbers = self.kinds[bags], self.values[bags], self.numbers[bags]
+        return Labels(self.classes, kinds, values, instances, offsets, numbers, self.grades)
+
+    def giving(self, bags: Array, other: "Labels", sources: Array | int) -> "Labels":
+        """These labels, with those of ``other`` at ``sources`` on ``bags``. The classes must be
+        the same."""
+        grades = merged_scale([self.grades, other.grades])
+        own, other = self.with_grades(grades), other.with_grades(grades)
+        arrays = {name: getattr(own, name).copy() for name in ("kinds", "values", "numbers")}
+        for name, array in arrays.items():
+            array[bags] = getattr(other, name)[sources]
+        return replace(own, **arrays)
+
+    def alike(self, bags: Array, other: "Labels", others: Array) -> Array:
+        """Whether each of ``bags`` has the label that the same place of ``others`` has there."""
+        same = np.isclose(self.numbers[bags], other.numbers[others], 1e-9, 0, equal_nan=True)
+        same &= np.isclose(self.values[bags], other.values[others]).all(axis=1)
+        return np.asarray(same & (self.kinds[bags] == other.kinds[others]))
+
+    def with_grades(self, grades: tuple[str, ...]) -> "Labels":
+        """The same labels on a scale that holds every grade in use."""
+        if grades == self.grades:
+            return self
+        moved = np.array([grades.index(n) if n in grades else np.nan for n in self.grades])
+        numbers, graded = self.numbers.copy(), self.kinds == GRADE.code
+        numbers[graded] = moved[numbers[graded].astype(int)]
+        return replace(self, numbers=numbers, grades=grades)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         """One code per bag to stratify on: the rarest class of a set or of the painted instances,
-        the largest of proportions, and -1 for a bag without any label."""
+        the largest of proportions, a band of numbers, and -1 for a bag without any label."""
+        if self.measured.any():
+            return np.asarray(ranked_strata(self.numbers), dtype)
         if not len(self.classes):
             return np.full(len(self), -1, dtype)
         held = self.held()
@@ -139,6 +185,26 @@ class Labels:
         return self._asking("proportions")
 
     @property
+    def measured(self) -> Array:
+        """Whether each bag's label is an amount: a count, a number or a grade."""
+        return np.asarray(~np.isnan(self.numbers))
+
+    @property
+    def quantity(self) -> Target | None:
+        """The commonest target among the labels that are amounts, if any is."""
+        kinds = self.kinds[self.measured]
+        return TARGETS[int(np.bincount(kinds).argmax()) - 1] if len(kinds) else None
+
+    @property
+    def counted(self) -> Any:
+        """The class whose rows the labels count, if they all do; else None."""
+        counts = self.measured & self.has_shares
+        if not counts.any() or (self.stated & ~counts & ~self.tagged).any():
+            return None
+        shares = self.numbers[counts] / np.diff(self.offsets)[counts]
+        return self.classes[abs(self.values[counts].T - shares).sum(axis=1).argmin()].item()
+
+    @property
     def multilabel(self) -> Array:
         """Whether each bag's label answers yes or no for every class on its own."""
         return self._asking("set")
@@ -167,7 +233,23 @@ class Labels:
 
     def bag_label(self, bag: int) -> Any:
         """A bag's label in the plain form that ``build`` takes."""
-        return self.target(bag).plain(self.weights(bag))
+        target = self.target(bag)
+        if target.quantity is None:
+            return target.plain(self.weights(bag))
+        rows = int(self.offsets[bag + 1] - self.offsets[bag])
+        names = self.grades
+        if self.has_shares[bag]:
+            usual = self.classes[np.argsort(-self.values[self.measured].sum(axis=0))].tolist()
+            counted = self[self.measured].counted
+            names = (counted, *(name for name in usual if name != counted))
+        return target.plain_number(float(self.numbers[bag]), names, rows)
+
+    def words(self, bag: int) -> str:
+        """A bag's label as the window shows it."""
+        target = self.target(bag)
+        if target.quantity is None:
+            return target.words(self.weights(bag))
+        return target.number_cell(self.numbers[bag], self.grades)
 
     def held(self) -> Array:
         """(bags, classes): the values, or for a bag without them 1 for its instances' classes."""
@@ -198,21 +280,21 @@ class Labels:
             self,
             kinds=np.where(hidden, MISSING.code, self.kinds).astype(np.int8),
             values=self.values * ~hidden[:, None],
+            numbers=np.where(hidden, np.nan, self.numbers),
             instances=np.where(np.repeat(hidden, np.diff(self.offsets)), -1, self.instances),
         )
 
     def with_values(self, target: Target, values: Array) -> "Labels":
         """Other bag labels, all of one target. A row of zeros is a bag without a label."""
         kinds = np.where(values.any(axis=1), target.code, MISSING.code).astype(np.int8)
-        return replace(self, kinds=kinds, values=values.astype(float))
+        return Labels(self.classes, kinds, values.astype(float), self.instances, self.offsets)
 
     def over(self, old: "Labels") -> tuple["Labels", Array]:
         """These labels, with those of ``old`` on the bags that have none, and the mask of the bags
         whose old label gave way to another. Both must have the same classes."""
-        kinds = np.where(self.stated, self.kinds, old.kinds)
-        values = np.where(self.stated[:, None], self.values, old.values)
-        differs = (kinds != old.kinds) | ~np.isclose(values, old.values).all(axis=1)
-        return replace(self, kinds=kinds, values=values), differs & old.stated
+        bare, every = np.flatnonzero(~self.stated), np.arange(len(self))
+        merged = self.giving(bare, old, bare)
+        return merged, ~merged.alike(every, old.with_grades(merged.grades), every) & old.stated
 
     def with_classes(
         self, classes: Iterable[Any], renamed: Iterable[Any] | None = None
@@ -229,11 +311,12 @@ class Labels:
         for column in np.flatnonzero(moved >= 0):
             values[:, moved[column]] += self.values[:, column]
         instances = moved[self.instances]
-        return Labels(np.array(names), self.kinds, values.clip(0, 1), instances, self.offsets)
+        return replace(self, classes=np.array(names), values=values.clip(0, 1), instances=instances)
 
 
 def _plain(y: Iterable[Any]) -> list[Any]:
-    """Fractions are the share of class 1, and rows that add up to 1 the shares of 0, 1, 2..."""
+    """Fractions are the share of class 1, and rows that add up to 1 the shares of 0, 1, 2...
+    Other numbers that are not all whole are measurements."""
     labels = [row.item() if isinstance(row, np.ndarray) and row.size == 1 else row for row in y]
     if all(isinstance(row, np.ndarray) and row.dtype.kind == "f" for row in labels):
         return [dict(enumerate(row)) if abs(row.sum() - 1) <= 0.02 else row for row in labels]
@@ -241,8 +324,14 @@ def _plain(y: Iterable[Any]) -> list[Any]:
     if not numbers or not any(label % 1 > 0 for label in labels):
         return labels
     if any(label < 0 or label > 1 for label in labels):
-        raise LabelError("The labels are measurements. Give classes, or fractions from 0 to 1.")
+        return [Number(label) if label == label else None for label in labels]
     return [{0: 1 - share, 1: share} if share == share else None for share in labels]
+
+
+def _number(label: Any, grades: tuple[str, ...]) -> float:
+    if isinstance(label, Grade):
+        return grades.index(label.name)
+    return label.value if isinstance(label, Number) else np.nan
 
 
 def _parse(label: Any) -> tuple[Target, dict[Any, float]]:

@@ -1,4 +1,4 @@
-"""Scores of a ranking."""
+"""Scores of a ranking, and of agreement on a scale."""
 
 import numpy as np
 
@@ -30,3 +30,19 @@ def areas(positives: Array, negatives: Array) -> tuple[Array, Array]:
 def auc(positive: Array, scores: Array) -> float:
     """The chance that a positive outscores a negative; NaN without both."""
     return float(areas(*tallies(positive, scores)[1:])[0])
+
+
+def weighted_kappa(given: Array, found: Array) -> float:
+    """Cohen's kappa with quadratic weights, between two sets of positions on a scale.
+
+    >>> weighted_kappa(np.array([0, 1, 2]), np.array([0, 2, 2]))
+    0.8
+    """
+    moments = (given, found, given**2, found**2, given * found)
+    return round(float(kappa_of_moments(*(values.mean() for values in moments))), 12)
+
+
+def kappa_of_moments(a: Array, b: Array, aa: Array, bb: Array, ab: Array) -> Array:
+    """The same from the means of both, of their squares and of their product."""
+    by_chance = aa + bb - 2 * a * b
+    return np.asarray(2 * (ab - a * b) / np.where(by_chance > 1e-12, by_chance, np.nan))

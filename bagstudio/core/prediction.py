@@ -10,6 +10,7 @@ import numpy as np
 from bagstudio.core.apportion import apportion, apportioned_shares
 from bagstudio.core.arrays import Array, positions, run_of_row, select_runs, take
 from bagstudio.core.errors import InputError
+from bagstudio.core.estimates import Estimates
 from bagstudio.core.findings import Findings
 from bagstudio.core.words import likely, percent, percent_range
 
@@ -91,6 +92,10 @@ class Prediction:
         instances' classes; ``bag_proba`` is only the chance that a class is the largest.
     share_bounds : ndarray of shape (bags, classes, 2), optional
         The learner's intervals, from which ``share_intervals`` come.
+    estimated : Estimates, optional
+        A regressor's output; read it as ``estimates``. Such a prediction may have no classes.
+    counted : str, optional
+        The class whose instances are counted, if the labels were such counts.
 
     Examples
     --------
@@ -115,6 +120,8 @@ class Prediction:
     cut_at: float | None = None
     fitted_shares: bool = False
     share_bounds: Array | None = None
+    estimated: Estimates | None = None
+    counted: str | None = None
 
     def __len__(self) -> int:
         return len(self.bag_names)
@@ -137,6 +144,7 @@ class Prediction:
             status=self.status[bags],
             unusual=self.unusual[bags],
             candidates=None if self.candidates is None else self.candidates.for_bags(bags),
+            estimated=self.estimated and self.estimated.take(bags, rows),
         )
 
     def blank(self, bag_names: tuple[str, ...], offsets: Array) -> "Prediction":
@@ -154,6 +162,7 @@ class Prediction:
             status=np.full(bags, Status.NEW, np.int8),
             unusual=np.zeros(bags, bool),
             candidates=None if self.candidates is None else Findings.unsearched(bags),
+            estimated=self.estimated and self.estimated.blank(bags, rows),
         )
 
     def with_bags(self, bags: Array, part: "Prediction") -> "Prediction":
@@ -165,6 +174,8 @@ class Prediction:
             if old is not None and new is not None:
                 arrays[name] = old.copy()
                 arrays[name][rows if name in by_instance else bags] = new
+        if self.estimated and part.estimated:
+            arrays["estimated"] = self.estimated.with_bags(bags, rows, part.estimated)
         whole = replace(self, **arrays)
         if self.candidates is None or part.candidates is None:
             return whole
@@ -234,9 +245,26 @@ class Prediction:
         return np.asarray(absent)
 
     @cached_property
+    def estimates(self) -> Estimates | None:
+        """For a count, a number or a grade, each bag's value and interval; else None.
+
+        A count of rows is that of the instances which are given the counted class.
+        """
+        if self.counted is None or (counts := self.tally()) is None:
+            return self.estimated
+        code, sizes = self.classes.index(self.counted), np.diff(self.offsets)
+        value = np.where(self.predicted, counts[:, code], np.nan)
+        low = high = value
+        if (shares := self.share_intervals) is not None:
+            low, high = shares[:, code].T * sizes
+        low, high = np.minimum(np.ceil(low - 1e-9), value), np.maximum(np.floor(high + 1e-9), value)
+        given = np.asarray(self.instance_codes == code, np.float32)
+        return Estimates("count", value, low, high, given, "sum")
+
+    @cached_property
     def predicted(self) -> Array:
         """Whether each bag has a prediction. Those without have NaN values."""
-        return np.asarray(~np.isnan(self.bag_proba[:, 0]))
+        return ~np.isnan(self.estimated.value if self.estimated else self.bag_proba[:, 0])
 
     @property
     def background_code(self) -> int | None:
@@ -254,7 +282,9 @@ class Prediction:
 
     @cached_property
     def bag_codes(self) -> Array:
-        """Each bag's class, as a position in ``classes``."""
+        """Each bag's class, as a position in ``classes``; -1 if there are none."""
+        if not self.classes:
+            return np.full(len(self), -1)
         codes = decide(self.bag_proba, self.background_code, self.thresholds.bag)
         return np.where(self._absent[np.arange(len(self)), codes], self.background_code or 0, codes)
 
@@ -271,8 +301,10 @@ class Prediction:
         return decide_sets(proba, self.background_code, self.thresholds.bag)
 
     @cached_property
-    def bag_predictions(self) -> list[str]:
-        """Each bag's class, or its classes joined by ";"."""
+    def bag_predictions(self) -> list[Any]:
+        """Each bag's class, or its classes joined by ";"; or its count, number or grade."""
+        if self.estimates:
+            return self.estimates.plain(self.estimates.value)
         names = np.array(self.classes, object)
         if self.sets:
             return [";".join(names[calls]) for calls in self.bag_calls]
@@ -282,7 +314,7 @@ class Prediction:
     def bag_verdicts(self) -> list[Any]:
         """What the exports say of each bag: as ``bag_predictions``, but under proportions its
         shares in the form of a label, such as "tumour: 35%;stroma: 65%"."""
-        if not self.leads_with_shares or self.shares is None:
+        if self.estimates or not self.leads_with_shares or self.shares is None:
             return self.bag_predictions
         codes = sorted(range(len(self.classes)), key=lambda code: code == self.background_code)
         rows = (100 * self.shares).round(1).tolist()
@@ -304,6 +336,8 @@ class Prediction:
 
     def sureness(self, bag: int) -> str:
         """How likely the class is that a bag is given. A threshold may give it the less likely."""
+        if self.estimates:
+            return self.estimates.interval_words(bag)
         chances = self.bag_proba[bag, self.bag_calls[bag]]
         if not len(chances):
             return ""
@@ -311,6 +345,8 @@ class Prediction:
 
     def verdict(self, bag: int) -> str:
         """A bag's classes; for a single class, with how likely it is: "defect, 39% likely"."""
+        if self.estimates:
+            return self.estimates.words(bag)
         if self.leads_with_shares:
             return self.share_words(bag, 3)
         name = self.bag_predictions[bag]

@@ -125,3 +125,10 @@ _SCENARIOS = (
 
 ASSUMPTIONS = {assumption.id: assumption for assumption in _ASSUMPTIONS}
 SCENARIOS = {scenario.id: scenario for scenario in _SCENARIOS}
+# How a bag's number can come from the values of its instances.
+AGGREGATES = {
+    "mean": "the mean of its instances' values",
+    "sum": "the sum of its instances' values",
+    "max": "the highest of its instances' values",
+    "none": "a property of the bag as a whole",
+}

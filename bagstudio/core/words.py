@@ -83,6 +83,15 @@ def rounded(value: float | None, decimals: int = 3) -> str:
     return f"{value:.{decimals}f}"
 
 
+def figure(value: float, digits: int = 3) -> str:
+    """A measurement as people write it: all whole digits, and at least this many that count.
+
+    >>> figure(6.5686), figure(12345.6), figure(0.000123456)
+    ('6.57', '12,346', '0.000123')
+    """
+    return f"{value:,.0f}" if abs(value) >= 10 ** (digits - 1) else f"{value + 0.0:.{digits}g}"
+
+
 def shares_text(shares: dict[str, float], most: int | None = None) -> str:
     largest_first = sorted(shares, key=lambda name: -shares[name])[:most]
     return ", ".join(f"{percent(shares[name])} {name}" for name in largest_first)

@@ -18,7 +18,7 @@ from bagstudio.evaluate.splitting import Protocol, Split
 from bagstudio.learn.advice import scenario_id
 from bagstudio.learn.registry import learner_class, list_methods
 from bagstudio.model.model import settings_for
-from bagstudio.model.summary import ERRORS, LEADING, title
+from bagstudio.model.summary import LEADING, LOWER_IS_BETTER, title
 
 
 @dataclass(frozen=True)
@@ -159,7 +159,7 @@ def _common_key(rows: list[Row], fallback: tuple[str, str]) -> tuple[str, str]:
 
 
 def _ranked(rows: list[Row], key: tuple[str, str]) -> list[Row]:
-    sign = -1 if key[1] in ERRORS else 1
+    sign = -1 if key[1] in LOWER_IS_BETTER else 1
     scored = sorted((r for r in rows if key in r.scores), key=lambda r: -sign * r.scores[key].value)
     ranked = []
     for row in scored:

@@ -42,7 +42,7 @@ def checked_splits(dataset: Dataset, settings: Settings, protocol: Protocol) -> 
     require_labels(dataset)
     used = dataset.labels.classes[dataset.labels.used()]
     # Some methods learn from the background alone, and its false alarms can be counted.
-    if len(used) < 2 and used[0] != dataset.background:
+    if len(used) < 2 and not dataset.labels.measured.any() and used[0] != dataset.background:
         raise LabelError(f"Every label is '{used[0]}'. Label examples of a second class too.")
     return make_splits(dataset, settings, protocol)
 
@@ -109,6 +109,8 @@ def score_model(model: Model, dataset: Dataset) -> Evaluation:
 
 def labels_are_foreign(model: Model, dataset: Dataset) -> bool:
     """Whether the data has labels, and the model knows none of their classes."""
+    if not model.classes:
+        return bool(dataset.labels.labelled.any() and not dataset.labels.measured.any())
     known = set(map(class_key, model.classes))
     return bool(dataset.classes) and known.isdisjoint(map(class_key, dataset.classes))
 
@@ -139,7 +141,16 @@ def _held_out(
         model = Model.fit_fold(hidden, settings)
     except LabelError as error:
         split_is_to_blame = hidden.labels.used().sum() < 2 <= source.labels.used().sum()
-        if isinstance(error, BackgroundError) or not split_is_to_blame:
+        if len(source.labels.by_target()) == 1 and "number" in source.labels.given():
+            raise LabelError(
+                f"A held-out score needs {FEWEST_BAGS} labelled bags that differ left to train on "
+                f"while others are hidden. Label more (here: {split.description})."
+            ) from error
+        if (
+            isinstance(error, BackgroundError)
+            or hidden.labels.measured.any()
+            or not split_is_to_blame
+        ):
             raise
         raise LabelError(
             "A held-out score needs two classes left to train on while some bags are hidden. "

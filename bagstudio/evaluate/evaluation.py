@@ -16,7 +16,7 @@ from bagstudio.evaluate.intervals import Score
 from bagstudio.evaluate.operating_point import OperatingCurve
 from bagstudio.evaluate.scores import Level
 from bagstudio.evaluate.splitting import TestSets
-from bagstudio.model.summary import ERRORS, LEADING, NAMES, title
+from bagstudio.model.summary import LEADING, LOWER_IS_BETTER, NAMES, title
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -86,7 +86,7 @@ class Evaluation:
         score = self.get(*self.main)
         if score is None:
             return float("nan")
-        return 1 - score.value if self.main[1] in ERRORS else score.value
+        return 1 - score.value if self.main[1] in LOWER_IS_BETTER else score.value
 
     def headline(self, threshold: float | None = None) -> str:
         """Such as "held-out bag AUC 0.88, 5 folds split by part".

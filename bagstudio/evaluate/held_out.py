@@ -70,6 +70,8 @@ class HeldOutRound:
         answers = labels.instance_codes(inherit=settings.assumption in ("all-same", "each-once"))
         if truth is not None and from_truth:
             answers = truth.codes_in(labels.classes.tolist())
+        if prediction.estimates and prediction.estimates.grades:
+            labels = labels.with_grades(prediction.estimates.grades)
         return cls(prediction, labels, answers, from_truth, dataset.bags.fold_groups, folds)
 
     def of_predicted(self) -> "HeldOutRound":
@@ -130,6 +132,14 @@ class HeldOutRound:
     def shares(self) -> tuple[Array, Array, Array]:
         """The predicted bags that have shares, with the given and the predicted ones."""
         return self.paired(self.labels.has_shares, self.prediction.shares)
+
+    @cached_property
+    def numbers(self) -> tuple[Array, Array, Array]:
+        """The predicted bags that have a number, with the given and the predicted ones."""
+        estimates, labels = self.prediction.estimates, self.labels
+        bags = np.flatnonzero(labels.measured & self.prediction.predicted & bool(estimates))
+        given = labels.numbers[bags]
+        return bags, given, estimates.value[bags] if estimates else given
 
     def paired(self, among: Array, predicted: Array | None) -> tuple[Array, Array, Array]:
         """The predicted bags in a mask, their labels' values, and their rows of ``predicted``."""

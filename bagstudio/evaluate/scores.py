@@ -10,6 +10,7 @@ from bagstudio.core.prediction import decide, decide_sets
 from bagstudio.core.targets.base import Target
 from bagstudio.evaluate.held_out import Cases, HeldOutRound
 from bagstudio.evaluate.intervals import Resampler, Score, defined_mean, interval_of, ratio
+from bagstudio.evaluate.number_scores import number_scores
 
 # The ranking is cut into this many steps for the resamples only; the figure itself is exact.
 _STEPS = 512
@@ -32,6 +33,10 @@ class Level:
 
 def score_round(held_out: HeldOutRound) -> dict[str, Level]:
     resampler = Resampler(held_out.groups, held_out.prediction.predicted)
+    measured = held_out.numbers[0]
+    of_numbers = number_scores(held_out, resampler) if _enough(measured) else {}
+    if not held_out.prediction.classes:
+        return {"bag": Level(len(measured), of_numbers), "instance": Level()}
     bag, instance = (
         _level(held_out, cases, resampler) for cases in (held_out.bags, held_out.instances)
     )
@@ -45,7 +50,7 @@ def score_round(held_out: HeldOutRound) -> dict[str, Level]:
             bag = Level(bag.count + len(bags), scores, bag.classes)
     if hit_rate := _hit_rate(held_out, resampler):
         instance.scores["hit_rate"] = hit_rate
-    return {"bag": bag, "instance": instance}
+    return {"bag": replace(bag, scores=bag.scores | of_numbers), "instance": instance}
 
 
 def score_guesses(held_out: HeldOutRound, values: Array) -> dict[str, Score]:

@@ -21,6 +21,8 @@ def with_size_guess(level: Level, held_out: HeldOutRound, dataset: Dataset) -> L
     name = next((name for _, name in LEADING if name in level.scores), None)
     bags = np.flatnonzero(held_out.labels.stated & held_out.prediction.predicted)
     sizes = np.log(_sizes(dataset)[bags])
+    if held_out.prediction.estimates:
+        return level
     if name is None or not np.ptp(sizes, axis=0).any() or not np.ptp(held_out.groups[bags]):
         return level
     sign = -1 if name in ERRORS else 1

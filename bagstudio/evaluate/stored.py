@@ -8,6 +8,7 @@ from safetensors.numpy import load, save
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.errors import InputError
+from bagstudio.core.estimates import Estimates
 from bagstudio.core.findings import Findings
 from bagstudio.core.labels import Labels
 from bagstudio.core.prediction import Prediction, Status, Thresholds
@@ -24,6 +25,7 @@ from bagstudio.model.file import DAMAGE
 Result = TypeVar("Result", Prediction, Evaluation)
 PARTS.update(
     {
+        "result-estimates": Estimates,
         "result-evaluation": Evaluation,
         "result-findings": Findings,
         "result-held-out-round": HeldOutRound,
@@ -72,8 +74,12 @@ def _check(found: Prediction) -> None:
         (found.assigned, (count,)),
         (found.share_bounds, (bags, classes, 2)),
     ]
+    if estimates := found.estimated:
+        shapes += [(ends, (bags,)) for ends in (estimates.value, estimates.low, estimates.high)]
+        shapes.append((estimates.instances, (count,)))
+        estimates.plain(estimates.value)
     sound = (
-        classes > 0
+        (classes > 0 or estimates)
         and all(array is None or array.shape == shape for array, shape in shapes)
         and np.isin(found.status, list(Status)).all()
         and found.unusual.dtype == bool

@@ -53,6 +53,12 @@ def _rows(values: Array, columns: tuple[Column, ...]) -> list[str]:
 
 def _labels(labels: Labels) -> tuple[list[str], list[str]]:
     names = labels.classes.tolist()
+    if "number" in labels.given():
+        form = _quoted if labels.grades else str
+        cells = [form(labels.words(at)) if has else "?" for at, has in enumerate(labels.measured)]
+        return [
+            f"@attribute class {_nominal(labels.grades) if labels.grades else 'numeric'}"
+        ], cells
     if (labels.codes[labels.stated] >= 0).all():
         cells = np.array([*map(_quoted, names), "?"])[labels.codes].tolist()
         return [f"@attribute class {_nominal(names or ['unknown'])}"], cells

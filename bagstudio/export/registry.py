@@ -99,7 +99,8 @@ def _identity(results: Results) -> str:
     digest = hashlib.sha256(repr((prediction.bag_names, prediction.thresholds)).encode())
     digest.update(repr((prediction.classes, results.dataset.recipe)).encode())
     shown = prediction.bag_proba, prediction.instance_values, prediction.status
-    for values in (*shown, labels.values, labels.instances):
+    estimated = prediction.estimates.value if prediction.estimates else None
+    for values in (*shown, estimated, labels.values, labels.numbers, labels.instances):
         digest.update(b"" if values is None else values.tobytes())
     return digest.hexdigest()
 

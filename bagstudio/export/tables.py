@@ -9,6 +9,7 @@ from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.prediction import Prediction, Status
 from bagstudio.core.texts import Texts
+from bagstudio.export.estimates import answer_columns, estimate_columns, estimate_records
 from bagstudio.export.results import Results
 from bagstudio.formats.labels.bag_labels import label_texts
 from bagstudio.media.lookup import medium_of
@@ -19,7 +20,11 @@ _STATUS_WORDS = tuple(status.word for status in Status)
 
 def bag_table(results: Results) -> Table:
     dataset, prediction = results.dataset, results.prediction
-    table: Table = {"bag": names_of(dataset), "prediction": Texts.of(prediction.bag_verdicts)}
+    table: Table = {"bag": names_of(dataset)}
+    if estimates := prediction.estimates:
+        table |= estimate_columns(estimates)
+    else:
+        table["prediction"] = Texts.of(prediction.bag_verdicts)
     counts, intervals = prediction.tally(), prediction.share_intervals
     figures = {
         "p": None if prediction.leads_with_shares else prediction.bag_proba,
@@ -39,11 +44,14 @@ def bag_table(results: Results) -> Table:
     table["instances"] = dataset.bags.sizes
     table["status"] = Texts(prediction.status, _STATUS_WORDS)
     table["unusual"] = Texts(prediction.unusual.astype(int), ("no", "yes"))
-    labels = label_texts(dataset.labels)
-    pairs = zip(labels, prediction.bag_verdicts, strict=True)
-    table["verdict"] = Texts.of(label or predicted for label, predicted in pairs)
-    if dataset.labels.kinds.any():
-        table["label"] = Texts.of(labels)
+    if estimates:
+        table |= answer_columns(estimates, dataset.labels)
+    else:
+        labels = label_texts(dataset.labels)
+        pairs = zip(labels, prediction.bag_verdicts, strict=True)
+        table["verdict"] = Texts.of(label or predicted for label, predicted in pairs)
+        if dataset.labels.kinds.any():
+            table["label"] = Texts.of(labels)
     if dataset.bags.groups is not None:
         table["group"] = Texts(dataset.bags.groups, dataset.group_names)
     return table
@@ -61,6 +69,8 @@ def instance_table(results: Results, *, features: bool = False) -> Table:
         table["prediction"] = Texts(prediction.instance_codes, prediction.classes)
         prefix = "p" if prediction.instance_output == "probability" else "score"
         table.update(_by_class(prefix, prediction.classes, prediction.instance_values))
+    if prediction.estimates and prediction.estimates.instances is not None:
+        table["value"] = prediction.estimates.instances
     table.update(medium_of(dataset).places())
     table["status"] = Texts(prediction.status[bags.bag_of], _STATUS_WORDS)
     if (codes := dataset.labels.instance_codes()).max() >= 0:
@@ -103,6 +113,9 @@ def bag_records(results: Results) -> list[dict[str, Any]]:
         cells = zip(*(column.tolist() for column in table.values()), strict=True)
         for bag, row in zip(prediction.findings.bags.tolist(), cells, strict=True):
             rows[bag].append({k: v if v == v else None for k, v in zip(table, row, strict=True)})
+    if prediction.estimates:
+        records = zip(prediction.bag_names, estimate_records(prediction.estimates), strict=True)
+        return [{"bag": n, **said, "findings": rows[at]} for at, (n, said) in enumerate(records)]
     if prediction.leads_with_shares:
         return [_share_record(prediction, bag) | {"findings": own} for bag, own in enumerate(rows)]
     # Of a set of classes, the least likely one says how sure it is.

@@ -32,6 +32,7 @@ IMPORT_TITLES = {
     "labels": "Labels file",
     "label": "Label column",
     "label_kind": "Labels are",
+    "grades": "Order of the grades",
     "total": "Counts out of",
     "cutoff": "Cut-off",
     "background": "Background",

@@ -14,7 +14,7 @@ SCORE = "A score ranks the instances. It is not a probability."
 
 def bag_label(dataset: Dataset, bag: int) -> str:
     """The user's label, or "" if the bag has none of its own."""
-    return dataset.labels.target(bag).words(dataset.labels.weights(bag))
+    return dataset.labels.words(bag)
 
 
 def labelled_instances(dataset: Dataset, bag: int) -> int:

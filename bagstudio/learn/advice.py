@@ -9,8 +9,9 @@ from bagstudio.core.bags import Bags
 from bagstudio.core.errors import InputError
 from bagstudio.core.labels import Labels
 from bagstudio.core.settings import Settings
+from bagstudio.core.targets.registry import MISSING
 from bagstudio.core.taxonomy import ASSUMPTIONS, SCENARIOS
-from bagstudio.learn.registry import learner_class
+from bagstudio.learn.registry import learner_class, number_aggregates
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,9 @@ class Conflict:
 
 def recommend(labels: Labels, bags: Bags, background: str | None) -> Recommendation:
     """The scenario that makes the most of the labels at hand."""
+    if "number" in labels.given():
+        phrase = (labels.quantity or MISSING).phrase
+        return Recommendation("MI-MI", "none", f"Bags have {phrase}, which is learned as such.")
     painted = bool((labels.instances >= 0).any())
     regions = bags.boxes is not None and bags.frames is not None and _share_images(bags.frames)
     # A few painted instances agree with anything, so only fully painted bags tell how sets form.
@@ -72,6 +76,13 @@ def resolve(settings: Settings, labels: Labels, bags: Bags, background: str | No
     kind = learner_class(settings.method.strip().lower())
     serves, method = kind.info.serves, kind.info.id
     scenario, assumption = scenario_id(settings.scenario), _assumption_id(settings.assumption)
+    if "number" in labels.given():
+        return _for_numbers(replace(settings, method=method))
+    if settings.aggregate is not None and labels.stated.any() and not labels.measured.any():
+        raise InputError(
+            "An aggregate is for a count, a number or a grade, and these labels are none of them.",
+            "Leave it out, or say what the labels are with {label_kind}.",
+        )
     advice = recommend(labels, bags, background)
     if scenario is None:
         fitting = [name for name in serves if assumption in (None, *serves[name])] or list(serves)
@@ -90,12 +101,24 @@ def resolve(settings: Settings, labels: Labels, bags: Bags, background: str | No
         likely = _likeliest_assumptions(scenario, labels, bags)
         advised = [advice.assumption] if scenario == advice.scenario else []
         assumption = next(name for name in advised + likely if name in serves[scenario])
-    declared = kind.parameters()
+    return _typed(replace(settings, scenario=scenario, assumption=assumption, method=method))
+
+
+def _for_numbers(settings: Settings) -> Settings:
+    """An aggregate takes the place of the scenario and the assumption."""
+    aggregate = settings.aggregate and settings.aggregate.strip().lower()
+    number_aggregates(settings.method, aggregate)
+    return _typed(replace(settings, scenario="MI-MI", assumption="none", aggregate=aggregate))
+
+
+def _typed(settings: Settings) -> Settings:
+    method = settings.method
+    declared = learner_class(method).parameters()
     if unknown := [name for name in settings.params if name not in declared]:
         known = ", ".join(declared) or "none"
         raise InputError(f"{method} has no parameter '{unknown[0]}'. It has: {known}.")
     params = {name: declared[name].parse(name, value) for name, value in settings.params.items()}
-    return replace(settings, scenario=scenario, assumption=assumption, method=method, params=params)
+    return replace(settings, params=params)
 
 
 def scenario_id(typed: str | None) -> str | None:

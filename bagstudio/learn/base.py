@@ -15,6 +15,7 @@ from bagstudio.core.arrays import Array
 from bagstudio.core.background import find_background, missing_background, with_set_background
 from bagstudio.core.bags import Bags
 from bagstudio.core.errors import InputError, LabelError, TooLargeError
+from bagstudio.core.estimates import Estimates
 from bagstudio.core.labels import Labels
 from bagstudio.core.progress import checkpoint
 from bagstudio.learn.info import MethodInfo
@@ -42,12 +43,14 @@ class Outputs:
     instances : (instances, classes) probabilities or scores, bag after bag, if the method has any.
     assigned : each instance's column, where a bag's instances are assigned classes together.
     share_intervals : (bags, classes, 2): the 90% interval of each share, if shares were labelled.
+    estimates : a ``Regressor``'s counts, numbers or grades. It has no classes.
     """
 
     bags: Array
     instances: Array | None = None
     assigned: Array | None = None
     share_intervals: Array | None = None
+    estimates: Estimates | None = None
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False)
@@ -271,8 +274,13 @@ class Learner:
     def _check_labels(self, labels: Labels) -> None:
         if not labels.labelled.any():
             raise LabelError("Nothing is labelled yet. Label some bags or instances first.")
+        if "number" in labels.given():
+            raise LabelError(
+                "The labels are measurements. Give classes, or fractions from 0 to 1, or use "
+                "bagstudio.learn.Regressor."
+            )
         if labels.given().isdisjoint(self.info.labels):
-            wanted = " or ".join(_LABEL_WORDS[kind] for kind in self.info.labels)
+            wanted = " or ".join(_LABEL_WORDS[k] for k in self.info.labels if k != "number")
             raise LabelError(f"{self.info.id} needs {wanted}. Add some, or use the method joint.")
         used = labels.classes[labels.used()]
         if len(used) < self._min_classes():

@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import Any
 
 from bagstudio.core.errors import InputError
+from bagstudio.core.taxonomy import AGGREGATES
 from bagstudio.learn.base import Learner
 from bagstudio.learn.info import MethodInfo
 
@@ -43,13 +44,14 @@ _METHODS = {
     "subset-kernel": "methods.sets.subset_kernel:SubsetKernel",
     "full-class": "methods.sets.full_class:FullClass",
 }
-# What ``auto`` hands each scenario to. Model files name them; users do not.
+# What ``auto`` hands each scenario to, and what learns numbers. Only model files name them.
 _CHOOSERS = {
     "auto-bags": "auto.bags:AutoBags",
     "auto-instances": "auto.instances:AutoInstances",
     "auto-detector": "auto.detector:Detector",
     "auto-supervised": "auto.supervised:AutoSupervised",
     "auto-sets": "auto.sets:AutoSets",
+    "regressor": "regression.regressor:Regressor",
 }
 METHOD_IDS = tuple(_METHODS)
 STORED_IDS = (*_METHODS, *_CHOOSERS)
@@ -78,6 +80,21 @@ def create(method: str, **params: Any) -> Learner:
     3
     """
     return learner_class(method)().set_params(**params)
+
+
+def number_aggregates(method: str, aggregate: str | None = None) -> list[str]:
+    """The aggregates under which a method learns numbers, or only the one that is asked for."""
+    info = learner_class(method).info
+    if "number" not in info.labels:
+        able = ", ".join(other.id for other in list_methods() if "number" in other.labels)
+        raise InputError(f"{method} cannot learn a count, a number or a grade. Use one of: {able}.")
+    offered = [name for name in AGGREGATES if ("MI-SI" in info.serves) != (name == "none")]
+    offered = list(AGGREGATES) if method == "auto" else offered
+    if aggregate not in (None, *offered):
+        raise InputError(
+            f"{method} has no aggregate '{aggregate}'. Use one of: {', '.join(offered)}."
+        )
+    return offered if aggregate is None else [aggregate]
 
 
 def list_methods(scenario: str | None = None, assumption: str | None = None) -> list[MethodInfo]:

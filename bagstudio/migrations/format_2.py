@@ -62,6 +62,7 @@ def model(description: dict[str, Any]) -> None:
     """Name the model's three parts, and rename what they hold."""
     names = ("preprocess", "learner", "training_fingerprint")
     description["parts"] = {"dict": dict(zip(names, description["parts"], strict=True))}
+    description["counted"] = None
     for node in _objects(description["parts"]):
         _rename(node)
         if node.get("method") == "auto-bags":
@@ -74,6 +75,7 @@ def slots(slots: dict[str, Any]) -> None:
     slots["about"][0]["medium"] = "images" if slots["images"] else "table"
     _pin_keys(slots["about"][0])
     slots["about"][0]["set_aside"] = []
+    slots["label_numbers"], slots["texts/grades"] = np.full(len(slots["texts/bags"]), np.nan), ()
     slots["bag_anchors"] = slots.pop("landmarks")
     for name in [name for name in slots if name.startswith("kept/")]:
         slots[name.replace("kept/", "preferences/", 1)] = slots.pop(name)

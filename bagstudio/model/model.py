@@ -15,6 +15,7 @@ from bagstudio.core.bags import Bags
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Column, Dataset
 from bagstudio.core.errors import InputError, LabelError
+from bagstudio.core.estimates import Estimates, Quantity
 from bagstudio.core.files import replacing
 from bagstudio.core.findings import Findings
 from bagstudio.core.parallel import run_all
@@ -28,7 +29,7 @@ from bagstudio.formats.spelling import name_key
 from bagstudio.learn.advice import resolve
 from bagstudio.learn.base import Learner, Outputs
 from bagstudio.learn.instance_scorer.base import ScoringLearner
-from bagstudio.learn.registry import create
+from bagstudio.learn.registry import create, learner_class
 from bagstudio.learn.stored import require, shaped
 from bagstudio.media.lookup import measured, medium_of, with_findings
 from bagstudio.model.column_profile import ColumnProfile
@@ -65,6 +66,7 @@ class Model:
     held_out : the summary of its cross-validation, if one was run.
     loaded_from : the file that it was read from, which no export replaces.
     accepted_shifts : the columns that may differ from training, or "all". It is not saved.
+    counted : the class whose rows the labels counted, if they did.
 
     Examples
     --------
@@ -84,6 +86,7 @@ class Model:
     held_out: Mapping[str, Any] | None = None
     loaded_from: Path | None = None
     accepted_shifts: tuple[str, ...] = ()
+    counted: str | None = None
 
     @classmethod
     def fit(cls, dataset: Dataset, settings: Settings) -> "Model":
@@ -111,6 +114,7 @@ class Model:
         """Train quickly, starting from this model's learner and altering it. For a live view."""
         settings = settings_for(dataset, settings)
         same = settings == self.settings and dataset.recipe.portable() == self.recipe
+        same &= ("number" in dataset.labels.given()) != bool(self.classes)
         warm = self if same and not self.preprocess.levels else None
         model = self._fit(training_part(dataset), settings, warm)[0]
         weights = self.outline_weights if same and model.classes == self.classes else None
@@ -125,17 +129,18 @@ class Model:
         used = labels.used() | (labels.classes == train.background)
         if used.sum() > 1:
             labels = labels.with_classes(labels.classes[used].tolist())
-        learner = (
-            _learner(settings, medium_of(train).tile_features) if warm is None else warm.learner
-        )
+        numbers = "number" in labels.given()
+        fresh = _regressor if numbers else partial(_learner, tiles=medium_of(train).tile_features)
+        learner = fresh(settings) if warm is None else warm.learner
         learner.set_params(background=train.background)
         (learner.fit if warm is None else learner.update)(bags, labels)
         model = cls(
-            classes=tuple(sorted({*train.classes, *learner.classes_.tolist()})),
+            classes=() if numbers else tuple(sorted({*train.classes, *learner.classes_.tolist()})),
             recipe=train.recipe.portable(),
             settings=settings,
             preprocess=preprocess,
             learner=learner,
+            counted=labels.counted,
         )
         return model, bags
 
@@ -147,6 +152,11 @@ class Model:
     def background(self) -> str | None:
         code = self.learner.background_
         return None if code is None else str(self.learner.classes_[code])
+
+    @property
+    def quantity(self) -> Quantity | None:
+        """Whether it predicts a "count", a "number" or a "grade"; None for classes and shares."""
+        return "count" if self.counted else getattr(self.learner, "kind_", None)
 
     def __repr__(self) -> str:
         return f"Model({self.settings.scenario}, {self.settings.method}, {list(self.classes)})"
@@ -218,6 +228,8 @@ class Model:
             assigned=assigned,
             thresholds=self.thresholds,
             share_bounds=self._share_bounds(outputs),
+            estimated=Estimates.joined([out.estimates for out in outputs if out.estimates]),
+            counted=self.counted,
         )
 
     def awaiting_findings(self, dataset: Dataset, prediction: Prediction) -> Prediction:
@@ -303,6 +315,7 @@ class Model:
             "settings": asdict(self.settings),
             "thresholds": asdict(self.thresholds),
             "held_out": self.held_out,
+            "counted": self.counted,
         }
         return encode(description, {name: getattr(self, name) for name in _PARTS})
 
@@ -444,6 +457,7 @@ def _restored(description: dict[str, Any], parts: dict[str, Any]) -> Model:
         settings=Settings(**description["settings"]),
         thresholds=Thresholds(**description["thresholds"]),
         held_out=description["held_out"],
+        counted=description["counted"],
         **parts,
     )
     blank = Bags(np.full((7, len(model.columns)), np.nan, np.float32), np.array([0, 1, 3, 7]))
@@ -452,7 +466,7 @@ def _restored(description: dict[str, Any], parts: dict[str, Any]) -> Model:
     sound = (
         model.learner.outputs(bags).bags.shape == (len(bags), len(names))
         and list(model.classes) == sorted({*map(str, model.classes), *names})
-        and model.background in (None, *names)
+        and {model.background, model.counted} <= {None, *names}
         and model.settings.scenario in SCENARIOS
         and model.settings.assumption in ASSUMPTIONS
     )
@@ -487,6 +501,13 @@ def training_part(dataset: Dataset) -> Dataset:
     if not labelled.all() and not dataset.bags.links_cross_bags:
         dataset = dataset[labelled]
     return replace(dataset, bags=dataset.bags.loaded())
+
+
+def _regressor(settings: Settings) -> Learner:
+    regressor = learner_class("regressor")(random_state=settings.seed)
+    return regressor.set_params(
+        method=settings.method, aggregate=settings.aggregate, params=dict(settings.params)
+    )
 
 
 def _learner(settings: Settings, tiles: str | None) -> Learner:

@@ -153,7 +153,8 @@ def _neighbours_are_alike(dataset: Dataset, bags: Array, groups: Array) -> bool:
     means = np.vstack([block.mean(block.X) for _, block in coded.blocks()]).astype(float)
     labels = sample.labels
     shares = labels.instance_counts() / sample.bags.sizes[:, None]
-    known = np.column_stack([np.ones(len(means)), labels.values, shares])
+    numbers = np.nan_to_num(labels.numbers)
+    known = np.column_stack([np.ones(len(means)), labels.values, shares, numbers])
     rest = means - known @ np.linalg.lstsq(known, means)[0]
     varied = rest.std(axis=0) > 1e-6 * abs(means).max(axis=0)
     # Clipped, so that two outliers side by side are no series.

@@ -9,7 +9,19 @@ from bagstudio.core.words import MOST_DECIMALS, rounded
 
 # The targets' own scores of bags. They are errors, so lower is better.
 ERRORS = {score.name: score for target in TARGETS for score in target.scores}
+_OF_NUMBERS = {
+    "kappa": (
+        "Weighted kappa",
+        "Agreement on the grade beyond chance, in which a miss by two steps counts four times. "
+        "0 is chance, and 1 is perfect.",
+    ),
+    "mae": ("Mean error", "How far off a prediction is on average, in the label's own unit."),
+    "rmse": ("RMSE", "The root mean squared error, which large misses raise. Lower is better."),
+    "coverage": ("Interval coverage", "The part of the labels within their 90% interval."),
+}
+LOWER_IS_BETTER = (*ERRORS, "mae", "rmse")
 TITLES = {
+    **{name: words[0] for name, words in _OF_NUMBERS.items()},
     **{name: score.title for name, score in ERRORS.items()},
     "auc": "AUC",
     "accuracy": "Accuracy",
@@ -23,6 +35,7 @@ TITLES = {
     "findings_right_class": "Right class",
 }
 MEANINGS = {
+    **{name: words[1] for name, words in _OF_NUMBERS.items()},
     "auc": "How often an item of a class is ranked above one that is not. 0.5 is chance.",
     "accuracy": "The part of the items that get exactly the right class, or set of classes.",
     "balanced_accuracy": "The part of each class that is found, averaged over the classes.",
@@ -39,10 +52,13 @@ INTERVALS = "In brackets: where the score on new bags lies, 95 times in 100."
 SIZE_GUESS = "Size alone: what the number of instances, or the size of the image, scores by itself."
 _SHARED = ("accuracy", "auc", "balanced_accuracy", "average_precision")
 _OF_FINDINGS = ("pixel_dice", "findings_found", "findings_false", "findings_right_class")
-NAMES = {"bag": (*_SHARED, *ERRORS), "instance": (*_SHARED, "hit_rate", "dice", *_OF_FINDINGS)}
+NAMES = {
+    "bag": (*_SHARED, *ERRORS, *_OF_NUMBERS),
+    "instance": (*_SHARED, "hit_rate", "dice", *_OF_FINDINGS),
+}
 _PER_CLASS = ("precision", "recall", "auc", "average_precision")
 # The scores that lead a headline or rank a comparison, where they could be computed.
-LEADING = (("bag", "auc"), *(("bag", name) for name in ERRORS))
+LEADING = tuple(("bag", name) for name in ("kappa", "mae", "rmse", "auc", *ERRORS))
 
 
 def score_rows(summary: Mapping[str, Any], between: str = "\n") -> list[tuple[str, list[str]]]:
@@ -111,5 +127,5 @@ def with_interval(value: float | None, interval: Sequence[float] | None) -> str:
 
 def title(level: str, name: str) -> str:
     """A score's name within a sentence."""
-    words = TITLES[name] if name in ("auc", "dice") else TITLES[name].lower()
-    return words if name in (*ERRORS, "hit_rate") else f"{level} {words}"
+    words = TITLES[name] if name in ("auc", "dice", "rmse") else TITLES[name].lower()
+    return words if name in (*ERRORS, *_OF_NUMBERS, "hit_rate") else f"{level} {words}"

@@ -46,8 +46,9 @@ def read_for(model: Model, source: Source | Dataset, **options: Any) -> Dataset:
 def open_for(model: Model, source: Source, options: dict[str, Any]) -> Dataset:
     """Open new data with a model's recipe, doing without its bag or label column if need be.
     No image is encoded."""
+    recipe = model.recipe.having(label_kind=model.quantity)
     try:
-        dataset = open_data(source, options, model.recipe, model.columns).dataset
+        dataset = open_data(source, options, recipe, model.columns).dataset
     except NoBagsError as error:
         if options.get("bag") or str(model.settings.scenario).endswith("MI"):
             raise

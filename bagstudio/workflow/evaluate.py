@@ -119,7 +119,8 @@ def compare(
     """
     opened = prepare(data, seed=seed, **options)
     scenarios, methods = ([n] if isinstance(n, str) else n for n in (scenarios, methods))
-    base = Settings(seed=opened.settings.seed) if scenarios or methods else opened.settings
+    plain = Settings(seed=opened.settings.seed, aggregate=opened.settings.aggregate)
+    base = plain if scenarios or methods else opened.settings
     protocol = Protocol(folds=folds, repeats=repeats, set_size=set_size)
     return comparing.compare(opened.dataset, base, scenarios, methods, protocol)
 

@@ -40,6 +40,7 @@ def train(
     assumption: str | None = None,
     method: str | None = None,
     *,
+    aggregate: str | None = None,
     params: Mapping[str, Any] | None = None,
     seed: int | None = None,
     folds: int | None = 0,
@@ -57,6 +58,8 @@ def train(
     scenario, assumption, method : str, optional
         Such as "MI-SI", "at-least-one" and "auto". By default those of the project or sample, or
         else what the labels suggest.
+    aggregate : "mean", "sum", "max" or "none", optional
+        How a bag's number comes from its instances' values. By default, from validation.
     params : dict, optional
         The method's parameters; see ``list_methods``.
     seed : int, optional
@@ -79,7 +82,7 @@ def train(
     >>> model = train("sample:musk", "MI-SI", max_miss=0.02)
     """
     limit = ErrorLimit.of(max_miss, max_false_alarms)
-    opened = prepare(data, scenario, assumption, method, params, seed, **options)
+    opened = prepare(data, scenario, assumption, method, params, seed, aggregate, **options)
     return run_training(opened, folds, limit, thresholds or Thresholds()).model
 
 
@@ -90,6 +93,7 @@ def prepare(
     method: str | None = None,
     params: Mapping[str, Any] | None = None,
     seed: int | None = None,
+    aggregate: str | None = None,
     **options: Any,
 ) -> Opened:
     """Open and encode data for training. The arguments are those of ``train``.
@@ -102,6 +106,7 @@ def prepare(
     settings = _chosen(opened.settings, scenario, assumption, method)
     seed = opened.settings.seed if seed is None else seed
     settings = replace(settings, params={**settings.params, **(params or {})}, seed=seed)
+    settings = replace(settings, aggregate=aggregate or opened.settings.aggregate)
     require_labels(opened.dataset)
     settings_for(opened.dataset, settings)
     return replace(opened, dataset=with_features(opened.dataset), settings=settings)

@@ -76,7 +76,7 @@ def test_each_front_words_a_remedy_and_leaves_the_users_text_alone():
     assert str(error) == cause + ' Use label_kind="count" or bag="a {b}", not --id {0}.'
     flags = " Use --label-kind count or --bag 'a {b}', not --id {0}."
     assert worded(error.message, Option.as_flag) == cause + flags
-    controls = " Use “Labels are: Counts of instances” or “Bags: a {b}”, not --id {0}."
+    controls = " Use “Labels are: Counts” or “Bags: a {b}”, not --id {0}."
     assert in_window(error.message) == cause + controls
 
 

@@ -154,7 +154,9 @@ def of_cache(project):
     """What the window shows again on opening, and what the cached model predicts now."""
 
     def as_text(stamp):
-        return json.dumps([stamp.revision, asdict(stamp.settings)], sort_keys=True)
+        settings = asdict(stamp.settings)
+        assert settings.pop("aggregate") is None
+        return json.dumps([stamp.revision, settings], sort_keys=True)
 
     cached = result_cache.load(project)
     (model, model_stamp), (evaluation, evaluation_stamp) = cached.model, cached.evaluation

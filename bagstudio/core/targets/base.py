@@ -1,4 +1,5 @@
-"""The interface of a target. A label is held as ``values``: one weight from 0 to 1 per class."""
+"""The interface of a target. A label is held as ``values``, one weight from 0 to 1 per class, and
+if it is an amount, as a number too."""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Literal, NamedTuple
@@ -6,11 +7,13 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from bagstudio.core.arrays import Array
+from bagstudio.core.estimates import Quantity
 from bagstudio.core.prediction import Prediction
 
 # What a label's values ask of a learner: to give the bag that one class, to answer yes or no for
-# each class, or to give its instances the classes in those shares. Methods say which they offer.
-Loss = Literal["class", "set", "proportions"]
+# each class, or to give its instances the classes in those shares; or else to give the bag its
+# number. Methods say which they offer.
+Loss = Literal["class", "set", "proportions", "number"]
 
 
 class Doubt(NamedTuple):
@@ -41,6 +44,8 @@ class Target:
     # "module:name" of its column reader and its editor, which belong to higher layers.
     reader = editor = ""
     loss: Loss | None = None
+    # What its number is, if it has one. The plain label then gives that as its ``value``.
+    quantity: Quantity | None = None
     # The scenario that it suggests, with the reason; and the assumption to prefer.
     scenario: tuple[str, str] | None = None
     assumption: str | None = None
@@ -53,6 +58,19 @@ class Target:
 
     def plain(self, weights: dict[Any, float]) -> Any:
         """The plain Python value that has these weights, which are all above 0."""
+        return None
+
+    def plain_number(self, number: float, names: tuple[str, ...], rows: int) -> Any:
+        """For a ``quantity``, the plain value of a bag of so many ``rows`` that has this number.
+        ``names`` are the grades, or the classes with the counted one first."""
+        raise NotImplementedError
+
+    def number_cell(self, number: float, grades: Sequence[str]) -> str:
+        """For a ``quantity``, the label as the window shows it and as a cell of an export."""
+        return f"{number:.15g}"
+
+    def merged_numbers(self, sums: Array) -> Array | None:
+        """The numbers of merged bags, given the sums of their parts'; None if they are unknown."""
         return None
 
     def words(self, weights: dict[Any, float]) -> str:

@@ -24,10 +24,9 @@ class ProportionsTarget(Target):
     """Values are fractions that add up to 1."""
 
     code, name, phrase = 2, "proportions", "proportions"
-    label_kinds = (
+    label_kinds: tuple[tuple[str, str], ...] = (
         ("fraction", "Fractions (0.25)"),
         ("percent", "Percentages (25)"),
-        ("count", "Counts of instances"),
     )
     reader = "bagstudio.formats.labels.bag_labels:read_shares"
     editor = "bagstudio.gui.panels.label_editor.shares:SharesEditor"

@@ -54,7 +54,7 @@ class RowLabels:
         painted = instances or Texts(np.full(offsets[-1], -1, np.int32), ())
         few = Labels.build(np.arange(len(plain) + 1), plain, classes=painted.values)
         instance_codes = painted.codes_in(few.classes.tolist())
-        return Labels(few.classes, few.kinds[codes], few.values[codes], instance_codes, offsets)
+        return few.like(codes, instance_codes, offsets)
 
 
 def class_cells(table: Table, name: str, options: DataOptions, known: Sequence[str]) -> Texts:
@@ -73,6 +73,8 @@ def read_column(table: Table, name: str, options: DataOptions, context: LabelCon
         return RowLabels(np.where(np.isnan(values), -1, values >= options.cutoff), (LOW, HIGH))
     if not cells.values:
         kind = "class"
+    elif kind is None and context.quantity:
+        kind = context.quantity
     elif kind is None and (parsed := values_of(table, name, options)).numeric:
         kind = proportions.kind_of_column(table, name, parsed.numbers, options, context)
     kind = kind or ("set" if any(";" in cell for cell in cells.values) else "class")
@@ -99,13 +101,16 @@ def label_kind(options: DataOptions) -> str | None:
     if options.label_kind not in (None, *_READERS):
         cause = f"{quoted(str(options.label_kind))} is no kind of label."
         raise InputError(cause, ONE_OF, Option("label_kind"), ", ".join(_READERS))
-    return options.label_kind
+    return options.label_kind or ("grade" if options.grades else None)
 
 
 def label_texts(labels: Labels) -> list[str]:
     """Each bag's label as one cell that reads back as the same label."""
     names = [str(name).replace(";", "\\;") for name in labels.classes.tolist()]
-    return [labels.target(bag).cell(names, row) for bag, row in enumerate(labels.values)]
+    return [
+        labels.words(bag) if measured else labels.target(bag).cell(names, row)
+        for bag, (row, measured) in enumerate(zip(labels.values, labels.measured, strict=True))
+    ]
 
 
 def _numbered_classes(table: Table, name: str, cells: Texts, options: DataOptions) -> Texts:

@@ -17,6 +17,7 @@ from bagstudio.core.errors import InputError
 from bagstudio.core.files import replacing
 from bagstudio.core.labels import Labels
 from bagstudio.core.manifest import read_manifest
+from bagstudio.core.media import TABLE
 from bagstudio.core.messages import Message
 from bagstudio.core.texts import Texts
 from bagstudio.core.words import counted, listed, quoted
@@ -99,7 +100,7 @@ def join_labels(
 ) -> tuple[Dataset, LabelsReport]:
     table, keys, bag_of = _keyed_table(dataset, path, options)
     sizes = np.append(dataset.bags.sizes, 0)[bag_of]
-    context = proportions.LabelContext(sizes, dataset.classes, dataset.truth, lookup=True)
+    context = _context(dataset, sizes, options)
     names = _label_columns(table, keys, options, dataset, sizes, applying)
     found = _row_labels(table, names, options, context)
     codes, source, conflicts = per_bag(found.codes, bag_of, len(dataset))
@@ -152,6 +153,20 @@ def _updated(
         name = other if other and continues else name
         columns[name] = cells.filled_from(columns[name]) if name in columns else cells
     return columns
+
+
+def _context(dataset: Dataset, sizes: Array, options: DataOptions) -> proportions.LabelContext:
+    labels = dataset.labels
+    further = labels.quantity if options.label in (None, dataset.recipe.label) else None
+    return proportions.LabelContext(
+        sizes,
+        dataset.classes,
+        dataset.truth,
+        lookup=True,
+        quantity=further.quantity if further else None,
+        grades=labels.grades,
+        counts_rows=dataset.medium == TABLE,
+    )
 
 
 def _readings(path: Path, request: ReadRequest) -> Iterator[Table]:
@@ -265,7 +280,9 @@ def _row_labels(
 def _merged(old: Labels, new: Labels) -> tuple[Labels, Array]:
     """The new labels over the old, and the bags that changed. Unrelated classes replace all."""
     before, after = set(old.classes[old.values.any(axis=0)].tolist()), set(new.classes.tolist())
-    if not before or (new.stated.any() and not before & after):
+    if old.quantity and old.quantity is new.quantity:
+        before = after = after | set(old.classes.tolist())
+    elif not before or (new.stated.any() and not before & after):
         return new, np.empty(0, int)
     merged, changed = new.with_classes(before | after).over(old.with_classes(before | after))
     return merged, np.flatnonzero(changed)

@@ -44,12 +44,17 @@ class LabelContext:
     """``sizes`` is the size of each row's bag, or 0; ``known`` are the classes met so far.
 
     In a labels file (``lookup``) a column of numbers is expected to hold proportions.
+    ``quantity`` and ``grades`` are those of the labels so far, which further ones are read as.
+    Unless ``counts_rows``, a count is of findings.
     """
 
     sizes: Array
     known: tuple[str, ...] = ()
     truth: Texts | None = None
     lookup: bool = False
+    quantity: str | None = None
+    grades: tuple[str, ...] = ()
+    counts_rows: bool = True
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -121,15 +126,7 @@ def kind_of_column(
     few = len(distinct) <= 10 and (whole or repeated)
     if few or (numbered and (len(distinct) <= 20 or len(distinct) <= bags / 3)):
         return "class"
-    middle = float(f"{np.median(given):.4g}")
-    text = f"the label is a number with {len(distinct):,} values, from {low:g} to {high:g}"
-    remedy = Message(
-        "Give a cut-off that divides them into 'low' and 'high',",
-        "such as {cutoff:{}}, or say what they are (class, fraction, percent or count) with "
-        "{label_kind}.",
-        middle,
-    )
-    raise TableError([Problem(str(table.path), None, name, text)], remedy)
+    return "count" if whole and low >= 0 and _COUNT.search(name) else "number"
 
 
 def _refuse_formatted_percentages(table: Table, name: str, high: float) -> None:
@@ -177,7 +174,7 @@ def _kind_of_share(
         return "fraction"
     fits = whole and bool((given <= sizes)[sizes > 0].all())
     small = fits and sizes.max() < 100
-    total = _total(table, name, options, context)
+    total = total_of(table, name, options, context)
     sized_so = (fits and high > 100) or (small and _is_class(name, context))
     if whole and high > 1 and (_COUNT.search(name) or total or sized_so):
         totals = values_of(table, total, options).numbers if total else values
@@ -199,7 +196,7 @@ def of_one_class(
     """Each row's proportions from the share of one class of two, and a note that says so."""
     values = required_values(table, name, options)
     signed = _signed(table, name)
-    total = _total(table, name, options, context) if kind == "count" else None
+    total = total_of(table, name, options, context) if kind == "count" else None
     if kind == "count":
         sizes = context.sizes if total is None else required_values(table, total, options)
         if total and len(lacking := np.flatnonzero(np.isfinite(values) & np.isnan(sizes))):
@@ -214,7 +211,7 @@ def of_one_class(
     if len(wrong):
         remedy = "Correct it, or say what the numbers are with {label_kind}."
         raise table.fault(wrong, name, f"{{}} is not a possible {kind} for this bag", remedy)
-    this, other = _two_classes(name, options, context.classes)
+    this, other = two_classes(name, options, context.classes)
     parts = np.minimum(shares, 1).tolist()
     labels = [None if part != part else {this: part, other: 1 - part} for part in parts]
     what = {"percent": "percentage"}.get(kind, kind)
@@ -288,7 +285,7 @@ def _marked(marks: Array, given: Array, classes: list[str], kind: str | None) ->
     return [(min(s) if single else s) if has else None for s, has in zip(sets, given, strict=True)]
 
 
-def _total(table: Table, name: str, options: DataOptions, context: LabelContext) -> str | None:
+def total_of(table: Table, name: str, options: DataOptions, context: LabelContext) -> str | None:
     """The column of a labels file that the counts in the column ``name`` are out of."""
     others = [other for other in table.columns if other != name]
     return total_column(table, others, options, context.sizes) if context.lookup else None
@@ -321,7 +318,7 @@ def _class_name(column: str) -> str:
     return re.sub(r"^(?:of|p)[ _]", "", name.strip(" _-.:"))
 
 
-def _two_classes(column: str, options: DataOptions, known: Sequence[str]) -> tuple[str, str]:
+def two_classes(column: str, options: DataOptions, known: Sequence[str]) -> tuple[str, str]:
     this = _class_name(column)
     if not this or name_key(this) in USUAL_NAMES["label"]:
         found = find_background(known)

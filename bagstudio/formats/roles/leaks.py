@@ -177,6 +177,7 @@ def _bag_answers(dataset: Dataset, *, single: bool) -> Answers | None:
     units = _stratified(np.where(labels.stated, codes + 1, -1), _MOST_UNITS)
     values, shared = labels.values[units], labels.has_shares[units, None]
     amounts = list(np.where(shared, values, np.nan).T[:20]) if shared.any() else []
+    amounts += [labels.numbers[units]] if labels.measured.any() else []
     return Answers(
         units=units,
         codes=codes[units],

@@ -49,7 +49,7 @@ class Auto(Learner):
         name="Automatic",
         summary="Tries what suits the scenario on held-out training bags, and says what it chose.",
         serves={name: scenario.assumptions for name, scenario in SCENARIOS.items()},
-        labels=("class", "set", "proportions", "instance"),
+        labels=("class", "set", "proportions", "number", "instance"),
     )
 
     scenario: str = "MI-MI"
@@ -88,7 +88,7 @@ class Auto(Learner):
         asked = Settings(scenario=self.scenario, assumption=self.assumption)
         settings = resolve(asked, labels, bags, self.background)
         chooser, given = _CHOOSERS[str(settings.scenario)], labels.given()
-        if given and given.isdisjoint(learner_class(chooser).info.labels):
+        if given - {"number"} and given.isdisjoint(learner_class(chooser).info.labels):
             advice = recommend(labels, bags, self.background)
             raise LabelError(
                 f"{settings.scenario} needs {_NEEDS[str(settings.scenario)]}. "

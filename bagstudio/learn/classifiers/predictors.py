@@ -100,8 +100,9 @@ class Trees:
         require(np.array_equal(reached, expected), "the nodes do not form trees")
 
     @classmethod
-    def of(cls, fitted: list[Any], n_classes: int) -> "Trees":
-        """From scikit-learn's classification trees, trained on codes, at most MAX_DEPTH deep."""
+    def of(cls, fitted: list[Any], n_classes: int | None) -> "Trees":
+        """From scikit-learn's trees, at most MAX_DEPTH deep: classification trees that were
+        trained on codes, or without ``n_classes``, regression trees."""
         trees = [estimator.tree_ for estimator in fitted]
         starts = offsets_of([tree.node_count for tree in trees])
         pairs = [np.column_stack([tree.children_left, tree.children_right]) for tree in trees]
@@ -111,8 +112,9 @@ class Trees:
         children = np.concatenate(pairs) + np.repeat(starts[:-1], np.diff(starts))[:, None]
         leaves = []
         for estimator, tree in zip(fitted, trees, strict=True):
-            leaves.append(np.zeros((tree.n_leaves, n_classes), np.float32))
-            leaves[-1][:, estimator.classes_] = tree.value[tree.children_left < 0, 0]
+            leaves.append(np.zeros((tree.n_leaves, n_classes or 1), np.float32))
+            columns = estimator.classes_ if n_classes else [0]
+            leaves[-1][:, columns] = tree.value[tree.children_left < 0, 0]
         return cls(
             number[starts[:-1]],
             np.concatenate([tree.feature for tree in trees])[~is_leaf].astype(np.int32),
@@ -126,6 +128,10 @@ class Trees:
         return 4 * len(self.roots) * int(self.leaves.shape[1])
 
     def scores(self, X: Array) -> Array:
+        return _log_shares(self.totals(X))
+
+    def totals(self, X: Array) -> Array:
+        """The sum of the leaves that each row reaches."""
         count = len(self.roots)
         nodes = np.repeat(self.roots, len(X))
         moving = np.flatnonzero(nodes >= 0)
@@ -140,8 +146,7 @@ class Trees:
                 break
             moving, at, first = moving.take(going), at.take(going), first.take(going)
         require(nodes.max() < 0, "a tree is too deep")
-        votes = self.leaves.take(~nodes, axis=0).reshape(count, len(X), -1).sum(axis=0)
-        return _log_shares(votes)
+        return np.asarray(self.leaves.take(~nodes, axis=0).reshape(count, len(X), -1).sum(axis=0))
 
 
 @stored("neighbours")

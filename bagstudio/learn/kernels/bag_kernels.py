@@ -41,7 +41,17 @@ def divergence(A: Array, B: Array) -> Array:
     return np.asarray(np.maximum(one_way(A, B) + one_way(B, A).T, 0), np.float32)
 
 
-_METRICS = {"euclidean": squared_distances, "manhattan": manhattan, "divergence": divergence}
+def distance(A: Array, B: Array) -> Array:
+    """The Euclidean distance itself, which gives a rougher kernel than its square does."""
+    return np.asarray(np.sqrt(squared_distances(A, B)))
+
+
+_METRICS = {
+    "euclidean": squared_distances,
+    "distance": distance,
+    "manhattan": manhattan,
+    "divergence": divergence,
+}
 
 
 @stored("embedding-kernels")

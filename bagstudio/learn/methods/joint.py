@@ -33,7 +33,7 @@ class Joint(ScoringLearner):
             "SI-SI": ("independent",),
             "SI-MI": ("all-same",),
         },
-        labels=("class", "set", "proportions", "instance"),
+        labels=("class", "set", "proportions", "number", "instance"),
     )
 
     hidden: int = param(0, "Units in the hidden layer; 0 is a linear scorer.", 0, 1024)

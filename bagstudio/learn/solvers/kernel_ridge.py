@@ -38,8 +38,28 @@ def fit_ridge(
     likely each makes the held-out labels.
     """
     checkpoint()
-    kernel, wanted = kernel.astype(np.float64), targets.centred
-    basis, variances, back = _spectrum(kernel, references)
+    kernel = kernel.astype(np.float64)
+    return _fit(kernel, *_spectrum(kernel, references), targets, C)
+
+
+def fit_linear_ridge(vectors: Array, targets: BagTargets, C: float | None = None) -> RidgeFit:
+    """Like ``fit_ridge`` with the linear kernel, but the weights are on the vectors' columns."""
+    checkpoint()
+    vectors = vectors.astype(np.float64)
+    centred = vectors - vectors.mean(axis=0)
+    floor = 1e-10 * np.square(vectors).sum() + 1e-30
+    if len(centred) <= centred.shape[1]:
+        variances, basis = _positive_part(centred @ centred.T, floor)
+        return _fit(vectors, basis, variances, centred.T @ basis / variances, targets, C)
+    variances, axes = _positive_part(centred.T @ centred, floor)
+    back = axes / np.sqrt(variances)
+    return _fit(vectors, centred @ back, variances, back, targets, C)
+
+
+def _fit(
+    kernel: Array, basis: Array, variances: Array, back: Array, targets: BagTargets, C: float | None
+) -> RidgeFit:
+    wanted = targets.centred
     penalties = (_PENALTIES if C is None else np.array([1 / C])) * variances.sum() / len(kernel)
     shrinks = variances / (variances + penalties[:, None])
     along = basis.T @ wanted

@@ -12,6 +12,7 @@ from bagstudio.core.bags import Bags
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import SAME_NAME, Column, Dataset
 from bagstudio.core.errors import InputError, NoBagsError
+from bagstudio.core.grades import merged_scale
 from bagstudio.core.labels import Labels
 from bagstudio.core.store import RowStore
 from bagstudio.core.texts import Texts
@@ -82,7 +83,7 @@ def _with_further(state: State, further: Dataset) -> State:
     dataset, old, count = state.dataset, namesakes[namesakes >= 0], counted(len(new), "new bag")
     labels = dataset.labels
     stated = labels.stated[old] & labels.stated[new]
-    disagree = (labels.values[old] != labels.values[new])[stated].any()
+    disagree = (stated & ~labels.alike(old, labels, new)).any()
     if _named_by_data(first) and _named_by_data(further) and not disagree:
         return _merged(state, old, new).remarking(f"{count} joined the bags of the same names.")
     note = f"{count} had a name that is taken, and got a number after it."
@@ -119,10 +120,8 @@ def _merged(state: State, old: Array, new: Array) -> State:
     Rows that it has already are left out."""
     dataset = state.dataset
     labels = dataset.labels
-    kinds, values = labels.kinds.copy(), labels.values.copy()
     source = np.where(labels.stated[old], old, new)
-    for bags in (old, new):
-        kinds[bags], values[bags] = labels.kinds[source], labels.values[source]
+    labels = labels.giving(old, labels, source).giving(new, labels, source)
     columns = {}
     for name, cells in dataset.bag_extras.items():
         codes = cells.codes.copy()
@@ -134,8 +133,7 @@ def _merged(state: State, old: Array, new: Array) -> State:
     originals, repeats = repeated_rows(dataset, old, new)
     painted = labels.instances.copy()
     painted[originals] = np.where(painted[originals] < 0, painted[repeats], painted[originals])
-    state = state.with_labels(kinds=kinds, values=values, instances=painted)
-    state = state.having(bag_extras=columns)
+    state = state.having(labels=replace(labels, instances=painted), bag_extras=columns)
     merged, remarks = remade(state, becomes[dataset.bags.bag_of], dataset.bag_names), state.remarks
     if len(repeats):
         whole = merged.dataset
@@ -244,7 +242,8 @@ def _joined(first: Dataset, second: Dataset) -> Dataset:
     store = _joined_stores(store_of(first), store_of(second))
     codes = None if groups is None else groups.codes
     image_names = made_unique([i.name for i in second.images], [i.name for i in first.images])
-    one, two = first.labels, second.labels
+    grades = merged_scale([first.labels.grades, second.labels.grades])
+    one, two = first.labels.with_grades(grades), second.labels.with_grades(grades)
     return replace(
         first,
         bags=Bags(store, offsets, codes, boxes, frames, links, weights, a.ordered and b.ordered),
@@ -254,6 +253,8 @@ def _joined(first: Dataset, second: Dataset) -> Dataset:
             np.concatenate([one.values, two.values]),
             np.concatenate([one.instances, two.instances]),
             offsets,
+            np.concatenate([one.numbers, two.numbers]),
+            grades,
         ),
         bag_names=names,
         columns=second.columns,

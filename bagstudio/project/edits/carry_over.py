@@ -87,7 +87,7 @@ def _with_labels(
     was, now = old.labels, state.dataset.labels
     kinds, values = was.kinds[pieces.old], was.values[pieces.old]
     entire = pieces.sizes == old.bags.sizes[pieces.old]
-    alike = (kinds == now.kinds[pieces.new]) & (values == now.values[pieces.new]).all(axis=1)
+    alike = was.alike(pieces.old, now, pieces.new)
     if correcting:
         carried = alike
         untouched = pieces.all(entire & (pieces.old == like[pieces.new]))
@@ -105,12 +105,18 @@ def _with_labels(
         known = valid & pieces.all(alike)
         merged = now.values * known[:, None]
         totals = np.add.reduceat(values * pieces.sizes[:, None], pieces.starts)
+        numbers = np.where(known, now.numbers, np.nan)
+        sums = np.add.reduceat(np.where(entire, was.numbers[pieces.old], 0), pieces.starts)
         for target in was.by_target():
-            mixed = valid & ~known & pieces.all(kinds == target.code)
+            own = valid & pieces.all(kinds == target.code)
+            mixed = own & ~known
             result = target.merged(totals[mixed] / state.dataset.bags.sizes[mixed, None])
             if result is not None:
                 merged[mixed], known[mixed] = result, True
-        now = replace(now, kinds=(now.kinds * known).astype(np.int8), values=merged)
+            if (added := target.merged_numbers(sums[own])) is not None:
+                numbers[own], known[own] = added, True
+        kinds = (now.kinds * known).astype(np.int8)
+        now = replace(now, kinds=kinds, values=merged, numbers=numbers)
         carried = known[pieces.new]
     lost = np.zeros(len(old), bool)
     lost[pieces.old[~carried & (entire | (not correcting))]] = True

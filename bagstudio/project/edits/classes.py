@@ -89,7 +89,8 @@ def delete(state: State, name: str) -> State:
     for target, bags in labels.by_target().items():
         lost[bags] &= ~target.survives_deletion(labels.values[bags])
     kinds = np.where(lost, MISSING.code, labels.kinds).astype(np.int8)
-    state = state.with_labels(kinds=kinds, values=labels.values * ~lost[:, None])
+    numbers = np.where(lost, np.nan, labels.numbers)
+    state = state.with_labels(kinds=kinds, values=labels.values * ~lost[:, None], numbers=numbers)
     if lost.any():
         state = state.remarking(f"{counted(lost.sum(), 'bag')} lost a label with '{name}' in it.")
     return with_sets_marked(_mapped(state, {name: None}))

@@ -12,6 +12,7 @@ from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import InputError, LabelError
 from bagstudio.core.labels import Labels
 from bagstudio.core.progress import checkpoint
+from bagstudio.core.quantities import RowCount
 from bagstudio.core.shapes import Shape
 from bagstudio.core.words import counted
 from bagstudio.project.edits.classes import class_name, including, with_sets_marked
@@ -20,7 +21,8 @@ from bagstudio.project.storage.records import checked_shape
 
 
 def label_bags(state: State, bags: Positions, label: Any) -> State:
-    """Give bags a class, a set of classes, a mapping from class to fraction or count, or None."""
+    """Give bags a class, a set of classes, a mapping from class to fraction or count, a
+    ``Number``, ``Count``, ``RowCount`` or ``Grade``, or None."""
     picked = chosen(bags, len(state.dataset), "bag")
     if isinstance(label, Mapping) and not all(map(math.isfinite, label.values())):
         raise LabelError("Proportions must be numbers: fractions, percentages or counts.")
@@ -29,9 +31,9 @@ def label_bags(state: State, bags: Positions, label: Any) -> State:
     state, spelled = including(state, names)
     labels = state.dataset.labels
     one = one.with_classes(state.dataset.classes, map(spelled.get, names))
-    kinds, values = labels.kinds.copy(), labels.values.copy()
-    kinds[picked], values[picked] = one.kinds[0], one.values[0]
-    state = state.with_labels(kinds=kinds, values=values)
+    if isinstance(label, RowCount) and (state.dataset.bags.sizes[picked] != label.rows).any():
+        raise LabelError("A count of rows goes to bags of one size. Label the others in turn.")
+    state = state.having(labels=labels.giving(picked, one, 0))
     return with_sets_marked(state) if one.multilabel[0] else state
 
 
@@ -61,7 +63,9 @@ def import_labels(state: State, labelled: Dataset) -> State:
     if groups is not None and not np.array_equal(groups, before.bags.groups):  # type: ignore[arg-type]
         grouped = state.dataset.with_groups(labelled.named_groups, labelled.group_source)
         state = replace(state, dataset=grouped)
-    roles = {role: getattr(labelled.recipe, role) for role in ("label", "cutoff", "group")}
+    roles = {
+        role: getattr(labelled.recipe, role) for role in ("label", "cutoff", "group", "grades")
+    }
     state = state.having(recipe=before.recipe.having(**roles))
     state = state.remarking(*(note for note in labelled.notes if note not in before.notes))
     if replaced := changed.sum():

@@ -14,7 +14,7 @@ from bagstudio.core.dataset import Column, Dataset, SetAside
 from bagstudio.core.labels import Labels
 from bagstudio.core.media import MEDIA
 from bagstudio.core.store import RowStore
-from bagstudio.core.targets.registry import TARGETS
+from bagstudio.core.targets.registry import GRADE, MISSING, TARGETS
 from bagstudio.core.texts import Texts
 from bagstudio.media.images.options import image_options
 from bagstudio.media.lookup import is_encoded
@@ -55,6 +55,8 @@ def flatten(state: State, revision: int, before: Loaded | None = None) -> Loaded
         "about": (about,),
         "label_kinds": labels.kinds,
         "label_values": labels.values,
+        "label_numbers": labels.numbers,
+        "texts/grades": labels.grades,
         "instance_labels": labels.instances,
         "bag_anchors": state.bag_anchors,
         "rows": dataset.rows,
@@ -120,6 +122,16 @@ def load(archive: Archive, before: Loaded | None = None) -> Loaded:
         return flatten(state, whole(about["revision"]))
 
 
+def _numbers(slots: Mapping[str, Any], kinds: Array) -> tuple[Array, tuple[str, ...]]:
+    """The labels' numbers, which are there for exactly the targets that have one, and grades."""
+    numbers, grades = typed(slots["label_numbers"], np.ndarray), typed(slots["texts/grades"], tuple)
+    due = np.array([target.quantity is not None for target in (MISSING, *TARGETS)])[kinds]
+    sound = numbers.dtype.kind == "f" and np.array_equal(np.isfinite(numbers), due)
+    if not sound or not np.isin(numbers[kinds == GRADE.code], range(len(grades))).all():
+        raise ValueError("the labels' numbers do not fit their kinds")
+    return numbers, grades
+
+
 def _dataset(slots: Mapping[str, Any], about: Any, bags: Bags | None, path: Path) -> Dataset:
     names = typed(slots["texts/bags"], tuple)
     instances = _array(slots, "instance_labels", (None,), "i", -1, len(about["classes"]))
@@ -146,10 +158,11 @@ def _dataset(slots: Mapping[str, Any], about: Any, bags: Bags | None, path: Path
     values = _array(slots, "label_values", (len(names), len(classes)), "f", 0, 1.001)
     if classes != sorted(set(classes)) or len(bags) != len(names) or bags.n_instances != count:
         raise ValueError("the labels do not fit the bags")
+    numbers, grades = _numbers(slots, kinds)
     source = about["group_source"]
     return Dataset(
         bags=bags,
-        labels=Labels(np.array(classes), kinds, values, instances, bags.offsets),
+        labels=Labels(np.array(classes), kinds, values, instances, bags.offsets, numbers, grades),
         bag_names=names,
         columns=columns,
         rows=_array(slots, "rows", (count,), "iu", 0, 1 << 40),

@@ -21,7 +21,7 @@ def wrong_top(given, predicted):
 
 
 class RankingTarget(Target):
-    code, name, phrase = 4, "ranking", "a ranking"
+    code, name, phrase = len(TARGETS) + 1, "ranking", "a ranking"
     label_kinds = (("ranking", "Rankings (a > b)"),)
     reader, editor = "__main__:read_rankings", "ranking_editor:RankingEditor"
     loss = "proportions"
@@ -77,7 +77,12 @@ def walk():
         path = project.path
     with Project.open(path) as project:
         data = project.dataset()
-    assert data.labels.kinds[:4].tolist() == [4, 4, 2, 4]
+    assert data.labels.kinds[:4].tolist() == [
+        TARGETS[-1].code,
+        TARGETS[-1].code,
+        2,
+        TARGETS[-1].code,
+    ]
     assert data.labels.bag_label(4) == Ranking(["moss", "oak"])
 
     evaluation = bagstudio.cross_validate(data, folds=2)

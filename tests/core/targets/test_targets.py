@@ -32,7 +32,8 @@ def test_codes_are_the_stored_ones_and_count_up_through_the_registry():
 
 @pytest.mark.parametrize("target", TARGETS, ids=lambda target: target.name)
 def test_the_reader_and_the_editor_exist(target):
-    assert callable(resolve_name(target.reader)) and resolve_name(target.editor).title
+    assert callable(resolve_name(target.reader))
+    assert not target.editor or resolve_name(target.editor).title
 
 
 @pytest.mark.parametrize(

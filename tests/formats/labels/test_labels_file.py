@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.errors import InputError
 from bagstudio.core.labels import Labels
+from bagstudio.core.quantities import Number, RowCount
 from bagstudio.formats.labels.labels_file import (
     attach_labels,
     find_labels_file,
@@ -56,7 +57,8 @@ def attach(bags, tmp_path):
         ("bag;p / a;0,25 / b;0,5 / c;0", ONE_OF_TWO),
         ("bag,p / a,25% / b,50% / c,0%", ONE_OF_TWO),
         ("bag,p / a,25 / b,50 / c,0", ONE_OF_TWO),
-        ("bag,p_count / a,2 / b,4 / c,0", ONE_OF_TWO),
+        ("bag,p_count / a,2 / b,4 / c,0", [RowCount(n, 8, "p", "other") for n in (2, 4, 0)]),
+        ("bag,activity / a,6.5 / b,7.1 / c,4.4", [Number(6.5), Number(7.1), Number(4.4)]),
         ("bag,p,total / a,10,40 / b,5,10 / c,0,7", ONE_OF_TWO),
         ("bag,p,q / a,.25,.25 / b,.5,.25 / c,0,1", [{"p": 0.25, "q": 0.25, "other": 0.5}]),
     ],
@@ -81,7 +83,6 @@ def test_rounded_shares_are_tolerated(attach):
         ("bag,label / x,good / y,bad", "No row.*names a bag.*'a', 'b', 'c'"),
         ("bag,stain,state / a,HE,wet / b,HE,dry", 'label="stain", or label="state"'),
         ("bag,p,total / a,3,9 / b,4, / c,,", "row 3, column 'total': the count in this row has no"),
-        ("bag,activity / a,6.5 / b,7.1 / c,4.4", "cutoff="),
     ],
 )
 def test_labels_that_cannot_be_right_are_named(attach, text, message):
@@ -180,11 +181,11 @@ def test_written_labels_read_back(bags, tmp_path_factory, plain):
         ("high", 128, [13 + n % 25 for n in range(90)], {"high": 0.13, "other": 0.87}),
         ("person", 4, [1 + n % 30 for n in range(90)], "1"),
         ("grade", 4, [n % 4 for n in range(90)], "0"),
-        ("buyers", 200, [150 - n for n in range(90)], {"buyers": 0.75, "other": 0.25}),
-        ("buyers", 50, [10 + n % 39 for n in range(90)], None),
+        ("buyers", 200, [150 - n for n in range(90)], RowCount(150, 200, "buyers", "other")),
+        ("buyers", 50, [10 + n % 39 for n in range(90)], Number(10)),
     ],
 )
-def test_whole_numbers_are_classes_percentages_counts_or_a_question(
+def test_whole_numbers_are_classes_percentages_counts_or_numbers(
     tmp_path, name, size, cells, first
 ):
     rows = [[f"b{n // size}", n % 7] for n in range(90 * size)]
@@ -192,11 +193,7 @@ def test_whole_numbers_are_classes_percentages_counts_or_a_question(
     labels = write(
         tmp_path / "l.csv", [["bag", name], *([f"b{n}", c] for n, c in enumerate(cells))]
     )
-    if first is None:
-        with pytest.raises(InputError, match="label_kind="):
-            read(data, labels=labels)
-    else:
-        assert read(data, labels=labels).labels.bag_label(0) == first
+    assert read(data, labels=labels).labels.bag_label(0) == first
 
 
 @pytest.mark.parametrize(

@@ -115,8 +115,8 @@ def _joined(dataset: Dataset, names: Texts) -> Dataset:
     like = order[offsets_of(np.bincount(names.codes))[:-1]]
     labelled = np.flatnonzero(dataset.labels.kinds)
     like[names.codes[labelled]] = labelled
-    values, groups, leader = dataset.labels.values, dataset.bags.groups, like[names.codes]
-    clashes = {"label": labelled[(values[labelled] != values[leader[labelled]]).any(axis=1)]}
+    labels, groups, leader = dataset.labels, dataset.bags.groups, like[names.codes]
+    clashes = {"label": labelled[~labels.alike(labelled, labels, leader[labelled])]}
     if groups is not None:
         stated = dataset.bag_extras[dataset.group_source or ""].codes >= 0
         clashes["group"] = np.flatnonzero((groups != groups[leader]) & stated & stated[leader])

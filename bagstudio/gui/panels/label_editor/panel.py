@@ -23,7 +23,7 @@ class ThisBag(QWidget):
         self._bags = NOTHING
         self.tabs = QButtonGroup(self)
         self.editors: dict[int, LabelEditor] = {}
-        for target in TARGETS:
+        for target in (target for target in TARGETS if target.editor):
             editor = self.editors[target.code] = resolve_name(target.editor)(session)
             editor.edited.connect(self._give)
             tab = button(editor.title, "flat", tip=editor.tip)
@@ -57,7 +57,7 @@ class ThisBag(QWidget):
     def _open_usual_tab(self) -> None:
         masks = self.session.dataset.labels.by_target() if self.session.dataset else {}
         usual = max(masks, key=lambda target: masks[target].sum(), default=TARGETS[0])
-        self.tabs.button(usual.code).setChecked(True)
+        self.tabs.button(usual.code if usual.editor else TARGETS[0].code).setChecked(True)
 
     def _fill(self) -> None:
         for editor in self.editors.values():

@@ -14,6 +14,7 @@ class BagOfWords(EmbeddingLearner):
         "bag-of-words",
         "Bag of words",
         "Clusters the instances, and describes a bag by its share in each cluster.",
+        numbers=True,
     )
 
     words: int | None = param(None, "The number of clusters; by default from the data.", 2, 2000)

@@ -41,14 +41,21 @@ def clipped_runs(bags: Bags) -> Iterator[tuple[slice, Bags]]:
 
 
 def bag_info(
-    id: str, name: str, summary: str, *, assumption: str = "none", stores_instances: bool = True
+    id: str,
+    name: str,
+    summary: str,
+    *,
+    assumption: str = "none",
+    stores_instances: bool = True,
+    numbers: bool = False,
 ) -> MethodInfo:
+    """With ``numbers``, the method is a ``KernelLearner`` whose embedding serves regression too."""
     return MethodInfo(
         id=id,
         name=name,
         summary=summary,
         serves={"MI-MI": (assumption,)},
-        labels=("class", "set"),
+        labels=("class", "set", "number") if numbers else ("class", "set"),
         instances="score",
         stores_instances=stores_instances,
     )

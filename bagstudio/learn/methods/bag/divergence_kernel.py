@@ -41,6 +41,7 @@ class DivergenceKernel(KernelLearner):
         "Divergence kernel",
         "Treats a bag as a sample from a distribution, and compares the distributions.",
         stores_instances=False,
+        numbers=True,
     )
     metric = "divergence"
     rates = (0.1, 0.5, 2.0)

@@ -9,6 +9,9 @@ class MiGraph(SetKernel):
     its number of links, so that a clique weighs as much as a single instance."""
 
     info = bag_info(
-        "mi-graph", "mi-Graph", "A set kernel in which a crowd of near-copies counts only once."
+        "mi-graph",
+        "mi-Graph",
+        "A set kernel in which a crowd of near-copies counts only once.",
+        numbers=True,
     )
     graph = True

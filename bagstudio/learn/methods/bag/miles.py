@@ -16,7 +16,10 @@ class MILES(EmbeddingLearner):
     """The embedding of Chen, Bi and Wang (2006), with a base classifier for their 1-norm SVM."""
 
     info = bag_info(
-        "miles", "MILES", "Describes a bag by how close it comes to each training instance."
+        "miles",
+        "MILES",
+        "Describes a bag by how close it comes to each training instance.",
+        numbers=True,
     )
     rates = (LINEAR, 1.0)
 

@@ -13,7 +13,10 @@ class SetKernel(KernelLearner):
     normalised. It is computed through ``landmarks``, so time grows linearly with the instances."""
 
     info = bag_info(
-        "set-kernel", "Set kernel", "Compares two bags by the similarity of all their instances."
+        "set-kernel",
+        "Set kernel",
+        "Compares two bags by the similarity of all their instances.",
+        numbers=True,
     )
     graph: ClassVar[bool] = False
 

@@ -15,6 +15,7 @@ class Statistics(EmbeddingLearner):
         "Bag statistics",
         "Describes a bag by each feature's minimum, maximum and mean. The quickest.",
         stores_instances=False,
+        numbers=True,
     )
     metric = "manhattan"
     rates = (LINEAR, 0.5, 2.0)

@@ -1,0 +1,257 @@
+"""The learner of counts, numbers and grades."""
+
+from dataclasses import field
+from typing import Any
+
+import numpy as np
+
+from bagstudio.core.arrays import Array
+from bagstudio.core.bags import Bags
+from bagstudio.core.errors import InputError, LabelError
+from bagstudio.core.estimates import Estimates, Quantity
+from bagstudio.core.labels import Labels
+from bagstudio.core.metrics import weighted_kappa
+from bagstudio.core.quantities import Number
+from bagstudio.core.taxonomy import AGGREGATES
+from bagstudio.core.words import in_series
+from bagstudio.learn.base import BagsLike, LabelsLike, Learner, Outputs
+from bagstudio.learn.info import MethodInfo
+from bagstudio.learn.kernels.bag_embeddings import RUN_ROWS
+from bagstudio.learn.params import learned
+from bagstudio.learn.registry import create, learner_class, number_aggregates
+from bagstudio.learn.regression.candidates import KERNEL, LINEAR, MEANS, STATISTICS, Candidates
+from bagstudio.learn.regression.instance_values import POOLS, InstanceValues
+from bagstudio.learn.regression.intervals import ErrorSpread
+from bagstudio.learn.regression.problem import Problem
+from bagstudio.learn.regression.whole_bag import BagKernel, BagTrees
+from bagstudio.learn.scaling import Scaler
+
+FEWEST_BAGS = 3
+# Past this many labelled bags, a sample of this many is learned from.
+MAX_BAGS = 10_000
+# An update keeps the last choice of members until the labels have grown or shrunk by this factor.
+_RECHOOSE = 1.25
+
+
+class Regressor(Learner):
+    """Predicts a count, a number or a grade for each bag, with a 90% interval, and gives each
+    instance a value.
+
+    Parameters
+    ----------
+    method : "auto", "joint", or a bag-level method whose ``labels`` include "number".
+    aggregate : how a bag's number comes from its instances' values: "mean", "sum", "max", or
+        "none" for the bag as a whole. By default, the one that predicts held-out bags best.
+    params : the parameters of the method.
+
+    Attributes
+    ----------
+    kind_ : "count", "number" or "grade".
+    aggregate_ : the aggregate that was used.
+    grades_ : the scale of a grade.
+
+    Examples
+    --------
+    >>> bags = [[[x], [x + 1.0]] for x in range(12)]
+    >>> regressor = Regressor(aggregate="sum").fit(bags, [2 * x + 1 for x in range(12)])
+    >>> regressor.predict([[[2.0], [3.0], [4.0]]]).round().tolist()
+    [9.0]
+    """
+
+    info = MethodInfo(
+        id="regressor",
+        name="Regression",
+        summary="Predicts a count, a number or a grade.",
+        serves={"MI-MI": ("none",)},
+        labels=("number",),
+        instances="nothing",
+    )
+
+    method: str = "auto"
+    aggregate: str | None = None
+    params: dict[str, Any] = field(default_factory=dict)
+
+    kind_: Quantity = learned()
+    grades_: tuple[str, ...] = learned()
+    aggregate_: str = learned()
+    values_: InstanceValues = learned()
+    members_: list[InstanceValues | BagKernel | BagTrees] = learned()
+    weights_: Array = learned()
+    names_: list[str] = learned()
+    # The numbers' mean and standard deviation, and the least and the most that one can be.
+    origin_: float = learned()
+    unit_: float = learned()
+    limits_: Array = learned()
+    stretch_: float = learned()
+    spread_: ErrorSpread = learned()
+    n_chosen_on_: int = learned()
+
+    def predict(self, bags: BagsLike) -> Array:
+        """Return an array of each bag's count or number, or of the name of its grade."""
+        estimates = self.estimates(bags)
+        return np.array(estimates.plain(estimates.value))
+
+    def estimates(self, bags: BagsLike) -> Estimates:
+        """Return the ``Estimates``: values, the ends of their intervals, and instance values."""
+        estimates = self.outputs(bags).estimates
+        assert estimates is not None
+        return estimates
+
+    def score(self, bags: BagsLike, y: LabelsLike) -> float:
+        """Return the part of the numbers' variance that is explained (R²); for grades, the
+        quadratically weighted kappa."""
+        data = Bags.of(bags)
+        labels = _labels(y, data.offsets).with_grades(self.grades_)
+        given, found = labels.numbers[labels.measured], self.estimates(data).value[labels.measured]
+        if self.kind_ == "grade":
+            return weighted_kappa(given, found)
+        return float(1 - np.mean((given - found) ** 2) / given.var())
+
+    @property
+    def fitted_info(self) -> MethodInfo:
+        if self.method != "auto":
+            return self.info.storing(learner_class(self.method).info.stores_instances)
+        return self.info.storing(not {KERNEL, MEANS, STATISTICS}.isdisjoint(self.names_))
+
+    def describe(self) -> str:
+        how = f", learned by {in_series(self.names_)}" if self.names_ else ""
+        return f"A bag's {self.kind_} is {AGGREGATES[self.aggregate_]}{how}."
+
+    def check_params(self) -> None:
+        number_aggregates(self.method, self.aggregate)
+        create(self.method, **self.params).check_params()
+        if self.params.get("base", "ridge") != "ridge":
+            raise InputError(f"For a number, the base of {self.method} can only be ridge.")
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import RegressorTags, Tags, TargetTags
+
+        tags = TargetTags(required=True)
+        return Tags(estimator_type="regressor", target_tags=tags, regressor_tags=RegressorTags())
+
+    def _prepare(self, bags: BagsLike, y: LabelsLike) -> tuple[Bags, Labels]:
+        self.check_params()
+        data = self._checked(bags)
+        labels = _labels(y, data.offsets)
+        self._check_labels(labels)
+        self.classes_, self.background_, self.sets_ = np.array([], str), None, False
+        self.n_features_in_ = data.n_features
+        return data, labels
+
+    def _check_labels(self, labels: Labels) -> None:
+        phrases = [target.phrase for target in labels.by_target()]
+        if len(phrases) > 1:
+            raise LabelError(
+                f"Some bags have {phrases[0]}, and others {phrases[-1]}. A model learns one of "
+                "the two, so clear the labels of the other kind."
+            )
+        given = labels.numbers[labels.measured]
+        if len(given) < FEWEST_BAGS:
+            what = phrases[0] if len(given) else "a number"
+            raise LabelError(f"Give {what} to at least {FEWEST_BAGS} bags first.")
+        if not np.ptp(given):
+            only = labels.words(int(labels.measured.argmax()))
+            raise LabelError(f"Every label is '{only}'. Label bags that differ too.")
+
+    def _scaler(self, bags: Bags) -> Scaler:
+        return Scaler.bounded(bags)
+
+    def _fit(self, bags: Bags, labels: Labels) -> None:
+        assert labels.quantity and labels.quantity.quantity
+        aggregates = number_aggregates(self.method, self.aggregate)
+        if labels.quantity.quantity == "count" and self.aggregate is None:
+            aggregates = [name for name in aggregates if name in ("sum", "none")]
+        self._learn(bags, labels, aggregates)
+        self.n_chosen_on_ = int(labels.measured.sum())
+
+    def _update(self, bags: Bags, labels: Labels) -> None:
+        growth = labels.measured.sum() / self.n_chosen_on_
+        same = labels.quantity and labels.quantity.quantity == self.kind_
+        if same and 1 / _RECHOOSE <= growth <= _RECHOOSE:
+            aggregates = list(dict.fromkeys([self.values_.aggregate, self.aggregate_]))
+            self._learn(bags, labels, aggregates, [LINEAR, *self.names_])
+        else:
+            self._fit(bags, labels)
+
+    def _learn(
+        self, bags: Bags, labels: Labels, aggregates: list[str], only: list[str] | None = None
+    ) -> None:
+        assert labels.quantity and labels.quantity.quantity
+        self.kind_, self.grades_ = labels.quantity.quantity, labels.grades
+        chosen = np.flatnonzero(labels.measured)
+        chosen = np.sort(np.random.default_rng(self.random_state).permutation(chosen)[:MAX_BAGS])
+        bags, numbers = bags[chosen].loaded(), labels.numbers[chosen]
+        groups = np.unique(bags.fold_groups, return_inverse=True)[1]
+        if groups.max() + 1 < FEWEST_BAGS:
+            groups = np.arange(len(bags))
+        self.origin_, self.unit_ = float(numbers.mean()), float(numbers.std()) or 1.0
+        # A sum has no use for a shift, which a mean or a maximum takes as it comes.
+        problem = Problem(bags, numbers / self.unit_, groups, self.random_state)
+        method = create(self.method, random_state=self.random_state, **self.params)
+        choice = Candidates(problem, method, only).choose(aggregates)
+        self.aggregate_, self.values_ = choice.aggregate, choice.values
+        self.members_ = choice.members if choice.aggregate == "none" else []
+        self.weights_, self.names_ = choice.weights, list(dict.fromkeys(choice.names))
+        most = len(self.grades_) - 1 if self.kind_ == "grade" else np.inf
+        self.limits_ = np.array([0 if numbers.min() >= 0 else -np.inf, most], float)
+        held_out = choice.held_out * self.unit_
+        self.stretch_ = 1.0
+        if self.kind_ == "grade":
+            self.stretch_ = self._best_stretch(held_out, numbers)
+        found = self._finished(held_out)
+        self.spread_ = ErrorSpread.fit(found, bags.sizes, numbers - found)
+
+    def _best_stretch(self, held_out: Array, grades: Array) -> float:
+        """Least squares draws estimates to the middle, so that the lowest and the highest grade
+        are seldom given. Kappa says how far to undo that."""
+        kappas = {}
+        for self.stretch_ in (1.0, 1.15, 1.3, 1.5):
+            kappas[self.stretch_] = weighted_kappa(grades, self._finished(held_out).round())
+        return next(stretch for stretch, k in kappas.items() if k >= max(kappas.values()) - 0.01)
+
+    def _finished(self, raw: Array) -> Array:
+        return np.asarray((self.origin_ + self.stretch_ * (raw - self.origin_)).clip(*self.limits_))
+
+    def _predict(self, bags: Bags, known: Array | None) -> Outputs:
+        runs = [self._predict_run(block) for _, block in bags.blocks(RUN_ROWS)]
+        value, instances = (np.concatenate(parts) for parts in zip(*runs, strict=True))
+        reach = self.spread_(value, bags.sizes)
+        low, high = (value - reach).clip(*self.limits_), (value + reach).clip(*self.limits_)
+        if self.kind_ != "number":
+            value = value.round()
+            low, high = np.minimum(np.ceil(low), value), np.maximum(np.floor(high), value)
+        estimates = Estimates(self.kind_, value, low, high, instances, self._shown, self.grades_)
+        return Outputs(np.zeros((len(bags), 0)), estimates=estimates)
+
+    @property
+    def _shown(self) -> str:
+        """The aggregate that the instance values are made to agree under."""
+        return "sum" if self.kind_ == "count" and self.aggregate_ == "none" else self.aggregate_
+
+    def _predict_run(self, bags: Bags) -> tuple[Array, Array]:
+        """The bags' numbers, and instance values that agree with them."""
+        own = self.values_.aggregate
+        values = self.values_.of_instances(bags) * self.unit_
+        pooled = POOLS[own](bags, values)
+        raw = pooled if self.aggregate_ != "none" else np.full(len(bags), self.origin_)
+        for member, weight in zip(self.members_, self.weights_, strict=False):
+            found = pooled if member is self.values_ else member(bags) * self.unit_
+            raw = raw + weight * (found - self.origin_)
+        number = self._finished(raw)
+        if self._shown != "sum":
+            values *= bags.sizes[bags.bag_of] if own == "sum" else 1
+            values += (number - POOLS.get(self._shown, Bags.mean)(bags, values))[bags.bag_of]
+        elif self.kind_ == "count":
+            values = np.maximum(values, 0) + 1e-12
+            values *= (number / bags.sum(values))[bags.bag_of]
+        else:
+            values += ((number - pooled) / bags.sizes)[bags.bag_of]
+        return number, values.astype(np.float32)
+
+
+def _labels(y: LabelsLike, offsets: Array) -> Labels:
+    """The labels, where bare numbers are measurements even if they are whole."""
+    if not isinstance(y, Labels):
+        bare = (int, float, np.number)
+        y = [(Number(float(n)) if n == n else None) if isinstance(n, bare) else n for n in y]
+    return Labels.of(y, offsets)
