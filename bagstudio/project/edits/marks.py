@@ -7,24 +7,19 @@ from bagstudio.project.edits.labels import label_bags, label_instances
 from bagstudio.project.state import Positions, State
 
 
-def mark(state: State, instances: Positions, label: str, settles: bool = False) -> State:
+def mark(state: State, instances: Positions, label: str) -> State:
     """Label instances, and keep the labels of their bags true under "at least one".
 
     A bag that is marked with a class gains that class. It loses a class along with its last mark
-    of it. A label that was given to the whole bag outlasts a mark of background, as what it speaks
-    of may lie elsewhere.
-
-    Parameters
-    ----------
-    settles : whether the user has now answered all that was found in the bag, so that one with
-        nothing else in it is background.
+    of it. A mark of background says nothing of the rest of the bag, where a defect may have been
+    missed, so it neither makes the bag background nor ends a label that was given to all of it.
     """
     before, state = state, label_instances(state, instances, label)
     dataset = state.dataset
     for bag in np.unique(dataset.bags.bag_of[np.asarray(instances)]).tolist():
         given = set(dataset.labels.weights(bag))
         held = ((given - _marked(before, bag)) | _marked(state, bag)) - {dataset.background}
-        if not held and (settles or dataset.background in given):
+        if not held and dataset.background in given:
             held = {dataset.background}
         if held != given and not dataset.labels.has_shares[bag]:
             several = len(held) > 1 or (held and dataset.labels.multilabel[bag])

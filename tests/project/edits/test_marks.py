@@ -16,8 +16,8 @@ def project(tmp_path):
         yield made
 
 
-def mark(project, row, label, settles=False):
-    change = project.apply(edits.Mark([row], label, settles))
+def mark(project, row, label):
+    change = project.apply(edits.Mark([row], label))
     assert not check_labels(project.dataset().labels, "at-least-one", "good")
     return bag_labels(project)["a.png"], change.notes
 
@@ -37,13 +37,12 @@ def test_a_second_kind_of_defect_makes_a_set(project):
     assert set(mark(project, HERE, "good")[0]) == {"dent"}
 
 
-def test_a_photo_is_good_only_once_all_that_was_found_is_dismissed(project):
+def test_a_photo_is_not_called_good_for_a_dismissal_as_a_defect_may_lie_elsewhere(project):
     assert mark(project, HERE, "good") == (None, ())
-    assert mark(project, THERE, "good", settles=True)[0] == "good"
 
 
 def test_a_label_of_the_whole_photo_outlasts_a_dismissal_but_not_its_own_mark(project):
     project.apply(edits.LabelBags([0], "crack"))
-    assert mark(project, HERE, "good", settles=True)[0] == "crack"
+    assert mark(project, HERE, "good")[0] == "crack"
     mark(project, THERE, "crack")
     assert mark(project, THERE, "good")[0] is None

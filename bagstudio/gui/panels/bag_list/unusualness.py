@@ -30,7 +30,7 @@ class Unusualness(QObject):
         if ready > self._seen and ready >= min(2 * self._seen, count):
             self._seen = ready
             session.run(
-                "score",
+                "fit",
                 unless_outdated,
                 *(session.source(), unusualness),
                 key=unusualness,

@@ -11,11 +11,13 @@ from bagstudio.core.findings import Finding, Findings
 from bagstudio.gui.state.session import Session
 from bagstudio.project import edits
 
+_ALL_ANSWERED = "Every finding is answered. To look for misses, order the bags by Least sure first."
 
-def mark(session: Session, rows: Array, name: str, title: str, settles: bool = False) -> bool:
+
+def mark(session: Session, rows: Array, name: str, title: str) -> bool:
     """Label instances. Where one of them gives a bag its class, the bag's label follows."""
     follows = session.resolved_settings().assumption == "at-least-one" and session.background
-    edit = edits.Mark(rows, name, settles) if follows else edits.LabelInstances(rows, name)
+    edit = edits.Mark(rows, name) if follows else edits.LabelInstances(rows, name)
     return session.apply(replace(edit, title=title))
 
 
@@ -33,6 +35,8 @@ class FindingReview(QObject):
     changed = Signal()
     sought = Signal()
     """The current finding is to be brought into view."""
+    lost = Signal()
+    """A new model no longer finds the one that was zoomed in on."""
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -120,7 +124,7 @@ class FindingReview(QObject):
         following = None if waiting else self._next_bag(1, only_open=True)
         rows = (core_of if real else touched)(session.dataset, bag, finding)
         title = f"{'Confirm' if real else 'Dismiss'} a finding"
-        if not mark(session, rows, name, title, settles=not waiting):
+        if not mark(session, rows, name, title):
             return
         if waiting:
             self.current = waiting[0]
@@ -129,13 +133,15 @@ class FindingReview(QObject):
         elif following is not None:
             self._go_to(following, self.close_up)
         else:
-            session.notice.emit("Every finding in the list of bags is answered.")
+            session.notice.emit(_ALL_ANSWERED)
 
     def _seek_open(self) -> None:
         if Answer.OPEN in self.answers:
             self.choose(self.answers.index(Answer.OPEN))
         elif (bag := self._next_bag(1, only_open=True)) is not None:
             self._go_to(bag, self.close_up)
+        elif self.findings is not None:
+            self.session.notice.emit(_ALL_ANSWERED)
 
     def _next_bag(self, step: int, only_open: bool) -> int | None:
         """The nearest listed bag with a finding. Open ones are sought round the end of the list."""
@@ -170,6 +176,7 @@ class FindingReview(QObject):
         dataset, bag = session.dataset, session.current_bag
         if bag != self._bag:
             self._bag, self.close_up, self._arriving, before = bag, False, False, None
+        searched = found is not None and dataset is not None and bool(found.searched[bag])
         self.found, self.answers = [], []
         if dataset is not None and found is not None:
             self.found = found.of_bag(bag)
@@ -182,6 +189,8 @@ class FindingReview(QObject):
             first = self.answers.index(Answer.OPEN) if Answer.OPEN in self.answers else 0
             self.current = first if decide or arrived else None
         self.changed.emit()
+        if searched and self.close_up and before is not None and self.current is None:
+            self.lost.emit()
         if arrived:
             self._arriving = False
             self.sought.emit()

@@ -62,6 +62,7 @@ class ImageView(PlaneView):
         self.review, self._seeking_finding = FindingReview.of(session), False
         self.follow(self.review.changed)
         self.review.sought.connect(self._seek_finding)
+        self.review.lost.connect(self._zoom_out)
         self.canvas.clicked.connect(self._click_finding)
         for title, key, slot in (
             ("Confirm the finding", "Y", self.review.confirm),
@@ -175,6 +176,11 @@ class ImageView(PlaneView):
         number = finding_at(self.canvas, self.review, self.image, point)
         if number is not None and not adding:
             self.review.point_at(number)
+
+    def _zoom_out(self) -> None:
+        """Not under a tool, which would then land somewhere else."""
+        if self.tools.tool is tools.MOVE:
+            self.canvas.box.fit()
 
     def _seek_finding(self) -> None:
         if (finding := self.review.finding) is not None:

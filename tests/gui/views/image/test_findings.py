@@ -119,7 +119,7 @@ def test_keys_answer_each_finding_move_on_and_undo(bench):
     assert marked(session, 1, "good") == [23]
     assert (session.dataset.labels.bag_label(1), session.current_bag) == ("defect", 3)
     press(bench, "X")
-    assert (session.dataset.labels.bag_label(3), session.current_bag) == ("good", 5)
+    assert (session.dataset.labels.bag_label(3), session.current_bag) == (None, 5)
     press(bench, "Ctrl+Z", "Ctrl+Z", "Ctrl+Z")
     assert session.labelled.tolist() == [True, *[False] * 6, True]
 
