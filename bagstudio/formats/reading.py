@@ -14,7 +14,7 @@ from bagstudio.core.texts import Texts
 from bagstudio.formats.labels import labels_file
 from bagstudio.formats.open_table import open_table
 from bagstudio.formats.readers import bag_files, folders
-from bagstudio.formats.registry import read_table
+from bagstudio.formats.registry import module_for, read_table
 from bagstudio.formats.roles.assign import assign, chosen_features, role_columns
 from bagstudio.formats.roles.bag_column import bag_column, leading_names
 from bagstudio.formats.side_files import join_side_files
@@ -69,7 +69,12 @@ def table_of(path: Path, options: DataOptions, like: Sequence[Column] | None = N
         table = folders.joined_tables(path, request)
     else:
         table = open_table(path, request, one_bag=one_bag)
-    if one_bag and not (table.find(FILE) or table.find("bag") or table.suggested.bag):
+    # All the events of a cytometer's file are of one sample.
+    if table.path.is_file() and module_for(table.path) == "fcs":
+        table = replace(table, suggested=replace(table.suggested, bag=(FILE,)))
+    elif table.find("bag") or table.suggested.bag or not one_bag:
+        return table
+    if not table.find(FILE):
         name = Texts(np.zeros(len(table), np.int32), tuple(folders.bag_names([table.path])))
         return replace(table, columns={**table.columns, FILE: name})
     return table

@@ -19,10 +19,12 @@ FORMATS = {
     "c45": (".data", ".test", ".names"),
     "svmlight": (".svm", ".svmlight", ".libsvm"),
     "matlab": (".mat",),
+    "fcs": (".fcs",),
 }
 _MODULES = {suffix: module for module, suffixes in FORMATS.items() for suffix in suffixes}
 SUFFIXES = (*_MODULES, ".gz")
 _SVMLIGHT = re.compile(rb"(#.*\n)*\S+ (qid:\S+ )?\d+:\S+ \d+:")
+_FCS = re.compile(rb"FCS\d\.\d {4}")
 _GZIP = b"\x1f\x8b"
 PICKLES = (".pt", ".pth", ".pkl", ".pickle", ".joblib")
 
@@ -51,7 +53,7 @@ def read_table(path: Path, request: ReadRequest) -> Table:
     try:
         if not path.stat().st_size:
             raise InputError(f"{path} is empty. Export or copy it again.")
-        module = import_module(f"bagstudio.formats.readers.{_module_for(path)}")
+        module = import_module(f"bagstudio.formats.readers.{module_for(path)}")
         table: Table = module.read_table(path, request)
     except OSError as error:
         raise InputError(
@@ -62,7 +64,7 @@ def read_table(path: Path, request: ReadRequest) -> Table:
     return table
 
 
-def _module_for(path: Path) -> str:
+def module_for(path: Path) -> str:
     """The reader for a file. svmlight files seldom have a suffix of their own."""
     module = format_of(path) or "delimited"
     if module not in ("delimited", "c45"):
@@ -71,6 +73,8 @@ def _module_for(path: Path) -> str:
         raise InputError(f"{path} is {unread.explanation}")
     with path.open("rb") as file:
         head = file.read(1000)
+    if _FCS.match(head):
+        return "fcs"
     if format_of(path) is None and bytes(4) in head and not head.startswith(_GZIP):
         raise InputError(
             f"{path} is not text, and not in a format that bagstudio reads. "

@@ -41,7 +41,6 @@ _FORMATS = (
     UnreadFormat("SAS", _AS_TABLE, (".sas7bdat", ".xpt")),
     UnreadFormat("AnnData", _AS_TABLE, (".h5ad",)),
     UnreadFormat("Apple Numbers", _AS_TABLE, (".numbers",)),
-    UnreadFormat("FCS", _AS_TABLE, (".fcs",), rb"FCS\d\.\d {4}"),
     UnreadFormat("JSON", _AS_TABLE, (".json", ".jsonl", ".ndjson")),
     UnreadFormat("XML", _AS_TABLE, (".xml",), rb"<\?xml "),
     UnreadFormat("GeoJSON", "Open the images that it was drawn on.", (".geojson",)),

@@ -80,6 +80,10 @@ def joined_tables(folder: Path, request: ReadRequest) -> Table:
             empty.append(path.relative_to(folder).as_posix())
             if len(empty) == len(paths):
                 raise
+    if format_of(paths[0]) == "fcs":
+        from bagstudio.formats.readers.fcs import with_common_names
+
+        tables = with_common_names(tables)
     tables = [table for table in tables if qupath.is_export(table)] or tables
     exports = [table for table in tables if cellprofiler.is_export(table)]
     notes = []
