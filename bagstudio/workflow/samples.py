@@ -87,6 +87,17 @@ _SAMPLES = (
         DataOptions().having(encoder="basic", tile=12, shapes="strokes", masks="masks"),
     ),
     Sample(
+        "districts",
+        "Districts",
+        "MI-SI",
+        "proportions",
+        "Only each district's rate of high incomes is known, yet the model learns which people "
+        "earn well. Look at the rates and intervals that it gives the last ten districts, which "
+        "have none.",
+        "people.csv",
+        DataOptions(bag=("district",), labels="rates.csv"),
+    ),
+    Sample(
         "musk",
         "Musk molecules",
         "MI-MI",
