@@ -83,6 +83,7 @@ def resolve(settings: Settings, labels: Labels, bags: Bags, background: str | No
             "An aggregate is for a count, a number or a grade, and these labels are none of them.",
             "Leave it out, or say what the labels are with {label_kind}.",
         )
+    assumption = _with_fraction(settings, assumption)
     advice = recommend(labels, bags, background)
     if scenario is None:
         fitting = [name for name in serves if assumption in (None, *serves[name])] or list(serves)
@@ -160,6 +161,23 @@ def _assumption_id(typed: str | None) -> str | None:
     if typed is not None and typed.strip().lower() not in ASSUMPTIONS:
         raise InputError(f"There is no assumption '{typed}'. Use one of: {', '.join(ASSUMPTIONS)}.")
     return typed and typed.strip().lower()
+
+
+def _with_fraction(settings: Settings, assumption: str | None) -> str | None:
+    """The assumption, which a given fraction implies. One that would do nothing is refused."""
+    declared = learner_class(settings.method.strip().lower()).parameters()
+    given = settings.params.get("fraction")
+    if given is None or "fraction" not in declared:
+        return assumption
+    if "combiner" in declared:
+        if str(settings.params.get("combiner")).strip().lower() != "fraction":
+            raise InputError("The parameter fraction needs the parameter combiner to be fraction.")
+        return assumption
+    if declared["fraction"].parse("fraction", given) is None:
+        return assumption
+    if assumption not in (None, "fraction"):
+        raise InputError(f"The parameter fraction needs the assumption fraction, not {assumption}.")
+    return "fraction"
 
 
 def _share_images(frames: Array) -> bool:

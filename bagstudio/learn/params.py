@@ -63,6 +63,12 @@ def param(
     return field(default=default, metadata={"param": Param(default, help, low, high, (*choices,))})
 
 
+def fraction_param(default: float | None = None) -> Any:
+    """The parameter of the assumption, and of the combiner, ``fraction``."""
+    meaning = "The part of a bag's instances from which the bag has their class."
+    return param(default, meaning + " By default the labels show it." * (default is None), 1e-4, 1)
+
+
 def learned(*, optional: bool = False) -> Any:
     """Declare a fitted attribute, which model files hold. A fit may leave an optional one unset."""
     return field(init=False, repr=False, metadata={"optional": optional})
@@ -70,6 +76,8 @@ def learned(*, optional: bool = False) -> Any:
 
 def _number(value: Any) -> float | None:
     try:
+        if isinstance(value, str) and value.strip().endswith("%"):
+            return float(value.strip()[:-1]) / 100
         return float(value) if isinstance(value, str | Real) else None
     except ValueError:
         return None

@@ -62,8 +62,11 @@ class MethodPanel(QWidget):
         self.method.setCurrentIndex(self.method.findData(settings.method))
         silent = " It gives no overlay." * (kind.info.instances == "nothing")
         self.summary.setText(kind.info.summary + silent)
-        # The picker above sets these two.
-        own = {k: v for k, v in kind.parameters().items() if k not in ("scenario", "assumption")}
+        # The scenario's panel sets these, but for a combiner's own fraction.
+        above = {"scenario", "assumption", "fraction"}
+        if settings.params.get("combiner") == "fraction":
+            above.remove("fraction")
+        own = {k: v for k, v in kind.parameters().items() if k not in above}
         if own | {SEED: _SEED} != self._declared:
             self._build(own | {SEED: _SEED})
         self.error.hide()
@@ -109,7 +112,9 @@ class MethodPanel(QWidget):
         if method != session.settings.method:
             # A method may serve other scenarios too, so the one on screen becomes the choice.
             base = session.settings if method == "auto" else session.resolved_settings()
-            session.set_settings(replace(base, method=method, params={}))
+            kept = base.params.keys() & learner_class(method).parameters().keys() & {"fraction"}
+            params = {name: base.params[name] for name in kept if base.assumption == "fraction"}
+            session.set_settings(replace(base, method=method, params=params))
 
     def _edit(self, name: str, *_: object) -> None:
         if name not in self._declared:
@@ -122,6 +127,8 @@ class MethodPanel(QWidget):
             show_text(self.error, str(error))
             return
         params = {key: given for key, given in settings.params.items() if key != name}
+        if name == "combiner":
+            params.pop("fraction", None)
         if name == SEED:
             settings = replace(settings, seed=value)
         elif value != declared.default:

@@ -2,10 +2,18 @@
 
 from dataclasses import replace
 
-from PySide6.QtCore import QRectF, QSize, Qt
+from PySide6.QtCore import QRectF, QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
-from PySide6.QtWidgets import QAbstractButton, QButtonGroup, QGridLayout, QSizePolicy, QWidget
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QButtonGroup,
+    QDoubleSpinBox,
+    QGridLayout,
+    QSizePolicy,
+    QWidget,
+)
 
+from bagstudio.core.settings import Settings
 from bagstudio.core.taxonomy import ASSUMPTIONS, SCENARIOS, Scenario
 from bagstudio.core.words import counted
 from bagstudio.gui.panels.scenario_diagrams import draw_assumption, draw_scenario
@@ -88,6 +96,13 @@ class ScenarioPanel(QWidget):
         self.follow = button("Use ★", "flat", tip="Follow the recommendation as the labels change")
         self.reason = label(role="muted", wrap=True)
         self.assumption = combo("How the labels of instances and bags relate")
+        self.fraction = QDoubleSpinBox(suffix="%", decimals=2, singleStep=5, maximum=100)
+        self.fraction.setSpecialValueText("as the labels show")
+        self.fraction.setKeyboardTracking(False)
+        self.fraction.setAccessibleName("Enough is")
+        self.fraction.setToolTip(tooltip("The part of a bag from which the bag has its class"))
+        self._enough = QWidget()
+        hbox(label("Enough is"), (self.fraction, 1), on=self._enough)
         self.picture = AssumptionPicture()
         self.meaning = label(role="muted", wrap=True)
         self.warning = label(role="warning", wrap=True)
@@ -103,11 +118,13 @@ class ScenarioPanel(QWidget):
         explained.setAlignment(self.picture, Qt.AlignmentFlag.AlignTop)
         choosing = vbox(heading_row("Scenario", self.follow), grid, self.reason)
         assuming = hbox(label("Assume"), (self.assumption, 1))
-        vbox(choosing, assuming, explained, self.warning, self.show_conflicts, on=self)
+        notes = self.warning, self.show_conflicts
+        vbox(choosing, assuming, self._enough, explained, *notes, on=self)
 
         group.buttonClicked.connect(self._choose_scenario)
         self.follow.clicked.connect(self._follow_advice)
         self.assumption.activated.connect(self._choose_assumption)
+        self.fraction.valueChanged.connect(self._choose_fraction)
         self.show_conflicts.clicked.connect(self._list_conflicts)
         session.labels_changed.connect(self._show)
         session.settings_changed.connect(self._show)
@@ -136,6 +153,10 @@ class ScenarioPanel(QWidget):
         if scenario.impossible:
             self.assumption.addItem(IMPOSSIBLE)
         self.assumption.setCurrentIndex(self.assumption.findData(assumed.id))
+        settable = "fraction" in learner_class(settings.method).parameters()
+        self._enough.setVisible(assumed.id == "fraction" and settable)
+        with QSignalBlocker(self.fraction):
+            self.fraction.setValue(100 * (settings.params.get("fraction") or 0))
         self.picture.assumption = assumed.id
         self.picture.update()
         self.meaning.setText(f"{assumed.meaning} Example: {assumed.example}")
@@ -155,7 +176,14 @@ class ScenarioPanel(QWidget):
         served = learner_class(settings.method).info.serves.get(scenario or "", ())
         if not served or assumption not in (None, *served):
             settings = replace(settings, method="auto", params={})
+        if assumption != "fraction" and "combiner" not in settings.params:
+            settings = _with_fraction(settings, None)
+        elif fraction := self.session.settings.params.get("fraction"):
+            settings = _with_fraction(settings, fraction)
         self.session.set_settings(settings)
+
+    def _choose_fraction(self, percent: float) -> None:
+        self.session.set_settings(_with_fraction(self.session.settings, round(percent / 100, 4)))
 
     def _choose_scenario(self, made: ScenarioButton) -> None:
         assumption = self.session.settings.assumption
@@ -179,3 +207,8 @@ class ScenarioPanel(QWidget):
     def _list_conflicts(self) -> None:
         bags = [conflict.bag for conflict in self._conflicts]
         self.session.set_bag_filter("Against the assumption", bags)
+
+
+def _with_fraction(settings: Settings, fraction: float | None) -> Settings:
+    others = {name: value for name, value in settings.params.items() if name != "fraction"}
+    return replace(settings, params=others | ({"fraction": fraction} if fraction else {}))

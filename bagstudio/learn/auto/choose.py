@@ -1,5 +1,6 @@
 """``auto``: hands the work to the chooser of its scenario."""
 
+from dataclasses import replace
 from typing import Self
 
 from bagstudio.core.arrays import Array
@@ -13,7 +14,7 @@ from bagstudio.learn.advice import recommend, resolve
 from bagstudio.learn.auto.detector import Detector
 from bagstudio.learn.base import BagsLike, LabelsLike, Learner, Outputs
 from bagstudio.learn.info import MethodInfo
-from bagstudio.learn.params import learned
+from bagstudio.learn.params import fraction_param, learned
 from bagstudio.learn.registry import create, learner_class
 from bagstudio.learn.scaling import Scaler
 
@@ -55,6 +56,7 @@ class Auto(Learner):
     scenario: str = "MI-MI"
     assumption: str | None = None
     tiles: str | None = None
+    fraction: float | None = fraction_param()
 
     chosen_: Learner = learned()
     scaler_: Scaler | None = learned(optional=True)
@@ -86,6 +88,7 @@ class Auto(Learner):
 
     def _chooser(self, bags: Bags, labels: Labels) -> Learner:
         asked = Settings(scenario=self.scenario, assumption=self.assumption)
+        asked = replace(asked, params={"fraction": self.fraction})
         settings = resolve(asked, labels, bags, self.background)
         chooser, given = _CHOOSERS[str(settings.scenario)], labels.given()
         if given - {"number"} and given.isdisjoint(learner_class(chooser).info.labels):
@@ -95,6 +98,9 @@ class Auto(Learner):
                 f"Add some, or use the scenario {advice.scenario}: {advice.reason}"
             )
         common = {"background": self.background, "random_state": self.random_state}
+        if self.fraction is not None:
+            # Only a scorer of instances has a share to hold against the fraction.
+            return create("auto-instances", assumption="fraction", fraction=self.fraction, **common)
         spots = self.tiles and (settings.scenario, settings.assumption) == ("MI-SI", "at-least-one")
         if spots and Detector.suits(
             labels, find_background(labels.classes.tolist(), self.background)

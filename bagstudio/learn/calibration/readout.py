@@ -1,6 +1,8 @@
 """From a scorer's logits, (outputs, instances), and their pooled values, (outputs, bags), to
 calibrated probabilities."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from bagstudio.core.arrays import Array, run_of_row, select_runs
@@ -21,7 +23,7 @@ from bagstudio.learn.classifiers.combiners import (
     with_empty_set,
 )
 from bagstudio.learn.instance_scorer.loss_targets import LossTargets, all_logits
-from bagstudio.learn.instance_scorer.losses import pool
+from bagstudio.learn.instance_scorer.losses import cross_entropy, pool
 from bagstudio.learn.stored import require, shaped, stored
 
 # Under "a large enough part", pooling lies nearer to the mean.
@@ -30,6 +32,9 @@ SHARPNESS = {"fraction": 0.25}
 SHARE_FOLDS = 4
 # Some witnesses score like the upper end of the background, so no chance there is below this.
 _BORDERLINE_CHANCE = 0.03
+# With a given fraction: the shifts of the instances' log-odds that the bags' labels may choose
+# from, and the slopes of a bag's log-odds in its share.
+_SHIFTS, _SLOPES = np.linspace(-6, 6, 49), np.geomspace(4, 200, 18)
 
 
 @stored("presence-readout")
@@ -38,6 +43,7 @@ class PresenceReadout:
 
     ``bag_curves`` give the chance that a bag holds a class, and ``witness_curves`` the chance that
     an instance of such a bag is of it. If ``strict``, a bag without the class has no such instance.
+    With a ``fraction``, a bag holds a class exactly when the class's share of it reaches that.
     """
 
     background: int
@@ -45,6 +51,7 @@ class PresenceReadout:
     bag_curves: Array
     witness_curves: Array
     faint_curves: Array
+    fraction: float | None = None
 
     def __post_init__(self) -> None:
         count = shaped(self.bag_curves, None, 2)[0]
@@ -75,7 +82,38 @@ class PresenceReadout:
             )
         return cls(targets.reference, strict, bag_curves, witness_curves, faint_curves)
 
+    def at_fraction(
+        self, fraction: float, logits: Array, targets: LossTargets
+    ) -> "PresenceReadout":
+        """The readout that decides by this fraction. The labels then show how sure that is, and
+        within limits, from which score an instance counts."""
+        best, least = replace(self, fraction=fraction), np.full(len(logits), np.inf)
+        bag_curves, witness_curves = np.zeros_like(self.bag_curves), self.witness_curves.copy()
+        for shift in _SHIFTS:
+            tried = replace(best, witness_curves=self.witness_curves + np.array([0, shift]))
+            margins = tried._margins(
+                tried.instances(logits, targets.offsets, None), targets.offsets
+            )
+            for output, known in enumerate(targets.hold_weights > 0):
+                holds, own = targets.holds[output, known], margins[output, known]
+                # Platt's softened targets, so that a few bags give no certainty.
+                soft = (holds * len(holds) + 1) / (len(holds) + 2)
+                losses = [cross_entropy(slope * own, soft, np.ones(1))[0] for slope in _SLOPES]
+                if (loss := min(losses) + shift**2 / 8) < least[output]:
+                    least[output], bag_curves[output, 0] = loss, _SLOPES[np.argmin(losses)]
+                    witness_curves[output] = tried.witness_curves[output]
+        return replace(best, bag_curves=bag_curves, witness_curves=witness_curves)
+
+    def _margins(self, chances: Array, offsets: Array) -> Array:
+        """(outputs, bags): how far each share is past the fraction, in whole instances' terms."""
+        assert self.fraction is not None
+        sizes = np.diff(offsets)
+        counts = np.add.reduceat(np.delete(chances, self.background, 0), offsets[:-1], axis=1)
+        return np.asarray((counts - np.ceil(self.fraction * sizes - 1e-9) + 0.5) / sizes)
+
     def outputs(self, logits: Array, pooled: Array, bags: Bags, sets: bool) -> Outputs:
+        if self.fraction is not None:
+            pooled = self._margins(self.instances(logits, bags.offsets, None), bags.offsets)
         pooled = all_logits(
             _apply_curves(self.bag_curves, pooled.astype(np.float64)), self.background
         ).T
@@ -183,10 +221,14 @@ def fit_readout(
     assumption: str,
     background: int | None,
     held_out: Array | None = None,
+    fraction: float | None = None,
 ) -> Readout:
     """The readout that suits the labels; held-out logits calibrate it best."""
     if finds_witnesses(targets, assumption):
-        return PresenceReadout.fit(logits, pooled, targets, strict=assumption != "fraction")
+        readout = PresenceReadout.fit(logits, pooled, targets, strict=assumption != "fraction")
+        if fraction is None or readout.strict:
+            return readout
+        return readout.at_fraction(fraction, logits, targets)
     counted = bool(targets.share_weights.any())
     if background is not None and assumption == "at-least-one" and not counted:
         return DirectReadout.fit(logits, targets, "max")

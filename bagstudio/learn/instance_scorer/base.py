@@ -23,7 +23,7 @@ from bagstudio.learn.instance_scorer.fold_ensemble import (
 from bagstudio.learn.instance_scorer.loss_targets import LossTargets
 from bagstudio.learn.instance_scorer.network import Network
 from bagstudio.learn.instance_scorer.witness_features import WitnessFeatures
-from bagstudio.learn.params import learned, param
+from bagstudio.learn.params import fraction_param, learned, param
 from bagstudio.learn.scaling import Scaler, check_finite
 
 # The scaling of a live fit is renewed once the labelled bags have grown by this factor.
@@ -42,6 +42,7 @@ class ScoringLearner(Learner):
         "How a bag's class relates to its instances.",
         choices=SCENARIOS["MI-SI"].assumptions,
     )
+    fraction: float | None = fraction_param()
 
     transform_: Scaler | WitnessFeatures = learned()
     ensemble_: ScorerEnsemble = learned()
@@ -131,7 +132,13 @@ class ScoringLearner(Learner):
     def _calibrate(self, logits: Array, pooled: Array, folds: Folds) -> None:
         held_out = folds.held_out[folds.order]
         self.readout_ = fit_readout(
-            logits, pooled, folds.targets, self.assumption, self.background_, held_out
+            logits,
+            pooled,
+            folds.targets,
+            self.assumption,
+            self.background_,
+            held_out,
+            self.fraction,
         )
         # For callers that average this learner with others: each training bag's held-out
         # probabilities, or NaN. It is not saved.

@@ -5,7 +5,7 @@ from bagstudio.core.bags import Bags
 from bagstudio.learn.classifiers.combiners import COMBINERS, combine
 from bagstudio.learn.info import MethodInfo
 from bagstudio.learn.methods.supervised import Supervised
-from bagstudio.learn.params import param
+from bagstudio.learn.params import fraction_param, param
 
 
 class Vote(Supervised):
@@ -23,9 +23,10 @@ class Vote(Supervised):
     )
 
     combiner: str = param("mean", "How the instances' answers are combined.", choices=COMBINERS)
+    fraction: float = fraction_param(0.25)
 
     def describe(self) -> str:
         return f"{self.info.name} ({self.base}, {self.combiner})"
 
     def _bag_proba(self, bags: Bags, logits: Array, proba: Array) -> Array:
-        return combine(self.combiner, proba, bags, self.background_)
+        return combine(self.combiner, proba, bags, self.background_, self.fraction)

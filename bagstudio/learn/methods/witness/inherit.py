@@ -14,7 +14,7 @@ from bagstudio.learn.classifiers.combiners import (
 )
 from bagstudio.learn.classifiers.fitting import Classifier, base_param, cost_param, fit_classifier
 from bagstudio.learn.info import MethodInfo
-from bagstudio.learn.params import learned, param
+from bagstudio.learn.params import fraction_param, learned, param
 
 
 class Inherit(Learner):
@@ -33,6 +33,7 @@ class Inherit(Learner):
 
     base: str = base_param()
     combiner: str = param("mean", "How instances decide their bag.", choices=COMBINERS)
+    fraction: float = fraction_param(0.25)
     C: float = cost_param()
 
     classifiers_: list[Classifier] = learned()
@@ -55,10 +56,11 @@ class Inherit(Learner):
     def _predict(self, bags: Bags, known: Array | None) -> Outputs:
         found = [classifier.proba(bags.values) for classifier in self.classifiers_]
         if not self.sets_ or self.background_ is None:
-            return Outputs(combine(self.combiner, found[0], bags, self.background_), found[0])
+            proba = combine(self.combiner, found[0], bags, self.background_, self.fraction)
+            return Outputs(proba, found[0])
         held = np.column_stack([proba[:, 1] for proba in found])
         held[:, self.background_] = 0
         return Outputs(
-            combine_sets(self.combiner, held, bags, self.background_),
+            combine_sets(self.combiner, held, bags, self.background_, self.fraction),
             against_background(held.max(axis=1), held, self.background_),
         )

@@ -13,7 +13,7 @@ from bagstudio.learn.classifiers.fitting import Classifier, base_param, cost_par
 from bagstudio.learn.info import MethodInfo
 from bagstudio.learn.instance_scorer.loss_targets import LossTargets
 from bagstudio.learn.instance_scorer.losses import pool
-from bagstudio.learn.params import learned
+from bagstudio.learn.params import fraction_param, learned
 
 
 class WitnessRate(Learner):
@@ -36,6 +36,7 @@ class WitnessRate(Learner):
 
     base: str = base_param("svm")
     C: float = cost_param()
+    fraction: float | None = fraction_param()
 
     classifier_: Classifier = learned()
     readout_: Readout = learned()
@@ -53,7 +54,9 @@ class WitnessRate(Learner):
                 fold = self._classifier(bags[train], labels[train])
                 logits[:, np.isin(bags.bag_of, test)] = self._logits(fold, bags[test])
         targets = LossTargets.of(labels, self.background_, "fraction")
-        self.readout_ = fit_readout(logits, _pooled(logits, bags), targets, "fraction", None)
+        self.readout_ = fit_readout(
+            logits, _pooled(logits, bags), targets, "fraction", None, fraction=self.fraction
+        )
         proba = self.readout_.outputs(logits, _pooled(logits, bags), bags, False).instances
         assert proba is not None
         positive = labels.codes != self.background_
