@@ -118,10 +118,11 @@ def searched_tiles(ref: ImageRef, recipe: ImageOptions, grid: TileGrid) -> Array
 
 
 class SearchedPicture(Picture):
-    """A picture in which the region's mirror image replaces all that lies outside it.
+    """A picture in which the region's border pixels are drawn out over all that lies outside it.
 
     An encoder lets far pixels speak for a tile, so a fixture that differs between good and faulty
-    photos would give their labels away. A plain fill would add an edge that looks like a defect.
+    photos would give their labels away. A plain fill would add an edge, and a mirror image bends
+    lines; both look like defects.
     """
 
     def __init__(self, ref: ImageRef, recipe: ImageOptions) -> None:
@@ -132,21 +133,20 @@ class SearchedPicture(Picture):
         pixels, inside = super().read(region, size), searched(self._ref, self._recipe, region, size)
         if inside is None or inside.all() or not inside.any():
             return pixels
-        sources = _mirror_sources(inside.tobytes(), inside.shape)
+        sources = _nearest_inside(inside.tobytes(), inside.shape)
         return np.asarray(pixels.reshape(-1, pixels.shape[2])[sources])
 
 
 @lru_cache(maxsize=16)
-def _mirror_sources(mask: bytes, shape: tuple[int, int]) -> Array:
-    """For each pixel, the flat position of the one inside the mask that stands in for it."""
+def _nearest_inside(mask: bytes, shape: tuple[int, int]) -> Array:
+    """For each pixel, the flat position of the nearest one inside the mask."""
     from scipy.ndimage import binary_erosion, distance_transform_edt
 
     inside = np.frombuffer(mask, bool).reshape(shape)
     pure = binary_erosion(inside, np.ones((2 * _BLUR + 1,) * 2), border_value=1)
     inside = pure if pure.any() else inside
     nearest = distance_transform_edt(~inside, return_distances=False, return_indices=True)
-    mirrored = np.ravel_multi_index(2 * nearest - np.indices(shape), shape, mode="clip")
-    return np.asarray(np.ravel_multi_index(nearest, shape).ravel()[mirrored], np.int32)
+    return np.asarray(np.ravel_multi_index(nearest, shape), np.int32)
 
 
 @lru_cache(maxsize=2)
