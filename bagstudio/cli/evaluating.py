@@ -105,7 +105,7 @@ def compare(
     """Score several methods, or kinds of label, on the same folds."""
     from bagstudio.evaluate.compare import Comparison
     from bagstudio.evaluate.label_study import Study
-    from bagstudio.model.summary import title, with_interval
+    from bagstudio.model.summary import score_words, title
     from bagstudio.workflow import evaluate
     from bagstudio.workflow.export import save_comparison
     from bagstudio.workflow.open import read
@@ -131,7 +131,7 @@ def compare(
             (
                 row["method"],
                 row["scenario"],
-                with_interval(row["score"], row["interval"]),
+                score_words(compared.key[1], row["score"], row["interval"]),
                 f"{row['seconds']:.1f}",
                 row["problem"] or ("leader" if row["leader"] else ""),
             )

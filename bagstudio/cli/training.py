@@ -100,6 +100,7 @@ def predict(
 ) -> None:
     """Apply a model: write bags.csv, instances.csv, findings.csv on images, and any exports."""
     from bagstudio.core.prediction import Thresholds
+    from bagstudio.core.share_summary import overall_shares, share_table
     from bagstudio.export.registry import export, export_ids
     from bagstudio.export.tables import bag_records
     from bagstudio.model.model import load_model
@@ -117,6 +118,10 @@ def predict(
     counts = dict(Counter(prediction.bag_predictions).most_common())
     odd = [name for name, flag in zip(dataset.bag_names, prediction.unusual, strict=True) if flag]
     lines = aligned([("prediction", "bags"), *list(counts.items())[:20]])
+    overall = None
+    if prediction.leads_with_shares and not prediction.estimates:
+        counts, overall = {}, overall_shares(prediction)
+        lines = aligned(share_table(prediction)[:21])
     if prediction.findings is not None:
         having = len(set(prediction.findings.bags.tolist()))
         lines.append(f"{counted(len(prediction.findings), 'finding')} in {counted(having, 'bag')}")
@@ -126,6 +131,7 @@ def predict(
         "bags": len(dataset),
         "instances": dataset.bags.n_instances,
         "predictions": counts,
+        "shares": overall,
         "unusual": odd,
         "results": bag_records(results) if as_json else [],
         "files": list(map(str, files)),

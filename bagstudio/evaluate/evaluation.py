@@ -10,7 +10,7 @@ from bagstudio.core.dataset import Dataset
 from bagstudio.core.prediction import Prediction
 from bagstudio.core.settings import Settings
 from bagstudio.core.taxonomy import SCENARIOS
-from bagstudio.core.words import rounded
+from bagstudio.core.words import points, rounded
 from bagstudio.evaluate.held_out import HeldOutRound
 from bagstudio.evaluate.intervals import Score
 from bagstudio.evaluate.operating_point import OperatingCurve
@@ -103,7 +103,7 @@ class Evaluation:
         keys = dict.fromkeys([*LEADING, self.main])
         if self.settings.scenario in ("SI-SI", "SI-MI"):
             keys = {self.main: None}
-        parts = [f"{title(*key)} {_brief(score)}" for key in keys if (score := self.get(*key))]
+        parts = [_brief(*key, score) for key in keys if (score := self.get(*key))]
         if not parts:
             return f"too few labels for a {kind} score"
         return f"{kind} {', '.join(parts)}, {self.split}"
@@ -134,6 +134,9 @@ class Evaluation:
         }
 
 
-def _brief(score: Score) -> str:
+def _brief(level: str, name: str, score: Score) -> str:
+    if name == "share_error":
+        by_size = score.size_guess and f" (size alone: {points(score.size_guess)})"
+        return f"shares off by {points(score.value)}{by_size or ''}"
     by_size = "" if score.size_guess is None else f" (size alone {rounded(score.size_guess, 2)})"
-    return rounded(score.value, 2) + by_size
+    return f"{title(level, name)} {rounded(score.value, 2)}{by_size}"

@@ -16,6 +16,8 @@ from bagstudio.evaluate.number_scores import number_scores
 _STEPS = 512
 # Fewer bags than this, of a class or in all, give no score, however many instances they hold.
 FEWEST_BAGS = 3
+# Labels are held in single precision.
+_SLACK = 1e-6
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,8 @@ def score_round(held_out: HeldOutRound) -> dict[str, Level]:
         if target.scores and len(bags):
             scores = bag.scores | _errors(target, bags, given, found, resampler)
             bag = Level(bag.count + len(bags), scores, bag.classes)
+    if covered := _share_coverage(held_out, resampler):
+        bag.scores["coverage"] = covered
     if hit_rate := _hit_rate(held_out, resampler):
         instance.scores["hit_rate"] = hit_rate
     return {"bag": replace(bag, scores=bag.scores | of_numbers), "instance": instance}
@@ -189,6 +193,17 @@ def _errors(
         means = resampler.mean(bags, score.errors(given, found))
         scores[score.name] = _score(means, guess, resampler.trials(bags), is_error=True)
     return scores
+
+
+def _share_coverage(held_out: HeldOutRound, resampler: Resampler) -> Score | None:
+    """The part of the labelled shares that lie within their intervals."""
+    intervals, among = held_out.prediction.share_intervals, held_out.labels.has_shares
+    if intervals is None or not _enough(held_out.shares[0]):
+        return None
+    bags, given, low = held_out.paired(among, intervals[..., 0])
+    high = held_out.paired(among, intervals[..., 1])[2]
+    inside = (low - _SLACK <= given) & (given <= high + _SLACK)
+    return _score(resampler.mean(bags, inside.mean(axis=1)), np.nan, resampler.trials(bags))
 
 
 def _enough(bags: Array) -> bool:

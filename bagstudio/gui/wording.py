@@ -4,7 +4,7 @@ import numpy as np
 
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.prediction import Prediction
-from bagstudio.core.words import counted, likely, percent
+from bagstudio.core.words import counted, likely, percent, percent_range
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.widgets.painting import Line
 from bagstudio.media.lookup import medium_of
@@ -45,8 +45,12 @@ def bag_call(session: Session, prediction: Prediction, bag: int) -> tuple[str, s
     if prediction.sets:
         return name.replace(";", ", "), prediction.sureness(bag)
     if only_shares(session, bag) and prediction.shares is not None and session.dataset is not None:
-        code = prediction.shares[bag].argmax()
-        share = percent(prediction.shares[bag, code])
+        shares, intervals = prediction.shares[bag], prediction.share_intervals
+        among = prediction.foreground_codes if prediction.leads_with_shares else range(len(shares))
+        code = max(among, key=lambda code: shares[code])
+        share = percent(shares[code])
+        if intervals is not None:
+            return prediction.classes[code], f"{share} ({percent_range(*intervals[bag, code])})"
         return prediction.classes[code], f"{share} of {medium_of(session.dataset).share_of}"
     return name, prediction.sureness(bag)
 
@@ -65,6 +69,8 @@ def prediction_words(session: Session, bag: int) -> str:
     if session.prediction is None or not session.predicted[bag]:
         return "" if session.encoded[bag] else "not encoded yet"
     if shares := predicted_shares(session, bag):
+        if session.prediction.leads_with_shares:
+            return session.prediction.share_words(bag)
         return ", ".join(f"{percent(share)} {name}" for name, share in shares.items())
     name, sureness = bag_call(session, session.prediction, bag)
     return name if session.prediction.sets else f"{name}, {sureness}"

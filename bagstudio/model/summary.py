@@ -5,7 +5,7 @@ from itertools import chain
 from typing import Any
 
 from bagstudio.core.targets.registry import TARGETS
-from bagstudio.core.words import MOST_DECIMALS, rounded
+from bagstudio.core.words import MOST_DECIMALS, points, rounded
 
 # The targets' own scores of bags. They are errors, so lower is better.
 ERRORS = {score.name: score for target in TARGETS for score in target.scores}
@@ -67,12 +67,12 @@ def score_rows(summary: Mapping[str, Any], between: str = "\n") -> list[tuple[st
     def cell(level: Mapping[str, Any], name: str) -> str:
         if level.get(name) is None:
             return ""
-        parts = [with_interval(level[name], level["interval"][name])]
+        parts = [score_words(name, level[name], level["interval"][name])]
         parts += filter(None, [finding_count(level.get("findings", {}), name)])
         # Models of earlier releases have no score from size.
         guesses = level["constant_guess"][name], level.get("size_guess", {}).get(name)
         for words, guess in zip(("constant guess", "size alone"), guesses, strict=True):
-            parts += [] if guess is None else [f"{words} {rounded(guess)}"]
+            parts += [] if guess is None else [f"{words} {score_words(name, guess)}"]
         return between.join(parts)
 
     rows = [(name, [cell(summary[level], name) for level in NAMES]) for name in TITLES]
@@ -113,6 +113,18 @@ def summary_words(summary: Mapping[str, Any]) -> str:
     """All of a summary as text. One that is not whole raises a built-in error."""
     rows = chain(score_table(summary), *(class_table(summary, level) for level in NAMES))
     return "\n".join([summary["headline"], *map(" ".join, rows), *summary["notes"]])
+
+
+def score_words(name: str, value: float | None, interval: Sequence[float] | None = None) -> str:
+    """A score as people say it, with its interval.
+
+    >>> score_words("share_error", 0.023, (0.018, 0.03)), score_words("auc", 0.9)
+    ('off by 2.3 points (1.8–3)', '0.900')
+    """
+    if name != "share_error" or value is None:
+        return with_interval(value, interval)
+    ends = "–".join(points(end).split()[0] for end in interval or ())
+    return f"off by {points(value)}" + (f" ({ends})" if ends else "")
 
 
 def with_interval(value: float | None, interval: Sequence[float] | None) -> str:

@@ -13,7 +13,7 @@ from bagstudio.core.words import percent, shares_text
 
 # How far predicted shares may be from typed proportions before the label is doubted.
 _TOLERANCE = 0.15
-_MEANING = "The part of a bag that is given to the wrong class. Lower is better."
+_MEANING = "How far the predicted shares are from the labels on average, in percentage points."
 
 
 def _misplaced(given: Array, predicted: Array) -> Array:

@@ -4,7 +4,8 @@ import numpy as np
 from PySide6.QtWidgets import QProgressBar, QStatusBar
 
 from bagstudio.core.prediction import Prediction
-from bagstudio.core.words import counted
+from bagstudio.core.share_summary import overall_shares
+from bagstudio.core.words import counted, shares_text
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.widgets.basic import button, named
 from bagstudio.gui.widgets.text import ElidedLabel, label
@@ -98,6 +99,10 @@ class StatusBar(QStatusBar):
 
 def _tally(prediction: Prediction) -> str:
     """What a batch comes to, such as "predicted: 14 good, 6 defect"."""
+    if prediction.leads_with_shares:
+        shares = overall_shares(prediction)
+        shares.pop(prediction.background or "", None)
+        return "predicted overall: " + shares_text(shares, _MOST_CLASSES)
     calls = prediction.bag_calls.sum(axis=0)
     order = np.argsort(-calls, kind="stable")[: np.count_nonzero(calls)]
     parts = [f"{calls[code]:,} {prediction.classes[code]}" for code in order[:_MOST_CLASSES]]

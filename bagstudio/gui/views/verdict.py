@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QFrame, QLabel, QWidget
 from bagstudio.core.answers import answer_to
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.prediction import Prediction, Status
-from bagstudio.core.words import counted, percent, shares_text
+from bagstudio.core.words import counted, percent, percent_range, shares_text
 from bagstudio.gui import wording
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.views.base import View
@@ -96,7 +96,7 @@ class Verdict(View):
         self.call.show_line(line if worded else None)
         self.sureness.setText(sureness if worded else "")
         self.call_title.setVisible(worded)
-        shares, several = [], dataset.bags.sizes[bag] > 1
+        shares, ranges, several = [], {}, dataset.bags.sizes[bag] > 1
         found = prediction.findings
         # Until a bag is outlined, its share would be another than that of its findings.
         awaited = found is not None and prediction.findings_decide and not found.searched[bag]
@@ -107,10 +107,15 @@ class Verdict(View):
             and several
             and not awaited
         ):
-            for code in np.argsort(-prediction.shares[bag], kind="stable"):
+            order = np.argsort(-prediction.shares[bag], kind="stable").tolist()
+            if prediction.leads_with_shares:
+                order.sort(key=lambda code: code == prediction.background_code)
+            for code in order:
                 name = prediction.classes[code]
                 shares.append((name, session.colour(name), float(prediction.shares[bag, code])))
-        self.shares.show_shares(shares)
+                if prediction.share_intervals is not None and name != prediction.background:
+                    ranges[name] = percent_range(*prediction.share_intervals[bag, code])
+        self.shares.show_shares(shares, ranges)
         title = f"{'Share' if worded else 'Predicted share'} of {medium_of(dataset).share_of}"
         self.shares_title.setText(title if shares else "")
         self.status.setText(self._status(prediction, bag))
@@ -124,6 +129,8 @@ class Verdict(View):
         held_out = evaluation.prediction if evaluation else None
         if held_out is None or np.isnan(held_out.bag_proba[bag]).any():
             return "Trained on this bag."
+        if wording.only_shares(self.session, bag) and held_out.leads_with_shares:
+            return f"Trained on this bag.\nHeld out: {held_out.share_words(bag, _LISTED_SHARES)}."
         if wording.only_shares(self.session, bag) and held_out.shares is not None:
             shares = dict(zip(held_out.classes, held_out.shares[bag].tolist(), strict=True))
             return f"Trained on this bag.\nHeld out: {shares_text(shares, _LISTED_SHARES)}."
@@ -180,12 +187,15 @@ class Shares(QWidget):
         self._shares: list[tuple[str, str, float]] = []
         self._lines: list[Line] = []
 
-    def show_shares(self, shares: list[tuple[str, str, float]]) -> None:
-        self._shares = shares
-        self._lines = [
-            Line(f"{_fine_percent(share)} {name}", colour)
-            for name, colour, share in shares[:_LISTED_SHARES]
-        ]
+    def show_shares(
+        self, shares: list[tuple[str, str, float]], ranges: dict[str, str] | None = None
+    ) -> None:
+        """Show each name's share in its colour, and the 90% intervals of those in ``ranges``."""
+        self._shares, self._lines = shares, []
+        for name, colour, share in shares[:_LISTED_SHARES]:
+            self._lines.append(Line(f"{_fine_percent(share)} {name}", colour))
+            if ranges and name in ranges:
+                self._lines.append(Line(f"90% sure: {ranges[name]}", muted=True))
         self.setAccessibleName(", ".join(line.text for line in self._lines))
         self.setFixedHeight(14 + len(self._lines) * self.fontMetrics().height() if shares else 0)
         self.update()

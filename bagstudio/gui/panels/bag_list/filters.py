@@ -78,6 +78,8 @@ def _label_places(classes: tuple[str, ...], data: Dataset, _: Prediction | None)
 def _sureness(data: Dataset, prediction: Prediction | None) -> Array:
     if prediction is None:
         return np.zeros(len(data))
+    if prediction.share_intervals is not None:
+        return np.asarray(-np.ptp(prediction.share_intervals, axis=2).max(axis=1))
     sure = (
         np.abs(prediction.bag_proba - 0.5).min(axis=1)
         if prediction.sets
@@ -89,4 +91,5 @@ def _sureness(data: Dataset, prediction: Prediction | None) -> Array:
 def _minus_probability(name: str, data: Dataset, prediction: Prediction | None) -> Array:
     if prediction is None or name not in prediction.classes:
         return np.zeros(len(data))
-    return -prediction.bag_proba[:, prediction.classes.index(name)]
+    values = prediction.shares if prediction.leads_with_shares else None
+    return -(prediction.bag_proba if values is None else values)[:, prediction.classes.index(name)]

@@ -7,6 +7,7 @@ from PySide6.QtGui import QColor, QFont, QPainter, QPainterPath
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from bagstudio.core.arrays import Array
+from bagstudio.core.words import percent
 from bagstudio.gui.state.selection import NOTHING
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.views.gallery.thumbnails import Thumbnails
@@ -123,7 +124,16 @@ class BagPainter(QStyledItemDelegate):
 
     def _bar(self, painter: QPainter, line: QRect, shares: dict[str, float], whose: str) -> None:
         Line(whose, muted=True).paint(painter, line)
-        left: float = line.x() + painter.fontMetrics().horizontalAdvance("model  ")
+        advance = painter.fontMetrics().horizontalAdvance
+        left: float = line.x() + advance("model  ")
+        session = self.rows.session
+        assert session.dataset is not None
+        sought = [name for name in session.dataset.classes if name != session.background]
+        if len(sought) == 1:
+            Line(percent(shares.get(sought[0], 0))).paint(
+                painter, line.adjusted(int(left) - line.x(), 0, 0, 0)
+            )
+            left += advance(">99% ")
         width = line.right() - left
         for name in sorted(shares):
             part = QRectF(left, line.center().y() - 2.5, width * shares[name], 7)

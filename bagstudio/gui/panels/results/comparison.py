@@ -20,7 +20,7 @@ from bagstudio.gui.panels.results.page import (
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.widgets.layouts import hbox
 from bagstudio.gui.widgets.text import enable, label
-from bagstudio.model.summary import title, with_interval
+from bagstudio.model.summary import score_words, title
 from bagstudio.workflow.evaluate import compare_label_kinds
 
 _SORT_KEY = Qt.ItemDataRole.UserRole
@@ -102,7 +102,7 @@ class ComparePage(_RunPage):
             score, problem = row.scores.get(comparison.key), in_window(row.problem)
             method = cell(row.settings.method, row.name)
             method.setData(_SORT_KEY, number)
-            figure = with_interval(score.value, score.interval) if score else ""
+            figure = score_words(comparison.key[1], score.value, score.interval) if score else ""
             seconds = _Figure(f"{row.seconds:.1f}", row.seconds)
             use = cell("" if problem else "Use this")
             use.setForeground(self.palette().link())

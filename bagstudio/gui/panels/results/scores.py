@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QTableWidgetItem
 
-from bagstudio.core.words import counted, percent, rounded
+from bagstudio.core.words import counted, percent
 from bagstudio.evaluate.intervals import Score
 from bagstudio.evaluate.stability import Stability, stability
 from bagstudio.gui.panels.results.page import (
@@ -26,7 +26,7 @@ from bagstudio.model.summary import (
     SIZE_GUESS,
     TITLES,
     finding_count,
-    with_interval,
+    score_words,
 )
 
 _SHOWN_CLASSES = 40
@@ -86,9 +86,12 @@ class ScoresPage(ResultsPage):
             if any(scores):
                 rows.append([cell(title, MEANINGS[name])])
                 for level, score in zip(levels.values(), scores, strict=True):
-                    text = with_interval(score.value, score.interval) if score else ""
+                    text = score_words(name, score.value, score.interval) if score else ""
                     text += f", {count}" if (count := finding_count(level.findings, name)) else ""
-                    rows[-1] += [cell(text, INTERVALS), _guesses(score) if score else cell("")]
+                    rows[-1] += [
+                        cell(text, INTERVALS),
+                        _guesses(name, score) if score else cell(""),
+                    ]
         names = dict.fromkeys(name for level in levels.values() for name in level.classes)
         for name in list(names)[:_SHOWN_CLASSES]:
             rows.append([cell(f"Class {name}"[:40], name)])
@@ -116,11 +119,11 @@ class ScoresPage(ResultsPage):
         self.run_long("Measuring stability", job, on_done=done)
 
 
-def _guesses(score: Score) -> QTableWidgetItem:
+def _guesses(name: str, score: Score) -> QTableWidgetItem:
     tip = "What always giving the same answer would score."
     if score.size_guess is not None:
-        text = f"{rounded(score.guess)}; size alone {rounded(score.size_guess)}"
+        text = f"{score_words(name, score.guess)}; size alone {score_words(name, score.size_guess)}"
         return cell(text, f"{tip}\n{SIZE_GUESS}")
-    item = cell(rounded(score.guess), tip)
+    item = cell(score_words(name, score.guess), tip)
     item.setForeground(QColor(theme.current().muted))
     return item
