@@ -88,14 +88,19 @@ class Evaluation:
             return float("nan")
         return 1 - score.value if self.main[1] in LOWER_IS_BETTER else score.value
 
+    @property
+    def only_background(self) -> bool:
+        """Whether all the scored bags are background, so that no miss could show."""
+        wanted, background = self.first_round.bags.wanted, self.first_round.background
+        return bool(len(wanted) and background is not None and wanted[:, background].all())
+
     def headline(self, threshold: float | None = None) -> str:
         """Such as "held-out bag AUC 0.88, 5 folds split by part".
 
         Background bags alone show only their false alarms, which are counted at the ``threshold``.
         """
         kind = "held-out" if self.held_out else "training"
-        wanted, background = self.first_round.bags.wanted, self.first_round.background
-        if len(wanted) and background is not None and wanted[:, background].all():
+        if self.only_background:
             alarms = OperatingCurve(self.first_round, "bag").describe(
                 0.5 if threshold is None else threshold
             )

@@ -23,6 +23,7 @@ from bagstudio.media.images.options import image_options
 from bagstudio.media.images.search_region import region_bitmap
 from bagstudio.project import edits
 
+_row = partial(hbox, spacing=6)
 _REGION_TOOLS = {
     "Draw a rectangle": tools.REGION_RECTANGLE,
     "Draw a polygon": tools.REGION_POLYGON,
@@ -74,23 +75,23 @@ class InspectionDialog(QDialog):
         form, titles = QFormLayout(), INSPECTION_TITLES
         form.setHorizontalSpacing(14)
         if self._line:
-            form.addRow("Your line", hbox(self.length, label(f"mm, over {self._line:,.1f} pixels")))
+            form.addRow("Your line", _row(self.length, label(f"mm, over {self._line:,.1f} pixels")))
         measure = self._button("Measure a line", partial(self.tool_wanted.emit, tools.SCALE_LINE))
-        form.addRow(titles["mm_per_pixel"], hbox(self.scale, label("mm per pixel"), 12, measure))
+        form.addRow(titles["mm_per_pixel"], _row(self.scale, label("mm per pixel"), 12, measure))
         form.addRow("", _hint("Or draw a line over something of known length."))
-        form.addRow(titles["min_size"], hbox(self.least, self.unit, STRETCH))
+        form.addRow(titles["min_size"], _row(self.least, self.unit, STRETCH))
         form.addRow("", _hint("Smaller findings are dropped, and reject no photo."))
         part = "The whole" if bitmap is None else percent(bitmap.mean())
         search_all = self._button("Search all", partial(_set_region, self._session, None))
         enable(search_all, "There is no region." * (bitmap is None))
         from_file = self._button("From a file…", self._ask_file)
         told = label(f"{part} of every photo")
-        form.addRow(titles["region"], hbox(told, STRETCH, from_file, search_all))
+        form.addRow(titles["region"], _row(told, STRETCH, from_file, search_all))
         drawing = [
             self._button(text, partial(self.tool_wanted.emit, tool))
             for text, tool in _REGION_TOOLS.items()
         ]
-        form.addRow("", hbox(*drawing))
+        form.addRow("", _row(*drawing))
         note = "Leave out the fixture and the border. The photos are encoded again."
         form.addRow("", _hint(note))
         for field in (self.length, self.scale, self.least):

@@ -31,6 +31,7 @@ from bagstudio.model.summary import (
 
 _SHOWN_CLASSES = 40
 _PER_CLASS = {"recall": "found", "precision": "right"}
+_ONLY_BACKGROUND = "All labels are background, so this shows only false alarms. Misses are unknown."
 _STABILITY = (
     "Train several models, each without a part of the bags, and see how far they agree on the "
     "instances. It needs no truth."
@@ -62,12 +63,8 @@ class ScoresPage(ResultsPage):
         how = "To change which bags stay together, use Keep together in the Bags menu."
         self.split.setToolTip(tooltip(f"{self.split.text()}\n{how}"))
         stamp, measured = self._measured
-        show_text(
-            self.note,
-            measured
-            if stamp == (session.stamp, session.thresholds)
-            else " ".join(evaluation.notes),
-        )
+        notes = _ONLY_BACKGROUND if evaluation.only_background else " ".join(evaluation.notes)
+        show_text(self.note, measured if stamp == (session.stamp, session.thresholds) else notes)
         silent = evaluation.first_round.prediction.instance_values is None
         why_not = "This method says nothing about instances." if silent else self.why_not_long()
         enable(self.stability, why_not, _STABILITY)
