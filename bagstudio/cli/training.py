@@ -71,7 +71,7 @@ def train(
     tell(conflict_notes(opened.dataset, str(model.settings.assumption)))
     chosen = f"{model.settings.scenario}, {model.settings.assumption}"
     chosen += f", background '{model.background}'" if model.background else ""
-    lines = [chosen, model.describe()]
+    lines = [chosen, model.describe()] if model.classes else [model.describe()]
     if evaluation is not None and limit is not None and (cut := model.thresholds.bag) is not None:
         curve = OperatingCurve(evaluation.first_round, "bag")
         lines.append(f"Bag threshold {cut:.4g}: {curve.describe(cut)}")
@@ -117,6 +117,8 @@ def predict(
     prediction = results.prediction
     counts = dict(Counter(prediction.bag_predictions).most_common())
     odd = [name for name, flag in zip(dataset.bag_names, prediction.unusual, strict=True) if flag]
+    if prediction.estimates:
+        counts = dict(prediction.estimates.bands())
     lines = aligned([("prediction", "bags"), *list(counts.items())[:20]])
     overall = None
     if prediction.leads_with_shares and not prediction.estimates:

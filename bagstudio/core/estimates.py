@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -12,6 +13,8 @@ from bagstudio.core.words import figure
 Quantity = Literal["count", "number", "grade"]
 # The part of new bags whose true value lies between ``low`` and ``high``.
 COVERAGE = 0.9
+_PER_BAG = ("value", "low", "high")
+_BANDS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +76,13 @@ class Estimates:
                 arrays[name][places] = new
         return replace(self, **arrays)
 
+    def with_grades(self, grades: tuple[str, ...]) -> "Estimates":
+        """The same predictions on a scale that holds all of this one."""
+        places = [grades.index(name) for name in self.grades]
+        steps = np.arange(len(places))
+        ends: dict[str, Any] = {n: np.interp(getattr(self, n), steps, places) for n in _PER_BAG}
+        return replace(self, grades=grades, **ends)
+
     def plain(self, values: Array) -> list[Any]:
         """Values as Python's: floats, whole counts or the grades' names; None for NaN."""
         form: Any = {"count": int, "number": float}.get(self.kind, lambda at: self.grades[int(at)])
@@ -83,17 +93,35 @@ class Estimates:
         if value != value:
             return ""
         if self.kind == "number":
-            return figure(value)
+            return figure(value, self._digits)
         return self.grades[int(value)] if self.grades else f"{value:,.0f}"
+
+    @cached_property
+    def _digits(self) -> int:
+        """Enough to tell the ends of an interval apart, as at 1,000.2 give or take 0.3."""
+        known = ~np.isnan(self.value)
+        sizes, widths = abs(self.value[known]), (self.high - self.low)[known]
+        ratio = np.median(sizes) / np.median(widths) if known.any() and widths.min() > 0 else 1
+        return int(np.clip(np.log10(ratio + 1e-9) + 3, 3, 7))
+
+    def bands(self) -> list[tuple[str, int]]:
+        """How many bags get each grade or count, or a value in each of a few ranges."""
+        values = self.value[~np.isnan(self.value)]
+        distinct, counts = np.unique(values, return_counts=True)
+        if self.grades or len(distinct) <= _BANDS:
+            return list(zip(map(self.text, distinct.tolist()), counts.tolist(), strict=True))
+        band = np.digitize(values, np.linspace(distinct[0], distinct[-1], _BANDS + 1)[1:-1])
+        parts = (values[band == at] for at in np.unique(band))
+        return [(self._range(part.min(), part.max()), len(part)) for part in parts]
+
+    def _range(self, low: float, high: float) -> str:
+        return " to ".join(dict.fromkeys((self.text(low), self.text(high))))
 
     def interval_words(self, bag: int) -> str:
         """Such as "9 to 16"."""
-        return " to ".join(dict.fromkeys((self.text(self.low[bag]), self.text(self.high[bag]))))
+        return self._range(self.low[bag], self.high[bag])
 
     def words(self, bag: int) -> str:
         """A bag's value with its interval."""
         value, interval = self.text(self.value[bag]), self.interval_words(bag)
         return value if interval in (value, "") else f"{value} ({interval})"
-
-
-_PER_BAG = ("value", "low", "high")

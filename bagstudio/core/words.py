@@ -89,7 +89,7 @@ def figure(value: float, digits: int = 3) -> str:
     >>> figure(6.5686), figure(12345.6), figure(0.000123456)
     ('6.57', '12,346', '0.000123')
     """
-    return f"{value:,.0f}" if abs(value) >= 10 ** (digits - 1) else f"{value + 0.0:.{digits}g}"
+    return f"{value:,.0f}" if abs(value) >= 10 ** (digits - 1) else f"{value + 0.0:,.{digits}g}"
 
 
 def shares_text(shares: dict[str, float], most: int | None = None) -> str:

@@ -16,7 +16,7 @@ from bagstudio.evaluate.intervals import Score
 from bagstudio.evaluate.scores import FEWEST_BAGS
 from bagstudio.evaluate.splitting import Protocol, Split
 from bagstudio.learn.advice import scenario_id
-from bagstudio.learn.registry import learner_class, list_methods
+from bagstudio.learn.registry import learner_class, list_methods, number_aggregates
 from bagstudio.model.model import settings_for
 from bagstudio.model.summary import LEADING, LOWER_IS_BETTER, title
 
@@ -120,6 +120,10 @@ def _candidates(
         missing = [s for s in asked if s.method not in {kept.method for kept in serving}]
         return [settings_for(dataset, settings) for settings in missing + serving]
     kinds, found = dataset.labels.given(), []
+    if "number" in kinds:
+        able = [info.id for info in list_methods() if "number" in info.labels]
+        able = [name for name in able if base.aggregate in (None, *number_aggregates(name))]
+        return [settings_for(dataset, replace(base, method=name)) for name in able]
     for name in named:
         resolved = settings_for(dataset, replace(base, scenario=name))
         for info in list_methods(resolved.scenario, base.assumption):

@@ -13,6 +13,7 @@ from bagstudio.core.labels import Labels
 from bagstudio.core.parallel import run_all
 from bagstudio.core.prediction import Prediction, Status
 from bagstudio.core.settings import Settings
+from bagstudio.core.targets.registry import GRADE
 from bagstudio.core.words import listed
 from bagstudio.evaluate.evaluation import Evaluation
 from bagstudio.evaluate.finding_scores import with_finding_scores
@@ -82,6 +83,12 @@ def score_model(model: Model, dataset: Dataset) -> Evaluation:
         raise LabelError(
             "The data has no labels to score against.", "Add some with {label|labels}."
         )
+    if labels_are_foreign(model, dataset) and not model.classes:
+        raise LabelError(
+            f"The model predicts a {model.quantity}, and the data's labels are of another kind.",
+            "Read them with {label_kind:{}}.",
+            model.quantity,
+        )
     if labels_are_foreign(model, dataset):
         raise LabelError(
             f"The data's classes ({listed(dataset.classes)}) are not the model's "
@@ -110,7 +117,9 @@ def score_model(model: Model, dataset: Dataset) -> Evaluation:
 def labels_are_foreign(model: Model, dataset: Dataset) -> bool:
     """Whether the data has labels, and the model knows none of their classes."""
     if not model.classes:
-        return bool(dataset.labels.labelled.any() and not dataset.labels.measured.any())
+        target = dataset.labels.quantity
+        graded = target is GRADE, model.quantity == "grade"
+        return bool(dataset.labels.labelled.any() and (target is None or len(set(graded)) > 1))
     known = set(map(class_key, model.classes))
     return bool(dataset.classes) and known.isdisjoint(map(class_key, dataset.classes))
 

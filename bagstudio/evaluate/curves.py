@@ -37,6 +37,10 @@ class Chart:
 
 def charts(held_out: HeldOutRound, level: str) -> list[Chart]:
     """The charts that can be drawn for ``bag`` or ``instance``."""
+    if level == "bag" and len(held_out.numbers[0]):
+        return [number_chart(held_out)]
+    if not held_out.prediction.classes:
+        return []
     cases = held_out.cases(level)
     roc, recall, calibration, shares = [], [], [], []
     for code in held_out.foreground[:_MAX_SERIES]:
@@ -62,6 +66,45 @@ def charts(held_out: HeldOutRound, level: str) -> list[Chart]:
         Chart("Calibration", "Predicted probability", "Observed", calibration, "both"),
     ]
     return [chart for chart in drawn if chart.series]
+
+
+def number_chart(held_out: HeldOutRound) -> Chart:
+    """Each bag's predicted count, number or grade against its label, on one scale."""
+    estimates, (_, given, found) = held_out.prediction.estimates, held_out.numbers
+    assert estimates is not None
+    low, high = min(given.min(), found.min()), max(given.max(), found.max())
+    if estimates.grades:
+        steps = np.arange(len(estimates.grades))
+        low, high, marks = -0.5, steps[-1] + 0.5, steps[:: len(steps) // 7 + 1]
+        # Spread out, or all the bags of one cell would be one dot.
+        across, up = np.random.default_rng(0).uniform(-0.2, 0.2, (2, len(given)))
+        given, found = given + across, found + up
+        names = [estimates.grades[mark][:10] for mark in marks]
+    else:
+        marks = _round_marks(low, high, whole=estimates.kind == "count")
+        low, high, names = marks[0], marks[-1], [f"{mark + 0.0:,.7g}" for mark in marks]
+    ticks = tuple(zip(((marks - low) / (high - low)).tolist(), names, strict=True))
+    series = Series("", (given - low) / (high - low), (found - low) / (high - low))
+    labels = f"Given {estimates.kind}", "Predicted"
+    return Chart("Predicted against given", *labels, [series], "points", True, ticks, ticks)
+
+
+def _round_marks(low: float, high: float, *, whole: bool) -> Array:
+    """Three to six round numbers, equally far apart, from ``low`` or less to ``high`` or more."""
+    least = max((high - low) / 4, whole) or 1.0
+    power = 10 ** np.floor(np.log10(least))
+    step = next(power * n for n in (1, 2, 5, 10) if power * n >= least)
+    first = np.floor(low / step)
+    return np.asarray(step * np.arange(first, max(np.ceil(high / step), first + 1) + 1))
+
+
+def grade_confusion(held_out: HeldOutRound) -> Array | None:
+    """Counts by given grade (rows) and predicted grade (columns); None without grades."""
+    (bags, given, found), width = held_out.numbers, len(held_out.labels.grades)
+    if not width or not len(bags):
+        return None
+    cells = (given * width + found).astype(int)
+    return np.bincount(cells, minlength=width * width).reshape(width, width)
 
 
 def learning_chart(curve: Sequence[tuple[int, float]], title: str) -> Chart:

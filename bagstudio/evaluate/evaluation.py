@@ -10,7 +10,7 @@ from bagstudio.core.dataset import Dataset
 from bagstudio.core.prediction import Prediction
 from bagstudio.core.settings import Settings
 from bagstudio.core.taxonomy import SCENARIOS
-from bagstudio.core.words import points, rounded
+from bagstudio.core.words import figure, points, rounded
 from bagstudio.evaluate.held_out import HeldOutRound
 from bagstudio.evaluate.intervals import Score
 from bagstudio.evaluate.operating_point import OperatingCurve
@@ -82,10 +82,13 @@ class Evaluation:
 
     @property
     def score(self) -> float:
-        """The main score as one number that rises with quality."""
+        """The main score as one number that rises with quality, up to 1. For a count or a number,
+        it is the part of a constant guess's error that the model removes."""
         score = self.get(*self.main)
         if score is None:
             return float("nan")
+        if self.main[1] == "mae" and score.guess:
+            return 1 - score.value / score.guess
         return 1 - score.value if self.main[1] in LOWER_IS_BETTER else score.value
 
     @property
@@ -108,6 +111,9 @@ class Evaluation:
         keys = dict.fromkeys([*LEADING, self.main])
         if self.settings.scenario in ("SI-SI", "SI-MI"):
             keys = {self.main: None}
+        if estimates := self.prediction.estimates:
+            second = {"grade": "mae", "number": "rmse"}.get(estimates.kind, "mae")
+            keys = dict.fromkeys([self.main, ("bag", second)])
         parts = [_brief(*key, score) for key in keys if (score := self.get(*key))]
         if not parts:
             return f"too few labels for a {kind} score"
@@ -130,6 +136,8 @@ class Evaluation:
             } | ({"findings": level.findings} if level.findings else {})
         return result | {
             "headline": self.headline(),
+            "target": estimates.kind if (estimates := self.prediction.estimates) else None,
+            "aggregate": self.settings.aggregate,
             "scenario": self.settings.scenario,
             "assumption": self.settings.assumption,
             "method": self.settings.method,
@@ -143,5 +151,10 @@ def _brief(level: str, name: str, score: Score) -> str:
     if name == "share_error":
         by_size = score.size_guess and f" (size alone: {points(score.size_guess)})"
         return f"shares off by {points(score.value)}{by_size or ''}"
+    if name in ("mae", "rmse"):
+        # An error in the label's own unit says nothing without one to compare it with.
+        guesses = {"constant guess": score.guess, "size alone": score.size_guess}
+        beside = ", ".join(f"{k} {figure(v)}" for k, v in guesses.items() if v is not None)
+        return f"{title(level, name)} {figure(score.value)} ({beside})"
     by_size = "" if score.size_guess is None else f" (size alone {rounded(score.size_guess, 2)})"
     return f"{title(level, name)} {rounded(score.value, 2)}{by_size}"

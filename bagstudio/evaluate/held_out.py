@@ -7,6 +7,7 @@ import numpy as np
 
 from bagstudio.core.arrays import Array, run_of_row
 from bagstudio.core.dataset import Dataset
+from bagstudio.core.grades import merged_scale
 from bagstudio.core.labels import Labels
 from bagstudio.core.prediction import Prediction
 from bagstudio.core.settings import Settings
@@ -70,8 +71,13 @@ class HeldOutRound:
         answers = labels.instance_codes(inherit=settings.assumption in ("all-same", "each-once"))
         if truth is not None and from_truth:
             answers = truth.codes_in(labels.classes.tolist())
-        if prediction.estimates and prediction.estimates.grades:
-            labels = labels.with_grades(prediction.estimates.grades)
+        if (estimates := prediction.estimated) and estimates.grades:
+            spelt = {class_key(name): name for name in estimates.grades}
+            labels = replace(labels, grades=respelt(labels.grades))
+            # New data may lack some of the model's grades, or have one that it never saw.
+            scale = merged_scale([estimates.grades, labels.grades])
+            labels = labels.with_grades(scale)
+            prediction = replace(prediction, estimated=estimates.with_grades(scale))
         return cls(prediction, labels, answers, from_truth, dataset.bags.fold_groups, folds)
 
     def of_predicted(self) -> "HeldOutRound":

@@ -6,7 +6,7 @@ import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import Dataset
-from bagstudio.core.folds import assign_folds
+from bagstudio.core.folds import assign_folds, ranked_strata, splits
 from bagstudio.evaluate.held_out import HeldOutRound
 from bagstudio.evaluate.intervals import Score
 from bagstudio.evaluate.scores import Level, score_guesses
@@ -21,8 +21,8 @@ def with_size_guess(level: Level, held_out: HeldOutRound, dataset: Dataset) -> L
     name = next((name for _, name in LEADING if name in level.scores), None)
     bags = np.flatnonzero(held_out.labels.stated & held_out.prediction.predicted)
     sizes = np.log(_sizes(dataset)[bags])
-    if held_out.prediction.estimates:
-        return level
+    if "mae" in level.scores:
+        return _with_numbers_by_size(level, held_out, dataset)
     if name is None or not np.ptp(sizes, axis=0).any() or not np.ptp(held_out.groups[bags]):
         return level
     sign = -1 if name in ERRORS else 1
@@ -35,6 +35,24 @@ def with_size_guess(level: Level, held_out: HeldOutRound, dataset: Dataset) -> L
         for key, score in level.scores.items()
     }
     return replace(level, scores=scores)
+
+
+def _with_numbers_by_size(level: Level, held_out: HeldOutRound, dataset: Dataset) -> Level:
+    """The errors of a straight line in the size, which a count or a sum may simply follow."""
+    from sklearn.linear_model import LinearRegression
+    from sklearn.model_selection import cross_val_predict
+
+    bags, given, _ = held_out.numbers
+    sizes, folds = _sizes(dataset)[bags], splits(ranked_strata(given), held_out.groups[bags], FOLDS)
+    if not folds or not np.ptp(sizes, axis=0).any():
+        return level
+    errors = abs(given - cross_val_predict(LinearRegression(), sizes, given, cv=folds))
+    gains = abs(given - np.median(given)) - errors
+    if gains.mean() * len(gains) ** 0.5 <= 2 * gains.std():
+        return level
+    guesses = {"mae": float(errors.mean()), "rmse": float(np.mean(errors**2) ** 0.5)}
+    scores = {name: replace(level.scores[name], size_guess=guesses[name]) for name in guesses}
+    return replace(level, scores=level.scores | scores)
 
 
 def _sizes(dataset: Dataset) -> Array:

@@ -59,6 +59,10 @@ def _calls(split: Split, fold: int, settings: Settings, thresholds: Thresholds) 
         labelled, trained_on=np.zeros(len(labelled), bool)
     )
     codes, negative = prediction.instance_codes, prediction.background_code
+    if not prediction.classes:
+        raise InputError(
+            "Stability compares the classes of instances, and a number gives them none."
+        )
     if codes is None:
         raise InputError(f"{settings.method} says nothing about instances. Try auto or joint.")
     if negative is None and len(prediction.classes) == 2:

@@ -16,6 +16,12 @@ from bagstudio.evaluate.held_out import HeldOutRound
 from bagstudio.evaluate.operating_point import OperatingCurve
 from bagstudio.export.destination import Destination
 from bagstudio.export.markup import Markup, figure, joined, page, plot, swatch, table, tag
+from bagstudio.export.report_estimates import (
+    estimates_section,
+    extreme_instances,
+    furthest_bags,
+    grade_table,
+)
 from bagstudio.export.report_findings import findings_section
 from bagstudio.export.results import Results
 from bagstudio.formats.labels.bag_labels import label_texts
@@ -54,9 +60,12 @@ def _data(results: Results) -> list[Markup]:
     rows: list[tuple[object, object]] = [
         ("Size", f"{len(bags):,} bags, {bags.n_instances:,} instances, {bags.n_features} features"),
         ("Labelled bags", f"{int(dataset.labels.labelled.sum()):,}"),
-        ("Classes", joined(swatch(name, results.colour(name)) for name in prediction.classes)),
-        ("Background", prediction.background or "none set"),
     ]
+    if prediction.classes:
+        swatches = joined(swatch(name, results.colour(name)) for name in prediction.classes)
+        rows += [("Classes", swatches), ("Background", prediction.background or "none set")]
+    if prediction.estimates and prediction.estimates.grades:
+        rows.append(("Grades", " < ".join(prediction.estimates.grades)))
     rows += medium_of(dataset).describe().items()
     return [
         table((), rows),
@@ -77,6 +86,8 @@ def _method(results: Results) -> list[Markup]:
         ("Method", settings.method + chosen),
         *((f"Parameter {name}", str(value)) for name, value in settings.params.items()),
     ]
+    if not results.prediction.classes:
+        return [table((), rows[2:])]
     for level, value in (("Bag", thresholds.bag), ("Instance", thresholds.instance)):
         rows.append(
             (f"{level} threshold", "the likeliest class" if value is None else rounded(value))
@@ -135,14 +146,19 @@ def _plots(results: Results) -> list[Markup]:
                 (name, *row) for name, row in zip(held_out.classes, counts.tolist(), strict=True)
             ]
             parts.append(table((f"{level.title()}s: true ↓, predicted →", *held_out.classes), rows))
-    return parts
+    return parts + grade_table(held_out)
 
 
 def _predictions(results: Results) -> list[Markup]:
     prediction = results.prediction
+    if prediction.estimates:
+        answers = estimates_section(results, prediction.estimates)
+    else:
+        commonest = Counter(prediction.bag_predictions).most_common(_ERRORS)
+        answers = [table(("Prediction", "Bags"), commonest)]
     kinds = Counter(Status(status).word for status in prediction.status.tolist())
     parts = [
-        table(("Prediction", "Bags"), Counter(prediction.bag_predictions).most_common(_ERRORS)),
+        *answers,
         tag("p", "Bags: " + ", ".join(f"{n:,} {word}" for word, n in kinds.items()), class_="note"),
     ]
     if len(odd := np.flatnonzero(prediction.unusual)):
@@ -158,6 +174,8 @@ def _top_instances(results: Results) -> list[Markup]:
     Findings, where there are any, show the same better.
     """
     dataset, prediction = results.dataset, results.prediction
+    if prediction.estimates and not prediction.classes:
+        return extreme_instances(results, prediction.estimates)
     if prediction.instance_values is None or prediction.findings:
         return []
     parts, word = [], prediction.instance_output
@@ -184,12 +202,15 @@ def _top_instances(results: Results) -> list[Markup]:
 
 def _errors(results: Results) -> list[Markup]:
     evaluation = results.evaluation
-    if evaluation is None or not (
-        len(evaluation.first_round.bags) or len(evaluation.first_round.shares[0])
-    ):
+    if evaluation is None or not evaluation.levels["bag"].count:
         return []
     held_out = evaluation.first_round
-    wrong, said = _worst_bags(held_out)
+    if len(held_out.numbers[0]):
+        wrong, said = furthest_bags(held_out, _ERRORS)
+    elif len(held_out.bags) or len(held_out.shares[0]):
+        wrong, said = _worst_bags(held_out)
+    else:
+        return []
     if not len(wrong):
         return [tag("p", "No scored bag was predicted wrongly.")]
     names, given = held_out.prediction.bag_names, label_texts(held_out.labels[wrong[:_ERRORS]])

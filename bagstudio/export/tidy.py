@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from bagstudio.core.dataset import Dataset
+from bagstudio.core.targets.registry import PROPORTIONS
 from bagstudio.core.texts import Texts
 from bagstudio.export.csv_file import write_csv
 from bagstudio.export.tables import Table, add_features, names_of
@@ -12,6 +13,9 @@ from bagstudio.formats.labels.bag_labels import label_texts
 def write_tidy(dataset: Dataset, path: Path) -> None:
     """One row per instance: its bag, the labels that there are, and its raw features."""
     bags, labels = dataset.bags, dataset.labels
+    if labels.counted:
+        # A bare count would lose the names of its classes.
+        labels = labels.with_values(PROPORTIONS, labels.values)
     table: Table = {"bag": names_of(dataset)[bags.bag_of]}
     if labels.kinds.any():
         table["label"] = Texts.of(label_texts(labels))[bags.bag_of]

@@ -2,7 +2,19 @@
 
 from bagstudio.core.bags import Bags
 from bagstudio.core.labels import Labels
+from bagstudio.core.quantities import Count, Grade, Number
 from bagstudio.learn.base import Learner
 from bagstudio.learn.registry import create, list_methods
+from bagstudio.learn.regression.regressor import Regressor
 
-__all__ = ["Bags", "Labels", "Learner", "create", "list_methods"]
+__all__ = [
+    "Bags",
+    "Count",
+    "Grade",
+    "Labels",
+    "Learner",
+    "Number",
+    "Regressor",
+    "create",
+    "list_methods",
+]

@@ -79,7 +79,10 @@ def _possible_orders(dataset: Dataset) -> Iterator[tuple[Array, str]]:
             timed = True
             yield places, name
     places = _input_places(dataset)
-    codes = dataset.labels.codes
+    codes, measured = dataset.labels.codes, dataset.labels.measured
+    if measured.any():
+        numbers = dataset.labels.numbers
+        codes = np.where(measured, numbers > np.nanmedian(numbers), -1)
     if not (codes >= 0).any():
         codes = dataset.labels.instances[dataset.bags.offsets[:-1]]
     if timed or _come_in_spells(codes[np.argsort(places)]):

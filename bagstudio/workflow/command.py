@@ -10,7 +10,7 @@ from bagstudio.core.settings import Settings
 def command_line(data: str | os.PathLike[str], settings: Settings, command: str = "train") -> str:
     """``train`` or ``evaluate`` with these settings, quoted for this system's shell."""
     words = ["bagstudio", command, os.fspath(data)]
-    for name in ("scenario", "assumption", "method", "seed"):
+    for name in ("scenario", "assumption", "aggregate", "method", "seed"):
         if getattr(settings, name) is not None:
             words += [f"--{name}", str(getattr(settings, name))]
     for name, value in settings.params.items():

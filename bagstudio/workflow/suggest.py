@@ -8,6 +8,7 @@ from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.prediction import Prediction
 from bagstudio.core.targets.base import Doubt
+from bagstudio.core.targets.quantities import number_doubts
 from bagstudio.workflow.projection import principal
 
 _CANDIDATES = 1000
@@ -79,7 +80,12 @@ def _candidates(free: Array, doubt: Array) -> Array:
 
 
 def _uncertainty(prediction: Prediction | None, n_bags: int) -> Array:
-    """From 0 to 1, for a bag whose two likeliest answers tie or that has none yet."""
+    """From 0 to 1, for a bag whose two likeliest answers tie or that has none yet. For a count,
+    a number or a grade, it follows the width of the interval."""
+    if prediction is not None and prediction.estimates:
+        widths = prediction.estimates.high - prediction.estimates.low
+        # Rounded, so that equal widths are not ranked by their rounding errors.
+        return np.nan_to_num((widths / np.nanmax(np.append(widths, 1e-30))).round(6), nan=1)
     if prediction is None or len(prediction.classes) < 2:
         return np.ones(n_bags)
     if prediction.sets:
@@ -100,6 +106,9 @@ def review(dataset: Dataset, held_out: Prediction) -> list[Doubt]:
 
     Bags that were not held out, and labels of a class that the model did not know, are left out.
     """
+    if estimates := held_out.estimates:
+        numbers = dataset.labels.with_grades(estimates.grades).numbers
+        return sorted(number_doubts(estimates, numbers), key=lambda doubt: -doubt.disagreement)
     classes = sorted({*dataset.classes, *held_out.classes})
     labels = dataset.labels.with_classes(classes)
     columns = np.searchsorted(labels.classes, held_out.classes)

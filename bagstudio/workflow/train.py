@@ -9,7 +9,7 @@ from typing import Any
 from bagstudio.core.background import missing_background
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.error_limit import ErrorLimit
-from bagstudio.core.errors import LabelError
+from bagstudio.core.errors import InputError, LabelError
 from bagstudio.core.prediction import Thresholds
 from bagstudio.core.settings import Settings
 from bagstudio.evaluate.crossval import cross_validate
@@ -179,6 +179,8 @@ def with_score(model: Model, evaluation: Evaluation | None) -> Model:
 def override_thresholds(model: Model, given: Thresholds) -> Model:
     """The model with those thresholds that are given. They need a background class."""
     thresholds = model.thresholds.changed(given.bag, given.instance)
+    if not model.classes and thresholds != model.thresholds:
+        raise InputError(f"A {model.quantity} has no threshold. Leave it out.")
     if model.background is None and thresholds != model.thresholds:
         raise missing_background(model.classes)
     return model.with_thresholds(thresholds)

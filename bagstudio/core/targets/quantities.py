@@ -7,7 +7,6 @@ import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.estimates import Estimates, Quantity
-from bagstudio.core.prediction import Prediction
 from bagstudio.core.quantities import Count, Grade, Number, RowCount
 from bagstudio.core.targets.base import Doubt, Loss, Target
 from bagstudio.core.targets.proportions import ProportionsTarget
@@ -82,9 +81,6 @@ class RowCountTarget(ProportionsTarget):
 
     def merged_numbers(self, sums: Array) -> Array:
         return sums
-
-    def doubts(self, held_out: Prediction, values: Array, among: Array) -> Iterable[Doubt]:
-        return ()
 
 
 def number_doubts(held_out: Estimates, numbers: Array) -> Iterable[Doubt]:

@@ -73,10 +73,14 @@ def read_column(table: Table, name: str, options: DataOptions, context: LabelCon
         return RowLabels(np.where(np.isnan(values), -1, values >= options.cutoff), (LOW, HIGH))
     if not cells.values:
         kind = "class"
-    elif kind is None and context.quantity:
-        kind = context.quantity
+    elif kind is None and not {*map(str.casefold, context.grades)}.isdisjoint(
+        map(str.casefold, cells.values)
+    ):
+        kind = "grade"
     elif kind is None and (parsed := values_of(table, name, options)).numeric:
-        kind = proportions.kind_of_column(table, name, parsed.numbers, options, context)
+        kind = context.quantity or proportions.kind_of_column(
+            table, name, parsed.numbers, options, context
+        )
     kind = kind or ("set" if any(";" in cell for cell in cells.values) else "class")
     found: RowLabels = resolve_name(_READERS[kind])(table, name, options, kind, context)
     return found

@@ -100,8 +100,8 @@ def join_labels(
 ) -> tuple[Dataset, LabelsReport]:
     table, keys, bag_of = _keyed_table(dataset, path, options)
     sizes = np.append(dataset.bags.sizes, 0)[bag_of]
-    context = _context(dataset, sizes, options)
     names = _label_columns(table, keys, options, dataset, sizes, applying)
+    context = _context(dataset, sizes, names)
     found = _row_labels(table, names, options, context)
     codes, source, conflicts = per_bag(found.codes, bag_of, len(dataset))
     if len(conflicts):
@@ -133,7 +133,13 @@ def join_labels(
         dataset,
         labels=labels,
         bag_extras=_updated(dataset.bag_extras, extras, options.group),
-        recipe=replace(dataset.recipe, labels=str(path), label=label, cutoff=options.cutoff),
+        recipe=replace(
+            dataset.recipe,
+            labels=str(path),
+            label=label,
+            cutoff=options.cutoff,
+            grades=options.grades,
+        ),
         inputs=tuple(dict.fromkeys((*dataset.inputs, path))),
         notes=(*dataset.notes, *table.notes, *found.notes, *_notes(path, report)),
     )
@@ -155,16 +161,17 @@ def _updated(
     return columns
 
 
-def _context(dataset: Dataset, sizes: Array, options: DataOptions) -> proportions.LabelContext:
+def _context(dataset: Dataset, sizes: Array, names: list[str]) -> proportions.LabelContext:
     labels = dataset.labels
-    further = labels.quantity if options.label in (None, dataset.recipe.label) else None
+    same = {"label", name_key(dataset.recipe.label or "")}.issuperset(map(name_key, names))
+    further = labels.quantity if same else None
     return proportions.LabelContext(
         sizes,
         dataset.classes,
         dataset.truth,
         lookup=True,
         quantity=further.quantity if further else None,
-        grades=labels.grades,
+        grades=labels.grades if same else (),
         counts_rows=dataset.medium == TABLE,
     )
 

@@ -15,7 +15,7 @@ from bagstudio.core.texts import Texts
 from bagstudio.core.words import listed, quoted
 from bagstudio.formats.registry import format_of
 from bagstudio.formats.spelling import USUAL_NAMES, class_key, name_key, unify
-from bagstudio.formats.table.column_values import required_values, values_of
+from bagstudio.formats.table.column_values import required_values, unit_of, values_of
 from bagstudio.formats.table.table import Problem, Table, TableError
 
 OTHER = "other"
@@ -34,9 +34,18 @@ _SHARE = re.compile(
 _RATE = re.compile(_APART % "rate|ratio|turnout|prevalence|coverage|conversion", re.I)
 _COUNT = re.compile(_APART % "counts?|n|num|number", re.I)
 _MEASURE = re.compile(
-    _APART % "activity|score|value|age|target|y|p?[ie]c50|p?k[id]|grade|response|time|yield|pp[mb]",
+    _APART % "activity|score|value|age|target|y|p?[ie]c50|p?k[id]|grade|response|time|yield|pp[mb]"
+    + "|"
+    + _APART % "log ?[dkps]|pka?|ph|affinity|potency|solubility|energy|concentration|density"
+    + "|"
+    + _APART % "weight|mass|height|length|width|depth|thickness|diameter|volume|temperature"
+    + "|"
+    + _APART % "pressure|hardness|strength|roughness|price|cost|income|duration|survival|bmi"
+    + "|"
+    + _APART % "rating|index|aod|mm|cm|km|[uµμn]m|[kmuµμn]g|ml|kpa|mpa|years|months|days|hours",
     re.I,
 )
+_PLURAL = re.compile(r"(?<![isu])s$|nuclei$|people$", re.I)
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,7 +102,8 @@ def total_column(table: Table, names: list[str], options: DataOptions, sizes: Ar
 def kind_of_column(
     table: Table, name: str, values: Array, options: DataOptions, context: LabelContext
 ) -> str:
-    """What a label column of numbers is. Where the numbers leave it open, ask."""
+    """What a label column of numbers is: a share or a count if anything says so, classes if they
+    are few, and otherwise a measurement."""
     rows = np.isfinite(values)
     given, sizes = values[rows], context.sizes[rows]
     distinct = np.unique(given)
@@ -113,11 +123,15 @@ def kind_of_column(
     whole = bool((distinct % 1 == 0).all())
     numbered = whole and low <= 1 and high - low < 1.5 * len(distinct)
     fractions = not whole and high <= 1 and sizes.max() > 1
-    if (context.lookup or fractions) and low >= 0 and not _MEASURE.search(name):
+    measured = _MEASURE.search(name) or unit_of(table, name)
+    things = whole and low >= 0 and not context.counts_rows and bool(_PLURAL.search(name))
+    if (context.lookup or fractions) and low >= 0 and not measured:
         kind = _kind_of_share(table, name, values, options, context)
         # Small whole numbers in a row are more likely classes, unless the column is named for one.
         like_classes = numbered and high < 90 and not _is_class(name, context)
         if kind and not (kind == "percent" and like_classes):
+            if kind == "percent" and things:
+                return "count"
             if kind == "percent" and whole:
                 _refuse_possible_counts(table, name, values, options)
             return kind
@@ -126,7 +140,8 @@ def kind_of_column(
     few = len(distinct) <= 10 and (whole or repeated)
     if few or (numbered and (len(distinct) <= 20 or len(distinct) <= bags / 3)):
         return "class"
-    return "count" if whole and low >= 0 and _COUNT.search(name) else "number"
+    counts = things or (whole and low >= 0 and _COUNT.search(name))
+    return "count" if counts and not measured else "number"
 
 
 def _refuse_formatted_percentages(table: Table, name: str, high: float) -> None:

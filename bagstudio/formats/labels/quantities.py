@@ -23,6 +23,9 @@ def read_numbers(
     if len(wrong := np.flatnonzero(abs(values) > LARGEST)):
         raise table.fault(wrong, name, "{} is too large for a label", "Use a larger unit.")
     distinct, codes = np.unique(values, return_inverse=True)
+    if distinct.dtype == np.float32:
+        # Widened directly, the 32-bit 0.1 would be 0.100000001490116.
+        distinct = distinct.astype(str).astype(float)
     given = distinct[np.isfinite(distinct)].tolist()
     form = Count if kind == "count" else Number
     span = f", from {figure(given[0])} to {figure(given[-1])}" if given else ""

@@ -71,15 +71,24 @@ class Answers:
             return True
         if not filled.all() and any(self._classes_given(filled, rivals)):
             return True
+        if self.amounts_follow_from(column, values):
+            return True
         if column.kind != "number":
             return self._follow_from_words(column, values, rivals)
-        amounts = (values, values / self.sizes)[: 1 if self.single else 2]
-        if any(self._ranks_like(own, label) for own in amounts for label in self.amounts):
-            return True
         if self.single:
             coded = len(np.unique(values[filled])) <= len(self.classes) or _names_kinds(column)
             return coded and self._decided(values, rivals)
         return self._decided(values, rivals, ordered=True)
+
+    def amounts_follow_from(self, column: Column, values: Array) -> bool:
+        """Whether these units' values restate a label that is a number, or cut it into bands."""
+        for label in self.amounts:
+            # A count gives a share away, once it is divided by the size of its bag.
+            share = not self.single and not (abs(label - 0.5) > 0.5).any()
+            forms = (values, values / self.sizes)[: 1 + share] if column.kind == "number" else ()
+            if _are_bands(values, label) or any(self._ranks_like(own, label) for own in forms):
+                return True
+        return False
 
     def _follow_from_words(self, column: Column, values: Array, rivals: int) -> bool:
         codes = np.nan_to_num(values, nan=-1).astype(np.int64)
@@ -153,6 +162,9 @@ class Answers:
         agreement = theirs * np.sign(values[first] - values[second])
         untied = np.count_nonzero(agreement)
         least = _LEAST_GAMMA_ROWS if self.single else _LEAST_GAMMA
+        if np.count_nonzero(theirs) < 0.9 * _PAIRS:
+            # A few grades are as easy to put in order as classes are.
+            least = max(least, 2 * _LEAST_AUC - 1)
         varied = untied > 0.75 * np.count_nonzero(theirs)
         return bool(varied and abs(agreement.sum()) >= least * untied)
 
@@ -165,6 +177,20 @@ def class_names_in(cells: list[str], classes: tuple[str, ...]) -> list[str]:
     either = "|".join(map(re.escape, reversed(names)))
     mention = re.compile(rf"(?<![^\W\d_])(?:{either})(?![^\W\d_])")
     return [" ".join(sorted(set(mention.findall(cell.casefold())))) for cell in cells]
+
+
+def _are_bands(values: Array, label: Array) -> bool:
+    """Whether a few values, of which blank may be one, each stand for a range of a numeric label,
+    as "active" and "inactive" may for an affinity."""
+    values, label = values[np.isfinite(label)], label[np.isfinite(label)]
+    codes = np.unique(values, return_inverse=True)[1]
+    if len(label) < 20 or not 0 < codes.max() < min(len(label) / 5, _MOST_CLASSES):
+        return False
+    levels = (np.bincount(codes, label) / np.bincount(codes))[codes]
+    first, second = np.random.default_rng(0).integers(len(label), size=(2, _PAIRS))
+    apart = codes[first] != codes[second]
+    agreement = np.sign(label[first] - label[second]) * np.sign(levels[first] - levels[second])
+    return bool(apart.mean() > 0.2 and agreement[apart].mean() >= _LEAST_GAMMA_ROWS)
 
 
 def _names_kinds(column: Column) -> bool:

@@ -114,6 +114,8 @@ def _names_each(column: Column, values: Array) -> bool:
 def _in_rows(dataset: Dataset, free: Array, answers: Answers) -> Iterator[tuple[int, str]]:
     """Columns that copy the labels of single rows."""
     classed = np.flatnonzero(answers.codes >= 0)
+    if answers.amounts:
+        yield from _like_amounts(dataset, free, answers)
     if not len(classed):
         return
     sample = np.random.default_rng(0).permutation(_stratified(answers.codes, _SAMPLE))
@@ -125,6 +127,18 @@ def _in_rows(dataset: Dataset, free: Array, answers: Answers) -> Iterator[tuple[
         if column.kind == "number" and numbers_sets(column.name, values, codes):
             yield at, NAMES_SETS
         elif answers.follow_from(column, values, len(free)):
+            yield at, COPIES_LABEL
+
+
+def _like_amounts(dataset: Dataset, free: Array, answers: Answers) -> Iterator[tuple[int, str]]:
+    """Columns that restate the number of single rows: on another scale, or cut into bands."""
+    some = np.linspace(0, len(answers.units) - 1, _SAMPLE).astype(int)
+    sample, label = dataset.bags.values[answers.units[some]], answers.amounts[-1][some]
+    steps = np.sign(np.nan_to_num(np.diff(sample[np.argsort(label, kind="stable")], axis=0)))
+    # In the label's order, a copy mostly steps one way, if it steps at all.
+    telling = (abs(steps.sum(axis=0)) >= 0.2 * abs(steps).sum(axis=0)) | ~_are_numbers(dataset)
+    for at, values in _columns(dataset, free & (telling | (len(np.unique(label)) < _SAMPLE / 4))):
+        if answers.amounts_follow_from(dataset.columns[at], values[answers.units]):
             yield at, COPIES_LABEL
 
 

@@ -145,7 +145,7 @@ class TrainingMachine:
         """What is missing before anything can be trained."""
         if self.inputs.dataset is None:
             return "Open some data first."
-        if not len(self.inputs.dataset.classes):
+        if not (len(self.inputs.dataset.classes) or self.inputs.labelled.any()):
             return "Add classes, then label a few bags with the number keys."
         if not self.inputs.labelled.any():
             return "Label a few bags of each class with the number keys."

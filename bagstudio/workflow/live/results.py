@@ -251,5 +251,6 @@ def _meaning(said: Prediction) -> tuple[object, ...]:
         said.sets,
         said.assigned is None,
         said.share_bounds is None,
+        said.estimates and (said.estimates.kind, said.estimates.grades),
         findings,
     )

@@ -1,0 +1,104 @@
+"""Which columns are read as numbers, counts and grades."""
+
+import pytest
+
+from bagstudio.core.data_options import DataOptions
+from bagstudio.core.errors import InputError
+from bagstudio.core.grades import natural_scale
+from bagstudio.core.quantities import Count, Grade, Number
+from bagstudio.formats.labels.labels_file import attach_labels, write_labels
+from tests.formats.tables import read, write
+
+
+@pytest.fixture
+def labelled(tmp_path):
+    def labelled(name, cells, **options):
+        rows = [[f"b{n // 4}", n % 7 + 0.5] for n in range(4 * len(cells))]
+        data = write(tmp_path / "t.csv", [["bag", "x"], *rows])
+        sheet = [["bag", name], *([f"b{n}", cell] for n, cell in enumerate(cells))]
+        return read(data, labels=write(tmp_path / "l.csv", sheet), **options)
+
+    return labelled
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "first"),
+    [
+        ("pIC50", [6.5, 7.1, 4.4, ""], Number(6.5)),
+        ("logP", [0.25, 0.5, 0.9, 0.1], Number(0.25)),
+        ("Thickness (mm)", [35.5, 41.2, 18.9, 60.1], Number(35.5)),
+        ("result", ["35.5 kg", "41.2 kg", "18.9 kg", "60.1 kg"], Number(35.5)),
+        ("change", [-0.25, 0.5, 0.9, 0.1], Number(-0.25)),
+        ("label", range(120, 1500, 37), Number(120)),
+        ("cell_count", [30, 12, 55, 9], Count(30)),
+        ("tumour", [35.5, 41.2, 18.9, 60.1], {"other": 0.645, "tumour": 0.355}),
+        ("grade", [1, 2, 3, 2], "1"),
+        ("severity", ["low", "high", "moderate", "low"], "low"),
+    ],
+)
+def test_measurements_are_numbers_unasked_and_classes_stay_classes(labelled, name, cells, first):
+    label = labelled(name, list(cells)).labels.bag_label(0)
+    assert label == (pytest.approx(first) if isinstance(first, dict) else first)
+
+
+@pytest.mark.parametrize(
+    "scale",
+    [
+        "1,2,3,10,20",
+        "0,1+,2+,3+",
+        "I,II,III,IV,V",
+        "Stage I,Stage IIa,Stage IIb,Stage IV",
+        "G1,G2,G3",
+        "none,Mild,Moderate,Severe,very severe",
+        "low grade,high-grade",
+        "-,+,++,+++",
+        "well differentiated,moderately differentiated,poorly differentiated",
+        "poor,fair,good,very good",
+        "A,B,C",
+    ],
+)
+def test_the_order_of_grades_comes_from_their_names(scale):
+    assert natural_scale(reversed(scale.split(","))) == tuple(scale.split(","))
+
+
+def test_a_skipped_grade_keeps_its_place(labelled):
+    labels = labelled("g", ["I", "IV", "ii", "I"], label_kind="grade").labels
+    assert labels.grades == ("I", "ii", "III", "IV") and labels.numbers.tolist() == [0, 3, 1, 0]
+
+
+def test_grades_without_an_evident_order_are_asked_about(labelled):
+    cells = ["gold", "Bronze", "silver", "gold"]
+    with pytest.raises(InputError, match=r"In which order.*grades="):
+        labelled("g", cells, label_kind="grade")
+    scale = ("bronze", "silver", "gold")
+    assert labelled("g", cells, grades=", ".join(scale)).labels.bag_label(1) == Grade(
+        "bronze", scale
+    )
+    with pytest.raises(InputError, match="row 4, column 'g': 'silver' is no grade"):
+        labelled("g", cells, grades="bronze,gold")
+
+
+@pytest.mark.parametrize(
+    ("cells", "kind", "message"),
+    [
+        ([6.5, ">10", 4.4, 5.1], "number", "row 3, column 'y'"),
+        ([3, 2.5, 1, 0], "count", "row 3.*not a possible count"),
+        ([3, 40, 1, 0], "count", "row 3.*not a possible count for this bag"),
+        ([1.5, 1e300, 2, 3], "number", "row 3"),
+    ],
+)
+def test_a_cell_that_cannot_be_right_is_named(labelled, cells, kind, message):
+    with pytest.raises(InputError, match=message):
+        labelled("y", cells, label_kind=kind)
+
+
+def test_a_cutoff_still_makes_classes(labelled):
+    assert labelled("pIC50", [6.5, 7.1, 4.4], cutoff=6).classes == ("high", "low")
+
+
+@pytest.mark.parametrize("kind", ["number", "count", "grade"])
+def test_an_exported_sheet_of_labels_reads_back_as_the_same_kind(labelled, tmp_path, kind):
+    dataset = labelled("y", [1, 2, "", 3], label_kind=kind)
+    write_labels(dataset, tmp_path / "sheet.csv")
+    again = attach_labels(dataset, tmp_path / "sheet.csv", DataOptions()).labels
+    assert [again.bag_label(n) for n in range(4)] == [dataset.labels.bag_label(n) for n in range(4)]
