@@ -124,10 +124,9 @@ def test_conflicting_labels_offer_instance_labels(table):
     assert not labels.kinds.any()
 
 
-def test_a_numeric_label_asks_for_a_cut_off(table):
+def test_a_numeric_label_is_a_number_unless_it_has_a_cut_off(table):
     path = table(label=[4 + n // 3 / 7 for n in range(60)])
-    with pytest.raises(InputError, match="cutoff="):
-        read(path)
+    assert read(path).labels.numbers[:2] == pytest.approx([4, 4 + 1 / 7], abs=1e-3)
     dataset = read(path, cutoff=6)
     assert list(labels_of(dataset).values()) == ["low"] * 14 + ["high"] * 6
     assert dataset.background == "low"
