@@ -22,7 +22,6 @@ from bagstudio.evaluate.scores import FEWEST_BAGS, mean_level, score_round
 from bagstudio.evaluate.size_guess import with_size_guess
 from bagstudio.evaluate.splitting import FOLDS, Protocol, Split, make_splits
 from bagstudio.formats.spelling import class_key
-from bagstudio.media.lookup import medium_of
 from bagstudio.model.model import Model, require_labels, settings_for
 from bagstudio.model.summary import NAMES
 
@@ -167,8 +166,6 @@ def _held_out(
             f"(here: {split.description}).",
             "" if source.bags.groups is None else "To ignore the groups, use {group:none}.",
         ) from error
-    if outline or medium_of(source).drops_findings:
-        model = model.with_outlines(hidden)
     chosen = split.tested_folds == fold
     tested = split.tested[chosen]
     tested = replace(tested, labels=tested.labels.hide(np.arange(len(tested))))

@@ -1,6 +1,6 @@
 """The interface through which the program deals with any kind of data: tables, images, ..."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar
@@ -146,16 +146,7 @@ class Medium:
         """Whether ``find`` may leave out a bag's strongest spot, and so change its verdict."""
         return False
 
-    def fit_outlines(
-        self, classes: tuple[str, ...], predict: Callable[[Dataset], Prediction]
-    ) -> Array | None:
-        """What ``find`` learns from the labelled bags, if anything: weights for each class.
-
-        ``predict`` gives the model's prediction of some of them, without findings.
-        """
-        return None
-
-    def find(self, prediction: Prediction, weights: Array | None = None) -> Findings:
+    def find(self, prediction: Prediction) -> Findings:
         """The candidates in every bag, each with its peak instance value as ``p``.
 
         Where ``prediction.findings_decide``, there is one around each peak of the classes other

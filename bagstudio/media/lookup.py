@@ -37,15 +37,9 @@ def measured(dataset: Dataset, given: DataOptions, usual: DataOptions | None = N
 
 
 def with_findings(
-    dataset: Dataset,
-    prediction: Prediction,
-    bags: Array | None = None,
-    weights: Array | None = None,
+    dataset: Dataset, prediction: Prediction, bags: Array | None = None
 ) -> Prediction:
-    """The prediction with the findings that it still lacks, or only with those of some ``bags``.
-
-    ``weights`` is what its model learned about outlines, if that is at hand.
-    """
+    """The prediction with the findings that it still lacks, or only with those of some ``bags``."""
     if prediction.findings is None:
         return prediction
     due = np.flatnonzero(prediction.predicted & ~prediction.findings.searched)
@@ -53,7 +47,7 @@ def with_findings(
     if not len(due):
         return prediction
     part = prediction[due]
-    found = medium_of(dataset[due]).find(part, weights)
+    found = medium_of(dataset[due]).find(part)
     return prediction.with_bags(due, part.with_candidates(found))
 
 

@@ -30,7 +30,7 @@ from bagstudio.learn.advice import resolve
 from bagstudio.learn.base import Learner, Outputs
 from bagstudio.learn.instance_scorer.base import ScoringLearner
 from bagstudio.learn.registry import create, learner_class
-from bagstudio.learn.stored import require, shaped
+from bagstudio.learn.stored import require
 from bagstudio.media.lookup import measured, medium_of, with_findings
 from bagstudio.model.column_profile import ColumnProfile
 from bagstudio.model.duplicates import keep_duplicates_together
@@ -43,7 +43,7 @@ from bagstudio.model.training_fingerprint import TrainingFingerprint
 
 # Under these assumptions the size of a bag does not sway its prediction.
 _ANY_SIZE = ("proportions", "independent", "neighbours")
-_PARTS = ("preprocess", "learner", "training_fingerprint", "outline_weights")
+_PARTS = ("preprocess", "learner", "training_fingerprint")
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -61,7 +61,6 @@ class Model:
     preprocess : fills missing cells, and codes categories and text.
     learner : the fitted method.
     training_fingerprint : recognises training and unusual bags; None for folds and live updates.
-    outline_weights : what the medium learned about the outlines of findings, a row for each class.
     thresholds : the probabilities from which a bag or an instance is called not background.
     held_out : the summary of its cross-validation, if one was run.
     loaded_from : the file that it was read from, which no export replaces.
@@ -81,7 +80,6 @@ class Model:
     preprocess: Preprocess
     learner: Learner
     training_fingerprint: TrainingFingerprint | None = None
-    outline_weights: Array | None = None
     thresholds: Thresholds = field(default_factory=Thresholds)
     held_out: Mapping[str, Any] | None = None
     loaded_from: Path | None = None
@@ -103,7 +101,7 @@ class Model:
             clear = Texts(train.labels.codes, train.classes).codes_in([model.background]) == 0
             correction = SizeCorrection.fit(model.learner, bags, clear)
             fingerprint = replace(fingerprint, correction=correction)
-        return replace(model.with_outlines(train), training_fingerprint=fingerprint)
+        return replace(model, training_fingerprint=fingerprint)
 
     @classmethod
     def fit_fold(cls, dataset: Dataset, settings: Settings) -> "Model":
@@ -116,9 +114,7 @@ class Model:
         same = settings == self.settings and dataset.recipe.portable() == self.recipe
         same &= ("number" in dataset.labels.given()) != bool(self.classes)
         warm = self if same and not self.preprocess.levels else None
-        model = self._fit(training_part(dataset), settings, warm)[0]
-        weights = self.outline_weights if same and model.classes == self.classes else None
-        return replace(model, thresholds=self.thresholds, outline_weights=weights)
+        return self._fit(training_part(dataset), settings, warm)[0].with_thresholds(self.thresholds)
 
     @classmethod
     def _fit(
@@ -254,14 +250,7 @@ class Model:
         ``bags`` limits the search to some positions.
         """
         dataset = measured(dataset, DataOptions(), self.recipe)
-        return with_findings(dataset, prediction, bags, self.outline_weights)
-
-    def with_outlines(self, dataset: Dataset) -> "Model":
-        """The same model, having learned from its training bags which pixels make a finding."""
-        if not self._finds_spots or self.learner.fitted_info.instances == "nothing":
-            return self
-        weights = medium_of(dataset).fit_outlines(self.classes, self._without_findings)
-        return replace(self, outline_weights=weights)
+        return with_findings(dataset, prediction, bags)
 
     @property
     def _finds_spots(self) -> bool:
@@ -473,8 +462,6 @@ def _restored(description: dict[str, Any], parts: dict[str, Any]) -> Model:
     require(sound, "the parts do not match")
     if model.training_fingerprint is not None:
         model.training_fingerprint.recognise(bags)
-    if model.outline_weights is not None:
-        shaped(model.outline_weights, len(model.classes), None)
     if model.held_out is not None:
         summary_words(model.held_out)
     model.describe()

@@ -3,7 +3,7 @@
 Their features come from an encoder, or from a table whose rows name places on images.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -148,17 +148,10 @@ class Images(Medium):
     def drops_findings(self) -> bool:
         return self.dataset.recipe.min_size is not None or self.options.region is not None
 
-    def fit_outlines(
-        self, classes: tuple[str, ...], predict: Callable[[Dataset], Prediction]
-    ) -> Array | None:
-        from bagstudio.media.images.findings.training import fit_outlines
-
-        return fit_outlines(self.dataset, classes, predict)
-
-    def find(self, prediction: Prediction, weights: Array | None = None) -> Findings:
+    def find(self, prediction: Prediction) -> Findings:
         from bagstudio.media.images.findings.search import find
 
-        return find(self.dataset, prediction, weights)
+        return find(self.dataset, prediction)
 
     def canvas(self, bag: int) -> int | None:
         images = self.dataset.images_of(bag)

@@ -1,10 +1,7 @@
 """The findings of a prediction, image by image."""
 
-from functools import partial
-
 import numpy as np
 
-from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.findings import Finding, Findings
 from bagstudio.core.prediction import Prediction
@@ -16,11 +13,11 @@ from bagstudio.media.images.findings.spots import spots
 from bagstudio.media.images.measures import least_area
 
 
-def find(dataset: Dataset, prediction: Prediction, weights: Array | None) -> Findings:
+def find(dataset: Dataset, prediction: Prediction) -> Findings:
     """See ``Medium.find``. Outlines end at the search region, and those too small are dropped."""
     assert prediction.instance_values is not None
     strength = prediction.instance_values[:, prediction.foreground_codes].sum(axis=1)
-    search = partial(spots, weights=weights) if prediction.findings_decide else class_regions
+    search = spots if prediction.findings_decide else class_regions
     by_bag: list[list[Finding]] = [[] for _ in range(len(dataset))]
     totals = np.zeros(len(dataset))
     for bag, found in enumerate(by_bag):

@@ -8,33 +8,32 @@ from bagstudio.core.arrays import Array
 from bagstudio.core.prediction import Prediction
 from bagstudio.media.images.findings.peaks import TOUCHING, Peaks
 from bagstudio.media.images.findings.pieces import Patch, patches
-from bagstudio.media.images.findings.pixel_model import UNTRAINED, evidence
 from bagstudio.media.images.findings.scene import Scene
-from bagstudio.media.images.findings.tile_canvas import Part, TileCanvas, stretched
+from bagstudio.media.images.findings.tile_canvas import Part, TileCanvas
 
-#: An outline may reach this many tiles beyond those of its peak.
-MARGIN = 2
+# An outline may reach this many tiles beyond those of its peak.
+_MARGIN = 2
 # It ends where the heights fall to this part of their top, or their product with the pixels'
 # evidence to the second.
 _TILE_LEVEL, _PIXEL_LEVEL = 0.6, 0.4
 # The top is a mean weighted by this power: near the maximum, yet not that of one stray pixel.
 _POWER = 4
+# A part that is cut off from the rest must reach this much of the top, or it is a speck.
 _SPECK = 0.8
 
 
-def spots(scene: Scene, prediction: Prediction, weights: Array | None) -> Iterator[Patch]:
-    """The candidates of a scene. ``weights`` has the pixel model of each class, if there is one."""
+def spots(scene: Scene, prediction: Prediction) -> Iterator[Patch]:
     peaks = Peaks.of(scene, prediction)
     if scene.layout.tile is None:
         numbers, cells = np.append(peaks.groups, 0)[scene.exact.index], scene.exact.cells
     else:
         canvas = TileCanvas(scene)
-        numbers, cells = _drawn(canvas, peaks, weights), canvas.cells
+        numbers, cells = _drawn(canvas, peaks), canvas.cells
     for number, mask, part in patches(numbers, cells):
         yield Patch(mask, part, int(peaks.codes[number]), float(peaks.values[number]))
 
 
-def _drawn(canvas: TileCanvas, peaks: Peaks, weights: Array | None) -> Array:
+def _drawn(canvas: TileCanvas, peaks: Peaks) -> Array:
     """The group whose outline holds each cell, or 0. The highest peak is drawn first."""
     from scipy import ndimage
 
@@ -44,13 +43,12 @@ def _drawn(canvas: TileCanvas, peaks: Peaks, weights: Array | None) -> Array:
     for number, box in enumerate(ndimage.find_objects(groups), 1):
         if box is None:
             continue
-        part, code = canvas.around(box, MARGIN), peaks.codes[number]
+        part, code = canvas.around(box, _MARGIN), peaks.codes[number]
         own, rivals = groups[part] == number, ~np.isin(peaks.codes[groups[part]], (code, -1))
         drawn = numbers[canvas.fine(part)]
         free = canvas.blocks((index[part] >= 0) & ~rivals, part)
         level = canvas.smooth(heights[part] / heights[part][own].max(), part).clip(1e-6, 1.2)
-        pixel_model = UNTRAINED if weights is None else weights[code]
-        mask = _outline(canvas, part, level * free, canvas.blocks(own, part), pixel_model)
+        mask = _outline(canvas, part, level * free, canvas.blocks(own, part))
         met = drawn[ndimage.binary_dilation(mask, TOUCHING)] if drawn.any() else drawn[:0, 0]
         joined = met[peaks.codes[met] == code]
         # What touches an outline of its class is more of that finding, or too doubtful to add.
@@ -61,13 +59,13 @@ def _drawn(canvas: TileCanvas, peaks: Peaks, weights: Array | None) -> Array:
     return numbers
 
 
-def _outline(canvas: TileCanvas, part: Part, level: Array, own: Array, weights: Array) -> Array:
+def _outline(canvas: TileCanvas, part: Part, level: Array, own: Array) -> Array:
     """The cells of a part that reach a share of the top of its ``own`` cells, and hang on those."""
     from scipy import ndimage
 
     share = _TILE_LEVEL
     if canvas.scene.is_photo:
-        level = level * stretched(evidence(canvas.features(part), weights), level.shape)
+        level = level * canvas.evidence(level, part)
         share = _PIXEL_LEVEL
     inner = level[own] / level[own].max()
     top = level[own].max() * np.average(inner, weights=inner**_POWER)

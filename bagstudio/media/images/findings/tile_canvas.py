@@ -9,7 +9,7 @@ from PIL import Image
 
 from bagstudio.core.arrays import Array
 from bagstudio.media.images.findings.pieces import Cells
-from bagstudio.media.images.findings.pixel_model import pixel_features
+from bagstudio.media.images.findings.pixel_evidence import evidence
 from bagstudio.media.images.findings.scene import MAX_SIDE, Scene
 from bagstudio.media.images.io.pixels import as_rgb
 from bagstudio.media.images.search_region import SearchedPicture
@@ -77,13 +77,13 @@ class TileCanvas:
         tiles = Image.fromarray(values.astype(np.float32))
         return np.asarray(tiles.resize(size, Image.Resampling.BICUBIC, box))
 
-    def features(self, part: Part) -> Array:
-        """The features of a part's pixels. They may be fewer than its cells; see ``stretched``."""
-        width, height = self._size(part)
-        scale = min(math.sqrt(_MOST_SCORED / (width * height)), 1)
-        size = math.ceil(width * scale), math.ceil(height * scale)
-        pixels = self._picture.read(self.cells[self.fine(part)].box, size)
-        return pixel_features(as_rgb(pixels), self.fineness * scale)
+    def evidence(self, heights: Array, part: Part) -> Array:
+        """``pixel_evidence.evidence`` for each cell of a part, given a spot's heights on them."""
+        scale = min(math.sqrt(_MOST_SCORED / heights.size), 1)
+        height, width = shape = tuple(math.ceil(side * scale) for side in heights.shape)
+        pixels = as_rgb(self._picture.read(self.cells[self.fine(part)].box, (width, height)))
+        found = evidence(pixels, _stretched(heights, shape), self.fineness * scale)
+        return _stretched(found, heights.shape)
 
     def _size(self, part: Part) -> tuple[int, int]:
         rows, columns = self.fine(part)
@@ -94,7 +94,7 @@ class TileCanvas:
         return SearchedPicture(self.scene.ref, self.scene.options)
 
 
-def stretched(plane: Array, shape: tuple[int, ...]) -> Array:
+def _stretched(plane: Array, shape: tuple[int, ...]) -> Array:
     """A float32 plane, interpolated to another shape."""
     return np.asarray(
         Image.fromarray(plane).resize((shape[1], shape[0]), Image.Resampling.BILINEAR)

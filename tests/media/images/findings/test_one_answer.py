@@ -17,7 +17,7 @@ from bagstudio.media.images.overlay.geometry import Layout, Window
 from bagstudio.media.images.search_region import region_of_mask
 from bagstudio.media.lookup import medium_of
 from tests.made import photo_folder
-from tests.media.images.pictures import noise, read, save, save_slide, scan
+from tests.media.images.pictures import read, save, save_slide, scan
 
 CLASSES = ("crack", "good", "hole")
 
@@ -76,10 +76,10 @@ def assert_one_answer(dataset, prediction):
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    """Two photos of 8 × 5 tiles, the last of which are narrower."""
+    """Two plain photos of 8 × 5 tiles, the last of which are narrower."""
     folder = tmp_path_factory.mktemp("photos")
     for seed in range(2):
-        save(folder / f"{seed}.png", noise(75, 121, seed=seed) // 8 + 100)
+        save(folder / f"{seed}.png", np.full((75, 121, 3), 100 + seed, np.uint8))
     return folder
 
 
