@@ -13,7 +13,7 @@ from bagstudio.workflow.live.machine import OnDone, OnFailed, Task, TrainingMach
 from bagstudio.workflow.live.results import LiveResults
 
 # Live waits this long after an edit, and trains properly and scores once all is quiet.
-PAUSE_MS = 120
+PAUSE_MS = 20
 IDLE_MS = 1500
 # Each task's lane and title.
 _JOBS = {
