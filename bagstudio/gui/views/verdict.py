@@ -145,6 +145,8 @@ def _found_words(dataset: Dataset, prediction: Prediction, bag: int) -> str:
         return ""
     if not (found := prediction.findings.of_bag(bag)):
         return "No findings"
+    if prediction.background is None:
+        return counted(len(found), "region")  # Together they are the whole bag.
     # The area and its unit stay on one line.
     area = area_words(dataset, found).replace(" ", "\N{NO-BREAK SPACE}")
     answers = Counter(answer_to(dataset, bag, one).value for one in found)

@@ -47,7 +47,7 @@ class FindingRows(QAbstractTableModel):
         answer, look = review.answers[row], theme.current()
         match role:
             case Role.DisplayRole:
-                return self._cells(row)[column]
+                return " " * bool(column) + self._cells(row)[column]
             case Role.TextAlignmentRole:
                 return _alignment(column)
             case Role.ToolTipRole:
@@ -94,7 +94,7 @@ class FindingsPanel(QWidget):
         header.setResizeContentsPrecision(20)
         header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        header.setMinimumSectionSize(self.fontMetrics().horizontalAdvance("0,000 mm") + 4)
+        header.setMinimumSectionSize(self.fontMetrics().horizontalAdvance("0,000") + 8)
         header.setFixedHeight(height + 4)
         self.empty = label("", "muted", wrap=True)
         self.empty.setAlignment(Qt.AlignmentFlag.AlignTop)

@@ -50,6 +50,11 @@ class Outlined:
         keys = np.where(_grown(line >= 0, unit), np.int32(2 * count), np.int32(-1))
         np.copyto(keys, line + count, where=line >= 0)
         np.copyto(keys, inside, where=inside >= 0)
+        if count > 1:
+            # Where two findings meet there is no room around them, so each has its line inside.
+            backwards = np.where(inside >= 0, count - inside, 0)
+            meeting = (line > inside) | (_grown(backwards, 2 * unit) > backwards)
+            np.copyto(keys, inside + count, where=meeting & (inside >= 0))
         return look_up(table, keys)
 
 

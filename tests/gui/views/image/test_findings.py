@@ -9,7 +9,9 @@ from PySide6.QtTest import QTest
 
 from bagstudio.core.findings import Finding, Findings
 from bagstudio.gui.dialogs.inspection import InspectionDialog
+from bagstudio.gui.views.overlay.outlines import Outlined
 from bagstudio.media.images.options import image_options
+from bagstudio.media.images.overlay.geometry import Window
 from bagstudio.project import edits
 from tests.gui import drive
 from tests.gui.views import look
@@ -57,7 +59,7 @@ def press(bench, *keys):
 
 def cells(bench):
     rows = bench.findings.rows
-    return [[rows.index(r, c).data() for c in range(4)] for r in range(rows.rowCount())]
+    return [[rows.index(r, c).data().strip() for c in range(4)] for r in range(rows.rowCount())]
 
 
 def marked(session, bag, name):
@@ -73,6 +75,14 @@ def test_the_outline_runs_around_the_findings_pixels_and_leaves_them_clear(bench
     line = np.flatnonzero(np.abs(across - colour).max(axis=1) < 40) - 6
     assert len(line) and set(line) <= {-3, -2, -1, 0}
     assert colour_at(canvas, 48, 32) == pytest.approx(RED, abs=1)
+
+
+def test_findings_that_fill_the_picture_have_their_lines_where_they_meet():
+    halves = [finding(0, 0.9, (x, 0, 10, 4), [0]) for x in (0, 10)]
+    outlined = Outlined.of(halves, ["#ff0000", "#0000ff"], "outlines")
+    row = outlined.paint(Window(0, 0, 20, 4, (4, 20)), 1, 0.5)[2]
+    assert np.flatnonzero(row[:, 3]).tolist() == [8, 9, 10, 11]
+    assert row[9:11, :3].tolist() == [[255, 0, 0], [0, 0, 255]]
 
 
 def test_the_list_the_verdict_and_the_share_follow_one_slider(bench):
