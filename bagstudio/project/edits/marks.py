@@ -16,6 +16,8 @@ def mark(state: State, instances: Positions, label: str) -> State:
     """
     before, state = state, label_instances(state, instances, label)
     dataset = state.dataset
+    if dataset.labels.measured.any():
+        return state  # Bags carry numbers here, which no class may replace.
     for bag in np.unique(dataset.bags.bag_of[np.asarray(instances)]).tolist():
         given = set(dataset.labels.weights(bag))
         held = ((given - _marked(before, bag)) | _marked(state, bag)) - {dataset.background}
