@@ -18,11 +18,14 @@ from bagstudio.learn.regression.problem import Member, Problem
 
 LINEAR, CURVES, KERNEL, NETWORK = "a linear model", "curves", "a kernel", "a small network"
 STATISTICS, MEANS, TREES = "bag statistics", "bag means", "trees"
-_HIDDEN, _STEPS = 8, 90
+_HIDDEN = 8
+# Kernels on the bags' means: how little they are whitened, the metric, and the kernel's rate.
+_MEAN_KERNELS = ((1.0, "distance", 1.0), (1e-3, "distance", 1.0), (1e-3, "euclidean", 0.3))
 # A choice that is less plain must lower the held-out squared error to this part.
 _CLEARLY = 0.97
 # A network has too many weights for fewer bags.
 _NETWORK_BAGS = 40
+_SMALL_VALUES = 2_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,9 +71,12 @@ class Candidates:
         mixed = {name: self._mixed(members) for name, members in fitted.items()}
         best = self._best(list(mixed.values()))
         if self._wanted(NETWORK) and self._is("auto") and len(problem.y) >= _NETWORK_BAGS:
-            name, noise = best.name, min(problem.error(best.held_out), 1) / 2 + 1e-4
-            network = fit_network(problem, NETWORK, name, _HIDDEN, noise, _STEPS)
-            best = mixed[name] = self._mixed([*fitted[name], network])
+            # A maximum has no other way to bend, so it gets a network even if it is behind.
+            small = problem.bags.n_instances * problem.bags.n_features <= _SMALL_VALUES
+            for name in (n for n in pooled if n == best.name or (n == "max" and small)):
+                network = self._network(name, _HIDDEN, best)
+                mixed[name] = self._mixed([*fitted[name], network])
+            best = self._best(list(mixed.values()))
         alone = Choice(
             best.name, best.part, [best.part], np.ones(1), best.held_out, self._used[best.name]
         )
@@ -92,6 +98,18 @@ class Candidates:
 
     def _wanted(self, name: str) -> bool:
         return self.only is None or name in self.only
+
+    def _network(
+        self, aggregate: str, hidden: int, simpler: Member[InstanceValues], penalty: float = 1
+    ) -> Member[InstanceValues]:
+        """A network that expects the errors of a simpler fit, or its own if far smaller."""
+        problem, name = self.problem, NETWORK if hidden else LINEAR
+        noise = min(problem.error(simpler.held_out), 1) + 1e-4
+        first = fit_network(problem, name, aggregate, hidden, penalty * noise)
+        own = problem.error(first.held_out) + 1e-4
+        if own > noise / 3:
+            return first
+        return self._best([fit_network(problem, name, aggregate, hidden, penalty * own), first])
 
     def _best(self, members: list[Member[InstanceValues]]) -> Member[InstanceValues]:
         errors = [self.problem.error(member.held_out) for member in members]
@@ -116,9 +134,7 @@ class Candidates:
             C = None if penalty in (0, 1) else 1 / penalty
             return [fit(problem, name, basis, aggregate, C) for name, basis in self._bases]
         by_mean = fit(problem, LINEAR, self._bases[0][1], "mean")
-        noise = (penalty or 1) * min(problem.error(by_mean.held_out), 1) / 2 + 1e-4
-        name = NETWORK if hidden else LINEAR
-        return [fit_network(problem, name, aggregate, hidden, noise, _STEPS)]
+        return [self._network(aggregate, hidden, by_mean, penalty or 1)]
 
     def _mixed(self, members: list[Member[InstanceValues]]) -> Member[InstanceValues]:
         """One model of instance values from several, named by their aggregate."""
@@ -144,8 +160,8 @@ class Candidates:
             return
         if self._wanted(STATISTICS):
             yield from whole_bag.fit_kernels(problem, STATISTICS, Extremes(), "manhattan", [0.5])
-        for softening in (1.0, 0.001) if self._wanted(MEANS) else ():
+        for softening, metric, rate in _MEAN_KERNELS if self._wanted(MEANS) else ():
             whitened = whole_bag.WhitenedMeans.fit(self._bases[0][1][0], softening)
-            yield from whole_bag.fit_kernels(problem, MEANS, whitened, "distance", [1.0])
+            yield from whole_bag.fit_kernels(problem, MEANS, whitened, metric, [rate])
         if self._wanted(TREES):
             yield whole_bag.fit_trees(problem, TREES)

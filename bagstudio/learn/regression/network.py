@@ -15,11 +15,13 @@ _FOLDS = 4
 # A fold trains on about this many feature values, but on no fewer bags than this.
 _MOST_VALUES, _FEWEST_BAGS = 3_000_000, 60
 # The maximum starts soft, so that every instance has a say in the first steps.
-_SHARPNESS = (2.0, 10.0, 100.0)
+_SHARPNESS = (0.5, 4.0, 100.0)
+# Steps times feature values: the work of a fold, which sets how many steps it gets.
+_WORK, _FEWEST_STEPS, _MOST_STEPS = 1e8, 24, 240
 
 
 def fit_network(
-    problem: Problem, name: str, aggregate: str, hidden: int, noise: float, steps: int
+    problem: Problem, name: str, aggregate: str, hidden: int, noise: float
 ) -> Member[InstanceValues]:
     """The average of one network per fold.
 
@@ -35,10 +37,11 @@ def fit_network(
     for train, test in problem.folds(_FOLDS):
         some = np.sort(rng.permutation(train)[:most])
         loss = _Loss(bags[some].loaded(), problem.y[some], aggregate, hidden, noise, origin)
-        point = loss.start(rng)
+        point, work = loss.start(rng), loss.bags.n_instances * bags.n_features
+        steps = int(np.clip(_WORK / work, _FEWEST_STEPS, _MOST_STEPS))
         stages = _SHARPNESS if aggregate == "max" else _SHARPNESS[:1]
         for loss.sharpness in stages:
-            point = lbfgs(loss, point, steps // len(stages))
+            point = lbfgs(loss, point, steps // len(stages), 1e-5)
         parts.append(loss.values(point))
         held_out[test] = parts[-1](bags[test])
     mean = InstanceValues.mixed(parts, [1 / len(parts)] * len(parts), origin)
@@ -67,7 +70,8 @@ class _Loss:
         width = self.bags.n_features
         inner = rng.normal(0, 0.3 / width**0.5, (1 + self.hidden, width))
         inner[0] = 0
-        outer = 0.3 * (-1.0) ** np.arange(self.hidden)
+        # A unit that only lowers values never touches a maximum, and so would never learn.
+        outer = 0.3 * (1.0 if self.aggregate == "max" else -1.0) ** np.arange(self.hidden)
         return np.concatenate([inner.ravel(), np.zeros(1 + self.hidden), outer])
 
     def _parts(self, point: Array) -> tuple[Array, Array, Array]:

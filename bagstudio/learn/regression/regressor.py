@@ -31,6 +31,7 @@ FEWEST_BAGS = 3
 MAX_BAGS = 10_000
 # An update keeps the last choice of members until the labels have grown or shrunk by this factor.
 _RECHOOSE = 1.25
+_LARGEST_LOG = 40.0
 
 
 class Regressor(Learner):
@@ -84,7 +85,12 @@ class Regressor(Learner):
     limits_: Array = learned()
     stretch_: float = learned()
     spread_: ErrorSpread = learned()
-    n_chosen_on_: int = learned()
+    # Whether all of the above is of the numbers' logarithms.
+    logged_: bool = learned()
+    # For updates: how many labels the last full fit had, and what it chose.
+    chosen_on_: int = learned()
+    chosen_: list[str] = learned()
+    aggregates_: list[str] = learned()
 
     def predict(self, bags: BagsLike) -> Array:
         """Return an array of each bag's count or number, or of the name of its grade."""
@@ -115,7 +121,9 @@ class Regressor(Learner):
 
     def describe(self) -> str:
         how = f", learned by {in_series(self.names_)}" if self.names_ else ""
-        return f"A bag's {self.kind_} is {AGGREGATES[self.aggregate_]}{how}."
+        how += ", on a logarithmic scale" * self.logged_
+        aggregate = self._shown if self.logged_ else self.aggregate_
+        return f"A bag's {self.kind_} is {AGGREGATES[aggregate]}{how}."
 
     def check_params(self) -> None:
         number_aggregates(self.method, self.aggregate)
@@ -158,48 +166,61 @@ class Regressor(Learner):
 
     def _fit(self, bags: Bags, labels: Labels) -> None:
         assert labels.quantity and labels.quantity.quantity
+        self.kind_, numbers = labels.quantity.quantity, labels.numbers[labels.measured]
         aggregates = number_aggregates(self.method, self.aggregate)
-        if labels.quantity.quantity == "count" and self.aggregate is None:
+        if self.kind_ == "count" and self.aggregate is None:
             aggregates = [name for name in aggregates if name in ("sum", "none")]
-        self._learn(bags, labels, aggregates)
-        self.n_chosen_on_ = int(labels.measured.sum())
+        self.logged_ = False
+        error = self._learn(bags, labels, aggregates)
+        # Of the aggregates, only these mean the same for logarithms.
+        alike = [name for name in aggregates if name in ("max", "none")]
+        if self.kind_ == "number" and alike and _spans_decades(numbers):
+            plain, self.logged_ = dict(vars(self)), True
+            if self._learn(bags, labels, ["mean"] * ("none" in alike[1:]) + alike) >= error:
+                vars(self).update(plain)
+        self.chosen_on_, self.chosen_ = len(numbers), [LINEAR, *self.names_]
+        self.aggregates_ = list(dict.fromkeys([self.values_.aggregate, self.aggregate_]))
+        self.aggregates_ = aggregates if len(aggregates) == 1 else self.aggregates_
 
     def _update(self, bags: Bags, labels: Labels) -> None:
-        growth = labels.measured.sum() / self.n_chosen_on_
+        growth = labels.measured.sum() / self.chosen_on_
         same = labels.quantity and labels.quantity.quantity == self.kind_
-        if same and 1 / _RECHOOSE <= growth <= _RECHOOSE:
-            aggregates = list(dict.fromkeys([self.values_.aggregate, self.aggregate_]))
-            self._learn(bags, labels, aggregates, [LINEAR, *self.names_])
+        possible = not self.logged_ or np.nanmin(labels.numbers) > 0
+        if same and possible and 1 / _RECHOOSE <= growth <= _RECHOOSE:
+            self._learn(bags, labels, self.aggregates_, self.chosen_)
         else:
             self._fit(bags, labels)
 
     def _learn(
         self, bags: Bags, labels: Labels, aggregates: list[str], only: list[str] | None = None
-    ) -> None:
-        assert labels.quantity and labels.quantity.quantity
-        self.kind_, self.grades_ = labels.quantity.quantity, labels.grades
+    ) -> float:
+        """Fit, and return the mean error on held-out bags."""
         chosen = np.flatnonzero(labels.measured)
         chosen = np.sort(np.random.default_rng(self.random_state).permutation(chosen)[:MAX_BAGS])
-        bags, numbers = bags[chosen].loaded(), labels.numbers[chosen]
+        bags, given = bags[chosen].loaded(), labels.numbers[chosen]
+        numbers = np.log(given) if self.logged_ else given
         groups = np.unique(bags.fold_groups, return_inverse=True)[1]
         if groups.max() + 1 < FEWEST_BAGS:
             groups = np.arange(len(bags))
         self.origin_, self.unit_ = float(numbers.mean()), float(numbers.std()) or 1.0
-        # A sum has no use for a shift, which a mean or a maximum takes as it comes.
+        # The numbers are not centred, as a shifted sum is no longer a sum.
         problem = Problem(bags, numbers / self.unit_, groups, self.random_state)
         method = create(self.method, random_state=self.random_state, **self.params)
         choice = Candidates(problem, method, only).choose(aggregates)
         self.aggregate_, self.values_ = choice.aggregate, choice.values
         self.members_ = choice.members if choice.aggregate == "none" else []
         self.weights_, self.names_ = choice.weights, list(dict.fromkeys(choice.names))
+        self.grades_, self.stretch_ = labels.grades, 1.0
         most = len(self.grades_) - 1 if self.kind_ == "grade" else np.inf
         self.limits_ = np.array([0 if numbers.min() >= 0 else -np.inf, most], float)
+        if self.logged_:
+            self.limits_ = np.array([-_LARGEST_LOG, _LARGEST_LOG])
         held_out = choice.held_out * self.unit_
-        self.stretch_ = 1.0
         if self.kind_ == "grade":
             self.stretch_ = self._best_stretch(held_out, numbers)
         found = self._finished(held_out)
         self.spread_ = ErrorSpread.fit(found, bags.sizes, numbers - found)
+        return float(abs(given - (np.exp(found) if self.logged_ else found)).mean())
 
     def _best_stretch(self, held_out: Array, grades: Array) -> float:
         """Least squares draws estimates to the middle, so that the lowest and the highest grade
@@ -217,6 +238,11 @@ class Regressor(Learner):
         value, instances = (np.concatenate(parts) for parts in zip(*runs, strict=True))
         reach = self.spread_(value, bags.sizes)
         low, high = (value - reach).clip(*self.limits_), (value + reach).clip(*self.limits_)
+        if self.logged_:
+            value, low, high = np.exp(value), np.exp(low), np.exp(high)
+            instances = np.exp(instances.clip(*self.limits_), dtype=np.float32)
+            scales = value / POOLS.get(self._shown, Bags.mean)(bags, instances)
+            instances *= scales[bags.bag_of]
         if self.kind_ != "number":
             value = value.round()
             low, high = np.minimum(np.ceil(low), value), np.maximum(np.floor(high), value)
@@ -226,6 +252,8 @@ class Regressor(Learner):
     @property
     def _shown(self) -> str:
         """The aggregate that the instance values are made to agree under."""
+        if self.logged_ and self.aggregate_ == "mean":
+            return "none"
         return "sum" if self.kind_ == "count" and self.aggregate_ == "none" else self.aggregate_
 
     def _predict_run(self, bags: Bags) -> tuple[Array, Array]:
@@ -247,6 +275,11 @@ class Regressor(Learner):
         else:
             values += ((number - pooled) / bags.sizes)[bags.bag_of]
         return number, values.astype(np.float32)
+
+
+def _spans_decades(numbers: Array) -> bool:
+    """Whether a few large numbers dwarf the rest, as among concentrations or incomes."""
+    return bool(numbers.min() > 0 and numbers.mean() > 1.3 * np.median(numbers))
 
 
 def _labels(y: LabelsLike, offsets: Array) -> Labels:

@@ -17,7 +17,7 @@ from bagstudio.learn.stored import shaped, stored
 
 # Up to this many bags, each is a reference, and the kernel is exact.
 _EXACT_BAGS = 1000
-_TREE_FOLDS = 10
+_TREE_FOLDS, _TREE_BAGS = 10, 3000
 # Bags times features tried at a split: the work of one tree, which sets how many a fold gets.
 _TREE_WORK = 1e6
 
@@ -62,9 +62,11 @@ class BagTrees:
     """Extremely randomised trees (Geurts et al. 2006) on the bag's statistics and size."""
 
     trees: Trees
+    origin: float
 
     def __call__(self, bags: Bags) -> Array:
-        return self.trees.totals(_statistics(bags))[:, 0] / len(self.trees.roots)
+        totals = self.trees.totals(_statistics(bags))[:, 0].astype(float)
+        return self.origin + totals / len(self.trees.roots)
 
 
 def _statistics(bags: Bags) -> Array:
@@ -103,15 +105,16 @@ def fit_trees(problem: Problem, name: str) -> Member[BagTrees]:
     vectors, rng = problem.per_bag(_statistics), np.random.default_rng(problem.seed)
     tried = int(np.clip(vectors.shape[1] // 3, 1, 60))
     count = int(np.clip(_TREE_WORK / len(vectors) / tried, 3, 20))
-    leaf = max(len(vectors) // 1000, 1)
-    held_out, forest = np.zeros(len(vectors)), []
+    leaf, origin = min(len(vectors) // 1000 + 1, 3), float(problem.y.mean())
+    held_out, forest = np.full(len(vectors), origin), []
     for train, test in problem.folds(_TREE_FOLDS):
+        train = rng.permutation(train)[:_TREE_BAGS]
         known, hidden = np.asfortranarray(vectors[train]), vectors[test]
         for seed in rng.integers(2**31, size=count).tolist():
             checkpoint()
             tree = ExtraTreeRegressor(
                 max_features=tried, max_depth=MAX_DEPTH, min_samples_leaf=leaf, random_state=seed
             )
-            forest.append(tree.fit(known, problem.y[train], check_input=False))
+            forest.append(tree.fit(known, problem.y[train] - origin, check_input=False))
             held_out[test] += tree.predict(hidden, check_input=False) / count
-    return Member(name, BagTrees(Trees.of(forest, None)), held_out)
+    return Member(name, BagTrees(Trees.of(forest, None), origin), held_out)
