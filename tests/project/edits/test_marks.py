@@ -2,6 +2,7 @@
 
 import pytest
 
+from bagstudio.core.quantities import Count
 from bagstudio.learn.advice import check_labels
 from bagstudio.project import edits
 from tests.project.made import bag_labels, photos, project_of
@@ -46,3 +47,8 @@ def test_a_label_of_the_whole_photo_outlasts_a_dismissal_but_not_its_own_mark(pr
     assert mark(project, HERE, "good")[0] == "crack"
     mark(project, THERE, "crack")
     assert mark(project, THERE, "good")[0] is None
+
+
+def test_a_count_outlasts_a_mark(project):
+    project.apply(edits.LabelBags([0, 1], Count(2)))
+    assert mark(project, HERE, "crack")[0] == Count(2)
