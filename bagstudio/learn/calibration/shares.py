@@ -6,6 +6,7 @@ calibration of a measuring instrument, and the adjusted count of quantification.
 """
 
 from dataclasses import replace
+from statistics import NormalDist
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from bagstudio.learn.stored import require, shaped, stored
 
 LEVEL = 0.9
 # The most share error that removing the bias may cost on bags like those in training.
-_ALLOWED_LOSS = 0.004
+_ALLOWED_LOSS = 0.006
 # The prior odds that a new bag's shares are like the training bags', rather than anything at all.
 _FAMILIAR_ODDS = 9
 # How far the line's slope is expected to be from the one that the probabilities imply.
@@ -26,6 +27,11 @@ _LEAST_SLOPE = 2.5
 _PRIOR_ERROR = 0.05
 # The variance of an error is proportional to share · (1 - share) plus one of these.
 _FLOORS = (10.0, 0.1, 0.02)
+# The temperature of soft scores, in standard deviations of the log-odds; and the part of their
+# squared error below which the probabilities are used instead.
+_SOFTNESS, _CLEARLY = 0.6, 0.7
+# The part by which the slope may be off far from the training bags, however many there were.
+_DRIFT = 0.1
 _TINY = 1e-9
 
 
@@ -52,14 +58,19 @@ class ShareLine:
 
     @classmethod
     def fit(cls, logits: Array, offsets: Array, shares: Array) -> "ShareLine":
-        """The line that reads the shares best. Training stretches logits until their probabilities
-        are little more than votes, and the mean of softer ones is often less noisy."""
-        centre = logits.mean(axis=0, dtype=np.float64)
-        spread = float(np.sqrt(2 * (logits - logits.mean(axis=1)[:, None]).var(axis=0).mean()))
-        forms = [(0 * centre, 1.0), *((centre, max(spread, 1e-3) * k) for k in (0.35, 1.0))]
+        """A line through soft scores, unless the probabilities themselves read clearly better.
+
+        Training stretches logits until their probabilities are little more than votes, cast at a
+        point that suits the training shares. Soft scores, centred between the classes, are less
+        noisy, above all for bags that consist mostly of a class that was rare.
+        """
         proba = softmax(logits)
+        centre = _class_means(logits, proba).mean(axis=0)
+        spread = float(np.sqrt(2 * (logits - logits.mean(axis=1)[:, None]).var(axis=0).mean()))
+        forms = (centre, _SOFTNESS * max(spread, 1e-3)), (0 * centre, 1.0)
         lines = [cls._through(*form, logits, proba, offsets, shares) for form in forms]
-        return min(lines, key=lambda line: np.square(line.read(logits, offsets) - shares).sum())
+        soft, plain = (np.square(line.read(logits, offsets) - shares).sum() for line in lines)
+        return lines[int(plain < _CLEARLY * soft)]
 
     @classmethod
     def _through(
@@ -78,7 +89,7 @@ class ShareLine:
         # Shares add up to 1, so they vary in one dimension fewer than there are classes.
         basis = np.linalg.svd(np.eye(count) - 1 / count)[0][:, :-1]
         # Each class's mean score by the probabilities gives a first line, which the bags correct.
-        implied = (proba.T @ scores) / (proba.sum(axis=0, dtype=np.float64)[:, None] + _TINY)
+        implied = _class_means(scores, proba)
         first = basis @ np.linalg.pinv(basis.T @ implied @ basis, 1e-4)
         x, y = (shares - usual) @ basis, (means - means.mean(axis=0)) @ first
         residuals = y - x @ np.linalg.lstsq(x, y, rcond=None)[0]
@@ -163,8 +174,9 @@ class ShareEstimator:
         shares, familiar = self._blend(self.line.read(logits, offsets), plain, sizes)
         near = self.reach * self._error_scale(shares, sizes)
         # Away from the training bags the line stands alone, and the doubt in its slope tells.
-        leverage = np.square(shares - self.line.usual) / (self.variety + self.noise / self.bags)
-        far = 1.645**2 * self.noise * (self._size_factor(sizes) + leverage / self.bags)
+        doubt = self.noise / (self.bags * self.variety + self.noise) + _DRIFT**2
+        far = self.noise * self._size_factor(sizes) + doubt * np.square(shares - self.line.usual)
+        far *= NormalDist().inv_cdf((1 + LEVEL) / 2) ** 2
         half = np.sqrt(near**2 + (1 - familiar) * np.maximum(far - near**2, 0))
         intervals = np.stack([shares - half, shares + half], axis=-1).clip(0, 1)
         # A tenth of an instance is left to each class, so that its likeliest ones still stand out.
@@ -241,6 +253,11 @@ def shifted_to(logits: Array, offsets: Array, shares: Array) -> Array:
 def _means(values: Array, offsets: Array) -> Array:
     sums = np.add.reduceat(values, offsets[:-1], axis=0, dtype=np.float64)
     return np.asarray(sums / np.diff(offsets)[:, None])
+
+
+def _class_means(values: Array, proba: Array) -> Array:
+    """(classes, columns): each class's mean of the values, going by the probabilities."""
+    return np.asarray((proba.T @ values) / (proba.sum(axis=0, dtype=np.float64)[:, None] + _TINY))
 
 
 def _log_odds(shares: Array) -> Array:
