@@ -90,6 +90,8 @@ class Prediction:
     fitted_shares : bool
         Whether the model learned from proportions. Then ``shares`` are the answer, and decide the
         instances' classes; ``bag_proba`` is only the chance that a class is the largest.
+    trimmed : bool
+        Whether a least size drops regions that such shares called for, which lowers the shares.
     share_bounds : ndarray of shape (bags, classes, 2), optional
         The learner's intervals, from which ``share_intervals`` come.
     estimated : Estimates, optional
@@ -119,6 +121,7 @@ class Prediction:
     findings_decide: bool = False
     cut_at: float | None = None
     fitted_shares: bool = False
+    trimmed: bool = False
     share_bounds: Array | None = None
     estimated: Estimates | None = None
     counted: str | None = None
@@ -395,7 +398,7 @@ class Prediction:
         """(bags, classes): the part of each bag that is of each class. Not a probability.
 
         It is the findings' part of the bag's size. Without findings, and under proportions, it is
-        the mean of the instance probabilities, which is what those are fitted to; once the user
+        the mean of the instance probabilities, which the learner has calibrated; once the user
         sets an instance threshold, it counts the instances that the overlay shows.
         """
         if self.instance_proba is None:
@@ -406,8 +409,8 @@ class Prediction:
             totals = np.add.reduceat(self.instance_proba, self.offsets[:-1], dtype=np.float64)
         shares = totals / np.diff(self.offsets)[:, None]
         if self.shares_decide:
-            return apportioned_shares(shares, np.diff(self.offsets))
-        if (found := self.findings) is not None:
+            shares = apportioned_shares(shares, np.diff(self.offsets))
+        if (self.trimmed or not self.shares_decide) and (found := self.findings) is not None:
             sizes = found.tally(len(self.classes), found.sizes)
             if self.background_code is not None:
                 sizes[:, self.background_code] = found.totals - sizes.sum(axis=1)

@@ -23,6 +23,7 @@ from bagstudio.export.report_estimates import (
     grade_table,
 )
 from bagstudio.export.report_findings import findings_section
+from bagstudio.export.report_shares import shares_section
 from bagstudio.export.results import Results
 from bagstudio.formats.labels.bag_labels import label_texts
 from bagstudio.media.lookup import medium_of
@@ -153,6 +154,8 @@ def _predictions(results: Results) -> list[Markup]:
     prediction = results.prediction
     if prediction.estimates:
         answers = estimates_section(results, prediction.estimates)
+    elif prediction.leads_with_shares:
+        answers = shares_section(results)
     else:
         commonest = Counter(prediction.bag_predictions).most_common(_ERRORS)
         answers = [table(("Prediction", "Bags"), commonest)]

@@ -189,7 +189,9 @@ class Model:
             raise error
         prediction = self.awaiting_findings(dataset, self._without_findings(dataset, trained_on))
         needed = findings or (prediction.findings_decide and medium_of(dataset).drops_findings)
-        return self.with_findings(dataset, prediction) if needed else prediction
+        return (
+            self.with_findings(dataset, prediction) if needed or prediction.trimmed else prediction
+        )
 
     def _without_findings(self, dataset: Dataset, trained_on: Array | None = None) -> Prediction:
         bags = replace(dataset.bags, smoother=medium_of(dataset).smoother)
@@ -240,6 +242,7 @@ class Model:
             prediction,
             candidates=Findings.unsearched(len(dataset)),
             findings_decide=self._finds_spots and prediction.assigned is None,
+            trimmed=fitted_shares and dataset.recipe.min_size is not None,
         )
 
     def with_findings(

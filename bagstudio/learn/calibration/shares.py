@@ -177,7 +177,7 @@ class ShareEstimator:
         doubt = self.noise / (self.bags * self.variety + self.noise) + _DRIFT**2
         far = self.noise * self._size_factor(sizes) + doubt * np.square(shares - self.line.usual)
         far *= NormalDist().inv_cdf((1 + LEVEL) / 2) ** 2
-        half = np.sqrt(near**2 + (1 - familiar) * np.maximum(far - near**2, 0))
+        half = np.sqrt(near**2 + (1 - familiar) ** 2 * np.maximum(far - near**2, 0))
         intervals = np.stack([shares - half, shares + half], axis=-1).clip(0, 1)
         # A tenth of an instance is left to each class, so that its likeliest ones still stand out.
         shares = np.maximum(shares, np.minimum(plain, 0.1 / sizes[:, None]))

@@ -243,7 +243,7 @@ def _judge_alike(old: Model, new: Model) -> bool:
 
 
 def _meaning(said: Prediction) -> tuple[object, ...]:
-    findings = said.candidates is None, said.findings_decide, said.fitted_shares
+    findings = said.candidates is None, said.findings_decide, said.fitted_shares, said.trimmed
     return (
         said.classes,
         said.background,
