@@ -98,7 +98,8 @@ def agreement() -> None:
         result = bagstudio.cross_validate(data)
         error, covered = result.get("bag", "share_error"), result.get("bag", "coverage")
         said = bagstudio.train(data).predict(data)
-        assert error and covered and said.shares is not None and (tally := said.tally()) is not None
+        tally = said.tally()
+        assert error and covered and said.shares is not None and tally is not None
         gaps = [np.abs(tally / data.bags.sizes[:, None] - said.shares).max()]
         if (found := said.findings) is not None:
             areas = found.tally(len(said.classes), found.sizes) / found.totals[:, None]

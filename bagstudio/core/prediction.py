@@ -329,7 +329,7 @@ class Prediction:
         return self.fitted_shares and self.instance_proba is not None
 
     def share_words(self, bag: int, most: int | None = None) -> str:
-        """The largest shares but the background's, such as "35% tumour (29–41%)"."""
+        """The largest shares but the background's, such as "35% tumour (29 to 41%)"."""
         assert self.shares is not None
         shares, intervals, parts = self.shares[bag], self.share_intervals, []
         for code in sorted(self.foreground_codes, key=lambda code: -shares[code])[:most]:

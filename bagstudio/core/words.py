@@ -49,10 +49,10 @@ def percent_range(low: float, high: float) -> str:
     """An interval of shares, with a decimal where its ends would read alike.
 
     >>> percent_range(0.291, 0.41), percent_range(0.001, 0.004)
-    ('29–41%', '0.1–0.4%')
+    ('29 to 41%', '0.1 to 0.4%')
     """
     decimals = int(0 < high - low < 0.02)
-    return f"{100 * low:.{decimals}f}–{100 * high:.{decimals}f}%"
+    return f"{100 * low:.{decimals}f} to {100 * high:.{decimals}f}%"
 
 
 def points(difference: float) -> str:

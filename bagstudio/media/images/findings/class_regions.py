@@ -14,6 +14,10 @@ from bagstudio.media.images.io.pixels import display
 from bagstudio.media.images.overlay.geometry import Window
 from bagstudio.media.images.overlay.render import Shading, spread
 
+# Where shares decide, regions under this part of a tile are left out, as no tile vouches for them;
+# but never more than this part of an image, so that the area still matches the share.
+_SPECK, _SPECKS_TOGETHER = 0.5, 0.01
+
 
 def class_regions(scene: Scene, prediction: Prediction) -> Iterator[Patch]:
     from scipy import ndimage
@@ -77,4 +81,19 @@ def _apportioned_pixels(scene: Scene, prediction: Prediction, raster: Array, cel
     inside = scene.searched_part(~np.isnan(raster[..., 0]), cells)[0]
     codes = np.full(inside.shape, -1, np.int16)
     codes[inside] = split_by_share(raster[inside], _shares_of(scene, prediction)[0])
+    if prediction.background_code is not None and scene.layout.tile is not None:
+        found = inside & (codes != prediction.background_code)
+        largest, most = _SPECK * scene.layout.tile**2, _SPECKS_TOGETHER * inside.sum()
+        codes[_specks(found, largest, most)] = prediction.background_code
     return codes
+
+
+def _specks(mask: Array, largest: float, most: float) -> Array:
+    """The regions of a mask up to the ``largest`` size: the smallest, ``most`` pixels in all."""
+    from scipy import ndimage
+
+    regions = ndimage.label(mask, TOUCHING)[0]
+    sizes = np.bincount(regions.ravel())[1:]
+    order, small = np.argsort(sizes, kind="stable"), np.zeros(len(sizes) + 1, bool)
+    small[order + 1] = (sizes[order] <= largest) & (np.cumsum(sizes[order]) <= most)
+    return np.asarray(small[regions])
