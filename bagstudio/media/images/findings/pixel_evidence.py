@@ -4,8 +4,9 @@ Each spot is judged on its own pixels, so nothing is trained or stored, and a da
 bright stain on one photo are both outlined.
 """
 
+from functools import lru_cache
+
 import numpy as np
-from PIL import Image
 
 from bagstudio.core.arrays import Array
 
@@ -65,15 +66,14 @@ def pixel_features(rgb: Array, tile: float) -> Array:
 
 
 def _blurred(plane: Array, width: float) -> Array:
-    """A Gaussian blur. A wide one is made on a reduced copy, so that it costs no more."""
-    from scipy.ndimage import gaussian_filter
+    """A Gaussian blur. On so few pixels, two matrix products are far quicker than a filter."""
+    down, across = (_blur_matrix(side, width) for side in plane.shape)
+    return np.asarray(down @ plane @ across.T)
 
-    step = int(width / 2)
-    if step < 2:
-        return np.asarray(gaussian_filter(plane, width, truncate=2.5))
-    small = gaussian_filter(Image.fromarray(plane).reduce(step), width / step, truncate=2.5)
-    height, across = plane.shape
-    box = 0, 0, across / step, height / step
-    return np.asarray(
-        Image.fromarray(small).resize((across, height), Image.Resampling.BILINEAR, box)
-    )
+
+@lru_cache(maxsize=64)
+def _blur_matrix(side: int, width: float) -> Array:
+    steps = np.arange(side, dtype=np.float32) / np.float32(width)
+    distances = np.abs(steps[:, None] - steps)
+    weights = np.exp(-(distances.clip(max=3) ** 2) / 2) * (distances < 3)
+    return np.asarray(weights / weights.sum(axis=1, keepdims=True))

@@ -72,4 +72,8 @@ def _outline(canvas: TileCanvas, part: Part, level: Array, own: Array) -> Array:
     regions, count = ndimage.label(level >= share * top, TOUCHING)
     kept = np.zeros(count + 1, bool)
     kept[regions[own & (level >= _SPECK * top)]] = True
-    return np.asarray(kept[regions])
+    # Glare or grain leaves small holes, which are part of the finding.
+    gaps = ndimage.label(~kept[regions])[0]
+    filled = np.bincount(gaps.ravel()) < canvas.fineness**2
+    filled[np.concatenate([gaps[0], gaps[-1], gaps[:, 0], gaps[:, -1]])] = False
+    return np.asarray(kept[regions] | (filled[gaps] & (level > 0)))

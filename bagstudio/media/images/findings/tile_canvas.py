@@ -15,8 +15,9 @@ from bagstudio.media.images.io.pixels import as_rgb
 from bagstudio.media.images.search_region import SearchedPicture
 
 _MOST_CELLS_A_SIDE = 32
-# A larger part has its pixels scored on a reduced copy, which bounds time and memory.
-_MOST_SCORED = 1 << 19
+# The pixels of a large spot are judged on a reduced copy: of about this many pixels, unless a tile
+# would be left fewer a side than the second, and never longer than the third.
+_JUDGED_PIXELS, _FEWEST_A_TILE, _LONGEST_SIDE = 1 << 15, 8, 640
 Part = tuple[slice, slice]
 
 
@@ -79,7 +80,8 @@ class TileCanvas:
 
     def evidence(self, heights: Array, part: Part) -> Array:
         """``pixel_evidence.evidence`` for each cell of a part, given a spot's heights on them."""
-        scale = min(math.sqrt(_MOST_SCORED / heights.size), 1)
+        scale = max(math.sqrt(_JUDGED_PIXELS / heights.size), _FEWEST_A_TILE / self.fineness)
+        scale = min(scale, _LONGEST_SIDE / max(heights.shape), 1)
         height, width = shape = tuple(math.ceil(side * scale) for side in heights.shape)
         pixels = as_rgb(self._picture.read(self.cells[self.fine(part)].box, (width, height)))
         found = evidence(pixels, _stretched(heights, shape), self.fineness * scale)
@@ -96,6 +98,8 @@ class TileCanvas:
 
 def _stretched(plane: Array, shape: tuple[int, ...]) -> Array:
     """A float32 plane, interpolated to another shape."""
+    if plane.shape == shape:
+        return plane
     return np.asarray(
         Image.fromarray(plane).resize((shape[1], shape[0]), Image.Resampling.BILINEAR)
     )
