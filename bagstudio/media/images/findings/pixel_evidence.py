@@ -4,11 +4,13 @@ Each spot is judged on its own pixels, so nothing is trained or stored, and a da
 bright stain on one photo are both outlined.
 """
 
+import math
 from functools import lru_cache
 
 import numpy as np
 
 from bagstudio.core.arrays import Array
+from bagstudio.media.images.io.resample import resized
 
 # The widths of the blurs, in tiles: three for details, and one for their surroundings.
 _DETAILS, _SURROUNDINGS = (1 / 16, 1 / 8, 1 / 4), 1.0
@@ -18,6 +20,9 @@ _NOISE = 0.002
 _CORE, _RING = 0.7, 0.4
 # Neighbouring pixels are alike, so a spot is a small sample and its correlations count little.
 _SHRINKAGE, _GAIN = 6.0, 2.0
+# The pixels of a large spot are judged on a reduced copy: of about this many pixels, unless a tile
+# would be left fewer a side than the second, and never longer than the third.
+_JUDGED_PIXELS, _FEWEST_A_TILE, _LONGEST_SIDE = 1 << 15, 8, 640
 
 
 def evidence(rgb: Array, heights: Array, tile: float) -> Array:
@@ -31,21 +36,30 @@ def evidence(rgb: Array, heights: Array, tile: float) -> Array:
     rgb : uint8 pixels around a spot, on which a tile is ``tile`` pixels wide.
     heights : the spot's height at each pixel, from 1 at its peak to 0 for those to leave out.
     """
+    scale = max(math.sqrt(_JUDGED_PIXELS / heights.size), _FEWEST_A_TILE / tile)
+    scale = min(scale, _LONGEST_SIDE / max(heights.shape), 1)
+    height, width = heights.shape
+    size = math.ceil(width * scale), math.ceil(height * scale)
+    scores = _scores(resized(rgb, size), resized(heights[..., None], size)[..., 0], tile * scale)
+    scores = resized(scores[..., None], (width, height))[..., 0]
+    return np.asarray(np.log1p(np.exp(scores.clip(-30, 30))))
+
+
+def _scores(rgb: Array, heights: Array, tile: float) -> Array:
     sampled = heights[::2, ::2]
     core, ring = sampled > _CORE, (sampled < _RING) & (sampled > 0)
     if not core.any() or not ring.any():
-        return np.ones(heights.shape, np.float32)
-    features = pixel_features(rgb, tile)
+        return np.zeros(heights.shape, np.float32)
+    features = _features(rgb, tile)
     inner, outer = features[:, ::2, ::2][:, core], features[:, ::2, ::2][:, ring]
     covariance = np.cov(np.hstack([inner, outer]))
     covariance += np.diag(_SHRINKAGE * (np.sqrt(covariance.diagonal()) + _NOISE) ** 2)
     high, low = inner.mean(axis=1), outer.mean(axis=1)
     weights = (_GAIN * np.linalg.solve(covariance, high - low)).astype(np.float32)
-    scores = np.tensordot(weights, features, 1) - weights @ (high + low) / 2
-    return np.asarray(np.log1p(np.exp(scores.clip(-30, 30))))
+    return np.asarray(np.tensordot(weights, features, 1) - weights @ (high + low) / 2)
 
 
-def pixel_features(rgb: Array, tile: float) -> Array:
+def _features(rgb: Array, tile: float) -> Array:
     """(features, h, w): brightness and hue, and their contrasts with and without a sign.
 
     A contrast is counted in units of its own mean size, so exposure and texture hardly matter.

@@ -8,7 +8,9 @@ from bagstudio.core.arrays import Array
 from bagstudio.core.prediction import Prediction
 from bagstudio.media.images.findings.peaks import TOUCHING, Peaks
 from bagstudio.media.images.findings.pieces import Patch, patches
+from bagstudio.media.images.findings.pixel_evidence import evidence
 from bagstudio.media.images.findings.scene import Scene
+from bagstudio.media.images.findings.stark_edges import stark_mask
 from bagstudio.media.images.findings.tile_canvas import Part, TileCanvas
 
 # An outline may reach this many tiles beyond those of its peak.
@@ -47,6 +49,7 @@ def _drawn(canvas: TileCanvas, peaks: Peaks) -> Array:
         own, rivals = groups[part] == number, ~np.isin(peaks.codes[groups[part]], (code, -1))
         drawn = numbers[canvas.fine(part)]
         free = canvas.blocks((index[part] >= 0) & ~rivals, part)
+        free &= (drawn == 0) | (peaks.codes[drawn] == code)
         level = canvas.smooth(heights[part] / heights[part][own].max(), part).clip(1e-6, 1.2)
         mask = _outline(canvas, part, level * free, canvas.blocks(own, part))
         met = drawn[ndimage.binary_dilation(mask, TOUCHING)] if drawn.any() else drawn[:0, 0]
@@ -59,21 +62,34 @@ def _drawn(canvas: TileCanvas, peaks: Peaks) -> Array:
     return numbers
 
 
-def _outline(canvas: TileCanvas, part: Part, level: Array, own: Array) -> Array:
-    """The cells of a part that reach a share of the top of its ``own`` cells, and hang on those."""
+def _outline(canvas: TileCanvas, part: Part, heights: Array, own: Array) -> Array:
+    """A spot's cells, given its heights and the cells of its ``own`` tiles. It has at least one."""
+    if not canvas.scene.is_photo:
+        return _above(heights, own, _TILE_LEVEL)
+    pixels = canvas.pixels(part)
+    mask = _above(heights * evidence(pixels, heights, canvas.fineness), own, _PIXEL_LEVEL)
+    stark = stark_mask(pixels, heights, mask)
+    mask = mask if stark is None else stark
+    # Glare or grain leaves holes smaller than a tile, which are part of the finding.
+    return np.asarray(mask | (_holes(mask, canvas.fineness**2) & (heights > 0)))
+
+
+def _above(values: Array, own: Array, share: float) -> Array:
+    """The regions that stay above a share of the top of the ``own`` cells, and come near it."""
     from scipy import ndimage
 
-    share = _TILE_LEVEL
-    if canvas.scene.is_photo:
-        level = level * canvas.evidence(level, part)
-        share = _PIXEL_LEVEL
-    inner = level[own] / level[own].max()
-    top = level[own].max() * np.average(inner, weights=inner**_POWER)
-    regions, count = ndimage.label(level >= share * top, TOUCHING)
+    highest = values[own].max()
+    top = np.average(values[own], weights=(values[own] / highest) ** _POWER)
+    regions, count = ndimage.label(values >= share * top, TOUCHING)
     kept = np.zeros(count + 1, bool)
-    kept[regions[own & (level >= _SPECK * top)]] = True
-    # Glare or grain leaves small holes, which are part of the finding.
-    gaps = ndimage.label(~kept[regions])[0]
-    filled = np.bincount(gaps.ravel()) < canvas.fineness**2
-    filled[np.concatenate([gaps[0], gaps[-1], gaps[:, 0], gaps[:, -1]])] = False
-    return np.asarray(kept[regions] | (filled[gaps] & (level > 0)))
+    kept[regions[own & (values >= _SPECK * top)]] = True
+    return np.asarray(kept[regions])
+
+
+def _holes(mask: Array, below: int) -> Array:
+    from scipy import ndimage
+
+    gaps = ndimage.label(~mask)[0]
+    small = np.bincount(gaps.ravel()) < below
+    small[np.concatenate([gaps[0], gaps[-1], gaps[:, 0], gaps[:, -1]])] = False
+    return np.asarray(small[gaps])

@@ -9,15 +9,11 @@ from PIL import Image
 
 from bagstudio.core.arrays import Array
 from bagstudio.media.images.findings.pieces import Cells
-from bagstudio.media.images.findings.pixel_evidence import evidence
 from bagstudio.media.images.findings.scene import MAX_SIDE, Scene
 from bagstudio.media.images.io.pixels import as_rgb
 from bagstudio.media.images.search_region import SearchedPicture
 
 _MOST_CELLS_A_SIDE = 32
-# The pixels of a large spot are judged on a reduced copy: of about this many pixels, unless a tile
-# would be left fewer a side than the second, and never longer than the third.
-_JUDGED_PIXELS, _FEWEST_A_TILE, _LONGEST_SIDE = 1 << 15, 8, 640
 Part = tuple[slice, slice]
 
 
@@ -78,14 +74,9 @@ class TileCanvas:
         tiles = Image.fromarray(values.astype(np.float32))
         return np.asarray(tiles.resize(size, Image.Resampling.BICUBIC, box))
 
-    def evidence(self, heights: Array, part: Part) -> Array:
-        """``pixel_evidence.evidence`` for each cell of a part, given a spot's heights on them."""
-        scale = max(math.sqrt(_JUDGED_PIXELS / heights.size), _FEWEST_A_TILE / self.fineness)
-        scale = min(scale, _LONGEST_SIDE / max(heights.shape), 1)
-        height, width = shape = tuple(math.ceil(side * scale) for side in heights.shape)
-        pixels = as_rgb(self._picture.read(self.cells[self.fine(part)].box, (width, height)))
-        found = evidence(pixels, _stretched(heights, shape), self.fineness * scale)
-        return _stretched(found, heights.shape)
+    def pixels(self, part: Part) -> Array:
+        """uint8 RGB for each cell of a part."""
+        return as_rgb(self._picture.read(self.cells[self.fine(part)].box, self._size(part)))
 
     def _size(self, part: Part) -> tuple[int, int]:
         rows, columns = self.fine(part)
@@ -94,12 +85,3 @@ class TileCanvas:
     @cached_property
     def _picture(self) -> SearchedPicture:
         return SearchedPicture(self.scene.ref, self.scene.options)
-
-
-def _stretched(plane: Array, shape: tuple[int, ...]) -> Array:
-    """A float32 plane, interpolated to another shape."""
-    if plane.shape == shape:
-        return plane
-    return np.asarray(
-        Image.fromarray(plane).resize((shape[1], shape[0]), Image.Resampling.BILINEAR)
-    )
