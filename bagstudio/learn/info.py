@@ -19,6 +19,7 @@ class MethodInfo:
     instances : what it says about instances.
     stores_instances : whether a fitted model holds training instances.
     uses_neighbours : whether an instance's prediction depends on those linked to it.
+    updates_in_part : whether an update may read only a few bags, so that none need be loaded.
     """
 
     id: str
@@ -30,6 +31,7 @@ class MethodInfo:
     needs_background: bool = False
     stores_instances: bool = False
     uses_neighbours: bool = False
+    updates_in_part: bool = False
 
     @property
     def scenarios(self) -> tuple[str, ...]:

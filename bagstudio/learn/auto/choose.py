@@ -72,6 +72,7 @@ class Auto(Learner):
         fresh = self._chooser(data, labels)
         last = getattr(self, "chosen_", fresh)
         same = last.info is fresh.info and last.get_params() == fresh.get_params()
+        data = data if fresh.info.updates_in_part else data.loaded()
         return self._adopt((last if same else fresh).update(data, labels))
 
     def outputs(self, bags: BagsLike, known: Array | None = None) -> Outputs:

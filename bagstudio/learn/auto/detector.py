@@ -1,6 +1,7 @@
 """The default for finding spots among the tiles of images, from good images alone or with more."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from hashlib import blake2b
 
 import numpy as np
 
@@ -12,17 +13,11 @@ from bagstudio.core.progress import checkpoint
 from bagstudio.core.words import counted
 from bagstudio.learn.base import BagsLike, LabelsLike, Learner, Outputs
 from bagstudio.learn.classifiers.combiners import sigmoid, softmax
-from bagstudio.learn.detection.candidates import Candidates, screen, spread_rows
+from bagstudio.learn.detection.candidates import screen, spread_rows
+from bagstudio.learn.detection.examples import CLEAR, UNMARKED, Teaching
 from bagstudio.learn.detection.gaussian import Whitening, fit_whitenings
 from bagstudio.learn.detection.peak_curve import PeakCurve
-from bagstudio.learn.detection.scorer import (
-    CLEAR,
-    UNMARKED,
-    SpotScorer,
-    Teaching,
-    fit_scorer,
-    novelty_weight,
-)
+from bagstudio.learn.detection.scorer import SpotScorer, Training, fit_scorer
 from bagstudio.learn.info import MethodInfo
 from bagstudio.learn.params import learned
 from bagstudio.learn.sampling import fair_sample
@@ -37,6 +32,17 @@ _SAMPLE = 20_000
 _MARKS = 2000
 _BLOCK_ROWS = 1024
 _SHARPNESSES = np.geomspace(1, 16, 13)
+# An update starts afresh once this part of the bags have other labels than in the last whole fit.
+_STALE_PART = 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class _LastFit:
+    """What an update starts from: the keys of the bags as they were, and in the last whole fit."""
+
+    training: Training
+    keys: Array
+    fitted: Array
 
 
 class Detector(Learner):
@@ -57,6 +63,7 @@ class Detector(Learner):
         labels=("class", "set", "instance"),
         needs_background=True,
         stores_instances=True,
+        updates_in_part=True,
     )
     reads_blocks = True
 
@@ -91,39 +98,65 @@ class Detector(Learner):
 
     def _fit(self, bags: Bags, labels: Labels) -> None:
         rng = np.random.default_rng(self.random_state)
-        others = np.arange(len(self.classes_)) != self.background_
-        self.kinds_ = np.flatnonzero(others & labels.used())
-        if not len(self.kinds_):
-            self.kinds_ = np.flatnonzero(others)[:1]
-        clear = _clear_bags(labels, self.classes_[self.background_ or 0])
-        holds = (labels.values + labels.instance_counts())[:, self.kinds_] > 0
-        marks = np.full(len(self.classes_) + 1, UNMARKED)
-        marks[self.kinds_], marks[self.background_] = np.arange(len(self.kinds_)), CLEAR
-        marks = marks[labels.instances]
-        positive = np.asarray(holds.any(axis=1))
+        self.kinds_ = self._kinds(labels)
+        clear, holds, marks = self._read(labels)
+        positive, keys = np.asarray(holds.any(axis=1)), _keys(bags, labels)
         self.description_ = _in_words(int(clear.sum()), int(positive.sum()))
-        bags, source = _with_two_clear_groups(bags, clear)
+        bags, source = _with_two_clear_groups(bags.loaded(), clear)
         clear, holds, positive = clear[source], holds[source], positive[source]
         folds = assign_folds(clear + 2 * positive, bags.fold_groups, _FOLDS, self.random_state)
-        found = self._screen(bags, folds, clear, positive, marks, rng)
+        held_out = self._fit_gaussian(bags, folds, clear, positive, rng)
+        found = screen(bags, folds, self.whitening_, held_out, _wanted(bags, marks, rng), rng)
         taught = Teaching(clear, holds, folds, marks[bags.offsets[found.bags] + found.rows])
-        self.scorer_, scores, kinds = fit_scorer(found, taught, novelty_weight(found, taught), rng)
-        peaks = found.peaks(scores)
+        training, scores, kinds = fit_scorer(found, taught, keys[source], rng)
+        self.scorer_, peaks = training.scorer, found.peaks(scores)
         # A lone positive group was scored with no witness left, which says little of later ones.
         trust = 1 - 1 / max(len(np.unique(bags.fold_groups[positive])), 1)
         self.curve_ = PeakCurve.fit(scores[peaks[clear]], scores[peaks[positive]], trust)
         self.sharpness_ = _sharpness(kinds[peaks[positive]], holds[positive])
+        self._last = _LastFit(training, keys, keys)
 
-    def _screen(
-        self,
-        bags: Bags,
-        folds: Array,
-        clear: Array,
-        positive: Array,
-        marks: Array,
-        rng: np.random.Generator,
-    ) -> Candidates:
-        """Fit the Gaussian, and find the candidates by it."""
+    def _update(self, bags: Bags, labels: Labels) -> None:
+        """Among many bags, read only those whose labels changed, and exchange their examples."""
+        keys, last = _keys(bags, labels), getattr(self, "_last", None)
+        if (
+            last is None
+            or bags.n_instances <= _SAMPLE
+            or len(np.setxor1d(keys, last.fitted)) > _STALE_PART * len(keys)
+            or not np.array_equal(self._kinds(labels), self.kinds_)
+            or not (new := ~np.isin(keys, last.keys)).any()
+        ):
+            self._fit(bags, labels)
+            return
+        clear, holds, _ = self._read(labels)
+        self.description_ = _in_words(int(clear.sum()), int(np.count_nonzero(holds.any(axis=1))))
+        rng, bags = np.random.default_rng(self.random_state), bags[new].loaded()
+        (clear, holds, marks), folds = self._read(labels[new]), np.zeros(len(bags), int)
+        no_contrast = [(self.whitening_, np.zeros(bags.n_features, np.float32))]
+        found = screen(bags, folds, self.whitening_, no_contrast, _wanted(bags, marks, rng), rng)
+        taught = Teaching(clear, holds, folds, marks[bags.offsets[found.bags] + found.rows])
+        training = last.training.without(np.setdiff1d(last.keys, keys))
+        training = training.extended(found, taught, keys[new], rng)
+        self.scorer_, self._last = training.scorer, _LastFit(training, keys, last.fitted)
+
+    def _kinds(self, labels: Labels) -> Array:
+        """The classes to find: those in use, or else the first that is not the background."""
+        others = np.arange(len(self.classes_)) != self.background_
+        used = others & labels.used()
+        return np.flatnonzero(used) if used.any() else np.flatnonzero(others)[:1]
+
+    def _read(self, labels: Labels) -> tuple[Array, Array, Array]:
+        """``clear``, ``holds`` and every instance's mark, as ``Teaching`` defines them."""
+        clear = _clear_bags(labels, self.classes_[self.background_ or 0])
+        holds = (labels.values + labels.instance_counts())[:, self.kinds_] > 0
+        marks = np.full(len(self.classes_) + 1, UNMARKED)
+        marks[self.kinds_], marks[self.background_] = np.arange(len(self.kinds_)), CLEAR
+        return clear, holds, marks[labels.instances]
+
+    def _fit_gaussian(
+        self, bags: Bags, folds: Array, clear: Array, positive: Array, rng: np.random.Generator
+    ) -> list[tuple[Whitening, Array]]:
+        """Returns for each fold the whitening, and the direction of contrast, of the others."""
         owners, rows = spread_rows(bags.sizes, _SAMPLE, rng)
         X = bags.values[bags.offsets[owners] + rows]
         check_finite(X)
@@ -139,10 +172,7 @@ class Detector(Learner):
             others = means[positive & (folds != fold)]
             mean = others.mean(axis=0) if len(others) else whitening.mean
             held_out.append((whitening, whitening(mean[None])[0][0]))
-        wanted = np.zeros(bags.n_instances, bool)
-        marked = rng.permutation(np.flatnonzero(marks != UNMARKED))
-        wanted[fair_sample(marked, bags.bag_of * 2 + (marks >= 0), _MARKS)[0]] = True
-        return screen(bags, folds, self.whitening_, held_out, wanted, rng)
+        return held_out
 
     def _predict(self, bags: Bags, known: Array | None) -> Outputs:
         log_odds = np.empty(bags.n_instances)
@@ -161,6 +191,25 @@ class Detector(Learner):
         if self.sets_:
             highest[:, self.kinds_] = bags.max(proba[:, self.kinds_])
         return Outputs(highest, proba)
+
+
+def _keys(bags: Bags, labels: Labels) -> Array:
+    """A number for each bag that changes with its labels, from its place and not its features."""
+    frames = np.arange(bags.n_instances) if bags.frames is None else bags.frames
+    boxes = frames if bags.boxes is None else bags.boxes
+    keys = []
+    for bag, first in enumerate(bags.offsets[:-1]):
+        facts = frames[first], boxes[first], labels.values[bag], labels.instances[bags.rows(bag)]
+        keys.append(blake2b(b"".join(fact.tobytes() for fact in facts), digest_size=8).digest())
+    return np.frombuffer(b"".join(keys), np.uint64)
+
+
+def _wanted(bags: Bags, marks: Array, rng: np.random.Generator) -> Array:
+    """The mask of the marked instances to learn from. A click counts beside a painted region."""
+    wanted = np.zeros(bags.n_instances, bool)
+    marked = rng.permutation(np.flatnonzero(marks != UNMARKED))
+    wanted[fair_sample(marked, bags.bag_of * 2 + (marks >= 0), _MARKS)[0]] = True
+    return wanted
 
 
 def _clear_bags(labels: Labels, background: object) -> Array:

@@ -28,12 +28,9 @@ _SMALL, _MEDIUM, _LARGE = 1_500_000, 20_000_000, 25_000_000
 _MIN_TO_CHOOSE = 16
 # A linear scorer with this held-out bag AUC leaves richer ones too little to gain.
 _GOOD_ENOUGH_AUC = 0.97
-# The scorer for several kinds of witness: its kinds, its random starts, the images that it needs,
-# and the fewest of a bag's highest instances that it trains on.
-_CONCEPTS, _STARTS, _IMAGES_FOR_CONCEPTS, _SHORTLIST = 4, 4, 100, 32
-# On tiles it is validated from one start on a part of the bags, which underrates the final fit.
-# So its weight is flattened by this power, and is up to this many times the others' together.
-_CONCEPTS_POWER, _CONCEPTS_WEIGHT = 0.2, 2
+# The scorer for several kinds of witness: its kinds, and the fewest of a bag's highest instances
+# that it trains on.
+_CONCEPTS, _SHORTLIST = 4, 32
 # A candidate with less than this part of the best one's weight is not worth applying.
 _MIN_RELATIVE_WEIGHT = 0.2
 # Pooling this near to the mean teaches the whole of an object, and not just its peak.
@@ -127,25 +124,18 @@ class AutoInstances(ScoringLearner):
         # On tiles a hidden layer tells images apart as well as any scorer, but by the wrong tiles.
         if size <= _MEDIUM and not (shifted and self.smoothed_):
             attempt(50 if size <= _SMALL else 32, None, hidden=32, penalty=first.penalty / 6)
-        enough = not self.smoothed_ or len(targets) >= _IMAGES_FOR_CONCEPTS
-        if shifted and enough and first.outputs == 1 and not targets.share_weights.any():
+        one_class = first.outputs == 1 and not targets.share_weights.any()
+        if shifted and one_class and not self.smoothed_:
             sizes = np.diff(targets.offsets)
             counts = np.minimum(sizes, np.maximum(sizes // 8, _SHORTLIST))
             if counts.sum() * first.inputs <= _LARGE:
                 folds.shortlist(candidates[0].logits, counts)
                 attempt(50, None, concepts=_CONCEPTS, penalty=first.penalty / 4)
-                if self.smoothed_:
-                    # Rare kinds need every bag, and each start finds somewhat different ones.
-                    points = [folds.fit_all(candidates[-1].network, 50) for _ in range(_STARTS)]
-                    candidates[-1] = replace(candidates[-1], points=points)
 
     def _weights(self, candidates: list[FoldFits]) -> Array:
         """A softmax of the held-out losses: which of two close candidates wins is mostly chance."""
         losses = np.array([candidate.loss for candidate in candidates])
-        weights: Array = np.exp((losses.min() - losses) / max(2, 0.05 * losses.min()))
-        if self.smoothed_ and candidates[-1].network.concepts > 1:
-            weights[-1] = _CONCEPTS_WEIGHT * weights[-1] ** _CONCEPTS_POWER * weights[:-1].sum()
-        return weights
+        return np.asarray(np.exp((losses.min() - losses) / max(2, 0.05 * losses.min())))
 
     def _fit_broad(self, linear: FoldFits, folds: Folds) -> Array:
         """A scorer that pools nearer to the mean, and so learns what the whole object looks like.

@@ -26,7 +26,10 @@ class Whitening:
 
     def __call__(self, X: Array) -> tuple[Array, Array]:
         """Each instance's direction from the background, of length 1, and its distance."""
-        white = (X - self.mean) @ self.matrix
+        from scipy.linalg.blas import strmm
+
+        # The matrix is upper triangular, which halves the work.
+        white = strmm(1, self.matrix.T, (X - self.mean).T, lower=True, overwrite_b=True).T
         distances = np.sqrt(np.einsum("ij,ij->i", white, white))
         white /= distances[:, None] + _TINY
         return white, distances

@@ -18,6 +18,8 @@ _FALSE_ALARMS = 0.05
 _USUAL_SPREAD = 0.2
 # By how much, as a logarithm, positive bags usually move the threshold and the slope.
 _PRIOR_SPREADS = np.array([0.5, 1.0])
+# Each positive bag may raise the threshold by this part at most: people label the obvious first.
+_RISE = 0.05
 # Each class counts as if it had this many more bags: a few labels don't tell how common it is.
 _EVEN_BAGS = 20
 
@@ -65,7 +67,9 @@ class PeakCurve:
             gradient = -at.slope * change @ ratios, np.exp(point[1]) * change @ (ratios - 1)
             return value + away @ away / 2, gradient + away / _PRIOR_SPREADS
 
-        return curve(lbfgs(objective, start, 60, 1e-9))
+        fitted = lbfgs(objective, start, 60, 1e-9)
+        fitted[0] = min(fitted[0], start[0] + np.log1p(_RISE * len(positive)))
+        return curve(fitted)
 
 
 def strength_of(log_odds: Array) -> Array:

@@ -1,13 +1,14 @@
 """The score of a spot: how novel it is, and how much it resembles the witnesses."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.metrics import auc
 from bagstudio.learn.detection.candidates import Candidates
-from bagstudio.learn.detection.exemplars import Exemplars, fit_exemplars
+from bagstudio.learn.detection.examples import Teaching, choose_examples, highest, witness_targets
+from bagstudio.learn.detection.exemplars import Exemplars, cross_fit
 from bagstudio.learn.stored import require, shaped, stored
 
 # Novelty counts not at all up to the first held-out bag AUC, and fully from the second.
@@ -16,35 +17,12 @@ _USELESS_AUC, _USEFUL_AUC = 0.6, 0.8
 _PRIOR_BAGS = 3
 # The witnesses that a positive bag gives: where they are novel, and where they are common.
 _RARE_WITNESSES, _COMMON_WITNESSES = 3, 10
-# The most exemplars of each sort, which bounds the time that a fit and a prediction take.
-_WITNESSES, _HARD, _TYPICAL = 800, 600, 250
+# The most background instances to learn from: those that score highest, and typical ones.
+_HARD, _TYPICAL = 900, 200
 _HARD_PER_BAG = 12
-# The ridge penalty of an instance whose class is inferred, and of one that the user marked.
-_PENALTY, _MARKED_PENALTY = 0.3, 0.1
-# Novelty up to this many standard deviations is ordinary.
-_ORDINARY = 2.0
+# The kernel's concentration with up to 10 positive bags, and the power of their number after that.
+_CONCENTRATION, _NARROWING = 2.0, 0.25
 _ROUNDS = 2
-
-
-@dataclass(frozen=True, eq=False)
-class Teaching:
-    """What the labels say, with a column for each kind: a class other than the background.
-
-    Attributes
-    ----------
-    clear : whether each bag is all background.
-    holds : (bags, kinds), whether each bag has a witness of the kind.
-    folds : each bag's fold.
-    marks : each candidate's own label: a kind's column, ``CLEAR`` or ``UNMARKED``.
-    """
-
-    clear: Array
-    holds: Array
-    folds: Array
-    marks: Array
-
-
-CLEAR, UNMARKED = -1, -2
 
 
 @stored("spot-scorer")
@@ -86,77 +64,95 @@ def novelty_weight(found: Candidates, taught: Teaching) -> float:
     return float(np.interp(expected, [_USELESS_AUC, _USEFUL_AUC], [0, 1]))
 
 
-def fit_scorer(
-    found: Candidates, taught: Teaching, weight: float, rng: np.random.Generator
-) -> tuple[SpotScorer, Array, Array]:
-    """Alternate between choosing exemplars by held-out scores and fitting them.
+@dataclass(frozen=True, eq=False)
+class Training:
+    """A scorer with the examples that it was fitted to, so that those of a few bags can be changed.
 
-    Returns the scorer, and the held-out scores and resemblances of the candidates.
+    Attributes
+    ----------
+    owners, targets, penalties : for each exemplar. Its owner is the key of its bag.
+    standard : the factor and the shift that put novelty in standard deviations.
+    witnesses : how many a positive bag gives.
     """
-    clear = np.where(taught.marks == UNMARKED, taught.clear[found.bags], taught.marks == CLEAR)
-    usual = clear & found.typical & taught.clear[found.bags]
-    factor, shift = _standardising(found.novelty[usual])
-    novelty = found.novelty * factor + shift
-    scores = weight * novelty
-    scores += (1 - weight) * np.polyval(_standardising(found.contrast[usual]), found.contrast)
+
+    scorer: SpotScorer
+    owners: Array
+    targets: Array
+    penalties: Array
+    standard: tuple[float, float]
+    witnesses: int
+
+    def without(self, keys: Array) -> "Training":
+        """Less the examples of these bags. Only ``extended`` fits the rest again."""
+        kept, old = ~np.isin(self.owners, keys), self.scorer.exemplars
+        exemplars = replace(old, directions=old.directions[kept], weights=old.weights[kept])
+        return replace(
+            self,
+            scorer=replace(self.scorer, exemplars=exemplars),
+            owners=self.owners[kept],
+            targets=self.targets[kept],
+            penalties=self.penalties[kept],
+        )
+
+    def extended(
+        self, found: Candidates, taught: Teaching, keys: Array, rng: np.random.Generator
+    ) -> "Training":
+        """With examples from other bags, chosen by the present scores."""
+        scores, kinds = self.scorer(found.directions, found.novelty)
+        chosen, targets, penalties = choose_examples(
+            found,
+            taught,
+            np.polyval(self.standard, found.novelty),
+            witness_targets(found, taught, scores, kinds, self.witnesses, rng),
+            taught.is_background(found) & (found.ranks(scores) < _RARE_WITNESSES),
+        )
+        old = self.scorer.exemplars
+        directions = np.concatenate([old.directions, found.directions[chosen]])
+        targets = np.concatenate([self.targets, targets])
+        penalties = np.concatenate([self.penalties, penalties])
+        exemplars = Exemplars.fit(directions, targets, penalties, old.concentration)
+        return replace(
+            self,
+            scorer=replace(self.scorer, exemplars=exemplars),
+            owners=np.concatenate([self.owners, keys[found.bags[chosen]]]),
+            targets=targets,
+            penalties=penalties,
+        )
+
+
+def fit_scorer(
+    found: Candidates, taught: Teaching, keys: Array, rng: np.random.Generator
+) -> tuple[Training, Array, Array]:
+    """Alternate between choosing examples by held-out scores and fitting them.
+
+    Returns the training, and the held-out scores and resemblances of the candidates.
+    """
+    weight, clear = novelty_weight(found, taught), taught.is_background(found)
+    usual = found.typical & taught.clear[found.bags]
+    standard = _standardising(found.novelty[usual])
+    novelty = np.polyval(standard, found.novelty)
+    contrast = np.polyval(_standardising(found.contrast[usual]), found.contrast)
+    scores = weight * novelty + (1 - weight) * contrast
     kinds = np.zeros((len(scores), taught.holds.shape[1]), np.float32)
     count = round(np.interp(weight, [0, 1], [_COMMON_WITNESSES, _RARE_WITNESSES]))
-    typical = _some(usual, rng.random(len(scores)), _TYPICAL)
-    corrected = clear & np.isin(found.bags, found.bags[taught.marks == CLEAR])
-    familiar = np.where(corrected, novelty - _ORDINARY, 0).clip(0)
-    hard = np.zeros(len(scores), bool)
-    for _ in range(_ROUNDS if taught.holds.any() else 1):
-        targets = _witnesses(found, taught, scores, kinds, count, rng)
-        high = clear & ~hard & (found.ranks(scores) < _HARD_PER_BAG)
-        hard |= _some(high, scores, _HARD // _ROUNDS)
-        marked = _some(taught.marks == CLEAR, novelty, _HARD)
-        chosen = np.flatnonzero(targets.any(axis=1) | typical | hard | marked)
-        exemplars, outputs = fit_exemplars(
-            found.directions,
-            taught.folds[found.bags],
-            chosen,
-            np.column_stack([familiar, targets]).astype(np.float32)[chosen],
-            np.where(taught.marks[chosen] == UNMARKED, _PENALTY, _MARKED_PENALTY),
+    positives = int(np.count_nonzero(taught.holds.any(axis=1)))
+    concentration = _CONCENTRATION * max(positives / 10, 1) ** _NARROWING
+    negatives = highest(usual, rng.random(len(scores)), _TYPICAL)
+    for _ in range(_ROUNDS if positives else 1):
+        high = clear & ~negatives & (found.ranks(scores) < _HARD_PER_BAG)
+        negatives |= highest(high, scores, _HARD // _ROUNDS)
+        witnesses = witness_targets(found, taught, scores, kinds, count, rng)
+        chosen, targets, penalties = choose_examples(found, taught, novelty, witnesses, negatives)
+        exemplars, outputs = cross_fit(
+            found.directions, taught.folds[found.bags], chosen, targets, penalties, concentration
         )
-        own = _standardising(outputs[usual, 1:].sum(axis=1))[0]
-        scorer = SpotScorer(exemplars, np.array([weight * factor, -weight, own, 0]))
+        resemblance = _standardising(outputs[usual, 1:].sum(axis=1))[0]
+        scorer = SpotScorer(exemplars, np.array([weight * standard[0], -weight, resemblance, 0]))
         scale, offset = _standardising(scorer.combine(outputs, found.novelty)[0][usual])
         scorer = SpotScorer(exemplars, scorer.mix * scale + [0, 0, 0, offset])
         scores, kinds = scorer.combine(outputs, found.novelty)
-    return scorer, scores, kinds
-
-
-def _witnesses(
-    found: Candidates,
-    taught: Teaching,
-    scores: Array,
-    kinds: Array,
-    count: int,
-    rng: np.random.Generator,
-) -> Array:
-    """(candidates, kinds) targets. A bag's witnesses of a kind are those that are marked so, or
-    else its ``count`` highest. The rows of all others are 0."""
-    targets = taught.marks[:, None] == np.arange(kinds.shape[1])
-    turns = found.ranks(np.where(targets.any(axis=1), rng.random(len(scores)), -1)).astype(float)
-    held = taught.holds[found.bags]
-    # Of the kinds that its bag holds, an instance stands for the one that it resembles the most.
-    resembled = np.where(held, kinds, -np.inf)
-    free = (resembled == resembled.max(axis=1, keepdims=True)) & (taught.marks == UNMARKED)[:, None]
-    for kind in np.flatnonzero(taught.holds.any(axis=0)):
-        open_to = held[:, kind] & free[:, kind] & ~np.isin(found.bags, found.bags[targets[:, kind]])
-        ranks = found.ranks(np.where(open_to, scores, -np.inf))
-        taken = open_to & (ranks < count)
-        targets[taken, kind], turns[taken] = True, ranks[taken]
-    targets[~_some(targets.any(axis=1), -turns - rng.random(len(turns)), _WITNESSES)] = False
-    return np.asarray(targets / targets.sum(axis=1, keepdims=True).clip(1))
-
-
-def _some(mask: Array, priority: Array, most: int) -> Array:
-    """The mask, thinned to at most ``most`` of the highest priority."""
-    rows = np.flatnonzero(mask)
-    kept = np.zeros_like(mask)
-    kept[rows[np.argsort(-priority[rows])[:most]]] = True
-    return kept
+    owners = keys[found.bags[chosen]]
+    return Training(scorer, owners, targets, penalties, standard, count), scores, kinds
 
 
 def _standardising(values: Array) -> tuple[float, float]:

@@ -126,11 +126,6 @@ class Folds:
         loss = label_curves(logits, self.targets, network.sharpness, 8)[1] if self._held else 0.0
         return FoldFits(network, points, logits, loss)
 
-    def fit_all(self, network: Network, passes: int) -> Array:
-        """Train afresh on every fold at once."""
-        batches = [batch for part in self._train_parts for batch in part]
-        return network.train(network.start(self._rng), batches, passes)
-
     def shortlist(self, logits: Array, counts: Array) -> None:
         """From now on train only on each bag's ``counts`` highest instances and its labelled ones.
         The others add next to nothing to a pooled logit. Validation still sees whole bags."""
