@@ -197,7 +197,8 @@ def test_findings_are_sliced_merged_and_stored_with_their_bags(photos):
 
 def test_polygons_enclose_exactly_the_pixels_around_a_hole(photos):
     crack = np.full((2, 5, 8), 0.001)
-    crack[0, 1:4, 1:4] = [[0.9, 0.9, 0.9], [0.9, 0.001, 0.9], [0.9, 0.9, 0.9]]
+    crack[0, :, 1:6] = 0.9
+    crack[0, 1:4, 2:5] = 0.001
     (ring,) = searched(photos, crack).findings
     ((outer, hole),) = polygons(ring)
 
