@@ -82,7 +82,8 @@ def kill_rounds(folder, rounds, longest=0.4, seed=0):
     for _ in range(rounds):
         command = [sys.executable, __file__, "--work", str(path)]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as child:
-            first = child.stdout.readline()
+            # The second line follows the first edit, however busy the machine is.
+            first = child.stdout.readline() + child.stdout.readline()
             time.sleep(random.uniform(0, longest))
             assert child.poll() is None, "the process ended by itself"
             child.kill()

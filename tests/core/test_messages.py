@@ -1,4 +1,5 @@
 import ast
+import inspect
 import pickle
 import re
 from pathlib import Path
@@ -47,12 +48,16 @@ def test_no_string_below_the_fronts_holds_a_flag():
 
 
 def test_every_option_that_a_remedy_names_exists_in_all_three_fronts():
-    flags = {flag for param in get_command(app).commands["train"].params for flag in param.opts}
+    commands = get_command(app).commands
+    params = [*commands["train"].params, *commands["predict"].params]
+    flags = {flag for param in params for flag in param.opts}
+    functions = bagstudio.train, bagstudio.predict
+    keywords = {name for function in functions for name in inspect.signature(function).parameters}
     options = named_options()
     assert len(options) > 30
     for option in options:
         for name in option.name.split("|"):
-            assert DataOptions.of({name: None}) == DataOptions()
+            assert name in keywords or DataOptions.of({name: None}) == DataOptions()
             assert Option(name).as_flag() in flags
         assert as_control(option) != option.as_keyword()
 
