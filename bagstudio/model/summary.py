@@ -21,8 +21,8 @@ _OF_NUMBERS = {
 }
 LOWER_IS_BETTER = (*ERRORS, "mae", "rmse")
 TITLES = {
-    **{name: words[0] for name, words in _OF_NUMBERS.items()},
     **{name: score.title for name, score in ERRORS.items()},
+    **{name: words[0] for name, words in _OF_NUMBERS.items()},
     "auc": "AUC",
     "accuracy": "Accuracy",
     "balanced_accuracy": "Balanced accuracy",

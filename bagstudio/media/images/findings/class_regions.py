@@ -83,7 +83,7 @@ def _apportioned_pixels(scene: Scene, prediction: Prediction, raster: Array, cel
     codes[inside] = split_by_share(raster[inside], _shares_of(scene, prediction)[0])
     if prediction.background_code is not None and scene.layout.tile is not None:
         found = inside & (codes != prediction.background_code)
-        largest, most = _SPECK * scene.layout.tile**2, _SPECKS_TOGETHER * inside.sum()
+        largest, most = _SPECK * float(np.prod(scene.layout.tile)), _SPECKS_TOGETHER * inside.sum()
         codes[_specks(found, largest, most)] = prediction.background_code
     return codes
 
