@@ -37,7 +37,7 @@ from bagstudio.model.duplicates import keep_duplicates_together
 from bagstudio.model.file import check_model_target, decode, encode
 from bagstudio.model.large_bags import SizeCorrection
 from bagstudio.model.preprocess import Coder, Preprocess
-from bagstudio.model.stretches import keep_stretches_together
+from bagstudio.model.stretches import has_guessed_stretches, keep_stretches_together
 from bagstudio.model.summary import summary_words
 from bagstudio.model.training_fingerprint import TrainingFingerprint
 
@@ -129,6 +129,8 @@ class Model:
         fresh = _regressor if numbers else partial(_learner, tiles=medium_of(train).tile_features)
         learner = fresh(settings) if warm is None else warm.learner
         learner.set_params(background=train.background)
+        if "loose_groups" in learner.get_params():
+            learner.set_params(loose_groups=has_guessed_stretches(train))
         (learner.fit if warm is None else learner.update)(bags, labels)
         model = cls(
             classes=() if numbers else tuple(sorted({*train.classes, *learner.classes_.tolist()})),

@@ -55,6 +55,13 @@ def keep_stretches_together(dataset: Dataset) -> Dataset:
     return dataset
 
 
+def has_guessed_stretches(dataset: Dataset) -> bool:
+    """Whether only the order of the file made the groups. A list that is sorted by source looks
+    like a series too, and new bags may then come from an old source as well as from a new one."""
+    guessed = dataset.group_source == f"stretches of {_INPUT_ORDER}"
+    return guessed and not dataset.recipe.rule
+
+
 def _declared_order(dataset: Dataset) -> tuple[Array, str] | None:
     """Each bag's place in the series that the user named, and the name of its order."""
     recipe = dataset.recipe

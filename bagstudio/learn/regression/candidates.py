@@ -1,7 +1,7 @@
 """What each method tries for a number, and the choice among its members."""
 
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -42,6 +42,29 @@ class Choice:
     weights: Array
     held_out: Array
     names: list[str]
+
+
+def choose_strictly(
+    problem: Problem, method: Learner, aggregates: list[str], only: Collection[str] | None
+) -> Choice:
+    """The choice that predicts held-out groups best. The arguments are those of ``Candidates``."""
+    return Candidates(problem, method, only).choose(aggregates)
+
+
+def choose_loosely(
+    problem: Problem, method: Learner, aggregates: list[str], only: Collection[str] | None
+) -> Choice:
+    """The choice that predicts held-out bags best, as a few groups are too coarse to tune on.
+
+    Its held-out errors are those on whole groups, shrunk a third of the way to those on single
+    bags, so that the intervals serve bags of new groups and of known ones.
+    """
+    single = replace(problem, groups=np.arange(len(problem.y)))
+    choice = choose_strictly(single, method, aggregates, only)
+    same = list(dict.fromkeys([choice.values.aggregate, choice.aggregate]))
+    strict = choose_strictly(problem, method, same, choice.names).held_out
+    ratio = min(problem.error(choice.held_out) / (problem.error(strict) + 1e-12), 1) ** 0.5
+    return replace(choice, held_out=problem.y + (strict - problem.y) * (2 + ratio) / 3)
 
 
 @dataclass(eq=False)

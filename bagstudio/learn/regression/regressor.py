@@ -19,7 +19,14 @@ from bagstudio.learn.info import MethodInfo
 from bagstudio.learn.kernels.bag_embeddings import RUN_ROWS
 from bagstudio.learn.params import learned
 from bagstudio.learn.registry import create, learner_class, number_aggregates
-from bagstudio.learn.regression.candidates import KERNEL, LINEAR, MEANS, STATISTICS, Candidates
+from bagstudio.learn.regression.candidates import (
+    KERNEL,
+    LINEAR,
+    MEANS,
+    STATISTICS,
+    choose_loosely,
+    choose_strictly,
+)
 from bagstudio.learn.regression.instance_values import POOLS, InstanceValues
 from bagstudio.learn.regression.intervals import ErrorSpread
 from bagstudio.learn.regression.problem import Problem
@@ -44,6 +51,8 @@ class Regressor(Learner):
     aggregate : how a bag's number comes from its instances' values: "mean", "sum", "max", or
         "none" for the bag as a whole. By default, the one that predicts held-out bags best.
     params : the parameters of the method.
+    loose_groups : whether new bags may belong to the groups of the training bags too. The fit is
+        then tuned on single bags, and the groups only widen the intervals.
 
     Attributes
     ----------
@@ -71,6 +80,7 @@ class Regressor(Learner):
     method: str = "auto"
     aggregate: str | None = None
     params: dict[str, Any] = field(default_factory=dict)
+    loose_groups: bool = False
 
     kind_: Quantity = learned()
     grades_: tuple[str, ...] = learned()
@@ -206,7 +216,8 @@ class Regressor(Learner):
         # The numbers are not centred, as a shifted sum is no longer a sum.
         problem = Problem(bags, numbers / self.unit_, groups, self.random_state)
         method = create(self.method, random_state=self.random_state, **self.params)
-        choice = Candidates(problem, method, only).choose(aggregates)
+        choose = choose_loosely if self.loose_groups else choose_strictly
+        choice = choose(problem, method, aggregates, only)
         self.aggregate_, self.values_ = choice.aggregate, choice.values
         self.members_ = choice.members if choice.aggregate == "none" else []
         self.weights_, self.names_ = choice.weights, list(dict.fromkeys(choice.names))
