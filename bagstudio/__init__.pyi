@@ -4,6 +4,7 @@ from .core.parallel import workers as workers
 from .core.prediction import Prediction as Prediction
 from .core.prediction import Thresholds as Thresholds
 from .evaluate.evaluation import Evaluation as Evaluation
+from .evaluate.explain.explanation import Explanation as Explanation
 from .model.model import Model as Model
 from .model.model import load_model as load_model
 from .workflow.apply import predict as predict
@@ -15,6 +16,7 @@ from .workflow.evaluate import compare_label_kinds as compare_label_kinds
 from .workflow.evaluate import cross_validate as cross_validate
 from .workflow.evaluate import measure_stability as measure_stability
 from .workflow.evaluate import score_model as score_model
+from .workflow.explain import explain as explain
 from .workflow.export import convert as convert
 from .workflow.export import save_comparison as save_comparison
 from .workflow.export import save_evaluation as save_evaluation

@@ -2,7 +2,17 @@
 
 import sys
 
-COMMANDS = ("compare", "convert", "evaluate", "info", "methods", "predict", "samples", "train")
+COMMANDS = (
+    "compare",
+    "convert",
+    "evaluate",
+    "explain",
+    "info",
+    "methods",
+    "predict",
+    "samples",
+    "train",
+)
 
 
 def main() -> None:

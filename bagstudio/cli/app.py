@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from bagstudio.cli import describing, evaluating, training
+from bagstudio.cli import describing, evaluating, explaining, training
 from bagstudio.cli.output import ProgressLine, tell
 from bagstudio.core.errors import BagstudioError
 from bagstudio.core.messages import Message
@@ -25,6 +25,7 @@ for _command in (
     training.predict,
     evaluating.evaluate,
     evaluating.compare,
+    explaining.explain,
     describing.convert,
 ):
     app.command()(_command)

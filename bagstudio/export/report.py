@@ -191,7 +191,7 @@ def _top_instances(results: Results) -> list[Markup]:
         if illustrator := medium_of(dataset).illustrator:
             draw = import_module(illustrator).instance_picture
             crops = [
-                figure(draw(results, row), bag, tag("div", f"{word} {rounded(values[row], 2)}"))
+                figure(draw(dataset, row), bag, tag("div", f"{word} {rounded(values[row], 2)}"))
                 for row, bag in zip(rows, bags, strict=True)
             ]
             parts.append(tag("div", *crops, class_="row crops"))

@@ -38,6 +38,7 @@ class Medium:
         "Gallery": "bagstudio.gui.views.gallery.view:Gallery",
         "Scatter": "bagstudio.gui.views.scatter.view:ScatterView",
         "Table": "bagstudio.gui.views.table.view:TableView",
+        "Explain": "bagstudio.gui.views.explain.view:ExplainView",
     }
     #: The tab that a new project opens on, and the one that shows a single bag or instance.
     first_view: ClassVar[str] = "Scatter"
@@ -171,7 +172,7 @@ class Medium:
     @property
     def illustrator(self) -> str:
         """A module that draws for the report, if anything can be drawn. It has the functions
-        ``instance_picture(results, row)`` and ``bag_picture(results, bag)``, and where there are
+        ``instance_picture(dataset, row)`` and ``bag_picture(results, bag)``, and where there are
         findings ``finding_picture(results, finding)``."""
         return ""
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from PIL import Image
 
-from bagstudio.core.dataset import ImageRef
+from bagstudio.core.dataset import Dataset, ImageRef
 from bagstudio.core.findings import Finding
 from bagstudio.export.images.outlined import outlined
 from bagstudio.export.results import Results
@@ -31,13 +31,13 @@ def finding_picture(results: Results, finding: Finding) -> Image.Image:
     return _outlined(results, finding.frame, region, _SIDE // 2)
 
 
-def instance_picture(results: Results, row: int) -> Image.Image:
+def instance_picture(dataset: Dataset, row: int) -> Image.Image:
     """The instance, with its surroundings."""
-    bags = results.dataset.bags
+    bags = dataset.bags
     assert bags.boxes is not None and bags.frames is not None
-    ref = results.dataset.images[bags.frames[row]]
+    ref = dataset.images[bags.frames[row]]
     region = _around(ref, bags.boxes[row].tolist(), 4)
-    return Image.fromarray(display(ref, image_options(results.dataset.recipe), region, 160))
+    return Image.fromarray(display(ref, image_options(dataset.recipe), region, 160))
 
 
 def _outlined(results: Results, image: int, region: Region | None, side: int) -> Image.Image:

@@ -45,8 +45,9 @@ class Workspace(QFrame):
         vbox(top, rule(), (middle, 1), self.strip, rule(), self.controls, on=self, spacing=0)
         self.tabs.currentChanged.connect(self._turn)
         self.views["Gallery"].opened.connect(self._look_closer)
-        session.instance_focused.connect(self._look_closer)
-        FindingReview.of(session).sought.connect(self._look_closer)
+        self.views["Explain"].opened.connect(self._look_closer)
+        session.instance_focused.connect(self._follow_instance)
+        FindingReview.of(session).sought.connect(self._follow_instance)
         session.project_changed.connect(self._restore)
         session.dataset_changed.connect(self._offer)
         self._medium = Medium  # The base class stands for no data.
@@ -70,6 +71,11 @@ class Workspace(QFrame):
 
     def _look_closer(self) -> None:
         self.show_view(self._medium.detail_view)
+
+    def _follow_instance(self) -> None:
+        """Explain stays in view, as it answers for whichever instance is chosen."""
+        if self.pages.currentWidget() is not self.views["Explain"]:
+            self._look_closer()
 
     def _restore(self) -> None:
         project = self.session.project
@@ -95,6 +101,7 @@ class Workspace(QFrame):
         self.pages.setCurrentIndex(number)
         title = self.tabs.tabText(number)
         self.verdict.setVisible(title != "Gallery")
+        self.controls.setVisible(title != "Explain")
         self.strip.setVisible(bool(dataset and dataset.bags.ordered) and title != "Gallery")
         pictures = self._medium.has_places and title not in ("Scatter", "Table")
         self.controls.serve(pictures, dots=not pictures and title != "Table")

@@ -1,0 +1,1 @@
+"""The reasons behind a model's answers: features, subgroups, single instances and examples."""

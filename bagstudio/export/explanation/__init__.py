@@ -1,0 +1,1 @@
+"""The charts and files of an explanation."""

@@ -1,0 +1,1 @@
+"""The tab that says why the model answers as it does."""
