@@ -67,7 +67,7 @@ def evaluate(
     result = evaluation.summary()
     chosen = "{scenario}, {assumption}, {method}".format(**result)
     chosen += f", background '{result['background']}'" if result["background"] else ""
-    if not evaluation.prediction.classes:
+    if evaluation.prediction.estimated:
         chosen = "{target}, {method}".format(**result)
     lines = [chosen, result["headline"], "", *aligned(score_table(result)), *evaluation.notes]
     if stable:

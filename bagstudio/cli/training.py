@@ -71,7 +71,7 @@ def train(
     tell(conflict_notes(opened.dataset, str(model.settings.assumption)))
     chosen = f"{model.settings.scenario}, {model.settings.assumption}"
     chosen += f", background '{model.background}'" if model.background else ""
-    lines = [chosen, model.describe()] if model.classes else [model.describe()]
+    lines = [model.describe()] if model.regresses else [chosen, model.describe()]
     if evaluation is not None and limit is not None and (cut := model.thresholds.bag) is not None:
         curve = OperatingCurve(evaluation.first_round, "bag")
         lines.append(f"Bag threshold {cut:.4g}: {curve.describe(cut)}")

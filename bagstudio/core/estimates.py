@@ -31,6 +31,8 @@ class Estimates:
         which instances raise or lower it, and their mean is the value.
     aggregate : "mean", "sum", "max" or "none".
     grades : the scale, the lowest first.
+    span : the instance values that an overlay shows faintest and strongest, the same on every
+        image. None where each instance is counted as one or not at all.
 
     Examples
     --------
@@ -45,6 +47,20 @@ class Estimates:
     instances: Array | None = None
     aggregate: str = "none"
     grades: tuple[str, ...] = ()
+    span: tuple[float, float] | None = None
+
+    def levels(self) -> Array | None:
+        """The instance values from 0 to 1, by their ``span``."""
+        least, most = self.span or (0, 1)
+        if self.instances is None:
+            return None
+        return np.asarray(((self.instances - least) / max(most - least, 1e-30)).clip(0, 1))
+
+    def recounted(self, counts: Array, instances: Array) -> "Estimates":
+        """With lower counts, as some objects were dropped. The intervals move with them."""
+        lost = self.value - counts
+        low, high = (self.low - lost).clip(0), self.high - lost
+        return replace(self, value=counts, low=low, high=high, instances=instances)
 
     @staticmethod
     def joined(parts: Sequence["Estimates"]) -> "Estimates | None":

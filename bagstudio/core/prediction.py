@@ -193,6 +193,8 @@ class Prediction:
         other peaks for their part of it. A bag that lost that instance to a least size or a search
         region is as likely as the strongest candidate that it has left.
         """
+        if self.counts_findings:
+            return replace(self, candidates=found, estimated=self._recounted(found))
         if not self.findings_decide:
             return replace(self, candidates=found, cut_at=self.thresholds.instance)
         assert self.instance_values is not None and self.background_code is not None
@@ -220,12 +222,28 @@ class Prediction:
         found = replace(found, p=held[found.bags, columns] * parts, codes=codes)
         return replace(self, bag_proba=proba, candidates=found.likeliest_first())
 
+    def _recounted(self, found: Findings) -> Estimates | None:
+        """The estimates less those objects that a least size or a search region has dropped."""
+        estimates, counts = self.estimated, np.diff(found.offsets)
+        if not estimates or estimates.instances is None or (counts == estimates.value).all():
+            return estimates
+        values, bag_of = estimates.instances.copy(), run_of_row(self.offsets)
+        if estimates.span is None:
+            values[self._found_codes(found) == self.background_code] = 0
+        values *= (counts / np.bincount(bag_of, values).clip(1e-30))[bag_of]
+        return estimates.recounted(counts.astype(float), values)
+
+    @property
+    def counts_findings(self) -> bool:
+        """Whether each bag's estimate is the number of its findings, which no threshold changes."""
+        return self.estimated is not None and bool(self.classes)
+
     @cached_property
     def findings(self) -> Findings | None:
         """The findings at the thresholds; None where instances have no places or no values."""
         found, thresholds = self.candidates, self.thresholds
-        if found is None:
-            return None
+        if found is None or self.counts_findings:
+            return found
         if not self.findings_decide:
             return found if self.cut_at == thresholds.instance else Findings.unsearched(len(self))
         calls = self.bag_calls
@@ -365,11 +383,16 @@ class Prediction:
         if self.shares_decide and self.shares is not None:
             return apportion(self.instance_values, self.offsets, self.shares)
         codes = decide(self.instance_values, self.background_code, self.thresholds.instance)
-        if self.findings_decide and (found := self.findings) is not None:
-            codes[np.repeat(found.searched, np.diff(self.offsets))] = self.background_code
-            owners = run_of_row(found.member_offsets)
-            rows = self.offsets[found.bags[owners]] + found.members
-            codes[rows[::-1]] = found.codes[owners[::-1]]
+        if (self.findings_decide or self.counts_findings) and (found := self.findings) is not None:
+            searched = np.repeat(found.searched, np.diff(self.offsets))
+            return np.where(searched, self._found_codes(found), codes)
+        return codes
+
+    def _found_codes(self, found: Findings) -> Array:
+        codes = np.full(self.offsets[-1], self.background_code)
+        owners = run_of_row(found.member_offsets)
+        rows = self.offsets[found.bags[owners]] + found.members
+        codes[rows[::-1]] = found.codes[owners[::-1]]
         return codes
 
     @property

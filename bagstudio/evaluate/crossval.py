@@ -82,7 +82,7 @@ def score_model(model: Model, dataset: Dataset) -> Evaluation:
         raise LabelError(
             "The data has no labels to score against.", "Add some with {label|labels}."
         )
-    if labels_are_foreign(model, dataset) and not model.classes:
+    if labels_are_foreign(model, dataset) and model.regresses:
         raise LabelError(
             f"The model predicts a {model.quantity}, and the data's labels are of another kind.",
             "Read them with {label_kind:{}}.",
@@ -115,7 +115,7 @@ def score_model(model: Model, dataset: Dataset) -> Evaluation:
 
 def labels_are_foreign(model: Model, dataset: Dataset) -> bool:
     """Whether the data has labels, and the model knows none of their classes."""
-    if not model.classes:
+    if model.regresses:
         target = dataset.labels.quantity
         graded = target is GRADE, model.quantity == "grade"
         return bool(dataset.labels.labelled.any() and (target is None or len(set(graded)) > 1))

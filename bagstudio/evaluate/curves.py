@@ -39,7 +39,7 @@ def charts(held_out: HeldOutRound, level: str) -> list[Chart]:
     """The charts that can be drawn for ``bag`` or ``instance``."""
     if level == "bag" and len(held_out.numbers[0]):
         return [number_chart(held_out)]
-    if not held_out.prediction.classes:
+    if held_out.prediction.estimated:
         return []
     cases = held_out.cases(level)
     roc, recall, calibration, shares = [], [], [], []

@@ -37,7 +37,7 @@ def score_round(held_out: HeldOutRound) -> dict[str, Level]:
     resampler = Resampler(held_out.groups, held_out.prediction.predicted)
     measured = held_out.numbers[0]
     of_numbers = number_scores(held_out, resampler) if _enough(measured) else {}
-    if not held_out.prediction.classes:
+    if held_out.prediction.estimated:
         return {"bag": Level(len(measured), of_numbers), "instance": Level()}
     bag, instance = (
         _level(held_out, cases, resampler) for cases in (held_out.bags, held_out.instances)

@@ -59,7 +59,7 @@ def _calls(split: Split, fold: int, settings: Settings, thresholds: Thresholds) 
         labelled, trained_on=np.zeros(len(labelled), bool)
     )
     codes, negative = prediction.instance_codes, prediction.background_code
-    if not prediction.classes:
+    if prediction.estimated:
         raise InputError(
             "Stability compares the classes of instances, and a number gives them none."
         )

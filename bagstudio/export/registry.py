@@ -32,6 +32,9 @@ class Export:
         if self.needs == "places" and self not in offered:
             return "These instances do not lie on images."
         if self.needs == "places" and results.prediction.instance_values is None:
+            if estimates := results.prediction.estimates:
+                shown = self is EXPORTS["overlays"]
+                return "" if shown else f"This {estimates.kind} comes without findings."
             return "This method says nothing about instances. Train with auto or joint."
         if self.needs == "scores" and results.evaluation is None:
             return "There is no held-out score of this data."

@@ -62,7 +62,7 @@ def _data(results: Results) -> list[Markup]:
         ("Size", f"{len(bags):,} bags, {bags.n_instances:,} instances, {bags.n_features} features"),
         ("Labelled bags", f"{int(dataset.labels.labelled.sum()):,}"),
     ]
-    if prediction.classes:
+    if not prediction.estimated:
         swatches = joined(swatch(name, results.colour(name)) for name in prediction.classes)
         rows += [("Classes", swatches), ("Background", prediction.background or "none set")]
     if prediction.estimates and prediction.estimates.grades:
@@ -87,7 +87,7 @@ def _method(results: Results) -> list[Markup]:
         ("Method", settings.method + chosen),
         *((f"Parameter {name}", str(value)) for name, value in settings.params.items()),
     ]
-    if not results.prediction.classes:
+    if results.prediction.estimated:
         return [table((), rows[2:])]
     for level, value in (("Bag", thresholds.bag), ("Instance", thresholds.instance)):
         rows.append(

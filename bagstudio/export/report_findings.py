@@ -91,7 +91,7 @@ def _card(
         for row in rows[:_FINDINGS]
     ]
     said = prediction.bag_predictions[bag]
-    said = prediction.verdict(bag) if prediction.leads_with_shares else said
+    said = prediction.verdict(bag) if prediction.leads_with_shares or prediction.estimates else said
     said += f"; labelled {label}" if label else ""
     more = [tag("p", f"and {len(rows) - _FINDINGS:,} more", class_="note")] * (
         len(rows) > _FINDINGS

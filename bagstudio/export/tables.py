@@ -35,7 +35,7 @@ def bag_table(results: Results) -> Table:
         **_sizes(results),
     }
     for prefix, values in figures.items():
-        if values is not None:
+        if values is not None and not prediction.counts_findings:
             table.update(_by_class(prefix, prediction.classes, values))
     if (findings := prediction.findings) is not None:
         found = findings.tally(len(prediction.classes))

@@ -52,6 +52,7 @@ _CHOOSERS = {
     "auto-supervised": "auto.supervised:AutoSupervised",
     "auto-sets": "auto.sets:AutoSets",
     "regressor": "regression.regressor:Regressor",
+    "counter": "counting.counter:Counter",
 }
 METHOD_IDS = tuple(_METHODS)
 STORED_IDS = (*_METHODS, *_CHOOSERS)

@@ -97,6 +97,11 @@ class Medium:
         return None
 
     @property
+    def holds_objects(self) -> bool:
+        """Whether each instance is a whole object with a place, so that a count is of instances."""
+        return False
+
+    @property
     def encodes_slowly(self) -> bool:
         """Whether one bag can take minutes, which a change in the order of encoding would waste."""
         return False

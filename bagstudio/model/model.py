@@ -112,7 +112,8 @@ class Model:
         """Train quickly, starting from this model's learner and altering it. For a live view."""
         settings = settings_for(dataset, settings)
         same = settings == self.settings and dataset.recipe.portable() == self.recipe
-        same &= ("number" in dataset.labels.given()) != bool(self.classes)
+        target = dataset.labels.quantity if "number" in dataset.labels.given() else None
+        same &= (target and target.quantity) == getattr(self.learner, "kind_", None)
         warm = self if same and not self.preprocess.levels else None
         return self._fit(training_part(dataset), settings, warm)[0].with_thresholds(self.thresholds)
 
@@ -126,14 +127,16 @@ class Model:
         if used.sum() > 1:
             labels = labels.with_classes(labels.classes[used].tolist())
         numbers = "number" in labels.given()
-        fresh = _regressor if numbers else partial(_learner, tiles=medium_of(train).tile_features)
-        learner = fresh(settings) if warm is None else warm.learner
+        fresh = _regressor if numbers else _learner
+        learner = fresh(settings, train) if warm is None else warm.learner
         learner.set_params(background=train.background)
         if "loose_groups" in learner.get_params():
             learner.set_params(loose_groups=has_guessed_stretches(train))
         (learner.fit if warm is None else learner.update)(bags, labels)
         model = cls(
-            classes=() if numbers else tuple(sorted({*train.classes, *learner.classes_.tolist()})),
+            classes=tuple(
+                sorted({*(() if numbers else train.classes), *learner.classes_.tolist()})
+            ),
             recipe=train.recipe.portable(),
             settings=settings,
             preprocess=preprocess,
@@ -155,6 +158,11 @@ class Model:
     def quantity(self) -> Quantity | None:
         """Whether it predicts a "count", a "number" or a "grade"; None for classes and shares."""
         return "count" if self.counted else getattr(self.learner, "kind_", None)
+
+    @property
+    def regresses(self) -> bool:
+        """Whether it gives each bag a value directly, and not by classes and thresholds."""
+        return self.quantity is not None and self.counted is None
 
     def __repr__(self) -> str:
         return f"Model({self.settings.scenario}, {self.settings.method}, {list(self.classes)})"
@@ -190,10 +198,9 @@ class Model:
         if error := self.shift_error(dataset):
             raise error
         prediction = self.awaiting_findings(dataset, self._without_findings(dataset, trained_on))
-        needed = findings or (prediction.findings_decide and medium_of(dataset).drops_findings)
-        return (
-            self.with_findings(dataset, prediction) if needed or prediction.trimmed else prediction
-        )
+        decisive = prediction.findings_decide or prediction.counts_findings
+        needed = findings or prediction.trimmed or (decisive and medium_of(dataset).drops_findings)
+        return self.with_findings(dataset, prediction) if needed else prediction
 
     def _without_findings(self, dataset: Dataset, trained_on: Array | None = None) -> Prediction:
         bags = replace(dataset.bags, smoother=medium_of(dataset).smoother)
@@ -261,7 +268,7 @@ class Model:
     def _finds_spots(self) -> bool:
         """Whether a bag has its class from what is found in a background."""
         by_bag = str(self.settings.scenario).startswith("MI") and self.background is not None
-        return by_bag and self.settings.assumption != "proportions"
+        return by_bag and not self.regresses and self.settings.assumption != "proportions"
 
     def missing_rules(self, dataset: Dataset) -> tuple[str, ...]:
         """The rules that made the model's bags, if no rule or other column has made a dataset's."""
@@ -495,14 +502,21 @@ def training_part(dataset: Dataset) -> Dataset:
     return replace(dataset, bags=dataset.bags.loaded())
 
 
-def _regressor(settings: Settings) -> Learner:
+def _regressor(settings: Settings, train: Dataset) -> Learner:
+    medium, target = medium_of(train), train.labels.quantity
+    counts = target and target.quantity == "count" and settings.aggregate in (None, "sum")
     regressor = learner_class("regressor")(random_state=settings.seed)
+    if counts and (medium.tile_features or medium.holds_objects):
+        regressor = learner_class("counter")(random_state=settings.seed).set_params(
+            mixed_units=medium.tile_features != "embedding", separate=medium.holds_objects
+        )
     return regressor.set_params(
         method=settings.method, aggregate=settings.aggregate, params=dict(settings.params)
     )
 
 
-def _learner(settings: Settings, tiles: str | None) -> Learner:
+def _learner(settings: Settings, train: Dataset) -> Learner:
+    tiles = medium_of(train).tile_features
     learner = create(settings.method, random_state=settings.seed, **settings.params)
     offered = {"scenario": settings.scenario, "assumption": settings.assumption, "tiles": tiles}
     taken = offered.keys() & learner.get_params().keys() - settings.params.keys()

@@ -179,7 +179,7 @@ def with_score(model: Model, evaluation: Evaluation | None) -> Model:
 def override_thresholds(model: Model, given: Thresholds) -> Model:
     """The model with those thresholds that are given. They need a background class."""
     thresholds = model.thresholds.changed(given.bag, given.instance)
-    if not model.classes and thresholds != model.thresholds:
+    if model.regresses and thresholds != model.thresholds:
         raise InputError(f"A {model.quantity} has no threshold. Leave it out.")
     if model.background is None and thresholds != model.thresholds:
         raise missing_background(model.classes)

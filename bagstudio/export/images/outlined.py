@@ -31,9 +31,10 @@ def outlined(results: Results, image: int, pixels: Array, window: Window) -> Ima
     if findings is None or not len(own := np.flatnonzero(findings.frames == image)):
         return Image.fromarray(pixels)
     owners = finding_raster([findings[at] for at in own.tolist()], window)
-    width = max(2, round(max(window.shape) / 600))
+    crowded = results.prediction.counts_findings and len(own) > _NUMBERED
+    width = max(1 if crowded else 2, round(max(window.shape) / 600))
     near = maximum_filter(owners, 2 * width + 1)
-    pixels[(maximum_filter(near, 2 * (width // 2) + 1) >= 0) & (near < 0)] = 255
+    pixels[(maximum_filter(near, 2 * max(width // 2, 1) + 1) >= 0) & (near < 0)] = 255
     rim = (near >= 0) & (owners < 0)
     # Where two findings meet, or one meets the picture's edge, the line has to lie inside.
     rim |= (owners >= 0) & (near != owners)
@@ -43,7 +44,7 @@ def outlined(results: Results, image: int, pixels: Array, window: Window) -> Ima
     rim[:, -width:] |= owners[:, -width:] >= 0
     pixels[rim] = solid(results.palette)[findings.codes[own], :3][near[rim]]
     picture = Image.fromarray(pixels)
-    if len(own) > 1:
+    if len(own) > 1 and not crowded:
         _number(picture, owners, findings.numbers[own[:_NUMBERED]], 2 * width + 2)
     return picture
 

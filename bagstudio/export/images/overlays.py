@@ -9,19 +9,30 @@ from PIL import Image, ImageDraw, ImageFont
 from PIL.PngImagePlugin import PngInfo
 
 from bagstudio.core.arrays import Array
+from bagstudio.core.colours import PALETTE
 from bagstudio.core.manifest import SIGNATURE
 from bagstudio.core.progress import report
-from bagstudio.core.words import counted
+from bagstudio.core.words import counted, figure
 from bagstudio.export.destination import Destination
 from bagstudio.export.images.outlined import outlined
 from bagstudio.export.results import Results
 from bagstudio.media.images.io.pixels import display
 from bagstudio.media.images.options import image_options
 from bagstudio.media.images.overlay.geometry import Window
-from bagstudio.media.images.overlay.render import LEVELS, Shading, blend, heat_table, rasterise
+from bagstudio.media.images.overlay.render import (
+    LEVELS,
+    Shading,
+    blend,
+    heat_table,
+    look_up,
+    ramp,
+    rasterise,
+)
 
 MAX_SIDE = 4096
 _NARROWEST = 340
+# A density is drawn faintly, as the objects under its marks have to be seen.
+_OPACITY, _UNDER_MARKS = 0.6, 0.35
 _LEGEND_CLASSES = 14
 
 
@@ -47,13 +58,28 @@ def overlaid(results: Results, image: int, max_side: int) -> Image.Image:
     """An image under its heatmap and findings. Instances without their image lie on white."""
     dataset, prediction = results.dataset, results.prediction
     pixels = pixels_of(results, image, max_side)
-    if prediction.instance_values is None:
+    values, estimates, opacity = prediction.instance_values, prediction.estimated, _OPACITY
+    if estimates and estimates.span and estimates.instances is not None:
+        levels = estimates.levels()
+        assert levels is not None
+        raster = rasterise(dataset, image, levels[:, None], smooth=True, pixels=pixels)[..., 0]
+        keys = np.nan_to_num(raster.clip(0, 1) * LEVELS, nan=-1).astype(np.int32)
+        layer = look_up(_value_table(results), keys)
+        opacity = _UNDER_MARKS if prediction.counts_findings else opacity
+    elif values is not None:
+        raster = rasterise(dataset, image, values, smooth=True, pixels=pixels)
+        shading = Shading.of(raster, prediction.background_code)
+        layer = shading.paint("heatmap", results.palette, prediction.thresholds.instance)
+    else:
         return Image.fromarray(pixels)
-    raster = rasterise(dataset, image, prediction.instance_values, smooth=True, pixels=pixels)
-    shading = Shading.of(raster, prediction.background_code)
-    layer = shading.paint("heatmap", results.palette, prediction.thresholds.instance)
     window = replace(Window.of(dataset.images[image]), shape=pixels.shape[:2])
-    return outlined(results, image, blend(pixels, layer, 0.6), window)
+    return outlined(results, image, blend(pixels, layer, opacity), window)
+
+
+def _value_table(results: Results) -> Array:
+    """The colour of each level of a density, or of the values behind a number or a grade."""
+    codes = results.prediction.foreground_codes
+    return ramp(results.palette[codes[0]] if codes else PALETTE[0])
 
 
 def pixels_of(results: Results, image: int, max_side: int | None) -> Array:
@@ -76,23 +102,40 @@ def _with_legend(picture: Image.Image, results: Results, bag: int) -> Image.Imag
     width = max(picture.width, _NARROWEST)
     size = max(12, width // 55)
     font, line, margin = ImageFont.load_default(size), round(size * 1.6), size // 2
-    codes = prediction.foreground_codes[:_LEGEND_CLASSES]
-    page = Image.new("RGB", (width, picture.height + line * (len(codes) + 1) + 2 * margin), "white")
+    bars = list(_legend_bars(results))
+    page = Image.new("RGB", (width, picture.height + line * (len(bars) + 1) + 2 * margin), "white")
     page.paste(picture)
     draw, top = ImageDraw.Draw(page), picture.height + margin
     verdict = prediction.verdict(bag)
-    if prediction.findings is not None:
+    if prediction.counts_findings:
+        verdict += ", each marked"
+    elif prediction.findings is not None:
         verdict += f"; {counted(len(prediction.findings.of_bag(bag)), 'finding')}"
     draw.text((margin, top), f"Prediction: {verdict}".replace("\n", " "), "black", font)
-    table = heat_table(results.palette, prediction.background_code, prediction.thresholds.instance)
-    for row, code in enumerate(codes, 1):
-        y, left, length = top + row * line, margin + size, 8 * size
-        levels = code * (LEVELS + 1) + np.linspace(0, LEVELS, length).astype(int)
+    for row, (table, least, words) in enumerate(bars, 1):
+        y, length = top + row * line, 8 * size
+        left = 2 * margin + round(draw.textlength(least, font))
+        levels = np.linspace(0, LEVELS, length).astype(int)
         bar = Image.fromarray(np.tile(table[levels], (size, 1, 1)))
         page.paste(bar, (left, y + 2), bar)
         draw.rectangle((left, y + 2, left + length, y + 2 + size), outline="grey")
-        draw.text((margin, y), "0", "black", font)
-        name = prediction.classes[code].replace("\n", " ")
-        words = f"1   {prediction.instance_output} of {name}"
-        draw.text((left + length + margin, y), words, "black", font)
+        draw.text((margin, y), least, "black", font)
+        draw.text((left + length + margin, y), words.replace("\n", " "), "black", font)
     return page
+
+
+def _legend_bars(results: Results) -> Iterator[tuple[Array, str, str]]:
+    """The colours of each scale, with the words at its two ends."""
+    prediction = results.prediction
+    if (estimates := prediction.estimated) and estimates.span:
+        ends = [figure(end) for end in estimates.span]
+        if estimates.grades:
+            last = len(estimates.grades) - 1
+            ends = [estimates.text(min(max(round(end), 0), last)) for end in estimates.span]
+        what = "objects per tile" if estimates.kind == "count" else "value of a tile"
+        yield _value_table(results), ends[0], f"{ends[1]}   {what}"
+        return
+    table = heat_table(results.palette, prediction.background_code, prediction.thresholds.instance)
+    for code in prediction.foreground_codes[:_LEGEND_CLASSES]:
+        words = f"1   {prediction.instance_output} of {prediction.classes[code]}"
+        yield table[code * (LEVELS + 1) :], "0", words

@@ -1,6 +1,6 @@
 """The learner of counts, numbers and grades."""
 
-from dataclasses import field
+from dataclasses import field, replace
 from typing import Any
 
 import numpy as np
@@ -39,6 +39,8 @@ MAX_BAGS = 10_000
 # An update keeps the last choice of members until the labels have grown or shrunk by this factor.
 _RECHOOSE = 1.25
 _LARGEST_LOG = 40.0
+# An overlay's colours span the values of about so many training instances, but for these tails.
+_SPAN_SAMPLE, _SPAN_TAIL = 20_000, 0.01
 
 
 class Regressor(Learner):
@@ -95,6 +97,7 @@ class Regressor(Learner):
     limits_: Array = learned()
     stretch_: float = learned()
     spread_: ErrorSpread = learned()
+    span_: Array = learned()
     # Whether all of the above is of the numbers' logarithms.
     logged_: bool = learned()
     # For updates: how many labels the last full fit had, and what it chose.
@@ -205,13 +208,8 @@ class Regressor(Learner):
         self, bags: Bags, labels: Labels, aggregates: list[str], only: list[str] | None = None
     ) -> float:
         """Fit, and return the mean error on held-out bags."""
-        chosen = np.flatnonzero(labels.measured)
-        chosen = np.sort(np.random.default_rng(self.random_state).permutation(chosen)[:MAX_BAGS])
-        bags, given = bags[chosen].loaded(), labels.numbers[chosen]
+        bags, given, groups = self._examples(bags, labels)
         numbers = np.log(given) if self.logged_ else given
-        groups = np.unique(bags.fold_groups, return_inverse=True)[1]
-        if groups.max() + 1 < FEWEST_BAGS:
-            groups = np.arange(len(bags))
         self.origin_, self.unit_ = float(numbers.mean()), float(numbers.std()) or 1.0
         # The numbers are not centred, as a shifted sum is no longer a sum.
         problem = Problem(bags, numbers / self.unit_, groups, self.random_state)
@@ -231,7 +229,19 @@ class Regressor(Learner):
             self.stretch_ = self._best_stretch(held_out, numbers)
         found = self._finished(held_out)
         self.spread_ = ErrorSpread.fit(found, bags.sizes, numbers - found)
+        some = self._estimated(bags[:: -(-bags.n_instances // _SPAN_SAMPLE)])
+        self.span_ = np.quantile(np.asarray(some.instances), [_SPAN_TAIL, 1 - _SPAN_TAIL])
         return float(abs(given - (np.exp(found) if self.logged_ else found)).mean())
+
+    def _examples(self, bags: Bags, labels: Labels) -> tuple[Bags, Array, Array]:
+        """The bags to learn from, in memory, with their numbers and the groups to hold out."""
+        chosen = np.flatnonzero(labels.measured)
+        chosen = np.sort(np.random.default_rng(self.random_state).permutation(chosen)[:MAX_BAGS])
+        bags = bags[chosen].loaded()
+        groups = np.unique(bags.fold_groups, return_inverse=True)[1]
+        if groups.max() + 1 < FEWEST_BAGS:
+            groups = np.arange(len(bags))
+        return bags, labels.numbers[chosen], groups
 
     def _best_stretch(self, held_out: Array, grades: Array) -> float:
         """Least squares draws estimates to the middle, so that the lowest and the highest grade
@@ -245,8 +255,18 @@ class Regressor(Learner):
         return np.asarray((self.origin_ + self.stretch_ * (raw - self.origin_)).clip(*self.limits_))
 
     def _predict(self, bags: Bags, known: Array | None) -> Outputs:
+        least, most = self.span_.tolist()
+        span = (0.0 if self.kind_ == "count" else least), most
+        return Outputs(
+            np.zeros((len(bags), 0)), estimates=replace(self._estimated(bags), span=span)
+        )
+
+    def _estimated(self, bags: Bags) -> Estimates:
         runs = [self._predict_run(block) for _, block in bags.blocks(RUN_ROWS)]
         value, instances = (np.concatenate(parts) for parts in zip(*runs, strict=True))
+        return self._with_interval(value, instances, bags)
+
+    def _with_interval(self, value: Array, instances: Array, bags: Bags) -> Estimates:
         reach = self.spread_(value, bags.sizes)
         low, high = (value - reach).clip(*self.limits_), (value + reach).clip(*self.limits_)
         if self.logged_:
@@ -257,8 +277,7 @@ class Regressor(Learner):
         if self.kind_ != "number":
             value = value.round()
             low, high = np.minimum(np.ceil(low), value), np.maximum(np.floor(high), value)
-        estimates = Estimates(self.kind_, value, low, high, instances, self._shown, self.grades_)
-        return Outputs(np.zeros((len(bags), 0)), estimates=estimates)
+        return Estimates(self.kind_, value, low, high, instances, self._shown, self.grades_)
 
     @property
     def _shown(self) -> str:
@@ -281,8 +300,7 @@ class Regressor(Learner):
             values *= bags.sizes[bags.bag_of] if own == "sum" else 1
             values += (number - POOLS.get(self._shown, Bags.mean)(bags, values))[bags.bag_of]
         elif self.kind_ == "count":
-            values = np.maximum(values, 0) + 1e-12
-            values *= (number / bags.sum(values))[bags.bag_of]
+            values = as_density(bags, values, number.round())
         else:
             values += ((number - pooled) / bags.sizes)[bags.bag_of]
         return number, values.astype(np.float32)
@@ -291,6 +309,22 @@ class Regressor(Learner):
 def _spans_decades(numbers: Array) -> bool:
     """Whether a few large numbers dwarf the rest, as among concentrations or incomes."""
     return bool(numbers.min() > 0 and numbers.mean() > 1.3 * np.median(numbers))
+
+
+def as_density(bags: Bags, values: Array, totals: Array) -> Array:
+    """The nearest values that are not negative and add up to the bags' totals (Michelot 1986).
+
+    Merely clipping them would leave half of the background's noise as a haze.
+    """
+    kept = np.ones(len(values))
+    for _ in range(20):
+        levels = (bags.sum(values * kept) - totals) / bags.sum(kept).clip(1)
+        above = np.maximum(values - levels[bags.bag_of], 0)
+        kept, before = kept * (above > 0), kept
+        if (kept == before).all():
+            break
+    above *= kept
+    return np.asarray(above * (totals / bags.sum(above).clip(1e-30))[bags.bag_of])
 
 
 def _labels(y: LabelsLike, offsets: Array) -> Labels:

@@ -81,6 +81,10 @@ class Images(Medium):
         return "measures" if self.options.encoder == "basic" else "embedding"
 
     @property
+    def holds_objects(self) -> bool:
+        return self.options.instances == "objects"
+
+    @property
     def encodes_slowly(self) -> bool:
         return any(ref.slide for ref in self.dataset.images)
 

@@ -7,6 +7,7 @@ from bagstudio.core.findings import Finding, Findings
 from bagstudio.core.prediction import Prediction
 from bagstudio.core.progress import report
 from bagstudio.media.images.findings.class_regions import class_regions
+from bagstudio.media.images.findings.marks import marks
 from bagstudio.media.images.findings.pieces import greatest_length
 from bagstudio.media.images.findings.scene import Scene
 from bagstudio.media.images.findings.spots import spots
@@ -18,6 +19,7 @@ def find(dataset: Dataset, prediction: Prediction) -> Findings:
     assert prediction.instance_values is not None
     strength = prediction.instance_values[:, prediction.foreground_codes].sum(axis=1)
     search = spots if prediction.findings_decide else class_regions
+    search = marks if prediction.counts_findings else search
     by_bag: list[list[Finding]] = [[] for _ in range(len(dataset))]
     totals = np.zeros(len(dataset))
     for bag, found in enumerate(by_bag):

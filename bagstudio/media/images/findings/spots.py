@@ -51,7 +51,7 @@ def _drawn(canvas: TileCanvas, peaks: Peaks) -> Array:
         free = canvas.blocks((index[part] >= 0) & ~rivals, part)
         free &= (drawn == 0) | (peaks.codes[drawn] == code)
         level = canvas.smooth(heights[part] / heights[part][own].max(), part).clip(1e-6, 1.2)
-        mask = _outline(canvas, part, level * free, canvas.blocks(own, part))
+        mask = outline(canvas, part, level * free, canvas.blocks(own, part))
         met = drawn[ndimage.binary_dilation(mask, TOUCHING)] if drawn.any() else drawn[:0, 0]
         joined = met[peaks.codes[met] == code]
         # What touches an outline of its class is more of that finding, or too doubtful to add.
@@ -62,7 +62,7 @@ def _drawn(canvas: TileCanvas, peaks: Peaks) -> Array:
     return numbers
 
 
-def _outline(canvas: TileCanvas, part: Part, heights: Array, own: Array) -> Array:
+def outline(canvas: TileCanvas, part: Part, heights: Array, own: Array) -> Array:
     """A spot's cells, given its heights and the cells of its ``own`` tiles. It has at least one."""
     if not canvas.scene.is_photo:
         return _above(heights, own, _TILE_LEVEL)
