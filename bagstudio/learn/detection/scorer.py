@@ -20,8 +20,9 @@ _RARE_WITNESSES, _COMMON_WITNESSES = 3, 10
 # The most background instances to learn from: those that score highest, and typical ones.
 _HARD, _TYPICAL = 900, 200
 _HARD_PER_BAG = 12
-# The kernel's concentration with up to 10 positive bags, and the power of their number after that.
-_CONCENTRATION, _NARROWING = 2.0, 0.25
+# The kernel's concentration, and how many standard deviations of novelty it is worth to look just
+# like a witness. Past 10 positive bags, both grow with this power of their number.
+_CONCENTRATION, _RESEMBLANCE, _GROWTH = 2.0, 14.0, 0.25
 _ROUNDS = 2
 
 
@@ -136,7 +137,8 @@ def fit_scorer(
     kinds = np.zeros((len(scores), taught.holds.shape[1]), np.float32)
     count = round(np.interp(weight, [0, 1], [_COMMON_WITNESSES, _RARE_WITNESSES]))
     positives = int(np.count_nonzero(taught.holds.any(axis=1)))
-    concentration = _CONCENTRATION * max(positives / 10, 1) ** _NARROWING
+    growth = max(positives / 10, 1) ** _GROWTH
+    concentration, resemblance = _CONCENTRATION * growth, _RESEMBLANCE * growth
     negatives = highest(usual, rng.random(len(scores)), _TYPICAL)
     for _ in range(_ROUNDS if positives else 1):
         high = clear & ~negatives & (found.ranks(scores) < _HARD_PER_BAG)
@@ -146,7 +148,6 @@ def fit_scorer(
         exemplars, outputs = cross_fit(
             found.directions, taught.folds[found.bags], chosen, targets, penalties, concentration
         )
-        resemblance = _standardising(outputs[usual, 1:].sum(axis=1))[0]
         scorer = SpotScorer(exemplars, np.array([weight * standard[0], -weight, resemblance, 0]))
         scale, offset = _standardising(scorer.combine(outputs, found.novelty)[0][usual])
         scorer = SpotScorer(exemplars, scorer.mix * scale + [0, 0, 0, offset])
