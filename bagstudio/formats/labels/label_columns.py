@@ -24,6 +24,7 @@ _LABEL_WORDS = frozenset(
     {"diagnosis", "diagnose", "dx", "outcome", "verdict", "result", "label", "class", "disease"}
 )
 _SEX = frozenset({"sex", "gender"})
+_AMOUNTS = ("count", "number")
 _MOST_CHOICES = 8
 
 
@@ -56,11 +57,13 @@ def guess_label_columns(
     words = [name for name in others if not parsed[name].numeric]
     numbers = {name: parsed[name].numbers for name in others if name not in words}
     total = proportions.total_column(table, list(numbers), options, sizes)
+    # A lone column called 'count' is the total of nothing.
+    total = total if len(numbers) > 1 or options.total else None
     parts = {name: values for name, values in numbers.items() if name != total}
     coded = [name for name in parts if not total and len(table.texts(name).values) <= 10]
     if options.label_kind in (None, "class", "set") and (one := _class_column(table, words, coded)):
         return [one]
-    if len(parts) == 1 and (not words or options.total):
+    if len(parts) == 1 and (not words or options.total or options.label_kind in _AMOUNTS):
         return list(parts)
     whole = numbers[total] if total else sizes
     if shares := _share_columns(table, parts, whole, alone=not words):
