@@ -19,7 +19,7 @@ LEVEL = 0.9
 _ALLOWED_LOSS = 0.006
 # The prior odds that a new bag's shares are like the training bags', rather than anything at all.
 _FAMILIAR_ODDS = 9
-# How far the line's slope is expected to be from the one that the probabilities imply.
+# The part by which the line's slope may differ from the one that the probabilities imply.
 _SLOPE_DOUBT = 0.5
 # A slope is taken to be at least so many of its standard errors, which bounds its inverse.
 _LEAST_SLOPE = 2.5
@@ -30,6 +30,8 @@ _FLOORS = (10.0, 0.1, 0.02)
 # The temperature of soft scores, in standard deviations of the log-odds; and the part of their
 # squared error below which the probabilities are used instead.
 _SOFTNESS, _CLEARLY = 0.6, 0.7
+# Probabilities whose line has less gain than this hardly shrink.
+_LEAST_GAIN = 1.2
 # The part by which the slope may be off far from the training bags, however many there were.
 _DRIFT = 0.1
 _TINY = 1e-9
@@ -58,7 +60,7 @@ class ShareLine:
 
     @classmethod
     def fit(cls, logits: Array, offsets: Array, shares: Array) -> "ShareLine":
-        """A line through soft scores, unless the probabilities themselves read clearly better.
+        """A line through soft scores, unless the probabilities hardly shrink or read better.
 
         Training stretches logits until their probabilities are little more than votes, cast at a
         point that suits the training shares. Soft scores, centred between the classes, are less
@@ -70,7 +72,8 @@ class ShareLine:
         forms = (centre, _SOFTNESS * max(spread, 1e-3)), (0 * centre, 1.0)
         lines = [cls._through(*form, logits, proba, offsets, shares) for form in forms]
         soft, plain = (np.square(line.read(logits, offsets) - shares).sum() for line in lines)
-        return lines[int(plain < _CLEARLY * soft)]
+        unshrunk = np.linalg.norm(lines[1].gain, 2) < _LEAST_GAIN
+        return lines[int(unshrunk or plain < _CLEARLY * soft)]
 
     @classmethod
     def _through(
@@ -92,9 +95,12 @@ class ShareLine:
         implied = _class_means(scores, proba)
         first = basis @ np.linalg.pinv(basis.T @ implied @ basis, 1e-4)
         x, y = (shares - usual) @ basis, (means - means.mean(axis=0)) @ first
-        residuals = y - x @ np.linalg.lstsq(x, y, rcond=None)[0]
+        fitted = x @ np.linalg.lstsq(x, y, rcond=None)[0]
+        residuals = y - fitted
         noise = (np.square(residuals).mean(axis=1).sum() + _PRIOR_ERROR**2) / max(len(x) - count, 1)
-        prior = np.eye(count - 1) * noise / _SLOPE_DOUBT**2
+        # Where the instances of a bag are alike, as in an image, the slope is many times that.
+        steepness = max(np.square(fitted).sum() / (np.square(x).sum() + noise), 1)
+        prior = np.eye(count - 1) * noise / (_SLOPE_DOUBT**2 * steepness)
         inverse = np.linalg.inv(x.T @ x + prior)
         slope = inverse @ (x.T @ y + prior)
         strengths, axes = np.linalg.eigh((slope + slope.T) / 2)
