@@ -56,6 +56,16 @@ def test_a_model_says_and_predicts_what_it_did(folder, name, record):
     facts.assert_same(facts.of_prediction(prediction), record["prediction"], tolerance(model))
 
 
+@pytest.mark.parametrize("name", ["basic-tiles", "basic-tiles-fraction", "basic-superpixels"])
+def test_a_model_from_before_findings_has_one_for_each_faulty_photo(name):
+    folder = facts.FORMATS[0]
+    model = bagstudio.load_model(folder / "models" / f"{name}.bagmodel")
+    data = facts.data_for(model, folder, facts.recorded(folder, "models")[name])
+    prediction = bagstudio.predict(model, data)
+    faulty = np.flatnonzero(prediction.bag_codes != prediction.background_code)
+    assert len(faulty) and np.array_equal(np.unique(prediction.findings.bags), faulty)
+
+
 def tolerance(model):
     """Features of images are rounded to float16, which processors may do to either side."""
     return 2e-4 if image_options(model.recipe).encoder is None else 5e-3
