@@ -11,6 +11,7 @@ from bagstudio.core.dataset import Column, Dataset
 from bagstudio.core.errors import BagstudioError
 from bagstudio.core.media import TABLE
 from bagstudio.core.messages import Option
+from bagstudio.core.words import figure
 from bagstudio.formats import reading
 from bagstudio.formats.labels.bag_labels import label_texts
 from bagstudio.formats.labels.labels_file import LabelsReport, join_labels
@@ -37,7 +38,11 @@ _LISTS = ("bag", "place", "ignore", "feature", "category", "text")
 
 @dataclass(frozen=True)
 class Counts:
-    """``classes`` gives each class's number of labelled bags, and ``kind`` says what they have."""
+    """``classes`` gives each class's number of labelled bags, and ``kind`` says what they have.
+
+    ``label_kind`` is the kind that they were read as, if one option's value names it. Under
+    grades, ``classes`` are the grades in order; ``span`` is that of counts or numbers.
+    """
 
     bags: int
     instances: int
@@ -51,6 +56,8 @@ class Counts:
     group_source: str | None
     links: int
     lacks_images: bool
+    label_kind: str | None = None
+    span: str = ""
 
 
 @dataclass
@@ -175,19 +182,28 @@ def _roles(table: Table, recipe: DataOptions) -> dict[str, str]:
 def _counts(dataset: Dataset) -> Counts:
     labels, links = dataset.labels, dataset.bags.links
     bags = (labels.values > 0).sum(axis=0).tolist()
+    classes, span = dict(zip(dataset.classes, bags, strict=True)), ""
+    target, numbers = labels.target(int(labels.kinds.argmax())), labels.numbers[labels.measured]
+    if labels.grades:
+        classes = {name: int((numbers == at).sum()) for at, name in enumerate(labels.grades)}
+    elif len(numbers):
+        span = f"from {figure(numbers.min())} to {figure(numbers.max())}"
+    kinds = [kind for kind, _ in target.label_kinds]
     return Counts(
         bags=len(dataset),
         instances=dataset.bags.n_instances,
         features=dataset.bags.n_features,
         labelled=int(labels.stated.sum()),
         labelled_instances=int((labels.instances >= 0).sum()),
-        kind=labels.target(int(labels.kinds.argmax())).phrase,
-        classes=dict(zip(dataset.classes, bags, strict=True)),
+        kind=target.phrase,
+        classes=classes,
         background=dataset.background,
         groups=len(dataset.group_names),
         group_source=dataset.group_source,
         links=0 if links is None else len(links),
         lacks_images=any(image.path is None for image in dataset.images),
+        label_kind=target.quantity or (kinds[0] if len(kinds) == 1 else None),
+        span=span,
     )
 
 

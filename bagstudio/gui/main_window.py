@@ -41,11 +41,11 @@ class MainWindow(QMainWindow):
         self.alerts = Alerts(self.banners, self.open_actions, self.label_actions, self.save_actions)
         self.status = StatusBar(session)
         self.setStatusBar(self.status)
-        on_panels = WorkbenchActions(
+        self._on_panels = WorkbenchActions(
             lambda: self.workbench, self.label_actions, self.suggest_actions
         )
         self.commands = Commands(
-            self, self.open_actions, self.save_actions, on_panels, self.status.cancel_job
+            self, self.open_actions, self.save_actions, self._on_panels, self.status.cancel_job
         )
         self.addToolBar(self.commands.toolbar)
         self.start_page = StartPage(self.open_actions)
@@ -72,6 +72,7 @@ class MainWindow(QMainWindow):
 
             self._workbench = Workbench(self.session, self.banners)
             self._workbench.bag_list.view.addActions(self.commands.on_bags)
+            self._workbench.this_bag.entered.connect(self._on_panels.label_and_move_on)
             self._workbench.restore_layout(user_folder.preferences())
             self._pages.addWidget(self._workbench)
             self.banners.show()
@@ -103,9 +104,7 @@ class MainWindow(QMainWindow):
 
     def _focus_first_step(self) -> None:
         if self.session.dataset is not None:
-            self.workbench.bag_list.view.setFocus()
-            if not self.session.classes:
-                self.workbench.classes.begin_adding()
+            self.workbench.focus_first_step()
 
     def _show_doubt(self, text: str) -> None:
         self.banners.tell("doubt", text)

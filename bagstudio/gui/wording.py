@@ -2,19 +2,38 @@
 
 import numpy as np
 
+from bagstudio.core.colours import PALETTE
 from bagstudio.core.dataset import Dataset
+from bagstudio.core.estimates import Estimates
 from bagstudio.core.prediction import Prediction
-from bagstudio.core.words import counted, likely, percent, percent_range
+from bagstudio.core.words import counted, figure, likely, percent, percent_range
+from bagstudio.formats.spelling import NONE, USUAL_NAMES
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.widgets.painting import Line
 from bagstudio.media.lookup import medium_of
 
 SCORE = "A score ranks the instances. It is not a probability."
+# The colour of counts, numbers and grades, which have no class to take one from.
+AMOUNT = PALETTE[0]
 
 
 def bag_label(dataset: Dataset, bag: int) -> str:
     """The user's label, or "" if the bag has none of its own."""
     return dataset.labels.words(bag)
+
+
+def value_name(session: Session) -> str:
+    """What a count, a number or a grade is called: its column's name, such as "pKi", if known."""
+    shown, dataset = session.results.shown, session.dataset
+    model = shown.model if shown else None
+    names = [owner.recipe.label for owner in (dataset, model) if owner is not None]
+    own = (name for name in names if name and name.casefold() not in (*USUAL_NAMES["label"], NONE))
+    return next(own, session.quantity or "value")
+
+
+def gives_amounts(session: Session) -> bool:
+    """Whether the answers on screen, or those to come, are counts, numbers or grades."""
+    return bool(session.prediction.estimates if session.prediction else session.quantity)
 
 
 def labelled_instances(dataset: Dataset, bag: int) -> int:
@@ -34,13 +53,18 @@ def only_shares(session: Session, bag: int) -> bool:
     shown, dataset, prediction = session.results.shown, session.dataset, session.prediction
     if dataset is None or prediction is None or prediction.instance_proba is None:
         return False
+    if prediction.estimates:
+        return False
     settings = session.resolved_settings() if shown is None else shown.model.settings
     mixed = settings.assumption == "proportions" or settings.scenario == "SI-SI"
     return mixed and bool(dataset.bags.sizes[bag] > 1)
 
 
 def bag_call(session: Session, prediction: Prediction, bag: int) -> tuple[str, str]:
-    """The bag's predicted class, and how sure that is, or how much of the bag it is."""
+    """The bag's predicted class, and how sure that is, or how much of the bag it is. For a
+    count, a number or a grade: that, and its interval."""
+    if estimates := prediction.estimates:
+        return estimates.text(estimates.value[bag]), estimates.interval_words(bag)
     name = prediction.bag_predictions[bag]
     if prediction.sets:
         return name.replace(";", ", "), prediction.sureness(bag)
@@ -68,6 +92,8 @@ def predicted_shares(session: Session, bag: int) -> dict[str, float] | None:
 def prediction_words(session: Session, bag: int) -> str:
     if session.prediction is None or not session.predicted[bag]:
         return "" if session.encoded[bag] else "not encoded yet"
+    if session.prediction.estimates:
+        return session.prediction.verdict(bag)
     if shares := predicted_shares(session, bag):
         if session.prediction.leads_with_shares:
             return session.prediction.share_words(bag)
@@ -80,13 +106,14 @@ def call_line(session: Session, bag: int) -> tuple[Line, str]:
     """A predicted bag's class with a ring of its colour, and ``bag_call``'s second part."""
     assert session.prediction is not None
     name, sureness = bag_call(session, session.prediction, bag)
-    return Line(name, session.colour(name), hollow=True, muted=session.stale), sureness
+    colour = AMOUNT if session.prediction.estimates else session.colour(name)
+    return Line(name, colour, hollow=True, muted=session.stale), sureness
 
 
 def no_heatmap(prediction: Prediction | None) -> str:
     """Why no instance has a value, and what would give it one."""
     if prediction is None:
-        return "Label a few bags of each class and train, to see what the model finds in them."
+        return "Label a few bags and train, to see what the model finds in them."
     return "This method rates whole bags only. Choose MI-SI and train to rate their instances."
 
 
@@ -102,13 +129,39 @@ def instance_value(prediction: Prediction, row: int, code: int) -> str:
     return likely(value) if prediction.instance_output == "probability" else f"score {value:.2f}"
 
 
+def instance_amounts(prediction: Prediction | None) -> Estimates | None:
+    """The estimates, if the instances have values on a scale, rather than probabilities."""
+    estimates = prediction.estimated if prediction else None
+    return estimates if estimates and estimates.span and estimates.instances is not None else None
+
+
+def instance_amount(estimates: Estimates, value: float) -> str:
+    """An instance's value. Under grades it is the nearest one, unless the values are added up."""
+    if estimates.grades and estimates.aggregate != "sum":
+        return estimates.text(np.clip(round(value), 0, len(estimates.grades) - 1))
+    return estimates.text(value) if estimates.kind == "number" else figure(value, 2)
+
+
+def instance_amount_title(session: Session, estimates: Estimates) -> str:
+    """What an instance's value means."""
+    name = value_name(session)
+    steps = ", in steps of the scale" * bool(estimates.grades)
+    return {
+        "sum": f"What each instance adds to the {name}{steps}",
+        "none": f"The {name} that each instance points to",
+    }.get(estimates.aggregate, f"Predicted {name} of each instance")
+
+
 def instance_lines(session: Session, row: int) -> list[str]:
     """All that is known of an instance, for the pointer to show."""
     dataset, prediction = session.dataset, session.prediction
     assert dataset is not None
     bag = dataset.bags.bag_of[row]
     lines = [f"{dataset.bag_names[bag]} {instance_name(dataset, row)}"]
-    if prediction is not None and prediction.instance_values is not None and session.predicted[bag]:
+    if (amounts := instance_amounts(prediction)) and session.predicted[bag]:
+        assert amounts.instances is not None
+        lines.append(f"{value_name(session)}: {instance_amount(amounts, amounts.instances[row])}")
+    elif prediction and prediction.instance_values is not None and session.predicted[bag]:
         codes = np.argsort(-prediction.instance_values[row], kind="stable").tolist()
         if prediction.instance_output == "score" or len(codes) == 2:
             codes = [code for code in codes if code != prediction.background_code]

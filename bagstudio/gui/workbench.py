@@ -3,10 +3,13 @@
 from PySide6.QtCore import QByteArray, QSettings, Qt
 from PySide6.QtWidgets import QFrame, QScrollArea, QSplitter, QWidget
 
+from bagstudio.gui.panels.aggregate import AggregatePanel
 from bagstudio.gui.panels.bag_list.panel import BagList
 from bagstudio.gui.panels.banners import Banners
 from bagstudio.gui.panels.classes import ClassesPanel
+from bagstudio.gui.panels.grades import GradesPanel
 from bagstudio.gui.panels.label_editor.panel import ThisBag
+from bagstudio.gui.panels.label_kind import LabelKind
 from bagstudio.gui.panels.method import MethodPanel
 from bagstudio.gui.panels.results.panel import ResultsPanel
 from bagstudio.gui.panels.scenario import ScenarioPanel
@@ -21,13 +24,17 @@ class Workbench(QSplitter):
     def __init__(self, session: Session, banners: Banners) -> None:
         super().__init__(childrenCollapsible=False)
         self.setObjectName("across")
+        self.session = session
         self.bag_list = BagList(session)
         self.views = Workspace(session)
         self.results = ResultsPanel(session)
+        self.kind = LabelKind(session)
         self.classes = ClassesPanel(session)
+        self.grades = GradesPanel(session)
         self.this_bag = ThisBag(session)
         self.findings = FindingsPanel(session)
         self.scenario = ScenarioPanel(session)
+        self.aggregate = AggregatePanel(session)
         self.method = MethodPanel(session)
 
         self.middle = QSplitter(Qt.Orientation.Vertical)
@@ -43,6 +50,27 @@ class Workbench(QSplitter):
             self.addWidget(part)
         self.setStretchFactor(1, 1)
         self.reset_layout()
+        self.kind.chosen.connect(self.focus_first_step)
+        session.classes_changed.connect(self._suit_labels)
+        self._suit_labels()
+
+    def focus_first_step(self) -> None:
+        """Go to where classes or grades are named, if they are needed, and else to the bags."""
+        session = self.session
+        self.bag_list.view.setFocus()
+        if session.quantity is None and not session.classes:
+            self.classes.begin_adding()
+        elif session.quantity == "grade" and not session.grades:
+            self.grades.begin_adding()
+
+    def _suit_labels(self) -> None:
+        session = self.session
+        # Under a count of rows, the first label brings the two classes.
+        named = session.quantity is None or bool(session.classes)
+        self.classes.setVisible(named and not session.classless)
+        self.grades.setVisible(session.quantity == "grade")
+        self.scenario.setVisible(session.quantity is None)
+        self.aggregate.setVisible(session.classless)
 
     def reset_layout(self) -> None:
         self.setSizes([260, max(self.width() - 600, 600), 340])
@@ -59,8 +87,8 @@ class Workbench(QSplitter):
 
     def _side(self) -> QScrollArea:
         panel = styled(QFrame(), "panel")
-        labels = self.classes, rule(), self.this_bag, rule(), self.findings
-        sections = *labels, self.scenario, rule(), self.method
+        labels = self.kind, self.classes, self.grades, rule(), self.this_bag, rule(), self.findings
+        sections = *labels, self.scenario, self.aggregate, rule(), self.method
         vbox(*sections, on=panel, spacing=7, margins=(12, 6, 12, 12)).addStretch(1)
         side = scrolling(panel)
         side.setMinimumWidth(320)

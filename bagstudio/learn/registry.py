@@ -98,6 +98,12 @@ def number_aggregates(method: str, aggregate: str | None = None) -> list[str]:
     return offered if aggregate is None else [aggregate]
 
 
+def number_methods(aggregate: str | None = None) -> list[MethodInfo]:
+    """The methods that learn a count, a number or a grade, under this aggregate if one is given."""
+    able = [info for info in list_methods() if "number" in info.labels]
+    return [info for info in able if aggregate in (None, *number_aggregates(info.id))]
+
+
 def list_methods(scenario: str | None = None, assumption: str | None = None) -> list[MethodInfo]:
     """Return the ``MethodInfo`` of each method.
 

@@ -113,11 +113,19 @@ def adopt_model_measures(model: Model, dataset: Dataset) -> list[edits.Edit]:
 
 
 def add_model_classes(model: Model, dataset: Dataset) -> edits.Edit:
-    """The edit that gives a dataset a model's classes, so that they have colours and keys."""
+    """The edit that gives a dataset a model's classes, so that they have colours and keys; or
+    that makes an unlabelled one expect the model's counts, numbers or grades."""
+    steps: list[edits.Edit] = []
+    if model.quantity and not (dataset.classes or dataset.labels.stated.any()):
+        steps.append(edits.SetLabelKind(model.quantity))
+        if grades := getattr(model.learner, "grades_", ()):
+            steps.append(edits.SetGrades(grades))
+    if model.quantity and not model.counted:
+        return edits.Together(steps, "Take the model's kind of label")
     known = {name.casefold() for name in dataset.classes}
     new = [name for name in model.classes if name.casefold() not in known]
     new.sort(key=lambda name: name != model.background)
-    steps: list[edits.Edit] = [edits.AddClass(name) for name in new]
+    steps += [edits.AddClass(name) for name in new]
     if dataset.background is None and model.background in (*new, *dataset.classes):
         steps.append(edits.SetBackground(model.background))
     return edits.Together(steps, "Add the model's classes")

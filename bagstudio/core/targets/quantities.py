@@ -21,6 +21,7 @@ class NumberTarget(Target):
     code, name, phrase = 4, "number", "a number"
     label_kinds: tuple[tuple[str, str], ...] = (("number", "Measurements"),)
     reader = "bagstudio.formats.labels.quantities:read_numbers"
+    editor = "bagstudio.gui.panels.label_editor.amounts:NumberEditor"
     loss: Loss = "number"
     quantity: Quantity = "number"
     form: type = Number
@@ -38,6 +39,7 @@ class CountTarget(NumberTarget):
     code, name, phrase = 5, "count", "a count"
     label_kinds = (("count", "Counts"),)
     reader = "bagstudio.formats.labels.quantities:read_counts"
+    editor = "bagstudio.gui.panels.label_editor.amounts:CountEditor"
     quantity, form = "count", Count
 
     def plain_number(self, number: float, names: tuple[str, ...], rows: int) -> Any:
@@ -53,6 +55,7 @@ class GradeTarget(NumberTarget):
     code, name, phrase = 6, "grade", "a grade"
     label_kinds = (("grade", "Grades, in order"),)
     reader = "bagstudio.formats.labels.quantities:read_grades"
+    editor = "bagstudio.gui.panels.label_editor.amounts:GradeEditor"
     quantity, form = "grade", Grade
 
     def plain_number(self, number: float, names: tuple[str, ...], rows: int) -> Any:

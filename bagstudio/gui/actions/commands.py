@@ -124,12 +124,18 @@ class Commands(QObject):
         redo = add("Redo", session.redo, "Ctrl+Shift+Z", partial(self._no_step, "Redo"), "Redo")
         redo.setShortcuts([redo.shortcut(), QKeySequence("Ctrl+Y")])
         menu.addSeparator()
-        add("Add a &class", self.workbench_actions.add_class, "Ctrl+K")
+        add("Add a &class", self.workbench_actions.add_class, "Ctrl+K", self._no_classes)
         self._label_menu = self._menu("&Label as", menu)
         for number in range(1, 10):
             press = partial(self.workbench_actions.press_number, number)
             self._add(self._label_menu, f"Class {number}", press, str(number)).setAutoRepeat(False)
-        add("Clear the label", partial(self.workbench_actions.press_number, 0), "0")
+        add("Clear the label", self.workbench_actions.clear_label, "0")
+        # Where the labels are amounts, these take the place of the classes' keys.
+        self._digits = QActionGroup(self, exclusionPolicy=QActionGroup.ExclusionPolicy.None_)
+        for number in range(10):
+            digit = QAction(self._digits, shortcut=QKeySequence(str(number)), autoRepeat=False)
+            digit.triggered.connect(partial(self.workbench_actions.press_number, number))
+            self.window.addAction(digit)
         clear_painting = self.label_actions.clear_painting
         add("Clear the painting on this image", clear_painting, "", self._no_picture)
         menu.addSeparator()
@@ -253,7 +259,7 @@ class Commands(QObject):
         return bar
 
     def _update(self) -> None:
-        session = self.session
+        session, amounts = self.session, self.session.quantity is not None
         for action, why_not, tip in self._rules:
             # Undo must stay within reach after the last bag is removed.
             undoing = session.project is not None and action is self.actions["Undo"]
@@ -264,7 +270,10 @@ class Commands(QObject):
         for number, action in enumerate(self._label_menu.actions()):
             names = session.classes[number : number + 1]
             action.setText(caption(names[0]) if names else f"Class {number + 1}")
-            action.setVisible(bool(names) or number < 2)
+            action.setVisible((bool(names) or number < 2) and not amounts)
+        self._label_menu.menuAction().setVisible(not amounts)
+        self._digits.setEnabled(amounts)
+        self.actions["Clear the label"].setShortcut(QKeySequence("Del" if amounts else "0"))
         self.actions["Live"].setChecked(session.training.live)
         self.live.setChecked(session.training.live)
         for widget, action in self._mirrors:
@@ -282,6 +291,10 @@ class Commands(QObject):
         data = self.session.dataset
         settable = data and medium_of(data).settings_dialog
         return "" if settable else "This project's features come from a table."
+
+    def _no_classes(self) -> str:
+        kind = self.session.quantity
+        return f"This project's labels are {kind}s, not classes." if kind else ""
 
     def _no_columns(self) -> str:
         data = self.session.dataset

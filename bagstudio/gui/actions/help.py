@@ -61,10 +61,10 @@ def show_manual(window: QWidget, page: str) -> None:
 def shortcuts(window: QWidget) -> dict[str, str]:
     """The keys of every command under the window, by what they do."""
     native = QKeySequence.SequenceFormat.NativeText
-    found = {"Label with a class, and move on": "1 to 9"}
+    found = {"Label with a class or a grade, and move on": "1 to 9"}
     for action in window.findChildren(QAction):
         keys = action.shortcut().toString(native)
-        if keys and keys not in "123456789":
+        if keys and action.text() and keys not in "123456789":
             found[action.text().replace("&", "").rstrip("…").partition(":")[0]] = keys
     return found
 

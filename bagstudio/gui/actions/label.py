@@ -29,15 +29,15 @@ class LabelActions(QObject):
         assert self.session.dataset is not None
         return self.session.dataset
 
-    def label_and_advance(self, name: str | None) -> bool:
+    def label_and_advance(self, label: object) -> bool:
         """Label the selected bags and go to the one after them; None clears, and stays."""
         session, listed = self.session, self.session.listed_bags
         # The label may take the bags out of the list, so look for the next one first.
         places = np.flatnonzero(np.isin(listed, session.selected_bags))
         following = listed[places[-1] + 1 if len(places) else 0 :][:1]
-        if not session.label_bags(name):
+        if not session.label_bags(label):
             return False
-        if name is not None and len(following):
+        if label is not None and len(following):
             session.set_current_bag(following[0])
         return True
 

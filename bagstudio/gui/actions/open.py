@@ -185,7 +185,9 @@ class OpenActions(QObject):
             if self.session.apply(edits.ImportLabels(labelled)):
                 self.session.notice.emit(f"Imported the labels in {path.name}.")
 
-        self._import(path, read, onto=self.session.dataset)
+        # Once there are labels, the reader knows their kind.
+        kind = None if self.session.labelled.any() else self.session.quantity
+        self._import(path, read, DataOptions(label_kind=kind), onto=self.session.dataset)
 
     def import_shapes(self, folder: Path) -> None:
         from bagstudio.formats.annotations.shapes import shapes_in

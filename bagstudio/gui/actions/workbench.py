@@ -18,8 +18,11 @@ class WorkbenchActions:
         self.label_actions, self.suggest_actions = label, suggest
 
     def press_number(self, number: int) -> None:
-        """Label with the class of that number; 0 clears."""
+        """Label with the class of that number; 0 clears. Amounts take the digit as it is."""
         session = self.session
+        if session.quantity is not None:
+            self.workbench().this_bag.editor.take_digit(str(number))
+            return
         # A model that learned from the background alone has a class that the project lacks.
         found = session.prediction.classes if session.prediction else ()
         only_background = session.classes == (session.background,)
@@ -34,15 +37,23 @@ class WorkbenchActions:
             return
         if len(session.selected_instances):
             self.label_actions.label_instances(name)
-        elif name is not None and self.workbench().this_bag.editor.take_key(name):
-            return
-        elif (
-            name is not None and self.suggest_actions.suggested and len(session.selected_bags) == 1
-        ):
-            if session.label_bags(name):
+        elif name is None or not self.workbench().this_bag.editor.take_key(name):
+            self.label_and_move_on(name)
+
+    def label_and_move_on(self, label: object) -> None:
+        """After a bag that Next chose comes another of its choice; otherwise the next listed."""
+        session = self.session
+        if label is not None and self.suggest_actions.suggested and len(session.selected_bags) == 1:
+            if session.label_bags(label):
                 self.suggest_actions.next()
         else:
-            self.label_actions.label_and_advance(name)
+            self.label_actions.label_and_advance(label)
+
+    def clear_label(self) -> None:
+        if self.session.quantity is None:
+            self.press_number(0)
+        else:
+            self.session.label_bags(None)
 
     def add_class(self) -> None:
         self.workbench().classes.begin_adding()

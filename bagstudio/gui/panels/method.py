@@ -12,7 +12,7 @@ from bagstudio.gui.widgets.basic import button, combo, heading_row
 from bagstudio.gui.widgets.layouts import clear, vbox
 from bagstudio.gui.widgets.text import label, show_text, tooltip
 from bagstudio.learn.params import Param
-from bagstudio.learn.registry import learner_class, list_methods
+from bagstudio.learn.registry import learner_class, list_methods, number_methods
 
 SEED = "seed"
 _SEED = Param(0, "Training with the same seed gives the same model.", 0, 999_999)
@@ -51,17 +51,21 @@ class MethodPanel(QWidget):
             return
         settings = self.session.resolved_settings()
         kind = learner_class(settings.method)
-        if self._offered != (settings.scenario, settings.assumption):
-            self._offered = settings.scenario, settings.assumption
+        offered = list_methods(settings.scenario, settings.assumption)
+        if self.session.classless:
+            offered = number_methods(settings.aggregate)
+        if self._offered != offered:
+            self._offered = offered
             self.method.clear()
-            for row, info in enumerate(list_methods(settings.scenario, settings.assumption)):
+            for row, info in enumerate(offered):
                 self.method.addItem(info.name, info.id)
                 told = tooltip(f"{info.id}: {info.summary}")
                 self.method.setItemData(row, told, Qt.ItemDataRole.ToolTipRole)
             self.method.view().setMinimumWidth(self.method.view().sizeHintForColumn(0) + 30)
         self.method.setCurrentIndex(self.method.findData(settings.method))
         silent = " It gives no overlay." * (kind.info.instances == "nothing")
-        self.summary.setText(kind.info.summary + silent)
+        # The methods' own summaries speak of classes.
+        show_text(self.summary, "" if self.session.classless else kind.info.summary + silent)
         # The scenario's panel sets these, but for a combiner's own fraction.
         above = {"scenario", "assumption", "fraction"}
         if settings.params.get("combiner") == "fraction":
@@ -111,7 +115,8 @@ class MethodPanel(QWidget):
         session, method = self.session, self.method.currentData()
         if method != session.settings.method:
             # A method may serve other scenarios too, so the one on screen becomes the choice.
-            base = session.settings if method == "auto" else session.resolved_settings()
+            keep_open = method == "auto" or session.classless
+            base = session.settings if keep_open else session.resolved_settings()
             kept = base.params.keys() & learner_class(method).parameters().keys() & {"fraction"}
             params = {name: base.params[name] for name in kept if base.assumption == "fraction"}
             session.set_settings(replace(base, method=method, params=params))

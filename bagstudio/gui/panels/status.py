@@ -99,6 +99,12 @@ class StatusBar(QStatusBar):
 
 def _tally(prediction: Prediction) -> str:
     """What a batch comes to, such as "predicted: 14 good, 6 defect"."""
+    if estimates := prediction.estimates:
+        values = estimates.value[prediction.predicted]
+        if estimates.grades:
+            return "predicted: " + ", ".join(f"{n:,} × {name}" for name, n in estimates.bands())
+        total = f", {values.sum():,.0f} in all" * (estimates.kind == "count")
+        return f"predicted: {estimates.text(values.min())} to {estimates.text(values.max())}{total}"
     if prediction.leads_with_shares:
         shares = overall_shares(prediction)
         shares.pop(prediction.background or "", None)

@@ -11,6 +11,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import BagstudioError
+from bagstudio.core.estimates import Quantity
 from bagstudio.core.progress import Cancelled
 from bagstudio.core.settings import Settings
 from bagstudio.core.taxonomy import ASSUMPTIONS
@@ -21,6 +22,7 @@ from bagstudio.gui.workers.lanes import Jobs, WorkerFactory
 from bagstudio.learn.advice import resolve
 from bagstudio.media.lookup import is_encoded, medium_of
 from bagstudio.project import Change, Project, edits
+from bagstudio.project.edits.kinds import counts_rows, quantity_of
 from bagstudio.workflow.live.stamp import Stamp
 from bagstudio.workflow.live.tasks import ProjectSource
 
@@ -33,6 +35,7 @@ class Document(Selection):
 
     The state is consistent before any signal fires. ``dataset_changed`` means other bags or
     instances, and every other signal follows it. ``stamp`` identifies the labels and settings.
+    ``quantity`` is None under classes; it and ``grades`` go with ``classes_changed``.
     """
 
     project_changed = Signal()
@@ -51,6 +54,8 @@ class Document(Selection):
         self.project: Project | None = None
         self.structure = self.revision = -1
         self.classes: tuple[str, ...] = ()
+        self.quantity: Quantity | None = None
+        self.grades: tuple[str, ...] = ()
         self.colours: dict[str, str] = {}
         self.background: str | None = None
         self.active_class: str | None = None
@@ -118,10 +123,17 @@ class Document(Selection):
         return self.stamp.settings
 
     @property
+    def classless(self) -> bool:
+        """Whether the labels are amounts and name no class, as a count of rows does."""
+        if self.quantity == "count" and self.dataset is not None:
+            return not counts_rows(self.dataset)
+        return self.quantity is not None
+
+    @property
     def lacks_background(self) -> bool:
         """Whether the assumption needs a background that is not settled. Sets bring their own."""
         data, assumption = self.dataset, self.stamp.settings.assumption
-        if data is None or assumption is None or self.background:
+        if data is None or assumption is None or self.background or self.classless:
             return False
         # One class is enough only where it is the background of whole photos.
         if len(self.classes) < 2 and not (
@@ -176,7 +188,7 @@ class Document(Selection):
     def _refresh(self, opened: bool = False) -> None:
         """Take over the project's state, then tell everyone what differs."""
         project, before = self.project, self.dataset
-        looks = self.classes, self.colours, self.background, self.active_class
+        looks = self._looks()
         rebuilt = opened or project is None or project.structure != self.structure
         self.dataset = project.dataset() if project and not project.is_empty else None
         if project is not None:
@@ -190,7 +202,7 @@ class Document(Selection):
             self.project_changed.emit()
         if rebuilt:
             self.dataset_changed.emit()
-        if rebuilt or looks != (self.classes, self.colours, self.background, self.active_class):
+        if rebuilt or looks != self._looks():
             self.classes_changed.emit()
             self.active_class_changed.emit()
         self.labels_changed.emit()
@@ -204,7 +216,13 @@ class Document(Selection):
         if rebuilt or restamped:
             self._outdate(rebuilt)
 
+    def _looks(self) -> tuple[object, ...]:
+        classes = self.classes, self.colours, self.background, self.active_class
+        return *classes, self.quantity, self.grades
+
     def _read_classes(self) -> None:
+        self.quantity = quantity_of(self.dataset) if self.dataset else None
+        self.grades = self.dataset.labels.grades if self.dataset else ()
         self.colours = dict(self.project.colours) if self.project else {}
         self.background = self.dataset.background if self.dataset else None
         self.classes = tuple(self.colours)

@@ -50,6 +50,7 @@ class SelectionBar(QFrame):
     def _refresh(self) -> None:
         selected = len(self._session.selected_instances)
         self.summary.setText(counted(selected, "instance"))
+        self.labelling.setVisible(not self._session.classless)
 
     def _list_classes(self) -> None:
         self.classes.clear()

@@ -24,6 +24,7 @@ from bagstudio.gui.widgets.text import ElidedLabel, label
 from bagstudio.media.lookup import medium_of
 
 _LISTED_SHARES = 4
+_FOR_BAG = "Prediction for the bag"
 
 
 class Verdict(View):
@@ -34,7 +35,7 @@ class Verdict(View):
         self.setAccessibleName("This bag")
         self.setFixedWidth(self.fontMetrics().horizontalAdvance("Trained on this bag") + 62)
         self.name, self.size_note = ElidedLabel("", "heading"), label("", "muted", wrap=True)
-        self.given, self.call_title = label(wrap=True), label("Prediction for the bag", "muted")
+        self.given, self.call_title = label(wrap=True), label(_FOR_BAG, "muted", wrap=True)
         self.call, self.sureness = Swatched(), label(wrap=True)
         self.status, self.unusual = label("", "muted", wrap=True), label("", "warning", wrap=True)
         self.found = label(wrap=True)
@@ -70,6 +71,8 @@ class Verdict(View):
         self.size_note.setText(size + (f", {painted:,} labelled" if painted else ""))
         given = wording.bag_label(dataset, bag)
         self.given.setText(f"Your label: {given}" if given else "" if painted else "No label yet")
+        amounts = wording.gives_amounts(session)
+        self.call_title.setText(f"Predicted {wording.value_name(session)}" if amounts else _FOR_BAG)
         prediction = session.prediction if session.predicted[bag] else None
         if prediction is None:
             training = session.training
@@ -81,11 +84,23 @@ class Verdict(View):
             self.shares.show_shares([])
             for text in (self.found, self.shares_title, self.status, self.unusual):
                 text.clear()
+        elif prediction.estimates:
+            self._show_amount(prediction, bag)
         else:
             self._show_prediction(dataset, prediction, bag)
         notes = self.shares_title, self.status, self.unusual
         for text in (self.given, self.sureness, self.found, *notes):
             text.setVisible(bool(text.text()))
+
+    def _show_amount(self, prediction: Prediction, bag: int) -> None:
+        line, interval = wording.call_line(self.session, bag)
+        self.call_title.show()
+        self.call.show_line(line)
+        self.sureness.setText(f"90% sure: {interval}")
+        self.shares.show_shares([])
+        self.shares_title.clear()
+        self.found.clear()
+        self._show_notes(prediction, bag)
 
     def _show_prediction(self, dataset: Dataset, prediction: Prediction, bag: int) -> None:
         session = self.session
@@ -118,6 +133,9 @@ class Verdict(View):
         self.shares.show_shares(shares, ranges)
         title = f"{'Share' if worded else 'Predicted share'} of {medium_of(dataset).share_of}"
         self.shares_title.setText(title if shares else "")
+        self._show_notes(prediction, bag)
+
+    def _show_notes(self, prediction: Prediction, bag: int) -> None:
         self.status.setText(self._status(prediction, bag))
         unlike = "Unlike anything that the model was trained on: check it yourself."
         self.unusual.setText(unlike if prediction.unusual[bag] else "")
@@ -127,8 +145,10 @@ class Verdict(View):
             return "Not trained on this bag."
         evaluation = None if self.session.evaluation_stale else self.session.evaluation
         held_out = evaluation.prediction if evaluation else None
-        if held_out is None or np.isnan(held_out.bag_proba[bag]).any():
+        if held_out is None or not held_out.predicted[bag]:
             return "Trained on this bag."
+        if held_out.estimates:
+            return f"Trained on this bag.\nHeld out: {held_out.verdict(bag)}."
         if wording.only_shares(self.session, bag) and held_out.leads_with_shares:
             return f"Trained on this bag.\nHeld out: {held_out.share_words(bag, _LISTED_SHARES)}."
         if wording.only_shares(self.session, bag) and held_out.shares is not None:

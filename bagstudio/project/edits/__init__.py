@@ -10,7 +10,17 @@ from functools import partial
 from typing import Any, Concatenate, Literal, ParamSpec
 
 from bagstudio.core.words import counted
-from bagstudio.project.edits import add_data, bags, by_rule, classes, columns, labels, marks, roles
+from bagstudio.project.edits import (
+    add_data,
+    bags,
+    by_rule,
+    classes,
+    columns,
+    kinds,
+    labels,
+    marks,
+    roles,
+)
 from bagstudio.project.files import links
 from bagstudio.project.images import inspection, recut
 from bagstudio.project.state import Positions, State
@@ -89,6 +99,10 @@ AddShape = _kind(labels.add_shape, lambda image, shape: "Erase" if shape.label i
 Mark = _kind(marks.mark, "Mark a place")
 AddShapes = _kind(labels.add_shapes, "Add shapes", "files")
 RemoveShapes = _kind(labels.remove_shapes, "Remove shapes")
+
+SetLabelKind = _kind(kinds.set_kind, "Change the kind of label")
+SetGrades = _kind(kinds.set_grades, "Change the grades")
+RenameGrade = _kind(kinds.rename_grade, "Rename a grade")
 
 AddClass = _kind(classes.add, "Add a class")
 RenameClass = _kind(classes.rename, "Rename a class")

@@ -84,9 +84,9 @@ class ImportDialog(QDialog):
         super().done(result)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        # Enter in the cut-off field applies it, and must not import yet.
+        # Enter in a field applies it, and must not import yet.
         entering = event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
-        if not (entering and self.labels.cutoff.hasFocus()):
+        if not (entering and (self.labels.cutoff.hasFocus() or self.labels.grades.hasFocus())):
             super().keyPressEvent(event)
 
     def _arrange(self) -> None:
@@ -126,6 +126,7 @@ class ImportDialog(QDialog):
             given = {name: given[name] for name in kept if name in given}
         elif option in ("labels", "label", "label_kind", "cutoff"):
             given.pop("background", None)
+            given.pop("grades", None)
         if option == "labels":
             given.pop("label", None)
             given.pop("total", None)

@@ -72,6 +72,28 @@ class NumberField(QLineEdit):
             self.chosen.emit(self.option, value)
 
 
+class TextField(QLineEdit):
+    """A line of text, or None. Left alone, it shows the guess, ready to be changed."""
+
+    chosen = Signal(str, object)
+
+    def __init__(self, option: str, placeholder: str) -> None:
+        super().__init__(placeholderText=placeholder)
+        self.option, self.title = option, IMPORT_TITLES[option]
+        self.setAccessibleName(self.title)
+        self.editingFinished.connect(self._emit)
+
+    def show_value(self, given: str | None, guess: str) -> None:
+        if not self.isModified():
+            self.setText(given or guess)
+            self.setCursorPosition(0)
+
+    def _emit(self) -> None:
+        if self.isModified():
+            self.setModified(False)
+            self.chosen.emit(self.option, self.text().strip() or None)
+
+
 class FileField(QWidget):
     """A file or a folder, or None."""
 

@@ -9,7 +9,7 @@ from bagstudio.core.data_options import DataOptions
 from bagstudio.core.media import MEDIA
 from bagstudio.formats.preview import ImportPreview
 from bagstudio.formats.spelling import NONE, named
-from bagstudio.gui.dialogs.import_data.fields import Choice, FileField, NumberField
+from bagstudio.gui.dialogs.import_data.fields import Choice, FileField, NumberField, TextField
 from bagstudio.gui.widgets.layouts import form_on
 from bagstudio.gui.widgets.text import label
 
@@ -83,6 +83,7 @@ class LabelsForm(QWidget):
         self.file = FileField("labels")
         self.column = Choice("label")
         self.kind = Choice("label_kind")
+        self.grades = TextField("grades", "Lowest first, with commas")
         self.total = Choice("total")
         self.cutoff = NumberField("cutoff", "For a numeric label")
         self.cutoff.setToolTip("Labels from this number up are 'high', and the others 'low'.")
@@ -101,6 +102,7 @@ class LabelsForm(QWidget):
             self.file,
             self.column,
             self.kind,
+            self.grades,
             self.total,
             self.cutoff,
             self.background,
@@ -129,7 +131,14 @@ class LabelsForm(QWidget):
             self.column.show_value(
                 options.label, _playing(preview, "label"), {NONE: "None"} | offered
             )
-        self.kind.show_value(options.label_kind, None)
+        self.kind.show_value(options.label_kind, counts and counts.label_kind)
+        kind = options.label_kind or (counts and counts.label_kind)
+        graded = kind == "grade" or options.grades is not None
+        self.grades.show_value(options.grades, ", ".join(counts.classes) if counts else "")
+        self._form.setRowVisible(self.grades, graded)
+        self._form.setRowVisible(self.cutoff, not graded)
+        classless = graded or bool(counts and counts.span and not counts.classes)
+        self._form.setRowVisible(self.background, not classless)
         self.total.show_value(options.total, None, listed)
         self._form.setRowVisible(self.total, len(listed) > 2)
         self.cutoff.show_value(options.cutoff)

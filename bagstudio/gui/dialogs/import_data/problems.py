@@ -32,12 +32,16 @@ def details(counts: Counts, report: LabelsReport | None) -> str:
         lines += ["Each row is a bag of its own. If rows belong together, choose Bags above.", ""]
     if counts.labelled:
         lines.append(f"{counts.labelled:,} of {counted(counts.bags, 'bag')} have {counts.kind}:")
-        classes = list(counts.classes.items())
+        classes = [] if counts.span else list(counts.classes.items())
+        lines += [f"    {counts.span}"] * bool(counts.span)
         lines += [
             f"    {name[:40]}: {counted(bags, 'bag')}" for name, bags in classes[:_MOST_CLASSES]
         ]
         if len(classes) > _MOST_CLASSES:
-            lines.append(f"    and {len(classes) - _MOST_CLASSES:,} more classes")
+            lines.append(f"    and {len(classes) - _MOST_CLASSES:,} more")
+        if counts.label_kind == "class" and all(map(str.isdecimal, counts.classes)):
+            where = IMPORT_TITLES["label_kind"]
+            lines.append(f"If these are grades, counts or measurements, say so under “{where}”.")
     elif not counts.labelled_instances:
         lines.append("No labels yet. Choose a column or a file, or label bags in the window.")
     if counts.labelled_instances:

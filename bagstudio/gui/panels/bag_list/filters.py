@@ -12,6 +12,7 @@ from bagstudio.core.words import natural_ranks
 
 # A rule gives a value per bag: whether to show it, or what to sort it by.
 Rule = Callable[[Dataset, Prediction | None], Array]
+HeldOut = Callable[[], Prediction | None]
 MOST_CLASSES = 40
 MOST_UNUSUAL = "Most unusual first"
 
@@ -45,6 +46,27 @@ def orders(classes: tuple[str, ...], unusualness: Callable[[], Array]) -> dict[s
     }
 
 
+def amount_filters(grades: tuple[str, ...], held_out: HeldOut) -> dict[str, Rule]:
+    """The further filters for counts, numbers and grades."""
+    return {
+        **{f"Labelled {name}": partial(_graded, name, False) for name in grades},
+        **{f"Predicted {name}": partial(_graded, name, True) for name in grades},
+        "Label outside its interval": lambda data, _: _outside(data, held_out()),
+    }
+
+
+def amount_orders(held_out: HeldOut) -> dict[str, Rule]:
+    """The further orders for counts, numbers and grades. Bags without a value come last."""
+    return {
+        "By label": lambda data, _: data.labels.numbers,
+        "Highest prediction first": lambda data, prediction: -_estimated(data, prediction)[0],
+        "Lowest prediction first": lambda data, prediction: _estimated(data, prediction)[0],
+        "Furthest off first": lambda data, _: (
+            -abs(_estimated(data, held_out())[0] - data.labels.numbers)
+        ),
+    }
+
+
 def listed(
     data: Dataset, prediction: Prediction | None, among: Array, show: Rule, order: Rule, search: str
 ) -> Array:
@@ -53,6 +75,27 @@ def listed(
     if wanted := search.strip().casefold():
         bags = bags[[wanted in data.bag_names[bag].casefold() for bag in bags.tolist()]]
     return bags[np.argsort(order(data, prediction)[bags], kind="stable")]
+
+
+def _estimated(data: Dataset, prediction: Prediction | None) -> Array:
+    """Rows of each bag's value, and of the low and high end of its interval."""
+    if prediction is None or (said := prediction.estimates) is None:
+        return np.full((3, len(data)), np.nan)
+    return np.array([said.value, said.low, said.high])
+
+
+def _outside(data: Dataset, prediction: Prediction | None) -> Array:
+    _, low, high = _estimated(data, prediction)
+    return np.asarray((data.labels.numbers < low) | (data.labels.numbers > high))
+
+
+def _graded(name: str, predicted: bool, data: Dataset, prediction: Prediction | None) -> Array:
+    if not predicted:
+        return np.asarray(data.labels.numbers == data.labels.grades.index(name))
+    said = prediction.estimates if prediction else None
+    if said is None or name not in said.grades:
+        return np.zeros(len(data), bool)
+    return np.asarray(said.value == said.grades.index(name))
 
 
 def _labelled(name: str, data: Dataset, _: Prediction | None) -> Array:
@@ -78,6 +121,8 @@ def _label_places(classes: tuple[str, ...], data: Dataset, _: Prediction | None)
 def _sureness(data: Dataset, prediction: Prediction | None) -> Array:
     if prediction is None:
         return np.zeros(len(data))
+    if estimates := prediction.estimates:
+        return np.asarray(estimates.low - estimates.high)
     if prediction.share_intervals is not None:
         return np.asarray(-np.ptp(prediction.share_intervals, axis=2).max(axis=1))
     sure = (

@@ -4,6 +4,7 @@ import numpy as np
 from PySide6.QtCore import QItemSelectionModel, QSignalBlocker, Qt, QTimer
 from PySide6.QtWidgets import QFrame, QHeaderView, QLineEdit, QSizePolicy, QTableView
 
+from bagstudio.core.prediction import Prediction
 from bagstudio.core.words import counted
 from bagstudio.gui.panels.bag_list import filters
 from bagstudio.gui.panels.bag_list.rows import MARGIN, BagPainter, BagRows
@@ -54,6 +55,7 @@ class BagList(QFrame):
         session.labels_changed.connect(self._relist)
         session.prediction_changed.connect(self._relist_soon)
         session.encoded_changed.connect(self._relist_soon)
+        session.evaluation_changed.connect(self._relist_soon)
         self._unusualness.arrived.connect(self._take_unusual)
         session.selection_changed.connect(self._show_selection)
         session.current_bag_changed.connect(self._show_selection)
@@ -91,10 +93,18 @@ class BagList(QFrame):
         self.rows.show(NOTHING)
 
     def _offer_rules(self) -> None:
-        self._filters = filters.filters(self.session.classes)
-        self._orders = filters.orders(self.session.classes, self._unusualness.values)
+        session, amounts = self.session, self.session.quantity is not None
+        classes = () if amounts else session.classes
+        self._filters = filters.filters(classes)
+        self._orders = filters.orders(classes, self._unusualness.values)
+        if amounts:
+            self._filters |= filters.amount_filters(session.grades, self._held_out)
+            self._orders |= filters.amount_orders(self._held_out)
         refill(self.show_only, self._filters)
         refill(self.order, self._orders)
+
+    def _held_out(self) -> Prediction | None:
+        return self.session.evaluation.prediction if self.session.evaluation else None
 
     def _show_filter(self) -> None:
         chosen = self.session.bag_filter

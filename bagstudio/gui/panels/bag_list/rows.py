@@ -15,7 +15,7 @@ from bagstudio.gui.views.table.ranges import Index
 from bagstudio.gui.widgets import theme
 from bagstudio.gui.widgets.painting import DOT_WIDTH, SMOOTH, Line
 from bagstudio.gui.widgets.text import tooltip
-from bagstudio.gui.wording import label_words, predicted_shares, prediction_words
+from bagstudio.gui.wording import AMOUNT, label_words, predicted_shares, prediction_words
 
 MARGIN = 6
 
@@ -101,6 +101,9 @@ class BagPainter(QStyledItemDelegate):
         assert session.dataset is not None
         labels = session.dataset.labels
         given = labels.weights(bag)
+        if labels.measured[bag]:
+            Line(labels.words(bag), AMOUNT).paint(painter, line)
+            return
         if labels.target(bag).loss == "proportions":
             self._bar(painter, line, given, "label")
             return
@@ -118,7 +121,7 @@ class BagPainter(QStyledItemDelegate):
             return
         colour = None
         if said is not None and session.predicted[bag]:
-            colour = session.colour(said.classes[said.bag_codes[bag]])
+            colour = AMOUNT if said.estimates else session.colour(said.classes[said.bag_codes[bag]])
         words = prediction_words(session, bag)
         Line(words, colour, hollow=True, muted=True, name=True).paint(painter, line)
 

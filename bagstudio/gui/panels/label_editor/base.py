@@ -8,10 +8,12 @@ from bagstudio.gui.state.session import Session
 
 
 class LabelEditor(QWidget):
-    """``edited`` carries the new label as a plain value, or None to clear it."""
+    """``edited`` carries the new label as a plain value, or None to clear it. So does
+    ``entered``, after which the next bag is wanted."""
 
     title = tip = ""  # Of its tab.
     edited = Signal(object)
+    entered = Signal(object)
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -38,6 +40,9 @@ class LabelEditor(QWidget):
         if taken := self._labels_instances():
             self.session.notice.emit(f"Paint or select instances to label them {name}.")
         return taken
+
+    def take_digit(self, digit: str) -> None:
+        """Act on a number key, where the labels are amounts."""
 
     def _weights(self) -> dict[str, float]:
         data = self.session.dataset

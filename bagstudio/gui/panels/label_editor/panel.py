@@ -2,6 +2,7 @@
 
 from pkgutil import resolve_name
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QButtonGroup, QWidget
 
 from bagstudio.core.targets.registry import TARGETS
@@ -17,6 +18,10 @@ from bagstudio.media.lookup import medium_of
 
 
 class ThisBag(QWidget):
+    """``entered`` asks for a label to be given to the selected bags, and then for the next."""
+
+    entered = Signal(object)
+
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session = session
@@ -26,6 +31,7 @@ class ThisBag(QWidget):
         for target in (target for target in TARGETS if target.editor):
             editor = self.editors[target.code] = resolve_name(target.editor)(session)
             editor.edited.connect(self._give)
+            editor.entered.connect(self.entered)
             tab = button(editor.title, "flat", tip=editor.tip)
             tab.setCheckable(True)
             self.tabs.addButton(tab, target.code)
@@ -60,8 +66,13 @@ class ThisBag(QWidget):
         self.tabs.button(usual.code if usual.editor else TARGETS[0].code).setChecked(True)
 
     def _fill(self) -> None:
-        for editor in self.editors.values():
+        quantity = self.session.quantity
+        fitting = [t.code for t in TARGETS if t.editor and t.quantity == quantity]
+        for code, editor in self.editors.items():
             editor.fill()
+            self.tabs.button(code).setVisible(code in fitting and len(fitting) > 1)
+        if self.tabs.checkedId() not in fitting:
+            self.tabs.button(fitting[0]).setChecked(True)
         self._show_other()
 
     def _finish(self) -> None:
@@ -78,8 +89,9 @@ class ThisBag(QWidget):
         if data is None:
             return
         bag, selected = session.current_bag, len(session.selected_bags)
-        if (code := data.labels.target(bag).code) in self.editors:
-            self.tabs.button(code).setChecked(True)
+        target = data.labels.target(bag)
+        if target.code in self.editors and target.quantity == session.quantity:
+            self.tabs.button(target.code).setChecked(True)
         self.name.setText(
             f"{data.bag_names[bag]} · {counted(int(data.bags.sizes[bag]), 'instance')}"
             if selected < 2
@@ -92,13 +104,13 @@ class ThisBag(QWidget):
             editor.setVisible(editor is self.editor and editor.usable())
         if self.editor.usable():
             self.editor.show_label()
-        classes = len(self.session.classes)
+        classes, amounts = len(self.session.classes), self.session.quantity is not None
         keys = "Keys 1 and 2" if classes == 2 else f"Keys 1 to {min(classes, KEYS)}"
         too_few = "Add two classes above, then label the bag here."
         if self.session.dataset and medium_of(self.session.dataset).tile_features:
             start = "Key 1 labels and moves on." if classes else "Add a class above."
             too_few = f"{start} Good photos alone are enough to start with."
-        show_text(self.hint, too_few if classes < 2 else self.editor.hint(keys))
+        show_text(self.hint, too_few if classes < 2 and not amounts else self.editor.hint(keys))
 
     def _give(self, given: object) -> None:
         if not self.session.label_bags(given, self._bags):

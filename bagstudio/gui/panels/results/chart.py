@@ -3,9 +3,10 @@
 from collections.abc import Callable, Sequence
 from html import escape
 from pathlib import Path
+from typing import Any
 
 import pyqtgraph as pg
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QImage, QMouseEvent
 from PySide6.QtWidgets import QApplication, QSizePolicy
 
@@ -25,7 +26,12 @@ _ENLARGED = 3
 
 
 class ChartRow(pg.GraphicsLayoutWidget):
-    """Charts side by side, with one legend. They zoom, and their menu copies or saves them."""
+    """Charts side by side, with one legend. They zoom, and their menu copies or saves them.
+
+    ``picked`` carries the place in its series of a point that was clicked, in a chart of points.
+    """
+
+    picked = Signal(int)
 
     def __init__(self, name: str) -> None:
         super().__init__()
@@ -38,6 +44,7 @@ class ChartRow(pg.GraphicsLayoutWidget):
         self.charts: Sequence[Chart] = ()
         self.plots: list[pg.PlotItem] = []
         self._colours: dict[str, str] = {}
+        self._ringed: int | None = None
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         self.addAction("Show all", self._show_all)
         self.addAction("Copy picture", self._copy)
@@ -45,7 +52,7 @@ class ChartRow(pg.GraphicsLayoutWidget):
         theme.watcher().changed.connect(self._draw)
 
     def show_charts(self, charts: Sequence[Chart], colour: Callable[[str], str]) -> None:
-        self.charts = charts
+        self.charts, self._ringed = charts, None
         self._colours = {s.name: colour(s.name) for chart in charts for s in chart.series}
         self.setAccessibleDescription(", ".join(chart.title for chart in charts))
         self._draw()
@@ -57,6 +64,12 @@ class ChartRow(pg.GraphicsLayoutWidget):
         self.clear()
         self.setBackground(theme.current().surface)
         self.plots = [self._plot(chart) for chart in self.charts]
+        if self.plots:
+            pen = pg.mkPen(theme.current().text, width=2)
+            self._ring = pg.ScatterPlotItem(size=13, pen=pen, brush=None, antialias=True)
+            self._ring.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
+            self.plots[0].addItem(self._ring)
+            self.ring(self._ringed)
         if named := [entry for entry in self._colours.items() if entry[0]]:
             self.addItem(class_legend(named, _LEGEND_NAMES))
         self._show_all()
@@ -84,7 +97,7 @@ class ChartRow(pg.GraphicsLayoutWidget):
             plot.plot([0, 1], [0, 1], pen={"color": look.muted, "style": Qt.PenStyle.DotLine})
         for series in chart.series:
             colour = self._colours[series.name]
-            plot.plot(
+            drawn = plot.plot(
                 series.x[:_MAX_DOTS],
                 series.y[:_MAX_DOTS],
                 pen=None if chart.style == "points" else {"color": colour, "width": 2.5},
@@ -94,7 +107,19 @@ class ChartRow(pg.GraphicsLayoutWidget):
                 symbolSize=6,
                 antialias=True,
             )
+            if chart.style == "points":
+                drawn.sigPointsClicked.connect(self._pick)
         return plot
+
+    def _pick(self, _series: object, points: Sequence[Any], _event: object) -> None:
+        self.picked.emit(int(points[0].index()))
+
+    def ring(self, place: int | None) -> None:
+        """Mark a point of the first chart's series, or none."""
+        self._ringed = place
+        if self.plots:
+            series = self.charts[0].series if place is not None else []
+            self._ring.setData([s.x[place] for s in series], [s.y[place] for s in series])
 
     def _show_all(self) -> None:
         for plot in self.plots:

@@ -73,7 +73,7 @@ class ComparePage(_RunPage):
     title = "Compare"
     button_text = "Compare methods"
     job_title = "Comparing methods"
-    invitation = "Scores every method that suits this scenario, on the same folds."
+    invitation = "Scores every method that suits these labels, on the same folds."
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -130,6 +130,7 @@ class ComparePage(_RunPage):
 
 class StudyPage(_RunPage):
     title = "Label kinds"
+    needs_classes = True
     button_text = "Compare kinds of label"
     job_title = "Comparing kinds of label"
     invitation = "Which labels are worth collecting? Tries each kind, derived from the truth."

@@ -1,13 +1,15 @@
 """The confusion matrix. A click on a cell lists its bags."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 
+from bagstudio.core.arrays import Array
 from bagstudio.core.prediction import Thresholds
-from bagstudio.evaluate.curves import confusion
+from bagstudio.evaluate.curves import confusion, grade_confusion
 from bagstudio.evaluate.held_out import Cases, HeldOutRound
 from bagstudio.gui.panels.results.page import ResultsPage, cell, mark_outdated, plain_table
 from bagstudio.gui.state.session import Session
@@ -35,10 +37,18 @@ class ConfusionPage(ResultsPage):
         self._cases: Cases | None = None
         self.follow(session.evaluation_changed, session.thresholds_changed, theme.watcher().changed)
 
+    def suits_labels(self) -> bool:
+        return self.session.quantity in (None, "grade")
+
     def refresh(self) -> None:
         evaluation = self.session.evaluation
         if evaluation is None:
             self.say(self.why_no_score())
+        elif (counts := grade_confusion(evaluation.first_round)) is not None:
+            self._cases = None
+            self._fill(evaluation.first_round.labels.grades, counts)
+        elif evaluation.prediction.estimates:
+            self.say("A confusion matrix needs classes or grades. Train again.")
         else:
             self.compute(
                 _cases, evaluation.first_round, self.level, self.session.thresholds, then=self._show
@@ -52,6 +62,9 @@ class ConfusionPage(ResultsPage):
             limit = f", of at most {_MAX_CLASSES} classes" if counts is not None else ""
             self.say(f"A confusion matrix needs held-out {self.level}s with one class each{limit}.")
             return
+        self._fill(classes, counts)
+
+    def _fill(self, classes: Sequence[str], counts: Array) -> None:
         self.say("")
         stale = self.session.evaluation_stale
         self.note.setText(mark_outdated("Held out. Click a number to list its bags.", stale))
@@ -70,6 +83,11 @@ class ConfusionPage(ResultsPage):
 
     def _list_bags(self, row: int, column: int) -> None:
         evaluation, cases, dataset = self.session.evaluation, self._cases, self.session.dataset
+        if evaluation is not None and (grades := evaluation.first_round.labels.grades):
+            bags, given, found = evaluation.first_round.numbers
+            if len(bags := bags[(given == row) & (found == column)]):
+                self.session.set_bag_filter(f"{grades[row]}, called {grades[column]}", bags)
+            return
         if evaluation is None or cases is None or dataset is None:
             return
         bags = np.unique(cases.bags[cases.wanted[:, row] & cases.called[:, column]])

@@ -21,6 +21,7 @@ _KINDS: dict[ErrorKind, str] = {"miss": "misses", "false alarm": "false alarms"}
 
 
 class ThresholdPage(ResultsPage):
+    needs_classes = True
     title = "Threshold"
 
     def __init__(self, session: Session) -> None:

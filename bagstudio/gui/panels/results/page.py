@@ -32,7 +32,7 @@ class ResultsPage(QWidget):
     """A tab that is brought up to date only while it shows, and says why when it is empty."""
 
     title = ""
-    has_levels = False
+    has_levels = needs_classes = False
     least_height = 180
 
     def __init__(self, session: Session) -> None:
@@ -48,6 +48,10 @@ class ResultsPage(QWidget):
         self._stack.addWidget(content)
         self._dirty, self._request = True, 0
         session.training.changed.connect(self._renew_message)
+
+    def suits_labels(self) -> bool:
+        """Whether the tab has a meaning for the project's kind of label."""
+        return self.session.quantity is None or not self.needs_classes
 
     def follow(self, *signals: SignalInstance) -> None:
         for signal in signals:

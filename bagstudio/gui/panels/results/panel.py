@@ -37,8 +37,16 @@ class ResultsPanel(QTabWidget):
         self.currentChanged.connect(self._make_room)
         session.evaluation_changed.connect(self._offer_levels)
         session.project_changed.connect(self._show_scores)
+        session.classes_changed.connect(self._offer_tabs)
+        self._offer_tabs()
         self._offer_levels()
         self._make_room(0)
+
+    def _offer_tabs(self) -> None:
+        for tab, page in enumerate(self.pages):
+            self.setTabVisible(tab, page.suits_labels())
+        title = "Predicted against given" if self.session.quantity else self.curves.title
+        self.setTabText(self.indexOf(self.curves), title)
 
     def _offer_levels(self) -> None:
         evaluation = self.session.evaluation

@@ -68,6 +68,7 @@ class ScoresPage(ResultsPage):
         silent = evaluation.first_round.prediction.instance_values is None
         why_not = "This method says nothing about instances." if silent else self.why_not_long()
         enable(self.stability, why_not, _STABILITY)
+        self.stability.setVisible(evaluation.prediction.estimated is None)
         self._fill()
 
     def _forget(self) -> None:

@@ -132,6 +132,10 @@ class FindingsPanel(QWidget):
         self._syncing = False
         searched = found is not None and found.searched[review.session.current_bag]
         none = "None in this bag. If one was missed, press C and click on it. J goes to the next."
+        counting = review.session.classless
+        none = "None in this bag." if counting else none
+        for made in (self.confirm, self.dismiss):
+            made.setVisible(not counting)
         self.empty.setText(none if searched else "They follow once the model has seen this bag.")
         self.view.setVisible(bool(review.found))
         self.empty.setVisible(not review.found)

@@ -110,6 +110,9 @@ class FindingReview(QObject):
 
     def _answer(self, real: bool) -> None:
         session, finding, bag = self.session, self.finding, self._bag
+        if session.classless:
+            session.notice.emit("If the count is wrong, type the right one and press Enter.")
+            return
         if finding is None or session.dataset is None:
             self._seek_open()
             return

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QButtonGroup, QListView, QStackedWidget
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
+from bagstudio.core.colours import BACKGROUND
 from bagstudio.core.prediction import Prediction
 from bagstudio.gui import wording
 from bagstudio.gui.state.session import Session
@@ -22,8 +23,9 @@ from bagstudio.media.lookup import medium_of
 
 _WIDTH, _HEIGHT = 118, 90
 _TOP_WIDTH = 100
+_ENDS = ("Highest values", "Lowest values")
 _HINTS = (
-    "Select bags, then press a class's number. A double click opens one.",
+    "Select bags, then label them with the number keys. A double click opens one.",
     "What the model has learned. A click goes to the instance.",
 )
 
@@ -113,8 +115,10 @@ class BagCards(_CardView):
         bag = int(self._listed[row])
         lines = [Line(dataset.bag_names[bag], muted=True, name=True), Line("no label", muted=True)]
         if label := wording.bag_label(dataset, bag):
-            main = dataset.classes[dataset.labels.values[bag].argmax()]
-            lines[1] = Line(label, session.colour(main))
+            lines[1] = Line(label, wording.AMOUNT)
+            if not dataset.labels.measured[bag]:
+                main = dataset.classes[dataset.labels.values[bag].argmax()]
+                lines[1] = Line(label, session.colour(main))
         elif wording.labelled_instances(dataset, bag):
             lines[1] = Line("instance labels", muted=True)
         if session.predicted[bag]:
@@ -132,7 +136,8 @@ class BagCards(_CardView):
 
 
 class TopCards(_CardView):
-    """``items`` holds (class, row of the dataset), with a row of -1 for the class's heading."""
+    """``items`` holds (class, row of the dataset), with a row of -1 for the class's heading.
+    Under amounts, the highest and the lowest values stand for the classes 0 and 1."""
 
     def __init__(self, session: Session) -> None:
         super().__init__(session, "Top instances of each class", "instance", 80)
@@ -152,21 +157,27 @@ class TopCards(_CardView):
     def refresh(self) -> None:
         dataset, prediction = self.session.dataset, self.session.prediction
         self.cards.repaint_cards()
-        if dataset is None or prediction is None or prediction.instance_values is None:
+        if dataset is None or prediction is None or _ranked_by(prediction) is None:
             self.cards.empty = wording.no_heatmap(prediction)
             self.forget()
-        elif not self._asked or self._asked.instance_values is not prediction.instance_values:
+        elif not self._asked or _ranked_by(self._asked) is not _ranked_by(prediction):
             self._asked, self.cards.empty = prediction, ""
             self._loader.ask(prediction, lambda: top_instances(dataset.bags, prediction))
 
     def card(self, row: int) -> Card:
         dataset, prediction, (code, instance) = self.session.dataset, self._ranked, self.items[row]
         assert dataset is not None and prediction is not None
-        name, colour = prediction.classes[code], self.session.colour(prediction.classes[code])
+        if (amounts := wording.instance_amounts(prediction)) and amounts.instances is not None:
+            heading, colour = _ENDS[code], (wording.AMOUNT, BACKGROUND)[code]
+            value = wording.instance_amount(amounts, np.nan_to_num(amounts.instances[instance]))
+        else:
+            name = prediction.classes[code]
+            heading, colour = f"Most like “{name}”", self.session.colour(name)
+            value = wording.instance_value(prediction, instance, code)
         if instance < 0:
-            return Card(None, (Line(f"Most like “{name}”", colour),))
+            return Card(None, (Line(heading, colour),))
         lines = [
-            Line(wording.instance_value(prediction, instance, code), colour, hollow=True),
+            Line(value, colour, hollow=True),
             Line(dataset.bag_names[dataset.bags.bag_of[instance]], muted=True, name=True),
         ]
         if medium_of(dataset).has_places:
@@ -184,7 +195,8 @@ class TopCards(_CardView):
         pictures = medium_of(dataset).has_places
         cards.picture = QSize(_TOP_WIDTH - 12, 80) if pictures else QSize(_TOP_WIDTH + 20, 0)
         cards.lines = 2 if pictures else 3
-        names, classes, bag_of = dataset.bag_names, prediction.classes, dataset.bags.bag_of
+        names, bag_of = dataset.bag_names, dataset.bags.bag_of
+        classes = _ENDS if wording.instance_amounts(prediction) else prediction.classes
         cards.names.setStringList(
             [
                 classes[code] + ("" if row < 0 else f" in {names[bag_of[row]]}")
@@ -197,16 +209,24 @@ class TopCards(_CardView):
             self.session.focus_instance(row)
 
 
+def _ranked_by(prediction: Prediction) -> Array | None:
+    amounts = wording.instance_amounts(prediction)
+    return amounts.instances if amounts else prediction.instance_values
+
+
 def top_instances(bags: Bags, prediction: Prediction) -> list[tuple[int, int]]:
     """For each class a heading, then its highest instances: one a bag while there are bags, since
     neighbouring tiles would only repeat each other. The background comes last."""
-    assert prediction.instance_values is not None
-    codes = sorted(range(len(prediction.classes)), key=lambda c: c == prediction.background_code)
+    ranks = _ranked_by(prediction)
+    assert ranks is not None
+    if ranks.ndim == 1:
+        ranks = np.stack([ranks - np.nanmin(ranks), np.nanmax(ranks) - ranks], axis=1)
+    codes = sorted(range(ranks.shape[1]), key=lambda c: c == prediction.background_code)
     if prediction.instance_output == "score":
         codes = [code for code in codes if code != prediction.background_code]
     wanted, items = 24 if len(codes) <= 2 else 12, []
     for code in codes:
-        values = np.nan_to_num(prediction.instance_values[:, code], nan=-1)
+        values = np.nan_to_num(ranks[:, code], nan=-1)
         found: list[int] = []
         while len(found) < wanted and (values >= 0).any():
             best = bags.argmax(values)
@@ -215,6 +235,6 @@ def top_instances(bags: Bags, prediction: Prediction) -> list[tuple[int, int]]:
             best = best[values[best] >= max(values[best[0]] / 2, 0)]
             found += best.tolist()
             values[best] = -1
-        found.sort(key=prediction.instance_values[:, code].__getitem__, reverse=True)
+        found.sort(key=ranks[:, code].__getitem__, reverse=True)
         items += [(code, -1), *((code, row) for row in found)]
     return items

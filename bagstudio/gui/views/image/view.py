@@ -57,6 +57,8 @@ class ImageView(PlaneView):
         session.instance_focused.connect(self._seek)
         session.project_changed.connect(self.tools.put_down)
         self.tools.picked.connect(self._ready_tool)
+        session.classes_changed.connect(self._offer_tools)
+        self._offer_tools()
         session.active_class_changed.connect(self._pointed_class)
         self.follow(self._frames.arrived, session.active_class_changed, session.listing_changed)
         self.review, self._seeking_finding = FindingReview.of(session), False
@@ -73,6 +75,13 @@ class ImageView(PlaneView):
             tools.shortcut(self.canvas, title, [key], slot).setAutoRepeat(key in "JK")
         tools.shortcut(self.canvas, "Smaller brush", ["["], self._shrink_brush)
         tools.shortcut(self.canvas, "Larger brush", ["]"], self._grow_brush)
+
+    def _offer_tools(self) -> None:
+        """Pointing and painting give instances a class."""
+        for tool in (tools.POINT, *_PAINTING, tools.ERASER):
+            self.tools.choices[tool].setVisible(not self.session.classless)
+        if not self.tools.choices[self.tools.tool].isVisible():
+            self.tools.put_down()
 
     def forget(self) -> None:
         dataset = self.session.dataset

@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 
 from bagstudio.core.arrays import Array
+from bagstudio.gui.views.overlay.amounts import Scale
 from bagstudio.media.images.overlay import render
 from bagstudio.media.images.overlay.geometry import Layout, Window
 from bagstudio.media.images.overlay.render import LEVELS, Shading, Style
@@ -24,6 +25,7 @@ class Colouring:
     background : the class that an overlay leaves clear.
     focus : the one class that a heatmap shows, against all the others.
     neutral : a dot or a cell that has no colour.
+    scale : what the second of two ``values`` stands for, if it is an amount and no probability.
     """
 
     layer: Layer
@@ -36,12 +38,13 @@ class Colouring:
     threshold: float | None = None
     smooth: bool = False
     neutral: str = "#808080"
+    scale: Scale | None = None
 
     @property
     def style(self) -> Style:
         match self.layer:
             case "bags" | "labels" | "truth":
-                return "classes"
+                return "heatmap" if self.scale else "classes"
         return self.layer
 
     def shades_like(self, other: "Colouring") -> bool:

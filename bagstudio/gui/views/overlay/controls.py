@@ -189,7 +189,7 @@ class OverlayBar(View):
         selecting = len(self.session.selected_instances) > 0
         shown = {
             self._fading: self._pictures and not selecting,
-            self._cutting: not selecting,
+            self._cutting: not selecting and not wording.gives_amounts(self.session),
             self.selection: selecting,
         }
         # Hiding comes first: all three at once would widen the window.

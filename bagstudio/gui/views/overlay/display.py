@@ -9,7 +9,9 @@ from PySide6.QtCore import QObject, Signal
 from bagstudio.core.answers import Answer, answer_to
 from bagstudio.core.arrays import Array
 from bagstudio.core.colours import BACKGROUND
+from bagstudio.gui import wording
 from bagstudio.gui.state.session import Session
+from bagstudio.gui.views.overlay import amounts
 from bagstudio.gui.views.overlay.colouring import Colouring, Layer
 from bagstudio.gui.views.overlay.outlines import Outlined
 from bagstudio.gui.widgets import theme
@@ -87,10 +89,11 @@ class Display(QObject):
         prediction, dataset = self.session.prediction, self.session.dataset
         layers: list[Layer] = []
         if prediction is not None:
-            if prediction.instance_values is not None:
+            if prediction.instance_values is not None or wording.instance_amounts(prediction):
                 layers.append("heatmap")
             if prediction.instance_proba is not None:
-                layers += ["classes", "outlines", "uncertainty"]
+                counts = prediction.counts_findings
+                layers += ["outlines"] if counts else ["classes", "outlines", "uncertainty"]
             layers.append("bags")
         layers.append("labels")
         if dataset is not None and dataset.truth is not None:
@@ -121,7 +124,9 @@ class Display(QObject):
         if dataset is None or prediction is None or (found := prediction.findings) is None:
             return None
         # Regions of every class fill the picture, and their lines would hide the heatmap.
-        over_heat = self.layer == "heatmap" and prediction.findings_decide
+        over_heat = self.layer == "heatmap" and (
+            prediction.findings_decide or prediction.counts_findings
+        )
         if not over_heat and self.layer not in ("classes", "outlines"):
             return None
         if not found.searched[bag]:
@@ -161,9 +166,21 @@ class Display(QObject):
         colours = tuple(map(self.session.colour, names))
         return Colouring(layer, names, colours, codes=codes, neutral=neutral)
 
+    def _scaled(self, layer: Layer, levels: Array, scale: amounts.Scale) -> Colouring:
+        return replace(
+            self._coded(layer, ("", ""), None),
+            colours=(wording.AMOUNT,) * 2,
+            values=np.stack([1 - levels, levels], axis=1, dtype=np.float32),
+            background=0,
+            smooth=self.look.smooth,
+            scale=scale,
+        )
+
     def _build(self, layer: Layer) -> Colouring:
         session, dataset = self.session, self.session.dataset
         assert dataset is not None
+        if layer == "labels" and session.quantity is not None:
+            return self._scaled(layer, *amounts.of_bags(session, predicted=False))
         if layer == "labels":
             return self._coded(layer, dataset.classes, dataset.labels.instance_codes(inherit=True))
         if layer == "truth":
@@ -173,12 +190,17 @@ class Display(QObject):
             return replace(self._coded(layer, names, dataset.truth.codes), background=clear)
         prediction = session.prediction
         assert prediction is not None
+        if layer == "bags" and prediction.estimates:
+            return self._scaled(layer, *amounts.of_bags(session, predicted=True))
+        if layer == "heatmap" and wording.instance_amounts(prediction):
+            return self._scaled(layer, *amounts.of_instances(session))
         names = prediction.classes
         if layer == "bags":
             called = np.where(session.predicted, prediction.bag_codes, -1)
             return self._coded(layer, names, called[dataset.bags.bag_of])
         base = replace(self._coded(layer, names, None), background=prediction.background_code)
         decided = prediction.assigned is not None or prediction.findings_decide
+        decided |= prediction.counts_findings
         if layer in ("classes", "outlines") and (decided or prediction.shares_decide):
             assert prediction.instance_codes is not None
             known = session.predicted[dataset.bags.bag_of]

@@ -1,5 +1,6 @@
 """What the overlay's colours mean."""
 
+from html import escape
 from typing import NamedTuple
 
 import numpy as np
@@ -63,7 +64,7 @@ class Legend(View):
             self._laid_out = wanted
             self._lay_out(key, ground)
         if key.ramp is not None:
-            strength = np.linspace(0, 1, _RAMP_WIDTH)
+            strength = np.linspace(colouring.scale.floor if colouring.scale else 0, 1, _RAMP_WIDTH)
             pixels = np.tile(np.array(QColor(key.ramp[1]).getRgb(), np.uint8), (1, _RAMP_WIDTH, 1))
             cut = (colouring.threshold or 0.0) if key.ramp[0] == "0" else 0.0
             pixels[..., 3] = 255 * strength * (strength >= cut)
@@ -73,7 +74,7 @@ class Legend(View):
         row, look = self._row, theme.current()
         row.clear()
         if key.ramp is not None:
-            row.addLabel(key.ramp[0], color=look.text)
+            row.addLabel(escape(key.ramp[0]), color=look.text)
             box = row.addViewBox(border=look.border, enableMenu=False, defaultPadding=0)
             box.setBackgroundColor(ground)
             box.setMinimumSize(_RAMP_WIDTH, _RAMP_HEIGHT)
@@ -81,7 +82,7 @@ class Legend(View):
             self._ramp = pg.ImageItem(axisOrder="row-major")
             box.addItem(self._ramp)
             row.ci.layout.setAlignment(box, Qt.AlignmentFlag.AlignVCenter)
-            row.addLabel(key.ramp[2], color=look.text)
+            row.addLabel(escape(key.ramp[2]), color=look.text)
         names = [name for name, _ in key.classes]
         widths = [self.fontMetrics().horizontalAdvance(name) + _DOT_WIDTH for name in names]
         room = self.width() - row.ci.preferredWidth() - 2 * _DOT_WIDTH
@@ -90,6 +91,8 @@ class Legend(View):
         row.ci.layout.setColumnStretchFactor(row.ci.currentCol, 1)
         row.addItem(pg.GraphicsWidget())
         words = ": ".join(filter(None, [key.title, ", ".join(names)]))
+        if key.ramp is not None and not names:
+            words += f": {key.ramp[0]} to {key.ramp[2]}"
         self.title.setText(key.title)
         self.setAccessibleDescription(words)
         self.setToolTip(tooltip(words))
@@ -106,6 +109,9 @@ class _Key(NamedTuple):
 def _key_of(colouring: Colouring, prediction: Prediction | None) -> _Key:
     layer, background, focus = colouring.layer, colouring.background, colouring.focus
     classes = list(zip(colouring.names, colouring.colours, strict=True))
+    if scale := colouring.scale:
+        ends = scale.low, colouring.colours[1], scale.high
+        return _Key(scale.title, [], ends if scale.low else None)
     if layer == "uncertainty":
         return _Key(_TITLES[layer], [], ("sure", UNCERTAIN, "a toss-up"))
     if layer != "heatmap" or prediction is None:

@@ -1,6 +1,7 @@
 """Instances as the rows of a table. Features are read, and rows sorted, off the window's thread."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -33,7 +34,8 @@ class Field:
     the raw ``feature`` at that position, or else the instance's name.
 
     ``colours`` has one for each text, "" for the background so that the others stand out, or the
-    one that a number from 0 to 1 is shaded with.
+    one that a number from 0 to 1 is shaded with. Other numbers bring such ``levels`` along,
+    and the ``words`` for a cell.
     """
 
     title: str
@@ -42,6 +44,8 @@ class Field:
     colours: tuple[str, ...] = ()
     tip: str = ""
     categorical: bool = False
+    levels: Array | None = None
+    words: Callable[[float], str] | None = None
 
     @property
     def key(self) -> tuple[str, int | None]:
@@ -66,13 +70,18 @@ def fields_of(display: Display) -> list[Field]:
     fields = [
         Field("Bag", Texts(dataset.bags.bag_of, dataset.bag_names)),
         Field("Instance", dataset.instance_names),
-        coded(
-            "Label", dataset.classes, dataset.labels.instance_codes(), "The instance's own label"
-        ),
     ]
+    if not session.classless:
+        own = dataset.labels.instance_codes()
+        fields.append(coded("Label", dataset.classes, own, "The instance's own label"))
+    if amounts := wording.instance_amounts(prediction):
+        tip = wording.instance_amount_title(session, amounts)
+        field = Field("Value", amounts.instances, None, (wording.AMOUNT,), tip)
+        words = partial(wording.instance_amount, amounts)
+        fields.append(replace(field, levels=amounts.levels(), words=words))
     if dataset.truth is not None:
         fields.append(coded("Truth", dataset.truth.values, dataset.truth.codes, "Only for scoring"))
-    if prediction is not None and (values := prediction.instance_values) is not None:
+    if prediction and not amounts and (values := prediction.instance_values) is not None:
         if prediction.instance_proba is not None and prediction.instance_codes is not None:
             called = np.where(session.predicted[dataset.bags.bag_of], prediction.instance_codes, -1)
             fields.append(coded("Prediction", prediction.classes, called))
@@ -177,6 +186,8 @@ class InstanceModel(QAbstractTableModel):
             return cells.at(row)
         if np.isnan(cells[row]):
             return ""
+        if field.words is not None:
+            return field.words(float(cells[row]))
         return f"{cells[row]:.2f}" if field.colours else _number(cells[row])
 
     def tint(self, field: Field, place: int) -> QColor | None:
@@ -187,7 +198,8 @@ class InstanceModel(QAbstractTableModel):
         if isinstance(cells, Texts):
             code, strength = cells.codes[row], 0.5 * (cells.codes[row] >= 0)
         else:
-            code, strength = 0, float(np.nan_to_num(cells[row]))
+            levels = cells if field.levels is None else field.levels
+            code, strength = 0, float(np.nan_to_num(levels[row]))
         if not field.colours[code]:
             return None
         colour = QColor(field.colours[code])

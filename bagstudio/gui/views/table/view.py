@@ -135,7 +135,8 @@ class TableView(View):
         self._show_sorting(keys)
         self._show_selection()
         self._following = False
-        doing = "Sorting…" if self._loader.busy else "Select rows to label them or to make a bag."
+        uses = "" if session.classless else "label them or to "
+        doing = "Sorting…" if self._loader.busy else f"Select rows to {uses}make a bag."
         self._hint.setText(f"{counted(len(self._rows), 'instance')}. {doing}")
 
     def _bags(self, dataset: Dataset) -> Array:

@@ -66,7 +66,7 @@ def test_every_problem_is_listed_and_a_button_solves_them(open_dialog, session, 
 def test_a_numeric_label_takes_a_typed_cut_off(open_dialog, session, settle, qtbot, tmp_path):
     rows = [["label", "x"], *([n / 3, n % 4] for n in range(30))]
     dialog = open_dialog(write(tmp_path / "t.csv", rows))
-    assert not dialog.import_button.isEnabled()
+    assert dialog.labels.kind.currentText() == "Measurements (auto)"
     qtbot.keyClicks(dialog.labels.cutoff, "7,9")
     qtbot.keyClick(dialog.labels.cutoff, Qt.Key.Key_Return)
     settle(session)
