@@ -115,14 +115,18 @@ class Model:
         target = dataset.labels.quantity if "number" in dataset.labels.given() else None
         same &= (target and target.quantity) == getattr(self.learner, "kind_", None)
         warm = self if same and not self.preprocess.levels else None
-        return self._fit(training_part(dataset), settings, warm)[0].with_thresholds(self.thresholds)
+        return self._fit(training_part(dataset, load=not _in_part(warm)), settings, warm)[
+            0
+        ].with_thresholds(self.thresholds)
 
     @classmethod
     def _fit(
         cls, train: Dataset, settings: Settings, warm: "Model | None" = None
     ) -> tuple["Model", Bags]:
         preprocess = Preprocess.fit(train) if warm is None else warm.preprocess
-        bags, labels = replace(preprocess(train), smoother=medium_of(train).smoother), train.labels
+        # Only an encoder's features are updated in part, and preprocessing leaves those alone.
+        bags = train.bags if _in_part(warm) else preprocess(train)
+        bags, labels = replace(bags, smoother=medium_of(train).smoother), train.labels
         used = labels.used() | (labels.classes == train.background)
         if used.sum() > 1:
             labels = labels.with_classes(labels.classes[used].tolist())
@@ -493,13 +497,17 @@ def require_labels(dataset: Dataset) -> None:
         )
 
 
-def training_part(dataset: Dataset) -> Dataset:
+def training_part(dataset: Dataset, *, load: bool = True) -> Dataset:
     """The labelled bags, in memory if they fit. A graph that spans bags stays whole."""
     require_labels(dataset)
     labelled = dataset.labels.labelled
     if not labelled.all() and not dataset.bags.links_cross_bags:
         dataset = dataset[labelled]
-    return replace(dataset, bags=dataset.bags.loaded())
+    return replace(dataset, bags=dataset.bags.loaded()) if load else dataset
+
+
+def _in_part(warm: Model | None) -> bool:
+    return warm is not None and warm.learner.fitted_info.updates_in_part
 
 
 def _regressor(settings: Settings, train: Dataset) -> Learner:

@@ -12,9 +12,9 @@ from bagstudio.learn.detection.exemplars import Exemplars, cross_fit
 from bagstudio.learn.stored import require, shaped, stored
 
 # Novelty counts not at all up to the first held-out bag AUC, and fully from the second.
-_USELESS_AUC, _USEFUL_AUC = 0.6, 0.8
-# Until positive bags show otherwise it has the second, with the weight of this many bags.
-_PRIOR_BAGS = 3
+_USELESS_AUC, _USEFUL_AUC = 0.55, 0.65
+# Until positive bags show otherwise it has this AUC, with the weight of this many bags.
+_PRIOR_AUC, _PRIOR_BAGS = 0.8, 2
 # The witnesses that a positive bag gives: where they are novel, and where they are common.
 _RARE_WITNESSES, _COMMON_WITNESSES = 3, 10
 # The most background instances to learn from: those that score highest, and typical ones.
@@ -54,14 +54,17 @@ class SpotScorer:
 def novelty_weight(found: Candidates, taught: Teaching) -> float:
     """From 0 to 1: how far the positive bags stand out by their most novel instance.
 
-    Cracks and stains do. A kind of tissue does not, and has to be found by contrast.
+    Cracks and stains do, both beside other bags' peaks and beside the rest of their own bag. A
+    kind of tissue does not, and has to be found by contrast.
     """
     positive = np.asarray(taught.holds.any(axis=1))
     if not positive.any():
         return 1.0
     known, count = positive | taught.clear, positive.sum()
-    seen = auc(positive[known], found.novelty[found.peaks(found.novelty)][known])
-    expected = (seen * count + 0.9 * _PRIOR_BAGS) / (count + _PRIOR_BAGS)
+    peaks, owners = found.novelty[found.peaks(found.novelty)], found.bags[found.typical]
+    levels = np.bincount(owners, found.novelty[found.typical]) / np.bincount(owners)
+    seen = np.mean([auc(positive[known], v[known]) for v in (peaks, peaks / (levels + 1e-9))])
+    expected = (seen * count + _PRIOR_AUC * _PRIOR_BAGS) / (count + _PRIOR_BAGS)
     return float(np.interp(expected, [_USELESS_AUC, _USEFUL_AUC], [0, 1]))
 
 
