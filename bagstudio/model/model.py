@@ -1,7 +1,7 @@
 """Training and prediction: the one path that the window, the command line and Python share."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -25,6 +25,7 @@ from bagstudio.core.settings import Settings
 from bagstudio.core.taxonomy import ASSUMPTIONS, SCENARIOS
 from bagstudio.core.texts import Texts
 from bagstudio.core.words import listed, quoted, shortened
+from bagstudio.formats.readers.images.arrays import holds_arrays, read_arrays
 from bagstudio.formats.spelling import name_key
 from bagstudio.learn.advice import resolve
 from bagstudio.learn.base import Learner, Outputs
@@ -188,9 +189,15 @@ class Model:
         return replace(self, recipe=recipe, held_out=self.held_out if holds else None)
 
     def predict(
-        self, dataset: Dataset, *, trained_on: Array | None = None, findings: bool = True
+        self,
+        dataset: Dataset | Array | Sequence[Array],
+        *,
+        trained_on: Array | None = None,
+        findings: bool = True,
     ) -> Prediction:
         """Predict every bag and instance, and outline the findings where instances have places.
+
+        A model of images also takes a picture as an array, grey or RGB, or a list of them.
 
         Without ``findings`` the verdicts are the same, but the outlines wait for ``with_findings``
         unless a least size or a search region makes a verdict depend on them.
@@ -198,6 +205,8 @@ class Model:
         Linked instances may rely on the labels of the bags that the model was ``trained_on``,
         which it recognises by their content. No other class label of the dataset is looked at.
         """
+        if not isinstance(dataset, Dataset) and holds_arrays(dataset):
+            dataset = read_arrays(dataset, self.recipe)
         dataset = self._readable(dataset)
         if error := self.shift_error(dataset):
             raise error
@@ -310,7 +319,11 @@ class Model:
         """Whether the model was trained on each bag, going by its content."""
         if self.training_fingerprint is None:
             return dataset.labels.labelled
-        return self.training_fingerprint.recognise(self.preprocess(self._readable(dataset)))[0]
+        return self.training_fingerprint.recognise(self.coded(dataset))[0]
+
+    def coded(self, dataset: Dataset) -> Bags:
+        """A dataset's bags with the features that the learner sees."""
+        return self.preprocess(self._readable(dataset))
 
     def to_bytes(self) -> bytes:
         """The content of the model's file."""
@@ -335,7 +348,7 @@ class Model:
         with replacing(Path(path)) as temporary:
             temporary.write_bytes(self.to_bytes())
 
-    def _readable(self, dataset: Dataset) -> Dataset:
+    def _readable(self, dataset: object) -> Dataset:
         """The dataset, checked to be read the model's way, with any feature restored that reading
         set aside, as it does with a column that never varies in a small batch."""
         if not isinstance(dataset, Dataset):

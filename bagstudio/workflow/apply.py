@@ -1,25 +1,30 @@
 """Applying a model to new data."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from bagstudio.core.arrays import Array
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Dataset
-from bagstudio.core.errors import NoBagsError
+from bagstudio.core.errors import InputError, NoBagsError
 from bagstudio.core.labels import Labels
 from bagstudio.core.messages import Message
 from bagstudio.core.prediction import Prediction
 from bagstudio.core.words import listed
 from bagstudio.evaluate.crossval import labels_are_foreign, score_model
 from bagstudio.export.results import Results
+from bagstudio.formats.readers.images.arrays import holds_arrays, read_arrays
 from bagstudio.formats.table.table import TableError
 from bagstudio.media.lookup import measured
 from bagstudio.model.model import Model
 from bagstudio.workflow.open import Source, bagged, open_data, with_features
 
+NewData = Source | Dataset | Array | Sequence[Array]
 
-def read_for(model: Model, source: Source | Dataset, **options: Any) -> Dataset:
+
+def read_for(model: Model, source: NewData, **options: Any) -> Dataset:
     """Read new data the way a model's training data was read. Labels may be absent.
 
     Parameters
@@ -40,6 +45,10 @@ def read_for(model: Model, source: Source | Dataset, **options: Any) -> Dataset:
         source = measured(source, DataOptions.of(options), model.recipe)
         rules = model.missing_rules(source)
         return bagged(source, rules) if rules else source
+    if not isinstance(source, str | os.PathLike):
+        if not holds_arrays(source):
+            raise InputError("Give a path, a dataset, an image array, or a list of such arrays.")
+        return read_arrays(source, model.recipe.having(**DataOptions.of(options).given()))
     return with_features(open_for(model, source, options))
 
 
@@ -77,15 +86,16 @@ def open_for(model: Model, source: Source, options: dict[str, Any]) -> Dataset:
 
 
 def predict(
-    model: Model, data: Source | Dataset, *, accept_shift: str | Sequence[str] = (), **options: Any
+    model: Model, data: NewData, *, accept_shift: str | Sequence[str] = (), **options: Any
 ) -> Prediction:
     """Predict every bag and instance of a dataset, a file or a folder.
 
     Parameters
     ----------
     model : Model
-    data : Dataset or path
-        A path is read the way the model's training data was read.
+    data : Dataset, path, image array or list of arrays
+        A path is read the way the model's training data was read. An array is a picture, grey or
+        RGB, of any depth, and gets the answer that its file would.
     accept_shift : str or list of str
         Columns whose values really have changed since training, or "all". Without it, a column
         in another range, vocabulary or currency is refused.

@@ -16,6 +16,7 @@ from bagstudio.core.words import counted, figure
 from bagstudio.export.destination import Destination
 from bagstudio.export.images.outlined import outlined
 from bagstudio.export.results import Results
+from bagstudio.media.images.io.arrays import ArrayImage
 from bagstudio.media.images.io.pixels import display
 from bagstudio.media.images.options import image_options
 from bagstudio.media.images.overlay.geometry import Window
@@ -84,7 +85,7 @@ def _value_table(results: Results) -> Array:
 
 def pixels_of(results: Results, image: int, max_side: int | None) -> Array:
     ref = results.dataset.images[image]
-    if ref.path is None:
+    if ref.path is None and not isinstance(ref, ArrayImage):
         side = min(max_side or MAX_SIDE, 1600)
         return np.full((*Window.of(ref, None, side).shape, 3), 255, np.uint8)
     return display(ref, image_options(results.dataset.recipe), max_side=max_side)

@@ -18,6 +18,7 @@ from bagstudio.media.images.encoders import catalogue
 from bagstudio.media.images.encoders.custom_onnx import CustomOnnx
 from bagstudio.media.images.encoders.runtime import accelerators
 from bagstudio.media.images.io import intensity
+from bagstudio.media.images.io.arrays import ArrayImage
 from bagstudio.media.images.io.decode import decode
 from bagstudio.media.images.io.scale import MAX_MICRONS, MIN_MICRONS
 from bagstudio.media.images.options import ImageOptions, is_onnx_file
@@ -114,10 +115,15 @@ def sample_pixels(refs: Sequence[ImageRef]) -> list[Array]:
             samples.append(np.zeros((1, 1, 3), np.uint8))
         elif ref.path is not None:
             with suppress(InputError):
-                pixels = decode(ref.path, ref.page)
-                step = 1 + max(pixels.shape[:2]) // 512
-                samples.append(pixels[::step, ::step].copy())
+                samples.append(_thinned(decode(ref.path, ref.page)))
+        elif isinstance(ref, ArrayImage):
+            samples.append(_thinned(ref.pixels))
     return samples
+
+
+def _thinned(pixels: Array) -> Array:
+    step = 1 + max(pixels.shape[:2]) // 512
+    return pixels[::step, ::step].copy()
 
 
 def _with_encoder(options: ImageOptions) -> ImageOptions:

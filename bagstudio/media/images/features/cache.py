@@ -34,13 +34,18 @@ def entry(key: str, suffix: str = ".f16") -> Path:
     return cache_folder() / "features" / key[:2] / f"{key}{suffix}"
 
 
+def rounded(features: Array) -> Array:
+    """Features in the precision that the cache keeps."""
+    largest = float(np.finfo(DTYPE).max)
+    return np.asarray(np.clip(features, -largest, largest), DTYPE)
+
+
 def write_features(path: Path, blocks: Iterable[Array]) -> None:
     """Stream rows to a file of bare float16, which ends in its CRC-32."""
-    largest = float(np.finfo(DTYPE).max)
     checksum = 0
     with replacing(path, durable=False) as temporary, temporary.open("wb") as file:
         for block in blocks:
-            data = np.clip(block, -largest, largest).astype(DTYPE).tobytes()
+            data = rounded(block).tobytes()
             checksum = zlib.crc32(data, checksum)
             file.write(data)
         file.write(checksum.to_bytes(CHECKSUM_BYTES, "little"))

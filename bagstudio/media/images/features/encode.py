@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import closing
+from dataclasses import replace
 from itertools import chain, islice
 from threading import Event
 
@@ -73,6 +74,19 @@ def encode(dataset: Dataset, first: Sequence[int] = ()) -> Dataset:
             meter.finish(key)
     cache.prune(keep={job.path for job in parts.jobs.values()})
     return _without_unreadable(dataset, parts, errors) if errors else dataset
+
+
+def encode_in_memory(dataset: Dataset) -> Dataset:
+    """The dataset with the features that ``encode`` would give it, held in memory.
+
+    It is for pictures that are seen once, which would only push others out of the cache.
+    """
+    store = dataset.bags.values
+    assert isinstance(store, RowStore)
+    jobs = (part for part in store.parts if isinstance(part, ImageFeatures))
+    stack = np.concatenate([cache.rounded(block) for job in jobs for block in job.blocks()])
+    values = stack[store.stacked_rows].astype(np.float32)
+    return replace(dataset, bags=replace(dataset.bags, values=values))
 
 
 class _CacheEntries:

@@ -96,16 +96,16 @@ class ImageFeatures:
         with decoding_errors(path):
             if digest(path) != self.ref.digest:
                 raise changed(self.ref)
-        encoder = encoder_for(self.recipe)
-        encoder.prepare()
-        picture = SearchedPicture(self.ref, self.recipe)
-        cache.write_features(self.path, self._blocks(picture, encoder))
+        cache.write_features(self.path, self.blocks())
         if not cache.is_present(self.path, self.shape):
             self.path.unlink(missing_ok=True)
             raise changed(self.ref)
 
-    def _blocks(self, picture: Picture, encoder: Encoder) -> Iterable[Array]:
-        ref, recipe = self.ref, self.recipe
+    def blocks(self) -> Iterable[Array]:
+        """Encode the image, some rows at a time."""
+        ref, recipe, encoder = self.ref, self.recipe, encoder_for(self.recipe)
+        encoder.prepare()
+        picture = SearchedPicture(ref, recipe)
         if recipe.tile == WHOLE:
             return [_whole(picture, ref, encoder)]
         grid = encoded_grid(ref, recipe)

@@ -10,6 +10,7 @@ import numpy as np
 from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import Dataset, ImageRef
 from bagstudio.media.images.findings.pieces import Cells
+from bagstudio.media.images.io.arrays import ArrayImage
 from bagstudio.media.images.options import ImageOptions, image_options
 from bagstudio.media.images.overlay.geometry import Layout, Window
 from bagstudio.media.images.search_region import searched
@@ -65,6 +66,8 @@ class Scene:
     @property
     def is_photo(self) -> bool:
         """Whether all its pixels can be read at once."""
+        if isinstance(self.ref, ArrayImage):
+            return True
         return self.ref.path is not None and not self.ref.slide and self.ref.path.is_file()
 
     @property

@@ -10,6 +10,7 @@ from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import ImageRef
 from bagstudio.core.errors import InputError
 from bagstudio.media.images.io import intensity
+from bagstudio.media.images.io.arrays import ArrayImage
 from bagstudio.media.images.io.decode import decode
 from bagstudio.media.images.io.resample import Region, Size, resized, resized_region
 from bagstudio.media.images.io.slides import read_region
@@ -24,10 +25,12 @@ class Picture:
     """
 
     def __init__(self, ref: ImageRef, recipe: ImageOptions) -> None:
-        self._path, self._recipe = existing_path(ref), recipe
+        self._recipe = recipe
+        self._path = Path(ref.name) if isinstance(ref, ArrayImage) else existing_path(ref)
         self._pixels = None
         if not ref.slide:
-            self._pixels = _prepared(decode(self._path, ref.page), recipe, self._path)
+            pixels = ref.pixels if isinstance(ref, ArrayImage) else decode(self._path, ref.page)
+            self._pixels = _prepared(pixels, recipe, self._path)
             if self._pixels.shape[:2] != (ref.height, ref.width):
                 raise changed(ref)
 
@@ -48,6 +51,8 @@ def display(
     height = max(min(y + height, ref.height) - top, 1)
     shrink = max(max(width, height) / max_side, 1) if max_side else 1
     size = max(round(width / shrink), 1), max(round(height / shrink), 1)
+    if isinstance(ref, ArrayImage):
+        return as_rgb(Picture(ref, recipe).read((left, top, width, height), size))
     path = existing_path(ref)
     if region is None and shrink >= 2 and not ref.slide:
         pixels = resized(_prepared(decode(path, ref.page, shrink=int(shrink)), recipe, path), size)
