@@ -26,3 +26,4 @@ from .workflow.projects import create_project as create_project
 from .workflow.samples import copy_sample as copy_sample
 from .workflow.samples import list_samples as list_samples
 from .workflow.train import train as train
+from .workflow.watch.watcher import watch as watch

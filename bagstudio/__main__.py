@@ -12,6 +12,7 @@ COMMANDS = (
     "predict",
     "samples",
     "train",
+    "watch",
 )
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from bagstudio.cli import describing, evaluating, explaining, training
+from bagstudio.cli import describing, evaluating, explaining, training, watching
 from bagstudio.cli.output import ProgressLine, tell
 from bagstudio.core.errors import BagstudioError
 from bagstudio.core.messages import Message
@@ -23,6 +23,7 @@ for _command in (
     describing.info,
     training.train,
     training.predict,
+    watching.watch,
     evaluating.evaluate,
     evaluating.compare,
     explaining.explain,

@@ -13,6 +13,8 @@ from pathlib import Path, PureWindowsPath
 from zipfile import BadZipFile, ZipFile
 
 MANIFEST = ".bagstudio-export.json"
+#: The record of a watcher. A folder that has one holds only results.
+LEDGER = ".bagstudio-watch.db"
 SIGNATURE = "bagstudio"
 # How exports begin, for folders without a manifest, such as those of release 0.1.
 _BEGINNINGS = {

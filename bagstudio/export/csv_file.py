@@ -1,6 +1,7 @@
 """Tables as CSV files, in UTF-8, with formula-like text kept as text."""
 
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 
@@ -11,11 +12,16 @@ from bagstudio.export.results import Results
 from bagstudio.export.tables import Table, bag_table, finding_table, fold_table, instance_table
 
 
-def write_predictions(results: Results, destination: Destination) -> None:
+def prediction_tables(results: Results) -> dict[str, Table]:
+    """The tables of bags, instances and any findings, by file name."""
     tables = {"bags.csv": bag_table(results), "instances.csv": instance_table(results)}
     if (findings := finding_table(results)) is not None:
         tables["findings.csv"] = findings
-    for name, table in tables.items():
+    return tables
+
+
+def write_predictions(results: Results, destination: Destination) -> None:
+    for name, table in prediction_tables(results).items():
         with destination.file(name) as path:
             write_csv(table, path)
 
@@ -29,6 +35,11 @@ def write_folds(results: Results, destination: Destination) -> None:
 
 
 def write_csv(table: Table, path: Path) -> None:
+    with path.open("wb") as file:
+        stream_csv(table, file)
+
+
+def stream_csv(table: Table, file: BinaryIO) -> None:
     import polars as pl
 
     columns = []
@@ -38,5 +49,4 @@ def write_csv(table: Table, path: Path) -> None:
             columns.append(values.gather(cells.codes.astype(np.int64) % len(values)))
         else:
             columns.append(pl.Series(guarded(name), np.ascontiguousarray(cells), nan_to_null=True))
-    with path.open("wb") as file:
-        pl.DataFrame(columns).write_csv(file)
+    pl.DataFrame(columns).write_csv(file)

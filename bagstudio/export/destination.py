@@ -15,6 +15,7 @@ from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import WriteError
 from bagstudio.core.files import writing
 from bagstudio.core.manifest import (
+    LEDGER,
     MANIFEST,
     Entry,
     looks_exported,
@@ -72,6 +73,11 @@ class Destination:
         self._cleanup = ExitStack()
 
     def __enter__(self) -> Self:
+        if self._kind == RESULTS and os.path.lexists(self.folder / LEDGER):
+            raise WriteError(
+                f"{self.folder} holds the results of a watched folder, which an export would "
+                "replace. Nothing was written. Export somewhere else."
+            )
         return self
 
     def __exit__(self, error: type[BaseException] | None, *_: object) -> None:

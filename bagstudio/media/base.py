@@ -63,6 +63,11 @@ class Medium:
         return False
 
     @classmethod
+    def made(cls, recipe: DataOptions) -> bool:
+        """Whether a model with this recipe reads this medium's sources, and not tables."""
+        return False
+
+    @classmethod
     def title(cls, scenario: Scenario) -> str:
         return cls.scenario_titles.get(scenario.id, scenario.title)
 
@@ -112,6 +117,10 @@ class Medium:
         The bags in ``first`` are encoded before the others.
         """
         return self.dataset
+
+    def encode_once(self) -> Dataset:
+        """As ``encode``, for data that is not needed again, so that no cache has to keep it."""
+        return self.encode()
 
     def encoded_bags(self) -> Array:
         """Whether each bag's features are at hand."""

@@ -17,12 +17,12 @@ from bagstudio.media.images.overlay.geometry import Window
 _SIDE = 300
 
 
-def bag_picture(results: Results, bag: int) -> Image.Image:
+def bag_picture(results: Results, bag: int, side: int = _SIDE) -> Image.Image:
     """The image with the bag's likeliest finding, or else its first, with the findings outlined."""
     findings, image = results.prediction.findings, results.dataset.images_of(bag)[0]
     if findings is not None and findings.offsets[bag] < findings.offsets[bag + 1]:
         image = int(findings.frames[findings.offsets[bag]])
-    return _outlined(results, image, None, _SIDE)
+    return _outlined(results, image, None, side)
 
 
 def finding_picture(results: Results, finding: Finding) -> Image.Image:

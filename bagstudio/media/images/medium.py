@@ -48,6 +48,10 @@ class Images(Medium):
     def is_source(cls, path: Path) -> bool:
         return is_image(path)
 
+    @classmethod
+    def made(cls, recipe: DataOptions) -> bool:
+        return image_options(recipe).encoder is not None
+
     @property
     def options(self) -> ImageOptions:
         return image_options(self.dataset.recipe)
@@ -92,6 +96,12 @@ class Images(Medium):
         from bagstudio.media.images.features.encode import encode
 
         return encode(self.dataset, first)
+
+    def encode_once(self) -> Dataset:
+        from bagstudio.media.images.features.encode import encode_in_memory
+
+        whole = self.is_encoded and not self.encodes_slowly
+        return encode_in_memory(self.dataset) if whole else self.encode()
 
     def encoded_bags(self) -> Array:
         from bagstudio.media.images.features.encode import encoded

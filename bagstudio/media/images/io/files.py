@@ -9,7 +9,7 @@ from pathlib import Path
 
 from bagstudio.core.errors import WriteError
 from bagstudio.core.files import cache_folder, replacing
-from bagstudio.core.manifest import exports_among
+from bagstudio.core.manifest import LEDGER, exports_among
 from bagstudio.core.progress import checkpoint
 from bagstudio.core.words import natural_key
 
@@ -39,6 +39,9 @@ def find_files(
     seen = {path.resolve() for path in skip} | {folder.resolve()}
     for parent, folders, names in os.walk(folder, followlinks=True):
         checkpoint()
+        if LEDGER in names and Path(parent) != folder:
+            folders.clear()
+            continue
         below = []
         for name in sorted(folders):
             real = Path(parent, name).resolve()

@@ -1,0 +1,1 @@
+"""Judging each file that arrives in a folder, exactly once."""

@@ -1,0 +1,135 @@
+"""The verdict on one file of a watched folder, by the path that ``predict`` takes."""
+
+import io
+import os
+import re
+from collections import Counter
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+import numpy as np
+
+from bagstudio.core.data_options import DataOptions
+from bagstudio.core.dataset import Dataset
+from bagstudio.core.errors import InputError
+from bagstudio.core.media import TABLE
+from bagstudio.core.texts import Texts
+from bagstudio.export.csv_file import prediction_tables, stream_csv
+from bagstudio.export.results import Results
+from bagstudio.export.tables import add_column, bag_records
+from bagstudio.formats.labels.labels_file import is_named_labels
+from bagstudio.formats.readers.folders import bag_names
+from bagstudio.formats.registry import format_of
+from bagstudio.formats.spelling import FILE, NONE
+from bagstudio.media.lookup import media, medium_of
+from bagstudio.model.model import Model
+from bagstudio.workflow.apply import open_for, results_for
+
+#: Decoding shows whether a picture is whole, but half a table is still a table.
+SETTLE_SECONDS, TABLE_SETTLE_SECONDS = 0.12, 2.0
+_WARM_UP_SIDE = 128
+
+
+class Judge:
+    """Applies a model to one file at a time. ``options`` are data options, as in ``predict``."""
+
+    def __init__(self, model: Model, options: dict[str, Any]) -> None:
+        self.model, self.options = model, DataOptions.of(options).given()
+        made = (name for name, kind in media().items() if kind.made(model.recipe))
+        name = next(made, TABLE)
+        self.medium, self.reads_tables = media()[name], name == TABLE
+        self.settle = TABLE_SETTLE_SECONDS if self.reads_tables else SETTLE_SECONDS
+        #: Whether several files made one bag in training. Here each is a bag by itself.
+        self.splits_bags = not self.reads_tables and bool(model.recipe.bag or model.recipe.rule)
+        if self.splits_bags:
+            self.options |= {"bag": NONE, "rule": NONE}
+
+    def takes(self, path: Path) -> bool:
+        """Whether a file is of the kind that the model reads."""
+        if self.reads_tables:
+            return format_of(path) is not None and not is_named_labels(path)
+        return self.medium.is_source(path)
+
+    def warm_up(self) -> None:
+        """Load the encoder and the libraries, so that the first file is as quick as any."""
+        noise = np.random.default_rng(0).integers(0, 256, (_WARM_UP_SIDE,) * 2, np.uint8)
+        import polars  # noqa: F401
+
+        with suppress(InputError):
+            self.model.predict(noise)
+
+    def may_be_cut_short(self, path: Path) -> bool:
+        """Whether a file is a text table that ends in the middle of a line."""
+        if format_of(path) != "delimited" or path.suffix.lower() == ".gz":
+            return False
+        with path.open("rb") as file:
+            file.seek(max(file.seek(0, os.SEEK_END) - 2, 0))
+            return not re.search(rb"[\r\n]\0?\Z", file.read())
+
+    def __call__(self, path: Path, name: str, version: int) -> Results:
+        """The results of a file. What ``predict`` would name after the file is named after its
+        path ``name`` below the watched folder, and from its second ``version`` on after that."""
+        dataset = medium_of(open_for(self.model, path, self.options)).encode_once()
+        return results_for(self.model, _renamed(dataset, path, name, version)).searched()
+
+    def tables(self, results: Results, name: str) -> dict[str, bytes]:
+        """The CSV tables of ``predict``, with a column for the file if bags do not name it."""
+        written = {}
+        for target, table in prediction_tables(results).items():
+            if self._holds_bags(results.dataset):
+                add_column(table, FILE, Texts(np.zeros(len(table["bag"]), np.int32), (name,)))
+            stream_csv(table, file := io.BytesIO())
+            written[target] = file.getvalue()
+        return written
+
+    def line(self, results: Results, name: str) -> dict[str, Any]:
+        """For JSON: the entry of a file's one bag, and ``results`` where it may have several."""
+        pairs = zip(bag_records(results), results.prediction.unusual.tolist(), strict=True)
+        records = [record | {"unusual": unusual} for record, unusual in pairs]
+        line = records[0] if len(records) == 1 else empty_line(name)
+        several = len(records) > 1 or self._holds_bags(results.dataset)
+        return line | {"results": records} if several else line
+
+    def _holds_bags(self, dataset: Dataset) -> bool:
+        return self.reads_tables and dataset.recipe.bag != (FILE,)
+
+
+def empty_line(name: str) -> dict[str, Any]:
+    """The line of a file that has no single verdict."""
+    return {"bag": name, "prediction": None, "p": None, "findings": []}
+
+
+def verdict_counts(results: Results) -> Counter[str]:
+    """How many bags get each class or grade. Numbers and shares have no such totals."""
+    prediction = results.prediction
+    if estimates := prediction.estimates:
+        return Counter(dict(estimates.bands()) if estimates.grades else {})
+    return Counter(() if prediction.leads_with_shares else prediction.bag_predictions)
+
+
+def versioned(name: str, version: int) -> str:
+    """A name such as "latest (2).png" for the second content that a file has had."""
+    path = PurePosixPath(name)
+    return name if version == 1 else str(path.with_stem(f"{path.stem} ({version})"))
+
+
+def _renamed(dataset: Dataset, path: Path, name: str, version: int) -> Dataset:
+    shown = versioned(name, version)
+    if dataset.medium == TABLE:
+        if dataset.recipe.bag != (FILE,) or len(dataset) > 1:
+            return dataset
+        short = PurePosixPath(name).with_name(bag_names([Path(name)])[0])
+        return replace(dataset, bag_names=(f"{short} ({version})" if version > 1 else str(short),))
+
+    def named(text: str) -> str:
+        return shown + text.removeprefix(path.name) if text.startswith(path.name) else text
+
+    instances = dataset.instance_names
+    return replace(
+        dataset,
+        bag_names=tuple(map(named, dataset.bag_names)),
+        images=tuple(replace(ref, name=named(ref.name)) for ref in dataset.images),
+        instance_names=instances and Texts(instances.codes, tuple(map(named, instances.values))),
+    )
