@@ -19,8 +19,9 @@ from bagstudio.learn.regression.problem import Member, Problem
 LINEAR, CURVES, KERNEL, NETWORK = "a linear model", "curves", "a kernel", "a small network"
 STATISTICS, MEANS, TREES = "bag statistics", "bag means", "trees"
 _HIDDEN = 8
-# Kernels on the bags' means: how little they are whitened, the metric, and the kernel's rate.
-_MEAN_KERNELS = ((1.0, "distance", 1.0), (1e-3, "distance", 1.0), (1e-3, "euclidean", 0.3))
+_STATISTICS_KERNELS = (("manhattan", 0.5), ("euclidean", 1.0))
+# Kernels on the bags' means: the two settings of their whitening, the metric and the rate.
+_MEAN_KERNELS = ((1.0, 0, "distance", 1.0), (1e-3, 0, "distance", 1.0), (5e-3, 5, "euclidean", 0.3))
 # A choice that is less plain must lower the held-out squared error to this part.
 _CLEARLY = 0.97
 # A network has too many weights for fewer bags.
@@ -33,7 +34,8 @@ class Choice:
     """A bag's number is ``origin`` plus the weighted departures from it of the ``members``.
 
     ``values`` gives the instances theirs, and is the only member unless ``aggregate`` is "none".
-    ``names`` are those of all that was used.
+    ``names`` are those of all that was used. Errors on new bags are ``widening`` times those of
+    ``held_out``.
     """
 
     aggregate: str
@@ -42,6 +44,7 @@ class Choice:
     weights: Array
     held_out: Array
     names: list[str]
+    widening: float = 1.0
 
 
 def choose_strictly(
@@ -56,15 +59,15 @@ def choose_loosely(
 ) -> Choice:
     """The choice that predicts held-out bags best, as a few groups are too coarse to tune on.
 
-    Its held-out errors are those on whole groups, shrunk a third of the way to those on single
-    bags, so that the intervals serve bags of new groups and of known ones.
+    Its intervals widen two thirds of the way to the errors on whole groups, so that they serve
+    bags of new groups and of known ones.
     """
     single = replace(problem, groups=np.arange(len(problem.y)))
     choice = choose_strictly(single, method, aggregates, only)
     same = list(dict.fromkeys([choice.values.aggregate, choice.aggregate]))
     strict = choose_strictly(problem, method, same, choice.names).held_out
-    ratio = min(problem.error(choice.held_out) / (problem.error(strict) + 1e-12), 1) ** 0.5
-    return replace(choice, held_out=problem.y + (strict - problem.y) * (2 + ratio) / 3)
+    ratio = max(problem.error(strict) / (problem.error(choice.held_out) + 1e-12), 1) ** 0.5
+    return replace(choice, widening=(1 + 2 * ratio) / 3)
 
 
 @dataclass(eq=False)
@@ -108,7 +111,9 @@ class Candidates:
             return alone
         members += mixed.values() if self._is("auto") else []
         weights, held_out = problem.stacked([m.held_out for m in members], problem.baseline)
+        gains = (best.held_out - problem.y) ** 2 - (held_out - problem.y) ** 2
         better = problem.error(held_out) < _CLEARLY * problem.error(best.held_out)
+        better &= bool(gains.mean() * len(gains) ** 0.5 > gains.std())
         if aggregates != ["none"] and not better:
             return alone
         kept = [member for member, weight in zip(members, weights, strict=True) if weight]
@@ -182,9 +187,11 @@ class Candidates:
         if not self._is("auto"):
             return
         if self._wanted(STATISTICS):
-            yield from whole_bag.fit_kernels(problem, STATISTICS, Extremes(), "manhattan", [0.5])
-        for softening, metric, rate in _MEAN_KERNELS if self._wanted(MEANS) else ():
-            whitened = whole_bag.WhitenedMeans.fit(self._bases[0][1][0], softening)
+            for metric, rate in _STATISTICS_KERNELS:
+                yield from whole_bag.fit_kernels(problem, STATISTICS, Extremes(), metric, [rate])
+        for softening, within, metric, rate in _MEAN_KERNELS if self._wanted(MEANS) else ():
+            means = self._bases[0][1][0]
+            whitened = whole_bag.WhitenedMeans.fit(problem.bags, means, softening, within)
             yield from whole_bag.fit_kernels(problem, MEANS, whitened, metric, [rate])
         if self._wanted(TREES):
             yield whole_bag.fit_trees(problem, TREES)

@@ -10,6 +10,8 @@ from bagstudio.learn.stored import require, shaped, stored
 _FEW = 20
 # How many standard errors a trend in the size of the errors must reach to be used.
 _TREND_Z = 2.5
+# The same held-out bags chose the model, which flatters it as this many fitted numbers would.
+_CHOICES = 2.5
 
 
 @stored("error-spread")
@@ -43,7 +45,7 @@ class ErrorSpread:
         reach = np.sort(errors)[min(int(np.ceil(COVERAGE * (count + 1))), count) - 1]
         if count < _FEW:
             reach = max(reach, stdtrit(count - 1, (1 + COVERAGE) / 2) * np.mean(errors**2) ** 0.5)
-        return cls(float(reach), knots, factors)
+        return cls(float(reach * (1 + _CHOICES / count)), knots, factors)
 
     def __call__(self, estimates: Array, sizes: Array) -> Array:
         """The half width of each bag's interval."""

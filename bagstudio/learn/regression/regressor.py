@@ -228,7 +228,7 @@ class Regressor(Learner):
         if self.kind_ == "grade":
             self.stretch_ = self._best_stretch(held_out, numbers)
         found = self._finished(held_out)
-        self.spread_ = ErrorSpread.fit(found, bags.sizes, numbers - found)
+        self.spread_ = ErrorSpread.fit(found, bags.sizes, choice.widening * (numbers - found))
         some = self._estimated(bags[:: -(-bags.n_instances // _SPAN_SAMPLE)])
         self.span_ = np.quantile(np.asarray(some.instances), [_SPAN_TAIL, 1 - _SPAN_TAIL])
         return float(abs(given - (np.exp(found) if self.logged_ else found)).mean())

@@ -17,6 +17,7 @@ from bagstudio.learn.stored import shaped, stored
 
 # Up to this many bags, each is a reference, and the kernel is exact.
 _EXACT_BAGS = 1000
+_WHITENED_ROWS = 3000
 _TREE_FOLDS, _TREE_BAGS = 10, 3000
 # Bags times features tried at a split: the work of one tree, which sets how many a fold gets.
 _TREE_WORK = 1e6
@@ -33,12 +34,19 @@ class WhitenedMeans:
         shaped(self.axes, None, None)
 
     @classmethod
-    def fit(cls, means: Array, softening: float) -> "WhitenedMeans":
-        """``softening`` is added to each axis's variance, as a part of the mean variance."""
-        _, spreads, axes = np.linalg.svd(means - means.mean(axis=0), full_matrices=False)
-        floor = softening * (spreads @ spreads) / means.shape[1] + 1e-12
-        scaled = axes.T * np.sqrt(len(means) / (spreads**2 + floor))
-        return cls(np.ascontiguousarray(scaled, np.float32))
+    def fit(cls, bags: Bags, means: Array, softening: float, within: float) -> "WhitenedMeans":
+        """Whiten by the covariance of the ``means``, plus ``softening`` times their mean variance,
+        plus ``within`` times the covariance inside bags. The last mutes the directions in which
+        the instances of one bag differ, along which its mean is partly luck."""
+        some = means[:: len(means) // _WHITENED_ROWS + 1]
+        spread = (some - some.mean(axis=0)) / len(some) ** 0.5
+        floor = softening * np.square(spread).sum() / means.shape[1] + 1e-12
+        if within:
+            step = bags.n_instances // _WHITENED_ROWS + 1
+            inside = bags.values[::step] - means[bags.bag_of[::step]]
+            spread = np.vstack([spread, inside * (within / len(inside)) ** 0.5])
+        _, spreads, axes = np.linalg.svd(spread, full_matrices=False)
+        return cls(np.ascontiguousarray(axes.T / np.sqrt(spreads**2 + floor), np.float32))
 
     def __call__(self, bags: Bags) -> Array:
         return np.asarray(bags.mean(bags.X) @ self.axes)
