@@ -13,13 +13,12 @@ import numpy as np
 
 import bagstudio
 from bagstudio.core.dataset import Dataset
-from bagstudio.core.labels import Labels
 from bagstudio.core.settings import Settings
 from bagstudio.core.targets.registry import PROPORTIONS
 from bagstudio.evaluate.crossval import cross_validate
 from bagstudio.evaluate.evaluation import Evaluation
 from benchmarks.datasets import data_folder, print_table, run_parts
-from benchmarks.instances import figure, taught_by
+from benchmarks.instances import figure
 
 SETTINGS = Settings(scenario="MI-SI")
 HEADER = ["Work", "Image AUC", "Tile AUC", "Hit rate", "Seconds", "Targets"]
@@ -39,19 +38,7 @@ def row(work: str, result: Evaluation, targets: str = "") -> list[Any]:
 
 def magnetic_tile() -> None:
     result = cross_validate(read("magnetic_tile", tile=16, group="part"), SETTINGS)
-    print_table(HEADER, [row("Split by part", result, "0.94, 0.88, 0.87")], "Magnetic tile")
-
-
-def few_labels() -> None:
-    dataset = read("magnetic_tile", tile=16, group="part")
-
-    def draw(seed: int) -> list[Any]:
-        def teacher(part: Dataset) -> Labels:
-            return part.labels.hide(np.random.default_rng(seed).permutation(len(part))[40:])
-
-        return row(f"Draw {seed}", taught_by(dataset, SETTINGS, teacher), "0.90")
-
-    print_table(HEADER, map(draw, range(3)), "Magnetic tile with 40 labelled images")
+    print_table(HEADER, [row("Split by part", result, "0.94, –, 0.87")], "Magnetic tile")
 
 
 def defect_kinds() -> None:
@@ -77,7 +64,6 @@ def colon() -> None:
 
 PARTS: dict[str, Callable[[], None]] = {
     "magnetic-tile": magnetic_tile,
-    "few-labels": few_labels,
     "defect-kinds": defect_kinds,
     "colon": colon,
 }
