@@ -103,10 +103,15 @@ class Auto(Learner):
             # Only a scorer of instances has a share to hold against the fraction.
             return create("auto-instances", assumption="fraction", fraction=self.fraction, **common)
         spots = self.tiles and (settings.scenario, settings.assumption) == ("MI-SI", "at-least-one")
-        if spots and Detector.suits(
-            labels, find_background(labels.classes.tolist(), self.background)
-        ):
+        background = find_background(labels.classes.tolist(), self.background)
+        if spots and Detector.suits(labels, background):
             return create("auto-detector", mixed_units=self.tiles == "measures", **common)
+        if spots and background is None and labels.used().sum() == 1:
+            raise LabelError(
+                f"Every label is '{labels.classes[labels.used()][0]}'.",
+                "Label examples of a second class too. If these are the good ones, they are "
+                "enough: make their class the background ({background}).",
+            )
         return create(chooser, assumption=settings.assumption, **common)
 
     def _adopt(self, chosen: Learner) -> Self:

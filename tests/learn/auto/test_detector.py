@@ -130,7 +130,7 @@ def test_a_dismissed_false_alarm_lowers_its_like_and_no_other():
 def test_without_a_good_bag_or_with_shares_the_joint_scorer_is_used():
     bags = photos(["crack", "good"] * 3)
     assert "detector" not in fitted(bags, [{"good": 9, "crack": 1}, {"good": 1}] * 3).describe()
-    with pytest.raises(LabelError, match="second class"):
+    with pytest.raises(LabelError, match=r"second class.*make their class the background"):
         fitted(bags, ["crack"] * 6)
 
 
