@@ -134,14 +134,21 @@ def district_rows() -> Iterator[list[Any]]:
         data = _read(
             table.with_columns(rich=rich.mean().over("bag")), label="rich", label_kind="fraction"
         )
-        truth, found = np.array(data.truth.tolist() if data.truth else ()) == "high", []
-        for rates in bagstudio.explain(bagstudio.train(data), data, SUBGROUPS).rates:
-            cells = np.array(subgroups_of(data, rates.column).cells.tolist())
-            for row in rates.rows:
-                true, (lowest, highest) = truth[cells == row.value].mean(), row.bounds or (0, 0)
-                errors = abs(row.rate - true), abs(row.predicted - true), row.high - row.low
-                found.append([*errors, row.low <= true <= row.high, lowest <= true <= highest])
-        yield [name, len(found), *np.mean(found, axis=0).tolist()]
+        yield [f"Shares, sorted by {name}", *_against_truth(bagstudio.train(data), data)]
+    table = people.with_columns(bag=pl.int_range(pl.len()) // 150)
+    old = _read(table[:10_000].rename({"truth": "instance_label"}))
+    yield ["Instances; new people", *_against_truth(bagstudio.train(old), _read(table[10_000:]))]
+
+
+def _against_truth(model: bagstudio.Model, data: Dataset) -> list[Any]:
+    truth, found = np.array(data.truth.tolist() if data.truth else ()) == "high", []
+    for rates in bagstudio.explain(model, data, SUBGROUPS).rates:
+        cells = np.array(subgroups_of(data, rates.column).cells.tolist())
+        for row in rates.rows if rates.of != "low" else ():
+            true, (lowest, highest) = truth[cells == row.value].mean(), row.bounds or (0, 1)
+            errors = abs(row.rate - true), abs(row.predicted - true), row.high - row.low
+            found.append([*errors, row.low <= true <= row.high, lowest <= true <= highest])
+    return [len(found), *np.mean(found, axis=0).tolist()]
 
 
 def scale_rows() -> Iterator[list[Any]]:
@@ -167,7 +174,7 @@ def _literacy() -> None:
 
 def _districts() -> None:
     header = [
-        "Sorted by",
+        "Labels",
         "Subgroups",
         "Error",
         "Without shares",

@@ -207,7 +207,7 @@ class Model:
         """
         if not isinstance(dataset, Dataset) and holds_arrays(dataset):
             dataset = read_arrays(dataset, self.recipe)
-        dataset = self._readable(dataset)
+        dataset = self.readable(dataset)
         if error := self.shift_error(dataset):
             raise error
         prediction = self.awaiting_findings(dataset, self._without_findings(dataset, trained_on))
@@ -300,7 +300,7 @@ class Model:
         accepted = set(map(name_key, self.accepted_shifts))
         if self.training_fingerprint is None or "all" in accepted:
             return None
-        dataset, profile = self._readable(dataset), self.training_fingerprint.columns
+        dataset, profile = self.readable(dataset), self.training_fingerprint.columns
         found = dict(profile.shifts(dataset, self.preprocess, self.learner)) if profile else {}
         found |= self.preprocess.unit_conflicts(dataset.columns)
         names = [name for name in found if name_key(name) not in accepted]
@@ -323,7 +323,7 @@ class Model:
 
     def coded(self, dataset: Dataset) -> Bags:
         """A dataset's bags with the features that the learner sees."""
-        return self.preprocess(self._readable(dataset))
+        return self.preprocess(self.readable(dataset))
 
     def to_bytes(self) -> bytes:
         """The content of the model's file."""
@@ -348,7 +348,7 @@ class Model:
         with replacing(Path(path)) as temporary:
             temporary.write_bytes(self.to_bytes())
 
-    def _readable(self, dataset: object) -> Dataset:
+    def readable(self, dataset: object) -> Dataset:
         """The dataset, checked to be read the model's way, with any feature restored that reading
         set aside, as it does with a column that never varies in a small batch."""
         if not isinstance(dataset, Dataset):

@@ -60,11 +60,11 @@ def explain(
     >>> explain(model, "people.csv", by="age", labels="districts.csv").groups  # doctest: +SKIP
     """
     model = model.accepting(accept_shift)
-    dataset = model._readable(read_for(model, data, **options))
+    dataset = model.readable(read_for(model, data, **options))
     if error := model.shift_error(dataset):
         raise error
     model = model.accepting("all")
-    pool = None if examples is None else model._readable(read_for(model, examples))
+    pool = None if examples is None else model.readable(read_for(model, examples))
     if pool is not None and not pool.labels.labelled.any():
         raise InputError(
             "The examples have no labels. Give the data or project that was trained on."
@@ -91,7 +91,7 @@ def explain(
 
 def explain_model(dataset: Dataset, model: Model, with_rates: bool = True) -> Explanation:
     """The long part of an explanation: the features, and what rates are taken from."""
-    dataset, encoded = model._readable(dataset), medium_of(dataset).is_encoded
+    dataset, encoded = model.readable(dataset), medium_of(dataset).is_encoded
     notes = [
         "An encoder's features have no names, so similar examples explain this model."
     ] * encoded

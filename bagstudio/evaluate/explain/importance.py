@@ -33,7 +33,8 @@ _MOST_ROWS, _FEWEST_BAGS, _MOST_REPEATS = 50_000, 60, 5
 MOST_COLUMNS = 200
 # A direction is named if this much of the effect follows it, after what opposes it is subtracted.
 _ONE_WAY = 0.3
-_NAMED_LEVELS = 3
+# So many categories or words are named on each side, if they have this much of the top effect.
+_NAMED_LEVELS, _NOTABLE = 3, {"category": 0.2, "text": 0.4}
 _FLOOR = 1e-4
 
 
@@ -240,8 +241,8 @@ def _feature(model: Model, place: int, tally: _Tally, part: float, margin: float
         direction = int(np.sign(effects[""])) * bool(abs(effects[""]) > _ONE_WAY * whole)
     else:
         ranked = sorted(effects, key=lambda name: -abs(effects[name]))
-        # A level whose effect is small beside the strongest is no reason worth naming.
-        strong = [name for name in ranked if abs(effects[name]) > 0.2 * abs(effects[ranked[0]])]
+        least = _NOTABLE[column.kind] * max(map(abs, effects.values()), default=0)
+        strong = [name for name in ranked if abs(effects[name]) > least]
         raises = [name for name in strong if effects[name] > 0][:_NAMED_LEVELS]
         lowers = [name for name in strong if effects[name] < 0][:_NAMED_LEVELS]
     value, low, high = np.clip([part, part - margin, part + margin], 0, 1).tolist()

@@ -40,6 +40,7 @@ class Outcome:
     ----------
     names : those classes; a single "" for a count, a number or a grade.
     predicted, corrected : the values without and with the labels.
+    trained_on : what the model's labels were on, "bags" or "instances".
     of_instances : whether the labels describe instances, so that rates are always of those.
     known_bags, known_instances : masks of the bags whose label corrects the one or the other.
     fewest, most : (bags, outputs) limits to the count of a class, if any share is known.
@@ -49,6 +50,7 @@ class Outcome:
     names: tuple[str, ...]
     predicted: Values
     corrected: Values
+    trained_on: str
     of_instances: bool
     known_bags: Array
     known_instances: Array
@@ -83,6 +85,7 @@ def outcome_of(model: Model, dataset: Dataset, basis: Basis) -> Outcome:
         names=tuple(names[output] for output in outputs),
         predicted=_columns(predicted, outputs),
         corrected=_columns(_corrected(predicted, labels, sharpness), outputs),
+        trained_on="instances" if str(model.settings.scenario).startswith("SI") else "bags",
         of_instances=bool(names[0]) and (by_shares or model.settings.scenario == "SI-SI"),
         known_bags=labels.stated,
         known_instances=labels.has_shares | labels.measured | painted,

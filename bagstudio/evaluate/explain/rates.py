@@ -15,8 +15,8 @@ from bagstudio.evaluate.explain.subgroups import MISSING, Span, subgroups_of
 # Bounds this close differ only by the rounding of the shares.
 _NARROW = 0.011
 # A model can miss what sets a subgroup apart, which no resampling shows. This is the standard error
-# that is allowed for that, in log-odds. benchmarks/explaining.py has the coverage.
-_MISFIT = 0.5
+# that is allowed for that, in log-odds, by what was labelled. docs/benchmarks.md has the coverage.
+_MISFIT = {"bags": 0.5, "instances": 0.25}
 
 
 @dataclass(frozen=True)
@@ -113,13 +113,13 @@ class Rates:
         apart = pair[0].low > pair[1].high
         if self.settled:
             return f"{high} is above {low}. The known shares alone prove that order."
-        found = f"{high} is above {low}" if apart else "no subgroup differs clearly from another"
+        found = f"{high} is above {low}" + ", though their intervals overlap" * (not apart)
         if not self.unsettled:
-            return f"{found[0].upper()}{found[1:]}."
+            return f"{found}." if apart else "No subgroup differs clearly from another."
         return (
-            f"The bounds are too wide to settle which subgroup is higher. By the model, {found}, "
-            "but that takes what holds between bags to hold within them, where it can be the "
-            "reverse. Labels on some instances would tell."
+            f"The bounds are too wide to settle which subgroup is higher. By the model, {found}. "
+            "That takes what holds between bags to hold within them, where it can be the reverse. "
+            "Labels on some instances would tell."
         )
 
     def text(self, value: float) -> str:
@@ -190,7 +190,7 @@ def rates_by(outcome: Outcome, dataset: Dataset, column: str) -> list[Rates]:
             if within:
                 unknown = np.bincount(codes, (p > 0) & (p < 1), len(names)) / sizes.clip(1)
                 apart = unknown * (1 - sizes / sizes.sum())
-                variance += (_MISFIT * apart * rates * (1 - rates)) ** 2
+                variance += (_MISFIT[outcome.trained_on] * apart * rates * (1 - rates)) ** 2
         ends = _interval(rates, variance, clusters, bool(name))
         limits, bounds = None, dict[int, tuple[float, float]]()
         if outcome.fewest is not None and outcome.most is not None and not of_bags:

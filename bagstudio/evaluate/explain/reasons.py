@@ -73,7 +73,8 @@ class Reasons:
         elif self.towards:
             said = f"score {rounded(self.answer, 2)} for {self.towards}"
         whose = "its bag is " if self.answer_is.startswith("bag") else ""
-        return f"Instance {self.instance} of {self.bag}: {whose}{said}"
+        where = f" of {self.bag}" * (self.bag != self.instance)
+        return f"Instance {self.instance}{where}: {whose}{said}"
 
     def record(self) -> dict[str, Any]:
         return {

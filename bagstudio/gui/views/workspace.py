@@ -47,7 +47,7 @@ class Workspace(QFrame):
         self.views["Gallery"].opened.connect(self._look_closer)
         self.views["Explain"].opened.connect(self._look_closer)
         session.instance_focused.connect(self._follow_instance)
-        FindingReview.of(session).sought.connect(self._follow_instance)
+        FindingReview.of(session).sought.connect(self._look_closer)
         session.project_changed.connect(self._restore)
         session.dataset_changed.connect(self._offer)
         self._medium = Medium  # The base class stands for no data.
@@ -100,7 +100,7 @@ class Workspace(QFrame):
         dataset, number = self.session.dataset, self.tabs.currentIndex()
         self.pages.setCurrentIndex(number)
         title = self.tabs.tabText(number)
-        self.verdict.setVisible(title != "Gallery")
+        self.verdict.setVisible(title not in ("Gallery", "Explain"))
         self.controls.setVisible(title != "Explain")
         self.strip.setVisible(bool(dataset and dataset.bags.ordered) and title != "Gallery")
         pictures = self._medium.has_places and title not in ("Scatter", "Table")

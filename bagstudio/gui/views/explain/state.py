@@ -111,6 +111,6 @@ class Explaining(QObject):
 
 
 def _reasons(model: Model, dataset: Dataset, bag: int, row: int | None) -> Reasons:
-    dataset = model._readable(dataset)
+    dataset = model.readable(dataset)
     row = strongest_instance(model, dataset, bag) if row is None else row
     return explain_instance(model, dataset, row)

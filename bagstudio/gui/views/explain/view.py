@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QHideEvent
-from PySide6.QtWidgets import QStackedWidget, QWidget
+from PySide6.QtWidgets import QFrame, QStackedWidget, QWidget
 
 from bagstudio.evaluate.explain.explanation import Explanation
 from bagstudio.evaluate.explain.subgroups import subgroup_columns
@@ -19,7 +19,7 @@ from bagstudio.gui.views.base import View
 from bagstudio.gui.views.explain.examples import Examples
 from bagstudio.gui.views.explain.picture import ChartPicture, Drawing
 from bagstudio.gui.views.explain.state import STOPPED, Explaining
-from bagstudio.gui.widgets.basic import button, combo, refill
+from bagstudio.gui.widgets.basic import button, combo, refill, styled
 from bagstudio.gui.widgets.layouts import STRETCH, hbox, scrolling, vbox
 from bagstudio.gui.widgets.text import enable, label, show_text
 from bagstudio.media.lookup import medium_of
@@ -37,7 +37,6 @@ class ExplainView(View):
         self.explaining = Explaining(session, self)
         self.question, self.column = combo("What to explain"), combo("The column to give rates by")
         self.of = combo("The class to give rates of")
-        self.question.setMinimumContentsLength(len(COLUMNS) - 3)
         self.copy = button("Copy", tip="Copy the chart, to paste into a document or a message")
         self.save = button("Save…", tip="Save the chart as PNG or SVG")
         self.export = button("Export…")
@@ -46,20 +45,22 @@ class ExplainView(View):
         self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.note.setContentsMargins(16, 0, 16, 8)
         self.chart, self.examples = ChartPicture(), Examples(session)
-        self._waiting, sheet = QWidget(), QWidget()
+        self._waiting, sheet = QWidget(), styled(QFrame(), "panel")
         again = hbox(STRETCH, self.again, STRETCH)
         vbox(STRETCH, self.message, again, STRETCH, on=self._waiting, margins=(12, 12, 12, 12))
         vbox(self.chart, self.note, STRETCH, on=sheet, spacing=0)
         self._sheet, self.pages = scrolling(sheet), QStackedWidget()
         for page in (self._waiting, self._sheet, self.examples):
             self.pages.addWidget(page)
-        choices = self.question, (self.column, 2), (self.of, 1)
+        choices = (self.question, 3), (self.column, 2), (self.of, 2)
         bar = hbox(
             *choices, STRETCH, self.copy, self.save, self.export, spacing=4, margins=(8, 6, 8, 4)
         )
         vbox(bar, (self.pages, 1), on=self, spacing=0)
-        for box in (self.column, self.of):
+        for box in (self.question, self.column, self.of):
             box.setMaximumWidth(220)
+        # The views share one least width, which must not depend on this row.
+        self.setMinimumWidth(300)
         self.copy.clicked.connect(self.chart.copy)
         self.save.clicked.connect(self.chart.ask_where)
         self.export.clicked.connect(self._ask_folder)
