@@ -183,9 +183,16 @@ class Commands(QObject):
         menu.addSeparator()
         add("&Apply this model to other data…", self.open_actions.pick_target, "", self._no_model)
         add("Apply a &saved model…", self.open_actions.pick_model, always=True)
+        tip = "Judge each new file in a folder as it arrives"
+        add("&Watch a folder…", self._watch, tip=tip, always=True)
         menu.addSeparator()
         tip = "Copy the command line that trains this model"
         add("&Copy as command", self.save_actions.copy_command, "Ctrl+Shift+C", tip=tip)
+
+    def _watch(self) -> None:
+        from bagstudio.gui.watch.window import show_watch_window
+
+        show_watch_window(self.window, self.session)
 
     def _view_menu(self) -> None:
         menu, group = self._menu("&View"), QActionGroup(self)

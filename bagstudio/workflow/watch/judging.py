@@ -3,7 +3,6 @@
 import io
 import os
 import re
-from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
@@ -99,14 +98,6 @@ class Judge:
 def empty_line(name: str) -> dict[str, Any]:
     """The line of a file that has no single verdict."""
     return {"bag": name, "prediction": None, "p": None, "findings": []}
-
-
-def verdict_counts(results: Results) -> Counter[str]:
-    """How many bags get each class or grade. Numbers and shares have no such totals."""
-    prediction = results.prediction
-    if estimates := prediction.estimates:
-        return Counter(dict(estimates.bands()) if estimates.grades else {})
-    return Counter(() if prediction.leads_with_shares else prediction.bag_predictions)
 
 
 def versioned(name: str, version: int) -> str:

@@ -27,6 +27,10 @@ _SHARED = "masks/classes.csv"
 _STAGING = ".staging"
 
 
+class OtherRunError(WriteError):
+    """An output folder holds the verdicts of another model, or of other settings."""
+
+
 def offered_exports(judge: Judge) -> list[str]:
     """The exports that a watcher can write with this model."""
     return [n for n in PER_FILE if EXPORTS[n].needs != "places" or n in judge.medium.exports]
@@ -78,7 +82,7 @@ def claim(ledger: Ledger, model: Model, run: str) -> None:
     """Tie the output folder to one model with its settings, and keep a copy of the model in it."""
     output, earlier = ledger.path.parent, ledger.fact("run")
     if earlier not in (None, run) and (ledger.fact("totals") or {}).get("judged"):
-        raise WriteError(
+        raise OtherRunError(
             f"{output} holds the results of another model, or of other thresholds or options. "
             f"Choose a new folder for these, or go on as before with {output / MODEL}."
         )

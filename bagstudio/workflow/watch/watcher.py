@@ -5,9 +5,8 @@ import logging
 import os
 import sqlite3
 import time
-from collections import Counter
 from collections.abc import Callable, Generator, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Self
@@ -24,8 +23,9 @@ from bagstudio.workflow.watch import output as outputs
 from bagstudio.workflow.watch.appending import deliver
 from bagstudio.workflow.watch.arrivals import Arrival, Arrivals, FileState
 from bagstudio.workflow.watch.drift import Drift
-from bagstudio.workflow.watch.judging import Judge, empty_line, verdict_counts, versioned
+from bagstudio.workflow.watch.judging import Judge, empty_line, versioned
 from bagstudio.workflow.watch.ledger import BusyError, FileRecord, Ledger
+from bagstudio.workflow.watch.totals import Totals
 
 #: A file that cannot be read is called broken once it has not changed for this long.
 PATIENCE_SECONDS = 5.0
@@ -36,28 +36,6 @@ _CALLER = ""
 _UNFINISHED = (".tmp", ".temp", ".part", ".partial", ".filepart", ".crdownload", ".db", ".ini", "")
 _MOST_NOTES = 50
 _log = logging.getLogger("bagstudio")
-
-
-@dataclass(frozen=True)
-class Totals:
-    """What an output folder has seen since its first start: files ``judged`` and still ``failed``,
-    and of their bags the ``verdicts`` by class, the ``findings`` and the ``unusual`` ones."""
-
-    judged: int = 0
-    failed: int = 0
-    verdicts: dict[str, int] = field(default_factory=dict)
-    findings: int = 0
-    unusual: int = 0
-
-    def plus(self, results: Results) -> "Totals":
-        prediction = results.prediction
-        return replace(
-            self,
-            judged=self.judged + 1,
-            verdicts=dict(Counter(self.verdicts) + verdict_counts(results)),
-            findings=self.findings + len(prediction.findings or ()),
-            unusual=self.unusual + int(prediction.unusual.sum()),
-        )
 
 
 @dataclass(frozen=True)
