@@ -38,6 +38,8 @@ class Row:
 
     @property
     def name(self) -> str:
+        if ("bag", "rmse") in self.scores:
+            return self.settings.method  # An amount has no scenario.
         return f"{self.settings.method} ({self.settings.scenario})"
 
 

@@ -26,6 +26,8 @@ from bagstudio.media.lookup import claimant
 _SHOWN_ROWS = 100
 _SHOWN_CELLS = 50_000
 _SHOWN_LENGTH = 200
+_COMPARED_CELLS = 1_000_000
+_MOST_POSSIBLE = 4
 _TEXT_OPTIONS = ("separator", "encoding", "decimal", "header_row")
 _LAYOUT_OPTIONS = {
     "delimited": _TEXT_OPTIONS,
@@ -65,7 +67,8 @@ class ImportPreview:
     """As much as could be read before the first ``error``.
 
     ``cells`` holds each column's first rows and those with a problem, which are the file's rows
-    ``lines``. ``roles`` names the data option that describes each column.
+    ``lines``. ``roles`` names the data option that describes each column. Without labels,
+    ``possible_labels`` are the few features that have one value for each bag.
     """
 
     cells: dict[str, list[str]] = field(default_factory=dict)
@@ -78,6 +81,7 @@ class ImportPreview:
     counts: Counts | None = None
     labels: LabelsReport | None = None
     labels_columns: tuple[str, ...] = ()
+    possible_labels: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     error: BagstudioError | None = None
 
@@ -121,6 +125,8 @@ def preview(
             dataset, result.labels = build_dataset(table, roles, options, like)
             result.roles = _roles(table, dataset.recipe)
             result.roles |= {c.name: c.kind for c in dataset.columns if c.kind != "number"}
+            if like is None and not dataset.labels.labelled.any():
+                result.possible_labels = _possible_labels(dataset)
         result.recipe, result.counts, result.notes = dataset.recipe, _counts(dataset), dataset.notes
     except BagstudioError as error:
         result.error = error.with_traceback(None)
@@ -177,6 +183,16 @@ def _roles(table: Table, recipe: DataOptions) -> dict[str, str]:
         names = value if isinstance(value, tuple) else (value,)
         roles |= {name: role for name in names if name in roles}
     return roles
+
+
+def _possible_labels(dataset: Dataset) -> tuple[str, ...]:
+    rows = min(dataset.bags.n_instances, max(_COMPARED_CELLS // dataset.bags.n_features, 2))
+    values, within = dataset.bags.values[:rows], np.diff(dataset.bags.bag_of[:rows]) == 0
+    changes = np.nan_to_num(np.diff(values, axis=0)) != 0
+    found = np.flatnonzero(changes.any(axis=0) & ~changes[within].any(axis=0))
+    # Many such columns describe the bag, and the label is no likelier than any of them.
+    few = within.any() and len(found) <= _MOST_POSSIBLE
+    return tuple(dataset.columns[at].name for at in found) if few else ()
 
 
 def _counts(dataset: Dataset) -> Counts:

@@ -5,7 +5,7 @@ from itertools import chain
 from typing import Any
 
 from bagstudio.core.targets.registry import TARGETS
-from bagstudio.core.words import MOST_DECIMALS, points, rounded
+from bagstudio.core.words import MOST_DECIMALS, figure, points, rounded
 
 # The targets' own scores of bags. They are errors, so lower is better.
 ERRORS = {score.name: score for target in TARGETS for score in target.scores}
@@ -121,6 +121,10 @@ def score_words(name: str, value: float | None, interval: Sequence[float] | None
     >>> score_words("share_error", 0.023, (0.018, 0.03)), score_words("auc", 0.9)
     ('off by 2.3 points (1.8–3)', '0.900')
     """
+    if name in ("mae", "rmse") and value is not None:
+        # These are in the label's unit, which may be of any size.
+        ends = "–".join(map(figure, interval or ()))
+        return figure(value) + (f" ({ends})" if ends else "")
     if name != "share_error" or value is None:
         return with_interval(value, interval)
     ends = "–".join(points(end).split()[0] for end in interval or ())

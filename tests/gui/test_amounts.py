@@ -131,6 +131,19 @@ def test_the_import_shows_its_guess_and_offers_the_others(session, tmp_path, qtb
     assert dialog.isVisible() and list(dialog.preview.counts.classes) == ["2", "1", "0"]
 
 
+def test_the_import_offers_a_column_with_one_value_a_bag(session, tmp_path, qtbot, settle):
+    dialog = ImportDialog(session, write(tmp_path / "bags.csv", "pKi", lambda bag: 5 + bag / 7))
+    qtbot.addWidget(dialog)
+    dialog.show()
+    settle(session)
+    offered = [button for button in dialog.findings.fixes if button.isVisible()]
+    assert [button.text() for button in offered] == ["Label by 'pKi'"]
+    drive.click(offered[0])
+    settle(session)
+    assert "30 of 30 bags have a number:\n    from 5 to 9.14" in dialog.details.toPlainText()
+    assert not offered[0].isVisible()
+
+
 def test_a_number_is_shown_in_its_own_units_and_without_classes(session, opened, train):
     bench = opened("pKi", lambda bag: 100.5 + bag)
     drive.pick(bench.aggregate.choice, "Mean")

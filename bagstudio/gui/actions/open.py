@@ -186,8 +186,11 @@ class OpenActions(QObject):
                 self.session.notice.emit(f"Imported the labels in {path.name}.")
 
         # Once there are labels, the reader knows their kind.
-        kind = None if self.session.labelled.any() else self.session.quantity
-        self._import(path, read, DataOptions(label_kind=kind), onto=self.session.dataset)
+        session, options = self.session, DataOptions()
+        if not session.labelled.any():
+            grades = ",".join(session.grades) or None
+            options = DataOptions(label_kind=session.quantity, grades=grades)
+        self._import(path, read, options, onto=session.dataset)
 
     def import_shapes(self, folder: Path) -> None:
         from bagstudio.formats.annotations.shapes import shapes_in

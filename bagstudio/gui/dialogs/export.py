@@ -64,6 +64,8 @@ class ExportDialog(QDialog):
             enable(box, obstacle)
             box.setChecked(isinstance(remembered, list) and name in remembered and not obstacle)
             box.toggled.connect(self._check)
+            if obstacle and not session.prediction.classes and name not in (*_USUAL, "folds"):
+                continue  # No training would give a number masks or findings.
             grid.addWidget(box, row, 0)
             grid.addWidget(label(obstacle or EXPORTS[name].files, "muted"), row, 1)
         self.held_out = QCheckBox("Give held-out predictions for the labelled bags")

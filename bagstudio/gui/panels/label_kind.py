@@ -4,6 +4,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QButtonGroup, QWidget
 
 from bagstudio.core.estimates import Quantity
+from bagstudio.core.settings import Settings
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.widgets.basic import button, heading_row
 from bagstudio.gui.widgets.layouts import vbox
@@ -40,9 +41,15 @@ class LabelKind(QWidget):
 
     def _choose(self, place: int) -> None:
         session, kind = self.session, list(KINDS)[place]
-        if kind != session.quantity and session.apply(edits.SetLabelKind(kind)):
-            if session.labelled.any():
-                done = f"The labels are now {KINDS[kind][0].lower()}."
-                session.notice.emit(f"{done} Undo takes that back.")
-            self.chosen.emit()
-        self._show()
+        if kind == session.quantity:
+            return
+        # A method or an aggregate that was chosen for one kind may not serve the other.
+        settings = session.settings
+        session.set_settings(Settings(seed=settings.seed))
+        if not session.apply(edits.SetLabelKind(kind)):
+            session.set_settings(settings)
+            self._show()
+            return
+        if session.labelled.any():
+            session.notice.emit(f"The labels are now {KINDS[kind][0].lower()}. Undo goes back.")
+        self.chosen.emit()

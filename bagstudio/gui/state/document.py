@@ -188,7 +188,7 @@ class Document(Selection):
     def _refresh(self, opened: bool = False) -> None:
         """Take over the project's state, then tell everyone what differs."""
         project, before = self.project, self.dataset
-        looks = self._looks()
+        looks, quantity = self._looks(), self.quantity
         rebuilt = opened or project is None or project.structure != self.structure
         self.dataset = project.dataset() if project and not project.is_empty else None
         if project is not None:
@@ -205,6 +205,8 @@ class Document(Selection):
         if rebuilt or looks != self._looks():
             self.classes_changed.emit()
             self.active_class_changed.emit()
+        if quantity != self.quantity and not opened:
+            self.scenario_changed.emit()
         self.labels_changed.emit()
         if rebuilt:
             for signal in (

@@ -13,6 +13,7 @@ from bagstudio.core.settings import Settings
 from bagstudio.evaluate.crossval import cross_validate
 from bagstudio.evaluate.evaluation import Evaluation
 from bagstudio.model.model import Model
+from bagstudio.project.edits.kinds import quantity_of
 from bagstudio.workflow.live import tasks
 from bagstudio.workflow.live.result_cache import CachedResults, Entry
 from bagstudio.workflow.live.results import LiveResults, ModelScore, Trained
@@ -145,6 +146,8 @@ class TrainingMachine:
         """What is missing before anything can be trained."""
         if self.inputs.dataset is None:
             return "Open some data first."
+        if not self.inputs.labelled.any() and (kind := quantity_of(self.inputs.dataset)):
+            return f"Give a few bags their {kind}, under This bag."
         if not (len(self.inputs.dataset.classes) or self.inputs.labelled.any()):
             return "Add classes, then label a few bags with the number keys."
         if not self.inputs.labelled.any():

@@ -77,6 +77,7 @@ class ProblemList(QWidget):
         self._offered: list[Option] = []
         self.message = label(role="error", wrap=True)
         self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.question = label(role="warning", wrap=True)
         self.problems = plain_list("Problems", ["File", "Row", "Column", "Problem"])
         self.problems.setUniformRowHeights(True)
         self.problems.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
@@ -85,7 +86,8 @@ class ProblemList(QWidget):
         self.fixes = [QPushButton(autoDefault=False) for _ in range(_MOST_FIXES)]
         for button in self.fixes:
             button.clicked.connect(self._fix)
-        vbox(self.message, hbox(*self.fixes, STRETCH), self.problems, self.notes, on=self)
+        fixes = hbox(*self.fixes, STRETCH)
+        vbox(self.message, self.question, fixes, self.problems, self.notes, on=self)
         self.problems.setMaximumHeight(8 * self.fontMetrics().height())
         self.notes.setMaximumHeight(5 * self.fontMetrics().height())
         self.show_preview(self._preview)
@@ -103,6 +105,10 @@ class ProblemList(QWidget):
         elif error and len(self._offered) > 1:
             message = f"{error.args[0]} Choose here, or under “{IMPORT_TITLES['label']}”."
         show_text(self.message, message)
+        possible = preview.possible_labels
+        self._offered += [Option("label", name) for name in possible]
+        question = f"Is the label among the features? Each bag has one value of {listed(possible)}."
+        show_text(self.question, question if possible else "")
         self.problems.clear()
         for problem in preview.problems:
             file = Path(problem.file).name

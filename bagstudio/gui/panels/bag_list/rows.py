@@ -123,7 +123,8 @@ class BagPainter(QStyledItemDelegate):
         if said is not None and session.predicted[bag]:
             colour = AMOUNT if said.estimates else session.colour(said.classes[said.bag_codes[bag]])
         words = prediction_words(session, bag)
-        Line(words, colour, hollow=True, muted=True, name=True).paint(painter, line)
+        named = not (said and said.estimates)
+        Line(words, colour, hollow=True, muted=True, name=named).paint(painter, line)
 
     def _bar(self, painter: QPainter, line: QRect, shares: dict[str, float], whose: str) -> None:
         Line(whose, muted=True).paint(painter, line)

@@ -75,7 +75,7 @@ class NumberEditor(LabelEditor):
         return True
 
     def hint(self, keys: str) -> str:
-        return "Just type: Enter labels and moves on. Empty clears."
+        return "Enter labels and moves on. Empty clears."
 
     def show_label(self) -> None:
         data, bag = self.session.dataset, self.session.current_bag

@@ -22,12 +22,13 @@ _MAX_CLASSES = 60
 class ConfusionPage(ResultsPage):
     title = "Confusion"
     has_levels = True
+    least_height = 240
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.table = plain_table("Confusion matrix")
         self.table.verticalHeader().show()
-        self.table.verticalHeader().setDefaultSectionSize(30)
+        self.table.verticalHeader().setDefaultSectionSize(26)
         self.table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignCenter)
         self.table.cellClicked.connect(self._list_bags)
         self.table.cellActivated.connect(self._list_bags)

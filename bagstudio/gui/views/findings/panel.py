@@ -40,7 +40,8 @@ class FindingRows(QAbstractTableModel):
             return None
         if role == Role.TextAlignmentRole:
             return _alignment(section)
-        return _COLUMNS[section] if role == Role.DisplayRole else None
+        titles = ("Counted", *_COLUMNS[1:]) if self.review.session.classless else _COLUMNS
+        return titles[section] if role == Role.DisplayRole else None
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         review, row, column = self.review, index.row(), index.column()
@@ -134,6 +135,7 @@ class FindingsPanel(QWidget):
         none = "None in this bag. If one was missed, press C and click on it. J goes to the next."
         counting = review.session.classless
         none = "None in this bag." if counting else none
+        self.view.setColumnHidden(_COLUMNS.index("Likely"), counting)
         for made in (self.confirm, self.dismiss):
             made.setVisible(not counting)
         self.empty.setText(none if searched else "They follow once the model has seen this bag.")

@@ -16,7 +16,7 @@ from bagstudio.gui.views.image.pictures import Frame
 from bagstudio.gui.views.loader import Loader, Recent
 from bagstudio.gui.views.overlay.colouring import Colouring
 from bagstudio.gui.views.overlay.display import Display
-from bagstudio.gui.views.overlay.outlines import Outlined
+from bagstudio.gui.views.overlay.outlines import CROWD, Outlined
 from bagstudio.gui.widgets import icons, theme
 from bagstudio.gui.widgets.painting import to_image
 from bagstudio.media.lookup import medium_of
@@ -70,6 +70,8 @@ class Thumbnails(QObject):
         if self._subject == "bag":
             bag, images = number, dataset.images_of(number)
         found = [display.outlined(bag, image) for image in images[: pictures.MOST_FRAMES]]
+        # At this size, the outlines of a crowd would cover the picture.
+        found = [None if one and len(one.findings) > CROWD else one for one in found]
         return partial(picture, colouring, display.opacity, found)
 
     def _receive(

@@ -13,8 +13,10 @@ _SURROUNDINGS, _LEAST_SEEN = 2.5, 120
 
 def pin_findings(canvas: Canvas, review: FindingReview, image: int) -> None:
     """Number the likeliest findings as the list does, and frame the one in turn."""
+    # Numbers on only some of the things that were counted would suggest a lower count.
+    most = 0 if review.session.classless and len(review.found) > _MAX_PINS else _MAX_PINS
     for number, finding in enumerate(review.found):
-        if finding.frame == image and (number < _MAX_PINS or number == review.current):
+        if finding.frame == image and (number < most or number == review.current):
             # The corner of its box may be far from a crooked finding, and near another one.
             box = QRectF(*finding.box)
             top = finding.pieces[finding.pieces[:, 1].argmin(), 0]

@@ -112,6 +112,8 @@ def _key_of(colouring: Colouring, prediction: Prediction | None) -> _Key:
     if scale := colouring.scale:
         ends = scale.low, colouring.colours[1], scale.high
         return _Key(scale.title, [], ends if scale.low else None)
+    if layer == "outlines" and prediction is not None and prediction.counts_findings:
+        return _Key("Each outline counts as one", [])
     if layer == "uncertainty":
         return _Key(_TITLES[layer], [], ("sure", UNCERTAIN, "a toss-up"))
     if layer != "heatmap" or prediction is None:

@@ -13,6 +13,8 @@ from bagstudio.media.images.overlay.geometry import Window
 from bagstudio.media.images.overlay.render import look_up, solid
 
 _OUTSIDE_ALPHA, _EDGE_ALPHA = 150, 210
+# More findings than this on one picture would hide it under their lines.
+CROWD = 30
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,8 @@ class Outlined:
         if not (count := len(self.findings)):
             return None
         inside = finding_raster(self.findings, window)
-        line = _grown(inside, 2 * unit)
+        width = unit if count > CROWD else 2 * unit
+        line = _grown(inside, width)
         table = np.concatenate([*[solid(self.colours)] * 2, solid(["#ffffff"])])
         fill = opacity if self.layer == "classes" else 0
         table[:count, 3], table[-1, 3] = round(255 * fill), _EDGE_ALPHA
@@ -53,7 +56,7 @@ class Outlined:
         if count > 1:
             # Where two findings meet there is no room around them, so each has its line inside.
             backwards = np.where(inside >= 0, count - inside, 0)
-            meeting = (line > inside) | (_grown(backwards, 2 * unit) > backwards)
+            meeting = (line > inside) | (_grown(backwards, width) > backwards)
             np.copyto(keys, inside + count, where=meeting & (inside >= 0))
         return look_up(table, keys)
 

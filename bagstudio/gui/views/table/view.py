@@ -153,6 +153,8 @@ class TableView(View):
         metrics = self.fontMetrics()
         for column, field in enumerate(fields[:300]):
             texts = (field.title + "▼", *getattr(field.cells, "values", ())[:20])
+            if field.words is not None:
+                texts = (*texts, "-0.000000", *self.session.grades)
             widest = max(map(metrics.horizontalAdvance, texts))
             self.table.setColumnWidth(column, min(max(widest + 20, 64), 190))
 
