@@ -15,8 +15,8 @@ from bagstudio.learn.classifiers.combiners import sigmoid, softmax
 from bagstudio.learn.stored import require, shaped, stored
 
 LEVEL = 0.9
-# The most share error that removing the bias may cost on bags like those in training.
-_ALLOWED_LOSS = 0.006
+# The part by which removing the bias may raise the share error on bags like those in training.
+_ALLOWED_LOSS = 0.07
 # The prior odds that a new bag's shares are like the training bags', rather than anything at all.
 _FAMILIAR_ODDS = 9
 # The part by which the line's slope may differ from the one that the probabilities imply.
@@ -166,7 +166,7 @@ class ShareEstimator:
             line, 0.0, bags, float(1 / np.mean(1 / sizes)), float(by_chance), _FLOORS[0],
             shares.var(axis=0), noise, np.ones_like(noise),
         )  # fmt: skip
-        allowed = _misplaced(plain, shares) + _ALLOWED_LOSS
+        allowed = _misplaced(plain, shares) * (1 + _ALLOWED_LOSS)
         for caution in np.linspace(0, 1, 11).tolist():
             estimator = replace(estimator, caution=caution)
             found = estimator._blend(read, plain, sizes)[0]
