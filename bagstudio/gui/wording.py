@@ -6,7 +6,7 @@ from bagstudio.core.colours import PALETTE
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.estimates import Estimates
 from bagstudio.core.prediction import Prediction
-from bagstudio.core.words import counted, figure, likely, percent, percent_range
+from bagstudio.core.words import counted, figure, likely, percent, percent_range, shares_text
 from bagstudio.formats.spelling import NONE, USUAL_NAMES
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.widgets.painting import Line
@@ -18,7 +18,13 @@ AMOUNT = PALETTE[0]
 
 
 def bag_label(dataset: Dataset, bag: int) -> str:
-    """The user's label, or "" if the bag has none of its own."""
+    """The user's label, or "" if the bag has none of its own. Shares leave out the background."""
+    if dataset.labels.has_shares[bag] and not dataset.labels.measured[bag]:
+        shares = dataset.labels.weights(bag)
+        shares.pop(dataset.background, None)
+        sought = [name for name in dataset.classes if name != dataset.background]
+        if shares or len(sought) == 1:
+            return shares_text(shares or {sought[0]: 0})
     return dataset.labels.words(bag)
 
 
@@ -69,12 +75,8 @@ def bag_call(session: Session, prediction: Prediction, bag: int) -> tuple[str, s
     if prediction.sets:
         return name.replace(";", ", "), prediction.sureness(bag)
     if only_shares(session, bag) and prediction.shares is not None and session.dataset is not None:
-        shares, intervals = prediction.shares[bag], prediction.share_intervals
-        among = prediction.foreground_codes if prediction.leads_with_shares else range(len(shares))
-        code = max(among, key=lambda code: shares[code])
-        share = percent(shares[code])
-        if intervals is not None:
-            return prediction.classes[code], f"{share} ({percent_range(*intervals[bag, code])})"
+        code = prediction.shares[bag].argmax()
+        share = percent(prediction.shares[bag, code])
         return prediction.classes[code], f"{share} of {medium_of(session.dataset).share_of}"
     return name, prediction.sureness(bag)
 
@@ -104,9 +106,16 @@ def prediction_words(session: Session, bag: int) -> str:
 
 def call_line(session: Session, bag: int) -> tuple[Line, str]:
     """A predicted bag's class with a ring of its colour, and ``bag_call``'s second part."""
-    assert session.prediction is not None
-    name, sureness = bag_call(session, session.prediction, bag)
-    colour = AMOUNT if session.prediction.estimates else session.colour(name)
+    said = session.prediction
+    assert said is not None
+    if said.leads_with_shares and said.shares is not None and not said.estimates:
+        code = said.foreground_codes[said.shares[bag, said.foreground_codes].argmax()]
+        name, intervals = said.classes[code], said.share_intervals
+        text = f"{percent(said.shares[bag, code])} {name}"
+        line = Line(text, session.colour(name), hollow=True, muted=session.stale)
+        return line, "" if intervals is None else percent_range(*intervals[bag, code])
+    name, sureness = bag_call(session, said, bag)
+    colour = AMOUNT if said.estimates else session.colour(name)
     return Line(name, colour, hollow=True, muted=session.stale), sureness
 
 

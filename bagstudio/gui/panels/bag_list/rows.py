@@ -139,7 +139,7 @@ class BagPainter(QStyledItemDelegate):
             )
             left += advance(">99% ")
         width = line.right() - left
-        for name in sorted(shares):
+        for name in sorted(shares, key=lambda name: (name == session.background, name)):
             part = QRectF(left, line.center().y() - 2.5, width * shares[name], 7)
             painter.fillRect(part, QColor(self.rows.session.colour(name)))
             left = part.right()

@@ -117,7 +117,8 @@ class BagCards(_CardView):
         if label := wording.bag_label(dataset, bag):
             lines[1] = Line(label, wording.AMOUNT)
             if not dataset.labels.measured[bag]:
-                main = dataset.classes[dataset.labels.values[bag].argmax()]
+                weights = dataset.labels.weights(bag)
+                main = max(weights, key=lambda name: (name != session.background, weights[name]))
                 lines[1] = Line(label, session.colour(main))
         elif wording.labelled_instances(dataset, bag):
             lines[1] = Line("instance labels", muted=True)

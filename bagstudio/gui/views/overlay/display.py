@@ -124,8 +124,9 @@ class Display(QObject):
         if dataset is None or prediction is None or (found := prediction.findings) is None:
             return None
         # Regions of every class fill the picture, and their lines would hide the heatmap.
+        sought = prediction.leads_with_shares and prediction.background is not None
         over_heat = self.layer == "heatmap" and (
-            prediction.findings_decide or prediction.counts_findings
+            sought or prediction.findings_decide or prediction.counts_findings
         )
         if not over_heat and self.layer not in ("classes", "outlines"):
             return None
