@@ -53,7 +53,7 @@ Exports = Annotated[
     typer.Option(
         "--export",
         metavar="LIST",
-        help="Also write: overlays, masks, geojson, coco, yolo, xlsx, report, data, arff.",
+        help="Also write: overlays, masks, geojson, coco, yolo, xlsx, report, sorted, data, arff.",
     ),
 ]
 Threshold = Annotated[

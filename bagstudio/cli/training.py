@@ -55,6 +55,7 @@ def train(
     from bagstudio.core.prediction import Thresholds
     from bagstudio.evaluate.operating_point import OperatingCurve
     from bagstudio.model.file import check_model_target
+    from bagstudio.model.identity import model_id
     from bagstudio.workflow.describe import conflict_notes, describe
     from bagstudio.workflow.train import run_training
 
@@ -82,7 +83,11 @@ def train(
         lines.append(Message("Not scored.", run.score_problem))
     else:
         lines.append("Not scored; --folds 5 adds a held-out score.")
-    show({"model": str(output), **describe(model)}, [*lines, f"Wrote {output}"], as_json)
+    show(
+        {"model": str(output), **describe(model)},
+        [*lines, f"Model {model_id(model)}", f"Wrote {output}"],
+        as_json,
+    )
 
 
 @shared.reads_data
@@ -113,6 +118,7 @@ def predict(
     dataset = read_for(model, data, **options)
     tell(dataset.notes)
     results = replace(results_for(model, dataset, wanted), command=shared.typed_command())
+    results = results.handed_over()
     files = export(results, output, wanted)
     prediction = results.prediction
     counts = dict(Counter(prediction.bag_predictions).most_common())
@@ -130,6 +136,7 @@ def predict(
     if odd:
         lines.append(f"Unlike the training data (see the column 'unusual'): {len(odd):,} bags")
     result = {
+        "model_id": results.model_id,
         "bags": len(dataset),
         "instances": dataset.bags.n_instances,
         "predictions": counts,
@@ -139,7 +146,11 @@ def predict(
         "files": list(map(str, files)),
         "notes": list(dataset.notes),
     }
-    show(result, [*lines, f"Wrote {len(files):,} files to {output}"], as_json)
+    show(
+        result,
+        [*lines, f"Model {results.model_id}", f"Wrote {len(files):,} files to {output}"],
+        as_json,
+    )
 
 
 def _part(text: str | None, flag: str) -> float | None:

@@ -18,7 +18,7 @@ LEDGER = ".bagstudio-watch.db"
 SIGNATURE = "bagstudio"
 # How exports begin, for folders without a manifest, such as those of release 0.1.
 _BEGINNINGS = {
-    "bags.csv": rb"bag,prediction,.*,instances,status,unusual(,verdict)?(,label)?(,group)?\n",
+    "bags.csv": rb"bag,prediction,.*,instances,status,unusual(,(verdict|label|group|model_id))*\n",
     "findings.csv": rb"bag,finding,class,p,.*\n",
     "instances.csv": rb"bag,instance,(prediction,.*,|x,y,width,height,(.*,)?)?status(,[^\r\n]*)?\n",
     "folds.csv": rb"bag,group,fold\n",

@@ -39,7 +39,7 @@ def page(title: str, body: Iterable[Markup]) -> str:
 
 
 def table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> Markup:
-    head = tag("tr", *(tag("th", cell) for cell in header)) if header else Markup()
+    head = tag("thead", tag("tr", *(tag("th", cell) for cell in header))) if header else Markup()
     return tag("table", head, *(tag("tr", *(tag("td", cell) for cell in row)) for row in rows))
 
 

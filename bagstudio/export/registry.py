@@ -24,7 +24,7 @@ class Export:
     title: str
     files: str
     writer: str
-    needs: Literal["", "places", "scores", "model"] = ""
+    needs: Literal["", "places", "scores", "model", "files"] = ""
 
     def obstacle(self, results: Results) -> str:
         """Why this cannot be exported, or nothing."""
@@ -36,6 +36,8 @@ class Export:
                 shown = self is EXPORTS["overlays"]
                 return "" if shown else f"This {estimates.kind} comes without findings."
             return "This method says nothing about instances. Train with auto or joint."
+        if self.needs == "files":
+            return str(resolve_name("bagstudio.export.sorted_files:obstacle")(results))
         if self.needs == "scores" and results.evaluation is None:
             return "There is no held-out score of this data."
         return "There is no model." if self.needs == "model" and results.model is None else ""
@@ -48,6 +50,7 @@ EXPORTS = {
     ),
     "xlsx": Export("Predictions for Excel", "predictions.xlsx", "excel:write_workbook"),
     "report": Export("A report to read or send", "report.html", "report:write_report"),
+    "sorted": Export("The files by verdict", "sorted/", "sorted_files:write_sorted", "files"),
     "overlays": Export(
         "Images with overlay", "overlays/", "images.overlays:write_overlays", "places"
     ),
@@ -78,7 +81,7 @@ def export(
     for name in ids:
         if obstacle := EXPORTS[name].obstacle(results):
             raise InputError(f"Cannot export {name}. {obstacle}")
-    results = results.searched()
+    results = results.handed_over()
     with destination_for(results, folder) as destination:
         for name in ids:
             resolve_name(f"bagstudio.export.{EXPORTS[name].writer}")(results, destination)

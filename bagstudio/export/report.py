@@ -24,6 +24,7 @@ from bagstudio.export.report_estimates import (
 )
 from bagstudio.export.report_findings import findings_section
 from bagstudio.export.report_shares import shares_section
+from bagstudio.export.report_verdicts import rejects_section, verdict_counts
 from bagstudio.export.results import Results
 from bagstudio.formats.labels.bag_labels import label_texts
 from bagstudio.media.lookup import medium_of
@@ -35,7 +36,12 @@ _ERRORS = 20
 
 
 def write_report(results: Results, destination: Destination) -> None:
-    answers = {"Predictions": _predictions(results), "Findings": findings_section(results)}
+    answers = {
+        "Predictions": _predictions(results),
+        "Rejects": rejects_section(results),
+        "Findings": findings_section(results),
+    }
+    is_batch = results.evaluation is None or (results.prediction.status == Status.NEW).all()
     quality = {
         "Scenario and method": _method(results),
         "Scores": _scores(results),
@@ -44,8 +50,8 @@ def write_report(results: Results, destination: Destination) -> None:
     }
     sections = {
         "Data": _data(results),
-        # A report without a score of its own is read for its answers.
-        **(answers | quality if results.evaluation is None else quality | answers),
+        # A report on new data is read for its answers.
+        **(answers | quality if is_batch else quality | answers),
         "The most telling instances": _top_instances(results),
         "To reproduce this": [tag("pre", results.command)] if results.command else [],
     }
@@ -68,6 +74,9 @@ def _data(results: Results) -> list[Markup]:
     if prediction.estimates and prediction.estimates.grades:
         rows.append(("Grades", " < ".join(prediction.estimates.grades)))
     rows += medium_of(dataset).describe().items()
+    if results.model is not None:
+        file = results.model.loaded_from
+        rows.append(("Model", f"{results.model_id} ({file.name})" if file else results.model_id))
     return [
         table((), rows),
         *(tag("p", worded(note, Option.as_flag), class_="note") for note in dataset.notes),
@@ -157,8 +166,7 @@ def _predictions(results: Results) -> list[Markup]:
     elif prediction.leads_with_shares:
         answers = shares_section(results)
     else:
-        commonest = Counter(prediction.bag_predictions).most_common(_ERRORS)
-        answers = [table(("Prediction", "Bags"), commonest)]
+        answers = verdict_counts(results)
     kinds = Counter(Status(status).word for status in prediction.status.tolist())
     parts = [
         *answers,

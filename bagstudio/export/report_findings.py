@@ -46,6 +46,24 @@ def findings_section(results: Results) -> list[Markup]:
     return [tag("p", words), _totals(results, rows, sizes), tag("div", *cards, class_="cards")]
 
 
+def finding_summaries(results: Results, bags: list[int]) -> list[str]:
+    """For each of these bags a line on its findings, such as "2 × crack, 1.4 mm²"; no lines at all
+    where instances have no places."""
+    if results.prediction.findings is None:
+        return []
+    rows = [record["findings"] for record in bag_records(results)]
+    area = _sizes([row for some in rows for row in some]).get("Area")
+    lines = []
+    for bag in bags:
+        parts = []
+        for name in dict.fromkeys(row["class"] for row in rows[bag]):
+            own = [row for row in rows[bag] if row["class"] == name]
+            size = f", {_number(sum(row[area[0]] for row in own))} {area[1]}" if area else ""
+            parts.append(f"{len(own):,} × {name}{size}")
+        lines.append("\n".join(parts) or "none")
+    return lines
+
+
 def _sizes(rows: list[Row]) -> dict[str, tuple[str, str]]:
     """By title, the column and unit of each size that all findings have."""
     sizes: dict[str, tuple[str, str]] = {}

@@ -8,9 +8,11 @@ from bagstudio.core.answers import answer_to
 from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.prediction import Prediction, Status
+from bagstudio.core.reviewed import Reviewed
 from bagstudio.core.texts import Texts
 from bagstudio.export.estimates import answer_columns, estimate_columns, estimate_records
 from bagstudio.export.results import Results
+from bagstudio.export.verdicts import verdicts
 from bagstudio.formats.labels.bag_labels import label_texts
 from bagstudio.media.lookup import medium_of
 
@@ -24,7 +26,7 @@ def bag_table(results: Results) -> Table:
     if estimates := prediction.estimates:
         table |= estimate_columns(estimates)
     else:
-        table["prediction"] = Texts.of(prediction.bag_verdicts)
+        table["prediction"] = Texts.of(results.unreviewed.bag_verdicts)
     counts, intervals = prediction.tally(), prediction.share_intervals
     figures = {
         "p": None if prediction.leads_with_shares else prediction.bag_proba,
@@ -41,20 +43,20 @@ def bag_table(results: Results) -> Table:
         found = findings.tally(len(prediction.classes))
         for code in prediction.foreground_codes:
             table[f"findings_{prediction.classes[code]}"] = found[:, code]
+    if isinstance(prediction, Reviewed):
+        table["dismissed"] = prediction.dismissed
     table["instances"] = dataset.bags.sizes
     table["status"] = Texts(prediction.status, _STATUS_WORDS)
     table["unusual"] = Texts(prediction.unusual.astype(int), ("no", "yes"))
     if estimates:
         table |= answer_columns(estimates, dataset.labels)
     else:
-        labels = label_texts(dataset.labels)
-        pairs = zip(labels, prediction.bag_verdicts, strict=True)
-        table["verdict"] = Texts.of(label or predicted for label, predicted in pairs)
+        table["verdict"] = Texts.of(verdicts(results))
         if dataset.labels.kinds.any():
-            table["label"] = Texts.of(labels)
+            table["label"] = Texts.of(label_texts(dataset.labels))
     if dataset.bags.groups is not None:
         table["group"] = Texts(dataset.bags.groups, dataset.group_names)
-    return table
+    return table | _made_by(results, np.arange(len(dataset)))
 
 
 def instance_table(results: Results, *, features: bool = False) -> Table:
@@ -77,6 +79,7 @@ def instance_table(results: Results, *, features: bool = False) -> Table:
         table["instance_label"] = Texts(codes, dataset.classes)
     if dataset.truth is not None:
         table["truth"] = dataset.truth
+    table |= _made_by(results, bags.bag_of)
     for name in dataset.recipe.ignore:
         if name in dataset.extras:
             add_column(table, name, dataset.extras[name])
@@ -101,15 +104,25 @@ def finding_table(results: Results) -> Table | None:
     pairs = zip(findings.bags.tolist(), findings, strict=True) if dataset.classes else ()
     if any(answers := [answer_to(dataset, *pair).value or None for pair in pairs]):
         table["answer"] = Texts.of(answers)
-    return table
+    return table | _made_by(results, findings.bags)
 
 
 def bag_records(results: Results) -> list[dict[str, Any]]:
-    """For JSON: each bag's prediction, how likely that is, and its rows of ``finding_table``."""
+    """For JSON: each bag's prediction, how likely that is, its rows of ``finding_table``, its
+    verdict and the model's id."""
+    estimates, labels = results.prediction.estimates, results.dataset.labels
+    said = answer_columns(estimates, labels)["verdict"].tolist() if estimates else verdicts(results)
+    return [
+        record | {"verdict": verdict, "model_id": results.model_id}
+        for record, verdict in zip(_predicted_records(results), said, strict=True)
+    ]
+
+
+def _predicted_records(results: Results) -> list[dict[str, Any]]:
     prediction, table = results.prediction, finding_table(results)
     rows: list[list[dict[str, Any]]] = [[] for _ in range(len(prediction))]
     if table is not None and prediction.findings is not None:
-        del table["bag"]
+        table = {name: cells for name, cells in table.items() if name not in ("bag", "model_id")}
         cells = zip(*(column.tolist() for column in table.values()), strict=True)
         for bag, row in zip(prediction.findings.bags.tolist(), cells, strict=True):
             rows[bag].append({k: v if v == v else None for k, v in zip(table, row, strict=True)})
@@ -117,7 +130,11 @@ def bag_records(results: Results) -> list[dict[str, Any]]:
         records = zip(prediction.bag_names, estimate_records(prediction.estimates), strict=True)
         return [{"bag": n, **said, "findings": rows[at]} for at, (n, said) in enumerate(records)]
     if prediction.leads_with_shares:
-        return [_share_record(prediction, bag) | {"findings": own} for bag, own in enumerate(rows)]
+        said = results.unreviewed.bag_verdicts
+        return [
+            _share_record(prediction, bag, said[bag]) | {"findings": own}
+            for bag, own in enumerate(rows)
+        ]
     # Of a set of classes, the least likely one says how sure it is.
     chances = np.where(prediction.bag_calls, prediction.bag_proba, 1).min(axis=1).tolist()
     return [
@@ -134,13 +151,13 @@ def bag_records(results: Results) -> list[dict[str, Any]]:
     ]
 
 
-def _share_record(prediction: Prediction, bag: int) -> dict[str, Any]:
+def _share_record(prediction: Prediction, bag: int, said: str) -> dict[str, Any]:
     assert prediction.shares is not None
     names, intervals = prediction.classes, prediction.share_intervals
     ends = None if intervals is None else dict(zip(names, intervals[bag].tolist(), strict=True))
     return {
         "bag": prediction.bag_names[bag],
-        "prediction": prediction.bag_verdicts[bag],
+        "prediction": said,
         "p": None,
         "shares": dict(zip(names, prediction.shares[bag].tolist(), strict=True)),
         "intervals": ends,
@@ -180,6 +197,14 @@ def in_input_order(table: Table, dataset: Dataset) -> Table:
         return table
     order = np.argsort(dataset.rows, kind="stable")
     return {name: cells[order] for name, cells in table.items()}
+
+
+def _made_by(results: Results, bags: Array) -> Table:
+    """The model's id in rows of these bags. A held-out row comes from no model that is kept."""
+    held_out = results.prediction.status == Status.HELD_OUT
+    if results.model_id is None or held_out.all():
+        return {}
+    return {"model_id": Texts(-held_out[bags].astype(np.int32), (results.model_id,))}
 
 
 def _sizes(results: Results) -> dict[str, Array | None]:

@@ -33,6 +33,13 @@ def encode(fields: dict[str, Any], parts: dict[str, Any]) -> bytes:
     return save({**arrays, "sha256": _digest(arrays)})
 
 
+def content_digest(parts: dict[str, Any]) -> str:
+    """The SHA-256 of fitted parts, which is the same before they are saved and after."""
+    arrays: dict[str, Array] = {}
+    description = json.dumps(pack(parts, arrays), sort_keys=True).encode()
+    return hashlib.sha256(description + _digest(arrays).tobytes()).hexdigest()
+
+
 def decode(data: bytes, name: str, build: Callable[[dict[str, Any], dict[str, Any]], T]) -> T:
     """What ``build`` makes of a model file's fields and parts, in the current format.
 

@@ -12,6 +12,7 @@ from bagstudio.learn import registry
 from bagstudio.learn.advice import check_labels, recommend, scenario_id
 from bagstudio.migrations import MODEL_FORMAT
 from bagstudio.model.file import is_model
+from bagstudio.model.identity import model_id
 from bagstudio.model.model import Model, load_model
 from bagstudio.workflow.open import Source, open_data
 
@@ -80,6 +81,7 @@ def conflict_notes(dataset: Dataset, assumption: str) -> list[str]:
 def _describe_model(model: Model) -> dict[str, Any]:
     return {
         "format": MODEL_FORMAT,
+        "model_id": model_id(model),
         **asdict(model.settings),
         "description": model.describe(),
         "classes": list(model.classes),

@@ -31,7 +31,7 @@ def save_predictions(
     data : Dataset
     folder : path
     exports : list of str
-        Any of csv, xlsx, report, overlays, masks, geojson, coco, yolo, model, data and arff.
+        Any of csv, xlsx, report, sorted, overlays, masks, geojson, coco, yolo, model, data, arff.
 
     Returns
     -------
