@@ -112,6 +112,7 @@ def test_known_shares_are_used_marked_and_bound_the_truth(trained):
     assert "known shares of 60 bags" in rates.source
     (plain,) = bagstudio.explain(model, unlabelled(data), "colour").rates
     assert not plain.known and not plain.bounded
+    assert "can be the reverse" in plain.conclusion
 
 
 def test_bounds_are_those_worked_by_hand_and_a_wide_pair_settles_nothing(tmp_path):
@@ -164,6 +165,9 @@ def test_numbers_are_cut_at_round_values(tmp_path, cells, asked, bands):
 def test_slips_are_named(trained):
     with pytest.raises(InputError, match="Did you mean 'colour'"):
         bagstudio.explain(*trained[:2], "color")
+    for edges in ("1e400", "1-2"):
+        with pytest.raises(InputError, match="no list of numbers"):
+            bagstudio.explain(*trained[:2], f"up:{edges}")
     with pytest.raises(InputError, match="holds no numbers"):
         bagstudio.explain(*trained[:2], "colour:1,2")
     with pytest.raises(InputError, match="No instance or bag is called 'nobody'"):

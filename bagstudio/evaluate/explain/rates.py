@@ -53,6 +53,7 @@ class Rates:
     overall : the rate in all subgroups together.
     known : how many bags had a label that was used. Such rates are no test of the model.
     by_bag : the table of each subgroup's rate within each bag, if bags hold several subgroups.
+    from_shares : whether differences within bags are inferred from the shares of whole bags.
     """
 
     column: str
@@ -62,6 +63,7 @@ class Rates:
     overall: float
     known: int
     by_bag: dict[str, Array | Texts] | None
+    from_shares: bool
 
     @property
     def title(self) -> str:
@@ -114,10 +116,11 @@ class Rates:
         if self.settled:
             return f"{high} is above {low}. The known shares alone prove that order."
         found = f"{high} is above {low}" + ", though their intervals overlap" * (not apart)
-        if not self.unsettled:
+        if not (self.unsettled or (self.from_shares and not self.bounded)):
             return f"{found}." if apart else "No subgroup differs clearly from another."
+        wide = "The bounds are too wide to settle which subgroup is higher. " * self.unsettled
         return (
-            f"The bounds are too wide to settle which subgroup is higher. By the model, {found}. "
+            f"{wide}By the model, {found}. "
             "That takes what holds between bags to hold within them, where it can be the reverse. "
             "Labels on some instances would tell."
         )
@@ -175,6 +178,7 @@ def rates_by(outcome: Outcome, dataset: Dataset, column: str) -> list[Rates]:
     sample = _Cells(offsets, codes[rows], len(names), of_bags)
     sizes = cells.per_subgroup(cells.weights)
     known = outcome.known_bags if of_bags or lacking else outcome.known_instances
+    from_shares = within and outcome.of_instances and outcome.trained_on == "bags"
     results = []
     for output, name in enumerate(outcome.names):
         totals = cells.totals(outcome.corrected, output)
@@ -220,7 +224,9 @@ def rates_by(outcome: Outcome, dataset: Dataset, column: str) -> list[Rates]:
         by_bag = _by_bag(dataset, cells, names, totals, limits) if within and not of_bags else None
         overall, unit = float(totals.sum() / sizes.sum()), "bag" if of_bags else "instance"
         results.append(
-            Rates(subgroups.column, name, unit, listed, overall, int(known.sum()), by_bag)
+            Rates(
+                subgroups.column, name, unit, listed, overall, int(known.sum()), by_bag, from_shares
+            )
         )
     return results
 

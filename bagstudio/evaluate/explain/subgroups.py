@@ -50,9 +50,9 @@ def subgroups_of(dataset: Dataset, asked: str) -> Subgroups:
     names = {name_key(name): name for name in offered}
     if name_key(asked) not in names and (cut := _EDGES.fullmatch(asked)):
         asked, typed = cut[1], [number(edge.strip()) for edge in cut[2].split(",")]
-        if None in typed:
-            raise InputError(f"{quoted(cut[2])} is no list of numbers, such as 30,50.")
         edges = np.unique(np.array(typed, float))
+        if not (np.abs(edges) < np.finfo(np.float32).max).all():
+            raise InputError(f"{quoted(cut[2])} is no list of numbers, such as 30,50.")
     name = asked if asked in offered else names.get(name_key(asked))
     if name is None:
         near = get_close_matches(asked, offered, 1)
