@@ -66,7 +66,7 @@ def extreme_instances(results: Results, estimates: Estimates) -> list[Markup]:
         if illustrator := medium_of(dataset).illustrator:
             draw = import_module(illustrator).instance_picture
             crops = (
-                figure(draw(results, row), bag, tag("div", value))
+                figure(draw(dataset, row), bag, tag("div", value))
                 for row, bag, value in zip(rows, bags, said, strict=True)
             )
             parts.append(tag("div", *crops, class_="row crops"))

@@ -5,7 +5,7 @@ import json
 
 import numpy as np
 import pytest
-from python_calamine import CalamineWorkbook
+from python_calamine import load_workbook
 
 import bagstudio
 from bagstudio.cli.app import main
@@ -17,6 +17,7 @@ from bagstudio.evaluate.evaluation import Evaluation
 from bagstudio.project import Project, edits
 from bagstudio.workflow.suggest import next_bags, review
 from tests.formats.tables import write
+from tests.made import photo_folder
 
 SCALE = ("low", "moderate", "high")
 
@@ -61,7 +62,7 @@ def test_a_measurement_is_trained_on_and_handed_over_as_a_number(tmp_path, capsy
         values = [float(own["value"]) for own in instances if own["bag"] == row["bag"]]
         assert np.mean(values) == pytest.approx(record["prediction"], abs=1e-4)
         assert float(row["label"]) == pytest.approx(record["prediction"], abs=0.5)
-    sheet = CalamineWorkbook.from_path(out / "predictions.xlsx").get_sheet_by_index(0).to_python()
+    sheet = load_workbook(str(out / "predictions.xlsx")).get_sheet_by_index(0).to_python()
     assert sheet[1][1] == said["results"][0]["prediction"] < 0
     report = (out / "report.html").read_text(encoding="utf-8")
     assert "Predicted against given" in report and "Background" not in report
@@ -213,3 +214,13 @@ def test_what_makes_no_sense_for_a_number_is_refused_by_name(tmp_path):
         bagstudio.train(data[:2])
     with pytest.raises(InputError, match="An aggregate is for a count"):
         bagstudio.train("sample:musk", aggregate="mean")
+
+
+def test_grades_on_photos_are_reported_with_their_tiles(tmp_path, capsys):
+    folder = photo_folder(tmp_path / "photos")
+    sheet = [["image", "grade"], *([f"p{n}.png", 1 + n % 2] for n in range(8))]
+    write(folder / "labels.csv", sheet)
+    options = "--encoder=basic", "--tile=16", "--label-kind=grade", "--folds=2"
+    assert run(capsys, "evaluate", folder, *options, "-o", tmp_path / "out")["bag"]["kappa"] == 1
+    report = (tmp_path / "out/report.html").read_text(encoding="utf-8")
+    assert "<img" in report.partition("Highest values")[2]
