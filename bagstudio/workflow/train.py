@@ -137,6 +137,8 @@ def run_training(
     """Fit, score and set the thresholds of prepared data. The arguments are those of ``train``."""
     dataset, started = opened.dataset, time.perf_counter()
     model = Model.fit(dataset, opened.settings).with_thresholds(opened.thresholds)
+    if limit is not None and not model.classes:
+        raise LabelError(f"A {model.quantity} has no misses or false alarms. Leave out the limit.")
     quick = time.perf_counter() - started <= _SCORED_SECONDS
     quick &= dataset.bags.n_instances <= _SCORED_INSTANCES
     # A project's limit holds for each of its models, as it does in the window.

@@ -208,7 +208,7 @@ def test_what_makes_no_sense_for_a_number_is_refused_by_name(tmp_path):
     ]:
         with pytest.raises(InputError, match=message):
             bagstudio.train(data, **choice)
-    with pytest.raises(LabelError):
+    with pytest.raises(LabelError, match="has no misses"):
         bagstudio.train(data, max_miss=0.1)
     with pytest.raises(LabelError, match="at least 3 bags"):
         bagstudio.train(data[:2])
