@@ -94,7 +94,7 @@ class Model:
         report("Training")
         train = keep_duplicates_together(keep_stretches_together(training_part(dataset)))
         model, bags = cls._fit(train, settings)
-        fingerprint = TrainingFingerprint.fit(bags, train.labels.labelled)
+        fingerprint = TrainingFingerprint.fit(bags, train.labels)
         # The features of an encoder have no units, and nobody could correct one of them.
         if not (medium_of(train).is_encoded or bags.streamed):
             fingerprint = replace(fingerprint, columns=ColumnProfile.fit(train, model.preprocess))

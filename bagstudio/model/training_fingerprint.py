@@ -6,8 +6,10 @@ import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
+from bagstudio.core.labels import Labels
 from bagstudio.learn.scaling import Scaler
 from bagstudio.learn.stored import stored
+from bagstudio.model.bag_spread import BagSpread
 from bagstudio.model.column_profile import ColumnProfile
 from bagstudio.model.large_bags import SizeCorrection
 from bagstudio.model.row_hashes import row_hashes
@@ -40,7 +42,7 @@ class TrainingFingerprint:
     """What a model keeps about its training bags. No instance can be recovered from it.
 
     ``largest`` is the size of the largest, and ``correction`` serves bags that are well past it.
-    ``columns`` describes a table's columns.
+    ``columns`` describes a table's columns, and ``spread`` what drift is measured against.
     """
 
     hashes: Array
@@ -49,18 +51,21 @@ class TrainingFingerprint:
     largest: int | None = None
     correction: SizeCorrection | None = None
     columns: ColumnProfile | None = None
+    spread: BagSpread | None = None
 
     @classmethod
-    def fit(cls, bags: Bags, trained: Array) -> "TrainingFingerprint":
-        """Remember the bags; those marked ``trained`` are the ones with labels."""
+    def fit(cls, bags: Bags, labels: Labels) -> "TrainingFingerprint":
+        """Remember the bags. Those with labels count as trained on."""
         profile = Profile.of(bags)
         sample = bags.thinned(_SAMPLE_ROWS)
         factor = Scaler.standard(Bags.of([sample])).factor
         scaler = Scaler(profile.means.mean(axis=0, dtype=np.float64).astype(np.float32), factor)
         # New bags lie further from the centre than those that it was computed from.
         slack = _MARGIN * (len(bags) + 2) / max(len(bags) - 1, 1)
-        limit = slack * np.quantile(np.linalg.norm(scaler(profile.means), axis=1), 0.99)
-        return cls(np.unique(profile.hashes[trained]), scaler, float(limit), int(bags.sizes.max()))
+        means, hashes = scaler(profile.means), np.unique(profile.hashes[labels.labelled])
+        limit = slack * np.quantile(np.linalg.norm(means, axis=1), 0.99)
+        spread = BagSpread.fit(means, labels.codes, bags.fold_groups)
+        return cls(hashes, scaler, float(limit), int(bags.sizes.max()), spread=spread)
 
     def oversized(self, bags: Bags) -> Array:
         """A mask of the bags that are well past the size of every training bag."""
