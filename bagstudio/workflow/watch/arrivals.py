@@ -19,10 +19,11 @@ from bagstudio.media.images.io.files import NEVER_INPUT
 
 GLANCE_SECONDS = 0.04
 #: A file that is written over leaves its folder's time as it was, and a share may report that
-#: time late. So every file is looked at this often.
-SURVEY_SECONDS = 1.0
+#: time late. So every file is looked at, up to this often.
+SURVEY_SECONDS = 0.1
 # In a large folder, the pause after a glance or a survey is this many times as long as it took.
 _GLANCE_PAUSE, _SURVEY_PAUSE = 2, 20
+_LONGEST_PAUSE = 1.0
 
 
 class FileState(NamedTuple):
@@ -120,7 +121,7 @@ class Arrivals:
         if survey:
             self._next_survey = end + max(SURVEY_SECONDS, _SURVEY_PAUSE * (end - start))
         else:
-            self._next_glance = end + min(_GLANCE_PAUSE * (end - start), SURVEY_SECONDS)
+            self._next_glance = end + min(_GLANCE_PAUSE * (end - start), _LONGEST_PAUSE)
 
     def ready(self) -> Arrival | None:
         """The first file that is due and has not changed meanwhile."""

@@ -206,9 +206,9 @@ class Watcher:
         else:
             try:
                 exported = outputs.write_exports(self._ledger, results, self._exports)
-            except InputError as error:
+            except (InputError, MemoryError) as error:
                 exported = []
-                self._tell(Message(f"{name} was judged, but not exported.", error.message))
+                self._tell(Message(f"{name} was judged, but not exported.", _reason(error)))
             self._succeed(
                 name, FileRecord(arrival.state, digest, version), before, results, exported
             )
@@ -239,8 +239,7 @@ class Watcher:
         elif now < patience:
             arrival.due = min(arrival.due, patience)
         else:
-            message = Message(f"Cannot read {arrival.path} ({error}).")
-            message = error.message if isinstance(error, BagstudioError) else message
+            message = _reason(error)
             line = empty_line(versioned(name, before.verdicts + 1)) | {"error": message}
             failed = before._replace(state=arrival.state, failed=True)
             self._record(name, failed, before, self._lines(name, line))
@@ -325,6 +324,14 @@ class Watcher:
         if (topic or text) not in self._told and len(self._told) < _MOST_NOTES:
             self._told.add(topic or text)
             self._tell(text)
+
+
+def _reason(error: Exception) -> Message:
+    if isinstance(error, BagstudioError):
+        return error.message
+    if isinstance(error, MemoryError):
+        return Message("There is not enough memory for it.")
+    return Message(f"It cannot be read ({getattr(error, 'strerror', None) or repr(error)}).")
 
 
 def watch(
