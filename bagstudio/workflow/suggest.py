@@ -85,7 +85,8 @@ def _uncertainty(prediction: Prediction | None, n_bags: int) -> Array:
     if prediction is not None and prediction.estimates:
         widths = prediction.estimates.high - prediction.estimates.low
         # Rounded, so that equal widths are not ranked by their rounding errors.
-        return np.nan_to_num((widths / np.nanmax(np.append(widths, 1e-30))).round(6), nan=1)
+        parts = (widths / np.nanmax(np.append(widths, 1e-30))).round(6)
+        return np.asarray(np.nan_to_num(parts, nan=1))
     if prediction is None or len(prediction.classes) < 2:
         return np.ones(n_bags)
     if prediction.sets:

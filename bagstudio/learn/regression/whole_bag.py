@@ -74,7 +74,7 @@ class BagTrees:
 
     def __call__(self, bags: Bags) -> Array:
         totals = self.trees.totals(_statistics(bags))[:, 0].astype(float)
-        return self.origin + totals / len(self.trees.roots)
+        return np.asarray(self.origin + totals / len(self.trees.roots))
 
 
 def _statistics(bags: Bags) -> Array:
