@@ -6,6 +6,7 @@ from bagstudio.core.colours import PALETTE
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.estimates import Estimates
 from bagstudio.core.prediction import Prediction
+from bagstudio.core.targets.registry import PROPORTIONS
 from bagstudio.core.words import counted, figure, likely, percent, percent_range, shares_text
 from bagstudio.formats.spelling import NONE, USUAL_NAMES
 from bagstudio.gui.state.session import Session
@@ -19,7 +20,7 @@ AMOUNT = PALETTE[0]
 
 def bag_label(dataset: Dataset, bag: int) -> str:
     """The user's label, or "" if the bag has none of its own. Shares leave out the background."""
-    if dataset.labels.has_shares[bag] and not dataset.labels.measured[bag]:
+    if dataset.labels.target(bag) is PROPORTIONS:
         shares = dataset.labels.weights(bag)
         shares.pop(dataset.background, None)
         sought = [name for name in dataset.classes if name != dataset.background]
