@@ -124,10 +124,12 @@ class Detector(Learner):
             or bags.n_instances <= _SAMPLE
             or len(np.setxor1d(keys, last.fitted)) > _STALE_PART * len(keys)
             or not np.array_equal(self._kinds(labels), self.kinds_)
-            or not (new := ~np.isin(keys, last.keys)).any()
         ):
             self._fit(bags, labels)
             return
+        # Where a label was only taken back, one bag is read again so that the rest are refitted.
+        new = ~np.isin(keys, last.keys)
+        new[0] |= not new.any()
         clear, holds, _ = self._read(labels)
         self.description_ = _in_words(int(clear.sum()), int(np.count_nonzero(holds.any(axis=1))))
         rng, bags = np.random.default_rng(self.random_state), bags[new].loaded()
@@ -135,7 +137,7 @@ class Detector(Learner):
         no_contrast = [(self.whitening_, np.zeros(bags.n_features, np.float32))]
         found = screen(bags, folds, self.whitening_, no_contrast, _wanted(bags, marks, rng), rng)
         taught = Teaching(clear, holds, folds, marks[bags.offsets[found.bags] + found.rows])
-        training = last.training.without(np.setdiff1d(last.keys, keys))
+        training = last.training.without(np.setdiff1d(last.keys, keys[~new]))
         training = training.extended(found, taught, keys[new], rng)
         self.scorer_, self._last = training.scorer, _LastFit(training, keys, last.fitted)
 

@@ -179,6 +179,9 @@ def test_among_many_bags_an_update_reads_only_the_changed_one_and_learns_from_it
     learner.update(lazy, [*names, "good"])
     assert not parts[0].was_read
     assert (chance(learner, stains) < before).all()
+    learner.update(lazy[:40], names)
+    assert not parts[1].was_read
+    np.testing.assert_allclose(chance(learner, stains), before, atol=0.05)
 
 
 def test_a_whitening_gives_mahalanobis_distances_without_the_own_fold():
