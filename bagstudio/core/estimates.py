@@ -110,7 +110,7 @@ class Estimates:
             return ""
         if self.kind == "number":
             return figure(value, self._digits)
-        return self.grades[int(value)] if self.grades else f"{value:,.0f}"
+        return self.grades[int(value)] if self.grades else f"{value + 0.0:,.0f}"
 
     @cached_property
     def _digits(self) -> int:

@@ -106,6 +106,39 @@ def test_the_kind_changes_after_the_import_and_undo_takes_it_back(session, opene
     assert bench.kind.buttons["number"].isChecked() and not session.classes
 
 
+@pytest.mark.parametrize(
+    ("kind", "column"), [("grade", None), ("count", "label"), ("number", "label")]
+)
+def test_added_data_is_read_as_the_chosen_kind(window, session, opened, tmp_path, kind, column):
+    drive.click(opened("label", lambda bag: bag // 10).kind.buttons[kind])
+    more = write(tmp_path / "more.csv", column, lambda bag: bag % 3)
+    more.write_text(more.read_text().replace("\nb", "\nc").replace(",0.", ",1."))
+    window.open_actions.add(more)
+    dialog = drive.dialog(window, ImportDialog)
+    drive.settle(session)
+    drive.click(dialog.import_button)
+    drive.settle(session)
+    labels = session.dataset.labels
+    assert len(labels) == 60 and labels.measured.sum() == (60 if column else 30)
+    assert len(labels.by_target()) == 1
+
+
+@pytest.mark.parametrize(
+    ("kind", "column"), [("grade", None), ("count", None), ("number", "label")]
+)
+def test_an_applied_model_brings_its_kind(window, session, opened, train, tmp_path, kind, column):
+    drive.click(opened("label", lambda bag: bag // 10).kind.buttons[kind])
+    train(session)
+    new = write(tmp_path / "new.csv", column, lambda bag: bag // 10)
+    window.open_actions.apply_to(session.model, new)
+    drive.settle(session)
+    assert session.training.applied and session.quantity == kind
+    assert session.grades == ("0", "1", "2") * (kind == "grade")
+    assert "predicted: " in window.status.summary.text()
+    keys(window, "2" if kind == "grade" else "2\n")
+    assert said(session, 1) == ["2"] and len(session.dataset.labels.by_target()) == 1
+
+
 def test_words_cannot_become_numbers(session, opened, errors):
     bench = opened("label", lambda bag: ("mild", "severe", "moderate")[bag % 3])
     drive.click(bench.kind.buttons["number"])

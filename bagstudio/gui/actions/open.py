@@ -173,7 +173,8 @@ class OpenActions(QObject):
             # A table can give a project of images nothing but labels.
             self.import_labels(source)
         else:
-            self._import(source, read, dataset.recipe.portable(), like=dataset.columns)
+            options = dataset.recipe.portable().having(label_kind=self.session.quantity)
+            self._import(source, read, options, like=dataset.columns)
 
     def import_labels(self, path: Path) -> None:
         from bagstudio.formats.labels.labels_file import attach_labels

@@ -20,7 +20,8 @@ class WorkbenchActions:
     def press_number(self, number: int) -> None:
         """Label with the class of that number; 0 clears. Amounts take the digit as it is."""
         session = self.session
-        if session.quantity is not None:
+        # Under a count of rows, selected rows can still be given a class.
+        if session.classless or (session.quantity and not len(session.selected_instances)):
             self.workbench().this_bag.editor.take_digit(str(number))
             return
         # A model that learned from the background alone has a class that the project lacks.

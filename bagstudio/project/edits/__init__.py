@@ -100,7 +100,7 @@ Mark = _kind(marks.mark, "Mark a place")
 AddShapes = _kind(labels.add_shapes, "Add shapes", "files")
 RemoveShapes = _kind(labels.remove_shapes, "Remove shapes")
 
-SetLabelKind = _kind(kinds.set_kind, "Change the kind of label")
+SetLabelKind = _kind(kinds.set_kind, "Change the kind of label", "bags")
 SetGrades = _kind(kinds.set_grades, "Change the grades")
 RenameGrade = _kind(kinds.rename_grade, "Rename a grade")
 

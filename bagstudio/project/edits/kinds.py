@@ -54,7 +54,7 @@ def set_kind(state: State, kind: Quantity | None) -> State:
     used = set(words) - {""}
     order = labels.grades or [name for name in state.colours if name in used or not used]
     if labels.measured.any() and not labels.grades:
-        order = sorted(used, key=float)
+        order = sorted(sorted(used), key=lambda word: number(word) or 0)
     if kind in (None, "grade") and len(order) > MOST_GRADES:
         raise InputError(
             f"The labels have {len(order):,} different values, and {MOST_GRADES} are the most "

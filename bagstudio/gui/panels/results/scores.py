@@ -79,7 +79,8 @@ class ScoresPage(ResultsPage):
         assert self.session.evaluation is not None
         levels = {k: v for k, v in self.session.evaluation.levels.items() if v.count or v.scores}
         rows: list[list[QTableWidgetItem]] = []
-        for name, title in TITLES.items():
+        first = self.session.evaluation.main[1] if self.session.quantity else None
+        for name, title in sorted(TITLES.items(), key=lambda item: item[0] != first):
             scores = [level.scores.get(name) for level in levels.values()]
             if any(scores):
                 rows.append([cell(title, MEANINGS[name])])

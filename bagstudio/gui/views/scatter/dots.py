@@ -36,7 +36,8 @@ class Cloud:
         """x, y and colour, with the strongest last, so on top. Ties are shuffled, or the class at
         the end of the file would hide the others."""
         order = np.random.default_rng(0).permutation(len(self.xy))
-        order = order[np.argsort(self.tints[:, 3][order], kind="stable")]
+        if self.colouring.scale is None:  # Of an amount, low values matter as much as high ones.
+            order = order[np.argsort(self.tints[:, 3][order], kind="stable")]
         return self.xy[:, 0][order], self.xy[:, 1][order], self.fills[order]
 
 
