@@ -12,17 +12,23 @@ from bagstudio.learn.counting.spotter import Spotter, SpotterTraining
 from bagstudio.learn.info import MethodInfo
 from bagstudio.learn.params import learned
 from bagstudio.learn.regression.candidates import LINEAR
+from bagstudio.learn.regression.instance_values import fit_additive, linear_basis
 from bagstudio.learn.regression.intervals import ErrorSpread
 from bagstudio.learn.regression.problem import Problem
-from bagstudio.learn.regression.regressor import Regressor, as_density
+from bagstudio.learn.regression.regressor import FEWEST_BAGS, Regressor, as_density
 from bagstudio.learn.scaling import Scaler
 
 BACKGROUND, OBJECT = "background", "object"
 _FOLDS = 10
 # Objects are learned from a sample of bags with about this many instances, but of no fewer bags.
 _MOST_INSTANCES, _FEWEST_SAMPLED = 200_000, 12
-# Marks that can be checked one by one are worth this many objects of mean error.
+# Marks that can be checked one by one are worth up to this many objects of mean error.
 _SLIGHT = 0.25
+# All bags have a say in which peaks are taken for objects, so among few objects some pattern fits
+# by luck. Then the whole search is repeated without each of some folds, to see its true error.
+_MANY_OBJECTS, _NESTED_FOLDS = 300, 4
+# Few bags get more folds, this number over theirs, as they can spare none.
+_NESTED_BAGS, _FEW_BAGS = 80, 10
 
 
 class Counter(Regressor):
@@ -74,9 +80,9 @@ class Counter(Regressor):
         return scaler if self.mixed_units else Scaler(scaler.centre, even)
 
     def _update(self, bags: Bags, labels: Labels) -> None:
-        self._fit(bags, labels)
+        self._fit(bags, labels, quick=True)
 
-    def _fit(self, bags: Bags, labels: Labels) -> None:
+    def _fit(self, bags: Bags, labels: Labels, quick: bool = False) -> None:
         self.spotter_ = self.crowding_ = None
         if self.method != "auto" and not self.separate:
             super()._fit(bags, labels)
@@ -88,26 +94,43 @@ class Counter(Regressor):
         problem = Problem(*self._examples(bags, labels), self.random_state)
         self.crowding_, held_out = fit_crowding(problem)
         self.spread_ = ErrorSpread.fit(held_out, problem.bags.sizes, problem.y - held_out)
-        self._try_spotting(problem, abs(held_out.round() - problem.y))
+        self._try_spotting(problem, held_out.round(), quick)
 
-    def _try_spotting(self, problem: Problem, density_errors: Array) -> None:
-        """Count one by one from now on, if that does as well on held-out bags."""
-        rng = np.random.default_rng(self.random_state)
-        some = rng.permutation(len(problem.y))
+    def _try_spotting(self, problem: Problem, by_density: Array, quick: bool) -> None:
+        """Count one by one from now on, if that does about as well on held-out bags."""
+        some = np.random.default_rng(self.random_state).permutation(len(problem.y))
         fitting = np.cumsum(problem.bags.sizes[some]) <= _MOST_INSTANCES
         some = np.sort(some[: max(fitting.sum(), _FEWEST_SAMPLED)])
-        bags, counts = problem.bags[some], problem.y[some]
-        if not counts.any():
+        counts, by_density = problem.y[some], by_density[some]
+        error, guess = (abs(p - counts).mean() for p in (by_density, problem.baseline[some]))
+        to_beat = np.inf if self.separate else error + np.clip((guess - error) / 2, 0, _SLIGHT)
+        problem = _part_of(problem, some)
+        fitted = self._spotter(problem, hopeless=2 * (to_beat + _SLIGHT))
+        if fitted is None or abs(fitted[1] - counts).mean() > to_beat:
             return
-        folds = assign_folds(ranked_strata(counts), problem.groups[some], _FOLDS, self.random_state)
-        to_beat = np.inf if self.separate else density_errors[some].mean() + _SLIGHT
-        density = self.values_.of_instances(bags)
+        spotter, found = fitted
+        hopeful = abs(found - counts).mean()
+        if not quick and counts.sum() < _MANY_OBJECTS and problem.groups.max() >= FEWEST_BAGS:
+            for train, test in problem.folds(max(_NESTED_FOLDS, _NESTED_BAGS // len(counts))):
+                inner = self._spotter(_part_of(problem, train), np.inf)
+                found[test] = inner[0].counts(problem.bags[test]) if inner else by_density[test]
+        # The first error flatters. The second is harsh only if the bags were too few to spare any.
+        doubt = min(_FEW_BAGS / len(counts), 1) / 2
+        if doubt * hopeful + (1 - doubt) * abs(found - counts).mean() <= to_beat:
+            self.spotter_, self.crowding_ = spotter, None
+            self.spread_ = ErrorSpread.fit(found, problem.bags.sizes, counts - found)
+
+    def _spotter(self, problem: Problem, hopeless: float) -> tuple[Spotter, Array] | None:
+        bags, counts = problem.bags, problem.y
+        if not counts.any() or not problem.groups.any():
+            return None
+        folds = assign_folds(ranked_strata(counts), problem.groups, _FOLDS, problem.seed)
+        rng = np.random.default_rng(problem.seed)
+        density = fit_additive(problem, LINEAR, linear_basis(problem), "sum").part.of_instances(
+            bags
+        )
         training = SpotterTraining(bags, counts, folds, self.separate, rng)
-        if fitted := training.fit(density - density.mean(), hopeless=2 * to_beat):
-            spotter, found = fitted
-            if abs(found - counts).mean() <= to_beat:
-                self.spotter_, self.crowding_ = spotter, None
-                self.spread_ = ErrorSpread.fit(found, bags.sizes, counts - found)
+        return training.fit(density - density.mean(), hopeless)
 
     def _predict_run(self, bags: Bags) -> tuple[Array, Array]:
         if self.crowding_ is None:
@@ -128,3 +151,8 @@ class Counter(Regressor):
         empty = estimates.value == 0
         proba, scores = np.column_stack([empty, ~empty]), np.column_stack([1 - heat, heat])
         return Outputs(proba.astype(float), scores, estimates=estimates)
+
+
+def _part_of(problem: Problem, bags: Array) -> Problem:
+    groups = np.unique(problem.groups[bags], return_inverse=True)[1]
+    return Problem(problem.bags[bags], problem.y[bags], groups, problem.seed)

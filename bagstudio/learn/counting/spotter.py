@@ -65,6 +65,9 @@ class Spotter:
             rows = peaks_of(scores, neighbours_of(bags), self.valley, self.valley * cut)
         return sigmoid(self.curve.log_odds(scores)), rows[scores[rows] > cut]
 
+    def counts(self, bags: Bags) -> Array:
+        return np.bincount(bags.bag_of[self(bags)[1]], minlength=len(bags))
+
 
 @dataclass(frozen=True, eq=False)
 class Tally:
