@@ -8,6 +8,7 @@ from bagstudio.core.folds import assign_folds, ranked_strata
 from bagstudio.core.labels import Labels
 from bagstudio.learn.base import BagsLike, LabelsLike, Outputs
 from bagstudio.learn.counting.crowding import Crowding, fit_crowding
+from bagstudio.learn.counting.peaks import ranks_in_bag
 from bagstudio.learn.counting.spotter import Spotter, SpotterTraining
 from bagstudio.learn.info import MethodInfo
 from bagstudio.learn.params import learned
@@ -41,7 +42,7 @@ class Counter(Regressor):
     ----------
     method : only "auto" tries objects one by one; any other gives their density.
     mixed_units : whether the features are measures of different things, and no embedding.
-    separate : whether each instance is one whole object or none.
+    separate : whether each instance is one whole object or none. The densest are then marked.
     """
 
     info = MethodInfo(
@@ -64,6 +65,8 @@ class Counter(Regressor):
         return self.info.storing(self.method == "auto" or super().fitted_info.stores_instances)
 
     def describe(self) -> str:
+        if self.separate:
+            return "An image's count is that of the given objects which are marked."
         if self.spotter_:
             return "Objects are found one by one, and an image's count is the number of marks."
         return "An image's count is the sum of a density, and as many marks lie where it peaks."
@@ -84,7 +87,7 @@ class Counter(Regressor):
 
     def _fit(self, bags: Bags, labels: Labels, quick: bool = False) -> None:
         self.spotter_ = self.crowding_ = None
-        if self.method != "auto" and not self.separate:
+        if self.method != "auto" or self.separate:
             super()._fit(bags, labels)
             return
         self.kind_, self.logged_ = "count", False
@@ -103,7 +106,7 @@ class Counter(Regressor):
         some = np.sort(some[: max(fitting.sum(), _FEWEST_SAMPLED)])
         counts, by_density = problem.y[some], by_density[some]
         error, guess = (abs(p - counts).mean() for p in (by_density, problem.baseline[some]))
-        to_beat = np.inf if self.separate else error + np.clip((guess - error) / 2, 0, _SLIGHT)
+        to_beat = error + np.clip((guess - error) / 2, 0, _SLIGHT)
         problem = _part_of(problem, some)
         fitted = self._spotter(problem, hopeless=2 * (to_beat + _SLIGHT))
         if fitted is None or abs(fitted[1] - counts).mean() > to_beat:
@@ -129,7 +132,7 @@ class Counter(Regressor):
         density = fit_additive(problem, LINEAR, linear_basis(problem), "sum").part.of_instances(
             bags
         )
-        training = SpotterTraining(bags, counts, folds, self.separate, rng)
+        training = SpotterTraining(bags, counts, folds, rng)
         return training.fit(density - density.mean(), hopeless)
 
     def _predict_run(self, bags: Bags) -> tuple[Array, Array]:
@@ -143,6 +146,10 @@ class Counter(Regressor):
             estimates = super()._predict(bags, known).estimates
             assert estimates is not None
             heat = np.asarray(estimates.levels())
+            if self.separate:
+                wanted = ranks_in_bag(bags.bag_of, heat) < estimates.value[bags.bag_of]
+                marks = wanted.astype(np.float32)
+                estimates = self._with_interval(bags.sum(marks).astype(float), marks, bags)
         else:
             heat, rows = self.spotter_(bags)
             marks = np.zeros(bags.n_instances, np.float32)

@@ -6,7 +6,6 @@ right, so several starts are tried, and the one that counts best goes on.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -41,16 +40,16 @@ _SLOPES = np.geomspace(5, 20, 7)
 class Spotter:
     """An object is a peak of the resemblance to ``exemplars`` that passes the curve's threshold.
 
-    ``valley`` is that of ``peaks_of``, or None if each instance is an object by itself.
+    ``valley`` is that of ``peaks_of``.
     """
 
     whitening: Whitening
     exemplars: Exemplars
     curve: PeakCurve
-    valley: float | None
+    valley: float
 
     def __post_init__(self) -> None:
-        require(self.valley is None or 0 < self.valley <= 1, "a valley is out of range")
+        require(0 < self.valley <= 1, "a valley is out of range")
 
     def __call__(self, bags: Bags) -> tuple[Array, Array]:
         """Each instance's score from 0 to 1, and the rows of the objects."""
@@ -60,9 +59,7 @@ class Spotter:
             block = slice(start, start + _BLOCK_ROWS)
             scores[block] = self.exemplars(self.whitening(bags.values[block])[0])[:, 0]
         cut = self.curve.threshold
-        rows = np.arange(len(scores))
-        if self.valley is not None:
-            rows = peaks_of(scores, neighbours_of(bags), self.valley, self.valley * cut)
+        rows = peaks_of(scores, neighbours_of(bags), self.valley, self.valley * cut)
         return sigmoid(self.curve.log_odds(scores)), rows[scores[rows] > cut]
 
     def counts(self, bags: Bags) -> Array:
@@ -77,7 +74,7 @@ class Tally:
     """
 
     scores: Array
-    valley: float | None
+    valley: float
     rows: Array
     wanted: Array
     cut: float
@@ -86,15 +83,11 @@ class Tally:
 
 @dataclass(eq=False)
 class SpotterTraining:
-    """Bags in memory with their counts. Scores of one of the ``folds`` come from the others.
-
-    ``separate`` says that each instance is one whole object or none.
-    """
+    """Bags in memory with their counts. Scores of one of the ``folds`` come from the others."""
 
     bags: Bags
     counts: Array
     folds: Array
-    separate: bool
     rng: np.random.Generator
 
     def __post_init__(self) -> None:
@@ -102,6 +95,7 @@ class SpotterTraining:
         sample = self.bags.X[self.bags.offsets[owners] + rows]
         self.whitening = fit_whitenings(sample, np.zeros(len(sample)), 1, False)[0]
         self.directions, self.novelty = self.whitening(self.bags.X)
+        self._neighbours = neighbours_of(self.bags)
         self.centre = self.directions.mean(axis=0)
 
     def fit(self, density: Array, hopeless: float) -> tuple[Spotter, Array] | None:
@@ -125,11 +119,6 @@ class SpotterTraining:
         spotter = Spotter(self.whitening, exemplars, _curve(tally), tally.valley)
         return spotter, np.bincount(found, minlength=len(self.bags))
 
-    @cached_property
-    def _neighbours(self) -> Array:
-        alone = np.arange(self.bags.n_instances)[:, None]
-        return alone if self.separate else neighbours_of(self.bags)
-
     def _floor(self, scores: Array) -> float:
         """The score below which no object is looked for."""
         part = max(_SEARCHED, _SEARCHED_PER_OBJECT * self.counts.sum() / len(scores))
@@ -138,8 +127,8 @@ class SpotterTraining:
     def _tally(self, scores: Array) -> Tally:
         checkpoint()
         tallies, floor = [], max(self._floor(scores), 0)
-        for valley in (None,) if self.separate else _VALLEYS:
-            rows = peaks_of(scores, self._neighbours, valley or 1, floor)
+        for valley in _VALLEYS:
+            rows = peaks_of(scores, self._neighbours, valley, floor)
             owners = self.bags.bag_of[rows]
             wanted = ranks_in_bag(owners, scores[rows]) < self.counts[owners]
             cut, error = best_cut(owners, scores[rows], self.counts)

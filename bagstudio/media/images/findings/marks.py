@@ -7,7 +7,7 @@ import numpy as np
 from bagstudio.core.arrays import Array
 from bagstudio.core.prediction import Prediction
 from bagstudio.media.images.findings.crowds import crowd_marks
-from bagstudio.media.images.findings.peaks import TOUCHING
+from bagstudio.media.images.findings.peaks import TOUCHING, heights_of
 from bagstudio.media.images.findings.pieces import Patch, patches
 from bagstudio.media.images.findings.scene import Scene
 from bagstudio.media.images.findings.spots import outline
@@ -36,18 +36,18 @@ def marks(scene: Scene, prediction: Prediction) -> Iterator[Patch]:
         seeds[found] = np.arange(1, len(found) + 1)
         numbers, cells = seeds[scene.exact.index], scene.exact.cells
         if scene.layout.tile is not None and len(found):
-            canvas = TileCanvas(scene)
-            numbers, cells = _drawn(canvas, numbers, heat), canvas.cells
+            canvas, rest = TileCanvas(scene), prediction.instance_values[rows, 1 - code]
+            numbers, cells = _drawn(canvas, numbers, heights_of(heat, rest)), canvas.cells
     for number, mask, part in patches(numbers, cells):
         yield Patch(mask, part, code, float(strengths[number - 1]))
 
 
-def _drawn(canvas: TileCanvas, seeds: Array, heat: Array) -> Array:
+def _drawn(canvas: TileCanvas, seeds: Array, heights: Array) -> Array:
     """The object whose outline holds each cell, or 0, given the number in each one's tile."""
     from scipy import ndimage
 
     index = canvas.scene.exact.index
-    heights = np.append(heat, 0)[index]
+    heights = np.append(heights, 0)[index]
     nearest = seeds[tuple(ndimage.distance_transform_edt(seeds == 0, None, False, True))]
     numbers = np.zeros(canvas.shape, np.int32)
     for number, box in enumerate(ndimage.find_objects(seeds), 1):

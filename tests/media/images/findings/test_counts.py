@@ -13,9 +13,11 @@ import bagstudio
 from bagstudio.cli.app import app
 from bagstudio.core.errors import InputError
 from bagstudio.evaluate import stored
+from bagstudio.media.images.search_region import region_of_mask
 from tests.made import write_rows
+from tests.media.images.pictures import save_slide
 
-READING = {"encoder": "basic", "tile": 16}
+READING = {"encoder": "basic", "tile": 16, "glass": "keep"}
 SIDE = 160
 
 
@@ -125,6 +127,39 @@ def test_objects_under_the_least_size_leave_the_count(case, request):
     assert estimates.value.tolist() == np.diff(after.findings.offsets).tolist()
     assert data.bags.sum(estimates.instances) == pytest.approx(estimates.value, abs=0.01)
     assert (estimates.low <= estimates.value).all()
+
+
+@pytest.mark.parametrize("case", ["sparse", "crowded"])
+def test_only_objects_in_the_search_region_count(case, request):
+    model, folder, dots = request.getfixturevalue(case)
+    region = region_of_mask(np.tile(np.arange(SIDE) >= 108, (SIDE, 1)))
+    prediction = bagstudio.predict(model, folder, region=region)
+    assert prediction.findings.boxes[:, 0].min() >= 108
+    assert prediction.bag_predictions == np.diff(prediction.findings.offsets).tolist()
+    inside = [(own[:, 0] >= 108).sum() for own in dots]
+    assert prediction.bag_predictions == pytest.approx(inside, rel=0.3)
+
+
+@pytest.mark.parametrize("case", ["sparse", "crowded"])
+def test_a_slide_has_as_many_marks_as_its_count(case, request, tmp_path):
+    model, folder, dots = request.getfixturevalue(case)
+    pixels = np.tile(Image.open(folder / "p00.png"), (4, 4, 1))
+    prediction = bagstudio.predict(model, save_slide(tmp_path / "slide.tif", pixels))
+    assert prediction.bag_predictions == [len(prediction.findings)]
+    assert len(prediction.findings) == pytest.approx(16 * len(dots[0]), rel=0.15)
+
+
+def test_of_given_objects_those_of_the_counted_kind_are_marked(tmp_path):
+    counts = [1, 2, 3, 4] * 4
+    dots = dotted(tmp_path / "photos", counts)
+    (tmp_path / "objects").mkdir()
+    for path in (tmp_path / "photos").glob("*.png"):
+        numbers = ndimage.label(np.asarray(Image.open(path))[..., 0] < 100)[0]
+        Image.fromarray(numbers.astype(np.uint8)).save(tmp_path / "objects" / path.name)
+    model = trained(tmp_path / "photos", objects=tmp_path / "objects")
+    prediction = bagstudio.predict(model, tmp_path / "photos", objects=tmp_path / "objects")
+    assert prediction.bag_predictions == counts
+    assert near_a_dot(prediction.findings, dots, 1) == 1
 
 
 @pytest.mark.parametrize("options", [{}, {"instances": "superpixels"}])
