@@ -67,7 +67,7 @@ def watching(home: Path, *flags: str) -> Iterator[Process]:
     command = [sys.executable, "-m", "bagstudio", "watch", *map(str, places), *flags]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         try:
-            assert process.stderr and process.stderr.readline().startswith(b"Watching")
+            assert process.stderr and any(line.startswith(b"Watching") for line in process.stderr)
             yield process
         finally:
             process.kill()
@@ -134,7 +134,7 @@ def kills(home: Path, times: int = 20) -> None:
         save_photos(home / "camera", range(20 * number, 20 * number + 20), 64)
         with watching(home, "--export", "masks") as process:
             printed.append(next_line(process))
-            time.sleep(rng.uniform(0, 0.3))
+            time.sleep(rng.uniform(0, 0.5))
             process.kill()
             assert process.stdout
             printed += map(json.loads, process.stdout)

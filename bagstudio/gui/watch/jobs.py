@@ -84,7 +84,8 @@ def _update(watcher: Watcher, judged: Judged | None) -> Update:
     notes = tuple(in_window(text) for text in _told)
     _told.clear()
     warnings = tuple(watcher.warnings.values())
-    return Update(watcher.totals, watcher.backlog, warnings, notes, judged and _shown(judged))
+    shown = None if judged is None else _shown(judged)
+    return Update(watcher.totals, watcher.backlog, warnings, notes, shown)
 
 
 def _shown(judged: Judged) -> Shown:

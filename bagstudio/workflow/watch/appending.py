@@ -21,24 +21,25 @@ def deliver(ledger: Ledger, path: Path) -> None:
         data = parcel.data
         if path.suffix == ".csv":
             data = _for_table(path, parcel)
-        with path.open("a+b") as file:
-            written = _written(file, parcel.start, data)
-            if written is None:
-                _end_the_line(file)
-                ledger.begin(parcel, file.tell())
-            file.write(data[written or 0 :])
-            file.flush()
-            os.fsync(file.fileno())
+        if data:
+            with path.open("a+b") as file:
+                if not (written := _written(file, parcel.start, data)):
+                    _end_the_line(file)
+                    if file.tell() != parcel.start:
+                        ledger.begin(parcel, file.tell())
+                file.write(data[written:])
+                file.flush()
+                os.fsync(file.fileno())
         ledger.finish(parcel)
 
 
-def _written(file: BinaryIO, start: int | None, data: bytes) -> int | None:
+def _written(file: BinaryIO, start: int | None, data: bytes) -> int:
     """How much of the data an attempt that was cut short has written, if there was one."""
-    if start is None or file.seek(0, os.SEEK_END) < start:
-        return None
+    if start is None:
+        return 0
     file.seek(start)
     there = file.read(len(data))
-    return len(there) if data.startswith(there) else None
+    return len(there) if data.startswith(there) else 0
 
 
 def _end_the_line(file: BinaryIO) -> None:

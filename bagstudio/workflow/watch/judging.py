@@ -14,6 +14,7 @@ from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import InputError
 from bagstudio.core.media import TABLE
+from bagstudio.core.progress import report, watch
 from bagstudio.core.texts import Texts
 from bagstudio.export.csv_file import prediction_tables, stream_csv
 from bagstudio.export.results import Results
@@ -56,7 +57,8 @@ class Judge:
         noise = np.random.default_rng(0).integers(0, 256, (_WARM_UP_SIDE,) * 2, np.uint8)
         import polars  # noqa: F401
 
-        with suppress(InputError):
+        report("Loading the model")
+        with suppress(InputError), watch():
             self.model.predict(noise)
 
     def may_be_cut_short(self, path: Path) -> bool:

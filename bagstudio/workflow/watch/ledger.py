@@ -45,7 +45,7 @@ class FileRecord(NamedTuple):
 
 
 class Parcel(NamedTuple):
-    """Output for one target. ``start`` is where in the target its writing began, if it has."""
+    """Output for one target. ``start`` is where in the target its writing begins, once known."""
 
     number: int
     data: bytes
@@ -107,8 +107,11 @@ class Ledger:
         self._db.execute("REPLACE INTO exported VALUES (?)", [name.casefold()])
 
     def post(self, output: Mapping[str, bytes]) -> None:
-        """Queue output, by its target."""
-        self._db.executemany("INSERT INTO outbox (target, data) VALUES (?, ?)", output.items())
+        """Queue output, by its target. Noting now where it will start saves a wait for the disk."""
+        for target, data in output.items():
+            end = FileState.of(self.path.with_name(target)) if target else None
+            start = end.size if end and end.size and self.parcel(target) is None else None
+            self._db.execute("INSERT INTO outbox VALUES (NULL, ?, ?, ?)", [target, data, start])
 
     def targets(self) -> list[str]:
         return [name for (name,) in self._db.execute("SELECT DISTINCT target FROM outbox")]

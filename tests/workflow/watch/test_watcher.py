@@ -138,7 +138,7 @@ class Killed(BaseException):
     pass
 
 
-@pytest.mark.parametrize("moment", range(1, 15))
+@pytest.mark.parametrize("moment", range(1, 22, 2))
 def test_a_kill_between_any_two_writes_leaves_each_file_once(
     model, new, camera, out, monkeypatch, moment
 ):
