@@ -46,6 +46,14 @@ class Judge:
         if self.splits_bags:
             self.options |= {"bag": NONE, "rule": NONE}
 
+    @property
+    def can_sort(self) -> bool:
+        """Whether each file gets one verdict that can name a folder, as a class or a grade can."""
+        model = self.model
+        shares = model.settings.assumption == "proportions" and not model.quantity
+        whole = not self.reads_tables or model.recipe.bag == (FILE,)
+        return whole and not shares and model.quantity != "number"
+
     def takes(self, path: Path) -> bool:
         """Whether a file is of the kind that the model reads."""
         if self.reads_tables:
@@ -74,6 +82,14 @@ class Judge:
         path ``name`` below the watched folder, and from its second ``version`` on after that."""
         dataset = medium_of(open_for(self.model, path, self.options)).encode_once()
         return results_for(self.model, _renamed(dataset, path, name, version)).searched()
+
+    def for_export(self, results: Results, folder: Path) -> Results:
+        """The results as exports need them to find a file, and its place below the ``folder``."""
+        dataset = results.dataset
+        if not self.reads_tables:
+            return replace(results, dataset=replace(dataset, inputs=(*dataset.inputs, folder)))
+        names = tuple(bag_names(dataset.inputs[:1])) if len(dataset) == 1 else dataset.bag_names
+        return replace(results, dataset=replace(dataset, bag_names=names))
 
     def tables(self, results: Results, name: str) -> dict[str, bytes]:
         """The CSV tables of ``predict``, with a column for the file if bags do not name it."""

@@ -5,6 +5,7 @@ tables. So a kill at any moment loses no verdict, and repeats none.
 """
 
 import json
+import os
 import sqlite3
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -24,7 +25,7 @@ CREATE TABLE IF NOT EXISTS files (
 ) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS outbox (id INTEGER PRIMARY KEY, target TEXT, data BLOB, start INTEGER);
 CREATE INDEX IF NOT EXISTS outbox_order ON outbox (target, id);
-CREATE TABLE IF NOT EXISTS exported (name TEXT PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS exported (name BLOB PRIMARY KEY) WITHOUT ROWID;
 """
 
 
@@ -101,10 +102,10 @@ class Ledger:
 
     def is_exported(self, name: str) -> bool:
         query = "SELECT 1 FROM exported WHERE name = ?"
-        return self._db.execute(query, [name.casefold()]).fetchone() is not None
+        return self._db.execute(query, [os.fsencode(name.casefold())]).fetchone() is not None
 
     def set_exported(self, name: str) -> None:
-        self._db.execute("REPLACE INTO exported VALUES (?)", [name.casefold()])
+        self._db.execute("REPLACE INTO exported VALUES (?)", [os.fsencode(name.casefold())])
 
     def post(self, output: Mapping[str, bytes]) -> None:
         """Queue output, by its target. Noting now where it will start saves a wait for the disk."""

@@ -13,7 +13,7 @@ from bagstudio.core.data_options import DataOptions
 from bagstudio.core.errors import InputError, WriteError
 from bagstudio.core.manifest import LEDGER, MANIFEST
 from bagstudio.core.words import listed
-from bagstudio.export.registry import EXPORTS, export, export_ids
+from bagstudio.export.registry import export, export_ids
 from bagstudio.export.results import Results
 from bagstudio.model.model import Model, load_model
 from bagstudio.workflow.watch.judging import Judge
@@ -21,7 +21,7 @@ from bagstudio.workflow.watch.ledger import Ledger
 
 LOG, MODEL = "results.jsonl", "model.bagmodel"
 #: The exports that make files of their own for each input file.
-PER_FILE = tuple(name for name in ("overlays", "masks", "geojson", "sorted") if name in EXPORTS)
+PER_FILE = ("overlays", "masks", "geojson", "sorted")
 _NAMES = ("bags.csv", "instances.csv", "findings.csv", LOG, *PER_FILE)
 _SHARED = "masks/classes.csv"
 _STAGING = ".staging"
@@ -33,7 +33,8 @@ class OtherRunError(WriteError):
 
 def offered_exports(judge: Judge) -> list[str]:
     """The exports that a watcher can write with this model."""
-    return [n for n in PER_FILE if EXPORTS[n].needs != "places" or n in judge.medium.exports]
+    offered = (*judge.medium.exports, *["sorted"] * judge.can_sort)
+    return [name for name in PER_FILE if name in offered]
 
 
 def checked_exports(names: Sequence[str], judge: Judge) -> list[str]:

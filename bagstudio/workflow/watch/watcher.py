@@ -205,7 +205,8 @@ class Watcher:
             self._record(name, before._replace(state=arrival.state, failed=False), before)
         else:
             try:
-                exported = outputs.write_exports(self._ledger, results, self._exports)
+                placed = self._judge.for_export(results, self.folder)
+                exported = outputs.write_exports(self._ledger, placed, self._exports)
             except (InputError, MemoryError) as error:
                 exported = []
                 self._tell(Message(f"{name} was judged, but not exported.", _reason(error)))

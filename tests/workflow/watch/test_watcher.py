@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import sys
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -88,7 +89,7 @@ def test_the_command_gives_the_lines_and_tables_of_predict(model, new, camera, o
     arrive(camera, *new[:2])
     arrive(camera / "night", *new[2:6])
     model.save(path := camera.parent / "m.bagmodel")
-    given = [str(path), str(camera), "--mm-per-pixel", "0.5", "--export", "masks,geojson", "-o"]
+    given = [str(path), str(camera), "--mm-per-pixel", "0.5", "--export", "masks,sorted", "-o"]
     batch = out.with_name("batch")
     assert main(["predict", *given, str(batch), "--json"]) == 0
     expected = {entry["bag"]: entry for entry in json.loads(capsys.readouterr().out)["results"]}
@@ -105,7 +106,7 @@ def test_the_command_gives_the_lines_and_tables_of_predict(model, new, camera, o
     for name in ("bags.csv", "findings.csv", "instances.csv"):
         ours, theirs = (sorted(read_rows(f / name), key=lambda r: r["bag"]) for f in (out, batch))
         assert list(map(numbers, ours)) == [pytest.approx(numbers(r), abs=1e-6) for r in theirs]
-    for name in ("masks/night/p3.png", "masks/classes.csv"):
+    for name in ("masks/night/p3.png", "masks/classes.csv", "sorted/defect/night/p3.png"):
         assert (out / name).read_bytes() == (batch / name).read_bytes()
 
 
@@ -337,6 +338,28 @@ def test_a_table_of_several_bags_gets_one_line(camera, out, tmp_path):
         "day2.csv"
     ] * 4
     assert other["error"]
+
+
+def test_a_table_that_is_one_bag_is_named_by_its_path_and_sorted(camera, out, tmp_path):
+    (folder := tmp_path / "training").mkdir()
+    rows = witness_rows()
+    for bag in range(30):
+        own = [row[3:] for row in rows if row[0] in ("bag", f"bag{bag}")]
+        write_rows(folder / f"bag{bag}.csv", own)
+    write_rows(folder / "labels.csv", [row[:2] for row in (rows[0], *rows[1::6])])
+    model = bagstudio.train(bagstudio.read(folder), folds=0)
+    arrive(camera / "night", folder / "bag1.csv")
+    (line,) = once(model, camera, out, "sorted")
+    assert (line["bag"], line["exports"]) == ("night/bag1", ["sorted/bad/bag1.csv"])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Other systems do not allow these names")
+def test_names_that_are_no_text_or_look_like_formulas_stay_harmless(model, new, camera, out):
+    for name in (b"caf\xe9.png", b'=a,"b\n.png'):
+        shutil.copy(new[1], camera / os.fsdecode(name))
+    assert len(once(model, camera, out, "sorted", "masks")) == 2
+    assert once(model, camera, out) == []
+    assert sorted(bags_in(out)) == ["'=a,\"b\n.png", "caf\\xe9.png"]
 
 
 def test_a_table_that_ends_in_mid_line_is_waited_for_and_a_drifted_column_is_named(
