@@ -39,8 +39,9 @@ MAX_BAGS = 10_000
 # An update keeps the last choice of members until the labels have grown or shrunk by this factor.
 _RECHOOSE = 1.25
 _LARGEST_LOG = 40.0
-# An overlay's colours span the values of about so many training instances, but for these tails.
-_SPAN_SAMPLE, _SPAN_TAIL = 20_000, 0.01
+# An overlay's colours span the values of about so many training instances, between two quantiles.
+# What raises a number is often rare, and a lower top would tint all the rest.
+_SPAN_SAMPLE, _SPAN = 20_000, (0.05, 0.997)
 
 
 class Regressor(Learner):
@@ -230,7 +231,7 @@ class Regressor(Learner):
         found = self._finished(held_out)
         self.spread_ = ErrorSpread.fit(found, bags.sizes, choice.widening * (numbers - found))
         some = self._estimated(bags[:: -(-bags.n_instances // _SPAN_SAMPLE)])
-        self.span_ = np.quantile(np.asarray(some.instances), [_SPAN_TAIL, 1 - _SPAN_TAIL])
+        self.span_ = np.quantile(np.asarray(some.instances), _SPAN)
         return float(abs(given - (np.exp(found) if self.logged_ else found)).mean())
 
     def _examples(self, bags: Bags, labels: Labels) -> tuple[Bags, Array, Array]:
