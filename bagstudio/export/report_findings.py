@@ -99,11 +99,13 @@ def _card(
             figure(draw.bag_picture(results, bag)),
             figure(draw.finding_picture(results, first)),
         ]
+    # The marks of a count are only ranked.
+    chance = "score {:.2f}".format if prediction.counts_findings else likely
     lines = [
         (
             row["finding"],
             swatch(row["class"], results.colour(row["class"])),
-            ", ".join(filter(None, [likely(row["p"]), row.get("answer")])),
+            ", ".join(filter(None, [chance(row["p"]), row.get("answer")])),
             *(f"{_number(row[column])} {unit}" for column, unit in sizes.values()),
         )
         for row in rows[:_FINDINGS]

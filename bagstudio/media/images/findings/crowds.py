@@ -66,8 +66,8 @@ def _likeness(pixels: Array, index: Array, areas: Array, density: Array) -> Arra
     """For each pixel, the density that its colour goes with; 1 for all if colour tells nothing."""
     colours = np.moveaxis(pixels, 2, 0).astype(np.float32) / 255
     known = index >= 0
-    means = np.column_stack([np.bincount(index[known], c[known], len(areas)) for c in colours])
-    means = means / areas[:, None]
+    sums = np.column_stack([np.bincount(index[known], c[known], len(areas)) for c in colours])
+    means = sums / areas[:, None]
     centre = means.mean(axis=0)
     scatter = (means - centre).T @ (means - centre)
     scatter += (_SHRINKAGE * scatter.trace() / 3 + 1e-9) * np.eye(3)

@@ -101,6 +101,7 @@ def test_every_export_gives_the_same_count(case, request, tmp_path):
     exports = "masks,geojson,overlays,report,coco"
     cli("predict", model.loaded_from, folder, "-o", tmp_path, "--export", exports)
     found, tiles = rows_of(tmp_path / "findings.csv"), rows_of(tmp_path / "instances.csv")
+    assert "% likely" not in (tmp_path / "report.html").read_text(encoding="utf-8")
     for row in rows_of(tmp_path / "bags.csv"):
         count, stem = int(row["prediction"]), row["bag"].removesuffix(".png")
         shapes = json.loads((tmp_path / f"geojson/{stem}.geojson").read_text())["features"]
