@@ -55,6 +55,12 @@ def test_an_array_gets_the_answer_of_its_file(model, photos, tmp_path, change):
     assert np.array_equal(model.predict(array).instance_values, from_file.instance_values)
 
 
+@pytest.mark.parametrize("options", [{"tile": "whole"}, {"tile": 16, "instances": "superpixels"}])
+def test_it_does_however_the_picture_is_cut(photos, options):
+    model = bagstudio.train(bagstudio.read(photos, encoder="basic", **options), folds=0)
+    assert records(model, picture(photos)) == records(model, photos / "images" / "p1.png")
+
+
 def test_a_list_or_a_stack_gives_a_bag_each_and_writes_nothing(
     model, photos, tmp_path, monkeypatch
 ):

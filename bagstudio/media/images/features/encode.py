@@ -84,7 +84,7 @@ def encode_in_memory(dataset: Dataset) -> Dataset:
     store = dataset.bags.values
     assert isinstance(store, RowStore)
     jobs = (part for part in store.parts if isinstance(part, ImageFeatures))
-    stack = np.concatenate([cache.rounded(block) for job in jobs for block in job.blocks()])
+    stack = np.vstack([cache.rounded(block) for job in jobs for block in job.blocks()])
     values = stack[store.stacked_rows].astype(np.float32)
     return replace(dataset, bags=replace(dataset.bags, values=values))
 
