@@ -15,7 +15,7 @@ from bagstudio.core.settings import Settings
 from bagstudio.evaluate.crossval import checked_splits, cross_validate, run_splits
 from bagstudio.evaluate.evaluation import Evaluation
 from bagstudio.evaluate.splitting import Protocol
-from bagstudio.model.model import settings_for
+from bagstudio.model.fitting import settings_for
 from benchmarks.datasets import load, print_table, run_parts, selected
 
 TARGETS = {"hockey": 0.97, "birds": 0.88, "adult": 0.885}

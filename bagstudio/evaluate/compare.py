@@ -17,7 +17,7 @@ from bagstudio.evaluate.scores import FEWEST_BAGS
 from bagstudio.evaluate.splitting import Protocol, Split
 from bagstudio.learn.advice import scenario_id
 from bagstudio.learn.registry import learner_class, list_methods, number_aggregates
-from bagstudio.model.model import settings_for
+from bagstudio.model.fitting import settings_for
 from bagstudio.model.summary import LEADING, LOWER_IS_BETTER, title
 
 

@@ -22,7 +22,8 @@ from bagstudio.evaluate.scores import FEWEST_BAGS, mean_level, score_round
 from bagstudio.evaluate.size_guess import with_size_guess
 from bagstudio.evaluate.splitting import FOLDS, Protocol, Split, make_splits
 from bagstudio.formats.spelling import class_key
-from bagstudio.model.model import Model, require_labels, settings_for
+from bagstudio.model.fitting import require_labels, settings_for
+from bagstudio.model.model import Model
 from bagstudio.model.summary import NAMES
 
 Labeller = Callable[[Dataset], Labels]

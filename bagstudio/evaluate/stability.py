@@ -15,7 +15,8 @@ from bagstudio.core.settings import Settings
 from bagstudio.core.words import percent
 from bagstudio.evaluate.crossval import checked_splits
 from bagstudio.evaluate.splitting import Protocol, Split
-from bagstudio.model.model import Model, settings_for
+from bagstudio.model.fitting import settings_for
+from bagstudio.model.model import Model
 
 
 @dataclass(frozen=True)

@@ -10,11 +10,10 @@ from typing import Any
 import numpy as np
 
 from bagstudio.core.arrays import Array
-from bagstudio.core.bag_rules import bag_rules
 from bagstudio.core.bags import Bags
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Column, Dataset
-from bagstudio.core.errors import InputError, LabelError
+from bagstudio.core.errors import InputError
 from bagstudio.core.estimates import Estimates, Quantity
 from bagstudio.core.files import replacing
 from bagstudio.core.findings import Findings
@@ -23,27 +22,21 @@ from bagstudio.core.prediction import Prediction, Status, Thresholds
 from bagstudio.core.progress import report
 from bagstudio.core.settings import Settings
 from bagstudio.core.taxonomy import ASSUMPTIONS, SCENARIOS
-from bagstudio.core.texts import Texts
-from bagstudio.core.words import listed, quoted, shortened
 from bagstudio.formats.readers.images.arrays import holds_arrays, read_arrays
 from bagstudio.formats.spelling import name_key
-from bagstudio.learn.advice import resolve
-from bagstudio.learn.base import Learner, Outputs
-from bagstudio.learn.instance_scorer.base import ScoringLearner
-from bagstudio.learn.registry import create, learner_class
+from bagstudio.learn.base import Learner
 from bagstudio.learn.stored import require
 from bagstudio.media.lookup import measured, medium_of, with_findings
-from bagstudio.model.column_profile import ColumnProfile
+from bagstudio.model import compatibility
 from bagstudio.model.duplicates import keep_duplicates_together
 from bagstudio.model.file import check_model_target, decode, encode
-from bagstudio.model.large_bags import SizeCorrection
-from bagstudio.model.preprocess import Coder, Preprocess
+from bagstudio.model.fitting import fit_fingerprint, new_learner, settings_for, training_part
+from bagstudio.model.preprocess import Preprocess
+from bagstudio.model.runs import joined, known_labels, predict_run, share_bounds
 from bagstudio.model.stretches import has_guessed_stretches, keep_stretches_together
 from bagstudio.model.summary import summary_words
 from bagstudio.model.training_fingerprint import TrainingFingerprint
 
-# Under these assumptions the size of a bag does not sway its prediction.
-_ANY_SIZE = ("proportions", "independent", "neighbours")
 _PARTS = ("preprocess", "learner", "training_fingerprint")
 
 
@@ -94,14 +87,7 @@ class Model:
         report("Training")
         train = keep_duplicates_together(keep_stretches_together(training_part(dataset)))
         model, bags = cls._fit(train, settings)
-        fingerprint = TrainingFingerprint.fit(bags, train.labels)
-        # The features of an encoder have no units, and nobody could correct one of them.
-        if not (medium_of(train).is_encoded or bags.streamed):
-            fingerprint = replace(fingerprint, columns=ColumnProfile.fit(train, model.preprocess))
-        if settings.assumption == "at-least-one" and model.background and bags.sizes.max() > 1:
-            clear = Texts(train.labels.codes, train.classes).codes_in([model.background]) == 0
-            correction = SizeCorrection.fit(model.learner, bags, clear)
-            fingerprint = replace(fingerprint, correction=correction)
+        fingerprint = fit_fingerprint(train, bags, settings, model.preprocess, model.learner)
         return replace(model, training_fingerprint=fingerprint)
 
     @classmethod
@@ -116,9 +102,8 @@ class Model:
         target = dataset.labels.quantity if "number" in dataset.labels.given() else None
         same &= (target and target.quantity) == getattr(self.learner, "kind_", None)
         warm = self if same and not self.preprocess.levels else None
-        return self._fit(training_part(dataset, load=not _in_part(warm)), settings, warm)[
-            0
-        ].with_thresholds(self.thresholds)
+        train = training_part(dataset, load=not _in_part(warm))
+        return self._fit(train, settings, warm)[0].with_thresholds(self.thresholds)
 
     @classmethod
     def _fit(
@@ -132,8 +117,7 @@ class Model:
         if used.sum() > 1:
             labels = labels.with_classes(labels.classes[used].tolist())
         numbers = "number" in labels.given()
-        fresh = _regressor if numbers else _learner
-        learner = fresh(settings, train) if warm is None else warm.learner
+        learner = new_learner(settings, train) if warm is None else warm.learner
         learner.set_params(background=train.background)
         if "loose_groups" in learner.get_params():
             learner.set_params(loose_groups=has_guessed_stretches(train))
@@ -223,13 +207,15 @@ class Model:
         runs = [slice(0, len(bags))] if whole else list(bags.runs())
         if trained_on is None and (info.uses_neighbours or self.training_fingerprint is None):
             trained_on = self.recognises(dataset)
+        learner, settings, width = self.learner, self.settings, self.preprocess.width
+        predict = partial(predict_run, learner, settings, self.training_fingerprint, coder, width)
         jobs = (
-            partial(self._predict_run, coder, bags[run], self._known(dataset, run, trained_on))
+            partial(predict, bags[run], known_labels(learner, settings, dataset, run, trained_on))
             for run in runs
         )
         results = run_all(jobs, "Predicting", len(runs))
         outputs, seen, unusual = zip(*results, strict=True)
-        bag_proba, values, assigned = self._joined(outputs)
+        bag_proba, values, assigned = joined(outputs, learner, self.classes)
         if assigned is not None:
             # With each class at most once, its expected count is how likely it is present.
             bag_proba = np.minimum(bag_proba * bags.sizes[:, None], 1)
@@ -247,7 +233,7 @@ class Model:
             sets=self.learner.sets_ or assigned is not None,
             assigned=assigned,
             thresholds=self.thresholds,
-            share_bounds=self._share_bounds(outputs),
+            share_bounds=share_bounds(outputs, learner, self.classes),
             estimated=Estimates.joined([out.estimates for out in outputs if out.estimates]),
             counted=self.counted,
         )
@@ -285,10 +271,7 @@ class Model:
 
     def missing_rules(self, dataset: Dataset) -> tuple[str, ...]:
         """The rules that made the model's bags, if no rule or other column has made a dataset's."""
-        recipe = dataset.recipe
-        bagged = bag_rules(recipe.rule) or recipe.rule == ("none",)
-        other = recipe.bag and recipe.bag != self.recipe.bag
-        return () if bagged or other or not bag_rules(self.recipe.rule) else self.recipe.rule
+        return compatibility.missing_rules(dataset, self.recipe)
 
     def accepting(self, columns: str | Iterable[str] | None) -> "Model":
         """A copy that predicts even if these columns, or "all", are not as in training."""
@@ -303,17 +286,8 @@ class Model:
         dataset, profile = self.readable(dataset), self.training_fingerprint.columns
         found = dict(profile.shifts(dataset, self.preprocess, self.learner)) if profile else {}
         found |= self.preprocess.unit_conflicts(dataset.columns)
-        names = [name for name in found if name_key(name) not in accepted]
-        if not names:
-            return None
-        causes = [f"The column {quoted(name)} {found[name]}." for name in names[:3]]
-        causes += [f"Others differ too: {listed(names[3:])}."] if names[3:] else []
-        return InputError(
-            " ".join(causes),
-            "Give the values as they were in training, or train again. If the change is real, "
-            "go on with {accept_shift:{}}.",
-            names[0] if len(names) == 1 else "all",
-        )
+        refused = {name: why for name, why in found.items() if name_key(name) not in accepted}
+        return compatibility.shift_error(refused) if refused else None
 
     def recognises(self, dataset: Dataset) -> Array:
         """Whether the model was trained on each bag, going by its content."""
@@ -349,99 +323,14 @@ class Model:
             temporary.write_bytes(self.to_bytes())
 
     def readable(self, dataset: object) -> Dataset:
-        """The dataset, checked to be read the model's way, with any feature restored that reading
-        set aside, as it does with a column that never varies in a small batch."""
-        if not isinstance(dataset, Dataset):
-            raise InputError("Give a dataset, or else a path to bagstudio.predict(model, path).")
-        dataset = measured(dataset, DataOptions(), self.recipe)
-        medium = medium_of(dataset)
-        # Features of instances that were cut, scaled or encoded otherwise only look the same.
-        for name, trained in medium.differences(self.recipe).items():
-            raise InputError(
-                f"The model was trained with {name} {shortened(trained)}, but these "
-                f"{medium.sources} were read with {dataset.recipe.given().get(name)}. Give the "
-                "model their folder without such options, so that it reads them its own way (in "
-                "Python: bagstudio.predict(model, folder))."
-            )
-        if not dataset.recipe.bag and (unused := {*self.recipe.bag} & {*dataset.extras}):
-            raise InputError(
-                f"The model's bags are formed by '{min(unused)}', and these are not. Give it the "
-                "file's path, so that it reads the file its own way."
-            )
-        if self.missing_rules(dataset) and str(self.settings.scenario).endswith("MI"):
-            raise InputError(
-                f"The model's bags are made by the rule '{bag_rules(self.recipe.rule)[-1]}', and "
-                "these are not. Use bagstudio.predict(model, data), which makes them."
-            )
-        read = {column.name for column in dataset.columns}
-        aside = [c for c in self.columns if c.name in dataset.extras and c.name not in read]
-        if not aside:
-            return dataset
-        from bagstudio.formats.roles.feature_columns import with_extras
-
-        return with_extras(dataset, aside, self.recipe)
-
-    def _known(self, dataset: Dataset, run: slice, trained_on: Array | None) -> Array | None:
-        """What the learner may be told about a run of bags, in its own class numbers."""
-        names = self.learner.classes_.tolist()
-        if self.settings.assumption == "each-once" and dataset.labels.multilabel.any():
-            labels = dataset.labels[run].with_classes({*names, *dataset.classes})
-            named = labels.values[:, np.searchsorted(labels.classes, names)] > 0
-            return np.asarray(named | ~labels.multilabel[:, None])
-        if trained_on is None or not self.learner.fitted_info.uses_neighbours:
-            return None
-        shown = dataset.labels[run].hide(~trained_on[run])
-        return Texts(shown.instance_codes(), dataset.classes).codes_in(names)
-
-    def _predict_run(
-        self, coder: Coder, raw: Bags, known: Array | None
-    ) -> tuple[Outputs, Array, Array]:
-        bags = raw.map(coder, self.preprocess.width)
-        outputs, fingerprint = self.learner.outputs(bags, known), self.training_fingerprint
-        if fingerprint is None:
-            return outputs, np.zeros(len(bags), bool), np.zeros(len(bags), bool)
-        seen, unusual = fingerprint.recognise(bags)
-        for run, block in raw.blocks():
-            unusual[run] |= block.max(coder.wild_rows(block.X))
-        large = fingerprint.oversized(bags)
-        if fingerprint.correction and large.any():
-            outputs = fingerprint.correction(self.learner, outputs, bags, large)
-        # Only a scorer's odds are calibrated far enough into their tail for that to be enough.
-        settled = fingerprint.correction and isinstance(self.learner, ScoringLearner)
-        if not settled and self.settings.assumption not in _ANY_SIZE:
-            unusual |= large
-        return outputs, seen, unusual
+        """The dataset, checked to be read the model's way, with all of the model's features."""
+        return compatibility.readable(dataset, self.recipe, self.settings, self.columns)
 
     def _with_unknown_categories(self, dataset: Dataset) -> Array:
         profile = self.training_fingerprint.columns if self.training_fingerprint else None
         if profile is None:
             return np.zeros(len(dataset), bool)
         return profile.with_unknown_categories(dataset, self.preprocess)
-
-    def _share_bounds(self, outputs: tuple[Outputs, ...]) -> Array | None:
-        parts = [out.share_intervals for out in outputs if out.share_intervals is not None]
-        if not parts:
-            return None
-        bounds = np.zeros((sum(map(len, parts)), len(self.classes), 2))
-        bounds[:, np.searchsorted(self.classes, self.learner.classes_)] = np.concatenate(parts)
-        return bounds
-
-    def _joined(self, outputs: tuple[Outputs, ...]) -> tuple[Array, Array | None, Array | None]:
-        """The runs' outputs as one, with a column for every class, even one without labels."""
-        columns = np.searchsorted(self.classes, self.learner.classes_)
-
-        def widened(parts: list[Array], dtype: type) -> Array:
-            wide: Array = np.zeros((sum(map(len, parts)), len(self.classes)), dtype)
-            wide[:, columns] = np.concatenate(parts)
-            return wide
-
-        values = [out.instances for out in outputs if out.instances is not None]
-        assigned = [out.assigned for out in outputs if out.assigned is not None]
-        return (
-            widened([out.bags for out in outputs], np.float64),
-            widened(values, np.float32) if values else None,
-            columns[np.concatenate(assigned)] if assigned else None,
-        )
 
 
 def load_model(path: str | os.PathLike[str]) -> Model:
@@ -497,51 +386,5 @@ def _restored(description: dict[str, Any], parts: dict[str, Any]) -> Model:
     return model
 
 
-def settings_for(dataset: Dataset, settings: Settings) -> Settings:
-    """The settings, checked, with what they leave open taken from the dataset's labels."""
-    return resolve(settings, dataset.labels, dataset.bags, dataset.background)
-
-
-def require_labels(dataset: Dataset) -> None:
-    if not dataset.labels.labelled.any():
-        raise LabelError(
-            "Nothing is labelled yet.",
-            "Label some bags, or add labels with {label|labels|instance_label}.",
-        )
-
-
-def training_part(dataset: Dataset, *, load: bool = True) -> Dataset:
-    """The labelled bags, in memory if they fit. A graph that spans bags stays whole."""
-    require_labels(dataset)
-    labelled = dataset.labels.labelled
-    if not labelled.all() and not dataset.bags.links_cross_bags:
-        dataset = dataset[labelled]
-    return replace(dataset, bags=dataset.bags.loaded()) if load else dataset
-
-
 def _in_part(warm: Model | None) -> bool:
     return warm is not None and warm.learner.fitted_info.updates_in_part
-
-
-def _regressor(settings: Settings, train: Dataset) -> Learner:
-    medium, target = medium_of(train), train.labels.quantity
-    counts = target and target.quantity == "count" and settings.aggregate in (None, "sum")
-    regressor = learner_class("regressor")(random_state=settings.seed)
-    if counts and (medium.tile_features or medium.holds_objects):
-        regressor = learner_class("counter")(random_state=settings.seed).set_params(
-            mixed_units=medium.tile_features != "embedding", separate=medium.holds_objects
-        )
-    return regressor.set_params(
-        method=settings.method, aggregate=settings.aggregate, params=dict(settings.params)
-    )
-
-
-def _learner(settings: Settings, train: Dataset) -> Learner:
-    tiles = medium_of(train).tile_features
-    learner = create(settings.method, random_state=settings.seed, **settings.params)
-    offered = {"scenario": settings.scenario, "assumption": settings.assumption, "tiles": tiles}
-    taken = offered.keys() & learner.get_params().keys() - settings.params.keys()
-    declared = learner.parameters().get("assumption")
-    if declared is not None and settings.assumption not in declared.choices:
-        taken.discard("assumption")
-    return learner.set_params(**{name: offered[name] for name in taken})

@@ -17,7 +17,8 @@ from bagstudio.evaluate.evaluation import Evaluation
 from bagstudio.evaluate.operating_point import OperatingCurve
 from bagstudio.evaluate.splitting import FOLDS
 from bagstudio.learn.registry import learner_class
-from bagstudio.model.model import Model, require_labels, settings_for
+from bagstudio.model.fitting import require_labels, settings_for
+from bagstudio.model.model import Model
 from bagstudio.workflow.open import Opened, Source, open_data, with_features
 
 # Scoring takes about four more fits, so it is done unasked only where a fit is this quick.
