@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -83,7 +84,7 @@ class Preprocess:
                 reach[[at]] = _reach(bags.X[:, [numeric[at]]], fill[[at]], stray)
         return cls(names, kinds, fill, levels, idf, units, reach)
 
-    @property
+    @cached_property
     def columns(self) -> tuple[Column, ...]:
         named = zip(self.names, self.kinds, strict=True)
         return tuple(Column(name, kind, unit=self.units.get(name, "")) for name, kind in named)

@@ -23,6 +23,8 @@ CHECKSUM_BYTES = 4
 DEFAULT_GIGABYTES = 20
 #: Another process may be at work on an entry that was used this recently.
 IN_USE_SECONDS = 3600
+#: Listing a large cache costs more than encoding a photo, so it is pruned this often at most.
+PRUNE_SECONDS = 60
 
 
 def key_of(*facts: object) -> str:
@@ -106,12 +108,20 @@ def size_cap() -> float:
 
 def prune(keep: Collection[Path]) -> None:
     """Delete the entries that were used longest ago until the cache fits its cap."""
+    folder, cap = cache_folder() / "features", size_cap()
+    stamp = folder / "pruned"
+    with suppress(OSError):
+        age = abs(time.time() - stamp.stat().st_mtime)
+        if age < PRUNE_SECONDS and stamp.read_bytes() == b"%r" % cap:
+            return
+    with suppress(OSError):
+        stamp.write_bytes(b"%r" % cap)
     entries = []
-    for path in (cache_folder() / "features").glob("*/*"):
+    for path in folder.glob("*/*"):
         with suppress(OSError):
             status = path.stat()
             entries.append((max(status.st_atime, status.st_mtime), status.st_size, path))
-    excess = sum(size for _, size, _ in entries) - size_cap()
+    excess = sum(size for _, size, _ in entries) - cap
     for used, size, path in sorted(entries):
         abandoned = path.name.startswith(".")
         if (excess > 0 or abandoned) and used < time.time() - IN_USE_SECONDS and path not in keep:

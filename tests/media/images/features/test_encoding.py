@@ -88,6 +88,19 @@ def test_the_cap_evicts_old_entries_but_none_that_are_needed(folder, monkeypatch
     assert encoded(dataset).tolist() == [False] * 6 + [True] * 6
 
 
+def test_the_cache_is_pruned_once_a_minute_and_not_for_every_photo(folder, monkeypatch):
+    monkeypatch.setenv("BAGSTUDIO_CACHE_GB", "0")
+    dataset = read(folder)
+    encode(dataset[:1])
+    old = entries(dataset)[0]
+    os.utime(old, (1e9, 1e9))
+    encode(dataset[1:2])
+    assert old.exists()
+    os.utime(old.parents[1] / "pruned", (1e9, 1e9))
+    encode(dataset[2:3])
+    assert not old.exists()
+
+
 def test_an_image_that_fails_to_decode_is_listed_and_left_out(folder):
     path = save(folder / "5.tif", noise(), compression="tiff_deflate")
     data = path.read_bytes()
