@@ -42,7 +42,8 @@ class TrainingFingerprint:
     """What a model keeps about its training bags. No instance can be recovered from it.
 
     ``largest`` is the size of the largest, and ``correction`` serves bags that are well past it.
-    ``columns`` describes a table's columns, and ``spread`` what drift is measured against.
+    ``columns`` describes a table's columns. Drift is measured against ``spread``, and against the
+    ``brightness`` of the darkest and the brightest of some photos.
     """
 
     hashes: Array
@@ -52,6 +53,7 @@ class TrainingFingerprint:
     correction: SizeCorrection | None = None
     columns: ColumnProfile | None = None
     spread: BagSpread | None = None
+    brightness: tuple[float, float] | None = None
 
     @classmethod
     def fit(cls, bags: Bags, labels: Labels) -> "TrainingFingerprint":

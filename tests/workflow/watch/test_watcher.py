@@ -322,7 +322,7 @@ def test_darker_photos_are_drift_and_defects_are_not(model, new, camera, out):
         Image.fromarray(np.asarray(Image.open(path)) // 3).save(camera / f"dark {path.name}")
     told = []
     assert once(model, camera, out, tell=told.append)[-1]["drift"]
-    assert sum("drifted" in text for text in told) == 1
+    assert sum("as they are darker" in text for text in told) == 1
 
 
 def test_a_table_of_several_bags_gets_one_line(camera, out, tmp_path):
