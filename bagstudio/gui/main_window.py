@@ -19,6 +19,7 @@ from bagstudio.gui.dialogs.messages import show_error
 from bagstudio.gui.panels.banners import Banners
 from bagstudio.gui.panels.start import StartPage, app_icon
 from bagstudio.gui.panels.status import StatusBar
+from bagstudio.gui.review.actions import ReviewActions
 from bagstudio.gui.state.session import Session
 
 if TYPE_CHECKING:
@@ -39,13 +40,20 @@ class MainWindow(QMainWindow):
         self.banners.setParent(self)
         self.banners.hide()
         self.alerts = Alerts(self.banners, self.open_actions, self.label_actions, self.save_actions)
+        self.review_actions = ReviewActions(self.banners, self.open_actions, self.save_actions)
+        self.review_actions.wall_wanted.connect(self._show_wall)
         self.status = StatusBar(session)
         self.setStatusBar(self.status)
         self._on_panels = WorkbenchActions(
             lambda: self.workbench, self.label_actions, self.suggest_actions
         )
         self.commands = Commands(
-            self, self.open_actions, self.save_actions, self._on_panels, self.status.cancel_job
+            self,
+            self.open_actions,
+            self.save_actions,
+            self._on_panels,
+            self.review_actions,
+            self.status.cancel_job,
         )
         self.addToolBar(self.commands.toolbar)
         self.start_page = StartPage(self.open_actions)
@@ -105,6 +113,9 @@ class MainWindow(QMainWindow):
     def _focus_first_step(self) -> None:
         if self.session.dataset is not None:
             self.workbench.focus_first_step()
+
+    def _show_wall(self) -> None:
+        self.workbench.views.show_view("Verdicts")
 
     def _show_doubt(self, text: str) -> None:
         self.banners.tell("doubt", text)

@@ -39,6 +39,7 @@ class Medium:
         "Scatter": "bagstudio.gui.views.scatter.view:ScatterView",
         "Table": "bagstudio.gui.views.table.view:TableView",
         "Explain": "bagstudio.gui.views.explain.view:ExplainView",
+        "Verdicts": "bagstudio.gui.review.wall:Wall",
     }
     #: The tab that a new project opens on, and the one that shows a single bag or instance.
     first_view: ClassVar[str] = "Scatter"

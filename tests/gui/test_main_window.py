@@ -337,6 +337,8 @@ def test_help_opens_the_manual_and_no_two_commands_share_a_key(window, table_ses
     assert "bagstudio" in manual.pages.toPlainText().lower()
     manual.close()
     keys = helping.shortcuts(window)
+    # The wall is never on screen with the image, whose keys for a finding it shares.
+    assert [keys.pop(f"{verb} the verdict") for verb in ("Accept", "Overrule")] == ["Y", "X"]
     assert keys["Train"] == "Ctrl+T" and len(set(keys.values())) == len(keys)
     window.commands.actions["Shortcuts"].trigger()
     dialog(window, QDialog).close()

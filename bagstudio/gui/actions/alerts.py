@@ -33,7 +33,7 @@ class Alerts(QObject):
         self.banners, self.open_actions = banners, open_actions
         self.label_actions, self.save_actions = label_actions, save_actions
         self._report = FileReport()
-        self._applied = self._declined = False
+        self._declined = False
         self._trouble = ""
         open_actions.banner.connect(banners.tell)
         session.project_changed.connect(self._start_over)
@@ -46,7 +46,7 @@ class Alerts(QObject):
 
     def _start_over(self) -> None:
         project = self.session.project
-        self._applied, self._declined = False, bool(project and project.view("no background"))
+        self._declined = bool(project and project.view("no background"))
         self.banners.clear()
 
     def _show_read_only(self) -> None:
@@ -131,7 +131,6 @@ class Alerts(QObject):
             self._start_file_check()
         self._trouble = trouble
         self._show_encoding()
-        self._show_applied()
 
     def _show_encoding(self) -> None:
         encoding, text = self.session.encoding, ""
@@ -157,13 +156,3 @@ class Alerts(QObject):
                 "Image settings…": self.label_actions.change_settings,
             }
         self.banners.tell("encoding", text, actions, closable=False)
-
-    def _show_applied(self) -> None:
-        if self.session.training.applied == self._applied:
-            return
-        self._applied, origin = not self._applied, self.open_actions.model_origin
-        actions = {"Export…": self.save_actions.export}
-        if origin is not None:
-            actions[f"Back to {origin.stem[:30]}"] = partial(self.open_actions.open, origin)
-        text = "These predictions come from a model that was trained on other data."
-        self.banners.tell("applied", text * self._applied, actions)

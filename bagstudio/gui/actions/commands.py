@@ -21,6 +21,7 @@ from bagstudio.gui.actions.open import OpenActions
 from bagstudio.gui.actions.save import SaveActions
 from bagstudio.gui.actions.workbench import WorkbenchActions
 from bagstudio.gui.option_names import IMPORT_LABELS
+from bagstudio.gui.review.actions import ReviewActions
 from bagstudio.gui.widgets import theme
 from bagstudio.gui.widgets.icons import give_icon
 from bagstudio.gui.widgets.text import caption, enable, tooltip
@@ -40,6 +41,7 @@ class Commands(QObject):
         open_actions: OpenActions,
         save_actions: SaveActions,
         workbench_actions: WorkbenchActions,
+        review_actions: ReviewActions,
         cancel_job: Callable[[], object],
     ) -> None:
         super().__init__(window)
@@ -47,7 +49,7 @@ class Commands(QObject):
         self.session = session = open_actions.session
         self.open_actions, self.save_actions = open_actions, save_actions
         self.label_actions = workbench_actions.label_actions
-        self.workbench_actions = workbench_actions
+        self.workbench_actions, self.review_actions = workbench_actions, review_actions
         self.actions: dict[str, QAction] = {}
         self._rules: list[tuple[QAction, WhyNot, str]] = []
         self._file_menu()
@@ -183,6 +185,9 @@ class Commands(QObject):
         menu.addSeparator()
         add("&Apply this model to other data…", self.open_actions.pick_target, "", self._no_model)
         add("Apply a &saved model…", self.open_actions.pick_model, always=True)
+        review, tip = self.review_actions, "Train again with the reviewed bags, and compare"
+        add("T&each the model…", review.teach, "", review.why_no_lesson, tip)
+        add("&Kept models…", review.show_models, tip="The models that were exported or applied")
         tip = "Judge each new file in a folder as it arrives"
         add("&Watch a folder…", self._watch, tip=tip, always=True)
         menu.addSeparator()

@@ -207,6 +207,8 @@ class OpenActions(QObject):
     def apply_to(self, model: Model, source: Path) -> None:
         """Make a project of other data, and show what the model says about it."""
         path, origin, colours = _new_path(source), self.session.project, self.session.colours
+        if self.session.is_final(model):
+            self.session.keep_model(model, f"Applied to {source.name}")
 
         def begin(notes: projects.Notes | DepthError) -> None:
             if isinstance(notes, DepthError):

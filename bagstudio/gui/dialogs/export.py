@@ -85,6 +85,9 @@ class ExportDialog(QDialog):
     def accept(self) -> None:
         session, names, folder = self.session, self._names(), self._folder()
         session.remember("exports", names)
+        if (model := self._parts["model"]) is not None and session.dataset is not None:
+            model = model.with_measures(session.dataset.recipe)
+            session.keep_model(model, f"Exported to {folder.name}")
         session.run(
             "read",
             on_dataset,

@@ -21,6 +21,7 @@ from bagstudio.project import Project
 from bagstudio.workflow.live import result_cache
 from bagstudio.workflow.live.results import LiveResults, Part
 from bagstudio.workflow.open import limit_of
+from bagstudio.workflow.review.kept_models import keep_model
 
 
 class Session(Document):
@@ -93,6 +94,17 @@ class Session(Document):
     @property
     def evaluation_stale(self) -> bool:
         return self.results.score is not None and self.results.score.stamp != self.stamp
+
+    def keep_model(self, model: Model, use: str, trained_here: bool = False) -> None:
+        """Store a model in the project, with a few words on what it was used for."""
+        if self.project is not None:
+            final = self.results.final
+            trained_here |= bool(final and not final.applied and self.is_final(model))
+            self.io_thread.run(keep_model, self.project, model, use, trained_here)
+
+    def is_final(self, model: Model) -> bool:
+        """Whether this is the project's present model, at whichever thresholds."""
+        return self.results.final is not None and self.results.final.model.learner is model.learner
 
     def colour(self, name: str | None) -> str:
         """A class's colour, even of one that only the model still knows under that name."""

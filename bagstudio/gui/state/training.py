@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from bagstudio.gui.state.document import Document
 from bagstudio.gui.state.encoding import Encoding
 from bagstudio.gui.workers.lanes import Jobs
+from bagstudio.model.model import Model
 from bagstudio.workflow.live import result_cache
 from bagstudio.workflow.live.machine import OnDone, OnFailed, Task, TrainingMachine, Work
 from bagstudio.workflow.live.results import LiveResults
@@ -65,6 +66,8 @@ class Training(TrainingMachine, QObject):
     """Train and Live for an open project, in which the results are cached."""
 
     changed = Signal()
+    taken_into_use = Signal(object)
+    """Carries a model that the user applies."""
 
     def __init__(self, document: Document, results: LiveResults, encoding: Encoding) -> None:
         QObject.__init__(self, document)
@@ -82,6 +85,10 @@ class Training(TrainingMachine, QObject):
         if self._encoding.stopped:
             self._encoding.resume()
         super().train()
+
+    def use(self, model: Model) -> None:
+        super().use(model)
+        self.taken_into_use.emit(model)
 
     def set_live(self, live: bool) -> None:
         self._document.remember("live", live)

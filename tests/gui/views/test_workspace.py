@@ -21,7 +21,10 @@ def tabs_of(workspace):
 )
 def test_tables_and_images_have_their_tabs(request, open_workspace, data, own, first):
     request.getfixturevalue(data)
-    assert tabs_of(open_workspace()) == ({"Gallery", "Scatter", "Table", "Explain"} | own, first)
+    assert tabs_of(open_workspace()) == (
+        {"Gallery", "Scatter", "Table", "Explain", "Verdicts"} | own,
+        first,
+    )
 
 
 def test_a_new_medium_opens_on_its_own_view(qtbot, monkeypatch, session, open_workspace, tmp_path):
@@ -29,6 +32,9 @@ def test_a_new_medium_opens_on_its_own_view(qtbot, monkeypatch, session, open_wo
     texts = toy.write_texts(tmp_path / "texts")
     workspace = open_workspace()
     open_dataset(session, formats.read(texts), tmp_path / "texts.bagproj")
-    assert tabs_of(workspace) == ({"Text", "Gallery", "Scatter", "Table", "Explain"}, "Text")
+    assert tabs_of(workspace) == (
+        {"Text", "Gallery", "Scatter", "Table", "Explain", "Verdicts"},
+        "Text",
+    )
     first = (texts / "00.lines").read_text()
     qtbot.waitUntil(lambda: workspace.views["Text"].text.text() == first)

@@ -26,16 +26,25 @@ _KEPT_PIXELS = 8_000_000
 
 
 class Thumbnails(QObject):
-    """Call ``pixmap`` while painting, and paint again on ``changed``."""
+    """Call ``pixmap`` while painting, and paint again on ``changed``.
+
+    With ``outlines_only``, findings take the place of whichever layer the user has chosen.
+    """
 
     changed = Signal()
 
     def __init__(
-        self, session: Session, side: int, parent: QObject, subject: Subject = "bag"
+        self,
+        session: Session,
+        side: int,
+        parent: QObject,
+        subject: Subject = "bag",
+        *,
+        outlines_only: bool = False,
     ) -> None:
         super().__init__(parent)
         self._session, self._display = session, Display.of(session)
-        self._side, self._subject = side, subject
+        self._side, self._subject, self._outlines_only = side, subject, outlines_only
         self._ratio = max((s.devicePixelRatio() for s in QGuiApplication.screens()), default=1)
         # What is outdated stays on show until its successor is ready, so nothing flickers.
         self._version = 0
@@ -69,6 +78,10 @@ class Thumbnails(QObject):
         bag, images = self._session.current_bag, [number]
         if self._subject == "bag":
             bag, images = number, dataset.images_of(number)
+        prediction = self._session.prediction
+        if self._outlines_only and prediction is not None and prediction.findings is not None:
+            shown = images[: pictures.MOST_FRAMES]
+            return partial(picture, None, 1, [display.outlined(bag, n, "outlines") for n in shown])
         found = [display.outlined(bag, image) for image in images[: pictures.MOST_FRAMES]]
         # At this size, the outlines of a crowd would cover the picture.
         found = [None if one and len(one.findings) > CROWD else one for one in found]

@@ -118,17 +118,18 @@ class Display(QObject):
         """For pictures, which a colour that holds for the whole bag would only hide."""
         return None if self.layer in ("bags", "labels") else self.colouring()
 
-    def outlined(self, bag: int, image: int) -> Outlined | None:
+    def outlined(self, bag: int, image: int, layer: Layer | None = None) -> Outlined | None:
         """The findings on a picture of a bag, if they are known and the layer shows them."""
         session, dataset, prediction = self.session, self.session.dataset, self.session.prediction
         if dataset is None or prediction is None or (found := prediction.findings) is None:
             return None
+        layer = layer or self.layer
         # Regions of every class fill the picture, and their lines would hide the heatmap.
         sought = prediction.leads_with_shares and prediction.background is not None
-        over_heat = self.layer == "heatmap" and (
+        over_heat = layer == "heatmap" and (
             sought or prediction.findings_decide or prediction.counts_findings
         )
-        if not over_heat and self.layer not in ("classes", "outlines"):
+        if not over_heat and layer not in ("classes", "outlines"):
             return None
         if not found.searched[bag]:
             return None
@@ -140,7 +141,7 @@ class Display(QObject):
             else session.colour(prediction.classes[one.code])
             for one, owner in zip(findings, found.bags[here].tolist(), strict=True)
         ]
-        return Outlined.of(findings, colours, self.layer)
+        return Outlined.of(findings, colours, layer)
 
     def painted(self) -> Colouring:
         """The labels that the instances carry themselves."""

@@ -1,0 +1,1 @@
+"""Reviewing a batch in the window, teaching the model, and the list of kept models."""

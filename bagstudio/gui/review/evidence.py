@@ -1,0 +1,128 @@
+"""Beside the wall: why the bag in turn has its verdict, large enough to judge."""
+
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPixmap
+from PySide6.QtWidgets import QSizePolicy, QWidget
+
+from bagstudio.core.arrays import Array
+from bagstudio.core.dataset import Dataset
+from bagstudio.core.errors import BagstudioError
+from bagstudio.core.findings import Finding
+from bagstudio.core.words import figure
+from bagstudio.gui import wording
+from bagstudio.gui.state.session import Session
+from bagstudio.gui.views.gallery.thumbnails import Thumbnails
+from bagstudio.gui.views.image import pictures
+from bagstudio.gui.views.loader import Loader, Recent
+from bagstudio.gui.views.overlay.display import Display
+from bagstudio.gui.views.overlay.outlines import Outlined
+from bagstudio.gui.widgets import theme
+from bagstudio.gui.widgets.painting import SMOOTH, to_image
+
+_SIDE, _CLOSE_SIDE, _GAP = 640, 320, 4
+_INSTANCES, _COLUMNS = 3, 12
+
+
+class Pictures(QWidget):
+    """The bag with its findings outlined and, under it, the likeliest one from close up."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+        self._session = session
+        self._whole = Thumbnails(session, _SIDE, self, outlines_only=True)
+        self._whole.changed.connect(self.update)
+        self._close: Recent[QPixmap | None] = Recent(20)
+        self._loader = Loader(self, limit=2)
+        self._loader.done.connect(self._receive)
+        session.dataset_changed.connect(self._forget)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        session, area = self._session, QRectF(self.rect())
+        if session.dataset is None or session.current_bag < 0:
+            return
+        for ahead in session.upcoming(1).tolist():
+            self._whole.pixmap(ahead)
+        whole, finding = self._whole.pixmap(session.current_bag), self._finding()
+        parts = [(whole, area)]
+        if finding is not None:
+            height = 0.58 * area.height()
+            if whole is not None:
+                height = min(height, area.width() * whole.height() / whole.width())
+            parts = [
+                (whole, area.adjusted(0, 0, 0, height - area.height())),
+                (self._close_up(finding), area.adjusted(0, height + _GAP, 0, 0)),
+            ]
+        with QPainter(self) as painter:
+            painter.setRenderHints(SMOOTH)
+            for pixmap, frame in parts:
+                painter.fillRect(frame, QColor(theme.current().canvas))
+                if pixmap is not None:
+                    size = pixmap.deviceIndependentSize()
+                    size.scale(frame.size(), Qt.AspectRatioMode.KeepAspectRatio)
+                    target = QRectF(QPointF(), size)
+                    target.moveCenter(frame.center())
+                    painter.drawPixmap(target.toRect(), pixmap)
+
+    def _finding(self) -> Finding | None:
+        session, prediction = self._session, self._session.prediction
+        if prediction is None or prediction.findings is None or not prediction.findings_decide:
+            return None
+        found = prediction.findings.of_bag(session.current_bag)
+        return found[0] if found and session.dataset and session.dataset.images else None
+
+    def _close_up(self, finding: Finding) -> QPixmap | None:
+        session = self._session
+        outlined = Display.of(session).outlined(session.current_bag, finding.frame, "outlines")
+        key = finding.frame, finding.box, outlined
+        if (pixmap := self._close.get(key)) is None and session.dataset is not None:
+            self._loader.ask(key, partial(_close_up, session.dataset, finding, outlined))
+        return pixmap
+
+    def _receive(self, key: object, pixels: Array | BagstudioError) -> None:
+        # The whole picture shows already that its file cannot be read.
+        if not isinstance(pixels, BagstudioError):
+            self._close.put(key, QPixmap.fromImage(to_image(pixels)))
+            self.update()
+
+    def _forget(self) -> None:
+        self._loader.reset()
+        self._close.clear()
+
+
+def _close_up(dataset: Dataset, finding: Finding, outlined: Outlined | None) -> Array:
+    image, box = dataset.images[finding.frame], np.array([finding.box])
+    region = pictures.around(box, max(24, 0.3 * box[0, 2:].max()), image.width, image.height)
+    frame = pictures.load_frame(dataset, finding.frame, region, _CLOSE_SIDE)
+    return pictures.compose([frame], None, 1, [outlined])
+
+
+def telling_rows(session: Session, bag: int) -> str:
+    """The rows that the model rates highest, with what they hold."""
+    dataset, prediction = session.dataset, session.prediction
+    if dataset is None or prediction is None or not session.predicted[bag]:
+        return ""
+    rows = dataset.bags.rows(bag)
+    places, code = np.arange(rows.start, rows.stop), int(prediction.bag_codes[bag])
+    if (values := prediction.instance_values) is not None:
+        if code == prediction.background_code:
+            code = max(prediction.foreground_codes, key=lambda other: values[rows, other].max())
+        places = places[np.argsort(-values[rows, code], kind="stable")]
+    paragraphs = []
+    for row in places[:_INSTANCES].tolist():
+        title = wording.instance_name(dataset, row)
+        if values is not None:
+            title += (
+                f": {prediction.classes[code]}, {wording.instance_value(prediction, row, code)}"
+            )
+        cells = zip(dataset.columns[:_COLUMNS], dataset.bags.values[row : row + 1][0], strict=False)
+        held = [
+            f"{column.name} {figure(cell) if column.kind == 'number' else column.values[int(cell)]}"
+            for column, cell in cells
+            if not np.isnan(cell)
+        ]
+        paragraphs.append(f"{title}\n{', '.join(held + ['…'] * (len(dataset.columns) > _COLUMNS))}")
+    return "\n\n".join(paragraphs)

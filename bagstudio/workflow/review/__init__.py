@@ -1,0 +1,1 @@
+"""Reviewing a batch, teaching the model its mistakes, and the models that a project keeps."""
