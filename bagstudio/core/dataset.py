@@ -149,6 +149,22 @@ class Dataset:
         names = self.bag_names if self.bags.groups is None else self.group_names
         return Texts(self.bags.fold_groups, names)
 
+    def instance_name(self, row: int) -> str:
+        """What an instance is called everywhere: its id, or else its number in the input."""
+        if self.instance_names is None:
+            return str(self.rows[row] + 1)
+        # A bare number might be the id of another row.
+        return self.instance_names.at(row) or f"#{self.rows[row] + 1}"
+
+    @property
+    def named_instances(self) -> Array | Texts:
+        """Every ``instance_name``, as numbers if there are no ids."""
+        if self.instance_names is None:
+            return self.rows + 1
+        if (self.instance_names.codes >= 0).all():
+            return self.instance_names
+        return Texts.of(map(self.instance_name, range(len(self.rows))))
+
     def with_groups(self, groups: Texts | None, source: str | None) -> "Dataset":
         """The dataset with each bag in the group that its cell names, or without groups."""
         codes, names = None, []

@@ -23,6 +23,7 @@ from bagstudio.export.report_estimates import (
     grade_table,
 )
 from bagstudio.export.report_findings import findings_section
+from bagstudio.export.report_instances import examples
 from bagstudio.export.report_shares import shares_section
 from bagstudio.export.report_verdicts import rejects_section, verdict_counts
 from bagstudio.export.results import Results
@@ -194,20 +195,8 @@ def _top_instances(results: Results) -> list[Markup]:
         values, name = prediction.instance_values[:, code], prediction.classes[code]
         best = dataset.bags.argmax(values)
         rows = best[np.argsort(-values[best], kind="stable")[:_EXAMPLES]]
-        bags = [dataset.bag_names[bag] for bag in dataset.bags.bag_of[rows]]
         parts.append(tag("h3", swatch(name, results.colour(name))))
-        if illustrator := medium_of(dataset).illustrator:
-            draw = import_module(illustrator).instance_picture
-            crops = [
-                figure(draw(dataset, row), bag, tag("div", f"{word} {rounded(values[row], 2)}"))
-                for row, bag in zip(rows, bags, strict=True)
-            ]
-            parts.append(tag("div", *crops, class_="row crops"))
-        else:
-            ids = dataset.instance_names
-            names = [dataset.rows[row] + 1 if ids is None else ids.at(row) for row in rows]
-            cells = zip(bags, names, map(rounded, values[rows]), strict=True)
-            parts.append(table(("Bag", "Instance", word.title()), cells))
+        parts += examples(dataset, rows, word.title(), [rounded(v, 2) for v in values[rows]])
     return parts
 
 

@@ -1,16 +1,14 @@
 """What the report says of counts, numbers and grades."""
 
-from importlib import import_module
-
 import numpy as np
 
 from bagstudio.core.estimates import Estimates
 from bagstudio.core.words import figure as written
 from bagstudio.evaluate.curves import grade_confusion
 from bagstudio.evaluate.held_out import HeldOutRound
-from bagstudio.export.markup import Markup, figure, table, tag
+from bagstudio.export.markup import Markup, table, tag
+from bagstudio.export.report_instances import examples
 from bagstudio.export.results import Results
-from bagstudio.media.lookup import medium_of
 
 _BAGS = 50
 _EXAMPLES = 7
@@ -60,18 +58,6 @@ def extreme_instances(results: Results, estimates: Estimates) -> list[Markup]:
     for title, signed in (("Highest values", values), ("Lowest values", -values)):
         best = dataset.bags.argmax(signed)
         rows = best[np.argsort(-signed[best], kind="stable")[:_EXAMPLES]]
-        bags = [dataset.bag_names[bag] for bag in dataset.bags.bag_of[rows]]
         said = [written(value) for value in values[rows].tolist()]
-        parts.append(tag("h3", title))
-        if illustrator := medium_of(dataset).illustrator:
-            draw = import_module(illustrator).instance_picture
-            crops = (
-                figure(draw(dataset, row), bag, tag("div", value))
-                for row, bag, value in zip(rows, bags, said, strict=True)
-            )
-            parts.append(tag("div", *crops, class_="row crops"))
-        else:
-            ids = dataset.instance_names
-            names = [dataset.rows[row] + 1 if ids is None else ids.at(row) for row in rows]
-            parts.append(table(("Bag", "Instance", "Value"), zip(bags, names, said, strict=True)))
+        parts += [tag("h3", title), *examples(dataset, rows, "Value", said)]
     return parts

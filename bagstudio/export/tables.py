@@ -6,6 +6,7 @@ import numpy as np
 
 from bagstudio.core.answers import answer_to
 from bagstudio.core.arrays import Array
+from bagstudio.core.contents import carried_columns, column_values
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.prediction import Prediction, Status
 from bagstudio.core.reviewed import Reviewed
@@ -17,6 +18,7 @@ from bagstudio.formats.labels.bag_labels import label_texts
 from bagstudio.media.lookup import medium_of
 
 Table: TypeAlias = dict[str, Array | Texts]
+_SHOWN_FEATURES = 50
 _STATUS_WORDS = tuple(status.word for status in Status)
 
 
@@ -59,13 +61,17 @@ def bag_table(results: Results) -> Table:
     return table | _made_by(results, np.arange(len(dataset)))
 
 
-def instance_table(results: Results, *, features: bool = False) -> Table:
-    """A row per instance, in the input's order: its bag, prediction if any, place and labels."""
+def instance_table(results: Results, *, most_cells: float = np.inf) -> Table:
+    """A row per instance, in the input's order: its bag, prediction if any, place and labels.
+
+    Then come its own cells, which tell a reader which row is which. Of a table that is wide, or
+    has more than ``most_cells``, only the text and the categories do.
+    """
     dataset, prediction = results.dataset, results.prediction
     bags = dataset.bags
     table: Table = {
         "bag": names_of(dataset)[bags.bag_of],
-        "instance": dataset.rows + 1 if dataset.instance_names is None else dataset.instance_names,
+        "instance": dataset.named_instances,
     }
     if prediction.instance_values is not None and prediction.instance_codes is not None:
         table["prediction"] = Texts(prediction.instance_codes, prediction.classes)
@@ -80,11 +86,13 @@ def instance_table(results: Results, *, features: bool = False) -> Table:
     if dataset.truth is not None:
         table["truth"] = dataset.truth
     table |= _made_by(results, bags.bag_of)
-    for name in dataset.recipe.ignore:
-        if name in dataset.extras:
-            add_column(table, name, dataset.extras[name])
-    if features:
-        add_features(table, dataset)
+    for name, cells in carried_columns(dataset).items():
+        add_column(table, name, cells)
+    if not medium_of(dataset).is_encoded:
+        width = len(dataset.columns)
+        narrow = width <= _SHOWN_FEATURES and width * bags.n_instances <= most_cells
+        shown = [at for at, own in enumerate(dataset.columns) if narrow or own.kind != "number"]
+        add_features(table, dataset, shown[:_SHOWN_FEATURES])
     return in_input_order(table, dataset)
 
 
@@ -182,9 +190,13 @@ def add_column(table: Table, name: str, cells: Array | Texts) -> None:
     table[name] = cells
 
 
-def add_features(table: Table, dataset: Dataset) -> None:
-    """Add the raw features, with categories and text as words."""
-    for column, cells in zip(dataset.columns, dataset.bags.X.T, strict=True):
+def add_features(table: Table, dataset: Dataset, places: list[int] | None = None) -> None:
+    """Add the raw features at these places, or all, with categories and text as words."""
+    if places == []:
+        return
+    values = dataset.bags.X if places is None else column_values(dataset, places)
+    columns = dataset.columns if places is None else [dataset.columns[at] for at in places]
+    for column, cells in zip(columns, values.T, strict=True):
         if column.kind == "number":
             add_column(table, column.name, cells)
         else:

@@ -127,10 +127,10 @@ def no_heatmap(prediction: Prediction | None) -> str:
     return "This method rates whole bags only. Choose MI-SI and train to rate their instances."
 
 
-def instance_name(dataset: Dataset, row: int) -> str:
-    if dataset.instance_names is not None and (name := dataset.instance_names.at(row)):
-        return name
-    return f"#{row - dataset.bags.offsets[dataset.bags.bag_of[row]] + 1}"
+def instance_title(dataset: Dataset, row: int) -> str:
+    """An instance's bag and its name, as the exports have them."""
+    bag, name = dataset.bag_names[dataset.bags.bag_of[row]], dataset.instance_name(row)
+    return bag if bag == name else f"{bag} · instance {name}"
 
 
 def instance_value(prediction: Prediction, row: int, code: int) -> str:
@@ -167,7 +167,7 @@ def instance_lines(session: Session, row: int) -> list[str]:
     dataset, prediction = session.dataset, session.prediction
     assert dataset is not None
     bag = dataset.bags.bag_of[row]
-    lines = [f"{dataset.bag_names[bag]} {instance_name(dataset, row)}"]
+    lines = [instance_title(dataset, row)]
     if (amounts := instance_amounts(prediction)) and session.predicted[bag]:
         assert amounts.instances is not None
         lines.append(f"{value_name(session)}: {instance_amount(amounts, amounts.instances[row])}")

@@ -8,6 +8,7 @@ import numpy as np
 from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import Column, Dataset
 from bagstudio.core.errors import InputError
+from bagstudio.core.texts import Texts
 from bagstudio.core.units import positions
 from bagstudio.core.words import figure, likely, quoted, rounded
 from bagstudio.evaluate.explain.basis import sampled
@@ -88,19 +89,14 @@ class Reasons:
         }
 
 
-def instance_name(dataset: Dataset, row: int) -> str:
-    names = dataset.instance_names
-    return str(dataset.rows[row] + 1) if names is None else names.at(row)
-
-
 def find_instance(model: Model, dataset: Dataset, name: str) -> int:
     """The position of ``INSTANCE`` or ``BAG/INSTANCE``, or of the strongest instance of ``BAG``."""
-    names, bags = dataset.instance_names, dataset.bags
+    names, bags = dataset.named_instances, dataset.bags
 
     def called(text: str) -> Array:
-        if names is not None:
+        if isinstance(names, Texts):
             return np.flatnonzero(names.codes_in([text], 1) == 0)
-        return np.flatnonzero(dataset.rows + 1 == (int(text) if text.isdecimal() else 0))
+        return np.flatnonzero(names == (int(text) if text.isdecimal() else 0))
 
     if len(rows := called(name)) == 1:
         return int(rows[0])
@@ -111,7 +107,7 @@ def find_instance(model: Model, dataset: Dataset, name: str) -> int:
         if dataset.bag_names[bags.bag_of[row]] == bag:
             return int(row)
     found = "Several instances are" if len(rows) else "No instance or bag is"
-    example = f"{dataset.bag_names[0]}/{instance_name(dataset, 0)}"
+    example = f"{dataset.bag_names[0]}/{dataset.instance_name(0)}"
     raise InputError(
         f"{found} called {quoted(name)}. Name one as instances.csv does, as in {quoted(example)}."
     )
@@ -150,7 +146,7 @@ def explain_instance(
     output = outputs[int(said[outputs].argmax())]
     kind: str = "probability" if answer.instances is None else model.learner.fitted_info.instances
     kind = "bag " * (answer.instances is None) + (kind if probe.outputs[output] else "value")
-    names = dataset.bag_names[bag], instance_name(dataset, row)
+    names = dataset.bag_names[bag], dataset.instance_name(row)
     reasons = Reasons(row, *names, probe.outputs[output], float(said[output]), kind)
     if medium_of(dataset).is_encoded:
         return replace(reasons, similar=similar_examples(dataset, row, examples))

@@ -62,7 +62,7 @@ def test_a_click_on_a_dot_goes_to_its_bag_and_rings_it(parts):
     assert parts.session.current_bag == row // 6
     assert ring() > 8
     look.hover(canvas, at)
-    assert f"bag{row // 6:02} #{row % 6 + 1} · bad: 90% likely" in canvas.readout
+    assert f"bag{row // 6:02} · instance {row + 1} · bad: 90% likely" in canvas.readout
 
 
 def test_lassoed_dots_are_labelled_and_selected_in_the_table_too(parts):

@@ -183,9 +183,7 @@ class TopCards(_CardView):
         ]
         if medium_of(dataset).has_places:
             return Card(self.thumbnails.pixmap(instance), tuple(lines))
-        return Card(
-            None, (*lines, Line(wording.instance_name(dataset, instance), muted=True, name=True))
-        )
+        return Card(None, (*lines, Line(dataset.instance_name(instance), muted=True, name=True)))
 
     def _receive(self, prediction: Prediction, items: list[tuple[int, int]]) -> None:
         dataset, cards = self.session.dataset, self.cards

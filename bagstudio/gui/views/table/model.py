@@ -181,7 +181,7 @@ class InstanceModel(QAbstractTableModel):
                 return ""
             return _number(value) if column.kind == "number" else column.values[int(value)]
         if cells is None:
-            return wording.instance_name(self.dataset, row)
+            return self.dataset.instance_name(row)
         if isinstance(cells, Texts):
             return cells.at(row)
         if np.isnan(cells[row]):
