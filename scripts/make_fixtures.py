@@ -40,6 +40,8 @@ from tests.stored import facts
 
 SETTINGS = Settings(scenario="MI-SI", assumption="at-least-one")
 CLASSES = ("good", "crack", "dent")
+QUANTITIES = ("number", "count", "grade")
+GRADES = ("low", "moderate", "high")
 DATA = "data-for-models"
 WORDS = ("smooth even surface", "long thin split", "round shallow hollow")
 # The kind of table that suits an assumption, where it is not "witness".
@@ -83,6 +85,8 @@ def bag_codes(kind, bag, classes, size, random):
         return random.permutation(classes).tolist()
     if kind == "instances":
         return random.integers(classes, size=size).tolist()
+    if kind in QUANTITIES:
+        return [1] * (bag % size) + [0] * (size - bag % size)
     if kind in ("sets", "mixed") and bag % 5 == 4:
         return [*range(classes), *[0] * (size - classes)]
     count = {"fraction": size - 1, "shares": 1 + bag % (size - 1)}.get(kind, 1)
@@ -93,6 +97,11 @@ def bag_label(kind, bag, codes):
     names = [CLASSES[code] for code in codes]
     if kind == "shares" or (kind == "mixed" and bag % 4 == 1):
         return ";".join(f"{n}: {names.count(n) / len(names):.0%}" for n in sorted({*names}))
+    if kind in QUANTITIES:
+        count = sum(codes)
+        return {"number": 1.37 * count + bag / 50, "count": count, "grade": GRADES[count // 2]}[
+            kind
+        ]
     if kind == "kinds":
         return ("oak", "elm", "ash")[codes[0]]
     if kind == "mixed" and bag % 8 == 7:
@@ -165,6 +174,21 @@ def write_photos(folder, count, seed, size=(48, 32), masks=False):
     write_csv(folder / "labels.csv", rows)
 
 
+def write_smears(folder, counts, side):
+    """Noisy photos with dark squares, each in a cell of its own, and a sheet of their numbers."""
+    random, rows = np.random.default_rng(9), []
+    folder.mkdir()
+    for number, count in enumerate(counts):
+        pixels = random.integers(150, 170, (96, 96, 3), np.uint8)
+        for cell in random.permutation((48 // side) ** 2)[:count]:
+            y, x = (2 * side * place for place in divmod(cell, 48 // side))
+            size = random.integers(side // 2, side + 1)
+            pixels[y : y + size, x : x + size] = 90, 30, 120
+        Image.fromarray(pixels).save(folder / f"s{number:02}.png")
+        rows.append({"image": f"s{number:02}.png", "label": count})
+    write_csv(folder / "labels.csv", rows)
+
+
 def traits(node, owner=""):
     """The methods and parts in a stored description, and the form that each field of them takes."""
     match node:
@@ -217,6 +241,8 @@ class Models:
         options = {"order": "step"} if kind == "ordered" else {}
         if kind == "words":
             options = {"category": "shade", "text": "remark"}
+        if kind in QUANTITIES:
+            options = {"label_kind": kind}
         if kind == "linked":
             options = {"links": self.work / "links.csv"}
             write_csv(options["links"], link_rows(rows))
@@ -318,6 +344,22 @@ def every_auto(models):
         models.on_table(name, kind, 2, pattern, count, if_new=True, scenario=scenario)
 
 
+def every_quantity(models):
+    for kind in QUANTITIES:
+        models.on_table(f"auto-{kind}", kind, count=20)
+    for aggregate in ("mean", "sum", "max", "none"):
+        models.on_table(f"number-{aggregate}", "number", count=20, aggregate=aggregate)
+    for method, pattern in product(
+        ("auto", "joint", "statistics", "set-kernel"), ("ring", "tails")
+    ):
+        name = f"number-{method}-{pattern}"
+        models.on_table(name, "number", 2, pattern, 40, if_new=True, method=method)
+    write_smears(models.work / "sparse", [0, 1, 2, 3] * 6, 16)
+    write_smears(models.work / "crowded", range(30, 126, 6), 4)
+    for name in ("sparse", "crowded"):
+        models.on_photos(f"count-{name}", name, label_kind="count")
+
+
 def every_encoder(models):
     write_photos(models.work / "many", 20, 1)
     write_photos(models.work / "few", 6, 2)
@@ -327,6 +369,14 @@ def every_encoder(models):
     models.on_photos("basic-tiles-all-same", "few", scenario="MI-SI", assumption="all-same")
     models.on_photos("basic-tiles-bags", "few", scenario="MI-MI", assumption="at-least-one")
     models.on_photos("basic-tiles-broad", "many", scenario="MI-SI", tile=8)
+    sizes = {"mm_per_pixel": 0.5, "min_size": 2, "region": models.work / "region.png"}
+    Image.fromarray(np.tile(np.arange(48) < 40, (32, 1))).save(sizes["region"])
+    models.on_photos("basic-tiles-inspection", "few", scenario="MI-SI", **sizes)
+    write_csv(
+        models.work / "good.csv",
+        [{"image": f"p1-{n:02}.png", "label": "good"} for n in range(0, 20, 2)],
+    )
+    models.on_photos("basic-tiles-good-only", "many", labels=models.work / "good.csv")
     models.on_photos("basic-superpixels", "few", scenario="MI-SI", instances="superpixels")
     models.on_photos("basic-whole", "few", method="statistics", tile="whole")
     small = {"scenario": "MI-SI", "method": "joint", "pretrained": True}
@@ -334,6 +384,7 @@ def every_encoder(models):
     for precision in ("int8", "float32"):
         name = f"dinov2-small-{precision}"
         models.on_photos(name, "few", encoder="dinov2-small", precision=precision, **small)
+    models.on_photos("dinov2-registers", "few", encoder="dinov2-registers", pretrained=True)
     graph, own = OnnxGraph(), f"{DATA}/own.onnx"
     filters = np.random.default_rng(0).normal(0, 0.1, (4, 3, 8, 8)).astype(np.float32)
     output = graph.add("Conv", "pixels", filters, strides=[8, 8])
@@ -409,6 +460,12 @@ def singles_project(project, folder):
     with_results(project, Settings(scenario="SI-MI", assumption="all-same", method="vote"))
 
 
+def grades_project(project, folder):
+    write_csv(folder / "rows.csv", table_rows("grade", 2, "plain", 20, 9))
+    project.apply(edits.AddData(bagstudio.read(folder / "rows.csv", label_kind="grade")))
+    with_results(project, Settings())
+
+
 def linked_project(project, folder):
     """Feature files that stay outside the project, as large ones do."""
     random = np.random.default_rng(8)
@@ -424,7 +481,8 @@ def linked_project(project, folder):
 def every_project(folder):
     """Returns the traits of the evaluations that they keep."""
     records, seen = {}, set()
-    for fill in (photos_project, parts_project, sequences_project, singles_project, linked_project):
+    tables = parts_project, sequences_project, singles_project, grades_project, linked_project
+    for fill in (photos_project, *tables):
         name = fill.__name__.removesuffix("_project")
         home = folder / "projects" / name
         home.mkdir(parents=True)
@@ -491,6 +549,7 @@ def main(target):
         every_encoder(models)
         every_method(models)
         every_auto(models)
+        every_quantity(models)
         write_records(folder / "models.json", models.records)
         (folder / "schemas.md").write_text(schemas(), encoding="utf-8")
         shutil.copytree(folder, target, ignore=shutil.ignore_patterns(".*.lock"))

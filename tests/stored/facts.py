@@ -4,7 +4,7 @@ When a name in the package changes, change it here. The keys stay, as the fixtur
 """
 
 import json
-from dataclasses import asdict, replace
+from dataclasses import asdict, is_dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -28,6 +28,8 @@ def plain(value):
         value = value.tolist()
     if isinstance(value, dict):
         return {key: plain(item) for key, item in value.items()}
+    if is_dataclass(value):
+        return plain(asdict(value))
     if isinstance(value, set | frozenset):
         return sorted(value)
     if isinstance(value, list | tuple):
@@ -85,6 +87,7 @@ def of_model(model):
 
 
 def of_prediction(prediction):
+    estimates, findings = prediction.estimates, prediction.findings
     return plain(
         {
             "bag_proba": prediction.bag_proba,
@@ -95,6 +98,9 @@ def of_prediction(prediction):
             "unusual": prediction.unusual,
             "status": prediction.status,
             "sets": prediction.sets,
+            "share_intervals": prediction.share_intervals,
+            "estimates": estimates and [estimates.value, estimates.low, estimates.high],
+            "finding_bags": None if findings is None else findings.bags,
         }
     )
 
