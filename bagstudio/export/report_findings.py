@@ -60,7 +60,7 @@ def finding_summaries(results: Results, bags: list[int]) -> list[str]:
             own = [row for row in rows[bag] if row["class"] == name]
             size = f", {_number(sum(row[area[0]] for row in own))} {area[1]}" if area else ""
             parts.append(f"{len(own):,} × {name}{size}")
-        lines.append("\n".join(parts) or "none")
+        lines.append("\n".join(parts) or "none outlined")
     return lines
 
 

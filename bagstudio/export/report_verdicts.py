@@ -26,8 +26,8 @@ def verdict_counts(results: Results) -> list[Markup]:
     seen, changed = int(results.dataset.labels.labelled.sum()), int(overruled(results).sum())
     words = (
         f"{seen:,} of {counted(len(results.dataset), 'bag')} were reviewed or labelled, which "
-        f"overruled the model on {changed:,}. The others have the model's verdict."
-    )
+        f"overruled the model on {changed:,}."
+    ) + " The others have the model's verdict." * (seen < len(results.dataset))
     rows = [(name, f"{final[name]:,}", f"{predicted[name]:,}") for name in names]
     return [table(("", "Verdict", "Prediction"), rows), tag("p", words)]
 

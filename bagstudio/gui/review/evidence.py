@@ -8,6 +8,7 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPixmap
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from bagstudio.core.arrays import Array
+from bagstudio.core.colours import BACKGROUND
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import BagstudioError
 from bagstudio.core.findings import Finding
@@ -27,7 +28,10 @@ _INSTANCES, _COLUMNS = 3, 12
 
 
 class Pictures(QWidget):
-    """The bag with its findings outlined and, under it, the likeliest one from close up."""
+    """The bag with its findings outlined and, under it, the likeliest one from close up.
+
+    A bag that has passed shows its most suspect spot there, in grey.
+    """
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -69,14 +73,16 @@ class Pictures(QWidget):
 
     def _finding(self) -> Finding | None:
         session, prediction = self._session, self._session.prediction
-        if prediction is None or prediction.findings is None or not prediction.findings_decide:
+        if prediction is None or prediction.candidates is None or not prediction.findings_decide:
             return None
-        found = prediction.findings.of_bag(session.current_bag)
+        found = prediction.candidates.of_bag(session.current_bag)
         return found[0] if found and session.dataset and session.dataset.images else None
 
     def _close_up(self, finding: Finding) -> QPixmap | None:
         session = self._session
         outlined = Display.of(session).outlined(session.current_bag, finding.frame, "outlines")
+        if outlined is not None and not outlined.findings:
+            outlined = Outlined.of([finding], [BACKGROUND], "outlines")
         key = finding.frame, finding.box, outlined
         if (pixmap := self._close.get(key)) is None and session.dataset is not None:
             self._loader.ask(key, partial(_close_up, session.dataset, finding, outlined))
