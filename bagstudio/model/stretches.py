@@ -11,6 +11,7 @@ import numpy as np
 from bagstudio.core.arrays import Array
 from bagstudio.core.bag_rules import windows_along
 from bagstudio.core.dataset import Dataset
+from bagstudio.core.media import TABLE
 from bagstudio.core.texts import Texts
 from bagstudio.core.words import natural_ranks
 from bagstudio.formats.roles.dates import are_numeric_dates, are_written_dates
@@ -26,9 +27,13 @@ _ORDER_WORDS = frozenset(
 )
 # Several machines may be logged in turn, so that a row's own neighbour is a few rows away.
 _LAGS = 8
-_SAMPLE_BAGS = 5000
+_SAMPLE_BAGS, _SAMPLE_ROWS = 5000, 50_000
 # Standard errors of a correlation beyond which it is no luck: over all features, and for one.
 _POOLED_Z, _SINGLE_Z = 3.5, 5.0
+# The squared step from row to row is about the same within a window of a series as into the next.
+_BORDER_STEP = 2.0
+# Above this correlation with the previous bag, a feature drifts rather than comes in families.
+_DRIFTING = 0.9
 
 
 def keep_stretches_together(dataset: Dataset) -> Dataset:
@@ -45,10 +50,11 @@ def keep_stretches_together(dataset: Dataset) -> Dataset:
         return _in_stretches(dataset, np.arange(len(dataset)), *declared)
     if len(np.unique(groups[labelled])) <= STRETCHES:
         return dataset
-    for places, along in _possible_orders(dataset):
+    for places, along, timed in _possible_orders(dataset):
         if _follow_each_other(places[labelled], groups[labelled]):
             bags = np.flatnonzero(labelled)[np.argsort(places[labelled], kind="stable")]
-            if _neighbours_are_alike(dataset, bags, groups):
+            sample = _one_per_group(dataset, bags, groups)
+            if _neighbours_are_alike(sample) and (timed or not _are_listed_objects(sample)):
                 if dataset.bags.groups is not None:
                     along += f", keeping each {dataset.group_source or 'group'} whole"
                 return _in_stretches(dataset, groups, places, along)
@@ -75,16 +81,17 @@ def _declared_order(dataset: Dataset) -> tuple[Array, str] | None:
     return _input_places(dataset) if places is None else places, order
 
 
-def _possible_orders(dataset: Dataset) -> Iterator[tuple[Array, str]]:
+def _possible_orders(dataset: Dataset) -> Iterator[tuple[Array, str, bool]]:
     """Each bag's place by each column of times. Then in the input, by name, and by each running
-    number, wherever the labels come in spells: a file may have been sorted by class."""
+    number, wherever the labels come in spells: a file may have been sorted by class. With each
+    order come its name, and whether the data has times."""
     columns = {**dataset.bag_extras, **dataset.extras}
     timed = False
     for name, cells in columns.items():
         holds_times = name == dataset.recipe.order or _holds_times(name, cells)
         if holds_times and (places := _bag_places(dataset, name)) is not None:
             timed = True
-            yield places, name
+            yield places, name, timed
     places = _input_places(dataset)
     codes, measured = dataset.labels.codes, dataset.labels.measured
     if measured.any():
@@ -93,10 +100,10 @@ def _possible_orders(dataset: Dataset) -> Iterator[tuple[Array, str]]:
     if not (codes >= 0).any():
         codes = dataset.labels.instances[dataset.bags.offsets[:-1]]
     if timed or _come_in_spells(codes[np.argsort(places)]):
-        yield places, _INPUT_ORDER
+        yield places, _INPUT_ORDER, timed
     for places, along in _numberings(dataset):
         if _come_in_spells(codes[np.argsort(places, kind="stable")]):
-            yield places, along
+            yield places, along, timed
 
 
 def _numberings(dataset: Dataset) -> Iterator[tuple[Array, str]]:
@@ -153,12 +160,40 @@ def _follow_each_other(places: Array, groups: Array) -> bool:
     return bool(np.median(spans) * STRETCHES < np.ptp(places))
 
 
-def _neighbours_are_alike(dataset: Dataset, bags: Array, groups: Array) -> bool:
-    """Whether the features of these bags, in this order, are serially correlated beyond what their
-    labels explain. One bag speaks for each group."""
+def _one_per_group(dataset: Dataset, bags: Array, groups: Array) -> Dataset:
+    """The first of these bags in each group, in this order; of many, those in the middle."""
     bags = bags[np.sort(np.unique(groups[bags], return_index=True)[1])]
     start = max(len(bags) - _SAMPLE_BAGS, 0) // 2
-    sample = dataset[bags[start : start + _SAMPLE_BAGS]]
+    return dataset[bags[start : start + _SAMPLE_BAGS]]
+
+
+def _are_listed_objects(sample: Dataset) -> bool:
+    """Whether the bags are separate things that are listed by family, as compounds often are.
+
+    Each then has a measurement of its own, its rows are in no order and unlike those of the next
+    bag, and no feature drifts. Windows of a series fail one of these.
+    """
+    labels, bags = sample.labels, sample.bags
+    if sample.medium != TABLE or bags.streamed or bags.n_instances < 2 * len(bags):
+        return False
+    if not labels.measured.all() or np.mean(np.diff(labels.numbers) == 0) > 0.25:
+        return False
+    coded = Preprocess.fit(sample)(sample[: np.searchsorted(bags.offsets, _SAMPLE_ROWS) + 1])
+    rows = coded.X[:, coded.X.std(axis=0) > 0]
+    rows = ((rows - rows.mean(axis=0)) / rows.std(axis=0)).clip(-2.5, 2.5)
+    means, inner = coded.mean(rows), np.diff(coded.bag_of) == 0
+    steps = np.square(np.diff(rows, axis=0)).sum(axis=1)
+    # The mean squared distance between any two rows of a bag, added up over the steps.
+    shuffled = 2 * np.square(rows - means[coded.bag_of]).sum()
+    unordered = steps[inner].sum() > 0.8 * shuffled
+    if not unordered or inner.all() or steps[~inner].mean() < _BORDER_STEP * steps[inner].mean():
+        return False
+    wander = np.square(np.diff(means, axis=0)).mean(axis=0)
+    return bool((wander >= 2 * (1 - _DRIFTING) * means.var(axis=0)).all())
+
+
+def _neighbours_are_alike(sample: Dataset) -> bool:
+    """Whether the bags' features are serially correlated beyond what their labels explain."""
     coded = Preprocess.fit(sample)(sample)
     means = np.vstack([block.mean(block.X) for _, block in coded.blocks()]).astype(float)
     labels = sample.labels

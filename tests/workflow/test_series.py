@@ -150,3 +150,22 @@ def test_a_series_that_was_sorted_by_class_is_still_held_out_in_stretches(tmp_pa
     lines.sort(key=lambda line: line.partition(",")[0])
     (tmp_path / "s.csv").write_text("\n".join([header.replace("time", "Row"), *lines]))
     assert split_of(bagstudio.read(tmp_path / "s.csv")).description.endswith(f"of {along}")
+
+
+@pytest.mark.parametrize("kind", ["families", "windows", "drifting bags", "dated families"])
+def test_measured_objects_that_are_listed_by_family_are_no_series(tmp_path, kind):
+    random, level, rows = np.random.default_rng(0), np.zeros(4), []
+    for bag in range(200):
+        if bag % 5 == 0:
+            usual = random.normal()
+            level = random.normal(size=4) if "families" in kind else level
+        level = level + random.normal(size=4) * (kind == "drifting bags")
+        own = random.normal(0, 0.5, 4) * ("families" in kind)
+        given = {"bag": f"m{bag}", "label": round(usual + random.normal(0, 0.3), 3)}
+        given |= {"day": bag} if kind == "dated families" else {}
+        for _ in range(5):
+            level = level + random.normal(size=4) * (kind == "windows")
+            cells = (level + own + random.normal(0, 0.2, 4)).round(3)
+            rows.append(given | dict(zip("abcd", cells, strict=True)))
+    split = split_of(bagstudio.read(write(tmp_path / "s.csv", rows)))
+    assert ("stretches" in split.description) == (kind != "families")
