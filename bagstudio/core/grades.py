@@ -38,7 +38,7 @@ def natural_scale(names: Iterable[str]) -> tuple[str, ...] | None:
     (('Low', 'Moderate', 'High'), ('G1', 'G2', 'G3', 'G4'))
     """
     distinct = sorted(set(names))
-    return _numbered(distinct) or _worded(distinct) or _lettered(distinct)
+    return _numbered(distinct) or _worded(distinct) or _lettered(distinct) or _from_none(distinct)
 
 
 def merged_scale(scales: Iterable[Sequence[str]]) -> tuple[str, ...]:
@@ -101,3 +101,12 @@ def _lettered(names: list[str]) -> tuple[str, ...] | None:
     """A, B, C, or Grade A, Grade B."""
     lettered = all(re.fullmatch(r"(?i)((grade|stage|class) )?[a-h]", name) for name in names)
     return tuple(sorted(names, key=str.casefold)) if lettered else None
+
+
+def _from_none(names: list[str]) -> tuple[str, ...] | None:
+    """A word for nothing below numbered grades, as in negative, 1+, 2+."""
+    lowest = _ranks(_SCALES[0])
+    nothing = [name for name in names if lowest.get(name.casefold()) == 0 and name != "0"]
+    rest = [name for name in names if name not in nothing]
+    scale = _numbered(rest) if len(nothing) == 1 and rest and "0" not in rest else None
+    return scale and (nothing[0], *scale)

@@ -83,6 +83,11 @@ def resolve(settings: Settings, labels: Labels, bags: Bags, background: str | No
             "An aggregate is for a count, a number or a grade, and these labels are none of them.",
             "Leave it out, or say what the labels are with {label_kind}.",
         )
+    if labels.counted and (settings.aggregate or "sum").strip().lower() != "sum":
+        raise InputError(
+            "A count of rows is always their sum, and has no other aggregate.",
+            "Leave it out, or read the labels with {label_kind:number}.",
+        )
     assumption = _with_fraction(settings, assumption)
     advice = recommend(labels, bags, background)
     if scenario is None:

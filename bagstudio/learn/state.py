@@ -50,7 +50,7 @@ def unpack(node: Any, arrays: Mapping[str, Array]) -> Any:
         case {"array": str(name)}:
             return arrays[name]
         case {"texts": list(texts)}:
-            return np.array(texts)
+            return np.array(texts, None if texts else str)
         case {"dict": dict(items)}:
             return {key: unpack(item, arrays) for key, item in items.items()}
         case {"tuple": list(items)}:

@@ -154,3 +154,11 @@ def test_masks_alone_score_a_saved_model(tmp_path):
     assert (
         blind.get("instance", "auc").value == score_model(model, data).get("instance", "auc").value
     )
+
+
+def test_words_in_a_column_that_was_trained_on_numbers_get_advice_that_helps(tmp_path):
+    rows = [[("ok", "ill")[n % 2], int(n % 3 == 0), n % 7] for n in range(30)]
+    model = bagstudio.train(write_rows(tmp_path / "t.csv", [["label", "smoker", "x"], *rows]))
+    new = write_rows(tmp_path / "n.csv", [["smoker", "x"], ["yes", 1], ["no", 4]])
+    with pytest.raises(InputError, match=r"'smoker'.*trained on numbers.*1 for yes"):
+        bagstudio.predict(model, new)

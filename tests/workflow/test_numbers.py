@@ -14,6 +14,7 @@ from bagstudio.core.quantities import Count, Grade, Number, RowCount
 from bagstudio.evaluate import stored
 from bagstudio.evaluate.curves import charts
 from bagstudio.evaluate.evaluation import Evaluation
+from bagstudio.model.identity import model_id
 from bagstudio.project import Project, edits
 from bagstudio.workflow.suggest import next_bags, review
 from tests.formats.tables import write
@@ -224,3 +225,17 @@ def test_grades_on_photos_are_reported_with_their_tiles(tmp_path, capsys):
     assert run(capsys, "evaluate", folder, *options, "-o", tmp_path / "out")["bag"]["kappa"] == 1
     report = (tmp_path / "out/report.html").read_text(encoding="utf-8")
     assert "<img" in report.partition("Highest values")[2]
+
+
+def test_a_model_of_numbers_keeps_its_id_when_saved(tmp_path):
+    model = bagstudio.train(table(tmp_path / "t.csv"), method="joint", label="y")
+    model.save(tmp_path / "m.bagmodel")
+    assert model_id(bagstudio.load_model(tmp_path / "m.bagmodel")) == model_id(model)
+
+
+def test_a_count_of_rows_refuses_any_aggregate_but_the_sum(tmp_path):
+    path = table(tmp_path / "t.csv", label=lambda values, _: int((values > 0).sum()))
+    data = bagstudio.read(path, label="y", label_kind="count")
+    assert bagstudio.train(data, method="joint", aggregate="sum").quantity == "count"
+    with pytest.raises(InputError, match="always their sum"):
+        bagstudio.train(data, method="joint", aggregate="max")

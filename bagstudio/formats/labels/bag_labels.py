@@ -20,7 +20,12 @@ from bagstudio.formats import limits
 from bagstudio.formats.labels import proportions
 from bagstudio.formats.labels.proportions import LabelContext
 from bagstudio.formats.spelling import recode, unify
-from bagstudio.formats.table.column_values import required_values, values_of, words_of
+from bagstudio.formats.table.column_values import (
+    refuse_mixed_measurements,
+    required_values,
+    values_of,
+    words_of,
+)
 from bagstudio.formats.table.numbers import MISSING, is_number, number, number_or_zero
 from bagstudio.formats.table.table import Table
 
@@ -81,6 +86,8 @@ def read_column(table: Table, name: str, options: DataOptions, context: LabelCon
         kind = context.quantity or proportions.kind_of_column(
             table, name, parsed.numbers, options, context
         )
+    if kind is None and not context.known:
+        refuse_mixed_measurements(table, name, cells)
     kind = kind or ("set" if any(";" in cell for cell in cells.values) else "class")
     found: RowLabels = resolve_name(_READERS[kind])(table, name, options, kind, context)
     return found

@@ -8,11 +8,14 @@ from bagstudio.core.data_options import DataOptions
 from bagstudio.core.errors import InputError
 from bagstudio.core.messages import Message, Option
 from bagstudio.formats.labels import proportions
+from bagstudio.formats.roles.dates import are_written_dates
 from bagstudio.formats.spelling import (
     IDENTIFIER,
     USUAL_NAMES,
     evident_groups,
     is_named_measure,
+    is_named_serial,
+    is_named_set,
     name_key,
     name_words,
 )
@@ -25,6 +28,10 @@ _LABEL_WORDS = frozenset(
 )
 _SEX = frozenset({"sex", "gender"})
 _AMOUNTS = ("count", "number")
+_GRADE_WORDS = frozenset({"grade", "grading", "stage", "severity", "gleason", "isup"})
+_SOURCES = frozenset(
+    {"slide", "operator", "observer", "reader", "annotator", "camera", "scanner", "smiles"}
+)
 _MOST_CHOICES = 8
 
 
@@ -57,20 +64,57 @@ def guess_label_columns(
     words = [name for name in others if not parsed[name].numeric]
     numbers = {name: parsed[name].numbers for name in others if name not in words}
     total = proportions.total_column(table, list(numbers), options, sizes)
-    # A lone column called 'count' is the total of nothing.
-    total = total if len(numbers) > 1 or options.total else None
+    if total and not options.total and not _is_a_total(table, total, numbers):
+        total = None
     parts = {name: values for name, values in numbers.items() if name != total}
     coded = [name for name in parts if not total and len(table.texts(name).values) <= 10]
     if options.label_kind in (None, "class", "set") and (one := _class_column(table, words, coded)):
         return [one]
     if len(parts) == 1 and (not words or options.total or options.label_kind in _AMOUNTS):
         return list(parts)
+    if one := _amount_column(table, words, parts, options):
+        return [one]
+    if options.label_kind in ("number", "grade"):
+        raise _question(table, words, parts, options)
     whole = numbers[total] if total else sizes
     if shares := _share_columns(table, parts, whole, alone=not words):
         return shares
     if options.label_kind is not None and len(parts) > 1:
         return list(parts)
-    raise _question(table, words, parts)
+    raise _question(table, words, parts, options)
+
+
+def _is_a_total(table: Table, name: str, numbers: dict[str, Array]) -> bool:
+    """A column called 'count' is the label itself, unless another could be a part of it."""
+    return any(
+        proportions.is_called_share(table, other)
+        or not is_named_measure(other)
+        or proportions.is_called_count(other)
+        for other in numbers
+        if other != name
+    )
+
+
+def _amount_column(
+    table: Table, words: list[str], parts: dict[str, Array], options: DataOptions
+) -> str | None:
+    """The one column that is called like the stated kind of label. If none is stated, the one
+    column of measurements or counts, where the words beside it only say who, where or when."""
+    called = []
+    if options.label_kind == "grade" or options.grades:
+        called = [name for name in (*words, *parts) if _GRADE_WORDS.intersection(name_words(name))]
+    elif options.label_kind == "count":
+        counts = [name for name in parts if proportions.is_called_count(name)]
+        called = counts if all(is_named_measure(n) for n in parts if n not in counts) else []
+    elif options.label_kind is None and len(parts) == 1:
+        aside = all(_is_bookkeeping(table, name) for name in words)
+        called = [name for name in parts if aside and name_key(name) != "age"]
+    return called[0] if len(called) == 1 else None
+
+
+def _is_bookkeeping(table: Table, name: str) -> bool:
+    named_so = is_named_set(name) or is_named_serial(name) or name_key(name) in _SOURCES
+    return named_so or are_written_dates(table.texts(name).values)
 
 
 def _class_column(table: Table, words: list[str], coded: list[str]) -> str | None:
@@ -127,11 +171,15 @@ def _add_up(values: Array, whole: Array) -> bool:
     return bool(given.any() and max(rounded.mean(), exact.mean()) > 0.6)
 
 
-def _question(table: Table, words: list[str], parts: dict[str, Array]) -> InputError:
+def _question(
+    table: Table, words: list[str], parts: dict[str, Array], options: DataOptions
+) -> InputError:
     """The error whose remedy lists the ways to read the file, the likeliest first."""
+    words = [] if options.label_kind in _AMOUNTS and parts else words
     choices = [Option("label", name) for name in (*words, *parts)][:_MOST_CHOICES]
     counts = {name: values for name, values in parts.items() if not (values % 1 > 0).any()}
     measured = any(is_named_measure(n) and not proportions.is_called_count(n) for n in parts)
+    measured |= options.label_kind in ("number", "grade")
     marks = all(map(_are_marks, parts.values()))
     if len(parts) > 1 and not measured:
         kind = "set" if marks else "count" if len(counts) == len(parts) else "fraction"

@@ -12,7 +12,9 @@ from bagstudio.core.words import figure, listed, quoted
 from bagstudio.formats.labels import proportions
 from bagstudio.formats.labels.bag_labels import RowLabels, class_cells, read_shares
 from bagstudio.formats.labels.proportions import LabelContext
+from bagstudio.formats.spelling import recode
 from bagstudio.formats.table.column_values import required_values
+from bagstudio.formats.table.numbers import MISSING
 from bagstudio.formats.table.table import Table
 
 
@@ -64,6 +66,8 @@ def read_grades(
     stated = tuple(filter(None, (part.strip() for part in (options.grades or "").split(","))))
     known = stated or context.grades
     cells = class_cells(table, name, replace(options, label_kind=None), known)
+    blank = MISSING - {"none", "-", *map(str.casefold, known)}
+    cells = recode(cells, lambda cell: "" if cell.casefold() in blank else cell)
     strange = [at for at, cell in enumerate(cells.values) if cell not in known]
     if stated and strange:
         remedy = "Correct it, or add it to {grades}."

@@ -180,6 +180,12 @@ def _read(
 
 
 def _stray_words(table: Table, name: str, rows: Array, required: bool) -> TableError:
+    if required and 2 * len(rows) > len(table):
+        advice = (
+            "The model was trained on numbers in this column. Write the words as those numbers, "
+            "such as 1 for yes and 0 for no."
+        )
+        return table.fault(rows, name, "{} is not a number", advice)
     template = "Correct it, or use {missing:{}}"
     template += "." if required else ", {category:{}} or {ignore:{}}."
     remedy = Message("", template, table.texts(name).at(rows[0]), name, name)

@@ -1,14 +1,16 @@
 """A table's column as numbers, or as words."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.data_options import DataOptions
+from bagstudio.core.messages import Message
 from bagstudio.core.texts import Texts
-from bagstudio.core.units import RATIO
+from bagstudio.core.units import RATIO, conversion
 from bagstudio.formats.spelling import recode, tidy
 from bagstudio.formats.table.numbers import NO_VALUE, number, plain_numbers, telling_marks
 from bagstudio.formats.table.table import Numbers, Table
@@ -16,6 +18,9 @@ from bagstudio.formats.table.table import Numbers, Table
 # Without a space, only what cannot be a code such as 2A or 3m is a unit.
 _JOINED = r"(?=(?:[kmµμ]g|[kcmµμn]m|m[lL]|lbs?|°[CF])$)"
 _WITH_UNIT = re.compile(rf"(-?[\d.,]{{1,30}})(?:\s|{_JOINED})((?:°|[^\W\d])\S{{0,5}})")
+_WITH_ERROR = re.compile(r"[-−]?[\d.,]+ ?(?:±|\+/?-) ?[\d.,]+(?: ?\S{1,6})?")
+# Up to this many amounts, such as 5 mg and 1 g, may well be the names of classes.
+_MOST_DOSES = 10
 _SAMPLED_CELLS = 2000
 _NO_ROWS = np.empty(0, np.int64)
 
@@ -68,8 +73,32 @@ def required_values(table: Table, name: str, options: DataOptions) -> Array:
     """A column that must hold numbers or nothing."""
     values = values_of(table, name, options)
     if len(values.words):
-        raise table.fault(values.words, name, "{} is not a number", "Correct or empty the cell.")
+        refuse_mixed_measurements(table, name, table.texts(name))
+        bound = table.texts(name).at(values.words[0]).startswith(tuple("<>≤≥"))
+        remedy = "Give the limit itself, or empty it." if bound else "Correct or empty the cell."
+        raise table.fault(values.words, name, "{} is not a number", remedy)
     return values.numbers
+
+
+def refuse_mixed_measurements(table: Table, name: str, cells: Texts) -> None:
+    """Raise for a column of many measurements that differ in unit, or that state their error."""
+    if len(cells.values) <= _MOST_DOSES:
+        return
+    units = Counter(match[2] for cell in cells.values if (match := _WITH_UNIT.fullmatch(cell)))
+    erred = [cell for cell in cells.values if _WITH_ERROR.fullmatch(cell)]
+    if 2 * len(erred) > len(cells.values):
+        odd, text, advice = erred, "{} is more than a number", "Keep only the value in the cell."
+    elif len(units) > 1 and 2 * units.total() > len(cells.values):
+        usual = units.most_common(1)[0][0]
+        odd = [c for c in cells.values if (m := _WITH_UNIT.fullmatch(c)) and m[2] != usual]
+        if not all(conversion(unit, usual) for unit in units):
+            return
+        text, advice = "{} has another unit than most cells", f"Give every value in {usual}."
+    else:
+        return
+    rows = np.flatnonzero(cells.codes_in(odd) >= 0)
+    remedy = Message(advice, "If they are classes, use {label_kind:class}.")
+    raise table.fault(rows, name, text, remedy)
 
 
 def _with_odd(table: Table, name: str, cells: Numbers, options: DataOptions) -> Values:

@@ -102,3 +102,72 @@ def test_an_exported_sheet_of_labels_reads_back_as_the_same_kind(labelled, tmp_p
     write_labels(dataset, tmp_path / "sheet.csv")
     again = attach_labels(dataset, tmp_path / "sheet.csv", DataOptions()).labels
     assert [again.bag_label(n) for n in range(4)] == [dataset.labels.bag_label(n) for n in range(4)]
+
+
+@pytest.fixture
+def sheet(tmp_path):
+    def sheet(columns, **options):
+        rows = [[f"b{n // 4}", n % 7 + 0.5] for n in range(48)]
+        data = write(tmp_path / "t.csv", [["bag", "x"], *rows])
+        lines = [[f"b{n}", *(CELLS[name](n) for name in columns)] for n in range(12)]
+        return read(data, labels=write(tmp_path / "l.csv", [["bag", *columns], *lines]), **options)
+
+    return sheet
+
+
+CELLS = {
+    "count": lambda n: 30 + 7 * n,
+    "pIC50": lambda n: 5.25 + n / 4,
+    "grade": lambda n: n % 3,
+    "age": lambda n: 20 + n,
+    "slide": lambda n: f"S{n % 3}",
+    "date": lambda n: f"2026-01-{n + 10}",
+    "subtype": lambda n: "AB"[n % 2],
+}
+
+
+@pytest.mark.parametrize(
+    ("columns", "kind", "label"),
+    [
+        (["count", "slide"], None, "count"),
+        (["date", "pIC50"], None, "pIC50"),
+        (["age", "count"], "count", "count"),
+        (["age", "grade", "subtype"], "grade", "grade"),
+    ],
+)
+def test_the_only_column_that_can_be_the_amount_is_taken(sheet, columns, kind, label):
+    data = sheet(columns, label_kind=kind)
+    assert data.recipe.label == label
+    assert data.labels.measured.all()
+
+
+@pytest.mark.parametrize(
+    ("columns", "kind"),
+    [(["count", "age"], None), (["subtype", "pIC50"], None), (["age", "pIC50"], "number")],
+)
+def test_between_two_possible_labels_it_asks(sheet, columns, kind):
+    with pytest.raises(InputError, match="Which column"):
+        sheet(columns, label_kind=kind)
+
+
+@pytest.mark.parametrize(
+    ("cell", "cause"),
+    [
+        (lambda n: f"{n}.5 {'nM' if n % 4 else 'µM'}", "'0.5 µM' has another unit.*value in nM"),
+        (lambda n: f"{n}.5 ± 0.1", "more than a number"),
+        (lambda n: f"{n}.5" if n else "<5", "Give the limit itself"),
+    ],
+)
+def test_measurements_that_are_not_plain_numbers_never_become_classes(labelled, cell, cause):
+    with pytest.raises(InputError, match=cause):
+        labelled("IC50", [cell(n) for n in range(16)])
+
+
+def test_a_few_doses_stay_classes(labelled):
+    assert labelled("dose", ["5 mg", "1 g", "5 mg", "1 g"]).classes == ("1 g", "5 mg")
+
+
+def test_grades_may_start_with_a_word_for_nothing_and_have_gaps(labelled):
+    labels = labelled("her2", ["2+", "n/a", "neg", "1+"], label_kind="grade").labels
+    assert labels.grades == ("neg", "1+", "2+")
+    assert labels.measured.tolist() == [True, False, True, True]
