@@ -1,7 +1,5 @@
 """Wires the form, the board and the watching process together."""
 
-from functools import partial
-
 from PySide6.QtCore import QSize, Qt, QUrl
 from PySide6.QtGui import QCloseEvent, QDesktopServices
 from PySide6.QtWidgets import QFrame, QWidget
@@ -24,20 +22,21 @@ _MARGINS = (14, 10, 14, 10)
 
 def show_watch_window(parent: QWidget, session: Session) -> None:
     """Open the one watching window, with the project's model if there is one."""
-    window = parent.findChild(WatchWindow) or WatchWindow(parent)
+    window = parent.findChild(WatchWindow) or WatchWindow(session, parent)
     window.show()
     window.raise_()
     window.activateWindow()
     if session.results.shown is not None:
-        session.training.when_up_to_date(partial(window.take_model, session), scored=True)
+        session.training.when_up_to_date(window.take_model, scored=True)
 
 
 class WatchWindow(QWidget):
     """It goes on whatever project the main window opens. Closing it stops the watching."""
 
-    def __init__(self, parent: QWidget | None = None) -> None:
+    def __init__(self, session: Session, parent: QWidget | None = None) -> None:
         super().__init__(parent, Qt.WindowType.Window)
         self.setWindowTitle("Watch a folder – bagstudio")
+        self.session = session
         self.runner, self.setup, self.board = WatchRunner(self), WatchSetup(), Board()
         self.toggle = button("Start", "primary")
         self.toggle.setMinimumWidth(96)
@@ -62,8 +61,9 @@ class WatchWindow(QWidget):
         self.runner.crashed.connect(self._show_crash)
         self._take(Update())
 
-    def take_model(self, session: Session) -> None:
+    def take_model(self) -> None:
         """Use a project's model, with the project's scale and least size."""
+        session = self.session
         if self.runner.state == "stopped" and session.model and session.project and session.dataset:
             model = session.model.with_measures(session.dataset.recipe)
             self.setup.set_model(model, f"The model of {session.project.path.stem}")
@@ -83,6 +83,8 @@ class WatchWindow(QWidget):
     def _take(self, update: Update) -> None:
         if self.runner.state == "starting":
             self.setup.remember()
+            if (model := self.setup.model) is not None and self.session.is_final(model):
+                self.session.keep_model(model, f"Watched {self.setup.folder.name}")
         self._backlog = update.backlog
         self.board.set_totals(update.totals)
         if update.shown is not None:

@@ -3,6 +3,7 @@
 import shutil
 
 from bagstudio.gui.watch.window import WatchWindow
+from bagstudio.workflow.review.kept_models import kept_models
 from bagstudio.workflow.watch.watcher import watch
 from tests.gui import drive
 from tests.made import read_rows
@@ -43,8 +44,10 @@ def test_a_folder_is_watched_stopped_and_caught_up(
     assert board.verdict.text() == "good"
     watching.close()
     assert len(read_rows(tmp_path / "out" / "bags.csv")) == 2
+    drive.settle(image_session)
+    assert len(kept_models(image_session.project)) == 1
     # The next day's window has the folders and the model of this one.
-    again = WatchWindow(window)
+    again = WatchWindow(image_session, window)
     assert (again.setup.folder, again.setup.why_not()) == (camera, "")
 
 
