@@ -9,10 +9,10 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.colours import BACKGROUND
+from bagstudio.core.contents import contents
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import BagstudioError
 from bagstudio.core.findings import Finding
-from bagstudio.core.words import figure
 from bagstudio.gui import wording
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.views.gallery.thumbnails import Thumbnails
@@ -24,7 +24,7 @@ from bagstudio.gui.widgets import theme
 from bagstudio.gui.widgets.painting import SMOOTH, to_image
 
 _SIDE, _CLOSE_SIDE, _GAP = 640, 320, 4
-_INSTANCES, _COLUMNS = 3, 12
+_INSTANCES, _COLUMNS = 3, 8
 
 
 class Pictures(QWidget):
@@ -117,18 +117,13 @@ def telling_rows(session: Session, bag: int) -> str:
         if code == prediction.background_code:
             code = max(prediction.foreground_codes, key=lambda other: values[rows, other].max())
         places = places[np.argsort(-values[rows, code], kind="stable")]
-    paragraphs = []
-    for row in places[:_INSTANCES].tolist():
-        title = wording.instance_name(dataset, row)
+    places, paragraphs = places[:_INSTANCES], []
+    held = contents(dataset, places, _COLUMNS)
+    for place, row in enumerate(places.tolist()):
+        title = f"Row {dataset.instance_name(row)}"
         if values is not None:
             title += (
                 f": {prediction.classes[code]}, {wording.instance_value(prediction, row, code)}"
             )
-        cells = zip(dataset.columns[:_COLUMNS], dataset.bags.values[row : row + 1][0], strict=False)
-        held = [
-            f"{column.name} {figure(cell) if column.kind == 'number' else column.values[int(cell)]}"
-            for column, cell in cells
-            if not np.isnan(cell)
-        ]
-        paragraphs.append(f"{title}\n{', '.join(held + ['…'] * (len(dataset.columns) > _COLUMNS))}")
+        paragraphs.append("\n".join([title, *held.lines(place)]))
     return "\n\n".join(paragraphs)

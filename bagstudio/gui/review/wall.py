@@ -1,11 +1,10 @@
 """The wall of verdicts: the doubtful and the rejected first, and one key to answer each."""
 
 import numpy as np
-from PySide6.QtCore import QItemSelectionModel, QSize, Qt, Signal
-from PySide6.QtGui import QHideEvent, QResizeEvent
+from PySide6.QtCore import QEvent, QItemSelectionModel, QObject, QSize, Qt, Signal
+from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import (
     QAbstractItemView,
-    QHeaderView,
     QPlainTextEdit,
     QStackedWidget,
     QTableView,
@@ -22,7 +21,7 @@ from bagstudio.gui.state.selection import NOTHING
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.views.base import View
 from bagstudio.gui.views.canvas.tools import shortcut
-from bagstudio.gui.views.gallery.cards import Card, CardList
+from bagstudio.gui.views.gallery.cards import PADDING, Card, CardList
 from bagstudio.gui.views.gallery.thumbnails import Thumbnails
 from bagstudio.gui.views.table.ranges import selected_rows, selection_of
 from bagstudio.gui.widgets import theme
@@ -35,7 +34,9 @@ from bagstudio.workflow.review import answering
 from bagstudio.workflow.review.order import Pile, ReviewOrder, review_order
 
 FILTER = "In the order of review"
-_PICTURE = QSize(132, 100)
+# The cards share the width, from this much each.
+_NARROWEST, _PICTURE = 128, QSize(160, 100)
+_COLUMN_WIDTHS = 100, 68, 130
 _NO_OPPOSITE = "To overrule this, give the right label under This bag."
 _DONE = "Every doubtful and rejected bag is answered. Now export, or teach the model."
 
@@ -61,17 +62,22 @@ class Wall(View):
         self.rows, self.table = VerdictRows(self._words, self), QTableView()
         flat_table(self.table, "Verdicts", 24).setModel(self.rows)
         self.table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
-        self.table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        header = self.table.horizontalHeader()
+        header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
+        header.setStretchLastSection(True)
+        for column, width in enumerate(_COLUMN_WIDTHS):
+            header.resizeSection(column, width)
         self._lists = QStackedWidget()
         for view in (self.cards, self.table):
             view.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
             view.selectionModel().selectionChanged.connect(self._select)
             view.doubleClicked.connect(self.opened)
             self._lists.addWidget(view)
+        self._lists.installEventFilter(self)
         self.progress = ElidedLabel(role="muted")
         self._side = self._make_side()
         left = vbox(hbox(self.progress, margins=(6, 2, 0, 0)), (self._lists, 1), spacing=4)
-        hbox((left, 3), (self._side, 2), on=self, spacing=8, margins=(4, 4, 8, 6))
+        hbox((left, 5), (self._side, 3), on=self, spacing=8, margins=(4, 4, 8, 6))
         shortcut(self, "Accept the verdict", ["Y"], self.accept).setAutoRepeat(False)
         shortcut(self, "Overrule the verdict", ["X"], self.overrule).setAutoRepeat(False)
         self.follow(session.listing_changed, session.selection_changed, session.current_bag_changed)
@@ -110,7 +116,15 @@ class Wall(View):
         if chosen and chosen.title == FILTER and not self.session.training.applied:
             self.session.clear_bag_filter()
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Resize:
+            self._fit_cards()
+        return False
+
+    def _fit_cards(self) -> None:
+        room = self._lists.width() - self.cards.verticalScrollBar().sizeHint().width() - 8
+        width = room // max(room // _NARROWEST, 1) - 2 * PADDING
+        self.cards.picture = QSize(width, _PICTURE.height())
         self.cards.doItemsLayout()
         self._view.scrollTo(self._view.currentIndex())
 

@@ -11,7 +11,8 @@ from bagstudio.gui.workers.lanes import Jobs
 from bagstudio.model.model import Model
 from bagstudio.workflow.live import result_cache
 from bagstudio.workflow.live.machine import OnDone, OnFailed, Task, TrainingMachine, Work
-from bagstudio.workflow.live.results import LiveResults
+from bagstudio.workflow.live.results import LiveResults, Trained
+from bagstudio.workflow.review.kept_models import RESTING_LIMIT, resting_limit
 
 # Live waits this long after an edit, and trains properly and scores once all is quiet.
 PAUSE_MS = 20
@@ -87,8 +88,18 @@ class Training(TrainingMachine, QObject):
         super().train()
 
     def use(self, model: Model) -> None:
+        if (limit := self.results.limit) is not None:
+            self._document.remember(RESTING_LIMIT, [limit.kind, limit.rate])
+            self._document.store_now()
         super().use(model)
         self.taken_into_use.emit(model)
+
+    def _take_model(self, trained: Trained) -> None:
+        project, resumes = self._document.project, self.applied and not trained.applied
+        super()._take_model(trained)
+        if resumes and project is not None and (limit := resting_limit(project)):
+            self._document.remember(RESTING_LIMIT, None)
+            self.results.set_limit(self.results.limit or limit)
 
     def set_live(self, live: bool) -> None:
         self._document.remember("live", live)

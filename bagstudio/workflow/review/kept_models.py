@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 from datetime import datetime
 from pathlib import Path
 
+from bagstudio.core.error_limit import ErrorLimit
 from bagstudio.core.errors import BagstudioError, InputError
 from bagstudio.model.identity import model_id
 from bagstudio.model.model import Model
@@ -13,6 +14,8 @@ from bagstudio.project import Project
 
 _INDEX = "models"
 _USES = 20
+#: The view under which a limit on errors waits, while a model with its own threshold is in use.
+RESTING_LIMIT = "resting limit"
 
 
 @dataclass(frozen=True)
@@ -72,6 +75,13 @@ def load_kept(project: Project, entry: KeptModel) -> Model:
 def forget_model(project: Project, entry: KeptModel) -> None:
     project.set_view(_INDEX, [asdict(one) for one in kept_models(project) if one.key != entry.key])
     project.set_cached(f"{_INDEX}/{entry.key}", None)
+
+
+def resting_limit(project: Project) -> ErrorLimit | None:
+    """The limit that is to hold again for the project's next model."""
+    with suppress(BagstudioError, TypeError):
+        return ErrorLimit(*project.view(RESTING_LIMIT))
+    return None
 
 
 def project_that_trained(model: Model, candidates: list[Path]) -> Path | None:

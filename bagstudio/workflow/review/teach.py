@@ -17,6 +17,7 @@ from bagstudio.project.images.recut import without_unused_images
 from bagstudio.project.state import State
 from bagstudio.workflow.open import open_data, with_features
 from bagstudio.workflow.projects import adopt_model_measures
+from bagstudio.workflow.review.kept_models import resting_limit
 from bagstudio.workflow.train import run_training
 
 
@@ -71,6 +72,7 @@ def try_lesson(batch: Dataset, name: str, old: Model, training: Path) -> Lesson:
     edit = edits.Together(steps, "Learn from a review")
     with Project.open(training, read_only=True) as project:
         merged, revision = project.preview(edit)[0], project.revision
+        opened = replace(opened, limit=opened.limit or resting_limit(project))
     if is_encoded(merged):
         merged = with_features(merged)
     else:

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 
+from bagstudio.core.error_limit import ErrorLimit
 from bagstudio.gui.dialogs.export import ExportDialog
 from bagstudio.gui.review.lesson_dialog import LessonDialog
 from bagstudio.gui.review.models_dialog import ModelsDialog
@@ -105,7 +106,7 @@ def test_an_export_follows_the_review_and_names_a_kept_model(window, photo_wall,
 
 def test_a_table_is_reviewed_as_rows(window, row_wall, session):
     first = int(row_wall.bags[0])
-    assert row_wall.table.isVisible() and "x " in row_wall.telling.toPlainText()
+    assert row_wall.table.isVisible() and "x: " in row_wall.telling.toPlainText()
     press(window, "X")
     shown = row_wall.rows.index(0, 3).data(Qt.ItemDataRole.DisplayRole)
     assert shown == f"overruled: {labels(session, [first])[0]}"
@@ -147,6 +148,17 @@ def test_cancelling_changes_nothing_and_a_kept_model_comes_back(window, row_wall
     drive.wait_until(lambda: session.training.applied)
     drive.settle(session)
     assert model_id(session.model) == old
+
+
+def test_a_limit_holds_again_after_an_earlier_model(table_session, train):
+    session, limit = table_session, ErrorLimit("false alarm", 0.1)
+    train(session)
+    session.results.set_limit(limit)
+    session.training.use(session.model)
+    drive.settle(session)
+    assert session.results.limit is None and session.thresholds.bag is not None
+    train(session)
+    assert session.results.limit == limit and session.thresholds.bag is not None
 
 
 def test_teaching_twice_corrects_the_photos_that_were_added(window, photo_wall, session, errors):
