@@ -9,9 +9,12 @@ from bagstudio.core.arrays import Array
 from bagstudio.core.background import find_background
 from bagstudio.core.dataset import Dataset, ImageRef
 from bagstudio.core.labels import Labels
+from bagstudio.core.words import listed
 from bagstudio.formats.annotations.drawing import Drawing, Outline, rectangle
 from bagstudio.formats.spelling import class_key
 from bagstudio.media.images.instances.layout import rows_by_image
+from bagstudio.media.images.options import image_options
+from bagstudio.media.images.search_region import has_region, searched_points
 
 #: The class of an image without objects, unless the data has a background already.
 GOOD = "good"
@@ -48,6 +51,39 @@ def in_own_words(dataset: Dataset, drawings: dict[int, Drawing]) -> dict[int, Dr
         return replace(outline, label=label, shapes=shapes)
 
     return {n: replace(d, outlines=tuple(map(renamed, d.outlines))) for n, d in drawings.items()}
+
+
+def within_region(
+    dataset: Dataset, drawings: dict[int, Drawing]
+) -> tuple[Dataset, dict[int, Drawing]]:
+    """Leave out the objects that lie outside the search region. A bag that had no others loses its
+    class, which would teach a model to find a defect where there is none."""
+    options, background = image_options(dataset.recipe), background_of(dataset)
+    if not has_region(options):
+        return dataset, drawings
+
+    def is_searched(outline: Outline, ref: ImageRef) -> bool:
+        scale = min(1.0, (_MOST_PIXELS / (ref.width * ref.height)) ** 0.5)
+        left, top, inside = outline.mask(round(ref.width * scale), round(ref.height * scale), scale)
+        xy = (np.argwhere(inside)[:, ::-1] + (left + 0.5, top + 0.5)) / scale
+        return not len(xy) or bool(searched_points(ref, options, xy).any())
+
+    kept = {
+        n: replace(d, outlines=tuple(o for o in d.outlines if is_searched(o, dataset.images[n])))
+        for n, d in drawings.items()
+    }
+
+    def has_objects(bag: int, some: dict[int, Drawing]) -> bool:
+        own = (some[image] for image in dataset.images_of(bag) if image in some)
+        return any(name != background for drawing in own for name in _classes(drawing))
+
+    bags = range(len(dataset))
+    emptied = [bag for bag in bags if has_objects(bag, drawings) and not has_objects(bag, kept)]
+    if not emptied or dataset.labels.measured.any() or "proportions" in dataset.labels.given():
+        return dataset, kept
+    names = listed([dataset.bag_names[bag] for bag in emptied], 3)
+    note = f"Not counted as faulty, as all that is marked lies outside the region: {names}."
+    return replace(dataset, labels=dataset.labels.hide(np.array(emptied))).with_notes(note), kept
 
 
 def with_image_labels(dataset: Dataset, drawings: dict[int, Drawing]) -> Dataset:

@@ -66,8 +66,8 @@ def _to_train_on(
     The ``painted`` images keep the labels that they have there.
     """
     if not _are_complete(drawings):
-        return dataset, drawings
-    drawings = objects.in_own_words(dataset, drawings)
+        return objects.within_region(dataset, drawings)
+    dataset, drawings = objects.within_region(dataset, objects.in_own_words(dataset, drawings))
     dataset = objects.with_image_labels(dataset, drawings)
     blank = {image: one for image, one in drawings.items() if image not in painted}
     return dataset, drawings | objects.with_surroundings(dataset, blank)
@@ -102,8 +102,10 @@ def with_shapes(dataset: Dataset, *, strict: bool = True, applying: bool = False
         return _as_bags(dataset, outlines, np.where(_ignored(outlines, owner), -1, owner))
     # Where some images have labels, the truth must not give the others away.
     if complete and (role == "labels" or not dataset.classes):
-        drawings = objects.in_own_words(dataset, drawings)
+        dataset, drawings = objects.within_region(dataset, objects.in_own_words(dataset, drawings))
         dataset = objects.with_image_labels(dataset, drawings)
+    elif role == "labels":
+        dataset, drawings = objects.within_region(dataset, drawings)
     # Boxes that are trained on can still score the images that are held out.
     if complete or role == "truth":
         dataset = _as_truth(dataset, drawings)

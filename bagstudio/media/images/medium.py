@@ -125,6 +125,10 @@ class Images(Medium):
         # Data may have a search region of its own, or "none". Only forgetting one is a mistake.
         if not has_region(wanted) or self.options.region is not None:
             found.pop("region", None)
+        if not has_region(self.options) and "region" not in found:
+            found.pop("outside", None)
+        elif not has_region(wanted) and found.pop("outside", "") is None:
+            found |= {"outside": "keep"} if self.options.outside == "hide" else {}
         return found
 
     def with_measures(self) -> Dataset:

@@ -34,6 +34,9 @@ class ImageOptions(MediumOptions):
     region: str | None = option(
         None, "A mask or shapes: only this part of every image is searched.", "FILE"
     )
+    outside: str | None = option(
+        None, "hide or keep, for the encoder, what lies outside the region.", "WHAT"
+    )
     glass: str | None = option(None, "skip (the default) or keep a slide's empty glass.", "WHAT")
     precision: str | None = option(
         None, "int8 or float32, for DINOv2. The default suits this computer.", "TYPE"

@@ -70,6 +70,7 @@ def checked(options: ImageOptions) -> ImageOptions:
         tile = int(tile)
     for name, choices in (
         ("instances", KINDS),
+        ("outside", ("hide", "keep")),
         ("glass", ("skip", "keep")),
         ("precision", ("int8", "float32")),
         ("shapes_as", ("labels", "truth", "bags")),

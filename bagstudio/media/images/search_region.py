@@ -7,6 +7,7 @@ model needs no file.
 import math
 from base64 import b64decode, b64encode
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 from io import BytesIO
 
@@ -71,6 +72,23 @@ def shape_pixels(shapes: Sequence[Shape], box: Region, size: Size) -> Array:
 
 def has_region(recipe: ImageOptions) -> bool:
     return recipe.region is not None and recipe.region.startswith(PREFIX)
+
+
+def hides_outside(recipe: ImageOptions) -> bool:
+    """Whether the encoder gets a ``SearchedPicture``, and not the image as it is."""
+    return has_region(recipe) and recipe.outside == "hide"
+
+
+def with_region(recipe: ImageOptions, region: str | None, *, applying: bool) -> ImageOptions:
+    """The recipe with this region, and with what the encoder sees outside it settled.
+
+    Training hides the outside. A model that was trained on whole images has never seen a border
+    drawn out, and would take it for a defect, so when ``applying`` it the outside is kept.
+    """
+    recipe = replace(recipe, region=region)
+    if not has_region(recipe):
+        return recipe if applying else replace(recipe, outside=None)
+    return replace(recipe, outside=recipe.outside or ("keep" if applying else "hide"))
 
 
 def region_bitmap(recipe: ImageOptions) -> Array | None:

@@ -3,8 +3,14 @@
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
+from bagstudio.core.arrays import Array
+from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import InputError
+from bagstudio.core.words import listed
 from bagstudio.media.images.options import image_options
+from bagstudio.media.images.search_region import with_region
 from bagstudio.media.lookup import medium_of
 from bagstudio.project.images.recut import recut
 from bagstudio.project.state import State
@@ -29,8 +35,24 @@ def set_region(state: State, region: Path | str | None) -> State:
 
     dataset = _of_images(state).dataset
     stored = None if region is None else read_region(str(region), dataset.images)
-    recipe = dataset.recipe.having(region=stored)
-    return recut(state, recipe).remarking(*region_notes(image_options(recipe), dataset.images))
+    own = with_region(image_options(dataset.recipe), stored, applying=False)
+    state = recut(state, dataset.recipe.having(region=own.region, outside=own.outside))
+    remarks = region_notes(own, dataset.images)
+    lost = np.flatnonzero(_marked_faulty(dataset) & ~_marked_faulty(state.dataset))
+    if len(lost):
+        names = listed([dataset.bag_names[bag] for bag in lost], 3)
+        remarks.append(
+            f"All that is marked on {names} lies outside the region. Change or clear the label, "
+            "or the model will look for a defect where there is none."
+        )
+    return state.remarking(*remarks)
+
+
+def _marked_faulty(dataset: Dataset) -> Array:
+    """The bags that have a class other than the background, as has one of their instances."""
+    labels, faults = dataset.labels, dataset.labels.classes != dataset.background
+    marked = dataset.bags.max(np.append(faults, False)[labels.instances])
+    return np.asarray(marked & labels.values[:, faults].any(axis=1))
 
 
 def _measured(state: State, **changes: float | str | None) -> State:

@@ -17,6 +17,8 @@ from bagstudio.media.images.options import ImageOptions, image_options
 from bagstudio.media.images.search_region import region_of_shapes, searched, shape_pixels
 from bagstudio.media.lookup import medium_of
 from bagstudio.project import Project, edits
+from bagstudio.project.images.inspection import set_region
+from bagstudio.project.state import State
 from bagstudio.workflow.apply import read_for
 from bagstudio.workflow.export import export_shown
 from bagstudio.workflow.live import tasks
@@ -106,6 +108,7 @@ def test_a_model_keeps_its_region_and_fits_it_to_other_sizes(photos, tmp_path):
     assert set(data.bags.boxes[:, 0]) == set(range(32, 160, 16))
     assert any("stretched" in note for note in data.notes)
     assert bagstudio.predict(model, tmp_path / "wide.png", region="none").offsets[-1] == 48
+    assert "never seen" in read_for(model, tmp_path / "wide.png", region="none").notes[-1]
     with pytest.raises(InputError, match="region"):
         model.predict(bagstudio.read(photos, **QUICK))
 
@@ -183,3 +186,42 @@ def test_a_project_takes_over_an_applied_models_settings_and_then_overrules_them
         parts = {"prediction": prediction, "model": model}
         [file] = export_shown(data, parts, tmp_path / "out", ["model"], False)
         assert bagstudio.load_model(file).recipe.measures() == {"mm_per_pixel": 0.1}
+
+
+def test_a_region_that_is_first_given_at_prediction_changes_no_feature(photos, tmp_path):
+    model, region = bagstudio.train(photos, **QUICK), mask_file(tmp_path / "region.png")
+    whole = bagstudio.read(photos / "images/p0.png", **QUICK)
+    inside = whole.bags.X[np.isin(whole.bags.boxes[:, 0], range(16, 80))]
+    for source in (photos / "images/p0.png", np.array(Image.open(photos / "images/p0.png"))):
+        assert np.array_equal(read_for(model, source, region=region).bags.X, inside)
+    assert not bagstudio.predict(model, photos, region=region)[0::2].findings
+    hidden = bagstudio.read(photos, **QUICK, region=region)
+    assert medium_of(hidden).differences(model.recipe) == {"outside": "keep"}
+
+
+def boxed(photos, **lefts):
+    (photos / "boxes").mkdir()
+    for name, left in lefts.items():
+        ends = {"xmin": left, "ymin": 10, "xmax": left + 24, "ymax": 40}
+        box = "".join(f"<{end}>{at}</{end}>" for end, at in ends.items())
+        (photos / f"boxes/{name}.xml").write_text(
+            f"<annotation><filename>{name}.png</filename><object><name>dent</name>"
+            f"<bndbox>{box}</bndbox></object></annotation>"
+        )
+    return photos / "boxes"
+
+
+def test_a_photo_whose_boxes_all_lie_outside_the_region_is_good(photos, tmp_path):
+    options = {"shapes": boxed(photos, p1=2, p3=50), **QUICK}
+    before = bagstudio.read(photos, **options).labels
+    data = bagstudio.read(photos, **options, region=mask_file(tmp_path / "region.png", 32, 96))
+    assert data.labels.bag_label(1) == "good" != before.bag_label(1)
+    assert data.labels.bag_label(3) == before.bag_label(3)
+    assert any("outside the region" in note and "p1" in note for note in data.notes)
+
+
+def test_a_project_names_the_photos_whose_marks_a_region_leaves_out(photos, tmp_path):
+    state = State(dataset=bagstudio.read(photos, shapes=boxed(photos, p1=2, p3=50), **QUICK))
+    [remark] = set_region(state, mask_file(tmp_path / "region.png", 32, 96)).remarks
+    assert "p1" in remark
+    assert "p3" not in remark

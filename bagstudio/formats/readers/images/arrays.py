@@ -15,6 +15,7 @@ from bagstudio.media.images.io.arrays import ArrayImage
 from bagstudio.media.images.io.intensity import channel_numbers, check_depth
 from bagstudio.media.images.options import image_options
 from bagstudio.media.images.recipe import checked, sample_pixels
+from bagstudio.media.images.search_region import with_region
 from bagstudio.media.lookup import medium_of
 
 
@@ -40,5 +41,6 @@ def read_arrays(source: Any, recipe: DataOptions) -> Dataset:
     colour = channel_numbers(options.channels) is None
     refs = [ArrayImage.of(f"frame {n}", one, colour=colour) for n, one in enumerate(arrays, 1)]
     check_depth(sample_pixels(refs), options)
-    recipe = recipe.having(region=read_region(options.region, refs), bag=None, rule=NONE)
+    own = with_region(options, read_region(options.region, refs), applying=True)
+    recipe = recipe.having(region=own.region, outside=own.outside, bag=None, rule=NONE)
     return encode_in_memory(medium_of(dataset_of(refs, recipe)).with_measures())

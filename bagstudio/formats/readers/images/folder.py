@@ -31,6 +31,7 @@ from bagstudio.media.images.io.names import UNREAD_IMAGES, image_stem
 from bagstudio.media.images.io.unreadable import MAX_PIXELS, UnreadableError, skipped_notes
 from bagstudio.media.images.options import ImageOptions, image_options
 from bagstudio.media.images.recipe import checked, complete, sample_pixels, with_scale
+from bagstudio.media.images.search_region import with_region
 
 MAX_IMAGES = 1_000_000
 PLACES = ("labels", "masks", "objects", "shapes", "weights")
@@ -64,7 +65,7 @@ def read_images(
     if has_regions(own) or own.objects:
         # Regions need the whole picture, and a small slide can be decoded whole.
         refs = [replace(ref, slide=False) if _is_small_tiff(ref) else ref for ref in refs]
-    own = replace(own, region=read_region(own.region, refs))
+    own = with_region(own, read_region(own.region, refs), applying=applying)
     notes += region_notes(own, refs)
     recipe = complete(own if applying else with_scale(own, refs), refs)
     if applying:

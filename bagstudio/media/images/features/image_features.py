@@ -25,7 +25,7 @@ from bagstudio.media.images.io.pixels import Picture, changed, existing_path
 from bagstudio.media.images.io.unreadable import decoding_errors
 from bagstudio.media.images.options import ImageOptions
 from bagstudio.media.images.recipe import WHOLE
-from bagstudio.media.images.search_region import SearchedPicture, has_region
+from bagstudio.media.images.search_region import SearchedPicture, has_region, hides_outside
 
 #: A whole image is scaled to about this many patches.
 WHOLE_PATCHES = 256
@@ -69,6 +69,7 @@ class ImageFeatures:
             cut.append(digest(objects_file(ref, recipe)))
         cut.append(skips_glass(ref, recipe))
         cut += [recipe.region] if has_region(recipe) else []
+        cut += [recipe.outside] if has_region(recipe) and not hides_outside(recipe) else []
         pixels = recipe.channels, recipe.intensity
         return cache.key_of(ref.digest, ref.page, identity_of(recipe), cut, pixels)
 
@@ -105,7 +106,7 @@ class ImageFeatures:
         """Encode the image, some rows at a time."""
         ref, recipe, encoder = self.ref, self.recipe, encoder_for(self.recipe)
         encoder.prepare()
-        picture = SearchedPicture(ref, recipe)
+        picture = (SearchedPicture if hides_outside(recipe) else Picture)(ref, recipe)
         if recipe.tile == WHOLE:
             return [_whole(picture, ref, encoder)]
         grid = encoded_grid(ref, recipe)
