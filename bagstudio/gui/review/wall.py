@@ -36,7 +36,7 @@ from bagstudio.workflow.review.order import Pile, ReviewOrder, review_order
 FILTER = "In the order of review"
 # The cards share the width, from this much each.
 _NARROWEST, _PICTURE = 128, QSize(160, 100)
-_COLUMN_WIDTHS = 100, 68, 130
+_COLUMN_WIDTHS = 90, 66, 118
 _NO_OPPOSITE = "To overrule this, give the right label under This bag."
 _DONE = "Every doubtful and rejected bag is answered. Now export, or teach the model."
 
