@@ -18,8 +18,9 @@ _FALSE_ALARMS = 0.05
 _USUAL_SPREAD = 0.2
 # By how much, as a logarithm, positive bags usually move the threshold and the slope.
 _PRIOR_SPREADS = np.array([0.5, 1.0])
-# Each positive bag may raise the threshold by this part at most: people label the obvious first.
-_RISE = 0.05
+# People label the obvious first, so this many positive bags can only lower the threshold. Each
+# further one may raise it by this part.
+_OBVIOUS_BAGS, _RISE = 5, 0.1
 # Each class counts as if it had this many more bags: a few labels don't tell how common it is.
 _EVEN_BAGS = 20
 
@@ -68,17 +69,9 @@ class PeakCurve:
             return value + away @ away / 2, gradient + away / _PRIOR_SPREADS
 
         fitted = lbfgs(objective, start, 60, 1e-9)
-        fitted[0] = min(fitted[0], start[0] + np.log1p(_RISE * len(positive)))
+        rise = _RISE * max(len(positive) - _OBVIOUS_BAGS, 0)
+        fitted[0] = min(fitted[0], start[0] + np.log1p(rise))
         return curve(fitted)
-
-
-def strength_of(log_odds: Array) -> Array:
-    """Undo a curve's compression, so that equal steps are equal steps of the score.
-
-    >>> strength_of(PeakCurve(2.0, 5.0).log_odds(np.array([0, 2, 40]))).round(6)
-    array([-5.,  0., 95.])
-    """
-    return np.where(log_odds > 0, _KNEE * np.sinh(log_odds.clip(0, 80) / _KNEE), log_odds)
 
 
 def _upper_bound(peaks: Array) -> float:
