@@ -256,7 +256,7 @@ def leaf_spots(folder):
             mask = np.asarray(Image.open(source / "masks" / original.with_suffix(".png"))) > 0
         write_photo(folder / "images" / f"{name}.jpg", photo, 80)
         write_mask(folder / "masks" / f"{name}.png", mask)
-        if number <= 8:
+        if number <= 10:
             rows.append([f"{name}.jpg", "spotted" if spotted else "healthy"])
     write_csv(folder / "labels.csv", ["image", "label"], rows)
 

@@ -61,7 +61,7 @@ _SAMPLES = (
         "Leaf spots",
         "MI-SI",
         "at-least-one",
-        "Real photos of coffee leaves, of which only eight are labelled healthy or spotted. "
+        "Real photos of coffee leaves, of which only ten are labelled healthy or spotted. "
         "Label more with the number keys, and watch the model find spots that it missed.",
         "images",
         DataOptions().having(encoder="basic", tile=16, labels="labels.csv", masks="masks"),

@@ -117,12 +117,10 @@ def test_a_model_trained_on_photos_is_applied_to_another_folder(run, tmp_path):
 
 @pytest.mark.parametrize("name", SAMPLES)
 def test_every_sample_trains_and_beats_a_constant_guess(run, name):
-    # Half of eight labels is too few.
-    scores = run("evaluate", f"sample:{name}", "--folds", 5 if name == "leaf-spots" else 2)
+    scores = run("evaluate", f"sample:{name}", "--folds", 2)
     assert scores["scenario"] == SAMPLES[name].scenario
     level = scores["instance" if scores["scenario"].endswith("SI") else "bag"]
-    least = 0.55 if name == "leaf-spots" else 0.6
-    assert level["balanced_accuracy" if level["auc"] else "accuracy"] > least
+    assert level["balanced_accuracy" if level["auc"] else "accuracy"] > 0.6
 
 
 def test_a_copied_command_runs(run, table, tmp_path, monkeypatch):

@@ -30,12 +30,10 @@ def test_a_sample_opens_as_a_copy_and_finds_its_truth_offline(name, tmp_path):
         assert (prediction.bag_codes == stored.labels.codes).mean() > 0.85
     else:
         truth = stored.truth.codes_in(prediction.classes)
-        # Eight labels are meant to leave room for more.
-        margin = 0.05 if name == "leaf-spots" else 0.3
         for code in range(len(prediction.classes)):
             scores = prediction.instance_values[:, code]
             others = scores[(truth >= 0) & (truth != code)]
-            assert scores[truth == code].mean() > others.mean() + margin
+            assert scores[truth == code].mean() > others.mean() + 0.3
 
 
 def test_a_copy_brings_the_credits_and_never_overwrites(tmp_path):

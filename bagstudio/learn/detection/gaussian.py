@@ -9,7 +9,10 @@ from bagstudio.learn.stored import shaped, stored
 # so alike that a few photos show only its largest directions reliably.
 _SHRINKAGE = 1.0
 # Measures in different units each gain this part of their own variance instead.
-_OWN_SHRINKAGE = 0.1
+_OWN_SHRINKAGE = 0.3
+# One that is constant counts as having this part of the mean variance. Any more would drown those
+# in small units, such as colour beside the logarithms of contrast.
+_FLOOR = 1e-4
 _TINY = 1e-12
 
 
@@ -48,7 +51,7 @@ def fit_whitenings(
     variances = totals[2].diagonal() / len(X)
     # Blank photos have no variance at all, and then any difference is a large one.
     usual = max(variances.mean(), 1e-8 * np.square(centre).mean(), _TINY)
-    ridge = _OWN_SHRINKAGE * (variances + 0.01 * usual) if mixed_units else _SHRINKAGE * usual
+    ridge = _OWN_SHRINKAGE * (variances + _FLOOR * usual) if mixed_units else _SHRINKAGE * usual
     whole = _from_moments(centre, ridge, *totals)
     return whole, [
         _from_moments(

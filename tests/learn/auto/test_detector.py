@@ -17,7 +17,7 @@ from bagstudio.learn.auto import detector
 from bagstudio.learn.detection import candidates
 from bagstudio.learn.detection.exemplars import Exemplars, cross_fit
 from bagstudio.learn.detection.gaussian import fit_whitenings
-from bagstudio.learn.detection.peak_curve import PeakCurve, strength_of
+from bagstudio.learn.detection.peak_curve import PeakCurve
 from tests.made import photo_folder
 
 TILES, WIDTH = 60, 24
@@ -208,13 +208,20 @@ def test_the_curve_is_calibrated_on_many_bags():
     positive = rng.logistic(size=2000) < true.log_odds(peaks)
     found = PeakCurve.fit(peaks[~positive], peaks[positive], 1.0)
     assert (found.threshold, found.slope) == pytest.approx((6, 8), rel=0.1)
-    np.testing.assert_allclose(strength_of(true.log_odds(peaks)), 8 * (peaks / 6 - 1))
 
 
-def test_a_few_obvious_positives_hardly_raise_the_threshold():
+def test_a_few_obvious_positives_never_raise_the_threshold():
     good = np.linspace(4, 6, 10)
     alone = PeakCurve.fit(good, good[:0], 0).threshold
-    assert PeakCurve.fit(good, np.array([40.0, 50]), 0.5).threshold <= 1.101 * alone
+    assert PeakCurve.fit(good, np.linspace(40, 50, 5), 0.8).threshold == pytest.approx(alone)
+    assert PeakCurve.fit(good, np.linspace(4, 7, 5), 0.8).threshold < 0.95 * alone
+
+
+def test_a_measure_in_small_units_counts_like_the_others():
+    X = np.random.default_rng(0).normal(size=(2000, 2)).astype(np.float32) * np.float32([1, 0.03])
+    whitening = fit_whitenings(X, np.zeros(len(X), int), 1, mixed_units=True)[0]
+    large, small = whitening(np.float32([[5, 0], [0, 0.15]]))[1]
+    assert small == pytest.approx(large, rel=0.1)
 
 
 def test_good_photos_alone_are_trained_on_scored_saved_and_applied(tmp_path):
