@@ -356,16 +356,21 @@ class Prediction:
         return ", ".join(parts)
 
     def sureness(self, bag: int) -> str:
-        """How likely the class is that a bag is given. A threshold may give it the less likely."""
+        """How likely the class is that a bag is given; or, where the threshold gives it a less
+        likely class, which side of the threshold it is on."""
         if self.estimates:
             return self.estimates.interval_words(bag)
         chances = self.bag_proba[bag, self.bag_calls[bag]]
         if not len(chances):
             return ""
+        overruled = chances.min() < (0.5 if self.sets else self.bag_proba[bag].max())
+        if overruled and self.thresholds.bag is not None:
+            passed = self.bag_calls[bag, self.background_code or 0]
+            return "under the threshold" if passed else "over the threshold"
         return ("lowest " if len(chances) > 1 else "") + likely(chances.min())
 
     def verdict(self, bag: int) -> str:
-        """A bag's classes; for a single class, with how likely it is: "defect, 39% likely"."""
+        """A bag's classes; for a single class, with how likely it is: "defect, 89% likely"."""
         if self.estimates:
             return self.estimates.words(bag)
         if self.leads_with_shares:

@@ -25,6 +25,10 @@ from bagstudio.gui.state.session import Session
 if TYPE_CHECKING:
     from bagstudio.gui.workbench import Workbench
 
+USUAL_SIZE = QSize(1440, 900)
+# Room for the title bar and the borders, which the system adds around the size that is asked for.
+FRAME = QSize(16, 48)
+
 
 class MainWindow(QMainWindow):
     def __init__(self, session: Session) -> None:
@@ -62,9 +66,10 @@ class MainWindow(QMainWindow):
         self._pages.addWidget(self.start_page)
         self.setCentralWidget(self._pages)
 
-        self.resize(self.screen().availableSize().boundedTo(QSize(1440, 900)))
+        self.resize((self.screen().availableSize() - FRAME).boundedTo(USUAL_SIZE))
         if isinstance(geometry := user_folder.preferences().value("geometry"), QByteArray):
             self.restoreGeometry(geometry)
+        self.status.details.toggled.connect(self._show_results)
         self.suggest_actions.doubted.connect(self._show_doubt)
         session.failed.connect(self._show_error)
         session.jobs.crashed.connect(self._show_crash)
@@ -81,6 +86,8 @@ class MainWindow(QMainWindow):
             self._workbench = Workbench(self.session, self.banners)
             self._workbench.bag_list.view.addActions(self.commands.on_bags)
             self._workbench.this_bag.entered.connect(self._on_panels.label_and_move_on)
+            self._workbench.next_step.taken.connect(self._run_command)
+            self._workbench.views.controls.limit_wanted.connect(self._show_limit)
             self._workbench.restore_layout(user_folder.preferences())
             self._pages.addWidget(self._workbench)
             self.banners.show()
@@ -119,6 +126,16 @@ class MainWindow(QMainWindow):
 
     def _show_doubt(self, text: str) -> None:
         self.banners.tell("doubt", text)
+
+    def _run_command(self, name: str) -> None:
+        self.commands.actions[name].trigger()
+
+    def _show_results(self, shown: bool) -> None:
+        self.workbench.show_results(shown)
+
+    def _show_limit(self) -> None:
+        self.status.details.setChecked(True)
+        self.workbench.results.setCurrentWidget(self.workbench.results.threshold)
 
     def _show_error(self, message: str) -> None:
         show_error(self, message)

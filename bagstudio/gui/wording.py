@@ -55,16 +55,21 @@ def label_words(dataset: Dataset, bag: int) -> str:
     )
 
 
-def only_shares(session: Session, bag: int) -> bool:
-    """Whether the model says of a bag only how much of it each class takes up."""
-    shown, dataset, prediction = session.results.shown, session.dataset, session.prediction
-    if dataset is None or prediction is None or prediction.instance_proba is None:
+def answers_with_shares(session: Session) -> bool:
+    """Whether the model says of bags only how much of them each class takes up."""
+    shown, prediction = session.results.shown, session.prediction
+    if session.dataset is None or prediction is None or prediction.instance_proba is None:
         return False
     if prediction.estimates:
         return False
     settings = session.resolved_settings() if shown is None else shown.model.settings
-    mixed = settings.assumption == "proportions" or settings.scenario == "SI-SI"
-    return mixed and bool(dataset.bags.sizes[bag] > 1)
+    return settings.assumption == "proportions" or settings.scenario == "SI-SI"
+
+
+def only_shares(session: Session, bag: int) -> bool:
+    """Whether this bag's answer is its shares. That of a single instance is a class."""
+    dataset = session.dataset
+    return bool(dataset and answers_with_shares(session) and dataset.bags.sizes[bag] > 1)
 
 
 def bag_call(session: Session, prediction: Prediction, bag: int) -> tuple[str, str]:

@@ -1,7 +1,7 @@
 """The page for an open project: the bags, the views with the results, and the settings."""
 
 from PySide6.QtCore import QByteArray, QSettings, Qt
-from PySide6.QtWidgets import QFrame, QScrollArea, QSplitter, QWidget
+from PySide6.QtWidgets import QFrame, QSplitter, QWidget
 
 from bagstudio.gui.panels.aggregate import AggregatePanel
 from bagstudio.gui.panels.bag_list.panel import BagList
@@ -11,19 +11,25 @@ from bagstudio.gui.panels.grades import GradesPanel
 from bagstudio.gui.panels.label_editor.panel import ThisBag
 from bagstudio.gui.panels.label_kind import LabelKind
 from bagstudio.gui.panels.method import MethodPanel
+from bagstudio.gui.panels.next_step import NextStep
 from bagstudio.gui.panels.results.panel import ResultsPanel
 from bagstudio.gui.panels.scenario import ScenarioPanel
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.views.findings.panel import FindingsPanel
 from bagstudio.gui.views.workspace import Workspace
 from bagstudio.gui.widgets.basic import rule, styled
+from bagstudio.gui.widgets.fold import FoldLine
 from bagstudio.gui.widgets.layouts import scrolling, vbox
+from bagstudio.learn.registry import learner_class
+
+# The widths of the list and of the side panel, which leave the view half of a 1366 × 768 window.
+LIST_WIDTH, SIDE_WIDTH = 214, 292
 
 
 class Workbench(QSplitter):
     def __init__(self, session: Session, banners: Banners) -> None:
         super().__init__(childrenCollapsible=False)
-        self.setObjectName("across")
+        self.setObjectName("columns")
         self.session = session
         self.bag_list = BagList(session)
         self.views = Workspace(session)
@@ -36,23 +42,46 @@ class Workbench(QSplitter):
         self.scenario = ScenarioPanel(session)
         self.aggregate = AggregatePanel(session)
         self.method = MethodPanel(session)
+        self.next_step = NextStep(session)
+        self._training = QWidget()
+        vbox(self.aggregate, self.method, on=self._training)
+        self.method_line = FoldLine("Method", self._training)
+        self._labelled_at_first = 0
+        self._introducing = False
 
         self.middle = QSplitter(Qt.Orientation.Vertical)
-        self.middle.setObjectName("down")
         self.middle.addWidget(self.views)
         self.middle.addWidget(self.results)
-        self.middle.setCollapsible(0, False)
-        self.middle.setStretchFactor(0, 3)
-        self.middle.setStretchFactor(1, 1)
+        self.middle.setChildrenCollapsible(False)
+        self.results.hide()
+        self.middle.setStretchFactor(0, 1)
         centre = QWidget()
         vbox(banners, (self.middle, 1), on=centre, spacing=0)
-        for part in (self.bag_list, centre, self._side()):
+        for part in (self.bag_list, centre, self._side(banners)):
             self.addWidget(part)
         self.setStretchFactor(1, 1)
         self.reset_layout()
         self.kind.chosen.connect(self.focus_first_step)
         session.classes_changed.connect(self._suit_labels)
+        session.project_changed.connect(self._introduce_scenario)
+        session.labels_changed.connect(self._follow_work)
+        session.training.changed.connect(self._follow_work)
+        session.settings_changed.connect(self._name_method)
+        session.evaluation_changed.connect(self._fit_results)
+        self.scenario.line.clicked.connect(self._end_introduction)
         self._suit_labels()
+        self._introduce_scenario()
+
+    def show_results(self, shown: bool) -> None:
+        """Unfold the results, high enough for every score if the view can spare that."""
+        self.results.setVisible(shown)
+        self._fit_results()
+
+    def _fit_results(self) -> None:
+        if self.results.isVisible():
+            whole, present = self.middle.height(), self.middle.sizes()[1]
+            height = max(min(self.results.wanted_height(), int(0.65 * whole)), present)
+            self.middle.setSizes([whole - height, height])
 
     def focus_first_step(self) -> None:
         """Go to where classes or grades are named, if they are needed, and else to the bags."""
@@ -73,23 +102,46 @@ class Workbench(QSplitter):
         self.aggregate.setVisible(session.classless)
 
     def reset_layout(self) -> None:
-        self.setSizes([260, max(self.width() - 600, 600), 340])
-        self.middle.setSizes([1000, 360])
+        self.setSizes([LIST_WIDTH, max(self.width() - LIST_WIDTH - SIDE_WIDTH, 600), SIDE_WIDTH])
 
     def restore_layout(self, preferences: QSettings) -> None:
-        for splitter in (self, self.middle):
-            if isinstance(state := preferences.value(splitter.objectName()), QByteArray):
-                splitter.restoreState(state)
+        if isinstance(state := preferences.value(self.objectName()), QByteArray):
+            self.restoreState(state)
 
     def store_layout(self, preferences: QSettings) -> None:
-        for splitter in (self, self.middle):
-            preferences.setValue(splitter.objectName(), splitter.saveState())
+        preferences.setValue(self.objectName(), self.saveState())
 
-    def _side(self) -> QScrollArea:
-        panel = styled(QFrame(), "panel")
-        labels = self.kind, self.classes, self.grades, rule(), self.this_bag, rule(), self.findings
-        sections = *labels, self.scenario, self.aggregate, rule(), self.method
-        vbox(*sections, on=panel, spacing=7, margins=(12, 6, 12, 12)).addStretch(1)
-        side = scrolling(panel)
-        side.setMinimumWidth(320)
+    def _introduce_scenario(self) -> None:
+        """The picker is open in a project whose scenario nobody has chosen or worked with."""
+        session, project = self.session, self.session.project
+        seen = project is None or project.view("scenario seen", False)
+        self._introducing = not seen and session.settings.scenario is None
+        self._labelled_at_first = int(session.labelled.sum())
+        self.scenario.line.setChecked(self._introducing)
+        self._name_method()
+
+    def _follow_work(self) -> None:
+        session = self.session
+        begun = session.labelled.sum() != self._labelled_at_first
+        if self._introducing and (begun or session.training.fit_asked or session.training.applied):
+            self.scenario.line.setChecked(False)
+            self._end_introduction()
+
+    def _end_introduction(self) -> None:
+        if self._introducing:
+            self._introducing = False
+            self.session.remember("scenario seen", True)
+
+    def _name_method(self) -> None:
+        self.method_line.summarise(learner_class(self.session.settings.method).info.name)
+
+    def _side(self, banners: Banners) -> QWidget:
+        panel, side = styled(QFrame(), "panel"), QWidget()
+        labels = self.scenario, self.kind, self.classes, self.grades, rule(), self.this_bag, rule()
+        answers = self.views.verdict, self.findings
+        sections = *labels, *answers, rule(), self.method_line, self._training
+        vbox(*sections, on=panel, spacing=4, margins=(9, 4, 8, 4)).addStretch(1)
+        vbox((scrolling(panel), 1), banners.aside, self.next_step, on=side, spacing=0)
+        # The kinds of label are its widest row, in any font; the rest is margins and scroll bar.
+        side.setMinimumWidth(self.kind.sizeHint().width() + 28)
         return side

@@ -15,6 +15,7 @@ from bagstudio.core.errors import InputError
 from bagstudio.core.findings import Findings
 from bagstudio.core.media import MEDIA
 from bagstudio.core.messages import Option
+from bagstudio.core.nouns import Nouns
 from bagstudio.core.prediction import Prediction
 from bagstudio.core.taxonomy import Scenario
 from bagstudio.core.texts import Texts
@@ -55,6 +56,8 @@ class Medium:
     smoother: ClassVar[Smoother | None] = None
     #: What its input is called in a sentence, in the plural.
     sources: ClassVar[str] = "files"
+    #: What its bags and instances are called where no dataset says better.
+    usual_nouns: ClassVar[Nouns] = Nouns()
     #: The scenarios in its own words, by id.
     scenario_titles: ClassVar[Mapping[str, str]] = {}
 
@@ -69,13 +72,20 @@ class Medium:
         return False
 
     @classmethod
-    def title(cls, scenario: Scenario) -> str:
-        return cls.scenario_titles.get(scenario.id, scenario.title)
+    def title(cls, scenario: Scenario, nouns: Nouns | None = None) -> str:
+        return (nouns or cls.usual_nouns).say(cls.scenario_titles.get(scenario.id, scenario.title))
+
+    @property
+    def nouns(self) -> Nouns:
+        """What the bags and the instances are called in front of the user."""
+        recipe, inputs = self.dataset.recipe, self.dataset.inputs
+        column = recipe.bag[0] if len(recipe.bag) == 1 and not recipe.rule else ""
+        return Nouns.of_table(column, inputs[0].stem if inputs else "")
 
     @property
     def share_of(self) -> str:
         """What a class's share of a bag is a share of."""
-        return "the instances"
+        return f"the {self.nouns.instances}"
 
     @property
     def settings_dialog(self) -> str:

@@ -23,7 +23,7 @@ class Banner(QFrame):
         words = label(text if len(text) <= LONGEST else text[:LONGEST] + "…", wrap=True)
         words.setToolTip(tooltip(text) if len(text) > LONGEST else "")
         words.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        row = hbox((words, 1), *self.buttons.values(), on=self, margins=(12, 6, 6, 6))
+        row = hbox((words, 1), *self.buttons.values(), on=self, margins=(10, 6, 4, 6))
         for name, made in self.buttons.items():
             # Qt would pass ``checked`` to a method that can take it, but not to a partial.
             made.clicked.connect(partial(actions[name]))
@@ -34,10 +34,14 @@ class Banner(QFrame):
 
 
 class Banners(QWidget):
+    """A sample's introduction needs no attention, so it goes into ``aside``, off the view."""
+
     def __init__(self) -> None:
         super().__init__()
         self.shown: dict[str, Banner] = {}
         self._layout = vbox(on=self, spacing=1)
+        self.aside = QWidget(self)
+        self._aside = vbox(on=self.aside)
 
     def tell(
         self, name: str, text: str, actions: Actions | None = None, *, closable: bool = True
@@ -52,7 +56,7 @@ class Banners(QWidget):
         if text:
             dismiss = partial(self.tell, name, "") if closable else None
             self.shown[name] = Banner(text, actions or {}, dismiss)
-            self._layout.addWidget(self.shown[name])
+            (self._aside if name == "sample" else self._layout).addWidget(self.shown[name])
 
     def clear(self) -> None:
         for name in list(self.shown):

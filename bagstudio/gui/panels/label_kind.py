@@ -30,6 +30,7 @@ class LabelKind(QWidget):
         group = QButtonGroup(self)
         for place, made in enumerate(self.buttons.values()):
             made.setCheckable(True)
+            made.setProperty("tight", True)
             group.addButton(made, place)
         vbox(heading_row("Label", *self.buttons.values()), on=self)
         group.idClicked.connect(self._choose)

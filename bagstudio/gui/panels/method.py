@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QGridLayout, QLineEdit, QWid
 
 from bagstudio.core.errors import InputError
 from bagstudio.gui.state.session import Session
-from bagstudio.gui.widgets.basic import button, combo, heading_row
-from bagstudio.gui.widgets.layouts import clear, vbox
+from bagstudio.gui.widgets.basic import button, combo
+from bagstudio.gui.widgets.layouts import clear, hbox, vbox
 from bagstudio.gui.widgets.text import label, show_text, tooltip
 from bagstudio.learn.params import Param
 from bagstudio.learn.registry import learner_class, list_methods, number_methods
@@ -35,8 +35,8 @@ class MethodPanel(QWidget):
         self._grid.setColumnStretch(1, 1)
         self._declared: dict[str, Param] = {}
         self._offered: object = None
-        top = heading_row("Method", self.unfold)
-        vbox(top, self.method, self.summary, self._form, self.error, self.trained, on=self)
+        top = hbox((self.method, 1), self.unfold)
+        vbox(top, self.summary, self._form, self.error, self.trained, on=self)
 
         self.unfold.toggled.connect(self._form.setVisible)
         self.method.activated.connect(self._choose)

@@ -15,11 +15,11 @@ from PySide6.QtWidgets import (
 
 from bagstudio.core.settings import Settings
 from bagstudio.core.taxonomy import ASSUMPTIONS, SCENARIOS, Scenario
-from bagstudio.core.words import counted
 from bagstudio.gui.panels.scenario_diagrams import draw_assumption, draw_scenario
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.widgets import theme
-from bagstudio.gui.widgets.basic import button, combo, heading_row
+from bagstudio.gui.widgets.basic import button, combo, rule
+from bagstudio.gui.widgets.fold import FoldLine
 from bagstudio.gui.widgets.layouts import hbox, vbox
 from bagstudio.gui.widgets.text import label, show_text, tooltip
 from bagstudio.learn.advice import Conflict, check_labels, recommend
@@ -46,7 +46,7 @@ class ScenarioButton(QAbstractButton):
         )
 
     def sizeHint(self) -> QSize:
-        return QSize(130, 2 * self.fontMetrics().height() + 46)
+        return QSize(120, 2 * self.fontMetrics().height() + 46)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         look, area = theme.current(), QRectF(self.rect()).adjusted(1, 1, -1, -1)
@@ -116,10 +116,12 @@ class ScenarioPanel(QWidget):
             grid.addWidget(made, row, place)
         explained = hbox(self.picture, (self.meaning, 1))
         explained.setAlignment(self.picture, Qt.AlignmentFlag.AlignTop)
-        choosing = vbox(heading_row("Scenario", self.follow), grid, self.reason)
+        choosing = vbox(grid, hbox((self.reason, 1), self.follow))
         assuming = hbox(label("Assume"), (self.assumption, 1))
-        notes = self.warning, self.show_conflicts
-        vbox(choosing, assuming, self._enough, explained, *notes, on=self)
+        picker = QWidget()
+        vbox(choosing, assuming, self._enough, explained, on=picker)
+        self.line = FoldLine("Scenario", picker, unfolded=True)
+        vbox(self.line, picker, self.warning, self.show_conflicts, rule(), on=self, spacing=4)
 
         group.buttonClicked.connect(self._choose_scenario)
         self.follow.clicked.connect(self._follow_advice)
@@ -138,18 +140,22 @@ class ScenarioPanel(QWidget):
         advice = recommend(data.labels, data.bags, data.background)
         scenario = SCENARIOS[settings.scenario or advice.scenario]
         assumed = ASSUMPTIONS[settings.assumption or advice.assumption]
+        medium, nouns = medium_of(data), session.nouns
+        pair = f"{getattr(nouns, scenario.trains_on)} → {getattr(nouns, scenario.predicts)}"
+        whole = f"{medium.title(scenario, nouns)} ({scenario.id}). {nouns.say(assumed.meaning)}"
+        self.line.summarise(f"{pair} ({scenario.id})", whole)
         for name, made in self.buttons.items():
-            made.setText(medium_of(data).title(made.scenario))
+            made.setText(medium.title(made.scenario, nouns))
             made.recommended = name == advice.scenario
             made.setAccessibleName(f"{made.text()} ({name})" + ", recommended" * made.recommended)
             made.setChecked(name == scenario.id)
             made.update()
-        self.reason.setText(f"★ {advice.scenario} is recommended. {advice.reason}")
+        self.reason.setText(f"★ {advice.scenario} is recommended. {nouns.say(advice.reason)}")
         advised = (scenario.id, assumed.id) == (advice.scenario, advice.assumption)
         self.follow.setVisible(not advised)
         self.assumption.clear()
         for name in scenario.assumptions:
-            self.assumption.addItem(ASSUMPTIONS[name].title, name)
+            self.assumption.addItem(nouns.say(ASSUMPTIONS[name].title), name)
         if scenario.impossible:
             self.assumption.addItem(IMPOSSIBLE)
         self.assumption.setCurrentIndex(self.assumption.findData(assumed.id))
@@ -159,7 +165,7 @@ class ScenarioPanel(QWidget):
             self.fraction.setValue(100 * (settings.params.get("fraction") or 0))
         self.picture.assumption = assumed.id
         self.picture.update()
-        self.meaning.setText(f"{assumed.meaning} Example: {assumed.example}")
+        self.meaning.setText(nouns.say(assumed.meaning))
         self._conflicts = check_labels(data.labels, assumed.id, data.background)
         self.show_conflicts.setVisible(bool(self._conflicts))
         warning = ""
@@ -167,7 +173,7 @@ class ScenarioPanel(QWidget):
             first, others = self._conflicts[0], len(self._conflicts) - 1
             warning = f"Against this assumption, {data.bag_names[first.bag]} {first.message}"
             if others:
-                warning += f" The same goes for {counted(others, 'other bag')}."
+                warning += f" The same goes for {others:,} more."
         show_text(self.warning, warning)
 
     def _choose(self, scenario: str | None, assumption: str | None) -> None:

@@ -1,14 +1,16 @@
-"""The status bar: how much is labelled, how good the model is, and what is running."""
+"""The status bar: how much is labelled, the result in one sentence, and what is running."""
 
 import numpy as np
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QProgressBar, QStatusBar
 
 from bagstudio.core.prediction import Prediction
 from bagstudio.core.share_summary import overall_shares
-from bagstudio.core.words import counted, shares_text
+from bagstudio.core.words import shares_text
+from bagstudio.evaluate.plain_words import plain_result
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.widgets.basic import button, named
-from bagstudio.gui.widgets.text import ElidedLabel, label
+from bagstudio.gui.widgets.text import ElidedLabel, label, tooltip
 from bagstudio.gui.workers.lanes import Job
 from bagstudio.media.lookup import medium_of
 
@@ -28,9 +30,12 @@ class StatusBar(QStatusBar):
         self.progress.setFixedWidth(130)
         self.cancel = button("Cancel", "flat", tip="Stop this")
         self.cancel.clicked.connect(self.cancel_job)
-        self.setMinimumHeight(self.cancel.sizeHint().height() + 6)
+        self.details = button("Results ▴", "flat", tip="Show or fold the scores, curves and errors")
+        self.details.setCheckable(True)
+        self.details.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setMinimumHeight(self.cancel.sizeHint().height() + 4)
         self.addWidget(self.summary, 1)
-        for widget in (self.work, self.progress, self.cancel):
+        for widget in (self.work, self.progress, self.cancel, self.details):
             self.addPermanentWidget(widget)
         session.notice.connect(self._note)
         session.project_changed.connect(self.clearMessage)
@@ -61,7 +66,9 @@ class StatusBar(QStatusBar):
         session, training, parts = self.session, self.session.training, []
         if session.dataset is not None:
             labelled = int(session.labelled.sum())
-            parts.append(f"{labelled:,} of {counted(len(session.dataset), 'bag')} labelled")
+            parts.append(
+                f"{labelled:,} of {session.nouns.count_bags(len(session.dataset))} labelled"
+            )
             if training.applied and training.up_to_date and session.prediction is not None:
                 parts.append(_tally(session.prediction))
             if training.waits_for_encoding:
@@ -71,14 +78,20 @@ class StatusBar(QStatusBar):
                 parts.append(training.problem)
             elif session.evaluation is not None:
                 outdated = " (before the last changes)" * session.evaluation_stale
-                parts.append(session.evaluation.headline(session.thresholds.bag) + outdated)
+                result = plain_result(session.evaluation, session.nouns, session.thresholds.bag)
+                kind = "held-out" if session.evaluation.held_out else "training"
+                parts.append(f"On {kind} data, the model {result}{outdated}")
             elif not training.applied:
-                parts.append(training.why_not() or training.score_problem)
+                parts.append(training.score_problem)
             results = session.results
             if results.limit is not None and results.final and session.evaluation is None:
                 kind = results.limit.kind
                 parts.append(f"no threshold keeps the {kind} limit until this model has a score")
         self.summary.setText("  ·  ".join(filter(None, parts)))
+        if session.evaluation is not None:
+            headline = session.evaluation.headline(session.thresholds.bag)
+            self.summary.setToolTip(tooltip(f"{self.summary.text()}\n{headline}"))
+        self.details.setVisible(session.dataset is not None)
 
     def _show_work(self) -> None:
         job = self._foremost()

@@ -9,6 +9,7 @@ from bagstudio.core.arrays import Array
 from bagstudio.core.colours import BACKGROUND, default_colours
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.error_limit import ErrorKind
+from bagstudio.core.nouns import Nouns
 from bagstudio.core.prediction import Prediction, Thresholds
 from bagstudio.evaluate.evaluation import Evaluation
 from bagstudio.gui.state.document import Document
@@ -16,6 +17,7 @@ from bagstudio.gui.state.encoding import Encoding
 from bagstudio.gui.state.training import Training
 from bagstudio.gui.workers.lanes import WorkerFactory
 from bagstudio.gui.workers.worker import Worker
+from bagstudio.media.lookup import medium_of
 from bagstudio.model.model import Model
 from bagstudio.project import Project
 from bagstudio.workflow.live import result_cache
@@ -66,6 +68,11 @@ class Session(Document):
         """Close the project and end the workers."""
         self.open(None)
         self.jobs.close()
+
+    @property
+    def nouns(self) -> Nouns:
+        """What the project's bags and instances are called."""
+        return Nouns() if self.dataset is None else medium_of(self.dataset).nouns
 
     @property
     def prediction(self) -> Prediction | None:

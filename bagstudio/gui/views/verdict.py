@@ -1,12 +1,12 @@
-"""The bag on screen in words: its label, its prediction, and its predicted shares."""
+"""The bag on screen in words: its prediction, and its predicted shares."""
 
 import math
 from collections import Counter
 
 import numpy as np
-from PySide6.QtCore import QRect, QRectF
+from PySide6.QtCore import QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
-from PySide6.QtWidgets import QFrame, QLabel, QWidget
+from PySide6.QtWidgets import QLabel, QWidget
 
 from bagstudio.core.answers import answer_to
 from bagstudio.core.dataset import Dataset
@@ -16,15 +16,13 @@ from bagstudio.gui import wording
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.views.base import View
 from bagstudio.gui.views.findings.sizes import area_words
-from bagstudio.gui.widgets import theme
-from bagstudio.gui.widgets.basic import styled
-from bagstudio.gui.widgets.layouts import scrolling, vbox
+from bagstudio.gui.widgets.layouts import hbox, vbox
 from bagstudio.gui.widgets.painting import Line
-from bagstudio.gui.widgets.text import ElidedLabel, label
+from bagstudio.gui.widgets.text import label
 from bagstudio.media.lookup import medium_of
 
 _LISTED_SHARES = 4
-_FOR_BAG = "Prediction for the bag"
+_FOR_BAG = "Prediction"
 
 
 class Verdict(View):
@@ -32,10 +30,8 @@ class Verdict(View):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.setAccessibleName("This bag")
-        self.setFixedWidth(self.fontMetrics().horizontalAdvance("Trained on this bag") + 62)
-        self.name, self.size_note = ElidedLabel("", "heading"), label("", "muted", wrap=True)
-        self.given, self.call_title = label(wrap=True), label(_FOR_BAG, "muted", wrap=True)
+        self.setAccessibleName("Prediction")
+        self.call_title = label(_FOR_BAG, "heading", wrap=True)
         self.call, self.sureness = Swatched(), label(wrap=True)
         self.status, self.unusual = label("", "muted", wrap=True), label("", "warning", wrap=True)
         self.found = label(wrap=True)
@@ -44,43 +40,30 @@ class Verdict(View):
         font.setBold(True)
         font.setPointSizeF(font.pointSizeF() * 1.2)
         self.call.setFont(font)
-        page = styled(QFrame(), "panel")
-        bag = self.name, self.size_note, self.given, 8
-        call = self.call_title, self.call, self.sureness, self.found, 8
-        shares = self.shares_title, self.shares, 8
-        notes = self.status, self.unusual, 8
-        vbox(*bag, *call, *shares, *notes, on=page, spacing=2, margins=(12, 8, 10, 6)).addStretch(1)
-        for text in page.findChildren(QLabel):
+        self.sureness.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        top = hbox((self.call, 1), (self.sureness, 1))
+        shares, notes = (self.shares_title, self.shares), (self.status, self.unusual)
+        vbox(self.call_title, top, self.found, *shares, *notes, on=self, spacing=3)
+        for text in self.findChildren(QLabel):
             text.setMinimumWidth(1)
-        vbox(scrolling(page), on=self, margins=(1, 0, 0, 0))
         self.follow(
             session.current_bag_changed, session.evaluation_changed, session.encoded_changed
         )
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        with QPainter(self) as painter:
-            painter.fillRect(0, 0, 1, self.height(), QColor(theme.current().border))
 
     def refresh(self) -> None:
         session, dataset, bag = self.session, self.session.dataset, self.session.current_bag
         if dataset is None:
             return
-        self.name.setText(dataset.bag_names[bag])
-        painted = wording.labelled_instances(dataset, bag)
-        size = counted(int(dataset.bags.sizes[bag]), "instance")
-        self.size_note.setText(size + (f", {painted:,} labelled" if painted else ""))
-        given = wording.bag_label(dataset, bag)
-        self.given.setText(f"Your label: {given}" if given else "" if painted else "No label yet")
         amounts = wording.gives_amounts(session)
         self.call_title.setText(f"Predicted {wording.value_name(session)}" if amounts else _FOR_BAG)
         prediction = session.prediction if session.predicted[bag] else None
         if prediction is None:
             training = session.training
             coming = training.follows_labels or (session.prediction and not training.problem)
-            waiting = "It follows once the model has seen this bag."
+            waiting = "On its way"
             self.call.show_line(None)
             self.call_title.show()
-            self.sureness.setText(waiting if coming else "None yet: label and train.")
+            self.sureness.setText(waiting if coming else "None yet")
             self.shares.show_shares([])
             for text in (self.found, self.shares_title, self.status, self.unusual):
                 text.clear()
@@ -89,7 +72,7 @@ class Verdict(View):
         else:
             self._show_prediction(dataset, prediction, bag)
         notes = self.shares_title, self.status, self.unusual
-        for text in (self.given, self.sureness, self.found, *notes):
+        for text in (self.sureness, self.found, *notes):
             text.setVisible(bool(text.text()))
 
     def _show_amount(self, prediction: Prediction, bag: int) -> None:
@@ -142,21 +125,21 @@ class Verdict(View):
 
     def _status(self, prediction: Prediction, bag: int) -> str:
         if prediction.status[bag] != Status.TRAINED_ON:
-            return "Not trained on this bag."
+            return "Not trained on this one."
         evaluation = None if self.session.evaluation_stale else self.session.evaluation
         held_out = evaluation.prediction if evaluation else None
         if held_out is None or not held_out.predicted[bag]:
-            return "Trained on this bag."
+            return "Trained on it."
         if held_out.estimates:
-            return f"Trained on this bag.\nHeld out: {held_out.verdict(bag)}."
+            return f"Trained on it. Held out: {held_out.verdict(bag)}."
         if wording.only_shares(self.session, bag) and held_out.leads_with_shares:
-            return f"Trained on this bag.\nHeld out: {held_out.share_words(bag, _LISTED_SHARES)}."
+            return f"Trained on it. Held out: {held_out.share_words(bag, _LISTED_SHARES)}."
         if wording.only_shares(self.session, bag) and held_out.shares is not None:
             shares = dict(zip(held_out.classes, held_out.shares[bag].tolist(), strict=True))
-            return f"Trained on this bag.\nHeld out: {shares_text(shares, _LISTED_SHARES)}."
+            return f"Trained on it. Held out: {shares_text(shares, _LISTED_SHARES)}."
         name, sureness = wording.bag_call(self.session, held_out, bag)
         same = held_out.sets and name == wording.bag_call(self.session, prediction, bag)[0]
-        return f"Trained on this bag.\nHeld out: {'the same' if same else name}, {sureness}."
+        return f"Trained on it. Held out: {'the same' if same else name}, {sureness}."
 
 
 def _found_words(dataset: Dataset, prediction: Prediction, bag: int) -> str:

@@ -21,7 +21,7 @@ from bagstudio.media.lookup import media, medium_of
 
 class Workspace(QFrame):
     """Shows the tabs that the dataset's medium names. ``views`` has those of all media, by title,
-    so that each keeps its number and its shortcut."""
+    so that each keeps its number and its shortcut. The workbench gives ``verdict`` its place."""
 
     def __init__(self, session: Session, parent: QWidget | None = None) -> None:
         super().__init__(parent)
@@ -41,8 +41,7 @@ class Workspace(QFrame):
             action.setData(title)
         top = hbox(self.tabs, (self.layers, 1))
         top.setAlignment(self.tabs, Qt.AlignmentFlag.AlignBottom | Qt.AlignmentFlag.AlignLeft)
-        middle = hbox((self.pages, 1), self.verdict)
-        vbox(top, rule(), (middle, 1), self.strip, rule(), self.controls, on=self, spacing=0)
+        vbox(top, rule(), (self.pages, 1), self.strip, rule(), self.controls, on=self, spacing=0)
         self.tabs.currentChanged.connect(self._turn)
         self.views["Gallery"].opened.connect(self._look_closer)
         self.views["Explain"].opened.connect(self._look_closer)
@@ -101,7 +100,6 @@ class Workspace(QFrame):
         dataset, number = self.session.dataset, self.tabs.currentIndex()
         self.pages.setCurrentIndex(number)
         title = self.tabs.tabText(number)
-        self.verdict.setVisible(title not in ("Gallery", "Explain", "Verdicts"))
         self.controls.setVisible(title not in ("Explain", "Verdicts"))
         self.layers.setVisible(title != "Verdicts")
         self.strip.setVisible(

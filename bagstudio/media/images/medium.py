@@ -13,6 +13,7 @@ from bagstudio.core.arrays import Array
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.findings import Findings
+from bagstudio.core.nouns import Nouns
 from bagstudio.core.prediction import Prediction
 from bagstudio.core.texts import Texts
 from bagstudio.media.base import Medium
@@ -37,11 +38,12 @@ class Images(Medium):
     matcher = "bagstudio.formats.annotations.overlaps:matches"
     smoother = TileSmoother()
     sources = "images"
+    usual_nouns = Nouns("photo", "region")
     scenario_titles: ClassVar[Mapping[str, str]] = {
         "SI-SI": "Paint regions, find more like them",
         "SI-MI": "Label single items, classify sets",
-        "MI-SI": "Label whole images, find the regions",
-        "MI-MI": "Label whole images, classify whole images",
+        "MI-SI": "Label whole bags, find the instances",
+        "MI-MI": "Label whole bags, classify whole bags",
     }
 
     @classmethod
@@ -55,6 +57,16 @@ class Images(Medium):
     @property
     def options(self) -> ImageOptions:
         return image_options(self.dataset.recipe)
+
+    @property
+    def nouns(self) -> Nouns:
+        dataset = self.dataset
+        one_each = 0 < len(dataset) == len(dataset.images)
+        picture = "slide" if one_each and dataset.images[0].slide else "photo"
+        tiled = isinstance(self.options.tile, int) or self.options.instances == "superpixels"
+        whole = not one_each and len(dataset.images) == dataset.bags.n_instances
+        part = "object" if self.holds_objects else picture if whole and not tiled else "region"
+        return Nouns(picture if one_each else "bag", part)
 
     @property
     def share_of(self) -> str:

@@ -133,9 +133,13 @@ class TrainingMachine:
         return self.results.shown is not None and self.results.shown.applied
 
     @property
+    def fit_asked(self) -> bool:
+        """Whether the user asked to train, and that model has not arrived."""
+        return self.state in (State.TRAIN_QUEUED, State.FIT_DUE)
+
+    @property
     def waits_for_encoding(self) -> bool:
-        asked = self.state in (State.TRAIN_QUEUED, State.FIT_DUE)
-        return asked and self._usable_bags() is not None
+        return self.fit_asked and self._usable_bags() is not None
 
     @property
     def up_to_date(self) -> bool:

@@ -152,8 +152,8 @@ class MakeBagsDialog(RuleDialog):
         assert dataset is not None
         words = (
             "Make bags",
-            "A bag is what gets one label, such as a patient, a molecule or a district. To make "
-            "one by hand, draw on an image or select instances in the scatter or the table.",
+            f"A bag is a group of {session.nouns.instances} that gets one label. To make one by "
+            "hand, draw on an image, or select in the scatter or the table.",
         )
         self.within = QCheckBox("Only divide the present bags")
         self._divisible = len(dataset) < dataset.bags.n_instances

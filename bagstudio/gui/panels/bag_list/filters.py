@@ -20,7 +20,7 @@ MOST_UNUSUAL = "Most unusual first"
 def filters(classes: tuple[str, ...]) -> dict[str, Rule]:
     named = classes[:MOST_CLASSES]
     return {
-        "All bags": lambda data, _: np.ones(len(data), bool),
+        "All": lambda data, _: np.ones(len(data), bool),
         "Unlabelled": lambda data, _: ~data.labels.labelled,
         "Labelled": lambda data, _: data.labels.labelled,
         **{f"Labelled {name}": partial(_labelled, name) for name in named},

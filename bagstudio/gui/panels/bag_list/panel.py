@@ -5,15 +5,14 @@ from PySide6.QtCore import QItemSelectionModel, QSignalBlocker, Qt, QTimer
 from PySide6.QtWidgets import QFrame, QHeaderView, QLineEdit, QSizePolicy, QTableView
 
 from bagstudio.core.prediction import Prediction
-from bagstudio.core.words import counted
 from bagstudio.gui.panels.bag_list import filters
 from bagstudio.gui.panels.bag_list.rows import MARGIN, BagPainter, BagRows
 from bagstudio.gui.panels.bag_list.unusualness import Unusualness
 from bagstudio.gui.state.selection import NOTHING
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.views.table.ranges import selected_rows, selection_of
-from bagstudio.gui.widgets.basic import button, combo, flat_table, heading_row, refill
-from bagstudio.gui.widgets.layouts import hbox, vbox
+from bagstudio.gui.widgets.basic import button, combo, flat_table, refill
+from bagstudio.gui.widgets.layouts import STRETCH, hbox, vbox
 from bagstudio.gui.widgets.text import caption, label, tooltip
 
 
@@ -30,15 +29,16 @@ class BagList(QFrame):
         self.order = combo("Order of the bags")
         self.chip = button("", "chip", "close", "Show all bags again")
         self.chip.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self.empty = label("No bag matches. Clear the search or choose All bags.", "muted", True)
+        self.empty = label("Nothing matches. Clear the search or choose All.", "muted", True)
         self.rows = BagRows(session, self)
         self._unusualness = Unusualness(session, self)
         self.view = self._make_view()
 
-        heading = heading_row("Bags", self.total)
+        self.title = label(role="heading")
+        heading = hbox(self.title, STRETCH, self.total)
         choices = hbox((self.show_only, 1), (self.order, 1))
         top = vbox(heading, self.search, choices, self.chip, self.empty, spacing=6)
-        top.setContentsMargins(12, 10, 12, 6)
+        top.setContentsMargins(8, 8, 8, 6)
         vbox(top, (self.view, 1), on=self, spacing=0)
 
         # A drag of the threshold changes the prediction many times a second.
@@ -142,7 +142,10 @@ class BagList(QFrame):
             order = self._orders[self.order.currentText()]
             bags = filters.listed(data, session.prediction, among, show, order, self.search.text())
             part = f"{len(bags):,} of " * (len(bags) < len(data))
-            self.total.setText(part + counted(len(data), "bag"))
+            nouns = session.nouns
+            self.title.setText(nouns.bags.capitalize() + " (bags)" * (nouns.bag != "bag"))
+            self.search.setPlaceholderText(nouns.say("Find a bag"))
+            self.total.setText(f"{part}{len(data):,}")
         self.empty.setVisible(data is not None and not len(bags))
         self._repaint()
         if not np.array_equal(bags, self.rows.bags):

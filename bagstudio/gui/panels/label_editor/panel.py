@@ -6,13 +6,13 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QButtonGroup, QWidget
 
 from bagstudio.core.targets.registry import TARGETS
-from bagstudio.core.words import counted
+from bagstudio.gui import wording
 from bagstudio.gui.panels.classes import KEYS
 from bagstudio.gui.panels.label_editor.base import LabelEditor
 from bagstudio.gui.state.selection import NOTHING
 from bagstudio.gui.state.session import Session
-from bagstudio.gui.widgets.basic import button, heading_row
-from bagstudio.gui.widgets.layouts import vbox
+from bagstudio.gui.widgets.basic import button
+from bagstudio.gui.widgets.layouts import STRETCH, hbox, vbox
 from bagstudio.gui.widgets.text import ElidedLabel, label, show_text
 from bagstudio.media.lookup import medium_of
 
@@ -37,8 +37,9 @@ class ThisBag(QWidget):
             self.tabs.addButton(tab, target.code)
         self.name = ElidedLabel(role="muted")
         self.hint = label(role="muted", wrap=True)
-        top = heading_row("This bag", *self.tabs.buttons())
-        vbox(top, self.name, *self.editors.values(), self.hint, on=self)
+        self.title = label(role="heading")
+        top = hbox(self.title, STRETCH, *self.tabs.buttons(), spacing=2)
+        vbox(top, self.name, *self.editors.values(), self.hint, on=self, spacing=4)
 
         self.tabs.idClicked.connect(self._show_editor)
         session.closing.connect(self._finish)
@@ -92,10 +93,14 @@ class ThisBag(QWidget):
         target = data.labels.target(bag)
         if target.code in self.editors and target.quantity == session.quantity:
             self.tabs.button(target.code).setChecked(True)
+        nouns, painted = session.nouns, wording.labelled_instances(data, bag)
+        size = nouns.count_instances(int(data.bags.sizes[bag]))
+        size += f", {painted:,} labelled" if painted else " (instances)"
+        self.title.setText(f"This {nouns.bag}")
         self.name.setText(
-            f"{data.bag_names[bag]} · {counted(int(data.bags.sizes[bag]), 'instance')}"
+            f"{data.bag_names[bag]} · {size}"
             if selected < 2
-            else f"{counted(selected, 'bag')} selected; a label goes to all of them"
+            else f"{nouns.count_bags(selected)} selected; a label goes to all"
         )
         self._show_editor()
 
@@ -106,7 +111,7 @@ class ThisBag(QWidget):
             self.editor.show_label()
         classes, amounts = len(self.session.classes), self.session.quantity is not None
         keys = "Keys 1 and 2" if classes == 2 else f"Keys 1 to {min(classes, KEYS)}"
-        too_few = "Add two classes above, then label the bag here."
+        too_few = self.session.nouns.say("Add two classes above, then label the bag here.")
         if self.session.dataset and medium_of(self.session.dataset).tile_features:
             start = "Key 1 labels and moves on." if classes else "Add a class above."
             too_few = f"{start} Good photos alone are enough to start with."

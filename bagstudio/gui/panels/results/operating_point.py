@@ -1,7 +1,7 @@
 """The operating point: thresholds picked from held-out misses and false alarms."""
 
-from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QGridLayout, QPushButton, QSlider
+from PySide6.QtCore import QSignalBlocker
+from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QPushButton
 
 from bagstudio.core.error_limit import ErrorKind, ErrorLimit
 from bagstudio.core.errors import LabelError
@@ -16,35 +16,17 @@ from bagstudio.gui.widgets.layouts import STRETCH, hbox, vbox
 from bagstudio.gui.widgets.text import ElidedLabel, enable, label, show_text
 
 _LEVELS = ("bag", "instance")
-_STEPS = 1000
 _KINDS: dict[ErrorKind, str] = {"miss": "misses", "false alarm": "false alarms"}
 
 
 class ThresholdPage(ResultsPage):
     needs_classes = True
-    title = "Threshold"
+    title = "Error limit"
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._curves: dict[str, OperatingCurve | None] = dict.fromkeys(_LEVELS)
-        self.sliders = {level: QSlider(Qt.Orientation.Horizontal) for level in _LEVELS}
-        self.values = {level: label() for level in _LEVELS}
-        self.outcomes = {level: ElidedLabel(role="muted") for level in _LEVELS}
-        grid = QGridLayout()
-        grid.setVerticalSpacing(0)
-        for row, level in enumerate(_LEVELS):
-            slider = self.sliders[level]
-            slider.setAccessibleName(f"{level.title()} threshold")
-            slider.setRange(0, _STEPS)
-            slider.setSingleStep(_STEPS // 100)
-            slider.setPageStep(_STEPS // 10)
-            slider.setObjectName(level)
-            slider.valueChanged.connect(self._slid)
-            self.values[level].setMinimumWidth(self.fontMetrics().horizontalAdvance("0.0000"))
-            grid.addWidget(label(f"{level.title()}s", "heading"), 2 * row, 0)
-            grid.addWidget(slider, 2 * row, 1)
-            grid.addWidget(self.values[level], 2 * row, 2)
-            grid.addWidget(self.outcomes[level], 2 * row + 1, 1, 1, 2)
+        self.outcomes = {level: label(wrap=True) for level in _LEVELS}
         self.rate = QDoubleSpinBox(suffix="%", decimals=1, maximum=99, value=2)
         self.rate.setAccessibleName("The largest part of new bags with that error")
         self.kind = named(QComboBox(), "The error to limit")
@@ -54,7 +36,7 @@ class ThresholdPage(ResultsPage):
             "Misses are a part of the positive bags, false alarms of the background bags."
         )
         self.kind.activated.connect(self._change_limit)
-        self.pick, self.reset = QPushButton("Set bag threshold"), QPushButton("Reset both")
+        self.pick, self.reset = QPushButton("Set the threshold"), QPushButton("Reset")
         self.pick.clicked.connect(self._pick)
         self.rate.setKeyboardTracking(False)
         self.rate.valueChanged.connect(self._change_limit)
@@ -63,7 +45,12 @@ class ThresholdPage(ResultsPage):
         self.reset.clicked.connect(self._reset)
         limit = label("At most"), self.rate, self.kind, self.pick
         self.body.addLayout(
-            vbox(hbox(*limit, (self.kept, 1), self.reset), grid, self.shortfall, STRETCH)
+            vbox(
+                hbox(*limit, (self.kept, 1), self.reset),
+                *self.outcomes.values(),
+                self.shortfall,
+                STRETCH,
+            )
         )
         self.follow(session.evaluation_changed, session.classes_changed)
         session.thresholds_changed.connect(self._describe)
@@ -103,18 +90,16 @@ class ThresholdPage(ResultsPage):
             if chosen is None and prediction is not None and prediction.findings_decide:
                 chosen = self.session.thresholds.bag  # Findings follow it unless told otherwise.
             value = 0.5 if chosen is None else chosen
-            with QSignalBlocker(self.sliders[level]):
-                self.sliders[level].setValue(round(value * _STEPS))
-            self.values[level].setText(rounded(value))
-            unknown = f"No held-out {level}s with a known class to count misses on."
-            outcome = f"Held out: {curve.describe(value)}" if curve else unknown
-            self.outcomes[level].setText(mark_outdated(outcome, self.session.evaluation_stale))
-
-    def _slid(self, position: int) -> None:
-        changed = {self.sender().objectName(): position / _STEPS}
-        self.session.set_thresholds(self.session.thresholds.changed(**changed))
+            outcome = ""
+            if curve is not None:
+                what = self.session.nouns.say(f"Held-out {level}s")
+                outcome = f"{what}, at {rounded(value, 2)}: {curve.describe(value)}"
+                outcome = mark_outdated(outcome, self.session.evaluation_stale)
+            show_text(self.outcomes[level], outcome)
 
     def _pick(self) -> None:
+        # The limit takes the slider's place, for the instances too.
+        self.session.set_thresholds(Thresholds(bag=self.session.thresholds.bag))
         self.session.results.set_limit(ErrorLimit(self.kind.currentData(), self.rate.value() / 100))
 
     def _change_limit(self) -> None:

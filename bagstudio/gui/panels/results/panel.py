@@ -11,6 +11,8 @@ from bagstudio.gui.panels.results.scores import ScoresPage
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.widgets.basic import named
 
+_CHART_HEIGHT = 260
+
 
 class ResultsPanel(QTabWidget):
     def __init__(self, session: Session, parent: QWidget | None = None) -> None:
@@ -42,9 +44,16 @@ class ResultsPanel(QTabWidget):
         self._offer_levels()
         self._make_room(0)
 
+    def wanted_height(self) -> int:
+        """The height at which no score is hidden, and a chart can be read."""
+        self.scores.refresh()
+        return max(self.tabBar().sizeHint().height() + self.scores.whole_height(), _CHART_HEIGHT)
+
     def _offer_tabs(self) -> None:
         for tab, page in enumerate(self.pages):
             self.setTabVisible(tab, page.suits_labels())
+        for place, title in enumerate((self.session.nouns.bags, self.session.nouns.instances)):
+            self.level.setItemText(place, title.capitalize())
         title = "Predicted against given" if self.session.quantity else self.curves.title
         self.setTabText(self.indexOf(self.curves), title)
 

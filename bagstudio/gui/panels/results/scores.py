@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QTableWidgetItem
 
-from bagstudio.core.words import counted, percent
+from bagstudio.core.words import percent
 from bagstudio.evaluate.intervals import Score
 from bagstudio.evaluate.stability import Stability, stability
 from bagstudio.gui.panels.results.page import (
@@ -71,6 +71,15 @@ class ScoresPage(ResultsPage):
         self.stability.setVisible(evaluation.prediction.estimated is None)
         self._fill()
 
+    def whole_height(self) -> int:
+        """The height at which the table shows all its rows."""
+        table, margins = self.table, self.body.contentsMargins()
+        rows = table.verticalHeader().length() + table.horizontalHeader().sizeHint().height()
+        below = self.stability.sizeHint().height() + self.table.rowHeight(0)
+        if self.note.text():
+            below += self.note.heightForWidth(self.window().width() // 2)
+        return rows + below + margins.top() + margins.bottom()
+
     def _forget(self) -> None:
         """Another project may have the same stamp."""
         self._measured = None, ""
@@ -102,8 +111,10 @@ class ScoresPage(ResultsPage):
                 )
                 tip = "Found: the recall. Right: the precision, when this class is called."
                 rows[-1] += [cell(text, tip), cell("")]
+        nouns = self.session.nouns
+        count_of = {"bag": nouns.count_bags, "instance": nouns.count_instances}
         header = [
-            text for k, v in levels.items() for text in (counted(v.count, k), "Constant guess")
+            text for k, v in levels.items() for text in (count_of[k](v.count), "Constant guess")
         ]
         fill_table(self.table, ["Held out", *header], rows)
 

@@ -13,7 +13,7 @@ from bagstudio.gui.views.findings.review import FindingReview
 from bagstudio.gui.views.findings.sizes import area_words, length_words
 from bagstudio.gui.views.table.ranges import Index
 from bagstudio.gui.widgets import icons, theme
-from bagstudio.gui.widgets.basic import button, flat_table, heading_row, rule, swatch
+from bagstudio.gui.widgets.basic import button, flat_table, heading_row, swatch
 from bagstudio.gui.widgets.layouts import vbox
 from bagstudio.gui.widgets.text import enable, label, tooltip
 
@@ -21,7 +21,7 @@ Role = Qt.ItemDataRole
 _COLUMNS = ("Class", "Likely", "Area", "Length")
 _ICONS = {Answer.CONFIRMED: "check", Answer.DISMISSED: "close"}
 # The list keeps its height, so that nothing below it moves from one photo to the next.
-_ROWS = 4
+_ROWS = 3
 
 
 class FindingRows(QAbstractTableModel):
@@ -69,9 +69,12 @@ class FindingRows(QAbstractTableModel):
         dataset, prediction = session.dataset, session.prediction
         assert dataset is not None and prediction is not None
         ranks = prediction.instance_output == "score" and not prediction.findings_decide
+        # A low threshold lets in findings that the model itself would have passed.
+        faint = prediction.findings_decide and finding.p < 0.5
+        sureness = "faint" if faint else likely(finding.p).removesuffix(" likely")
         return (
             f"{row + 1}  {self.review.class_of(finding)}",
-            f"score {finding.p:.2f}" if ranks else likely(finding.p).removesuffix(" likely"),
+            f"score {finding.p:.2f}" if ranks else sureness,
             area_words(dataset, [finding]),
             length_words(dataset, finding),
         )
@@ -104,7 +107,7 @@ class FindingsPanel(QWidget):
         self.confirm = button("Confirm (Y)", "flat")
         self.dismiss = button("Dismiss (X)", "flat")
         heading = heading_row("Findings", self.confirm, self.dismiss)
-        vbox(heading, self.view, self.empty, 5, rule(), on=self, spacing=2)
+        vbox(heading, self.view, self.empty, on=self, spacing=2)
         self._syncing = False
         self.confirm.clicked.connect(review.confirm)
         self.dismiss.clicked.connect(review.dismiss)
@@ -132,13 +135,13 @@ class FindingsPanel(QWidget):
             self.view.selectRow(review.current)
         self._syncing = False
         searched = found is not None and found.searched[review.session.current_bag]
-        none = "None in this bag. If one was missed, press C and click on it. J goes to the next."
+        none = "None here. If one was missed, press C and click on it. J goes to the next."
         counting = review.session.classless
-        none = "None in this bag." if counting else none
+        none = "None here." if counting else none
         self.view.setColumnHidden(_COLUMNS.index("Likely"), counting)
         for made in (self.confirm, self.dismiss):
             made.setVisible(not counting)
-        self.empty.setText(none if searched else "They follow once the model has seen this bag.")
+        self.empty.setText(none if searched else "They follow once the model has seen this one.")
         self.view.setVisible(bool(review.found))
         self.empty.setVisible(not review.found)
         why_not = "Click a finding first." * (review.current is None)

@@ -1,8 +1,6 @@
 """The controls of the overlay: which layer, how opaque, from which threshold, and the options."""
 
-from dataclasses import replace
-
-from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt
+from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import (
     QCheckBox,
@@ -24,8 +22,8 @@ from bagstudio.gui.views.canvas.tools import shortcut
 from bagstudio.gui.views.overlay.colouring import Layer
 from bagstudio.gui.views.overlay.legend import Legend
 from bagstudio.gui.views.selection_bar import SelectionBar
-from bagstudio.gui.widgets.basic import icon_button, named
-from bagstudio.gui.widgets.layouts import hbox, vbox
+from bagstudio.gui.widgets.basic import button, icon_button, named
+from bagstudio.gui.widgets.layouts import hbox
 from bagstudio.gui.widgets.text import ElidedLabel, enable, label, tooltip
 from bagstudio.gui.widgets.theme import application
 from bagstudio.media.lookup import medium_of
@@ -47,7 +45,11 @@ _OPTIONS = {
 }
 _INSTANCES_TIP = (
     "Instances below it count as background, in the shares and the exports too. "
-    "At the far left it is off, and each instance gets its likeliest class."
+    "At the far left it is automatic: the model's own shares decide."
+)
+_BAGS_TIP = (
+    "How likely a bag must be, not to count as background, in the exports too. "
+    "Lower misses fewer, and raises more false alarms."
 )
 _FINDINGS_TIP = (
     "How likely a finding must be. A bag without one is background, in the exports too. "
@@ -157,22 +159,36 @@ class LayerBar(View):
 
 
 class OverlayBar(View):
-    """Under the views. The threshold is the project's own, so shares and exports follow it."""
+    """Under the views, with the window's only threshold. It is the project's own, so verdicts,
+    shares and exports follow it. ``limit_wanted`` asks to set it from held-out errors."""
+
+    limit_wanted = Signal()
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.legend = Legend(session)
         self.opacity, self.threshold = _slider("Opacity", 100), _slider("Threshold", 99)
-        self._opacity_title, self._threshold_title = label("", "muted"), label("", "muted")
+        self.threshold_title = label("", "muted")
+        self.threshold_title.setMinimumWidth(
+            self.fontMetrics().horizontalAdvance("Threshold 0.000")
+        )
+        self.threshold_title.setAlignment(
+            Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+        )
+        self.limit = button("Limit…", "flat", tip="Set it by a limit on misses or false alarms")
+        self.limit.clicked.connect(self.limit_wanted)
         self.opacity.valueChanged.connect(self._take_opacity)
         self.threshold.valueChanged.connect(self._take_threshold)
         self.selection = SelectionBar(session)
-        self._fading = _titled(self._opacity_title, self.opacity)
-        self._cutting = _titled(self._threshold_title, self.threshold)
+        self._fading, self._cutting = QWidget(), QWidget()
+        hbox(label("Opacity", "muted"), self.opacity, on=self._fading, spacing=6)
+        hbox(self.threshold_title, self.threshold, self.limit, on=self._cutting, spacing=6)
+        self.opacity.setFixedWidth(60)
+        self.threshold.setFixedWidth(110)
         self._pictures = False
         parts = (self.legend, 1), self._fading, self._cutting, self.selection
-        hbox(*parts, on=self, spacing=14, margins=(10, 3, 10, 3))
-        self.setFixedHeight(self.legend.minimumHeight() + 10)
+        hbox(*parts, on=self, spacing=12, margins=(10, 0, 4, 0))
+        self.setFixedHeight(self.limit.sizeHint().height() + 2)
         self.follow(session.instances_changed, self.display.restyled)
 
     def serve(self, pictures: bool, dots: bool) -> None:
@@ -183,7 +199,7 @@ class OverlayBar(View):
 
     def refresh(self) -> None:
         display, threshold = self.display, self.session.thresholds.instance
-        if self._picks_findings:
+        if self._judges_bags:
             threshold = 0.5 if (bag := self.session.thresholds.bag) is None else bag
         # The selection takes the sliders' place: a row of its own would move the view mid-click.
         selecting = len(self.session.selected_instances) > 0
@@ -198,20 +214,26 @@ class OverlayBar(View):
         for slider, value in ((self.opacity, display.look.opacity), (self.threshold, threshold)):
             with QSignalBlocker(slider):
                 slider.setValue(round(100 * (value or 0)))
-        self._opacity_title.setText(f"Opacity {display.look.opacity:.0%}")
-        cut = "off" if threshold is None else rounded(threshold, 2)
-        self._threshold_title.setText(f"Threshold {cut}")
-        tip = _FINDINGS_TIP if self._picks_findings else _INSTANCES_TIP
-        enable(self.threshold, self._why_no_threshold(), tip)
+        cut = "automatic" if threshold is None else rounded(threshold, 2)
+        self.threshold_title.setText(f"Threshold {cut}")
+        self.limit.setVisible(self._judges_bags)
+        tip = _BAGS_TIP if self._judges_bags else _INSTANCES_TIP
+        if self.session.prediction is not None and self.session.prediction.findings_decide:
+            tip = _FINDINGS_TIP
+        enable(self.threshold, self._why_no_threshold(), self.session.nouns.say(tip))
 
     @property
-    def _picks_findings(self) -> bool:
-        """Whether the threshold is the one for bags, which also says what counts as a finding."""
-        return self.session.prediction is not None and self.session.prediction.findings_decide
+    def _judges_bags(self) -> bool:
+        """Whether a bag's answer is a class, which the threshold decides. Otherwise it is shares,
+        and the threshold decides each instance."""
+        prediction = self.session.prediction
+        if prediction is None or prediction.findings_decide:
+            return True
+        return not wording.answers_with_shares(self.session)
 
     def _why_no_threshold(self) -> str:
         prediction = self.session.prediction
-        if prediction is None or prediction.instance_values is None:
+        if prediction is None:
             return wording.no_heatmap(prediction)
         if prediction.background is None and len(prediction.classes) != 2:
             return "A threshold parts the background from the other classes. Mark a class as it."
@@ -221,11 +243,16 @@ class OverlayBar(View):
         self.display.change(opacity=value / 100)
 
     def _take_threshold(self, value: int) -> None:
-        if self._picks_findings:
-            self.session.set_thresholds(Thresholds(bag=max(value, 1) / 100))
+        prediction, cut = self.session.prediction, max(value, 1) / 100
+        if not self._judges_bags:
+            chosen = Thresholds(instance=cut if value else None)
+        elif (
+            prediction and prediction.instance_proba is not None and not prediction.findings_decide
+        ):
+            chosen = Thresholds(bag=cut, instance=cut)
         else:
-            present = self.session.thresholds
-            self.session.set_thresholds(replace(present, instance=value / 100 or None))
+            chosen = Thresholds(bag=cut)  # Findings follow it by themselves.
+        self.session.set_thresholds(chosen)
 
 
 def _slider(name: str, maximum: int) -> QSlider:
@@ -233,10 +260,3 @@ def _slider(name: str, maximum: int) -> QSlider:
     slider.setMaximum(maximum)
     slider.setMinimumWidth(slider.fontMetrics().horizontalAdvance("Threshold 0.0000") + 4)
     return slider
-
-
-def _titled(title: QWidget, slider: QSlider) -> QWidget:
-    box = QWidget()
-    box.setFixedWidth(slider.minimumWidth())
-    vbox(title, slider, on=box, spacing=0)
-    return box

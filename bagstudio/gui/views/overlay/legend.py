@@ -7,6 +7,7 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QResizeEvent
+from PySide6.QtWidgets import QSizePolicy
 
 from bagstudio.core.prediction import Prediction
 from bagstudio.gui.state.session import Session
@@ -14,7 +15,7 @@ from bagstudio.gui.views.base import View
 from bagstudio.gui.views.overlay.colouring import Colouring
 from bagstudio.gui.widgets import theme
 from bagstudio.gui.widgets.class_legend import class_legend
-from bagstudio.gui.widgets.layouts import vbox
+from bagstudio.gui.widgets.layouts import hbox
 from bagstudio.gui.widgets.text import ElidedLabel, tooltip
 from bagstudio.media.images.overlay.render import UNCERTAIN
 
@@ -31,7 +32,7 @@ _TITLES = {
 
 
 class Legend(View):
-    """A title above a ramp, the classes' colours, or both. The scale is the same for every bag."""
+    """A title before a ramp, the classes' colours, or both. The scale is the same for every bag."""
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -46,9 +47,11 @@ class Legend(View):
         self._row.setEnabled(False)
         self._row.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._row.ci.setContentsMargins(0, 0, 0, 0)
-        vbox(self.title, self._row, on=self, spacing=0)
+        hbox(self.title, (self._row, 1), on=self, spacing=10)
+        self._row.setMinimumWidth(2 * _RAMP_WIDTH)
+        self._row.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.setAccessibleName("Legend")
-        self.setMinimumSize(150, self.fontMetrics().height() + _ROW_HEIGHT)
+        self.setMinimumSize(150, _ROW_HEIGHT)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.outdate()
@@ -58,6 +61,11 @@ class Legend(View):
             return
         colouring = self.display.colouring()
         key = _key_of(colouring, self.session.prediction)
+        key = (
+            key._replace(title=self.session.nouns.say(key.title))
+            if key.title in _TITLES.values()
+            else key
+        )
         ground = None if self.on_pictures else colouring.neutral
         # Dragging the threshold changes only the ramp's pixels.
         if (wanted := (key, ground, self.width(), theme.current())) != self._laid_out:
@@ -85,7 +93,8 @@ class Legend(View):
             row.addLabel(escape(key.ramp[2]), color=look.text)
         names = [name for name, _ in key.classes]
         widths = [self.fontMetrics().horizontalAdvance(name) + _DOT_WIDTH for name in names]
-        room = self.width() - row.ci.preferredWidth() - 2 * _DOT_WIDTH
+        title = self.fontMetrics().horizontalAdvance(key.title)
+        room = self.width() - title - row.ci.preferredWidth() - 2 * _DOT_WIDTH
         fitting = int((np.cumsum(widths) <= room).sum())
         row.addItem(class_legend(key.classes, fitting, columns=fitting + 1))
         row.ci.layout.setColumnStretchFactor(row.ci.currentCol, 1)

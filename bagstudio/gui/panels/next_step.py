@@ -1,0 +1,67 @@
+"""The one thing to do next, whatever state the project is in."""
+
+from typing import NamedTuple
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QFrame
+
+from bagstudio.gui.state.session import Session
+from bagstudio.gui.widgets.basic import button
+from bagstudio.gui.widgets.layouts import hbox
+from bagstudio.gui.widgets.text import label
+
+
+class Step(NamedTuple):
+    """What to do, and the command that does it, if one does."""
+
+    text: str
+    command: str = ""
+    caption: str = ""
+
+
+def next_step(session: Session) -> Step:
+    training, say = session.training, session.nouns.say
+    if training.applied:
+        return Step("Check the verdicts, then export them.", "Export", "Export")
+    if why_not := training.why_not():
+        return Step(say(why_not))
+    unlabelled = not session.labelled.all()
+    if training.problem:
+        return Step(training.problem)
+    if not training.live and not training.up_to_date:
+        if training.fit_asked or (session.prediction is not None and not session.stale):
+            return Step("The model is learning from your labels.")
+        return Step("Train a model on your labels.", "Train", "Train")
+    if unlabelled:
+        return Step(say("Label the most useful bag."), "Next to label", "Next")
+    if session.prediction is None:
+        return Step("The model is learning from your labels.")
+    return Step("Use the model on new data.", "Apply this model to other data", "Apply")
+
+
+class NextStep(QFrame):
+    """``taken`` names the command of the step, once its button is clicked."""
+
+    taken = Signal(str)
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session, self.step = session, Step("")
+        self.setProperty("role", "banner")
+        self.setAccessibleName("Next step")
+        self.text, self.button = label(wrap=True), button("", "primary")
+        hbox((self.text, 1), self.button, on=self, margins=(10, 6, 8, 6))
+        self.button.clicked.connect(self._take)
+        for signal in (session.labels_changed, session.training.changed, session.model_changed):
+            signal.connect(self._show)
+        self._show()
+
+    def _take(self) -> None:
+        self.taken.emit(self.step.command)
+
+    def _show(self) -> None:
+        self.step = step = next_step(self.session)
+        self.text.setText(step.text)
+        self.button.setText(step.caption)
+        self.button.setAccessibleName(step.command)
+        self.button.setVisible(bool(step.command))
