@@ -13,7 +13,6 @@ from bagstudio.gui.dialogs.messages import ask_path, present
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.workers.io_thread import wait_for
 from bagstudio.project import SUFFIX, Project
-from bagstudio.workflow.live.machine import Task
 
 
 class SaveActions(QObject):
@@ -83,10 +82,14 @@ class SaveActions(QObject):
 
     def export(self) -> None:
         """What leaves the window comes from a cold model that has seen every label."""
-        training = self.session.training
-        if not training.up_to_date or self.session.jobs.find(Task.SCORE):
-            self.session.notice.emit("Export opens once the model and its score are up to date.")
-        training.when_up_to_date(self._open_export, scored=True)
+        session = self.session
+        if session.prediction is None:
+            session.notice.emit("Export opens with the first prediction.")
+            session.training.when_up_to_date(self._open_export, scored=True)
+        else:
+            # The dialog itself follows the training.
+            session.training.when_up_to_date(lambda: None, scored=True)
+            self._open_export()
 
     def copy_command(self) -> None:
         from bagstudio.workflow.command import command_line

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QStandardPaths, QUrl
+from PySide6.QtCore import QStandardPaths, Qt, QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import (
     QCheckBox,
@@ -26,9 +26,10 @@ from bagstudio.gui import user_folder
 from bagstudio.gui.dialogs.messages import accept_or_cancel, ask_path, message_box, present
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.widgets.layouts import USUAL, hbox, vbox
-from bagstudio.gui.widgets.text import enable, label
+from bagstudio.gui.widgets.text import enable, label, show_text
 from bagstudio.workflow.command import command_line
 from bagstudio.workflow.export import export_shown
+from bagstudio.workflow.live.machine import Task
 from bagstudio.workflow.live.tasks import on_dataset
 
 _USUAL = ["model", "csv", "report"]
@@ -39,37 +40,29 @@ _HELD_OUT = (
 
 
 class ExportDialog(QDialog):
-    """The export runs in a worker once the dialog has closed."""
+    """It opens at once, while the model may still be trained and scored. An export that is asked
+    for meanwhile starts when they are there, and runs in a worker once the dialog has closed."""
 
     def __init__(self, session: Session, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.setWindowTitle("Export")
         assert session.project and session.dataset and session.prediction
-        self.session, own = session, session.results.own_score
-        self._parts: dict[str, Any] = {
-            "prediction": session.prediction,
-            "model": session.model,
-            "evaluation": own.evaluation if own and not session.evaluation_stale else None,
-            "colours": session.colours,
-            "command": "",
-        }
-        if not session.training.applied:
-            settings = session.resolved_settings()
-            self._parts["command"] = command_line(session.project.path, settings, "evaluate")
-        results, grid = Results(session.dataset, **self._parts), QGridLayout()
+        self.session, self._asked = session, False
         self.boxes = {name: QCheckBox(export.title) for name, export in EXPORTS.items()}
-        remembered = session.project.view("exports", _USUAL)
+        self._notes = {name: label(role="muted") for name in EXPORTS}
+        remembered, grid = session.project.view("exports", _USUAL), QGridLayout()
+        results = Results(session.dataset, **self._parts())
         for row, (name, box) in enumerate(self.boxes.items()):
+            box.setChecked(isinstance(remembered, list) and name in remembered)
             obstacle = EXPORTS[name].obstacle(results)
-            enable(box, obstacle)
-            box.setChecked(isinstance(remembered, list) and name in remembered and not obstacle)
-            box.toggled.connect(self._check)
             if obstacle and not session.prediction.classes and name not in (*_USUAL, "folds"):
                 continue  # No training would give a number masks or findings.
             grid.addWidget(box, row, 0)
-            grid.addWidget(label(obstacle or EXPORTS[name].files, "muted"), row, 1)
+            grid.addWidget(self._notes[name], row, 1)
         self.held_out = QCheckBox("Give held-out predictions for the labelled bags")
-        enable(self.held_out, EXPORTS["folds"].obstacle(results), _HELD_OUT)
+        self.waiting = label(wrap=True)
+        self.at_once = QPushButton("Export now, without the score", autoDefault=False)
+        self.at_once.clicked.connect(self._export)
         self.folder = QLineEdit(str(_fresh_folder(session.project.path.stem)))
         self.folder.setAccessibleName("The folder to export to")
         self.folder.setMinimumWidth(380)
@@ -79,20 +72,79 @@ class ExportDialog(QDialog):
         self.warning = label(role="warning", wrap=True)
         buttons, self.go = accept_or_cancel(self, "Export")
         place = hbox(label("Into the folder"), self.folder, browse)
-        vbox(grid, self.held_out, place, self.warning, buttons, on=self, spacing=12, margins=USUAL)
-        self._check()
+        waiting = hbox((self.waiting, 1), self.at_once)
+        parts = grid, self.held_out, place, self.warning, waiting, buttons
+        vbox(*parts, on=self, spacing=12, margins=USUAL)
+        for box in self.boxes.values():
+            box.toggled.connect(self._check)
+        session.training.changed.connect(self._follow_training, Qt.ConnectionType.QueuedConnection)
+        self._follow_training()
 
     def accept(self) -> None:
+        self._asked = True
+        self._follow_training()
+
+    def done(self, result: int) -> None:
+        self._asked = False
+        super().done(result)
+
+    def _parts(self) -> dict[str, Any]:
+        session, own, command = self.session, self.session.results.own_score, ""
+        if session.project and not session.training.applied:
+            command = command_line(session.project.path, session.resolved_settings(), "evaluate")
+        return {
+            "prediction": session.prediction,
+            "model": session.model,
+            "evaluation": own.evaluation if own and not session.evaluation_stale else None,
+            "colours": session.colours,
+            "command": command,
+        }
+
+    def _follow_training(self) -> None:
+        session, training = self.session, self.session.training
+        if session.dataset is None or session.prediction is None:
+            return
+        trained, scoring = training.up_to_date, session.jobs.find(Task.SCORE) is not None
+        ready, results = trained and not scoring, Results(session.dataset, **self._parts())
+        obstacles = {name: export.obstacle(results) for name, export in EXPORTS.items()}
+        if not ready:
+            obstacles |= {"model": "", "folds": ""}  # They are on their way.
+        for name, box in self.boxes.items():
+            enable(box, obstacles[name])
+            box.setChecked(box.isChecked() and not obstacles[name])
+            self._notes[name].setText(obstacles[name] or EXPORTS[name].files)
+        enable(self.held_out, obstacles["folds"], _HELD_OUT)
+        self.held_out.setChecked(self.held_out.isChecked() and self.held_out.isEnabled())
+        doing = f"The model is being {'scored' if trained else 'trained'}."
+        then = "The export starts after that." if self._asked else "You can choose meanwhile."
+        show_text(self.waiting, "" if ready else training.problem or f"{doing} {then}")
+        # A limit has no threshold without the score.
+        self.at_once.setVisible(trained and scoring and session.results.limit is None)
+        self._check()
+        if self._asked and ready:
+            self._asked = False
+            if self.go.isEnabled():
+                self._export()
+
+    def _export(self) -> None:
+        parts = self._parts()
+        scored = parts["evaluation"] is not None
         session, names, folder = self.session, self._names(), self._folder()
         session.remember("exports", names)
-        if (model := self._parts["model"]) is not None and session.dataset is not None:
+        if (model := parts["model"]) is not None and session.dataset is not None:
             model = model.with_measures(session.dataset.recipe)
             session.keep_model(model, f"Exported to {folder.name}")
         session.run(
             "read",
             on_dataset,
-            *(session.source(), export_shown, self._parts, folder, names),
-            self.held_out.isChecked(),
+            *(
+                session.source(),
+                export_shown,
+                parts,
+                folder,
+                [n for n in names if scored or n != "folds"],
+            ),
+            self.held_out.isChecked() and scored,
             title="Exporting",
             key=folder,
             on_done=partial(_announce, self.parentWidget(), folder),
@@ -127,6 +179,7 @@ class ExportDialog(QDialog):
         else:
             self.warning.setText("")
         enable(self.go, why_not if files else "Tick something to export.")
+        self.at_once.setEnabled(self.go.isEnabled() and self._names() != ["folds"])
 
 
 def _fresh_folder(project: str) -> Path:
