@@ -16,6 +16,7 @@ from bagstudio.gui.panels.results.panel import ResultsPanel
 from bagstudio.gui.panels.scenario import ScenarioPanel
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.views.findings.panel import FindingsPanel
+from bagstudio.gui.views.verdict import Verdict
 from bagstudio.gui.views.workspace import Workspace
 from bagstudio.gui.widgets.basic import rule, styled
 from bagstudio.gui.widgets.fold import FoldLine
@@ -38,6 +39,7 @@ class Workbench(QSplitter):
         self.classes = ClassesPanel(session)
         self.grades = GradesPanel(session)
         self.this_bag = ThisBag(session)
+        self.verdict = Verdict(session)
         self.findings = FindingsPanel(session)
         self.scenario = ScenarioPanel(session)
         self.aggregate = AggregatePanel(session)
@@ -138,7 +140,7 @@ class Workbench(QSplitter):
     def _side(self, banners: Banners) -> QWidget:
         panel, side = styled(QFrame(), "panel"), QWidget()
         labels = self.scenario, self.kind, self.classes, self.grades, rule(), self.this_bag, rule()
-        answers = self.views.verdict, self.findings
+        answers = self.verdict, self.findings
         sections = *labels, *answers, rule(), self.method_line, self._training
         vbox(*sections, on=panel, spacing=4, margins=(9, 4, 8, 4)).addStretch(1)
         vbox((scrolling(panel), 1), banners.aside, self.next_step, on=side, spacing=0)

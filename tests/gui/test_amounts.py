@@ -201,6 +201,7 @@ def test_a_number_is_shown_in_its_own_units_and_without_classes(session, opened,
 def test_a_point_of_the_plot_leads_to_its_bag(session, opened, train):
     bench = opened("pKi", lambda bag: 100.5 + bag)
     train(session)
+    bench.show_results(True)
     bench.results.setCurrentWidget(bench.results.curves)
     drive.settle(session)
     charts = bench.results.curves.charts
@@ -217,6 +218,7 @@ def test_a_cell_of_the_grades_matrix_lists_its_bags(session, opened, train):
     bench = opened("label", lambda bag: ("low", "moderate", "high")[bag // 10], label_kind="grade")
     train(session)
     page = bench.results.confusion
+    bench.show_results(True)
     bench.results.setCurrentWidget(page)
     assert page.table.horizontalHeaderItem(1).text() == "called moderate"
     page.table.cellClicked.emit(2, 2)

@@ -99,7 +99,7 @@ def test_a_limit_on_misses_holds_after_more_training(window, table_session, trai
     session, page = table_session, window.workbench.results.threshold
     session.set_settings(QUICK)
     train(session)
-    window.workbench.results.setCurrentWidget(page)
+    click(window.workbench.views.controls.limit)
     settle(session)
     click(page.pick)
     session.label_bags("bad", [0])
@@ -110,10 +110,10 @@ def test_a_limit_on_misses_holds_after_more_training(window, table_session, trai
     train(session)
     curve = OperatingCurve(session.evaluation.first_round, "bag")
     assert session.model.thresholds.bag < curve.positives[0]
-    window.workbench.results.setCurrentWidget(page)
+    click(window.workbench.views.controls.limit)
     settle(session)
     assert "can only show a miss rate of at most 7.1%" in page.shortfall.text()
-    page.sliders["bag"].setValue(900)
+    window.workbench.views.controls.threshold.setValue(90)
     train(session)
     assert session.model.thresholds.bag == 0.9
 

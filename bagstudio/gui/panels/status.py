@@ -79,8 +79,9 @@ class StatusBar(QStatusBar):
             elif session.evaluation is not None:
                 outdated = " (before the last changes)" * session.evaluation_stale
                 result = plain_result(session.evaluation, session.nouns, session.thresholds.bag)
+                model = "saved model" if training.applied else "model"
                 kind = "held-out" if session.evaluation.held_out else "training"
-                parts.append(f"On {kind} data, the model {result}{outdated}")
+                parts.append(f"On {kind} data, the {model} {result}{outdated}")
             elif not training.applied:
                 parts.append(training.score_problem)
             results = session.results

@@ -12,7 +12,6 @@ from bagstudio.gui.views.findings.review import FindingReview
 from bagstudio.gui.views.overlay.controls import LayerBar, OverlayBar
 from bagstudio.gui.views.overlay.display import Display
 from bagstudio.gui.views.table.strip import Strip
-from bagstudio.gui.views.verdict import Verdict
 from bagstudio.gui.widgets.basic import named, rule
 from bagstudio.gui.widgets.layouts import hbox, vbox
 from bagstudio.media.base import Medium
@@ -21,7 +20,7 @@ from bagstudio.media.lookup import media, medium_of
 
 class Workspace(QFrame):
     """Shows the tabs that the dataset's medium names. ``views`` has those of all media, by title,
-    so that each keeps its number and its shortcut. The workbench gives ``verdict`` its place."""
+    so that each keeps its number and its shortcut."""
 
     def __init__(self, session: Session, parent: QWidget | None = None) -> None:
         super().__init__(parent)
@@ -30,7 +29,7 @@ class Workspace(QFrame):
         paths = {title: path for kind in media().values() for title, path in kind.views.items()}
         self.views = {title: resolve_name(path)(session) for title, path in paths.items()}
         self.layers, self.controls = LayerBar(session), OverlayBar(session)
-        self.verdict, self.strip = Verdict(session), Strip(session)
+        self.strip = Strip(session)
         self.tabs = named(QTabBar(expanding=False, usesScrollButtons=False), "Views")
         self.pages = QStackedWidget()
         for number, (title, view) in enumerate(self.views.items()):

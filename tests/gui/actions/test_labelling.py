@@ -185,6 +185,7 @@ def test_the_method_form_comes_from_the_declared_parameters(window, bench, sessi
     panel = bench.method
     click(bench.scenario.buttons["MI-SI"])
     pick(panel.method, panel.method.itemText(panel.method.findData("joint")))
+    click(window.workbench.method_line)
     click(panel.unfold)
     type_into(panel.editors["hidden"], "8")
     assert session.settings.params == {"hidden": 8}

@@ -1,19 +1,23 @@
 import pytest
 
+from bagstudio.gui.views.verdict import Verdict
 from bagstudio.gui.views.workspace import Workspace
 from tests.gui.views.look import calm, predict_truth, red_squares
 
 
 @pytest.fixture
 def open_workspace(qtbot, session):
-    """Shows the workspace at the size that it has in a window of 1280 × 720."""
+    """Shows a small workspace, and as its ``verdict`` the side panel's words on the bag."""
     opened = []
 
     def open_it():
         workspace = Workspace(session)
         opened.append(workspace)
         qtbot.addWidget(workspace)
-        workspace.resize(700, 400)
+        workspace.verdict = Verdict(session)
+        qtbot.addWidget(workspace.verdict)
+        workspace.verdict.show()
+        workspace.resize(540, 400)
         workspace.show()
         workspace.activateWindow()
         calm(workspace)

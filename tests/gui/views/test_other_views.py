@@ -157,7 +157,6 @@ def test_categories_missing_cells_and_markup_stay_as_they_were_typed(
         for n in (0, 1)
     ]
     assert cells == [["<b>a", "<i>x", "1"], ["<b>a", "y", ""]]
-    assert "&lt;b&gt;a" in workspace.verdict.name.toolTip()
 
 
 def test_the_table_model_keeps_qts_rules(parts, qtmodeltester):

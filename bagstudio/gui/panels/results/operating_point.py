@@ -92,8 +92,8 @@ class ThresholdPage(ResultsPage):
             value = 0.5 if chosen is None else chosen
             outcome = ""
             if curve is not None:
-                what = self.session.nouns.say(f"Held-out {level}s")
-                outcome = f"{what}, at {rounded(value, 2)}: {curve.describe(value)}"
+                what = self.session.nouns.say(f"{level}s")
+                outcome = f"Held out, of the {what} at {rounded(value, 2)}: {curve.describe(value)}"
                 outcome = mark_outdated(outcome, self.session.evaluation_stale)
             show_text(self.outcomes[level], outcome)
 

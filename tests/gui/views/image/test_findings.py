@@ -86,7 +86,7 @@ def test_findings_that_fill_the_picture_have_their_lines_where_they_meet():
 
 
 def test_the_list_the_verdict_and_the_share_follow_one_slider(bench):
-    verdict, slider = bench.views.verdict, bench.views.controls.threshold
+    verdict, slider = bench.verdict, bench.views.controls.threshold
     assert cells(bench) == [
         ["1  defect", "97%", "1,056 px²", "46 px"],
         ["2  defect", "60%", "12 px²", "5 px"],
@@ -106,7 +106,7 @@ def test_a_small_share_keeps_its_digits(bench):
     speck = Findings.of([[finding(n, 0.97, (82, 50, 4, 3), [23])] for n in range(8)], [6000] * 8)
     session.show_prediction(replace(session.prediction, candidates=speck), session.stamp)
     calm(bench)
-    assert bench.views.verdict.shares.accessibleName() == "99.80% good, 0.20% defect"
+    assert bench.verdict.shares.accessibleName() == "99.80% good, 0.20% defect"
 
 
 def test_a_click_in_the_list_zooms_to_the_finding_from_any_view(bench):
@@ -220,9 +220,9 @@ def test_good_photos_of_any_name_are_enough_to_train_and_to_limit_false_alarms(
     drive.answer_text(window, "passed")
     drive.settle(session)
     assert session.prediction.bag_predictions == ["passed", "defect"] * 4
-    assert "held-out false alarms" in window.status.summary.text()
+    assert "misses are not known yet" in window.status.summary.text()
     results = window.workbench.results
-    results.setCurrentWidget(results.threshold)
+    drive.click(window.workbench.views.controls.limit)
     calm(window)
     drive.click(results.threshold.pick)
     assert session.results.limit.kind == "false alarm" and session.model.thresholds.bag

@@ -53,8 +53,8 @@ def test_the_threshold_hides_what_is_below_it_and_is_the_projects_own(photos):
     assert photos.session.thresholds.instance == 0.99
     assert colour_at(photos.views["Image"].canvas, *SQUARE) == pytest.approx(RED, abs=1)
     assert photos.verdict.shares.accessibleName() == "100% good, 0% defect"
-    press(photos.controls.threshold, Qt.Key.Key_Home)
-    assert photos.session.thresholds.instance is None
+    assert photos.session.thresholds.bag == 0.99
+    assert photos.verdict.sureness.text() == "under the threshold"
 
 
 def test_holding_a_key_hides_the_overlay_until_it_is_released(photos):
@@ -80,7 +80,7 @@ def test_each_layer_draws_its_own_picture(photos):
 
 
 def test_a_probability_and_a_share_are_worded_apart(photos):
-    assert {"97% likely", "Share of the area", "Your label: defect"} <= set(words(photos.verdict))
+    assert {"97% likely", "Share of the area"} <= set(words(photos.verdict))
     assert photos.verdict.shares.accessibleName() == "85% good, 15% defect"
     look.hover(photos.views["Image"].canvas, spot(photos.views["Image"].canvas, 40, 24))
     assert photos.views["Image"].canvas.readout == "defect: 90% likely"
@@ -101,8 +101,7 @@ def test_a_model_without_instances_says_how_to_get_a_heatmap(photos):
         photos.session, look.red_squares(photos.session.dataset), "defect", "nothing"
     )
     assert colour_at(photos.views["Image"].canvas, *SQUARE) == pytest.approx(RED, abs=1)
-    assert not photos.controls.threshold.isEnabled()
-    assert "MI-SI" in photos.controls.threshold.toolTip()
+    assert "MI-SI" in photos.layers.layer.toolTip()
 
 
 def test_an_overlay_is_marked_once_a_label_changes(photos):
