@@ -4,6 +4,7 @@ Each carries its title, its conclusion and its key, so that it can be pasted any
 """
 
 import math
+import re
 import textwrap
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from bagstudio.core.words import figure
 from bagstudio.evaluate.explain.explanation import Explanation
 from bagstudio.evaluate.explain.rates import Rates
 from bagstudio.evaluate.explain.reasons import Reasons
+from bagstudio.evaluate.explain.subgroups import MISSING
 from bagstudio.export.markup import Markup, tag
 
 WIDTH = 760
@@ -146,6 +148,9 @@ def rate_chart(rates: Rates, look: Look = PAPER) -> Markup:
     """A dot and an interval for each subgroup, over the band that known shares allow."""
     largest = sorted(rates.rows, key=lambda row: -row.size)[:_MOST_SUBGROUPS]
     rows = [row for row in rates.rows if row in largest]
+    if not all(re.search(r"\d", row.value) for row in rows if row.value != MISSING):
+        # Numbers and dates have an order of their own. That of the alphabet tells nothing.
+        rows.sort(key=lambda row: (row.value == MISSING, -row.rate))
     sheet = _Sheet(rates.title, look)
     sheet.write(rates.conclusion, look.warning if rates.unsettled else look.text)
     ends = [end for row in rows for end in (row.low, row.high, *(row.bounds or ()))]

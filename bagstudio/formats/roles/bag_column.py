@@ -17,16 +17,22 @@ _FEWEST_BAGS = 10
 
 def bag_column(table: Table, lookup: Table, free: list[str]) -> str | None:
     """The ``free`` column that shares its name, or else its cells, with a labels file's key."""
-    keys = {
-        name: values
-        for name in lookup.columns
-        if len(values := lookup.texts(name).values) >= 0.9 * len(lookup)
-    }
+    keys = key_columns(lookup)
     for key in sorted(keys, key=lambda key: -len(keys[key])):
         if (name := table.find(key)) in free:
             return name
     names = (name for name in free if _may_name_bags(table, name))
-    return next((name for name in names if _holds(table.texts(name), [*keys.values()])), None)
+    fits = (n for n in names for own in keys.values() if names_the_same(table.texts(n).values, own))
+    return next(fits, None)
+
+
+def key_columns(lookup: Table) -> dict[str, tuple[str, ...]]:
+    """The columns of a labels file that could name its rows, with their distinct cells."""
+    return {
+        name: values
+        for name in lookup.columns
+        if len(values := lookup.texts(name).values) >= 0.9 * len(lookup)
+    }
 
 
 def leading_names(table: Table, roles: DataOptions, free: list[str]) -> str | None:
@@ -54,12 +60,8 @@ def _may_name_bags(table: Table, name: str) -> bool:
     return not (head % 1).any() and int(np.count_nonzero(np.diff(head))) <= len(head) * 0.75
 
 
-def _holds(cells: Texts, keys: list[tuple[str, ...]]) -> bool:
-    """Whether the cells match half of some key column; nearly all, if they are only numbers."""
-    numbered = all(value.isdecimal() for value in cells.values)
-    for values in keys:
-        least = 0.9 * max(len(values), len(cells.values)) if numbered else 0.5 * len(values)
-        enough = max(least, 2)
-        if min(len(values), len(cells.values)) >= enough <= match(values, cells.values).count:
-            return True
-    return False
+def names_the_same(cells: tuple[str, ...], keys: tuple[str, ...]) -> bool:
+    """Whether distinct cells match half of the keys; nearly all, if they are only numbers."""
+    numbered = all(value.isdecimal() for value in cells)
+    enough = max(0.9 * max(len(keys), len(cells)) if numbered else 0.5 * len(keys), 2)
+    return min(len(keys), len(cells)) >= enough <= match(keys, cells).count

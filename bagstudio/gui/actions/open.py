@@ -177,6 +177,33 @@ class OpenActions(QObject):
             self._import(source, read, options, like=dataset.columns)
 
     def import_labels(self, path: Path) -> None:
+        """If the sheet is about bags that the table's rows have yet to form, offer to make them."""
+        from bagstudio.project.bagging.plan import BaggingPlan, bags_for_labels
+
+        session, dataset = self.session, self.session.dataset
+
+        def offer(found: tuple[str, BaggingPlan] | None) -> None:
+            if found is None:
+                self._import_labels(path)
+                return
+            question = (
+                f"{path.name} has a row for each “{found[0]}”, but each row of the data is still a "
+                f"bag of its own. Put its rows together first? That gives {found[1].summary}."
+            )
+            choose(self.window, question, {"Make the bags": partial(make, found[1])})
+
+        def make(plan: BaggingPlan) -> None:
+            if plan.structure != session.structure:
+                self.import_labels(path)
+            elif session.apply(plan.edit):
+                self._import_labels(path)
+
+        if session.project and dataset and not dataset.images and len(dataset) == len(dataset.rows):
+            self._read(bags_for_labels, session.project.path, path, key=path, on_done=offer)
+        else:
+            self._import_labels(path)
+
+    def _import_labels(self, path: Path) -> None:
         from bagstudio.formats.labels.labels_file import attach_labels
 
         def read(path: Path, options: DataOptions) -> None:

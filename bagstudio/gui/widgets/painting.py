@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRect, Qt
-from PySide6.QtGui import QColor, QImage, QPainter, QPen
+from PySide6.QtGui import QColor, QFontMetrics, QImage, QPainter, QPen
 
 from bagstudio.core.arrays import Array
 from bagstudio.gui.widgets import theme
@@ -36,6 +36,20 @@ class Line:
         where = Qt.TextElideMode.ElideMiddle if self.name else Qt.TextElideMode.ElideRight
         shown = metrics.elidedText(self.text, where, area.width())
         painter.drawText(area, _LINE, shown)
+
+
+def wrapped(metrics: QFontMetrics, text: str, width: int, most: int) -> list[str]:
+    """The text on at most so many lines of a width. The last is shortened if need be."""
+    lines, words = [""], text[: most * width].split()
+    for at, word in enumerate(words):
+        if not lines[-1] or metrics.horizontalAdvance(f"{lines[-1]} {word}") <= width:
+            lines[-1] = f"{lines[-1]} {word}".lstrip()
+        elif len(lines) < most:
+            lines.append(word)
+        else:
+            lines[-1] = " ".join([lines[-1], *words[at : at + 2]])
+            break
+    return [metrics.elidedText(line, Qt.TextElideMode.ElideRight, width) for line in lines]
 
 
 def paint_message(painter: QPainter, area: QRect, text: str) -> None:

@@ -1,5 +1,6 @@
 """Turns a rule into an edit that makes bags or groups, and shows what it would give."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -7,10 +8,13 @@ import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.bag_rules import BAGS, GROUPS
+from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Dataset
+from bagstudio.core.errors import InputError
 from bagstudio.core.words import counted
-from bagstudio.project.bagging.rules import Rule
+from bagstudio.project.bagging.rules import ByColumns, Rule
 from bagstudio.project.bagging.steps import RuleStep
+from bagstudio.project.bagging.units import Units, column_names
 from bagstudio.project.edits import BagsByRule, Edit, GroupsByRule, SetGroups
 from bagstudio.project.edits.by_rule import bag_cells, group_cells
 from bagstudio.project.project import Project
@@ -52,6 +56,33 @@ def preview_bags(path: Path, rule: Rule, within_bags: bool) -> BaggingPlan:
     sizes, labels = made.bags.sizes, label_texts(made.labels[:SHOWN])
     rows = list(zip(made.bag_names[:SHOWN], sizes[:SHOWN].tolist(), labels, strict=True))
     return BaggingPlan(edit, project.structure, _summary(sizes, "bag", "instance"), rows, notes)
+
+
+def bags_for_labels(path: Path, sheet: Path) -> tuple[str, BaggingPlan] | None:
+    """The column and the bags that a labels file speaks of, if they have yet to be made.
+
+    That is so if each row of the project is a bag, and the file has a row for each value of one
+    of its columns, such as a rate for each district. Read together, the files give these bags too.
+    """
+    from bagstudio.formats.labels.labels_file import labels_request
+    from bagstudio.formats.registry import read_table
+    from bagstudio.formats.roles.bag_column import key_columns, names_the_same
+
+    with Project.open(path, read_only=True) as project, suppress(InputError):
+        dataset, lookup = project.dataset(), read_table(sheet, labels_request(DataOptions()))
+        keys, units = key_columns(lookup), Units(dataset)
+        if any(lookup.find(name) in keys for name in ("bag", dataset.recipe.id) if name):
+            return None
+        worded = {column.name for column in dataset.columns if column.kind == "category"}
+        for name in column_names(dataset):
+            alike = [keys[key]] if (key := lookup.find(name)) in keys else []
+            if not alike and name not in worded and name not in dataset.extras:
+                continue
+            values = units.column(name).values
+            fits = any(names_the_same(values, own) for own in alike or keys.values())
+            if fits and len(values) < len(dataset):
+                return name, preview_bags(path, ByColumns((name,)), False)
+    return None
 
 
 def preview_groups(path: Path, rule: Rule | None) -> BaggingPlan:

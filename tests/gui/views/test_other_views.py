@@ -133,7 +133,7 @@ def test_selected_rows_move_to_another_bag(parts):
     open_tab(parts, "Table")
     view, table = parts.views["Table"], parts.views["Table"].table
     for row, held in [(1, look.PLAIN), (3, look.SHIFT)]:
-        click(table.viewport(), table.visualRect(cell(view, row, "Bag")).center(), held)
+        click(table.viewport(), table.visualRect(cell(view, row, "Instance")).center(), held)
     assert parts.session.selected_instances.tolist() == [1, 2, 3]
     click(parts.controls.selection.moving)
     dialog = parts.findChild(QInputDialog)

@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QFont, QPainter, QPainterPath
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from bagstudio.core.arrays import Array
-from bagstudio.core.words import percent
+from bagstudio.core.words import percent, shares_text
 from bagstudio.gui.state.selection import NOTHING
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.views.gallery.thumbnails import Thumbnails
@@ -132,14 +132,29 @@ class BagPainter(QStyledItemDelegate):
         left: float = line.x() + advance("model  ")
         session = self.rows.session
         assert session.dataset is not None
-        sought = [name for name in session.dataset.classes if name != session.background]
+        # In one order on every row, so that label and model, and bag and bag, can be compared.
+        sought = sorted(name for name in session.dataset.classes if name != session.background)
         if len(sought) == 1:
             Line(percent(shares.get(sought[0], 0))).paint(
                 painter, line.adjusted(int(left) - line.x(), 0, 0, 0)
             )
             left += advance(">99% ")
-        width = line.right() - left
+        width, top, height = line.right() - left, line.center().y() - 2.5, 7
+        if len(sought) > 1:
+            top, height = line.bottom() - 1, 3
+            self._figures(painter, line.adjusted(int(left) - line.x(), 0, 0, -3), shares, sought)
         for name in sorted(shares, key=lambda name: (name == session.background, name)):
-            part = QRectF(left, line.center().y() - 2.5, width * shares[name], 7)
-            painter.fillRect(part, QColor(self.rows.session.colour(name)))
+            part = QRectF(left, top, width * shares[name], height)
+            painter.fillRect(part, QColor(session.colour(name)))
             left = part.right()
+
+    def _figures(
+        self, painter: QPainter, line: QRect, shares: dict[str, float], sought: list[str]
+    ) -> None:
+        """Each class's share in the order of the bar or, if they do not fit, the largest's."""
+        step = line.width() // len(sought)
+        if step < painter.fontMetrics().horizontalAdvance("88% "):
+            Line(shares_text(shares, 2)).paint(painter, line)
+            return
+        for place, name in enumerate(sought):
+            Line(percent(shares.get(name, 0))).paint(painter, line.adjusted(place * step, 0, 8, 0))

@@ -18,6 +18,7 @@ PADDING = 6
 class Card:
     picture: QPixmap | None
     lines: tuple[Line, ...] = ()
+    framed: bool = False
 
 
 class CardList(QListView):
@@ -77,6 +78,10 @@ class _Painter(QStyledItemDelegate):
             current = index == cards.currentIndex()
             painter.setPen(QPen(QColor(colours.accent if current else colours.accent_soft), 1.5))
             painter.setBrush(QColor(colours.accent_soft))
+            painter.drawRoundedRect(QRectF(option.rect).adjusted(1.5, 1.5, -1.5, -1.5), 6, 6)
+        if card.framed:
+            painter.setPen(QColor(colours.border))
+            painter.setBrush(Qt.BrushStyle.NoBrush)
             painter.drawRoundedRect(QRectF(option.rect).adjusted(1.5, 1.5, -1.5, -1.5), 6, 6)
         area = option.rect.adjusted(PADDING, PADDING, -PADDING, -PADDING)
         if not heading and cards.picture.height():

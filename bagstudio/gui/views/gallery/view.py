@@ -1,5 +1,8 @@
 """Many things at a glance: the bags with their overlays, or each class's top instances."""
 
+from functools import partial
+from itertools import groupby
+
 import numpy as np
 from PySide6.QtCore import QItemSelection, QItemSelectionModel, QModelIndex, QSize, Signal
 from PySide6.QtWidgets import QButtonGroup, QListView, QStackedWidget
@@ -7,6 +10,9 @@ from PySide6.QtWidgets import QButtonGroup, QListView, QStackedWidget
 from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
 from bagstudio.core.colours import BACKGROUND
+from bagstudio.core.contents import contents
+from bagstudio.core.dataset import Dataset
+from bagstudio.core.errors import BagstudioError
 from bagstudio.core.prediction import Prediction
 from bagstudio.gui import wording
 from bagstudio.gui.state.session import Session
@@ -15,14 +21,18 @@ from bagstudio.gui.views.gallery.cards import Card, CardList
 from bagstudio.gui.views.gallery.thumbnails import Subject, Thumbnails
 from bagstudio.gui.views.loader import Loader
 from bagstudio.gui.views.table.ranges import selected_rows, selection_of
+from bagstudio.gui.views.table.widths import LONG
 from bagstudio.gui.widgets.basic import button
 from bagstudio.gui.widgets.layouts import hbox, vbox
-from bagstudio.gui.widgets.painting import Line
+from bagstudio.gui.widgets.painting import Line, wrapped
 from bagstudio.gui.widgets.text import ElidedLabel
 from bagstudio.media.lookup import medium_of
 
 _WIDTH, _HEIGHT = 118, 90
 _TOP_WIDTH = 100
+_ROW_WIDTH, _PROSE_WIDTH = 216, 330
+_CELLS, _PROSE_LINES = 6, 6
+_Ranked = tuple[list[tuple[int, int]], list[list[str]]]
 _ENDS = ("Highest values", "Lowest values")
 _HINTS = (
     "Select bags, then label them with the number keys. A double click opens one.",
@@ -143,6 +153,7 @@ class TopCards(_CardView):
     def __init__(self, session: Session) -> None:
         super().__init__(session, "Top instances of each class", "instance", 80)
         self.items: list[tuple[int, int]] = []
+        self._cells: list[list[str]] = []
         self._ranked: Prediction | None = None
         self._asked: Prediction | None = None
         self.cards.setUniformItemSizes(False)
@@ -163,7 +174,7 @@ class TopCards(_CardView):
             self.forget()
         elif not self._asked or _ranked_by(self._asked) is not _ranked_by(prediction):
             self._asked, self.cards.empty = prediction, ""
-            self._loader.ask(prediction, lambda: top_instances(dataset.bags, prediction))
+            self._loader.ask(prediction, partial(_with_contents, dataset, prediction))
 
     def card(self, row: int) -> Card:
         dataset, prediction, (code, instance) = self.session.dataset, self._ranked, self.items[row]
@@ -177,23 +188,36 @@ class TopCards(_CardView):
             value = wording.instance_value(prediction, instance, code)
         if instance < 0:
             return Card(None, (Line(heading, colour),))
-        lines = [
-            Line(value, colour, hollow=True),
-            Line(dataset.bag_names[dataset.bags.bag_of[instance]], muted=True, name=True),
-        ]
+        first, bag = Line(value, colour, hollow=True), dataset.bags.bag_of[instance]
         if medium_of(dataset).has_places:
-            return Card(self.thumbnails.pixmap(instance), tuple(lines))
-        return Card(None, (*lines, Line(dataset.instance_name(instance), muted=True, name=True)))
+            where = Line(dataset.bag_names[bag], muted=True, name=True)
+            return Card(self.thumbnails.pixmap(instance), (first, where))
+        where = Line(wording.instance_title(dataset, instance), muted=True, name=True)
+        return Card(None, (first, where, *map(Line, self._cells[row])), framed=True)
 
-    def _receive(self, prediction: Prediction, items: list[tuple[int, int]]) -> None:
+    def _receive(self, prediction: Prediction, ranked: _Ranked | BagstudioError) -> None:
         dataset, cards = self.session.dataset, self.cards
         if prediction is not self._asked or dataset is None:
             return
+        if isinstance(ranked, BagstudioError):
+            cards.empty = str(ranked)
+            return
+        items, held = ranked
+        prose = any(len(line) > 2 * LONG for lines in held for line in lines)
+        width, metrics = _PROSE_WIDTH if prose else _ROW_WIDTH, cards.fontMetrics()
+        self._cells = [
+            [
+                part
+                for line in lines
+                for part in wrapped(metrics, line, width, _PROSE_LINES if len(line) > LONG else 1)
+            ]
+            for lines in held
+        ]
         self.items, self._ranked = items, prediction
         cards.headings = {place for place, (_, row) in enumerate(items) if row < 0}
         pictures = medium_of(dataset).has_places
-        cards.picture = QSize(_TOP_WIDTH - 12, 80) if pictures else QSize(_TOP_WIDTH + 20, 0)
-        cards.lines = 2 if pictures else 3
+        cards.picture = QSize(_TOP_WIDTH - 12, 80) if pictures else QSize(width, 0)
+        cards.lines = 2 + max(map(len, self._cells), default=0)
         names, bag_of = dataset.bag_names, dataset.bags.bag_of
         classes = _ENDS if wording.instance_amounts(prediction) else prediction.classes
         cards.names.setStringList(
@@ -211,6 +235,20 @@ class TopCards(_CardView):
 def _ranked_by(prediction: Prediction) -> Array | None:
     amounts = wording.instance_amounts(prediction)
     return amounts.instances if amounts else prediction.instance_values
+
+
+def _with_contents(dataset: Dataset, prediction: Prediction) -> _Ranked:
+    """The ``top_instances``, and the lines that say what each holds, unless a picture does."""
+    items = top_instances(dataset.bags, prediction)
+    if medium_of(dataset).has_places:
+        return items, []
+    lines: list[list[str]] = []
+    for _, group in groupby(items, key=lambda item: item[0]):
+        rows = np.array([row for _, row in group][1:], int)
+        lines.append([])
+        if len(rows):
+            lines += map(contents(dataset, rows, _CELLS).lines, range(len(rows)))
+    return items, lines
 
 
 def top_instances(bags: Bags, prediction: Prediction) -> list[tuple[int, int]]:

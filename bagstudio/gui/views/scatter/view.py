@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QMarginsF, QPointF, QRectF
-from PySide6.QtWidgets import QComboBox
+from PySide6.QtWidgets import QComboBox, QGridLayout
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import Dataset
@@ -17,14 +17,17 @@ from bagstudio.gui.views.canvas.plane import PlaneView
 from bagstudio.gui.views.canvas.view_box import Raster
 from bagstudio.gui.views.loader import Loader
 from bagstudio.gui.views.scatter import dots
+from bagstudio.gui.views.scatter.columns import ColumnChoice
 from bagstudio.gui.widgets import theme
-from bagstudio.gui.widgets.basic import named
+from bagstudio.gui.widgets.basic import named, refill
+from bagstudio.gui.widgets.layouts import STRETCH, hbox
 from bagstudio.gui.widgets.text import tooltip
 from bagstudio.gui.workers.lanes import Job
 from bagstudio.media.images.overlay.geometry import Window
 from bagstudio.workflow.projection import Method, Projection, project
 
 _METHODS: dict[Method, str] = {"pca": "PCA", "tsne": "t-SNE"}
+_COLUMNS = "Two columns"
 
 
 class ScatterView(PlaneView):
@@ -42,18 +45,39 @@ class ScatterView(PlaneView):
         self._drawing: tuple[Array, QRectF] | None = None
         self._loader = Loader(self)
         self._loader.done.connect(self._show_raster)
-        self.method = named(QComboBox(self.canvas), "Projection")
-        self.method.addItems(list(_METHODS.values()))
+        self.method = named(QComboBox(), "Projection")
+        self.method.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.method.setToolTip(
             tooltip("PCA is quick. t-SNE takes longer, and shows clusters better.")
         )
         self.method.activated.connect(self._switch)
+        self._columns = ColumnChoice(self.canvas)
+        self._columns.changed.connect(self.outdate)
+        self._offered = False
+        self._arrange()
         self.raster = Raster()
         self.canvas.box.addItem(self.raster)
         self.canvas.paper, self.canvas.box.max_zoom = True, 1e5
         self.canvas.double_clicked.connect(self._open)
         session.project_changed.connect(self._start_over)
         self.follow(session.encoded_changed)
+
+    def _arrange(self) -> None:
+        self.column.removeWidget(self.canvas)
+        plot, (below, beside) = QGridLayout(), self._columns.rulers
+        plot.setSpacing(0)
+        plot.addWidget(beside, 0, 0)
+        plot.addWidget(self.canvas, 0, 1)
+        plot.addWidget(below, 1, 1)
+        bar = hbox(self.method, (self._columns, 1), STRETCH, margins=(6, 4, 6, 4))
+        self.column.setSpacing(0)
+        self.column.addLayout(bar)
+        self.column.addLayout(plot, 1)
+
+    @property
+    def axes(self) -> tuple[QComboBox, QComboBox]:
+        """The choices of the column across and the column upwards."""
+        return self._columns.boxes
 
     def forget(self) -> None:
         """Making a bag moves no point, so the projections are kept if the instances are."""
@@ -65,28 +89,39 @@ class ScatterView(PlaneView):
             for method, made in self._projections.items()
             if places is not None and not isinstance(made, str)
         }
-        kept = self._projections.get(self._method)
+        self._columns.forget()
+        self._offered, by_columns = False, self.method.currentText() == _COLUMNS
+        kept = None if by_columns else self._projections.get(self._method)
         self.xy = None if kept is None or isinstance(kept, str) else kept.xy
-        if self.xy is None:
+        if self.xy is None and not by_columns:
             self.method.setCurrentIndex(0)
 
     def refresh(self) -> None:
         session, canvas = self.session, self.canvas
         self._dataset = dataset = session.dataset
-        self.method.adjustSize()
-        self.method.move(canvas.width() - self.method.width() - 6, 6)
-        made = (
-            self._projections.get(self._method) or (dataset and self._order(dataset)) or "No data."
-        )
+        if not self._offered:
+            self._offered = True
+            refill(self.method, [*_METHODS.values(), *[_COLUMNS] * self._columns.offer(dataset)])
+        by_columns = self.method.currentText() == _COLUMNS
+        self._columns.set_used(by_columns)
+        made: Projection | str = "No data."
+        if dataset is not None and by_columns:
+            made = self._columns.projection(dataset)
+        elif dataset is not None:
+            made = self._projections.get(self._method) or self._order(dataset)
         if isinstance(made, str) or dataset is None:
             self.xy, self._wanted, canvas.caption = None, (), ""
             canvas.show_message(str(made))
             return
         if made.xy is not self.xy:
             self.xy = made.xy
-            canvas.set_bounds(_bounds(made.xy))
+            canvas.set_bounds(self._columns.bounds if by_columns else _bounds(made.xy))
         lasso = self.tools.tool is tools.LASSO
-        canvas.caption = tools.LASSO.hint if lasso else f"Ringed: this bag · {made.caption}"
+        canvas.caption = (
+            tools.LASSO.hint
+            if lasso
+            else " · ".join(filter(None, ("Ringed: this bag", made.caption)))
+        )
         canvas.redraw()
         self._draw(dataset, made.xy)
 
@@ -101,10 +136,11 @@ class ScatterView(PlaneView):
 
     @property
     def _method(self) -> Method:
-        return list(_METHODS)[self.method.currentIndex()]
+        return "tsne" if self.method.currentText() == _METHODS["tsne"] else "pca"
 
     def _start_over(self) -> None:
         self._dataset = None
+        self.method.setCurrentIndex(0)
 
     def _order(self, dataset: Dataset) -> str:
         """Have the points placed, and say what is being waited for."""
@@ -131,7 +167,7 @@ class ScatterView(PlaneView):
 
     def _cancelled(self) -> None:
         if self._job is not None:
-            self._placed("Cancelled. Choose a projection at the top right to try again.")
+            self._placed("Cancelled. Choose a projection above to try again.")
 
     def _stop(self) -> None:
         job, self._job = self._job, None

@@ -10,6 +10,7 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, Qt
 from PySide6.QtGui import QColor
 
 from bagstudio.core.arrays import Array
+from bagstudio.core.contents import cell_text, number_text
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import BagstudioError
 from bagstudio.core.texts import Texts
@@ -18,6 +19,7 @@ from bagstudio.gui import wording
 from bagstudio.gui.views.loader import Loader, Recent
 from bagstudio.gui.views.overlay.display import Display
 from bagstudio.gui.views.table.ranges import Index
+from bagstudio.gui.views.table.widths import folded
 from bagstudio.gui.widgets import theme
 from bagstudio.gui.widgets.text import tooltip
 from bagstudio.media.lookup import is_encoded
@@ -25,6 +27,7 @@ from bagstudio.media.lookup import is_encoded
 Role = Qt.ItemDataRole
 _DISPLAY = Role.DisplayRole.value
 _PAGE = 64
+_TIP_CHARACTERS = 1500
 _BLOCK_CELLS = 4 << 20
 
 
@@ -52,6 +55,10 @@ class Field:
         """A feature may have the title of another column."""
         return self.title, self.feature
 
+    @property
+    def empty(self) -> bool:
+        return isinstance(self.cells, Texts) and bool(self.cells.codes.max() < 0)
+
     @cached_property
     def numeric(self) -> bool:
         raw = self.feature is not None and not self.categorical
@@ -67,9 +74,10 @@ def fields_of(display: Display) -> list[Field]:
         colours = [session.colour(name) * (name != session.background) for name in names]
         return Field(title, Texts(codes, names), colours=tuple(colours), tip=tip)
 
+    ids = dataset.instance_names
     fields = [
         Field("Bag", Texts(dataset.bags.bag_of, dataset.bag_names)),
-        Field("Instance", dataset.instance_names),
+        Field("Instance", ids if ids is not None and ids.codes.min() >= 0 else None),
     ]
     if not session.classless:
         own = dataset.labels.instance_codes()
@@ -98,7 +106,8 @@ def fields_of(display: Display) -> list[Field]:
     shown = {*recipe.bag, recipe.id, recipe.label, recipe.instance_label, recipe.truth}
     fields += [Field(name, cells) for name, cells in dataset.extras.items() if name not in shown]
     if not is_encoded(dataset):
-        for place, column in enumerate(dataset.columns):
+        # Prose comes first, as it says most about a row.
+        for place, column in sorted(enumerate(dataset.columns), key=lambda c: c[1].kind != "text"):
             fields.append(Field(column.name, feature=place, categorical=column.kind != "number"))
     return fields
 
@@ -137,6 +146,8 @@ class InstanceModel(QAbstractTableModel):
         self.rows: Array = np.zeros(0, np.int64)
         self.fields: list[Field] = []
         self.tinted = True
+        self.sample: Array | None = None
+        """The raw values of some instances from all over the dataset."""
         self._pages: Recent[Array | BagstudioError] = Recent(16)
         self._loader = Loader(self, limit=4)
         self._loader.done.connect(self._receive)
@@ -167,19 +178,37 @@ class InstanceModel(QAbstractTableModel):
         field = self.fields[section]
         if role == Role.ToolTipRole:
             return tooltip(field.tip or field.title)
-        return field.title if role == Role.DisplayRole else None
+        return folded(field.title) if role == Role.DisplayRole else None
 
     def data(self, index: Index, role: int = 0) -> Any:
-        return self.text(self.fields[index.column()], index.row()) if role == _DISPLAY else None
+        if role not in (_DISPLAY, Role.ToolTipRole):
+            return None
+        text = self.text(self.fields[index.column()], index.row())
+        return text if role == _DISPLAY else tooltip(text[:_TIP_CHARACTERS])
+
+    def examples(self, field: Field) -> list[str]:
+        """Some of a column's texts, to size it by. Of a feature: those that have been read."""
+        assert self.dataset is not None
+        if field.feature is not None:
+            column = self.dataset.columns[field.feature]
+            if column.kind != "number":
+                return list(column.values[:_PAGE])
+            values = () if self.sample is None else self.sample[:, field.feature]
+            return sorted((cell_text(column, value) for value in values), key=len)[-2:]
+        if isinstance(field.cells, Texts):
+            return list(field.cells.values[:_PAGE])
+        if field.cells is None:
+            return [str(self.dataset.rows.max() + 1)]
+        if field.words is not None:
+            return ["-0.000000"]
+        return ["-0.00" if field.colours else f"{np.nanmax(field.cells):.0f}0"]
 
     def text(self, field: Field, place: int) -> str:
         assert self.dataset is not None
         row, cells = int(self.rows[place]), field.cells
         if field.feature is not None:
-            value, column = self._feature(place, field.feature), self.dataset.columns[field.feature]
-            if value != value:
-                return ""
-            return _number(value) if column.kind == "number" else column.values[int(value)]
+            column = self.dataset.columns[field.feature]
+            return cell_text(column, self._feature(place, field.feature))
         if cells is None:
             return self.dataset.instance_name(row)
         if isinstance(cells, Texts):
@@ -188,7 +217,7 @@ class InstanceModel(QAbstractTableModel):
             return ""
         if field.words is not None:
             return field.words(float(cells[row]))
-        return f"{cells[row]:.2f}" if field.colours else _number(cells[row])
+        return f"{cells[row]:.2f}" if field.colours else number_text(cells[row])
 
     def tint(self, field: Field, place: int) -> QColor | None:
         cells = field.cells
@@ -224,7 +253,3 @@ class InstanceModel(QAbstractTableModel):
     def _changed(self, first: int, last: int) -> None:
         if first <= last and self.fields:
             self.dataChanged.emit(self.index(first, 0), self.index(last, len(self.fields) - 1))
-
-
-def _number(value: Any) -> str:
-    return f"{value:.7g}" if abs(value) >= 1000 else f"{value:.4g}"
