@@ -54,6 +54,8 @@ class Comparison:
     def verdict(self) -> str:
         leaders = [row.name for row in self.rows if row.leader]
         score = title(*self.key)
+        if len(leaders) == 1 and sum(self.key in row.scores for row in self.rows) == 1:
+            return f"Only {leaders[0]} has a score, so there is nothing to compare it with."
         if len(leaders) == 1:
             return f"{leaders[0]} has the best {score}, by more than resampling explains."
         named = ", ".join(leaders[:4]) + (f" and {len(leaders) - 4} more" if leaders[4:] else "")

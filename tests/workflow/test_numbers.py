@@ -2,6 +2,7 @@
 
 import csv
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -14,6 +15,7 @@ from bagstudio.core.quantities import Count, Grade, Number, RowCount
 from bagstudio.evaluate import stored
 from bagstudio.evaluate.curves import charts
 from bagstudio.evaluate.evaluation import Evaluation
+from bagstudio.evaluate.explain.basis import basis_of
 from bagstudio.model.identity import model_id
 from bagstudio.project import Project, edits
 from bagstudio.workflow.suggest import next_bags, review
@@ -239,3 +241,16 @@ def test_a_count_of_rows_refuses_any_aggregate_but_the_sum(tmp_path):
     assert bagstudio.train(data, method="joint", aggregate="sum").quantity == "count"
     with pytest.raises(InputError, match="always their sum"):
         bagstudio.train(data, method="joint", aggregate="max")
+
+
+def test_an_explanation_refits_with_the_aggregate_of_its_model(tmp_path):
+    data = bagstudio.read(table(tmp_path / "t.csv"), label="y")
+    model = bagstudio.train(data, method="joint", aggregate="sum")
+    chosen = replace(model, settings=replace(model.settings, aggregate=None))
+    assert {fold.model.learner.aggregate_ for fold in basis_of(chosen, data).folds} == {"sum"}
+
+
+def test_a_method_without_a_rival_is_not_called_the_best(tmp_path):
+    path = table(tmp_path / "t.csv", label=lambda values, _: int((values > 0).sum()))
+    data = bagstudio.read(path, label="y", label_kind="count")
+    assert "nothing to compare" in bagstudio.compare(data, (), ["joint", "statistics"]).verdict()

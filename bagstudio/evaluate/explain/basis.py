@@ -105,4 +105,8 @@ def _fit_without(model: Model, dataset: Dataset, held: Array) -> Model:
     hidden = np.ones(len(dataset), bool)
     hidden[sampled(dataset, training, _TRAINING_ROWS, _TRAINING_BAGS)] = False
     shown = replace(dataset, labels=dataset.labels.hide(hidden), truth=None)
-    return Model.fit_fold(shown, model.settings).with_thresholds(model.thresholds)
+    settings = model.settings
+    # Instance values that add up to a number are on another scale than those that average to it.
+    if not model.classes and not getattr(model.learner, "logged_", False):
+        settings = replace(settings, aggregate=getattr(model.learner, "aggregate_", None))
+    return Model.fit_fold(shown, settings).with_thresholds(model.thresholds)

@@ -116,6 +116,8 @@ class Rates:
         if self.settled:
             return f"{high} is above {low}. The known shares alone prove that order."
         found = f"{high} is above {low}" + ", though their intervals overlap" * (not apart)
+        if not apart and self.text(pair[0].rate) == self.text(pair[1].rate):
+            found = f"{high} and {low} are alike"
         if not (self.unsettled or (self.from_shares and not self.bounded)):
             return f"{found}." if apart else "No subgroup differs clearly from another."
         wide = "The bounds are too wide to settle which subgroup is higher. " * self.unsettled
