@@ -3,7 +3,9 @@
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from functools import cached_property
+from pkgutil import resolve_name
 from typing import Any, Literal
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -15,6 +17,10 @@ from bagstudio.core.findings import Findings
 from bagstudio.core.words import likely, percent, percent_range
 
 InstanceOutput = Literal["probability", "score", "nothing"]
+#: The dataset and the model behind each prediction. They are no fields, so that they are neither
+#: stored nor sent between processes with it.
+ORIGINS: "WeakKeyDictionary[Prediction, tuple[Any, Any]]" = WeakKeyDictionary()
+_FRAME_OF = "bagstudio.export.frames:frame_of"
 
 
 class Status(IntEnum):
@@ -149,6 +155,36 @@ class Prediction:
             candidates=None if self.candidates is None else self.candidates.for_bags(bags),
             estimated=self.estimated and self.estimated.take(bags, rows),
         )
+
+    def bag_frame(self, data: Any = None, *, library: str | None = None) -> Any:
+        """The rows and columns of ``bags.csv``.
+
+        Parameters
+        ----------
+        data : Dataset, optional
+            The predicted bags. Needed only where this is not what ``predict`` returned, as with a
+            slice of it.
+        library : "pandas" or "polars", optional
+            By default pandas if the data was read from pandas, and else polars.
+
+        Returns
+        -------
+        DataFrame
+
+        Examples
+        --------
+        >>> model.predict(data).bag_frame()  # doctest: +SKIP
+        """
+        return resolve_name(_FRAME_OF)(self, "bags", data, library)
+
+    def instance_frame(self, data: Any = None, *, library: str | None = None) -> Any:
+        """Return ``instances.csv`` as a DataFrame. The parameters are those of ``bag_frame``."""
+        return resolve_name(_FRAME_OF)(self, "instances", data, library)
+
+    def finding_frame(self, data: Any = None, *, library: str | None = None) -> Any:
+        """Return ``findings.csv`` as a DataFrame, without rows where instances have no places. The
+        parameters are those of ``bag_frame``."""
+        return resolve_name(_FRAME_OF)(self, "findings", data, library)
 
     def blank(self, bag_names: tuple[str, ...], offsets: Array) -> "Prediction":
         """A prediction of the same form for other bags, none of which is ``predicted`` yet."""

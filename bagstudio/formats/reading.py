@@ -11,6 +11,7 @@ from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Column, Dataset
 from bagstudio.core.errors import InputError
 from bagstudio.core.texts import Texts
+from bagstudio.formats.frames import stands_for_frame
 from bagstudio.formats.labels import labels_file
 from bagstudio.formats.open_table import open_table
 from bagstudio.formats.readers import bag_files, folders
@@ -33,7 +34,7 @@ def read(
     label, truth and group columns that ``options`` name may be absent.
     """
     path, options = Path(path), options or DataOptions()
-    if not path.exists():
+    if not (path.exists() or stands_for_frame(path)):
         raise InputError(f"There is no file or folder {path}. Check its name.")
     reader = resolve_name(media()[claimant(path)].reader)
     dataset: Dataset = reader(path, options, like=None if like is None else tuple(like))

@@ -5,7 +5,9 @@ from importlib import import_module
 from pathlib import Path
 
 from bagstudio.core.errors import InputError
+from bagstudio.formats import limits
 from bagstudio.formats.annotations.box_files import box_format
+from bagstudio.formats.frames import as_polars, stands_for_frame
 from bagstudio.formats.table.table import NoRowsError, ReadRequest, Table
 from bagstudio.formats.unread import unread_format
 
@@ -50,6 +52,21 @@ def read_table(path: Path, request: ReadRequest) -> Table:
             f"{path} holds {boxes} boxes, and is no table.",
             "Open the folder of their images, and if they are not found, give them with {shapes}.",
         )
+    table = _frame_table(path, request) if stands_for_frame(path) else _file_table(path, request)
+    if not len(table) or not table.columns:
+        raise NoRowsError(f"{path} holds no rows of data. Export it again.")
+    return table
+
+
+def _frame_table(path: Path, request: ReadRequest) -> Table:
+    from bagstudio.formats.readers.parquet import table_of
+
+    frame = as_polars(path)
+    limits.check_shape(path, *frame.shape)
+    return table_of(frame, path, request)
+
+
+def _file_table(path: Path, request: ReadRequest) -> Table:
     try:
         if not path.stat().st_size:
             raise InputError(f"{path} is empty. Export or copy it again.")
@@ -59,8 +76,6 @@ def read_table(path: Path, request: ReadRequest) -> Table:
         raise InputError(
             f"Cannot read {path}: {error.strerror or error}. Check the name and the file."
         ) from error
-    if not len(table) or not table.columns:
-        raise NoRowsError(f"{path} holds no rows of data. Export it again.")
     return table
 
 

@@ -18,7 +18,7 @@ from bagstudio.core.estimates import Estimates, Quantity
 from bagstudio.core.files import replacing
 from bagstudio.core.findings import Findings
 from bagstudio.core.parallel import run_all
-from bagstudio.core.prediction import Prediction, Status, Thresholds
+from bagstudio.core.prediction import ORIGINS, Prediction, Status, Thresholds
 from bagstudio.core.progress import report
 from bagstudio.core.settings import Settings
 from bagstudio.core.taxonomy import ASSUMPTIONS, SCENARIOS
@@ -197,7 +197,9 @@ class Model:
         prediction = self.awaiting_findings(dataset, self._without_findings(dataset, trained_on))
         decisive = prediction.findings_decide or prediction.counts_findings
         needed = findings or prediction.trimmed or (decisive and medium_of(dataset).drops_findings)
-        return self.with_findings(dataset, prediction) if needed else prediction
+        prediction = self.with_findings(dataset, prediction) if needed else prediction
+        ORIGINS[prediction] = dataset, self
+        return prediction
 
     def _without_findings(self, dataset: Dataset, trained_on: Array | None = None) -> Prediction:
         bags = replace(dataset.bags, smoother=medium_of(dataset).smoother)

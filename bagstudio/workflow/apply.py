@@ -15,13 +15,14 @@ from bagstudio.core.prediction import Prediction
 from bagstudio.core.words import listed
 from bagstudio.evaluate.crossval import labels_are_foreign, score_model
 from bagstudio.export.results import Results
+from bagstudio.formats.frames import Frame, is_frame
 from bagstudio.formats.readers.images.arrays import holds_arrays, read_arrays
 from bagstudio.formats.table.table import TableError
 from bagstudio.media.lookup import measured
 from bagstudio.model.model import Model
 from bagstudio.workflow.open import Source, bagged, open_data, with_features
 
-NewData = Source | Dataset | Array | Sequence[Array]
+NewData = Source | Dataset | Frame | Array | Sequence[Array]
 
 
 def read_for(model: Model, source: NewData, **options: Any) -> Dataset:
@@ -45,14 +46,18 @@ def read_for(model: Model, source: NewData, **options: Any) -> Dataset:
         source = measured(source, DataOptions.of(options), model.recipe)
         rules = model.missing_rules(source)
         return bagged(source, rules) if rules else source
+    if is_frame(source):
+        return with_features(open_for(model, source, options))
     if not isinstance(source, str | os.PathLike):
         if not holds_arrays(source):
-            raise InputError("Give a path, a dataset, an image array, or a list of such arrays.")
+            raise InputError(
+                "Give a path, a dataset, a DataFrame, an image array or a list of them."
+            )
         return read_arrays(source, model.recipe.having(**DataOptions.of(options).given()))
     return with_features(open_for(model, source, options))
 
 
-def open_for(model: Model, source: Source, options: dict[str, Any]) -> Dataset:
+def open_for(model: Model, source: Source | Frame, options: dict[str, Any]) -> Dataset:
     """Open new data with a model's recipe, doing without its bag or label column if need be.
     No image is encoded."""
     recipe = model.recipe.having(label_kind=model.quantity)
@@ -93,7 +98,7 @@ def predict(
     Parameters
     ----------
     model : Model
-    data : Dataset, path, image array or list of arrays
+    data : Dataset, path, DataFrame, image array or list of arrays
         A path is read the way the model's training data was read. An array is a picture, grey or
         RGB, of any depth, and gets the answer that its file would.
     accept_shift : str or list of str

@@ -18,6 +18,7 @@ from bagstudio.core.messages import Option
 from bagstudio.core.prediction import Thresholds
 from bagstudio.core.settings import Settings
 from bagstudio.core.words import counted
+from bagstudio.formats.frames import Frame, as_file, is_frame
 from bagstudio.formats.labels.classes import with_background
 from bagstudio.formats.side_files import join_side_files
 from bagstudio.formats.spelling import NONE, named
@@ -43,15 +44,16 @@ class Opened:
     limit: ErrorLimit | None = None
 
 
-def read(source: Source | Dataset, **options: Any) -> Dataset:
+def read(source: Source | Dataset | Frame, **options: Any) -> Dataset:
     """Read bags from files, and encode them if they are images.
 
     Parameters
     ----------
-    source : path
-        A project, a feature file, a folder, or "sample:NAME".
+    source : path or DataFrame
+        A project, a feature file, a folder, "sample:NAME", or a frame of pandas or polars.
     **options
         The command line's data options: ``--instance-label`` is ``instance_label=``, and so on.
+        ``labels`` may be a frame too.
 
     Returns
     -------
@@ -67,7 +69,7 @@ def read(source: Source | Dataset, **options: Any) -> Dataset:
 
 
 def open_data(
-    source: Source | Dataset,
+    source: Source | Dataset | Frame,
     options: Mapping[str, Any],
     recipe: DataOptions | None = None,
     like: tuple[Column, ...] | None = None,
@@ -76,6 +78,11 @@ def open_data(
     columns that it expects."""
     if isinstance(source, Dataset):
         return Opened(_with_options(source, options))
+    if is_frame(source) or is_frame(options.get("labels")):
+        with as_file(source, "data") as data, as_file(options.get("labels"), "labels") as labels:
+            return open_data(data, {**options, "labels": labels}, recipe, like)
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(f"Give a path or a DataFrame, not a {type(source).__name__}.")
     given, name = DataOptions.of(options).given(), os.fspath(source)
     usual, settings, path = {}, Settings(), Path(name).expanduser()
     if name.startswith(SAMPLE):

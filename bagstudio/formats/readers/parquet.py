@@ -21,6 +21,11 @@ def read_table(path: Path, request: ReadRequest) -> Table:
         lazy = pl.scan_parquet(path, glob=False, hive_partitioning=False)
         limits.check_shape(path, lazy.select(pl.len()).collect().item(), len(lazy.collect_schema()))
         frame = lazy.collect()
+    return table_of(frame, path, request)
+
+
+def table_of(frame: pl.DataFrame, path: Path, request: ReadRequest) -> Table:
+    """The columns of a frame, which messages call ``path``."""
     usable = [column for column in frame.iter_columns() if _is_usable(column)]
     pairs = [pair for column in usable for pair in _columns(path, column, request)]
     names = distinct_names(tidy(name) for name, _ in pairs)
