@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
-from bagstudio.core.words import counted
 from bagstudio.gui import user_folder
 from bagstudio.gui.actions.open import OpenActions
 from bagstudio.gui.actions.save import SaveActions
@@ -95,7 +94,7 @@ class ReviewActions(QObject):
     def _compare(self, lesson: "Lesson") -> None:
         from bagstudio.gui.review.lesson_dialog import LessonDialog
 
-        dialog = LessonDialog(lesson, self.window)
+        dialog = LessonDialog(lesson, self.session.nouns, self.window)
         dialog.decided.connect(partial(self._learn, lesson))
         present(dialog)
 
@@ -111,7 +110,7 @@ class ReviewActions(QObject):
         elif not session.apply(lesson.edit):
             text = "Nothing was added. Your review is still in the batch."
         else:
-            text = f"Added {counted(lesson.added, 'reviewed bag')}. "
+            text = f"Added {session.nouns.count_bags(lesson.added)}. "
             go_back = partial(self._go_back, lesson.old)
             if use_new:
                 session.keep_model(lesson.old, f"Replaced after {batch.stem}", trained_here=True)

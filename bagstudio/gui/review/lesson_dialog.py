@@ -11,7 +11,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from bagstudio.core.words import counted, rounded
+from bagstudio.core.nouns import Nouns
+from bagstudio.core.words import rounded
 from bagstudio.evaluate.succession import Succession
 from bagstudio.gui.option_names import in_window
 from bagstudio.gui.widgets import theme
@@ -32,17 +33,17 @@ class LessonDialog(QDialog):
 
     decided = Signal(bool)
 
-    def __init__(self, lesson: Lesson, parent: QWidget) -> None:
+    def __init__(self, lesson: Lesson, nouns: Nouns, parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle("Teach the model")
         self.setMinimumWidth(680)
         found = lesson.comparison
-        said = found.conclusion() if found else "The two models could not be compared."
+        said = nouns.say(found.conclusion()) if found else "The two models could not be compared."
         self.conclusion = label(said, "heading", wrap=True)
-        note = _METHOD.format(found.split) if found else in_window(lesson.problem)
+        note = nouns.say(_METHOD).format(found.split) if found else in_window(lesson.problem)
         corrected = f", and corrects {lesson.corrected:,} that it has" * bool(lesson.corrected)
         effect = (
-            f"Either choice adds {counted(lesson.added, 'reviewed bag')} to the project "
+            f"Either choice adds {nouns.count_bags(lesson.added)} to the project "
             f"{lesson.project.stem}{corrected}. You can go back under Model > Kept models."
         )
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
@@ -55,7 +56,7 @@ class LessonDialog(QDialog):
         (self.use_new if better else self.keep_old).setDefault(True)
         self.use_new.clicked.connect(self._decide)
         self.keep_old.clicked.connect(self._decide)
-        parts = [self.conclusion, _side_by_side(lesson), label(note, "muted", wrap=True)]
+        parts = [self.conclusion, _side_by_side(lesson, nouns), label(note, "muted", wrap=True)]
         if found and found.changes:
             parts.append(_changes(found))
         vbox(*parts, label(effect, wrap=True), buttons, on=self, spacing=12, margins=USUAL)
@@ -66,7 +67,7 @@ class LessonDialog(QDialog):
         self.decided.emit(use_new)
 
 
-def _side_by_side(lesson: Lesson) -> QWidget:
+def _side_by_side(lesson: Lesson, nouns: Nouns) -> QWidget:
     table, found = QWidget(), lesson.comparison
     grid = QGridLayout(table)
     grid.setContentsMargins(0, 0, 0, 0)
@@ -79,10 +80,10 @@ def _side_by_side(lesson: Lesson) -> QWidget:
     groups = {"Reviewed bags": found.added, "Earlier bags": found.earlier} if found else {}
     for title, measures in groups.items():
         if measures:
-            grid.addWidget(label(title, "heading"), grid.rowCount(), 0)
+            grid.addWidget(label(nouns.say(title), "heading"), grid.rowCount(), 0)
         for measure in measures:
             row, change = grid.rowCount(), {1: ", better", 0: "", -1: ", worse"}[measure.gain]
-            grid.addWidget(label(measure.title), row, 0)
+            grid.addWidget(label(nouns.say(measure.title)), row, 0)
             grid.addWidget(label(measure.old), row, 1)
             grid.addWidget(label(measure.new + change, "warning" * (measure.gain < 0)), row, 2)
     return table

@@ -270,4 +270,4 @@ class Wall(View):
         for bag in (unanswered if len(unanswered) else following)[:1]:
             session.set_current_bag(bag)
         if was_open and session.labelled[urgent].all():
-            session.notice.emit(_DONE)
+            session.notice.emit(session.nouns.say(_DONE))
