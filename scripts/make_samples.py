@@ -7,6 +7,7 @@ Everything is seeded. Only ``musk`` needs the network, to fetch the ``mil`` whee
 import csv
 import gzip
 import hashlib
+import itertools
 import json
 import os
 import shutil
@@ -25,6 +26,11 @@ from sklearn.datasets import load_breast_cancer, load_digits
 ROOT = Path(__file__).resolve().parents[1] / "sample_data"
 HEIGHT, WIDTH = SHAPE = 288, 384
 COVERS = ("brick", "grass", "gravel")
+TONES = (
+    [(150, 84, 64), (160, 132, 88), (116, 112, 108)],
+    [(84, 118, 50), (164, 140, 88), (120, 104, 76)],
+    [(150, 148, 144), (156, 112, 90), (116, 126, 88)],
+)
 MUSK_SHA256 = "6eb13180b63f7cfabd1c759c510a036ecb561069aa8e86700c76a2fe139d297a"
 
 
@@ -139,28 +145,56 @@ def chip(random, photo, centre):
     return photo * relief[..., None], hole
 
 
-def surface_defects(folder):
-    random = np.random.default_rng(1)
-    flaws = [crack, stain, chip, scratch]
-    faulty = [True, False, True, True, False, True, *random.permutation([True, False] * 27)]
-    rows = []
+def vein(random, photo):
+    """A soft streak of mineral, which is no defect."""
+    start, angle = random.uniform((0, 0), (WIDTH, HEIGHT)), random.uniform(0, 2 * np.pi)
+    ink = inked([(walk(random, start, angle, random.integers(30, 90), 0.35), random.uniform(2, 5))])
+    colour = [(128, 124, 122), (238, 234, 226), (168, 136, 104)][random.integers(3)]
+    return mix(photo, colour, random.uniform(0.6, 1) * ndimage.gaussian_filter(ink, 1))
+
+
+def speck(random, photo):
+    """A grain of another stone, which is no defect either."""
+    centre = random.uniform((10, 10), (WIDTH - 10, HEIGHT - 10))
+    colour = [(104, 100, 100), (242, 238, 230), (158, 118, 90)][random.integers(3)]
+    return mix(photo, colour, np.clip(2 * blob(random, centre, random.uniform(3, 8), 0.15), 0, 0.8))
+
+
+def stone_tile(random, flaws, strength):
+    """A photo with these flaws, from unseen at a strength of 0 to stark at 1, and their mask."""
+    grain = 9 * swatch(random, textures.gravel(), 1.9) + 4 * swatch(random, textures.grass(), 1.5)
+    cloud = noise(random, 14)[..., None] * (4, 4.5, 5.5)
+    photo = (196, 188, 174) + random.normal(0, 1.5, 3) + grain[..., None] + cloud
+    for mark in [vein] * random.poisson(0.9) + [speck] * random.poisson(1.2):
+        photo = mark(random, photo)
+    mask = np.zeros(SHAPE, bool)
+    for flaw in flaws:
+        marked, flawed = flaw(random, photo, random.uniform((60, 55), (WIDTH - 60, HEIGHT - 55)))
+        photo, mask = photo + strength * (marked - photo), mask | flawed
+    return photo * lighting(random, 0.04), mask
+
+
+def surface_defects(folder, seed=1):
+    random = np.random.default_rng(seed)
+    flaws, rows = itertools.cycle([crack, stain, chip, scratch]), []
+    faulty = [True, False, True, True, False, True, False, False]
+    # Each part is balanced, whether labelled or not.
+    faulty += [*random.permutation([True, False] * 4), *random.permutation([True, False] * 22)]
     for number, is_faulty in enumerate(faulty, 1):
-        grain = 9 * swatch(random, textures.gravel(), 1.9) + 4 * swatch(
-            random, textures.grass(), 1.5
-        )
-        cloud = noise(random, 14)[..., None] * (4, 4.5, 5.5)
-        photo = (196, 188, 174) + random.normal(0, 1.5, 3) + grain[..., None] + cloud
-        mask = np.zeros(SHAPE, bool)
-        for _ in range(is_faulty * (1 + (number == 1 or random.random() < 0.3))):
-            centre = random.uniform((60, 55), (WIDTH - 60, HEIGHT - 55))
-            photo, flawed = flaws[0](random, photo, centre)
-            flaws, mask = [*flaws[1:], flaws[0]], mask | flawed
+        count = is_faulty * (1 + (number == 1 or random.random() < 0.2))
+        strength = 1 if number <= 3 else random.uniform(0.25, 0.8)
+        photo, mask = stone_tile(random, list(itertools.islice(flaws, count)), strength)
         name = f"tile-{number:02}"
-        write_photo(folder / "images" / f"{name}.jpg", photo * lighting(random, 0.04), 80)
+        write_photo(folder / "images" / f"{name}.jpg", photo, 80)
         write_mask(folder / "masks" / f"{name}.png", mask)
-        if number <= 50:
+        if number <= 16:
             rows.append([f"{name}.jpg", "defect" if is_faulty else "good"])
     write_csv(folder / "labels.csv", ["image", "label"], rows)
+
+
+def tone(random, *colours):
+    """A random blend of colours, mostly close to one of them."""
+    return random.dirichlet([0.4] * len(colours)) @ np.array(colours, float)
 
 
 def mosaic(number):
@@ -170,15 +204,17 @@ def mosaic(number):
     fields = [noise(random, 42) + 0.08 * noise(random, 6) + shift for shift in bias]
     fields[1] += 0.04 * noise(random, 1.2)
     cover = np.argmax(fields, axis=0)
-    brick = swatch(random, textures.brick(), random.uniform(1.1, 1.3), 0.4)
-    brick = mix(np.full((*SHAPE, 3), (150.0, 84, 64)), (205, 192, 172), (brick + 0.2) / 2.6)
-    brick *= 1 + (0.06 * noise(random, 9) + 0.04 * noise(random, 0.7))[..., None]
-    grass = mix(np.full((*SHAPE, 3), (84.0, 118, 50)), (146, 140, 78), 0.3 + noise(random, 18) / 4)
-    grass *= 1 + 0.27 * swatch(random, textures.grass(), random.uniform(1, 1.3))[..., None]
-    gravel = mix(
-        np.full((*SHAPE, 3), (150.0, 148, 144)), (164, 140, 116), 0.4 + noise(random, 5) / 4
-    )
-    gravel *= 1 + 0.25 * swatch(random, textures.gravel(), random.uniform(1.3, 1.7))[..., None]
+    # Each plot has its own bricks, season and stone, so colour alone does not tell them apart.
+    clay, season, stone = (tone(random, *tones) for tones in TONES)
+    brick = swatch(random, textures.brick(), random.uniform(0.9, 1.9), 0.8)
+    brick = mix(np.full((*SHAPE, 3), clay), (205, 192, 172), (brick + 0.2) / 3.4)
+    brick *= 1 + (0.06 * noise(random, 9) + 0.06 * noise(random, 0.7))[..., None]
+    grass = mix(np.full((*SHAPE, 3), season), (146, 132, 90), 0.3 + noise(random, 18) / 4)
+    blades = swatch(random, textures.grass(), random.uniform(0.7, 1.6))
+    grass *= 1 + random.uniform(0.16, 0.28) * blades[..., None]
+    gravel = mix(np.full((*SHAPE, 3), stone), (150, 132, 104), 0.3 + noise(random, 5) / 4)
+    pebbles = swatch(random, textures.gravel(), random.uniform(1.2, 2.4))
+    gravel *= 1 + random.uniform(0.16, 0.28) * pebbles[..., None]
     weights = [ndimage.gaussian_filter((cover == code) * 1.0, 0.8)[..., None] for code in range(3)]
     photo = sum(w * layer for w, layer in zip(weights, (brick, grass, gravel), strict=True))
     shadow = np.roll(ndimage.gaussian_filter((cover == 1) * 1.0, 3), (2, 2), (0, 1)) * (cover != 1)
@@ -199,9 +235,9 @@ def ground_cover(folder):
     for number in range(1, 31):
         name, cover = write_mosaic(folder, number)
         edges = np.round(100 * np.cumsum(np.bincount(cover.ravel(), minlength=3)) / cover.size)
-        if number <= 25:
-            rows.append([f"{name}.jpg", *(f"{share:.0f}%" for share in np.diff(edges, prepend=0))])
-    write_csv(folder / "labels.csv", ["image", *COVERS], rows)
+        rows.append([f"{name}.jpg", *(f"{share:.0f}%" for share in np.diff(edges, prepend=0))])
+    write_csv(folder / "labels.csv", ["image", *COVERS], rows[:10])
+    write_csv(folder / "more-shares.csv", ["image", *COVERS], rows[10:25])
 
 
 def stroke(region):
@@ -230,7 +266,7 @@ def painted_ground(folder):
             for label, points in strokes.items()
             if points
         ]
-        if number <= 5:
+        if number <= 3:
             labelme = {"version": "5.0.0", "flags": {}, "shapes": shapes, "imageData": None}
             labelme |= {"imagePath": f"../images/{name}.jpg"}
             labelme |= {"imageHeight": HEIGHT, "imageWidth": WIDTH}
@@ -279,18 +315,21 @@ def musk(folder):
 def cell_groups(folder):
     random = np.random.default_rng(3)
     cancer = load_breast_cancer()
+    # With the nuclei's size and hollows, a handful of labels would leave nothing to learn.
+    telling = ("radius", "perimeter", "area", "concav")
+    kept = [not any(word in name for word in telling) for name in cancer.feature_names]
     groups = []
     for code in range(2):
         members = random.permutation(np.flatnonzero(cancer.target == code))
-        groups += np.array_split(members, len(members) // 6)
+        groups += np.array_split(members, len(members) // 3)
     rows = []
     for number, group in enumerate(random.permutation(len(groups)), 1):
         for member in groups[group]:
             name = cancer.target_names[cancer.target[member]]
-            known = name if number <= 70 else ""
-            values = [f"{value:g}" for value in cancer.data[member]]
-            rows.append([f"group-{number:02}", known, known, name, *values])
-    features = [name.replace(" ", "_") for name in cancer.feature_names]
+            known = name if number <= 24 else ""
+            values = [f"{value:g}" for value in cancer.data[member, kept]]
+            rows.append([f"group-{number:03}", known, known, name, *values])
+    features = [name.replace(" ", "_") for name in cancer.feature_names[kept]]
     write_csv(folder / "cells.csv", ["bag", "label", "instance_label", "truth", *features], rows)
 
 

@@ -14,10 +14,12 @@ FILE_OPTIONS = ("labels", "masks", "shapes")
 
 @dataclass(frozen=True)
 class Sample:
-    """``data`` and the files in ``options`` are relative to the sample's folder."""
+    """``question`` is the job in a few words. ``data`` and the files in ``options`` are relative
+    to the sample's folder."""
 
     name: str
     title: str
+    question: str
     scenario: str
     assumption: str
     description: str
@@ -33,9 +35,10 @@ class Sample:
         return shipped("sample_data") / self.name
 
     @property
-    def picture(self) -> Path | None:
-        """The first image, if the sample has any."""
-        return min(self.folder.glob("images/*"), default=None)
+    def picture(self) -> Path:
+        """The sample's cover, or else its first image."""
+        cover = shipped("resources") / "samples" / f"{self.name}.jpg"
+        return cover if cover.exists() else min(self.folder.glob("images/*"))
 
     def source(self, folder: Path) -> tuple[Path, DataOptions]:
         """What to read, and how, when the sample's files are in this folder."""
@@ -48,17 +51,19 @@ _SAMPLES = (
     Sample(
         "surface-defects",
         "Surface defects",
+        "Which tiles are faulty, and where?",
         "MI-SI",
         "at-least-one",
-        "Photos of stone tiles are labelled only as good or defect, yet the heatmap finds each "
-        "crack, chip and stain. Label the last ten yourself with the number keys, and compare "
-        "with what the model says.",
+        "16 of 60 photos of stone tiles are labelled good or defect, and no label says where. "
+        "Veins and specks are good stone. Label more with the number keys, and watch the model "
+        "learn to tell them from faint cracks, chips and stains.",
         "images",
         DataOptions().having(encoder="basic", tile=16, labels="labels.csv", masks="masks"),
     ),
     Sample(
         "leaf-spots",
         "Leaf spots",
+        "Which real leaves are diseased?",
         "MI-SI",
         "at-least-one",
         "Real photos of coffee leaves, of which only ten are labelled healthy or spotted. "
@@ -69,62 +74,68 @@ _SAMPLES = (
     Sample(
         "ground-cover",
         "Ground cover",
+        "How much of each plot is grass?",
         "MI-SI",
         "proportions",
-        "Each photo has only its percentages of brick, grass and gravel, and the model works out "
-        "which is where. Look at the shares that it predicts for the last five, which have none.",
+        "10 of 30 photos have their percentages of brick, grass and gravel, and the model works "
+        "out which is where. Type in more, or bring in more-shares.csv with Add data, and watch "
+        "the error shrink.",
         "images",
         DataOptions().having(encoder="basic", tile=12, labels="labels.csv", masks="masks"),
     ),
     Sample(
         "painted-ground",
         "Painted ground",
+        "Paint a little, and get a whole map",
         "SI-SI",
         "neighbours",
-        "A few brush strokes on five photos teach the model brick, grass and gravel. Paint over a "
-        "place that it gets wrong, and watch the overlay follow.",
+        "Brush strokes on 3 of 10 photos teach the model brick, grass and gravel. The others have "
+        "new colours: paint over a place that it gets wrong, and watch the overlay follow.",
         "images",
         DataOptions().having(encoder="basic", tile=12, shapes="strokes", masks="masks"),
     ),
     Sample(
         "districts",
         "Districts",
+        "Who earns well, from district rates?",
         "MI-SI",
         "proportions",
-        "Only each district's rate of high incomes is known, yet the model learns which people "
-        "earn well. Look at the rates and intervals that it gives the last ten districts, which "
-        "have none.",
+        "60 of 70 districts have a known rate of high incomes, and from those alone the model "
+        "learns which people earn well. Look at the rates that it gives the last ten.",
         "people.csv",
         DataOptions(bag=("district",), labels="rates.csv"),
     ),
     Sample(
         "musk",
         "Musk molecules",
+        "Which molecules smell of musk?",
         "MI-MI",
         "none",
-        "A molecule is a bag of the shapes that it can take, and smells of musk if one of them "
-        "does. Compare the methods, then switch to finding the instances to see which shape it is.",
+        "A molecule is a bag of the shapes that it can take, and is judged as a whole: musk or "
+        "not. Compare the methods, or change the scenario to MI-SI to see which shape smells.",
         "musk.csv",
         DataOptions(background="non-musk"),
     ),
     Sample(
         "cell-groups",
         "Cell groups",
+        "Is a group of cells malignant?",
         "SI-MI",
         "all-same",
-        "The model learns from single measurements of cell nuclei, then judges groups that are all "
-        "benign or all malignant. Compare its score on groups with that on single rows.",
+        "The model learns from the single rows in 24 of 189 groups, then judges groups that are "
+        "all benign or all malignant. Label more rows as the table's Truth column says, and watch "
+        "the scores rise.",
         "cells.csv",
         DataOptions(),
     ),
     Sample(
         "digit-sets",
         "Digit sets",
+        "Read cards on which no digit repeats",
         "SI-MI",
         "each-once",
-        "No digit appears twice on a card, so the clear ones settle the doubtful ones. Look at the "
-        "last twenty cards, which have no labels, and compare the score with classifying each "
-        "digit alone.",
+        "The digits on 40 of 60 cards are labelled. No digit appears twice on a card, so the clear "
+        "ones settle the doubtful ones. Look at what it reads on the last twenty.",
         "digits.csv",
         DataOptions(),
     ),

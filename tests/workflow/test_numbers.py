@@ -65,7 +65,8 @@ def test_a_measurement_is_trained_on_and_handed_over_as_a_number(tmp_path, capsy
         values = [float(own["value"]) for own in instances if own["bag"] == row["bag"]]
         assert np.mean(values) == pytest.approx(record["prediction"], abs=1e-4)
         assert float(row["label"]) == pytest.approx(record["prediction"], abs=0.5)
-    sheet = load_workbook(str(out / "predictions.xlsx")).get_sheet_by_index(1).to_python()
+    book = load_workbook(str(out / "predictions.xlsx"))
+    sheet = book.get_sheet_by_name("Bags", load_merged_cells=False).to_python()
     assert sheet[1][1] == said["results"][0]["prediction"] < 0
     report = (out / "report.html").read_text(encoding="utf-8")
     assert "Predicted against given" in report and "Background" not in report

@@ -1,9 +1,13 @@
+import re
+
 import numpy as np
 import pytest
 
 from bagstudio import formats
+from bagstudio.core.data_options import DataOptions
 from bagstudio.core.errors import InputError, WriteError
 from bagstudio.core.files import shipped
+from bagstudio.formats.labels.labels_file import attach_labels
 from bagstudio.media.images.features.encode import encode, needs_download
 from bagstudio.media.images.options import ImageOptions
 from bagstudio.model.model import Model
@@ -22,6 +26,8 @@ def test_a_sample_opens_as_a_copy_and_finds_its_truth_offline(name, tmp_path):
     np.testing.assert_array_equal(stored.bags.X, direct.bags.X)
     np.testing.assert_array_equal(stored.labels.values, direct.labels.values)
     np.testing.assert_array_equal(stored.labels.instances, direct.labels.instances)
+    if stated := re.search(r"(\d+) of (\d+)", SAMPLES[name].description):
+        assert stated.groups() == (str(stored.labels.labelled.sum()), str(len(stored)))
     with Project.open(path) as project:
         assert project.settings == SAMPLES[name].settings
         assert bool(project.shapes(0)) == (name == "painted-ground")
@@ -34,6 +40,24 @@ def test_a_sample_opens_as_a_copy_and_finds_its_truth_offline(name, tmp_path):
             scores = prediction.instance_values[:, code]
             others = scores[(truth >= 0) & (truth != code)]
             assert scores[truth == code].mean() > others.mean() + 0.3
+
+
+def test_every_card_has_a_picture_and_a_question_of_its_own():
+    assert len({sample.picture.read_bytes() for sample in SAMPLES.values()}) == len(SAMPLES)
+    assert len({sample.question for sample in SAMPLES.values()}) == len(SAMPLES)
+
+
+def test_more_shares_map_the_last_plots_better():
+    sample = SAMPLES["ground-cover"]
+    few = encode(formats.read(*sample.source(sample.folder)))
+    more = attach_labels(few, sample.folder / "more-shares.csv", DataOptions())
+    assert more.labels.labelled.sum() == 25
+    truth = few[25:].truth.codes_in(few.classes)
+    errors = []
+    for data in (few, more):
+        said = Model.fit(data, sample.settings).predict(few[25:], findings=False).instance_codes
+        errors.append((said != truth)[truth >= 0].mean())
+    assert errors[1] < 0.8 * errors[0]
 
 
 def test_a_copy_brings_the_credits_and_never_overwrites(tmp_path):

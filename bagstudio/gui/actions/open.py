@@ -61,7 +61,9 @@ class OpenActions(QObject):
 
     def pick_labels(self) -> None:
         kinds = f"Tables ({' '.join('*' + suffix for suffix in SHEETS)});;All files (*)"
-        ask_path(self.window, "Import labels, one row per bag", self.import_labels, kinds=kinds)
+        inputs = self.session.dataset.inputs if self.session.dataset else ()
+        title, beside = "Import labels, one row per bag", inputs[0].parent if inputs else None
+        ask_path(self.window, title, self.import_labels, kinds=kinds, start=beside)
 
     def pick_shapes(self) -> None:
         ask_path(self.window, "Import a folder of shapes or boxes", self.import_shapes, folder=True)

@@ -97,9 +97,13 @@ def ask_path(
     kinds: str = "",
     folder: bool = False,
     save_as: Path | None = None,
+    start: Path | None = None,
 ) -> None:
-    """Ask for a file of some ``kinds``, for a ``folder``, or where to write ``save_as``."""
-    dialog = QFileDialog(parent, title, filter=kinds)
+    """Ask for a file of some ``kinds``, for a ``folder``, or where to write ``save_as``.
+
+    The dialog opens in the folder ``start``, if one is given.
+    """
+    dialog = QFileDialog(parent, title, str(start or ""), kinds)
     dialog.setFileMode(
         QFileDialog.FileMode.Directory if folder else QFileDialog.FileMode.ExistingFile
     )

@@ -18,13 +18,11 @@ from bagstudio.core.files import shipped
 from bagstudio.core.taxonomy import ASSUMPTIONS, SCENARIOS
 from bagstudio.gui import user_folder
 from bagstudio.gui.actions.open import OpenActions
-from bagstudio.gui.panels.scenario_diagrams import draw_assumption
 from bagstudio.gui.widgets import theme
 from bagstudio.gui.widgets.basic import button, styled
 from bagstudio.gui.widgets.layouts import STRETCH, USUAL, clear, hbox, vbox
 from bagstudio.gui.widgets.painting import SMOOTH
 from bagstudio.gui.widgets.text import label, tooltip
-from bagstudio.media.lookup import media
 from bagstudio.workflow.samples import SAMPLES, Sample
 
 WIDTH = 1000
@@ -40,7 +38,7 @@ class SampleCard(QAbstractButton):
         self.setAttribute(Qt.WidgetAttribute.WA_Hover)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
-        self._picture = QPixmap(str(sample.picture)) if sample.picture else None
+        self._picture = QPixmap(str(sample.picture))
 
     def sizeHint(self) -> QSize:
         return QSize(280, 4 * self.fontMetrics().height() + 40)
@@ -63,9 +61,8 @@ class SampleCard(QAbstractButton):
             painter.setPen(QColor(look.text))
             painter.drawText(area, 0, self.sample.title)
             painter.setFont(self.font())
-            job = media()["images" if self._picture else "table"].title(scenario)
             below = area.adjusted(0, self.fontMetrics().height() + 5, 0, 0)
-            painter.drawText(below, 0, job.replace(", ", ",\n"))
+            painter.drawText(below, Qt.TextFlag.TextWordWrap, self.sample.question)
             painter.setPen(QColor(look.muted))
             kind = f"{scenario.id} · {assumed.title.lower()}"
             painter.drawText(area, Qt.AlignmentFlag.AlignBottom, kind)
@@ -74,14 +71,9 @@ class SampleCard(QAbstractButton):
         outline = QPainterPath()
         outline.addRoundedRect(area, 7, 7)
         painter.save()
-        painter.fillPath(outline, QColor(theme.current().raised))
-        if self._picture is None:
-            middle = area.adjusted(4, area.height() / 4, -4, -area.height() / 4)
-            draw_assumption(painter, middle, self.sample.assumption)
-        else:
-            side = min(self._picture.width(), self._picture.height())
-            painter.setClipPath(outline)
-            painter.drawPixmap(area, self._picture, QRectF(0, 0, side, side))
+        side = min(self._picture.width(), self._picture.height())
+        painter.setClipPath(outline)
+        painter.drawPixmap(area, self._picture, QRectF(0, 0, side, side))
         painter.restore()
 
 

@@ -152,9 +152,13 @@ class BagPainter(QStyledItemDelegate):
         self, painter: QPainter, line: QRect, shares: dict[str, float], sought: list[str]
     ) -> None:
         """Each class's share in the order of the bar or, if they do not fit, the largest's."""
-        step = line.width() // len(sought)
-        if step < painter.fontMetrics().horizontalAdvance("88% "):
+        step, advance = line.width() // len(sought), painter.fontMetrics().horizontalAdvance
+        texts = [percent(shares.get(name, 0)) for name in sought]
+        if step < advance(">99%"):
+            texts = [f"{100 * shares.get(name, 0):.0f}" for name in sought]
+            texts[-1] += "%"
+        if step < advance("100"):
             Line(shares_text(shares, 2)).paint(painter, line)
             return
-        for place, name in enumerate(sought):
-            Line(percent(shares.get(name, 0))).paint(painter, line.adjusted(place * step, 0, 8, 0))
+        for place, text in enumerate(texts):
+            Line(text).paint(painter, line.adjusted(place * step, 0, 12, 0))
