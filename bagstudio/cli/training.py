@@ -157,7 +157,7 @@ def _part(text: str | None, flag: str) -> float | None:
     if text is None:
         return None
     try:
-        part = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+        part = float(text.removesuffix("%").replace(",", ".")) / (100 if text.endswith("%") else 1)
     except ValueError:
         part = -1
     if not 0 <= part < 1:

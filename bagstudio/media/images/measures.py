@@ -20,6 +20,8 @@ from bagstudio.media.images.search_region import region_bitmap
 
 PIXELS, MILLIMETRES = "px²", "mm²"
 _AREA = re.compile(r"(?P<number>[\d.e+-]+?)\s*(?:(?P<unit>px|pixels?|mm|[uμ]m|cm)\^?2?)?")
+# In 1,500 the comma may part thousands, so that is refused.
+_DECIMAL_COMMA = re.compile(r"^(0(?=,)|\d+(?!,\d{3}(?!\d))),")
 _SQUARE_MM = {"mm": 1.0, "cm": 100.0, "um": 1e-6, "μm": 1e-6}
 
 
@@ -70,7 +72,8 @@ def parse_area(typed: float | str) -> tuple[float, str | None]:
     >>> parse_area("0.5 cm2"), parse_area(40)
     ((50.0, 'mm²'), (40.0, None))
     """
-    match = _AREA.fullmatch(unicodedata.normalize("NFKC", str(typed)).strip().lower())
+    text = unicodedata.normalize("NFKC", str(typed)).strip().lower()
+    match = _AREA.fullmatch(_DECIMAL_COMMA.sub(r"\1.", text))
     try:
         area = float(match["number"]) if match else math.nan
     except ValueError:

@@ -54,7 +54,7 @@ def test_an_area_is_read_with_its_unit(typed, area):
 
 @pytest.mark.parametrize(
     "options",
-    [{"min_size": m} for m in ("-1", "nan", "big", "1,5", "2 mm2")]
+    [{"min_size": m} for m in ("-1", "nan", "big", "1,500", "2 mm2")]
     + [{"mm_per_pixel": m} for m in (0, -1, float("nan"))]
     + [{"region": "absent.png"}],
 )
@@ -225,3 +225,9 @@ def test_a_project_names_the_photos_whose_marks_a_region_leaves_out(photos, tmp_
     [remark] = set_region(state, mask_file(tmp_path / "region.png", 32, 96)).remarks
     assert "p1" in remark
     assert "p3" not in remark
+
+
+def test_an_area_may_have_a_decimal_comma_that_cannot_part_thousands():
+    assert [parse_area(typed)[0] for typed in ("2,5 mm2", "0,125", "12,25")] == [2.5, 0.125, 12.25]
+    with pytest.raises(InputError, match="no area"):
+        parse_area("1,500")
