@@ -12,7 +12,7 @@ from bagstudio.core.messages import Message
 from bagstudio.core.texts import Texts
 from bagstudio.core.words import counted, quoted
 from bagstudio.formats.roles.dates import are_numeric_dates, are_written_dates
-from bagstudio.formats.roles.sets import leaves_folds, names_sets, numbers_sets
+from bagstudio.formats.roles.sets import leaves_folds, names_sets, numbers_sets, shifts_amounts
 from bagstudio.formats.spelling import (
     NONE,
     as_names,
@@ -111,6 +111,8 @@ def _evident(dataset: Dataset, columns: dict[str, Texts]) -> Iterator[str]:
 
 
 def _holds_sets(dataset: Dataset, name: str, cells: Texts) -> bool:
+    if dataset.labels.measured.any():
+        return shifts_amounts(name, cells.codes, dataset.labels.numbers)
     labels = dataset.labels.codes
     if not (names_sets(name, cells.codes, labels) and leaves_folds(cells.codes, labels)):
         return False

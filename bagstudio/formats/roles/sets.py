@@ -41,6 +41,21 @@ def names_sets(name: str, codes: Array, labels: Array) -> bool:
     return bool(len(codes) - commonest.sum() <= 0.15 * by_chance)
 
 
+def shifts_amounts(name: str, codes: Array, amounts: Array) -> bool:
+    """Whether a column is called like a lot or a slide, and the bags' counts, numbers or grades are
+    more alike within its sets than chance would make them (a one-way analysis of variance)."""
+    from scipy.special import fdtri
+
+    both = (codes >= 0) & np.isfinite(amounts)
+    _, codes, sizes = np.unique(codes[both], return_inverse=True, return_counts=True)
+    amounts, names, repeats = amounts[both], len(sizes), len(codes) - len(sizes)
+    if not is_named_set(name) or min(names, repeats) < _FEW_NAMES or sizes.max() > len(codes) / 2:
+        return False
+    means = (np.bincount(codes, amounts) / sizes)[codes]
+    between, within = np.square(means - amounts.mean()).sum(), np.square(amounts - means).sum()
+    return bool(between / (names - 1) > fdtri(names - 1, repeats, 0.99) * within / repeats)
+
+
 def numbers_sets(name: str, values: Array, labels: Array) -> bool:
     """Whether numbers name such sets, and are no measurement that goes with the label."""
     both = np.isfinite(values) & (labels >= 0)

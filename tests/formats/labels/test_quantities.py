@@ -171,3 +171,11 @@ def test_grades_may_start_with_a_word_for_nothing_and_have_gaps(labelled):
     labels = labelled("her2", ["2+", "n/a", "neg", "1+"], label_kind="grade").labels
     assert labels.grades == ("neg", "1+", "2+")
     assert labels.measured.tolist() == [True, False, True, True]
+
+
+@pytest.mark.parametrize(
+    ("slide", "group"), [(lambda n: f"S{n // 3}", "slide"), (lambda n: f"S{n % 4}", None)]
+)
+def test_slides_that_go_with_the_amounts_stay_in_one_fold(sheet, monkeypatch, slide, group):
+    monkeypatch.setitem(CELLS, "slide", slide)
+    assert sheet(["count", "slide"]).group_source == group
