@@ -135,6 +135,7 @@ def test_an_applied_model_brings_its_kind(window, session, opened, train, tmp_pa
     assert session.training.applied and session.quantity == kind
     assert session.grades == ("0", "1", "2") * (kind == "grade")
     assert "predicted: " in window.status.summary.text()
+    session.set_current_bag(0)  # The wall of verdicts begins with the most doubtful.
     keys(window, "2" if kind == "grade" else "2\n")
     assert said(session, 1) == ["2"] and len(session.dataset.labels.by_target()) == 1
 
