@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 FOLDER = Path(__file__).parents[1] / "docs" / "images"
-SIZE = 1360, 850
+SIZE = 1366, 768
 
 
 def main() -> None:
@@ -60,7 +60,7 @@ def main() -> None:
         corner = views.mapTo(window, views.rect().topLeft())
         save("gallery", QRect(corner.x(), corner.y(), views.width(), 422))
         open_sample("ground-cover")
-        save("proportions", QRect(0, corner.y(), SIZE[0], 330))
+        save("proportions", QRect(0, corner.y(), SIZE[0], 480))
     finally:
         window.close()
 

@@ -33,13 +33,13 @@ class Nouns:
     instance: str = "instance"
 
     @classmethod
-    def of_table(cls, bag_column: str, file_name: str) -> "Nouns":
-        """The nouns that the column of the bags and the table's name suggest.
+    def of_table(cls, bag_name: str, file_name: str) -> "Nouns":
+        """The nouns that a name for the bags, such as their column's, and the table's suggest.
 
         >>> Nouns.of_table("DistrictID", "people-2020")
         Nouns(bag='district', instance='person')
         """
-        bag = _known(bag_column, _BAGS)
+        bag = _known(bag_name, _BAGS)
         instance = bag and _known(file_name, _INSTANCES)
         return cls(bag or "bag", instance if instance and instance != bag else "row")
 

@@ -134,8 +134,8 @@ class MainWindow(QMainWindow):
         self.workbench.show_results(shown)
 
     def _show_limit(self) -> None:
-        self.status.details.setChecked(True)
         self.workbench.results.setCurrentWidget(self.workbench.results.threshold)
+        self.status.details.setChecked(True)
 
     def _show_error(self, message: str) -> None:
         show_error(self, message)

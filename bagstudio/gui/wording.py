@@ -160,11 +160,12 @@ def instance_amount(estimates: Estimates, value: float) -> str:
 def instance_amount_title(session: Session, estimates: Estimates) -> str:
     """What an instance's value means."""
     name = value_name(session)
+    one = session.nouns.instance
     steps = ", in steps of the scale" * bool(estimates.grades)
     return {
-        "sum": f"What each instance adds to the {name}{steps}",
-        "none": f"The {name} that each instance points to",
-    }.get(estimates.aggregate, f"Predicted {name} of each instance")
+        "sum": f"What each {one} adds to the {name}{steps}",
+        "none": f"The {name} that each {one} points to",
+    }.get(estimates.aggregate, f"Predicted {name} of each {one}")
 
 
 def instance_lines(session: Session, row: int) -> list[str]:

@@ -69,7 +69,8 @@ class Workbench(QSplitter):
         session.labels_changed.connect(self._follow_work)
         session.training.changed.connect(self._follow_work)
         session.settings_changed.connect(self._name_method)
-        session.evaluation_changed.connect(self._fit_results)
+        session.evaluation_changed.connect(self._make_room)
+        self.results.currentChanged.connect(self._fit_results)
         self.scenario.line.clicked.connect(self._end_introduction)
         self._suit_labels()
         self._introduce_scenario()
@@ -79,10 +80,15 @@ class Workbench(QSplitter):
         self.results.setVisible(shown)
         self._fit_results()
 
+    def _make_room(self) -> None:
+        """A new score may need more rows, but never takes back room that the user gave."""
+        if self.results.isVisible() and self.results.wanted_height() > self.results.height():
+            self._fit_results()
+
     def _fit_results(self) -> None:
         if self.results.isVisible():
-            whole, present = self.middle.height(), self.middle.sizes()[1]
-            height = max(min(self.results.wanted_height(), int(0.65 * whole)), present)
+            whole, least = self.middle.height(), self.results.minimumHeight()
+            height = max(min(self.results.wanted_height(), int(0.65 * whole)), least)
             self.middle.setSizes([whole - height, height])
 
     def focus_first_step(self) -> None:

@@ -80,7 +80,13 @@ class Medium:
         """What the bags and the instances are called in front of the user."""
         recipe, inputs = self.dataset.recipe, self.dataset.inputs
         column = recipe.bag[0] if len(recipe.bag) == 1 and not recipe.rule else ""
-        return Nouns.of_table(column, inputs[0].stem if inputs else "")
+        file_name = inputs[0].stem if inputs else ""
+        if column.casefold() == "bag":
+            # Then names such as "molecule-01" say more, if they agree.
+            ends = (*self.dataset.bag_names[:1], *self.dataset.bag_names[-1:])
+            if len(found := {Nouns.of_table(name, file_name) for name in ends}) == 1:
+                return found.pop()
+        return Nouns.of_table(column, file_name)
 
     @property
     def share_of(self) -> str:

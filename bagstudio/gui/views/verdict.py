@@ -4,7 +4,7 @@ import math
 from collections import Counter
 
 import numpy as np
-from PySide6.QtCore import QRect, QRectF, Qt
+from PySide6.QtCore import QRect, QRectF
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QLabel, QWidget
 
@@ -40,7 +40,6 @@ class Verdict(View):
         font.setBold(True)
         font.setPointSizeF(font.pointSizeF() * 1.2)
         self.call.setFont(font)
-        self.sureness.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         top = hbox((self.call, 1), (self.sureness, 1))
         shares, notes = (self.shares_title, self.shares), (self.status, self.unusual)
         vbox(self.call_title, top, self.found, *shares, *notes, on=self, spacing=3)
@@ -60,10 +59,10 @@ class Verdict(View):
         if prediction is None:
             training = session.training
             coming = training.follows_labels or (session.prediction and not training.problem)
-            waiting = "On its way"
+            waiting = "It is on its way."
             self.call.show_line(None)
             self.call_title.show()
-            self.sureness.setText(waiting if coming else "None yet")
+            self.sureness.setText(waiting if coming else "None yet.")
             self.shares.show_shares([])
             for text in (self.found, self.shares_title, self.status, self.unusual):
                 text.clear()
@@ -174,7 +173,8 @@ class Swatched(QWidget):
     def show_line(self, line: Line | None) -> None:
         self.line = line
         self.setAccessibleName(line.text if line else "")
-        self.setFixedHeight(self.fontMetrics().height() if line else 0)
+        self.setFixedHeight(self.fontMetrics().height())
+        self.setVisible(line is not None)
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:

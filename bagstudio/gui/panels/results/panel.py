@@ -45,9 +45,11 @@ class ResultsPanel(QTabWidget):
         self._make_room(0)
 
     def wanted_height(self) -> int:
-        """The height at which no score is hidden, and a chart can be read."""
+        """The height at which the open tab hides no score, or its chart can be read."""
+        if self.currentWidget() is not self.scores:
+            return 0 if self.currentWidget() is self.threshold else _CHART_HEIGHT
         self.scores.refresh()
-        return max(self.tabBar().sizeHint().height() + self.scores.whole_height(), _CHART_HEIGHT)
+        return self.tabBar().sizeHint().height() + self.scores.whole_height()
 
     def _offer_tabs(self) -> None:
         for tab, page in enumerate(self.pages):

@@ -48,7 +48,7 @@ class FindingRows(QAbstractTableModel):
         answer, look = review.answers[row], theme.current()
         match role:
             case Role.DisplayRole:
-                return " " * bool(column) + self._cells(row)[column]
+                return self._cells(row)[column]
             case Role.TextAlignmentRole:
                 return _alignment(column)
             case Role.ToolTipRole:
@@ -99,6 +99,7 @@ class FindingsPanel(QWidget):
         header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         header.setMinimumSectionSize(self.fontMetrics().horizontalAdvance("0,000") + 8)
+        header.setStyleSheet("QHeaderView::section { padding: 0 2px; }")
         header.setFixedHeight(height + 4)
         self.empty = label("", "muted", wrap=True)
         self.empty.setAlignment(Qt.AlignmentFlag.AlignTop)

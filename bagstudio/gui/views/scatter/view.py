@@ -120,7 +120,7 @@ class ScatterView(PlaneView):
         canvas.caption = (
             tools.LASSO.hint
             if lasso
-            else " · ".join(filter(None, ("Ringed: this bag", made.caption)))
+            else " · ".join(filter(None, (f"Ringed: this {self.session.nouns.bag}", made.caption)))
         )
         canvas.redraw()
         self._draw(dataset, made.xy)
