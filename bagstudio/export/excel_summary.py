@@ -11,6 +11,7 @@ from bagstudio.core.share_summary import overall_shares
 from bagstudio.core.words import counted
 from bagstudio.export.results import Results
 from bagstudio.export.verdicts import verdicts
+from bagstudio.media.lookup import medium_of
 from bagstudio.model.summary import INTERVALS, TITLES, score_rows
 
 PERCENT = "0.0%"
@@ -19,7 +20,7 @@ _WIDTHS = (26, 22, 22, 16, 16)
 _SHEETS = {
     "Bags": "A row per bag, with its prediction",
     "Findings": "A row per finding, with its place and size",
-    "Instances": "A row per instance",
+    "Instances": "Each instance, with what is known of it",
 }
 _STATUS = {
     Status.TRAINED_ON: "The model saw their labels, so it is too sure of them",
@@ -55,11 +56,12 @@ def write_summary(book: Any, results: Results, sheets: Sequence[str]) -> None:
         sheet.set_column(column, column, width)
     title = dataset.inputs[0].name if dataset.inputs else "Predictions"
     sheet.write_string(0, 0, title, book.add_format({"bold": True, "font_size": 16}))
-    size = f"{counted(len(dataset), 'bag')}, {counted(dataset.bags.n_instances, 'instance')}"
+    nouns = medium_of(dataset).nouns
+    size = f"{nouns.count_bags(len(dataset))}, {nouns.count_instances(dataset.bags.n_instances)}"
     model = f", judged by model {results.model_id}" if results.model_id else ""
     sheet.write_string(1, 0, size + model, muted)
     row = 3
-    listing = _Block("Sheets", (), [(name, _SHEETS[name]) for name in sheets])
+    listing = _Block("Sheets", (), [(name, nouns.say(_SHEETS[name])) for name in sheets])
     for block in (*_answers(results), *_trust(results), listing):
         sheet.write_string(row, 0, block.heading, heading)
         for cells in filter(None, (block.header, *block.rows)):

@@ -19,6 +19,8 @@ from bagstudio.media.lookup import medium_of
 
 Table: TypeAlias = dict[str, Array | Texts]
 _SHOWN_FEATURES = 50
+# Single precision holds every whole number below this.
+_EXACT = 2**24
 _STATUS_WORDS = tuple(status.word for status in Status)
 
 
@@ -198,7 +200,8 @@ def add_features(table: Table, dataset: Dataset, places: list[int] | None = None
     columns = dataset.columns if places is None else [dataset.columns[at] for at in places]
     for column, cells in zip(columns, values.T, strict=True):
         if column.kind == "number":
-            add_column(table, column.name, cells)
+            whole = places and ((cells == cells.round()) & (abs(cells) < _EXACT)).all()
+            add_column(table, column.name, cells.astype(np.int32) if whole else cells)
         else:
             codes = np.nan_to_num(cells, nan=-1).astype(np.int32)
             add_column(table, column.name, Texts(codes, column.values))

@@ -35,7 +35,7 @@ def test_report_and_table_show_an_instance_s_cells_under_one_name(tmp_path, ids)
     data = parcels(tmp_path / "t.csv", ids=ids)
     rows, report = export(data, tmp_path / "out")
     assert [row["instance"] for row in rows] == [data.instance_name(at) for at in range(96)]
-    assert (rows[5]["wrap"], float(rows[5]["share_bad"])) == ("torn", 905)
+    assert (rows[5]["wrap"], rows[5]["share_bad"]) == ("torn", "905")
     shown = [r for r in rows if f"<td>{r['bag']}</td><td>{r['instance']}</td>" in report]
     assert [row["wrap"] for row in shown] == ["torn"] * 7
     assert f"<td>{float(shown[0]['share_bad']):.0f}</td><td>torn</td><td>&lt;b&gt;The" in report

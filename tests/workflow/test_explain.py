@@ -10,6 +10,7 @@ import bagstudio
 from bagstudio.cli.app import main
 from bagstudio.core.errors import InputError
 from bagstudio.evaluate.explain.subgroups import subgroups_of
+from bagstudio.export.explanation.charts import rate_chart
 from tests.made import photo_folder, read_rows, write_rows
 
 QUICK = {"method": "joint"}
@@ -219,3 +220,13 @@ def test_images_are_explained_by_similar_labelled_examples(tmp_path):
     new = unlabelled(data[:2])
     assert not bagstudio.explain(model, new).instances[0].similar
     assert bagstudio.explain(model, new, examples=data[2:]).instances[0].similar
+
+
+def test_a_chart_of_rates_ranks_categories_and_speaks_of_districts():
+    data = bagstudio.read("sample:districts")
+    model = bagstudio.train(data, folds=0)
+    (rates,) = bagstudio.explain(model, data, by=["marital_status"]).rates
+    chart = rate_chart(rates)
+    ranked = sorted(rates.rows, key=lambda row: -row.rate)
+    assert ranked == sorted(rates.rows, key=lambda row: chart.index(f">{row.value}<"))
+    assert "people, using the known shares of 60 districts" in rates.source

@@ -7,10 +7,12 @@ import numpy as np
 
 from bagstudio.core.arrays import Array, run_of_row, select_runs
 from bagstudio.core.dataset import Dataset
+from bagstudio.core.nouns import Nouns
 from bagstudio.core.texts import Texts
 from bagstudio.core.words import counted, figure, percent, quoted
 from bagstudio.evaluate.explain.outcome import Outcome, Values
 from bagstudio.evaluate.explain.subgroups import MISSING, Span, subgroups_of
+from bagstudio.media.lookup import medium_of
 
 # Bounds this close differ only by the rounding of the shares.
 _NARROW = 0.011
@@ -54,6 +56,7 @@ class Rates:
     known : how many bags had a label that was used. Such rates are no test of the model.
     by_bag : the table of each subgroup's rate within each bag, if bags hold several subgroups.
     from_shares : whether differences within bags are inferred from the shares of whole bags.
+    nouns : what bags and instances are called in the sentences.
     """
 
     column: str
@@ -64,6 +67,7 @@ class Rates:
     known: int
     by_bag: dict[str, Array | Texts] | None
     from_shares: bool
+    nouns: Nouns
 
     @property
     def title(self) -> str:
@@ -77,11 +81,12 @@ class Rates:
     @property
     def source(self) -> str:
         """What the rates rest on, in a sentence."""
-        counts = f"Among {counted(sum(row.size for row in self.rows), self.unit)}"
+        counts = self.nouns.say(f"Among {counted(sum(row.size for row in self.rows), self.unit)}")
         if not self.known:
             return f"{counts}, as the model predicts them."
         what = "known shares" if self.bounded else "labels"
-        return f"{counts}, using the {what} of {counted(self.known, 'bag')}: no test of the model."
+        known = self.nouns.count_bags(self.known)
+        return f"{counts}, using the {what} of {known}: no test of the model."
 
     @property
     def extremes(self) -> tuple[Rate, Rate] | None:
@@ -121,10 +126,9 @@ class Rates:
         if not (self.unsettled or (self.from_shares and not self.bounded)):
             return f"{found}." if apart else "No subgroup differs clearly from another."
         wide = "The bounds are too wide to settle which subgroup is higher. " * self.unsettled
-        return (
-            f"{wide}By the model, {found}. "
-            "That takes what holds between bags to hold within them, where it can be the reverse. "
-            "Labels on some instances would tell."
+        return f"{wide}By the model, {found}. " + self.nouns.say(
+            "This assumes that what holds from bag to bag also holds within each, where it can be "
+            "the reverse. Knowing the answer for some instances would tell."
         )
 
     def text(self, value: float) -> str:
@@ -181,7 +185,7 @@ def rates_by(outcome: Outcome, dataset: Dataset, column: str) -> list[Rates]:
     sizes = cells.per_subgroup(cells.weights)
     known = outcome.known_bags if of_bags or lacking else outcome.known_instances
     from_shares = within and outcome.of_instances and outcome.trained_on == "bags"
-    results = []
+    results, nouns = [], medium_of(dataset).nouns
     for output, name in enumerate(outcome.names):
         totals = cells.totals(outcome.corrected, output)
         rates, predicted = cells.rates(totals), cells.rates(cells.totals(outcome.predicted, output))
@@ -225,11 +229,8 @@ def rates_by(outcome: Outcome, dataset: Dataset, column: str) -> list[Rates]:
         )
         by_bag = _by_bag(dataset, cells, names, totals, limits) if within and not of_bags else None
         overall, unit = float(totals.sum() / sizes.sum()), "bag" if of_bags else "instance"
-        results.append(
-            Rates(
-                subgroups.column, name, unit, listed, overall, int(known.sum()), by_bag, from_shares
-            )
-        )
+        used, column = int(known.sum()), subgroups.column
+        results.append(Rates(column, name, unit, listed, overall, used, by_bag, from_shares, nouns))
     return results
 
 

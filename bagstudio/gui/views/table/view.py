@@ -17,7 +17,6 @@ from PySide6.QtWidgets import (
 from bagstudio.core.arrays import Array, select_runs
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import BagstudioError
-from bagstudio.core.words import counted
 from bagstudio.gui.dialogs.column_roles import RoleMenu
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.views.base import View
@@ -169,7 +168,7 @@ class TableView(View):
         whose = f" of {dataset.bag_names[bags[0]]}" if len(bags) == 1 else ""
         uses = "" if session.classless else "label them or to "
         doing = "Sorting…" if self._loader.busy else f"Select rows to {uses}make a bag."
-        self._hint.setText(f"{counted(len(self._rows), 'instance')}{whose}. {doing}")
+        self._hint.setText(f"{session.nouns.count_instances(len(self._rows))}{whose}. {doing}")
 
     def _bags(self, dataset: Dataset) -> Array:
         """Instances that were selected in another view bring their bags along."""
