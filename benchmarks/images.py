@@ -37,8 +37,15 @@ def row(work: str, result: Evaluation, targets: str = "") -> list[Any]:
 
 
 def magnetic_tile() -> None:
-    result = cross_validate(read("magnetic_tile", tile=16, group="part"), SETTINGS)
-    print_table(HEADER, [row("Split by part", result, "0.94, –, 0.87")], "Magnetic tile")
+    dataset = read("magnetic_tile", tile=16, group="part")
+    assert dataset.truth is not None
+    painted = replace(dataset.labels, instances=dataset.truth.codes_in(dataset.classes))
+    cases = (
+        ("Split by part", dataset, "0.94, –, 0.87"),
+        ("Given the masks as labels of tiles", replace(dataset, labels=painted), ""),
+    )
+    rows = (row(work, cross_validate(data, SETTINGS), targets) for work, data, targets in cases)
+    print_table(HEADER, rows, "Magnetic tile")
 
 
 def defect_kinds() -> None:

@@ -8,7 +8,7 @@ from bagstudio.core.arrays import Array
 from bagstudio.learn.detection.candidates import Candidates
 
 # The most witnesses and marked background instances, which bounds the time of a fit.
-_WITNESSES, _CORRECTIONS = 800, 600
+_WITNESSES, _CORRECTIONS = 500, 600
 # The ridge penalty of an instance whose class is inferred, and of one that the user marked.
 _PENALTY, _MARKED_PENALTY = 0.3, 0.1
 # Novelty up to this many standard deviations is ordinary.

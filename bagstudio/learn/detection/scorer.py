@@ -18,12 +18,14 @@ _PRIOR_AUC, _PRIOR_BAGS = 0.8, 2
 # The witnesses that a positive bag gives: where they are novel, and where they are common.
 _RARE_WITNESSES, _COMMON_WITNESSES = 3, 10
 # The most background instances to learn from: those that score highest, and typical ones.
-_HARD, _TYPICAL = 900, 200
+_HARD, _TYPICAL = 600, 200
 _HARD_PER_BAG = 12
 # The kernel's concentration, and how many standard deviations of novelty it is worth to look just
 # like a witness. Past 10 positive bags, both grow with this power of their number.
 _CONCENTRATION, _RESEMBLANCE, _GROWTH = 2.0, 14.0, 0.25
-_ROUNDS = 2
+# The rounds of choosing examples grow likewise, up to the second number: among many bags, the
+# first choices miss more of the faint witnesses and of the background that looks like them.
+_ROUNDS, _MOST_ROUNDS = 2, 4
 
 
 @stored("spot-scorer")
@@ -143,9 +145,10 @@ def fit_scorer(
     growth = max(positives / 10, 1) ** _GROWTH
     concentration, resemblance = _CONCENTRATION * growth, _RESEMBLANCE * growth
     negatives = highest(usual, rng.random(len(scores)), _TYPICAL)
-    for _ in range(_ROUNDS if positives else 1):
+    rounds = min(round(_ROUNDS * growth), _MOST_ROUNDS)
+    for _ in range(rounds if positives else 1):
         high = clear & ~negatives & (found.ranks(scores) < _HARD_PER_BAG)
-        negatives |= highest(high, scores, _HARD // _ROUNDS)
+        negatives |= highest(high, scores, _HARD // rounds)
         witnesses = witness_targets(found, taught, scores, kinds, count, rng)
         chosen, targets, penalties = choose_examples(found, taught, novelty, witnesses, negatives)
         exemplars, outputs = cross_fit(
