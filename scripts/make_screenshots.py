@@ -60,7 +60,7 @@ def main() -> None:
         corner = views.mapTo(window, views.rect().topLeft())
         save("gallery", QRect(corner.x(), corner.y(), views.width(), 422))
         open_sample("ground-cover")
-        save("proportions", QRect(0, corner.y(), SIZE[0], 480))
+        save("proportions", window.rect())
     finally:
         window.close()
 

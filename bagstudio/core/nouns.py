@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 _TERMS = re.compile(r"\b(an? )?(bag|instance)(s?)\b", re.IGNORECASE)
 # Only known words are taken from a table: "Cp" or "smiles" would make no sentence.
@@ -74,6 +75,7 @@ class Nouns:
         return noun.capitalize() if found[0][0].isupper() else noun
 
 
+@lru_cache
 def _known(name: str, vocabulary: str) -> str:
     """The last word of a name that is in the vocabulary, in the singular; or ""."""
     singular = {form: noun for noun in vocabulary.split() for form in (noun, plural(noun))}

@@ -61,7 +61,6 @@ class Verdict(View):
             coming = training.follows_labels or (session.prediction and not training.problem)
             waiting = "It is on its way."
             self.call.show_line(None)
-            self.call_title.show()
             self.sureness.setText(waiting if coming else "None yet.")
             self.shares.show_shares([])
             for text in (self.found, self.shares_title, self.status, self.unusual):
@@ -76,7 +75,6 @@ class Verdict(View):
 
     def _show_amount(self, prediction: Prediction, bag: int) -> None:
         line, interval = wording.call_line(self.session, bag)
-        self.call_title.show()
         self.call.show_line(line)
         self.sureness.setText(f"90% sure: {interval}")
         self.shares.show_shares([])
@@ -92,7 +90,6 @@ class Verdict(View):
         worded = not wording.only_shares(session, bag)
         self.call.show_line(line if worded else None)
         self.sureness.setText(sureness if worded else "")
-        self.call_title.setVisible(worded)
         shares, ranges, several = [], {}, dataset.bags.sizes[bag] > 1
         found = prediction.findings
         # Until a bag is outlined, its share would be another than that of its findings.
@@ -113,7 +110,7 @@ class Verdict(View):
                 if prediction.share_intervals is not None and name != prediction.background:
                     ranges[name] = percent_range(*prediction.share_intervals[bag, code])
         self.shares.show_shares(shares, ranges)
-        title = f"{'Share' if worded else 'Predicted share'} of {medium_of(dataset).share_of}"
+        title = f"Share of {medium_of(dataset).share_of}"
         self.shares_title.setText(title if shares else "")
         self._show_notes(prediction, bag)
 
@@ -148,7 +145,7 @@ def _found_words(dataset: Dataset, prediction: Prediction, bag: int) -> str:
     if not (found := prediction.findings.of_bag(bag)):
         return "No findings"
     if prediction.background is None:
-        return counted(len(found), "region")  # Together they are the whole bag.
+        return counted(len(found), "outline")  # Together they are the whole bag.
     # The area and its unit stay on one line.
     area = area_words(dataset, found).replace(" ", "\N{NO-BREAK SPACE}")
     answers = Counter(answer_to(dataset, bag, one).value for one in found)
