@@ -196,7 +196,7 @@ def test_a_number_is_shown_in_its_own_units_and_without_classes(session, opened,
     drive.settle(session)
     title, ends = bench.findChild(Legend).accessibleDescription().split(": ")
     low, high = map(float, ends.split(" to "))
-    assert title == "Predicted pKi of each instance" and 90 < low < 105 < 125 < high < 140
+    assert title == "Predicted pKi of each row" and 90 < low < 105 < 125 < high < 140
 
 
 def test_a_point_of_the_plot_leads_to_its_bag(session, opened, train):
