@@ -64,6 +64,8 @@ class Workbench(QSplitter):
         self.setStretchFactor(1, 1)
         self.reset_layout()
         self.kind.chosen.connect(self.focus_first_step)
+        self.classes.left.connect(self.bag_list.view.setFocus)
+        self.views.pages.currentChanged.connect(self._name_keys)
         session.classes_changed.connect(self._suit_labels)
         session.project_changed.connect(self._introduce_scenario)
         session.labels_changed.connect(self._follow_work)
@@ -73,6 +75,7 @@ class Workbench(QSplitter):
         self.results.currentChanged.connect(self._fit_results)
         self.scenario.line.clicked.connect(self._end_introduction)
         self._suit_labels()
+        self._name_keys()
         self._introduce_scenario()
 
     def show_results(self, shown: bool) -> None:
@@ -99,6 +102,9 @@ class Workbench(QSplitter):
             self.classes.begin_adding()
         elif session.quantity == "grade" and not session.grades:
             self.grades.begin_adding()
+
+    def _name_keys(self) -> None:
+        self.findings.name_keys(self.views.pages.currentWidget() is self.views.views["Image"])
 
     def _suit_labels(self) -> None:
         session = self.session

@@ -1,8 +1,12 @@
 """The work comes first: the view's room, the folded parts, the words and the next step."""
 
+import shutil
+
 import pytest
 from PySide6.QtWidgets import QLabel, QScrollArea, QSlider
 
+from bagstudio import formats
+from bagstudio.core.data_options import DataOptions
 from bagstudio.core.prediction import Thresholds
 from bagstudio.gui import wording
 from bagstudio.gui.dialogs.export import ExportDialog
@@ -50,6 +54,19 @@ def test_the_scenario_is_open_until_the_first_label(window, image_session):
     assert scenario.buttons["MI-SI"].isVisible()
     words = " ".join(text.text() for text in window.workbench.findChildren(QLabel))
     assert "Photos (bags)" in words and "district" not in words
+
+
+@pytest.mark.parametrize(("keys", "labelled"), [(["1"], 1), (["Ctrl+A", "1"], 8)])
+def test_good_photos_are_labelled_straight_after_naming_their_class(
+    window, session, image_folder, tmp_path, keys, labelled
+):
+    folder = shutil.copytree(image_folder, tmp_path / "line" / "photos")
+    dataset = formats.read(folder, DataOptions().having(encoder="basic", tile=16))
+    drive.open_dataset(session, dataset, tmp_path / "line.bagproj")
+    drive.type_into(window.workbench.classes.entry, "good")
+    assert "Ctrl+A" in window.workbench.next_step.text.text()
+    drive.press(window, *keys)
+    assert (session.labelled.sum(), window.workbench.classes.entry.text()) == (labelled, "")
 
 
 def test_the_next_step_leads_from_labels_to_new_data(window, table_session):

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QPoint, Qt
-from PySide6.QtGui import QColor
+from PySide6.QtCore import QEvent, QObject, QPoint, Qt, Signal
+from PySide6.QtGui import QColor, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QColorDialog, QHeaderView, QLineEdit, QMenu, QTreeWidgetItem, QWidget
 
 from bagstudio.core.words import counted
@@ -22,6 +22,10 @@ KEYS = 9
 
 
 class ClassesPanel(QWidget):
+    """``left`` says that the user has named the classes, and turns to labelling."""
+
+    left = Signal()
+
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session = session
@@ -57,6 +61,8 @@ class ClassesPanel(QWidget):
         top = heading_row("Classes", self.add, self.more)
         vbox(top, self.hint, self.tree, self.entry, on=self)
 
+        self._may_be_done = False
+        self.entry.installEventFilter(self)
         self.add.clicked.connect(self.begin_adding)
         self.more.clicked.connect(self._open_menu)
         self.entry.returnPressed.connect(self._add)
@@ -73,11 +79,25 @@ class ClassesPanel(QWidget):
         self.entry.show()
         self.entry.setFocus()
 
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """A background can be the only class, so the key after its name may be meant to label."""
+        if event.type() == QEvent.Type.FocusOut:
+            self._may_be_done = False
+        elif event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
+            labels = event.text() == "1" or event.matches(QKeySequence.StandardKey.SelectAll)
+            if labels and self._may_be_done and not self.entry.text():
+                self.left.emit()
+                event.ignore()
+                return True
+        return False
+
     def _add(self) -> None:
         name = self.entry.text().strip()
         if name and not self.session.apply(edits.AddClass(name)):
             return
         self.entry.clear()
+        # After a class "0", a typed 1 is the next name.
+        self._may_be_done = name == self.session.background and not name.isdigit()
         if len(self.session.classes) >= 2:
             # The number keys are next, and they would land in this field.
             self.tree.setFocus()

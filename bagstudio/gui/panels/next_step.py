@@ -9,6 +9,7 @@ from bagstudio.gui.state.session import Session
 from bagstudio.gui.widgets.basic import button
 from bagstudio.gui.widgets.layouts import hbox
 from bagstudio.gui.widgets.text import label
+from bagstudio.media.lookup import medium_of
 
 
 class Step(NamedTuple):
@@ -23,6 +24,8 @@ def next_step(session: Session) -> Step:
     training, say = session.training, session.nouns.say
     if training.applied:
         return Step("Check the verdicts, then export them.", "Export", "Export")
+    if _may_start_with_good_ones(session):
+        return Step(say("Add a class. Or, if all bags are good, press Ctrl+A and then 1."))
     if why_not := training.why_not():
         return Step(say(why_not))
     unlabelled = not session.labelled.all()
@@ -37,6 +40,13 @@ def next_step(session: Session) -> Step:
     if session.prediction is None:
         return Step("The model is learning from your labels.")
     return Step("Use the model on new data.", "Apply this model to other data", "Apply")
+
+
+def _may_start_with_good_ones(session: Session) -> bool:
+    dataset = session.dataset
+    if dataset is None or session.labelled.any() or not medium_of(dataset).tile_features:
+        return False
+    return len(session.classes) == 1 and session.background is not None
 
 
 class NextStep(QFrame):

@@ -58,7 +58,7 @@ class LessonDialog(QDialog):
         self.keep_old.clicked.connect(self._decide)
         parts = [self.conclusion, _side_by_side(lesson, nouns), label(note, "muted", wrap=True)]
         if found and found.changes:
-            parts.append(_changes(found))
+            parts.append(_changes(found, nouns))
         vbox(*parts, label(effect, wrap=True), buttons, on=self, spacing=12, margins=USUAL)
 
     def _decide(self) -> None:
@@ -89,8 +89,9 @@ def _side_by_side(lesson: Lesson, nouns: Nouns) -> QWidget:
     return table
 
 
-def _changes(found: Succession) -> QWidget:
-    rows = plain_list("Bags on which the models differ", ["Bag", "Label", "Old", "New"])
+def _changes(found: Succession, nouns: Nouns) -> QWidget:
+    headings = [nouns.say("Bag"), "Label", "Old", "New"]
+    rows = plain_list(nouns.say("Bags on which the models differ"), headings)
     rows.setTextElideMode(Qt.TextElideMode.ElideMiddle)
     rows.header().setStretchLastSection(False)
     rows.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)

@@ -16,7 +16,7 @@ from bagstudio.core.prediction import Prediction
 from bagstudio.gui import wording
 from bagstudio.gui.review.evidence import Pictures, telling_rows
 from bagstudio.gui.review.rows import VerdictRows
-from bagstudio.gui.review.words import PILES, BagWords, bag_words
+from bagstudio.gui.review.words import BagWords, bag_words, pile_name
 from bagstudio.gui.state.selection import NOTHING
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.views.base import View
@@ -147,7 +147,7 @@ class Wall(View):
         if not np.array_equal(bags, self.bags):
             self._show(bags)
         self._show_selection()
-        self._show_progress(self._order.piles)
+        self._show_progress(prediction, self._order.piles)
         self._show_side(prediction, session.current_bag)
 
     def _start_at_the_top(self) -> None:
@@ -190,11 +190,12 @@ class Wall(View):
         self._following = False
         view.viewport().update()
 
-    def _show_progress(self, piles: Array) -> None:
+    def _show_progress(self, prediction: Prediction, piles: Array) -> None:
         parts = []
-        for pile, title in PILES.items():
+        for pile in Pile:
             total, done = (piles == pile).sum(), self.session.labelled[piles == pile].sum()
             if total:
+                title = pile_name(prediction, pile)
                 parts.append(f"{total:,} {title}" + f" ({done:,} answered)" * bool(done))
         self.progress.setText(", ".join(parts))
 
@@ -212,8 +213,10 @@ class Wall(View):
         single = other and len(self.session.selected_bags) == 1
         self.overrule_button.setText(caption(f"It is {other} (X)" if single else "Overrule (X)"))
         tip = "Overrule the model. A number key gives any other class."
-        enable(self.overrule_button, waiting or _NO_OPPOSITE * (other is None), tip)
-        enable(self.accept_button, waiting, "Of several bags, only the unanswered are accepted.")
+        say = self.session.nouns.say
+        enable(self.overrule_button, say(waiting or _NO_OPPOSITE * (other is None)), tip)
+        tip = say("Of several bags, only the unanswered are accepted.")
+        enable(self.accept_button, say(waiting), tip)
 
     def _words(self, row: int) -> BagWords:
         assert self._order is not None
@@ -256,7 +259,7 @@ class Wall(View):
         if not len(bags):
             return
         if not accepting and any(answering.opposite(prediction, bag) is None for bag in bags):
-            session.notice.emit(_NO_OPPOSITE)
+            session.notice.emit(session.nouns.say(_NO_OPPOSITE))
             return
         urgent = piles <= Pile.REJECTED
         was_open, self._at_the_top = (urgent & ~session.labelled).any(), False

@@ -11,7 +11,7 @@ from bagstudio.gui.widgets import theme
 from bagstudio.workflow.review.answering import agrees
 from bagstudio.workflow.review.order import Pile
 
-PILES = {
+_PILES = {
     Pile.DOUBTFUL: "doubtful",
     Pile.REJECTED: "rejected",
     Pile.PASSED: "passed",
@@ -36,6 +36,12 @@ class BagWords:
         return theme.current().warning if self.overruled else theme.current().good
 
 
+def pile_name(prediction: Prediction, pile: Pile) -> str:
+    """An amount has an interval, however wide, so it is never called sure."""
+    amounts = prediction.estimates or prediction.leads_with_shares
+    return "estimated" if amounts and pile is Pile.SURE else _PILES[pile]
+
+
 def bag_words(session: Session, bag: int, pile: Pile) -> BagWords:
     dataset, prediction = session.dataset, session.prediction
     assert dataset is not None and prediction is not None
@@ -45,7 +51,7 @@ def bag_words(session: Session, bag: int, pile: Pile) -> BagWords:
         overruled = not agrees(dataset, prediction, bag)
         answer = f"overruled: {label}" if overruled else "accepted"
     unusual = pile is Pile.DOUBTFUL and prediction.unusual[bag]
-    why = "unusual" if unusual else PILES[pile]
+    why = "unusual" if unusual else pile_name(prediction, pile)
     said, found = wording.prediction_words(session, bag), _findings(session, prediction, bag)
     return BagWords(dataset.bag_names[bag], why, said, found, answer, overruled)
 

@@ -65,6 +65,26 @@ def review_monday(session):
     session.label_bags("bad", np.arange(1, 12, 2))
 
 
+def test_the_findings_name_their_keys_only_where_those_answer_a_finding(window, photo_wall):
+    panel = window.workbench.findings
+    assert (panel.confirm.text(), panel.dismiss.text()) == ("Confirm", "Dismiss")
+    window.workbench.views.show_view("Image")
+    assert (panel.confirm.text(), panel.dismiss.text()) == ("Confirm (Y)", "Dismiss (X)")
+
+
+def test_a_batch_of_shares_is_not_called_sure_and_is_corrected_in_shares(
+    window, table_session, train, table_file
+):
+    session = table_session
+    session.label_bags({"good": 1.0, "bad": 0.0}, np.arange(0, 24, 2))
+    session.label_bags({"good": 2 / 3, "bad": 1 / 3}, np.arange(1, 24, 2))
+    train(session)
+    rows = [[row[0], *row[3:]] for row in csv.reader(table_file.read_text().splitlines())]
+    wall = apply_to(window, made.write_rows(session.project.path.parent / "new.csv", rows))
+    assert "estimated" in wall.progress.text() and "sure" not in wall.progress.text()
+    assert window.workbench.this_bag.editor.title == "Shares"
+
+
 def test_rejects_come_before_the_passed_and_one_key_answers_each(window, photo_wall, session):
     order = photo_wall.bags.tolist()
     assert sorted(order[:3]) == [1, 3, 5] and session.current_bag == order[0]

@@ -5,7 +5,7 @@ from pkgutil import resolve_name
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QButtonGroup, QWidget
 
-from bagstudio.core.targets.registry import TARGETS
+from bagstudio.core.targets.registry import PROPORTIONS, TARGETS
 from bagstudio.gui import wording
 from bagstudio.gui.panels.classes import KEYS
 from bagstudio.gui.panels.label_editor.base import LabelEditor
@@ -44,6 +44,7 @@ class ThisBag(QWidget):
         self.tabs.idClicked.connect(self._show_editor)
         session.closing.connect(self._finish)
         session.project_changed.connect(self._open_usual_tab)
+        session.prediction_changed.connect(self._suit_model)
         session.dataset_changed.connect(self._forget_bags)
         session.classes_changed.connect(self._fill)
         session.labels_changed.connect(self._show)
@@ -61,7 +62,17 @@ class ThisBag(QWidget):
     def _forget_bags(self) -> None:
         self._bags = NOTHING
 
+    def _suit_model(self) -> None:
+        """In a new batch, shares are corrected as shares. A class would say 100%."""
+        session, prediction = self.session, self.session.prediction
+        if prediction is None or self._suited:
+            return
+        self._suited = True
+        if prediction.leads_with_shares and not (session.quantity or session.labelled.any()):
+            self.tabs.button(PROPORTIONS.code).click()
+
     def _open_usual_tab(self) -> None:
+        self._suited = False
         masks = self.session.dataset.labels.by_target() if self.session.dataset else {}
         usual = max(masks, key=lambda target: masks[target].sum(), default=TARGETS[0])
         self.tabs.button(usual.code if usual.editor else TARGETS[0].code).setChecked(True)

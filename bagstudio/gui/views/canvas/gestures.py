@@ -79,7 +79,8 @@ class Sketch:
                 painter.drawPoint(corners.first())
             painter.drawPolyline(corners)
             return
-        first = corners.first()
+        # A copy, as the polygon may move its points when it grows.
+        first = QPointF(corners.first())
         if self._clicking:
             corners.append(to_screen.map(self.pointer))
         if self.gesture in ("point", "line"):

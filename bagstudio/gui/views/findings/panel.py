@@ -3,7 +3,7 @@
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, Qt
-from PySide6.QtGui import QColor
+from PySide6.QtGui import QColor, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QTableView, QWidget
 
 from bagstudio.core.answers import Answer
@@ -22,6 +22,7 @@ _COLUMNS = ("Class", "Likely", "Area", "Length")
 _ICONS = {Answer.CONFIRMED: "check", Answer.DISMISSED: "close"}
 # The list keeps its height, so that nothing below it moves from one photo to the next.
 _ROWS = 3
+_AWAITED = "They follow once the model has seen this one."
 
 
 class FindingRows(QAbstractTableModel):
@@ -40,13 +41,21 @@ class FindingRows(QAbstractTableModel):
             return None
         if role == Role.TextAlignmentRole:
             return _alignment(section)
-        titles = ("Counted", *_COLUMNS[1:]) if self.review.session.classless else _COLUMNS
-        return titles[section] if role == Role.DisplayRole else None
+        first = _COLUMNS[0] if self._names_classes else "No."
+        return (first, *_COLUMNS[1:])[section] if role == Role.DisplayRole else None
+
+    @property
+    def _names_classes(self) -> bool:
+        """Where only one class can be found, its name would just take the sizes' room."""
+        prediction = self.review.session.prediction
+        return prediction is not None and len(prediction.foreground_codes) > 1
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         review, row, column = self.review, index.row(), index.column()
         answer, look = review.answers[row], theme.current()
         match role:
+            case Role.DisplayRole if column == 0 and not self._names_classes:
+                return str(row + 1)
             case Role.DisplayRole:
                 return self._cells(row)[column]
             case Role.TextAlignmentRole:
@@ -105,11 +114,11 @@ class FindingsPanel(QWidget):
         self.empty.setAlignment(Qt.AlignmentFlag.AlignTop)
         for part in (self.view, self.empty):
             part.setFixedHeight((_ROWS + 1) * height + 6)
-        self.confirm = button("Confirm (Y)", "flat")
-        self.dismiss = button("Dismiss (X)", "flat")
+        self.confirm = button("Confirm", "flat")
+        self.dismiss = button("Dismiss", "flat")
         heading = heading_row("Findings", self.confirm, self.dismiss)
         vbox(heading, self.view, self.empty, on=self, spacing=2)
-        self._syncing = False
+        self._syncing = self._keys = self._searched = False
         self.confirm.clicked.connect(review.confirm)
         self.dismiss.clicked.connect(review.dismiss)
         self.view.clicked.connect(self._choose)
@@ -117,6 +126,30 @@ class FindingsPanel(QWidget):
         review.changed.connect(self._refresh)
         session.classes_changed.connect(self.view.viewport().update)
         self._refresh()
+
+    def name_keys(self, named: bool) -> None:
+        """Name the keys that answer a finding, or not: they are the image view's alone."""
+        self._keys = named
+        self.confirm.setText("Confirm" + " (Y)" * named)
+        self.dismiss.setText("Dismiss" + " (X)" * named)
+        missed = " A missed one can be marked on the tab Image."
+        if named:
+            missed = " If one was missed, press C and click on it. J goes to the next."
+        none = "None here." + missed * (not self.review.session.classless)
+        self.empty.setText(none if self._searched else _AWAITED)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_columns()
+
+    def _fit_columns(self) -> None:
+        """The length gives way to the name of a class. The tooltip has both."""
+        view, length = self.view, _COLUMNS.index("Length")
+        view.setColumnHidden(length, False)
+        shown = [column for column in range(len(_COLUMNS)) if not view.isColumnHidden(column)]
+        header = view.horizontalHeader()
+        needed = sum(max(view.sizeHintForColumn(c), header.sectionSizeHint(c)) for c in shown)
+        bar = view.verticalScrollBar().sizeHint().width() * (self.rows.rowCount() > _ROWS)
+        view.setColumnHidden(length, needed > self.width() - bar)
 
     def _choose(self, index: QModelIndex) -> None:
         self.review.choose(index.row())
@@ -135,14 +168,13 @@ class FindingsPanel(QWidget):
         if review.current is not None:
             self.view.selectRow(review.current)
         self._syncing = False
-        searched = found is not None and found.searched[review.session.current_bag]
-        none = "None here. If one was missed, press C and click on it. J goes to the next."
+        self._searched = found is not None and bool(found.searched[review.session.current_bag])
         counting = review.session.classless
-        none = "None here." if counting else none
         self.view.setColumnHidden(_COLUMNS.index("Likely"), counting)
+        self._fit_columns()
         for made in (self.confirm, self.dismiss):
             made.setVisible(not counting)
-        self.empty.setText(none if searched else "They follow once the model has seen this one.")
+        self.name_keys(self._keys)
         self.view.setVisible(bool(review.found))
         self.empty.setVisible(not review.found)
         why_not = "Click a finding first." * (review.current is None)

@@ -88,8 +88,8 @@ def test_findings_that_fill_the_picture_have_their_lines_where_they_meet():
 def test_the_list_the_verdict_and_the_share_follow_one_slider(bench):
     verdict, slider = bench.verdict, bench.views.controls.threshold
     assert cells(bench) == [
-        ["1  defect", "97%", "1,056 px²", "46 px"],
-        ["2  defect", "60%", "12 px²", "5 px"],
+        ["1", "97%", "1,056 px²", "46 px"],
+        ["2", "60%", "12 px²", "5 px"],
     ]
     assert verdict.found.text().split() == ["2", "findings,", "1,068", "px²"]
     assert verdict.shares.accessibleName() == "83% good, 17% defect"
@@ -99,6 +99,16 @@ def test_the_list_the_verdict_and_the_share_follow_one_slider(bench):
     assert (cells(bench), verdict.found.text()) == ([], "No findings")
     assert verdict.call.accessibleName() == "good"
     assert not canvas_of(bench).pins
+
+
+def test_the_length_gives_way_to_a_class_that_needs_naming(bench):
+    session, view = bench.views.session, bench.findings.view
+    assert not view.isColumnHidden(3)
+    said = session.prediction
+    session.show_prediction(replace(said, background=None, findings_decide=False), session.stamp)
+    calm(bench)
+    assert cells(bench)[0][0] == "1  defect"
+    assert view.columnWidth(0) >= view.sizeHintForColumn(0)
 
 
 def test_a_small_share_keeps_its_digits(bench):
