@@ -21,7 +21,14 @@ def readable(
     dataset = measured(dataset, DataOptions(), recipe)
     medium = medium_of(dataset)
     # Features of instances that were cut, scaled or encoded otherwise only look the same.
-    for name, trained in medium.differences(recipe).items():
+    differences = medium.differences(recipe)
+    if "region" in differences:
+        raise InputError(
+            "The model was trained within a search region. With another one, or none, it would "
+            f"see what it has never seen, and reject good {medium.sources}.",
+            "Give the model their folder without {region}, or train again with the new region.",
+        )
+    for name, trained in differences.items():
         raise InputError(
             f"The model was trained with {name} {shortened(trained)}, but these "
             f"{medium.sources} were read with {dataset.recipe.given().get(name)}. Give the "

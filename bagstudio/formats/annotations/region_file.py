@@ -58,14 +58,9 @@ def read_region(given: str | None, refs: Sequence[ImageRef]) -> str | None:
 
 
 def region_notes(options: ImageOptions, refs: Sequence[ImageRef]) -> list[str]:
-    """A note, if the region has to change its proportions to fit some images, or if a model has
-    to do without the one that it was trained with."""
+    """A note, if the region has to change its proportions to fit some images."""
     if (bitmap := region_bitmap(options)) is None:
-        unseen = (
-            "The model was trained within a search region. Without one it sees what it has never "
-            "seen, and may reject good images. Check some, or train again."
-        )
-        return [unseen] * (options.outside == "hide")
+        return []
     height, width = bitmap.shape
     other = [r for r in refs if not math.isclose(r.width / r.height, width / height, rel_tol=0.03)]
     if not other:

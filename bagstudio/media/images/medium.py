@@ -21,7 +21,7 @@ from bagstudio.media.images import measures
 from bagstudio.media.images.io.files import is_image
 from bagstudio.media.images.io.intensity import FULL, is_bit_depth
 from bagstudio.media.images.options import ImageOptions, image_options
-from bagstudio.media.images.search_region import has_region
+from bagstudio.media.images.search_region import has_region, is_same_region
 from bagstudio.media.images.tile_smoothing import TileSmoother
 
 
@@ -134,8 +134,9 @@ class Images(Medium):
         if wanted.intensity == FULL and is_bit_depth(self.options):
             # Pictures of 12 bits, say, look like those of 8 once their depth is stated.
             found.pop("intensity", None)
-        # Data may have a search region of its own, or "none". Only forgetting one is a mistake.
-        if not has_region(wanted) or self.options.region is not None:
+        # A model of whole images has seen all that a region can show. One that was trained within
+        # a region has seen neither what lies outside it nor its border in another place.
+        if not has_region(wanted) or is_same_region(self.options, wanted):
             found.pop("region", None)
         if not has_region(self.options) and "region" not in found:
             found.pop("outside", None)

@@ -74,6 +74,14 @@ def has_region(recipe: ImageOptions) -> bool:
     return recipe.region is not None and recipe.region.startswith(PREFIX)
 
 
+def is_same_region(one: ImageOptions, other: ImageOptions) -> bool:
+    """Whether two recipes search the same pixels, however their bitmaps were compressed."""
+    if one.region == other.region:
+        return True
+    first, second = region_bitmap(one), region_bitmap(other)
+    return first is not None and second is not None and np.array_equal(first, second)
+
+
 def hides_outside(recipe: ImageOptions) -> bool:
     """Whether the encoder gets a ``SearchedPicture``, and not the image as it is."""
     return has_region(recipe) and recipe.outside == "hide"

@@ -107,10 +107,18 @@ def test_a_model_keeps_its_region_and_fits_it_to_other_sizes(photos, tmp_path):
     data = read_for(model, tmp_path / "wide.png")
     assert set(data.bags.boxes[:, 0]) == set(range(32, 160, 16))
     assert any("stretched" in note for note in data.notes)
-    assert bagstudio.predict(model, tmp_path / "wide.png", region="none").offsets[-1] == 48
-    assert "never seen" in read_for(model, tmp_path / "wide.png", region="none").notes[-1]
     with pytest.raises(InputError, match="region"):
         model.predict(bagstudio.read(photos, **QUICK))
+
+
+def test_a_model_that_was_trained_within_a_region_refuses_any_other(photos, tmp_path):
+    region, moved = mask_file(tmp_path / "region.png"), mask_file(tmp_path / "moved.png", 32, 96)
+    model = bagstudio.train(photos, folds=0, **QUICK, region=region)
+    for source in (photos, np.array(Image.open(photos / "images/p0.png"))):
+        for other in ("none", moved):
+            with pytest.raises(InputError, match="train again with the new region"):
+                bagstudio.predict(model, source, region=other)
+    assert not bagstudio.predict(model, photos, region=region)[0::2].findings
 
 
 def test_shapes_make_a_region_at_the_size_that_they_were_drawn_on(photos, tmp_path):
