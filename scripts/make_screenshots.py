@@ -51,7 +51,9 @@ def main() -> None:
 
     try:
         settle()
-        save("start", QRect(150, 90, 1060, 630))
+        save("start", window.rect())
+        open_sample("leaf-spots")
+        save("findings", window.rect())
         open_sample("surface-defects")
         save("workspace", window.rect())
         views = window.workbench.views

@@ -11,7 +11,6 @@ from typer.testing import CliRunner
 
 import bagstudio
 from bagstudio.cli.app import app
-from bagstudio.core.errors import InputError
 from bagstudio.evaluate import stored
 from bagstudio.media.images.search_region import region_of_mask
 from tests.made import write_rows
@@ -200,11 +199,10 @@ def test_the_overlay_of_a_number_or_a_grade_is_strongest_on_its_cause(tmp_path, 
     assert change[dots[:, 1], dots[:, 0]].mean() > 2 * np.median(change)
 
 
-def test_a_column_called_count_beside_one_of_words_can_be_the_label(tmp_path):
+def test_a_column_called_count_beside_one_of_words_is_the_label(tmp_path):
     dotted(tmp_path / "photos", [1, 2, 3])
     rows = [[f"p0{n}.png", n + 1, "AAB"[n]] for n in range(3)]
     write_rows(tmp_path / "photos/labels.csv", [["image", "count", "slide"], *rows])
     data = bagstudio.read(tmp_path / "photos", label_kind="count", **READING)
     assert data.labels.numbers.tolist() == [1, 2, 3]
-    with pytest.raises(InputError, match='label="count"'):
-        bagstudio.read(tmp_path / "photos", **READING)
+    assert bagstudio.read(tmp_path / "photos", **READING).labels.numbers.tolist() == [1, 2, 3]
