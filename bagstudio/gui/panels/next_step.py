@@ -22,6 +22,8 @@ class Step(NamedTuple):
 
 def next_step(session: Session) -> Step:
     training, say = session.training, session.nouns.say
+    if training.applied and session.labelled.all():
+        return Step(say("Every bag has your answer. Export the verdicts."), "Export", "Export")
     if training.applied:
         return Step("Check the verdicts, then export them.", "Export", "Export")
     if _may_start_with_good_ones(session):

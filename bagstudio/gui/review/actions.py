@@ -52,9 +52,9 @@ class ReviewActions(QObject):
         if why_not := self.why_no_lesson():
             session.notice.emit(why_not)
             return
-        assert session.project is not None and model is not None
-        origin = session.project.view("origin")
-        known = [*[Path(str(origin))] * bool(origin), *user_folder.recent_projects()]
+        assert model is not None
+        origin = self._training_project()
+        known = [*([origin] if origin else []), *user_folder.recent_projects()]
         then = partial(self._teach_or_ask, model)
         session.run("read", project_that_trained, model, known, key=_KEY, on_done=then)
 
@@ -136,6 +136,11 @@ class ReviewActions(QObject):
             return {}
         return {f"Back to {project.stem[:_LONGEST_NAME]}": partial(self._opening.open, project)}
 
+    def _training_project(self) -> Path | None:
+        """Where this batch's model came from, as far as the batch remembers."""
+        origin = self.session.project.view("origin") if self.session.project else None
+        return Path(str(origin)) if origin else None
+
     def _is_own(self, model: Model) -> bool:
         kept = kept_models(self.session.project) if self.session.project else []
         return any(entry.trained_here and entry.model_id == model_id(model) for entry in kept)
@@ -161,5 +166,6 @@ class ReviewActions(QObject):
             text = f"The earlier model {model_id(model)} is in use. Train makes a new one."
         elif model is not None:
             text = f"These predictions come from {model_id(model)}, a model trained on other data."
+            actions = actions or self._back_to(self._training_project())
             actions = {"Teach the model…": self.teach, "Export…": self._saving.export, **actions}
         self._banners.tell("applied", text, actions)

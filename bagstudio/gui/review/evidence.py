@@ -50,7 +50,7 @@ class Pictures(QWidget):
             return
         for ahead in session.upcoming(1).tolist():
             self._whole.pixmap(ahead)
-        whole, finding = self._whole.pixmap(session.current_bag), self._finding()
+        whole, finding = self._whole.pixmap(session.current_bag), self.finding()
         parts = [(whole, area)]
         if finding is not None:
             height = 0.58 * area.height()
@@ -71,7 +71,8 @@ class Pictures(QWidget):
                     target.moveCenter(frame.center())
                     painter.drawPixmap(target.toRect(), pixmap)
 
-    def _finding(self) -> Finding | None:
+    def finding(self) -> Finding | None:
+        """The spot that is shown from close up."""
         session, prediction = self._session, self._session.prediction
         if prediction is None or prediction.candidates is None or not prediction.findings_decide:
             return None

@@ -38,6 +38,7 @@ FILTER = "In the order of review"
 _NARROWEST, _PICTURE = 128, QSize(160, 100)
 _COLUMN_WIDTHS = 90, 66, 118
 _NO_OPPOSITE = "To overrule this, give the right label under This bag."
+_SUSPECT = "In grey: its most suspect spot"
 _DONE = "Every doubtful and rejected bag is answered. Now export, or teach the model."
 
 
@@ -204,7 +205,8 @@ class Wall(View):
         words = bag_words(self.session, bag, Pile(self._order.piles[bag]))
         self.name.setText(words.name)
         self.call.setText(f"{words.pile.capitalize()}: {words.prediction}")
-        self.found.setText("; ".join(filter(None, [words.findings, words.answer])))
+        found = words.findings or _SUSPECT * (self.pictures.finding() is not None)
+        self.found.setText("; ".join(filter(None, [found, words.answer])))
         self.pictures.update()
         if self.telling.isVisible():
             self.telling.setPlainText(telling_rows(self.session, bag))

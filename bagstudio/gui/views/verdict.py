@@ -194,8 +194,10 @@ class Shares(QWidget):
     ) -> None:
         """Show each name's share in its colour, and the 90% intervals of those in ``ranges``."""
         self._shares, self._lines = shares, []
+        # An estimate is good to some points, while a measured area may need its decimals.
+        words = percent if ranges else _fine_percent
         for name, colour, share in shares[:_LISTED_SHARES]:
-            self._lines.append(Line(f"{_fine_percent(share)} {name}", colour))
+            self._lines.append(Line(f"{words(share)} {name}", colour))
             if ranges and name in ranges:
                 self._lines.append(Line(f"90% sure: {ranges[name]}", muted=True))
         self.setAccessibleName(", ".join(line.text for line in self._lines))

@@ -10,7 +10,10 @@ from bagstudio.core.error_limit import ErrorLimit
 from bagstudio.gui.dialogs.export import ExportDialog
 from bagstudio.gui.review.lesson_dialog import LessonDialog
 from bagstudio.gui.review.models_dialog import ModelsDialog
+from bagstudio.gui.views.image import pictures
+from bagstudio.media.images.search_region import region_of_mask
 from bagstudio.model.identity import model_id
+from bagstudio.project import edits
 from bagstudio.workflow.review.kept_models import kept_models
 from tests import made
 from tests.gui import drive
@@ -105,6 +108,35 @@ def test_the_side_shows_the_reject_in_turn(photo_wall):
         return sum(image.pixelColor(*spot).getRgb()[:3] == (220, 30, 30) for spot in spots)
 
     drive.wait_until(lambda: red_pixels() > 20, 20)
+
+
+def test_the_grey_outline_on_a_passed_photo_is_explained(photo_wall, session):
+    assert "grey" not in photo_wall.found.text()
+    session.set_current_bag(int(photo_wall.bags[-1]))
+    drive.spin(5)
+    assert "grey" in photo_wall.found.text()
+
+
+def test_what_is_not_searched_is_dark_on_a_bags_picture(image_session):
+    def halves():
+        pixels = pictures.bag_frames(image_session.dataset, 0, 96)[0].pixels
+        return pixels[:, :40].mean(), pixels[:, 56:].mean()
+
+    left, right = halves()
+    assert image_session.apply(
+        edits.SetRegion(region_of_mask(np.tile(np.arange(96) < 48, (64, 1))))
+    )
+    assert halves()[0] == left and halves()[1] < 0.7 * right
+
+
+def test_a_reopened_batch_still_leads_back_to_its_training_project(window, photo_wall, session):
+    batch = session.project.path
+    press(window, "Ctrl+A", "Y")
+    assert window.workbench.next_step.text.text().startswith("Every photo has your answer")
+    drive.settle(session)
+    window.open_actions.open(batch)
+    drive.settle(session)
+    assert "Back to photos" in window.banners.shown["applied"].buttons
 
 
 def test_an_export_follows_the_review_and_names_a_kept_model(window, photo_wall, session, tmp_path):

@@ -10,13 +10,14 @@ from PIL import Image
 from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import Dataset
 from bagstudio.gui.views.overlay.colouring import Colouring
-from bagstudio.gui.views.overlay.outlines import Outlined
+from bagstudio.gui.views.overlay.outlines import Outlined, paint_outside
 from bagstudio.media.images.io.pixels import display
 from bagstudio.media.images.io.resample import Region
 from bagstudio.media.images.options import image_options
 from bagstudio.media.images.overlay import render
 from bagstudio.media.images.overlay.geometry import Layout, Window
 from bagstudio.media.images.overlay.render import Shading
+from bagstudio.media.images.search_region import searched
 
 _PAPER = "#f4f5f7"
 _WAFFLE_CELLS = 144
@@ -96,10 +97,17 @@ def bag_frames(dataset: Dataset, bag: int, side: int) -> list[Frame]:
         own = (layout.rows >= rows.start) & (layout.rows < rows.stop)
         ref = layout.ref
         region = None if own.all() else around(layout.boxes[own], 0, ref.width, ref.height)
-        frames.append(
-            load_frame(dataset, layout.only(own), region, side // (1 + (len(images) > 1)))
-        )
+        frame = load_frame(dataset, layout.only(own), region, side // (1 + (len(images) > 1)))
+        frames.append(_dark_outside(dataset, frame, region))
     return frames
+
+
+def _dark_outside(dataset: Dataset, frame: Frame, region: Region | None) -> Frame:
+    """Darken what is not searched, so that a defect there does not look like a miss."""
+    height, width = frame.pixels.shape[:2]
+    inside = searched(frame.layout.ref, image_options(dataset.recipe), region, (width, height))
+    shade = paint_outside(inside, 1)
+    return frame if shade is None else replace(frame, pixels=render.blend(frame.pixels, shade, 1))
 
 
 def instance_frame(dataset: Dataset, row: int, side: int) -> Frame:
