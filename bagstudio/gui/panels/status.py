@@ -80,8 +80,10 @@ class StatusBar(QStatusBar):
                 outdated = " (before the last changes)" * session.evaluation_stale
                 result = plain_result(session.evaluation, session.nouns, session.thresholds.bag)
                 model = "saved model" if training.applied else "model"
-                kind = "held-out" if session.evaluation.held_out else "training"
-                parts.append(f"On {kind} data, the {model} {result}{outdated}")
+                basis = "On held-out data" if session.evaluation.held_out else "On training data"
+                if training.applied and session.evaluation.held_out:
+                    basis = "By your labels here"
+                parts.append(f"{basis}, the {model} {result}{outdated}")
             elif not training.applied:
                 parts.append(training.score_problem)
             results = session.results

@@ -16,7 +16,7 @@ from bagstudio.core.prediction import Prediction
 from bagstudio.gui import wording
 from bagstudio.gui.review.evidence import Pictures, telling_rows
 from bagstudio.gui.review.rows import VerdictRows
-from bagstudio.gui.review.words import BagWords, bag_words, pile_name
+from bagstudio.gui.review.words import BagWords, bag_words, is_typed, pile_name
 from bagstudio.gui.state.selection import NOTHING
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.views.base import View
@@ -215,6 +215,9 @@ class Wall(View):
         single = other and len(self.session.selected_bags) == 1
         self.overrule_button.setText(caption(f"It is {other} (X)" if single else "Overrule (X)"))
         tip = "Overrule the model. A number key gives any other class."
+        dataset = self.session.dataset
+        typed = is_typed(prediction) and dataset is not None and dataset.labels.stated[bag]
+        self.accept_button.setText("Go on (Y)" if typed else "Accept (Y)")
         say = self.session.nouns.say
         enable(self.overrule_button, say(waiting or _NO_OPPOSITE * (other is None)), tip)
         tip = say("Of several bags, only the unanswered are accepted.")
@@ -256,17 +259,18 @@ class Wall(View):
             return
         chosen, listed, piles = session.selected_bags, self.bags, self._order.piles
         bags = chosen[session.predicted[chosen]]
-        if accepting and len(chosen) > 1:
-            bags = bags[~session.dataset.labels.stated[bags]]
         if not len(bags):
             return
+        # Typing shares does not move on, so the Y that follows must not take them back.
+        if accepting and (len(chosen) > 1 or is_typed(prediction)):
+            bags = bags[~session.dataset.labels.stated[bags]]
         if not accepting and any(answering.opposite(prediction, bag) is None for bag in bags):
             session.notice.emit(session.nouns.say(_NO_OPPOSITE))
             return
         urgent = piles <= Pile.REJECTED
         was_open, self._at_the_top = (urgent & ~session.labelled).any(), False
         answer = answering.accept if accepting else answering.overrule
-        if not session.apply(answer(session.dataset, prediction, bags)):
+        if len(bags) and not session.apply(answer(session.dataset, prediction, bags)):
             return
         places = np.flatnonzero(np.isin(listed, chosen))
         following = listed[places[-1] + 1 if len(places) else 0 :]

@@ -36,10 +36,14 @@ class BagWords:
         return theme.current().warning if self.overruled else theme.current().good
 
 
+def is_typed(prediction: Prediction) -> bool:
+    """Whether the verdicts are numbers or shares, which are corrected by typing."""
+    return bool(prediction.estimates or prediction.leads_with_shares)
+
+
 def pile_name(prediction: Prediction, pile: Pile) -> str:
     """An amount has an interval, however wide, so it is never called sure."""
-    amounts = prediction.estimates or prediction.leads_with_shares
-    return "estimated" if amounts and pile is Pile.SURE else _PILES[pile]
+    return "estimated" if is_typed(prediction) and pile is Pile.SURE else _PILES[pile]
 
 
 def bag_words(session: Session, bag: int, pile: Pile) -> BagWords:

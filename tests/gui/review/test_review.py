@@ -86,6 +86,11 @@ def test_a_batch_of_shares_is_not_called_sure_and_is_corrected_in_shares(
     wall = apply_to(window, made.write_rows(session.project.path.parent / "new.csv", rows))
     assert "estimated" in wall.progress.text() and "sure" not in wall.progress.text()
     assert window.workbench.this_bag.editor.title == "Shares"
+    first, second = wall.bags[:2].tolist()
+    session.set_current_bag(first)
+    press(window, str(session.classes.index("bad") + 1), "9", "0", "Return", "Y")
+    assert session.dataset.labels.bag_label(first)["bad"] == pytest.approx(0.9)
+    assert (session.current_bag, session.labelled.sum()) == (second, 1)
 
 
 def test_rejects_come_before_the_passed_and_one_key_answers_each(window, photo_wall, session):
