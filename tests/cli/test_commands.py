@@ -106,13 +106,13 @@ def test_a_model_carries_its_score_and_uses_its_threshold(run, table, tmp_path):
 
 
 def test_a_model_trained_on_photos_is_applied_to_another_folder(run, tmp_path):
-    old, new = photo_folder(tmp_path / "old"), photo_folder(tmp_path / "new", 6, seed=1)
-    run("train", old, "--encoder", "basic", "--tile", 16, "-o", tmp_path / "m.bagmodel")
+    old, new = photo_folder(tmp_path / "old", 20), photo_folder(tmp_path / "new", 6, seed=1)
+    run("train", old, "--encoder", "basic", "-o", tmp_path / "m.bagmodel")
     exports = "overlays,masks,geojson,xlsx,report"
     run("predict", tmp_path / "m.bagmodel", new / "images", "-o", tmp_path, "--export", exports)
     assert column(tmp_path / "bags.csv", "prediction").tolist() == ["good", "defect"] * 3
     assert len(list((tmp_path / "overlays").iterdir())) == 6
-    assert run("evaluate", new, "--model", tmp_path / "m.bagmodel")["instance"]["hit_rate"] == 1
+    assert run("evaluate", new, "--model", tmp_path / "m.bagmodel")["instance"]["pixel_dice"] > 0.9
 
 
 @pytest.mark.parametrize("name", SAMPLES)
