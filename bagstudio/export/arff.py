@@ -9,6 +9,7 @@ from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import Column, Dataset
 from bagstudio.core.labels import Labels
 from bagstudio.core.progress import report
+from bagstudio.formats.labels import stated_kind
 
 _ESCAPES = str.maketrans(
     {"\\": "\\\\", "'": "\\'", '"': '\\"', "\n": "\\n", "\r": "\\r", "\t": "\\t", "%": "\\%"}
@@ -18,10 +19,13 @@ _ESCAPES = str.maketrans(
 def write_arff(dataset: Dataset, path: Path) -> None:
     """A row per bag: its name, its instances as a relational attribute, and its label.
 
-    Sets of classes take one 0/1 attribute per class, and proportions one number per class.
+    Sets of classes take one 0/1 attribute per class, and proportions one number per class. A
+    comment states the kind of labels that are amounts.
     """
     label_attributes, label_cells = _labels(dataset.labels)
+    kind = stated_kind.statement(dataset.labels)
     header = [
+        *([f"% {stated_kind.COLUMN} {_quoted(kind)}"] if kind else []),
         "@relation bags",
         f"@attribute bag_id {_nominal(dataset.bag_names)}",
         "@attribute bag relational",
@@ -53,7 +57,7 @@ def _rows(values: Array, columns: tuple[Column, ...]) -> list[str]:
 
 def _labels(labels: Labels) -> tuple[list[str], list[str]]:
     names = labels.classes.tolist()
-    if "number" in labels.given():
+    if "number" in labels.given() or stated_kind.statement(labels):
         form = _quoted if labels.grades else str
         cells = [form(labels.words(at)) if has else "?" for at, has in enumerate(labels.measured)]
         return [

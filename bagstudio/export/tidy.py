@@ -7,18 +7,22 @@ from bagstudio.core.targets.registry import PROPORTIONS
 from bagstudio.core.texts import Texts
 from bagstudio.export.csv_file import write_csv
 from bagstudio.export.tables import Table, add_features, names_of
+from bagstudio.formats.labels import stated_kind
 from bagstudio.formats.labels.bag_labels import label_texts
 
 
 def write_tidy(dataset: Dataset, path: Path) -> None:
     """One row per instance: its bag, the labels that there are, and its raw features."""
     bags, labels = dataset.bags, dataset.labels
-    if labels.counted:
-        # A bare count would lose the names of its classes.
+    kind = stated_kind.statement(labels)
+    if labels.counted and not kind:
+        # Among other labels, a bare count would read as a class.
         labels = labels.with_values(PROPORTIONS, labels.values)
     table: Table = {"bag": names_of(dataset)[bags.bag_of]}
     if labels.kinds.any():
         table["label"] = Texts.of(label_texts(labels))[bags.bag_of]
+    if kind:
+        table[stated_kind.COLUMN] = Texts.of([kind] * len(bags))[bags.bag_of]
     if bags.groups is not None:
         table["group"] = Texts(bags.groups[bags.bag_of], dataset.group_names)
     if dataset.instance_names is not None:

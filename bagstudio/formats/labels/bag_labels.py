@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pkgutil import resolve_name
 from typing import Any
 
@@ -19,6 +19,7 @@ from bagstudio.core.words import quoted
 from bagstudio.formats import limits
 from bagstudio.formats.labels import proportions
 from bagstudio.formats.labels.proportions import LabelContext
+from bagstudio.formats.labels.stated_kind import stated_kind
 from bagstudio.formats.spelling import recode, unify
 from bagstudio.formats.table.column_values import (
     refuse_mixed_measurements,
@@ -72,6 +73,13 @@ def class_cells(table: Table, name: str, options: DataOptions, known: Sequence[s
 def read_column(table: Table, name: str, options: DataOptions, context: LabelContext) -> RowLabels:
     """The labels in one column, of whichever kind they are."""
     kind = label_kind(options)
+    stated = stated_kind(table) if name in ("label", "class") else None
+    if stated and kind in (None, stated[0]):
+        kind, names = stated
+        if kind == "grade":
+            context = replace(context, grades=names)
+        elif kind == "count":
+            context = replace(context, counts_rows=len(names) == 2, counted=names)
     cells = words_of(table, name, options)
     if options.cutoff is not None and cells.values and not {*cells.values} <= {HIGH, LOW}:
         values = required_values(table, name, options)

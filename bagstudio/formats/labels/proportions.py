@@ -54,7 +54,8 @@ class LabelContext:
 
     In a labels file (``lookup``) a column of numbers is expected to hold proportions.
     ``quantity`` and ``grades`` are those of the labels so far, which further ones are read as.
-    Unless ``counts_rows``, a count is of findings.
+    Unless ``counts_rows``, a count is of findings. ``counted`` names the class whose rows are
+    counted and that of the rest, if the file states them.
     """
 
     sizes: Array
@@ -64,6 +65,7 @@ class LabelContext:
     quantity: str | None = None
     grades: tuple[str, ...] = ()
     counts_rows: bool = True
+    counted: tuple[str, ...] = ()
 
     @property
     def classes(self) -> tuple[str, ...]:

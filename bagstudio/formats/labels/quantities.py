@@ -52,7 +52,7 @@ def read_counts(
     if len(over):
         remedy = "Correct it, or use {label_kind:number} if it does not count rows."
         raise table.fault(over, name, "{} is not a possible count for this bag", remedy)
-    this, rest = proportions.two_classes(name, options, context.classes)
+    this, rest = context.counted or proportions.two_classes(name, options, context.classes)
     given = np.isfinite(values) & (sizes > 0)
     pairs, codes = np.unique(np.where(given, values + 1j * sizes, 1j), return_inverse=True)
     labels = [RowCount(int(pair.real), int(pair.imag), this, rest) for pair in pairs.tolist()]

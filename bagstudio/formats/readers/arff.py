@@ -9,7 +9,9 @@ from pathlib import Path
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.errors import InputError
 from bagstudio.core.progress import report
+from bagstudio.core.texts import Texts
 from bagstudio.core.words import counted
+from bagstudio.formats.labels import stated_kind
 from bagstudio.formats.labels.proportions import adds_up
 from bagstudio.formats.spelling import name_key
 from bagstudio.formats.table import numbers
@@ -24,6 +26,7 @@ _CELL = re.compile(rf"\s*+(?:({_QUOTED})\s*+|([^,]*+))(,|$)")
 _TOKEN = re.compile(rf"{_QUOTED}|[^\s,]+")
 # A percent sign starts a comment, unless it is quoted or ends a value such as 50%.
 _BEFORE_COMMENT = re.compile(rf"""(?:[^%'"]++|{_QUOTED}|['"]|(?<=\w)%(?=[,}}]|$))*+""")
+_LABEL_KIND = re.compile(rf"% {stated_kind.COLUMN} ({_QUOTED})")
 _WEIGHT = re.compile(r"[,\s]\{\s*[\d.]+\s*\}$")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 
@@ -36,8 +39,8 @@ class _Attribute:
 
 
 def read_table(path: Path, request: ReadRequest) -> Table:
-    stripped = enumerate((line.strip() for line in read_lines(path, request.options.encoding)), 1)
-    lines = iter([(number, line) for number, line in stripped if line and line[0] != "%"])
+    stripped = [line.strip() for line in read_lines(path, request.options.encoding)]
+    lines = iter([(n, line) for n, line in enumerate(stripped, 1) if line and line[0] != "%"])
     attributes = _header(path, lines)
     nested = [at for at, attribute in enumerate(attributes) if attribute.inner is not None]
     if len(nested) > 1:
@@ -74,7 +77,11 @@ def read_table(path: Path, request: ReadRequest) -> Table:
     builder.add_rows(cells, [number for number, _ in rows])
     empty = len(records) - len({number for number, _ in rows})
     notes = (f"Skipped {counted(empty, 'empty bag')}.",) if empty else ()
-    return replace(builder.table(DataOptions(decimal=".")), suggested=suggested, notes=notes)
+    table = builder.table(DataOptions(decimal="."))
+    if kind := _LABEL_KIND.fullmatch(stripped[0]):
+        stated = Texts.of([_unquoted(kind[1])] * len(table))
+        table = replace(table, columns={**table.columns, stated_kind.COLUMN: stated})
+    return replace(table, suggested=suggested, notes=notes)
 
 
 def _header(path: Path, lines: Iterator[tuple[int, str]]) -> list[_Attribute]:

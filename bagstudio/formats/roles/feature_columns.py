@@ -16,6 +16,7 @@ from bagstudio.core.progress import checkpoint
 from bagstudio.core.texts import Texts
 from bagstudio.core.units import in_other_unit
 from bagstudio.core.words import counted, listed, quoted
+from bagstudio.formats.labels import stated_kind
 from bagstudio.formats.roles.assign import chosen_features, role_columns
 from bagstudio.formats.roles.dates import DATES, are_numeric_dates, are_written_dates
 from bagstudio.formats.roles.leaks import EMPTY, NAMES_ROWS
@@ -75,6 +76,7 @@ def guess_features(table: Table, roles: DataOptions, bag_of: Array) -> FeatureCo
     features = FeatureColumns()
     chosen = chosen_features(roles)
     taken = (role_columns(roles) | set(roles.ignore)) - chosen
+    taken |= {stated_kind.COLUMN} if stated_kind.stated_kind(table) else set()
     groups = evident_groups(list(table.columns))
     categories = {*roles.category, *table.suggested.category}
     for name in (name for name in table.columns if name not in taken):
