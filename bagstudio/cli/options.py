@@ -13,6 +13,7 @@ from bagstudio.cli.output import tell
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.errors import InputError
 from bagstudio.core.parallel import workers
+from bagstudio.core.words import with_decimal_point
 from bagstudio.workflow.command import quoted
 
 if TYPE_CHECKING:
@@ -72,11 +73,19 @@ _Jobs = Annotated[int, typer.Option(min=1, max=256, metavar="N", help="Local pro
 _TYPES = {float | None: float | None, int | None: int | None, tuple[str, ...]: list[str] | None}
 
 
+def _decimal(typed: str) -> float:
+    try:
+        return float(with_decimal_point(typed))
+    except ValueError as error:
+        raise typer.BadParameter(f"Write a number such as 0.5 or 1500, not '{typed}'.") from error
+
+
 def reads_data(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command every data option, gathered in its parameter ``options``, and its workers."""
     added: dict[str, tuple[Any, Any]] = {}
     for field in DataOptions.declared().values():
         flag = typer.Option(help=field.metadata["help"], metavar=field.metadata["metavar"])
+        flag.parser = _decimal if field.type == float | None else None
         added[field.name] = Annotated[_TYPES.get(field.type, str | None), flag], None  # type: ignore[arg-type]
     names = list(added)
     added |= {"scheduler": (_Scheduler, None), "jobs": (_Jobs, 1)}

@@ -8,6 +8,7 @@ from typing import Any, TypeVar, get_args
 from bagstudio.core.errors import InputError
 from bagstudio.core.media import option_classes
 from bagstudio.core.options import MediumOptions, option
+from bagstudio.core.words import with_decimal_point
 
 Own = TypeVar("Own", bound=MediumOptions)
 
@@ -127,7 +128,9 @@ def _typed(field: Field[Any], value: Any) -> Any:
     name, allowed = field.name, get_args(field.type)
     if type(value) in allowed:
         return value
+    if str in allowed:
+        return str(value)
     try:
-        return str(value) if str in allowed else allowed[0](value)
+        return allowed[0](with_decimal_point(value) if isinstance(value, str) else value)
     except (TypeError, ValueError) as error:
         raise InputError(f"{name} takes a number, not '{value}'.") from error

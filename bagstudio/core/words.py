@@ -4,6 +4,16 @@ import re
 from collections.abc import Iterable, Sequence
 
 MOST_DECIMALS = 8
+_DECIMAL_COMMA = re.compile(r"^([+-]?(?:0(?=,)|\d+(?!,\d{3}(?!\d)))),")
+
+
+def with_decimal_point(typed: str) -> str:
+    """A typed number with a point for its decimal comma. In 1,500 it may part thousands, and stays.
+
+    >>> with_decimal_point("0,125"), with_decimal_point("2,5 mm"), with_decimal_point("1,500")
+    ('0.125', '2.5 mm', '1,500')
+    """
+    return _DECIMAL_COMMA.sub(r"\1.", typed.strip())
 
 
 def listed(names: Iterable[object], most: int = 6) -> str:

@@ -13,15 +13,13 @@ from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Dataset, ImageRef
 from bagstudio.core.errors import InputError
 from bagstudio.core.messages import Message
-from bagstudio.core.words import listed, percent, quoted
+from bagstudio.core.words import listed, percent, quoted, with_decimal_point
 from bagstudio.media.images.io.scale import MAX_MICRONS, MIN_MICRONS
 from bagstudio.media.images.options import image_options
 from bagstudio.media.images.search_region import region_bitmap
 
 PIXELS, MILLIMETRES = "px²", "mm²"
 _AREA = re.compile(r"(?P<number>[\d.e+-]+?)\s*(?:(?P<unit>px|pixels?|mm|[uμ]m|cm)\^?2?)?")
-# In 1,500 the comma may part thousands, so that is refused.
-_DECIMAL_COMMA = re.compile(r"^(0(?=,)|\d+(?!,\d{3}(?!\d))),")
 _SQUARE_MM = {"mm": 1.0, "cm": 100.0, "um": 1e-6, "μm": 1e-6}
 
 
@@ -73,7 +71,7 @@ def parse_area(typed: float | str) -> tuple[float, str | None]:
     ((50.0, 'mm²'), (40.0, None))
     """
     text = unicodedata.normalize("NFKC", str(typed)).strip().lower()
-    match = _AREA.fullmatch(_DECIMAL_COMMA.sub(r"\1.", text))
+    match = _AREA.fullmatch(with_decimal_point(text))
     try:
         area = float(match["number"]) if match else math.nan
     except ValueError:

@@ -7,8 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
+from typer.testing import CliRunner
 
 import bagstudio
+from bagstudio.cli.app import app
 from bagstudio.core.dataset import ImageRef
 from bagstudio.core.errors import InputError
 from bagstudio.core.shapes import Shape
@@ -239,3 +241,14 @@ def test_an_area_may_have_a_decimal_comma_that_cannot_part_thousands():
     assert [parse_area(typed)[0] for typed in ("2,5 mm2", "0,125", "12,25")] == [2.5, 0.125, 12.25]
     with pytest.raises(InputError, match="no area"):
         parse_area("1,500")
+
+
+def test_a_scale_may_have_a_decimal_comma_too(photos):
+    recipe = bagstudio.read(photos, **QUICK, mm_per_pixel="0,1").recipe
+    assert image_options(recipe).mm_per_pixel == 0.1
+    saved = photos.parent / "m.bagmodel"
+    command = ["train", str(photos), "-o", str(saved), "--encoder=basic", "--tile=16"]
+    command.append("--mm-per-pixel")
+    assert CliRunner().invoke(app, [*command, "0,1"]).exit_code == 0
+    assert bagstudio.load_model(saved).recipe.measures() == {"mm_per_pixel": 0.1}
+    assert CliRunner().invoke(app, [*command, "1,500"]).exit_code == 2
