@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from bagstudio.core.arrays import Array
-from bagstudio.formats.spelling import name_words
+from bagstudio.formats.spelling import is_named_measure, name_words
 
 DATES = "holds dates or times"
 
@@ -42,18 +42,19 @@ _MOMENT = re.compile(
     rf"(?:[^\W\d]{{2,10}}[.,]{{0,2}} )??(?:{_DATE})(?:{_AFTER_DATE})?{_ZONE}(?: {_YEAR})?"
     rf"|{_CLOCK}{_ZONE}(?:,? (?:{_DATE}))?|[0-2]\d\.[0-5]\d\.[0-5]\d"
 )
+_MONTH_ALONE = re.compile(_MONTH)
 _RATIO = re.compile(r"1:\d+")
 
 _DATE_WORDS = frozenset({"date", "datum", "fecha", "datetime", "timestamp", "dob", "epoch"})
 _NO_DATE_WORDS = frozenset({"to", "since", "from", "until", "days", "per", "diff", "delta"})
-_TIME_WORDS = frozenset(
+TIME_WORDS = frozenset(
     {"time", "day", "when", "ts", "t", "dt", "at", "on", "zeit", "clock", "start", "end", "utc"}
     | {"created", "modified", "acquired", "collected", "scanned", "recorded", "received", "unix"}
 )
 _CLOCK_WORDS = frozenset({"time", "t", "ts", "elapsed", "clock", "zeit", "uhrzeit", "seconds"})
 _UNITS = frozenset({"s", "sec", "secs", "ms", "us", "ns", "min", "h", "hr", "utc"})
 _OF_CLOCKS = frozenset({"acq", "acquisition", "scan", "frame", "sample", "event", "log", "system"})
-_OF_DURATIONS = frozenset(
+OF_DURATIONS = frozenset(
     {"cycle", "reaction", "response", "retention", "exposure", "dwell", "wait", "lap", "duration"}
 )
 _TIMES_OF_DAY = (("time", "of", "day"), ("clock",), ("clock", "time"), ("uhrzeit",), ("hhmm",))
@@ -74,6 +75,14 @@ def are_written_dates(cells: Sequence[str]) -> bool:
     return len(dates) >= 0.75 * len(sample) and not all(map(_RATIO.fullmatch, dates))
 
 
+def are_months(cells: Sequence[str]) -> bool:
+    """Whether a column's distinct cells are the names of months, but for a few like 'unknown'."""
+    months = [
+        cell.casefold() for cell in cells[:_SAMPLE] if _MONTH_ALONE.fullmatch(cell.casefold())
+    ]
+    return len({month[:3] for month in months}) >= 2 and len(months) >= 0.75 * len(cells)
+
+
 def are_numeric_dates(name: str, values: Array, bag_of: Array) -> bool:
     """Whether numbers, in the file's order, are dates or the readings of a clock.
 
@@ -81,11 +90,12 @@ def are_numeric_dates(name: str, values: Array, bag_of: Array) -> bool:
     are no calendar's.
     """
     words = name_words(name)
-    hinted = not (_DATE_WORDS | _TIME_WORDS | _CLOCK_WORDS).isdisjoint(words)
-    hinted &= _OF_DURATIONS.isdisjoint(words)
+    hinted = not (_DATE_WORDS | TIME_WORDS | _CLOCK_WORDS).isdisjoint(words)
+    hinted &= OF_DURATIONS.isdisjoint(words)
     if words in _TIMES_OF_DAY:
         return True
-    if not (hinted or values[0] >= _COUNTS[0][0] or words == ("year",) or np.isnan(values[0])):
+    possible = values[0] >= _COUNTS[0][0] or 1900 < values[0] < 2051 or np.isnan(values[0])
+    if not (hinted or possible or words == ("year",)):
         return False
     step = len(values) // (25 * _SAMPLE) + 1
     given = np.isfinite(values[::step])
@@ -103,6 +113,8 @@ def are_numeric_dates(name: str, values: Array, bag_of: Array) -> bool:
     if clock and (_runs_on(steps) or _runs_on(inside)):
         return True
     if _are_digits_of_dates(values) or _are_rarer_digits_of_dates(values):
+        return True
+    if _are_years_with_months(values) and not is_named_measure(name):
         return True
     # Without a telling name, the numbers must also run on, or be too close together for sizes.
     ordered = _runs_on(steps) or _runs_on(-steps)
@@ -129,6 +141,14 @@ def _are_digits_of_dates(values: Array) -> bool:
     day = values // 10 ** max(digits - 8, 0) % 100 * (digits > 6)
     fits = (year >= 1900) & (year <= 2050) & (month >= 1) & (month <= 12) & (day <= 32)
     return bool(fits.all()) and len(np.unique(values)) >= (4 if digits == 6 else 2)
+
+
+def _are_years_with_months(values: Array) -> bool:
+    """Whether numbers are written yyyy.mm."""
+    year, month = np.divmod(values * 100, 100)
+    whole = month.round()
+    fits = (year >= 1900) & (year <= 2050) & (abs(month - whole) < 0.02)
+    return bool((fits & (whole >= 1) & (whole <= 12)).all()) and len(np.unique(values)) >= 2
 
 
 def _are_rarer_digits_of_dates(values: Array) -> bool:

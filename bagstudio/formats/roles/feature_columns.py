@@ -18,9 +18,10 @@ from bagstudio.core.units import in_other_unit
 from bagstudio.core.words import counted, listed, quoted
 from bagstudio.formats.labels import stated_kind
 from bagstudio.formats.roles.assign import chosen_features, role_columns
-from bagstudio.formats.roles.dates import DATES, are_numeric_dates, are_written_dates
+from bagstudio.formats.roles.dates import DATES, are_months, are_numeric_dates, are_written_dates
+from bagstudio.formats.roles.durations import are_durations, as_seconds
 from bagstudio.formats.roles.leaks import EMPTY, NAMES_ROWS
-from bagstudio.formats.roles.numbering import is_running_number
+from bagstudio.formats.roles.numbering import are_barcodes, is_running_number
 from bagstudio.formats.spelling import (
     IDENTIFIER,
     ROLE_NAMES,
@@ -89,8 +90,8 @@ def guess_features(table: Table, roles: DataOptions, bag_of: Array) -> FeatureCo
                 reason = "is named like a role"
             elif IDENTIFIER.fullmatch(key) and not _is_measurement(table, name, roles):
                 reason = NAMES_ROWS if key.startswith("unnamed") else "is named like an id"
-            elif isinstance(cells := table.columns[name], Texts) and are_written_dates(
-                cells.values
+            elif isinstance(cells := table.columns[name], Texts) and _are_moments(
+                name, cells.values
             ):
                 reason = DATES
         if reason is None:
@@ -157,6 +158,10 @@ def is_prose(cells: Texts) -> bool:
     return bool(words >= 8 or (words >= 3 and varied))
 
 
+def _are_moments(name: str, cells: Sequence[str]) -> bool:
+    return are_months(cells) or (are_written_dates(cells) and not are_durations(name, cells))
+
+
 def _read(
     table: Table,
     name: str,
@@ -166,6 +171,10 @@ def _read(
     known: Sequence[str] = (),
 ) -> tuple[Column, Array]:
     if kind in (None, "number"):
+        written = table.columns[name]
+        timed = isinstance(written, Texts) and (kind or are_durations(name, written.values))
+        if timed and (seconds := as_seconds(table.texts(name))) is not None:
+            return Column(name), seconds
         values = values_of(table, name, options)
         if kind or values.numeric:
             if len(values.words):
@@ -201,7 +210,8 @@ def _objection(column: Column, values: Array, bag_of: Array) -> str | None:
         with np.errstate(invalid="ignore", over="ignore"):
             if are_numeric_dates(column.name, values, bag_of):
                 return DATES
-            return NAMES_ROWS if is_running_number(column.name, values) else None
+            naming = is_running_number(column.name, values) or are_barcodes(column.name, values)
+            return NAMES_ROWS if naming else None
     if column.kind == "text":
         return None
     count, rows = len(column.values), int(np.isfinite(values).sum())

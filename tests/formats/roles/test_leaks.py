@@ -88,6 +88,16 @@ BOOKKEEPING = {
     "epoch milliseconds": ("v", 1_704_067_200_000 + BAG * 61_234),
     "years": ("Year", 2015 + random().integers(0, 9, N)),
     "elapsed time": ("Time (s)", abs(noise()).cumsum()),
+    "month names": ("v", random().choice(["January", "February", "March", "May"], N)),
+    "short month names": ("v", random().choice(["Jan", "Mär", "Okt", "Dez"], N)),
+    "years with months": ("v", [f"{2023 + n % 2}.{1 + n * 7 % 12:02}" for n in BAG]),
+    "evenly stepped decimals": ("v", (3.2 + BAG / 3).round(2)),
+    "a running total": ("v", random().uniform(0.5, 3, N).cumsum().round(2)),
+    "a named running total": ("runtime_h", random().exponential(3, N).cumsum().round(1)),
+    "barcodes": ("v", random().integers(10**12, 10**13, N)),
+    "a few articles": ("EAN", random().choice(random().integers(10**12, 10**13, 7), N)),
+    "times of day": ("time", [f"{6 + n * 7 % 12}:{n * 13 % 60:02}" for n in BAG]),
+    "a night shift": ("start", [f"{n * 7 % 6}:{n * 13 % 60:02}" for n in BAG]),
     "counting down": ("v", 9000 - BAG),
     "even steps": ("v", 100_000 + 7 * BAG),
     "gaps": ("v", random().integers(1, 30, N).cumsum()),
@@ -159,6 +169,12 @@ REAL = {
     "a duration": ("reaction_time", abs(noise(4 * N)), 4),
     "a duration called time": ("time", abs(noise(4 * N)), 4),
     "days since a date": ("days_since_date", random().integers(200, 900, N), 4),
+    "a run time": ("runtime_h", abs(noise()), 1),
+    "red cells in a litre": ("rbc", (450 + 40 * noise()).astype(np.int64) * 10**10, 1),
+    "weights near 2000": ("v", (2010 + 5 * noise()).round(2), 1),
+    "single rows, sorted decimals": ("v", np.sort(random().uniform(0, 9, N)).round(5), 1),
+    "sorted hours of study": ("hours", np.sort(abs(noise())), 1),
+    "a series of doses": ("dose", 0.25 * BAG, 1),
     "salaries": ("v", random().integers(38_000, 50_000, N), 4),
     "dilutions": ("v", random().choice(["1:10", "1:20", "1:40"], N), 4),
     "ranges": ("v", random().choice(["10-19", "20-29", "30-39"], N), 4),
@@ -177,6 +193,17 @@ REAL = {
 def test_a_real_feature_stays_and_is_no_group(reading, kind):
     dataset = reading(*REAL[kind])
     assert (stays(dataset), dataset.group_source) == (True, None)
+
+
+@pytest.mark.parametrize(
+    ("name", "low", "high"), [("v", 40, 400), ("time", 900, 3000), ("Duration", 480, 900)]
+)
+def test_minutes_and_seconds_are_a_measurement(reading, tmp_path, name, low, high):
+    seconds = random().integers(low, high, N).tolist()
+    dataset = reading(name, [f"{n // 60}:{n % 60:02}" for n in seconds], 1)
+    assert features_of(dataset)[name] == seconds
+    new = write(tmp_path / "new.csv", [["bag", "x", name], ["a", 1, "8:05"], ["b", 2, ""]])
+    assert features_of(read(new, like=dataset.columns))[name] == [485, None]
 
 
 @pytest.mark.parametrize("size", [1, 4])
