@@ -8,7 +8,10 @@ from PySide6.QtTest import QTest
 import bagstudio
 from bagstudio.gui import wording
 from bagstudio.gui.panels.scenario import ScenarioPanel
+from bagstudio.gui.views.table.model import InstanceModel
+from bagstudio.gui.views.workspace import Workspace
 from tests.gui import drive
+from tests.gui.views.look import calm, open_tab
 
 
 def test_a_district_is_given_its_share_and_interval(window, session, train, tmp_path):
@@ -19,6 +22,13 @@ def test_a_district_is_given_its_share_and_interval(window, session, train, tmp_
     assert re.fullmatch(r"<?\d+% high income", line.text)
     assert re.fullmatch(r"[\d.]+ to [\d.]+%", interval)
     assert re.fullmatch(r"\d+% high income", wording.bag_label(session.dataset, bag))
+    open_tab(window.findChild(Workspace), "Table")
+    calm(window.findChild(Workspace))
+    table = window.findChild(InstanceModel)
+    for title in ("Prediction", "P(high income)"):
+        column = [field.title for field in table.fields].index(title)
+        tip = table.headerData(column, Qt.Orientation.Horizontal, Qt.ItemDataRole.ToolTipRole)
+        assert "Classes follow the bag" in tip
 
 
 def test_the_fraction_is_typed_and_ends_with_its_assumption(window, table_session):

@@ -26,6 +26,10 @@ from bagstudio.media.lookup import is_encoded
 
 Role = Qt.ItemDataRole
 _DISPLAY = Role.DisplayRole.value
+_BY_SHARE = (
+    "Classes follow the bag's share: each goes to its likeliest instances until they make up that "
+    "share, so an instance may get a class for which its probability is low."
+)
 _PAGE = 64
 _TIP_CHARACTERS = 1500
 _BLOCK_CELLS = 4 << 20
@@ -92,12 +96,14 @@ def fields_of(display: Display) -> list[Field]:
     if prediction and not amounts and (values := prediction.instance_values) is not None:
         if prediction.instance_proba is not None and prediction.instance_codes is not None:
             called = np.where(session.predicted[dataset.bags.bag_of], prediction.instance_codes, -1)
-            fields.append(coded("Prediction", prediction.classes, called))
+            tip = _BY_SHARE if prediction.fitted_shares else ""
+            fields.append(coded("Prediction", prediction.classes, called, tip))
         scores = prediction.instance_output == "score"
         for code, name in enumerate(prediction.classes):
             if code != prediction.background_code:
                 title = f"Score: {name}" if scores else f"P({name})"
                 tip = wording.SCORE if scores else f"How likely the instance is to be {name}"
+                tip += f". {_BY_SHARE}" if prediction.fitted_shares and not scores else ""
                 fields.append(Field(title, values[:, code], None, (session.colour(name),), tip))
     if dataset.bags.boxes is not None:
         fields += [Field(name, dataset.bags.boxes[:, axis]) for axis, name in enumerate("xy")]
