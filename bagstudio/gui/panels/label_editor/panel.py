@@ -26,6 +26,7 @@ class ThisBag(QWidget):
         super().__init__()
         self.session = session
         self._bags = NOTHING
+        self._suited = False
         self.tabs = QButtonGroup(self)
         self.editors: dict[int, LabelEditor] = {}
         for target in (target for target in TARGETS if target.editor):

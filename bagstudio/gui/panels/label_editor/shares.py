@@ -85,7 +85,7 @@ class SharesEditor(LabelEditor):
 
     def hint(self, keys: str) -> str:
         if self.usable():
-            return f"{keys} go to a field. Type the amount, then Enter."
+            return f"{keys} go to a field. Type the amount, then Enter. Page Down moves on."
         return "For so many classes, import the labels as a file."
 
     def take_key(self, name: str) -> bool:
