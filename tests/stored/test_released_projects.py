@@ -43,11 +43,15 @@ def test_a_project_holds_what_it_did(source, name, record, tmp_path):
 @pytest.mark.parametrize(("source", "name", "record"), PROJECTS)
 def test_a_project_takes_an_edit_and_loses_nothing(source, name, record, tmp_path):
     path, expected = copied(source, name, tmp_path), record["project"]
-    first = expected["classes"][0]
+    # A project of numbers or grades has no class, so only its view changes.
+    recoloured = dict.fromkeys(expected["classes"][:1], "#abcdef")
     with Project.open(path) as project:
-        project.apply(edits.RecolourClass(first, "#abcdef"))
+        for first, colour in recoloured.items():
+            project.apply(edits.RecolourClass(first, colour))
+        project.set_view("zoom", 2)
     with Project.open(path) as project:
-        colours = expected["colours"] | {first: "#abcdef"}
+        assert project.view("zoom") == 2
+        colours = expected["colours"] | recoloured
         facts.assert_same(facts.of_project(project), expected | {"colours": colours})
         facts.assert_same(facts.of_cache(project), record["cache"], 5e-3)
 
