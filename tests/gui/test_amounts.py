@@ -166,7 +166,9 @@ def test_the_import_shows_its_guess_and_offers_the_others(session, tmp_path, qtb
 
 
 def test_the_import_offers_a_column_with_one_value_a_bag(session, tmp_path, qtbot, settle):
-    dialog = ImportDialog(session, write(tmp_path / "bags.csv", "pKi", lambda bag: 5 + bag / 7))
+    dialog = ImportDialog(
+        session, write(tmp_path / "bags.csv", "pKi", lambda n: 5 + n * 7 % 30 / 7)
+    )
     qtbot.addWidget(dialog)
     dialog.show()
     settle(session)
