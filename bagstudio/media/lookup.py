@@ -1,6 +1,8 @@
 """Finding the medium of a dataset or of a path, among those that ``core.media`` lists."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from pkgutil import resolve_name
 
@@ -13,13 +15,15 @@ from bagstudio.core.media import MEDIA, TABLE
 from bagstudio.core.prediction import Prediction
 from bagstudio.media.base import Medium
 
+_medium_class: Callable[[str], type[Medium]] = cache(resolve_name)
+
 
 def media() -> dict[str, type[Medium]]:
-    return {name: resolve_name(entry.medium) for name, entry in MEDIA.items()}
+    return {name: _medium_class(entry.medium) for name, entry in MEDIA.items()}
 
 
 def medium_of(dataset: Dataset) -> Medium:
-    return media()[dataset.medium](dataset)
+    return _medium_class(MEDIA[dataset.medium].medium)(dataset)
 
 
 def is_encoded(dataset: Dataset) -> bool:

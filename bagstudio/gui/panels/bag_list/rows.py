@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from PySide6.QtCore import QAbstractListModel, QModelIndex, QObject, QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QPainter, QPainterPath
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
@@ -101,7 +102,7 @@ class BagPainter(QStyledItemDelegate):
         assert session.dataset is not None
         labels = session.dataset.labels
         given = labels.weights(bag)
-        if labels.measured[bag]:
+        if not np.isnan(labels.numbers[bag]):
             Line(labels.words(bag), AMOUNT).paint(painter, line)
             return
         if labels.target(bag).loss == "proportions":

@@ -86,9 +86,7 @@ class _Painter(QStyledItemDelegate):
         area = option.rect.adjusted(PADDING, PADDING, -PADDING, -PADDING)
         if not heading and cards.picture.height():
             frame = QRectF(QRect(area.topLeft(), cards.picture))
-            painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(QColor(colours.canvas))
-            painter.drawRoundedRect(frame, 3, 3)
+            painter.fillRect(frame.toRect(), QColor(colours.canvas))
             if card.picture is not None:
                 size = card.picture.deviceIndependentSize()
                 if size.width() > frame.width() or size.height() > frame.height():

@@ -126,7 +126,7 @@ class BagCards(_CardView):
         lines = [Line(dataset.bag_names[bag], muted=True, name=True), Line("no label", muted=True)]
         if label := wording.bag_label(dataset, bag):
             lines[1] = Line(label, wording.AMOUNT)
-            if not dataset.labels.measured[bag]:
+            if np.isnan(dataset.labels.numbers[bag]):
                 weights = dataset.labels.weights(bag)
                 main = max(weights, key=lambda name: (name != session.background, weights[name]))
                 lines[1] = Line(label, session.colour(main))
