@@ -30,6 +30,8 @@ _LAGS = 8
 _SAMPLE_BAGS, _SAMPLE_ROWS = 5000, 50_000
 # Standard errors of a correlation beyond which it is no luck: over all features, and for one.
 _POOLED_Z, _SINGLE_Z = 3.5, 5.0
+# In thousands of bags even a trace is significant. Without times, weaker ones are no series.
+_POOLED_LEAST, _SINGLE_LEAST = 0.1, 0.3
 # The squared step from row to row is about the same within a window of a series as into the next.
 _BORDER_STEP = 2.0
 # Above this correlation with the previous bag, a feature drifts rather than comes in families.
@@ -51,10 +53,13 @@ def keep_stretches_together(dataset: Dataset) -> Dataset:
     if len(np.unique(groups[labelled])) <= STRETCHES:
         return dataset
     for places, along, timed in _possible_orders(dataset):
+        # Links say which rows are related, and linked rows are often listed side by side.
+        if dataset.bags.links_cross_bags and not timed:
+            break
         if _follow_each_other(places[labelled], groups[labelled]):
             bags = np.flatnonzero(labelled)[np.argsort(places[labelled], kind="stable")]
             sample = _one_per_group(dataset, bags, groups)
-            if _neighbours_are_alike(sample) and (timed or not _are_listed_objects(sample)):
+            if _neighbours_are_alike(sample, timed) and (timed or not _are_listed_objects(sample)):
                 if dataset.bags.groups is not None:
                     along += f", keeping each {dataset.group_source or 'group'} whole"
                 return _in_stretches(dataset, groups, places, along)
@@ -192,7 +197,7 @@ def _are_listed_objects(sample: Dataset) -> bool:
     return bool((wander >= 2 * (1 - _DRIFTING) * means.var(axis=0)).all())
 
 
-def _neighbours_are_alike(sample: Dataset) -> bool:
+def _neighbours_are_alike(sample: Dataset, timed: bool) -> bool:
     """Whether the bags' features are serially correlated beyond what their labels explain."""
     coded = Preprocess.fit(sample)(sample)
     means = np.vstack([block.mean(block.X) for _, block in coded.blocks()]).astype(float)
@@ -207,9 +212,10 @@ def _neighbours_are_alike(sample: Dataset) -> bool:
     for lag in range(1, min(_LAGS, len(rest) // STRETCHES) + 1 if varied.any() else 0):
         products = rest[lag:] * rest[:-lag]
         pooled, root = products.mean(axis=1), np.sqrt(len(products))
-        if pooled.mean() * root > _POOLED_Z * pooled.std():
-            return True
-        if products.mean(axis=0).max() * root > _SINGLE_Z:
+        strongest = products.mean(axis=0).max()
+        if not timed and pooled.mean() < _POOLED_LEAST and strongest < _SINGLE_LEAST:
+            continue
+        if pooled.mean() * root > _POOLED_Z * pooled.std() or strongest * root > _SINGLE_Z:
             return True
     return False
 

@@ -11,6 +11,7 @@ from bagstudio.core.settings import Settings
 from bagstudio.evaluate.splitting import Protocol, make_splits
 from bagstudio.formats.labels.matching import match
 from bagstudio.learn.bag_targets import BagTargets
+from bagstudio.model.stretches import keep_stretches_together
 from bagstudio.project import edits, read_project
 from bagstudio.project.bagging import plan, rules
 from bagstudio.project.bagging.steps import RuleStep
@@ -169,3 +170,19 @@ def test_measured_objects_that_are_listed_by_family_are_no_series(tmp_path, kind
             rows.append(given | dict(zip("abcd", cells, strict=True)))
     split = split_of(bagstudio.read(write(tmp_path / "s.csv", rows)))
     assert ("stretches" in split.description) == (kind != "families")
+
+
+def test_linked_rows_without_times_are_no_series(tmp_path):
+    path = series(tmp_path / "rows.csv", ["label"])
+    lines = path.read_text().splitlines()
+    path.write_text(f"id,{lines[0]}\n" + "".join(f"r{n},{x}\n" for n, x in enumerate(lines[1:])))
+    links = write(
+        tmp_path / "links.csv", [{"from": f"r{n}", "to": f"r{n + 1}"} for n in range(599)]
+    )
+    assert keep_stretches_together(bagstudio.read(path)).group_source == "stretches of the input"
+    assert keep_stretches_together(bagstudio.read(path, links=links)).group_source is None
+
+
+def test_a_trace_of_correlation_in_many_rows_without_times_is_no_series(tmp_path):
+    path = series(tmp_path / "rows.csv", ["label"], drift=0.06, count=6000)
+    assert keep_stretches_together(bagstudio.read(path)).group_source is None
