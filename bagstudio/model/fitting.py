@@ -46,6 +46,12 @@ def new_learner(settings: Settings, train: Dataset) -> Learner:
     return _regressor(settings, train) if numbers else _classifier(settings, train)
 
 
+def background_name(learner: Learner) -> str | None:
+    """The class that a fitted learner takes for the background, if any."""
+    code = learner.background_
+    return None if code is None else str(learner.classes_[code])
+
+
 def fit_fingerprint(
     train: Dataset, bags: Bags, settings: Settings, preprocess: Preprocess, learner: Learner
 ) -> TrainingFingerprint:
@@ -56,8 +62,7 @@ def fit_fingerprint(
     # The features of an encoder have no units, and nobody could correct one of them.
     if not (medium_of(train).is_encoded or bags.streamed):
         fingerprint = replace(fingerprint, columns=ColumnProfile.fit(train, preprocess))
-    code = learner.background_
-    background = None if code is None else str(learner.classes_[code])
+    background = background_name(learner)
     if settings.assumption == "at-least-one" and background and bags.sizes.max() > 1:
         clear = Texts(train.labels.codes, train.classes).codes_in([background]) == 0
         correction = SizeCorrection.fit(learner, bags, clear)

@@ -30,7 +30,13 @@ from bagstudio.media.lookup import measured, medium_of, with_findings
 from bagstudio.model import compatibility
 from bagstudio.model.duplicates import keep_duplicates_together
 from bagstudio.model.file import check_model_target, decode, encode
-from bagstudio.model.fitting import fit_fingerprint, new_learner, settings_for, training_part
+from bagstudio.model.fitting import (
+    background_name,
+    fit_fingerprint,
+    new_learner,
+    settings_for,
+    training_part,
+)
 from bagstudio.model.preprocess import Preprocess
 from bagstudio.model.runs import joined, known_labels, predict_run, share_bounds
 from bagstudio.model.stretches import has_guessed_stretches, keep_stretches_together
@@ -140,8 +146,7 @@ class Model:
 
     @property
     def background(self) -> str | None:
-        code = self.learner.background_
-        return None if code is None else str(self.learner.classes_[code])
+        return background_name(self.learner)
 
     @property
     def quantity(self) -> Quantity | None:

@@ -3,12 +3,13 @@
 from dataclasses import replace
 
 import numpy as np
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import Signal
 
 from bagstudio.core.answers import Answer, answer_to, core_of, touched
 from bagstudio.core.arrays import Array
 from bagstudio.core.findings import Finding, Findings
 from bagstudio.gui.state.session import Session
+from bagstudio.gui.state.shared import SharedState
 from bagstudio.project import edits
 
 _ALL_ANSWERED = "Every finding is answered. To look for misses, order the bags by Least sure first."
@@ -21,7 +22,7 @@ def mark(session: Session, rows: Array, name: str, title: str) -> bool:
     return session.apply(replace(edit, title=title))
 
 
-class FindingReview(QObject):
+class FindingReview(SharedState):
     """One state that the list and the picture share.
 
     Attributes
@@ -51,16 +52,6 @@ class FindingReview(QObject):
         session.labels_changed.connect(self._refresh)
         session.prediction_changed.connect(self._refresh)
         self._refresh()
-
-    @classmethod
-    def of(cls, session: Session) -> "FindingReview":
-        return session.findChild(cls) or cls(session)
-
-    @property
-    def session(self) -> Session:
-        session = self.parent()
-        assert isinstance(session, Session)
-        return session
 
     @property
     def findings(self) -> Findings | None:

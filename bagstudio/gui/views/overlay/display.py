@@ -4,13 +4,14 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import Signal
 
 from bagstudio.core.answers import Answer, answer_to
 from bagstudio.core.arrays import Array
 from bagstudio.core.colours import BACKGROUND
 from bagstudio.gui import wording
 from bagstudio.gui.state.session import Session
+from bagstudio.gui.state.shared import SharedState
 from bagstudio.gui.views.overlay import amounts
 from bagstudio.gui.views.overlay.colouring import Colouring, Layer
 from bagstudio.gui.views.overlay.outlines import Outlined
@@ -41,7 +42,7 @@ class Look:
     white: int = 255
 
 
-class Display(QObject):
+class Display(SharedState):
     """Turns the session and the ``look`` into colourings."""
 
     recoloured = Signal()
@@ -60,16 +61,6 @@ class Display(QObject):
         theme.watcher().changed.connect(self._forget)
         session.classes_changed.connect(self._forget)
         session.prediction_changed.connect(self._forget)
-
-    @classmethod
-    def of(cls, session: Session) -> "Display":
-        return session.findChild(cls) or cls(session)
-
-    @property
-    def session(self) -> Session:
-        session = self.parent()
-        assert isinstance(session, Session)
-        return session
 
     def change(self, **changes: Any) -> None:
         before, self.look = self.look, replace(self.look, **changes)
