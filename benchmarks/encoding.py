@@ -93,7 +93,7 @@ def peer() -> None:
     seconds, features = dict.fromkeys(rivals, 0.0), {name: [] for name in rivals}
     for encoder in rivals.values():
         encoder.prepare()
-    for ref in dataset.images:
+    for ref in dataset.sources:
         grid = TileGrid.of(ref, image_options(dataset.recipe))
         for name, encoder in rivals.items():
             started = time.process_time()

@@ -51,7 +51,7 @@ def draw(dataset: Dataset, faulty: int, seed: int) -> tuple[Model, Dataset]:
 
 
 def true_pixels(dataset: Dataset, bag: int) -> Array:
-    ref = dataset.images[dataset.images_of(bag)[0]]
+    ref = dataset.sources[dataset.sources_of(bag)[0]]
     assert ref.path is not None
     for path in (ref.path.parent.parent / "masks").glob(f"{ref.path.stem}.*"):
         return np.asarray(Image.open(path).convert("RGB")).any(axis=2)
@@ -115,7 +115,7 @@ def patchcore() -> None:
     rows = []
     for name in selected(SETS):
         model, test = draw(read(name), GOOD, 0)
-        paths = [test.images[test.images_of(bag)[0]].path for bag in range(TIMED + 1)]
+        paths = [test.sources[test.sources_of(bag)[0]].path for bag in range(TIMED + 1)]
         with tempfile.TemporaryDirectory() as scratch:
             times = []
             for number, path in enumerate(paths):

@@ -61,7 +61,7 @@ class Bench:
         project.set_view("live", False)
         self.session.open(project)
         pause(100)
-        if dataset.images:
+        if dataset.sources:
             self.session.jobs.cancel_all()
         self.session.show_prediction(generated(project.dataset()))
 
@@ -134,7 +134,7 @@ class Bench:
     def image_shown(self) -> bool:
         view, dataset = self.views.views["Image"], self.session.dataset
         assert dataset is not None
-        frame, wanted = view.frame, dataset.images[dataset.images_of(self.session.current_bag)[0]]
+        frame, wanted = view.frame, dataset.sources[dataset.sources_of(self.session.current_bag)[0]]
         return bool(frame and frame.layout.ref == wanted and frame.shows(view.display.colouring()))
 
     def sliders(self, title: str) -> Rows:

@@ -179,7 +179,7 @@ def drift(_home: Path) -> None:
             warned += bool(follower.warning)
         print(f"{name}: {warned} of {len(others)} unaltered photos came with the warning")
         for title, change in changes.items():
-            paths = (str(data.images[data.images_of(bag)[0]].path) for bag in others[:WINDOW])
+            paths = (str(data.sources[data.sources_of(bag)[0]].path) for bag in others[:WINDOW])
             frames = [np.asarray(change(Image.open(path).convert("RGB"))) for path in paths]
             (follower := Drift(model)).add(results_for(model, bagstudio.read_for(model, frames)))
             print(f"  {WINDOW} {title}: {'warned' if follower.warning else 'not noticed'}")

@@ -221,7 +221,7 @@ def _with_tiles() -> Any:
 
 def _shows_overlay(image: Any) -> bool:
     _app().processEvents()
-    right = image.image in image.session.dataset.images_of(image.session.current_bag)
+    right = image.image in image.session.dataset.sources_of(image.session.current_bag)
     found = image.review.findings
     right = right and (found is None or found.searched[image.session.current_bag])
     return bool(right and image.frame and image.frame.shows(image.display.over_images()))

@@ -40,7 +40,7 @@ class SetAside(NamedTuple):
 
 
 @dataclass(frozen=True)
-class ImageRef:
+class Source:
     """One picture that instances lie on, upright and at full resolution.
 
     ``path`` is None where only coordinates are known. ``page`` is the frame of a multi-page file.
@@ -63,7 +63,7 @@ class Dataset:
 
     Parameters
     ----------
-    bags : raw values, NaN where missing. ``bags.frames`` indexes ``images``, and ``bags.groups``
+    bags : raw values, NaN where missing. ``bags.frames`` indexes ``sources``, and ``bags.groups``
         indexes ``group_names``.
     labels : over classes that are text.
     bag_names : one distinct name per bag.
@@ -99,7 +99,7 @@ class Dataset:
     extras: Mapping[str, Texts] = field(default_factory=dict)
     bag_extras: Mapping[str, Texts] = field(default_factory=dict)
     set_aside: tuple[SetAside, ...] = ()
-    images: tuple[ImageRef, ...] = ()
+    sources: tuple[Source, ...] = ()
     medium: str = TABLE
     recipe: DataOptions = field(default_factory=DataOptions)
     inputs: tuple[Path, ...] = ()
@@ -177,8 +177,8 @@ class Dataset:
     def with_notes(self, *notes: str) -> "Dataset":
         return replace(self, notes=(*self.notes, *notes))
 
-    def images_of(self, bag: int) -> list[int]:
-        """The positions in ``images`` of the pictures that a bag's instances lie on."""
+    def sources_of(self, bag: int) -> list[int]:
+        """The positions in ``sources`` of the pictures that a bag's instances lie on."""
         if self.bags.frames is None:
             return []
         return [int(frame) for frame in np.unique(self.bags.frames[self.bags.rows(bag)])]

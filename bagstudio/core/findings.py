@@ -20,7 +20,7 @@ class Finding:
     ----------
     code : its class, as a position in the prediction's ``classes``.
     p : how likely it is to be real, and not background.
-    frame : what it lies on: a position in ``dataset.images``, or 0.
+    frame : what it lies on: a position in ``dataset.sources``, or 0.
     pieces : ndarray of shape (pieces, 4)
         Its exact outline, as rectangles x, y, width, height that do not overlap. A stretch is one
         rectangle of height 1.

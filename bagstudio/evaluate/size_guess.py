@@ -60,7 +60,7 @@ def _sizes(dataset: Dataset) -> Array:
     bags = dataset.bags
     if bags.frames is None:
         return bags.sizes[:, None]
-    sides = np.array([(image.width, image.height) for image in dataset.images]).clip(min=1)
+    sides = np.array([(image.width, image.height) for image in dataset.sources]).clip(min=1)
     return np.column_stack([bags.sizes, sides[bags.frames[bags.offsets[:-1]]]])
 
 

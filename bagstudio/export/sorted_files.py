@@ -20,7 +20,7 @@ def obstacle(results: Results) -> str:
     dataset, estimates = results.dataset, results.prediction.estimates
     if estimates.kind == "number" if estimates else results.prediction.leads_with_shares:
         return f"{'Numbers' if estimates else 'Shares'} are no verdicts to sort by."
-    if dataset.recipe.bag != (FILE,) and not any(image.path for image in dataset.images):
+    if dataset.recipe.bag != (FILE,) and not any(image.path for image in dataset.sources):
         return "These bags are not files of their own."
     return ""
 
@@ -63,9 +63,9 @@ def _one_part(verdict: str) -> str:
 
 
 def _files_of_bags(dataset: Dataset) -> list[list[Path]]:
-    if any(image.path for image in dataset.images):
+    if any(image.path for image in dataset.sources):
         paths = (
-            [dataset.images[n].path for n in dataset.images_of(b)] for b in range(len(dataset))
+            [dataset.sources[n].path for n in dataset.sources_of(b)] for b in range(len(dataset))
         )
         files = [[path.absolute() for path in own if path] for own in paths]
     else:

@@ -217,7 +217,7 @@ def _counts(dataset: Dataset) -> Counts:
         groups=len(dataset.group_names),
         group_source=dataset.group_source,
         links=0 if links is None else len(links),
-        lacks_images=any(image.path is None for image in dataset.images),
+        lacks_images=any(image.path is None for image in dataset.sources),
         label_kind=target.quantity or (kinds[0] if len(kinds) == 1 else None),
         span=span,
     )

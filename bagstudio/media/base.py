@@ -55,7 +55,7 @@ class Medium:
     #: Spreads the scores of instances over those next to them, before they are calibrated.
     smoother: ClassVar[Smoother | None] = None
     #: What its input is called in a sentence, in the plural.
-    sources: ClassVar[str] = "files"
+    inputs_noun: ClassVar[str] = "files"
     #: What its bags and instances are called where no dataset says better.
     usual_nouns: ClassVar[Nouns] = Nouns()
     #: The scenarios in its own words, by id.

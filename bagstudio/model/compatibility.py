@@ -25,13 +25,13 @@ def readable(
     if "region" in differences:
         raise InputError(
             "The model was trained within a search region. With another one, or none, it would "
-            f"see what it has never seen, and reject good {medium.sources}.",
+            f"see what it has never seen, and reject good {medium.inputs_noun}.",
             "Give the model their folder without {region}, or train again with the new region.",
         )
     for name, trained in differences.items():
         raise InputError(
             f"The model was trained with {name} {shortened(trained)}, but these "
-            f"{medium.sources} were read with {dataset.recipe.given().get(name)}. Give the "
+            f"{medium.inputs_noun} were read with {dataset.recipe.given().get(name)}. Give the "
             "model their folder without such options, so that it reads them its own way (in "
             "Python: bagstudio.predict(model, folder))."
         )

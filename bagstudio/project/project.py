@@ -319,4 +319,4 @@ def _new_file(path: Path) -> Iterator[Path]:
 
 
 def _same_structure(old: Dataset, new: Dataset) -> bool:
-    return old.bags is new.bags and old.bag_names is new.bag_names and old.images is new.images
+    return old.bags is new.bags and old.bag_names is new.bag_names and old.sources is new.sources

@@ -45,7 +45,7 @@ class Reader:
     def _refuse_changed_files(self, dataset: Dataset) -> None:
         """A missing image does no harm while its features are cached; a changed one would."""
         problems = check_files(dataset)
-        pictures = set() if is_encoded(dataset) else {image.path for image in dataset.images}
+        pictures = set() if is_encoded(dataset) else {image.path for image in dataset.sources}
         if changed := [path for path in problems.changed if path not in pictures]:
             raise InputError(
                 f"The content of {counted(len(changed), 'file')} changed after being added to "

@@ -37,7 +37,7 @@ class State:
     ----------
     dataset : the bags and labels, with the shapes already turned into instance labels.
     colours : each class's colour, in the order of the classes' number keys.
-    shapes : those of each image that has any, by its position in ``dataset.images``.
+    shapes : those of each image that has any, by its position in ``dataset.sources``.
     bag_anchors : rows of image, x, y and bag. They remember, across changes of tile size, which
         parts of an image were put in which bag by hand; a bag of -1 is a part that was removed.
     structure : the revision at which the bags, their names or their features last changed.

@@ -108,7 +108,7 @@ def _write(
 def adopt_model_measures(model: Model, dataset: Dataset) -> list[edits.Edit]:
     """The edits that give a project of images a model's scale and least size, if it has none."""
     setters = {"mm_per_pixel": edits.SetScale, "min_size": edits.SetMinSize}
-    own, wanted = dataset.recipe.measures(), model.recipe.measures() if dataset.images else {}
+    own, wanted = dataset.recipe.measures(), model.recipe.measures() if dataset.sources else {}
     return [make(wanted[name]) for name, make in setters.items() if name in wanted.keys() - own]
 
 

@@ -27,7 +27,7 @@ def results(tmp_path_factory):
 def showing(results, masks):
     """The results with one finding in each of these bags, whose pixels are its mask's."""
     cells, code = (
-        Cells.of(Window.of(results.dataset.images[0])),
+        Cells.of(Window.of(results.dataset.sources[0])),
         results.dataset.classes.index("defect"),
     )
     by_bag = [[] for _ in range(len(results.dataset))]
@@ -49,13 +49,13 @@ def painted(drawing, ref):
 
 def test_both_exports_read_back_as_the_findings(results, tmp_path):
     export(results, tmp_path, ["coco", "yolo"])
-    findings, refs = results.prediction.findings, results.dataset.images
+    findings, refs = results.prediction.findings, results.dataset.sources
     assert len(findings) >= len(refs) // 2
     coco, yolo = read(tmp_path / "coco"), read(tmp_path / "yolo")
     for back in (coco, yolo):
         assert back.classes == ("defect", "good") and len(back) == len(refs)
         for image, drawing in drawings_of(back).items():
-            frame = [ref.digest for ref in refs].index(back.images[image].digest)
+            frame = [ref.digest for ref in refs].index(back.sources[image].digest)
             own = findings.on_frame(frame)
             corners = [np.vstack([s.points for s in one.shapes]) for one in drawing.outlines]
             boxes = [(*c.min(axis=0), *np.ptp(c, axis=0)) for c in corners]
@@ -69,7 +69,7 @@ def test_both_exports_read_back_as_the_findings(results, tmp_path):
 
 @pytest.mark.parametrize("share", [0.05, 0.5, 0.95])
 def test_holes_and_corners_survive_coco(results, tmp_path, share):
-    ref = results.dataset.images[1]
+    ref = results.dataset.sources[1]
     mask = np.random.default_rng(0).random((ref.height, ref.width)) < share
     export(showing(results, {1: mask}), tmp_path, ["coco"])
     (drawing,) = (one for one in drawings_of(read(tmp_path / "coco")).values() if one.outlines)
@@ -77,7 +77,7 @@ def test_holes_and_corners_survive_coco(results, tmp_path, share):
 
 
 def test_the_users_labels_keep_wrong_examples_out(results, tmp_path):
-    data, ref = results.dataset, results.dataset.images[0]
+    data, ref = results.dataset, results.dataset.sources[0]
     assert [data.labels.bag_label(bag) for bag in (0, 1, 3)] == ["good", "defect", "defect"]
     mask = np.eye(ref.height, ref.width, dtype=bool)
     export(showing(results, {0: mask, 1: mask}), tmp_path, ["coco"])

@@ -171,7 +171,7 @@ def test_inputs_and_truth_masks_are_never_overwritten(table, photos):
     with pytest.raises(WriteError, match="your own files"):
         export(table, source.parent, ["data"])
     assert source.read_bytes() == before
-    folder = photos.dataset.images[0].path.parent
+    folder = photos.dataset.sources[0].path.parent
     results = results_for(photos.model, bagstudio.read_for(photos.model, folder))
     with pytest.raises(WriteError, match="your own files"):
         export(results, folder.parent, ["masks"])

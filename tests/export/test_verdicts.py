@@ -105,7 +105,7 @@ def test_any_class_name_gives_a_folder_of_its_own_inside_the_export(batch, tmp_p
     files = export(labelled(batch, names), tmp_path / "out", ["sorted"])
     assert {path.parent.parent for path in files} == {tmp_path / "out" / "sorted"}
     assert {path.parent.name for path in files} == {"_._up", "_._up_2", "_CON", "a_b_.png"}
-    sources = [image.path for image in batch.dataset.images[:4]]
+    sources = [image.path for image in batch.dataset.sources[:4]]
     assert [(f.name, f.read_bytes()) for f in files] == [(s.name, s.read_bytes()) for s in sources]
 
 

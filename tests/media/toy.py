@@ -28,7 +28,7 @@ class Lines(Medium):
     reader = f"{__name__}:read_lines"
     views = {"Text": "tests.gui.views.toy_view:TextView", **Medium.views}  # noqa: RUF012
     first_view = detail_view = "Text"
-    sources = "texts"
+    inputs_noun = "texts"
     scenario_titles = {"MI-SI": "Label whole texts, find the lines"}  # noqa: RUF012
 
     def places(self):

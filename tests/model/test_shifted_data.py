@@ -154,7 +154,7 @@ def test_one_wild_cell_spoils_neither_training_nor_other_predictions(tmp_path, w
 
 def in_12_bits(data, folder):
     folder.mkdir()
-    for ref in data.images:
+    for ref in data.sources:
         pixels = np.asarray(Image.open(ref.path), float) * 4095 / 255
         tifffile.imwrite(folder / f"{ref.path.stem}.tif", pixels.round().astype(np.uint16))
     return folder

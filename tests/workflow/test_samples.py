@@ -22,7 +22,7 @@ def test_a_sample_opens_as_a_copy_and_finds_its_truth_offline(name, tmp_path):
     assert source.is_file() or needs_download(options.for_medium(ImageOptions)) is None
     path = create_sample_project(name, tmp_path)
     direct, stored = encode(formats.read(source, options)), read_project(path)
-    assert all(image.path.is_relative_to(tmp_path) for image in stored.images)
+    assert all(image.path.is_relative_to(tmp_path) for image in stored.sources)
     np.testing.assert_array_equal(stored.bags.X, direct.bags.X)
     np.testing.assert_array_equal(stored.labels.values, direct.labels.values)
     np.testing.assert_array_equal(stored.labels.instances, direct.labels.instances)

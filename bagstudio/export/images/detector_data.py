@@ -10,7 +10,7 @@ from PIL import ExifTags, Image
 
 from bagstudio.core.answers import Answer, answer_to
 from bagstudio.core.arrays import components
-from bagstudio.core.dataset import ImageRef
+from bagstudio.core.dataset import Source
 from bagstudio.core.findings import Finding
 from bagstudio.core.folds import assign_folds
 from bagstudio.core.progress import report
@@ -33,7 +33,7 @@ def write_coco(results: Results, destination: Destination) -> None:
     ids = {code: number for number, code in enumerate(_object_codes(results), 1)}
     for done, image in enumerate(found):
         report("Writing COCO", done, len(found))
-        ref = results.dataset.images[image]
+        ref = results.dataset.sources[image]
         stem = destination.name_for("coco/images", ref.name, "")
         name = _write_picture(results, image, stem, destination).removeprefix("coco/images/")
         entry = {"id": len(images) + 1, "file_name": name, "width": ref.width, "height": ref.height}
@@ -67,7 +67,7 @@ def write_yolo(results: Results, destination: Destination) -> None:
     """Write yolo/ as Ultralytics reads it: data.yaml, and images and labels in train and val."""
     import yaml
 
-    found, refs = _by_image(results), results.dataset.images
+    found, refs = _by_image(results), results.dataset.sources
     ids = {code: number for number, code in enumerate(_object_codes(results))}
     held_out = _validation_images(results, found)
     for done, image in enumerate(found):
@@ -104,14 +104,14 @@ def _by_image(results: Results) -> dict[int, list[Finding]]:
     for bag in range(len(dataset)):
         kept = [f for f in findings.of_bag(bag) if answer_to(dataset, bag, f) != Answer.DISMISSED]
         if kept or set(dataset.labels.weights(bag)) <= {results.prediction.background}:
-            for image in dataset.images_of(bag):
+            for image in dataset.sources_of(bag):
                 found.setdefault(image, []).extend(one for one in kept if one.frame == image)
     return found
 
 
 def _validation_images(results: Results, found: dict[int, list[Finding]]) -> set[int]:
     """A fifth of the images, balanced by class, that share no bag or group with the rest."""
-    bags, count = results.dataset.bags, len(results.dataset.images)
+    bags, count = results.dataset.bags, len(results.dataset.sources)
     assert bags.frames is not None
     starts = np.flatnonzero(np.diff(bags.frames, prepend=-1) | np.diff(bags.bag_of, prepend=-1))
     frames, groups = bags.frames[starts], bags.fold_groups[bags.bag_of[starts]]
@@ -124,13 +124,13 @@ def _validation_images(results: Results, found: dict[int, list[Finding]]) -> set
     return set(images[folds == folds.max()].tolist()) if folds.any() else set()
 
 
-def _shares(finding: Finding, ref: ImageRef) -> str:
+def _shares(finding: Finding, ref: Source) -> str:
     """The centre and the size of a finding's box, as shares of the image."""
     x, y, width, height = np.divide(finding.box, (ref.width, ref.height) * 2)
     return " ".join(f"{share:.8f}" for share in (x + width / 2, y + height / 2, width, height))
 
 
-def _segmentation(finding: Finding, ref: ImageRef) -> Any:
+def _segmentation(finding: Finding, ref: Source) -> Any:
     """Polygons, which most tools expect. They cannot have holes, for which COCO has run lengths."""
     parts = polygons(finding)
     if all(len(rings) == 1 for rings in parts):
@@ -162,7 +162,7 @@ def _write_picture(results: Results, image: int, stem: str, destination: Destina
 
     A slide is too large for a detector, and is only named.
     """
-    ref = results.dataset.images[image]
+    ref = results.dataset.sources[image]
     suffix = ref.path.suffix if ref.path else ""
     if ref.path is None or ref.slide:
         return stem + suffix

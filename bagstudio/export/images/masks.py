@@ -28,7 +28,7 @@ def write_masks(results: Results, destination: Destination) -> None:
     numbers = np.zeros(len(prediction.classes) + 1, np.uint8 if len(others) < 256 else np.uint16)
     numbers[others] = np.arange(1, len(others) + 1)
     for image, _ in each_image(results, "Writing masks"):
-        ref = results.dataset.images[image]
+        ref = results.dataset.sources[image]
         large = ref.width * ref.height > _PNG_PIXELS
         name = destination.name_for("masks", ref.name, ".tif" if large else ".png")
         with destination.file(name) as path:
@@ -49,7 +49,7 @@ def write_masks(results: Results, destination: Destination) -> None:
 def _write_tiled(results: Results, image: int, numbers: Array, path: Path) -> None:
     import tifffile
 
-    ref, found, side = results.dataset.images[image], results.findings_on(image), _TIFF_TILE
+    ref, found, side = results.dataset.sources[image], results.findings_on(image), _TIFF_TILE
     boxes = np.array([one.box for one in found]).reshape(-1, 4)
     blank = np.zeros((side, side), numbers.dtype)
 

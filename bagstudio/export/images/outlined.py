@@ -25,7 +25,9 @@ def outlined(results: Results, image: int, pixels: Array, window: Window) -> Ima
 
     dataset, findings, pixels = results.dataset, results.prediction.findings, pixels.copy()
     box = int(window.x), int(window.y), int(window.width), int(window.height)
-    inside = searched(dataset.images[image], image_options(dataset.recipe), box, window.shape[::-1])
+    inside = searched(
+        dataset.sources[image], image_options(dataset.recipe), box, window.shape[::-1]
+    )
     if inside is not None:
         pixels[~inside] = pixels[~inside] // 3 + 20
     if findings is None or not len(own := np.flatnonzero(findings.frames == image)):

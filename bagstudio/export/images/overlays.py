@@ -40,7 +40,7 @@ _LEGEND_CLASSES = 14
 def write_overlays(results: Results, destination: Destination) -> None:
     for image, bag in each_image(results, "Drawing overlays"):
         picture = _with_legend(overlaid(results, image, MAX_SIDE), results, bag)
-        name = destination.name_for("overlays", results.dataset.images[image].name, ".png")
+        name = destination.name_for("overlays", results.dataset.sources[image].name, ".png")
         with destination.file(name) as path:
             save_png(picture, path)
 
@@ -73,7 +73,7 @@ def overlaid(results: Results, image: int, max_side: int) -> Image.Image:
         layer = shading.paint("heatmap", results.palette, prediction.thresholds.instance)
     else:
         return Image.fromarray(pixels)
-    window = replace(Window.of(dataset.images[image]), shape=pixels.shape[:2])
+    window = replace(Window.of(dataset.sources[image]), shape=pixels.shape[:2])
     return outlined(results, image, blend(pixels, layer, opacity), window)
 
 
@@ -84,7 +84,7 @@ def _value_table(results: Results) -> Array:
 
 
 def pixels_of(results: Results, image: int, max_side: int | None) -> Array:
-    ref = results.dataset.images[image]
+    ref = results.dataset.sources[image]
     if ref.path is None and not isinstance(ref, ArrayImage):
         side = min(max_side or MAX_SIDE, 1600)
         return np.full((*Window.of(ref, None, side).shape, 3), 255, np.uint8)

@@ -9,7 +9,7 @@ from functools import cache, partial
 from pathlib import Path, PureWindowsPath
 from urllib.parse import unquote
 
-from bagstudio.core.dataset import ImageRef
+from bagstudio.core.dataset import Source
 from bagstudio.core.errors import InputError
 from bagstudio.core.progress import checkpoint
 from bagstudio.formats.annotations.coco import coco_images, may_be_coco
@@ -30,7 +30,7 @@ _SPLIT = re.compile(r"(?<![a-z])(train|val|test)(?:id|idation|ing)?(?![a-z])")
 _UPLOAD = re.compile(r"[0-9a-f]{8}(-|__)")
 _IMPLIED = Drawing((), complete=True, implied=True)
 
-Reader = Callable[[ImageRef], Drawing]
+Reader = Callable[[Source], Drawing]
 
 
 @dataclass(frozen=True)
@@ -219,7 +219,7 @@ def _paired(format: str, records: Iterable[Record], by_stem: dict[str, list[Path
     return found
 
 
-def _read_one(claims: list[tuple[Record, list[Path]]], ref: ImageRef) -> Drawing:
+def _read_one(claims: list[tuple[Record, list[Path]]], ref: Source) -> Drawing:
     """An image's drawing, unless its record fits other images too or its records disagree."""
     (first, rivals), *others = claims
     if len(rivals) > 1:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from bagstudio.core.arrays import Array
-from bagstudio.core.dataset import ImageRef
+from bagstudio.core.dataset import Source
 from bagstudio.core.shapes import Shape
 from bagstudio.formats.annotations.drawing import (
     Drawing,
@@ -40,12 +40,12 @@ class CocoImage:
     def file_name(self) -> str:
         return str(self.entry["file_name"])
 
-    def read(self, ref: ImageRef) -> Drawing:
+    def read(self, ref: Source) -> Drawing:
         with parsing(self.path, "COCO"):
             check_size(self.path, self.entry.get("width"), self.entry.get("height"), ref)
             return Drawing.of_objects(self._outline(one, ref) for one in self.annotations)
 
-    def _outline(self, annotation: dict[str, Any], ref: ImageRef) -> Outline:
+    def _outline(self, annotation: dict[str, Any], ref: Source) -> Outline:
         label = self.names.get(str(annotation["category_id"]))
         if label is None:
             raise ValueError(f"category {annotation['category_id']} has no name")
@@ -79,7 +79,7 @@ def coco_images(path: Path, encoding: str | None = None) -> list[CocoImage]:
         return [CocoImage(path, entry, by_image[key], names) for key, entry in listed.items()]
 
 
-def _segments(segmentation: Any, label: str, ref: ImageRef) -> tuple[Shape, ...]:
+def _segments(segmentation: Any, label: str, ref: Source) -> tuple[Shape, ...]:
     if isinstance(segmentation, dict):
         rings = _run_rings(segmentation, ref)
         return (polygon(rings, label),) if rings else ()
@@ -89,7 +89,7 @@ def _segments(segmentation: Any, label: str, ref: ImageRef) -> tuple[Shape, ...]
     return tuple(polygon([ring], label) for ring in rings)
 
 
-def _run_rings(encoded: dict[str, Any], ref: ImageRef) -> list[Array]:
+def _run_rings(encoded: dict[str, Any], ref: Source) -> list[Array]:
     """The outlines of a mask whose runs go down the columns, and begin outside the object."""
     counts = encoded["counts"]
     runs = np.array(_unpacked(counts) if isinstance(counts, str) else counts, np.int64)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from bagstudio.core.arrays import Array
-from bagstudio.core.dataset import ImageRef
+from bagstudio.core.dataset import Source
 from bagstudio.core.errors import InputError, TooLargeError, explained
 from bagstudio.core.shapes import Shape, polygon_pixels
 
@@ -107,7 +107,7 @@ def parsing(path: Path, kind: str) -> Iterator[None]:
         yield
 
 
-def check_size(path: Path, width: Any, height: Any, ref: ImageRef) -> None:
+def check_size(path: Path, width: Any, height: Any, ref: Source) -> None:
     """Refuse what was drawn on an image of another size. A file may state none, or 0."""
     size = round(float(width or 0)) or ref.width, round(float(height or 0)) or ref.height
     if size != (ref.width, ref.height):

@@ -35,7 +35,7 @@ def with_evident_shapes(dataset: Dataset, *, applying: bool) -> Dataset:
 def _with_labelme(dataset: Dataset) -> Dataset:
     """LabelMe keeps its files beside the images. Other JSON files there are no fault."""
     folder = dataset.inputs[0]
-    paths = (ref.path for ref in dataset.images if ref.path)
+    paths = (ref.path for ref in dataset.sources if ref.path)
     names = (
         (path, name) for path in paths for name in (image_stem(path.name), path.stem, path.name)
     )
@@ -61,7 +61,7 @@ def _with_labelme(dataset: Dataset) -> Dataset:
 
 def _with_boxes(dataset: Dataset, applying: bool) -> Dataset | None:
     """Boxes are trained on only where nothing else gives labels. Masks are the better truth."""
-    options, paths = image_options(dataset.recipe), [r.path for r in dataset.images if r.path]
+    options, paths = image_options(dataset.recipe), [r.path for r in dataset.sources if r.path]
     role = options.shapes_as or ("truth" if applying or dataset.classes else "labels")
     if role == "truth" and options.masks is not None and dataset.classes:
         return None

@@ -74,7 +74,7 @@ def mask_files(
 ) -> tuple[list[list[tuple[Path, str | None]]], list[InputError]]:
     """Each image's masks, with the class that a mask's folder gives it if any, and an error for
     each mask that cannot be placed."""
-    masks, paths = Companions(folder), [ref.path or Path(ref.name) for ref in dataset.images]
+    masks, paths = Companions(folder), [ref.path or Path(ref.name) for ref in dataset.sources]
     own, faults = _own_masks(dataset, masks, paths)
     has_class = np.zeros(len(paths), bool)
     has_class[dataset.bags.frames] = (dataset.labels.codes >= 0)[dataset.bags.bag_of]
@@ -134,7 +134,7 @@ def _found_classes(dataset: Dataset, background: int) -> tuple[Array, Array]:
 
 def _masked_share(dataset: Dataset, image: int, rows: Array, path: Path) -> Array:
     """How much of each instance is masked. A mask may be a scaled copy, as those of slides are."""
-    ref = dataset.images[image]
+    ref = dataset.sources[image]
     mask = read_mask(path, ref.page) != 0
     scale = np.array(mask.shape[::-1]) / (ref.width, ref.height)
     rounding = 2 * max(scale.max(), 1) / min(ref.width, ref.height)

@@ -7,7 +7,7 @@ import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.background import find_background
-from bagstudio.core.dataset import Dataset, ImageRef
+from bagstudio.core.dataset import Dataset, Source
 from bagstudio.core.labels import Labels
 from bagstudio.core.words import listed
 from bagstudio.formats.annotations.drawing import Drawing, Outline, rectangle
@@ -62,19 +62,19 @@ def within_region(
     if not has_region(options):
         return dataset, drawings
 
-    def is_searched(outline: Outline, ref: ImageRef) -> bool:
+    def is_searched(outline: Outline, ref: Source) -> bool:
         scale = min(1.0, (_MOST_PIXELS / (ref.width * ref.height)) ** 0.5)
         left, top, inside = outline.mask(round(ref.width * scale), round(ref.height * scale), scale)
         xy = (np.argwhere(inside)[:, ::-1] + (left + 0.5, top + 0.5)) / scale
         return not len(xy) or bool(searched_points(ref, options, xy).any())
 
     kept = {
-        n: replace(d, outlines=tuple(o for o in d.outlines if is_searched(o, dataset.images[n])))
+        n: replace(d, outlines=tuple(o for o in d.outlines if is_searched(o, dataset.sources[n])))
         for n, d in drawings.items()
     }
 
     def has_objects(bag: int, some: dict[int, Drawing]) -> bool:
-        own = (some[image] for image in dataset.images_of(bag) if image in some)
+        own = (some[image] for image in dataset.sources_of(bag) if image in some)
         return any(name != background for drawing in own for name in _classes(drawing))
 
     bags = range(len(dataset))
@@ -92,7 +92,7 @@ def with_image_labels(dataset: Dataset, drawings: dict[int, Drawing]) -> Dataset
     given = [dataset.labels.bag_label(bag) for bag in bags]
     held: dict[int, list[str]] = {}
     for bag in (bag for bag in bags if given[bag] is None):
-        own = [drawings.get(image) for image in dataset.images_of(bag)]
+        own = [drawings.get(image) for image in dataset.sources_of(bag)]
         names = {name for drawing in own if drawing for name in _classes(drawing)} - {background}
         if names or all(own):
             held[bag] = sorted(names) or [background]
@@ -118,7 +118,7 @@ def with_surroundings(dataset: Dataset, drawings: dict[int, Drawing]) -> dict[in
     for image, rows in enumerate(rows_by_image(dataset)):
         if image not in drawings or not drawings[image].outlines or not len(rows):
             continue
-        drawing, ref = drawings[image], dataset.images[image]
+        drawing, ref = drawings[image], dataset.sources[image]
         reach = np.median(dataset.bags.boxes[rows, 2:], axis=0) / 2 - 0.25
         corners = (np.array(shape.points) for shape in drawing.shapes)
         near = tuple(rectangle(np.vstack([some - reach, some + reach]), None) for some in corners)
@@ -128,7 +128,7 @@ def with_surroundings(dataset: Dataset, drawings: dict[int, Drawing]) -> dict[in
     return marked
 
 
-def touched(outline: Outline, ref: ImageRef, boxes: Array) -> Array:
+def touched(outline: Outline, ref: Source, boxes: Array) -> Array:
     """Whether each box holds a pixel of the outline, which is how a mask gives truth too."""
     scale = min(1.0, (_MOST_PIXELS / max(outline.extent, 1)) ** 0.5)
     left, top, inside = outline.mask(round(ref.width * scale), round(ref.height * scale), scale)

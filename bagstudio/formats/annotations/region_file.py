@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from bagstudio.core.dataset import ImageRef
+from bagstudio.core.dataset import Source
 from bagstudio.core.errors import InputError
 from bagstudio.core.words import counted
 from bagstudio.formats.annotations.shape_files import SUFFIXES, read_drawing
@@ -23,7 +23,7 @@ from bagstudio.media.images.search_region import (
 )
 
 
-def read_region(given: str | None, refs: Sequence[ImageRef]) -> str | None:
+def read_region(given: str | None, refs: Sequence[Source]) -> str | None:
     """The option ``region`` as a recipe holds it, from the path that the user gave.
 
     Shapes count in pixels of the size that their file states, else of the images' commonest size.
@@ -57,7 +57,7 @@ def read_region(given: str | None, refs: Sequence[ImageRef]) -> str | None:
     return region_of_shapes(ref, shapes, holes)
 
 
-def region_notes(options: ImageOptions, refs: Sequence[ImageRef]) -> list[str]:
+def region_notes(options: ImageOptions, refs: Sequence[Source]) -> list[str]:
     """A note, if the region has to change its proportions to fit some images."""
     if (bitmap := region_bitmap(options)) is None:
         return []

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from bagstudio.core.arrays import Array
-from bagstudio.core.dataset import ImageRef
+from bagstudio.core.dataset import Source
 from bagstudio.core.errors import InputError
 from bagstudio.core.shapes import Shape
 from bagstudio.formats.annotations.drawing import (
@@ -33,7 +33,7 @@ SUFFIXES = (".json", ".geojson")
 _DETECTIONS = re.compile(r"(?i)(path)?(detection|cell|tile)(object)?")
 
 
-def read_drawing(path: Path, ref: ImageRef, encoding: str | None = None) -> Drawing:
+def read_drawing(path: Path, ref: Source, encoding: str | None = None) -> Drawing:
     """A file's outlines on all planes. ``encoding`` is for a file that is not in Unicode."""
     with parsing(path, "LabelMe or GeoJSON"):
         document = json_document(path, encoding)
@@ -59,7 +59,7 @@ def json_document(path: Path, encoding: str | None) -> Any:
     )
 
 
-def _labelme(document: dict[str, Any], path: Path, ref: ImageRef) -> Drawing:
+def _labelme(document: dict[str, Any], path: Path, ref: Source) -> Drawing:
     check_size(path, document.get("imageWidth"), document.get("imageHeight"), ref)
     outlines = []
     for entry in document.get("shapes") or ():

@@ -131,7 +131,7 @@ def _owners(
             if not (outline.label or outline.ignored or unnamed):
                 continue
             if touching:
-                covered = iter([objects.touched(outline, dataset.images[image], boxes)])
+                covered = iter([objects.touched(outline, dataset.sources[image], boxes)])
             else:
                 covered = (shape.covers(boxes) for shape in outline.shapes)
             for some in covered:
@@ -162,7 +162,7 @@ def _drawings(
     rows = rows_by_image(dataset)
     for done, (path, images) in enumerate(pages.items()):
         report("Reading shapes", done, len(pages))
-        first = dataset.images[images[0]]
+        first = dataset.sources[images[0]]
         try:
             drawing = sources.readers[path](first)
         except BagstudioError as error:
@@ -175,7 +175,7 @@ def _drawings(
         planes = planes_of(first) if len(images) > 1 or first.page else []
         # Boxes know no pages, and say nothing of those after the first.
         for image in images[:1] if drawing.complete else images:
-            plane = planes[dataset.images[image].page] if len(planes) > 1 else None
+            plane = planes[dataset.sources[image].page] if len(planes) > 1 else None
             own = tuple(outline for outline in usable if plane in (None, outline.plane))
             found[image] = replace(drawing, outlines=own)
     notes = list(sources.notes)
@@ -203,7 +203,7 @@ def _sources(dataset: Dataset, place: Path) -> BoxFiles:
     for image, file in list(named.items())[:1]:
         # Other JSON files may be named like the images too.
         with suppress(InputError):
-            if not box_format(file) and read_drawing(file, dataset.images[image], encoding):
+            if not box_format(file) and read_drawing(file, dataset.sources[image], encoding):
                 return drawn
     found = box_files(place, paths, encoding) or drawn
     if not found.readers:
@@ -216,7 +216,7 @@ def _sources(dataset: Dataset, place: Path) -> BoxFiles:
 
 
 def _paths(dataset: Dataset) -> list[Path]:
-    return [ref.path or Path(ref.name) for ref in dataset.images]
+    return [ref.path or Path(ref.name) for ref in dataset.sources]
 
 
 def _usable(outlines: Sequence[Outline], dataset: Dataset, rows: Array) -> list[Outline]:
@@ -279,7 +279,7 @@ def _as_bags(dataset: Dataset, outlines: list[tuple[int, Outline]], owner: Array
     for number, bag in zip(used, like, strict=True):
         image, outline = outlines[number]
         counts[image] += 1
-        names.append(f"{dataset.images[image].name} #{counts[image]} {outline.name or ''}".strip())
+        names.append(f"{dataset.sources[image].name} #{counts[image]} {outline.name or ''}".strip())
         given.append(outline.label or dataset.labels.bag_label(bag))
     if dataset.bags.groups is None:
         dataset = dataset.with_groups(dataset.named_groups, "image")

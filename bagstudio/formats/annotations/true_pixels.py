@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bagstudio.core.arrays import Array
-from bagstudio.core.dataset import Dataset, ImageRef
+from bagstudio.core.dataset import Dataset, Source
 from bagstudio.core.errors import BagstudioError
 from bagstudio.core.progress import report
 from bagstudio.formats.annotations.drawing import Drawing
@@ -71,7 +71,7 @@ def true_pixels(dataset: Dataset, bags: Array) -> Iterator[TruePixels]:
     images, bag_of = rows_by_image(dataset), dataset.bags.bag_of
     for image, rows in enumerate(images):
         report("Comparing outlines", image, len(images))
-        ref, owners = dataset.images[image], np.unique(bag_of[rows])
+        ref, owners = dataset.sources[image], np.unique(bag_of[rows])
         if not bags[owners].any():
             continue
         if masks and masks[image]:
@@ -113,7 +113,7 @@ def _from_masks(
     """Each connected part of a mask is an object. Without a class of its own it has its bag's."""
     from scipy import ndimage
 
-    ref, held = dataset.images[image], dataset.labels.values[dataset.bags.bag_of[rows[0]]] > 0
+    ref, held = dataset.sources[image], dataset.labels.values[dataset.bags.bag_of[rows[0]]] > 0
     others = [
         n for n, has in zip(dataset.classes, held, strict=True) if has and n != dataset.background
     ]
@@ -137,7 +137,7 @@ def _from_masks(
 
 
 def _from_drawing(dataset: Dataset, image: int, drawing: Drawing) -> TruePixels:
-    window = _window(dataset.images[image])
+    window = _window(dataset.sources[image])
     objects: list[TrueObject] = []
     for one in drawing.outlines:
         if not one.label and not one.ignored:
@@ -161,7 +161,7 @@ def _within(objects: list[TrueObject], inside: Array | None) -> list[TrueObject]
     return [one for one in cut if one.pixels.any()]
 
 
-def _window(ref: ImageRef, pixels: int = _MAX_PIXELS) -> Window:
+def _window(ref: Source, pixels: int = _MAX_PIXELS) -> Window:
     """The whole image, on a raster of at most so many pixels."""
     scale = math.sqrt(min(pixels, _MAX_PIXELS) / (ref.width * ref.height))
     return Window.of(ref, None, round(scale * max(ref.width, ref.height)))

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from xml.etree import ElementTree
 
-from bagstudio.core.dataset import ImageRef
+from bagstudio.core.dataset import Source
 from bagstudio.formats.annotations.drawing import (
     Drawing,
     Outline,
@@ -25,7 +25,7 @@ def is_voc(head: str) -> bool:
     return bool(_ROOT.match(head))
 
 
-def read_voc(path: Path, ref: ImageRef, encoding: str | None = None) -> Drawing:
+def read_voc(path: Path, ref: Source, encoding: str | None = None) -> Drawing:
     """A file's objects. ``encoding`` is for a file that is not in Unicode and declares no other."""
     with parsing(path, "Pascal VOC"):
         raw = path.read_bytes()

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from bagstudio.core.dataset import ImageRef
+from bagstudio.core.dataset import Source
 from bagstudio.core.errors import InputError
 from bagstudio.formats.annotations.drawing import Drawing, Outline, parsing, polygon, rectangle
 
@@ -47,7 +47,7 @@ def is_yolo(head: str) -> bool:
     return bool(_LINE.match(head))
 
 
-def read_yolo(path: Path, ref: ImageRef, classes: ClassList) -> Drawing:
+def read_yolo(path: Path, ref: Source, classes: ClassList) -> Drawing:
     """A file's boxes and polygons. A confidence or a track's number at a line's end is ignored."""
     outlines = []
     with parsing(path, "YOLO"):

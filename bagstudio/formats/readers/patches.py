@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from bagstudio.core.arrays import Array
-from bagstudio.core.dataset import ImageRef
+from bagstudio.core.dataset import Source
 from bagstudio.core.errors import InputError
 from bagstudio.formats.roles.places import FARTHEST
 
@@ -27,13 +27,13 @@ class Patches:
     in_microns: bool
     extent: tuple[int, int] | None
 
-    def canvas(self, name: str) -> ImageRef | None:
+    def canvas(self, name: str) -> Source | None:
         """A blank stand-in for the slide, if its size or its scale is known."""
         if self.in_microns:
             ends = np.ceil(self.boxes[:, :2] + self.boxes[:, 2:]).max(axis=0, initial=1)
-            return ImageRef(name, None, int(ends[0]), int(ends[1]), microns_per_pixel=1.0)
+            return Source(name, None, int(ends[0]), int(ends[1]), microns_per_pixel=1.0)
         fits = self.extent is not None and (self.boxes[:, :2] < self.extent).all()
-        return ImageRef(name, None, *self.extent) if self.extent and fits else None
+        return Source(name, None, *self.extent) if self.extent and fits else None
 
 
 def patching_folders(features: Path) -> list[Path]:

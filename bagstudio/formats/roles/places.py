@@ -10,7 +10,7 @@ import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.data_options import DataOptions
-from bagstudio.core.dataset import Dataset, ImageRef
+from bagstudio.core.dataset import Dataset, Source
 from bagstudio.core.errors import InputError
 from bagstudio.core.messages import Message
 from bagstudio.core.progress import report
@@ -131,8 +131,8 @@ def with_places(dataset: Dataset, table: Table, roles: DataOptions) -> Dataset:
 
 
 def with_scales(
-    found: dict[str, ImageRef], options: DataOptions
-) -> tuple[dict[str, ImageRef], list[str]]:
+    found: dict[str, Source], options: DataOptions
+) -> tuple[dict[str, Source], list[str]]:
     """The images on which positions in microns can be placed, and a note on the others."""
     from bagstudio.media.images.recipe import checked
 
@@ -149,9 +149,7 @@ def with_scales(
     return scaled, [Message(f"{cause} blank canvas.", "Give it with {microns_per_pixel}.")]
 
 
-def on_images(
-    dataset: Dataset, boxes: Array, pictures: Texts, found: dict[str, ImageRef]
-) -> Dataset:
+def on_images(dataset: Dataset, boxes: Array, pictures: Texts, found: dict[str, Source]) -> Dataset:
     """``pictures`` names each instance's image. One that is not ``found`` just holds its boxes."""
     boxes = np.maximum(np.rint(boxes), (0, 0, 1, 1)).astype(np.int32)
     extents = np.ones((len(pictures.values), 2), np.int32)
@@ -163,14 +161,14 @@ def on_images(
         dataset = dataset.with_notes(Message(f"{cause} so they show on a blank canvas.", remedy))
         found = {name: ref for name, ref in found.items() if name not in foreign}
     images = tuple(
-        found.get(name) or ImageRef(name, None, width, height)
+        found.get(name) or Source(name, None, width, height)
         for name, (width, height) in zip(pictures.values, extents.tolist(), strict=True)
     )
     bags = replace(dataset.bags, boxes=boxes, frames=pictures.codes.astype(np.int32))
-    return replace(dataset, bags=bags, images=images, medium="images")
+    return replace(dataset, bags=bags, sources=images, medium="images")
 
 
-def _too_small(boxes: Array, pictures: Texts, found: dict[str, ImageRef]) -> list[str]:
+def _too_small(boxes: Array, pictures: Texts, found: dict[str, Source]) -> list[str]:
     """The images that only share their name with the right ones, or are reduced copies of them.
     Nothing could be found on the part that they lack."""
     refs = (found.get(name) for name in pictures.values)
@@ -192,7 +190,7 @@ def _names_images(table: Table, name: str) -> bool:
     return bool(cells) and all(files.is_image(Path(cell[-100:])) for cell in cells)
 
 
-def _find_images(names: Sequence[str], folder: Path) -> dict[str, ImageRef]:
+def _find_images(names: Sequence[str], folder: Path) -> dict[str, Source]:
     from bagstudio.media.images.io.headers import refs_of
 
     if not folder.is_dir():

@@ -313,7 +313,7 @@ class Commands(QObject):
 
     def _no_images(self) -> str:
         data = self.session.dataset
-        return "" if data and data.images else "This project holds no images."
+        return "" if data and data.sources else "This project holds no images."
 
     def _no_picture(self) -> str:
         data, bag = self.session.dataset, self.session.current_bag

@@ -91,7 +91,7 @@ class OpenActions(QObject):
             "Add to this project": partial(self.add, path),
             "Open as a new project": partial(self.open, path),
         }
-        if self.session.dataset.images and box_format(path):
+        if self.session.dataset.sources and box_format(path):
             answers = {"Import the boxes": partial(self.import_shapes, path)}
         elif path.suffix.lower() in SHEETS:
             answers = {"Import as labels": partial(self.import_labels, path), **answers}
@@ -200,7 +200,12 @@ class OpenActions(QObject):
             elif session.apply(plan.edit):
                 self._import_labels(path)
 
-        if session.project and dataset and not dataset.images and len(dataset) == len(dataset.rows):
+        if (
+            session.project
+            and dataset
+            and not dataset.sources
+            and len(dataset) == len(dataset.rows)
+        ):
             self._read(bags_for_labels, session.project.path, path, key=path, on_done=offer)
         else:
             self._import_labels(path)
@@ -287,7 +292,7 @@ class OpenActions(QObject):
         if medium.settings_dialog and (differences := medium.differences(model.recipe)):
             question = (
                 "The model was trained with other settings. Cut and encode this project's "
-                f"{medium.sources} the model's way? Your labels stay, and Undo goes back."
+                f"{medium.inputs_noun} the model's way? Your labels stay, and Undo goes back."
             )
             recut = edits.SetRecipe(dataset.recipe.having(**differences))
             choose(self.window, question, {"Use the model's settings": partial(use, recut)})

@@ -46,7 +46,7 @@ class InspectionDialog(QDialog):
         self._session, self._line = session, line
         recipe = session.dataset.recipe
         options = image_options(recipe)
-        self._stated = mm_per_pixel(session.dataset.images[0], recipe.having(mm_per_pixel=None))
+        self._stated = mm_per_pixel(session.dataset.sources[0], recipe.having(mm_per_pixel=None))
         self.length = named(QLineEdit(), "The line's length in millimetres")
         self.scale = named(QLineEdit(_shown(options.mm_per_pixel)), "Millimetres per pixel")
         stated = f"{self._stated:.4g}, from the files" if self._stated else "none"

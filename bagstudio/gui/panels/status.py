@@ -72,7 +72,7 @@ class StatusBar(QStatusBar):
             if training.applied and training.up_to_date and session.prediction is not None:
                 parts.append(_tally(session.prediction))
             if training.waits_for_encoding:
-                sources = medium_of(session.dataset).sources
+                sources = medium_of(session.dataset).inputs_noun
                 parts.append(f"training starts once the labelled {sources} are encoded")
             elif training.problem:
                 parts.append(training.problem)

@@ -77,7 +77,7 @@ class Pictures(QWidget):
         if prediction is None or prediction.candidates is None or not prediction.findings_decide:
             return None
         found = prediction.candidates.of_bag(session.current_bag)
-        return found[0] if found and session.dataset and session.dataset.images else None
+        return found[0] if found and session.dataset and session.dataset.sources else None
 
     def _close_up(self, finding: Finding) -> QPixmap | None:
         session = self._session
@@ -101,7 +101,7 @@ class Pictures(QWidget):
 
 
 def _close_up(dataset: Dataset, finding: Finding, outlined: Outlined | None) -> Array:
-    image, box = dataset.images[finding.frame], np.array([finding.box])
+    image, box = dataset.sources[finding.frame], np.array([finding.box])
     region = pictures.around(box, max(24, 0.3 * box[0, 2:].max()), image.width, image.height)
     frame = pictures.load_frame(dataset, finding.frame, region, _CLOSE_SIDE)
     return pictures.compose([frame], None, 1, [outlined])

@@ -65,5 +65,5 @@ def _findings(session: Session, prediction: Prediction, bag: int) -> str:
         return ""
     if not (found := prediction.findings.of_bag(bag)):
         return ""
-    size = f", {area_words(session.dataset, found)}" if session.dataset.images else ""
+    size = f", {area_words(session.dataset, found)}" if session.dataset.sources else ""
     return counted(len(found), "finding") + size

@@ -7,7 +7,7 @@ import numpy as np
 from bagstudio.core.arrays import Array, offsets_of, run_of_row
 from bagstudio.core.bags import Bags
 from bagstudio.core.data_options import DataOptions
-from bagstudio.core.dataset import Column, Dataset, ImageRef
+from bagstudio.core.dataset import Column, Dataset, Source
 from bagstudio.core.labels import Labels
 from bagstudio.core.progress import report
 from bagstudio.core.store import RowStore
@@ -20,7 +20,7 @@ from bagstudio.media.images.recipe import complete
 
 
 def features_of(
-    refs: Sequence[ImageRef], counts: Sequence[int] | Array, recipe: DataOptions, width: int
+    refs: Sequence[Source], counts: Sequence[int] | Array, recipe: DataOptions, width: int
 ) -> RowStore:
     """The cached features of images with so many instances each. It touches no file."""
     options, pairs = image_options(recipe), zip(refs, counts, strict=True)
@@ -30,7 +30,7 @@ def features_of(
 
 
 def dataset_of(
-    refs: Sequence[ImageRef], recipe: DataOptions, *, skip_unusable: bool = False
+    refs: Sequence[Source], recipe: DataOptions, *, skip_unusable: bool = False
 ) -> Dataset:
     """One unlabelled bag per image. With ``skip_unusable``, an image without any instance is left
     out with a note, unless it is the last."""
@@ -59,7 +59,7 @@ def dataset_of(
         bag_names=tuple(ref.name for ref in kept),
         columns=tuple(Column(name) for name in names),
         rows=np.arange(offsets[-1]),
-        images=tuple(kept),
+        sources=tuple(kept),
         medium="images",
         recipe=recipe,
         notes=skipped_notes(skipped),

@@ -10,7 +10,7 @@ import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.data_options import DataOptions
-from bagstudio.core.dataset import Dataset, ImageRef
+from bagstudio.core.dataset import Dataset, Source
 from bagstudio.core.errors import InputError
 from bagstudio.core.messages import Message
 from bagstudio.core.words import listed, percent, quoted, with_decimal_point
@@ -23,7 +23,7 @@ _AREA = re.compile(r"(?P<number>[\d.e+-]+?)\s*(?:(?P<unit>px|pixels?|mm|[uμ]m|c
 _SQUARE_MM = {"mm": 1.0, "cm": 100.0, "um": 1e-6, "μm": 1e-6}
 
 
-def mm_per_pixel(ref: ImageRef, recipe: DataOptions) -> float | None:
+def mm_per_pixel(ref: Source, recipe: DataOptions) -> float | None:
     """The side of one of an image's pixels in millimetres, or None if nothing tells it.
 
     A typed scale overrules the file's own. A file that states none is taken to have the
@@ -36,7 +36,7 @@ def mm_per_pixel(ref: ImageRef, recipe: DataOptions) -> float | None:
 
 def scales(dataset: Dataset) -> Array:
     """``mm_per_pixel`` of each of a dataset's images, or NaN."""
-    return np.array([mm_per_pixel(ref, dataset.recipe) or np.nan for ref in dataset.images])
+    return np.array([mm_per_pixel(ref, dataset.recipe) or np.nan for ref in dataset.sources])
 
 
 def describe(dataset: Dataset) -> dict[str, str]:
@@ -52,7 +52,7 @@ def describe(dataset: Dataset) -> dict[str, str]:
     return rows
 
 
-def least_area(ref: ImageRef, recipe: DataOptions) -> float:
+def least_area(ref: Source, recipe: DataOptions) -> float:
     """The area in an image's pixels below which a finding is dropped."""
     if recipe.min_size is None:
         return 0.0
@@ -95,7 +95,7 @@ def with_measures(dataset: Dataset) -> Dataset:
         raise InputError("", "{mm_per_pixel} must be above 0, and at most 100.")
     if recipe.min_size is not None:
         area, unit = parse_area(recipe.min_size)
-        unscaled = [ref.name for ref in dataset.images if mm_per_pixel(ref, recipe) is None]
+        unscaled = [ref.name for ref in dataset.sources if mm_per_pixel(ref, recipe) is None]
         if unit == MILLIMETRES and unscaled:
             raise InputError(
                 f"The least size is in mm², and no scale is known for {listed(unscaled, 3)}.",
@@ -103,11 +103,11 @@ def with_measures(dataset: Dataset) -> Dataset:
             )
         unit = unit or (PIXELS if unscaled else MILLIMETRES)
         recipe = recipe.having(min_size=f"{area:.12g} {unit}")
-    notes = (n for n in _overruled(dataset.images, typed) if n not in dataset.notes)
+    notes = (n for n in _overruled(dataset.sources, typed) if n not in dataset.notes)
     return replace(dataset, recipe=recipe).with_notes(*notes)
 
 
-def _overruled(refs: Sequence[ImageRef], typed: float | None) -> list[str]:
+def _overruled(refs: Sequence[Source], typed: float | None) -> list[str]:
     """A note, if a file states another scale than the typed one."""
     for ref in refs if typed else ():
         stated = (ref.microns_per_pixel or 0) / 1000

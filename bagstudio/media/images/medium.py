@@ -37,7 +37,7 @@ class Images(Medium):
     has_places = True
     matcher = "bagstudio.formats.annotations.overlaps:matches"
     smoother = TileSmoother()
-    sources = "images"
+    inputs_noun = "images"
     usual_nouns = Nouns("photo", "region")
     scenario_titles: ClassVar[Mapping[str, str]] = {
         "SI-SI": "Paint regions, find more like them",
@@ -61,10 +61,10 @@ class Images(Medium):
     @property
     def nouns(self) -> Nouns:
         dataset = self.dataset
-        one_each = 0 < len(dataset) == len(dataset.images)
-        picture = "slide" if one_each and dataset.images[0].slide else "photo"
+        one_each = 0 < len(dataset) == len(dataset.sources)
+        picture = "slide" if one_each and dataset.sources[0].slide else "photo"
         tiled = isinstance(self.options.tile, int) or self.options.instances == "superpixels"
-        whole = not one_each and len(dataset.images) == dataset.bags.n_instances
+        whole = not one_each and len(dataset.sources) == dataset.bags.n_instances
         part = "object" if self.holds_objects else picture if whole and not tiled else "region"
         return Nouns(picture if one_each else "bag", part)
 
@@ -84,11 +84,11 @@ class Images(Medium):
         return rows | measures.describe(self.dataset)
 
     def files(self) -> list[Path]:
-        return [ref.path for ref in self.dataset.images if ref.path is not None]
+        return [ref.path for ref in self.dataset.sources if ref.path is not None]
 
     @property
     def is_encoded(self) -> bool:
-        return bool(self.dataset.images) and self.options.encoder is not None
+        return bool(self.dataset.sources) and self.options.encoder is not None
 
     @property
     def tile_features(self) -> str | None:
@@ -102,7 +102,7 @@ class Images(Medium):
 
     @property
     def encodes_slowly(self) -> bool:
-        return any(ref.slide for ref in self.dataset.images)
+        return any(ref.slide for ref in self.dataset.sources)
 
     def encode(self, first: Sequence[int] = ()) -> Dataset:
         from bagstudio.media.images.features.encode import encode
@@ -185,12 +185,12 @@ class Images(Medium):
         return find(self.dataset, prediction)
 
     def canvas(self, bag: int) -> int | None:
-        images = self.dataset.images_of(bag)
+        images = self.dataset.sources_of(bag)
         return images[0] if len(images) == 1 else None
 
     @property
     def illustrator(self) -> str:
-        at_hand = len(self.files()) == len(self.dataset.images)
+        at_hand = len(self.files()) == len(self.dataset.sources)
         return "bagstudio.export.images.report_pictures" if at_hand else ""
 
     def look_alikes(self, bags: Array, pairs: Array) -> Array:
@@ -200,7 +200,7 @@ class Images(Medium):
 
     def _placed(self, boxes: Array, frames: Array) -> dict[str, Array | Texts]:
         """The columns of boxes. The image is named only where the bag's name does not say it."""
-        names = tuple(ref.name for ref in self.dataset.images)
+        names = tuple(ref.name for ref in self.dataset.sources)
         columns: dict[str, Array | Texts] = {}
         columns.update(zip(("x", "y", "width", "height"), boxes.T, strict=True))
         if names != self.dataset.bag_names:

@@ -10,7 +10,7 @@ from statistics import median_high
 import numpy as np
 
 from bagstudio.core.arrays import Array
-from bagstudio.core.dataset import ImageRef
+from bagstudio.core.dataset import Source
 from bagstudio.core.errors import InputError
 from bagstudio.core.messages import ONE_OF, Option
 from bagstudio.core.progress import checkpoint
@@ -32,7 +32,7 @@ SLIDE_TILE_MICRONS = 32
 SAMPLED_IMAGES = 24
 
 
-def complete(options: ImageOptions, refs: Sequence[ImageRef]) -> ImageOptions:
+def complete(options: ImageOptions, refs: Sequence[Source]) -> ImageOptions:
     """The options with every unset one but the scale chosen to suit these images."""
     options = _with_encoder(checked(options))
     if not (options.channels and options.intensity):
@@ -48,7 +48,7 @@ def complete(options: ImageOptions, refs: Sequence[ImageRef]) -> ImageOptions:
     )
 
 
-def with_scale(options: ImageOptions, refs: Sequence[ImageRef]) -> ImageOptions:
+def with_scale(options: ImageOptions, refs: Sequence[Source]) -> ImageOptions:
     """The options with tile sizes counted at the images' median scale, unless one is given.
 
     This is for training data. A model that was trained without a scale goes on counting pixels.
@@ -96,7 +96,7 @@ def checked(options: ImageOptions) -> ImageOptions:
     return replace(options, tile=tile, microns_per_pixel=microns, channels=channels)
 
 
-def default_tile(refs: Sequence[ImageRef], microns_per_pixel: float | None = None) -> int:
+def default_tile(refs: Sequence[Source], microns_per_pixel: float | None = None) -> int:
     """A tile side that grows with the images: 400 tiles at 320 pixels, 3,000 at 12 megapixels."""
     side = median_high([math.sqrt(ref.width * ref.height) for ref in refs] or [320])
     wanted = 16 * (side / 320) ** 0.6
@@ -105,7 +105,7 @@ def default_tile(refs: Sequence[ImageRef], microns_per_pixel: float | None = Non
     return min(USUAL_TILES, key=lambda tile: abs(math.log(tile / wanted)))
 
 
-def sample_pixels(refs: Sequence[ImageRef]) -> list[Array]:
+def sample_pixels(refs: Sequence[Source]) -> list[Array]:
     """Thinned pixels of some ordinary images, picked by content so that names don't matter."""
     samples = []
     ordinary = sorted((ref for ref in refs if not ref.slide), key=lambda ref: ref.digest)

@@ -10,7 +10,7 @@ from functools import lru_cache
 import numpy as np
 
 from bagstudio.core.arrays import Array
-from bagstudio.core.dataset import Dataset, ImageRef
+from bagstudio.core.dataset import Dataset, Source
 from bagstudio.core.errors import InputError
 from bagstudio.core.progress import checkpoint, report
 from bagstudio.media.images.io.pixels import display
@@ -32,7 +32,7 @@ def repeat_shots(dataset: Dataset, bags: Array, pairs: Array) -> Array:
     assert frames is not None
     own = dataset.bags.min(frames)[bags]
     whole = len(np.unique(own)) == len(own) and (own == dataset.bags.max(frames)[bags]).all()
-    photos = [dataset.images[frame] for frame in own]
+    photos = [dataset.sources[frame] for frame in own]
     if not whole or len(photos) > MAX_PHOTOS or any(photo.slide for photo in photos):
         return pairs[:0]
     pairs = np.unique(np.sort(pairs, axis=1), axis=0)
@@ -40,7 +40,7 @@ def repeat_shots(dataset: Dataset, bags: Array, pairs: Array) -> Array:
     return np.asarray(pairs[_same_object(photos, recipe, pairs)])
 
 
-def _same_object(photos: Sequence[ImageRef], recipe: ImageOptions, pairs: Array) -> Array:
+def _same_object(photos: Sequence[Source], recipe: ImageOptions, pairs: Array) -> Array:
     """Whether each pair of positions in ``photos`` shows one object."""
     from scipy import fft
 
@@ -68,7 +68,7 @@ def _same_object(photos: Sequence[ImageRef], recipe: ImageOptions, pairs: Array)
 
 
 @lru_cache(maxsize=MAX_PHOTOS)
-def _centre(photo: ImageRef, recipe: ImageOptions, shrink: int) -> Array:
+def _centre(photo: Source, recipe: ImageOptions, shrink: int) -> Array:
     """The middle of a photo, reduced and grey; blank if the file has gone since it was encoded."""
     try:
         pixels = display(photo, recipe, max_side=max(max(photo.width, photo.height) // shrink, 1))

@@ -15,7 +15,7 @@ import numpy as np
 from PIL import Image
 
 from bagstudio.core.arrays import Array
-from bagstudio.core.dataset import ImageRef
+from bagstudio.core.dataset import Source
 from bagstudio.core.errors import InputError, explained
 from bagstudio.core.shapes import Shape, polygon_pixels
 from bagstudio.media.images.instances.tile_grid import TileGrid
@@ -42,7 +42,7 @@ def region_of_mask(inside: Array) -> str:
     return PREFIX + b64encode(data.getvalue()).decode()
 
 
-def region_of_shapes(ref: ImageRef, shapes: Sequence[Shape], holes: Sequence[Shape] = ()) -> str:
+def region_of_shapes(ref: Source, shapes: Sequence[Shape], holes: Sequence[Shape] = ()) -> str:
     """The value of the option ``region`` for shapes drawn on an image, less its ``holes``."""
     step = math.ceil(math.sqrt(ref.width * ref.height / _MAX_PIXELS))
     size = math.ceil(ref.width / step), math.ceil(ref.height / step)
@@ -105,7 +105,7 @@ def region_bitmap(recipe: ImageOptions) -> Array | None:
 
 
 def searched(
-    ref: ImageRef, recipe: ImageOptions, box: Region | None = None, size: Size | None = None
+    ref: Source, recipe: ImageOptions, box: Region | None = None, size: Size | None = None
 ) -> Array | None:
     """Whether each pixel is searched, or None if there is no region.
 
@@ -121,7 +121,7 @@ def searched(
     return np.asarray(bitmap[rows][:, (xs * width / ref.width).astype(int).clip(0, width - 1)])
 
 
-def searched_points(ref: ImageRef, recipe: ImageOptions, xy: Array) -> Array:
+def searched_points(ref: Source, recipe: ImageOptions, xy: Array) -> Array:
     """Whether each (x, y) on an image is searched."""
     if (bitmap := region_bitmap(recipe)) is None:
         return np.ones(len(xy), bool)
@@ -130,7 +130,7 @@ def searched_points(ref: ImageRef, recipe: ImageOptions, xy: Array) -> Array:
     return np.asarray(bitmap[y, x])
 
 
-def searched_tiles(ref: ImageRef, recipe: ImageOptions, grid: TileGrid) -> Array:
+def searched_tiles(ref: Source, recipe: ImageOptions, grid: TileGrid) -> Array:
     """(rows, columns): the tiles that lie half in the region, or less where it is narrow."""
     from scipy.ndimage import maximum_filter
 
@@ -151,7 +151,7 @@ class SearchedPicture(Picture):
     lines; both look like defects.
     """
 
-    def __init__(self, ref: ImageRef, recipe: ImageOptions) -> None:
+    def __init__(self, ref: Source, recipe: ImageOptions) -> None:
         super().__init__(ref, recipe)
         self._ref = ref
 

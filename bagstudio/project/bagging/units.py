@@ -83,8 +83,8 @@ class Units:
     def files(self) -> Texts:
         """For each instance, the name of its image with its folders, else that of its bag."""
         dataset, frames = self.dataset, self.dataset.bags.frames
-        if frames is not None and dataset.images:
-            return Texts(frames, tuple(image.name for image in dataset.images))
+        if frames is not None and dataset.sources:
+            return Texts(frames, tuple(image.name for image in dataset.sources))
         return Texts(dataset.bags.bag_of, dataset.bag_names)
 
     def blocks(self) -> Iterator[Array]:

@@ -47,7 +47,7 @@ def add_data(state: State, dataset: Dataset) -> State:
     spelled = {name.casefold(): name for name in state.dataset.classes}
     spelled |= {name: name for name in state.dataset.classes}
     shapes = {
-        len(present.images) + image: tuple(
+        len(present.sources) + image: tuple(
             replace(s, label=s.label and spelled.get(s.label, spelled[s.label.casefold()]))
             for s in drawn
         )
@@ -103,7 +103,7 @@ def _named_by_data(dataset: Dataset) -> bool:
         dated = not dataset.bag_names[0].rpartition(" / ")[2].startswith("window")
         return windows_along(recipe.rule) is not None and dated
     columns = set(recipe.bag) - {FILE, NONE}
-    return bool(columns) and columns <= dataset.extras.keys() and not dataset.images
+    return bool(columns) and columns <= dataset.extras.keys() and not dataset.sources
 
 
 def _counted_on(further: Dataset, first: Dataset) -> Dataset:
@@ -156,7 +156,7 @@ def _as_state(dataset: Dataset) -> State:
     files = {name: path.absolute() for name, path in dataset.recipe.files().items()}
     dataset = replace(
         dataset,
-        images=tuple(replace(i, path=i.path and i.path.absolute()) for i in dataset.images),
+        sources=tuple(replace(i, path=i.path and i.path.absolute()) for i in dataset.sources),
         inputs=tuple(path.absolute() for path in dataset.inputs),
         recipe=DataOptions.of(dataset.recipe.given() | files),
     )
@@ -237,11 +237,11 @@ def _joined(first: Dataset, second: Dataset) -> Dataset:
     if a.boxes is not None and b.boxes is not None:
         boxes = np.concatenate([a.boxes, b.boxes])
     if a.frames is not None and b.frames is not None:
-        frames = np.concatenate([a.frames, b.frames + (len(first.images) or a.frames.max() + 1)])
+        frames = np.concatenate([a.frames, b.frames + (len(first.sources) or a.frames.max() + 1)])
     links, weights = _joined_links(a, b)
     store = _joined_stores(store_of(first), store_of(second))
     codes = None if groups is None else groups.codes
-    image_names = made_unique([i.name for i in second.images], [i.name for i in first.images])
+    image_names = made_unique([i.name for i in second.sources], [i.name for i in first.sources])
     grades = merged_scale([first.labels.grades, second.labels.grades])
     one, two = first.labels.with_grades(grades), second.labels.with_grades(grades)
     return replace(
@@ -265,9 +265,9 @@ def _joined(first: Dataset, second: Dataset) -> Dataset:
         group_source=first.group_source or second.group_source,
         extras=_joined_columns(first.extras, second.extras, sizes),
         bag_extras=_joined_columns(first.bag_extras, second.bag_extras, counts),
-        images=(
-            *first.images,
-            *(replace(i, name=name) for i, name in zip(second.images, image_names, strict=True)),
+        sources=(
+            *first.sources,
+            *(replace(i, name=name) for i, name in zip(second.sources, image_names, strict=True)),
         ),
         inputs=tuple(dict.fromkeys((*first.inputs, *second.inputs))),
         notes=_union(first.notes, second.notes),

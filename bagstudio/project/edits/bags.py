@@ -51,13 +51,13 @@ def new_bag(
 
 def bag_from_region(state: State, image: int, shape: Shape, name: str | None = None) -> State:
     dataset = state.dataset
-    chosen([image], len(dataset.images), "image")
+    chosen([image], len(dataset.sources), "image")
     assert dataset.bags.boxes is not None
     rows = rows_on(dataset, image)
     inside = rows[usable(shape).covers(dataset.bags.boxes[rows])]
     if not len(inside):
         raise InputError("The region holds no instance. Draw it larger, or on the image.")
-    return new_bag(state, inside, name, f"{dataset.images[image].name} region")
+    return new_bag(state, inside, name, f"{dataset.sources[image].name} region")
 
 
 def merge(state: State, bags: Positions, name: str | None = None) -> State:
@@ -82,11 +82,11 @@ def split(state: State, bags: Positions) -> State:
     targets = dataset.bags.bag_of.copy()
     names: list[str] = []
     for bag in picked:
-        rows, images = dataset.bags.rows(bag), dataset.images_of(bag)
+        rows, images = dataset.bags.rows(bag), dataset.sources_of(bag)
         first = len(dataset) + len(names)
-        if dataset.bags.frames is not None and dataset.images and len(images) > 1:
+        if dataset.bags.frames is not None and dataset.sources and len(images) > 1:
             targets[rows] = first + np.searchsorted(images, dataset.bags.frames[rows])
-            names += [dataset.images[image].name for image in images]
+            names += [dataset.sources[image].name for image in images]
         else:
             numbers = np.arange(rows.stop - rows.start)
             targets[rows] = first + numbers

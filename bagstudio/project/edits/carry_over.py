@@ -152,7 +152,7 @@ def _with_groups(state: State, old: Dataset, pieces: Pieces) -> State:
     new = state.dataset
     groups, source = old.named_groups, old.group_source
     if old.bags.groups is None:
-        pictures = len(old.images)
+        pictures = len(old.sources)
         if len(pieces.new) != len(new) or len(new) == len(old) or 1 in (len(old), pictures):
             return state
         source = SAME_ORIGIN
@@ -169,7 +169,7 @@ def _with_groups(state: State, old: Dataset, pieces: Pieces) -> State:
 def _removed_places(state: State, removed: Array) -> Array:
     """The anchors of what was removed. The others are out of date once the bags change."""
     earlier, bags = state.bag_anchors[state.bag_anchors[:, 3] < 0], state.dataset.bags
-    if bags.boxes is None or bags.frames is None or not state.dataset.images:
+    if bags.boxes is None or bags.frames is None or not state.dataset.sources:
         return earlier
     boxes = bags.boxes[removed]
     places = [bags.frames[removed], boxes[:, :2] + boxes[:, 2:] / 2, np.full(len(boxes), -1)]

@@ -88,7 +88,7 @@ def add_shape(state: State, image: int, shape: Shape) -> State:
 def add_shapes(state: State, shapes: Mapping[int, Sequence[Shape]]) -> State:
     drawn: dict[int, tuple[Shape, ...]] = {}
     for image, given in shapes.items():
-        chosen([image], len(state.dataset.images), "image")
+        chosen([image], len(state.dataset.sources), "image")
         new = []
         for shape in given:
             state, label = _with_class(state, shape.label)
@@ -106,7 +106,7 @@ def add_shapes(state: State, shapes: Mapping[int, Sequence[Shape]]) -> State:
 def remove_shapes(state: State, image: int, positions: Positions | None = None) -> State:
     """Remove some of an image's shapes, or with None all its shapes and instance labels."""
     dataset = state.dataset
-    chosen([image], len(dataset.images), "image")
+    chosen([image], len(dataset.sources), "image")
     rows, codes = rows_on(dataset, image), dataset.labels.instances.copy()
     shapes = dict(state.shapes)
     drawn = shapes.pop(image, ())

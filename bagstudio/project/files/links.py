@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from bagstudio.core.dataset import Dataset, ImageRef
+from bagstudio.core.dataset import Dataset, Source
 from bagstudio.core.errors import InputError
 from bagstudio.core.progress import report
 from bagstudio.core.words import counted
@@ -28,7 +28,7 @@ class FileReport:
 
 def linked_files(dataset: Dataset) -> dict[Path, str]:
     """Each image and feature file, with the hash that it should have, or "" if none is known."""
-    files = {image.path: image.digest for image in dataset.images if image.path is not None}
+    files = {image.path: image.digest for image in dataset.sources if image.path is not None}
     parts = getattr(dataset.bags.values, "parts", ())
     return files | {part.path: part.digest for part in parts if isinstance(part, LinkedPart)}
 
@@ -101,7 +101,9 @@ def relocated(state: State, moved: Mapping[Path, Path]) -> State:
     options = {name: str(moved.get(p, p)) for name, p in dataset.recipe.files().items()}
     dataset = replace(
         dataset,
-        images=tuple(replace(i, path=i.path and moved.get(i.path, i.path)) for i in dataset.images),
+        sources=tuple(
+            replace(i, path=i.path and moved.get(i.path, i.path)) for i in dataset.sources
+        ),
         inputs=tuple(moved.get(path, path) for path in dataset.inputs),
         recipe=dataset.recipe.having(**options),
     )
@@ -109,7 +111,7 @@ def relocated(state: State, moved: Mapping[Path, Path]) -> State:
         from bagstudio.media.images.image_dataset import features_of
 
         counts = [part.rows for part in store.parts]
-        parts = features_of(dataset.images, counts, dataset.recipe, store.width).parts
+        parts = features_of(dataset.sources, counts, dataset.recipe, store.width).parts
     else:
         parts = tuple(
             replace(part, path=moved.get(part.path, part.path))
@@ -126,13 +128,13 @@ def accept_changes(state: State) -> State:
     changed = set(check_files(dataset).changed)
     if not changed:
         raise InputError("No file has changed, so there is nothing to take over.")
-    if stuck := changed - {image.path for image in dataset.images}:
+    if stuck := changed - {image.path for image in dataset.sources}:
         raise InputError(
             f"The features in {min(stuck)} changed, so its rows may be other instances now. "
             "Put the original back, or remove its bag and add the file again."
         )
-    images = (_read_again(image) if image.path in changed else image for image in dataset.images)
-    state = state.having(images=tuple(images))
+    images = (_read_again(image) if image.path in changed else image for image in dataset.sources)
+    state = state.having(sources=tuple(images))
     if is_encoded(dataset):
         state = recut.recut(state, dataset.recipe)
     return state.remarking(
@@ -140,7 +142,7 @@ def accept_changes(state: State) -> State:
     )
 
 
-def _read_again(image: ImageRef) -> ImageRef:
+def _read_again(image: Source) -> Source:
     from bagstudio.media.images.io.headers import refs_of
 
     assert image.path is not None

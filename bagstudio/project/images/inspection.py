@@ -34,10 +34,10 @@ def set_region(state: State, region: Path | str | None) -> State:
     from bagstudio.formats.annotations.region_file import read_region, region_notes
 
     dataset = _of_images(state).dataset
-    stored = None if region is None else read_region(str(region), dataset.images)
+    stored = None if region is None else read_region(str(region), dataset.sources)
     own = with_region(image_options(dataset.recipe), stored, applying=False)
     state = recut(state, dataset.recipe.having(region=own.region, outside=own.outside))
-    remarks = region_notes(own, dataset.images)
+    remarks = region_notes(own, dataset.sources)
     lost = np.flatnonzero(_marked_faulty(dataset) & ~_marked_faulty(state.dataset))
     if len(lost):
         names = listed([dataset.bag_names[bag] for bag in lost], 3)
@@ -62,6 +62,6 @@ def _measured(state: State, **changes: float | str | None) -> State:
 
 
 def _of_images(state: State) -> State:
-    if not state.dataset.images:
+    if not state.dataset.sources:
         raise InputError("The project holds no images. Add some first.")
     return state

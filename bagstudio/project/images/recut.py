@@ -38,7 +38,7 @@ def recut(state: State, recipe: DataOptions) -> State:
     # Where shapes were read as bags, an image without any has no instance to carry over.
     state = without_unused_images(state)
     old = state.dataset
-    cut = dataset_of(old.images, recipe)
+    cut = dataset_of(old.sources, recipe)
     bags = np.empty(cut.bags.n_instances, np.int64)
     nearest = np.empty_like(bags)
     labels = np.full(len(bags), -1, np.int32)
@@ -77,7 +77,7 @@ def recut(state: State, recipe: DataOptions) -> State:
         instance_names=None,
         truth=None if truth is None else truth[rows],
         extras={name: cells[nearest[rows]] for name, cells in old.extras.items()},
-        images=cut.images,
+        sources=cut.sources,
         recipe=old.recipe.having(**own.portable(), weights=own.weights, objects=own.objects),
     )
     state = replace(state, dataset=dataset, shapes=shapes, bag_anchors=np.concatenate(bag_anchors))
@@ -87,8 +87,8 @@ def recut(state: State, recipe: DataOptions) -> State:
 def new_images(added: State, present: Dataset) -> State:
     """The added images that the project lacks, cut the way that its own are."""
     dataset = added.dataset
-    known = {(image.digest, image.page) for image in present.images}
-    repeated = np.array([(image.digest, image.page) in known for image in dataset.images])
+    known = {(image.digest, image.page) for image in present.sources}
+    repeated = np.array([(image.digest, image.page) in known for image in dataset.sources])
     assert dataset.bags.frames is not None
     fresh = dataset.bags.min(repeated[dataset.bags.frames]) == 0
     if not fresh.any():
@@ -105,9 +105,9 @@ def new_images(added: State, present: Dataset) -> State:
 def without_unused_images(state: State) -> State:
     """Forget the images that no instance lies on, and number the others anew."""
     dataset, bags = state.dataset, state.dataset.bags
-    if bags.frames is None or not dataset.images:
+    if bags.frames is None or not dataset.sources:
         return state
-    used = np.bincount(bags.frames, minlength=len(dataset.images)) > 0
+    used = np.bincount(bags.frames, minlength=len(dataset.sources)) > 0
     if used.all():
         return state
     kept, number = np.flatnonzero(used).tolist(), np.cumsum(used) - 1
@@ -122,7 +122,7 @@ def without_unused_images(state: State) -> State:
     shapes = {int(number[image]): drawn for image, drawn in state.shapes.items() if used[image]}
     return replace(state, shapes=shapes, bag_anchors=bag_anchors).having(
         bags=replace(bags, values=store, frames=number[bags.frames].astype(bags.frames.dtype)),
-        images=tuple(dataset.images[image] for image in kept),
+        sources=tuple(dataset.sources[image] for image in kept),
         medium=dataset.medium if kept else TABLE,
     )
 
@@ -160,7 +160,7 @@ def _truth(
     codes, classes = was[nearest], []
     old_centres, new_centres = _centres(old), _centres(cut)
     options = image_options(cut.recipe)
-    for ref, (before, after) in zip(cut.images, pairs, strict=True):
+    for ref, (before, after) in zip(cut.sources, pairs, strict=True):
         found = before[marked[before]]
         classes.append(names[was[found[0]]] if len(found) else _class_of(old, before[0]))
         found = found[searched_points(ref, options, old_centres[found])]

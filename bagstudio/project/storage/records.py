@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from bagstudio.core.arrays import Array
-from bagstudio.core.dataset import Column, ImageRef
+from bagstudio.core.dataset import Column, Source
 from bagstudio.core.messages import Message, Option
 from bagstudio.core.shapes import Shape
 from bagstudio.project.storage.features import BlobPart, LinkedPart
@@ -111,11 +111,11 @@ class Records:
             self._found[relative, absolute] = next(there, safe[0] if safe else home)
         return self._found[relative, absolute] / typed(name, str)
 
-    def _image(self, item: Any) -> ImageRef:
+    def _image(self, item: Any) -> Source:
         scale = item["microns_per_pixel"]
         if scale is not None and not 0 < scale < math.inf:
             raise ValueError("an image's scale is impossible")
-        return ImageRef(
+        return Source(
             typed(item["name"], str),
             None if item["path"] is None else self._located(item["path"]),
             whole(item["width"], 0, MAX_SIDE),

@@ -61,7 +61,7 @@ def flatten(state: State, revision: int, before: Loaded | None = None) -> Loaded
         "bag_anchors": state.bag_anchors,
         "rows": dataset.rows,
         "columns": dataset.columns,
-        "images": dataset.images,
+        "images": dataset.sources,
         "inputs": dataset.inputs,
         "texts/bags": dataset.bag_names,
         "texts/groups": dataset.group_names,
@@ -111,7 +111,7 @@ def load(archive: Archive, before: Loaded | None = None) -> Loaded:
             dataset=dataset,
             colours={name: about["colours"][name] for name in keyed},
             shapes={
-                whole(int(name[7:]), 0, len(dataset.images)): typed(shapes, tuple)
+                whole(int(name[7:]), 0, len(dataset.sources)): typed(shapes, tuple)
                 for name, shapes in slots.items()
                 if name.startswith("shapes/")
             },
@@ -183,7 +183,7 @@ def _dataset(slots: Mapping[str, Any], about: Any, bags: Bags | None, path: Path
             SetAside(typed(name, str), typed(kind, str), whole(place))  # type: ignore[arg-type]
             for name, kind, place in about["set_aside"]
         ),
-        images=typed(slots["images"], tuple),
+        sources=typed(slots["images"], tuple),
         medium=about["medium"],
         recipe=recipe,
         inputs=typed(slots["inputs"], tuple),
@@ -233,7 +233,7 @@ def _bags(slots: Mapping[str, Any], store: RowStore, n_bags: int, ordered: bool)
 
 def _check(state: State) -> None:
     dataset = state.dataset
-    if dataset.medium not in MEDIA or bool(dataset.images) != (dataset.medium == "images"):
+    if dataset.medium not in MEDIA or bool(dataset.sources) != (dataset.medium == "images"):
         raise ValueError("the kind of data is unknown, or does not fit the instances")
     named = {shape.label for shapes in state.shapes.values() for shape in shapes}
     if not named | {dataset.background} <= {None, *dataset.classes}:
@@ -241,7 +241,7 @@ def _check(state: State) -> None:
     if not all(COLOUR.fullmatch(colour) for colour in state.colours.values()):
         raise ValueError("a colour is not written as #rrggbb")
     low = [0, -MAX_SIDE, -MAX_SIDE, -1]
-    high = [len(dataset.images), MAX_SIDE, MAX_SIDE, len(dataset)]
+    high = [len(dataset.sources), MAX_SIDE, MAX_SIDE, len(dataset)]
     if not ((state.bag_anchors >= low) & (state.bag_anchors < high)).all():
         raise ValueError("a hand-made bag lies outside the images")
 

@@ -99,7 +99,7 @@ def _keys(dataset: Dataset) -> list[Hashable]:
     numbers = [at for at, column in enumerate(dataset.columns) if column.kind == "number"]
     for bag, name in enumerate(dataset.bag_names):
         if is_encoded(dataset) and bags.boxes is not None:
-            images = [dataset.images[image] for image in dataset.images_of(bag)]
+            images = [dataset.sources[image] for image in dataset.sources_of(bag)]
             corner = bags.boxes[bags.offsets[bag], :2].tobytes()
             keys.append((frozenset((image.digest, image.page) for image in images), corner))
         else:

@@ -139,6 +139,6 @@ def _renamed(dataset: Dataset, path: Path, name: str, version: int) -> Dataset:
     return replace(
         dataset,
         bag_names=tuple(map(named, dataset.bag_names)),
-        images=tuple(replace(ref, name=named(ref.name)) for ref in dataset.images),
+        sources=tuple(replace(ref, name=named(ref.name)) for ref in dataset.sources),
         instance_names=instances and Texts(instances.codes, tuple(map(named, instances.values))),
     )

@@ -9,13 +9,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import bagstudio
-from bagstudio.core.dataset import ImageRef
+from bagstudio.core.dataset import Source
 from bagstudio.core.errors import InputError
 from bagstudio.formats.annotations import shape_files
 from bagstudio.formats.annotations.shapes import shapes_of
 from tests.media.images.pictures import noise, read, save
 
-REF = ImageRef("a.png", None, 64, 48)
+REF = Source("a.png", None, 64, 48)
 HALVES = (("tumour", 0), ("stroma", 32))
 
 

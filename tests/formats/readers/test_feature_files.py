@@ -153,7 +153,7 @@ def test_slide_features_stay_in_their_files_and_have_boxes(tmp_path):
     assert isinstance(dataset.bags.values, RowStore)
     assert pickle.loads(pickle.dumps(dataset)).bags.X.tolist() == X.tolist()
     assert dataset.bags.boxes[[1, 4]].tolist() == [[512, 0, 512, 512], [512, 0, 256, 256]]
-    assert [(i.path, i.width) for i in dataset.images] == [(None, 1024), (None, 4000)]
+    assert [(i.path, i.width) for i in dataset.sources] == [(None, 1024), (None, 4000)]
     assert len(read(tmp_path / "features" / "s1.h5")) == 1
     with pytest.raises(InputError, match="extract the features"):
         read(tmp_path / "patches")

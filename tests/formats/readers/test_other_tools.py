@@ -122,7 +122,7 @@ def test_centroids_are_placed_on_their_slides(tmp_path, monkeypatch, unit, centr
     save_slide(tmp_path / "a.ome.tif", scan(512), microns=0.5)
     measurements(tmp_path / "cells.tsv", unit, image="{}.ome.tif - Image0")
     dataset = read(tmp_path)
-    assert dataset.images[0].path.name == "a.ome.tif"
+    assert dataset.sources[0].path.name == "a.ome.tif"
     assert centres(dataset)[0] == centre
 
 
@@ -130,7 +130,7 @@ def test_microns_need_the_scale_of_their_image(tmp_path):
     save(tmp_path / "a.png", noise())
     rows = [["image", "x (µm)", "y (µm)", "size"], ["a.png", 10, 8, 1.5], ["a.png", 20, 8, 4.5]]
     path = write(tmp_path / "cells.csv", rows)
-    assert read(path).images[0].path is None
+    assert read(path).sources[0].path is None
     assert any("microns_per_pixel=" in note for note in read(path).notes)
     assert centres(read(path, microns_per_pixel=0.5)) == [[20, 16], [40, 16]]
 
@@ -169,7 +169,7 @@ def test_features_find_a_slide_with_dots_in_its_name(tmp_path, stem):
     for name in ("S24.tif", "S24.101.ome.tif"):
         save_slide(tmp_path / name, scan(512))
     dataset = read(h5(tmp_path / "features" / f"{stem}.h5", CORNERS))
-    assert dataset.images[0].path.name == "S24.101.ome.tif"
+    assert dataset.sources[0].path.name == "S24.101.ome.tif"
     assert match(["S24", "S24.102", "S24.101"], dataset.bag_names).bags == [-1, -1, 0]
 
 
@@ -211,5 +211,5 @@ def test_a_slide_that_cannot_hold_the_patches_is_not_theirs(tmp_path):
     folder = h5(tmp_path / "job" / "feats" / "s.h5", CORNERS + 9000, {"patch_size": 128})
     save_slide(tmp_path / "job" / "s.tif", scan(512), microns=0.5)
     dataset = read(folder)
-    assert dataset.images[0].path is None
+    assert dataset.sources[0].path is None
     assert any("lie outside 's.tif'" in note for note in dataset.notes)

@@ -187,7 +187,7 @@ def test_rows_that_name_an_image_lie_on_it(tmp_path, columns, row, box):
     )
     assert (dataset.bag_names, list(features_of(dataset))) == (("a.png", "b.png"), ["area"])
     assert dataset.bags.boxes[0].tolist() == box
-    assert (dataset.images[0].width, dataset.images[1].path) == (64, None)
+    assert (dataset.sources[0].width, dataset.sources[1].path) == (64, None)
 
 
 @pytest.mark.parametrize(

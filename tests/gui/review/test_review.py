@@ -223,7 +223,7 @@ def test_teaching_twice_corrects_the_photos_that_were_added(window, photo_wall, 
     press(window, "X", "Y")
     drive.click(teach(window).keep_old)
     drive.settle(session)
-    assert len(session.dataset) == 10 and len(session.dataset.images) == 10
+    assert len(session.dataset) == 10 and len(session.dataset.sources) == 10
     assert labels(session, [8, 9]).count("good") == 1
     drive.click(window.banners.shown["applied"].buttons["Back to images"])
     drive.settle(session)

@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 
 import bagstudio
 from bagstudio.cli.app import app
-from bagstudio.core.dataset import ImageRef
+from bagstudio.core.dataset import Source
 from bagstudio.core.errors import InputError
 from bagstudio.core.shapes import Shape
 from bagstudio.media.images.measures import least_area, mm_per_pixel, parse_area
@@ -43,7 +43,7 @@ def mask_file(path, left=16, right=80, size=(96, 64)):
 
 
 def least(data):
-    return least_area(data.images[0], data.recipe)
+    return least_area(data.sources[0], data.recipe)
 
 
 @pytest.mark.parametrize(
@@ -72,7 +72,7 @@ def test_a_scale_leaves_the_features_and_may_change_at_prediction(photos):
     for source in (photos, plain):
         for typed, scale in ((None, 0.1), (0.5, 0.5)):
             data = read_for(model, source, mm_per_pixel=typed)
-            assert mm_per_pixel(data.images[0], data.recipe) == scale
+            assert mm_per_pixel(data.sources[0], data.recipe) == scale
 
 
 def test_a_least_size_keeps_its_unit_when_the_scale_changes(photos):
@@ -128,7 +128,7 @@ def test_shapes_make_a_region_at_the_size_that_they_were_drawn_on(photos, tmp_pa
     drawn = {"shapes": [shape], "imageWidth": 192, "imageHeight": 128}
     (tmp_path / "region.json").write_text(json.dumps(drawn))
     data = bagstudio.read(photos, **QUICK, region=tmp_path / "region.json")
-    inside = searched(data.images[0], image_options(data.recipe))
+    inside = searched(data.sources[0], image_options(data.recipe))
     assert inside[:32, 16:80].all()
     assert inside.sum() == 32 * 64
 
@@ -161,7 +161,7 @@ def test_a_project_sets_all_three_and_undoes_them(photos, tmp_path):
         project.apply(edits.SetScale(0.1))
         assert (project.structure, least(project.dataset())) == (structure, 30)
         left = Shape("polygon", ((0, 0), (32, 0), (32, 64), (0, 64)))
-        project.apply(edits.SetRegion(region_of_shapes(whole.images[0], [left])))
+        project.apply(edits.SetRegion(region_of_shapes(whole.sources[0], [left])))
         stored = bagstudio.read(project.path)
         assert stored.bags.sizes.tolist() == [8] * 8
         assert stored.recipe.measures() == {"mm_per_pixel": 0.1, "min_size": "30 px²"}
@@ -174,7 +174,7 @@ def test_a_project_sets_all_three_and_undoes_them(photos, tmp_path):
 
 
 def test_without_a_region_everything_is_searched():
-    assert searched(ImageRef("a", None, 4, 4), ImageOptions(region="none")) is None
+    assert searched(Source("a", None, 4, 4), ImageOptions(region="none")) is None
 
 
 def test_a_project_takes_over_an_applied_models_settings_and_then_overrules_them(photos, tmp_path):

@@ -46,7 +46,7 @@ def test_a_projects_images_give_the_features_of_their_folder(project, tmp_path):
     direct = encode(photos(tmp_path / "photos"))
     stored = read_project(project.path)
     np.testing.assert_array_equal(stored.bags.X, direct.bags.X)
-    assert (stored.images, stored.recipe) == (direct.images, direct.recipe)
+    assert (stored.sources, stored.recipe) == (direct.sources, direct.recipe)
 
 
 def test_later_shapes_cover_earlier_ones_and_can_be_taken_away(project):
@@ -67,7 +67,7 @@ def test_an_image_without_instances_does_not_stop_another_tile_size(tmp_path):
     with project_of(tmp_path, photos(tmp_path / "photos")[1:]) as project:
         retile(project, 8)
         dataset = project.dataset()
-    assert [image.name for image in dataset.images] == ["b.png", "c.png"]
+    assert [image.name for image in dataset.sources] == ["b.png", "c.png"]
     assert dataset.bags.sizes.tolist() == [48, 48]
 
 
@@ -110,7 +110,7 @@ def test_instances_keep_their_features_when_images_are_removed_and_added(project
     project.apply(edits.RemoveBags([0]))
     project.apply(edits.AddData(photos(tmp_path / "photos")))
     dataset = read_project(project.path)
-    assert [image.name for image in dataset.images] == ["b.png", "c.png", "a.png"]
+    assert [image.name for image in dataset.sources] == ["b.png", "c.png", "a.png"]
     np.testing.assert_array_equal(dataset[[2]].bags.X, before[[13, 30]])
     np.testing.assert_array_equal(dataset[[3]].bags.X, before[:12])
 
@@ -137,7 +137,7 @@ def test_truth_survives_other_tiles(tmp_path, masks_stay):
 def test_superpixels_take_over_the_labels_and_the_project_opens_without_its_images(project):
     project.apply(edits.AddShape(0, rectangle(0, 0, 64, 48, "moss")))
     retile(project, 16, instances="superpixels")
-    for image in project.dataset().images:
+    for image in project.dataset().sources:
         image.path.unlink()
     dataset = read_project(project.path)
     assert ((dataset.labels.instances == 0) == (dataset.bags.frames == 0)).all()

@@ -55,7 +55,7 @@ def test_one_step_relinks_moved_images_by_content_not_by_name(path, tmp_path):
         project.apply(edits.Relink(find_moved(project.dataset(), away)))
         assert bag_labels(project) == LABELS
     dataset = read_project(path)
-    assert [image.path.name for image in dataset.images] == ["a.png", "spare.png", "b.png"]
+    assert [image.path.name for image in dataset.sources] == ["a.png", "spare.png", "b.png"]
     assert image_options(dataset.recipe).masks == str(away / "masks")
     assert not check_files(dataset) and len(encode(dataset)) == 3
 

@@ -54,13 +54,13 @@ def use(path):
     """What a window does with a project that it has just opened."""
     with Project.open(path) as project:
         dataset = project.dataset()
-        if not dataset.images:
+        if not dataset.sources:
             content(dataset)
         check_files(dataset)
         project.settings, project.thresholds, project.cached("model")
         project.apply(edits.LabelBags([0], "new"))
         project.apply(edits.MergeBags([0, 1]))
-        if dataset.images:
+        if dataset.sources:
             project.apply(edits.AddShape(0, rectangle(0, 0, 9, 9, "new")))
         project.undo()
 
@@ -184,8 +184,8 @@ def test_an_images_hash_cannot_name_a_file(originals, tmp_path):
 def test_names_are_only_ever_text(tmp_path):
     data = photos(tmp_path / "in" / "photos")
     names = ("../../escaped.png", str(tmp_path / "absolute.png"), "'); DROP TABLE slots; --\udce9")
-    images = tuple(replace(i, name=name) for i, name in zip(data.images, names, strict=True))
-    with project_of(tmp_path / "in", replace(data, bag_names=names, images=images)) as project:
+    images = tuple(replace(i, name=name) for i, name in zip(data.sources, names, strict=True))
+    with project_of(tmp_path / "in", replace(data, bag_names=names, sources=images)) as project:
         project.apply(edits.LabelBags([0], "../<b>class"))
         packed = project.pack(tmp_path / "out" / "pack")
     assert read_project(packed).bag_names == names
@@ -202,8 +202,8 @@ def test_a_link_in_place_of_the_lock_is_not_followed(path, tmp_path):
 def test_a_pack_never_carries_a_file_that_is_no_image(tmp_path):
     data = photos(tmp_path / "photos")
     (tmp_path / "diary.txt").write_text("private")
-    posing = replace(data.images[0], path=tmp_path / "diary.txt", digest="")
-    with project_of(tmp_path, replace(data, images=(posing, *data.images[1:]))) as project:
+    posing = replace(data.sources[0], path=tmp_path / "diary.txt", digest="")
+    with project_of(tmp_path, replace(data, sources=(posing, *data.sources[1:]))) as project:
         with pytest.raises(InputError, match="not an image"):
             project.pack(tmp_path / "pack")
         assert not (tmp_path / "pack").exists()

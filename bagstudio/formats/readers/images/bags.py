@@ -59,7 +59,7 @@ def labelled_bags(images: Dataset, *, applying: bool) -> Dataset:
 
 def _by_file(images: Dataset) -> Dataset:
     """The pages of a file make one bag."""
-    refs = images.images
+    refs = images.sources
     whole = image_options(images.recipe).tile == WHOLE
     if whole:
         images = replace(images, instance_names=Texts.of(ref.name for ref in refs))
@@ -136,7 +136,7 @@ def _copies_together(dataset: Dataset) -> Dataset:
     """Keep bags that hold the same file in one fold, or a test would score what it trained on."""
     bags, frames = dataset.bags, dataset.bags.frames
     assert frames is not None
-    origins = ((ref, _ALTERED_COPY.search(ref.name)) for ref in dataset.images)
+    origins = ((ref, _ALTERED_COPY.search(ref.name)) for ref in dataset.sources)
     contents = Texts.of(origin[1] if origin else ref.digest for ref, origin in origins).codes
     starts = np.flatnonzero(np.diff(frames, prepend=-1))
     groups = dataset.named_groups

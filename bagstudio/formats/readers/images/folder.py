@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from bagstudio.core.data_options import DataOptions
-from bagstudio.core.dataset import Column, Dataset, ImageRef
+from bagstudio.core.dataset import Column, Dataset, Source
 from bagstudio.core.errors import InputError, TooLargeError
 from bagstudio.core.messages import Message, Option
 from bagstudio.core.progress import report
@@ -167,7 +167,7 @@ def _paths(
     return paths, unread
 
 
-def _headers(paths: list[Path], folder: Path) -> tuple[list[ImageRef], dict[str, str]]:
+def _headers(paths: list[Path], folder: Path) -> tuple[list[Source], dict[str, str]]:
     """The pictures, and why each other file is skipped. Threads hide the wait for the disk."""
     refs, skipped = [], {}
     names = [path.relative_to(folder).as_posix() for path in paths]
@@ -188,12 +188,12 @@ def _headers(paths: list[Path], folder: Path) -> tuple[list[ImageRef], dict[str,
     return refs, skipped
 
 
-def _is_small_tiff(ref: ImageRef) -> bool:
+def _is_small_tiff(ref: Source) -> bool:
     is_tiff = ref.path is not None and ref.path.suffix.lower() in TIFF_SUFFIXES
     return is_tiff and ref.width * ref.height <= MAX_PIXELS
 
 
-def _scale_notes(refs: list[ImageRef], recipe: ImageOptions) -> list[str]:
+def _scale_notes(refs: list[Source], recipe: ImageOptions) -> list[str]:
     unknown = [ref.name for ref in refs if not ref.microns_per_pixel]
     if not unknown or recipe.microns_per_pixel is None or recipe.mm_per_pixel is not None:
         return []

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from bagstudio.core.dataset import ImageRef
+from bagstudio.core.dataset import Source
 from bagstudio.core.errors import InputError
 from bagstudio.core.progress import report
 from bagstudio.media.images.io.files import SLIDE_SUFFIXES, TIFF_SUFFIXES, find_files
@@ -16,7 +16,7 @@ USUAL_FOLDERS = ("slides", "wsi", "wsis", "images")
 LEVELS_UP = 3
 
 
-def find_slides(stems: Iterable[str], near: Path) -> dict[str, ImageRef]:
+def find_slides(stems: Iterable[str], near: Path) -> dict[str, Source]:
     """The readable slides with these stems: in or below ``near``, in a folder above it, or in a
     folder there with a usual name."""
     suffixes = SLIDE_SUFFIXES | TIFF_SUFFIXES

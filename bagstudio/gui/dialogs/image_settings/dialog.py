@@ -27,11 +27,11 @@ class ImageSettingsDialog(QDialog):
     def __init__(self, dataset: Dataset, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.setWindowTitle("Image settings")
-        self._images, self._recipe = dataset.images, dataset.recipe
+        self._images, self._recipe = dataset.sources, dataset.recipe
         self._shown = 0
         self._pending = self._accepting = False
         self.loader = Loader(self)
-        self.form = ImageForm(dataset.images, image_options(self._recipe))
+        self.form = ImageForm(dataset.sources, image_options(self._recipe))
         self.preview = PictureLabel()
         self.name, self.caption = ElidedLabel(), label("", "muted")
         self.cost, self.download = label("", "heading", wrap=True), label("", "muted", wrap=True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bagstudio.core.arrays import Array
-from bagstudio.core.dataset import ImageRef
+from bagstudio.core.dataset import Source
 from bagstudio.core.errors import InputError
 from bagstudio.gui.option_names import in_window
 from bagstudio.media.images.encoders.catalogue import encoder_for
@@ -39,7 +39,7 @@ class Survey:
     caption: str
 
 
-def survey(refs: Sequence[ImageRef], shown: int, options: ImageOptions, side: int) -> Survey:
+def survey(refs: Sequence[Source], shown: int, options: ImageOptions, side: int) -> Survey:
     recipe = complete(options, refs)
     cost, encoder = estimate(refs, recipe), encoder_for(recipe)
     if recipe.weights and isinstance(encoder, Pretrained) and not encoder.graphs():
@@ -53,7 +53,7 @@ def survey(refs: Sequence[ImageRef], shown: int, options: ImageOptions, side: in
     return Survey(recipe, cost, needs_download(recipe), picture, caption)
 
 
-def _outlined(ref: ImageRef, recipe: ImageOptions, side: int) -> tuple[Array, str]:
+def _outlined(ref: Source, recipe: ImageOptions, side: int) -> tuple[Array, str]:
     grid = TileGrid.of(ref, recipe)
     x, y, width, height = region = _region(ref, recipe, grid)
     size = tuple(max(round(length * side / max(width, height)), 1) for length in (width, height))
@@ -80,7 +80,7 @@ def _outlined(ref: ImageRef, recipe: ImageOptions, side: int) -> tuple[Array, st
     return pixels, caption
 
 
-def _region(ref: ImageRef, recipe: ImageOptions, grid: TileGrid) -> Region:
+def _region(ref: Source, recipe: ImageOptions, grid: TileGrid) -> Region:
     """The middle of a photo, or a slide's most typical tissue, in whole tiles."""
     extent = np.array([ref.width, ref.height])
     size, centre = np.minimum(extent, MOST_TILES * grid.side), extent // 2

@@ -14,7 +14,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from bagstudio.core.dataset import ImageRef
+from bagstudio.core.dataset import Source
 from bagstudio.core.errors import InputError
 from bagstudio.gui.option_names import IMAGE_TITLES
 from bagstudio.gui.widgets.basic import button, combo, named
@@ -69,7 +69,7 @@ class PathField(QWidget):
 class ImageForm(QWidget):
     changed = Signal()
 
-    def __init__(self, images: Sequence[ImageRef], options: ImageOptions) -> None:
+    def __init__(self, images: Sequence[Source], options: ImageOptions) -> None:
         super().__init__()
         self._given = options
         self._slides = any(ref.slide for ref in images)

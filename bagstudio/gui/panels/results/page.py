@@ -113,7 +113,7 @@ class ResultsPage(QWidget):
     def why_not_long(self) -> str:
         """Why nothing can be compared or measured yet."""
         if self.session.dataset is not None and not self.session.encoded.all():
-            return f"Wait until all {medium_of(self.session.dataset).sources} are encoded."
+            return f"Wait until all {medium_of(self.session.dataset).inputs_noun} are encoded."
         return self.session.training.why_not()
 
 

@@ -110,7 +110,7 @@ class ExplainView(View):
     def _why_not(self) -> str:
         session = self.session
         if session.dataset is not None and not session.encoded.all():
-            return f"Wait until all {medium_of(session.dataset).sources} are encoded."
+            return f"Wait until all {medium_of(session.dataset).inputs_noun} are encoded."
         if session.results.final is not None and session.results.shown is not None:
             return ""
         return (

@@ -11,7 +11,7 @@ from bagstudio.media.images.measures import mm_per_pixel
 
 def area_words(dataset: Dataset, findings: Sequence[Finding]) -> str:
     """The area of some findings together."""
-    scales = [mm_per_pixel(dataset.images[one.frame], dataset.recipe) or 0 for one in findings]
+    scales = [mm_per_pixel(dataset.sources[one.frame], dataset.recipe) or 0 for one in findings]
     if not all(scales):
         return f"{sum(one.size for one in findings):,.0f} px²"
     area = sum(one.size * scale**2 for one, scale in zip(findings, scales, strict=True))
@@ -19,7 +19,7 @@ def area_words(dataset: Dataset, findings: Sequence[Finding]) -> str:
 
 
 def length_words(dataset: Dataset, finding: Finding) -> str:
-    scale = mm_per_pixel(dataset.images[finding.frame], dataset.recipe)
+    scale = mm_per_pixel(dataset.sources[finding.frame], dataset.recipe)
     if scale is None:
         return f"{finding.length:,.0f} px"
     length = finding.length * scale

@@ -77,7 +77,7 @@ class Thumbnails(QObject):
         colouring = display.painted() if display.layer == "labels" else display.over_images()
         bag, images = self._session.current_bag, [number]
         if self._subject == "bag":
-            bag, images = number, dataset.images_of(number)
+            bag, images = number, dataset.sources_of(number)
         prediction = self._session.prediction
         if self._outlines_only and prediction is not None and prediction.findings is not None:
             shown = images[: pictures.MOST_FRAMES]

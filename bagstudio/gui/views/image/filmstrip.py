@@ -29,7 +29,7 @@ class Filmstrip(CardList):
         dataset = self._session.dataset
         if images != self.images:
             self.images = images
-            self.names.setStringList([dataset.images[n].name for n in images] if dataset else [])
+            self.names.setStringList([dataset.sources[n].name for n in images] if dataset else [])
         self.setVisible(len(images) > 1)
         if current in images:
             self.setCurrentIndex(self.names.index(images.index(current)))

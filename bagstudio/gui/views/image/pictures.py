@@ -90,7 +90,7 @@ def around(boxes: Array, margin: float, width: int, height: int) -> Region:
 
 def bag_frames(dataset: Dataset, bag: int, side: int) -> list[Frame]:
     """Up to four of a bag's images, each cut to the bag if it shares the image with others."""
-    images, rows = dataset.images_of(bag)[:MOST_FRAMES], dataset.bags.rows(bag)
+    images, rows = dataset.sources_of(bag)[:MOST_FRAMES], dataset.bags.rows(bag)
     frames = []
     for image in images:
         layout = Layout.of(dataset, image)

@@ -8,7 +8,7 @@ from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QHideEvent
 
 from bagstudio.core.arrays import Array
-from bagstudio.core.dataset import Dataset, ImageRef
+from bagstudio.core.dataset import Dataset, Source
 from bagstudio.core.errors import BagstudioError
 from bagstudio.core.shapes import Shape
 from bagstudio.gui.dialogs.inspection import InspectionDialog
@@ -44,7 +44,7 @@ class ImageView(PlaneView):
         super().__init__(session, "Image", (*offered, tools.SCALE_LINE, *_SEARCHING))
         self.image = -1
         self.frame: Frame | None = None
-        self._ref: ImageRef | None = None
+        self._ref: Source | None = None
         self._sought: int | None = None
         self._pointed = ""
         self._frames = Frames(self)
@@ -85,7 +85,7 @@ class ImageView(PlaneView):
 
     def forget(self) -> None:
         dataset = self.session.dataset
-        if dataset is None or self._ref not in dataset.images[self.image :][:1]:
+        if dataset is None or self._ref not in dataset.sources[self.image :][:1]:
             self.image = -1
         self.frame = self._sought = None
         self._frames.forget()
@@ -97,14 +97,14 @@ class ImageView(PlaneView):
     def refresh(self) -> None:
         dataset, canvas = self.session.dataset, self.canvas
         self._ready_tool()
-        images = dataset.images_of(self.session.current_bag) if dataset else []
+        images = dataset.sources_of(self.session.current_bag) if dataset else []
         if dataset is None or not images:
             self.frame = None
             canvas.show_message("This bag has no picture.")
             return
         self.image = self.image if self.image in images else images[0]
         self.filmstrip.show_images(images, self.image)
-        if (ref := dataset.images[self.image]) != self._ref:
+        if (ref := dataset.sources[self.image]) != self._ref:
             self._ref = ref
             canvas.show_readout("")
             canvas.set_bounds(QRectF(0, 0, ref.width, ref.height))
@@ -128,7 +128,7 @@ class ImageView(PlaneView):
             canvas.caption = " · ".join([place, *key] if len(images) > 1 else key)
         canvas.tags = self._tags(self.frame)
         if self.frame.shows(colouring):
-            ahead = [(n, self._side(dataset.images[n])) for n in self._upcoming(dataset, images)]
+            ahead = [(n, self._side(dataset.sources[n])) for n in self._upcoming(dataset, images)]
             self._frames.prefetch(dataset, ahead, colouring)
 
     def instance_at(self, point: QPointF) -> int | None:
@@ -174,7 +174,7 @@ class ImageView(PlaneView):
         session, dataset = self.session, self.session.dataset
         assert dataset is not None
         try:
-            region = drawn_region(dataset, dataset.images[self.image], shape, hole, adding)
+            region = drawn_region(dataset, dataset.sources[self.image], shape, hole, adding)
         except BagstudioError as error:
             session.failed.emit(in_window(error.message))
             return
@@ -196,7 +196,7 @@ class ImageView(PlaneView):
             self.image, self._seeking_finding = finding.frame, True
             self.outdate()
 
-    def _side(self, ref: ImageRef) -> int:
+    def _side(self, ref: Source) -> int:
         """The longer side of the picture on screen, when all of it is shown."""
         fitting = self.canvas.box.fitting_zoom(QRectF(0, 0, ref.width, ref.height))
         scale = fitting * self.devicePixelRatioF()
@@ -241,7 +241,7 @@ class ImageView(PlaneView):
     def _upcoming(self, dataset: Dataset, images: list[int]) -> list[int]:
         """The pictures that may be asked for next, the likeliest last."""
         bags = [*self.session.upcoming(1, -1), *self.session.upcoming(2)[::-1]]
-        firsts = [first for bag in bags for first in dataset.images_of(bag)[:1]]
+        firsts = [first for bag in bags for first in dataset.sources_of(bag)[:1]]
         following = images[images.index(self.image) + 1 :][:1]
         return [image for image in firsts + following if image != self.image]
 

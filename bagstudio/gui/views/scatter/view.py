@@ -227,7 +227,7 @@ def _places(before: Dataset | None, after: Dataset | None) -> Array | None:
     """Where each instance was before, if all of them were there with the same features."""
     if before is None or after is None:
         return None
-    if any(getattr(before, n) != getattr(after, n) for n in ("inputs", "recipe", "images")):
+    if any(getattr(before, n) != getattr(after, n) for n in ("inputs", "recipe", "sources")):
         return None
     places = np.full(max(before.rows.max(), after.rows.max()) + 1, -1)
     places[before.rows] = np.arange(len(before.rows))

@@ -5,7 +5,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from bagstudio.core.dataset import ImageRef
+from bagstudio.core.dataset import Source
 from bagstudio.media.images.encoders.catalogue import encoder_for
 from bagstudio.media.images.features import cache
 from bagstudio.media.images.features.image_features import (
@@ -34,7 +34,7 @@ class Estimate:
     at_most: bool
 
 
-def estimate(refs: Sequence[ImageRef], recipe: ImageOptions) -> Estimate:
+def estimate(refs: Sequence[Source], recipe: ImageOptions) -> Estimate:
     encoder = encoder_for(recipe)
     instances = sum(len(TileGrid.of(ref, recipe)) for ref in refs)
     check_count(instances * (not any(ref.slide for ref in refs)), "These images")

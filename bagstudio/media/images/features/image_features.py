@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from bagstudio.core.arrays import Array
-from bagstudio.core.dataset import ImageRef
+from bagstudio.core.dataset import Source
 from bagstudio.core.errors import InputError
 from bagstudio.media.images.encoders.base import Encoder
 from bagstudio.media.images.encoders.catalogue import encoder_for, identity_of
@@ -45,7 +45,7 @@ def whole_patches(encoder: Encoder) -> float:
     return min(WHOLE_PATCHES, (256 / encoder.patch) ** 2)
 
 
-def encoded_grid(ref: ImageRef, recipe: ImageOptions) -> TileGrid:
+def encoded_grid(ref: Source, recipe: ImageOptions) -> TileGrid:
     """The tiles that the encoder sees. A superpixel is averaged over several."""
     grid = TileGrid.of(ref, recipe)
     return replace(grid, side=-(-grid.side // 2)) if recipe.instances == "superpixels" else grid
@@ -56,7 +56,7 @@ class ImageFeatures:
     """An image's entry in the cache, which may not exist yet. It is a ``Part`` of a ``RowStore``,
     and also the job that fills it, on any computer that sees the image."""
 
-    ref: ImageRef
+    ref: Source
     recipe: ImageOptions
     rows: int
     width: int
@@ -117,7 +117,7 @@ class ImageFeatures:
         return [np.hstack([means, _measures(regions)]) if recipe.instances == "objects" else means]
 
 
-def _whole(picture: Picture, ref: ImageRef, encoder: Encoder) -> Array:
+def _whole(picture: Picture, ref: Source, encoder: Encoder) -> Array:
     scale = math.sqrt(whole_patches(encoder) / (ref.width * ref.height))
     width, height = (min(max(round(side * scale), 1), 64) for side in (ref.width, ref.height))
     size = width * encoder.patch, height * encoder.patch

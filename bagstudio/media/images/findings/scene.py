@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from bagstudio.core.arrays import Array
-from bagstudio.core.dataset import Dataset, ImageRef
+from bagstudio.core.dataset import Dataset, Source
 from bagstudio.media.images.findings.pieces import Cells
 from bagstudio.media.images.io.arrays import ArrayImage
 from bagstudio.media.images.options import ImageOptions, image_options
@@ -51,12 +51,12 @@ class Scene:
         """The scenes of a bag, given a priority for each instance of the dataset."""
         assert dataset.bags.frames is not None
         own = dataset.bags.rows(bag)
-        for image in dataset.images_of(bag):
+        for image in dataset.sources_of(bag):
             rows = own.start + np.flatnonzero(dataset.bags.frames[own] == image)
             yield cls(dataset, image, Layout.of(dataset, image, rows), priority[rows])
 
     @property
-    def ref(self) -> ImageRef:
+    def ref(self) -> Source:
         return self.layout.ref
 
     @property

@@ -3,7 +3,7 @@
 import numpy as np
 
 from bagstudio.core.arrays import Array
-from bagstudio.core.dataset import Dataset, ImageRef
+from bagstudio.core.dataset import Dataset, Source
 from bagstudio.core.errors import TooLargeError
 from bagstudio.core.messages import Message
 from bagstudio.media.images.features import cache
@@ -18,7 +18,7 @@ from bagstudio.media.images.search_region import searched_tiles
 MAX_TILES = 50_000_000
 
 
-def instance_boxes(ref: ImageRef, recipe: ImageOptions) -> Array:
+def instance_boxes(ref: Source, recipe: ImageOptions) -> Array:
     """x, y, width and height of each instance, in the order of its features."""
     if has_regions(recipe):
         return boxes_of(regions_of(ref, recipe))
@@ -28,11 +28,11 @@ def instance_boxes(ref: ImageRef, recipe: ImageOptions) -> Array:
 def rows_by_image(dataset: Dataset) -> list[Array]:
     """The dataset's rows on each of its images."""
     assert dataset.bags.frames is not None
-    counts = np.bincount(dataset.bags.frames, minlength=len(dataset.images))
+    counts = np.bincount(dataset.bags.frames, minlength=len(dataset.sources))
     return np.split(np.argsort(dataset.bags.frames, kind="stable"), np.cumsum(counts)[:-1])
 
 
-def kept_tiles(ref: ImageRef, recipe: ImageOptions) -> Array:
+def kept_tiles(ref: Source, recipe: ImageOptions) -> Array:
     """(rows, columns): the tiles that are instances, which leaves out a slide's glass and all
     that lies outside the search region."""
     grid = TileGrid.of(ref, recipe)
@@ -51,7 +51,7 @@ def kept_tiles(ref: ImageRef, recipe: ImageOptions) -> Array:
     return kept
 
 
-def skips_glass(ref: ImageRef, recipe: ImageOptions) -> bool:
+def skips_glass(ref: Source, recipe: ImageOptions) -> bool:
     return ref.slide and recipe.glass != "keep" and isinstance(recipe.tile, int)
 
 

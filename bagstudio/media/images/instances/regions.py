@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from bagstudio.core.arrays import Array
-from bagstudio.core.dataset import Dataset, ImageRef
+from bagstudio.core.dataset import Dataset, Source
 from bagstudio.core.errors import InputError
 from bagstudio.media.images.features import cache
 from bagstudio.media.images.instances.tile_grid import TileGrid
@@ -28,7 +28,7 @@ def has_regions(recipe: ImageOptions) -> bool:
 
 def region_map(dataset: Dataset, image: int) -> Array | None:
     """Each pixel's row in the dataset, or -1. None where the instances are their boxes."""
-    bags, ref = dataset.bags, dataset.images[image]
+    bags, ref = dataset.bags, dataset.sources[image]
     if not has_regions(image_options(dataset.recipe)) or bags.frames is None:
         return None
     assert bags.boxes is not None
@@ -43,7 +43,7 @@ def region_map(dataset: Dataset, image: int) -> Array | None:
     return np.asarray(row_of[regions])
 
 
-def regions_of(ref: ImageRef, recipe: ImageOptions) -> Array:
+def regions_of(ref: Source, recipe: ImageOptions) -> Array:
     """Each pixel's region on this image, counted from 0, or -1.
 
     Those that lie mostly outside the search region are left out, and the rest are cut to it.
@@ -59,7 +59,7 @@ def regions_of(ref: ImageRef, recipe: ImageOptions) -> Array:
     return np.where(inside, numbers[regions], -1)
 
 
-def _all_regions(ref: ImageRef, recipe: ImageOptions) -> Array:
+def _all_regions(ref: Source, recipe: ImageOptions) -> Array:
     if ref.slide:
         raise InputError(f"{ref.name} is a slide, and those are cut into tiles. Use tiles.")
     if recipe.instances == "objects":
@@ -79,7 +79,7 @@ def boxes_of(regions: Array) -> Array:
     return np.array(boxes, np.int32)
 
 
-def objects_file(ref: ImageRef, recipe: ImageOptions) -> Path:
+def objects_file(ref: Source, recipe: ImageOptions) -> Path:
     if recipe.objects is None:
         raise InputError("Objects come from label masks.", "Give their folder with {objects}.")
     folder, image = Path(recipe.objects), ref.path or Path(ref.name)
@@ -95,7 +95,7 @@ def objects_file(ref: ImageRef, recipe: ImageOptions) -> Path:
 _label_masks = lru_cache(maxsize=2)(Companions)
 
 
-def _objects(ref: ImageRef, path: Path) -> Array:
+def _objects(ref: Source, path: Path) -> Array:
     mask = read_mask(path, ref.page)
     if mask.shape != (ref.height, ref.width):
         raise UnreadableError(ref.path, "its label mask has another size")
@@ -112,7 +112,7 @@ def _objects(ref: ImageRef, path: Path) -> Array:
     return regions
 
 
-def _superpixels(ref: ImageRef, recipe: ImageOptions) -> Array:
+def _superpixels(ref: Source, recipe: ImageOptions) -> Array:
     from skimage.segmentation import slic
 
     grid = TileGrid.of(ref, recipe)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bagstudio.core.arrays import Array
-from bagstudio.core.dataset import ImageRef
+from bagstudio.core.dataset import Source
 from bagstudio.media.images.io.resample import Region, Size
 from bagstudio.media.images.options import ImageOptions
 
@@ -17,7 +17,7 @@ class TileGrid:
     side: int
 
     @classmethod
-    def of(cls, ref: ImageRef, recipe: ImageOptions) -> "TileGrid":
+    def of(cls, ref: Source, recipe: ImageOptions) -> "TileGrid":
         """Tiles that span as many microns on every slide; one tile for ``whole``."""
         if not isinstance(recipe.tile, int):
             return cls(ref.width, ref.height, max(ref.width, ref.height))

@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from bagstudio.core.arrays import Array
-from bagstudio.core.dataset import ImageRef
+from bagstudio.core.dataset import Source
 from bagstudio.core.errors import InputError
 from bagstudio.media.images.io.intensity import MAX_CHANNELS, on_white
 from bagstudio.media.images.io.unreadable import MAX_PIXELS
 
 
 @dataclass(frozen=True, kw_only=True)
-class ArrayImage(ImageRef):
+class ArrayImage(Source):
     """A picture with its own ``pixels``, as ``decode`` would give those of a file."""
 
     pixels: Array = field(compare=False, repr=False)

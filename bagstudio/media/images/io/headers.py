@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
 
-from bagstudio.core.dataset import ImageRef
+from bagstudio.core.dataset import Source
 from bagstudio.media.images.io.decode import is_tiff, page_sizes
 from bagstudio.media.images.io.files import digest
 from bagstudio.media.images.io.slides import slide_at
 from bagstudio.media.images.io.unreadable import decoding_errors
 
 
-def refs_of(path: Path, name: str) -> list[ImageRef]:
+def refs_of(path: Path, name: str) -> list[Source]:
     """A reference to each page. Those of a multi-page file are named ``name#1``, ``name#2``..."""
     slide = slide_at(path)
     sizes = page_sizes(path) if slide is None else slide.sizes[:1]
@@ -20,7 +20,7 @@ def refs_of(path: Path, name: str) -> list[ImageRef]:
         content = digest(path)
         microns = slide.microns_per_pixel if slide is not None else _stated_scale(path)
     return [
-        ImageRef(
+        Source(
             name if len(sizes) == 1 else f"{name}#{page + 1}",
             path,
             int(width),
@@ -34,7 +34,7 @@ def refs_of(path: Path, name: str) -> list[ImageRef]:
     ]
 
 
-def planes_of(ref: ImageRef) -> list[tuple[int, int]]:
+def planes_of(ref: Source) -> list[tuple[int, int]]:
     """The focal plane and time point of each page of an image's file, counted from 0."""
     if ref.path is None or ref.slide or not ref.path.is_file():
         return [(page, 0) for page in range(ref.page + 1)]

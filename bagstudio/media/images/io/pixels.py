@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from bagstudio.core.arrays import Array
-from bagstudio.core.dataset import ImageRef
+from bagstudio.core.dataset import Source
 from bagstudio.core.errors import InputError
 from bagstudio.media.images.io import intensity
 from bagstudio.media.images.io.arrays import ArrayImage
@@ -24,7 +24,7 @@ class Picture:
     An ordinary image is decoded at once, and a slide region by region.
     """
 
-    def __init__(self, ref: ImageRef, recipe: ImageOptions) -> None:
+    def __init__(self, ref: Source, recipe: ImageOptions) -> None:
         self._recipe = recipe
         self._path = Path(ref.name) if isinstance(ref, ArrayImage) else existing_path(ref)
         self._pixels = None
@@ -42,7 +42,7 @@ class Picture:
 
 
 def display(
-    ref: ImageRef, recipe: ImageOptions, region: Region | None = None, max_side: int | None = None
+    ref: Source, recipe: ImageOptions, region: Region | None = None, max_side: int | None = None
 ) -> Array:
     """uint8 RGB of the image, or of the part of a region that lies on it. It is never enlarged."""
     x, y, width, height = (int(value) for value in region or (0, 0, ref.width, ref.height))
@@ -78,13 +78,13 @@ def unit(pixels: Array) -> Array:
     return pixels / np.float32(255) if pixels.dtype == np.uint8 else pixels
 
 
-def existing_path(ref: ImageRef) -> Path:
+def existing_path(ref: Source) -> Path:
     if ref.path is None or not ref.path.is_file():
         raise missing(ref.path or ref.name)
     return ref.path
 
 
-def changed(ref: ImageRef) -> InputError:
+def changed(ref: Source) -> InputError:
     return InputError(f"The image {ref.path} has changed since it was added. Add it again.")
 
 
@@ -93,6 +93,6 @@ def _prepared(pixels: Array, recipe: ImageOptions, path: Path) -> Array:
 
 
 @lru_cache(maxsize=2)
-def _picture(ref: ImageRef, recipe: ImageOptions, _changed: int) -> Picture:
+def _picture(ref: Source, recipe: ImageOptions, _changed: int) -> Picture:
     """A decoded image, cached because panning and zooming ask for one region after another."""
     return Picture(ref, recipe)

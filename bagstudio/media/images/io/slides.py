@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from bagstudio.core.arrays import Array
-from bagstudio.core.dataset import ImageRef
+from bagstudio.core.dataset import Source
 from bagstudio.core.progress import checkpoint
 from bagstudio.media.images.io.decode import is_tiff
 from bagstudio.media.images.io.files import SLIDE_SUFFIXES
@@ -34,7 +34,7 @@ def _opened(path: Path, *_state: int) -> Pyramid | None:
     return open_pyramid(path)
 
 
-def bounds_offset(ref: ImageRef) -> tuple[int, int]:
+def bounds_offset(ref: Source) -> tuple[int, int]:
     """Where the scanned area starts. QuPath counts from there, and we from the slide's corner."""
     slide = slide_at(ref.path) if ref.slide and ref.path and ref.path.exists() else None
     return (0, 0) if slide is None else slide.bounds_offset

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from bagstudio.core.arrays import Array
-from bagstudio.core.dataset import Dataset, ImageRef
+from bagstudio.core.dataset import Dataset, Source
 from bagstudio.media.images.instances.regions import region_map
 from bagstudio.media.images.io.resample import Region
 
@@ -24,9 +24,7 @@ class Window:
     shape: tuple[int, int]
 
     @classmethod
-    def of(
-        cls, ref: ImageRef, region: Region | None = None, max_side: int | None = None
-    ) -> "Window":
+    def of(cls, ref: Source, region: Region | None = None, max_side: int | None = None) -> "Window":
         """The region, or the whole image, reduced to at most ``max_side`` pixels a side."""
         x, y, width, height = region or (0, 0, ref.width, ref.height)
         scale = min(1.0, max_side / max(width, height)) if max_side else 1.0
@@ -60,7 +58,7 @@ class Layout:
     dots : whether the instances are points.
     """
 
-    ref: ImageRef
+    ref: Source
     rows: Array
     boxes: Array
     regions: Array | None = None
@@ -69,7 +67,7 @@ class Layout:
     @classmethod
     def of(cls, dataset: Dataset, image: int, rows: Array | None = None) -> "Layout":
         """The instances on an image, or only those of these ascending ``rows``."""
-        ref, bags = dataset.images[image], dataset.bags
+        ref, bags = dataset.sources[image], dataset.bags
         if bags.frames is None or bags.boxes is None:
             return cls(ref, np.zeros(0, np.intp), np.zeros((0, 4)))
         rows = np.flatnonzero(bags.frames == image) if rows is None else rows

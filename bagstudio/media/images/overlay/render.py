@@ -37,7 +37,7 @@ def rasterise(
 
     Parameters
     ----------
-    image : a position in ``dataset.images``.
+    image : a position in ``dataset.sources``.
     values : (instances of the dataset, k).
     smooth : interpolate between tiles. Regions and points keep their outlines.
     pixels : the same region in uint8 RGB. The raster takes its size, and follows its edges if

@@ -104,4 +104,4 @@ def test_choosing_a_folder_relinks_and_changed_images_can_be_taken_over(
     qtbot.mouseClick(dialog.take, Qt.MouseButton.LeftButton)
     settle(session)
     assert not dialog.isVisible() and not check_files(session.dataset)
-    assert session.dataset.images[0].path.name == "renamed.png" and session.encoded.all()
+    assert session.dataset.sources[0].path.name == "renamed.png" and session.encoded.all()

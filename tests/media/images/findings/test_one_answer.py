@@ -60,7 +60,7 @@ def assert_one_answer(dataset, prediction):
     assert (calls.any(axis=1) == counts.any(axis=1)).all() and (counts[:, others] >= calls).all()
     assert np.allclose(prediction.shares[:, others] * found.totals[:, None], areas[:, others])
     painted, touched = np.zeros(count), np.zeros(dataset.bags.n_instances, bool)
-    for image, ref in enumerate(dataset.images):
+    for image, ref in enumerate(dataset.sources):
         mask, layout = (
             class_raster(found.on_frame(image), Window.of(ref)),
             Layout.of(dataset, image),

@@ -30,7 +30,7 @@ def outlined(folder, pixels, true, prepare=lambda path: None):
     prepare(path)
     touched = true.reshape(8, 16, 10, 16).any(axis=(1, 3))
     found = list(searched(dataset, np.where(touched, 0.95, 0.0001)).findings)
-    return found, class_raster(found, Window.of(dataset.images[0])) >= 0
+    return found, class_raster(found, Window.of(dataset.sources[0])) >= 0
 
 
 def grain(spread):

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from bagstudio.core.dataset import ImageRef
+from bagstudio.core.dataset import Source
 from bagstudio.core.errors import InputError, TooLargeError
 from bagstudio.media.images.encoders.base import Encoder
 from bagstudio.media.images.encoders.basic import Basic
@@ -108,14 +108,14 @@ def test_objects_come_from_a_numbered_or_a_binary_mask(tmp_path, numbers):
 
 def test_the_default_tile_grows_with_the_images():
     sizes = [(64, 64), (320, 320), (4000, 3000)]
-    assert [default_tile([ImageRef("a", None, *size)]) for size in sizes] == [8, 16, 64]
-    assert default_tile([ImageRef("a", None, 90_000, 90_000, slide=True)], 0.25) == 128
+    assert [default_tile([Source("a", None, *size)]) for size in sizes] == [8, 16, 64]
+    assert default_tile([Source("a", None, 90_000, 90_000, slide=True)], 0.25) == 128
 
 
 def test_the_estimate_of_disk_is_what_encoding_writes(tmp_path):
     dataset = encode(read(save(tmp_path / "a.png", noise(200, 300))))
     written = dataset.bags.values.parts[0].path.stat().st_size
-    assert estimate(dataset.images, image_options(dataset.recipe)).disk_bytes == pytest.approx(
+    assert estimate(dataset.sources, image_options(dataset.recipe)).disk_bytes == pytest.approx(
         written, abs=8
     )
 

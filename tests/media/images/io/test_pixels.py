@@ -18,7 +18,7 @@ from tests.media.images.pictures import features, noise, read, save
 
 def shown(path, **options):
     dataset = read(path, **options)
-    return display(dataset.images[0], image_options(dataset.recipe))
+    return display(dataset.sources[0], image_options(dataset.recipe))
 
 
 @pytest.mark.parametrize("suffix", ["png", "bmp", "ppm", "webp", "tif", "PNG"])
@@ -112,12 +112,12 @@ def test_a_stack_is_one_bag_of_frames(tmp_path):
         6,
         True,
     )
-    assert (display(dataset.images[4], image_options(dataset.recipe))[..., 0] == frames[4]).all()
+    assert (display(dataset.sources[4], image_options(dataset.recipe))[..., 0] == frames[4]).all()
 
 
 def test_a_region_is_cut_to_the_image_and_never_enlarged(tmp_path):
     dataset = read(save(tmp_path / "a.png", noise()))
-    ref, recipe = dataset.images[0], image_options(dataset.recipe)
+    ref, recipe = dataset.sources[0], image_options(dataset.recipe)
     assert (display(ref, recipe, (50, -5, 100, 25), 500) == noise()[:20, 50:]).all()
     assert display(ref, recipe, max_side=16).shape == (12, 16, 3)
 
@@ -138,13 +138,13 @@ def test_a_damaged_file_is_read_or_refused_with_a_message(tmp_path_factory, suff
     with suppress(InputError):
         dataset = read(path, tile="whole")
         assert (
-            display(dataset.images[0], image_options(dataset.recipe), max_side=8).dtype == np.uint8
+            display(dataset.sources[0], image_options(dataset.recipe), max_side=8).dtype == np.uint8
         )
 
 
 def test_published_microscopy_files_are_all_read(real_data):
     dataset = encode(read(real_data / "formats" / "tiff"))
-    assert (len(dataset), len(dataset.images), len(dataset.notes)) == (8, 18, 1)
+    assert (len(dataset), len(dataset.sources), len(dataset.notes)) == (8, 18, 1)
     assert dataset.notes[0].startswith("No resolution is stated in 'chessboard")
 
 

@@ -15,7 +15,7 @@ from tests.media.images.pictures import read, save_slide, scan
 @pytest.mark.parametrize("subifds", [False, True])
 def test_a_view_reads_only_what_it_shows(tmp_path, monkeypatch, subifds):
     dataset = read(save_slide(tmp_path / "a.tif", scan(), subifds=subifds))
-    ref, reads, original = dataset.images[0], [], tiled_tiff.TiledTiff.read
+    ref, reads, original = dataset.sources[0], [], tiled_tiff.TiledTiff.read
     monkeypatch.setattr(
         tiled_tiff.TiledTiff, "read", lambda *a: reads.append(a[1:]) or original(*a)
     )
@@ -78,4 +78,4 @@ def test_a_scanner_file_gives_its_tissue_and_its_resolution(real_data):
     dataset = encode(read(real_data / "formats" / "wsi" / "cmu_small_region.svs", tile=64))
     assert image_options(dataset.recipe).microns_per_pixel == 0.499
     assert 0.3 < dataset.bags.n_instances * 64**2 / (2220 * 2967) < 0.5
-    assert slides.bounds_offset(dataset.images[0]) == (0, 0)
+    assert slides.bounds_offset(dataset.sources[0]) == (0, 0)

@@ -49,9 +49,9 @@ def ome(size, **more):
 def test_a_stated_pixel_size_gives_areas(tmp_path, keywords, microns):
     tifffile.imwrite(tmp_path / "a.tif", GREY, **keywords)
     dataset = read(tmp_path)
-    assert dataset.images[0].microns_per_pixel == microns
+    assert dataset.sources[0].microns_per_pixel == microns
     assert dataset.bags.n_instances == 12
-    scale = mm_per_pixel(dataset.images[0], dataset.recipe)
+    scale = mm_per_pixel(dataset.sources[0], dataset.recipe)
     assert scale == (microns and pytest.approx(microns / 1000))
 
 
@@ -117,7 +117,7 @@ def test_a_slide_reads_alike_however_it_is_stored(tmp_path, arrange, keywords):
         expected[:, 300:] = 255
     assert (read_region(path, (0, 0, 512, 512), (512, 512)) == expected).all()
     dataset, plain = read(path, tile=64), read(save_slide(tmp_path / "b.tif", scan(512)), tile=64)
-    assert dataset.images[0].microns_per_pixel == 0.5
+    assert dataset.sources[0].microns_per_pixel == 0.5
     assert dataset.bags.boxes.tolist() == plain.bags.boxes.tolist()
 
 
@@ -125,7 +125,7 @@ def test_levels_that_are_not_marked_as_such_are_no_pages(tmp_path):
     with tifffile.TiffWriter(tmp_path / "a.tif") as file:
         for side in (512, 256):
             file.write(scan(side), tile=(128, 128))
-    assert [ref.slide for ref in read(tmp_path).images] == [True]
+    assert [ref.slide for ref in read(tmp_path).sources] == [True]
 
 
 def test_tiled_photos_and_fluorescence_are_slides_only_if_too_large(tmp_path, monkeypatch):
@@ -134,7 +134,7 @@ def test_tiled_photos_and_fluorescence_are_slides_only_if_too_large(tmp_path, mo
         tifffile.imwrite(folder / "photo.tif", scan(256), tile=(128, 128))
         dark = planes(255 - scan(256))
         tifffile.imwrite(folder / "dyes.tif", dark, tile=(128, 128), **CHANNELS)
-        return [ref.slide for ref in read(folder).images]
+        return [ref.slide for ref in read(folder).sources]
 
     assert kinds(tmp_path / "small") == [False, False]
     monkeypatch.setattr(tiled_tiff, "MAX_PIXELS", 1000)

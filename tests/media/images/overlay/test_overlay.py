@@ -6,7 +6,7 @@ from PIL import Image
 
 from bagstudio.core.bags import Bags
 from bagstudio.core.data_options import DataOptions
-from bagstudio.core.dataset import Column, Dataset, ImageRef
+from bagstudio.core.dataset import Column, Dataset, Source
 from bagstudio.core.labels import Labels
 from bagstudio.core.prediction import decide
 from bagstudio.formats.readers.images.folder import read_images
@@ -30,7 +30,7 @@ def placed(boxes, width, height):
         bag_names=("a",),
         columns=(Column("f"),),
         rows=np.arange(len(boxes)),
-        images=(ImageRef("a", None, width, height),),
+        sources=(Source("a", None, width, height),),
         medium="images",
     )
 
