@@ -9,12 +9,13 @@ import sys
 import numpy as np
 import pytest
 from PIL import Image
-from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtCore import QEvent, QMimeData, QObject, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QApplication, QDialog, QPushButton
 
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.errors import WriteError
+from bagstudio.core.progress import Progress
 from bagstudio.core.settings import Settings
 from bagstudio.gui import app, crashes, user_folder
 from bagstudio.gui.actions import help as helping
@@ -381,3 +382,24 @@ raise SystemExit(app.main(["--sample", "cell-groups"]))
         env=os.environ | {"BAGSTUDIO_HOME": str(tmp_path)},
     )
     assert ended.returncode == 7 and "Traceback" not in ended.stderr, ended.stderr
+
+
+def test_a_job_that_moves_the_progress_bar_paints_nothing_mid_edit(window, table_session, qtbot):
+    """Between two signals of one edit, some panels still hold the data of before."""
+    painted = []
+
+    class Watcher(QObject):
+        def eventFilter(self, watched, event):
+            painted.extend([watched] * (event.type() == QEvent.Type.Paint))
+            return False
+
+    settle(table_session)
+    job = table_session.jobs.run("read", int)
+    job.progress = Progress("Reading", 1, 4)
+    watcher = Watcher()
+    window.status.progress.installEventFilter(watcher)
+    table_session.jobs.changed.emit()
+    assert not painted
+    QApplication.sendPostedEvents(window.status)
+    assert window.status.progress.value() == 250
+    settle(table_session)

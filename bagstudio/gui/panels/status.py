@@ -45,6 +45,9 @@ class StatusBar(QStatusBar):
         session.thresholds_changed.connect(self._summarise)
         session.training.changed.connect(self._summarise)
         session.jobs.changed.connect(self._show_work)
+        # Moving a progress bar paints the whole window at once. Jobs also change in the middle of
+        # an edit, when the other panels still hold the old data, so the bar waits for its end.
+        session.jobs.changed.connect(self._move_bar, Qt.ConnectionType.QueuedConnection)
         self._show_work()
 
     def cancel_job(self) -> None:
@@ -106,9 +109,14 @@ class StatusBar(QStatusBar):
         step = job.progress
         if step is None or not step.total:
             self.work.setText(f"{job.title if step is None else step.stage[:70]}…")
-            self.progress.setRange(0, 0)
         else:
             self.work.setText(f"{step.stage[:70]} {step.done:,} of {step.total:,}")
+
+    def _move_bar(self) -> None:
+        job = self._foremost()
+        if job is None or (step := job.progress) is None or not step.total:
+            self.progress.setRange(0, 0)
+        else:
             self.progress.setRange(0, 1000)
             self.progress.setValue(1000 * step.done // step.total)
 
