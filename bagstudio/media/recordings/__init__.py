@@ -1,0 +1,1 @@
+"""Media that run in time: sound, signals and video."""
