@@ -26,10 +26,10 @@ from bagstudio.core.dataset import Dataset
 from bagstudio.core.labels import Labels
 from bagstudio.core.settings import Settings
 from bagstudio.evaluate.crossval import cross_validate
+from bagstudio.media.encoding.encode import encode
 from bagstudio.media.images.encoders.base import Encoder
 from bagstudio.media.images.encoders.catalogue import NAMES, encoder_for
 from bagstudio.media.images.encoders.dinov2 import Dinov2
-from bagstudio.media.images.features.encode import encode
 from bagstudio.media.images.features.windows import tile_features
 from bagstudio.media.images.instances.tile_grid import TileGrid
 from bagstudio.media.images.io.headers import refs_of

@@ -29,7 +29,7 @@ from bagstudio.core.settings import Settings
 from bagstudio.core.shapes import Shape
 from bagstudio.learn.registry import METHOD_IDS, learner_class, list_methods
 from bagstudio.learn.stored import PARTS
-from bagstudio.media.images.encoders.onnx_graph import OnnxGraph
+from bagstudio.media.encoding.onnx_graph import OnnxGraph
 from bagstudio.project import Project, edits
 from bagstudio.workflow.live import result_cache
 from bagstudio.workflow.live.stamp import Stamp

@@ -12,6 +12,7 @@ import typer
 from bagstudio.cli.output import tell
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.errors import InputError
+from bagstudio.core.messages import flag_of
 from bagstudio.core.parallel import workers
 from bagstudio.core.words import with_decimal_point
 from bagstudio.workflow.command import quoted
@@ -84,7 +85,8 @@ def reads_data(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command every data option, gathered in its parameter ``options``, and its workers."""
     added: dict[str, tuple[Any, Any]] = {}
     for field in DataOptions.declared().values():
-        flag = typer.Option(help=field.metadata["help"], metavar=field.metadata["metavar"])
+        about = field.metadata
+        flag = typer.Option(flag_of(field.name), help=about["help"], metavar=about["metavar"])
         flag.parser = _decimal if field.type == float | None else None
         added[field.name] = Annotated[_TYPES.get(field.type, str | None), flag], None  # type: ignore[arg-type]
     names = list(added)

@@ -21,6 +21,9 @@ class DataOptions:
     such as ``tile``, are set through ``of`` or ``having``, and read through ``for_medium``.
     """
 
+    as_: str | None = option(
+        None, "The kind of data, where files could be several: table, document, signal...", "KIND"
+    )
     bag: tuple[str, ...] = option((), "The column that names the bag; several combine.", "COL")
     id: str | None = option(None, "The column that names the instance.", "COL")
     group: str | None = option(None, "Bags that share this column stay in one fold.", "COL")

@@ -41,10 +41,12 @@ class SetAside(NamedTuple):
 
 @dataclass(frozen=True)
 class Source:
-    """One picture that instances lie on, upright and at full resolution.
+    """What instances lie on: a picture, upright and at full resolution, a recording or a text.
 
-    ``path`` is None where only coordinates are known. ``page`` is the frame of a multi-page file.
+    ``path`` is None where only coordinates are known. ``page`` tells apart the parts of one file.
     A ``slide`` is a pyramid, which is read by regions and whose glass is left out.
+    A recording or a text is 1 high, and as wide as it has steps. A recording's steps last ``step``
+    seconds, and its first is at the time ``origin``. A text's steps are its characters.
     """
 
     name: str
@@ -55,6 +57,8 @@ class Source:
     page: int = 0
     microns_per_pixel: float | None = None
     slide: bool = False
+    step: float | None = None
+    origin: float = 0.0
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -178,7 +182,7 @@ class Dataset:
         return replace(self, notes=(*self.notes, *notes))
 
     def sources_of(self, bag: int) -> list[int]:
-        """The positions in ``sources`` of the pictures that a bag's instances lie on."""
+        """The positions in ``sources`` of what a bag's instances lie on."""
         if self.bags.frames is None:
             return []
         return [int(frame) for frame in np.unique(self.bags.frames[self.bags.rows(bag)])]

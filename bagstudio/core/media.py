@@ -1,7 +1,7 @@
 """The registry of media. It only names their code, so that reading it imports nothing heavy."""
 
 from pkgutil import resolve_name
-from typing import NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from bagstudio.core.options import MediumOptions
 
@@ -18,10 +18,10 @@ class MediumEntry(NamedTuple):
         return kind
 
 
-TABLE = "table"
-# The first medium that claims a path reads it. What none claims is read as a table.
+TABLE, IMAGES = "table", "images"
+# Of media with equal claims on a path, the first reads it. What none claims is read as a table.
 MEDIA = {
-    "images": MediumEntry(
+    IMAGES: MediumEntry(
         "bagstudio.media.images.medium:Images", "bagstudio.media.images.options:ImageOptions"
     ),
     TABLE: MediumEntry("bagstudio.media.tables:Tables"),
@@ -30,3 +30,13 @@ MEDIA = {
 
 def option_classes() -> list[type[MediumOptions]]:
     return [entry.options_class for entry in MEDIA.values()]
+
+
+class _Recipe(Protocol):
+    def given(self) -> dict[str, Any]: ...
+
+
+def medium_name(recipe: _Recipe) -> str:
+    """The medium that reads data by a recipe. Those of images and tables need not name it."""
+    given = recipe.given()
+    return str(given.get("as_") or (IMAGES if "encoder" in given else TABLE))

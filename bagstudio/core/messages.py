@@ -27,7 +27,12 @@ class Option:
 
     def as_flag(self) -> str:
         value = "" if self.value is None else f" {shlex.quote(str(self.value))}"
-        return " or ".join(f"--{name.replace('_', '-')}{value}" for name in self.name.split("|"))
+        return " or ".join(f"{flag_of(name)}{value}" for name in self.name.split("|"))
+
+
+def flag_of(keyword: str) -> str:
+    """An option's flag. A keyword such as ``as_`` ends in an underscore only for Python's sake."""
+    return f"--{keyword.rstrip('_').replace('_', '-')}"
 
 
 class Message(str):

@@ -34,3 +34,33 @@ class MediumOptions:
     def files(self) -> dict[str, Path]:
         """The files and folders that the options name and a project needs again, by option."""
         return {}
+
+
+@dataclass(frozen=True, kw_only=True)
+class EncoderOptions(MediumOptions):
+    """The base of the options of media with encoders, which thereby share these three flags."""
+
+    encoder: str | None = option(
+        None,
+        "basic, which needs no download, or a network. For images and video: dinov2-registers "
+        "(the default), dinov2-small, resnet18, or an .onnx file.",
+        "NAME",
+    )
+    precision: str | None = option(
+        None, "int8 or float32, for a network. The default suits this computer.", "TYPE"
+    )
+    weights: str | None = option(
+        None, "A local copy of the encoder's weights.", "PATH", per_input=True
+    )
+
+    def files(self) -> dict[str, Path]:
+        return {"weights": Path(self.weights)} if self.weights else {}
+
+
+@dataclass(frozen=True, kw_only=True)
+class WindowOptions(EncoderOptions):
+    """The base of the options of media that are cut in time."""
+
+    window: float | None = option(
+        None, "The length of an instance in a recording. By default, from the data.", "SECONDS"
+    )

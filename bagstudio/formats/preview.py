@@ -13,6 +13,7 @@ from bagstudio.core.media import TABLE
 from bagstudio.core.messages import Option
 from bagstudio.core.words import figure
 from bagstudio.formats import reading
+from bagstudio.formats.claims import claimant
 from bagstudio.formats.labels.bag_labels import label_texts
 from bagstudio.formats.labels.labels_file import LabelsReport, join_labels
 from bagstudio.formats.readers import bag_files, folders
@@ -21,7 +22,6 @@ from bagstudio.formats.roles.assign import SINGLE
 from bagstudio.formats.spelling import named, tidy
 from bagstudio.formats.table.table import Problem, Table, TableError, as_texts
 from bagstudio.formats.table_dataset import build_dataset
-from bagstudio.media.lookup import claimant
 
 _SHOWN_ROWS = 100
 _SHOWN_CELLS = 50_000
@@ -103,7 +103,7 @@ def preview(
     result = ImportPreview(recipe=options)
     table = None
     try:
-        result.medium = claimant(path) if onto is None else TABLE
+        result.medium = claimant(path, options) if onto is None else TABLE
         if onto is not None:
             dataset, result.labels = join_labels(replace(onto, notes=()), path, options)
             _show_bags(result, dataset)

@@ -10,7 +10,9 @@ import numpy as np
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Column, Dataset
 from bagstudio.core.errors import InputError
+from bagstudio.core.media import IMAGES, TABLE
 from bagstudio.core.texts import Texts
+from bagstudio.formats.claims import claimant
 from bagstudio.formats.frames import stands_for_frame
 from bagstudio.formats.labels import labels_file
 from bagstudio.formats.open_table import open_table
@@ -22,13 +24,13 @@ from bagstudio.formats.side_files import join_side_files
 from bagstudio.formats.spelling import FILE, name_key, named
 from bagstudio.formats.table.table import ReadRequest, Table
 from bagstudio.formats.table_dataset import build_dataset
-from bagstudio.media.lookup import claimant, is_encoded, media, medium_of
+from bagstudio.media.lookup import is_encoded, media, medium_of
 
 
 def read(
     path: Path | str, options: DataOptions | None = None, *, like: Sequence[Column] | None = None
 ) -> Dataset:
-    """Read a file or folder with the reader of the medium that claims it.
+    """Read a file or folder with the reader of the medium that is asked for, or claims it.
 
     With ``like``, exactly these feature columns are read, by name and with these kinds, and the
     label, truth and group columns that ``options`` name may be absent.
@@ -36,7 +38,10 @@ def read(
     path, options = Path(path), options or DataOptions()
     if not (path.exists() or stands_for_frame(path)):
         raise InputError(f"There is no file or folder {path}. Check its name.")
-    reader = resolve_name(media()[claimant(path)].reader)
+    medium = claimant(path, options)
+    if options.as_ or medium not in (IMAGES, TABLE):
+        options = replace(options, as_=medium)
+    reader = resolve_name(media()[medium].reader)
     dataset: Dataset = reader(path, options, like=None if like is None else tuple(like))
     if not is_encoded(dataset) and named(options.given().get("region")):
         raise InputError(

@@ -30,7 +30,10 @@ class Medium:
 
     dataset: Dataset
 
-    #: A function ``(path) -> bool``: whether this medium reads the file or folder.
+    #: The suffixes, in lower case, of the files that are a bag each.
+    suffixes: ClassVar[frozenset[str]] = frozenset()
+    #: A function ``(path) -> bool``: whether this medium reads a file or folder unasked. Without
+    #: one, its ``suffixes`` decide; see ``formats.claims``.
     claims: ClassVar[str] = ""
     #: A function ``(path, options, *, like) -> Dataset``; see ``formats.read``.
     reader: ClassVar[str]
@@ -64,12 +67,7 @@ class Medium:
     @classmethod
     def is_source(cls, path: Path) -> bool:
         """Whether a file can be read as one bag with no question to the user."""
-        return False
-
-    @classmethod
-    def made(cls, recipe: DataOptions) -> bool:
-        """Whether a model with this recipe reads this medium's sources, and not tables."""
-        return False
+        return path.suffix.lower() in cls.suffixes
 
     @classmethod
     def title(cls, scenario: Scenario, nouns: Nouns | None = None) -> str:

@@ -1,4 +1,4 @@
-"""Finding the medium of a dataset or of a path, among those that ``core.media`` lists."""
+"""Finding the medium of a dataset or of a recipe, among those that ``core.media`` lists."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -11,9 +11,10 @@ import numpy as np
 from bagstudio.core.arrays import Array
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Dataset
-from bagstudio.core.media import MEDIA, TABLE
+from bagstudio.core.media import MEDIA, medium_name
 from bagstudio.core.prediction import Prediction
 from bagstudio.media.base import Medium
+from bagstudio.media.encoding.medium import EncodedMedium
 
 _medium_class: Callable[[str], type[Medium]] = cache(resolve_name)
 
@@ -24,6 +25,12 @@ def media() -> dict[str, type[Medium]]:
 
 def medium_of(dataset: Dataset) -> Medium:
     return _medium_class(MEDIA[dataset.medium].medium)(dataset)
+
+
+def encoding_medium(recipe: DataOptions) -> type[EncodedMedium] | None:
+    """The medium that cuts and encodes files by this recipe. There is none for feature tables."""
+    kind = _medium_class(MEDIA[medium_name(recipe)].medium)
+    return kind if issubclass(kind, EncodedMedium) else None
 
 
 def is_encoded(dataset: Dataset) -> bool:
@@ -53,14 +60,6 @@ def with_findings(
     part = prediction[due]
     found = medium_of(dataset[due]).find(part)
     return prediction.with_bags(due, part.with_candidates(found))
-
-
-def claimant(path: Path) -> str:
-    """The name of the medium that reads a file or folder."""
-    for name, kind in media().items():
-        if kind.claims and resolve_name(kind.claims)(path):
-            return name
-    return TABLE
 
 
 def needs_no_questions(path: Path) -> bool:

@@ -229,7 +229,7 @@ def test_a_saved_model_with_other_tiles_is_applied_to_this_project(
 
 
 def test_nothing_is_downloaded_before_the_user_agrees(window, session, own_photos, monkeypatch):
-    from bagstudio.media.images.encoders.weights import Download
+    from bagstudio.media.encoding.weights import Download
 
     monkeypatch.setattr(Download, "at_hand", lambda self: None)
     drop(window, own_photos)

@@ -8,8 +8,8 @@ from bagstudio.core.data_options import DataOptions
 from bagstudio.core.errors import InputError, WriteError
 from bagstudio.core.files import shipped
 from bagstudio.formats.labels.labels_file import attach_labels
-from bagstudio.media.images.features.encode import encode, needs_download
-from bagstudio.media.images.options import ImageOptions
+from bagstudio.media.encoding.encode import encode
+from bagstudio.media.lookup import medium_of
 from bagstudio.model.model import Model
 from bagstudio.project import Project, read_project
 from bagstudio.workflow.projects import create_sample_project
@@ -19,7 +19,7 @@ from bagstudio.workflow.samples import SAMPLES, copy_sample
 @pytest.mark.parametrize("name", SAMPLES)
 def test_a_sample_opens_as_a_copy_and_finds_its_truth_offline(name, tmp_path):
     source, options = SAMPLES[name].source(SAMPLES[name].folder)
-    assert source.is_file() or needs_download(options.for_medium(ImageOptions)) is None
+    assert medium_of(formats.read(source, options)).download() is None
     path = create_sample_project(name, tmp_path)
     direct, stored = encode(formats.read(source, options)), read_project(path)
     assert all(image.path.is_relative_to(tmp_path) for image in stored.sources)

@@ -1,7 +1,7 @@
 import numpy as np
 
 import bagstudio
-from bagstudio.media.images.features.encode import _CacheEntries
+from bagstudio.media.encoding.encode import _CacheEntries
 from bagstudio.workflow.unusual import unusualness
 from tests.made import photo_folder, write_rows
 

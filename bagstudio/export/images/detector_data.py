@@ -18,7 +18,7 @@ from bagstudio.export.destination import Destination
 from bagstudio.export.images.overlays import pixels_of, save_png
 from bagstudio.export.results import Results
 from bagstudio.media.images.findings.tracing import polygons
-from bagstudio.media.images.io.pixels import existing_path
+from bagstudio.media.unreadable import existing_path
 
 #: One image in this many is for validation.
 _PARTS = 5

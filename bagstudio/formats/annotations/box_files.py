@@ -16,7 +16,8 @@ from bagstudio.formats.annotations.coco import coco_images, may_be_coco
 from bagstudio.formats.annotations.drawing import Drawing
 from bagstudio.formats.annotations.voc import is_voc, read_voc
 from bagstudio.formats.annotations.yolo import ClassList, class_list_in, decoded, is_yolo, read_yolo
-from bagstudio.media.images.io.files import PHOTO_SUFFIXES, TIFF_SUFFIXES, find_files
+from bagstudio.media.files import find_files
+from bagstudio.media.images.io.files import PHOTO_SUFFIXES, TIFF_SUFFIXES, find_images
 from bagstudio.media.images.io.names import image_stem
 
 SUFFIXES = (".json", ".xml", ".txt")
@@ -116,7 +117,7 @@ def lists_classes(path: Path) -> bool:
     """Whether a labels.txt names the classes of YOLO files, though spaces make it look a table."""
     if path.name.lower() != "labels.txt":
         return False
-    stems = {image_stem(image.name) for image in find_files(path.parent)}
+    stems = {image_stem(image.name) for image in find_images(path.parent)}
     if not stems.isdisjoint(map(image_stem, re.split(r"[\s,;/\\]+", _head(path)))):
         return False
     return any(

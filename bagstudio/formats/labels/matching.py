@@ -12,9 +12,10 @@ from bagstudio.formats.registry import PICKLES, SUFFIXES
 from bagstudio.formats.roles.dates import are_written_dates
 from bagstudio.formats.spelling import tidy, whole
 from bagstudio.formats.unread import UNREAD_SUFFIXES
-from bagstudio.media.images.io import files
+from bagstudio.media.lookup import media
 
-_SUFFIXES = "|".join(map(re.escape, (*files.SUFFIXES, *SUFFIXES, *PICKLES, *UNREAD_SUFFIXES)))
+_SOURCES = [suffix for kind in media().values() for suffix in sorted(kind.suffixes)]
+_SUFFIXES = "|".join(map(re.escape, (*_SOURCES, *SUFFIXES, *PICKLES, *UNREAD_SUFFIXES)))
 _SUFFIX = re.compile(rf"(\.ome)?(({_SUFFIXES})(\.gz)?)?$")
 # The number that a spreadsheet holds for 1 January 1970.
 _SPREADSHEET_EPOCH = 25_569

@@ -23,6 +23,7 @@ from bagstudio.formats.registry import PICKLES, SUFFIXES, format_of
 from bagstudio.formats.spelling import FILE, FOLDER, NONE, USUAL_NAMES, name_key, named
 from bagstudio.formats.table.table import NoRowsError, ReadRequest, Table, distinct_names, stack
 from bagstudio.formats.unread import commonest_unread
+from bagstudio.media.files import find_files
 from bagstudio.media.images.io import files
 
 ARRAY_FORMATS = ("hdf5", "numpy_files")
@@ -36,7 +37,7 @@ def holds_images(path: Path) -> bool:
     overlays beside the tables of the objects that they show."""
     if not path.is_dir():
         return files.is_image(path)
-    images = files.find_files(path)
+    images = files.find_images(path)
     if not images:
         return False
     data, folders = _data_files(path), {image.parent for image in images}
@@ -152,7 +153,7 @@ def _names_repeat(tables: list[Table], column: str) -> bool:
 
 
 def _data_files(folder: Path) -> list[Path]:
-    found = files.find_files(folder, {*SUFFIXES, *PICKLES})
+    found = find_files(folder, {*SUFFIXES, *PICKLES})
     # Excel keeps a lock file beside each open workbook.
     return [path for path in found if not path.name.startswith("~")]
 

@@ -198,7 +198,7 @@ def _find_images(names: Sequence[str], folder: Path) -> dict[str, Source]:
     # Path.is_file raises on a name that is too long.
     paths = {name: folder / name for name in names if os.path.isfile(folder / name)}  # noqa: PTH113
     if others := [name for name in names if name not in paths]:
-        every = files.find_files(folder)
+        every = files.find_images(folder)
         relative = [path.relative_to(folder).as_posix() for path in every]
         keys = [_SERIES.sub("", name) for name in others]
         matches = match(keys, relative, folder.resolve().as_posix())

@@ -11,21 +11,24 @@ import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.data_options import DataOptions
-from bagstudio.core.dataset import Dataset
+from bagstudio.core.dataset import Dataset, Source
 from bagstudio.core.findings import Findings
 from bagstudio.core.nouns import Nouns
 from bagstudio.core.prediction import Prediction
 from bagstudio.core.texts import Texts
 from bagstudio.media.base import Medium
+from bagstudio.media.encoding.medium import EncodedMedium
 from bagstudio.media.images import measures
-from bagstudio.media.images.io.files import is_image
+from bagstudio.media.images.io.files import SUFFIXES
 from bagstudio.media.images.io.intensity import FULL, is_bit_depth
 from bagstudio.media.images.options import ImageOptions, image_options
 from bagstudio.media.images.search_region import has_region, is_same_region
 from bagstudio.media.images.tile_smoothing import TileSmoother
 
 
-class Images(Medium):
+class Images(EncodedMedium):
+    suffixes = SUFFIXES
+    features = "bagstudio.media.images.features.image_features:ImageFeatures"
     claims = "bagstudio.formats.readers.folders:holds_images"
     reader = "bagstudio.formats.readers.images.folder:read_images"
     views: ClassVar[Mapping[str, str]] = {
@@ -34,7 +37,6 @@ class Images(Medium):
     }
     first_view = detail_view = "Image"
     exports = ("overlays", "masks", "geojson", "coco", "yolo")
-    has_places = True
     matcher = "bagstudio.formats.annotations.overlaps:matches"
     smoother = TileSmoother()
     inputs_noun = "images"
@@ -47,12 +49,37 @@ class Images(Medium):
     }
 
     @classmethod
-    def is_source(cls, path: Path) -> bool:
-        return is_image(path)
+    def sources_in(cls, path: Path, name: str, recipe: DataOptions) -> list[Source]:
+        from bagstudio.media.images.io.headers import refs_of
+
+        return refs_of(path, name)
 
     @classmethod
-    def made(cls, recipe: DataOptions) -> bool:
-        return image_options(recipe).encoder is not None
+    def completed(cls, recipe: DataOptions, sources: Sequence[Source]) -> DataOptions:
+        from bagstudio.media.images.instances.tile_grid import TileGrid
+        from bagstudio.media.images.recipe import complete
+
+        options = complete(image_options(recipe), sources)
+        cls.check_count(sum(len(TileGrid.of(one, options)) for one in sources if not one.slide))
+        return recipe.having(**vars(options))
+
+    @classmethod
+    def boxes(cls, source: Source, recipe: DataOptions) -> Array:
+        from bagstudio.media.images.instances.layout import instance_boxes
+
+        return instance_boxes(source, image_options(recipe))
+
+    @classmethod
+    def feature_names(cls, recipe: DataOptions) -> list[str]:
+        from bagstudio.media.images.features.image_features import feature_names
+
+        return feature_names(image_options(recipe))
+
+    @classmethod
+    def check_count(cls, count: int) -> None:
+        from bagstudio.media.images.instances.layout import check_count
+
+        check_count(count, "These images")
 
     @property
     def options(self) -> ImageOptions:
@@ -83,9 +110,6 @@ class Images(Medium):
         rows = {"Images": f"encoder {encoder}, tile {tile}"} if encoder else {}
         return rows | measures.describe(self.dataset)
 
-    def files(self) -> list[Path]:
-        return [ref.path for ref in self.dataset.sources if ref.path is not None]
-
     @property
     def is_encoded(self) -> bool:
         return bool(self.dataset.sources) and self.options.encoder is not None
@@ -103,27 +127,6 @@ class Images(Medium):
     @property
     def encodes_slowly(self) -> bool:
         return any(ref.slide for ref in self.dataset.sources)
-
-    def encode(self, first: Sequence[int] = ()) -> Dataset:
-        from bagstudio.media.images.features.encode import encode
-
-        return encode(self.dataset, first)
-
-    def encode_once(self) -> Dataset:
-        from bagstudio.media.images.features.encode import encode_in_memory
-
-        whole = self.is_encoded and not self.encodes_slowly
-        return encode_in_memory(self.dataset) if whole else self.encode()
-
-    def encoded_bags(self) -> Array:
-        from bagstudio.media.images.features.encode import encoded
-
-        return encoded(self.dataset)
-
-    def download(self) -> Any:
-        from bagstudio.media.images.features.encode import needs_download
-
-        return needs_download(self.options)
 
     def differences(self, trained: DataOptions) -> dict[str, Any]:
         wanted = image_options(trained)

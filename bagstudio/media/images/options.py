@@ -4,18 +4,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bagstudio.core.data_options import DataOptions
-from bagstudio.core.options import MediumOptions, option
+from bagstudio.core.options import EncoderOptions, option
 
 
 @dataclass(frozen=True, kw_only=True)
-class ImageOptions(MediumOptions):
+class ImageOptions(EncoderOptions):
     """How images are cut and encoded, and where their masks are. None means "choose for me"."""
 
-    encoder: str | None = option(
-        None,
-        "dinov2-registers (the default), dinov2-small, resnet18, basic, or an .onnx file.",
-        "NAME",
-    )
     tile: int | str | None = option(None, "A tile's side in image pixels, or 'whole'.", "PX")
     instances: str | None = option(None, "tiles (the default), superpixels or objects.", "KIND")
     objects: str | None = option(
@@ -38,12 +33,6 @@ class ImageOptions(MediumOptions):
         None, "hide or keep, for the encoder, what lies outside the region.", "WHAT"
     )
     glass: str | None = option(None, "skip (the default) or keep a slide's empty glass.", "WHAT")
-    precision: str | None = option(
-        None, "int8 or float32, for DINOv2. The default suits this computer.", "TYPE"
-    )
-    weights: str | None = option(
-        None, "A local copy of the encoder's weights.", "PATH", per_input=True
-    )
     encoder_sha256: str | None = option(None, "The hash that an .onnx encoder must have.", "HEX")
     masks: str | None = option(
         None, "A folder of truth masks, named like their images.", "DIR", per_input=True

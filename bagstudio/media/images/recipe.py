@@ -14,9 +14,9 @@ from bagstudio.core.dataset import Source
 from bagstudio.core.errors import InputError
 from bagstudio.core.messages import ONE_OF, Option
 from bagstudio.core.progress import checkpoint
+from bagstudio.media.encoding.session import usual_precision
 from bagstudio.media.images.encoders import catalogue
 from bagstudio.media.images.encoders.custom_onnx import CustomOnnx
-from bagstudio.media.images.encoders.runtime import accelerators
 from bagstudio.media.images.io import intensity
 from bagstudio.media.images.io.arrays import ArrayImage
 from bagstudio.media.images.io.decode import decode
@@ -133,8 +133,7 @@ def _with_encoder(options: ImageOptions) -> ImageOptions:
     name = str(Path(name).absolute()) if is_onnx_file(name) else name.strip().lower()
     precision = sha256 = None
     if name in catalogue.WITH_PRECISION:
-        # Accelerators run float32 well, and int8 in part or not at all.
-        precision = options.precision or ("float32" if accelerators() else "int8")
+        precision = options.precision or usual_precision()
     elif isinstance(encoder := catalogue.encoder_for(replace(options, encoder=name)), CustomOnnx):
         sha256 = encoder.sha256
     return replace(options, encoder=name, precision=precision, encoder_sha256=sha256)

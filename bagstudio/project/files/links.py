@@ -9,7 +9,7 @@ from bagstudio.core.dataset import Dataset, Source
 from bagstudio.core.errors import InputError
 from bagstudio.core.progress import report
 from bagstudio.core.words import counted
-from bagstudio.media.lookup import is_encoded
+from bagstudio.media.lookup import encoding_medium, is_encoded
 from bagstudio.project.images import recut
 from bagstudio.project.state import State
 from bagstudio.project.storage.features import LinkedPart, digest_of, store_of, with_store
@@ -49,7 +49,7 @@ def check_files(dataset: Dataset) -> FileReport:
 
 def find_moved(dataset: Dataset, folder: Path) -> dict[Path, Path]:
     """Where in or below the folder each missing or changed file's content is, under any name."""
-    from bagstudio.media.images.io.files import find_files
+    from bagstudio.media.files import find_files
 
     problems, files = check_files(dataset), linked_files(dataset)
     wanted = {path: files[path] for path in (*problems.missing, *problems.changed)}
@@ -107,11 +107,9 @@ def relocated(state: State, moved: Mapping[Path, Path]) -> State:
         inputs=tuple(moved.get(path, path) for path in dataset.inputs),
         recipe=dataset.recipe.having(**options),
     )
-    if is_encoded(dataset):
-        from bagstudio.media.images.image_dataset import features_of
-
+    if dataset.sources and (kind := encoding_medium(dataset.recipe)) is not None:
         counts = [part.rows for part in store.parts]
-        parts = features_of(dataset.sources, counts, dataset.recipe, store.width).parts
+        parts = kind.cached(dataset.sources, counts, dataset.recipe, store.width).parts
     else:
         parts = tuple(
             replace(part, path=moved.get(part.path, part.path))

@@ -30,15 +30,15 @@ from bagstudio.project.storage.features import store_of
 
 def recut(state: State, recipe: DataOptions) -> State:
     """The state with the instances that the recipe cuts from the same images."""
-    from bagstudio.media.images.image_dataset import dataset_of
     from bagstudio.media.images.instances.layout import rows_by_image
+    from bagstudio.media.images.medium import Images
 
     if not is_encoded(state.dataset):
         raise InputError("The project's features come from a table, so it has no image settings.")
     # Where shapes were read as bags, an image without any has no instance to carry over.
     state = without_unused_images(state)
     old = state.dataset
-    cut = dataset_of(old.sources, recipe)
+    cut = Images.cut(old.sources, recipe)
     bags = np.empty(cut.bags.n_instances, np.int64)
     nearest = np.empty_like(bags)
     labels = np.full(len(bags), -1, np.int32)

@@ -81,7 +81,7 @@ def digest_of(path: Path) -> str:
 
 @lru_cache(maxsize=1 << 18)
 def _digest(path: Path, *version: int) -> str:
-    from bagstudio.media.images.io.files import digest
+    from bagstudio.media.files import digest
 
     return digest(path)
 

@@ -17,6 +17,7 @@ from bagstudio.core.shapes import Shape
 from bagstudio.project.storage.features import BlobPart, LinkedPart
 
 MAX_SIDE = 1 << 24
+MAX_LENGTH = 1 << 40
 COLOUR = re.compile(r"#[0-9a-f]{6}")
 T = TypeVar("T")
 
@@ -115,15 +116,20 @@ class Records:
         scale = item["microns_per_pixel"]
         if scale is not None and not 0 < scale < math.inf:
             raise ValueError("an image's scale is impossible")
+        step, origin = item.get("step"), item.get("origin", 0.0)
+        if (step is not None and not 0 < step < math.inf) or not math.isfinite(origin):
+            raise ValueError("a recording's times are impossible")
         return Source(
             typed(item["name"], str),
             None if item["path"] is None else self._located(item["path"]),
-            whole(item["width"], 0, MAX_SIDE),
+            whole(item["width"], 0, MAX_LENGTH if item["height"] == 1 else MAX_SIDE),
             whole(item["height"], 0, MAX_SIDE),
             _digest(item["digest"]),
             whole(item["page"], 0, MAX_SIDE),
             scale,
             typed(item["slide"], bool),
+            step,
+            origin,
         )
 
     def _part(self, item: Any) -> BlobPart | LinkedPart:

@@ -16,8 +16,7 @@ from bagstudio.core.media import MEDIA
 from bagstudio.core.store import RowStore
 from bagstudio.core.targets.registry import GRADE, MISSING, TARGETS
 from bagstudio.core.texts import Texts
-from bagstudio.media.images.options import image_options
-from bagstudio.media.lookup import is_encoded
+from bagstudio.media.lookup import encoding_medium, is_encoded, media
 from bagstudio.project.state import State
 from bagstudio.project.storage.archive import Archive, distrusting
 from bagstudio.project.storage.features import BlobPart, store_of
@@ -195,11 +194,9 @@ def _store(
     slots: Mapping[str, Any], recipe: DataOptions, width: int, count: int, path: Path
 ) -> RowStore:
     images = slots["images"]
-    if images and image_options(recipe).encoder is not None:
-        from bagstudio.media.images.image_dataset import features_of
-
+    if images and (kind := encoding_medium(recipe)) is not None:
         counts = _array(slots, "counts", (len(images),), "i", 0, 1 << 31)
-        store = features_of(images, counts.tolist(), recipe, width)
+        store = kind.cached(images, counts.tolist(), recipe, width)
     else:
         store = RowStore(typed(slots["parts"], tuple), width)
         inside = [part for part in store.parts if isinstance(part, BlobPart)]
@@ -233,7 +230,7 @@ def _bags(slots: Mapping[str, Any], store: RowStore, n_bags: int, ordered: bool)
 
 def _check(state: State) -> None:
     dataset = state.dataset
-    if dataset.medium not in MEDIA or bool(dataset.sources) != (dataset.medium == "images"):
+    if dataset.medium not in MEDIA or bool(dataset.sources) != media()[dataset.medium].has_places:
         raise ValueError("the kind of data is unknown, or does not fit the instances")
     named = {shape.label for shapes in state.shapes.values() for shape in shapes}
     if not named | {dataset.background} <= {None, *dataset.classes}:

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from bagstudio.core.manifest import LEDGER
 from bagstudio.core.progress import checkpoint
 from bagstudio.core.words import natural_key
-from bagstudio.media.images.io.files import NEVER_INPUT
+from bagstudio.media.files import NEVER_INPUT
 
 GLANCE_SECONDS = 0.04
 #: A file that is written over leaves its folder's time as it was, and a share may report that

@@ -13,7 +13,7 @@ import numpy as np
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import InputError
-from bagstudio.core.media import TABLE
+from bagstudio.core.media import TABLE, medium_name
 from bagstudio.core.progress import report, watch
 from bagstudio.core.texts import Texts
 from bagstudio.export.csv_file import prediction_tables, stream_csv
@@ -37,8 +37,7 @@ class Judge:
 
     def __init__(self, model: Model, options: dict[str, Any]) -> None:
         self.model, self.options = model, DataOptions.of(options).given()
-        made = (name for name, kind in media().items() if kind.made(model.recipe))
-        name = next(made, TABLE)
+        name = medium_name(model.recipe)
         self.medium, self.reads_tables = media()[name], name == TABLE
         self.settle = TABLE_SETTLE_SECONDS if self.reads_tables else SETTLE_SECONDS
         #: Whether several files made one bag in training. Here each is a bag by itself.

@@ -16,7 +16,7 @@ from bagstudio.core.errors import BagstudioError, InputError, WeightsError, Writ
 from bagstudio.core.files import writing
 from bagstudio.core.messages import Message
 from bagstudio.export.results import Results
-from bagstudio.media.images.io.files import sha256
+from bagstudio.media.files import sha256
 from bagstudio.model.model import Model
 from bagstudio.workflow.open import Source
 from bagstudio.workflow.watch import output as outputs

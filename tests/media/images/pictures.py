@@ -6,7 +6,7 @@ from PIL import Image
 
 from bagstudio.core.data_options import DataOptions
 from bagstudio.formats.readers.images.folder import read_images
-from bagstudio.media.images.features.encode import encode
+from bagstudio.media.encoding.encode import encode
 
 
 def noise(height=48, width=64, channels=3, seed=0):

@@ -7,7 +7,7 @@ from PIL import Image
 from bagstudio import formats
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.errors import InputError
-from bagstudio.media.images.features.encode import encode
+from bagstudio.media.encoding.encode import encode
 from bagstudio.project import Project, edits, read_project
 from tests.project.made import bag_labels, photos, project_of, rectangle, table
 

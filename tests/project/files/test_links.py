@@ -10,7 +10,7 @@ from PIL import Image
 from bagstudio.core.errors import InputError, WriteError
 from bagstudio.core.store import RowStore
 from bagstudio.formats.readers.bag_files import FilePart
-from bagstudio.media.images.features.encode import encode, encoded
+from bagstudio.media.encoding.encode import encode, encoded
 from bagstudio.media.images.options import image_options
 from bagstudio.project import Project, edits, read_project, snapshot
 from bagstudio.project.files.links import check_files, find_moved

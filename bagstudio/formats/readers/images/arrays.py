@@ -9,10 +9,10 @@ from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import InputError
 from bagstudio.formats.annotations.region_file import read_region
 from bagstudio.formats.spelling import NONE
-from bagstudio.media.images.features.encode import encode_in_memory
-from bagstudio.media.images.image_dataset import dataset_of
+from bagstudio.media.encoding.encode import encode_in_memory
 from bagstudio.media.images.io.arrays import ArrayImage
 from bagstudio.media.images.io.intensity import channel_numbers, check_depth
+from bagstudio.media.images.medium import Images
 from bagstudio.media.images.options import image_options
 from bagstudio.media.images.recipe import checked, sample_pixels
 from bagstudio.media.images.search_region import with_region
@@ -43,4 +43,4 @@ def read_arrays(source: Any, recipe: DataOptions) -> Dataset:
     check_depth(sample_pixels(refs), options)
     own = with_region(options, read_region(options.region, refs), applying=True)
     recipe = recipe.having(region=own.region, outside=own.outside, bag=None, rule=NONE)
-    return encode_in_memory(medium_of(dataset_of(refs, recipe)).with_measures())
+    return encode_in_memory(medium_of(Images.cut(refs, recipe)).with_measures())

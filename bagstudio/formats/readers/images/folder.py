@@ -1,9 +1,6 @@
 """A folder of images, or one image. Reading it is quick: nothing is encoded yet."""
 
-from concurrent.futures import ThreadPoolExecutor
-from contextvars import copy_context
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,30 +8,32 @@ from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Column, Dataset, Source
 from bagstudio.core.errors import InputError, TooLargeError
 from bagstudio.core.messages import Message, Option
-from bagstudio.core.progress import report
+from bagstudio.core.texts import Texts
 from bagstudio.core.words import listed
 from bagstudio.formats.annotations.evident import with_evident_shapes
 from bagstudio.formats.annotations.masks import with_masks
 from bagstudio.formats.annotations.region_file import read_region, region_notes
 from bagstudio.formats.annotations.shapes import with_shapes
 from bagstudio.formats.labels.classes import with_background
-from bagstudio.formats.labels.labels_file import find_labels_file
-from bagstudio.formats.readers.images.bags import FOLDERS_HINT, labelled_bags
-from bagstudio.formats.spelling import FOLDER, NONE, named
-from bagstudio.media.images.image_dataset import dataset_of
+from bagstudio.formats.readers.sources.bags import FOLDERS_HINT, joined_bags, labelled_bags
+from bagstudio.formats.readers.sources.files import MAX_FILES, sources_of, with_labels_file
+from bagstudio.formats.readers.sources.folder import check_columns
+from bagstudio.formats.spelling import NONE, named
+from bagstudio.media.files import NEVER_INPUT, find_files
 from bagstudio.media.images.instances.regions import has_regions
 from bagstudio.media.images.io.companions import mask_folders, masks_among
-from bagstudio.media.images.io.files import NEVER_INPUT, SUFFIXES, TIFF_SUFFIXES, find_files
+from bagstudio.media.images.io.files import SUFFIXES, TIFF_SUFFIXES
 from bagstudio.media.images.io.headers import refs_of
 from bagstudio.media.images.io.intensity import check_depth
 from bagstudio.media.images.io.names import UNREAD_IMAGES, image_stem
-from bagstudio.media.images.io.unreadable import MAX_PIXELS, UnreadableError, skipped_notes
+from bagstudio.media.images.io.unreadable import MAX_PIXELS
+from bagstudio.media.images.medium import Images
 from bagstudio.media.images.options import ImageOptions, image_options
-from bagstudio.media.images.recipe import checked, complete, sample_pixels, with_scale
+from bagstudio.media.images.recipe import WHOLE, checked, complete, sample_pixels, with_scale
 from bagstudio.media.images.search_region import with_region
+from bagstudio.media.unreadable import skipped_notes
 
-MAX_IMAGES = 1_000_000
-PLACES = ("labels", "masks", "objects", "shapes", "weights")
+PLACES = ("masks", "objects", "shapes", "weights")
 
 
 def read_images(
@@ -57,11 +56,8 @@ def read_images(
         notes.append(f"Files such as {min(masks).name} are masks, and not input.")
         if given.masks is None and own.masks is None:
             own = replace(own, masks=str(path))
-    refs, skipped = _headers(paths, path if path.is_dir() else path.parent)
+    refs, skipped = sources_of(path, paths, refs_of, "images")
     skipped |= unread
-    if not refs:
-        name, reason = next(iter(skipped.items()))
-        raise UnreadableError(path / name if path.is_dir() else path, reason)
     if has_regions(own) or own.objects:
         # Regions need the whole picture, and a small slide can be decoded whole.
         refs = [replace(ref, slide=False) if _is_small_tiff(ref) else ref for ref in refs]
@@ -70,19 +66,15 @@ def read_images(
     recipe = complete(own if applying else with_scale(own, refs), refs)
     if applying:
         check_depth(sample_pixels(refs), recipe)
-    dataset = dataset_of(refs, options.having(**vars(recipe)), skip_unusable=True)
-    if like is not None and dataset.columns != like:
-        raise InputError(
-            f"The model was not trained on features like those of the images in {path}. "
-            "Apply it to the kind of data that it was trained on, with its own encoder."
-        )
+    dataset = Images.cut(refs, options.having(**vars(recipe)), skip_unusable=True)
+    check_columns(dataset, like, path)
     places = map(Path, filter(None, (options.labels, recipe.masks, recipe.objects, recipe.shapes)))
     dataset = replace(
         dataset,
         inputs=tuple(dict.fromkeys((path, *places))),
         notes=(*skipped_notes(skipped), *dataset.notes, *notes, *_scale_notes(refs, recipe)),
     )
-    dataset = labelled_bags(dataset, applying=applying)
+    dataset = labelled_bags(_by_file(dataset), applying=applying)
     if recipe.shapes is not None:
         dataset = with_shapes(dataset, applying=applying)
         dataset = with_background(dataset, dataset.recipe, applying=applying)
@@ -109,9 +101,8 @@ def _with_companions(
     """
     beside = {entry.name.lower(): entry for entry in path.iterdir()} if path.is_dir() else {}
     evident: dict[str, tuple[Path | None, str]] = {}
-    own, by_folder = image_options(options), (options.label or "").lower() == FOLDER
-    if not by_folder or (named(options.group) or FOLDER).lower() != FOLDER:
-        evident["labels"] = find_labels_file(path), "The labels come from {}"
+    own = image_options(options)
+    options, notes = with_labels_file(path, options)
     if own.shapes_as != "truth":
         evident["masks"] = (
             _evident_masks(path, truth),
@@ -120,7 +111,6 @@ def _with_companions(
     if own.instances == "objects":
         evident["objects"] = beside.get("objects"), "The objects come from the folder {}"
     places: dict[str, Any] = {}
-    notes: list[str] = []
     for name in PLACES:
         given, (found, use) = options.given().get(name), evident.get(name, (None, ""))
         if given is None and found is not None:
@@ -162,30 +152,23 @@ def _paths(
             f"There are no images in {path}. Choose a folder with JPEG, PNG, TIFF, BMP, PGM or "
             f"WebP files or slides. Folders named {' or '.join(NEVER_INPUT[:2])} are not input."
         )
-    if len(paths) > MAX_IMAGES:
-        raise TooLargeError(f"{path} holds over {MAX_IMAGES:,} images. Choose a part of them.")
+    if len(paths) > MAX_FILES:
+        raise TooLargeError(f"{path} holds over {MAX_FILES:,} images. Choose a part of them.")
     return paths, unread
 
 
-def _headers(paths: list[Path], folder: Path) -> tuple[list[Source], dict[str, str]]:
-    """The pictures, and why each other file is skipped. Threads hide the wait for the disk."""
-    refs, skipped = [], {}
-    names = [path.relative_to(folder).as_posix() for path in paths]
-    pool = ThreadPoolExecutor(4)
-    try:
-        pairs = zip(paths, names, strict=True)
-        futures = [pool.submit(copy_context().run, partial(refs_of, *pair)) for pair in pairs]
-        for done, (name, future) in enumerate(zip(names, futures, strict=True)):
-            report("Reading images", done, len(paths))
-            try:
-                refs += future.result()
-            except UnreadableError as error:
-                skipped[name] = error.reason
-            except InputError:
-                skipped[name] = "it is a link to a file that is missing"
-    finally:
-        pool.shutdown(cancel_futures=True)
-    return refs, skipped
+def _by_file(images: Dataset) -> Dataset:
+    """The pages of a file make one bag."""
+    refs = images.sources
+    whole = image_options(images.recipe).tile == WHOLE
+    if whole:
+        images = replace(images, instance_names=Texts.of(ref.name for ref in refs))
+    if not any(ref.page for ref in refs):
+        return images
+    root = images.inputs[0] if images.inputs[0].is_dir() else images.inputs[0].parent
+    files = Texts.of(ref.path.relative_to(root).as_posix() if ref.path else None for ref in refs)
+    joined = joined_bags(images, files)
+    return replace(joined, bags=replace(joined.bags, ordered=whole))
 
 
 def _is_small_tiff(ref: Source) -> bool:

@@ -7,7 +7,8 @@ from pathlib import Path
 from bagstudio.core.dataset import Source
 from bagstudio.core.errors import InputError
 from bagstudio.core.progress import report
-from bagstudio.media.images.io.files import SLIDE_SUFFIXES, TIFF_SUFFIXES, find_files
+from bagstudio.media.files import find_files
+from bagstudio.media.images.io.files import SLIDE_SUFFIXES, TIFF_SUFFIXES
 from bagstudio.media.images.io.headers import refs_of
 from bagstudio.media.images.io.names import image_stem
 

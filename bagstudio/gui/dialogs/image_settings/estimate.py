@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from bagstudio.core.arrays import Array
+from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Source
 from bagstudio.core.errors import InputError
 from bagstudio.gui.option_names import in_window
+from bagstudio.media.encoding.weights import Download
 from bagstudio.media.images.encoders.catalogue import encoder_for
 from bagstudio.media.images.encoders.runtime import Pretrained
-from bagstudio.media.images.encoders.weights import Download
 from bagstudio.media.images.features.cost_estimate import Estimate, estimate
-from bagstudio.media.images.features.encode import needs_download
 from bagstudio.media.images.instances.layout import skips_glass
 from bagstudio.media.images.instances.regions import has_regions, regions_of
 from bagstudio.media.images.instances.tile_grid import TileGrid
@@ -21,6 +21,7 @@ from bagstudio.media.images.instances.tissue import LEAST_SHARE, glass_colour, s
 from bagstudio.media.images.io.intensity import COLOUR, chosen_channels
 from bagstudio.media.images.io.pixels import display
 from bagstudio.media.images.io.resample import Region, resized
+from bagstudio.media.images.medium import Images
 from bagstudio.media.images.options import ImageOptions
 from bagstudio.media.images.recipe import complete, sample_pixels
 
@@ -50,7 +51,7 @@ def survey(refs: Sequence[Source], shown: int, options: ImageOptions, side: int)
         picture, caption = _outlined(refs[shown], recipe, side)
     except InputError as error:
         picture, caption = None, in_window(error.message)
-    return Survey(recipe, cost, needs_download(recipe), picture, caption)
+    return Survey(recipe, cost, Images.download_for(DataOptions.of(vars(recipe))), picture, caption)
 
 
 def _outlined(ref: Source, recipe: ImageOptions, side: int) -> tuple[Array, str]:

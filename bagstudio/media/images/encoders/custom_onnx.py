@@ -6,9 +6,10 @@ import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.errors import InputError, WeightsError
+from bagstudio.media.encoding.session import Session
+from bagstudio.media.files import digest
 from bagstudio.media.images.encoders.base import Encoder
-from bagstudio.media.images.encoders.runtime import Session, network_input
-from bagstudio.media.images.io.files import digest
+from bagstudio.media.images.encoders.runtime import network_input
 from bagstudio.media.images.io.resample import resized
 
 SIDE = 224

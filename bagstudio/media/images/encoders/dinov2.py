@@ -8,8 +8,8 @@ from typing import Any, ClassVar
 import numpy as np
 
 from bagstudio.core.arrays import Array
+from bagstudio.media.encoding.weights import Download
 from bagstudio.media.images.encoders.runtime import Pretrained
-from bagstudio.media.images.encoders.weights import Download
 
 HEAD_WIDTH = 64
 
@@ -42,7 +42,7 @@ class Dinov2(Pretrained):
         return np.concatenate([tokens[0], tokens[1:].mean(axis=0)])
 
     def build(self, weights: Mapping[str, Array], path: Path) -> None:
-        from bagstudio.media.images.encoders.onnx_graph import RUNTIME, OnnxGraph
+        from bagstudio.media.encoding.onnx_graph import RUNTIME, OnnxGraph
 
         graph = OnnxGraph()
         add = graph.add

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from bagstudio.core.arrays import Array
+from bagstudio.media.encoding.weights import Download
 from bagstudio.media.images.encoders.runtime import Pretrained
-from bagstudio.media.images.encoders.weights import Download
 
 
 class Resnet18(Pretrained):
@@ -29,7 +29,7 @@ class Resnet18(Pretrained):
         return self.run(picture).transpose(1, 2, 0)
 
     def build(self, weights: Mapping[str, Array], path: Path) -> None:
-        from bagstudio.media.images.encoders.onnx_graph import OnnxGraph
+        from bagstudio.media.encoding.onnx_graph import OnnxGraph
 
         graph = OnnxGraph()
         add = graph.add

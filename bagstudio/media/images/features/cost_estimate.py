@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bagstudio.core.dataset import Source
+from bagstudio.media.encoding import cache
 from bagstudio.media.images.encoders.catalogue import encoder_for
-from bagstudio.media.images.features import cache
 from bagstudio.media.images.features.image_features import (
     encoded_grid,
     feature_names,

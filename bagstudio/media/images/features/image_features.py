@@ -1,29 +1,25 @@
-"""One image's features: where they are kept, and how they are computed."""
+"""One image's features: what they depend on, and how they are computed."""
 
 import math
 from collections.abc import Iterable
-from contextlib import suppress
-from dataclasses import dataclass, replace
-from functools import cached_property
-from pathlib import Path
+from dataclasses import replace
 
 import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import Source
-from bagstudio.core.errors import InputError
+from bagstudio.media.encoding.features import SourceFeatures
+from bagstudio.media.encoding.network import Network
+from bagstudio.media.files import digest
 from bagstudio.media.images.encoders.base import Encoder
 from bagstudio.media.images.encoders.catalogue import encoder_for, identity_of
-from bagstudio.media.images.features import cache
 from bagstudio.media.images.features.windows import channel_groups, tile_features
 from bagstudio.media.images.instances.layout import kept_tiles, skips_glass
 from bagstudio.media.images.instances.regions import has_regions, objects_file, regions_of
 from bagstudio.media.images.instances.tile_grid import TileGrid
-from bagstudio.media.images.io.files import digest
 from bagstudio.media.images.io.intensity import channel_count
-from bagstudio.media.images.io.pixels import Picture, changed, existing_path
-from bagstudio.media.images.io.unreadable import decoding_errors
-from bagstudio.media.images.options import ImageOptions
+from bagstudio.media.images.io.pixels import Picture
+from bagstudio.media.images.options import ImageOptions, is_onnx_file
 from bagstudio.media.images.recipe import WHOLE
 from bagstudio.media.images.search_region import SearchedPicture, has_region, hides_outside
 
@@ -51,19 +47,21 @@ def encoded_grid(ref: Source, recipe: ImageOptions) -> TileGrid:
     return replace(grid, side=-(-grid.side // 2)) if recipe.instances == "superpixels" else grid
 
 
-@dataclass(frozen=True, eq=False)
-class ImageFeatures:
-    """An image's entry in the cache, which may not exist yet. It is a ``Part`` of a ``RowStore``,
-    and also the job that fills it, on any computer that sees the image."""
+class ImageFeatures(SourceFeatures[ImageOptions]):
+    @classmethod
+    def network(cls, options: ImageOptions) -> Network | None:
+        encoder = None if is_onnx_file(options.encoder) else encoder_for(options)
+        return encoder if isinstance(encoder, Network) else None
 
-    ref: Source
-    recipe: ImageOptions
-    rows: int
-    width: int
+    def prepare(self) -> None:
+        encoder_for(self.options).prepare()
 
-    @cached_property
-    def key(self) -> str:
-        ref, recipe = self.ref, self.recipe
+    @property
+    def is_long(self) -> bool:
+        return self.source.slide
+
+    def facts(self) -> tuple[object, ...]:
+        ref, recipe = self.source, self.options
         cut = [recipe.instances, recipe.tile == WHOLE, TileGrid.of(ref, recipe).side, self.rows]
         if recipe.instances == "objects":
             cut.append(digest(objects_file(ref, recipe)))
@@ -71,40 +69,10 @@ class ImageFeatures:
         cut += [recipe.region] if has_region(recipe) else []
         cut += [recipe.outside] if has_region(recipe) and not hides_outside(recipe) else []
         pixels = recipe.channels, recipe.intensity
-        return cache.key_of(ref.digest, ref.page, identity_of(recipe), cut, pixels)
-
-    @property
-    def path(self) -> Path:
-        return cache.entry(self.key)
-
-    @property
-    def shape(self) -> tuple[int, int]:
-        return self.rows, self.width
-
-    def read(self, start: int, stop: int) -> Array:
-        path = self.path
-        if cache.is_intact(path, self.shape):
-            with suppress(OSError), path.open("rb") as file:
-                return np.asarray(np.memmap(file, cache.DTYPE, "r", shape=self.shape)[start:stop])
-        raise InputError(
-            f"The features of {self.ref.name} are not in the cache. "
-            "Let encoding finish, or open the data again to encode it."
-        )
-
-    def compute(self) -> None:
-        """Encode the image, and write its features to the cache."""
-        path = existing_path(self.ref)
-        with decoding_errors(path):
-            if digest(path) != self.ref.digest:
-                raise changed(self.ref)
-        cache.write_features(self.path, self.blocks())
-        if not cache.is_present(self.path, self.shape):
-            self.path.unlink(missing_ok=True)
-            raise changed(self.ref)
+        return identity_of(recipe), cut, pixels
 
     def blocks(self) -> Iterable[Array]:
-        """Encode the image, some rows at a time."""
-        ref, recipe, encoder = self.ref, self.recipe, encoder_for(self.recipe)
+        ref, recipe, encoder = self.source, self.options, encoder_for(self.options)
         encoder.prepare()
         picture = (SearchedPicture if hides_outside(recipe) else Picture)(ref, recipe)
         if recipe.tile == WHOLE:

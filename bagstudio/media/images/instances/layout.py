@@ -6,14 +6,13 @@ from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import Dataset, Source
 from bagstudio.core.errors import TooLargeError
 from bagstudio.core.messages import Message
-from bagstudio.media.images.features import cache
+from bagstudio.media.encoding import cache
 from bagstudio.media.images.instances.regions import boxes_of, has_regions, regions_of
 from bagstudio.media.images.instances.tile_grid import TileGrid
 from bagstudio.media.images.instances.tissue import tissue_tiles
-from bagstudio.media.images.io.pixels import existing_path
-from bagstudio.media.images.io.unreadable import UnreadableError
 from bagstudio.media.images.options import ImageOptions
 from bagstudio.media.images.search_region import searched_tiles
+from bagstudio.media.unreadable import UnreadableError, existing_path
 
 MAX_TILES = 50_000_000
 

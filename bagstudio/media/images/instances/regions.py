@@ -9,14 +9,14 @@ import numpy as np
 from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import Dataset, Source
 from bagstudio.core.errors import InputError
-from bagstudio.media.images.features import cache
+from bagstudio.media.encoding import cache
 from bagstudio.media.images.instances.tile_grid import TileGrid
 from bagstudio.media.images.io.companions import Companions
 from bagstudio.media.images.io.decode import read_mask
 from bagstudio.media.images.io.pixels import Picture, as_rgb
-from bagstudio.media.images.io.unreadable import UnreadableError
 from bagstudio.media.images.options import ImageOptions, image_options
 from bagstudio.media.images.search_region import searched
+from bagstudio.media.unreadable import UnreadableError
 
 #: Superpixels are found on a copy in which they are at most this wide.
 WORKING_SIDE = 16

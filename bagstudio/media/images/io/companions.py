@@ -10,7 +10,8 @@ from pathlib import Path
 from bagstudio.core.errors import InputError
 from bagstudio.core.manifest import looks_exported, read_manifest
 from bagstudio.core.progress import checkpoint
-from bagstudio.media.images.io.files import NEVER_INPUT, SUFFIXES, find_files, is_image
+from bagstudio.media.files import NEVER_INPUT, find_files
+from bagstudio.media.images.io.files import SUFFIXES, find_images, is_image
 from bagstudio.media.images.io.names import image_stem
 
 #: Folders with these names hold masks, unless their pictures show otherwise: a class may be "mask".
@@ -43,9 +44,9 @@ def mask_folders(root: Path) -> list[Path]:
         folders[:] = [name for name in folders if name[0] != "." and name not in named]
     if not unsure:
         return sorted(sure)
-    stems = {_bare_stem(image) for image in find_files(root, skip=unsure)}
+    stems = {_bare_stem(image) for image in find_images(root, skip=unsure)}
     for folder in unsure:
-        paired = [file for file in find_files(folder) if not stems or _bare_stem(file) in stems]
+        paired = [file for file in find_images(folder) if not stems or _bare_stem(file) in stems]
         if paired and _look_like_masks(paired):
             sure.append(folder)
     return sorted(sure)
@@ -80,7 +81,7 @@ class Companions:
             raise InputError(f"The folder {folder} does not exist. Check its name.")
         self.folder = folder
         nested = mask_folders(folder) if suffixes == SUFFIXES else []
-        self._apart = {file for inner in nested for file in find_files(inner)}
+        self._apart = {file for inner in nested for file in find_images(inner)}
         others = find_files(folder, suffixes, nested) if folder.is_dir() else [folder]
         self._exact: dict[str, list[Path]] = defaultdict(list)
         self._loose: dict[str, list[Path]] = defaultdict(list)

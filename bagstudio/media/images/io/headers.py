@@ -6,8 +6,8 @@ from itertools import count
 from pathlib import Path
 
 from bagstudio.core.dataset import Source
+from bagstudio.media.files import digest
 from bagstudio.media.images.io.decode import is_tiff, page_sizes
-from bagstudio.media.images.io.files import digest
 from bagstudio.media.images.io.slides import slide_at
 from bagstudio.media.images.io.unreadable import decoding_errors
 

@@ -10,8 +10,8 @@ import numpy as np
 from bagstudio.core.arrays import Array
 from bagstudio.core.errors import DepthError, InputError
 from bagstudio.core.messages import Message
-from bagstudio.media.images.io.unreadable import UnreadableError
 from bagstudio.media.images.options import ImageOptions
+from bagstudio.media.unreadable import UnreadableError
 
 #: The picture as it is, grey or RGB.
 COLOUR = ("colour",)

@@ -8,14 +8,13 @@ import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import Source
-from bagstudio.core.errors import InputError
 from bagstudio.media.images.io import intensity
 from bagstudio.media.images.io.arrays import ArrayImage
 from bagstudio.media.images.io.decode import decode
 from bagstudio.media.images.io.resample import Region, Size, resized, resized_region
 from bagstudio.media.images.io.slides import read_region
-from bagstudio.media.images.io.unreadable import missing
 from bagstudio.media.images.options import ImageOptions
+from bagstudio.media.unreadable import changed, existing_path
 
 
 class Picture:
@@ -76,16 +75,6 @@ def as_rgb(pixels: Array) -> Array:
 def unit(pixels: Array) -> Array:
     """A picture's pixels as float32 from 0 to 1."""
     return pixels / np.float32(255) if pixels.dtype == np.uint8 else pixels
-
-
-def existing_path(ref: Source) -> Path:
-    if ref.path is None or not ref.path.is_file():
-        raise missing(ref.path or ref.name)
-    return ref.path
-
-
-def changed(ref: Source) -> InputError:
-    return InputError(f"The image {ref.path} has changed since it was added. Add it again.")
 
 
 def _prepared(pixels: Array, recipe: ImageOptions, path: Path) -> Array:

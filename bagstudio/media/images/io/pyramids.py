@@ -11,7 +11,7 @@ from bagstudio.media.images.io.files import SLIDE_SUFFIXES
 from bagstudio.media.images.io.resample import Region, Size
 from bagstudio.media.images.io.scale import microscopic
 from bagstudio.media.images.io.tiled_tiff import tiled_slide
-from bagstudio.media.images.io.unreadable import UnreadableError
+from bagstudio.media.unreadable import UnreadableError
 
 
 class Pyramid(Protocol):

@@ -14,7 +14,8 @@ from bagstudio.media.images.io.decode import is_tiff
 from bagstudio.media.images.io.files import SLIDE_SUFFIXES
 from bagstudio.media.images.io.pyramids import Pyramid, open_pyramid
 from bagstudio.media.images.io.resample import Region, Size, resized
-from bagstudio.media.images.io.unreadable import UnreadableError, decoding_errors
+from bagstudio.media.images.io.unreadable import decoding_errors
+from bagstudio.media.unreadable import UnreadableError
 
 #: The longest side that is read from a level at once.
 CHUNK = 3072

@@ -14,7 +14,8 @@ from bagstudio.core.arrays import Array
 from bagstudio.media.images.io.intensity import full_scale
 from bagstudio.media.images.io.resample import Size
 from bagstudio.media.images.io.scale import tiff_scale
-from bagstudio.media.images.io.unreadable import MAX_BYTES, MAX_PIXELS, UnreadableError, too_large
+from bagstudio.media.images.io.unreadable import MAX_BYTES, MAX_PIXELS, too_large
+from bagstudio.media.unreadable import UnreadableError
 
 # A fault is reported once, as a skipped image.
 logging.getLogger("tifffile").addHandler(logging.NullHandler())

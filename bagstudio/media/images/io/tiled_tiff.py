@@ -10,7 +10,8 @@ from bagstudio.core.arrays import Array
 from bagstudio.media.images.io.intensity import on_white
 from bagstudio.media.images.io.resample import Region
 from bagstudio.media.images.io.scale import tiff_scale
-from bagstudio.media.images.io.unreadable import MAX_PIXELS, UnreadableError
+from bagstudio.media.images.io.unreadable import MAX_PIXELS
+from bagstudio.media.unreadable import UnreadableError
 
 _SAMPLE_COUNTS = {"YXS": (3, 4), "SYX": (3, 4), "CYX": (3,), "YX": (1,)}
 _PREMULTIPLIED, _STRAIGHT = 1, 2

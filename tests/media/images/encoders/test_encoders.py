@@ -12,16 +12,19 @@ import onnxruntime
 import pytest
 from safetensors.numpy import load_file, save_file
 
+from bagstudio.core.data_options import DataOptions
 from bagstudio.core.errors import InputError, WeightsError, WriteError
 from bagstudio.core.progress import watch
+from bagstudio.media.encoding.encode import encode
+from bagstudio.media.encoding.onnx_graph import OnnxGraph
+from bagstudio.media.encoding.session import Session, accelerators
+from bagstudio.media.files import sha256
 from bagstudio.media.images.encoders import catalogue
 from bagstudio.media.images.encoders.dinov2 import Dinov2, Dinov2Registers
-from bagstudio.media.images.encoders.onnx_graph import OnnxGraph
 from bagstudio.media.images.encoders.resnet import Resnet18
-from bagstudio.media.images.encoders.runtime import Session, accelerators, network_input
-from bagstudio.media.images.features.encode import encode, needs_download
-from bagstudio.media.images.io.files import sha256
-from bagstudio.media.images.options import ImageOptions, image_options
+from bagstudio.media.images.encoders.runtime import network_input
+from bagstudio.media.images.medium import Images
+from bagstudio.media.images.options import image_options
 from tests.media.images.pictures import features, noise, read, save
 
 with_weights = pytest.mark.skipif(
@@ -77,12 +80,12 @@ def photo(tmp_path):
 
 def test_the_download_is_announced_and_happens_once(hub, random_weights, photo):
     hub.append(random_weights)
-    assert needs_download(ImageOptions()).megabytes == 88
+    assert Images.download_for(DataOptions(as_="images")).megabytes == 88
     steps = []
     with watch(steps.append):
         assert features(photo, encoder=None).shape == (15, 64)
     assert any("Downloading dinov2-registers" in step.stage and not step.total for step in steps)
-    assert needs_download(ImageOptions()) is None
+    assert Images.download_for(DataOptions(as_="images")) is None
     catalogue._pretrained.cache_clear()
     assert features(photo, encoder=None, tile="whole").shape == (1, 128)
 

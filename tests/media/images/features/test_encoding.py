@@ -8,7 +8,7 @@ import pytest
 from bagstudio.core.errors import InputError, WriteError
 from bagstudio.core.parallel import workers
 from bagstudio.core.progress import Cancelled, watch
-from bagstudio.media.images.features.encode import encode, encoded
+from bagstudio.media.encoding.encode import encode, encoded
 from bagstudio.media.images.features.image_features import ImageFeatures
 from tests.media.images.pictures import features, noise, read, save
 
@@ -26,7 +26,7 @@ def computed(monkeypatch):
     names, compute = [], ImageFeatures.compute
     monkeypatch.setattr(os, "cpu_count", lambda: 1)
     monkeypatch.setattr(
-        ImageFeatures, "compute", lambda job: (names.append(job.ref.name), compute(job))
+        ImageFeatures, "compute", lambda job: (names.append(job.source.name), compute(job))
     )
     return names
 
@@ -142,7 +142,7 @@ def test_workers_with_another_cache_give_the_same_features(folder, tmp_path, mon
 
     here = features(folder)
     shutil.rmtree(os.environ["BAGSTUDIO_CACHE"])
-    monkeypatch.setattr("bagstudio.media.images.features.encode.spread", elsewhere)
+    monkeypatch.setattr("bagstudio.media.encoding.encode.spread", elsewhere)
     with workers(jobs=2):
         assert (here == encode(read(folder)).bags.X).all()
     assert (tmp_path / "worker").is_dir()

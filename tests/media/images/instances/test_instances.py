@@ -6,10 +6,10 @@ from PIL import Image
 
 from bagstudio.core.dataset import Source
 from bagstudio.core.errors import InputError, TooLargeError
+from bagstudio.media.encoding.encode import encode
 from bagstudio.media.images.encoders.base import Encoder
 from bagstudio.media.images.encoders.basic import Basic
 from bagstudio.media.images.features.cost_estimate import estimate
-from bagstudio.media.images.features.encode import encode
 from bagstudio.media.images.features.windows import tile_features
 from bagstudio.media.images.instances import layout
 from bagstudio.media.images.instances.regions import region_map

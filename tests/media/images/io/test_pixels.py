@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from PIL import Image, ImageOps
 
 from bagstudio.core.errors import InputError
-from bagstudio.media.images.features.encode import encode
+from bagstudio.media.encoding.encode import encode
 from bagstudio.media.images.io import decode
 from bagstudio.media.images.io.pixels import display
 from bagstudio.media.images.options import image_options

@@ -5,7 +5,7 @@ import pytest
 
 from bagstudio.core.errors import InputError
 from bagstudio.formats.readers.images.source_slides import find_slides
-from bagstudio.media.images.features.encode import encode
+from bagstudio.media.encoding.encode import encode
 from bagstudio.media.images.io import slides, tiled_tiff
 from bagstudio.media.images.io.pixels import display
 from bagstudio.media.images.options import image_options

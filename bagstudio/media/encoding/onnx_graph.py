@@ -1,6 +1,6 @@
 """Write an ONNX graph from arrays of weights."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -28,12 +28,19 @@ class OnnxGraph:
         return output
 
     def save(
-        self, path: Path, inputs: Mapping[str, Sequence[int | str]], output: str, rank: int
+        self,
+        path: Path,
+        inputs: Mapping[str, Sequence[int | str]],
+        output: str,
+        rank: int,
+        integers: Collection[str] = (),
     ) -> None:
+        """Write the graph. ``inputs`` gives their shapes; all but ``integers`` are float32."""
+        types = {n: TensorProto.INT64 if n in integers else TensorProto.FLOAT for n in inputs}
         graph = helper.make_graph(
             self._nodes,
             "encoder",
-            [helper.make_tensor_value_info(n, TensorProto.FLOAT, s) for n, s in inputs.items()],
+            [helper.make_tensor_value_info(n, types[n], s) for n, s in inputs.items()],
             [helper.make_tensor_value_info(output, TensorProto.FLOAT, [None] * rank)],
             self._constants,
         )

@@ -1,4 +1,4 @@
-"""Bags, labels and groups for images: from their files, their folders and a labels file."""
+"""Bags, labels and groups for sources: from their files, their folders and a labels file."""
 
 import re
 from contextlib import suppress
@@ -16,27 +16,26 @@ from bagstudio.core.texts import Texts
 from bagstudio.core.words import counted, listed, quoted
 from bagstudio.formats.side_files import join_side_files
 from bagstudio.formats.spelling import FOLDER, NONE, name_key, named, unify
-from bagstudio.media.images.options import image_options
-from bagstudio.media.images.recipe import WHOLE
+from bagstudio.media.lookup import medium_of
 
 FOLDERS_HINT = Message("If the folders' names are the classes,", "use {label:folder}.")
 #: Roboflow names each altered copy of a photo after it, with an ending of its own.
 _ALTERED_COPY = re.compile(r"([^/]+)\.rf\.[0-9a-f]{32}\.\w+$")
 
 
-def labelled_bags(images: Dataset, *, applying: bool) -> Dataset:
-    """The bags that the recipe asks for, out of a dataset with a bag for each picture."""
-    options = images.recipe
-    dataset = _with_folders(_by_file(images), applying)
+def labelled_bags(sources: Dataset, *, applying: bool) -> Dataset:
+    """The bags that the recipe asks for, out of a dataset with a bag for each source."""
+    options = sources.recipe
+    dataset = _with_folders(sources, applying)
     columns = [name for name in options.bag if named(name)]
     label = named(options.label)
     if label and name_key(label) != FOLDER and options.labels is None and not applying:
         raise InputError(
-            f"Images have no column {quoted(label)}.",
+            f"{_noun(dataset).capitalize()} have no column {quoted(label)}.",
             "Give a file that has it with {labels}, or use {label:folder}.",
         )
     if list(map(name_key, columns)) == [FOLDER]:
-        # A labels file may name the folders, or else the images in them.
+        # A labels file may name the folders, or else the files in them.
         with suppress(InputError):
             folders = _by_columns(dataset, columns)
             return _copies_together(join_side_files(folders, options, applying=applying)[0])
@@ -50,25 +49,15 @@ def labelled_bags(images: Dataset, *, applying: bool) -> Dataset:
         dataset = join_side_files(replace(dataset, recipe=options), options, applying=True)[0]
     present = set(map(name_key, dataset.bag_extras))
     if applying and not present.issuperset(map(name_key, columns)):
-        note = f"There is no column {listed(columns, 3)} here, so each image is a bag."
+        note = f"There is no column {listed(columns, 3)} here, so each file is a bag."
         dataset = dataset.with_notes(note)
     elif columns:
         dataset = _by_columns(dataset, columns)
     return _copies_together(dataset)
 
 
-def _by_file(images: Dataset) -> Dataset:
-    """The pages of a file make one bag."""
-    refs = images.sources
-    whole = image_options(images.recipe).tile == WHOLE
-    if whole:
-        images = replace(images, instance_names=Texts.of(ref.name for ref in refs))
-    if not any(ref.page for ref in refs):
-        return images
-    root = images.inputs[0] if images.inputs[0].is_dir() else images.inputs[0].parent
-    files = Texts.of(ref.path.relative_to(root).as_posix() if ref.path else None for ref in refs)
-    joined = _joined(images, files)
-    return replace(joined, bags=replace(joined.bags, ordered=whole))
+def _noun(dataset: Dataset) -> str:
+    return medium_of(dataset).inputs_noun
 
 
 def _with_folders(dataset: Dataset, applying: bool) -> Dataset:
@@ -83,7 +72,7 @@ def _with_folders(dataset: Dataset, applying: bool) -> Dataset:
     if name_key(options.label or "") == FOLDER:
         if not applying and not any(folder.name for folder in folders):
             raise InputError(
-                f"The images in {root} lie in no folders that could be their classes.",
+                f"The {_noun(dataset)} in {root} lie in no folders that could be their classes.",
                 "Choose the folder above, or give a file with {labels}.",
             )
         classes = unify(Texts.of(folder.name for folder in folders)).tolist()
@@ -95,21 +84,21 @@ def _with_folders(dataset: Dataset, applying: bool) -> Dataset:
 
 
 def _by_columns(dataset: Dataset, columns: list[str]) -> Dataset:
-    """Images that agree in these columns make one bag. One with a blank cell stays alone."""
+    """Sources that agree in these columns make one bag. One with a blank cell stays alone."""
     extras = {name_key(name): cells.tolist() for name, cells in dataset.bag_extras.items()}
     for name in columns:
         if name_key(name) not in extras:
             raise InputError(
-                f"Images have no column {quoted(name)}.",
+                f"{_noun(dataset).capitalize()} have no column {quoted(name)}.",
                 "Give a file that has it with {labels}, or use {bag:folder}.",
             )
     rows = zip(dataset.bag_names, *(extras[name_key(name)] for name in columns), strict=True)
-    return _joined(
+    return joined_bags(
         dataset, Texts.of("/".join(cells) if all(cells) else own for own, *cells in rows)
     )
 
 
-def _joined(dataset: Dataset, names: Texts) -> Dataset:
+def joined_bags(dataset: Dataset, names: Texts) -> Dataset:
     """Join the bags that get one name. They must not disagree on their label or their group."""
     order = np.argsort(names.codes, kind="stable")
     like = order[offsets_of(np.bincount(names.codes))[:-1]]
@@ -137,7 +126,9 @@ def _copies_together(dataset: Dataset) -> Dataset:
     bags, frames = dataset.bags, dataset.bags.frames
     assert frames is not None
     origins = ((ref, _ALTERED_COPY.search(ref.name)) for ref in dataset.sources)
-    contents = Texts.of(origin[1] if origin else ref.digest for ref, origin in origins).codes
+    contents = Texts.of(
+        origin[1] if origin else f"{ref.digest} {ref.page}" for ref, origin in origins
+    ).codes
     starts = np.flatnonzero(np.diff(frames, prepend=-1))
     groups = dataset.named_groups
     pairs = np.unique(
@@ -148,7 +139,7 @@ def _copies_together(dataset: Dataset) -> Dataset:
     # The pairs are sorted by content, so each group is joined to the next that holds the same.
     same = np.flatnonzero(np.diff(pairs[:, 0]) == 0)
     merged = components(np.column_stack([pairs[same, 1], pairs[same + 1, 1]]), len(groups.values))
-    copies = counted(len(pairs) - len(np.unique(contents)), "image")
-    source = dataset.group_source or "image content"
+    copies = counted(len(pairs) - len(np.unique(contents)), _noun(dataset).removesuffix("s"))
+    source = dataset.group_source or f"{_noun(dataset).removesuffix('s')} content"
     dataset = dataset.with_groups(Texts(merged[groups.codes], groups.values), source)
     return dataset.with_notes(f"Copies of one file stay together in one fold ({copies}).")

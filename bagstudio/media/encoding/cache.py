@@ -1,4 +1,4 @@
-"""The feature cache: a file per image, renamed into place, with a checksum and a size cap."""
+"""The feature cache: a file per source, renamed into place, with a checksum and a size cap."""
 
 import hashlib
 import math

@@ -8,6 +8,7 @@ from contextlib import closing
 from dataclasses import replace
 from itertools import chain, islice
 from threading import Event
+from typing import Any
 
 import numpy as np
 
@@ -18,26 +19,13 @@ from bagstudio.core.files import replacing
 from bagstudio.core.parallel import spread
 from bagstudio.core.progress import Progress, checkpoint, report, watch
 from bagstudio.core.store import RowStore
-from bagstudio.media.images.encoders.catalogue import encoder_for
-from bagstudio.media.images.encoders.runtime import Pretrained
-from bagstudio.media.images.encoders.weights import Download
-from bagstudio.media.images.features import cache
-from bagstudio.media.images.features.image_features import ImageFeatures
-from bagstudio.media.images.io.unreadable import UnreadableError, skipped_notes
-from bagstudio.media.images.options import ImageOptions, image_options, is_onnx_file
+from bagstudio.media.encoding import cache
+from bagstudio.media.encoding.features import SourceFeatures
+from bagstudio.media.unreadable import UnreadableError, skipped_notes
 
 #: The key of a cache entry, and the error if it could not be filled.
 Outcome = tuple[str, InputError | None]
-
-
-def needs_download(options: ImageOptions) -> Download | None:
-    """The weights that encoding with these options would download."""
-    if options.weights or is_onnx_file(options.encoder):
-        return None
-    encoder = encoder_for(options)
-    if not isinstance(encoder, Pretrained) or encoder.graphs() or encoder.download.at_hand():
-        return None
-    return encoder.download
+Job = SourceFeatures[Any]
 
 
 def encoded(dataset: Dataset) -> Array:
@@ -49,13 +37,14 @@ def encoded(dataset: Dataset) -> Array:
     return ~dataset.bags.max(np.isin(parts.of_row, absent))
 
 
-def encode(dataset: Dataset, first: Sequence[int] = ()) -> Dataset:
+def encode(dataset: Dataset, first: Sequence[int] = (), noun: str = "files") -> Dataset:
     """Compute the features that are missing or damaged, those of the bags ``first`` first.
 
-    Returns the dataset, less any image that could not be decoded, which its notes then name.
+    Returns the dataset, less any source that could not be decoded, which its notes then name.
+    ``noun`` is what the reports of progress call the sources.
     """
     parts = _CacheEntries(dataset)
-    waiting: dict[str, ImageFeatures] = {}
+    waiting: dict[str, Job] = {}
     for job in parts.jobs.values():
         checkpoint()
         cache.mark_used(job.path)
@@ -63,10 +52,10 @@ def encode(dataset: Dataset, first: Sequence[int] = ()) -> Dataset:
             waiting[job.key] = job
     if not waiting:
         return dataset
-    meter = _ProgressMeter(list(parts.jobs.values()), waiting)
+    meter = _ProgressMeter(list(parts.jobs.values()), waiting, noun)
+    next(iter(waiting.values())).prepare()
     queue = _in_order(waiting, parts, first)
     errors: dict[str, InputError] = {}
-    encoder_for(image_options(dataset.recipe)).prepare()
     with closing(_on_workers(queue) if _has_workers() else _on_threads(queue, meter)) as outcomes:
         for key, error in outcomes:
             if error is not None:
@@ -79,12 +68,13 @@ def encode(dataset: Dataset, first: Sequence[int] = ()) -> Dataset:
 def encode_in_memory(dataset: Dataset) -> Dataset:
     """The dataset with the features that ``encode`` would give it, held in memory.
 
-    It is for pictures that are seen once, which would only push others out of the cache.
+    It is for files that are seen once, which would only push others out of the cache.
     """
     store = dataset.bags.values
     assert isinstance(store, RowStore)
-    jobs = (part for part in store.parts if isinstance(part, ImageFeatures))
-    stack = np.vstack([cache.rounded(block) for job in jobs for block in job.blocks()])
+    jobs = [part for part in store.parts if isinstance(part, SourceFeatures)]
+    jobs[0].prepare()
+    stack = np.vstack([cache.rounded(block) for job in jobs for block in job.reported_blocks()])
     values = stack[store.stacked_rows].astype(np.float32)
     return replace(dataset, bags=replace(dataset.bags, values=values))
 
@@ -93,28 +83,28 @@ class _CacheEntries:
     """The cache entries that a dataset's rows come from."""
 
     def __init__(self, dataset: Dataset) -> None:
-        self.jobs: dict[int, ImageFeatures] = {}
+        self.jobs: dict[int, Job] = {}
         self._bags = dataset.bags
         store = dataset.bags.values
-        if isinstance(store, RowStore) and any(isinstance(p, ImageFeatures) for p in store.parts):
+        if isinstance(store, RowStore) and any(isinstance(p, SourceFeatures) for p in store.parts):
             self.of_row = np.searchsorted(store.starts, store.stacked_rows, "right") - 1
             for number in np.flatnonzero(np.bincount(self.of_row)).tolist():
-                if isinstance(part := store.parts[number], ImageFeatures):
+                if isinstance(part := store.parts[number], SourceFeatures):
                     self.jobs[number] = part
 
-    def of_bag(self, bag: int) -> list[ImageFeatures]:
+    def of_bag(self, bag: int) -> list[Job]:
         numbers = np.unique(self.of_row[self._bags.rows(bag)]).tolist()
         return [self.jobs[number] for number in numbers if number in self.jobs]
 
 
 class _ProgressMeter:
-    """Counts images, or percent where slides make the images few and long."""
+    """Counts sources, or percent where they are few and long."""
 
-    def __init__(self, jobs: list[ImageFeatures], waiting: dict[str, ImageFeatures]) -> None:
-        self._slides = any(job.ref.slide for job in jobs)
+    def __init__(self, jobs: list[Job], waiting: dict[str, Job], noun: str) -> None:
+        self._long, self._noun = any(job.is_long for job in jobs), noun
         self._sizes: Counter[str] = Counter()
         for job in jobs:
-            self._sizes[job.key] += job.rows if self._slides else 1
+            self._sizes[job.key] += job.rows if self._long else 1
         self._total = self._sizes.total()
         self._done = self._total - sum(self._sizes[key] for key in waiting)
         self.begun: dict[str, Progress] = {}
@@ -125,11 +115,11 @@ class _ProgressMeter:
         self.report()
 
     def report(self) -> None:
-        if self._slides:
+        if self._long:
             done = self._done + sum(step.done for step in self.begun.copy().values())
-            report("Encoding slides (%)", 100 * done // self._total, 100)
+            report(f"Encoding {self._noun} (%)", 100 * done // self._total, 100)
         else:
-            report("Encoding images", self._done, self._total)
+            report(f"Encoding {self._noun}", self._done, self._total)
 
 
 def _has_workers() -> bool:
@@ -138,29 +128,25 @@ def _has_workers() -> bool:
     return get_active_backend()[1] not in (None, 1)
 
 
-def _present(job: ImageFeatures) -> bool:
+def _present(job: Job) -> bool:
     try:
         return cache.is_present(job.path, job.shape)
     except InputError:  # Without its label mask, an entry of objects has no name.
         return False
 
 
-def _in_order(
-    waiting: dict[str, ImageFeatures], parts: _CacheEntries, first: Sequence[int]
-) -> Iterator[ImageFeatures]:
+def _in_order(waiting: dict[str, Job], parts: _CacheEntries, first: Sequence[int]) -> Iterator[Job]:
     preferred = chain.from_iterable(parts.of_bag(bag) for bag in first)
     for job in chain(preferred, list(waiting.values())):
         if job.key in waiting:
             yield waiting.pop(job.key)
 
 
-def _on_threads(
-    queue: Iterator[ImageFeatures], meter: _ProgressMeter
-) -> Generator[Outcome, None, None]:
-    """Run a few images at a time, so that decoding one overlaps with encoding another."""
+def _on_threads(queue: Iterator[Job], meter: _ProgressMeter) -> Generator[Outcome, None, None]:
+    """Run a few sources at a time, so that decoding one overlaps with encoding another."""
     stop = Event()
 
-    def work(job: ImageFeatures) -> Outcome:
+    def work(job: Job) -> Outcome:
         try:
             with watch(lambda step: meter.begun.update({job.key: step}), stop.is_set):
                 job.compute()
@@ -183,7 +169,7 @@ def _on_threads(
             stop.set()
 
 
-def _on_workers(queue: Iterator[ImageFeatures]) -> Generator[Outcome, None, None]:
+def _on_workers(queue: Iterator[Job]) -> Generator[Outcome, None, None]:
     jobs = {job.key: job for job in queue}
     for key, result in spread(_entry_content, list(jobs.values())):
         job = jobs[key]
@@ -193,8 +179,8 @@ def _on_workers(queue: Iterator[ImageFeatures]) -> Generator[Outcome, None, None
         yield key, None if isinstance(result, bytes) else result
 
 
-def _entry_content(job: ImageFeatures) -> tuple[str, bytes | InputError]:
-    """Encode one image on a worker, whose cache may not be the caller's."""
+def _entry_content(job: Job) -> tuple[str, bytes | InputError]:
+    """Encode one source on a worker, whose cache may not be the caller's."""
     try:
         if not cache.is_intact(job.path, job.shape):
             with watch():
@@ -207,14 +193,14 @@ def _entry_content(job: ImageFeatures) -> tuple[str, bytes | InputError]:
 def _without_unreadable(
     dataset: Dataset, parts: _CacheEntries, errors: dict[str, InputError]
 ) -> Dataset:
-    """The dataset less its undecodable images. One that is missing or changed is an error."""
+    """The dataset less its undecodable sources. One that is missing or changed is an error."""
     failed = {number: job for number, job in parts.jobs.items() if job.key in errors}
     reasons = {}
     for job in failed.values():
         error = errors[job.key]
         if not isinstance(error, UnreadableError) or len(failed) == len(parts.jobs):
             raise error
-        reasons[job.ref.name] = error.reason
+        reasons[job.source.name] = error.reason
     rows = np.flatnonzero(~np.isin(parts.of_row, list(failed)))
     bags, sizes = np.unique(dataset.bags.bag_of[rows], return_counts=True)
     names = tuple(dataset.bag_names[bag] for bag in bags)

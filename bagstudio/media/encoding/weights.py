@@ -6,9 +6,7 @@ from pathlib import Path
 
 from bagstudio.core.errors import WeightsError
 from bagstudio.core.progress import report
-from bagstudio.media.images.io.files import sha256
-
-FILE = "model.safetensors"
+from bagstudio.media.files import sha256
 
 
 @dataclass(frozen=True)
@@ -21,18 +19,19 @@ class Download:
     sha256: str
     megabytes: int
     licence: str
+    file: str = "model.safetensors"
 
     def at_hand(self) -> Path | None:
         """The copy that an earlier download left."""
         from huggingface_hub import try_to_load_from_cache
 
-        found = try_to_load_from_cache(self.repository, FILE, revision=self.revision)
+        found = try_to_load_from_cache(self.repository, self.file, revision=self.revision)
         return Path(found) if isinstance(found, str) else None
 
     def fetch(self, local: str | None = None) -> Path:
         """The checked file: the user's ``local`` copy if there is one, else the hub's."""
         if local is not None:
-            return self._checked(Path(local) / FILE if Path(local).is_dir() else Path(local))
+            return self._checked(Path(local) / self.file if Path(local).is_dir() else Path(local))
         kept = self.at_hand()
         if kept is not None and sha256(kept) == self.sha256:
             return kept
@@ -44,7 +43,7 @@ class Download:
         report(f"Downloading {self.name} from huggingface.co ({self.megabytes} MB, only once)")
         try:
             path = hf_hub_download(
-                self.repository, FILE, revision=self.revision, force_download=kept is not None
+                self.repository, self.file, revision=self.revision, force_download=kept is not None
             )
         except Exception as error:  # The hub's client raises errors of several libraries.
             raise self._error(f"could not be downloaded ({type(error).__name__})") from error
@@ -71,4 +70,4 @@ class Download:
 
     @property
     def _address(self) -> str:
-        return f"{FILE} from huggingface.co/{self.repository}"
+        return f"{self.file} from huggingface.co/{self.repository}"

@@ -1,0 +1,51 @@
+"""Which medium reads a file or a folder."""
+
+from collections import Counter
+from pathlib import Path
+from pkgutil import resolve_name
+
+from bagstudio.core.data_options import DataOptions
+from bagstudio.core.errors import InputError
+from bagstudio.core.media import MEDIA, TABLE
+from bagstudio.core.messages import ONE_OF, Option
+from bagstudio.formats.readers.folders import ARRAY_FORMATS
+from bagstudio.formats.readers.sources.files import is_companion
+from bagstudio.formats.registry import FORMATS, SUFFIXES
+from bagstudio.media.files import find_files
+from bagstudio.media.lookup import media
+
+_ARRAYS = [suffix for name in ARRAY_FORMATS for suffix in FORMATS[name]]
+
+
+def claimant(path: Path, options: DataOptions | None = None) -> str:
+    """The name of the medium that the options ask for, else of the one that claims the path.
+
+    Media are asked in the order of how many of the files are theirs. Text files don't count in
+    that, since notes, transcripts and boxes lie beside data of any kind.
+    """
+    if options is not None and options.as_ is not None:
+        return _spelled_out(options.as_)
+    kinds = media()
+    known = set(SUFFIXES).union(*(kind.suffixes for kind in kinds.values()))
+    files = [f for f in find_files(path, known) if not is_companion(f)] if path.is_dir() else [path]
+    counts = Counter(file.suffix.lower() for file in files)
+    own = {n: sum(counts[s] for s in k.suffixes if s not in SUFFIXES) for n, k in kinds.items()}
+    tables = sum(counts[suffix] for suffix in SUFFIXES if suffix != ".txt")
+    for name in sorted(kinds, key=lambda name: -own[name]):
+        if kinds[name].claims:
+            if resolve_name(kinds[name].claims)(path):
+                return name
+        # Arrays beside the files are their features, and a few tables only describe them.
+        elif own[name] > 2 * sum(counts[suffix] for suffix in _ARRAYS) and 2 * own[name] >= tables:
+            return name
+    return TABLE
+
+
+def _spelled_out(typed: str) -> str:
+    """A medium's name, from its singular or plural in any letter case."""
+    for name in MEDIA:
+        if typed.strip().lower().removesuffix("s") == name.removesuffix("s"):
+            return name
+    raise InputError(
+        f"There is no kind of data '{typed}'.", ONE_OF, Option("as_"), ", ".join(MEDIA)
+    )

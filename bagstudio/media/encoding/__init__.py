@@ -1,0 +1,1 @@
+"""What media with encoders share: the feature cache, weights, onnxruntime, the encoding loop."""
