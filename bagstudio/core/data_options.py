@@ -35,6 +35,12 @@ class DataOptions:
     labels: str | None = option(None, "A file with one row per bag.", "FILE", per_input=True)
     instance_label: str | None = option(None, "Instance labels to train on.", "COL")
     truth: str | None = option(None, "Instance labels used only for scoring.", "COL")
+    events: str | None = option(
+        None, "Rows of bag, start, end and class: seconds, or characters.", "FILE", per_input=True
+    )
+    events_as: str | None = option(
+        None, "Take events as truth (the default) or as labels.", "ROLE", per_input=True
+    )
     ignore: tuple[str, ...] = option((), "A column that is not a feature.", "COL")
     background: str | None = option(None, "The class that the others are found in.", "CLASS")
     links: str | None = option(
@@ -46,7 +52,10 @@ class DataOptions:
     missing: tuple[str, ...] = option((), "A word that stands for a missing cell.", "WORD")
     cutoff: float | None = option(None, "Numeric labels from here up are 'high', else 'low'.", "X")
     min_size: str | None = option(
-        None, "Drop smaller findings: an area in px² or, with a scale, mm².", "X", measure=True
+        None,
+        "Drop smaller findings: px² or, with a scale, mm²; else seconds, or characters.",
+        "X",
+        measure=True,
     )
     label_kind: str | None = option(
         None,

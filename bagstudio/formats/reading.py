@@ -12,6 +12,7 @@ from bagstudio.core.dataset import Column, Dataset
 from bagstudio.core.errors import InputError
 from bagstudio.core.media import IMAGES, TABLE
 from bagstudio.core.texts import Texts
+from bagstudio.formats.annotations.events import with_events
 from bagstudio.formats.claims import claimant
 from bagstudio.formats.frames import stands_for_frame
 from bagstudio.formats.labels import labels_file
@@ -47,6 +48,7 @@ def read(
         raise InputError(
             "Only images that bagstudio cuts itself have a search region.", "Leave out {region}."
         )
+    dataset = with_events(dataset, options, applying=like is not None)
     return medium_of(dataset).with_measures()
 
 

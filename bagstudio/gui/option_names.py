@@ -38,6 +38,7 @@ IMPORT_TITLES = {
     "background": "Background",
     "group": "Keep together",
     "links": "Links file",
+    "events": "Events file",
     "image_folder": "Images folder",
     "masks": "Truth masks",
     "shapes": "Drawn shapes",

@@ -52,6 +52,8 @@ class Medium:
     exports: ClassVar[tuple[str, ...]] = ()
     #: Whether instances are parts of something that can be shown, as tiles are of a photo.
     has_places: ClassVar[bool] = False
+    #: Whether ``places`` and ``finding_places`` give a ``start`` and an ``end``, as events have.
+    has_axis: ClassVar[bool] = False
     #: A function ``(dataset, prediction)`` that yields a ``core.matches.Match`` wherever the truth
     #: has outlines to compare the findings with.
     matcher: ClassVar[str] = ""
