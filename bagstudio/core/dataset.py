@@ -46,7 +46,9 @@ class Source:
     ``path`` is None where only coordinates are known. ``page`` tells apart the parts of one file.
     A ``slide`` is a pyramid, which is read by regions and whose glass is left out.
     A recording or a text is 1 high, and as wide as it has steps. A recording's steps last ``step``
-    seconds, and its first is at the time ``origin``. A text's steps are its characters.
+    seconds, and its first is at the time ``origin``. Its ``clock`` says how times are written: as
+    plain numbers, as a date (from seconds since 1970) or as a time. A text's steps are its
+    characters, and ``text`` holds them, so that it is shown and encoded without its file.
     """
 
     name: str
@@ -59,6 +61,8 @@ class Source:
     slide: bool = False
     step: float | None = None
     origin: float = 0.0
+    clock: Literal["", "date", "time"] = ""
+    text: str = field(default="", repr=False)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

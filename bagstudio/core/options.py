@@ -22,6 +22,11 @@ def option(
     return field(default=default, metadata=metadata)
 
 
+def channels_option() -> Any:
+    """The field ``channels``, for each medium that has channels."""
+    return option((), "The channels to use: an image's from 1, a signal's by column.", "N,N")
+
+
 @dataclass(frozen=True, kw_only=True)
 class MediumOptions:
     """The base of a medium's own options. Values are text, numbers, or tuples of text."""

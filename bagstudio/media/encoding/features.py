@@ -84,6 +84,14 @@ class SourceFeatures(ABC, Generic[Options]):
 
     def compute(self) -> None:
         """Encode the source, and write its features to the cache."""
+        if not self.source.text:
+            self._check_file()
+        cache.write_features(self.path, self.reported_blocks())
+        if not cache.is_present(self.path, self.shape):
+            self.path.unlink(missing_ok=True)
+            raise changed(self.source)
+
+    def _check_file(self) -> None:
         path = existing_path(self.source)
         with decoding_errors(path):
             status = path.stat()
@@ -91,10 +99,6 @@ class SourceFeatures(ABC, Generic[Options]):
             state = status.st_size, status.st_mtime_ns, status.st_ctime_ns
             if (_digest(path, state) if self.source.page else digest(path)) != self.source.digest:
                 raise changed(self.source)
-        cache.write_features(self.path, self.reported_blocks())
-        if not cache.is_present(self.path, self.shape):
-            self.path.unlink(missing_ok=True)
-            raise changed(self.source)
 
     def reported_blocks(self) -> Iterable[Array]:
         done = 0

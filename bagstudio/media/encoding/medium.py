@@ -95,6 +95,14 @@ class EncodedMedium(Medium):
         )
 
     @classmethod
+    def resampled(
+        cls, sources: Sequence[Source], recipe: DataOptions
+    ) -> tuple[Sequence[Source], Sequence[int]]:
+        """The sources that another recipe makes of the same files, where they depend on it, and
+        for each the position of the present source whose labels it takes over."""
+        return sources, range(len(sources))
+
+    @classmethod
     def check_count(cls, count: int) -> None:
         """Refuse more instances than one dataset can hold."""
         if count > MAX_INSTANCES:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bagstudio.core.data_options import DataOptions
-from bagstudio.core.options import EncoderOptions, option
+from bagstudio.core.options import EncoderOptions, channels_option, option
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -16,7 +16,7 @@ class ImageOptions(EncoderOptions):
     objects: str | None = option(
         None, "A folder of label masks, in which each number is an object.", "DIR", per_input=True
     )
-    channels: tuple[str, ...] = option((), "The channels to use, counted from 1.", "N,N")
+    channels: tuple[str, ...] = channels_option()
     intensity: tuple[str, ...] = option(
         (), "Black and white in 16-bit or float images: one range, or one a channel.", "LOW:HIGH"
     )

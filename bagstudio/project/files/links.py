@@ -107,7 +107,7 @@ def relocated(state: State, moved: Mapping[Path, Path]) -> State:
         inputs=tuple(moved.get(path, path) for path in dataset.inputs),
         recipe=dataset.recipe.having(**options),
     )
-    if dataset.sources and (kind := encoding_medium(dataset.recipe)) is not None:
+    if is_encoded(dataset) and (kind := encoding_medium(dataset.recipe)) is not None:
         counts = [part.rows for part in store.parts]
         parts = kind.cached(dataset.sources, counts, dataset.recipe, store.width).parts
     else:

@@ -119,6 +119,8 @@ class Records:
         step, origin = item.get("step"), item.get("origin", 0.0)
         if (step is not None and not 0 < step < math.inf) or not math.isfinite(origin):
             raise ValueError("a recording's times are impossible")
+        if (clock := item.get("clock", "")) not in ("", "date", "time"):
+            raise ValueError("a recording's clock is unknown")
         return Source(
             typed(item["name"], str),
             None if item["path"] is None else self._located(item["path"]),
@@ -130,6 +132,8 @@ class Records:
             typed(item["slide"], bool),
             step,
             origin,
+            clock,
+            typed(item.get("text", ""), str),
         )
 
     def _part(self, item: Any) -> BlobPart | LinkedPart:

@@ -194,7 +194,7 @@ def _store(
     slots: Mapping[str, Any], recipe: DataOptions, width: int, count: int, path: Path
 ) -> RowStore:
     images = slots["images"]
-    if images and (kind := encoding_medium(recipe)) is not None:
+    if "counts" in slots and (kind := encoding_medium(recipe)) is not None:
         counts = _array(slots, "counts", (len(images),), "i", 0, 1 << 31)
         store = kind.cached(images, counts.tolist(), recipe, width)
     else:
