@@ -1,5 +1,11 @@
 """Label the bag, see the instances.
 
+Data: ``read``, ``read_for``, ``describe``, ``convert``, ``create_project``, ``list_samples``.
+Models: ``train``, ``load_model``, ``predict``, ``explain``, ``watch``, ``list_methods``.
+Scores: ``cross_validate``, ``score_model``, ``compare``, ``compare_label_kinds``.
+Files: ``save_predictions``, ``save_evaluation``, ``save_comparison``.
+``bagstudio.learn`` has the learners themselves, in the style of scikit-learn.
+
 >>> import bagstudio
 >>> data = bagstudio.read("sample:musk")
 >>> model = bagstudio.train(data, scenario="MI-SI")

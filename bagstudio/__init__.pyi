@@ -3,8 +3,10 @@ from .core.errors import BagstudioError as BagstudioError
 from .core.parallel import workers as workers
 from .core.prediction import Prediction as Prediction
 from .core.prediction import Thresholds as Thresholds
+from .evaluate.compare import Comparison as Comparison
 from .evaluate.evaluation import Evaluation as Evaluation
 from .evaluate.explain.explanation import Explanation as Explanation
+from .evaluate.league import League as League
 from .model.model import Model as Model
 from .model.model import load_model as load_model
 from .workflow.apply import predict as predict

@@ -83,13 +83,28 @@ def evaluate(
 
 @shared.reads_data
 def compare(
-    data: shared.Data,
+    data: Annotated[
+        list[str],
+        typer.Argument(metavar="DATA...", help="Projects, feature files, folders or sample:NAME."),
+    ],
     scenarios: Annotated[
         list[str] | None,
         typer.Option("--scenario", metavar="S", help="May be given several times."),
     ] = None,
     methods: Annotated[
         list[str] | None, typer.Option("--method", metavar="ID", help="By default, all that suit.")
+    ] = None,
+    params: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--set",
+            metavar="KEY=VALUES",
+            help="Values to try, such as C=1,10, in each method that has it; or miles.C=1,10.",
+        ),
+    ] = None,
+    metric: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="The score that ranks: accuracy, instance.auc, ..."),
     ] = None,
     label_kinds: Annotated[
         bool, typer.Option("--label-kinds", help="Compare kinds of label, derived from the truth.")
@@ -104,42 +119,52 @@ def compare(
     *,
     options: dict[str, Any],
 ) -> None:
-    """Score several methods, or kinds of label, on the same folds."""
+    """Score several methods, or kinds of label, on the same folds of one or more data sets."""
     from bagstudio.evaluate.compare import Comparison
     from bagstudio.evaluate.label_study import Study
-    from bagstudio.model.summary import score_words, title
+    from bagstudio.evaluate.league import League
+    from bagstudio.export.comparison import league_rows, method_rows
     from bagstudio.workflow import evaluate
     from bagstudio.workflow.export import save_comparison
     from bagstudio.workflow.open import read
 
-    compared: Comparison | Study
+    compared: Comparison | League | Study
     if label_kinds:
-        dataset = read(data, **options)
+        if data[1:] or params or metric:
+            raise InputError("--label-kinds takes one data set, and neither --set nor --metric.")
+        dataset = read(data[0], **options)
         tell(dataset.notes)
         compared = evaluate.compare_label_kinds(dataset, folds=folds, seed=seed or 0)
-        rows = [("labels", "scenario", "count", "bag AUC", "instance AUC")]
+        rows = [["labels", "scenario", "count", "bag AUC", "instance AUC"]]
         for point in compared.points:
             bag, instance = rounded(point.bag_auc), rounded(point.instance_auc)
-            rows.append((point.arm.labels, point.arm.scenario, f"{point.count:,}", bag, instance))
+            rows.append([point.arm.labels, point.arm.scenario, f"{point.count:,}", bag, instance])
         ending = [compared.split]
     else:
-        opened = shared.open_for_training(data, None, None, None, None, seed, options, aggregate)
-        dataset = opened.dataset
-        compared = evaluate.compare(
-            opened, scenarios or (), methods or (), folds=folds, repeats=repeats, set_size=set_size
-        )
-        rows = [("method", "scenario", title(*compared.key), "seconds", "")]
-        rows += [
-            (
-                row["method"],
-                row["scenario"],
-                score_words(compared.key[1], row["score"], row["interval"]),
-                f"{row['seconds']:.1f}",
-                row["problem"] or ("leader" if row["leader"] else ""),
-            )
-            for row in compared.summary()["rows"]
+        grid: dict[str, list[str]] = {}
+        for key, values in shared.key_values(params):
+            grid.setdefault(key, []).extend(values.split(","))
+        every = [
+            shared.open_for_training(one, None, None, None, None, seed, options, aggregate)
+            for one in data
         ]
-        ending = [compared.split, compared.verdict()]
+        dataset = every[0].dataset
+        compared = evaluate.compare(
+            every if every[1:] else every[0],
+            scenarios or (),
+            methods or (),
+            params=grid,
+            metric=metric,
+            folds=folds,
+            repeats=repeats,
+            set_size=set_size,
+        )
+        if isinstance(compared, League):
+            failed = (row for row in compared.summary()["rows"] if row["problem"])
+            problems = ["{data}, {name}: {problem}".format(**row) for row in failed]
+            rows, ending = league_rows(compared), [compared.caption(), *problems]
+        else:
+            rows, ending = method_rows(compared), [compared.split, compared.verdict()]
     if output is not None:
         save_comparison(compared, dataset, output)
     show(compared.summary(), [*aligned(rows), "", *ending], as_json)

@@ -119,12 +119,17 @@ def open_for_training(
     """Read and encode DATA, and print the notes on it. ``pairs`` are the values of ``--set``."""
     from bagstudio.workflow.train import prepare
 
-    if bad := [pair for pair in pairs or () if "=" not in pair]:
-        raise InputError(f"--set takes KEY=VALUE, not '{bad[0]}'.")
-    params = {key.strip(): value for key, _, value in (pair.partition("=") for pair in pairs or ())}
+    params = dict(key_values(pairs))
     opened = prepare(data, scenario, assumption, method, params, seed, aggregate, **options)
     tell(opened.dataset.notes)
     return opened
+
+
+def key_values(pairs: list[str] | None) -> list[tuple[str, str]]:
+    """The values of ``--set``, each split at its equals sign."""
+    if bad := [pair for pair in pairs or () if "=" not in pair]:
+        raise InputError(f"--set takes KEY=VALUE, not '{bad[0]}'.")
+    return [(key.strip(), value) for key, _, value in (p.partition("=") for p in pairs or ())]
 
 
 def typed_command() -> str:

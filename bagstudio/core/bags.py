@@ -12,6 +12,7 @@ from bagstudio.core.arrays import Array, offsets_of, positions, run_of_row, sele
 from bagstudio.core.errors import InputError
 from bagstudio.core.progress import checkpoint
 from bagstudio.core.store import RowStore
+from bagstudio.core.words import listed
 
 IN_MEMORY_BYTES = 1 << 30
 BLOCK_BYTES = 64 << 20
@@ -51,6 +52,7 @@ class Bags:
     ordered : bool
         Whether the rows of a bag are a sequence.
     smoother : the medium's, which a model attaches for its learner.
+    feature_names : the columns of the DataFrames that it was built from, if any.
 
     Examples
     --------
@@ -67,6 +69,7 @@ class Bags:
     link_weights: Array | None = None
     ordered: bool = False
     smoother: Smoother | None = None
+    feature_names: tuple[str, ...] | None = None
 
     def __post_init__(self) -> None:
         if self.offsets[0] != 0 or self.offsets[-1] != len(self.values):
@@ -76,19 +79,36 @@ class Bags:
 
     @classmethod
     def of(cls, bags: "Bags | Iterable[ArrayLike]") -> "Bags":
-        """Take a ``Bags`` as it is, or stack one 2-D array per bag. A vector is a bag of one."""
+        """Take a ``Bags`` as it is, or stack one 2-D array or DataFrame per bag.
+
+        A vector is a bag of one, and so is each row of a single matrix or frame. The columns of
+        frames are matched by name.
+        """
         if isinstance(bags, Bags):
             return bags
+        names = _names_of(bags)
+        given = list(bags if names is None else np.asarray(bags))
+        names = names or (_names_of(given[0]) if given else None)
         try:
-            arrays = [np.atleast_2d(np.asarray(bag, dtype=np.float32)) for bag in bags]
-            values = np.concatenate(arrays)
+            arrays = [np.atleast_2d(np.asarray(bag, dtype=np.float32)) for bag in given]
         except (TypeError, ValueError) as error:
-            raise InputError(
-                f"Bags must be 2-D arrays of numbers with the same features: {error}"
-            ) from error
-        if values.ndim != 2:
-            raise InputError("Each bag must be a 2-D array: instances by features.")
-        return cls(values, offsets_of([len(array) for array in arrays]))
+            raise InputError(f"Bags must be 2-D arrays of numbers: {error}") from error
+        for number, bag in enumerate(given if names else ()):
+            if names and (own := _names_of(bag)) not in (None, names):
+                arrays[number] = arrays[number][:, _positions_of(names, own, f"Bag {number}")]
+        if {array.ndim for array in arrays} != {2} or len({a.shape[1] for a in arrays}) > 1:
+            raise InputError("Each bag must be a 2-D array: instances by the same features.")
+        offsets = offsets_of([len(array) for array in arrays])
+        return cls(np.concatenate(arrays), offsets, feature_names=names)
+
+    def in_order(self, names: tuple[str, ...] | None) -> "Bags":
+        """The bags without ``feature_names``, and with just these columns if they had any."""
+        if self.feature_names is None:
+            return self
+        if names is None or names == self.feature_names:
+            return replace(self, feature_names=None)
+        columns = _positions_of(names, self.feature_names, "The data")
+        return replace(self, values=self.X[:, columns], feature_names=None)
 
     @cached_property
     def X(self) -> Array:
@@ -162,9 +182,16 @@ class Bags:
             kept = np.flatnonzero((moved[links] >= 0).all(axis=1))
             links, weights = moved[links[kept]], take(weights, kept)
         boxes, frames = take(self.boxes, rows), take(self.frames, rows)
-        return Bags(
-            values, offsets, groups, boxes, frames, links, weights, self.ordered, self.smoother
-        )
+        shared = self.ordered, self.smoother, self.feature_names
+        return Bags(values, offsets, groups, boxes, frames, links, weights, *shared)
+
+    def with_groups(self, groups: ArrayLike | None) -> "Bags":
+        """The bags with a group each, named by any values; None leaves them as they are."""
+        if groups is None:
+            return self
+        if np.shape(groups) != self.shape:
+            raise InputError(f"Give one group for each of the {len(self):,} bags.")
+        return replace(self, groups=np.unique(np.asarray(groups, str), return_inverse=True)[1])
 
     def thinned(self, most: int) -> Array:
         """At most this many instances, evenly spaced. Only they are read from files."""
@@ -238,3 +265,16 @@ class Bags:
     def split(self, values: Array) -> list[Array]:
         """Cut per-instance values into one array per bag."""
         return np.split(values, self.offsets[1:-1])
+
+
+def _names_of(frame: Any) -> tuple[str, ...] | None:
+    return tuple(map(str, frame.columns)) if hasattr(frame, "columns") else None
+
+
+def _positions_of(wanted: tuple[str, ...], names: Any, owner: str) -> list[int]:
+    places = {name: place for place, name in enumerate(names)}
+    if len(places) < len(names) or len(set(wanted)) < len(wanted):
+        raise InputError("Two columns have one name, so they cannot be matched. Rename one.")
+    if missing := [name for name in wanted if name not in places]:
+        raise InputError(f"{owner} lacks the columns {listed(missing)}.")
+    return [places[name] for name in wanted]

@@ -23,7 +23,7 @@ _BEGINNINGS = {
     "instances.csv": rb"bag,instance,(prediction,.*,|x,y,width,height,(.*,)?)?status(,[^\r\n]*)?\n",
     "folds.csv": rb"bag,group,fold\n",
     "classes.csv": rb"value,class\n",
-    "comparison.csv": rb"method,scenario,assumption,metric,score,low,high,seconds,leader,problem\n",
+    "comparison.csv": rb"(data,)?method,scenario,assumption,metric,score,low,high,seconds,leader,",
     "label-kinds.csv": rb"labels,scenario,count,bag_auc,instance_auc\n",
     "scores.json": rb'(?s)(?=.*\n  "headline": )(?=.*\n  "assumption": )\{\r?\n  "',
     ".html": rb'(?s)<!doctype html>.*<p class="note">Made by bagstudio on ',

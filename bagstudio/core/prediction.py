@@ -138,6 +138,9 @@ class Prediction:
     def __repr__(self) -> str:
         return f"Prediction({len(self)} bags, classes={list(self.classes)})"
 
+    def _repr_html_(self) -> str:
+        return str(resolve_name("bagstudio.export.notebook:prediction_html")(self))
+
     def __getitem__(self, key: Any) -> "Prediction":
         """The prediction of the bags picked by a slice, mask or positions."""
         bags = positions(key, len(self))

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
@@ -49,6 +50,17 @@ class Evaluation:
 
     def __repr__(self) -> str:
         return f"Evaluation({self.headline()})"
+
+    def _repr_html_(self) -> str:
+        return str(resolve_name("bagstudio.export.notebook:evaluation_html")(self))
+
+    def score_frame(self, *, library: str | None = None) -> Any:
+        """Return a DataFrame with a row for each score: its ``level``, ``metric``, ``score``,
+        ``low``, ``high``, ``spread``, ``constant_guess`` and ``size_guess``.
+
+        It is of pandas if the data was, and else of polars; ``library`` chooses.
+        """
+        return resolve_name("bagstudio.export.frames:evaluation_frame")(self, library)
 
     @cached_property
     def prediction(self) -> Prediction:

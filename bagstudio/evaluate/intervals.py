@@ -27,6 +27,7 @@ class Score:
     guess : the score of always giving the same answer.
     interval : where the score on new bags lies, 95 times in 100; None from a single group.
     size_guess : the score of bag or image size alone, where that beats chance.
+    deviation : the standard deviation of the repeats, if there were several.
     """
 
     value: float
@@ -34,6 +35,14 @@ class Score:
     guess: float | None = None
     interval: tuple[float, float] | None = None
     size_guess: float | None = None
+    deviation: float | None = None
+
+    @property
+    def spread(self) -> float:
+        """The ``deviation``, or from a single round the standard error of the resamples."""
+        defined = self.samples[~np.isnan(self.samples)]
+        error = float(defined.std()) if len(defined) else 0.0
+        return error if self.deviation is None else self.deviation
 
 
 def interval_of(

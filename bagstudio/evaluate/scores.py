@@ -80,7 +80,8 @@ def mean_level(levels: list[Level]) -> Level:
         value = float(np.mean([score.value for score in same]))
         ends = np.array([score.interval or (np.nan, np.nan) for score in same]).mean(axis=0)
         interval = None if np.isnan(ends[0]) else (float(ends[0]), float(ends[1]))
-        scores[name] = Score(value, samples, first.guess, interval)
+        deviation = float(np.std([score.value for score in same], ddof=1)) if same[1:] else None
+        scores[name] = Score(value, samples, first.guess, interval, deviation=deviation)
     return replace(levels[0], scores=scores)
 
 

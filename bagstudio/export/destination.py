@@ -58,15 +58,17 @@ class Destination:
     def __init__(
         self,
         folder: Path,
-        dataset: Dataset,
+        dataset: Dataset | None,
         kind: str = "",
         result: str = "",
         keep: Iterable[Path] = (),
     ) -> None:
         self.folder, self._kind, self._result = folder, kind, result
         self.written: list[Path] = []
-        sources = (*dataset.inputs, *dataset.recipe.files().values(), *medium_of(dataset).files())
-        self._inputs = {path.resolve() for path in (*sources, *keep)}
+        if dataset is not None:
+            named = dataset.recipe.files().values()
+            keep = (*keep, *dataset.inputs, *named, *medium_of(dataset).files())
+        self._inputs = {path.resolve() for path in keep}
         self._listed = read_manifest(folder)
         self._new: dict[str, Entry] = {}
         self._taken: set[str] = set()

@@ -11,7 +11,8 @@ from bagstudio.core.labels import Labels
 from bagstudio.core.settings import Settings
 from bagstudio.core.targets.registry import MISSING
 from bagstudio.core.taxonomy import ASSUMPTIONS, SCENARIOS
-from bagstudio.learn.registry import learner_class, number_aggregates
+from bagstudio.learn.own import OwnSettings, kind_of
+from bagstudio.learn.registry import number_aggregates
 
 
 @dataclass(frozen=True)
@@ -73,8 +74,8 @@ def recommend(labels: Labels, bags: Bags, background: str | None) -> Recommendat
 
 def resolve(settings: Settings, labels: Labels, bags: Bags, background: str | None) -> Settings:
     """The settings, checked, with the scenario and assumption filled in and parameters typed."""
-    kind = learner_class(settings.method.strip().lower())
-    serves, method = kind.info.serves, kind.info.id
+    info = kind_of(settings).info
+    serves, method = info.serves, settings.method if isinstance(settings, OwnSettings) else info.id
     scenario, assumption = scenario_id(settings.scenario), _assumption_id(settings.assumption)
     if "number" in labels.given():
         return _for_numbers(replace(settings, method=method))
@@ -113,13 +114,14 @@ def resolve(settings: Settings, labels: Labels, bags: Bags, background: str | No
 def _for_numbers(settings: Settings) -> Settings:
     """An aggregate takes the place of the scenario and the assumption."""
     aggregate = settings.aggregate and settings.aggregate.strip().lower()
-    number_aggregates(settings.method, aggregate)
+    if not isinstance(settings, OwnSettings):
+        number_aggregates(settings.method, aggregate)
     return _typed(replace(settings, scenario="MI-MI", assumption="none", aggregate=aggregate))
 
 
 def _typed(settings: Settings) -> Settings:
     method = settings.method
-    declared = learner_class(method).parameters()
+    declared = kind_of(settings).parameters()
     if unknown := [name for name in settings.params if name not in declared]:
         known = ", ".join(declared) or "none"
         raise InputError(f"{method} has no parameter '{unknown[0]}'. It has: {known}.")
@@ -170,7 +172,7 @@ def _assumption_id(typed: str | None) -> str | None:
 
 def _with_fraction(settings: Settings, assumption: str | None) -> str | None:
     """The assumption, which a given fraction implies. One that would do nothing is refused."""
-    declared = learner_class(settings.method.strip().lower()).parameters()
+    declared = kind_of(settings).parameters()
     given = settings.params.get("fraction")
     if given is None or "fraction" not in declared:
         return assumption

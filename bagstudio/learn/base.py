@@ -72,6 +72,7 @@ class Learner:
     background_ : the background's position in ``classes_``, or None.
     sets_ : whether it was trained on sets of classes.
     n_features_in_ : the number of features.
+    feature_names_in_ : their names, if it was fitted on DataFrames. Later frames are matched so.
 
     Examples
     --------
@@ -116,15 +117,17 @@ class Learner:
         """Like ``_fit``, but free to start from the present state and to cut corners."""
         self._fit(bags, labels)
 
-    def fit(self, bags: BagsLike, y: LabelsLike) -> Self:
+    def fit(self, bags: BagsLike, y: LabelsLike, groups: ArrayLike | None = None) -> Self:
         """Train from the seed, and return the learner.
 
         Parameters
         ----------
-        bags : a ``Bags``, or one (instances, features) array per bag. It is scaled here.
+        bags : a ``Bags``, or one (instances, features) array or frame per bag. It is scaled here.
         y : a ``Labels``, or for each bag a class, a set of classes, proportions or None.
+        groups : for each bag its patient, lot or the like. The learner's own tuning and calibration
+            then hold out whole groups.
         """
-        data, labels = self._prepare(bags, y)
+        data, labels = self._prepare(self._naming(bags).with_groups(groups), y)
         with threads_for(data.n_instances * data.n_features):
             self.scaler_ = self._scaler(data)
             self._fit(self._scaled(data), labels)
@@ -134,7 +137,7 @@ class Learner:
         """Like ``fit``, but quicker after a few labels changed, for a live view. The result
         depends on the earlier fits, so it should be neither scored nor saved."""
         before = self._problem() if hasattr(self, "scaler_") else None
-        data, labels = self._prepare(bags, y)
+        data, labels = self._prepare(self._naming(bags), y)
         with threads_for(data.n_instances * data.n_features):
             if before == self._problem():
                 self._update(self._scaled(data), labels)
@@ -160,7 +163,7 @@ class Learner:
             from sklearn.exceptions import NotFittedError
 
             raise NotFittedError(f"Fit {self.info.id} before predicting.")
-        data = self._checked(bags)
+        data = self._checked(self._matched(bags))
         if data.n_features != self.n_features_in_:
             raise InputError(
                 f"The bags have {data.n_features} features; training had {self.n_features_in_}."
@@ -228,16 +231,26 @@ class Learner:
             declared.parse(name, getattr(self, name))
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """Return the parameters by name. ``deep`` is for scikit-learn, and changes nothing."""
-        return {field.name: getattr(self, field.name) for field in fields(self) if field.init}
+        """Return the parameters by name. With ``deep``, also those of a scikit-learn ``base``."""
+        own = {field.name: getattr(self, field.name) for field in fields(self) if field.init}
+        return own | {
+            f"{name}__{inner}": value
+            for name, part in own.items()
+            if deep and hasattr(part, "get_params")
+            for inner, value in part.get_params().items()
+        }
 
     def set_params(self, **params: Any) -> Self:
         """Set parameters by name, and return the learner. Their values are checked by ``fit``."""
-        for name, value in params.items():
+        for name, value in sorted(params.items()):
             if name not in self.get_params():
                 known = ", ".join(self.parameters()) or "none"
                 raise InputError(f"{self.info.id} has no parameter '{name}'. It has: {known}.")
-            setattr(self, name, value)
+            owner, _, inner = name.partition("__")
+            if inner:
+                getattr(self, owner).set_params(**{inner: value})
+            else:
+                setattr(self, name, value)
         return self
 
     def __sklearn_tags__(self) -> Any:
@@ -301,6 +314,18 @@ class Learner:
     def _problem(self) -> tuple[Any, ...]:
         """What must stay the same for an update to start from the last fit."""
         return self.classes_.tolist(), self.background_, self.sets_, self.n_features_in_
+
+    def _naming(self, bags: BagsLike) -> Bags:
+        """Training bags, the names of whose features are noted."""
+        data = Bags.of(bags)
+        vars(self).pop("feature_names_in_", None)
+        if data.feature_names is not None:
+            self.feature_names_in_ = np.array(data.feature_names, object)
+        return data.in_order(None)
+
+    def _matched(self, bags: BagsLike) -> Bags:
+        names = getattr(self, "feature_names_in_", None)
+        return Bags.of(bags).in_order(None if names is None else tuple(names))
 
     def _scaled(self, bags: Bags) -> Bags:
         return bags if self.scaler_ is None else bags.map(self.scaler_)

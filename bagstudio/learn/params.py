@@ -1,22 +1,29 @@
 """A method's parameters, declared once for the form, the command line, the docs and the checks."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any
 
 from bagstudio.core.errors import InputError
 
+#: In a model file, this and its description stand for a scikit-learn classifier.
+STORED_ESTIMATOR = "scikit-learn "
+
 
 @dataclass(frozen=True)
 class Param:
-    """A choice, a switch, or a number in a range. A default of None means "from the data"."""
+    """A choice, a switch, or a number in a range. A default of None means "from the data".
+
+    One that ``takes_estimators`` accepts a scikit-learn classifier in the place of a choice.
+    """
 
     default: Any
     help: str
     low: float | None = None
     high: float | None = None
     choices: tuple[str, ...] = ()
+    takes_estimators: bool = False
 
     @property
     def kind(self) -> type:
@@ -31,7 +38,11 @@ class Param:
 
     def parse(self, name: str, value: Any) -> Any:
         """The value, which may be typed text, in this parameter's type and range."""
+        if self.takes_estimators and hasattr(value, "fit"):
+            return _classifier(value)
         text = str(value).strip().lower()
+        if self.takes_estimators and text.startswith(STORED_ESTIMATOR):
+            return value
         if self.default is None and (value is None or text == "auto"):
             return None
         if self.choices:
@@ -58,9 +69,11 @@ def param(
     high: float | None = None,
     *,
     choices: Sequence[str] = (),
+    takes_estimators: bool = False,
 ) -> Any:
     """Declare a parameter as a field of a learner's dataclass."""
-    return field(default=default, metadata={"param": Param(default, help, low, high, (*choices,))})
+    declared = Param(default, help, low, high, (*choices,), takes_estimators)
+    return field(default=default, metadata={"param": declared})
 
 
 def fraction_param(default: float | None = None) -> Any:
@@ -72,6 +85,24 @@ def fraction_param(default: float | None = None) -> Any:
 def learned(*, optional: bool = False) -> Any:
     """Declare a fitted attribute, which model files hold. A fit may leave an optional one unset."""
     return field(init=False, repr=False, metadata={"optional": optional})
+
+
+def plain_params(params: Mapping[str, Any]) -> dict[str, Any]:
+    """The parameters for JSON, in which a scikit-learn classifier is only described."""
+    return {
+        name: STORED_ESTIMATOR + " ".join(repr(value).split()) if hasattr(value, "fit") else value
+        for name, value in params.items()
+    }
+
+
+def _classifier(estimator: Any) -> Any:
+    from sklearn.base import is_classifier
+
+    if isinstance(estimator, type):
+        raise InputError(f"Give an instance as the base: {estimator.__name__}(), with brackets.")
+    if not hasattr(estimator, "__sklearn_tags__") or not is_classifier(estimator):
+        raise InputError(f"The base {type(estimator).__name__} is no scikit-learn classifier.")
+    return estimator
 
 
 def _number(value: Any) -> float | None:

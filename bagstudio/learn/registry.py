@@ -67,6 +67,11 @@ def learner_class(method: str) -> type[Learner]:
     return kind
 
 
+def is_built_in(kind: type[Learner]) -> bool:
+    """Whether a model file can name this class, as opposed to one that a user wrote."""
+    return kind.info.id in STORED_IDS and learner_class(kind.info.id) is kind
+
+
 def create(method: str, **params: Any) -> Learner:
     """Return a new, unfitted learner.
 

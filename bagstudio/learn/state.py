@@ -7,18 +7,26 @@ from typing import Any
 import numpy as np
 
 from bagstudio.core.arrays import Array
+from bagstudio.core.errors import WriteError
 from bagstudio.learn.base import Learner
-from bagstudio.learn.registry import learner_class
+from bagstudio.learn.classifiers.outside import FittedEstimator
+from bagstudio.learn.params import plain_params
+from bagstudio.learn.registry import is_built_in, learner_class
 from bagstudio.learn.stored import PARTS, checked, schema
+
+
+class NotStorableError(WriteError):
+    """A model holds an object that no plain arrays stand for."""
 
 
 def pack(value: Any, arrays: dict[str, Array]) -> Any:
     """Describe a learner, a stored part or plain data as JSON; its arrays go into ``arrays``."""
     if is_dataclass(value):
+        _check_storable(value)
         kind: type = type(value)
         held = {name: getattr(value, name) for name in schema(kind) if hasattr(value, name)}
         if isinstance(value, Learner):
-            params = pack(value.get_params(), arrays)
+            params = pack(plain_params(value.get_params(deep=False)), arrays)
             return {"method": value.info.id, "params": params, "fitted": pack(held, arrays)}
         tag = next(tag for tag, part in PARTS.items() if part is kind)
         return {"part": tag, "fields": pack(held, arrays)}
@@ -60,6 +68,19 @@ def unpack(node: Any, arrays: Mapping[str, Array]) -> Any:
         case dict():
             raise KeyError(next(iter(node), ""))
     return node
+
+
+def _check_storable(value: Any) -> None:
+    if isinstance(value, FittedEstimator):
+        why = (
+            f"its base, {type(value.estimator).__name__}, cannot be stored as plain arrays. Linear "
+            "classifiers, forests and the bases that have a name can"
+        )
+    elif isinstance(value, Learner) and not is_built_in(type(value)):
+        why = f"{type(value).__name__} is your own code, and a model file holds only plain arrays"
+    else:
+        return
+    raise NotStorableError(f"This model cannot be saved: {why}. To keep it, pickle it yourself.")
 
 
 def _all_text(items: list[Any]) -> bool:

@@ -1,5 +1,6 @@
 """The steps of training around the fit itself: the bags, the learner and the fingerprint."""
 
+from copy import deepcopy
 from dataclasses import replace
 
 from bagstudio.core.bags import Bags
@@ -9,6 +10,7 @@ from bagstudio.core.settings import Settings
 from bagstudio.core.texts import Texts
 from bagstudio.learn.advice import resolve
 from bagstudio.learn.base import Learner
+from bagstudio.learn.own import OwnSettings
 from bagstudio.learn.registry import create, learner_class
 from bagstudio.media.images.brightness import brightness
 from bagstudio.media.lookup import medium_of
@@ -42,6 +44,8 @@ def training_part(dataset: Dataset, *, load: bool = True) -> Dataset:
 
 def new_learner(settings: Settings, train: Dataset) -> Learner:
     """The unfitted learner that the settings ask for, told what it needs to know of the medium."""
+    if isinstance(settings, OwnSettings):
+        return deepcopy(settings.learner).set_params(random_state=settings.seed, **settings.params)
     numbers = "number" in train.labels.given()
     return _regressor(settings, train) if numbers else _classifier(settings, train)
 

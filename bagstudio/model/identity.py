@@ -2,6 +2,7 @@
 
 from weakref import WeakKeyDictionary
 
+from bagstudio.learn.state import NotStorableError
 from bagstudio.model.file import content_digest
 from bagstudio.model.model import Model
 
@@ -17,5 +18,9 @@ def model_id(model: Model) -> str:
     """
     if model not in _KNOWN:
         parts = {"classes": model.classes, "preprocess": model.preprocess, "learner": model.learner}
-        _KNOWN[model] = f"m-{content_digest(parts)[:_DIGITS]}"
+        try:
+            digest = content_digest(parts)
+        except NotStorableError:
+            digest = f"{hash(model.learner):0{_DIGITS}x}"[::-1]  # It lives in this process only.
+        _KNOWN[model] = f"m-{digest[:_DIGITS]}"
     return _KNOWN[model]

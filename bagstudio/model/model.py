@@ -25,6 +25,7 @@ from bagstudio.core.taxonomy import ASSUMPTIONS, SCENARIOS
 from bagstudio.formats.readers.images.arrays import holds_arrays, read_arrays
 from bagstudio.formats.spelling import name_key
 from bagstudio.learn.base import Learner
+from bagstudio.learn.own import plain_settings
 from bagstudio.learn.stored import require
 from bagstudio.media.lookup import measured, medium_of, with_findings
 from bagstudio.model import compatibility
@@ -311,7 +312,7 @@ class Model:
         description = {
             "classes": self.classes,
             "recipe": self.recipe.given(),
-            "settings": asdict(self.settings),
+            "settings": plain_settings(self.settings),
             "thresholds": asdict(self.thresholds),
             "held_out": self.held_out,
             "counted": self.counted,

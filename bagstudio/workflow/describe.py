@@ -10,6 +10,7 @@ from bagstudio.core.dataset import Dataset
 from bagstudio.core.targets.registry import MISSING, TARGETS
 from bagstudio.learn import registry
 from bagstudio.learn.advice import check_labels, recommend, scenario_id
+from bagstudio.learn.own import plain_settings
 from bagstudio.migrations import MODEL_FORMAT
 from bagstudio.model.file import is_model
 from bagstudio.model.identity import model_id
@@ -82,7 +83,7 @@ def _describe_model(model: Model) -> dict[str, Any]:
     return {
         "format": MODEL_FORMAT,
         "model_id": model_id(model),
-        **asdict(model.settings),
+        **plain_settings(model.settings),
         "description": model.describe(),
         "classes": list(model.classes),
         "background": model.background,

@@ -11,6 +11,7 @@ from bagstudio.evaluate.compare import Comparison
 from bagstudio.evaluate.crossval import with_held_out
 from bagstudio.evaluate.evaluation import Evaluation
 from bagstudio.evaluate.label_study import Study
+from bagstudio.evaluate.league import League
 from bagstudio.export.destination import Destination
 from bagstudio.export.registry import export, export_dataset, export_ids
 from bagstudio.export.results import Results
@@ -81,13 +82,18 @@ def save_evaluation(
     return export(results, Path(folder), exports, {"scores.json": scores})
 
 
-def save_comparison(comparison: Comparison | Study, data: Dataset, folder: Source) -> list[Path]:
-    """Write ``comparison.csv``, or for kinds of label ``label-kinds.csv`` and its page.
+def save_comparison(
+    comparison: Comparison | League | Study, data: object, folder: Source
+) -> list[Path]:
+    """Write ``comparison.csv``, and a paper's table as ``comparison-table.csv`` and ``.tex``; or
+    for kinds of label, ``label-kinds.csv`` and its page.
 
     Parameters
     ----------
-    comparison, data : Comparison or Study, Dataset
-        What ``compare`` or ``compare_label_kinds`` returned, and the data that it was given.
+    comparison : Comparison, League or Study
+        What ``compare`` or ``compare_label_kinds`` returned.
+    data : Dataset, or several
+        What it was given. Those files are never replaced.
     folder : path
 
     Returns
@@ -98,9 +104,11 @@ def save_comparison(comparison: Comparison | Study, data: Dataset, folder: Sourc
     --------
     >>> save_comparison(compare(data), data, "methods")  # doctest: +SKIP
     """
-    from bagstudio.export.comparison import write_comparison, write_study
+    from bagstudio.export.comparison import inputs_of, write_comparison, write_study
 
-    with Destination(Path(folder), data) as destination:
+    keep = () if isinstance(comparison, Study) else inputs_of(comparison)
+    dataset = data if isinstance(data, Dataset) else None
+    with Destination(Path(folder), dataset, keep=keep) as destination:
         if isinstance(comparison, Study):
             write_study(comparison, destination)
         else:

@@ -16,6 +16,7 @@ from bagstudio.evaluate.crossval import cross_validate
 from bagstudio.evaluate.evaluation import Evaluation
 from bagstudio.evaluate.operating_point import OperatingCurve
 from bagstudio.evaluate.splitting import FOLDS
+from bagstudio.learn.own import Method, settings_of
 from bagstudio.learn.registry import learner_class
 from bagstudio.model.fitting import require_labels, settings_for
 from bagstudio.model.model import Model
@@ -39,7 +40,7 @@ def train(
     data: Source | Dataset,
     scenario: str | None = None,
     assumption: str | None = None,
-    method: str | None = None,
+    method: Method | None = None,
     *,
     aggregate: str | None = None,
     params: Mapping[str, Any] | None = None,
@@ -58,11 +59,11 @@ def train(
         The bags. A path is read with ``options``, as in ``read``.
     scenario, assumption, method : str, optional
         Such as "MI-SI", "at-least-one" and "auto". By default those of the project or sample, or
-        else what the labels suggest.
+        else what the labels suggest. The method may also be a ``Learner``, your own too.
     aggregate : "mean", "sum", "max" or "none", optional
         How a bag's number comes from its instances' values. By default, from validation.
     params : dict, optional
-        The method's parameters; see ``list_methods``.
+        The method's parameters; see ``list_methods``. ``base`` takes any scikit-learn classifier.
     seed : int, optional
         The seed of the method and of the folds. By default the project's, or 0.
     folds : int or None
@@ -91,7 +92,7 @@ def prepare(
     data: Source | Dataset | Opened,
     scenario: str | None = None,
     assumption: str | None = None,
-    method: str | None = None,
+    method: Method | None = None,
     params: Mapping[str, Any] | None = None,
     seed: int | None = None,
     aggregate: str | None = None,
@@ -103,8 +104,16 @@ def prepare(
     """
     if isinstance(data, Opened):
         return data
-    opened = open_data(data, options)
-    settings = _chosen(opened.settings, scenario, assumption, method)
+    if method is None or isinstance(method, str):
+        opened = open_data(data, options)
+        settings = _chosen(opened.settings, scenario, assumption, method)
+    else:
+        settings = settings_of(method)
+        if (background := getattr(method, "background", None)) is not None:
+            options = {"background": background} | options
+        scenario, assumption = scenario or settings.scenario, assumption or settings.assumption
+        settings = replace(settings, scenario=scenario, assumption=assumption)
+        opened = replace(open_data(data, options), settings=settings)
     seed = opened.settings.seed if seed is None else seed
     settings = replace(settings, params={**settings.params, **(params or {})}, seed=seed)
     settings = replace(settings, aggregate=aggregate or opened.settings.aggregate)

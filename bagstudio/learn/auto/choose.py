@@ -3,6 +3,8 @@
 from dataclasses import replace
 from typing import Self
 
+from numpy.typing import ArrayLike
+
 from bagstudio.core.arrays import Array
 from bagstudio.core.background import find_background
 from bagstudio.core.bags import Bags
@@ -61,13 +63,13 @@ class Auto(Learner):
     chosen_: Learner = learned()
     scaler_: Scaler | None = learned(optional=True)
 
-    def fit(self, bags: BagsLike, y: LabelsLike) -> Self:
-        data = Bags.of(bags)
+    def fit(self, bags: BagsLike, y: LabelsLike, groups: ArrayLike | None = None) -> Self:
+        data = self._naming(bags).with_groups(groups)
         labels = Labels.of(y, data.offsets)
         return self._adopt(self._chooser(data, labels).fit(data, labels))
 
     def update(self, bags: BagsLike, y: LabelsLike) -> Self:
-        data = Bags.of(bags)
+        data = self._naming(bags)
         labels = Labels.of(y, data.offsets)
         fresh = self._chooser(data, labels)
         last = getattr(self, "chosen_", fresh)
@@ -78,7 +80,7 @@ class Auto(Learner):
     def outputs(self, bags: BagsLike, known: Array | None = None) -> Outputs:
         if not hasattr(self, "chosen_"):
             return super().outputs(bags, known)
-        return self.chosen_.outputs(bags, known)
+        return self.chosen_.outputs(self._matched(bags), known)
 
     @property
     def fitted_info(self) -> MethodInfo:

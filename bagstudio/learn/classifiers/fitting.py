@@ -9,6 +9,7 @@ from bagstudio.core.arrays import Array
 from bagstudio.core.progress import checkpoint
 from bagstudio.learn.calibration.stacking import fit_temperature
 from bagstudio.learn.classifiers.combiners import softmax
+from bagstudio.learn.classifiers.outside import fit_estimator
 from bagstudio.learn.classifiers.predictors import (
     MAX_DEPTH,
     DenseLayers,
@@ -47,7 +48,7 @@ class Classifier:
     def __post_init__(self) -> None:
         shaped(self.present, None, kinds="b")
         shaped(self.bias, int(self.present.sum()))
-        require(isinstance(self.predictor, Predictor) and 0 < self.factor < np.inf, "no predictor")
+        require(hasattr(self.predictor, "scores") and 0 < self.factor < np.inf, "no predictor")
 
     def logits(self, X: Any) -> Array:
         """(rows, classes), for a matrix in memory or in files."""
@@ -77,7 +78,7 @@ def renumbered(codes: Array, n_classes: int) -> tuple[Array, Array]:
 
 def base_param(default: str = "logistic") -> Any:
     """The parameter ``base`` of a method."""
-    return param(default, "The base classifier.", choices=BASES)
+    return param(default, "The base classifier.", choices=BASES, takes_estimators=True)
 
 
 def cost_param(default: float = 1.0) -> Any:
@@ -86,7 +87,7 @@ def cost_param(default: float = 1.0) -> Any:
 
 
 def fit_classifier(
-    name: str,
+    name: Any,
     X: Array,
     codes: Array,
     n_classes: int,
@@ -97,11 +98,11 @@ def fit_classifier(
     start: Classifier | None = None,
     rough: bool = False,
 ) -> Classifier:
-    """Fit one of ``BASES`` to scaled rows, whatever their order. Rows with code -1 are left out.
+    """Fit one of ``BASES``, or a scikit-learn classifier, to scaled rows in whatever order.
 
-    ``C`` loosens ``logistic``, ``svm`` and ``mlp``; 1 suits each. Given the ``start`` of an earlier
-    fit, ``logistic`` only takes a few steps from there. A ``rough`` logistic, svm or forest is
-    much quicker to fit, and good enough to validate.
+    Rows with code -1 are left out. ``C`` loosens ``logistic``, ``svm`` and ``mlp``; 1 suits each.
+    Given the ``start`` of an earlier fit, ``logistic`` only takes a few steps from there. A
+    ``rough`` logistic, svm or forest is much quicker to fit, and good enough to validate.
     """
     weights = np.ones(len(X)) if weights is None else weights
     rows = np.flatnonzero((codes >= 0) & (weights > 0))
@@ -117,6 +118,9 @@ def fit_classifier(
     held_out = None
     if count == 1:
         predictor = DenseLayers.linear(np.zeros((X.shape[1], 1)), np.zeros(1))
+    elif name not in BASES:
+        predictor, scores = fit_estimator(name, X, codes, weights, seed)
+        held_out = None if scores is None else (np.arange(len(X)), scores, np.ones(len(X)))
     elif name == "logistic":
         last = _reusable(start, present, X.shape[1])
         predictor = fit_logistic(X, codes, weights, C, last, rough)

@@ -113,7 +113,7 @@ class Trees:
         leaves = []
         for estimator, tree in zip(fitted, trees, strict=True):
             leaves.append(np.zeros((tree.n_leaves, n_classes or 1), np.float32))
-            columns = estimator.classes_ if n_classes else [0]
+            columns = estimator.classes_.astype(int) if n_classes else [0]
             leaves[-1][:, columns] = tree.value[tree.children_left < 0, 0]
         return cls(
             number[starts[:-1]],

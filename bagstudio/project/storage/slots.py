@@ -225,7 +225,7 @@ def _bags(slots: Mapping[str, Any], store: RowStore, n_bags: int, ordered: bool)
     arrays = {name: _array(slots, name, *check) for name, check in checks.items() if name in slots}
     if len(slots["images"]) and not {"boxes", "frames"} <= arrays.keys():
         raise ValueError("the instances have no places on the images")
-    return Bags(store, offsets, **arrays, ordered=ordered, smoother=None)
+    return Bags(store, offsets, **arrays, ordered=ordered, smoother=None, feature_names=None)
 
 
 def _check(state: State) -> None:

@@ -203,6 +203,7 @@ class EmbeddingLearner(KernelLearner):
         "ridge",
         "The classifier of the embedded bags; ridge averages kernels and tunes itself.",
         choices=("ridge", *BASES),
+        takes_estimators=True,
     )
 
     vector_scaler_: Scaler = learned(optional=True)
