@@ -22,6 +22,7 @@ from bagstudio.gui.widgets.basic import rule, styled
 from bagstudio.gui.widgets.fold import FoldLine
 from bagstudio.gui.widgets.layouts import scrolling, vbox
 from bagstudio.learn.registry import learner_class
+from bagstudio.media.base import Medium
 
 # The widths of the list and of the side panel, which leave the view half of a 1366 × 768 window.
 LIST_WIDTH, SIDE_WIDTH = 214, 292
@@ -104,7 +105,8 @@ class Workbench(QSplitter):
             self.grades.begin_adding()
 
     def _name_keys(self) -> None:
-        self.findings.name_keys(self.views.pages.currentWidget() is self.views.views["Image"])
+        tabs = self.views.tabs
+        self.findings.name_keys(tabs.tabText(tabs.currentIndex()) not in Medium.views)
 
     def _suit_labels(self) -> None:
         session = self.session

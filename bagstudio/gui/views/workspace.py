@@ -19,25 +19,27 @@ from bagstudio.media.lookup import media, medium_of
 
 
 class Workspace(QFrame):
-    """Shows the tabs that the dataset's medium names. ``views`` has those of all media, by title,
-    so that each keeps its number and its shortcut."""
+    """Shows the tabs that the dataset's medium names. ``views`` has those of all media, by title.
+
+    A medium's own view has the number 0, and those of all media follow, so each keeps its shortcut.
+    """
 
     def __init__(self, session: Session, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.setProperty("role", "panel")
         self.session, self.display = session, Display.of(session)
         paths = {title: path for kind in media().values() for title, path in kind.views.items()}
-        self.views = {title: resolve_name(path)(session) for title, path in paths.items()}
+        self.views = {t: resolve_name(paths[t])(session) for t in sorted(paths, key=_number)}
         self.layers, self.controls = LayerBar(session), OverlayBar(session)
         self.strip = Strip(session)
         self.tabs = named(QTabBar(expanding=False, usesScrollButtons=False), "Views")
         self.pages = QStackedWidget()
-        for number, (title, view) in enumerate(self.views.items()):
-            self.tabs.addTab(title)
-            self.tabs.setTabToolTip(number, f"Alt+{number + 1}")
+        for title, view in self.views.items():
+            self.tabs.setTabToolTip(self.tabs.addTab(title), f"Alt+{_number(title) + 1}")
             self.pages.addWidget(view)
+        for number, title in enumerate(("Main", *Medium.views)):
             action = shortcut(self, f"{title} view", [f"Alt+{number + 1}"], self._take_shortcut)
-            action.setData(title)
+            action.setData(number)
         top = hbox(self.tabs, (self.layers, 1))
         top.setAlignment(self.tabs, Qt.AlignmentFlag.AlignBottom | Qt.AlignmentFlag.AlignLeft)
         vbox(top, rule(), (self.pages, 1), self.strip, rule(), self.controls, on=self, spacing=0)
@@ -65,8 +67,14 @@ class Workspace(QFrame):
     def _take_shortcut(self) -> None:
         action = self.sender()
         assert isinstance(action, QAction)
-        self.show_view(action.data())
-        self.views[action.data()].setFocus()
+        if self._show_number(action.data()):
+            self.pages.currentWidget().setFocus()
+
+    def _show_number(self, number: object) -> bool:
+        titles = [title for title in self._medium.views if _number(title) == number]
+        for title in titles[:1]:
+            self.show_view(title)
+        return bool(titles)
 
     def _look_closer(self) -> None:
         self.show_view(self._medium.detail_view)
@@ -81,9 +89,8 @@ class Workspace(QFrame):
         tab = project.view("tab") if project else None
         self._offer()
         self.show_view(self._medium.first_view)
-        titles = list(self.views)
-        if isinstance(tab, int) and 0 <= tab < len(titles) and self.session.dataset is not None:
-            self.show_view(titles[tab])
+        if self.session.dataset is not None:
+            self._show_number(tab)
 
     def _offer(self) -> None:
         dataset = self.session.dataset
@@ -102,10 +109,16 @@ class Workspace(QFrame):
         title = self.tabs.tabText(number)
         self.controls.setVisible(title not in ("Explain", "Verdicts"))
         self.layers.setVisible(title != "Verdicts")
+        in_order = self._medium.has_axis and title == self._medium.detail_view
         self.strip.setVisible(
-            bool(dataset and dataset.bags.ordered) and title not in ("Gallery", "Verdicts")
+            bool(dataset and dataset.bags.ordered)
+            and not (in_order or title in ("Gallery", "Verdicts"))
         )
         pictures = self._medium.has_places and title not in ("Scatter", "Table")
         self.controls.serve(pictures, dots=not pictures and title != "Table")
         if dataset is not None and self.isVisible():
-            self.session.remember("tab", number)
+            self.session.remember("tab", _number(title))
+
+
+def _number(title: str) -> int:
+    return list(Medium.views).index(title) + 1 if title in Medium.views else 0

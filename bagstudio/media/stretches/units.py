@@ -36,8 +36,8 @@ class Unit:
         (0.25, 62.5, 40.0)
         """
         text = with_decimal_point(typed.lower())
-        if self is SECONDS and (clock := _CLOCK.fullmatch(text)):
-            hours, minutes, seconds = (float(part.replace(",", ".")) for part in clock.groups("0"))
+        if self is SECONDS and (parts := _CLOCK.fullmatch(text)):
+            hours, minutes, seconds = (float(part.replace(",", ".")) for part in parts.groups("0"))
             return 3600 * hours + 60 * minutes + seconds
         amount = _AMOUNT.fullmatch(text)
         try:
@@ -59,7 +59,7 @@ class Unit:
         ('1.25 s', '1:30:00', '1,200 characters')
         """
         if self is SECONDS and size >= 600:
-            return _clock(size, 0)
+            return clock(size, 0)
         return f"{figure(size)} {self.symbol}".strip()
 
     def span_words(self, start: float, end: float) -> str:
@@ -70,7 +70,7 @@ class Unit:
         """
         decimals = min(max(1 - math.floor(math.log10(max(end - start, 1e-6))), 0), 6)
         if self is SECONDS:
-            return f"{_clock(start, decimals)} to {_clock(end, decimals)}"
+            return f"{clock(start, decimals)} to {clock(end, decimals)}"
         decimals *= bool(start % 1 or end % 1)
         return f"{start:,.{decimals}f} to {end:,.{decimals}f}"
 
@@ -80,7 +80,8 @@ def is_dated(source: Source) -> bool:
     return getattr(source, "clock", "") == "date"
 
 
-def _clock(seconds: float, decimals: int) -> str:
+def clock(seconds: float, decimals: int) -> str:
+    """Minutes and seconds, after the hours if there are any."""
     minutes, rest = divmod(round(abs(seconds), decimals), 60)
     hours, minutes = divmod(int(minutes), 60)
     lead = f"{hours}:{minutes:02}" if hours else str(minutes)

@@ -33,7 +33,7 @@ class Canvas(pg.GraphicsView):
     """The ``Shape``, and whether Ctrl or Shift was held."""
     escaped = Signal()
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, box: BoundedViewBox | None = None) -> None:
         super().__init__(background=None)
         self.setAccessibleName(name)
         self.setAccessibleDescription("Arrow keys pan, plus and minus zoom, and F shows all.")
@@ -42,7 +42,7 @@ class Canvas(pg.GraphicsView):
         self.setAcceptDrops(False)
         self.setCacheMode(self.CacheModeFlag.CacheNone)
         self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)
-        self.box = BoundedViewBox()
+        self.box = BoundedViewBox() if box is None else box
         self.setCentralItem(self.box)
         self.scene().sigMouseClicked.connect(self._click)
         self.tags: list[tuple[QRectF, str]] = []

@@ -1,14 +1,14 @@
-"""The gestures that draw on a canvas: points, lines, strokes, polygons and rectangles."""
+"""The gestures that draw on a canvas: points, lines, strokes, outlines and stretches."""
 
 from typing import Literal
 
 import numpy as np
-from PySide6.QtCore import QPointF, Qt
+from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF, QTransform
 
 from bagstudio.core.shapes import Shape
 
-Gesture = Literal["point", "line", "stroke", "polygon", "rectangle"]
+Gesture = Literal["point", "line", "stroke", "polygon", "rectangle", "stretch"]
 # Screen pixels within which a click is not a drag, and a corner is the first corner.
 REACH = 6
 
@@ -17,6 +17,7 @@ class Sketch:
     """One shape in the making. Points are in the canvas's data, and ``scale`` is its zoom.
 
     A polygon is either clicked corner by corner, or dragged in one go like a lasso. So is a line.
+    A stretch has only a left and a right end, and a mere click gives it one point.
     """
 
     def __init__(self, gesture: Gesture, start: QPointF, radius: float) -> None:
@@ -39,6 +40,9 @@ class Sketch:
             self.points = [point]
         elif self.gesture == "line":
             self.points[1:] = [point] if _distance(point, self.points[0]) * scale > REACH else []
+        elif self.gesture == "stretch":
+            moved = abs(point.x() - self.points[0].x()) * scale > REACH / 2
+            self.points[1:] = [point] if moved else []
         elif self.gesture == "rectangle":
             self.points[1:] = [point]
         elif self.gesture == "polygon":
@@ -60,7 +64,7 @@ class Sketch:
         points = tuple((point.x(), point.y()) for point in self._corners())
         if self.gesture == "stroke":
             return Shape("stroke", points, radius=self.radius)
-        if self.gesture == "point":
+        if self.gesture in ("point", "stretch"):
             return Shape("stroke", points)
         if self.gesture == "line":
             return Shape("stroke", points) if len(set(points)) == 2 else None
@@ -78,6 +82,13 @@ class Sketch:
             if len(self.points) == 1:
                 painter.drawPoint(corners.first())
             painter.drawPolyline(corners)
+            return
+        if self.gesture == "stretch":
+            wash.setAlpha(70)
+            band = corners.boundingRect()
+            painter.setPen(QPen(ink, 1.5))
+            painter.setBrush(wash)
+            painter.drawRect(QRectF(band.left(), -2, band.width(), painter.window().height() + 4))
             return
         # A copy, as the polygon may move its points when it grows.
         first = QPointF(corners.first())

@@ -4,12 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
 
 from bagstudio.core.answers import Answer, answer_to, core_of, touched
 from bagstudio.core.arrays import Array
 from bagstudio.core.findings import Finding, Findings
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.state.shared import SharedState
+from bagstudio.gui.views.canvas.tools import shortcut
 from bagstudio.project import edits
 
 _ALL_ANSWERED = "Every finding is answered. To look for misses, order the bags by Least sure first."
@@ -195,3 +197,14 @@ class FindingReview(SharedState):
             return None
         shared = [np.isin(one.members, before.members).sum() for one in self.found]
         return int(np.argmax(shared)) if any(shared) else None
+
+
+def add_keys(view: QWidget, review: FindingReview) -> None:
+    """Let keys answer the findings while this view is on screen."""
+    for title, key, slot in (
+        ("Confirm the finding", "Y", review.confirm),
+        ("Dismiss the finding", "X", review.dismiss),
+        ("Next finding", "J", review.next),
+        ("Previous finding", "K", review.previous),
+    ):
+        shortcut(view, title, [key], slot).setAutoRepeat(key in "JK")

@@ -17,7 +17,7 @@ from bagstudio.gui.option_names import in_window
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.views.canvas import tools
 from bagstudio.gui.views.canvas.plane import PlaneView
-from bagstudio.gui.views.findings.review import FindingReview, mark
+from bagstudio.gui.views.findings.review import FindingReview, add_keys, mark
 from bagstudio.gui.views.image.close_up import bring_into_view, finding_at, pin_findings
 from bagstudio.gui.views.image.filmstrip import Filmstrip
 from bagstudio.gui.views.image.frames import SLACK, Frames
@@ -66,13 +66,7 @@ class ImageView(PlaneView):
         self.review.sought.connect(self._seek_finding)
         self.review.lost.connect(self._zoom_out)
         self.canvas.clicked.connect(self._click_finding)
-        for title, key, slot in (
-            ("Confirm the finding", "Y", self.review.confirm),
-            ("Dismiss the finding", "X", self.review.dismiss),
-            ("Next finding", "J", self.review.next),
-            ("Previous finding", "K", self.review.previous),
-        ):
-            tools.shortcut(self.canvas, title, [key], slot).setAutoRepeat(key in "JK")
+        add_keys(self.canvas, self.review)
         tools.shortcut(self.canvas, "Smaller brush", ["["], self._shrink_brush)
         tools.shortcut(self.canvas, "Larger brush", ["]"], self._grow_brush)
 

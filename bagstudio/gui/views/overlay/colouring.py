@@ -88,6 +88,11 @@ class Colouring:
             return self.paint(self.of_instances(rows))
         return render.paint_codes(self.called(rows), self.colours)
 
+    def wash(self, rows: Array | slice) -> Array:
+        """RGBA for instances that lie under a curve or a text, so the background stays clear."""
+        style = "classes" if self.style == "outlines" else self.style
+        return self.of_instances(rows).paint(style, self._palette, self.threshold)
+
     def opaque(self, tints: Array) -> Array:
         """RGBA: the tints as they look on the neutral colour."""
         under = np.broadcast_to(render.solid([self.neutral])[0, :3], (1, len(tints), 3))

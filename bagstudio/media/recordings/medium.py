@@ -1,0 +1,20 @@
+"""The base of sound and signals: stretches of time, which are shown on a timeline."""
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+from bagstudio.media.base import Medium
+from bagstudio.media.recordings.trace import Trace
+from bagstudio.media.stretches.medium import Stretches
+
+
+class Recordings(Stretches):
+    views: ClassVar[Mapping[str, str]] = {
+        "Timeline": "bagstudio.gui.views.timeline.view:TimelineView",
+        **Medium.views,
+    }
+    first_view = detail_view = "Timeline"
+
+    def trace(self, source: int) -> Trace | None:
+        """The samples of one of ``dataset.sources``, if it has any to draw. It reads nothing."""
+        return None
