@@ -25,12 +25,17 @@ class Export:
     files: str
     writer: str
     needs: Literal["", "places", "scores", "model", "files"] = ""
+    where: str = "on images"
+
+    def suits(self, dataset: Dataset) -> bool:
+        """Whether data of this medium can ever be exported so."""
+        offered = (EXPORTS[name] for name in medium_of(dataset).exports)
+        return self.needs != "places" or self in offered
 
     def obstacle(self, results: Results) -> str:
         """Why this cannot be exported, or nothing."""
-        offered = (EXPORTS[name] for name in medium_of(results.dataset).exports)
-        if self.needs == "places" and self not in offered:
-            return "These instances do not lie on images."
+        if not self.suits(results.dataset):
+            return f"These instances do not lie {self.where}."
         if self.needs == "places" and results.prediction.instance_values is None:
             if estimates := results.prediction.estimates:
                 shown = self is EXPORTS["overlays"]
@@ -58,6 +63,12 @@ EXPORTS = {
     "geojson": Export("Outlines for QuPath", "geojson/", "images.geojson:write_geojson", "places"),
     "coco": Export("Findings as COCO data", "coco/", "images.detector_data:write_coco", "places"),
     "yolo": Export("Findings as YOLO data", "yolo/", "images.detector_data:write_yolo", "places"),
+    "audacity": Export(
+        "Labels for Audacity", "audacity/", "timed_text:write_audacity", "places", "in recordings"
+    ),
+    "subtitles": Export(
+        "Subtitles", "subtitles/", "timed_text:write_subtitles", "places", "in recordings"
+    ),
     "folds": Export("The folds of the score", "folds.csv", "csv_file:write_folds", "scores"),
     "data": Export("The data as tidy CSV", "data.csv", "registry:_write_tidy"),
     "arff": Export("The data for Weka", "data.arff", "registry:_write_arff"),

@@ -12,15 +12,19 @@ from bagstudio.export.results import Results
 from bagstudio.export.tables import bag_records
 from bagstudio.formats.labels.bag_labels import label_texts
 from bagstudio.media.lookup import medium_of
+from bagstudio.media.stretches.units import UNITS
 
 # Limits that keep the file small enough to send: bags with a picture, and findings listed in each.
 _BAGS, _FINDINGS = 100, 5
+# The most characters of a passage that are quoted.
+_CHARACTERS = 400
 # The columns of findings.csv that give a size, with their titles and units, the preferred first.
 _SIZES = (
     ("area_mm2", "Area", "mm²"),
     ("area_px", "Area", "px²"),
     ("length_mm", "Length", "mm"),
     ("length_px", "Length", "px"),
+    *((unit.column, "Length", unit.symbol) for unit in UNITS),
 )
 Row = dict[str, Any]
 
@@ -52,7 +56,7 @@ def finding_summaries(results: Results, bags: list[int]) -> list[str]:
     if results.prediction.findings is None:
         return []
     rows = [record["findings"] for record in bag_records(results)]
-    area = _sizes([row for some in rows for row in some]).get("Area")
+    area = next(iter(_sizes([row for some in rows for row in some]).values()), None)
     lines = []
     for bag in bags:
         parts = []
@@ -106,6 +110,7 @@ def _card(
             row["finding"],
             swatch(row["class"], results.colour(row["class"])),
             ", ".join(filter(None, [chance(row["p"]), row.get("answer")])),
+            *_place(row).values(),
             *(f"{_number(row[column])} {unit}" for column, unit in sizes.values()),
         )
         for row in rows[:_FINDINGS]
@@ -121,9 +126,19 @@ def _card(
         tag("h3", prediction.bag_names[bag]),
         tag("p", said, class_="note"),
         tag("div", *pictures, class_="row"),
-        table(("", "Class", "", *sizes), lines),
+        table(("", "Class", "", *_place(rows[0]), *sizes), lines),
         *more,
     )
+
+
+def _place(row: Row) -> dict[str, str]:
+    """By title, the cells that tell which stretch a finding is: its words, or else its times."""
+    if (text := row.get("text")) is not None:
+        return {"Passage": text if len(text) <= _CHARACTERS else text[:_CHARACTERS] + "…"}
+    if "start_time" in row:
+        return {"When": f"{row['start_time']} to {row['end_time']}"}
+    unit = next((unit for unit in UNITS if unit.column in row), None)
+    return {} if unit is None else {"When": unit.span_words(row["start"], row["end"])}
 
 
 def _number(value: float) -> str:

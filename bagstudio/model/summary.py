@@ -43,10 +43,10 @@ MEANINGS = {
     **{name: score.meaning for name, score in ERRORS.items()},
     "hit_rate": "The part of the positive bags whose top instance is truly positive.",
     "dice": "The overlap of the instances found with the true ones. 1 is a perfect match.",
-    "pixel_dice": "The overlap of the findings' pixels with the true ones, on bags that have some.",
-    "findings_found": "The part of the true objects, such as defects, that a finding overlaps.",
-    "findings_false": "The part of the findings that overlap no true object. Lower is better.",
-    "findings_right_class": "The part of the found objects that were given their true class.",
+    "pixel_dice": "The overlap of the findings' area or length with the truth, on bags with some.",
+    "findings_found": "The part of the true objects or events that a finding overlaps.",
+    "findings_false": "The part of the findings that overlap nothing true. Lower is better.",
+    "findings_right_class": "The part of the found objects or events given their true class.",
 }
 INTERVALS = "In brackets: where the score on new bags lies, 95 times in 100."
 SIZE_GUESS = "Size alone: what the number of instances, or the size of the image, scores by itself."

@@ -54,6 +54,8 @@ class ExportDialog(QDialog):
         results = Results(session.dataset, **self._parts())
         for row, (name, box) in enumerate(self.boxes.items()):
             box.setChecked(isinstance(remembered, list) and name in remembered)
+            if not EXPORTS[name].suits(session.dataset):
+                continue
             obstacle = EXPORTS[name].obstacle(results)
             if obstacle and not session.prediction.classes and name not in (*_USUAL, "folds"):
                 continue  # No training would give a number masks or findings.

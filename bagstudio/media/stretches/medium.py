@@ -16,7 +16,7 @@ from bagstudio.core.prediction import Prediction
 from bagstudio.core.texts import Texts
 from bagstudio.media.encoding.medium import EncodedMedium
 from bagstudio.media.stretches.search import find
-from bagstudio.media.stretches.units import CHARACTERS, SECONDS, Unit, is_dated
+from bagstudio.media.stretches.units import CHARACTERS, SECONDS, Unit
 
 # Places are rounded to this part of a step, which drops the noise of binary fractions.
 _FINEST = 1e-3
@@ -30,6 +30,7 @@ class Stretches(EncodedMedium):
 
     has_axis = True
     matcher = "bagstudio.formats.annotations.event_overlaps:matches"
+    exports: ClassVar[tuple[str, ...]] = ("audacity", "subtitles")
     usual_nouns = Nouns("recording", "window")
     scenario_titles: ClassVar[Mapping[str, str]] = {
         "SI-SI": "Mark stretches, find more like them",
@@ -92,6 +93,12 @@ class Stretches(EncodedMedium):
         return self._placed(self.dataset.bags.frames, self.spans())
 
     @property
+    def tile_features(self) -> str | None:
+        if not self.is_encoded:
+            return None
+        return "measures" if self.dataset.recipe.given().get("encoder") == "basic" else "embedding"
+
+    @property
     def has_findings(self) -> bool:
         return True
 
@@ -129,7 +136,7 @@ class Stretches(EncodedMedium):
     def _placed(self, frames: Array, spans: Array) -> dict[str, Array | Texts]:
         """The columns of stretches. The source is named only where the bag's name does not."""
         ends = {"start": spans[:, 0], "end": spans.sum(axis=1)}
-        dated = any(map(is_dated, self.dataset.sources))
+        dated = any(source.clock == "date" for source in self.dataset.sources)
         measure = self.size if dated else self.place
         columns: dict[str, Array | Texts] = {n: measure(frames, at) for n, at in ends.items()}
         if dated:

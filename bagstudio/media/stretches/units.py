@@ -4,7 +4,6 @@ import math
 import re
 from dataclasses import dataclass, field
 
-from bagstudio.core.dataset import Source
 from bagstudio.core.errors import InputError
 from bagstudio.core.words import figure, quoted, with_decimal_point
 
@@ -75,11 +74,6 @@ class Unit:
         return f"{start:,.{decimals}f} to {end:,.{decimals}f}"
 
 
-def is_dated(source: Source) -> bool:
-    """Whether a source's times are dates. Exports then count seconds from its start."""
-    return getattr(source, "clock", "") == "date"
-
-
 def clock(seconds: float, decimals: int) -> str:
     """Minutes and seconds, after the hours if there are any."""
     minutes, rest = divmod(round(abs(seconds), decimals), 60)
@@ -106,3 +100,4 @@ CHARACTERS = Unit(
 )
 #: For an axis whose unit nothing states, such as the rows of a table without a time column.
 PLAIN = Unit("", "duration", "a number on the data's own axis, such as 20")
+UNITS = (SECONDS, CHARACTERS, PLAIN)
