@@ -190,3 +190,9 @@ class Dataset:
         if self.bags.frames is None:
             return []
         return [int(frame) for frame in np.unique(self.bags.frames[self.bags.rows(bag)])]
+
+    def rows_by_source(self) -> list[Array]:
+        """The instances that lie on each of the sources."""
+        assert self.bags.frames is not None
+        counts = np.bincount(self.bags.frames, minlength=len(self.sources))
+        return np.split(np.argsort(self.bags.frames, kind="stable"), np.cumsum(counts)[:-1])

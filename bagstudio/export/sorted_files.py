@@ -11,6 +11,7 @@ from bagstudio.export.destination import Destination
 from bagstudio.export.results import Results
 from bagstudio.export.verdicts import verdicts
 from bagstudio.formats.spelling import FILE
+from bagstudio.media.lookup import medium_of
 
 FOLDER = "sorted"
 
@@ -20,7 +21,10 @@ def obstacle(results: Results) -> str:
     dataset, estimates = results.dataset, results.prediction.estimates
     if estimates.kind == "number" if estimates else results.prediction.leads_with_shares:
         return f"{'Numbers' if estimates else 'Shares'} are no verdicts to sort by."
-    if dataset.recipe.bag != (FILE,) and not any(image.path for image in dataset.sources):
+    files = {source.path for source in dataset.sources} - {None}
+    # An image may be in several bags, but the stretches of one log are not sorted by copying it.
+    parts = medium_of(dataset).has_axis and len(files) < len(dataset)
+    if parts or (dataset.recipe.bag != (FILE,) and not files):
         return "These bags are not files of their own."
     return ""
 

@@ -6,13 +6,13 @@ from pkgutil import resolve_name
 
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.errors import InputError
-from bagstudio.core.media import MEDIA, TABLE
+from bagstudio.core.media import IMAGES, MEDIA, TABLE, medium_name
 from bagstudio.core.messages import ONE_OF, Option
 from bagstudio.formats.readers.folders import ARRAY_FORMATS
 from bagstudio.formats.readers.sources.files import is_companion
 from bagstudio.formats.registry import FORMATS, SUFFIXES
 from bagstudio.media.files import find_files
-from bagstudio.media.lookup import media
+from bagstudio.media.lookup import media, other_medium
 
 _ARRAYS = [suffix for name in ARRAY_FORMATS for suffix in FORMATS[name]]
 
@@ -39,6 +39,22 @@ def claimant(path: Path, options: DataOptions | None = None) -> str:
         elif own[name] > 2 * sum(counts[suffix] for suffix in _ARRAYS) and 2 * own[name] >= tables:
             return name
     return TABLE
+
+
+def claimant_for_model(path: Path, options: DataOptions) -> str:
+    """The medium that reads a path by a model's or a project's recipe. Another is refused."""
+    wanted, found = _spelled_out(medium_name(options)), claimant(path)
+    if not options.as_ and found in (IMAGES, TABLE):
+        # The features of images may also come as a table, whose columns then decide.
+        return found
+    suffixes = media()[wanted].suffixes or SUFFIXES
+    if found in (wanted, TABLE) or (
+        any(not is_companion(file) for file in find_files(path, suffixes))
+        if path.is_dir()
+        else path.suffix.lower() in suffixes
+    ):
+        return wanted
+    raise other_medium(wanted, found, f"{path} holds")
 
 
 def _spelled_out(typed: str) -> str:

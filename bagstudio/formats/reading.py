@@ -13,7 +13,7 @@ from bagstudio.core.errors import InputError
 from bagstudio.core.media import IMAGES, TABLE
 from bagstudio.core.texts import Texts
 from bagstudio.formats.annotations.events import with_events
-from bagstudio.formats.claims import claimant
+from bagstudio.formats.claims import claimant, claimant_for_model
 from bagstudio.formats.frames import stands_for_frame
 from bagstudio.formats.labels import labels_file
 from bagstudio.formats.open_table import open_table
@@ -39,7 +39,7 @@ def read(
     path, options = Path(path), options or DataOptions()
     if not (path.exists() or stands_for_frame(path)):
         raise InputError(f"There is no file or folder {path}. Check its name.")
-    medium = claimant(path, options)
+    medium = claimant(path, options) if like is None else claimant_for_model(path, options)
     if options.as_ or medium not in (IMAGES, TABLE):
         options = replace(options, as_=medium)
     reader = resolve_name(media()[medium].reader)

@@ -37,6 +37,10 @@ class Medium:
     claims: ClassVar[str] = ""
     #: A function ``(path, options, *, like) -> Dataset``; see ``formats.read``.
     reader: ClassVar[str]
+    #: A function ``(arrays, recipe) -> Dataset``, if a model also takes its input as arrays.
+    array_reader: ClassVar[str] = ""
+    #: Whether decoding fails on a file that is still being written, so that it needs no wait.
+    shows_if_whole: ClassVar[bool] = False
     #: The tabs of the window by title, each a widget class that takes the session.
     views: ClassVar[Mapping[str, str]] = {
         "Gallery": "bagstudio.gui.views.gallery.view:Gallery",
@@ -206,6 +210,10 @@ class Medium:
         ``instance_picture(dataset, row)`` and ``bag_picture(results, bag)``, and where there are
         findings ``finding_picture(results, finding)``."""
         return ""
+
+    def brightness(self) -> list[float]:
+        """The mean level, from 0 to 1, of some bags, where a change in it is a warning of drift."""
+        return []
 
     def look_alikes(self, bags: Array, pairs: Array) -> Array:
         """Of these pairs of positions in ``bags``, those that show the same object twice."""

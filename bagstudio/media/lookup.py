@@ -5,13 +5,15 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from pkgutil import resolve_name
+from typing import Any
 
 import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Dataset
-from bagstudio.core.media import MEDIA, medium_name
+from bagstudio.core.errors import InputError
+from bagstudio.core.media import MEDIA, TABLE, medium_name
 from bagstudio.core.prediction import Prediction
 from bagstudio.media.base import Medium
 from bagstudio.media.encoding.medium import EncodedMedium
@@ -31,6 +33,11 @@ def encoding_medium(recipe: DataOptions) -> type[EncodedMedium] | None:
     """The medium that cuts and encodes files by this recipe. There is none for feature tables."""
     kind = _medium_class(MEDIA[medium_name(recipe)].medium)
     return kind if issubclass(kind, EncodedMedium) else None
+
+
+def is_cut(dataset: Dataset) -> bool:
+    """Whether a medium cuts the instances from the dataset's sources, and so can cut them anew."""
+    return bool(dataset.sources) and encoding_medium(dataset.recipe) is not None
 
 
 def is_encoded(dataset: Dataset) -> bool:
@@ -60,6 +67,26 @@ def with_findings(
     part = prediction[due]
     found = medium_of(dataset[due]).find(part)
     return prediction.with_bags(due, part.with_candidates(found))
+
+
+def other_medium(wanted: str, given: str, verb: str) -> InputError:
+    """The refusal of data of one medium by a model or a project of another."""
+    own, other = ("tables" if n == TABLE else media()[n].inputs_noun for n in (wanted, given))
+    return InputError(f"This model or project is for {own}, but {verb} {other}. Give it {own}.")
+
+
+def holds_arrays(source: Any) -> bool:
+    """Whether something is one array, or a list of them."""
+    listed = source if isinstance(source, list | tuple) else [source]
+    return bool(listed) and all(isinstance(item, np.ndarray) for item in listed)
+
+
+def read_arrays(arrays: Any, recipe: DataOptions) -> Dataset:
+    """Arrays as the encoded bags that a model with this recipe would make of their files."""
+    if not (reader := media()[medium_name(recipe)].array_reader):
+        raise InputError("This model was not trained on images, so it takes no image array.")
+    dataset: Dataset = resolve_name(reader)(arrays, recipe)
+    return dataset
 
 
 def needs_no_questions(path: Path) -> bool:

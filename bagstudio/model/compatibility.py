@@ -6,9 +6,10 @@ from bagstudio.core.bag_rules import bag_rules
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Column, Dataset
 from bagstudio.core.errors import InputError
+from bagstudio.core.media import IMAGES, TABLE, medium_name
 from bagstudio.core.settings import Settings
 from bagstudio.core.words import listed, quoted, shortened
-from bagstudio.media.lookup import measured, medium_of
+from bagstudio.media.lookup import measured, medium_of, other_medium
 
 
 def readable(
@@ -18,6 +19,10 @@ def readable(
     set aside, as it does with a column that never varies in a small batch."""
     if not isinstance(dataset, Dataset):
         raise InputError("Give a dataset, or else a path to bagstudio.predict(model, path).")
+    trained, given = medium_name(recipe), medium_name(dataset.recipe)
+    # The features of images may also come as a table, whose columns then decide.
+    if trained != given and not {trained, given} <= {IMAGES, TABLE}:
+        raise other_medium(trained, given, "this data was read as")
     dataset = measured(dataset, DataOptions(), recipe)
     medium = medium_of(dataset)
     # Features of instances that were cut, scaled or encoded otherwise only look the same.
@@ -28,9 +33,9 @@ def readable(
             f"see what it has never seen, and reject good {medium.inputs_noun}.",
             "Give the model their folder without {region}, or train again with the new region.",
         )
-    for name, trained in differences.items():
+    for name, value in differences.items():
         raise InputError(
-            f"The model was trained with {name} {shortened(trained)}, but these "
+            f"The model was trained with {name} {shortened(value)}, but these "
             f"{medium.inputs_noun} were read with {dataset.recipe.given().get(name)}. Give the "
             "model their folder without such options, so that it reads them its own way (in "
             "Python: bagstudio.predict(model, folder))."

@@ -12,7 +12,6 @@ from bagstudio.learn.advice import resolve
 from bagstudio.learn.base import Learner
 from bagstudio.learn.own import OwnSettings
 from bagstudio.learn.registry import create, learner_class
-from bagstudio.media.images.brightness import brightness
 from bagstudio.media.lookup import medium_of
 from bagstudio.model.column_profile import ColumnProfile
 from bagstudio.model.large_bags import SizeCorrection
@@ -61,7 +60,7 @@ def fit_fingerprint(
 ) -> TrainingFingerprint:
     """What a model keeps of its training data, whose coded features are ``bags``."""
     fingerprint = TrainingFingerprint.fit(bags, train.labels)
-    if levels := brightness(train):
+    if levels := medium_of(train).brightness():
         fingerprint = replace(fingerprint, brightness=(min(levels), max(levels)))
     # The features of an encoder have no units, and nobody could correct one of them.
     if not (medium_of(train).is_encoded or bags.streamed):

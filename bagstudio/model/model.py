@@ -22,12 +22,11 @@ from bagstudio.core.prediction import ORIGINS, Prediction, Status, Thresholds
 from bagstudio.core.progress import report
 from bagstudio.core.settings import Settings
 from bagstudio.core.taxonomy import ASSUMPTIONS, SCENARIOS
-from bagstudio.formats.readers.images.arrays import holds_arrays, read_arrays
 from bagstudio.formats.spelling import name_key
 from bagstudio.learn.base import Learner
 from bagstudio.learn.own import plain_settings
 from bagstudio.learn.stored import require
-from bagstudio.media.lookup import measured, medium_of, with_findings
+from bagstudio.media.lookup import holds_arrays, measured, medium_of, read_arrays, with_findings
 from bagstudio.model import compatibility
 from bagstudio.model.duplicates import keep_duplicates_together
 from bagstudio.model.file import check_model_target, decode, encode
@@ -198,7 +197,7 @@ class Model:
         if not isinstance(dataset, Dataset) and holds_arrays(dataset):
             dataset = read_arrays(dataset, self.recipe)
         dataset = self.readable(dataset)
-        if error := self.shift_error(dataset):
+        if error := self._shift_error(dataset):
             raise error
         prediction = self.awaiting_findings(dataset, self._without_findings(dataset, trained_on))
         decisive = prediction.findings_decide or prediction.counts_findings
@@ -214,7 +213,7 @@ class Model:
         whole = info.uses_neighbours and (bags.links_cross_bags or not bags.streamed)
         runs = [slice(0, len(bags))] if whole else list(bags.runs())
         if trained_on is None and (info.uses_neighbours or self.training_fingerprint is None):
-            trained_on = self.recognises(dataset)
+            trained_on = self._recognises(dataset)
         learner, settings, width = self.learner, self.settings, self.preprocess.width
         predict = partial(predict_run, learner, settings, self.training_fingerprint, coder, width)
         jobs = (
@@ -288,10 +287,13 @@ class Model:
 
     def shift_error(self, dataset: Dataset) -> InputError | None:
         """The refusal of columns in another unit, range or vocabulary than in training, if any."""
+        return self._shift_error(self.readable(dataset))
+
+    def _shift_error(self, dataset: Dataset) -> InputError | None:
         accepted = set(map(name_key, self.accepted_shifts))
         if self.training_fingerprint is None or "all" in accepted:
             return None
-        dataset, profile = self.readable(dataset), self.training_fingerprint.columns
+        profile = self.training_fingerprint.columns
         found = dict(profile.shifts(dataset, self.preprocess, self.learner)) if profile else {}
         found |= self.preprocess.unit_conflicts(dataset.columns)
         refused = {name: why for name, why in found.items() if name_key(name) not in accepted}
@@ -299,9 +301,12 @@ class Model:
 
     def recognises(self, dataset: Dataset) -> Array:
         """Whether the model was trained on each bag, going by its content."""
+        return self._recognises(self.readable(dataset) if self.training_fingerprint else dataset)
+
+    def _recognises(self, dataset: Dataset) -> Array:
         if self.training_fingerprint is None:
             return dataset.labels.labelled
-        return self.training_fingerprint.recognise(self.coded(dataset))[0]
+        return self.training_fingerprint.recognise(self.preprocess(dataset))[0]
 
     def coded(self, dataset: Dataset) -> Bags:
         """A dataset's bags with the features that the learner sees."""

@@ -8,7 +8,7 @@ from bagstudio.core.bags import Bags
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import InputError
 from bagstudio.core.words import counted
-from bagstudio.media.lookup import is_encoded
+from bagstudio.media.lookup import is_cut, is_encoded
 from bagstudio.project.files.links import check_files, find_moved
 from bagstudio.project.storage import slots
 from bagstudio.project.storage.archive import Archive
@@ -43,9 +43,9 @@ class Reader:
         return Snapshot(self._loaded.revision, self._loaded.state.structure, dataset)
 
     def _refuse_changed_files(self, dataset: Dataset) -> None:
-        """A missing image does no harm while its features are cached; a changed one would."""
+        """A missing file does no harm while its features are cached; a changed one would."""
         problems = check_files(dataset)
-        pictures = set() if is_encoded(dataset) else {image.path for image in dataset.sources}
+        pictures = set() if is_cut(dataset) else {image.path for image in dataset.sources}
         if changed := [path for path in problems.changed if path not in pictures]:
             raise InputError(
                 f"The content of {counted(len(changed), 'file')} changed after being added to "

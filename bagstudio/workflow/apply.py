@@ -16,9 +16,8 @@ from bagstudio.core.words import listed
 from bagstudio.evaluate.crossval import labels_are_foreign, score_model
 from bagstudio.export.results import Results
 from bagstudio.formats.frames import Frame, is_frame
-from bagstudio.formats.readers.images.arrays import holds_arrays, read_arrays
 from bagstudio.formats.table.table import TableError
-from bagstudio.media.lookup import measured
+from bagstudio.media.lookup import holds_arrays, measured, read_arrays
 from bagstudio.model.model import Model
 from bagstudio.workflow.open import Source, bagged, open_data, with_features
 

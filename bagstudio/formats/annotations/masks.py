@@ -13,7 +13,6 @@ from bagstudio.core.messages import Message
 from bagstudio.core.progress import report
 from bagstudio.core.texts import Texts
 from bagstudio.core.words import counted
-from bagstudio.media.images.instances.layout import rows_by_image
 from bagstudio.media.images.instances.regions import region_map
 from bagstudio.media.images.io.companions import Companions
 from bagstudio.media.images.io.decode import read_mask
@@ -27,7 +26,7 @@ def with_masks(dataset: Dataset, folder: Path, *, strict: bool = False) -> Datas
     instance has the class that covers most of it. Unless ``strict``, an image whose mask cannot be
     used has no truth, and a note says why.
     """
-    images, bag_of = rows_by_image(dataset), dataset.bags.bag_of
+    images, bag_of = dataset.rows_by_source(), dataset.bags.bag_of
     files, faults = mask_files(dataset, folder)
     place = {name: code for code, name in enumerate(dataset.classes)}
     shares = np.full(len(bag_of), np.nan)

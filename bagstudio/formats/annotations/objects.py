@@ -12,7 +12,6 @@ from bagstudio.core.labels import Labels
 from bagstudio.core.words import listed
 from bagstudio.formats.annotations.drawing import Drawing, Outline, rectangle
 from bagstudio.formats.spelling import class_key
-from bagstudio.media.images.instances.layout import rows_by_image
 from bagstudio.media.images.options import image_options
 from bagstudio.media.images.search_region import has_region, searched_points
 
@@ -115,7 +114,7 @@ def with_surroundings(dataset: Dataset, drawings: dict[int, Drawing]) -> dict[in
     """
     background, marked = background_of(dataset), dict(drawings)
     assert dataset.bags.boxes is not None
-    for image, rows in enumerate(rows_by_image(dataset)):
+    for image, rows in enumerate(dataset.rows_by_source()):
         if image not in drawings or not drawings[image].outlines or not len(rows):
             continue
         drawing, ref = drawings[image], dataset.sources[image]

@@ -23,7 +23,6 @@ from bagstudio.formats.annotations import objects
 from bagstudio.formats.annotations.box_files import BoxFiles, box_files, box_format
 from bagstudio.formats.annotations.drawing import Drawing, Outline
 from bagstudio.formats.annotations.shape_files import SUFFIXES, read_drawing
-from bagstudio.media.images.instances.layout import rows_by_image
 from bagstudio.media.images.io.companions import Companions
 from bagstudio.media.images.io.headers import planes_of
 from bagstudio.media.images.options import image_options
@@ -125,7 +124,7 @@ def _owners(
     outlines: list[tuple[int, Outline]] = []
     owner = np.full(dataset.bags.n_instances, -1)
     assert dataset.bags.boxes is not None
-    for image, rows in enumerate(rows_by_image(dataset)):
+    for image, rows in enumerate(dataset.rows_by_source()):
         boxes = dataset.bags.boxes[rows]
         for outline in drawings[image].outlines if image in drawings else ():
             if not (outline.label or outline.ignored or unnamed):
@@ -159,7 +158,7 @@ def _drawings(
         if path in sources.readers:
             pages[path].append(image)
     found, faults, unused = {}, [], 0
-    rows = rows_by_image(dataset)
+    rows = dataset.rows_by_source()
     for done, (path, images) in enumerate(pages.items()):
         report("Reading shapes", done, len(pages))
         first = dataset.sources[images[0]]

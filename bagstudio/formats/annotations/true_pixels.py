@@ -17,7 +17,6 @@ from bagstudio.formats.annotations.drawing import Drawing
 from bagstudio.formats.annotations.masks import mask_files
 from bagstudio.formats.annotations.shapes import drawings_of
 from bagstudio.formats.spelling import class_key
-from bagstudio.media.images.instances.layout import rows_by_image
 from bagstudio.media.images.io.decode import read_mask
 from bagstudio.media.images.options import image_options
 from bagstudio.media.images.overlay.geometry import Layout, Window
@@ -68,7 +67,7 @@ def true_pixels(dataset: Dataset, bags: Array) -> Iterator[TruePixels]:
             drawings = _whole_drawings(dataset)
     if not any(masks) and not drawings:
         return
-    images, bag_of = rows_by_image(dataset), dataset.bags.bag_of
+    images, bag_of = dataset.rows_by_source(), dataset.bags.bag_of
     for image, rows in enumerate(images):
         report("Comparing outlines", image, len(images))
         ref, owners = dataset.sources[image], np.unique(bag_of[rows])

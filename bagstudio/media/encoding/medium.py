@@ -21,6 +21,7 @@ from bagstudio.media.unreadable import UnreadableError, skipped_notes
 
 if TYPE_CHECKING:
     from bagstudio.media.encoding.features import SourceFeatures
+    from bagstudio.media.encoding.network import Network
     from bagstudio.media.encoding.weights import Download
 
 MAX_INSTANCES = 50_000_000
@@ -123,9 +124,18 @@ class EncodedMedium(Medium):
     @classmethod
     def download_for(cls, recipe: DataOptions) -> "Download | None":
         """The weights that encoding by a recipe would have to download."""
-        options = recipe.for_medium(MEDIA[medium_name(recipe)].options_class)
-        network = cls._features().network(options)
+        network = cls._network(recipe)
         return None if network is None else network.needed_download()
+
+    @classmethod
+    def load_encoder(cls, recipe: DataOptions) -> None:
+        """Fetch and load a recipe's network, if it has one, before any file needs it."""
+        if (network := cls._network(recipe)) is not None:
+            network.prepare()
+
+    @classmethod
+    def _network(cls, recipe: DataOptions) -> "Network | None":
+        return cls._features().network(recipe.for_medium(MEDIA[medium_name(recipe)].options_class))
 
     @classmethod
     def _features(cls) -> "type[SourceFeatures[Any]]":

@@ -31,6 +31,8 @@ class Images(EncodedMedium):
     features = "bagstudio.media.images.features.image_features:ImageFeatures"
     claims = "bagstudio.formats.readers.folders:holds_images"
     reader = "bagstudio.formats.readers.images.folder:read_images"
+    array_reader = "bagstudio.formats.readers.images.arrays:read_arrays"
+    shows_if_whole = True
     views: ClassVar[Mapping[str, str]] = {
         "Image": "bagstudio.gui.views.image.view:ImageView",
         **Medium.views,
@@ -195,6 +197,11 @@ class Images(EncodedMedium):
     def illustrator(self) -> str:
         at_hand = len(self.files()) == len(self.dataset.sources)
         return "bagstudio.export.images.report_pictures" if at_hand else ""
+
+    def brightness(self) -> list[float]:
+        from bagstudio.media.images.brightness import brightness
+
+        return brightness(self.dataset)
 
     def look_alikes(self, bags: Array, pairs: Array) -> Array:
         from bagstudio.media.images.repeat_shots import repeat_shots

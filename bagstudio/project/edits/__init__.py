@@ -22,7 +22,7 @@ from bagstudio.project.edits import (
     roles,
 )
 from bagstudio.project.files import links
-from bagstudio.project.images import inspection, recut
+from bagstudio.project.sources import inspection, recut
 from bagstudio.project.state import Positions, State
 
 Effort = Literal["labels", "bags", "files"]
@@ -81,14 +81,14 @@ def _label_title(noun: str, positions: Positions, label: Any) -> str:
 
 
 AddData = _kind(add_data.add_data, "Add data", "files")
-SetRecipe = _kind(recut.recut, "Change the image settings", "files")
+SetRecipe = _kind(recut.recut, "Change the instances or the encoder", "files")
 SetScale = _kind(inspection.set_scale, "Set the scale")
 SetMinSize = _kind(inspection.set_min_size, "Set the least size")
 SetRegion = _kind(inspection.set_region, "Set the search region", "files")
 GiveRole = _kind(roles.give_role, "Change a column's role", "files")
 SetRole = _kind(columns.set_role, "Change a column's role", "files")
 Relink = _kind(links.relink, "Relink files", "files")
-AcceptChanges = _kind(links.accept_changes, "Use the changed images", "files")
+AcceptChanges = _kind(links.accept_changes, "Use the changed files", "files")
 
 LabelBags = _kind(labels.label_bags, lambda bags, label: _label_title("bag", bags, label))
 LabelInstances = _kind(

@@ -19,13 +19,13 @@ from bagstudio.core.texts import Texts
 from bagstudio.core.units import conversion, differing_units, positions
 from bagstudio.core.words import counted, made_unique
 from bagstudio.formats.spelling import FILE, NONE
-from bagstudio.media.lookup import is_encoded
+from bagstudio.media.lookup import is_cut, is_encoded, medium_of
 from bagstudio.project.edits.by_rule import follow_rules
 from bagstudio.project.edits.carry_over import remade
 from bagstudio.project.edits.classes import with_sets_marked
 from bagstudio.project.edits.labels import over_classes, usable
 from bagstudio.project.edits.overlap import repeated_rows, spelled_like
-from bagstudio.project.images import recut
+from bagstudio.project.sources import recut
 from bagstudio.project.state import State
 from bagstudio.project.storage.features import adopted, store_of, to_copy, with_store
 
@@ -146,7 +146,11 @@ def _merged(state: State, old: Array, new: Array) -> State:
 def _as_state(dataset: Dataset) -> State:
     """With paths that hold from any working folder, and the shapes behind its instance labels."""
     shapes = {}
-    if is_encoded(dataset) and (dataset.labels.instances >= 0).any():
+    if (
+        is_cut(dataset)
+        and not medium_of(dataset).has_axis
+        and (dataset.labels.instances >= 0).any()
+    ):
         from bagstudio.formats.annotations.shapes import shapes_of
 
         shapes = {
@@ -166,13 +170,17 @@ def _as_state(dataset: Dataset) -> State:
 def _fitted(added: State, present: Dataset) -> State:
     """The further data with the project's features."""
     dataset = added.dataset
-    if is_encoded(dataset) != is_encoded(present) or dataset.medium != present.medium:
+    if is_cut(dataset) != is_cut(present) or dataset.medium != present.medium:
+        held = medium_of(present).inputs_noun if is_cut(present) else "a table"
         raise InputError(
-            "A project holds one kind of data: images, a table, or a table with positions. "
-            "Start a new project for this data."
+            f"A project holds one kind of data, and this one holds {held}"
+            f"{' with positions' if present.sources and not is_cut(present) else ''}. "
+            "Start a new project for the other data."
         )
-    if is_encoded(dataset):
-        return recut.new_images(added, present)
+    if is_cut(dataset):
+        added = recut.new_sources(added, present)
+        if is_encoded(dataset := added.dataset):
+            return added
     columns, convert = _matched_columns(present.columns, dataset.columns)
     values = dataset.bags.values
     store = adopted(values) if convert is None else to_copy(values, len(columns), convert)

@@ -13,7 +13,7 @@ from bagstudio.core.dataset import SAME_ORIGIN, Dataset
 from bagstudio.core.texts import Texts
 from bagstudio.core.words import counted
 from bagstudio.project.edits.classes import with_sets_marked
-from bagstudio.project.images.recut import without_unused_images
+from bagstudio.project.sources.unused import without_unused_sources
 from bagstudio.project.state import State, empty_dataset
 
 
@@ -78,7 +78,7 @@ def remade(
     state = _with_labels(state, old, rows, pieces, like, correcting)
     if not correcting:
         state = _with_groups(_with_columns(state, old, rows, pieces), old, pieces)
-    return without_unused_images(state)
+    return without_unused_sources(state)
 
 
 def _with_labels(

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Literal
 
 from bagstudio.core.errors import InputError
-from bagstudio.media.lookup import is_encoded
+from bagstudio.media.lookup import is_cut
 from bagstudio.project.bagging.units import Units
 from bagstudio.project.state import State
 from bagstudio.project.storage.features import to_copy, with_store
@@ -17,7 +17,7 @@ def give_role(state: State, names: tuple[str, ...], role: Literal["bag", "group"
     """
     state = without_features(state, names)
     dataset, recipe = state.dataset, state.dataset.recipe
-    in_data = names == ("folder",) if is_encoded(dataset) else set(names) <= dataset.extras.keys()
+    in_data = names == ("folder",) if is_cut(dataset) else set(names) <= dataset.extras.keys()
     if role == "bag" and in_data:
         ignore = tuple(name for name in recipe.ignore if name not in names)
         group = None if recipe.group in names else recipe.group

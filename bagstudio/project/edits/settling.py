@@ -7,7 +7,7 @@ import numpy as np
 
 from bagstudio.core.arrays import offsets_of, select_runs
 from bagstudio.core.dataset import Dataset
-from bagstudio.media.lookup import is_encoded
+from bagstudio.media.lookup import is_cut
 from bagstudio.project.bagging.units import Units
 from bagstudio.project.state import State
 from bagstudio.project.storage.features import to_copy, with_store
@@ -52,12 +52,12 @@ def settled_dataset(dataset: Dataset) -> Dataset:
 
 
 def _has_named_features(dataset: Dataset) -> bool:
-    """Whether the features are a table's columns. Those of an encoder or of a file per bag are
+    """Whether the features are a table's columns. Those of a medium, or of a file per bag, are
     known by position, so none can be left out."""
     from bagstudio.formats.spelling import FILE
 
     arrays = dataset.recipe.bag == (FILE,) and FILE not in dataset.extras
-    return not (arrays or is_encoded(dataset) or dataset.bags.streamed)
+    return not (arrays or is_cut(dataset) or dataset.bags.streamed)
 
 
 def _milestone(dataset: Dataset) -> tuple[int, ...]:

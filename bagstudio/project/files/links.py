@@ -3,14 +3,16 @@
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 from bagstudio.core.dataset import Dataset, Source
 from bagstudio.core.errors import InputError
 from bagstudio.core.progress import report
 from bagstudio.core.words import counted
-from bagstudio.media.lookup import encoding_medium, is_encoded
-from bagstudio.project.images import recut
+from bagstudio.media.encoding.medium import EncodedMedium
+from bagstudio.media.lookup import encoding_medium, is_cut, is_encoded, media
+from bagstudio.project.sources.recut import recut
 from bagstudio.project.state import State
 from bagstudio.project.storage.features import LinkedPart, digest_of, store_of, with_store
 
@@ -27,7 +29,7 @@ class FileReport:
 
 
 def linked_files(dataset: Dataset) -> dict[Path, str]:
-    """Each image and feature file, with the hash that it should have, or "" if none is known."""
+    """Each source and feature file, with the hash that it should have, or "" if none is known."""
     files = {image.path: image.digest for image in dataset.sources if image.path is not None}
     parts = getattr(dataset.bags.values, "parts", ())
     return files | {part.path: part.digest for part in parts if isinstance(part, LinkedPart)}
@@ -121,7 +123,7 @@ def relocated(state: State, moved: Mapping[Path, Path]) -> State:
 
 
 def accept_changes(state: State) -> State:
-    """Use the changed images as they are now. Shapes and hand-made bags stay where they were."""
+    """Use the changed files as they are now. Shapes and hand-made bags stay where they were."""
     dataset = state.dataset
     changed = set(check_files(dataset).changed)
     if not changed:
@@ -131,23 +133,25 @@ def accept_changes(state: State) -> State:
             f"The features in {min(stuck)} changed, so its rows may be other instances now. "
             "Put the original back, or remove its bag and add the file again."
         )
-    images = (_read_again(image) if image.path in changed else image for image in dataset.sources)
-    state = state.having(sources=tuple(images))
-    if is_encoded(dataset):
-        state = recut.recut(state, dataset.recipe)
+    kind = media()[dataset.medium]
+    assert issubclass(kind, EncodedMedium)
+    pages = cache(lambda path: kind.sources_in(path, path.name, dataset.recipe))
+    sources = tuple(
+        _as_it_is(source, pages(source.path)) if source.path in changed else source
+        for source in dataset.sources
+    )
+    state = (
+        recut(state, dataset.recipe, sources) if is_cut(dataset) else state.having(sources=sources)
+    )
     return state.remarking(
-        f"Took over {counted(len(changed), 'changed image')}. Check that the labels still hold."
+        f"Took over {counted(len(changed), 'changed file')}. Check that the labels still hold."
     )
 
 
-def _read_again(image: Source) -> Source:
-    from bagstudio.media.images.io.headers import refs_of
-
-    assert image.path is not None
-    pages = refs_of(image.path, image.name)
-    if image.page >= len(pages):
-        raise InputError(f"{image.path} has fewer pages now. Remove its bag and add it again.")
-    return replace(pages[image.page], name=image.name)
+def _as_it_is(source: Source, pages: list[Source]) -> Source:
+    if source.page >= len(pages):
+        raise InputError(f"{source.path} has fewer parts now. Remove its bag and add it again.")
+    return replace(pages[source.page], name=source.name)
 
 
 def _shared_ending(first: Path, second: Path) -> int:

@@ -12,10 +12,12 @@ from bagstudio.core.errors import InputError, WriteError
 from bagstudio.core.progress import report
 from bagstudio.core.store import RowStore
 from bagstudio.core.words import counted
-from bagstudio.media.images.options import image_options
+from bagstudio.media.lookup import is_cut
 from bagstudio.project.files import links
 from bagstudio.project.state import State
 from bagstudio.project.storage.features import BlobPart, PendingPart, store_of, to_copy, with_store
+
+_WRITTEN = ("encoding", "separator", "decimal", "header_row", "sheet")
 
 
 def detached(dataset: Dataset) -> Dataset:
@@ -62,10 +64,10 @@ def gathered(state: State, folder: Path) -> Iterator[State]:
                 ) from error
         state = links.relocated(state, moved)
         recipe = state.dataset.recipe
-        packed = recipe.portable().having(**recipe.files())
-        yield state.having(
-            inputs=(), recipe=packed.having(shapes_as=image_options(recipe).shapes_as)
-        )
+        # A signal's table is read again, so how it is written travels along.
+        written = ("shapes_as", *_WRITTEN) if is_cut(state.dataset) else ("shapes_as",)
+        kept = {name: recipe.given().get(name) for name in written}
+        yield state.having(inputs=(), recipe=recipe.portable().having(**recipe.files(), **kept))
     except BaseException:
         shutil.rmtree(folder, ignore_errors=True)
         if existed:
@@ -110,6 +112,9 @@ def _plan(dataset: Dataset, folder: Path) -> tuple[dict[Path, Path], dict[Path, 
                 copies[file] = folder / name / inner
         elif path.is_file() and path.suffix.lower() in {".onnx", ".safetensors", *SUFFIXES}:
             copies[path] = moved[path]
+        elif name == "weights" and path.is_dir():
+            parts = (*path.glob("*.safetensors"), *path.glob("tokenizer.json"))
+            copies |= {file: moved[path] / file.name for file in parts}
         elif path.is_dir():
             companions = Companions(path)
             found = (file for i in files for file in (*companions.of(i), *companions.parts_of(i)))

@@ -37,7 +37,7 @@ def whole(value: Any, low: int = 0, high: int = 1 << 63) -> int:
 def checked_shape(shape: Shape) -> Shape:
     """The shape with plain numbers, all of them possible on an image."""
     points, radius = tuple((float(x), float(y)) for x, y in shape.points), float(shape.radius)
-    near = all(abs(x) < MAX_SIDE and abs(y) < MAX_SIDE for x, y in points)
+    near = all(abs(x) < MAX_LENGTH and abs(y) < MAX_SIDE for x, y in points)
     if not (points and near and 0 <= radius < MAX_SIDE and shape.kind in ("polygon", "stroke")):
         raise ValueError("a shape has no points, or lies far outside its image")
     return replace(shape, points=points, radius=radius)

@@ -20,7 +20,7 @@ from bagstudio.media.lookup import encoding_medium, is_encoded, media
 from bagstudio.project.state import State
 from bagstudio.project.storage.archive import Archive, distrusting
 from bagstudio.project.storage.features import BlobPart, store_of
-from bagstudio.project.storage.records import COLOUR, MAX_SIDE, typed, whole
+from bagstudio.project.storage.records import COLOUR, MAX_LENGTH, MAX_SIDE, typed, whole
 
 
 @dataclass(frozen=True)
@@ -237,8 +237,8 @@ def _check(state: State) -> None:
         raise ValueError("a label is not one of the classes")
     if not all(COLOUR.fullmatch(colour) for colour in state.colours.values()):
         raise ValueError("a colour is not written as #rrggbb")
-    low = [0, -MAX_SIDE, -MAX_SIDE, -1]
-    high = [len(dataset.sources), MAX_SIDE, MAX_SIDE, len(dataset)]
+    low = [0, -MAX_LENGTH, -MAX_SIDE, -1]
+    high = [len(dataset.sources), MAX_LENGTH, MAX_SIDE, len(dataset)]
     if not ((state.bag_anchors >= low) & (state.bag_anchors < high)).all():
         raise ValueError("a hand-made bag lies outside the images")
 

@@ -10,10 +10,10 @@ from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import InputError, LabelError
 from bagstudio.core.prediction import Thresholds
 from bagstudio.evaluate.succession import Succession, compare_with_successor
-from bagstudio.media.lookup import is_encoded
+from bagstudio.media.lookup import is_cut, is_encoded
 from bagstudio.model.model import Model
 from bagstudio.project import Project, edits
-from bagstudio.project.images.recut import without_unused_images
+from bagstudio.project.sources.unused import without_unused_sources
 from bagstudio.project.state import State
 from bagstudio.workflow.open import open_data, with_features
 from bagstudio.workflow.projects import adopt_model_measures
@@ -66,7 +66,7 @@ def try_lesson(batch: Dataset, name: str, old: Model, training: Path) -> Lesson:
         steps += (changes := _corrections(reviewed, bag, present, int(twins[bag])))
         corrected += bool(changes)
     if added := int((twins < 0).sum()):
-        fresh = without_unused_images(State(dataset=reviewed[twins < 0])).dataset
+        fresh = without_unused_sources(State(dataset=reviewed[twins < 0])).dataset
         steps.append(edits.AddData(fresh))
     steps += adopt_model_measures(old.with_measures(batch.recipe), present)
     edit = edits.Together(steps, "Learn from a review")
@@ -94,11 +94,11 @@ def _without_projects(batch: Dataset) -> tuple[Path, ...]:
 
 
 def _keys(dataset: Dataset) -> list[Hashable]:
-    """Equal for a bag and its copy in another project: by its pictures, or its name and numbers."""
+    """Equal for a bag and its copy in another project: by its sources, or its name and numbers."""
     bags, keys = dataset.bags, list[Hashable]()
     numbers = [at for at, column in enumerate(dataset.columns) if column.kind == "number"]
     for bag, name in enumerate(dataset.bag_names):
-        if is_encoded(dataset) and bags.boxes is not None:
+        if is_cut(dataset) and bags.boxes is not None:
             images = [dataset.sources[image] for image in dataset.sources_of(bag)]
             corner = bags.boxes[bags.offsets[bag], :2].tobytes()
             keys.append((frozenset((image.digest, image.page) for image in images), corner))

@@ -7,7 +7,6 @@ import numpy as np
 from bagstudio.core.arrays import Array
 from bagstudio.core.words import quoted
 from bagstudio.export.results import Results
-from bagstudio.media.images.brightness import brightness
 from bagstudio.media.lookup import medium_of
 from bagstudio.model.model import Model
 from bagstudio.model.training_fingerprint import Profile
@@ -41,7 +40,7 @@ class Drift:
         spread = fingerprint.spread
         self._offsets += list(means if spread is None else spread.offsets(means))
         self._unusual += results.prediction.unusual[-WINDOW:].tolist()
-        self._levels += brightness(dataset) if fingerprint.brightness else []
+        self._levels += medium_of(dataset).brightness() if fingerprint.brightness else []
         if len(self._offsets) < FEWEST:
             return
         moved = 0 if spread is None else spread.drift(np.array(self._offsets))

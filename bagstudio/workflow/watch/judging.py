@@ -21,13 +21,15 @@ from bagstudio.export.results import Results
 from bagstudio.export.tables import add_column, bag_records
 from bagstudio.formats.labels.labels_file import is_named_labels
 from bagstudio.formats.readers.folders import bag_names
+from bagstudio.formats.readers.sources.files import is_companion
 from bagstudio.formats.registry import format_of
 from bagstudio.formats.spelling import FILE, NONE
+from bagstudio.media.encoding.medium import EncodedMedium
 from bagstudio.media.lookup import media, medium_of
 from bagstudio.model.model import Model
 from bagstudio.workflow.apply import open_for, results_for
 
-#: Decoding shows whether a picture is whole, but half a table is still a table.
+#: Decoding shows whether a picture is whole, but half a table or recording is still one.
 SETTLE_SECONDS, TABLE_SETTLE_SECONDS = 0.12, 2.0
 _WARM_UP_SIDE = 128
 
@@ -39,7 +41,7 @@ class Judge:
         self.model, self.options = model, DataOptions.of(options).given()
         name = medium_name(model.recipe)
         self.medium, self.reads_tables = media()[name], name == TABLE
-        self.settle = TABLE_SETTLE_SECONDS if self.reads_tables else SETTLE_SECONDS
+        self.settle = SETTLE_SECONDS if self.medium.shows_if_whole else TABLE_SETTLE_SECONDS
         #: Whether several files made one bag in training. Here each is a bag by itself.
         self.splits_bags = not self.reads_tables and bool(model.recipe.bag or model.recipe.rule)
         if self.splits_bags:
@@ -57,7 +59,7 @@ class Judge:
         """Whether a file is of the kind that the model reads."""
         if self.reads_tables:
             return format_of(path) is not None and not is_named_labels(path)
-        return self.medium.is_source(path)
+        return self.medium.is_source(path) and not is_companion(path)
 
     def warm_up(self) -> None:
         """Load the encoder and the libraries, so that the first file is as quick as any."""
@@ -66,6 +68,8 @@ class Judge:
 
         report("Loading the model")
         with suppress(InputError), watch():
+            if issubclass(self.medium, EncodedMedium):
+                self.medium.load_encoder(self.model.recipe.having(**self.options))
             self.model.predict(noise)
 
     def may_be_cut_short(self, path: Path) -> bool:

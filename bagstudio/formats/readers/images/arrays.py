@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import InputError
@@ -19,20 +17,12 @@ from bagstudio.media.images.search_region import with_region
 from bagstudio.media.lookup import medium_of
 
 
-def holds_arrays(source: Any) -> bool:
-    """Whether something is one array, or a list of them."""
-    listed = source if isinstance(source, list | tuple) else [source]
-    return bool(listed) and all(isinstance(item, np.ndarray) for item in listed)
-
-
 def read_arrays(source: Any, recipe: DataOptions) -> Dataset:
     """An encoded bag for each picture, named "frame 1" and so on. No file is written.
 
     ``source`` is one picture, a list of them, or a stack with four axes. ``recipe`` is a model's.
     """
     options = checked(image_options(recipe))
-    if options.encoder is None:
-        raise InputError("This model was not trained on images, so it takes no image array.")
     if options.instances == "objects":
         raise InputError("This model judges objects that label masks outline. Give it files.")
     arrays = source if isinstance(source, list | tuple) or source.ndim == 4 else [source]

@@ -12,20 +12,20 @@ from bagstudio.core.errors import InputError, TooLargeError
 from bagstudio.core.messages import Message, Option
 from bagstudio.core.progress import report
 from bagstudio.core.words import listed
+from bagstudio.formats.annotations.events import is_named_events
 from bagstudio.formats.labels.labels_file import find_labels_file, is_named_labels
 from bagstudio.formats.spelling import FOLDER, NONE, named
 from bagstudio.media.files import find_files
 from bagstudio.media.unreadable import UnreadableError
 
 MAX_FILES = 1_000_000
-_ABOUT = re.compile(
-    r"(read_?me|licen[cs]e|copying)([._-].*)?\.(txt|md)|([^.]*[ _-])?events\.[ct]sv"
-)
+_ABOUT = re.compile(r"(read_?me|licen[cs]e|copying)([._-].*)?\.(txt|md)")
 
 
 def is_companion(path: Path) -> bool:
     """Whether a file only describes the data: labels, events, a read-me, a licence, a lock."""
-    return bool(_ABOUT.fullmatch(path.name.lower())) or is_named_labels(path) or path.name[0] == "~"
+    about = _ABOUT.fullmatch(path.name.lower()) or path.name.startswith(("~$", "~lock"))
+    return bool(about) or is_named_labels(path) or is_named_events(path)
 
 
 def source_files(
@@ -34,7 +34,7 @@ def source_files(
     """The file itself, or those in and below a folder, less any that an option names."""
     if not path.is_dir():
         return [path]
-    values = (options.labels, options.links, options.given().get("events"))
+    values = (options.labels, options.links, options.events)
     given = {Path(value).resolve() for value in (*values, *options.files().values()) if value}
     names = {file.name for file in given}
     paths = [

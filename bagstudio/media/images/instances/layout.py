@@ -3,7 +3,7 @@
 import numpy as np
 
 from bagstudio.core.arrays import Array
-from bagstudio.core.dataset import Dataset, Source
+from bagstudio.core.dataset import Source
 from bagstudio.core.errors import TooLargeError
 from bagstudio.core.messages import Message
 from bagstudio.media.encoding import cache
@@ -22,13 +22,6 @@ def instance_boxes(ref: Source, recipe: ImageOptions) -> Array:
     if has_regions(recipe):
         return boxes_of(regions_of(ref, recipe))
     return TileGrid.of(ref, recipe).boxes(np.flatnonzero(kept_tiles(ref, recipe)))
-
-
-def rows_by_image(dataset: Dataset) -> list[Array]:
-    """The dataset's rows on each of its images."""
-    assert dataset.bags.frames is not None
-    counts = np.bincount(dataset.bags.frames, minlength=len(dataset.sources))
-    return np.split(np.argsort(dataset.bags.frames, kind="stable"), np.cumsum(counts)[:-1])
 
 
 def kept_tiles(ref: Source, recipe: ImageOptions) -> Array:

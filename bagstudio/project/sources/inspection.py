@@ -12,7 +12,7 @@ from bagstudio.core.words import listed
 from bagstudio.media.images.options import image_options
 from bagstudio.media.images.search_region import with_region
 from bagstudio.media.lookup import medium_of
-from bagstudio.project.images.recut import recut
+from bagstudio.project.sources.recut import recut
 from bagstudio.project.state import State
 
 
@@ -33,7 +33,7 @@ def set_region(state: State, region: Path | str | None) -> State:
     """
     from bagstudio.formats.annotations.region_file import read_region, region_notes
 
-    dataset = _of_images(state).dataset
+    dataset = _with_sources(state).dataset
     stored = None if region is None else read_region(str(region), dataset.sources)
     own = with_region(image_options(dataset.recipe), stored, applying=False)
     state = recut(state, dataset.recipe.having(region=own.region, outside=own.outside))
@@ -56,12 +56,12 @@ def _marked_faulty(dataset: Dataset) -> Array:
 
 
 def _measured(state: State, **changes: float | str | None) -> State:
-    old = _of_images(state).dataset
+    old = _with_sources(state).dataset
     new = medium_of(replace(old, recipe=old.recipe.having(**changes), notes=())).with_measures()
     return state.having(recipe=new.recipe).remarking(*new.notes)
 
 
-def _of_images(state: State) -> State:
+def _with_sources(state: State) -> State:
     if not state.dataset.sources:
-        raise InputError("The project holds no images. Add some first.")
+        raise InputError("The project holds no images, recordings or documents.")
     return state
