@@ -20,6 +20,7 @@ from bagstudio.formats.registry import format_of
 from bagstudio.formats.spelling import NONE, named
 from bagstudio.formats.table.table import NoRowsError
 from bagstudio.media.lookup import medium_of
+from bagstudio.media.stretches.units import is_dated
 
 #: The class of events for which neither the file nor their bag's label names one.
 EVENT = "event"
@@ -165,7 +166,7 @@ def _laid(rows: EventRows, dataset: Dataset, path: Path) -> tuple[Array, Array, 
     assert bags.frames is not None
     first, last = -bags.max(-starts)[rows.bags], bags.max(ends)[rows.bags]
     own = [dataset.sources[frame] for frame in bags.frames[bags.offsets[:-1]]]
-    origins = np.array([source.origin if source.clock == "date" else 0 for source in own])
+    origins = np.array([source.origin if is_dated(source) else 0 for source in own])
     shifts = [-origins[rows.bags]]
     if not rows.dated and len(np.unique(rows.lines)) == len(rows.lines):
         shifts.append(np.where(origins[rows.bags] != 0, 0, first))

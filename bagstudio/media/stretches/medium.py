@@ -16,7 +16,7 @@ from bagstudio.core.prediction import Prediction
 from bagstudio.core.texts import Texts
 from bagstudio.media.encoding.medium import EncodedMedium
 from bagstudio.media.stretches.search import find
-from bagstudio.media.stretches.units import CHARACTERS, SECONDS, Unit
+from bagstudio.media.stretches.units import CHARACTERS, SECONDS, Unit, is_dated
 
 # Places are rounded to this part of a step, which drops the noise of binary fractions.
 _FINEST = 1e-3
@@ -136,7 +136,7 @@ class Stretches(EncodedMedium):
     def _placed(self, frames: Array, spans: Array) -> dict[str, Array | Texts]:
         """The columns of stretches. The source is named only where the bag's name does not."""
         ends = {"start": spans[:, 0], "end": spans.sum(axis=1)}
-        dated = any(source.clock == "date" for source in self.dataset.sources)
+        dated = any(map(is_dated, self.dataset.sources))
         measure = self.size if dated else self.place
         columns: dict[str, Array | Texts] = {n: measure(frames, at) for n, at in ends.items()}
         if dated:

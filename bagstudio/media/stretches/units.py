@@ -4,6 +4,7 @@ import math
 import re
 from dataclasses import dataclass, field
 
+from bagstudio.core.dataset import Source
 from bagstudio.core.errors import InputError
 from bagstudio.core.words import figure, quoted, with_decimal_point
 
@@ -72,6 +73,11 @@ class Unit:
             return f"{clock(start, decimals)} to {clock(end, decimals)}"
         decimals *= bool(start % 1 or end % 1)
         return f"{start:,.{decimals}f} to {end:,.{decimals}f}"
+
+
+def is_dated(source: Source) -> bool:
+    """Whether a source's times are dates. Exports then count seconds from its start."""
+    return source.clock == "date"
 
 
 def clock(seconds: float, decimals: int) -> str:
