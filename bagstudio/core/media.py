@@ -24,6 +24,10 @@ MEDIA = {
     IMAGES: MediumEntry(
         "bagstudio.media.images.medium:Images", "bagstudio.media.images.options:ImageOptions"
     ),
+    "sound": MediumEntry(
+        "bagstudio.media.recordings.sound.medium:Sound",
+        "bagstudio.media.recordings.sound.options:SoundOptions",
+    ),
     TABLE: MediumEntry("bagstudio.media.tables:Tables"),
 }
 

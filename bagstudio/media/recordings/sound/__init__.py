@@ -1,0 +1,1 @@
+"""Sound: decoding it, and encoding its short windows."""

@@ -1,0 +1,87 @@
+"""Measures of each frame's spectrum and of how it differs from the second around it."""
+
+import numpy as np
+
+from bagstudio.core.arrays import Array
+from bagstudio.media.recordings.sound.spectrum import BIN_HZ, QUIETEST, mel_filters
+
+BANDS, ONSET_BANDS, TONE_BANDS, SWEEP_BANDS, CEPSTRA = 40, 10, 20, 10, 8
+#: The moments, in frames from a window's middle, at which the course of the spectrum is sampled.
+MOMENTS = np.arange(-21, 22, 7)
+# How many frames count as the surroundings of one.
+_AROUND = 101
+# What lies this many powers of ten below the loudest band nearby is masked by it.
+_MASKED = 4
+# The least spread of a band's level, so that a tremor in a perfectly steady tone is no event.
+_STEADIEST = 0.05
+
+
+class Spectrogram:
+    """The mel bands of a passage, from its (frames, bins) of power. Methods give a row a frame."""
+
+    def __init__(self, power: Array) -> None:
+        self._power = power @ mel_filters(BANDS, BIN_HZ * (power.shape[1] - 1)) + QUIETEST
+        self._levels = np.log10(self._power)
+        self._ratios = self._power / _running(self._power, 50)
+
+    def levels(self) -> Array:
+        """Each band's level less their mean, which a gain does not change, and then that mean."""
+        mean = self._levels.mean(axis=1, keepdims=True)
+        return np.hstack([self._levels - mean, mean])
+
+    def onsets(self) -> Array:
+        """How far wide bands rise above their surroundings, in interquartile ranges of those.
+
+        A knock in steady noise stands out by many, and a syllable among others by few.
+        """
+        rises = np.log10(_smoothed(_grouped(self._ratios, ONSET_BANDS).mean(axis=2), 2))
+        low, middle, high = (_running(rises, percent) for percent in (25, 50, 75))
+        return np.asarray(np.maximum(rises - middle, 0) / (high - low + _STEADIEST))
+
+    def tones(self) -> Array:
+        """How far a band has risen, for 50 ms, beyond those beside it: a whistle or a squeak."""
+        rises = _smoothed(np.log10(self._ratios), 5)
+        peaks = np.maximum(rises - _smoothed(rises.T, 9).T, 0)
+        return np.asarray(_grouped(peaks, TONE_BANDS).max(axis=2))
+
+    def sweeps(self) -> Array:
+        """Whether pitch falls (positive) or rises: the product of the slopes in time and band."""
+        from scipy.ndimage import correlate1d, gaussian_filter1d
+
+        rises = gaussian_filter1d(np.log10(self._ratios), 1.5, axis=0)
+        along, across = (correlate1d(rises, [-2.5, 0, 2.5], axis) for axis in (0, 1))
+        return np.asarray(_grouped(along * across, SWEEP_BANDS).mean(axis=2))
+
+    def course(self) -> Array:
+        """Cepstra at each of ``MOMENTS``, less their mean nearby, which is the voice and room."""
+        from scipy.fft import dct
+        from scipy.ndimage import maximum_filter1d
+
+        loudest = _smoothed(maximum_filter1d(self._levels.max(axis=1), _AROUND), _AROUND // 2)
+        levels = np.maximum(self._levels, loudest[:, None] - _MASKED)
+        cepstra = dct(levels - _smoothed(levels, 3 * _AROUND // 2), norm="ortho")[:, :CEPSTRA]
+        frames = (np.arange(len(levels))[:, None] + MOMENTS).clip(0, len(levels) - 1)
+        return _smoothed(cepstra, 7)[frames].reshape(len(levels), -1)
+
+
+def _grouped(values: Array, groups: int) -> Array:
+    return values.reshape(len(values), groups, -1)
+
+
+def _smoothed(values: Array, count: int) -> Array:
+    """The mean of so many rows around each."""
+    from scipy.ndimage import correlate1d
+
+    # A running sum would lose quiet rows to the rounding of loud ones.
+    return np.asarray(correlate1d(values, np.full(count, 1 / count), axis=0))
+
+
+def _running(values: Array, percent: int) -> Array:
+    """A percentile of the surroundings of each row, by column."""
+    from scipy.ndimage import percentile_filter
+
+    # The filter is far faster in one dimension, so the columns are laid end to end.
+    reach = _AROUND // 2
+    padded = np.pad(values.T, ((0, 0), (reach, reach)), "symmetric")
+    found = percentile_filter(padded.ravel(), percent, _AROUND).reshape(padded.shape)
+    return np.asarray(found[:, reach:-reach].T)
