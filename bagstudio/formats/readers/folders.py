@@ -158,6 +158,12 @@ def _data_files(folder: Path) -> list[Path]:
     return [path for path in found if not path.name.startswith("~")]
 
 
+def may_be_data(path: Path) -> bool:
+    """Whether a file in a folder is in a format of features, and is no labels or read-me file."""
+    about = is_named_labels(path) or name_key(path.stem).startswith(("readme", "licen"))
+    return format_of(path) is not None and path.suffix != ".names" and not about
+
+
 def bag_paths(folder: Path, options: DataOptions) -> list[Path]:
     """The files of the folder's main format, without labels, links and read-me files."""
     given = {Path(name).resolve() for name in (options.labels, options.links) if name}
@@ -165,8 +171,7 @@ def bag_paths(folder: Path, options: DataOptions) -> list[Path]:
     paths = [
         path
         for path in every
-        if format_of(path) and path.suffix != ".names" and not is_named_labels(path)
-        if not name_key(path.stem).startswith(("readme", "licen"))
+        if may_be_data(path)
         if not cellprofiler.is_image_table(path) and not (given and path.resolve() in given)
     ]
     if not paths:

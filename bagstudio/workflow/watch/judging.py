@@ -19,8 +19,7 @@ from bagstudio.core.texts import Texts
 from bagstudio.export.csv_file import prediction_tables, stream_csv
 from bagstudio.export.results import Results
 from bagstudio.export.tables import add_column, bag_records
-from bagstudio.formats.labels.labels_file import is_named_labels
-from bagstudio.formats.readers.folders import bag_names
+from bagstudio.formats.readers.folders import bag_names, may_be_data
 from bagstudio.formats.readers.sources.files import is_companion
 from bagstudio.formats.registry import format_of
 from bagstudio.formats.spelling import FILE, NONE
@@ -58,7 +57,7 @@ class Judge:
     def takes(self, path: Path) -> bool:
         """Whether a file is of the kind that the model reads."""
         if self.reads_tables:
-            return format_of(path) is not None and not is_named_labels(path)
+            return may_be_data(path)
         return self.medium.is_source(path) and not is_companion(path)
 
     def warm_up(self) -> None:
