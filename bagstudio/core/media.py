@@ -28,6 +28,10 @@ MEDIA = {
         "bagstudio.media.recordings.sound.medium:Sound",
         "bagstudio.media.recordings.sound.options:SoundOptions",
     ),
+    "document": MediumEntry(
+        "bagstudio.media.documents.medium:Documents",
+        "bagstudio.media.documents.options:DocumentOptions",
+    ),
     TABLE: MediumEntry("bagstudio.media.tables:Tables"),
 }
 

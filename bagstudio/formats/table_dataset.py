@@ -52,7 +52,7 @@ def build_dataset(
 
     Labels are read before features, so that a column which copies them can be left out.
     """
-    dataset = places.with_places(_without_features(table, roles, like), table, roles)
+    dataset = places.with_places(without_features(table, roles, like), table, roles)
     dataset, report = join_side_files(dataset, options, applying=like is not None)
     dataset = _with_features(dataset, table, roles, like)
     guessed = set(roles.bag) - {*table.suggested.bag, roles.image_column} if not options.bag else ()
@@ -99,7 +99,8 @@ def _with_features(
     return replace(dataset, extras=extras).with_notes(*notes)
 
 
-def _without_features(table: Table, roles: DataOptions, like: Sequence[Column] | None) -> Dataset:
+def without_features(table: Table, roles: DataOptions, like: Sequence[Column] | None) -> Dataset:
+    """The table's rows in their bags, with the labels that its own columns give."""
     bags = _bag_cells(table, roles)
     sizes = np.bincount(bags.codes)
     order, offsets = _row_order(table, roles, bags.codes), offsets_of(sizes)

@@ -40,7 +40,7 @@ def read_sources(
 
 def check_columns(dataset: Dataset, like: Sequence[Column] | None, path: Path) -> None:
     """Refuse encoded data whose features are not a model's."""
-    if like is not None and dataset.columns != tuple(like):
+    if like is not None and [c.name for c in dataset.columns] != [c.name for c in like]:
         noun = medium_of(dataset).inputs_noun
         raise InputError(
             f"The model was not trained on features like those of the {noun} in {path}. "

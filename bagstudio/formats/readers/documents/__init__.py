@@ -1,0 +1,1 @@
+"""Documents as text: from files, and from the rows of a table."""

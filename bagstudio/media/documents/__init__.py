@@ -1,0 +1,1 @@
+"""Documents: their passages, the encoders of these, and the medium."""

@@ -1,0 +1,197 @@
+"""The medium of documents: an instance is a sentence or a paragraph, and a finding a passage."""
+
+from bisect import bisect
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import ClassVar
+
+import numpy as np
+
+from bagstudio.core.arrays import Array
+from bagstudio.core.data_options import DataOptions
+from bagstudio.core.dataset import Column, Dataset, Source
+from bagstudio.core.errors import InputError
+from bagstudio.core.findings import Findings
+from bagstudio.core.messages import ONE_OF, Message, Option
+from bagstudio.core.nouns import Nouns
+from bagstudio.core.texts import Texts
+from bagstudio.core.words import counted, listed
+from bagstudio.media.documents import passages
+from bagstudio.media.documents.copies import copies
+from bagstudio.media.documents.encoders import WIDTH
+from bagstudio.media.documents.options import BASIC, ENGLISH, MULTILINGUAL, DocumentOptions
+from bagstudio.media.encoding.session import usual_precision
+from bagstudio.media.files import digest
+from bagstudio.media.stretches.medium import Stretches
+from bagstudio.media.stretches.units import CHARACTERS, Unit
+
+TEXT = "text"
+# For each option the values by what may be typed for them, the usual one first.
+_CHOICES = {
+    "encoder": {
+        ENGLISH.lower(): ENGLISH,
+        MULTILINGUAL.lower(): MULTILINGUAL,
+        "multilingual": MULTILINGUAL,
+        **dict.fromkeys((BASIC, "tfidf", "tf-idf"), BASIC),
+    },
+    "passages": {
+        typed: unit
+        for unit in (passages.SENTENCES, passages.PARAGRAPHS)
+        for typed in (unit, unit.removesuffix("s"))
+    },
+    "precision": {"int8": "int8", "float32": "float32"},
+}
+_LANGUAGE_SAMPLE = 50
+
+
+class Documents(Stretches):
+    """Each ``Source`` carries its whole ``text``, in which the boxes count characters."""
+
+    suffixes = frozenset({".txt", ".md", ".markdown", ".docx", ".pdf"})
+    claims = "bagstudio.formats.readers.documents.folder:holds_documents"
+    reader = "bagstudio.formats.readers.documents.folder:read_documents"
+    features = "bagstudio.media.documents.features:PassageFeatures"
+    inputs_noun = "documents"
+    usual_nouns = Nouns("document", "sentence")
+    scenario_titles: ClassVar[Mapping[str, str]] = {
+        **Stretches.scenario_titles,
+        "SI-SI": "Mark passages, find more like them",
+        "SI-MI": "Mark passages, classify whole bags",
+    }
+
+    @classmethod
+    def is_source(cls, path: Path) -> bool:
+        return super().is_source(path) and bool(resolve_name(cls.claims)(path))
+
+    @classmethod
+    def sources_in(cls, path: Path, name: str, recipe: DataOptions) -> list[Source]:
+        text_of = resolve_name("bagstudio.formats.readers.documents.files:text_of")
+        text = text_of(path, recipe.encoding)
+        return [Source(name, path, len(text), 1, digest(path), text=text)]
+
+    @classmethod
+    def completed(cls, recipe: DataOptions, sources: Sequence[Source]) -> DataOptions:
+        given = recipe.given()
+        chosen = {name: _choice(name, given.get(name)) for name in _CHOICES}
+        precision = chosen["precision"] if "precision" in given else usual_precision()
+        return recipe.having(
+            **chosen | {"precision": None if chosen["encoder"] == BASIC else precision}
+        )
+
+    @classmethod
+    def boxes(cls, source: Source, recipe: DataOptions) -> Array:
+        starts, ends = passages.cut(source.text, str(_options(recipe).passages)).T
+        flat = np.zeros_like(starts)
+        return np.column_stack([starts, flat, ends - starts, flat + 1]).astype(np.int32)
+
+    @classmethod
+    def feature_names(cls, recipe: DataOptions) -> list[str]:
+        if _options(recipe).encoder == BASIC:
+            return [TEXT]
+        return [f"{_options(recipe).encoder}_{number}" for number in range(1, WIDTH + 1)]
+
+    @classmethod
+    def cut(
+        cls, sources: Sequence[Source], recipe: DataOptions, *, skip_unusable: bool = False
+    ) -> Dataset:
+        dataset = super().cut(sources, recipe, skip_unusable=skip_unusable)
+        medium = cls(dataset)
+        dataset = dataset.with_notes(*medium._blank_pages(), *medium._other_language())
+        if medium.is_encoded:
+            return dataset
+        texts = Texts.of(map(passages.running, medium.passages().tolist()))
+        bags = replace(dataset.bags, values=texts.codes.astype(np.float32)[:, None])
+        return replace(dataset, bags=bags, columns=(Column(TEXT, "text", texts.values),))
+
+    @property
+    def options(self) -> DocumentOptions:
+        return _options(self.dataset.recipe)
+
+    @property
+    def unit(self) -> Unit:
+        return CHARACTERS
+
+    @property
+    def nouns(self) -> Nouns:
+        return replace(super().nouns, instance=str(self.options.passages).removesuffix("s"))
+
+    @property
+    def is_encoded(self) -> bool:
+        return super().is_encoded and self.options.encoder != BASIC
+
+    def describe(self) -> dict[str, str]:
+        encoder = self.options.encoder if self.is_encoded else "basic (TF-IDF)"
+        return {"Documents": f"{self.options.passages}, encoder {encoder}"} | super().describe()
+
+    def passages(self, rows: Array | slice = slice(None)) -> Texts:
+        """The text of these instances, as it is written."""
+        assert self.dataset.bags.frames is not None
+        return self._quoted(self.dataset.bags.frames[rows], self.spans()[rows])
+
+    def places(self) -> dict[str, Array | Texts]:
+        assert self.dataset.bags.frames is not None
+        return super().places() | self._worded(self.dataset.bags.frames, self.spans())
+
+    def finding_places(self, findings: Findings) -> dict[str, Array | Texts]:
+        worded = self._worded(findings.frames, findings.boxes[:, ::2])
+        return super().finding_places(findings) | worded
+
+    def look_alikes(self, bags: Array, pairs: Array) -> Array:
+        return copies(self.dataset, bags, pairs)
+
+    def _quoted(self, frames: Array, spans: Array) -> Texts:
+        sources, places = self.dataset.sources, zip(frames.tolist(), spans.tolist(), strict=True)
+        return Texts.of(
+            sources[frame].text[start : start + size] for frame, (start, size) in places
+        )
+
+    def _worded(self, frames: Array, spans: Array) -> dict[str, Array | Texts]:
+        """The columns with the text of stretches and, where documents have pages, their first."""
+        columns: dict[str, Array | Texts] = {}
+        sources = self.dataset.sources
+        starts = {at: passages.page_starts(source.text) for at, source in enumerate(sources)}
+        if any(starts.values()):
+            places = zip(frames.tolist(), spans[:, 0].tolist(), strict=True)
+            columns["page"] = np.array([1 + bisect(starts[at], start) for at, start in places], int)
+        return columns | {TEXT: self._quoted(frames, spans)}
+
+    def _blank_pages(self) -> list[str]:
+        blank = {
+            source.name: count
+            for source in self.dataset.sources
+            if (count := sum(not p.strip() for p in source.text.split(passages.PAGE_BREAK)))
+        }
+        pages = counted(sum(blank.values()), "page")
+        return [f"No text was found on {pages}, blank or scanned, of {listed(blank, 3)}."] * bool(
+            blank
+        )
+
+    def _other_language(self) -> list[str]:
+        if self.options.encoder != ENGLISH:
+            return []
+        sources = self.dataset.sources
+        sample = sources[:: -(-len(sources) // _LANGUAGE_SAMPLE)]
+        # Short texts tell their language only together.
+        told = Counter(passages.language_of(source.text) for source in sample)
+        if told[None] > len(sample) / 2:
+            told = Counter([passages.language_of(" ".join(source.text for source in sample))])
+        if told["en"] >= 0.8 * (told.total() - told[None]):
+            return []
+        cause = "Not all of this text seems to be English, the only language of this encoder."
+        return [Message(cause, "For others, use {encoder:multilingual}.")]
+
+
+def _options(recipe: DataOptions) -> DocumentOptions:
+    return recipe.for_medium(DocumentOptions)
+
+
+def _choice(name: str, typed: str | None) -> str:
+    choices = _CHOICES[name]
+    key = (typed or next(iter(choices))).strip().lower().removeprefix("sentence-transformers/")
+    if key not in choices:
+        offered = ", ".join(dict.fromkeys(choices.values()))
+        raise InputError(f"Documents have no choice '{typed}'.", ONE_OF, Option(name), offered)
+    return choices[key]
