@@ -65,7 +65,8 @@ class EncodedMedium(Medium):
         """One unlabelled bag per source, not yet encoded. With ``skip_unusable``, a source without
         any instance is left out with a note, unless it is the last."""
         recipe = cls.completed(recipe, sources)
-        kept, boxes, skipped, total = [], [], {}, 0
+        kept: list[Source] = []
+        boxes, skipped, total = [], {}, 0
         for done, source in enumerate(sources):
             report(f"Cutting {cls.inputs_noun}", done, len(sources))
             try:

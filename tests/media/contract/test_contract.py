@@ -246,7 +246,7 @@ def test_watching_gives_the_answers_of_predict(case, model, new, tmp_path, monke
     monkeypatch.setattr(judging, "TABLE_SETTLE_SECONDS", 0.01)
     inbox = shutil.copytree(new, tmp_path / "inbox")
     given = [str(model.loaded_from), str(inbox), "--export", "sorted", "-o"]
-    assert main(["predict", *given, str(tmp_path / "batch"), "--json"]) == 0
+    assert main(["predict", *given, str(tmp_path / "batch"), "--labels=none", "--json"]) == 0
     expected = json.loads(capsys.readouterr().out)["results"]
     (inbox / f"broken{case.suffix}").write_bytes(bytes(range(256)))
     main(["watch", *given, str(tmp_path / "out"), "--once"])

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
+from functools import partial
 from pathlib import Path
 
 from bagstudio.core.data_options import DataOptions
@@ -63,7 +64,7 @@ def sources_of(
     pool = ThreadPoolExecutor(4)
     try:
         pairs = zip(files, names, strict=True)
-        futures = [pool.submit(copy_context().run, read, *pair) for pair in pairs]
+        futures = [pool.submit(copy_context().run, partial(read, *pair)) for pair in pairs]
         for done, (name, future) in enumerate(zip(names, futures, strict=True)):
             report(f"Reading {noun}", done, len(files))
             try:
