@@ -110,7 +110,7 @@ def _with_roles(path: Path, dataset: Dataset) -> tuple[Table, dict[str, str]]:
         roles["bag"] = timed[0]
     free = [name for name in table.columns if name not in roles.values()]
     if "start" not in roles:
-        times = [name for name in free if name in timed and not name.startswith("unnamed")]
+        times = [n for n in free if n in timed and not (table.headed and n.startswith("unnamed"))]
         if not times or (table.headed and len(times) != 2):
             cause = f"{path} has no column with the events' start. It has {listed(table.columns)}."
             raise InputError(cause, _LAYOUT)

@@ -1,6 +1,9 @@
+import re
+
 import pytest
 
 from bagstudio.core.media import MEDIA
+from bagstudio.formats.labels import matching
 from tests.made import write_rows
 from tests.media.stretches import toy
 
@@ -8,6 +11,7 @@ from tests.media.stretches import toy
 @pytest.fixture(autouse=True)
 def _registered(monkeypatch):
     monkeypatch.setitem(MEDIA, "takes", toy.ENTRY)
+    monkeypatch.setattr(matching, "_SUFFIX", re.compile(r"\.take$"))
 
 
 @pytest.fixture
