@@ -44,5 +44,7 @@ def core_of(dataset: Dataset, bag: int, finding: Finding) -> Array:
     filled = np.zeros(len(rows))
     for number, box in enumerate(dataset.bags.boxes[rows]):
         shared = np.minimum(ends, box[:2] + box[2:]) - np.maximum(starts, box[:2])
+        if finding.piece_frames is not None and dataset.bags.frames is not None:
+            shared = shared[finding.piece_frames == dataset.bags.frames[rows[number]]]
         filled[number] = shared.clip(0).prod(axis=1).sum() / max(box[2:].prod(), 1)
     return np.asarray(rows[2 * filled >= filled.max()])

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from bagstudio.core.arrays import Array, offsets_of, positions, run_of_row, select_runs
+from bagstudio.core.arrays import Array, offsets_of, positions, run_of_row, select_runs, take
 
 _PER_FINDING = ("codes", "p", "frames", "lengths")
 
@@ -26,6 +26,8 @@ class Finding:
         rectangle of height 1.
     length : the distance between its two farthest points.
     members : the instances that it touches, counted from the first of its bag.
+    piece_frames : what each piece lies on, if it runs through several frames of a video. Then
+        ``frame`` is the one that shows it best, and ``box`` and ``length`` are those on it.
 
     Examples
     --------
@@ -41,6 +43,14 @@ class Finding:
     pieces: Array
     length: float
     members: Array
+    piece_frames: Array | None = None
+
+    def on(self, frame: int) -> "Finding | None":
+        """The part of it that lies on one frame, if any. It keeps all ``members``."""
+        if self.piece_frames is None:
+            return self if frame == self.frame else None
+        pieces = self.pieces[self.piece_frames == frame]
+        return replace(self, frame=frame, pieces=pieces, piece_frames=None) if len(pieces) else None
 
     @property
     def size(self) -> float:
@@ -51,8 +61,9 @@ class Finding:
     @property
     def box(self) -> tuple[float, ...]:
         """x, y, width and height of the least rectangle around it."""
-        low = self.pieces[:, :2].min(axis=0)
-        high = (self.pieces[:, :2] + self.pieces[:, 2:]).max(axis=0)
+        pieces = (self.on(self.frame) or self).pieces
+        low = pieces[:, :2].min(axis=0)
+        high = (pieces[:, :2] + pieces[:, 2:]).max(axis=0)
         return (*low.tolist(), *(high - low).tolist())
 
 
@@ -67,6 +78,7 @@ class Findings:
     totals : each searched bag's own size, of which its findings are a share.
     codes, p, frames, lengths : a value for each finding; see ``Finding``.
     pieces, piece_offsets, members, member_offsets : those of all findings, and where each starts.
+    piece_frames : what each piece lies on, or None if no finding leaves its own frame.
 
     Examples
     --------
@@ -84,11 +96,17 @@ class Findings:
     piece_offsets: Array
     members: Array
     member_offsets: Array
+    piece_frames: Array | None = None
 
     @classmethod
     def of(cls, by_bag: Sequence[Sequence[Finding]], totals: Sequence[float] | Array) -> "Findings":
         """The findings of searched bags, given the size of each bag."""
         found = [one for some in by_bag for one in sorted(some, key=lambda one: -one.p)]
+        piece_frames = None
+        if any(one.piece_frames is not None for one in found):
+            own = [one.frame if one.piece_frames is None else one.piece_frames for one in found]
+            counts = [len(one.pieces) for one in found]
+            piece_frames = np.concatenate(list(map(np.broadcast_to, own, counts)), dtype=np.int32)
         return cls(
             offsets=offsets_of([len(some) for some in by_bag]),
             searched=np.ones(len(by_bag), bool),
@@ -101,6 +119,7 @@ class Findings:
             piece_offsets=offsets_of([len(one.pieces) for one in found]),
             members=np.concatenate([np.zeros(0, np.int32), *(one.members for one in found)]),
             member_offsets=offsets_of([len(one.members) for one in found]),
+            piece_frames=piece_frames,
         )
 
     @classmethod
@@ -115,13 +134,15 @@ class Findings:
 
     def __getitem__(self, at: int) -> Finding:
         at = range(len(self))[at]
+        own = slice(self.piece_offsets[at], self.piece_offsets[at + 1])
         return Finding(
             code=int(self.codes[at]),
             p=float(self.p[at]),
             frame=int(self.frames[at]),
-            pieces=self.pieces[self.piece_offsets[at] : self.piece_offsets[at + 1]],
+            pieces=self.pieces[own],
             length=float(self.lengths[at]),
             members=self.members[self.member_offsets[at] : self.member_offsets[at + 1]],
+            piece_frames=None if self.piece_frames is None else self.piece_frames[own],
         )
 
     def __iter__(self) -> Iterator[Finding]:
@@ -132,7 +153,30 @@ class Findings:
 
     def on_frame(self, frame: int) -> list[Finding]:
         """The findings on one image, whichever bags they belong to."""
-        return [self[at] for at in np.flatnonzero(self.frames == frame).tolist()]
+        return list(self.parts_on(frame).values())
+
+    def parts_on(self, frame: int) -> dict[int, Finding]:
+        """What lies on one image or frame of a video, by the position of its finding."""
+        if self.piece_frames is None:
+            here = np.flatnonzero(self.frames == frame)
+        else:
+            pieces = np.flatnonzero(self.piece_frames == frame)
+            here = np.unique(np.searchsorted(self.piece_offsets, pieces, "right") - 1)
+        return {at: part for at in here.tolist() if (part := self[at].on(frame))}
+
+    def frames_of_pieces(self) -> Array:
+        if self.piece_frames is None:
+            return np.repeat(self.frames, np.diff(self.piece_offsets))
+        return self.piece_frames
+
+    def on_own_frames(self) -> "Findings":
+        """Each finding as it is on the frame that shows it best."""
+        if self.piece_frames is None:
+            return self
+        owners = run_of_row(self.piece_offsets)
+        kept = self.piece_frames == self.frames[owners]
+        offsets = offsets_of(np.bincount(owners[kept], minlength=len(self)))
+        return replace(self, pieces=self.pieces[kept], piece_offsets=offsets, piece_frames=None)
 
     @cached_property
     def bags(self) -> Array:
@@ -152,6 +196,8 @@ class Findings:
     @cached_property
     def boxes(self) -> Array:
         """(findings, 4): x, y, width and height. A stretch runs from x to x + width."""
+        if self.piece_frames is not None:
+            return self.on_own_frames().boxes
         corners, starts = self.pieces[:, :2], self.piece_offsets[:-1]
         low = np.minimum.reduceat(corners, starts)
         return np.hstack([low, np.maximum.reduceat(corners + self.pieces[:, 2:], starts) - low])
@@ -185,6 +231,8 @@ class Findings:
         for name in ("offsets", "piece_offsets", "member_offsets"):
             first = getattr(self, name)
             both[name] = np.concatenate([first, getattr(part, name)[1:] + first[-1]])
+        if self.piece_frames is not None or part.piece_frames is not None:
+            both["piece_frames"] = np.append(self.frames_of_pieces(), part.frames_of_pieces())
         order = np.arange(len(self.searched))
         order[bags] = len(order) + np.arange(len(bags))
         return Findings(**both).for_bags(order)
@@ -199,4 +247,5 @@ class Findings:
             piece_offsets=piece_offsets,
             members=self.members[members],
             member_offsets=member_offsets,
+            piece_frames=take(self.piece_frames, pieces),
         )

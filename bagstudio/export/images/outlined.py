@@ -30,9 +30,9 @@ def outlined(results: Results, image: int, pixels: Array, window: Window) -> Ima
     )
     if inside is not None:
         pixels[~inside] = pixels[~inside] // 3 + 20
-    if findings is None or not len(own := np.flatnonzero(findings.frames == image)):
+    if findings is None or not (parts := findings.parts_on(image)):
         return Image.fromarray(pixels)
-    owners = finding_raster([findings[at] for at in own.tolist()], window)
+    own, owners = np.array(list(parts)), finding_raster(list(parts.values()), window)
     crowded = results.prediction.counts_findings and len(own) > _NUMBERED
     width = max(1 if crowded else 2, round(max(window.shape) / 600))
     near = maximum_filter(owners, 2 * width + 1)

@@ -15,8 +15,8 @@ def pin_findings(canvas: Canvas, review: FindingReview, image: int) -> None:
     """Number the likeliest findings as the list does, and frame the one in turn."""
     # Numbers on only some of the things that were counted would suggest a lower count.
     most = 0 if review.session.classless and len(review.found) > _MAX_PINS else _MAX_PINS
-    for number, finding in enumerate(review.found):
-        if finding.frame == image and (number < most or number == review.current):
+    for number, whole in enumerate(review.found):
+        if (number < most or number == review.current) and (finding := whole.on(image)):
             # The corner of its box may be far from a crooked finding, and near another one.
             box = QRectF(*finding.box)
             top = finding.pieces[finding.pieces[:, 1].argmin(), 0]
@@ -31,8 +31,8 @@ def finding_at(canvas: Canvas, review: FindingReview, image: int, point: QPointF
     around = QMarginsF(1, 1, 1, 1) * (REACH / canvas.box.zoom)
     hits = [
         (finding.size, number)
-        for number, finding in enumerate(review.found)
-        if finding.frame == image and (QRectF(*finding.box) + around).contains(point)
+        for number, whole in enumerate(review.found)
+        if (finding := whole.on(image)) and (QRectF(*finding.box) + around).contains(point)
     ]
     return min(hits)[1] if hits else None
 

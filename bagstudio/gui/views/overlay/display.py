@@ -124,8 +124,8 @@ class Display(SharedState):
             return None
         if not found.searched[bag]:
             return None
-        here = np.flatnonzero(found.frames == image).tolist()
-        findings = [found[at] for at in here]
+        parts = found.parts_on(image)
+        here, findings = list(parts), list(parts.values())
         colours = [
             BACKGROUND
             if answer_to(dataset, owner, one) is Answer.DISMISSED

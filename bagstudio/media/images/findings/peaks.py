@@ -12,8 +12,8 @@ from bagstudio.media.images.findings.scene import Scene
 #: A group ends where the heights fall to this part of the group's own peak.
 LEVEL = 0.6
 TOUCHING = np.ones((3, 3), bool)
-# A peak with a lower value is no candidate, unless it is the highest of its image.
-_FAINTEST = 0.05
+#: A peak with a lower value is no candidate, unless it is the highest of its image.
+FAINTEST = 0.05
 # Where most of an image is suspect, its median is no ground; these log odds, about 12%, are then.
 _HIGHEST_GROUND = -2.0
 
@@ -46,8 +46,8 @@ class Peaks:
             order = np.argsort(strength, kind="stable")
             tops = np.zeros(own.max() + 1, int)
             tops[own[order]] = order
-            numbers = np.unique(own[(own > 0) & (strength >= min(_FAINTEST, strength.max()))])
-            numbers = numbers if strength.max() >= _FAINTEST else own[[strength.argmax()]]
+            numbers = np.unique(own[(own > 0) & (strength >= min(FAINTEST, strength.max()))])
+            numbers = numbers if strength.max() >= FAINTEST else own[[strength.argmax()]]
             members = np.isin(own, numbers)
             groups[members] = len(found) + np.searchsorted(numbers, own[members])
             for top in tops[numbers]:

@@ -51,8 +51,9 @@ class Scene:
         """The scenes of a bag, given a priority for each instance of the dataset."""
         assert dataset.bags.frames is not None
         own = dataset.bags.rows(bag)
-        for image in dataset.sources_of(bag):
-            rows = own.start + np.flatnonzero(dataset.bags.frames[own] == image)
+        order = own.start + np.argsort(dataset.bags.frames[own], kind="stable")
+        images, starts = np.unique(dataset.bags.frames[order], return_index=True)
+        for image, rows in zip(images.tolist(), np.split(order, starts[1:]), strict=True):
             yield cls(dataset, image, Layout.of(dataset, image, rows), priority[rows])
 
     @property

@@ -1,5 +1,7 @@
 """The findings of a prediction, image by image."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from bagstudio.core.dataset import Dataset
@@ -18,28 +20,33 @@ def find(dataset: Dataset, prediction: Prediction) -> Findings:
     """See ``Medium.find``. Outlines end at the search region, and those too small are dropped."""
     assert prediction.instance_values is not None
     strength = prediction.instance_values[:, prediction.foreground_codes].sum(axis=1)
-    search = spots if prediction.findings_decide else class_regions
-    search = marks if prediction.counts_findings else search
     by_bag: list[list[Finding]] = [[] for _ in range(len(dataset))]
     totals = np.zeros(len(dataset))
     for bag, found in enumerate(by_bag):
         report("Outlining", bag, len(dataset))
         for scene in Scene.each(dataset, bag, strength):
             totals[bag] += scene.area()
-            least = max(least_area(scene.ref, dataset.recipe), 1)
-            for patch in search(scene, prediction):
-                mask, cells = scene.searched_part(patch.mask, patch.cells)
-                if cells.area(mask) < least:
-                    continue
-                pieces = cells.pieces(mask)
-                rows = scene.layout.rows[np.unique(scene.exact.under(cells)[mask])]
-                finding = Finding(
-                    code=patch.code,
-                    p=patch.peak,
-                    frame=scene.image,
-                    pieces=pieces,
-                    length=greatest_length(pieces),
-                    members=rows - dataset.bags.offsets[bag],
-                )
-                found.append(finding)
+            found += candidates(scene, prediction, bag, least_area(scene.ref, dataset.recipe))
     return Findings.of(by_bag, totals)
+
+
+def candidates(
+    scene: Scene, prediction: Prediction, bag: int, least: float = 0
+) -> Iterator[Finding]:
+    """A bag's candidates on one image that have at least the ``least`` area, in pixels."""
+    search = spots if prediction.findings_decide else class_regions
+    search = marks if prediction.counts_findings else search
+    for patch in search(scene, prediction):
+        mask, cells = scene.searched_part(patch.mask, patch.cells)
+        if cells.area(mask) < max(least, 1):
+            continue
+        pieces = cells.pieces(mask)
+        rows = scene.layout.rows[np.unique(scene.exact.under(cells)[mask])]
+        yield Finding(
+            code=patch.code,
+            p=patch.peak,
+            frame=scene.image,
+            pieces=pieces,
+            length=greatest_length(pieces),
+            members=rows - scene.dataset.bags.offsets[bag],
+        )
