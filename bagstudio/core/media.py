@@ -32,6 +32,10 @@ MEDIA = {
         "bagstudio.media.documents.medium:Documents",
         "bagstudio.media.documents.options:DocumentOptions",
     ),
+    "video": MediumEntry(
+        "bagstudio.media.recordings.video.medium:Video",
+        "bagstudio.media.recordings.video.options:VideoOptions",
+    ),
     TABLE: MediumEntry("bagstudio.media.tables:Tables"),
 }
 

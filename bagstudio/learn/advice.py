@@ -36,7 +36,9 @@ def recommend(labels: Labels, bags: Bags, background: str | None) -> Recommendat
         phrase = (labels.quantity or MISSING).phrase
         return Recommendation("MI-MI", "none", f"Bags have {phrase}, which is learned as such.")
     painted = bool((labels.instances >= 0).any())
-    regions = bags.boxes is not None and bags.frames is not None and _share_images(bags.frames)
+    # Whole pictures in order, such as the frames of a video, are regions of their sequence.
+    frames = None if bags.boxes is None else bags.frames
+    regions = frames is not None and (bags.ordered or _share_images(frames))
     # A few painted instances agree with anything, so only fully painted bags tell how sets form.
     complete = painted and (labels.instances[labels.labelled[bags.bag_of]] >= 0).all()
     classed = (labels.codes >= 0).any()

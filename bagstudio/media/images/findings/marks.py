@@ -6,8 +6,9 @@ import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.prediction import Prediction
+from bagstudio.media.heights import heights_of
 from bagstudio.media.images.findings.crowds import crowd_marks
-from bagstudio.media.images.findings.peaks import TOUCHING, heights_of
+from bagstudio.media.images.findings.peaks import TOUCHING
 from bagstudio.media.images.findings.pieces import Patch, patches
 from bagstudio.media.images.findings.scene import Scene
 from bagstudio.media.images.findings.spots import outline

@@ -1,21 +1,17 @@
 """Which instances belong together: the group around each peak of their values."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.prediction import Prediction
+from bagstudio.media.heights import FAINTEST, heights_of, strengths
 from bagstudio.media.images.findings.scene import Scene
 
 #: A group ends where the heights fall to this part of the group's own peak.
 LEVEL = 0.6
 TOUCHING = np.ones((3, 3), bool)
-#: A peak with a lower value is no candidate, unless it is the highest of its image.
-FAINTEST = 0.05
-# Where most of an image is suspect, its median is no ground; these log odds, about 12%, are then.
-_HIGHEST_GROUND = -2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +37,7 @@ class Peaks:
         values, rest = every[:, others], every[:, prediction.background_code]
         heights = heights_of(values.sum(axis=1), rest)
         groups, found = np.zeros(len(values), int), [(-1, np.inf)]
-        for column, strength in _strengths(values, prediction.sets):
+        for column, strength in strengths(values, prediction.sets):
             own = _grouped(scene, np.where(strength >= 0, heights, 0), int(strength.argmax()))
             order = np.argsort(strength, kind="stable")
             tops = np.zeros(own.max() + 1, int)
@@ -56,15 +52,6 @@ class Peaks:
         codes, highest = map(np.array, zip(*found, strict=True))
         order = np.argsort(-highest, kind="stable")
         return cls(np.argsort(order)[groups], heights, codes[order], highest[order])
-
-
-def heights_of(chance: Array, rest: Array) -> Array:
-    """How far the log odds of each instance rise above those of the image's ordinary ones.
-
-    Probabilities level off near 1, and so would make an outline grow with the model's confidence.
-    """
-    odds = np.log(chance.astype(float) + 1e-30) - np.log(rest.astype(float) + 1e-7)
-    return np.asarray(np.maximum(odds - min(np.median(odds), _HIGHEST_GROUND), 1e-6))
 
 
 def peak_regions(heights: Array) -> Array:
@@ -96,22 +83,3 @@ def _grouped(scene: Scene, heights: Array, top: int) -> Array:
     np.maximum.at(groups, index, peak_regions(np.append(heights, 0)[index]))
     groups[top] = groups[top] or groups.max() + 1
     return groups[:-1]
-
-
-def _strengths(values: Array, sets: bool) -> Iterator[tuple[int | None, Array]]:
-    """The maps to find peaks in: that of all classes together, or with ``sets`` one for each.
-
-    Then an instance counts for its likeliest class alone, and is -1 in the other maps. But each
-    class keeps one instance at its highest value, as the bag may be given that class.
-    """
-    if not sets:
-        yield None, values.sum(axis=1)
-        return
-    owners, free, tops = values.argmax(axis=1), np.ones(len(values), bool), {}
-    for column in np.argsort(-values.max(axis=0)).tolist()[: len(values)]:
-        top = tops[column] = np.where(free, values[:, column], -1).argmax()
-        owners[top], free[top] = column, False
-    for column, top in tops.items():
-        strength = np.where(owners == column, values[:, column], -1)
-        strength[top] = values[:, column].max()
-        yield column, strength

@@ -28,8 +28,7 @@ class Picture:
         self._path = Path(ref.name) if isinstance(ref, ArrayImage) else existing_path(ref)
         self._pixels = None
         if not ref.slide:
-            pixels = ref.pixels if isinstance(ref, ArrayImage) else decode(self._path, ref.page)
-            self._pixels = _prepared(pixels, recipe, self._path)
+            self._pixels = _prepared(_decoded(ref), recipe, self._path)
             if self._pixels.shape[:2] != (ref.height, ref.width):
                 raise changed(ref)
 
@@ -54,7 +53,7 @@ def display(
         return as_rgb(Picture(ref, recipe).read((left, top, width, height), size))
     path = existing_path(ref)
     if region is None and shrink >= 2 and not ref.slide:
-        pixels = resized(_prepared(decode(path, ref.page, shrink=int(shrink)), recipe, path), size)
+        pixels = resized(_prepared(_decoded(ref, int(shrink)), recipe, path), size)
     else:
         picture = _picture(ref, recipe.for_display(), path.stat().st_mtime_ns)
         pixels = picture.read((left, top, width, height), size)
@@ -75,6 +74,17 @@ def as_rgb(pixels: Array) -> Array:
 def unit(pixels: Array) -> Array:
     """A picture's pixels as float32 from 0 to 1."""
     return pixels / np.float32(255) if pixels.dtype == np.uint8 else pixels
+
+
+def _decoded(ref: Source, shrink: int = 1) -> Array:
+    if isinstance(ref, ArrayImage):
+        return ref.pixels
+    if ref.step is None:
+        return decode(existing_path(ref), ref.page, shrink=shrink)
+    # Only a video's frames last for some time.
+    from bagstudio.media.recordings.video.playhead import pixels_at
+
+    return pixels_at(existing_path(ref), ref.page / 1000, ref.step)
 
 
 def _prepared(pixels: Array, recipe: ImageOptions, path: Path) -> Array:

@@ -1,0 +1,38 @@
+"""A folder of videos, or one video. Nothing is encoded yet."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from bagstudio.core.data_options import DataOptions
+from bagstudio.core.dataset import Column, Dataset
+from bagstudio.core.words import listed
+from bagstudio.formats.annotations.region_file import read_region, region_notes
+from bagstudio.formats.readers.sources.folder import read_sources
+from bagstudio.media.images.options import image_options
+from bagstudio.media.images.search_region import PREFIX, with_region
+from bagstudio.media.recordings.video.clips import by_clip, clip_name
+from bagstudio.media.recordings.video.streams import timing_of
+from bagstudio.media.stretches.units import SECONDS
+
+
+def read_videos(
+    path: Path, options: DataOptions, *, like: Sequence[Column] | None = None
+) -> Dataset:
+    """As ``read_sources``, within the search region, and with a note on files that are cut off."""
+    own = image_options(options)
+    region = own.region
+    if region is not None and not region.startswith(PREFIX):
+        # Shapes count in the pixels of the frames.
+        frames = read_sources(path, options.having(region=None), like=like).sources
+        region = read_region(region, frames)
+    own = with_region(own, region, applying=like is not None)
+    dataset = read_sources(path, options.having(region=own.region, outside=own.outside), like=like)
+    firsts = [frames[0] for frames in by_clip(dataset.sources)]
+    words = SECONDS.size_words
+    short = [
+        f"{clip_name(first)} ({words(timing.duration)} of {words(timing.stated)})"
+        for first in firsts
+        if first.path and (timing := timing_of(first.path)).stated
+    ]
+    cut_off = [f"Cut off, and read only as far as it goes: {listed(short, 10)}."] if short else []
+    return dataset.with_notes(*cut_off, *region_notes(own, firsts))

@@ -1,0 +1,90 @@
+import numpy as np
+import pytest
+
+import bagstudio
+from bagstudio.core.dataset import Source
+from bagstudio.media.recordings.video.sampling import affordable_tile
+from tests.made import read_rows
+from tests.media.recordings.video.clips import RED, scene, write_clips, write_video
+
+
+@pytest.fixture(scope="module")
+def clips(tmp_path_factory):
+    return write_clips(tmp_path_factory.mktemp("clips"))
+
+
+@pytest.fixture(scope="module")
+def data(clips):
+    return bagstudio.read(clips, encoder="basic", tile=16)
+
+
+@pytest.fixture(scope="module")
+def model(data, tmp_path_factory):
+    path = tmp_path_factory.mktemp("model") / "m.bagmodel"
+    bagstudio.train(data).save(path)
+    return bagstudio.load_model(path)
+
+
+def spans(prediction):
+    return sorted(prediction.finding_frame().select("bag", "start", "end").rows())
+
+
+def test_a_clip_is_a_bag_of_the_tiles_of_its_sampled_frames(data):
+    assert (data.medium, data.bag_names[1], data.classes) == ("video", "01.mp4", ("cart", "normal"))
+    assert data.recipe.given()["window"] == 0.25
+    assert data.bags.sizes.tolist() == [12 * 48] * 8
+
+
+def test_one_passing_thing_is_one_finding_with_its_time_and_its_box(model, tmp_path):
+    new = tmp_path / "new"
+    write_video(new / "one.mp4", scene(20, (0.5, 2, 60, RED)))
+    write_video(new / "none.avi", scene(21), "libx264")
+    write_video(new / "twice.mov", scene(22, (0, 0.5, 8, RED), (2, 3, 8, RED)))
+    bagstudio.save_predictions(
+        model, bagstudio.read_for(model, new, min_size=0.5), tmp_path / "out", ["csv"]
+    )
+    found = read_rows(tmp_path / "out/findings.csv")
+    assert sorted((row["bag"], float(row["start"]), float(row["end"])) for row in found) == [
+        ("one.mp4", 0.5, 2),
+        ("twice.mov", 0, 0.5),
+        ("twice.mov", 2, 3),
+    ]
+    left = 8 + 5 * (int(float(found[0]["time"]) * 10) - 5)
+    box = [int(found[0][name]) for name in ("x", "y", "width", "height")]
+    assert np.abs(np.subtract(box, [left, 60, 20, 20])).max() <= 4
+    bags = read_rows(tmp_path / "out/bags.csv")
+    assert [(r["prediction"], int(r["findings_cart"])) for r in bags] == [
+        ("normal", 0),
+        ("cart", 1),
+        ("cart", 2),
+    ]
+    assert float(bags[1]["duration_s_cart"]) == 1.5
+
+
+def test_a_least_size_is_in_seconds_and_takes_the_verdict_along(model, tmp_path):
+    write_video(tmp_path / "brief.mp4", scene(20, (1, 1.5, 30, RED)))
+    write_video(tmp_path / "long.mp4", scene(21, (1, 2, 30, RED)))
+    prediction = model.predict(bagstudio.read_for(model, tmp_path, min_size=1))
+    assert list(prediction.bag_predictions) == ["normal", "cart"]
+    assert spans(prediction) == [("long.mp4", 1, 2)]
+
+
+@pytest.mark.parametrize("tile", [16, "whole"])
+def test_background_clips_are_enough(clips, tile):
+    data = bagstudio.read(clips, encoder="basic", tile=tile, min_size=0.5)
+    prediction = bagstudio.train(data[::2]).predict(data[1::2])
+    names, starts, ends = zip(*spans(prediction), strict=True)
+    assert (set(names), min(starts), max(ends)) == (set(prediction.bag_names), 1, 2)
+
+
+@pytest.mark.parametrize(
+    ("size", "frames", "tile"),
+    [
+        ((360, 240), 800, 16),
+        ((1920, 1080), 600, 48),
+        ((1920, 1080), 50_000, 192),
+        ((640, 480), 150_000, "whole"),
+    ],
+)
+def test_the_default_tile_is_one_that_is_affordable(size, frames, tile):
+    assert affordable_tile([Source("a@", None, *size)] * frames) == tile
