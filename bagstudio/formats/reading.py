@@ -1,7 +1,7 @@
 """From a path to a ``Dataset``: choose the reader, give the columns roles, and finish."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from pathlib import Path
 from pkgutil import resolve_name
 
@@ -10,7 +10,8 @@ import numpy as np
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Column, Dataset
 from bagstudio.core.errors import InputError
-from bagstudio.core.media import IMAGES, TABLE
+from bagstudio.core.media import IMAGES, MEDIA, TABLE
+from bagstudio.core.messages import Message, Option
 from bagstudio.core.texts import Texts
 from bagstudio.formats.annotations.events import with_events
 from bagstudio.formats.claims import claimant, claimant_for_model
@@ -42,14 +43,29 @@ def read(
     medium = claimant(path, options) if like is None else claimant_for_model(path, options)
     if options.as_ or medium not in (IMAGES, TABLE):
         options = replace(options, as_=medium)
+    options, notes = _without_foreign_options(options, medium)
     reader = resolve_name(media()[medium].reader)
     dataset: Dataset = reader(path, options, like=None if like is None else tuple(like))
     if not is_encoded(dataset) and named(options.given().get("region")):
         raise InputError(
             "Only images that bagstudio cuts itself have a search region.", "Leave out {region}."
         )
-    dataset = with_events(dataset, options, applying=like is not None)
+    dataset = with_events(dataset.with_notes(*notes), options, applying=like is not None)
     return medium_of(dataset).with_measures()
+
+
+def _without_foreign_options(options: DataOptions, medium: str) -> tuple[DataOptions, list[str]]:
+    """The options less those that only other media have, and a note on each of those."""
+    # The rows of a table may lie on images. What sizes findings is checked once they are read.
+    own = fields(MEDIA[IMAGES if medium == TABLE else medium].options_class)
+    kept = {field.name for field in own} | options.measures().keys() | {"region"}
+    foreign = [name for name, _ in options.media_options if name not in kept]
+    noun = "tables" if medium == TABLE else media()[medium].inputs_noun
+    remedy = "so {} was ignored. If it is of another kind, say so with {as_}."
+    notes: list[str] = [
+        Message(f"The data was read as {noun},", remedy, Option(n)) for n in foreign
+    ]
+    return options.having(**dict.fromkeys(foreign)), notes
 
 
 def read_features(path: Path, options: DataOptions, *, like: Sequence[Column] | None) -> Dataset:

@@ -58,7 +58,7 @@ class Judge:
         """Whether a file is of the kind that the model reads."""
         if self.reads_tables:
             return may_be_data(path)
-        return self.medium.is_source(path) and not is_companion(path)
+        return path.suffix.lower() in self.medium.suffixes and not is_companion(path)
 
     def warm_up(self) -> None:
         """Load the encoder and the libraries, so that the first file is as quick as any."""

@@ -92,6 +92,6 @@ CASES = {
     "table": Case(".csv", _table),
     "sound": Case(".wav", _sound, BASIC | {"window": 0.5}, {"window": 0.25}),
     "signal": Case(".csv", _signal, {"as_": "signal", "window": 0.5}, {"window": 0.25}),
-    "document": Case(".txt", _document, BASIC, {"instances": "paragraphs"}),
+    "document": Case(".txt", _document, BASIC, {"passages": "paragraphs"}),
     "video": Case(".mp4", _video, BASIC | {"tile": 16, "window": 0.5}, {"window": 0.25}),
 }

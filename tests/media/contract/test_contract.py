@@ -259,3 +259,10 @@ def test_watching_gives_the_answers_of_predict(case, model, new, tmp_path, monke
         assert len(line["findings"]) == len(entry["findings"])
     copies = [files_in(tmp_path / out / "sorted" / "defect", case) for out in ("out", "batch")]
     assert [file.name for file in copies[0]] == [file.name for file in copies[1]] != []
+
+
+def test_an_option_of_another_medium_is_not_ignored_in_silence(name, case, new):
+    foreign = {"max_frequency": 3000} if name == "document" else {"passages": "paragraphs"}
+    described = bagstudio.describe(new, **case.options, **foreign)
+    assert foreign.keys().isdisjoint(described["options"])
+    assert any(f"{min(foreign)}= was ignored" in note for note in described["notes"])
