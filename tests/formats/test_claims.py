@@ -37,7 +37,7 @@ def test_a_folder_goes_to_the_medium_of_most_of_its_files(tmp_path, files, mediu
 def test_the_flag_names_the_medium_in_any_spelling(tmp_path, capsys):
     folder = CASES["sound"].folder(tmp_path / "both", 2)
     (folder / "a.txt").write_text(PROSE)
-    assert main(["info", str(folder), "--as", "Documents"]) == 0
+    assert main(["info", str(folder), "--as", "Documents", "--labels", "none"]) == 0
     assert "document" in capsys.readouterr().out
     assert main(["info", str(folder), "--as", "smell"]) == 2
     assert "Set --as to one of" in capsys.readouterr().err

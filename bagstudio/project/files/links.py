@@ -3,13 +3,12 @@
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cache
 from pathlib import Path
 
 from bagstudio.core.dataset import Dataset, Source
 from bagstudio.core.errors import InputError
 from bagstudio.core.progress import report
-from bagstudio.core.words import counted
+from bagstudio.core.words import counted, listed
 from bagstudio.media.encoding.medium import EncodedMedium
 from bagstudio.media.lookup import encoding_medium, is_cut, is_encoded, media
 from bagstudio.project.sources.recut import recut
@@ -135,22 +134,27 @@ def accept_changes(state: State) -> State:
         )
     kind = media()[dataset.medium]
     assert issubclass(kind, EncodedMedium)
-    pages = cache(lambda path: kind.sources_in(path, path.name, dataset.recipe))
-    sources = tuple(
-        _as_it_is(source, pages(source.path)) if source.path in changed else source
-        for source in dataset.sources
-    )
-    state = (
-        recut(state, dataset.recipe, sources) if is_cut(dataset) else state.having(sources=sources)
-    )
+    now = {
+        path: {source.page: source for source in kind.sources_in(path, path.name, dataset.recipe)}
+        for path in sorted(changed)
+    }
+    sources = tuple(_as_it_is(s, now[s.path]) if s.path in now else s for s in dataset.sources)
+    last = {source.path: source.page for source in sorted(sources, key=lambda one: one.page)}
+    if is_cut(dataset):
+        state = recut(state, dataset.recipe, sources)
+    else:
+        state = state.having(sources=sources)
+    if longer := [path.name for path, pages in now.items() if max(pages) > last[path]]:
+        cause = f"The end of {listed(longer, 3)} is not in the project."
+        state = state.remarking(f"{cause} To get it, remove its bags and add it again.")
     return state.remarking(
         f"Took over {counted(len(changed), 'changed file')}. Check that the labels still hold."
     )
 
 
-def _as_it_is(source: Source, pages: list[Source]) -> Source:
-    if source.page >= len(pages):
-        raise InputError(f"{source.path} has fewer parts now. Remove its bag and add it again.")
+def _as_it_is(source: Source, pages: Mapping[int, Source]) -> Source:
+    if source.page not in pages:
+        raise InputError(f"{source.path} has other parts now. Remove its bag and add it again.")
     return replace(pages[source.page], name=source.name)
 
 
