@@ -7,10 +7,14 @@ from bagstudio.core.options import MediumOptions
 
 
 class MediumEntry(NamedTuple):
-    """The dotted paths of a medium's ``Medium`` class and of its ``MediumOptions`` class."""
+    """The dotted paths of a medium's ``Medium`` class and of its ``MediumOptions`` class.
+
+    The files of a medium that is ``tabular`` are tables, whose own columns may name their bags.
+    """
 
     medium: str
     options: str = "bagstudio.core.options:MediumOptions"
+    tabular: bool = False
 
     @property
     def options_class(self) -> type[MediumOptions]:
@@ -36,7 +40,12 @@ MEDIA = {
         "bagstudio.media.recordings.video.medium:Video",
         "bagstudio.media.recordings.video.options:VideoOptions",
     ),
-    TABLE: MediumEntry("bagstudio.media.tables:Tables"),
+    "signal": MediumEntry(
+        "bagstudio.media.recordings.signals.medium:Signals",
+        "bagstudio.media.recordings.signals.options:SignalOptions",
+        tabular=True,
+    ),
+    TABLE: MediumEntry("bagstudio.media.tables:Tables", tabular=True),
 }
 
 

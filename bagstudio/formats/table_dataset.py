@@ -101,7 +101,7 @@ def _with_features(
 
 def without_features(table: Table, roles: DataOptions, like: Sequence[Column] | None) -> Dataset:
     """The table's rows in their bags, with the labels that its own columns give."""
-    bags = _bag_cells(table, roles)
+    bags = bag_cells(table, roles)
     sizes = np.bincount(bags.codes)
     order, offsets = _row_order(table, roles, bags.codes), offsets_of(sizes)
     painted = _classes(table, roles.instance_label, roles, ())
@@ -127,7 +127,7 @@ def without_features(table: Table, roles: DataOptions, like: Sequence[Column] | 
     )
 
 
-def _bag_cells(table: Table, roles: DataOptions) -> Texts:
+def bag_cells(table: Table, roles: DataOptions) -> Texts:
     """Each row's bag, numbered in the order that the bags first appear."""
     columns = [name for name in roles.bag if named(name)]
     if not columns:

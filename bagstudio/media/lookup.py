@@ -92,4 +92,5 @@ def read_arrays(arrays: Any, recipe: DataOptions) -> Dataset:
 def needs_no_questions(path: Path) -> bool:
     """Whether a path is only files that are a bag each: no table, no labels and no subfolder."""
     files = [f for f in (path.iterdir() if path.is_dir() else [path]) if f.name[0] != "."]
-    return any(all(map(kind.is_source, files)) for kind in media().values())
+    kinds = (kind for name, kind in media().items() if not MEDIA[name].tabular)
+    return any(all(map(kind.is_source, files)) for kind in kinds)

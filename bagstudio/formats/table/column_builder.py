@@ -62,7 +62,8 @@ class ColumnBuilder:
         self.textual = sorted(set(range(self.width)) - set(self.numeric))
         self._matrix = np.empty((len(self.numeric), most_rows), np.float32)
         self._odd: dict[int, dict[int, str]] = {}
-        self._texts: list[list[Texts]] = []
+        self._parsers = [request.parser(header.names[at]) for at in self.textual]
+        self._texts: list[list[Cells]] = []
         self._lines: list[Array] = []
         self._count = 0
 
@@ -70,7 +71,8 @@ class ColumnBuilder:
         """Take a parsed block: (numeric columns, rows), and the textual columns."""
         with np.errstate(over="ignore"):
             self._matrix[:, self._count : self._count + len(lines)] = numbers
-        self._texts.append(texts)
+        pairs = zip(self._parsers, texts, strict=True)
+        self._texts.append([parse(cells) if parse else cells for parse, cells in pairs])
         self._lines.append(lines)
         self._count += len(lines)
 

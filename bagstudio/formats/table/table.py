@@ -1,7 +1,7 @@
 """What a reader gives: named columns of cells, before any has a role."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -81,12 +81,15 @@ class ReadRequest:
 
     ``expected`` and ``texts`` are name keys: of columns that should be there, and of those that
     must keep their spelling. A ``lookup`` is a labels or links file: all text, and often typed.
+    For a column's name, ``parser`` may give a function that turns each block of its text into
+    something smaller, so that a million distinct cells are never held at once.
     """
 
     options: DataOptions = field(default_factory=DataOptions)
     expected: frozenset[str] = frozenset()
     texts: frozenset[str] = frozenset()
     lookup: bool = False
+    parser: Callable[[str], Callable[[Texts], Cells] | None] = lambda _: None
 
     @cached_property
     def _named(self) -> frozenset[str]:
@@ -106,7 +109,7 @@ class ReadRequest:
         if self.lookup or key in spelling.ROLE_NAMES or key in self._named or key in self.texts:
             return True
         names = spelling.PATIENT.fullmatch(key) or spelling.IDENTIFIER.fullmatch(key)
-        return bool(names) or spelling.is_named_set(name)
+        return bool(names) or spelling.is_named_set(name) or self.parser(name) is not None
 
 
 @dataclass(frozen=True, eq=False)

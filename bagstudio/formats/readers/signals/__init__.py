@@ -1,0 +1,1 @@
+"""Tables read as signals: a file per bag, or long logs."""
