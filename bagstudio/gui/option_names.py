@@ -55,6 +55,7 @@ IMAGE_TITLES = {
     "encoder": "Encoder",
     "weights": "Local weights",
 }
+STRETCH_TITLES = {"window": "Window length", "passages": "Instances", "encoder": "Encoder"}
 INSPECTION_TITLES = {"mm_per_pixel": "Scale", "min_size": "Least size", "region": "Search region"}
 VALUE_TITLES: dict[str, dict[Any, str]] = {
     "decimal": {".": "Point", ",": "Comma"},
@@ -112,6 +113,8 @@ def as_control(option: Option) -> str:
     setting = "" if value is None else f": {VALUE_TITLES.get(name, {}).get(value, value)}"
     if name in IMPORT_TITLES:
         return f"“{IMPORT_TITLES[name]}{setting}”"
+    if name in STRETCH_TITLES:
+        return f"“{STRETCH_TITLES[name]}{setting}” in the settings of the menu Bags"
     if name in IMAGE_TITLES:
         return f"“{IMAGE_TITLES[name]}{setting}” in Image settings"
     return f"the role {ROLES[name][0]}" if name in ROLES else option.as_keyword()

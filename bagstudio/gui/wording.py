@@ -133,9 +133,9 @@ def no_heatmap(prediction: Prediction | None) -> str:
 
 
 def instance_title(dataset: Dataset, row: int) -> str:
-    """An instance's bag and its name, as the exports have them."""
+    """An instance's bag, and its name or its place."""
     bag, name = dataset.bag_names[dataset.bags.bag_of[row]], dataset.instance_name(row)
-    return bag if bag == name else f"{bag} · instance {name}"
+    return bag if bag == name else f"{bag} · {medium_of(dataset).instance_words(row)}"
 
 
 def instance_value(prediction: Prediction, row: int, code: int) -> str:

@@ -12,7 +12,7 @@ from bagstudio.core.bags import Smoother
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import InputError
-from bagstudio.core.findings import Findings
+from bagstudio.core.findings import Finding, Findings
 from bagstudio.core.media import MEDIA
 from bagstudio.core.messages import Option
 from bagstudio.core.nouns import Nouns
@@ -52,6 +52,15 @@ class Medium:
     #: The tab that a new project opens on, and the one that shows a single bag or instance.
     first_view: ClassVar[str] = "Scatter"
     detail_view: ClassVar[str] = "Table"
+    #: The subclass of the window's ``Portraits`` that draws its bags and instances small.
+    portraits: ClassVar[str] = "bagstudio.gui.views.gallery.portraits:Portraits"
+    #: What the command for its ``settings_dialog`` is called, and that command's icon.
+    settings_title: ClassVar[str] = "Image settings"
+    settings_icon: ClassVar[str] = "image"
+    #: Whether its sources are pictures, which have a scale, shapes and a search region.
+    has_pictures: ClassVar[bool] = False
+    #: The headings of the two ``finding_words``.
+    finding_headings: ClassVar[tuple[str, str]] = ("Start", "Size")
     #: The ids of the exports that it adds to those that all media have.
     exports: ClassVar[tuple[str, ...]] = ()
     #: Whether instances are parts of something that can be shown, as tiles are of a photo.
@@ -199,6 +208,27 @@ class Medium:
     def finding_sizes(self, findings: Findings) -> dict[str, tuple[Array, Array]]:
         """The size of each finding and of each bag, by the export column that sums it per bag."""
         return {}
+
+    def finding_words(self, finding: Finding) -> tuple[str, str]:
+        """What a list says of a finding. The second gives way where there is little room."""
+        return f"{finding.box[0]:,.0f}", self.size_words([finding])
+
+    def size_words(self, findings: Sequence[Finding]) -> str:
+        """The size of some findings together, with its unit."""
+        return f"{sum(one.size for one in findings):,.0f}"
+
+    def instance_words(self, row: int) -> str:
+        """Where an instance lies in its bag."""
+        return f"instance {self.dataset.instance_name(row)}"
+
+    @property
+    def is_pictured(self) -> bool:
+        """Whether an instance is best shown as a picture, and not in words."""
+        return self.has_places
+
+    def quote(self, row: int) -> str:
+        """The text of an instance that is a passage, on one line."""
+        return ""
 
     def canvas(self, bag: int) -> int | None:
         """The number of the one picture that a bag is painted on, if there is just one."""

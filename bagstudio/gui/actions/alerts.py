@@ -135,13 +135,15 @@ class Alerts(QObject):
     def _show_encoding(self) -> None:
         encoding, text = self.session.encoding, ""
         actions: Actions = {}
+        medium = self.session.medium
         if self._report:
             pass
         elif (download := encoding.download) is not None:
             text = (
                 f"The encoder {download.name} needs a one-time download of {download.megabytes} MB "
-                f"from Hugging Face ({download.repository}, {download.licence}). Your images stay "
-                "on this computer. The basic encoder needs none, but finds less."
+                f"from Hugging Face ({download.repository}, {download.licence}). "
+                f"Your {medium.inputs_noun} stay on this computer. "
+                "The basic encoder needs none, but finds less."
             )
             actions = {"Download": partial(encoding.resume, download=True)}
             if not self.session.training.applied:
@@ -153,6 +155,6 @@ class Alerts(QObject):
         elif text := encoding.stopped:
             actions = {
                 "Resume": encoding.resume,
-                "Image settings…": self.label_actions.change_settings,
+                f"{medium.settings_title}…": self.label_actions.change_settings,
             }
         self.banners.tell("encoding", text, actions, closable=False)

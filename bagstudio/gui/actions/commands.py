@@ -23,6 +23,7 @@ from bagstudio.gui.actions.workbench import WorkbenchActions
 from bagstudio.gui.option_names import IMPORT_LABELS
 from bagstudio.gui.review.actions import ReviewActions
 from bagstudio.gui.widgets import theme
+from bagstudio.gui.widgets.basic import named
 from bagstudio.gui.widgets.icons import give_icon
 from bagstudio.gui.widgets.text import caption, enable, tooltip
 from bagstudio.media.lookup import medium_of
@@ -30,6 +31,7 @@ from bagstudio.project.edits.columns import roles_of
 
 Key = QKeySequence.StandardKey
 WhyNot = Callable[[], str]
+_CLEAR_PAINTING = "Clear the painting on this image"
 
 
 class Commands(QObject):
@@ -103,7 +105,7 @@ class Commands(QObject):
         self._recent = self._menu("Open &recent", menu)
         self._recent.aboutToShow.connect(self._list_recent)
         menu.addSeparator()
-        add("&Add data…", open_actions.pick_more, tip="Add more images or rows to this project")
+        add("&Add data…", open_actions.pick_more, tip="Add more files or rows to this project")
         add(f"&{IMPORT_LABELS}", open_actions.pick_labels, "Ctrl+I")
         tip = "Import a folder of LabelMe, QuPath, Pascal VOC, COCO or YOLO files as labels"
         add("Import s&hapes…", open_actions.pick_shapes, "", self._no_settings, tip)
@@ -113,7 +115,7 @@ class Commands(QObject):
         menu.addSeparator()
         add("&Save", save_actions.save, Key.Save)
         add("Save as…", save_actions.pick_place, "Ctrl+Shift+S")
-        tip = "Make a portable copy with its images"
+        tip = "Make a portable copy with its files"
         add("&Pack project…", save_actions.pick_pack_place, tip=tip)
         add("&Close project", partial(self.session.open, None), "Ctrl+W")
         menu.addSeparator()
@@ -139,7 +141,7 @@ class Commands(QObject):
             digit.triggered.connect(partial(self.workbench_actions.press_number, number))
             self.window.addAction(digit)
         clear_painting = self.label_actions.clear_painting
-        add("Clear the painting on this image", clear_painting, "", self._no_picture)
+        add(_CLEAR_PAINTING, clear_painting, "", self._no_picture)
         menu.addSeparator()
         add("Select &all listed bags", self.label_actions.select_all, Key.SelectAll)
         add("&Find a bag", self.workbench_actions.find_bag, Key.Find)
@@ -161,7 +163,7 @@ class Commands(QObject):
         add("&Keep together…", label_actions.keep_together, tip=tip)
         tip = "Choose which columns are features, and which are ignored or keep bags together"
         add("&Column roles…", label_actions.change_roles, "", self._no_columns, tip)
-        tip = "Choose the size of the tiles, and the encoder"
+        tip = "Choose how the instances are cut, and the encoder"
         add("&Image settings…", label_actions.change_settings, "", self._no_settings, tip)
         tip = "Set the scale, the search region and the least size of a finding"
         add("Scale and re&gion…", self.workbench_actions.inspect, "", self._no_images, tip)
@@ -223,6 +225,7 @@ class Commands(QObject):
         bar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         bar.toggleViewAction().setVisible(False)
         self.buttons: dict[str, QToolButton] = {}
+        self._slots: dict[str, QAction] = {}
 
         def put(text: str, icon: str, name: str | None = None) -> QToolButton:
             made = self.buttons[text] = QToolButton()
@@ -235,7 +238,7 @@ class Commands(QObject):
             if name is not None:
                 self._mirrors.append((made, self.actions[name]))
                 made.clicked.connect(self.actions[name].trigger)
-            bar.addWidget(made)
+            self._slots[text] = bar.addWidget(made)
             return made
 
         self._mirrors: list[tuple[QWidget, QAction]] = []
@@ -282,6 +285,7 @@ class Commands(QObject):
             names = session.classes[number : number + 1]
             action.setText(caption(names[0]) if names else f"Class {number + 1}")
             action.setVisible((bool(names) or number < 2) and not amounts)
+        self._suit_medium()
         self._label_menu.menuAction().setVisible(not amounts)
         self._digits.setEnabled(amounts)
         self.actions["Clear the label"].setShortcut(QKeySequence("Del" if amounts else "0"))
@@ -290,6 +294,20 @@ class Commands(QObject):
         for widget, action in self._mirrors:
             widget.setEnabled(action.isEnabled())
             widget.setToolTip(action.toolTip())
+
+    def _suit_medium(self) -> None:
+        """Recordings and documents have no use for the commands of pictures and of columns."""
+        medium = self.session.medium
+        usual = medium.has_pictures or not medium.has_places
+        for name in ("Import shapes", "Scale and region", "Column roles"):
+            self.actions[name].setVisible(usual)
+        self._slots["Scale and region"].setVisible(usual)
+        self.actions["Image settings"].setText(f"&{medium.settings_title}…")
+        if (settings := self.buttons["Image settings"]).text() != medium.settings_title:
+            named(settings, medium.settings_title).setText(medium.settings_title)
+            give_icon(settings, medium.settings_icon)
+        place = "image" if usual else medium.usual_nouns.bag
+        self.actions[_CLEAR_PAINTING].setText(_CLEAR_PAINTING.replace("image", place))
 
     def _step(self, name: str) -> str:
         project = self.session.project
@@ -318,7 +336,7 @@ class Commands(QObject):
     def _no_picture(self) -> str:
         data, bag = self.session.dataset, self.session.current_bag
         one = data is not None and bag >= 0 and medium_of(data).canvas(bag) is not None
-        return "" if one else "Go to a bag that lies on one image."
+        return "" if one else "Go to a bag that lies on one file."
 
     def _too_few(self) -> str:
         return "Select two or more bags first." * (len(self.session.selected_bags) < 2)

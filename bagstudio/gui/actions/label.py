@@ -97,8 +97,13 @@ class LabelActions(QObject):
 
     def change_settings(self) -> None:
         def take() -> None:
-            if dialog.options() != self.dataset.recipe:
-                self.session.apply(edits.SetRecipe(dialog.options()))
+            before, after = self.dataset.recipe, dialog.options()
+            steps = [edits.SetMinSize(after.min_size)] * (after.min_size != before.min_size)
+            if after.having(min_size=before.min_size) != before:
+                steps.append(edits.SetRecipe(after))
+            if steps:
+                together = edits.Together(steps, "Change the settings")
+                self.session.apply(together if len(steps) > 1 else steps[0])
 
         dialog = resolve_name(medium_of(self.dataset).settings_dialog)(self.dataset, self.window)
         dialog.accepted.connect(take)

@@ -48,7 +48,12 @@ class OpenActions(QObject):
         ask_path(self.window, "Open a data file, a project or a model", self.open)
 
     def pick_folder(self) -> None:
-        ask_path(self.window, "Open a folder of images or feature files", self.open, folder=True)
+        ask_path(
+            self.window,
+            "Open a folder of images, recordings, documents or tables",
+            self.open,
+            folder=True,
+        )
 
     def pick_more(self) -> None:
         pick = partial(ask_path, self.window, "Add data to this project", self.add)
@@ -91,7 +96,7 @@ class OpenActions(QObject):
             "Add to this project": partial(self.add, path),
             "Open as a new project": partial(self.open, path),
         }
-        if self.session.dataset.sources and box_format(path):
+        if self.session.medium.has_pictures and box_format(path):
             answers = {"Import the boxes": partial(self.import_shapes, path)}
         elif path.suffix.lower() in SHEETS:
             answers = {"Import as labels": partial(self.import_labels, path), **answers}

@@ -64,8 +64,8 @@ class WorkbenchActions:
 
     def inspect(self) -> None:
         views = self.workbench().views
-        views.show_view("Image")
-        views.views["Image"].inspect()
+        views.show_view(title := self.session.medium.detail_view)
+        views.views[title].inspect()
 
     def reset_layout(self) -> None:
         self.workbench().reset_layout()

@@ -1,7 +1,5 @@
 """Beside the wall: why the bag in turn has its verdict, large enough to judge."""
 
-from functools import partial
-
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPixmap
@@ -10,18 +8,18 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from bagstudio.core.arrays import Array
 from bagstudio.core.colours import BACKGROUND
 from bagstudio.core.contents import contents
-from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import BagstudioError
 from bagstudio.core.findings import Finding
 from bagstudio.gui import wording
 from bagstudio.gui.state.session import Session
+from bagstudio.gui.views.gallery.portraits import Portraits
 from bagstudio.gui.views.gallery.thumbnails import Thumbnails
-from bagstudio.gui.views.image import pictures
 from bagstudio.gui.views.loader import Loader, Recent
 from bagstudio.gui.views.overlay.display import Display
 from bagstudio.gui.views.overlay.outlines import Outlined
 from bagstudio.gui.widgets import theme
 from bagstudio.gui.widgets.painting import SMOOTH, to_image
+from bagstudio.media.lookup import medium_of
 
 _SIDE, _CLOSE_SIDE, _GAP = 640, 320, 4
 _INSTANCES, _COLUMNS = 3, 8
@@ -43,6 +41,7 @@ class Pictures(QWidget):
         self._loader = Loader(self, limit=2)
         self._loader.done.connect(self._receive)
         session.dataset_changed.connect(self._forget)
+        theme.watcher().changed.connect(self._forget)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         session, area = self._session, QRectF(self.rect())
@@ -86,25 +85,20 @@ class Pictures(QWidget):
             outlined = Outlined.of([finding], [BACKGROUND], "outlines")
         key = finding.frame, finding.box, outlined
         if (pixmap := self._close.get(key)) is None and session.dataset is not None:
-            self._loader.ask(key, partial(_close_up, session.dataset, finding, outlined))
+            portraits = Portraits.of(Display.of(session), session.dataset)
+            if (job := portraits.close_up(finding, outlined, _CLOSE_SIDE)) is not None:
+                self._loader.ask(key, job)
         return pixmap
 
-    def _receive(self, key: object, pixels: Array | BagstudioError) -> None:
+    def _receive(self, key: object, made: tuple[Array, object] | BagstudioError) -> None:
         # The whole picture shows already that its file cannot be read.
-        if not isinstance(pixels, BagstudioError):
-            self._close.put(key, QPixmap.fromImage(to_image(pixels)))
+        if not isinstance(made, BagstudioError):
+            self._close.put(key, QPixmap.fromImage(to_image(made[0])))
             self.update()
 
     def _forget(self) -> None:
         self._loader.reset()
         self._close.clear()
-
-
-def _close_up(dataset: Dataset, finding: Finding, outlined: Outlined | None) -> Array:
-    image, box = dataset.sources[finding.frame], np.array([finding.box])
-    region = pictures.around(box, max(24, 0.3 * box[0, 2:].max()), image.width, image.height)
-    frame = pictures.load_frame(dataset, finding.frame, region, _CLOSE_SIDE)
-    return pictures.compose([frame], None, 1, [outlined])
 
 
 def telling_rows(session: Session, bag: int) -> str:
@@ -119,12 +113,15 @@ def telling_rows(session: Session, bag: int) -> str:
             code = max(prediction.foreground_codes, key=lambda other: values[rows, other].max())
         places = places[np.argsort(-values[rows, code], kind="stable")]
     places, paragraphs = places[:_INSTANCES], []
-    held = contents(dataset, places, _COLUMNS)
+    medium = medium_of(dataset)
+    held = None if medium.has_places else contents(dataset, places, _COLUMNS)
     for place, row in enumerate(places.tolist()):
         title = f"Row {dataset.instance_name(row)}"
+        if held is None:
+            title = f"{medium.nouns.instance.capitalize()} {row - rows.start + 1}"
         if values is not None:
             title += (
                 f": {prediction.classes[code]}, {wording.instance_value(prediction, row, code)}"
             )
-        paragraphs.append("\n".join([title, *held.lines(place)]))
+        paragraphs.append("\n".join([title, *(held.lines(place) if held else [medium.quote(row)])]))
     return "\n\n".join(paragraphs)

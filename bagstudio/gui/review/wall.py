@@ -136,7 +136,7 @@ class Wall(View):
             self._lists.setCurrentWidget(self.cards)
             self.progress.setText("")
             return
-        pictured = medium_of(session.dataset).has_places
+        pictured = medium_of(session.dataset).is_pictured
         self._lists.setCurrentWidget(self.cards if pictured else self.table)
         self.setFocusProxy(self._view)
         self.pictures.setVisible(pictured)

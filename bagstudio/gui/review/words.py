@@ -6,8 +6,8 @@ from bagstudio.core.prediction import Prediction
 from bagstudio.core.words import counted
 from bagstudio.gui import wording
 from bagstudio.gui.state.session import Session
-from bagstudio.gui.views.findings.sizes import area_words
 from bagstudio.gui.widgets import theme
+from bagstudio.media.lookup import medium_of
 from bagstudio.workflow.review.answering import agrees
 from bagstudio.workflow.review.order import Pile
 
@@ -65,5 +65,5 @@ def _findings(session: Session, prediction: Prediction, bag: int) -> str:
         return ""
     if not (found := prediction.findings.of_bag(bag)):
         return ""
-    size = f", {area_words(session.dataset, found)}" if session.dataset.sources else ""
+    size = f", {medium_of(session.dataset).size_words(found)}" if session.dataset.sources else ""
     return counted(len(found), "finding") + size

@@ -17,6 +17,7 @@ from bagstudio.gui.state.encoding import Encoding
 from bagstudio.gui.state.training import Training
 from bagstudio.gui.workers.lanes import WorkerFactory
 from bagstudio.gui.workers.worker import Worker
+from bagstudio.media.base import Medium
 from bagstudio.media.lookup import medium_of
 from bagstudio.model.model import Model
 from bagstudio.project import Project
@@ -68,6 +69,11 @@ class Session(Document):
         """Close the project and end the workers."""
         self.open(None)
         self.jobs.close()
+
+    @property
+    def medium(self) -> type[Medium]:
+        """The project's kind of data. The base class stands for none."""
+        return Medium if self.dataset is None else type(medium_of(self.dataset))
 
     @property
     def nouns(self) -> Nouns:

@@ -15,7 +15,6 @@ from bagstudio.core.words import counted, percent, percent_range, shares_text
 from bagstudio.gui import wording
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.views.base import View
-from bagstudio.gui.views.findings.sizes import area_words
 from bagstudio.gui.widgets.layouts import hbox, vbox
 from bagstudio.gui.widgets.painting import Line
 from bagstudio.gui.widgets.text import label
@@ -139,18 +138,18 @@ class Verdict(View):
 
 
 def _found_words(dataset: Dataset, prediction: Prediction, bag: int) -> str:
-    """The count of a bag's findings and their area, such as "2 findings, 3.1 mm²"."""
+    """The count of a bag's findings and their size, such as "2 findings, 3.1 mm²"."""
     if prediction.findings is None or not prediction.findings.searched[bag]:
         return ""
     if not (found := prediction.findings.of_bag(bag)):
         return "No findings"
     if prediction.background is None:
         return counted(len(found), "outline")  # Together they are the whole bag.
-    # The area and its unit stay on one line.
-    area = area_words(dataset, found).replace(" ", "\N{NO-BREAK SPACE}")
+    # The size and its unit stay on one line.
+    size = medium_of(dataset).size_words(found).replace(" ", "\N{NO-BREAK SPACE}")
     answers = Counter(answer_to(dataset, bag, one).value for one in found)
     answered = ", ".join(f"{count} {answer}" for answer, count in answers.items() if answer)
-    return f"{counted(len(found), 'finding')}, {area}\n{answered}".strip()
+    return f"{counted(len(found), 'finding')}, {size}\n{answered}".strip()
 
 
 def _fine_percent(share: float) -> str:

@@ -15,7 +15,7 @@ from bagstudio.gui.views.table.strip import Strip
 from bagstudio.gui.widgets.basic import named, rule
 from bagstudio.gui.widgets.layouts import hbox, vbox
 from bagstudio.media.base import Medium
-from bagstudio.media.lookup import media, medium_of
+from bagstudio.media.lookup import media
 
 
 class Workspace(QFrame):
@@ -93,8 +93,7 @@ class Workspace(QFrame):
             self._show_number(tab)
 
     def _offer(self) -> None:
-        dataset = self.session.dataset
-        medium = Medium if dataset is None else type(medium_of(dataset))
+        medium = self.session.medium
         before, self._medium = self._medium, medium
         for number, title in enumerate(self.views):
             self.tabs.setTabVisible(number, title in medium.views)

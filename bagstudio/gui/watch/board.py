@@ -114,7 +114,8 @@ class Board(QWidget):
         self.verdict.setStyleSheet(f"color: {_colour(shown.tone)}; font-size: 28px")
         self.file.setText(f"{shown.file}, at {shown.time}" if shown.file else "")
         show_text(self.detail, shown.detail)
-        self.picture.show_picture(shown.picture, shown.file or "The latest file appears here.")
+        instead = shown.passages or shown.file or "The latest file appears here."
+        self.picture.show_picture(shown.picture, instead)
         self.rows.clear()
         self.rows.setColumnCount(len(shown.headings))
         self.rows.setHeaderLabels(list(shown.headings))

@@ -5,12 +5,12 @@ import time
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
+from textwrap import shorten
 from typing import Any
 
 from bagstudio.core.errors import InputError
 from bagstudio.export.results import Results
 from bagstudio.gui.option_names import in_window
-from bagstudio.gui.views.findings.sizes import area_words, length_words
 from bagstudio.media.lookup import medium_of
 from bagstudio.model.model import Model
 from bagstudio.workflow.watch.output import OtherRunError
@@ -19,6 +19,7 @@ from bagstudio.workflow.watch.watcher import Judged, Watcher
 
 PICTURE_SIDE = 1400
 MOST_ROWS = 200
+_QUOTED = 4
 _IDLE_SECONDS = 0.5
 
 
@@ -27,7 +28,8 @@ class Shown:
     """A file as the window shows it. ``rows`` are its findings, or else its bags.
 
     ``tone`` is "good" for the background, "error" for any other class, "warning" for a file
-    without a verdict, and empty where there is no background. ``picture`` is a JPEG.
+    without a verdict, and empty where there is no background. ``picture`` is a JPEG. A document
+    has the ``passages`` of its likeliest findings in place of one.
     """
 
     file: str
@@ -38,6 +40,7 @@ class Shown:
     headings: tuple[str, ...] = ()
     rows: tuple[tuple[str, ...], ...] = ()
     picture: bytes = b""
+    passages: str = ""
 
 
 @dataclass(frozen=True)
@@ -105,8 +108,10 @@ def _shown(judged: Judged) -> Shown:
         rows = tuple((prediction.bag_names[bag], prediction.verdict(bag)) for bag in bags)
         return Shown(file, moment, _of_several(results), odd, tone, ("Bag", "Verdict"), rows)
     verdict = prediction.bag_predictions[0] if tone else prediction.verdict(0)
-    headings = ("Finding", "Area", "Length") if prediction.findings is not None else ()
-    return Shown(file, moment, verdict, odd, tone, headings, _findings(results), _picture(results))
+    medium = medium_of(results.dataset)
+    headings = ("Finding", *medium.finding_headings) if prediction.findings is not None else ()
+    pictured = _findings(results), _picture(results), _passages(results)
+    return Shown(file, moment, verdict, odd, tone, headings, *pictured)
 
 
 def _of_several(results: Results) -> str:
@@ -121,16 +126,20 @@ def _of_several(results: Results) -> str:
 
 
 def _findings(results: Results) -> tuple[tuple[str, ...], ...]:
-    dataset, prediction = results.dataset, results.prediction
+    medium, prediction = medium_of(results.dataset), results.prediction
     findings = prediction.findings.of_bag(0)[:MOST_ROWS] if prediction.findings else []
     return tuple(
-        (
-            f"{number}  {prediction.classes[one.code]}",
-            area_words(dataset, [one]),
-            length_words(dataset, one),
-        )
+        (f"{number}  {prediction.classes[one.code]}", *medium.finding_words(one))
         for number, one in enumerate(findings, 1)
     )
+
+
+def _passages(results: Results) -> str:
+    medium, findings = medium_of(results.dataset), results.prediction.findings
+    if medium.is_pictured or findings is None:
+        return ""
+    quotes = (" ".join(map(medium.quote, one.members[:20])) for one in findings.of_bag(0)[:_QUOTED])
+    return "\n\n".join(f"{n}.  {shorten(quote, 400)}" for n, quote in enumerate(quotes, 1) if quote)
 
 
 def _picture(results: Results) -> bytes:

@@ -12,7 +12,7 @@ import numpy as np
 from bagstudio.core.arrays import Array
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Dataset, Source
-from bagstudio.core.findings import Findings
+from bagstudio.core.findings import Finding, Findings
 from bagstudio.core.nouns import Nouns
 from bagstudio.core.prediction import Prediction
 from bagstudio.core.texts import Texts
@@ -23,6 +23,7 @@ from bagstudio.media.images.io.files import SUFFIXES
 from bagstudio.media.images.io.intensity import FULL, is_bit_depth
 from bagstudio.media.images.options import ImageOptions, image_options
 from bagstudio.media.images.search_region import has_region, is_same_region
+from bagstudio.media.images.size_words import area_words, length_words
 from bagstudio.media.images.tile_smoothing import TileSmoother
 
 
@@ -41,6 +42,9 @@ class Images(EncodedMedium):
     exports = ("overlays", "masks", "geojson", "coco", "yolo")
     matcher = "bagstudio.formats.annotations.overlaps:matches"
     smoother = TileSmoother()
+    portraits = "bagstudio.gui.views.image.portraits:ImagePortraits"
+    has_pictures = True
+    finding_headings = ("Area", "Length")
     inputs_noun = "images"
     usual_nouns = Nouns("photo", "region")
     scenario_titles: ClassVar[Mapping[str, str]] = {
@@ -175,6 +179,12 @@ class Images(EncodedMedium):
             mean = bags.sum(weights * pixel[bags.frames]) / bags.sum(weights)
             sizes["area_mm2"] = findings.sizes * pixel[findings.frames], findings.totals * mean
         return sizes
+
+    def finding_words(self, finding: Finding) -> tuple[str, str]:
+        return area_words(self.dataset, [finding]), length_words(self.dataset, finding)
+
+    def size_words(self, findings: Sequence[Finding]) -> str:
+        return area_words(self.dataset, findings)
 
     @property
     def has_findings(self) -> bool:

@@ -5,6 +5,8 @@ import numpy as np
 from bagstudio.core.arrays import Array
 from bagstudio.media.recordings.summary import DECIBELS, Summary
 
+#: A sound's waveform has this share of the height, and its spectrogram the rest.
+WAVEFORM = 0.42
 # A spectrogram shows this many decibels below the loudest.
 _CONTRAST = 70
 

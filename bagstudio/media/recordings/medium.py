@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import ClassVar
 
+from bagstudio.core.nouns import Nouns
 from bagstudio.media.base import Medium
 from bagstudio.media.recordings.trace import Trace
 from bagstudio.media.stretches.medium import Stretches
@@ -14,6 +15,13 @@ class Recordings(Stretches):
         **Medium.views,
     }
     first_view = detail_view = "Timeline"
+    portraits = "bagstudio.gui.views.gallery.stretches:CurvePortraits"
+    finding_headings = ("Start", "Duration")
+    usual_nouns = Nouns("recording", "moment")
+
+    @property
+    def illustrator(self) -> str:
+        return "bagstudio.export.recordings"
 
     def trace(self, source: int) -> Trace | None:
         """The samples of one of ``dataset.sources``, if it has any to draw. It reads nothing."""

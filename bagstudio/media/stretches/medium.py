@@ -1,6 +1,6 @@
 """The base of documents and recordings, whose instances and findings are stretches of an axis."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import ClassVar
 
@@ -9,7 +9,7 @@ import numpy as np
 from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import InputError
-from bagstudio.core.findings import Findings
+from bagstudio.core.findings import Finding, Findings
 from bagstudio.core.messages import Option
 from bagstudio.core.nouns import Nouns
 from bagstudio.core.prediction import Prediction
@@ -28,6 +28,10 @@ class Stretches(EncodedMedium):
     The box of an instance or a finding is ``[start, 0, length, 1]``. Users see places in ``unit``.
     """
 
+    #: For the window's settings, the values that some of its options can take.
+    choices: ClassVar[Mapping[str, tuple[str, ...]]] = {}
+    portraits = "bagstudio.gui.views.gallery.stretches:PagePortraits"
+    settings_icon = "sliders"
     has_axis = True
     matcher = "bagstudio.formats.annotations.event_overlaps:matches"
     exports: ClassVar[tuple[str, ...]] = ("audacity", "subtitles")
@@ -51,6 +55,10 @@ class Stretches(EncodedMedium):
     @property
     def share_of(self) -> str:
         return "the text" if self.unit is CHARACTERS else "the duration"
+
+    @property
+    def settings_dialog(self) -> str:
+        return "bagstudio.gui.dialogs.stretch_settings:StretchSettingsDialog"
 
     def spans(self) -> Array:
         """(instances, 2): the start and the length of each instance, in steps."""
@@ -119,6 +127,25 @@ class Stretches(EncodedMedium):
         assert bags.frames is not None
         totals = self.size(bags.frames[bags.offsets[:-1]], findings.totals)
         return {self.unit.column: (self.size(findings.frames, findings.sizes), totals)}
+
+    def place_words(self, source: int, step: float, length: float) -> str:
+        """Where a step lies, as finely as suits a stretch of so many steps."""
+        own = self.dataset.sources[source]
+        size = own.step or 1
+        place = own.origin + step * size
+        return self.unit.place_words(place, max(length * size / 10, size), is_dated(own))
+
+    def finding_words(self, finding: Finding) -> tuple[str, str]:
+        start, _, length, _ = finding.box
+        return self.place_words(finding.frame, start, length), self.size_words([finding])
+
+    def size_words(self, findings: Sequence[Finding]) -> str:
+        sources = self.dataset.sources
+        return self.unit.size_words(sum(f.size * (sources[f.frame].step or 1) for f in findings))
+
+    def instance_words(self, row: int) -> str:
+        assert self.dataset.bags.frames is not None
+        return f"at {self.place_words(self.dataset.bags.frames[row], *self.spans()[row].tolist())}"
 
     def canvas(self, bag: int) -> int | None:
         sources = self.dataset.sources_of(bag)

@@ -3,11 +3,13 @@
 import math
 import re
 from dataclasses import dataclass, field
+from datetime import datetime, timedelta
 
 from bagstudio.core.dataset import Source
 from bagstudio.core.errors import InputError
 from bagstudio.core.words import figure, quoted, with_decimal_point
 
+_EPOCH = datetime(1970, 1, 1)
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):([0-5]?\d(?:[.,]\d+)?)")
 _AMOUNT = re.compile(r"([\d.,e+-]*\d\.?)\s*([^\W\d]*)\.?")
 
@@ -61,6 +63,18 @@ class Unit:
         if self is SECONDS and size >= 600:
             return clock(size, 0)
         return f"{figure(size)} {self.symbol}".strip()
+
+    def place_words(self, place: float, precision: float, dated: bool = False) -> str:
+        """A place, with the decimals that tell apart two that lie ``precision`` apart.
+
+        >>> SECONDS.place_words(62.44, 0.1), SECONDS.place_words(86_460, 600, dated=True)
+        ('1:02.4', '1970-01-02 00:01')
+        """
+        decimals = min(max(-math.floor(math.log10(precision) + 1e-9), 0), 9)
+        if dated:
+            last = "milliseconds" if decimals else "seconds" if precision < 60 else "minutes"
+            return (_EPOCH + timedelta(seconds=place)).isoformat(" ", last)
+        return clock(place, decimals) if self is SECONDS else f"{place:,.{decimals}f}"
 
     def span_words(self, start: float, end: float) -> str:
         """Where a stretch lies, with the decimals that its length calls for.

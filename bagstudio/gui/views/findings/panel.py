@@ -10,15 +10,16 @@ from bagstudio.core.answers import Answer
 from bagstudio.core.words import likely
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.views.findings.review import FindingReview
-from bagstudio.gui.views.findings.sizes import area_words, length_words
 from bagstudio.gui.views.table.ranges import Index
 from bagstudio.gui.widgets import icons, theme
 from bagstudio.gui.widgets.basic import button, flat_table, heading_row, swatch
 from bagstudio.gui.widgets.layouts import vbox
 from bagstudio.gui.widgets.text import enable, label, tooltip
+from bagstudio.media.lookup import medium_of
 
 Role = Qt.ItemDataRole
-_COLUMNS = ("Class", "Likely", "Area", "Length")
+# After these come the two that the medium names.
+_LIKELY, _LAST = 1, 3
 _ICONS = {Answer.CONFIRMED: "check", Answer.DISMISSED: "close"}
 # The list keeps its height, so that nothing below it moves from one photo to the next.
 _ROWS = 3
@@ -34,15 +35,19 @@ class FindingRows(QAbstractTableModel):
         return 0 if parent.isValid() else len(self.review.found)
 
     def columnCount(self, parent: Index = QModelIndex()) -> int:
-        return len(_COLUMNS)
+        return _LAST + 1
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
         if orientation == Qt.Orientation.Vertical:
             return None
         if role == Role.TextAlignmentRole:
             return _alignment(section)
-        first = _COLUMNS[0] if self._names_classes else "No."
-        return (first, *_COLUMNS[1:])[section] if role == Role.DisplayRole else None
+        headings = (
+            "Class" if self._names_classes else "No.",
+            "Likely",
+            *self.review.session.medium.finding_headings,
+        )
+        return headings[section] if role == Role.DisplayRole else None
 
     @property
     def _names_classes(self) -> bool:
@@ -84,8 +89,7 @@ class FindingRows(QAbstractTableModel):
         return (
             f"{row + 1}  {self.review.class_of(finding)}",
             f"score {finding.p:.2f}" if ranks else sureness,
-            area_words(dataset, [finding]),
-            length_words(dataset, finding),
+            *medium_of(dataset).finding_words(finding),
         )
 
 
@@ -128,13 +132,15 @@ class FindingsPanel(QWidget):
         self._refresh()
 
     def name_keys(self, named: bool) -> None:
-        """Name the keys that answer a finding, or not: they are the image view's alone."""
+        """Name the keys that answer a finding, or not: they are those of the medium's own view."""
         self._keys = named
         self.confirm.setText("Confirm" + " (Y)" * named)
         self.dismiss.setText("Dismiss" + " (X)" * named)
-        missed = " A missed one can be marked on the tab Image."
+        medium = self.review.session.medium
+        missed = f" A missed one can be marked on the tab {medium.detail_view}."
         if named:
-            missed = " If one was missed, press C and click on it. J goes to the next."
+            how = "C and click on it" if medium.has_pictures else "B and drag over it"
+            missed = f" If one was missed, press {how}. J goes to the next."
         none = "None here." + missed * (not self.review.session.classless)
         self.empty.setText(none if self._searched else _AWAITED)
 
@@ -142,14 +148,14 @@ class FindingsPanel(QWidget):
         self._fit_columns()
 
     def _fit_columns(self) -> None:
-        """The length gives way to the name of a class. The tooltip has both."""
-        view, length = self.view, _COLUMNS.index("Length")
-        view.setColumnHidden(length, False)
-        shown = [column for column in range(len(_COLUMNS)) if not view.isColumnHidden(column)]
+        """The last column gives way to the name of a class. The tooltip has both."""
+        view = self.view
+        view.setColumnHidden(_LAST, False)
+        shown = [column for column in range(_LAST + 1) if not view.isColumnHidden(column)]
         header = view.horizontalHeader()
         needed = sum(max(view.sizeHintForColumn(c), header.sectionSizeHint(c)) for c in shown)
         bar = view.verticalScrollBar().sizeHint().width() * (self.rows.rowCount() > _ROWS)
-        view.setColumnHidden(length, needed > self.width() - bar)
+        view.setColumnHidden(_LAST, needed > self.width() - bar)
 
     def _choose(self, index: QModelIndex) -> None:
         self.review.choose(index.row())
@@ -170,7 +176,7 @@ class FindingsPanel(QWidget):
         self._syncing = False
         self._searched = found is not None and bool(found.searched[review.session.current_bag])
         counting = review.session.classless
-        self.view.setColumnHidden(_COLUMNS.index("Likely"), counting)
+        self.view.setColumnHidden(_LIKELY, counting)
         self._fit_columns()
         for made in (self.confirm, self.dismiss):
             made.setVisible(not counting)

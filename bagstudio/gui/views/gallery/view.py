@@ -18,7 +18,8 @@ from bagstudio.gui import wording
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.views.base import View
 from bagstudio.gui.views.gallery.cards import Card, CardList
-from bagstudio.gui.views.gallery.thumbnails import Subject, Thumbnails
+from bagstudio.gui.views.gallery.portraits import Subject
+from bagstudio.gui.views.gallery.thumbnails import Thumbnails
 from bagstudio.gui.views.loader import Loader
 from bagstudio.gui.views.table.ranges import selected_rows, selection_of
 from bagstudio.gui.views.table.widths import LONG
@@ -189,7 +190,7 @@ class TopCards(_CardView):
         if instance < 0:
             return Card(None, (Line(heading, colour),))
         first, bag = Line(value, colour, hollow=True), dataset.bags.bag_of[instance]
-        if medium_of(dataset).has_places:
+        if medium_of(dataset).is_pictured:
             where = Line(dataset.bag_names[bag], muted=True, name=True)
             return Card(self.thumbnails.pixmap(instance), (first, where))
         where = Line(wording.instance_title(dataset, instance), muted=True, name=True)
@@ -215,7 +216,7 @@ class TopCards(_CardView):
         ]
         self.items, self._ranked = items, prediction
         cards.headings = {place for place, (_, row) in enumerate(items) if row < 0}
-        pictures = medium_of(dataset).has_places
+        pictures = medium_of(dataset).is_pictured
         cards.picture = QSize(_TOP_WIDTH - 12, 80) if pictures else QSize(width, 0)
         cards.lines = 2 + max(map(len, self._cells), default=0)
         names, bag_of = dataset.bag_names, dataset.bags.bag_of
@@ -240,8 +241,10 @@ def _ranked_by(prediction: Prediction) -> Array | None:
 def _with_contents(dataset: Dataset, prediction: Prediction) -> _Ranked:
     """The ``top_instances``, and the lines that say what each holds, unless a picture does."""
     items = top_instances(dataset.bags, prediction)
-    if medium_of(dataset).has_places:
+    if (medium := medium_of(dataset)).is_pictured:
         return items, []
+    if medium.has_places:
+        return items, [[medium.quote(row)] * (row >= 0) for _, row in items]
     lines: list[list[str]] = []
     for _, group in groupby(items, key=lambda item: item[0]):
         rows = np.array([row for _, row in group][1:], int)

@@ -84,11 +84,13 @@ class LayerBar(View):
 
     def _options_menu(self) -> QMenu:
         page = QWidget()
-        form = QFormLayout(page)
+        form = self._form = QFormLayout(page)
         for tick in self.ticks.values():
             tick.clicked.connect(self._take_options)
             form.addRow(tick)
-        form.addRow(label("Contrast, on screen only", "muted"))
+        form.addRow(contrast := label("Contrast, on screen only", "muted"))
+        self._for_pictures: list[QWidget] = [contrast, self.black, self.white]
+        self._for_pictures += [self.ticks["smooth"], self.ticks["instances"]]
         for slider in (self.black, self.white):
             slider.valueChanged.connect(self._take_options)
             form.addRow(slider.accessibleName(), slider)
@@ -118,10 +120,14 @@ class LayerBar(View):
         lacking = "" if offered[0][0] == "heatmap" else "\n" + wording.no_heatmap(prediction)
         self.layer.setToolTip(tooltip(f"What the colours show (O){lacking}"))
         self.options.setVisible(bool(dataset and medium_of(dataset).has_places))
+        pictures = session.medium.has_pictures
+        for widget in self._for_pictures:
+            self._form.setRowVisible(widget, pictures)
         for name, tick in self.ticks.items():
             tick.setChecked(getattr(look, name))
         without = dataset is None or dataset.truth is None
-        enable(self.ticks["truth"], "Add masks or a truth column to the data." * without)
+        truth = "masks or a truth column" if pictures else "a file of events"
+        enable(self.ticks["truth"], f"Add {truth} to the data." * without)
         for slider, value in ((self.black, look.black), (self.white, look.white)):
             with QSignalBlocker(slider):
                 slider.setValue(value)

@@ -1,7 +1,6 @@
 """The time axis: the view that moves along it, and its ticks."""
 
 import math
-from datetime import datetime, timedelta
 from typing import Any
 
 import numpy as np
@@ -9,11 +8,10 @@ import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt
 
 from bagstudio.gui.views.canvas.view_box import BoundedViewBox
-from bagstudio.media.stretches.units import SECONDS, Unit, clock
+from bagstudio.media.stretches.units import SECONDS, Unit
 
 # Tick spacings that suit a clock, in seconds. Below them the decimal ones do.
 _CLOCK_STEPS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, *(3600 * np.r_[1, 2, 3, 6, 12]))
-_EPOCH = datetime(1970, 1, 1)
 _TICK_PIXELS = 90
 # One notch of the wheel, which is 120 of its units, pans by this many pixels.
 _NOTCH_PIXELS = 80
@@ -93,12 +91,4 @@ class TimeAxis(pg.DateAxisItem):
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
         if self.dated:
             return list(super().tickStrings(values, scale, spacing))
-        return [self.words(value, spacing) for value in values]
-
-    def words(self, place: float, precision: float) -> str:
-        """A place in full, with as many decimals as tell apart two that lie ``precision`` apart."""
-        decimals = max(-math.floor(math.log10(precision) + 1e-9), 0)
-        if self.dated:
-            moment = _EPOCH + timedelta(seconds=place)
-            return moment.isoformat(" ", "milliseconds" if decimals else "seconds")
-        return clock(place, decimals) if self.unit is SECONDS else f"{place:,.{decimals}f}"
+        return [self.unit.place_words(value, spacing) for value in values]

@@ -14,8 +14,6 @@ from bagstudio.media.recordings import ink
 from bagstudio.media.recordings.summary import band_of
 
 _PITCHES = ((16_000, "16 kHz"), (4000, "4 kHz"), (1000, "1 kHz"), (250, "250 Hz"))
-# Sound's waveform has this share of the height, and its spectrogram the rest.
-_WAVEFORM = 0.42
 
 
 def trace_lanes(
@@ -30,7 +28,7 @@ def trace_lanes(
     seen = summaries.across(edges)
     # Loudness is compared across a recording, while a sensor may drift by more than it moves.
     ends = ink.limits(summaries.overview, centred=True) if trace.audible else ink.limits(seen)
-    height = area.height() * (_WAVEFORM if trace.audible else 1) // len(channels)
+    height = area.height() * (ink.WAVEFORM if trace.audible else 1) // len(channels)
     lanes = []
     for place, channel in enumerate(channels):
         low, high = seen.low[:, channel], seen.high[:, channel]

@@ -11,11 +11,9 @@ from bagstudio.gui.views.overlay.display import Display
 from bagstudio.gui.views.timeline.lanes import bands
 from bagstudio.gui.views.timeline.sheet import Lane, Sheet, bars
 from bagstudio.gui.widgets.painting import to_image
+from bagstudio.media.recordings.sketch import WASH
 from bagstudio.media.stretches.columns import strongest
 from bagstudio.media.stretches.track import Track
-
-# The overlay lies under the curves, which full colour would drown.
-_WASH = 0.7
 
 
 class TrackOverlay:
@@ -71,7 +69,7 @@ class TrackOverlay:
                 raster = bars(strengths[shown], round(lane.height() * ratio))
                 sheet.lanes.append(Lane("Model", lane, None if look.hidden else raster))
             if colouring.layer != "outlines":
-                sheet.tint, sheet.opacity = to_image(tints[shown][None]), _WASH * display.opacity
+                sheet.tint, sheet.opacity = to_image(tints[shown][None]), WASH * display.opacity
         if len(session.selected_instances):
             chosen = np.isin(track.rows, session.selected_instances)
             shown = np.append(chosen, False)[strongest(track, chosen, edges)]

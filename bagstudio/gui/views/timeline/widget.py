@@ -168,12 +168,6 @@ class Timeline(View):
             return None
         return float(track.starts[among].min()), float(track.ends[among].max())
 
-    def place_words(self, step: float) -> str:
-        """A place, as finely as a pixel tells it."""
-        assert self.source is not None
-        size = self.source.step or 1
-        return self.canvas.axis.words(self.source.origin + step * size, size / self.canvas.box.zoom)
-
     def refresh(self) -> None:
         canvas, session = self.canvas, self.session
         if session.dataset is None or not self._applies() or session.current_bag < 0:
@@ -276,12 +270,13 @@ class Timeline(View):
         self.set_cursor(x)
 
     def _read_out(self, point: QPointF | None) -> None:
-        if point is None or self._overlay is None:
+        if point is None or self._overlay is None or self.track is None:
             self.pointed.emit("")
             return
         row = self._overlay.row_at(point.x())
         known = [] if row is None else wording.instance_lines(self.session, row)[1:]
-        self.pointed.emit(" · ".join([self.place_words(point.x()), *known]))
+        place = self.medium().place_words(self.track.source, point.x(), 30 / self.canvas.box.zoom)
+        self.pointed.emit(" · ".join([place, *known]))
 
     def _seek_finding(self) -> None:
         if self._applies() and self.review.current is not None:
@@ -299,5 +294,4 @@ class Timeline(View):
                 self.bring_into_view(*span, (span[1] - span[0]) * self.canvas.box.zoom < 8)
 
     def _applies(self) -> bool:
-        dataset = self.session.dataset
-        return dataset is not None and isinstance(medium_of(dataset), self.serves)
+        return issubclass(self.session.medium, self.serves)

@@ -1,0 +1,136 @@
+"""The settings of recordings and documents: their instances, the encoder and the least size."""
+
+import math
+from functools import partial
+
+from PySide6.QtWidgets import QDialog, QFormLayout, QLineEdit, QWidget
+
+from bagstudio.core.data_options import DataOptions
+from bagstudio.core.dataset import Dataset
+from bagstudio.core.errors import BagstudioError, InputError
+from bagstudio.core.words import quoted
+from bagstudio.gui.dialogs.messages import accept_or_cancel
+from bagstudio.gui.option_names import INSPECTION_TITLES, STRETCH_TITLES, in_window
+from bagstudio.gui.views.loader import Loader
+from bagstudio.gui.widgets.basic import combo, named
+from bagstudio.gui.widgets.layouts import STRETCH, USUAL, vbox
+from bagstudio.gui.widgets.text import enable, label, show_text
+from bagstudio.media.lookup import medium_of
+from bagstudio.media.stretches.medium import Stretches
+
+_HINTS = {
+    "window": "About as long as the shortest thing to find. Empty, it follows from the data.",
+    "passages": "What is rated, and what a finding is made of.",
+    "encoder": "The basic one needs no download, but finds less.",
+    "min_size": "Shorter findings are dropped, and decide no verdict.",
+}
+# The instances of so many sources are counted, to tell how many all of them have.
+_COUNTED = 20
+
+
+class StretchSettingsDialog(QDialog):
+    """Once it is accepted, ``options()`` is a complete recipe."""
+
+    def __init__(self, dataset: Dataset, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        medium = medium_of(dataset)
+        assert isinstance(medium, Stretches)
+        self._medium, self._recipe, given = medium, dataset.recipe, dataset.recipe.given()
+        self._accepting = False
+        self.setWindowTitle(medium.settings_title)
+        self.fields = {
+            name: named(QLineEdit(placeholderText=empty), name)
+            for name, empty in (("window", "automatic"), ("min_size", "none"))
+            if name in given or name == "min_size"
+        }
+        self.fields["min_size"].setText(given.get("min_size", ""))
+        if "window" in given:
+            self.fields["window"].setText(f"{given['window']:.12g} {medium.unit.symbol}".strip())
+        self.boxes = {name: combo(STRETCH_TITLES[name]) for name in medium.choices}
+        for name, box in self.boxes.items():
+            box.addItems(list(dict.fromkeys([*medium.choices[name], given[name]])))
+            box.setCurrentText(given[name])
+            box.currentIndexChanged.connect(self._check)
+        self.cost, self.problem = label("", "muted", wrap=True), label("", "error", wrap=True)
+        self.cost.setMinimumHeight(3 * self.fontMetrics().lineSpacing())
+        buttons, self.ok = accept_or_cancel(self, "Use these settings")
+        self.ok.setProperty("role", "primary")
+        vbox(self._form(), self.cost, self.problem, STRETCH, buttons, on=self, margins=USUAL)
+        self._loader = Loader(self, limit=1)
+        self._loader.done.connect(self._show)
+        for field in self.fields.values():
+            field.textEdited.connect(self._check)
+        self._check()
+
+    def options(self) -> DataOptions:
+        return self._recipe
+
+    def accept(self) -> None:
+        """Settings are accepted only once they have been checked."""
+        self._accepting = self._pending
+        if not self._pending and self.ok.isEnabled():
+            super().accept()
+
+    def reject(self) -> None:
+        self._accepting = False
+        super().reject()
+
+    def _form(self) -> QFormLayout:
+        form, titles = QFormLayout(), STRETCH_TITLES | INSPECTION_TITLES
+        form.setHorizontalSpacing(14)
+        widgets: dict[str, QWidget] = {**self.fields, **self.boxes}
+        for name in filter(widgets.__contains__, _HINTS):
+            form.addRow(titles[name], named(widgets[name], titles[name]))
+            hint = label(_HINTS[name], "muted")
+            hint.setContentsMargins(0, 0, 0, 10)
+            form.addRow("", hint)
+        return form
+
+    def _check(self) -> None:
+        self._pending, self._accepting = True, False
+        typed = {name: field.text().strip() or None for name, field in self.fields.items()}
+        typed |= {name: box.currentText() for name, box in self.boxes.items()}
+        self._loader.reset()
+        self._loader.ask(None, partial(_checked, self._medium, typed))
+
+    def _show(self, _key: None, found: tuple[DataOptions, str] | BagstudioError) -> None:
+        self._pending = False
+        problem = in_window(found.message) if isinstance(found, BagstudioError) else ""
+        show_text(self.problem, problem)
+        enable(self.ok, problem)
+        self.cost.setVisible(not problem)
+        if not isinstance(found, BagstudioError):
+            self._recipe = found[0]
+            self.cost.setText(found[1])
+            if self._accepting:
+                self.accept()
+
+
+def _checked(medium: Stretches, typed: dict[str, str | None]) -> tuple[DataOptions, str]:
+    """The recipe with what was typed, and in words what follows from it."""
+    dataset, unit = medium.dataset, medium.unit
+    changes: dict[str, object] = dict(typed)
+    if window := typed.get("window"):
+        if not 0 < (length := unit.parse(window)) < math.inf:
+            cause = f"{quoted(window)} is no length."
+            raise InputError(cause, "Give {window} as {}.", unit.examples)
+        changes["window"] = length
+    unit.parse_size(typed["min_size"] or 0)
+    if typed.get("encoder") != dataset.recipe.given().get("encoder") and "encoder" in typed:
+        changes["weights"] = None
+    recipe = medium.completed(dataset.recipe.having(**changes), dataset.sources)
+    if recipe.having(min_size=None) == dataset.recipe.having(min_size=None):
+        return recipe, f"Now {medium.nouns.count_instances(dataset.bags.n_instances)} in all."
+    some = dataset.sources[:: -(-len(dataset.sources) // _COUNTED)]
+    scale = sum(one.width for one in dataset.sources) / sum(one.width for one in some)
+    count = round(scale * sum(len(medium.boxes(one, recipe)) for one in some))
+    medium.check_count(count)
+    told = (
+        f"About {count:,} instances. The {medium.inputs_noun} are encoded again; labels are kept."
+    )
+    if (download := medium.download_for(recipe)) is not None:
+        told += (
+            f" The first use downloads {download.megabytes} MB from huggingface.co "
+            f"({download.licence}). Your {medium.inputs_noun} stay on this computer."
+        )
+    return recipe, told
