@@ -176,8 +176,10 @@ class OpenActions(QObject):
             job, options = partial(formats.read, like=dataset.columns), options.having(rule=None)
             self._read(job, source, options, key=(formats.read, source), on_done=append)
 
-        if is_encoded(dataset) and source.suffix.lower() in SHEETS:
-            # A table can give a project of images nothing but labels.
+        medium, first = self.session.medium, dataset.inputs[:1]
+        tabular = {*medium.suffixes, *(path.suffix.lower() for path in first)}.intersection(SHEETS)
+        if is_encoded(dataset) and source.suffix.lower() in SHEETS and not tabular:
+            # A table can give a project of images or of sound nothing but labels.
             self.import_labels(source)
         else:
             options = dataset.recipe.portable().having(label_kind=self.session.quantity)

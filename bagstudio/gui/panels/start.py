@@ -25,8 +25,8 @@ from bagstudio.gui.widgets.painting import SMOOTH
 from bagstudio.gui.widgets.text import label, tooltip
 from bagstudio.workflow.samples import SAMPLES, Sample
 
-WIDTH = 1000
-SHOWN_RECENT = 5
+WIDTH, COLUMNS = 1200, 4
+SHOWN_RECENT = 4
 
 
 class SampleCard(QAbstractButton):
@@ -41,7 +41,7 @@ class SampleCard(QAbstractButton):
         self._picture = QPixmap(str(sample.picture))
 
     def sizeHint(self) -> QSize:
-        return QSize(280, 4 * self.fontMetrics().height() + 40)
+        return QSize(240, 4 * self.fontMetrics().height() + 28)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         look, area = theme.current(), QRectF(self.rect()).adjusted(1, 1, -1, -1)
@@ -52,16 +52,16 @@ class SampleCard(QAbstractButton):
             painter.setPen(QPen(QColor(look.accent if lit else look.border), 1))
             painter.setBrush(QColor(look.surface))
             painter.drawRoundedRect(area, 10, 10)
-            area.adjust(11, 11, -8, -11)
+            area.adjust(8, 8, -6, -8)
             self._draw_picture(painter, QRectF(area.x(), area.y(), area.height(), area.height()))
-            area.adjust(area.height() + 12, 0, 0, 0)
+            area.adjust(area.height() + 10, 0, 0, 0)
             font = self.font()
             font.setBold(True)
             painter.setFont(font)
             painter.setPen(QColor(look.text))
             painter.drawText(area, 0, self.sample.title)
             painter.setFont(self.font())
-            below = area.adjusted(0, self.fontMetrics().height() + 5, 0, 0)
+            below = area.adjusted(0, self.fontMetrics().height() + 3, 0, 0)
             painter.drawText(below, Qt.TextFlag.TextWordWrap, self.sample.question)
             painter.setPen(QColor(look.muted))
             kind = f"{scenario.id} · {assumed.title.lower()}"
@@ -86,10 +86,10 @@ class StartPage(QScrollArea):
         samples.setSpacing(10)
         for number, (name, card) in enumerate(self.cards.items()):
             card.clicked.connect(partial(open_actions.open_sample, name))
-            samples.addWidget(card, *divmod(number, 3))
-        middle = hbox((self._drop_target(), 2), (self._recent_box(), 1), spacing=12)
+            samples.addWidget(card, *divmod(number, COLUMNS))
+        middle = hbox((self._drop_target(), 3), (self._recent_box(), 1), spacing=10)
         content, heading = QWidget(maximumWidth=WIDTH), label("Or try a sample", "heading")
-        vbox(_masthead(), middle, heading, samples, on=content, spacing=18)
+        vbox(_masthead(), middle, heading, samples, on=content, spacing=12)
         page = QWidget()
         grid = QGridLayout(page)
         grid.setContentsMargins(24, 16, 24, 16)
@@ -104,14 +104,14 @@ class StartPage(QScrollArea):
 
     def _drop_target(self) -> QFrame:
         frame = styled(QFrame(), "drop")
-        frame.setMinimumHeight(200)
+        frame.setMinimumHeight(160)
         self.open_folder = button("Open a folder…", "primary", "folder")
         self.open_file = button("Open a file…", icon="table")
         self.open_folder.clicked.connect(self.open_actions.pick_folder)
         self.open_file.clicked.connect(self.open_actions.pick_file)
-        heading = label("Drop a folder of images or a table here", "heading")
+        heading = label("Drop a folder or a file here", "heading")
         kinds = label(
-            "Photos, slides, CSV, Excel and feature files; a project or a saved model", "muted"
+            "Photos, slides, sound, video, sensor logs, documents and tables; a project or a model", "muted"
         )
         for text in (heading, kinds):
             text.setAlignment(Qt.AlignmentFlag.AlignCenter)

@@ -1,8 +1,9 @@
 """The medium of sound: a file is a bag, and its instances are short overlapping windows."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import ClassVar
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from bagstudio.core.dataset import Dataset, Source
 from bagstudio.media.files import digest
 from bagstudio.media.recordings.medium import Recordings
 from bagstudio.media.recordings.sound import decode
-from bagstudio.media.recordings.sound.encoders import BASIC, encoder_for
+from bagstudio.media.recordings.sound.encoders import BASIC, NAMES, encoder_for
 from bagstudio.media.recordings.sound.features import rate_of, windows_of
 from bagstudio.media.recordings.sound.options import SoundOptions
 from bagstudio.media.recordings.sound.recipe import complete, rate_notes
@@ -29,6 +30,8 @@ class Sound(Recordings):
     suffixes = frozenset(f".{name}" for name in _SUFFIXES.split())
     features = "bagstudio.media.recordings.sound.features:SoundFeatures"
     inputs_noun = "recordings"
+    settings_title = "Sound settings"
+    choices: ClassVar[Mapping[str, tuple[str, ...]]] = {"encoder": NAMES}
 
     @classmethod
     def sources_in(cls, path: Path, name: str, recipe: DataOptions) -> list[Source]:
