@@ -55,7 +55,12 @@ IMAGE_TITLES = {
     "encoder": "Encoder",
     "weights": "Local weights",
 }
-STRETCH_TITLES = {"window": "Window length", "passages": "Instances", "encoder": "Encoder"}
+STRETCH_TITLES = {
+    "window": "Window length",
+    "passages": "Instances",
+    "max_frequency": "Highest frequency",
+    "encoder": "Encoder",
+}
 INSPECTION_TITLES = {"mm_per_pixel": "Scale", "min_size": "Least size", "region": "Search region"}
 VALUE_TITLES: dict[str, dict[Any, str]] = {
     "decimal": {".": "Point", ",": "Comma"},
@@ -64,6 +69,7 @@ VALUE_TITLES: dict[str, dict[Any, str]] = {
     "label_kind": {kind: title for target in TARGETS for kind, title in target.label_kinds},
     "shapes_as": {"labels": "Labels to train on", "truth": "Truth, for scoring", "bags": "Bags"},
 }
+IN_SETTINGS = " in the settings of the menu Bags"
 IMPORT_LABELS = "Import labels…"
 REMOVE = "Remove"
 APPLY_ANYWAY = "Apply anyway"
@@ -114,7 +120,7 @@ def as_control(option: Option) -> str:
     if name in IMPORT_TITLES:
         return f"“{IMPORT_TITLES[name]}{setting}”"
     if name in STRETCH_TITLES:
-        return f"“{STRETCH_TITLES[name]}{setting}” in the settings of the menu Bags"
+        return f"“{STRETCH_TITLES[name]}{setting}”{IN_SETTINGS}"
     if name in IMAGE_TITLES:
         return f"“{IMAGE_TITLES[name]}{setting}” in Image settings"
     return f"the role {ROLES[name][0]}" if name in ROLES else option.as_keyword()

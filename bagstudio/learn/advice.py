@@ -55,7 +55,7 @@ def recommend(labels: Labels, bags: Bags, background: str | None) -> Recommendat
     elif painted:
         scenario, reason = "MI-SI", "Both bags and instances are labelled, and this uses both."
     elif regions and (background is not None or labels.used().sum() < 2):
-        scenario, reason = "MI-SI", "Labels on whole images can show which regions matter."
+        scenario, reason = "MI-SI", "Labels on whole bags can show which instances matter."
     elif (
         background is None and len(bags) > 2 and (labels.values.sum(axis=0) == 1).sum() == len(bags)
     ):

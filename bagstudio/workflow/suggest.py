@@ -1,4 +1,4 @@
-"""Which bag to label next, and which labels deserve a second look."""
+"""Which bag or stretch to label next, and which labels deserve a second look."""
 
 from collections.abc import Iterable
 
@@ -15,6 +15,8 @@ _CANDIDATES = 1000
 _COMPONENTS = 16
 # What a bag is still worth once another of its group has a label.
 _SAME_GROUP = 0.25
+# So many instances on either side of one that was seen show much the same.
+_NEIGHBOURS = 3
 
 
 def summarise(dataset: Dataset) -> Array:
@@ -69,6 +71,33 @@ def next_bags(
         chosen.append(best := int(gain.argmax()))
         gaps = np.minimum(gaps, between[best])
     return [int(pool[place]) for place in chosen]
+
+
+def next_instance(dataset: Dataset, prediction: Prediction, skip: Iterable[int] = ()) -> int | None:
+    """Of instances that lie in order, the one that the model is least sure of, if any is left.
+
+    Those in bags of background are known, as are those beside a labelled one or one in ``skip``.
+    """
+    if (values := prediction.instance_values) is None or values.shape[1] < 2:
+        return None
+    bags, labels = dataset.bags, dataset.labels
+    seen = np.r_[np.flatnonzero(labels.instances >= 0), list(skip)].astype(int)
+    near = (seen[:, None] + np.arange(-_NEIGHBOURS, _NEIGHBOURS + 1)).clip(0, len(values) - 1)
+    second, first = np.sort(values, axis=1)[:, -2:].T
+    margins = np.nan_to_num(first - second, nan=np.inf)
+    margins[near[bags.bag_of[near] == bags.bag_of[seen, None]]] = np.inf
+    if dataset.background in dataset.classes:
+        clear = labels.values[:, labels.classes != dataset.background].sum(axis=1) == 0
+        margins[(clear & labels.stated & ~labels.measured)[bags.bag_of]] = np.inf
+    return int(margins.argmin()) if np.isfinite(margins.min()) else None
+
+
+def telling_instance(prediction: Prediction, bag: int) -> int | None:
+    """The instance that decides a bag's label: its strongest of a class that is no background."""
+    values, (first, stop) = prediction.instance_values, prediction.offsets[bag : bag + 2]
+    if values is None or not prediction.predicted[bag]:
+        return None
+    return int(first + values[first:stop, prediction.foreground_codes].max(axis=1).argmax())
 
 
 def _candidates(free: Array, doubt: Array) -> Array:

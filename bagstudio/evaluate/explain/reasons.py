@@ -55,6 +55,7 @@ class Reasons:
         "value", after "bag " if the method judges only whole bags.
     pushes : on tables, the strongest first.
     similar : on images, the most similar first.
+    place : in a recording or a document, where it lies.
     """
 
     row: int
@@ -65,6 +66,7 @@ class Reasons:
     answer_is: str
     pushes: tuple[Push, ...] = ()
     similar: tuple[Example, ...] = ()
+    place: str = ""
 
     @property
     def title(self) -> str:
@@ -75,7 +77,8 @@ class Reasons:
             said = f"score {rounded(self.answer, 2)} for {self.towards}"
         whose = "its bag is " if self.answer_is.startswith("bag") else ""
         where = f" of {self.bag}" * (self.bag != self.instance)
-        return f"Instance {self.instance}{where}: {whose}{said}"
+        which = f"{self.bag}, {self.place}" if self.place else f"Instance {self.instance}{where}"
+        return f"{which}: {whose}{said}"
 
     def record(self) -> dict[str, Any]:
         return {
@@ -148,7 +151,9 @@ def explain_instance(
     kind = "bag " * (answer.instances is None) + (kind if probe.outputs[output] else "value")
     names = dataset.bag_names[bag], dataset.instance_name(row)
     reasons = Reasons(row, *names, probe.outputs[output], float(said[output]), kind)
-    if medium_of(dataset).is_encoded:
+    if (medium := medium_of(dataset)).has_axis:
+        reasons = replace(reasons, place=medium.instance_words(row))
+    if medium.is_encoded:
         return replace(reasons, similar=similar_examples(dataset, row, examples))
     if answer.instances is not None and len(answer.instances) > _CONTEXT:
         first = int(np.clip(at - _CONTEXT // 2, 0, len(answer.instances) - _CONTEXT))

@@ -63,6 +63,7 @@ class Commands(QObject):
         self.toolbar = self._toolbar()
         for signal in (
             *(session.labels_changed, session.selection_changed, session.instances_changed),
+            session.prediction_changed,
             *(session.model_changed, session.evaluation_changed, session.training.changed),
         ):
             signal.connect(self._update)
@@ -152,7 +153,7 @@ class Commands(QObject):
         add = partial(self._add, menu)
         add("Previous in the list", partial(self.session.advance, -1), "PgUp")
         add("Next in the list", self.session.advance, "PgDown")
-        tip = "Go to the bag that is most useful to label"
+        tip = "Go to what is most useful to label"
         add("&Next to label", suggest_actions.next, "N", suggest_actions.why_no_next, tip)
         tip = "List the labels that the held-out predictions disagree with"
         add("Re&view labels", suggest_actions.review, "Ctrl+R", suggest_actions.why_no_review, tip)

@@ -20,7 +20,7 @@ from bagstudio.gui.dialogs.messages import ask_path, ask_text, choose, present
 from bagstudio.gui.option_names import APPLY_ANYWAY, in_window
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.workers.io_thread import wait_for
-from bagstudio.media.lookup import is_encoded, medium_of, needs_no_questions
+from bagstudio.media.lookup import is_cut, is_encoded, medium_of, needs_no_questions
 from bagstudio.model.file import SUFFIX as MODEL_SUFFIX
 from bagstudio.model.model import Model, load_model
 from bagstudio.project import SUFFIX, Project, edits
@@ -176,10 +176,10 @@ class OpenActions(QObject):
             job, options = partial(formats.read, like=dataset.columns), options.having(rule=None)
             self._read(job, source, options, key=(formats.read, source), on_done=append)
 
-        medium, first = self.session.medium, dataset.inputs[:1]
-        tabular = {*medium.suffixes, *(path.suffix.lower() for path in first)}.intersection(SHEETS)
-        if is_encoded(dataset) and source.suffix.lower() in SHEETS and not tabular:
-            # A table can give a project of images or of sound nothing but labels.
+        # A table can give a project of images or of sound nothing but labels.
+        from_sheet = any(path.suffix.lower() in SHEETS for path in dataset.inputs[:1])
+        readable = from_sheet or source.suffix.lower() in self.session.medium.suffixes
+        if is_cut(dataset) and source.suffix.lower() in SHEETS and not readable:
             self.import_labels(source)
         else:
             options = dataset.recipe.portable().having(label_kind=self.session.quantity)

@@ -5,7 +5,7 @@ from PySide6.QtCore import QObject, Signal
 
 from bagstudio.core.arrays import Array
 from bagstudio.gui.state.session import Session
-from bagstudio.workflow.suggest import next_bags, review, summarise
+from bagstudio.workflow.suggest import next_bags, next_instance, review, summarise, telling_instance
 
 REVIEW = "Labels to review"
 
@@ -20,6 +20,7 @@ class SuggestActions(QObject):
         self.session = session
         self._summaries: Array | None = None
         self._passed: set[int] = set()
+        self._asked: list[int] = []
         self._offered = -1
         self._doubts: dict[int, str] = {}
         session.dataset_changed.connect(self._forget)
@@ -32,14 +33,24 @@ class SuggestActions(QObject):
         """Whether the bag on screen is one that Next chose."""
         return self._offered == self.session.current_bag
 
+    @property
+    def _by_instance(self) -> bool:
+        """Whether there are stretches to suggest, once every bag has a label."""
+        session, prediction = self.session, self.session.prediction
+        rated = prediction is not None and prediction.instance_values is not None
+        return session.medium.has_axis and rated and not session.classless
+
     def why_no_next(self) -> str:
-        if self.session.labelled.all():
+        if self.session.labelled.all() and not self._by_instance:
             return "Every bag is labelled. Add data to get suggestions."
         return ""
 
     def next(self) -> None:
         session, dataset = self.session, self.session.dataset
         if dataset is None or self.why_no_next():
+            return
+        if session.labelled.all():
+            self._next_instance()
             return
         if self._summaries is None and session.encoded.all() and not session.jobs.find(summarise):
             session.run(
@@ -59,7 +70,23 @@ class SuggestActions(QObject):
                     self._passed.clear()
                 self._offered = found[0]
                 session.set_current_bag(found[0])
-                return
+                break
+        if self._by_instance and session.prediction is not None:
+            row = telling_instance(session.prediction, session.current_bag)
+            if row is not None:
+                session.instance_suggested.emit(row)
+
+    def _next_instance(self) -> None:
+        session, dataset, prediction = self.session, self.session.dataset, self.session.prediction
+        assert dataset is not None and prediction is not None
+        self._offered, say = -1, session.nouns.say
+        if (row := next_instance(dataset, prediction, self._asked)) is None:
+            self._asked.clear()
+            session.notice.emit(say("There is no other instance to ask about."))
+            return
+        self._asked.append(row)
+        session.focus_instance(row)
+        session.notice.emit(say("The model is least sure of this instance. A number labels it."))
 
     def why_no_review(self) -> str:
         if self.session.evaluation is None:
@@ -102,6 +129,7 @@ class SuggestActions(QObject):
 
     def _forget(self) -> None:
         self.session.jobs.supersede(summarise)
+        self._asked.clear()
         self._summaries, self._passed, self._offered, self._doubts = None, set(), -1, {}
 
     def _take_summaries(self, summaries: Array) -> None:

@@ -8,22 +8,26 @@ from PySide6.QtWidgets import QDialog, QFormLayout, QLineEdit, QWidget
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import BagstudioError, InputError
+from bagstudio.core.messages import Option
 from bagstudio.core.words import quoted
 from bagstudio.gui.dialogs.messages import accept_or_cancel
-from bagstudio.gui.option_names import INSPECTION_TITLES, STRETCH_TITLES, in_window
+from bagstudio.gui.option_names import IN_SETTINGS, INSPECTION_TITLES, STRETCH_TITLES, in_window
 from bagstudio.gui.views.loader import Loader
 from bagstudio.gui.widgets.basic import combo, named
 from bagstudio.gui.widgets.layouts import STRETCH, USUAL, vbox
 from bagstudio.gui.widgets.text import enable, label, show_text
 from bagstudio.media.lookup import medium_of
 from bagstudio.media.stretches.medium import Stretches
+from bagstudio.media.stretches.units import PLAIN
 
 _HINTS = {
     "window": "About as long as the shortest thing to find. Empty, it follows from the data.",
     "passages": "What is rated, and what a finding is made of.",
+    "max_frequency": "In Hz. Higher sound is ignored. Empty, it follows from the files.",
     "encoder": "The basic one needs no download, but finds less.",
     "min_size": "Shorter findings are dropped, and decide no verdict.",
 }
+_NUMBER = "Give {} as a number above 0."
 # The instances of so many sources are counted, to tell how many all of them have.
 _COUNTED = 20
 
@@ -38,14 +42,11 @@ class StretchSettingsDialog(QDialog):
         self._medium, self._recipe, given = medium, dataset.recipe, dataset.recipe.given()
         self._accepting = False
         self.setWindowTitle(medium.settings_title)
-        self.fields = {
-            name: named(QLineEdit(placeholderText=empty), name)
-            for name, empty in (("window", "automatic"), ("min_size", "none"))
-            if name in given or name == "min_size"
-        }
-        self.fields["min_size"].setText(given.get("min_size", ""))
-        if "window" in given:
-            self.fields["window"].setText(f"{given['window']:.12g} {medium.unit.symbol}".strip())
+        self.fields = {"min_size": QLineEdit(given.get("min_size", ""), placeholderText="none")}
+        for name, unit in (("window", medium.unit.symbol), ("max_frequency", "")):
+            if name in given:
+                text = f"{given[name]:.12g} {unit}".strip()
+                self.fields[name] = QLineEdit(text, placeholderText="automatic")
         self.boxes = {name: combo(STRETCH_TITLES[name]) for name in medium.choices}
         for name, box in self.boxes.items():
             box.addItems(list(dict.fromkeys([*medium.choices[name], given[name]])))
@@ -96,6 +97,7 @@ class StretchSettingsDialog(QDialog):
     def _show(self, _key: None, found: tuple[DataOptions, str] | BagstudioError) -> None:
         self._pending = False
         problem = in_window(found.message) if isinstance(found, BagstudioError) else ""
+        problem = problem.replace(IN_SETTINGS, "")
         show_text(self.problem, problem)
         enable(self.ok, problem)
         self.cost.setVisible(not problem)
@@ -110,11 +112,11 @@ def _checked(medium: Stretches, typed: dict[str, str | None]) -> tuple[DataOptio
     """The recipe with what was typed, and in words what follows from it."""
     dataset, unit = medium.dataset, medium.unit
     changes: dict[str, object] = dict(typed)
-    if window := typed.get("window"):
-        if not 0 < (length := unit.parse(window)) < math.inf:
-            cause = f"{quoted(window)} is no length."
-            raise InputError(cause, "Give {window} as {}.", unit.examples)
-        changes["window"] = length
+    for name, kind in (("window", unit), ("max_frequency", PLAIN)):
+        if text := typed.get(name):
+            changes[name] = number = kind.parse(text)
+            if not 0 < number < math.inf:
+                raise InputError(f"{quoted(text)} cannot be read.", _NUMBER, Option(name))
     unit.parse_size(typed["min_size"] or 0)
     if typed.get("encoder") != dataset.recipe.given().get("encoder") and "encoder" in typed:
         changes["weights"] = None

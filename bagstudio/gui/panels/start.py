@@ -111,7 +111,8 @@ class StartPage(QScrollArea):
         self.open_file.clicked.connect(self.open_actions.pick_file)
         heading = label("Drop a folder or a file here", "heading")
         kinds = label(
-            "Photos, slides, sound, video, sensor logs, documents and tables; a project or a model", "muted"
+            "Photos, slides, sound, video, sensor logs, documents and tables; a project or a model",
+            "muted",
         )
         for text in (heading, kinds):
             text.setAlignment(Qt.AlignmentFlag.AlignCenter)

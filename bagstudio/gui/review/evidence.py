@@ -116,9 +116,8 @@ def telling_rows(session: Session, bag: int) -> str:
     medium = medium_of(dataset)
     held = None if medium.has_places else contents(dataset, places, _COLUMNS)
     for place, row in enumerate(places.tolist()):
-        title = f"Row {dataset.instance_name(row)}"
-        if held is None:
-            title = f"{medium.nouns.instance.capitalize()} {row - rows.start + 1}"
+        title = medium.instance_words(row) if held is None else f"row {dataset.instance_name(row)}"
+        title = title[0].upper() + title[1:]
         if values is not None:
             title += (
                 f": {prediction.classes[code]}, {wording.instance_value(prediction, row, code)}"

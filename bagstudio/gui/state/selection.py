@@ -27,6 +27,8 @@ class Selection(QObject):
     selection_changed = Signal()
     instances_changed = Signal()
     instance_focused = Signal()
+    instance_suggested = Signal(int)
+    """The instance to look at in the bag on screen. It is not selected."""
     filter_changed = Signal()
     listing_changed = Signal()
 

@@ -14,7 +14,7 @@ from bagstudio.core.arrays import Array
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Column, Dataset, Source
 from bagstudio.core.errors import InputError
-from bagstudio.core.findings import Findings
+from bagstudio.core.findings import Finding, Findings
 from bagstudio.core.messages import ONE_OF, Message, Option
 from bagstudio.core.nouns import Nouns
 from bagstudio.core.texts import Texts
@@ -44,6 +44,8 @@ _CHOICES = {
     },
     "precision": {"int8": "int8", "float32": "float32"},
 }
+# The characters of a passage that a list has room for.
+_BEGINNING = 16
 _LANGUAGE_SAMPLE = 50
 
 
@@ -55,6 +57,11 @@ class Documents(Stretches):
     reader = "bagstudio.formats.readers.documents.folder:read_documents"
     features = "bagstudio.media.documents.features:PassageFeatures"
     inputs_noun = "documents"
+    settings_title = "Text settings"
+    choices: ClassVar[Mapping[str, tuple[str, ...]]] = {
+        name: tuple(dict.fromkeys(_CHOICES[name].values())) for name in ("passages", "encoder")
+    }
+    finding_headings = ("Passage", "Words")
     usual_nouns = Nouns("document", "sentence")
     scenario_titles: ClassVar[Mapping[str, str]] = {
         **Stretches.scenario_titles,
@@ -138,6 +145,29 @@ class Documents(Stretches):
     def finding_places(self, findings: Findings) -> dict[str, Array | Texts]:
         worded = self._worded(findings.frames, findings.boxes[:, ::2])
         return super().finding_places(findings) | worded
+
+    def finding_words(self, finding: Finding) -> tuple[str, str]:
+        text = passages.running(self._text_of(finding))
+        begun = text if len(text) <= _BEGINNING else f"{text[:_BEGINNING].rstrip()}…"
+        return begun, f"{len(text.split()):,}"
+
+    def size_words(self, findings: Sequence[Finding]) -> str:
+        return counted(sum(len(self._text_of(one).split()) for one in findings), "word")
+
+    def instance_words(self, row: int) -> str:
+        bags = self.dataset.bags
+        return f"{self.nouns.instance} {row - bags.offsets[bags.bag_of[row]] + 1:,}"
+
+    @property
+    def is_pictured(self) -> bool:
+        return False
+
+    def quote(self, row: int) -> str:
+        return passages.running(self.passages(np.array([row])).at(0))
+
+    def _text_of(self, finding: Finding) -> str:
+        start, _, length, _ = map(int, finding.box)
+        return self.dataset.sources[finding.frame].text[start : start + length]
 
     def look_alikes(self, bags: Array, pairs: Array) -> Array:
         return copies(self.dataset, bags, pairs)

@@ -26,6 +26,8 @@ from bagstudio.media.images.search_region import has_region, is_same_region
 from bagstudio.media.images.size_words import area_words, length_words
 from bagstudio.media.images.tile_smoothing import TileSmoother
 
+_MOST_ON_A_CARD = 4
+
 
 class Images(EncodedMedium):
     suffixes = SUFFIXES
@@ -198,6 +200,10 @@ class Images(EncodedMedium):
         from bagstudio.media.images.findings.search import find
 
         return find(self.dataset, prediction)
+
+    def cover(self, bag: int, findings: Findings | None) -> list[int]:
+        """The images that stand for a bag on its card."""
+        return self.dataset.sources_of(bag)[:_MOST_ON_A_CARD]
 
     def canvas(self, bag: int) -> int | None:
         images = self.dataset.sources_of(bag)

@@ -1,6 +1,7 @@
 """A stretch of a recording reduced to columns, which is all that a picture of it needs."""
 
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -80,7 +81,9 @@ def summarise(trace: Trace, first: int, span: int, columns: int) -> Summary:
     frames = first + ((np.arange(columns * each) + 0.5) * span / each).astype(int) - frame // 2
     at = max(first - frame, 0)
     behind, done = np.zeros(frame, np.float32), 0
-    for block in trace.blocks(at, last + frame):
+    # A gap after the last sample lets the last frames be heard.
+    beyond = np.full((frame, len(trace.channels)), np.nan, np.float32)
+    for block in chain(trace.blocks(at, last + frame), [beyond]):
         begin, end = max(at, first), min(at + len(block), last)
         if begin < end:
             _widen(made, block[begin - at : end - at], begin - first, span)

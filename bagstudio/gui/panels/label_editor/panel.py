@@ -107,7 +107,9 @@ class ThisBag(QWidget):
             self.tabs.button(target.code).setChecked(True)
         nouns, painted = session.nouns, wording.labelled_instances(data, bag)
         size = nouns.count_instances(int(data.bags.sizes[bag]))
-        size += f", {painted:,} labelled" if painted else " (instances)"
+        size += (
+            f", {painted:,} labelled" if painted else " (instances)" * (not session.medium.has_axis)
+        )
         self.title.setText(f"This {nouns.bag}")
         self.name.setText(
             f"{data.bag_names[bag]} · {size}"
@@ -126,7 +128,7 @@ class ThisBag(QWidget):
         too_few = self.session.nouns.say("Add two classes above, then label the bag here.")
         if self.session.dataset and medium_of(self.session.dataset).tile_features:
             start = "Key 1 labels and moves on." if classes else "Add a class above."
-            too_few = f"{start} Good photos alone are enough to start with."
+            too_few = f"{start} Good {self.session.nouns.bags} alone are enough to start with."
         show_text(self.hint, too_few if classes < 2 and not amounts else self.editor.hint(keys))
 
     def _give(self, given: object) -> None:

@@ -21,7 +21,6 @@ from bagstudio.media.images.search_region import searched
 
 _PAPER = "#f4f5f7"
 _WAFFLE_CELLS = 144
-MOST_FRAMES = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,10 +87,9 @@ def around(boxes: Array, margin: float, width: int, height: int) -> Region:
     return int(low[0]), int(low[1]), int(size[0]), int(size[1])
 
 
-def bag_frames(dataset: Dataset, bag: int, side: int) -> list[Frame]:
-    """Up to four of a bag's images, each cut to the bag if it shares the image with others."""
-    images, rows = dataset.sources_of(bag)[:MOST_FRAMES], dataset.bags.rows(bag)
-    frames = []
+def bag_frames(dataset: Dataset, bag: int, images: list[int], side: int) -> list[Frame]:
+    """Some of a bag's images, each cut to the bag if it shares the image with others."""
+    rows, frames = dataset.bags.rows(bag), []
     for image in images:
         layout = Layout.of(dataset, image)
         own = (layout.rows >= rows.start) & (layout.rows < rows.stop)

@@ -145,9 +145,8 @@ class ScatterView(PlaneView):
     def _order(self, dataset: Dataset) -> str:
         """Have the points placed, and say what is being waited for."""
         if missing := int((~self.session.encoded).sum()):
-            return (
-                f"The scatter appears once the images are encoded: {counted(missing, 'bag')} to go."
-            )
+            inputs, left = self.session.medium.inputs_noun, counted(missing, "bag")
+            return f"The scatter appears once the {inputs} are encoded: {left} to go."
         if self._job is None:
             self._job = self.session.run(
                 "read" if self._method == "pca" else "score",

@@ -42,7 +42,7 @@ def trace_lanes(
                 QRectF(0, area.top() + place * height, area.width(), height),
                 inked(drawn, colours.text),
                 notes,
-                bands(np.where(gaps, 0, -1), ratio),
+                [] if summaries.reading else bands(np.where(gaps, 0, -1), ratio),
             )
         )
     if trace.audible:

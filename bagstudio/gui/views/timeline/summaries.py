@@ -39,19 +39,20 @@ class Summaries(QObject):
         self.open(None, 0)
 
     @property
-    def busy(self) -> bool:
-        return self._near.busy or self._whole.busy
+    def reading(self) -> bool:
+        """Whether the overview still has blanks that are no gaps."""
+        return self._unread > 0 and not self.problem
 
     def open(self, trace: Trace | None, samples: int) -> None:
         """Turn to another recording of so many samples, or to none."""
         self._near.reset()
         self._whole.reset()
         self._tiles.clear()
-        self.trace, self.problem = trace, ""
+        self.trace, self.problem, self._unread = trace, "", 0
         if trace is None:
             return
         self._span = 1 << max(math.ceil(math.log2(max(samples, 1) / _TILE / _OVERVIEW_TILES)), 0)
-        tiles = max(math.ceil(samples / self._span / _TILE), 1)
+        tiles = self._unread = max(math.ceil(samples / self._span / _TILE), 1)
         self.overview = Summary.blank(trace, tiles * _TILE)
         for number in reversed(range(tiles)):
             self._order(self._whole, self._span, number)
@@ -91,6 +92,7 @@ class Summaries(QObject):
         if isinstance(tile, BagstudioError):
             self.problem = str(tile)
         elif span == self._span:
+            self._unread -= 1
             for whole, part in zip(self.overview.arrays, tile.arrays, strict=True):
                 whole[number * _TILE : (number + 1) * _TILE] = part
         else:

@@ -79,7 +79,8 @@ class Timeline(View):
         canvas.jumped.connect(self.set_cursor)
         self.along.valueChanged.connect(self._scroll)
         self.review.sought.connect(self._seek_finding)
-        session.instance_focused.connect(self._seek_instance)
+        session.instance_focused.connect(self._seek_selected)
+        session.instance_suggested.connect(self._seek_instance)
         self.follow(canvas.box.sigRangeChanged, canvas.box.sigResized, self.down.valueChanged)
         self.follow(self.summaries.arrived, self.display.restyled, self.review.changed)
         self.follow(session.current_bag_changed, session.instances_changed)
@@ -191,7 +192,7 @@ class Timeline(View):
             sheet.outside = bands(np.where(beyond, 0, -1), ratio)
         self._add_findings(sheet)
         origin, step = self.source.origin, self.source.step or 1
-        canvas.caption = self.summaries.problem
+        canvas.caption = self.summaries.problem or "Reading…" * self.summaries.reading
         canvas.show_sheet(sheet, origin + start * step, origin + end * step)
         share = (end - start) / canvas.box.bounds.width()
         with QSignalBlocker(self.along):
@@ -285,12 +286,15 @@ class Timeline(View):
             start, _, length, _ = finding.box
             self.bring_into_view(start, start + length, self.review.close_up)
 
-    def _seek_instance(self) -> None:
+    def _seek_selected(self) -> None:
+        self._seek_instance(int(self.session.selected_instances[0]))
+
+    def _seek_instance(self, row: int) -> None:
         if self._applies():
-            rows, frames = self.session.selected_instances[:1], self.medium().dataset.bags.frames
+            frames = self.medium().dataset.bags.frames
             assert frames is not None
-            self.turn_to(int(frames[rows[0]]))
-            if (span := self.span_of(rows)) is not None:
+            self.turn_to(int(frames[row]))
+            if (span := self.span_of(np.array([row]))) is not None:
                 self.bring_into_view(*span, (span[1] - span[0]) * self.canvas.box.zoom < 8)
 
     def _applies(self) -> bool:

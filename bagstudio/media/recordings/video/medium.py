@@ -11,7 +11,7 @@ from bagstudio.core.arrays import Array, offsets_of
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Dataset, Source
 from bagstudio.core.errors import InputError, TooLargeError
-from bagstudio.core.findings import Findings
+from bagstudio.core.findings import Finding, Findings
 from bagstudio.core.messages import Option
 from bagstudio.core.nouns import Nouns
 from bagstudio.core.prediction import Prediction
@@ -20,7 +20,13 @@ from bagstudio.media.base import Medium
 from bagstudio.media.encoding.medium import MAX_INSTANCES
 from bagstudio.media.images.io.intensity import COLOUR, FULL
 from bagstudio.media.images.medium import Images
-from bagstudio.media.recordings.video.clips import by_clip, clip_name, spans_of, spans_of_findings
+from bagstudio.media.recordings.video.clips import (
+    by_clip,
+    clip_name,
+    end_of,
+    spans_of,
+    spans_of_findings,
+)
 from bagstudio.media.recordings.video.options import SUFFIXES, VideoOptions
 from bagstudio.media.stretches.units import SECONDS
 
@@ -40,6 +46,8 @@ class Video(Images):
     has_axis = True
     matcher = "bagstudio.formats.annotations.event_overlaps:matches"
     inputs_noun = "videos"
+    settings_title = "Video settings"
+    finding_headings = ("Start", "Duration")
     usual_nouns = Nouns("clip", "region")
 
     @classmethod
@@ -163,6 +171,24 @@ class Video(Images):
         totals = [lasting[dataset.sources_of(bag)].sum() for bag in range(len(dataset))]
         durations = np.diff(spans_of_findings(findings, dataset.sources))[:, 0]
         return {SECONDS.column: (durations.round(6), np.round(totals, 6))}
+
+    def finding_words(self, finding: Finding) -> tuple[str, str]:
+        start, end = self._span_of(finding)
+        return SECONDS.place_words(start, (end - start) / 10), SECONDS.size_words(end - start)
+
+    def size_words(self, findings: Sequence[Finding]) -> str:
+        return SECONDS.size_words(sum(end - start for start, end in map(self._span_of, findings)))
+
+    def cover(self, bag: int, findings: Findings | None) -> list[int]:
+        """The frame that shows its likeliest finding best, or else that in the middle."""
+        if findings is not None and findings.offsets[bag] < findings.offsets[bag + 1]:
+            return [int(findings.frames[findings.offsets[bag]])]
+        frames = self.dataset.sources_of(bag)
+        return [frames[len(frames) // 2]]
+
+    def _span_of(self, finding: Finding) -> tuple[float, float]:
+        frames = [finding.frame] if finding.piece_frames is None else finding.piece_frames.tolist()
+        return self.dataset.sources[min(frames)].origin, end_of(self.dataset.sources[max(frames)])
 
     def canvas(self, bag: int) -> int | None:
         return None
