@@ -68,7 +68,7 @@ class Workspace(QFrame):
         action = self.sender()
         assert isinstance(action, QAction)
         if self._show_number(action.data()):
-            self.pages.currentWidget().setFocus()
+            self.views[self.tabs.tabText(self.tabs.currentIndex())].setFocus()
 
     def _show_number(self, number: object) -> bool:
         titles = [title for title in self._medium.views if _number(title) == number]

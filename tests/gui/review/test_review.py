@@ -124,7 +124,7 @@ def test_the_grey_outline_on_a_passed_photo_is_explained(photo_wall, session):
 
 def test_what_is_not_searched_is_dark_on_a_bags_picture(image_session):
     def halves():
-        pixels = pictures.bag_frames(image_session.dataset, 0, 96)[0].pixels
+        pixels = pictures.bag_frames(image_session.dataset, 0, [0], 96)[0].pixels
         return pixels[:, :40].mean(), pixels[:, 56:].mean()
 
     left, right = halves()

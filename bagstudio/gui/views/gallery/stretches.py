@@ -110,7 +110,7 @@ def _curves(
 ) -> tuple[Array, tuple[int, Sketch]]:
     assert isinstance(overlay.medium, Recordings)
     track, (source, sketch) = overlay.track(), sitting.kept or (-1, None)
-    if source != overlay.source:
+    if sketch is None or source != overlay.source:
         span = float(track.starts[0]), float(track.ends[-1])
         sketch = Sketch.of(overlay.medium, overlay.source, span, _shape(sitting.side))
     tints = overlay.tints(track, sketch.edges)
