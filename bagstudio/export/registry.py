@@ -69,6 +69,9 @@ EXPORTS = {
     "subtitles": Export(
         "Subtitles", "subtitles/", "timed_text:write_subtitles", "places", "in recordings"
     ),
+    "html": Export(
+        "Highlighted documents", "html/", "highlighted:write_html", "places", "in documents"
+    ),
     "folds": Export("The folds of the score", "folds.csv", "csv_file:write_folds", "scores"),
     "data": Export("The data as tidy CSV", "data.csv", "registry:_write_tidy"),
     "arff": Export("The data for Weka", "data.arff", "registry:_write_arff"),

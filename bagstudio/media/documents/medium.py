@@ -56,6 +56,12 @@ class Documents(Stretches):
     claims = "bagstudio.formats.readers.documents.folder:holds_documents"
     reader = "bagstudio.formats.readers.documents.folder:read_documents"
     features = "bagstudio.media.documents.features:PassageFeatures"
+    views: ClassVar[Mapping[str, str]] = {
+        "Document": "bagstudio.gui.views.document.view:DocumentView",
+        **Stretches.views,
+    }
+    first_view = detail_view = "Document"
+    exports = ("html",)
     inputs_noun = "documents"
     settings_title = "Text settings"
     choices: ClassVar[Mapping[str, tuple[str, ...]]] = {

@@ -21,7 +21,7 @@ from bagstudio.workflow.watch.ledger import Ledger
 
 LOG, MODEL = "results.jsonl", "model.bagmodel"
 #: The exports that make files of their own for each input file.
-PER_FILE = ("overlays", "masks", "geojson", "audacity", "subtitles", "sorted")
+PER_FILE = ("overlays", "masks", "geojson", "audacity", "subtitles", "html", "sorted")
 _NAMES = ("bags.csv", "instances.csv", "findings.csv", LOG, *PER_FILE)
 _SHARED = "masks/classes.csv"
 _STAGING = ".staging"

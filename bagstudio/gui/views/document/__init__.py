@@ -1,0 +1,1 @@
+"""A document as it is written, with its passages highlighted."""
