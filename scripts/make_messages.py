@@ -64,7 +64,7 @@ It {would not switch off|kept heating} until the PART {melted|began to smoke}.
 REQUESTS = """
 {Could you|Please would you} send {a replacement|a new PART|a return label}?
 I would like {a refund|my money back|to exchange it}, {please|if that is possible}.
-{Please let me know|Can you tell me} what {I should do next|the warranty covers}.
+Please {let me know|tell me} what {I should do next|the warranty covers}.
 I hope to hear from you {soon|this week|by Friday}.
 """
 
@@ -83,7 +83,9 @@ def customer_messages(folder):
         name, thing = f"message-{number:03}.txt", random.choice(THINGS)
         hazards = list(draw(HAZARDS, random.choice(3, p=[0.55, 0.37, 0.08]), thing))
         usual = draw(USUAL, random.integers(3, 8) - len(hazards), thing)
-        body = list(random.permutation([*hazards, *usual, *draw(ALARMING, random.choice(3), thing)]))
+        body = list(
+            random.permutation([*hazards, *usual, *draw(ALARMING, random.choice(3), thing)])
+        )
         half = random.integers(1, len(body))
         paragraphs = (
             [random.choice(GREETINGS)],

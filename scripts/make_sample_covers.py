@@ -110,7 +110,28 @@ def digit_sets(folder):
     return square(folder / "images" / "card-01.png", 0, 0, 152)
 
 
-MAKERS = surface_defects, ground_cover, painted_ground, districts, musk, cell_groups, digit_sets
+def customer_messages(folder):
+    """A page of lines, with one sentence highlighted."""
+    cover = Image.new("RGB", (SIDE, SIDE), "#dfe5f0")
+    pen = ImageDraw.Draw(cover)
+    pen.rounded_rectangle((70, 44, SIDE - 70, SIDE + 30), 22, "white")
+    for left, right, line in ((270, 470, 3), (106, 380, 4)):
+        pen.rectangle((left, 80 + 58 * line, right, 132 + 58 * line), PALETTE[0])
+    for line, right in enumerate((230, 460, 430, 460, 450, 460, 340, 250)):
+        pen.rounded_rectangle((116, 98 + 58 * line, right, 114 + 58 * line), 8, "#596070")
+    return cover
+
+
+MAKERS = (
+    surface_defects,
+    ground_cover,
+    painted_ground,
+    districts,
+    musk,
+    cell_groups,
+    digit_sets,
+    customer_messages,
+)
 
 if __name__ == "__main__":
     COVERS.mkdir(exist_ok=True)

@@ -18,6 +18,7 @@ import zipfile
 from pathlib import Path
 
 import numpy as np
+from make_messages import customer_messages
 from PIL import Image, ImageDraw
 from scipy import ndimage, stats
 from skimage import data as textures
@@ -396,6 +397,7 @@ MAKERS = (
     musk,
     cell_groups,
     digit_sets,
+    customer_messages,
 )
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from bagstudio.core.errors import InputError, WriteError
 from bagstudio.core.files import shipped
 from bagstudio.core.settings import Settings
 
-FILE_OPTIONS = ("labels", "masks", "shapes")
+FILE_OPTIONS = ("labels", "masks", "shapes", "events")
 
 
 @dataclass(frozen=True)
@@ -93,6 +93,20 @@ _SAMPLES = (
         "new colours: paint over a place that it gets wrong, and watch the overlay follow.",
         "images",
         DataOptions().having(encoder="basic", tile=12, shapes="strokes", masks="masks"),
+    ),
+    Sample(
+        "customer-messages",
+        "Customer messages",
+        "Which messages report a hazard?",
+        "MI-SI",
+        "at-least-one",
+        "60 of 120 generated messages about appliances are labelled routine or hazard, and no "
+        "label says which sentence. Label more with the number keys, and watch the model tell an "
+        "electric shock from a shock at the price.",
+        "messages",
+        DataOptions(background="routine").having(
+            encoder="basic", labels="labels.csv", events="events.csv"
+        ),
     ),
     Sample(
         "districts",
