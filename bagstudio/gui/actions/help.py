@@ -64,6 +64,9 @@ def shortcuts(window: QWidget) -> dict[str, str]:
     found = {"Label with a class or a grade, and move on": "1 to 9"}
     for action in window.findChildren(QAction):
         keys = action.shortcut().toString(native)
+        # The views of other media are there too, but disabled.
+        if isinstance(owner := action.parent(), QWidget) and not owner.isEnabled():
+            continue
         if keys and action.text() and keys not in "123456789":
             found[action.text().replace("&", "").rstrip("…").partition(":")[0]] = keys
     return found

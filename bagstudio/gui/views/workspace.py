@@ -97,6 +97,7 @@ class Workspace(QFrame):
         before, self._medium = self._medium, medium
         for number, title in enumerate(self.views):
             self.tabs.setTabVisible(number, title in medium.views)
+            self.views[title].setEnabled(title in medium.views)
         self.tabs.updateGeometry()  # Showing a tab does not ask for more room.
         if medium is not before:
             self.show_view(medium.first_view)

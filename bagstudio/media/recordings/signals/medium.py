@@ -27,6 +27,7 @@ class Signals(Recordings):
     reader = "bagstudio.formats.readers.signals.reader:read_signals"
     features = "bagstudio.media.recordings.signals.features:SignalFeatures"
     inputs_noun = "signals"
+    settings_title = "Signal settings"
     suffixes = frozenset(
         {".csv", ".tsv", ".tab", ".txt", ".dat", ".gz", ".xlsx", ".xls", ".ods", ".parquet", ".npy"}
     )
