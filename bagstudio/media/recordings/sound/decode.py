@@ -32,12 +32,18 @@ LOUDEST = 2.0**15
 
 @dataclass(frozen=True)
 class Header:
-    """What a sound file holds. ``start`` is the timestamp of its first sample, in seconds."""
+    """What a sound file holds.
+
+    ``layout`` names its channels, and ``start`` is the timestamp of its first sample, in seconds.
+    It is ``chained`` if its timestamps start again on the way, as in Ogg files joined end to end.
+    """
 
     rate: int
     channels: int
+    layout: str
     samples: int
     start: float
+    chained: bool
 
     @property
     def seconds(self) -> float:
@@ -78,7 +84,7 @@ def samples(path: Path, first: int = 0, last: int | None = None) -> Iterator[Arr
     block, filled = np.zeros((min(size, last - at), facts.channels), np.float32), 0
     with opened(path, KIND) as container:
         stream = _stream(container, path)
-        if (early := at / facts.rate - RUN_UP) > 0:
+        if (early := at / facts.rate - RUN_UP) > 0 and not facts.chained:
             container.seek(int((facts.start + early) / stream.time_base), stream=stream)
         # The empty piece at the end makes up for whatever is missing before it.
         for start, piece in chain(_pieces(container, stream, facts), [(last, block[:0])]):
@@ -102,7 +108,7 @@ def _skim(path: Path, _size: int, _changed: int) -> Header:
         packets = _packets(container, stream)
         first = next(_frames(stream, packets), None)
         if first is None:
-            raise UnreadableError(path, "it holds no sound")
+            raise UnreadableError(path, "it is damaged, or holds no sound")
         rate, channels, start = first.sample_rate, first.layout.nb_channels, first.time or 0.0
         if not MIN_RATE <= rate <= MAX_RATE or channels > MAX_CHANNELS:
             raise UnreadableError(
@@ -112,15 +118,20 @@ def _skim(path: Path, _size: int, _changed: int) -> Header:
             )
         # Only decoding tells how much of the last packets is padding.
         tail: deque[Any] = deque(maxlen=16)
-        limit = int((start + MAX_SAMPLES / rate) / stream.time_base)
+        tick, reached, earlier = float(stream.time_base), start, 0.0
         for packet in packets:
-            tail.append(packet)
-            if (packet.pts or 0) > limit:
+            if packet.pts is not None:
+                if packet.pts * tick < reached - RUN_UP:
+                    earlier += reached - start
+                    tail.clear()
+                reached = (packet.pts + (packet.duration or 0)) * tick
+            if (earlier + reached - start) * rate > MAX_SAMPLES:
                 hours = f"{MAX_SAMPLES / rate / 3600:.1f} hours at {rate / 1000:g} kHz"
                 raise UnreadableError(path, f"it is past the limit of {hours}; split it")
-        frames = chain([first], _frames(stream, tail))
-        end = max((frame.time or 0.0) + frame.samples / frame.sample_rate for frame in frames)
-    return Header(rate, channels, round((end - start) * rate), start)
+            tail.append(packet)
+        ends = [(f.time or 0.0) + f.samples / f.sample_rate for f in _frames(stream, tail)]
+    count = round((earlier + max(ends, default=reached) - start) * rate)
+    return Header(rate, channels, first.layout.name, max(count, first.samples), start, earlier > 0)
 
 
 def _stream(container: Any, path: Path) -> Any:
@@ -150,11 +161,11 @@ def _frames(stream: Any, packets: Iterable[Any]) -> Iterator[Any]:
 
 def _pieces(container: Any, stream: Any, facts: Header) -> Iterator[tuple[int, Array]]:
     """Each frame from here on: the number of its first sample, and (samples, channels)."""
-    av, layout, at = decoder("av"), stream.layout, None
+    av, at = decoder("av"), None
     frames = _frames(stream, _packets(container, stream))
     # Files that were joined end to end may change their rate or channels on the way.
     for _, run in groupby(frames, lambda f: (f.sample_rate, f.layout.name, f.format.name)):
-        converter = av.AudioResampler("flt", layout, facts.rate)
+        converter = av.AudioResampler("flt", facts.layout, facts.rate)
         for frame in chain(run, [None]):
             for converted in converter.resample(frame):
                 stamp = round(((converted.time or 0.0) - facts.start) * facts.rate)

@@ -43,7 +43,6 @@ class SoundEncoder(ABC):
 class WhisperEncoder(SoundEncoder):
     """Whisper's mean token, and the strongest onsets, since it hardly hears a faint knock."""
 
-    feature_names = (*_numbered("whisper", whisper.Whisper.width), *_ONSETS)
     passage, margin = 600, 60
     # At this weight, onsets in speech vary less than the tokens, and a knock in a hum does more.
     _ONSET_WEIGHT = 0.04
@@ -51,6 +50,7 @@ class WhisperEncoder(SoundEncoder):
     def __init__(self, weights: str | None, precision: str) -> None:
         self.network: whisper.Whisper = whisper.Whisper(weights, precision)
         self.identity = f"{self.network.identity}-1"
+        self.feature_names = (*_numbered("whisper", self.network.width), *_ONSETS)
 
     def frames(self, power: Array) -> Array:
         tokens = self.network.tokens(whisper.log_mel(power)).repeat(2, axis=0)[: len(power)]
