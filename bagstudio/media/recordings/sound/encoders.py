@@ -1,7 +1,8 @@
 """The encoders of sound by name. Each describes frames, and then sums up a window of them."""
 
 from abc import ABC, abstractmethod
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from itertools import product
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from bagstudio.core.errors import InputError
 from bagstudio.media.recordings.sound import spectral, whisper
 from bagstudio.media.recordings.sound.options import SoundOptions
 from bagstudio.media.recordings.sound.spectral import Spectrogram
+from bagstudio.media.recordings.sound.spectrum import BIN_HZ
 
 DEFAULT, BASIC = "whisper-tiny", "basic"
 NAMES = (DEFAULT, BASIC)
@@ -45,20 +47,44 @@ class WhisperEncoder(SoundEncoder):
 
     passage, margin = 600, 60
     # At this weight, onsets in speech vary less than the tokens, and a knock in a hum does more.
-    _ONSET_WEIGHT = 0.04
+    _ONSET_WEIGHT = 0.02
+    # A direction is removed if position moves the tokens along it by more than this variance.
+    _HARMLESS = 1e-4
 
     def __init__(self, weights: str | None, precision: str) -> None:
         self.network: whisper.Whisper = whisper.Whisper(weights, precision)
-        self.identity = f"{self.network.identity}-1"
+        self.identity = f"{self.network.identity}-2"
         self.feature_names = (*_numbered("whisper", self.network.width), *_ONSETS)
 
     def frames(self, power: Array) -> Array:
-        tokens = self.network.tokens(whisper.log_mel(power)).repeat(2, axis=0)[: len(power)]
-        return np.hstack([tokens, self._ONSET_WEIGHT * Spectrogram(power).onsets()])
+        tokens = self.network.tokens(whisper.log_mel(power))
+        tokens -= tokens @ self._position.T @ self._position
+        onsets = self._ONSET_WEIGHT * Spectrogram(power).onsets()
+        return np.hstack([tokens.repeat(2, axis=0)[: len(power)], onsets])
 
     def window(self, frames: Array) -> Array:
         width = self.network.width
         return np.concatenate([frames[:, :width].mean(axis=0), frames[:, width:].max(axis=0)])
+
+    @cached_property
+    def _position(self) -> Array:
+        """(directions, width): where a token holds its place in the passage, learned from noise.
+
+        In steady sound the place makes nine tenths of the tokens' variance. It would hide faint
+        events, and make a long file unlike the short clips that a model was trained on.
+        """
+        # Unlike the newer generators, this one gives the same numbers in every version of numpy.
+        random, bins = np.random.RandomState(0), np.arange(1, whisper.TOP // BIN_HZ + 2)
+        noises = (
+            level * random.exponential(size=(self.passage, len(bins))) / bins**slope
+            for level, slope in product((1e-2, 1), (0, 1, 2))
+        )
+        tokens = np.mean([self.network.tokens(whisper.log_mel(one)) for one in noises], axis=0)
+        tenths = tokens.reshape(-1, 5, tokens.shape[1]).mean(axis=1)
+        _, lengths, directions = np.linalg.svd(tenths - tenths.mean(axis=0), full_matrices=False)
+        # Directions fade out, since a sharp cut could fall differently on another processor.
+        variances = lengths[:, None] ** 2 / len(tenths)
+        return np.asarray(directions * variances / np.hypot(variances, self._HARMLESS))
 
 
 class SpectralEncoder(SoundEncoder):

@@ -23,7 +23,7 @@ def log_mel(power: Array) -> Array:
     one bang does not change the features of all that is around it.
     """
     bands = power[:, : len(_FILTERS)] @ _FILTERS[: power.shape[1]]
-    return np.asarray((np.log10(np.maximum(bands, QUIETEST)) + 4) / 4)
+    return np.asarray((np.log10(np.maximum(bands, QUIETEST)) + 4) / 4, np.float32)
 
 
 class Whisper(Network):

@@ -34,9 +34,10 @@ def test_a_model_finds_the_knock_in_a_file_of_another_kind(tmp_path, knocks):
         )
     data = read(tmp_path / "clips", label="folder", background="good")
     bagstudio.train(data).save(tmp_path / "a.bagmodel")
+    model = bagstudio.load_model(tmp_path / "a.bagmodel")
     for name, at in ("fine", None), ("loose", 1.75):
         save(tmp_path / "new" / f"{name}.flac", np.c_[(clip(99, 44100, at),) * 2], 44100)
-    findings = bagstudio.predict(tmp_path / "a.bagmodel", tmp_path / "new").finding_frame()
+    findings = bagstudio.predict(model, tmp_path / "new").finding_frame()
     assert list(findings["bag"]) == ["loose.flac"]
     assert 1.5 < findings["start"][0] < 1.8 < findings["end"][0] + 0.04 < 2.1
 
