@@ -50,14 +50,17 @@ class Track:
         frames, spans = bags.frames[own], medium.spans()[own]
         order = np.lexsort((spans[:, 0], frames))
         for some in np.split(order, np.flatnonzero(np.diff(frames[order])) + 1):
-            rows, starts = some + own.start, spans[some, 0].astype(np.int64)
-            ends = starts + spans[some, 1]
+            # The tiles of a video's frame share one span.
+            fresh = np.append(True, (np.diff(spans[some], axis=0) != 0).any(axis=1))
+            rows, starts = some + own.start, spans[some[fresh], 0].astype(np.int64)
+            ends, span = starts + spans[some[fresh], 1], np.cumsum(fresh) - 1
             touching, halfway = starts[1:] <= ends[:-1], (starts[1:] + ends[:-1]) // 2
             starts[1:][touching] = ends[:-1][touching] = halfway[touching]
             if medium.unit is CHARACTERS:
                 # Only white space lies between the passages that followed each other in the input.
-                touching |= np.diff(medium.dataset.rows[rows]) == 1
-            yield cls(int(frames[some[0]]), rows, starts, ends, np.append(False, touching))
+                touching |= np.diff(medium.dataset.rows[rows[fresh]]) == 1
+            joined = np.append(False, touching)[span] | ~fresh
+            yield cls(int(frames[some[0]]), rows, starts[span], ends[span], joined)
 
     def __len__(self) -> int:
         return len(self.rows)

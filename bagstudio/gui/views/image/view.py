@@ -39,12 +39,15 @@ _MAX_TAGS = 100
 class ImageView(PlaneView):
     """``image`` is the position in the dataset of the picture on screen."""
 
-    def __init__(self, session: Session) -> None:
-        offered = (tools.MOVE, tools.POINT, *_PAINTING, tools.ERASER, tools.LASSO, *_BAGGING)
-        super().__init__(session, "Image", (*offered, tools.SCALE_LINE, *_SEARCHING))
+    def __init__(
+        self, session: Session, name: str = "Image", bagging: tuple[tools.Tool, ...] = _BAGGING
+    ) -> None:
+        offered = (tools.MOVE, tools.POINT, *_PAINTING, tools.ERASER, tools.LASSO, *bagging)
+        super().__init__(session, name, (*offered, tools.SCALE_LINE, *_SEARCHING))
         self.image = -1
         self.frame: Frame | None = None
         self._ref: Source | None = None
+        self._shown: Source | None = None
         self._sought: int | None = None
         self._pointed = ""
         self._frames = Frames(self)
@@ -91,23 +94,25 @@ class ImageView(PlaneView):
     def refresh(self) -> None:
         dataset, canvas = self.session.dataset, self.canvas
         self._ready_tool()
-        images = dataset.sources_of(self.session.current_bag) if dataset else []
+        images = self._images(dataset) if dataset else []
         if dataset is None or not images:
             self.frame = None
             canvas.show_message("This bag has no picture.")
             return
-        self.image = self.image if self.image in images else images[0]
-        self.filmstrip.show_images(images, self.image)
+        self._pick_image(images)
         if (ref := dataset.sources[self.image]) != self._ref:
+            if not self._goes_on_to(ref):
+                canvas.set_bounds(QRectF(0, 0, ref.width, ref.height))
             self._ref = ref
             canvas.show_readout("")
-            canvas.set_bounds(QRectF(0, 0, ref.width, ref.height))
         colouring = self.display.over_images()
         frame = self._frames.whole(dataset, self.image, self._side(ref), colouring)
         self.frame = frame if isinstance(frame, Frame) else None
         if self.frame is None:
-            canvas.show_message(str(frame or "Loading…"))
+            if frame is not None or not self._goes_on_to(self._shown):
+                canvas.show_message(str(frame or "Loading…"))
             return
+        self._shown = ref
         self._show_sought(self.frame)
         if self._seeking_finding:
             self._seeking_finding = False
@@ -118,12 +123,28 @@ class ImageView(PlaneView):
         if outlined is not None and not self.display.look.hidden:
             pin_findings(canvas, self.review, self.image)
         if self.tools.tool is tools.MOVE:
-            place = f"{ref.name} ({images.index(self.image) + 1} of {len(images)})"
-            canvas.caption = " · ".join([place, *key] if len(images) > 1 else key)
+            canvas.caption = " · ".join([*self._place_words(ref, images), *key])
         canvas.tags = self._tags(self.frame)
         if self.frame.shows(colouring):
             ahead = [(n, self._side(dataset.sources[n])) for n in self._upcoming(dataset, images)]
             self._frames.prefetch(dataset, ahead, colouring)
+
+    def _images(self, dataset: Dataset) -> list[int]:
+        return dataset.sources_of(self.session.current_bag)
+
+    def _pick_image(self, images: list[int]) -> None:
+        """Settle which of the bag's images is shown, and offer the others."""
+        self.image = self.image if self.image in images else images[0]
+        self.filmstrip.show_images(images, self.image)
+
+    def _goes_on_to(self, other: Source | None) -> bool:
+        """Whether another picture is of the same scene, so that the view keeps its zoom and shows
+        the one until the other has loaded."""
+        return False
+
+    def _place_words(self, ref: Source, images: list[int]) -> list[str]:
+        place = f"{ref.name} ({images.index(self.image) + 1} of {len(images)})"
+        return [place] if len(images) > 1 else []
 
     def instance_at(self, point: QPointF) -> int | None:
         return self.frame.layout.at(point.x(), point.y()) if self.frame else None

@@ -1,5 +1,7 @@
 """The tab of a recording: its timeline, the tools that label it, and playback."""
 
+from functools import partial
+
 import numpy as np
 from PySide6.QtGui import QColor, QHideEvent
 
@@ -8,6 +10,7 @@ from bagstudio.gui.state.session import Session
 from bagstudio.gui.views.base import View
 from bagstudio.gui.views.canvas.tools import Tool, ToolColumn, shortcut
 from bagstudio.gui.views.findings.review import add_keys, mark
+from bagstudio.gui.views.overlay.display import Display
 from bagstudio.gui.views.timeline.playback import Player
 from bagstudio.gui.views.timeline.widget import Timeline
 from bagstudio.gui.widgets import theme
@@ -121,7 +124,10 @@ class TimelineView(View):
     def _ready_tool(self) -> None:
         session, tool = self.session, self.tools.tool
         session.painting = tool is BRUSH and self.isVisible()
-        self.timeline.on_drag = {BRUSH: self._paint, ERASER: self._erase}.get(tool)
+        self.timeline.on_drag = {
+            BRUSH: partial(paint_stretch, session),
+            ERASER: partial(erase_stretch, session),
+        }.get(tool)
         colours = theme.current()
         inks = {BRUSH: session.colour(session.active_class), ERASER: colours.muted}
         self.canvas.ink = QColor(inks.get(tool, colours.accent))
@@ -136,21 +142,6 @@ class TimelineView(View):
             parts.insert(0, f"Painting “{name}”" if name else "Add a class to paint with")
         self.note.setText(" · ".join(parts))
 
-    def _paint(self, rows: Array, adding: bool) -> None:
-        session = self.session
-        if (name := session.active_class) is None:
-            session.notice.emit("Add a class first: it is what the brush paints.")
-        elif not len(rows):
-            session.notice.emit("Nothing changed: there is no data there.")
-        else:
-            self.display.change(labels=True)
-            mark(session, rows, name, f"Label a stretch “{name}”")
-
-    def _erase(self, rows: Array, adding: bool) -> None:
-        assert self.session.dataset is not None
-        if np.any(self.session.dataset.labels.instances[rows] >= 0):
-            self.session.apply(edits.LabelInstances(rows, None))
-
     def _escape(self) -> None:
         if self.player.playing:
             self.player.stop()
@@ -158,3 +149,19 @@ class TimelineView(View):
             self.session.select_instances([])
         else:
             self.tools.put_down()
+
+
+def paint_stretch(session: Session, rows: Array, adding: bool) -> None:
+    if (name := session.active_class) is None:
+        session.notice.emit("Add a class first: it is what the brush paints.")
+    elif not len(rows):
+        session.notice.emit("Nothing changed: there is no data there.")
+    else:
+        Display.of(session).change(labels=True)
+        mark(session, rows, name, f"Label a stretch “{name}”")
+
+
+def erase_stretch(session: Session, rows: Array, adding: bool) -> None:
+    assert session.dataset is not None
+    if np.any(session.dataset.labels.instances[rows] >= 0):
+        session.apply(edits.LabelInstances(rows, None))

@@ -35,10 +35,11 @@ class Video(Images):
     """Each of its sources is a sampled frame; see ``clips``."""
 
     suffixes = SUFFIXES
-    claims = ""
+    claims = array_reader = ""
+    shows_if_whole = False
     reader = "bagstudio.formats.readers.videos:read_videos"
     views: ClassVar[Mapping[str, str]] = {
-        "Video": "bagstudio.gui.views.image.view:ImageView",
+        "Video": "bagstudio.gui.views.video.view:VideoView",
         **Medium.views,
     }
     first_view = detail_view = "Video"
