@@ -12,21 +12,25 @@ from bagstudio.media.images.io.names import UNREAD_IMAGES
 _AS_IMAGE = "Convert the images to TIFF or PNG."
 _AS_TABLE = "Export the table as CSV or Parquet."
 _AS_FEATURES = "Compute features with another program, and save them as CSV."
+_AS_DOCUMENT = "Open it as a document, or export the table as CSV."
+_AS_ITSELF = "Open it as sound or video."
 _AS_DESCRIPTORS = "Compute descriptors, for instance with RDKit, and save them as CSV."
 
 
 @dataclass(frozen=True)
 class UnreadFormat:
-    """``signature`` is a regular expression for the first bytes of such a file."""
+    """``signature`` is a regular expression for the first bytes of such a file. ``way``
+    narrows the refusal, for a format that another medium reads."""
 
     name: str
     remedy: str
     suffixes: tuple[str, ...] = ()
     signature: bytes | None = None
+    way: str = ""
 
     @property
     def explanation(self) -> str:
-        return f"in {self.name} format, which bagstudio does not read. {self.remedy}"
+        return f"in {self.name} format, which bagstudio does not read{self.way}. {self.remedy}"
 
 
 _FORMATS = (
@@ -49,10 +53,13 @@ _FORMATS = (
     UnreadFormat("MOL", _AS_DESCRIPTORS, (".mol", ".mol2")),
     UnreadFormat("PDB", _AS_DESCRIPTORS, (".pdb",)),
     UnreadFormat("FASTA", _AS_FEATURES, (".fasta", ".fa")),
-    UnreadFormat("PDF", _AS_TABLE, (".pdf",), rb"%PDF-\d"),
-    UnreadFormat("Word", _AS_TABLE, (".doc", ".docx")),
-    UnreadFormat("audio", _AS_FEATURES, (".wav", ".mp3", ".flac", ".ogg", ".m4a")),
-    UnreadFormat("video", _AS_FEATURES, (".mp4", ".mov", ".avi", ".mkv")),
+    UnreadFormat("PDF", _AS_DOCUMENT, (".pdf",), rb"%PDF-\d", " as a table"),
+    UnreadFormat("Word", _AS_DOCUMENT, (".docx",), None, " as a table"),
+    UnreadFormat("Word 97", "Save it as .docx.", (".doc",)),
+    UnreadFormat(
+        "audio", _AS_ITSELF, (".wav", ".mp3", ".flac", ".ogg", ".m4a"), None, " as a table"
+    ),
+    UnreadFormat("video", _AS_ITSELF, (".mp4", ".mov", ".avi", ".mkv"), None, " as a table"),
     UnreadFormat("archive", "Unpack it first.", (".tar", ".tgz", ".7z", ".rar", ".bz2", ".xz")),
     UnreadFormat("ZIP", "Unpack it; or if a workbook, name it .xlsx.", (".zip",), rb"PK\x03\x04"),
 )

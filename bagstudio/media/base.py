@@ -85,6 +85,11 @@ class Medium:
         return path.suffix.lower() in cls.suffixes
 
     @classmethod
+    def holds_bags(cls, recipe: DataOptions) -> bool:
+        """Whether, by a recipe, a file is a table that may hold several bags."""
+        return False
+
+    @classmethod
     def title(cls, scenario: Scenario, nouns: Nouns | None = None) -> str:
         return (nouns or cls.usual_nouns).say(cls.scenario_titles.get(scenario.id, scenario.title))
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from bagstudio.core.dataset import Dataset
+from bagstudio.core.media import medium_name
 from bagstudio.core.targets.registry import MISSING, TARGETS
 from bagstudio.learn import registry
 from bagstudio.learn.advice import check_labels, recommend, scenario_id
@@ -19,7 +20,7 @@ from bagstudio.workflow.open import Source, open_data
 
 
 def describe(subject: Source | Dataset | Model, **options: Any) -> dict[str, Any]:
-    """Summarise data or a model, as ``bagstudio info --json`` does. No image is encoded.
+    """Summarise data or a model, as ``bagstudio info --json`` does. Nothing is encoded.
 
     Parameters
     ----------
@@ -49,6 +50,7 @@ def _describe_data(dataset: Dataset) -> dict[str, Any]:
     held = labels.held() > 0
     advice = recommend(labels, bags, dataset.background)
     return {
+        "medium": dataset.medium,
         "bags": len(dataset),
         "instances": bags.n_instances,
         "features": len(dataset.columns),
@@ -85,6 +87,7 @@ def _describe_model(model: Model) -> dict[str, Any]:
         "model_id": model_id(model),
         **plain_settings(model.settings),
         "description": model.describe(),
+        "medium": medium_name(model.recipe),
         "classes": list(model.classes),
         "background": model.background,
         "target": model.quantity,

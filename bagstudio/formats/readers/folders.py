@@ -181,7 +181,9 @@ def bag_paths(folder: Path, options: DataOptions) -> list[Path]:
             remedy = (
                 "Its .pt or .pkl files are pickles, which can run code; save them as .h5 or .npy."
             )
-        raise InputError(f"{folder} holds no images and no feature files. {remedy}")
+        raise InputError(
+            f"{folder} holds no images, recordings, documents or feature files. {remedy}"
+        )
     counts = Counter(map(format_of, paths))
     main = max(counts, key=lambda name: (counts[name], name in ARRAY_FORMATS))
     return [path for path in paths if format_of(path) == main]

@@ -140,9 +140,7 @@ class Alerts(QObject):
             pass
         elif (download := encoding.download) is not None:
             text = (
-                f"The encoder {download.name} needs a one-time download of {download.megabytes} MB "
-                f"from Hugging Face ({download.repository}, {download.licence}). "
-                f"Your {medium.inputs_noun} stay on this computer. "
+                f"{download.request} Your {medium.inputs_noun} stay on this computer. "
                 "The basic encoder needs none, but finds less."
             )
             actions = {"Download": partial(encoding.resume, download=True)}

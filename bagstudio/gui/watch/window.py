@@ -15,6 +15,8 @@ from bagstudio.gui.watch.setup import WatchSetup
 from bagstudio.gui.widgets.basic import button, rule, styled
 from bagstudio.gui.widgets.layouts import hbox, vbox
 from bagstudio.gui.widgets.text import ElidedLabel, enable, label, show_text
+from bagstudio.media.encoding.weights import Download
+from bagstudio.workflow.watch.judging import Judge
 from bagstudio.workflow.watch.output import MODEL
 
 _MARGINS = (14, 10, 14, 10)
@@ -74,6 +76,20 @@ class WatchWindow(QWidget):
     def _start_or_stop(self) -> None:
         if self.runner.state != "stopped":
             self.runner.stop()
+        elif self.setup.model is not None:
+            self.session.io_thread.run(
+                Judge(self.setup.model, {}).download, on_done=self._ask_first
+            )
+
+    def _ask_first(self, download: Download | None) -> None:
+        if download is None:
+            self._start()
+        else:
+            question = f"{download.request} Your files stay on this computer."
+            choose(self, question, {"Download": self._start})
+
+    def _start(self) -> None:
+        if self.runner.state != "stopped" or not self.isVisible():
             return
         if self.setup.output != self._shown_output:
             self._shown_output = self.setup.output

@@ -80,6 +80,10 @@ class Documents(Stretches):
         return super().is_source(path) and bool(resolve_name(cls.claims)(path))
 
     @classmethod
+    def holds_bags(cls, recipe: DataOptions) -> bool:
+        return bool(recipe.text)
+
+    @classmethod
     def sources_in(cls, path: Path, name: str, recipe: DataOptions) -> list[Source]:
         text_of = resolve_name("bagstudio.formats.readers.documents.files:text_of")
         text = text_of(path, recipe.encoding)

@@ -21,6 +21,14 @@ class Download:
     licence: str
     file: str = "model.safetensors"
 
+    @property
+    def request(self) -> str:
+        """What the user is asked to agree to."""
+        return (
+            f"The encoder {self.name} needs a one-time download of {self.megabytes} MB "
+            f"from Hugging Face ({self.repository}, {self.licence})."
+        )
+
     def at_hand(self) -> Path | None:
         """The copy that an earlier download left."""
         from huggingface_hub import try_to_load_from_cache

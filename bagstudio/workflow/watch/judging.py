@@ -23,8 +23,8 @@ from bagstudio.formats.readers.folders import bag_names, may_be_data
 from bagstudio.formats.readers.sources.files import is_companion
 from bagstudio.formats.registry import format_of
 from bagstudio.formats.spelling import FILE, NONE
-from bagstudio.media.encoding.medium import EncodedMedium
-from bagstudio.media.lookup import media, medium_of
+from bagstudio.media.encoding.weights import Download
+from bagstudio.media.lookup import encoding_medium, media, medium_of
 from bagstudio.model.model import Model
 from bagstudio.workflow.apply import open_for, results_for
 
@@ -41,8 +41,11 @@ class Judge:
         name = medium_name(model.recipe)
         self.medium, self.reads_tables = media()[name], name == TABLE
         self.settle = SETTLE_SECONDS if self.medium.shows_if_whole else TABLE_SETTLE_SECONDS
+        self._rows = self.reads_tables or self.medium.holds_bags(model.recipe)
         #: Whether several files made one bag in training. Here each is a bag by itself.
-        self.splits_bags = not self.reads_tables and bool(model.recipe.bag or model.recipe.rule)
+        self.splits_bags = not self._rows and bool(
+            {*model.recipe.bag, *model.recipe.rule} - {FILE, NONE}
+        )
         if self.splits_bags:
             self.options |= {"bag": NONE, "rule": NONE}
 
@@ -51,14 +54,18 @@ class Judge:
         """Whether each file gets one verdict that can name a folder, as a class or a grade can."""
         model = self.model
         shares = model.settings.assumption == "proportions" and not model.quantity
-        whole = not self.reads_tables or model.recipe.bag == (FILE,)
+        whole = not self.medium.holds_bags(model.recipe)
         return whole and not shares and model.quantity != "number"
 
     def takes(self, path: Path) -> bool:
         """Whether a file is of the kind that the model reads."""
-        if self.reads_tables:
-            return may_be_data(path)
-        return path.suffix.lower() in self.medium.suffixes and not is_companion(path)
+        own = path.suffix.lower() in self.medium.suffixes and not is_companion(path)
+        return own or (self._rows and may_be_data(path))
+
+    def download(self) -> Download | None:
+        """The weights that judging would have to download first."""
+        kind = encoding_medium(self.model.recipe)
+        return kind and kind.download_for(self.model.recipe.having(**self.options))
 
     def warm_up(self) -> None:
         """Load the encoder and the libraries, so that the first file is as quick as any."""
@@ -66,10 +73,11 @@ class Judge:
         import polars  # noqa: F401
 
         report("Loading the model")
-        with suppress(InputError), watch():
-            if issubclass(self.medium, EncodedMedium):
-                self.medium.load_encoder(self.model.recipe.having(**self.options))
-            self.model.predict(noise)
+        with suppress(InputError):
+            if kind := encoding_medium(self.model.recipe):
+                kind.load_encoder(self.model.recipe.having(**self.options))
+            with watch():
+                self.model.predict(noise)
 
     def may_be_cut_short(self, path: Path) -> bool:
         """Whether a file is a text table that ends in the middle of a line."""
@@ -97,7 +105,7 @@ class Judge:
         """The CSV tables of ``predict``, with a column for the file if bags do not name it."""
         written = {}
         for target, table in prediction_tables(results).items():
-            if self._holds_bags(results.dataset):
+            if self.medium.holds_bags(results.dataset.recipe):
                 add_column(table, FILE, Texts(np.zeros(len(table["bag"]), np.int32), (name,)))
             stream_csv(table, file := io.BytesIO())
             written[target] = file.getvalue()
@@ -108,11 +116,8 @@ class Judge:
         pairs = zip(bag_records(results), results.prediction.unusual.tolist(), strict=True)
         records = [record | {"unusual": unusual} for record, unusual in pairs]
         line = records[0] if len(records) == 1 else empty_line(name)
-        several = len(records) > 1 or self._holds_bags(results.dataset)
+        several = len(records) > 1 or self.medium.holds_bags(results.dataset.recipe)
         return line | {"results": records} if several else line
-
-    def _holds_bags(self, dataset: Dataset) -> bool:
-        return self.reads_tables and dataset.recipe.bag != (FILE,)
 
 
 def empty_line(name: str) -> dict[str, Any]:

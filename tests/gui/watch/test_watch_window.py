@@ -3,7 +3,9 @@
 import shutil
 
 from bagstudio.gui.watch.window import WatchWindow
+from bagstudio.media.images.encoders.dinov2 import Dinov2
 from bagstudio.workflow.review.kept_models import kept_models
+from bagstudio.workflow.watch.judging import Judge
 from bagstudio.workflow.watch.watcher import watch
 from tests.gui import drive
 from tests.made import read_rows
@@ -67,3 +69,21 @@ def test_the_results_of_another_model_are_kept_apart(window, table_session, trai
     drive.wait_until(lambda: watching.board.verdict.text() == "12 of 24 bad")
     watching.close()
     assert [len(read_rows(home / name / "bags.csv")) for name in ("out", "out 2")] == [24, 24]
+
+
+def test_weights_are_downloaded_only_once_the_user_agrees(
+    window, table_session, train, monkeypatch, tmp_path
+):
+    train(table_session)
+    monkeypatch.setattr(Judge, "download", lambda judge: Dinov2.download)
+    watching = opened(window)
+    drive.wait_until(lambda: watching.setup.model is not None)
+    (inbox := tmp_path / "inbox").mkdir()
+    drive.type_into(watching.setup.folder_field, str(inbox))
+    drive.type_into(watching.setup.output_field, str(tmp_path / "out"))
+    drive.click(watching.toggle)
+    assert "88 MB" in drive.answer(watching, "Cancel") and watching.runner.state == "stopped"
+    drive.click(watching.toggle)
+    drive.answer(watching, "Download")
+    drive.wait_until(lambda: watching.runner.state == "watching")
+    watching.close()

@@ -12,7 +12,6 @@ from bagstudio.core.dataset import Source
 from bagstudio.core.errors import InputError, TooLargeError
 from bagstudio.core.messages import Message, Option
 from bagstudio.core.progress import report
-from bagstudio.core.words import listed
 from bagstudio.formats.annotations.events import is_named_events
 from bagstudio.formats.labels.labels_file import find_labels_file, is_named_labels
 from bagstudio.formats.spelling import FOLDER, NONE, named
@@ -44,8 +43,8 @@ def source_files(
         if not is_companion(file) and not (file.name in names and file.resolve() in given)
     ]
     if not paths:
-        kinds = listed(sorted(suffixes), 12)
-        raise InputError(f"There are no {noun} in {path}. Choose a folder with files of {kinds}.")
+        kinds = ", ".join(sorted(suffixes))
+        raise InputError(f"There are no {noun} in {path}. Their names end in {kinds}.")
     if len(paths) > MAX_FILES:
         raise TooLargeError(f"{path} holds over {MAX_FILES:,} {noun}. Choose a part of them.")
     return paths

@@ -33,6 +33,11 @@ class Signals(Recordings):
     )
 
     @classmethod
+    def holds_bags(cls, recipe: DataOptions) -> bool:
+        by_column = not {"file", "folder", "none"}.issuperset(recipe.bag)
+        return by_column or bool(recipe.for_medium(SignalOptions).bag_length)
+
+    @classmethod
     def sources_in(cls, path: Path, name: str, recipe: DataOptions) -> list[Source]:
         return pieces.sources_in(path, name, digest(path), recipe)
 
