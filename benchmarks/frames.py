@@ -1,6 +1,6 @@
 """How quickly the views answer, in the real window at 1920 × 1080.
 
-    python -m benchmarks.frames [overlay] [bags] [points] [photo] [slide]
+    python -m benchmarks.frames [overlay] [bags] [points] [photo] [slide] [document]
 
 It needs a display; on a server use ``xvfb-run -a -s '-screen 0 1920x1080x24'``. The predictions
 are generated, since what they say does not change the time to draw them. Each step is timed from
@@ -12,6 +12,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -25,13 +26,16 @@ from bagstudio import formats
 from bagstudio.core.bags import Bags
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Column, Dataset
+from bagstudio.core.findings import Findings
 from bagstudio.core.labels import Labels
 from bagstudio.core.prediction import Prediction
 from bagstudio.gui.app import launch
 from bagstudio.gui.views.canvas.canvas import Canvas
 from bagstudio.gui.views.loader import Loader
+from bagstudio.media.lookup import with_findings
 from bagstudio.project import Project, edits
 from benchmarks.datasets import data_folder, print_table
+from benchmarks.documents import paragraphs
 from benchmarks.encoding import write_slide
 
 Rows = Iterator[list[Any]]
@@ -224,8 +228,22 @@ def slide(bench: Bench) -> Rows:
     yield from picture(bench, path, "40,000 × 40,000 slide", 64)
 
 
+def document(bench: Bench) -> Rows:
+    """300 pages of 3,000 characters, in paragraphs and then without any line break."""
+    for name, between in (("300 pages", "\n\n"), ("300 pages in one paragraph", " ")):
+        (path := bench.folder / f"{name}.txt").write_text(between.join(paragraphs(900_000)))
+        bench.open(formats.read(path, DataOptions().having(encoder="basic")), name)
+        session, page = bench.session, bench.views.views["Document"].page
+        unsearched = replace(session.prediction, candidates=Findings.unsearched(1))
+        session.show_prediction(with_findings(session.dataset, unsearched))
+        bar = page.verticalScrollBar()
+        yield bench.time(f"{name}: scroll", SMOOTH, lambda n, bar=bar: bar.setValue(3 * n))
+        yield bench.scroll(f"{name}: scroll, a whole new screen each frame", page)
+        yield from bench.sliders(name)
+
+
 def main() -> None:
-    parts = {part.__name__: part for part in (overlay, bags, points, photo, slide)}
+    parts = {part.__name__: part for part in (overlay, bags, points, photo, slide, document)}
     chosen = [parts[name] for name in sys.argv[1:] or parts]
     with tempfile.TemporaryDirectory() as folder:
         os.environ["BAGSTUDIO_HOME"] = os.environ["BAGSTUDIO_CACHE"] = folder

@@ -1,5 +1,6 @@
 """Sentence-BERT encoders (Reimers and Gurevych 2019): a passage is the mean of its tokens."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache
@@ -72,9 +73,12 @@ class MiniLm(Network):
         local = self._weights
         if local and not Path(local).is_dir():
             local = str(Path(local).parent)
-        tokenizer = Tokenizer.from_file(self._tokenizer_file.fetch(local))
-        tokenizer.padding = tokenizer.truncation = None
-        return tokenizer.compile()
+        published = json.loads(self._tokenizer_file.fetch(local).read_bytes())
+        tokenizer = Tokenizer.from_str(
+            json.dumps(published | {"padding": None, "truncation": None})
+        )
+        # Version 1 encodes only once compiled, but cannot be installed beside transformers.
+        return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
 
     def build(self, weights: Mapping[str, Array], path: Path) -> None:
         from onnx import TensorProto

@@ -62,43 +62,38 @@ def shortcut(owner: QWidget, title: str, keys: Sequence[str], slot: Callable[[],
     return action
 
 
-class ToolColumn(QToolBar):
-    """One tool is on at a time, and sets the canvas's gesture."""
+class ToolChoice(QToolBar):
+    """One tool is on at a time. The keys work while ``surface``, on which they act, is shown."""
 
     picked = Signal()
 
-    def __init__(self, canvas: Canvas, tools: Sequence[Tool]) -> None:
+    def __init__(self, surface: QWidget, tools: Sequence[Tool]) -> None:
         super().__init__(orientation=Qt.Orientation.Vertical, iconSize=QSize(18, 18))
         self.setAccessibleName("Tools")
         self.setProperty("role", "tools")
-        self.canvas, self.tool = canvas, tools[0]
+        self._surface, self.tool = surface, tools[0]
         self.choices: dict[Tool, QAction] = {}
         group = QActionGroup(self)
         for tool in tools:
-            action = self.choices[tool] = shortcut(self, tool.title, [tool.key], self._pick)
+            # A column too short for its buttons hides the last ones, but not the surface's keys.
+            action = self.choices[tool] = shortcut(surface, tool.title, [tool.key], self._pick)
             action.setToolTip(tooltip(f"{tool.title} ({tool.key})\n{tool.hint}"))
             action.setCheckable(True)
             group.addAction(action)
             if tool.icon:
-                give_icon(action, tool.icon)
-            else:
-                self.removeAction(action)
-            # A column too short for its buttons hides the last ones, and their keys with them.
-            canvas.addAction(action)
+                self.add_button(action, tool.icon)
         self.choices[self.tool].setChecked(True)
-        fit = shortcut(canvas, "Show all", ["F"], canvas.box.fit)
-        give_icon(fit, "fit")
-        self.addAction(fit)
-        shortcut(canvas, "Zoom in", ["+", "="], self._zoom_in)
-        shortcut(canvas, "Zoom out", ["-"], self._zoom_out)
-        for action in self.actions():
-            button = self.widgetForAction(action)
-            button.setAccessibleName(action.text())
-            button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+
+    def add_button(self, action: QAction, icon: str) -> None:
+        give_icon(action, icon)
+        self.addAction(action)
+        button = self.widgetForAction(action)
+        button.setAccessibleName(action.text())
+        button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
 
     def pick(self, tool: Tool) -> None:
         self.choices[tool].trigger()
-        self.canvas.setFocus()
+        self._surface.setFocus()
 
     def put_down(self) -> None:
         """Go back to the first tool."""
@@ -106,8 +101,22 @@ class ToolColumn(QToolBar):
 
     def _pick(self) -> None:
         self.tool = next(tool for tool, action in self.choices.items() if action.isChecked())
-        self.canvas.set_gesture(self.tool.gesture)
         self.picked.emit()
+
+
+class ToolColumn(ToolChoice):
+    """The tools of a canvas, each of which sets its gesture, and its keys to zoom."""
+
+    def __init__(self, canvas: Canvas, tools: Sequence[Tool]) -> None:
+        super().__init__(canvas, tools)
+        self.canvas = canvas
+        self.picked.connect(self._set_gesture)
+        self.add_button(shortcut(canvas, "Show all", ["F"], canvas.box.fit), "fit")
+        shortcut(canvas, "Zoom in", ["+", "="], self._zoom_in)
+        shortcut(canvas, "Zoom out", ["-"], self._zoom_out)
+
+    def _set_gesture(self) -> None:
+        self.canvas.set_gesture(self.tool.gesture)
 
     def _zoom_in(self) -> None:
         self.canvas.box.scaleBy((1 / 1.5, 1 / 1.5))

@@ -24,6 +24,7 @@ class Overview(QWidget):
         self._tints: Array | None = None
         self._strip = QImage()
         page.verticalScrollBar().valueChanged.connect(self._follow)
+        page.verticalScrollBar().rangeChanged.connect(self._follow)
 
     def show_tints(self, tints: Array | None) -> None:
         """RGBA for each of the page's passages."""
@@ -34,16 +35,15 @@ class Overview(QWidget):
         colours, page = theme.current(), self._page
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), QColor(colours.surface))
-            if page.script is None or self._tints is None:
+            if page.script is None or self._tints is None or not page.verticalScrollBar().maximum():
                 return
             if self._strip.height() != (rows := max(self.height() // 2, 1)):
                 self._strip = to_image(_strongest(self._tints, rows)[:, None])
             painter.drawImage(self.rect().adjusted(2, 0, -2, 0), self._strip)
             seen, scale = page.in_sight(), (self.height() - 1) / len(page.script.rows)
-            if seen.stop - seen.start < len(page.script.rows):
-                painter.setPen(QColor(colours.muted))
-                size = max((seen.stop - seen.start) * scale, 3)
-                painter.drawRect(QRectF(0, seen.start * scale, self.width() - 1, size))
+            painter.setPen(QColor(colours.muted))
+            size = max((seen.stop - seen.start) * scale, 3)
+            painter.drawRect(QRectF(0, seen.start * scale, self.width() - 1, size))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if (script := self._page.script) is not None:

@@ -1,7 +1,8 @@
 """The tab of a document: its highlights, and the pointer and keys that select its passages."""
 
 import numpy as np
-from PySide6.QtGui import QColor, QGuiApplication
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QGuiApplication, QHideEvent, QKeyEvent
 
 from bagstudio.core.answers import Answer, touched
 from bagstudio.core.arrays import Array
@@ -9,11 +10,12 @@ from bagstudio.core.colours import BACKGROUND
 from bagstudio.gui import wording
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.views.base import View
-from bagstudio.gui.views.canvas.tools import shortcut
+from bagstudio.gui.views.canvas.tools import ToolChoice, shortcut
 from bagstudio.gui.views.document.overview import Overview
 from bagstudio.gui.views.document.page import Marks, Outline, Page
 from bagstudio.gui.views.document.script import Script
 from bagstudio.gui.views.findings.review import FindingReview, add_keys
+from bagstudio.gui.views.stretch_tools import BRUSH, ERASER, SELECT, brush_words, erase, paint
 from bagstudio.gui.widgets import theme
 from bagstudio.gui.widgets.basic import rule
 from bagstudio.gui.widgets.layouts import hbox, vbox
@@ -23,7 +25,7 @@ from bagstudio.media.lookup import medium_of
 
 # The overlay lies under the text, which full colour would drown.
 _WASH, _SELECTION = 0.75, 0.35
-_HINT = "Drag over instances, or step through them with , and . Then press a class's number."
+_HINT = "Drag over instances, or step with the keys “,” and “.”, then press a class's number"
 
 
 class DocumentView(View):
@@ -33,17 +35,23 @@ class DocumentView(View):
         super().__init__(session)
         self.review, self.page = FindingReview.of(session), Page()
         self.overview, self.note = Overview(self.page), ElidedLabel(role="muted")
-        self._bag = self._pointed = -1
+        self._bag = self._pointed = self._stepped = -1
+        self.tools = ToolChoice(self.page, (SELECT, BRUSH, ERASER))
         text = hbox((self.page, 1), self.overview, spacing=0)
-        vbox((text, 1), rule(), hbox((self.note, 1), margins=(8, 4, 8, 4)), on=self, spacing=0)
+        column = vbox((text, 1), rule(), hbox((self.note, 1), margins=(8, 4, 8, 4)), spacing=0)
+        hbox(self.tools, (column, 1), on=self, spacing=0)
         self.setFocusProxy(self.page)
         self.page.dragged.connect(self._take_drag)
         self.page.clicked.connect(self._click)
         self.page.hovered.connect(self._read_out)
         self.review.sought.connect(self._seek_finding)
-        session.instance_focused.connect(self._seek_instance)
-        self.follow(self.display.restyled, self.review.changed)
+        session.instance_focused.connect(self._seek_selection)
+        session.instance_suggested.connect(self._seek_instance)
+        session.project_changed.connect(self.tools.put_down)
+        self.tools.picked.connect(self._ready_tool)
+        self.follow(self.display.restyled, self.review.changed, self.tools.picked)
         self.follow(session.current_bag_changed, session.instances_changed)
+        self.follow(session.active_class_changed)
         add_keys(self.page, self.review)
         for title, keys, slot in (
             ("Select the next passage", ["."], self._next),
@@ -60,9 +68,23 @@ class DocumentView(View):
         if self.session.dataset is None:
             self.page.show_script(None)
 
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.session.painting = False
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape and not len(self.session.selected_instances):
+            self.tools.put_down()
+        else:
+            super().keyPressEvent(event)
+
     def refresh(self) -> None:
         if (script := self._script()) is None:
             return
+        for tool in (BRUSH, ERASER):
+            self.tools.choices[tool].setVisible(not self.session.classless)
+        if not self.tools.choices[self.tools.tool].isVisible():
+            self.tools.put_down()
+        self._ready_tool()
         session, display, look, rows = self.session, self.display, self.display.look, script.rows
         assert session.dataset is not None
         marks, colouring = Marks(), display.over_images()
@@ -88,7 +110,7 @@ class DocumentView(View):
         if dataset is None or bag < 0 or not isinstance(medium_of(dataset), Documents):
             return None
         if bag != self._bag:
-            self._bag, self._pointed = bag, -1
+            self._bag, self._pointed, self._stepped = bag, -1, -1
             self.page.show_script(Script.of(dataset, bag))
         return self.page.script
 
@@ -106,16 +128,30 @@ class DocumentView(View):
         known = []
         if script is not None and place >= 0:
             known = wording.instance_lines(session, int(script.rows[place]))[1:]
-        self.note.setText(" · ".join(known) or session.nouns.say(_HINT) * (not session.classless))
+        tool = self.tools.tool
+        hint = session.nouns.say(_HINT) * (not session.classless) if tool is SELECT else tool.hint
+        self.note.setText(" · ".join([brush_words(session)] * (tool is BRUSH) + (known or [hint])))
+
+    def _ready_tool(self) -> None:
+        self.session.painting = self.tools.tool is BRUSH and self.isVisible()
 
     def _take_drag(self, places: slice, adding: bool) -> None:
-        if (script := self._script()) is not None:
-            rows, before = script.rows[places], self.session.selected_instances
-            self.session.select_instances(np.union1d(before, rows) if adding else rows)
+        if (script := self._script()) is None:
+            return
+        if self.tools.tool is SELECT:
+            self._select(script.rows[places], adding)
+        else:
+            (paint if self.tools.tool is BRUSH else erase)(self.session, script.rows[places])
+
+    def _select(self, rows: Array, adding: bool) -> None:
+        before = self.session.selected_instances
+        self.session.select_instances(np.union1d(before, rows) if adding else rows)
 
     def _click(self, place: int, adding: bool) -> None:
         session, script = self.session, self._script()
-        if script is not None and adding and place >= 0:
+        if self.tools.tool is not SELECT and place >= 0:
+            self._take_drag(slice(place, place + 1), adding)
+        elif script is not None and adding and place >= 0:
             session.select_instances(np.setxor1d(session.selected_instances, script.rows[[place]]))
         elif not adding:
             session.select_instances([])
@@ -133,13 +169,19 @@ class DocumentView(View):
         self._step(1, adding=True)
 
     def _step(self, step: int, adding: bool) -> None:
-        """Select the passage beside the selection, or else the first one in sight."""
+        """Select the passage beside the selection or beside the last one that was stepped to, as
+        a number key clears the selection. Without either, it is the first one in sight."""
         if (script := self._script()) is None:
             return
         chosen = script.places_of(self.session.selected_instances)
-        place = chosen[-1 if step > 0 else 0] + step if len(chosen) else self.page.in_sight().start
-        place = int(np.clip(place, 0, len(script.rows) - 1))
-        self._take_drag(slice(place, place + 1), adding)
+        seen = self.page.in_sight()
+        if len(chosen):
+            self._stepped = chosen[-1 if step > 0 else 0]
+        going_on = len(chosen) or seen.start <= self._stepped < seen.stop
+        place = self._stepped + step if going_on else seen.start
+        self._stepped = place = int(np.clip(place, 0, len(script.rows) - 1))
+        self.tools.put_down()
+        self._select(script.rows[[place]], adding)
         self.page.bring_into_view(place, place)
 
     def _copy(self) -> None:
@@ -160,9 +202,13 @@ class DocumentView(View):
             outline = self._outline(self.review.current)
             self.page.bring_into_view(outline.first, outline.last)
 
-    def _seek_instance(self) -> None:
+    def _seek_selection(self) -> None:
+        self._seek_instance(int(self.session.selected_instances[0]))
+
+    def _seek_instance(self, row: int) -> None:
         if (script := self._script()) is not None:
-            for place in script.places_of(self.session.selected_instances[:1]).tolist():
+            for place in script.places_of(np.array([row])).tolist():
+                self._stepped = place - 1
                 self.page.bring_into_view(place, place)
 
 
