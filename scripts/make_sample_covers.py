@@ -12,6 +12,7 @@ from PIL import Image, ImageColor, ImageDraw, ImageFont
 from scipy import ndimage
 
 from bagstudio.core.colours import PALETTE
+from bagstudio.media.recordings.sound.decode import header, samples
 
 ROOT = Path(__file__).resolve().parents[1]
 SAMPLES, COVERS = ROOT / "sample_data", ROOT / "resources" / "samples"
@@ -122,6 +123,21 @@ def customer_messages(folder):
     return cover
 
 
+def spoken_digits(folder):
+    """The waveform of the first clip with a seven, which is highlighted."""
+    name, start, end, _ = rows_of(folder / "events.csv")[0]
+    path, bars = folder / "clips" / name, 36
+    sound = np.abs(np.concatenate(list(samples(path))))
+    heights = np.sqrt([part.max() / sound.max() for part in np.array_split(sound, bars)])
+    cover = Image.new("RGB", (SIDE, SIDE), "#26304a")
+    pen, width = ImageDraw.Draw(cover), SIDE / bars
+    for bar, height in enumerate(6 + 210 * heights):
+        inside = float(start) < (bar + 0.5) / bars * header(path).seconds < float(end)
+        box = bar * width + 2, SIDE / 2 - height, (bar + 1) * width - 3, SIDE / 2 + height
+        pen.rounded_rectangle(box, 5, PALETTE[0] if inside else "#c9d1e3")
+    return cover
+
+
 MAKERS = (
     surface_defects,
     ground_cover,
@@ -131,6 +147,7 @@ MAKERS = (
     cell_groups,
     digit_sets,
     customer_messages,
+    spoken_digits,
 )
 
 if __name__ == "__main__":

@@ -95,6 +95,20 @@ _SAMPLES = (
         DataOptions().having(encoder="basic", tile=12, shapes="strokes", masks="masks"),
     ),
     Sample(
+        "spoken-digits",
+        "Spoken digits",
+        "When does someone say seven?",
+        "MI-SI",
+        "at-least-one",
+        "60 of 90 clips of spoken digits are labelled seven or none, and no label says when. "
+        "Play what the model finds, and label more with the number keys. "
+        "The encoder whisper-tiny, in Sound settings, hears words far better.",
+        "clips",
+        DataOptions(background="none").having(
+            encoder="basic", max_frequency=3600, labels="labels.csv", events="events.csv"
+        ),
+    ),
+    Sample(
         "customer-messages",
         "Customer messages",
         "Which messages report a hazard?",

@@ -21,7 +21,7 @@ def _numbered(name: str, count: int) -> list[str]:
     return [f"{name}_{number + 1}" for number in range(count)]
 
 
-_ONSETS = _numbered("onset", spectral.ONSET_BANDS)
+_ONSETS = _numbered("onset", spectral.WIDE_BANDS)
 
 
 class SoundEncoder(ABC):
@@ -90,11 +90,12 @@ class WhisperEncoder(SoundEncoder):
 class SpectralEncoder(SoundEncoder):
     """Measures of the spectrum, which need no download."""
 
-    identity = "spectral-1"
+    identity = "spectral-3"
     _means = (
         *_numbered("band", spectral.BANDS),
         "level",
-        *_numbered("sweep", spectral.SWEEP_BANDS),
+        *_numbered("flux", spectral.WIDE_BANDS),
+        *_numbered("sweep", spectral.WIDE_BANDS),
     )
     _peaks = (*_ONSETS, *_numbered("tone", spectral.TONE_BANDS))
     feature_names = (
@@ -103,16 +104,17 @@ class SpectralEncoder(SoundEncoder):
         *_numbered("course", spectral.CEPSTRA * len(spectral.MOMENTS)),
     )
     # No measure reaches past the margin, so where a passage begins makes no difference.
-    passage, margin = 4000, 200
+    passage, margin = 4000, 260
 
     def frames(self, power: Array) -> Array:
         heard = Spectrogram(power)
-        parts = heard.levels(), heard.sweeps(), heard.onsets(), heard.tones(), heard.course()
-        return np.hstack(parts)
+        # The weights give the groups a like share of the variance, so that distances make sense.
+        means = 0.3 * heard.levels(), heard.flux(), heard.sweeps()
+        return np.hstack([*means, 0.5 * heard.onsets(), heard.tones(), 2 * heard.course()])
 
     def window(self, frames: Array) -> Array:
         a, b = len(self._means), len(self._means) + len(self._peaks)
-        middle = frames[len(frames) // 2, b:]
+        middle = frames[len(frames) // 4 : len(frames) - len(frames) // 4, b:].mean(axis=0)
         return np.concatenate([frames[:, :a].mean(axis=0), frames[:, a:b].max(axis=0), middle])
 
 

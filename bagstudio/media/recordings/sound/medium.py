@@ -13,7 +13,7 @@ from bagstudio.core.dataset import Dataset, Source
 from bagstudio.media.files import digest
 from bagstudio.media.recordings.medium import Recordings
 from bagstudio.media.recordings.sound import decode
-from bagstudio.media.recordings.sound.encoders import BASIC, NAMES, encoder_for
+from bagstudio.media.recordings.sound.encoders import NAMES, encoder_for
 from bagstudio.media.recordings.sound.features import rate_of, windows_of
 from bagstudio.media.recordings.sound.options import SoundOptions
 from bagstudio.media.recordings.sound.recipe import complete, rate_notes
@@ -67,8 +67,9 @@ class Sound(Recordings):
         return self.dataset.recipe.for_medium(SoundOptions)
 
     @property
-    def tile_features(self) -> str | None:
-        return "measures" if self.options.encoder == BASIC else "embedding"
+    def tile_features(self) -> str:
+        # The spectral measures too are weighted so that they can be taken as one vector.
+        return "embedding"
 
     def describe(self) -> dict[str, str]:
         own = self.options

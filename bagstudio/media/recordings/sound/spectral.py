@@ -5,13 +5,13 @@ import numpy as np
 from bagstudio.core.arrays import Array
 from bagstudio.media.recordings.sound.spectrum import BIN_HZ, QUIETEST, mel_filters
 
-BANDS, ONSET_BANDS, TONE_BANDS, SWEEP_BANDS, CEPSTRA = 40, 10, 20, 10, 8
+BANDS, WIDE_BANDS, TONE_BANDS, CEPSTRA = 40, 10, 20, 12
 #: The moments, in frames from a window's middle, at which the course of the spectrum is sampled.
 MOMENTS = np.arange(-21, 22, 7)
 # How many frames count as the surroundings of one.
 _AROUND = 101
-# What lies this many powers of ten below the loudest band nearby is masked by it.
-_MASKED = 4
+# Loudness grows with about this root of the power. A logarithm would stress the noise in pauses.
+_ROOT = 0.15
 # The least spread of a band's level, so that a tremor in a perfectly steady tone is no event.
 _STEADIEST = 0.05
 
@@ -29,12 +29,17 @@ class Spectrogram:
         mean = self._levels.mean(axis=1, keepdims=True)
         return np.hstack([self._levels - mean, mean])
 
+    def flux(self) -> Array:
+        """How much wide bands have changed in 30 ms, which tells a rattle from a hiss."""
+        levels = np.log10(_grouped(self._ratios, WIDE_BANDS).mean(axis=2))
+        return np.asarray(np.abs(levels - np.pad(levels, ((3, 0), (0, 0)), "symmetric")[:-3]))
+
     def onsets(self) -> Array:
         """How far wide bands rise above their surroundings, in interquartile ranges of those.
 
         A knock in steady noise stands out by many, and a syllable among others by few.
         """
-        rises = np.log10(_smoothed(_grouped(self._ratios, ONSET_BANDS).mean(axis=2), 2))
+        rises = np.log10(_smoothed(_grouped(self._ratios, WIDE_BANDS).mean(axis=2), 2))
         low, middle, high = (_running(rises, percent) for percent in (25, 50, 75))
         return np.asarray(np.maximum(rises - middle, 0) / (high - low + _STEADIEST))
 
@@ -50,7 +55,8 @@ class Spectrogram:
 
         rises = gaussian_filter1d(np.log10(self._ratios), 1.5, axis=0)
         along, across = (correlate1d(rises, [-2.5, 0, 2.5], axis) for axis in (0, 1))
-        return np.asarray(_grouped(along * across, SWEEP_BANDS).mean(axis=2))
+        # A product has a long tail, which this shortens.
+        return np.asarray(np.arcsinh(10 * _grouped(along * across, WIDE_BANDS).mean(axis=2)) / 3)
 
     def course(self) -> Array:
         """Cepstra at each of ``MOMENTS``, less their mean nearby, which is the voice and room."""
@@ -58,10 +64,9 @@ class Spectrogram:
         from scipy.ndimage import maximum_filter1d
 
         loudest = _smoothed(maximum_filter1d(self._levels.max(axis=1), _AROUND), _AROUND // 2)
-        levels = np.maximum(self._levels, loudest[:, None] - _MASKED)
-        cepstra = dct(levels - _smoothed(levels, 3 * _AROUND // 2), norm="ortho")[:, :CEPSTRA]
-        frames = (np.arange(len(levels))[:, None] + MOMENTS).clip(0, len(levels) - 1)
-        return _smoothed(cepstra, 7)[frames].reshape(len(levels), -1)
+        cepstra = dct(10 ** (_ROOT * (self._levels - loudest[:, None])), norm="ortho")[:, :CEPSTRA]
+        frames = (np.arange(len(cepstra))[:, None] + MOMENTS).clip(0, len(cepstra) - 1)
+        return (cepstra - _smoothed(cepstra, 3 * _AROUND))[frames].reshape(len(cepstra), -1)
 
 
 def _grouped(values: Array, groups: int) -> Array:

@@ -69,10 +69,10 @@ def test_the_same_sound_in_another_file_has_the_same_features(tmp_path, name, ra
 
 
 def test_features_do_not_depend_on_where_in_a_file_the_sound_lies(tmp_path, monkeypatch):
-    monkeypatch.setattr(SpectralEncoder, "passage", 500)
+    monkeypatch.setattr(SpectralEncoder, "passage", 600)
     sound = murmur(12)
     whole, part = (features(save(tmp_path / f"{at}.wav", sound[at:])) for at in (0, 16000 * 3))
-    assert np.allclose(whole[50:], part[20:], atol=0.01)
+    assert np.allclose(whole[56:], part[26:], atol=0.01)
 
 
 @pytest.mark.parametrize("count", [1, 90, 3000, 40_000])
