@@ -19,10 +19,8 @@ def readable(
     set aside, as it does with a column that never varies in a small batch."""
     if not isinstance(dataset, Dataset):
         raise InputError("Give a dataset, or else a path to bagstudio.predict(model, path).")
-    trained, given = medium_name(recipe), medium_name(dataset.recipe)
-    # The features of images may also come as a table, whose columns then decide.
-    if trained != given and not {trained, given} <= {IMAGES, TABLE}:
-        raise other_medium(trained, given, "this data was read as")
+    if error := medium_error(dataset, recipe):
+        raise error
     dataset = measured(dataset, DataOptions(), recipe)
     medium = medium_of(dataset)
     # Features of instances that were cut, scaled or encoded otherwise only look the same.
@@ -57,6 +55,15 @@ def readable(
     from bagstudio.formats.roles.feature_columns import with_extras
 
     return with_extras(dataset, aside, recipe)
+
+
+def medium_error(dataset: Dataset, trained: DataOptions) -> InputError | None:
+    """The refusal of data that is of another medium than the recipe ``trained``, if it is."""
+    wanted, given = medium_name(trained), medium_name(dataset.recipe)
+    # The features of images may also come as a table, whose columns then decide.
+    if wanted == given or {wanted, given} == {IMAGES, TABLE}:
+        return None
+    return other_medium(wanted, given, "this data was read as")
 
 
 def missing_rules(dataset: Dataset, trained: DataOptions) -> tuple[str, ...]:

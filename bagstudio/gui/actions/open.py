@@ -21,6 +21,7 @@ from bagstudio.gui.option_names import APPLY_ANYWAY, in_window
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.workers.io_thread import wait_for
 from bagstudio.media.lookup import is_cut, is_encoded, medium_of, needs_no_questions
+from bagstudio.model.compatibility import medium_error
 from bagstudio.model.file import SUFFIX as MODEL_SUFFIX
 from bagstudio.model.model import Model, load_model
 from bagstudio.project import SUFFIX, Project, edits
@@ -284,8 +285,10 @@ class OpenActions(QObject):
     def apply_here(self, model: Model) -> None:
         dataset = self.session.dataset
         assert dataset is not None
+        if error := medium_error(dataset, model.recipe):
+            self.session.failed.emit(in_window(error.message))
+            return
         add_classes = projects.add_model_classes(model, dataset)
-
         adopt = projects.adopt_model_measures(model, dataset)
 
         def use(*first: edits.Edit) -> None:
