@@ -8,13 +8,10 @@ from bagstudio.core.data_options import DataOptions
 from bagstudio.core.errors import InputError
 from bagstudio.core.media import IMAGES, MEDIA, TABLE, medium_name
 from bagstudio.core.messages import ONE_OF, Option
-from bagstudio.formats.readers.folders import ARRAY_FORMATS
 from bagstudio.formats.readers.sources.files import is_companion
-from bagstudio.formats.registry import FORMATS, SUFFIXES
+from bagstudio.formats.registry import SUFFIXES
 from bagstudio.media.files import find_files
 from bagstudio.media.lookup import media, other_medium
-
-_ARRAYS = [suffix for name in ARRAY_FORMATS for suffix in FORMATS[name]]
 
 
 def claimant(path: Path, options: DataOptions | None = None) -> str:
@@ -35,8 +32,8 @@ def claimant(path: Path, options: DataOptions | None = None) -> str:
         if kinds[name].claims:
             if resolve_name(kinds[name].claims)(path):
                 return name
-        # Arrays beside the files are their features, and a few tables only describe them.
-        elif own[name] > 2 * sum(counts[suffix] for suffix in _ARRAYS) and 2 * own[name] >= tables:
+        # A table for each file is its features, while a few tables only describe the files.
+        elif own[name] >= max(2 * tables, 1):
             return name
     return TABLE
 

@@ -105,5 +105,5 @@ def path_of(name: str) -> PurePosixPath:
 
 
 def stem_of(name: str) -> str:
-    """A file's name without its folders and its ending."""
-    return re.sub(r"\.[A-Za-z][A-Za-z0-9]{1,4}(#\d+)?$", "", path_of(name).name)
+    """A file's name without its folders, its ending, and the page or the time of a frame."""
+    return re.sub(r"\.[A-Za-z][A-Za-z0-9]{1,4}(#\d+|@[\d.]+s)?$", "", path_of(name).name)

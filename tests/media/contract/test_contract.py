@@ -174,6 +174,14 @@ def test_bags_are_edited_and_the_edits_undone(project, data):
     assert_same(stored(project), data)
 
 
+def test_rules_make_groups_and_bags_from_the_files_names(case, folder):
+    def by(rule):
+        return bagstudio.describe(folder, rule=rule, labels="none", **case.options)
+
+    assert by("groups pattern pattern=(*)n#")["groups"] == 1
+    assert by("bags pattern pattern=*n(*)")["bags"] == 10
+
+
 def test_added_data_is_as_if_it_had_been_read_along(case, project, new, tmp_path):
     project.apply(edits.AddData(open_data(new, case.options | case.other).dataset))
     added, direct = stored(project)[10:], bagstudio.read(new, **case.options)
