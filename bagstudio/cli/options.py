@@ -55,7 +55,8 @@ Exports = Annotated[
     typer.Option(
         "--export",
         metavar="LIST",
-        help="Also write: overlays, masks, geojson, coco, yolo, xlsx, report, sorted, data, arff.",
+        help="Also write: overlays, masks, geojson, coco, yolo, xlsx, report, sorted, data, "
+        "arff; for documents html; for recordings audacity, subtitles.",
     ),
 ]
 Threshold = Annotated[

@@ -24,7 +24,11 @@ def watch(
     ],
     exports: Annotated[
         list[str] | None,
-        typer.Option("--export", metavar="LIST", help="Also: overlays, masks, geojson, sorted."),
+        typer.Option(
+            "--export",
+            metavar="LIST",
+            help="Also: overlays, masks, geojson, html, audacity, subtitles, sorted.",
+        ),
     ] = None,
     once: Annotated[bool, typer.Option("--once", help="End when no file waits.")] = False,
     new_only: Annotated[

@@ -48,7 +48,8 @@ class EncoderOptions(MediumOptions):
     encoder: str | None = option(
         None,
         "basic, which needs no download, or a network. For images and video: dinov2-registers "
-        "(the default), dinov2-small, resnet18, or an .onnx file. For sound: whisper-tiny.",
+        "(the default), dinov2-small, resnet18, or an .onnx file. For sound: whisper-tiny. "
+        "For documents: all-MiniLM-L6-v2 (the default) or multilingual.",
         "NAME",
     )
     precision: str | None = option(

@@ -16,7 +16,7 @@ BRUSH = Tool("Brush", "brush", "B", "stretch", "Drag over a stretch to label it"
 ERASER = Tool("Eraser", "eraser", "E", "stretch", "Drag to remove your labels")
 
 
-def paint(session: Session, rows: Array) -> None:
+def paint_stretch(session: Session, rows: Array, adding: bool) -> None:
     if (name := session.active_class) is None:
         session.notice.emit("Add a class first: it is what the brush paints.")
     elif not len(rows):
@@ -26,7 +26,7 @@ def paint(session: Session, rows: Array) -> None:
         mark(session, rows, name, f"Label a stretch “{name}”")
 
 
-def erase(session: Session, rows: Array) -> None:
+def erase_stretch(session: Session, rows: Array, adding: bool) -> None:
     assert session.dataset is not None
     if np.any(session.dataset.labels.instances[rows] >= 0):
         session.apply(edits.LabelInstances(rows, None))

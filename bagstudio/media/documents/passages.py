@@ -20,6 +20,8 @@ LONGEST = {SENTENCES: 1000, PARAGRAPHS: 4000}
 _LONG_SENTENCE = 300
 # The widths, in characters, at which editors and pages wrap lines, and how full those then are.
 _WRAP_WIDTHS, _FULL = (35, 160), 0.75
+# A longer line without a stop, among sentences, was wrapped.
+_LONGEST_HEADING = 60
 # The language of a shorter text cannot be told, and that of a longer one shows in its start.
 _LANGUAGE_SAMPLE = (200, 4000)
 
@@ -121,7 +123,9 @@ def _runs_on(line: str, following: str, width: float | None, punctuated: bool) -
         return False
     if width is not None and len(line.rstrip()) >= _FULL * width:
         return True
-    return punctuated and following.lstrip()[0].islower() and not _ENDS_SENTENCE.search(line[-40:])
+    if not punctuated or _ENDS_SENTENCE.search(line[-40:]):
+        return False
+    return following.lstrip()[0].islower() or _LONGEST_HEADING < len(line) <= _WRAP_WIDTHS[1]
 
 
 def _sentences(paragraph: str, language: str) -> list[Span]:

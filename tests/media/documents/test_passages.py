@@ -51,6 +51,11 @@ def test_headings_items_and_lines_of_a_chat_stand_alone():
     assert passages("\n".join(chat)) == chat
 
 
+def test_a_long_line_runs_on_into_a_name():
+    sentence = "The keys of the flat and of the cellar are to be handed over to\nAcme in May."
+    assert passages(f"Keys\n{sentence}\nSigned.") == ["Keys", sentence, "Signed."]
+
+
 def test_a_line_is_a_paragraph_where_lines_are_not_wrapped():
     lines = [" ".join(STORY), STORY[0], " ".join(STORY[1:])]
     assert passages("\n".join(lines), "paragraphs") == lines

@@ -15,7 +15,14 @@ from bagstudio.gui.views.document.overview import Overview
 from bagstudio.gui.views.document.page import Marks, Outline, Page
 from bagstudio.gui.views.document.script import Script
 from bagstudio.gui.views.findings.review import FindingReview, add_keys
-from bagstudio.gui.views.stretch_tools import BRUSH, ERASER, SELECT, brush_words, erase, paint
+from bagstudio.gui.views.stretch_tools import (
+    BRUSH,
+    ERASER,
+    SELECT,
+    brush_words,
+    erase_stretch,
+    paint_stretch,
+)
 from bagstudio.gui.widgets import theme
 from bagstudio.gui.widgets.basic import rule
 from bagstudio.gui.widgets.layouts import hbox, vbox
@@ -138,10 +145,11 @@ class DocumentView(View):
     def _take_drag(self, places: slice, adding: bool) -> None:
         if (script := self._script()) is None:
             return
-        if self.tools.tool is SELECT:
+        if (tool := self.tools.tool) is SELECT:
             self._select(script.rows[places], adding)
         else:
-            (paint if self.tools.tool is BRUSH else erase)(self.session, script.rows[places])
+            use = paint_stretch if tool is BRUSH else erase_stretch
+            use(self.session, script.rows[places], adding)
 
     def _select(self, rows: Array, adding: bool) -> None:
         before = self.session.selected_instances

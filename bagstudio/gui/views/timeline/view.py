@@ -2,15 +2,20 @@
 
 from functools import partial
 
-import numpy as np
 from PySide6.QtGui import QColor, QHideEvent
 
-from bagstudio.core.arrays import Array
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.views.base import View
 from bagstudio.gui.views.canvas.tools import Tool, ToolColumn, shortcut
-from bagstudio.gui.views.findings.review import add_keys, mark
-from bagstudio.gui.views.overlay.display import Display
+from bagstudio.gui.views.findings.review import add_keys
+from bagstudio.gui.views.stretch_tools import (
+    BRUSH,
+    ERASER,
+    SELECT,
+    brush_words,
+    erase_stretch,
+    paint_stretch,
+)
 from bagstudio.gui.views.timeline.playback import Player
 from bagstudio.gui.views.timeline.widget import Timeline
 from bagstudio.gui.widgets import theme
@@ -18,14 +23,8 @@ from bagstudio.gui.widgets.basic import button, combo, refill, rule
 from bagstudio.gui.widgets.icons import give_icon
 from bagstudio.gui.widgets.layouts import hbox, vbox
 from bagstudio.gui.widgets.text import ElidedLabel, tooltip
-from bagstudio.project import edits
 
-SELECT = Tool(
-    "Select", "stretch", "S", "stretch", "Drag over a stretch, then press its class's number"
-)
 MOVE = Tool("Move", "hand", "V", None, "Drag to pan, scroll to zoom")
-BRUSH = Tool("Brush", "brush", "B", "stretch", "Drag over a stretch to label it")
-ERASER = Tool("Eraser", "eraser", "E", "stretch", "Drag to remove your labels")
 
 
 class TimelineView(View):
@@ -138,8 +137,7 @@ class TimelineView(View):
         if tool is SELECT and session.classless and not pointed:
             parts = ["Scroll to zoom, and with Shift to pan"]
         if tool is BRUSH:
-            name = session.active_class
-            parts.insert(0, f"Painting “{name}”" if name else "Add a class to paint with")
+            parts.insert(0, brush_words(session))
         self.note.setText(" · ".join(parts))
 
     def _escape(self) -> None:
@@ -149,19 +147,3 @@ class TimelineView(View):
             self.session.select_instances([])
         else:
             self.tools.put_down()
-
-
-def paint_stretch(session: Session, rows: Array, adding: bool) -> None:
-    if (name := session.active_class) is None:
-        session.notice.emit("Add a class first: it is what the brush paints.")
-    elif not len(rows):
-        session.notice.emit("Nothing changed: there is no data there.")
-    else:
-        Display.of(session).change(labels=True)
-        mark(session, rows, name, f"Label a stretch “{name}”")
-
-
-def erase_stretch(session: Session, rows: Array, adding: bool) -> None:
-    assert session.dataset is not None
-    if np.any(session.dataset.labels.instances[rows] >= 0):
-        session.apply(edits.LabelInstances(rows, None))

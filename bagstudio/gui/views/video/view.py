@@ -12,7 +12,7 @@ from bagstudio.gui.views.canvas import tools
 from bagstudio.gui.views.image.pictures import Frame
 from bagstudio.gui.views.image.view import ImageView
 from bagstudio.gui.views.overlay.outlines import Outlined
-from bagstudio.gui.views.timeline.view import erase_stretch, paint_stretch
+from bagstudio.gui.views.stretch_tools import erase_stretch, paint_stretch
 from bagstudio.gui.views.video.playback import VideoPlayer
 from bagstudio.gui.views.video.timeline import ClipTimeline
 from bagstudio.gui.widgets.basic import button, combo, refill, rule
