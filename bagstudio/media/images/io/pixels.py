@@ -82,9 +82,9 @@ def _decoded(ref: Source, shrink: int = 1) -> Array:
     if ref.step is None:
         return decode(existing_path(ref), ref.page, shrink=shrink)
     # Only a video's frames last for some time.
-    from bagstudio.media.recordings.video.playhead import pixels_at
+    from bagstudio.media.recordings.video.playhead import playhead_of
 
-    return pixels_at(existing_path(ref), ref.page / 1000, ref.step)
+    return playhead_of(existing_path(ref)).pixels(ref.page / 1000, ref.step)
 
 
 def _prepared(pixels: Array, recipe: ImageOptions, path: Path) -> Array:

@@ -35,6 +35,7 @@ class Video(Images):
     """Each of its sources is a sampled frame; see ``clips``."""
 
     suffixes = SUFFIXES
+    features = "bagstudio.media.recordings.video.features:FrameFeatures"
     claims = array_reader = ""
     shows_if_whole = False
     reader = "bagstudio.formats.readers.videos:read_videos"
@@ -73,10 +74,10 @@ class Video(Images):
         from bagstudio.media.recordings.video.sampling import affordable_tile, checked_window
 
         options = recipe.for_medium(VideoOptions)
-        for name in ("masks", "shapes", "objects"):
-            if getattr(options, name) or options.instances == name:
-                option = Option(name if getattr(options, name) else "instances")
-                raise InputError(f"Videos have no {name}.", "Leave out {}.", option)
+        for name in ("masks", "shapes", "objects", "instances"):
+            if getattr(options, name) not in (None, "tiles"):
+                cause = "Videos are cut into tiles or whole frames, and their truth is events."
+                raise InputError(cause, "Leave out {}.", Option(name))
         frames = cls.resampled(sources, recipe)[0]
         recipe = recipe.having(
             window=checked_window(options.window, sources),
@@ -100,6 +101,12 @@ class Video(Images):
         dataset = frames.regroup(rows, offsets, names=names, like=firsts[:-1])
         whole = len(rows) == len(frames)
         return replace(dataset, bags=replace(dataset.bags, ordered=whole))
+
+    @classmethod
+    def feature_names(cls, recipe: DataOptions) -> list[str]:
+        from bagstudio.media.recordings.video.motion import NAMES
+
+        return [*super().feature_names(recipe), *NAMES]
 
     @classmethod
     def check_count(cls, count: int) -> None:
@@ -179,6 +186,12 @@ class Video(Images):
 
     def size_words(self, findings: Sequence[Finding]) -> str:
         return SECONDS.size_words(sum(end - start for start, end in map(self._span_of, findings)))
+
+    def instance_words(self, row: int) -> str:
+        assert self.dataset.bags.frames is not None
+        frame = self.dataset.sources[self.dataset.bags.frames[row]]
+        moment = SECONDS.place_words(frame.page / 1000, frame.step or 1)
+        return f"{super().instance_words(row)}, {moment}" if self.is_tiled else moment
 
     def cover(self, bag: int, findings: Findings | None) -> list[int]:
         """The frame that shows its likeliest finding best, or else that in the middle."""

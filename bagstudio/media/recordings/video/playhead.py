@@ -15,7 +15,9 @@ from bagstudio.media.recordings.video.streams import Timing, frames_from, timing
 from bagstudio.media.unreadable import UnreadableError
 
 # Threads ask for neighbouring samples out of order, so the last few are kept.
-_KEPT = 6
+_KEPT = 10
+#: Motion is measured over about so many seconds.
+MOTION_SECONDS = 0.1
 # Decoding so many frames is about as quick as a seek.
 _SEEK_FRAMES = 30
 # Times are compared a little late, as timestamps are rounded: to milliseconds in some files.
@@ -52,6 +54,19 @@ class Playhead:
                 raise UnreadableError(self._path, "the video is damaged there")
             return upright_pixels(shown.frame, self._timing)
 
+    def pair(self, seconds: float, step: float) -> tuple[Array, Array, float]:
+        """The picture at a moment, one shortly after it, and the seconds between them. At the end
+        of a video the other one comes before it, and the seconds are negative."""
+        times = self._timing.times
+        moments = seconds + _TOLERANCE + np.array([0, MOTION_SECONDS, -MOTION_SECONDS])
+        own, later, earlier = (np.searchsorted(times, moments, "right") - 1).clip(0)
+        other = max(later, own + 1) if own + 1 < len(times) else max(min(earlier, own - 1), 0)
+        picture = self.pixels(seconds, step)
+        try:
+            return picture, self.pixels(times[other], step), float(times[other] - times[own])
+        except UnreadableError:
+            return picture, picture, 0.0
+
     def _advance(self, moment: float, step: float) -> _Shown | None:
         if self._frames is None or self._is_far(moment):
             self._frames = _shown_from(self._path, self._timing, moment)
@@ -61,7 +76,8 @@ class Playhead:
                 self._kept.append(shown)
                 self._frames, self._reached = frames, shown.end
                 return shown
-            if (moment - shown.start) % step < shown.end - shown.start:
+            ahead = moment + np.array([0, MOTION_SECONDS]) - shown.start
+            if (ahead % step < shown.end - shown.start).any():
                 self._kept.append(shown)
         return None
 
@@ -84,12 +100,11 @@ def _shown_from(path: Path, timing: Timing, moment: float) -> Generator[_Shown, 
         yield last
 
 
-def pixels_at(path: Path, seconds: float, step: float) -> Array:
-    """The upright picture at a moment; see ``Playhead.pixels``."""
+def playhead_of(path: Path) -> Playhead:
+    """The one that all threads share for a file, as it is now."""
     timing = timing_of(path)
     with _opening:
-        playhead = _playhead(path, timing)
-    return playhead.pixels(seconds, step)
+        return _playhead(path, timing)
 
 
 _playhead = lru_cache(maxsize=3)(Playhead)

@@ -10,12 +10,16 @@ from bagstudio.core.errors import InputError, TooLargeError
 from bagstudio.media.images.io.pixels import display
 from bagstudio.media.images.options import image_options
 from bagstudio.media.recordings.video import playhead, streams
-from bagstudio.media.recordings.video.playhead import pixels_at
+from bagstudio.media.recordings.video.playhead import playhead_of
 from tests.media.recordings.video.clips import number_on, numbered, scene, write_video
 
 
 def read(path, **options):
     return bagstudio.read(path, encoder="basic", **options)
+
+
+def pixels_at(path, seconds, step):
+    return playhead_of(path).pixels(seconds, step)
 
 
 def shown(data):
@@ -53,8 +57,8 @@ def test_samples_that_threads_ask_for_out_of_order_take_one_pass(tmp_path, monke
     real = playhead.frames_from
     monkeypatch.setattr(playhead, "frames_from", lambda *given: passes.append(1) or real(*given))
     order = [0, 2, 1, 5, 3, 4, 6, 9, 8, 7]
-    found = [number_on(pixels_at(path, second + 0.5, 1)) for second in order]
-    assert (found, len(passes)) == ([10 * second + 5 for second in order], 1)
+    found = [list(map(number_on, playhead_of(path).pair(at + 0.5, 1)[:2])) for at in order]
+    assert (found, len(passes)) == ([[10 * at + 5, 10 * at + 6] for at in order], 1)
 
 
 @pytest.mark.parametrize("suffix", ["mp4", "mkv"])
