@@ -193,6 +193,12 @@ class Bags:
             raise InputError(f"Give one group for each of the {len(self):,} bags.")
         return replace(self, groups=np.unique(np.asarray(groups, str), return_inverse=True)[1])
 
+    @property
+    def is_film(self) -> bool:
+        """Whether the pictures that a bag's instances lie on follow each other, as in a video."""
+        pictured = self.boxes is not None and self.frames is not None
+        return self.ordered and pictured and bool(np.any(np.asarray(self.boxes)[:1, 3] > 1))
+
     def thinned(self, most: int) -> Array:
         """At most this many instances, evenly spaced. Only they are read from files."""
         return self.values[:: -(-self.n_instances // most)]

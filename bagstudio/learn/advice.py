@@ -4,13 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
 from bagstudio.core.errors import InputError
 from bagstudio.core.labels import Labels
 from bagstudio.core.settings import Settings
 from bagstudio.core.targets.registry import MISSING
 from bagstudio.core.taxonomy import ASSUMPTIONS, SCENARIOS
+from bagstudio.learn.frame_labels import frame_codes
 from bagstudio.learn.own import OwnSettings, kind_of
 from bagstudio.learn.registry import number_aggregates
 
@@ -36,9 +36,7 @@ def recommend(labels: Labels, bags: Bags, background: str | None) -> Recommendat
         phrase = (labels.quantity or MISSING).phrase
         return Recommendation("MI-MI", "none", f"Bags have {phrase}, which is learned as such.")
     painted = bool((labels.instances >= 0).any())
-    # Whole pictures in order, such as the frames of a video, are regions of their sequence.
-    frames = None if bags.boxes is None else bags.frames
-    regions = frames is not None and (bags.ordered or _share_images(frames))
+    regions = bags.is_film or _are_tiles(bags)
     # A few painted instances agree with anything, so only fully painted bags tell how sets form.
     complete = painted and (labels.instances[labels.labelled[bags.bag_of]] >= 0).all()
     classed = (labels.codes >= 0).any()
@@ -46,6 +44,8 @@ def recommend(labels: Labels, bags: Bags, background: str | None) -> Recommendat
         scenario, reason = suggested[0]
     elif bags.n_instances == len(bags):
         scenario, reason = "SI-SI", "Every bag is a single instance."
+    elif background is not None and frame_codes(bags, labels) is not None:
+        scenario, reason = "MI-SI", "Labels on whole frames can show which regions matter."
     elif complete and all_different(labels) and (bags.sizes[labels.labelled] > 2).sum() > 2:
         scenario, reason = "SI-MI", "No bag holds a class twice, which settles doubtful instances."
     elif complete and classed and not check_labels(labels, "all-same", None):
@@ -189,13 +189,15 @@ def _with_fraction(settings: Settings, assumption: str | None) -> str | None:
     return "fraction"
 
 
-def _share_images(frames: Array) -> bool:
-    return bool((frames[1:] == frames[:-1]).any())
+def _are_tiles(bags: Bags) -> bool:
+    """Whether instances have places, and share what they lie on."""
+    frames = None if bags.boxes is None else bags.frames
+    return frames is not None and bool((frames[1:] == frames[:-1]).any())
 
 
 def _likeliest_assumptions(scenario: str, labels: Labels, bags: Bags) -> list[str]:
     likely = {
-        "neighbours": bags.links is not None or bags.ordered,
+        "neighbours": bags.links is not None or (bags.ordered and not _are_tiles(bags)),
         "each-once": scenario == "SI-MI" and all_different(labels),
     } | {target.assumption: True for target in labels.by_target() if target.assumption}
     return sorted(SCENARIOS[scenario].assumptions, key=lambda name: not likely.get(name, False))

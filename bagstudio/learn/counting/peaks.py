@@ -10,7 +10,8 @@ _REACH, _AROUND = 1.2, 9
 
 
 def neighbours_of(bags: Bags) -> Array:
-    """(instances, 9): each instance and those that touch it, padded with itself."""
+    """(instances, 9): each instance and those that touch it, padded with itself. In a video
+    there are 27, as the frames before and after count too."""
     from scipy.spatial import KDTree
 
     own = np.arange(bags.n_instances)[:, None]
@@ -19,9 +20,10 @@ def neighbours_of(bags: Bags) -> Array:
     frames = np.zeros(len(own)) if bags.frames is None else bags.frames
     sides = np.array([np.median(part) for part in bags.split(bags.boxes[:, 2:].max(axis=1))])
     centres = (bags.boxes[:, :2] + bags.boxes[:, 2:] / 2) / sides.clip(1)[bags.bag_of, None]
-    places = np.column_stack([centres, 2 * frames, 2 * bags.bag_of])
+    apart, around = (1, 3 * _AROUND) if bags.is_film else (2, _AROUND)
+    places = np.column_stack([centres, apart * frames, 2 * bags.bag_of])
     tree = KDTree(places, balanced_tree=False)
-    found = tree.query(places, _AROUND, p=np.inf, distance_upper_bound=_REACH)[1]
+    found = tree.query(places, around, p=np.inf, distance_upper_bound=_REACH)[1]
     return np.where(found == len(own), own, found)
 
 

@@ -99,8 +99,7 @@ class Video(Images):
         names = tuple(clip_name(own[0]) for own in clips)
         rows, offsets = np.arange(frames.bags.n_instances), frames.bags.offsets[firsts]
         dataset = frames.regroup(rows, offsets, names=names, like=firsts[:-1])
-        whole = len(rows) == len(frames)
-        return replace(dataset, bags=replace(dataset.bags, ordered=whole))
+        return replace(dataset, bags=replace(dataset.bags, ordered=True))
 
     @classmethod
     def feature_names(cls, recipe: DataOptions) -> list[str]:
@@ -190,8 +189,7 @@ class Video(Images):
     def instance_words(self, row: int) -> str:
         assert self.dataset.bags.frames is not None
         frame = self.dataset.sources[self.dataset.bags.frames[row]]
-        moment = SECONDS.place_words(frame.page / 1000, frame.step or 1)
-        return f"{super().instance_words(row)}, {moment}" if self.is_tiled else moment
+        return f"at {SECONDS.place_words(frame.page / 1000, frame.step or 1)}"
 
     def cover(self, bag: int, findings: Findings | None) -> list[int]:
         """The frame that shows its likeliest finding best, or else that in the middle."""

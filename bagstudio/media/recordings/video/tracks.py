@@ -32,17 +32,24 @@ def find(dataset: Dataset, prediction: Prediction, least: float) -> Findings:
     values = prediction.instance_values[:, prediction.foreground_codes]
     strength = values.sum(axis=1)
     peaks = values if prediction.sets else strength[:, None]
+    counted = prediction if prediction.counts_findings else None
+    prediction = (
+        replace(prediction, estimated=None, findings_decide=True) if counted else prediction
+    )
     by_bag, totals = [], np.zeros(len(dataset))
     for bag in range(len(dataset)):
         # A frame without a candidate need not be decoded.
         floor = np.minimum(peaks[dataset.bags.rows(bag)].max(axis=0), FAINTEST)
         found: list[Finding] = []
+        marks: list[Finding] = []
         for scene in Scene.each(dataset, bag, strength):
             report("Outlining", bag, len(dataset))
             totals[bag] += scene.area()
             if not prediction.findings_decide or (peaks[scene.layout.rows] >= floor).any():
                 found += candidates(scene, prediction, bag)
+            marks += candidates(scene, counted, bag) if counted else ()
         tracks = tracks_of(found, dataset.sources, prediction)
+        tracks = _followed(marks, list(tracks)) if counted else tracks
         lasting = (one for one in tracks if _duration(one, dataset.sources) >= least - _TOLERANCE)
         by_bag.append(list(lasting))
     return Findings.of(by_bag, totals)
@@ -55,9 +62,6 @@ def tracks_of(
 
     As on a photo, what is too doubtful to add to a finding that it touches is no finding itself.
     """
-    if prediction.counts_findings:
-        yield from found
-        return
     level = _LEVEL if prediction.findings_decide else 0
     by_class = prediction.sets or not prediction.findings_decide
     links = _links(found, frames, level, by_class)
@@ -74,6 +78,18 @@ def tracks_of(
                     track.append(other)
         if not on_flank:
             yield _joined([found[at] for at in track])
+
+
+def _followed(marks: Sequence[Finding], tracks: list[Finding]) -> Iterator[Finding]:
+    """Each counted thing as the track that it lies on. Of two on one track, the fainter stays on
+    its own frame, so that there are as many findings as things."""
+    owners = {row: at for at, one in enumerate(tracks) for row in one.members.tolist()}
+    taken = set()
+    for mark in sorted(marks, key=lambda one: -one.p):
+        under = (owners[row] for row in mark.members.tolist() if row in owners)
+        at = next((at for at in under if at not in taken), None)
+        taken.add(at)
+        yield mark if at is None else replace(tracks[at], p=mark.p)
 
 
 def _links(

@@ -24,7 +24,7 @@ def tracks(*spots, window=0.25, sets=False):
         )
         for number, (frame, x, p, *code) in enumerate(sorted(spots))
     ]
-    prediction = SimpleNamespace(counts_findings=False, findings_decide=True, sets=sets)
+    prediction = SimpleNamespace(findings_decide=True, sets=sets)
     joined = tracks_of(found, [one for clip in clips for one in sampled(clip, window)], prediction)
     return sorted((one.frame, sorted(one.piece_frames.tolist())) for one in joined)
 

@@ -74,7 +74,8 @@ def test_background_clips_are_enough(clips, tile):
     data = bagstudio.read(clips, encoder="basic", tile=tile, min_size=0.5)
     prediction = bagstudio.train(data[::2]).predict(data[1::2])
     names, starts, ends = zip(*spans(prediction), strict=True)
-    assert (set(names), min(starts), max(ends)) == (set(prediction.bag_names), 1, 2)
+    assert (set(names), min(starts)) == (set(prediction.bag_names), 1)
+    assert max(ends) <= 2.5  # Until its next key frame, the codec leaves a trace of the square.
 
 
 @pytest.mark.parametrize(
@@ -88,3 +89,25 @@ def test_background_clips_are_enough(clips, tile):
 )
 def test_the_default_tile_is_one_that_is_affordable(size, frames, tile):
     assert affordable_tile([Source("a@", None, *size)] * frames) == tile
+
+
+def test_events_alone_teach_where_in_the_frames_the_thing_is(clips):
+    data = bagstudio.read(clips, encoder="basic", tile=16, labels="none", min_size=0.5)
+    prediction = bagstudio.train(data[:6]).predict(data[6:])
+    assert prediction.finding_frame().select("bag", "start", "end").row(0) == ("07.mp4", 1, 2)
+    assert abs(prediction.findings[0].box[1] - 44) <= 4 and prediction.shares[1, 0] < 0.1
+
+
+def test_a_count_is_of_things_that_pass_and_not_of_their_frames(tmp_path):
+    lines = ["clip,count"]
+    for n in range(15):
+        passes = [(1.5 * k, 1.5 * k + 0.8, 8 + (7 * n + 20 * k) % 60, RED) for k in range(n % 3)]
+        write_video(tmp_path / f"{n:02}.mp4", scene(n, *passes))
+        lines.append(f"{n:02}.mp4,{n % 3}")
+    (tmp_path / "labels.csv").write_text("\n".join(lines))
+    data = bagstudio.read(tmp_path, encoder="basic", tile=16, label_kind="count")
+    prediction = bagstudio.train(data[:12]).predict(data[12:])
+    assert list(prediction.bag_predictions) == [0, 1, 2]
+    names, starts, ends = zip(*spans(prediction), strict=True)
+    assert names == ("13.mp4", "14.mp4", "14.mp4") and max(np.subtract(ends, starts)) > 0.25
+    assert max(ends[:2]) <= 0.75 and 1.5 <= starts[2] < ends[2] <= 2.25

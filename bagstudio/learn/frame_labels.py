@@ -1,0 +1,50 @@
+"""Labels on whole frames of a video, which say when something happens but not where.
+
+Dragging over a timeline gives its class to every tile of some frames, though most of them show only
+the background. So each such stretch is learned from as a bag of its own.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from bagstudio.core.arrays import Array, offsets_of
+from bagstudio.core.bags import Bags
+from bagstudio.core.labels import Labels
+
+
+def frame_codes(bags: Bags, labels: Labels) -> Array | None:
+    """For each instance, the class that all tiles of its frame have, or -1. None if no frame of
+    several tiles has one."""
+    if not bags.is_film or bags.frames is None or (labels.instances < 0).all():
+        return None
+    starts = np.flatnonzero(np.diff(bags.frames, prepend=-1) | np.diff(bags.bag_of, prepend=-1))
+    sizes = np.diff(starts, append=bags.n_instances)
+    low, high = (pick.reduceat(labels.instances, starts) for pick in (np.minimum, np.maximum))
+    codes = np.where((low == high) & (sizes > 1), low, -1)
+    return np.repeat(codes, sizes) if (codes >= 0).any() else None
+
+
+def stretches_as_bags(bags: Bags, labels: Labels, background: str | None) -> tuple[Bags, Labels]:
+    """Each run of frames with one class as a bag of that class, in the group of its clip.
+
+    The rest of a clip keeps its painted tiles, and its label unless a stretch accounts for that.
+    """
+    if (codes := frame_codes(bags, labels)) is None:
+        return bags, labels
+    runs = np.cumsum((np.diff(codes, prepend=-2) | np.diff(bags.bag_of, prepend=-1)) != 0)
+    keys = np.where(codes < 0, bags.bag_of, len(bags) + runs)
+    rows = np.argsort(keys, kind="stable")
+    offsets = offsets_of(np.unique(keys, return_counts=True)[1])
+    clips, own = bags.bag_of[rows[offsets[:-1]]], codes[rows[offsets[:-1]]]
+    names = labels.classes.tolist()
+    found = (own >= 0) & (labels.classes[own] != background)
+    explained = np.isin(clips, clips[found]) & (own < 0)
+    given = [
+        names[code] if code >= 0 else None if known else labels.bag_label(clip)
+        for clip, code, known in zip(clips.tolist(), own.tolist(), explained, strict=True)
+    ]
+    painted = np.where(codes < 0, labels.instances, -1)[rows]
+    new = replace(Labels.build(offsets, given, classes=names), instances=painted)
+    parts = bags.regroup(rows, offsets, bags.fold_groups[clips])
+    return (parts, new) if new.labelled.all() else (parts[new.labelled], new[new.labelled])
