@@ -21,6 +21,8 @@ from bagstudio.gui.widgets.text import enable, label, show_text
 from bagstudio.media.images.measures import MILLIMETRES, PIXELS, mm_per_pixel, parse_area
 from bagstudio.media.images.options import image_options
 from bagstudio.media.images.search_region import region_bitmap
+from bagstudio.media.lookup import medium_of
+from bagstudio.media.stretches.units import SECONDS
 from bagstudio.project import edits
 
 _row = partial(hbox, spacing=6)
@@ -51,10 +53,16 @@ class InspectionDialog(QDialog):
         self.scale = named(QLineEdit(_shown(options.mm_per_pixel)), "Millimetres per pixel")
         stated = f"{self._stated:.4g}, from the files" if self._stated else "none"
         self.scale.setPlaceholderText(stated)
-        area, unit = parse_area(recipe.min_size) if recipe.min_size else (None, None)
-        self.least = named(QLineEdit(_shown(area), placeholderText="none"), "Least area")
-        self.unit = named(QComboBox(), "Unit of the least area")
-        self.unit.addItems([PIXELS, MILLIMETRES])
+        # Where findings last for some time, that is their size.
+        self._timed, self._nouns = (medium := medium_of(session.dataset)).has_axis, medium.nouns
+        area, unit = None, None
+        if recipe.min_size and self._timed:
+            area = SECONDS.parse_size(recipe.min_size)
+        elif recipe.min_size:
+            area, unit = parse_area(recipe.min_size)
+        self.least = named(QLineEdit(_shown(area), placeholderText="none"), "Least size")
+        self.unit = named(QComboBox(), "Unit of the least size")
+        self.unit.addItems([SECONDS.symbol] if self._timed else [PIXELS, MILLIMETRES])
         self._offer_unit()
         self.unit.setCurrentText(unit or self.unit.currentText())
         self._typed = self.scale.text(), self.least.text(), self.unit.currentText()
@@ -73,6 +81,7 @@ class InspectionDialog(QDialog):
         assert self._session.dataset is not None
         bitmap = region_bitmap(image_options(self._session.dataset.recipe))
         form, titles = QFormLayout(), INSPECTION_TITLES
+        bag, picture = (self._nouns.bag, "frame") if self._timed else ("photo", "photo")
         form.setHorizontalSpacing(14)
         if self._line:
             form.addRow("Your line", _row(self.length, label(f"mm, over {self._line:,.1f} pixels")))
@@ -80,19 +89,20 @@ class InspectionDialog(QDialog):
         form.addRow(titles["mm_per_pixel"], _row(self.scale, label("mm per pixel"), 12, measure))
         form.addRow("", _hint("Or draw a line over something of known length."))
         form.addRow(titles["min_size"], _row(self.least, self.unit, STRETCH))
-        form.addRow("", _hint("Smaller findings are dropped, and reject no photo."))
+        dropped = "Shorter" if self._timed else "Smaller"
+        form.addRow("", _hint(f"{dropped} findings are dropped, and reject no {bag}."))
         part = "The whole" if bitmap is None else percent(bitmap.mean())
         search_all = self._button("Search all", partial(_set_region, self._session, None))
         enable(search_all, "There is no region." * (bitmap is None))
         from_file = self._button("From a file…", self._ask_file)
-        told = label(f"{part} of every photo")
+        told = label(f"{part} of every {picture}")
         form.addRow(titles["region"], _row(told, STRETCH, from_file, search_all))
         drawing = [
             self._button(text, partial(self.tool_wanted.emit, tool))
             for text, tool in _REGION_TOOLS.items()
         ]
         form.addRow("", _row(*drawing))
-        note = "Leave out the fixture and the border. The photos are encoded again."
+        note = f"Leave out the fixture and the border. The {picture}s are encoded again."
         form.addRow("", _hint(note))
         for field in (self.length, self.scale, self.least):
             field.setMinimumWidth(150)

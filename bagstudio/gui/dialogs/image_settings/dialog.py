@@ -1,5 +1,6 @@
 """Choose the instances and the encoder, with a preview and an estimate of the cost."""
 
+from bisect import bisect_left
 from functools import partial
 
 from PySide6.QtCore import QLocale
@@ -18,7 +19,9 @@ from bagstudio.gui.views.loader import Loader
 from bagstudio.gui.widgets.basic import button
 from bagstudio.gui.widgets.layouts import STRETCH, USUAL, hbox, vbox
 from bagstudio.gui.widgets.text import ElidedLabel, enable, label, show_text
-from bagstudio.media.images.options import image_options
+from bagstudio.media.encoding.medium import EncodedMedium
+from bagstudio.media.images.options import ImageOptions, image_options
+from bagstudio.media.lookup import medium_of
 
 
 class ImageSettingsDialog(QDialog):
@@ -26,12 +29,14 @@ class ImageSettingsDialog(QDialog):
 
     def __init__(self, dataset: Dataset, parent: QWidget | None = None) -> None:
         super().__init__(parent)
-        self.setWindowTitle("Image settings")
+        self._medium = medium = medium_of(dataset)
+        self.setWindowTitle(medium.settings_title)
         self._images, self._recipe = dataset.sources, dataset.recipe
         self._shown = 0
         self._pending = self._accepting = False
         self.loader = Loader(self)
-        self.form = ImageForm(dataset.sources, image_options(self._recipe))
+        window = self._recipe.given().get("window") if medium.has_axis else None
+        self.form = ImageForm(dataset.sources, image_options(self._recipe), window)
         self.preview = PictureLabel()
         self.name, self.caption = ElidedLabel(), label("", "muted")
         self.cost, self.download = label("", "heading", wrap=True), label("", "muted", wrap=True)
@@ -92,7 +97,17 @@ class ImageSettingsDialog(QDialog):
             self._show(self._shown, error)
             return
         side = round(560 * self.devicePixelRatioF())
-        self.loader.ask(self._shown, partial(survey, self._images, self._shown, options, side))
+        if self._medium.has_axis:
+            self._recipe = self._recipe.having(window=self.form.interval.value())
+        self.loader.ask(
+            self._shown, partial(self._survey, self._recipe, self._shown, options, side)
+        )
+
+    def _survey(self, recipe: DataOptions, shown: int, options: ImageOptions, side: int) -> Survey:
+        """Off the window's thread. Another window gives a video other frames."""
+        assert isinstance(self._medium, EncodedMedium)
+        images, nearest = self._medium.resampled(self._images, recipe)
+        return survey(images, min(bisect_left(nearest, shown), len(images) - 1), options, side)
 
     def _show(self, _image: int, found: Survey | BagstudioError) -> None:
         self._pending = False
@@ -105,7 +120,7 @@ class ImageSettingsDialog(QDialog):
             self._recipe = self._recipe.having(**vars(found.recipe))
             self.preview.show_picture(found.picture, found.caption)
             self.caption.setText("" if found.picture is None else found.caption)
-            self.cost.setText(_cost(found, len(self._images)))
+            self.cost.setText(_cost(found, "frame" if self._medium.has_axis else "image"))
             if found.download is not None:
                 self.download.setText(
                     f"The first use downloads {found.download.megabytes} MB from huggingface.co "
@@ -115,8 +130,8 @@ class ImageSettingsDialog(QDialog):
                 self.accept()
 
 
-def _cost(found: Survey, images: int) -> str:
-    cost = found.estimate
+def _cost(found: Survey, noun: str) -> str:
+    cost, images = found.estimate, counted(found.images, noun)
     time = counted(max(round(cost.seconds), 1), "second")
     if cost.seconds >= 7200:
         time = counted(round(cost.seconds / 3600), "hour")
@@ -126,9 +141,9 @@ def _cost(found: Survey, images: int) -> str:
         cost.disk_bytes, 0, QLocale.DataSizeFormat.DataSizeSIFormat
     )
     if found.recipe.instances == "objects":
-        return f"{counted(images, 'image')}: up to {time} to encode."
+        return f"{images}: up to {time} to encode."
     about = "up to" if cost.at_most else "about"
     return (
-        f"{counted(images, 'image')}, {about} {counted(cost.instances, 'instance')}.\n"
+        f"{images}, {about} {counted(cost.instances, 'instance')}.\n"
         f"Encoding takes {about} {time} and {disk} of disk."
     )

@@ -38,6 +38,7 @@ class Survey:
     download: Download | None
     picture: Array | None
     caption: str
+    images: int
 
 
 def survey(refs: Sequence[Source], shown: int, options: ImageOptions, side: int) -> Survey:
@@ -51,7 +52,8 @@ def survey(refs: Sequence[Source], shown: int, options: ImageOptions, side: int)
         picture, caption = _outlined(refs[shown], recipe, side)
     except InputError as error:
         picture, caption = None, in_window(error.message)
-    return Survey(recipe, cost, Images.download_for(DataOptions.of(vars(recipe))), picture, caption)
+    download = Images.download_for(DataOptions.of(vars(recipe)))
+    return Survey(recipe, cost, download, picture, caption, len(refs))
 
 
 def _outlined(ref: Source, recipe: ImageOptions, side: int) -> tuple[Array, str]:

@@ -25,6 +25,7 @@ from bagstudio.media.images.io.intensity import COLOUR, FULL
 from bagstudio.media.images.io.scale import MAX_MICRONS, MIN_MICRONS
 from bagstudio.media.images.options import ImageOptions, is_onnx_file
 from bagstudio.media.images.recipe import MAX_TILE, MIN_TILE, WHOLE, default_tile
+from bagstudio.media.recordings.video.sampling import MAX_WINDOW, MIN_WINDOW
 
 OWN = "own"
 KINDS = {
@@ -33,6 +34,7 @@ KINDS = {
     "objects": ("Objects from label masks", "Each numbered object, such as a cell."),
     WHOLE: ("The whole image", "For bags of several images."),
 }
+FRAME_KINDS = {"tiles": KINDS["tiles"], WHOLE: ("Whole frames", "They tell when, but not where.")}
 ENCODERS = {
     DEFAULT: ("Most accurate (dinov2-registers)", "A pretrained network, the best on real photos."),
     "dinov2-small": ("Plain DINOv2 (dinov2-small)", "As fast, but less exact about small things."),
@@ -69,13 +71,24 @@ class PathField(QWidget):
 class ImageForm(QWidget):
     changed = Signal()
 
-    def __init__(self, images: Sequence[Source], options: ImageOptions) -> None:
+    def __init__(
+        self, images: Sequence[Source], options: ImageOptions, window: float | None = None
+    ) -> None:
+        """``window`` is the seconds between the images, if they are sampled from videos."""
         super().__init__()
+        self._filmed = window is not None
+        self.interval = QDoubleSpinBox(
+            decimals=3, minimum=MIN_WINDOW, maximum=MAX_WINDOW, singleStep=0.25, suffix=" s"
+        )
+        self.interval.setValue(window or 1)
+        self.interval.setToolTip(tooltip("What is in view for less time than this may be missed."))
         self._given = options
         self._slides = any(ref.slide for ref in images)
         self._measured = any(ref.microns_per_pixel for ref in images)
         own = is_onnx_file(options.encoder)
         kinds = {kind: KINDS[kind] for kind in ("tiles", WHOLE)} if self._slides else KINDS
+        kinds = FRAME_KINDS if self._filmed else kinds
+        self._kinds = kinds
         self.kind = _choice(
             "instances", kinds, WHOLE if options.tile == WHOLE else options.instances
         )
@@ -110,7 +123,7 @@ class ImageForm(QWidget):
         self._lay_out()
         for box in (self.kind, self.encoder):
             box.currentIndexChanged.connect(self._update)
-        for spin in (self.tile, self.microns):
+        for spin in (self.tile, self.microns, self.interval):
             spin.valueChanged.connect(self._update)
         for field in (self.objects, self.network, self.weights):
             field.line.textChanged.connect(self._update)
@@ -150,6 +163,7 @@ class ImageForm(QWidget):
     def _lay_out(self) -> None:
         self._rows = form_on(self)
         for title, field in (
+            ("A frame every", self.interval),
             (IMAGE_TITLES["instances"], self.kind),
             ("", self._kind_help),
             (IMAGE_TITLES["objects"], self.objects),
@@ -167,9 +181,10 @@ class ImageForm(QWidget):
 
     def _update(self) -> None:
         kind, encoder = self.kind.currentData(), self.encoder.currentData()
-        self._kind_help.setText(KINDS[kind][1])
+        self._kind_help.setText(self._kinds[kind][1])
         self._encoder_help.setText(ENCODERS[encoder][1])
         for field, applies in (
+            (self.interval, self._filmed),
             (self.objects, kind == "objects"),
             (self.tile, kind != WHOLE),
             (self.microns, self._measured and kind != WHOLE),

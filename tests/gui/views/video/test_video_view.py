@@ -4,7 +4,10 @@ from PySide6.QtCore import QPoint, Qt
 
 from bagstudio import formats
 from bagstudio.core.data_options import DataOptions
+from bagstudio.gui.dialogs.image_settings.dialog import ImageSettingsDialog
+from bagstudio.gui.dialogs.inspection import InspectionDialog
 from bagstudio.gui.views.canvas import tools
+from bagstudio.project import edits
 from tests.gui import drive
 from tests.gui.views import look
 from tests.media.recordings.video.clips import RED, write_clips
@@ -84,3 +87,22 @@ def test_it_plays_a_selected_stretch_with_the_frames_between_the_sampled_ones(vi
     assert 1 <= min(seen) <= max(seen) < 1.75 and start_of(view) == 1.5
     look.press(view.canvas, Qt.Key.Key_Escape)
     assert not len(view.session.selected_instances)
+
+
+def test_the_dialogs_set_the_seconds_between_frames_and_the_least_duration(view, qtbot):
+    session = view.session
+    dialog = ImageSettingsDialog(session.dataset)
+    qtbot.addWidget(dialog)
+    dialog.show()
+    dialog.form.interval.setValue(1)
+    drive.wait_until(lambda: dialog.cost.text().startswith("12 frames, about 576 instances"))
+    session.apply(edits.SetRecipe(dialog.options()))
+    dialog.close()
+    drive.settle(session)
+    view.inspect()
+    asking = drive.dialog(view.window(), InspectionDialog)
+    asking.least.setText("1,5")
+    drive.click(asking.ok)
+    drive.settle(session)
+    look.calm(view)
+    assert session.dataset.recipe.min_size == "1.5 s" and "of 3" in view.note.text()
