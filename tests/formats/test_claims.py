@@ -62,3 +62,10 @@ def test_a_missing_decoder_names_the_extra(name, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "av", None)
     with pytest.raises(BagstudioError, match=r"bagstudio\[media\]"):
         bagstudio.describe(folder)
+
+
+def test_documents_whose_names_only_resemble_those_of_companions_are_bags(tmp_path):
+    bags = ("current events.txt", "licence_17.txt", "readme_2.md")
+    for name in (*bags, "README_FIRST.txt", "LICENSE.md", "~$draft.docx"):
+        (tmp_path / name).write_text(f"It is {len(name)} days ago. {PROSE}")
+    assert bagstudio.read(tmp_path, encoder="basic").bag_names == bags

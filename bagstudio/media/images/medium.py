@@ -41,7 +41,7 @@ class Images(EncodedMedium):
         **Medium.views,
     }
     first_view = detail_view = "Image"
-    exports = ("overlays", "masks", "geojson", "coco", "yolo")
+    exports: ClassVar[tuple[str, ...]] = ("overlays", "masks", "geojson", "coco", "yolo")
     matcher = "bagstudio.formats.annotations.overlaps:matches"
     smoother = TileSmoother()
     portraits = "bagstudio.gui.views.image.portraits:ImagePortraits"

@@ -65,7 +65,7 @@ class Judge:
     def download(self) -> Download | None:
         """The weights that judging would have to download first."""
         kind = encoding_medium(self.model.recipe)
-        return kind and kind.download_for(self.model.recipe.having(**self.options))
+        return kind.download_for(self.model.recipe.having(**self.options)) if kind else None
 
     def warm_up(self) -> None:
         """Load the encoder and the libraries, so that the first file is as quick as any."""

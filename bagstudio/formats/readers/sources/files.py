@@ -19,13 +19,15 @@ from bagstudio.media.files import find_files
 from bagstudio.media.unreadable import UnreadableError
 
 MAX_FILES = 1_000_000
-_ABOUT = re.compile(r"(read_?me|licen[cs]e|copying)([._-].*)?\.(txt|md)")
+_ABOUT = re.compile(r"(read_?me([._-]\D*)?|licen[cs]e|copying|labels|events)\.(txt|md|pdf|docx)")
 
 
 def is_companion(path: Path) -> bool:
     """Whether a file only describes the data: labels, events, a read-me, a licence, a lock."""
-    about = _ABOUT.fullmatch(path.name.lower()) or path.name.startswith(("~$", "~lock"))
-    return bool(about) or is_named_labels(path) or is_named_events(path)
+    if _ABOUT.fullmatch(path.name.lower()) or path.name.startswith(("~$", "~lock")):
+        return True
+    # A text such as "current events.txt" is a document like any other.
+    return path.suffix.lower() != ".txt" and (is_named_labels(path) or is_named_events(path))
 
 
 def source_files(
