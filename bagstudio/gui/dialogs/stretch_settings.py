@@ -89,6 +89,7 @@ class StretchSettingsDialog(QDialog):
 
     def _check(self) -> None:
         self._pending, self._accepting = True, False
+        enable(self.ok, "")
         typed = {name: field.text().strip() or None for name, field in self.fields.items()}
         typed |= {name: box.currentText() for name, box in self.boxes.items()}
         self._loader.reset()

@@ -1,0 +1,109 @@
+"""How quickly the timeline scrolls, and in how much memory, in the real window at 1920 × 1080.
+
+    python -m benchmarks.timeline [sound] [log]
+
+It is run and timed as ``benchmarks.frames`` is, on generated files at their stated length and at a
+tenth of it. "MB" is the window's resident memory after the step, which is known on Linux only.
+"""
+
+import os
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import av
+import numpy as np
+import polars as pl
+from PySide6.QtCore import QPointF
+
+from bagstudio import formats
+from bagstudio.core.data_options import DataOptions
+from benchmarks.datasets import print_table
+from benchmarks.frames import SMOOTH, Bench, Rows, pause
+
+RATE, CHANNELS = 44_100, 6
+
+
+def write_sound(path: Path, minutes: int) -> None:
+    random, times = np.random.default_rng(0), np.arange(RATE) / RATE
+    with av.open(str(path), "w") as file:
+        stream = file.add_stream("flac", rate=RATE, layout="mono")
+        for _ in range(60 * minutes):
+            tone = random.random() ** 4 * np.sin(2 * np.pi * random.uniform(200, 4000) * times)
+            samples = (20_000 * tone + random.normal(0, 200, RATE)).astype(np.int16)
+            frame = av.AudioFrame.from_ndarray(samples[None], "s16", "mono")
+            frame.rate = RATE
+            file.mux(stream.encode(frame))
+        file.mux(stream.encode())
+
+
+def write_log(path: Path, rows: int) -> None:
+    random, times = np.random.default_rng(0), np.arange(rows) / 100
+    times[rows // 3 :] += rows / 5000
+    waves = np.sin(np.outer(np.arange(1, CHANNELS + 1), times)) + random.normal(0, 0.1, rows)
+    columns = {"time": times} | {f"sensor {n}": wave for n, wave in enumerate(waves, 1)}
+    pl.DataFrame(columns).write_csv(path, float_precision=3)
+
+
+def megabytes() -> str:
+    pages = Path("/proc/self/statm")
+    return f"{int(pages.read_text().split()[1]) * 4096 / 1e6:.0f}" if pages.exists() else ""
+
+
+def navigate(bench: Bench, path: Path, title: str, options: DataOptions) -> Rows:
+    dataset = formats.read(path, options)
+    started = time.perf_counter()
+    bench.open(dataset, path.stem)
+    timeline = bench.views.views["Timeline"].timeline
+    box = timeline.canvas.box
+    while timeline.track is None or timeline.summaries.reading:
+        pause(5)
+    opening = f"{1000 * (time.perf_counter() - started):.0f}"
+    yield [f"{title}: open, until all is drawn", "", opening, "", "", "", megabytes()]
+
+    def timed(name: str, step: Callable[[int], object]) -> list[object]:
+        return [*bench.time(f"{title}: {name}", SMOOTH, step), megabytes()]
+
+    whole = box.bounds.width()
+    for share in (0.5, 0.05, 0.005, 5e-4, 5e-5, 5e-6):
+        box.show_steps(0, share * whole)
+        name = f"pan, {share:.4%} in sight"
+        yield timed(name, lambda _: box.translateBy(QPointF(25 / box.zoom, 0)))
+    box.fit()
+    yield timed("zoom", lambda _: box.scaleBy((1 / 1.2,) * 2))
+    box.show_steps(0, 0.005 * whole)
+    bar = timeline.along
+    yield timed("drag the scroll bar", lambda n: bar.setValue(bar.maximum() // 60 * n))
+
+
+def sound(bench: Bench) -> Rows:
+    for minutes in (6, 60):
+        write_sound(path := bench.folder / f"sound{minutes}.flac", minutes)
+        options = DataOptions().having(encoder="basic")
+        yield from navigate(bench, path, f"{minutes} minutes of sound", options)
+
+
+def log(bench: Bench) -> Rows:
+    for rows in (100_000, 1_000_000):
+        write_log(path := bench.folder / f"log{rows}.csv", rows)
+        options = DataOptions().having(as_="signal", bag_length=0)
+        yield from navigate(bench, path, f"{rows:,} rows", options)
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (sound, log)}
+    chosen = [parts[name] for name in sys.argv[1:] or parts]
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["BAGSTUDIO_HOME"] = os.environ["BAGSTUDIO_CACHE"] = folder
+        bench = Bench(Path(folder))
+        header = ["Work", "Target", "Median ms", "Worst ms", "CPU ms", "Frames a second", "MB"]
+        try:
+            print_table(header, (row for part in chosen for row in part(bench)), "Timeline")
+        finally:
+            bench.window.close()
+
+
+if __name__ == "__main__":
+    main()
