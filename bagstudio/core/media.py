@@ -10,11 +10,14 @@ class MediumEntry(NamedTuple):
     """The dotted paths of a medium's ``Medium`` class and of its ``MediumOptions`` class.
 
     The files of a medium that is ``tabular`` are tables, whose own columns may name their bags.
+    If it can read tables when asked to, ``fits`` names a function that says of a table's first
+    rows whether they look like its data.
     """
 
     medium: str
     options: str = "bagstudio.core.options:MediumOptions"
     tabular: bool = False
+    fits: str = ""
 
     @property
     def options_class(self) -> type[MediumOptions]:
@@ -35,6 +38,7 @@ MEDIA = {
     "document": MediumEntry(
         "bagstudio.media.documents.medium:Documents",
         "bagstudio.media.documents.options:DocumentOptions",
+        fits="bagstudio.formats.readers.documents.rows:holds_texts",
     ),
     "video": MediumEntry(
         "bagstudio.media.recordings.video.medium:Video",
@@ -44,6 +48,7 @@ MEDIA = {
         "bagstudio.media.recordings.signals.medium:Signals",
         "bagstudio.media.recordings.signals.options:SignalOptions",
         tabular=True,
+        fits="bagstudio.formats.readers.signals.fitting:holds_signals",
     ),
     TABLE: MediumEntry("bagstudio.media.tables:Tables", tabular=True),
 }

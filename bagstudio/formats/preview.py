@@ -22,6 +22,7 @@ from bagstudio.formats.roles.assign import SINGLE
 from bagstudio.formats.spelling import named, tidy
 from bagstudio.formats.table.table import Problem, Table, TableError, as_texts
 from bagstudio.formats.table_dataset import build_dataset
+from bagstudio.formats.table_media import first_table, fitting_medium
 
 _SHOWN_ROWS = 100
 _SHOWN_CELLS = 50_000
@@ -68,7 +69,8 @@ class ImportPreview:
 
     ``cells`` holds each column's first rows and those with a problem, which are the file's rows
     ``lines``. ``roles`` names the data option that describes each column. Without labels,
-    ``possible_labels`` are the few features that have one value for each bag.
+    ``possible_labels`` are the few features that have one value for each bag. If the input
+    ``is_tabular``, the user chooses its medium, and ``fitting`` is another that it looks like.
     """
 
     cells: dict[str, list[str]] = field(default_factory=dict)
@@ -77,6 +79,8 @@ class ImportPreview:
     recipe: DataOptions = field(default_factory=DataOptions)
     layout_options: tuple[str, ...] = ()
     medium: str = TABLE
+    is_tabular: bool = False
+    fitting: str | None = None
     sheets: tuple[str, ...] = ()
     counts: Counts | None = None
     labels: LabelsReport | None = None
@@ -104,14 +108,21 @@ def preview(
     table = None
     try:
         result.medium = claimant(path, options) if onto is None else TABLE
+        tables = onto is None and (claimant(path) if options.as_ else result.medium) == TABLE
+        result.is_tabular = tables and like is None
         if onto is not None:
             dataset, result.labels = join_labels(replace(onto, notes=()), path, options)
             _show_bags(result, dataset)
         elif result.medium != TABLE or bag_files.holds_array_bags(path, options):
+            if result.medium != TABLE and tables:
+                table = _show_columns(result, path, options)
             dataset = reading.read(path, options, like=like)
             if dataset.recipe.labels is not None:
                 result.labels = join_labels(dataset, Path(dataset.recipe.labels), options)[1]
-            _show_bags(result, dataset)
+            if table is None:
+                _show_bags(result, dataset)
+            else:
+                table = _show_columns(result, path, dataset.recipe, known=True)
         else:
             options = folders.with_own_labels(path, options)
             result.layout_options = _LAYOUT_OPTIONS.get(format_of(path) or "delimited", ())
@@ -136,6 +147,10 @@ def preview(
         if onto is not None and result.error is not None:
             # A question about the file's columns is answered by looking at them.
             table = lookup
+    if result.is_tabular and result.medium == TABLE and options.as_ is None:
+        result.fitting = fitting_medium(table or first_table(path, options))
+    if table is not None and result.medium != TABLE:
+        result.recipe = DataOptions.of(table.written.given() | result.recipe.given())
     if table is not None:
         _show_rows(result, table)
     elif "sheet" in result.layout_options and path.is_file():
@@ -183,6 +198,22 @@ def _roles(table: Table, recipe: DataOptions) -> dict[str, str]:
         names = value if isinstance(value, tuple) else (value,)
         roles |= {name: role for name in names if name in roles}
     return roles
+
+
+def _show_columns(
+    result: ImportPreview, path: Path, recipe: DataOptions, *, known: bool = False
+) -> Table | None:
+    """The first table of another medium's input, with its roles. Once the recipe is ``known``,
+    the columns that it does not name are ignored."""
+    table = first_table(path, recipe)
+    if table is not None:
+        result.layout_options = _LAYOUT_OPTIONS.get(format_of(table.path) or "delimited", ())
+        result.sheets, used = table.sheets, recipe.given().get("channels", ())
+        result.roles = {
+            name: "ignore" if known and role == "feature" and name not in used else role
+            for name, role in _roles(table, recipe).items()
+        }
+    return table
 
 
 def _possible_labels(dataset: Dataset) -> tuple[str, ...]:

@@ -26,6 +26,7 @@ from bagstudio.formats.side_files import join_side_files
 from bagstudio.formats.spelling import FILE, name_key, named
 from bagstudio.formats.table.table import ReadRequest, Table
 from bagstudio.formats.table_dataset import build_dataset
+from bagstudio.formats.table_media import first_table, fitting_medium, offer
 from bagstudio.media.lookup import is_encoded, media, medium_of
 
 
@@ -41,6 +42,9 @@ def read(
     if not (path.exists() or stands_for_frame(path)):
         raise InputError(f"There is no file or folder {path}. Check its name.")
     medium = claimant(path, options) if like is None else claimant_for_model(path, options)
+    if medium == TABLE and not options.as_ and like is None and named(options.events):
+        # A table has no events, so they say what it is.
+        medium = fitting_medium(first_table(path, options)) or TABLE
     if options.as_ or medium not in (IMAGES, TABLE):
         options = replace(options, as_=medium)
     options, notes = _without_foreign_options(options, medium)
@@ -74,8 +78,16 @@ def read_features(path: Path, options: DataOptions, *, like: Sequence[Column] | 
     if bag_files.holds_array_bags(path, options):
         dataset = bag_files.read_bags(path, options, like)
         return join_side_files(dataset, options, applying=like is not None)[0]
-    table = table_of(path, options, like)
-    return build_dataset(table, roles_of(table, options, like), options, like)[0]
+    undecided = options.as_ is None and like is None
+    try:
+        table = table_of(path, options, like)
+        dataset = build_dataset(table, roles_of(table, options, like), options, like)[0]
+    except InputError as error:
+        if undecided and (other := fitting_medium(first_table(path, options))):
+            raise InputError(Message.joined(error.message, " ", offer(other))) from error
+        raise
+    other = fitting_medium(table) if undecided else None
+    return dataset.with_notes(offer(other)) if other else dataset
 
 
 def table_of(path: Path, options: DataOptions, like: Sequence[Column] | None = None) -> Table:

@@ -8,7 +8,7 @@ from bagstudio.core.words import quoted
 
 # A column's roles, each with its title and its meaning.
 ROLES = {
-    "feature": ("Feature", "A measurement that methods learn from"),
+    "feature": ("Feature", "A measurement that methods learn from, or a signal's channel"),
     "category": ("Category", "A feature whose cells are names, such as colours"),
     "text": ("Running text", "A feature whose cells are sentences"),
     "bag": ("Bag", "Rows that share it form a bag; select several columns to combine them"),
@@ -17,7 +17,7 @@ ROLES = {
     "truth": ("Truth", "The row's own class, used only for scoring"),
     "group": ("Group", "Bags that share it are never split between training and testing"),
     "id": ("Id", "The row's name"),
-    "order": ("Order", "The row's place in its bag's sequence"),
+    "order": ("Order", "The row's place in its bag's sequence, or a signal's time"),
     "image_column": ("Image", "The file of the image that the row lies on"),
     "place": ("Position", "The row's x and y on its image, and perhaps a width and a height"),
     "ignore": ("Ignored", "Not a feature; carried along into the exported predictions"),
@@ -28,7 +28,10 @@ IMPORT_TITLES = {
     "encoding": "Encoding",
     "decimal": "Decimal mark",
     "header_row": "Column names",
+    "as_": "Read as",
     "bag": "Bags",
+    "bag_length": "Bag length",
+    "rate": "Samples a second",
     "labels": "Labels file",
     "label": "Label column",
     "label_kind": "Labels are",
@@ -39,6 +42,7 @@ IMPORT_TITLES = {
     "group": "Keep together",
     "links": "Links file",
     "events": "Events file",
+    "events_as": "Events are",
     "image_folder": "Images folder",
     "masks": "Truth masks",
     "shapes": "Drawn shapes",
@@ -64,6 +68,8 @@ STRETCH_TITLES = {
 INSPECTION_TITLES = {"mm_per_pixel": "Scale", "min_size": "Least size", "region": "Search region"}
 VALUE_TITLES: dict[str, dict[Any, str]] = {
     "decimal": {".": "Point", ",": "Comma"},
+    "as_": {"table": "A table", "document": "Documents", "signal": "A signal"},
+    "events_as": {"labels": "Labels to train on", "truth": "Truth, for scoring"},
     "bag": {"none": "One for each row"},
     "group": {"none": "Nothing"},
     "label_kind": {kind: title for target in TARGETS for kind, title in target.label_kinds},
@@ -87,6 +93,7 @@ def button_title(option: Option) -> str:
     cell = quoted(str(option.value))
     kind = VALUE_TITLES["label_kind"].get(option.value, "")
     return {
+        "as_": f"Read as {VALUE_TITLES['as_'].get(option.value, '').lower()}",
         "missing": f"Read {cell} as missing",
         "category": f"Read {cell} as categories",
         "ignore": f"Ignore {cell}",

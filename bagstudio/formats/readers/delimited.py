@@ -70,6 +70,8 @@ def _read(path: Path, text: TextStream, request: ReadRequest) -> Table:
                 checkpoint()
                 builder.add_rows([row for _, row in batch], [line for line, _ in batch])
         done += count
+        if request.brief:
+            break
     row = 0 if header.row is None else lines[header.row]
     table = builder.table(
         DataOptions(

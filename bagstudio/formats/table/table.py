@@ -83,12 +83,14 @@ class ReadRequest:
     must keep their spelling. A ``lookup`` is a labels or links file: all text, and often typed.
     For a column's name, ``parser`` may give a function that turns each block of its text into
     something smaller, so that a million distinct cells are never held at once.
+    A ``brief`` reading may stop after the first rows.
     """
 
     options: DataOptions = field(default_factory=DataOptions)
     expected: frozenset[str] = frozenset()
     texts: frozenset[str] = frozenset()
     lookup: bool = False
+    brief: bool = False
     parser: Callable[[str], Callable[[Texts], Cells] | None] = lambda _: None
 
     @cached_property

@@ -29,6 +29,7 @@ from bagstudio.media.documents.medium import Documents
 from bagstudio.media.documents.passages import has_words
 
 _ROWS_SAMPLED = 500
+_MOST_COLUMNS = 8
 # The usual names of a column that names a document.
 _NAMES = ("document", "document_id", "doc", "doc_id", "review_id", "name", "file", "filename")
 
@@ -41,6 +42,11 @@ def text_column(table: Table) -> str | None:
         if isinstance(cells, Texts) and is_prose(cells)
     }
     return max(lengths, key=lambda name: lengths[name], default=None)
+
+
+def holds_texts(table: Table) -> bool:
+    """Whether running text is what a table is about, and not a remark beside its features."""
+    return len(table.columns) <= _MOST_COLUMNS and text_column(table) is not None
 
 
 def read_rows(path: Path, options: DataOptions, like: Sequence[Column] | None) -> Dataset:

@@ -4,7 +4,11 @@ import re
 
 import numpy as np
 
-from bagstudio.formats.readers.signals.times import Times
+from bagstudio.core.data_options import DataOptions
+from bagstudio.core.errors import InputError
+from bagstudio.formats.readers.signals.columns import MOST_CHANNELS
+from bagstudio.formats.readers.signals.log_file import log_of
+from bagstudio.formats.readers.signals.times import TimeColumns, Times, is_counter
 from bagstudio.formats.roles.bag_column import bag_column
 from bagstudio.formats.spelling import PATIENT, name_key
 from bagstudio.formats.table.table import Table
@@ -13,7 +17,30 @@ _THINGS = re.compile(
     r"(drive|disk|device|machine|engine|unit|asset|serial|series|recording|record|run|trial|trip"
     r"|session|vehicle|turbine|pump|motor|meter|station|animal|file|id)(_?(id|no|nr|number|name))?"
 )
-_FEWEST_ROWS = 8
+_FEWEST_ROWS, _FEWEST_SIGNAL_ROWS = 8, 30
+
+
+def holds_signals(table: Table) -> bool:
+    """Whether there are times, and two signs of curves over them: readings come at even steps,
+    they change little from one to the next, and they are nearly all that the table holds."""
+    if len(table) < _FEWEST_SIGNAL_ROWS or len(table.columns) > 2 * MOST_CHANNELS:
+        return False
+    options = DataOptions()
+    try:
+        times = TimeColumns(options).of(table, list(table.columns))
+        if times is None:
+            return False
+        bag = series_column(table, times, None)
+        log = log_of(table, times, options.having(bag=bag)).log
+    except InputError:
+        return False
+    series = max(log.series, key=lambda one: one.last - one.first)
+    curves = [row[np.isfinite(row)] for row in log.values[:, series.first : series.last]]
+    curves = [curve for curve in curves if len(curve) >= _FEWEST_ROWS and curve.std()]
+    smooth = any(np.diff(curve).std() < curve.std() and not is_counter(curve) for curve in curves)
+    longest = max(map(len, curves), default=0)
+    alone = len(curves) >= len(table.columns) - 3 and longest >= _FEWEST_SIGNAL_ROWS
+    return series.even + smooth + alone >= 2
 
 
 def series_column(table: Table, times: Times | None, lookup: Table | None) -> str | None:

@@ -6,7 +6,15 @@ from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QFrame, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import (
+    QComboBox,
+    QDialog,
+    QDialogButtonBox,
+    QFrame,
+    QLineEdit,
+    QPlainTextEdit,
+    QWidget,
+)
 
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Column, Dataset
@@ -86,7 +94,7 @@ class ImportDialog(QDialog):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         # Enter in a field applies it, and must not import yet.
         entering = event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
-        if not (entering and (self.labels.cutoff.hasFocus() or self.labels.grades.hasFocus())):
+        if not (entering and isinstance(self.focusWidget(), QLineEdit)):
             super().keyPressEvent(event)
 
     def _arrange(self) -> None:
@@ -120,9 +128,10 @@ class ImportDialog(QDialog):
 
     def _set_option(self, option: str, value: Any) -> None:
         given = self._options.given()
-        if option in _LAYOUT:
+        if option in (*_LAYOUT, "as_"):
             # The columns will be others, so roles that name them no longer hold.
             kept = (*_LAYOUT, "decimal", "labels", "links", "image_folder")
+            kept += ("as_", "events")
             given = {name: given[name] for name in kept if name in given}
         elif option in ("labels", "label", "label_kind", "cutoff"):
             given.pop("background", None)
@@ -151,7 +160,10 @@ class ImportDialog(QDialog):
             self._change(replace(options, background=None) if relabelled else options)
 
     def _apply_fix(self, fix: Option) -> None:
-        self._change(with_remedy(self._options, fix))
+        if fix.name == "as_":
+            self._set_option(fix.name, fix.value)
+        else:
+            self._change(with_remedy(self._options, fix))
 
     def _reset(self) -> None:
         self._change(replace(self._first, labels=self._options.labels))

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QComboBox, QLineEdit, QPushButton, QWidget
 
 from bagstudio.formats.spelling import NONE, named
 from bagstudio.gui.dialogs.messages import ask_path
-from bagstudio.gui.option_names import IMPORT_TITLES, REMOVE, VALUE_TITLES
+from bagstudio.gui.option_names import IMPORT_TITLES, REMOVE, STRETCH_TITLES, VALUE_TITLES
 from bagstudio.gui.widgets.layouts import hbox
 from bagstudio.gui.widgets.text import ElidedLabel
 
@@ -52,12 +52,14 @@ class NumberField(QLineEdit):
 
     def __init__(self, option: str, placeholder: str) -> None:
         super().__init__(placeholderText=placeholder)
-        self.option, self.title = option, IMPORT_TITLES[option]
+        self.option, self.title = option, (STRETCH_TITLES | IMPORT_TITLES)[option]
+        self._placeholder = placeholder
         self._value: float | None = None
         self.setAccessibleName(self.title)
         self.editingFinished.connect(self._emit)
 
-    def show_value(self, given: float | None) -> None:
+    def show_value(self, given: float | None, guess: str | None = None) -> None:
+        self.setPlaceholderText(guess or self._placeholder)
         if given != self._value or not self.hasFocus():
             self.setText("" if given is None else f"{given:.10g}")
         self._value = given

@@ -7,11 +7,13 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.media import MEDIA
+from bagstudio.core.words import figure
 from bagstudio.formats.preview import ImportPreview
 from bagstudio.formats.spelling import NONE, named
 from bagstudio.gui.dialogs.import_data.fields import Choice, FileField, NumberField, TextField
 from bagstudio.gui.widgets.layouts import form_on
 from bagstudio.gui.widgets.text import label
+from bagstudio.media.lookup import media
 
 _MOST_COLUMNS = 200
 _SEPARATORS = {",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Bar", " ": "Space"}
@@ -78,6 +80,15 @@ class LabelsForm(QWidget):
     def __init__(self, *, labels_only: bool) -> None:
         super().__init__()
         self._labels_only = labels_only
+        self.medium = Choice("as_")
+        self.medium.setToolTip("A table's rows are instances. A signal's are readings over time.")
+        self.window_length = NumberField("window", "From the data")
+        self.bag_length = NumberField("bag_length", "Not cut")
+        self.bag_length.setToolTip("A long log is cut into bags of this length; 0 leaves it whole.")
+        self.rate = NumberField("rate", "Unknown")
+        self.events = FileField("events")
+        self.events.setToolTip("A table with the bag, the start, the end and the class of each.")
+        self.events_as = Choice("events_as")
         self.bag = Choice("bag")
         self.bag.setToolTip("The column that says which rows belong together, such as a molecule.")
         self.file = FileField("labels")
@@ -109,19 +120,23 @@ class LabelsForm(QWidget):
             self.group,
         )
         extras = (self.links, self.images, self.masks, self.shapes, self.shapes_as)
-        for field in (self.bag, *fields, *extras):
+        cutting = (self.medium, self.bag, self.bag_length, self.window_length, self.rate)
+        for field in (*cutting, *fields, *extras, self.events, self.events_as):
             self._form.addRow(field.title, field)
             field.chosen.connect(self.chosen)
 
     def show_state(self, options: DataOptions, preview: ImportPreview) -> None:
         recipe, counts = preview.recipe, preview.counts
+        known = {field.name for field in fields(MEDIA[preview.medium].options_class)}
         # Each image's folder serves as a column.
         columns = (*preview.labels_columns, *(name for name in preview.cells if name == "folder"))
         listed = {name: name for name in columns}
         used = ", ".join(preview.labels.label) if preview.labels else None
         self.file.show_value(options.labels, recipe.labels)
         offered = {name: name for name in list(preview.roles)[:_MOST_COLUMNS]}
-        self.bag.show_value(", ".join(options.bag) or None, _playing(preview, "bag"), offered)
+        alone = {NONE: "By no column"} if "bag_length" in known else {}
+        bag = ", ".join(options.bag) or None
+        self.bag.show_value(bag, _playing(preview, "bag"), alone | offered)
         self._form.setRowVisible(self.bag, bool(offered))
         if listed or not offered:
             self.column.show_value(options.label, used or None, listed)
@@ -154,18 +169,33 @@ class LabelsForm(QWidget):
         self.links.show_value(options.links, None)
         self.images.show_value(options.image_folder, None)
         asked, found = options.given(), recipe.given()
-        known = {field.name for field in fields(MEDIA[preview.medium].options_class)}
         for name, row in (("masks", self.masks), ("shapes", self.shapes)):
             row.show_value(asked.get(name), found.get(name))
             self._form.setRowVisible(row, name in known)
         self.shapes_as.show_value(asked.get("shapes_as"), found.get("shapes_as", "labels"))
         self._form.setRowVisible(self.shapes_as, named(found.get("shapes")) is not None)
+        self._show_medium(options, preview, known)
         roles = set(preview.roles.values())
         self._form.setRowVisible(self.file, not self._labels_only)
         self._form.setRowVisible(self.column, bool(listed or offered))
         self._form.setRowVisible(self.links, "id" in roles or options.links is not None)
         placed = counts is not None and counts.lacks_images and not self._labels_only
         self._form.setRowVisible(self.images, placed or options.image_folder is not None)
+
+    def _show_medium(self, options: DataOptions, preview: ImportPreview, known: set[str]) -> None:
+        """The choice of medium, and the options that say how tables become its bags."""
+        asked, found = options.given(), preview.recipe.given()
+        self.medium.show_value(options.as_, preview.medium)
+        self._form.setRowVisible(self.medium, preview.is_tabular)
+        for row in (self.bag_length, self.window_length, self.rate):
+            guess = found.get(row.option)
+            row.show_value(asked.get(row.option), guess and f"{figure(guess)} (auto)")
+            needed = row is not self.rate or not named(preview.recipe.order)
+            self._form.setRowVisible(row, needed and row.option in known and bool(preview.roles))
+        self.events.show_value(options.events, found.get("events"))
+        self._form.setRowVisible(self.events, media()[preview.medium].has_axis)
+        self.events_as.show_value(options.events_as, found.get("events_as"))
+        self._form.setRowVisible(self.events_as, named(found.get("events")) is not None)
 
 
 def _playing(preview: ImportPreview, role: str) -> str:

@@ -108,7 +108,11 @@ class ProblemList(QWidget):
         possible = preview.possible_labels
         self._offered += [Option("label", name) for name in possible]
         question = f"Is the label among the features? Each bag has one value of {listed(possible)}."
-        show_text(self.question, question if possible else "")
+        question = question if possible else ""
+        if preview.fitting is not None:
+            self._offered = [Option("as_", preview.fitting), *self._offered][:_MOST_FIXES]
+            question = f"This looks like {preview.fitting}s. {question}".strip()
+        show_text(self.question, question)
         self.problems.clear()
         for problem in preview.problems:
             file = Path(problem.file).name
