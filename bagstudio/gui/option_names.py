@@ -111,7 +111,7 @@ def as_control(option: Option) -> str:
     match name, value:
         case "label|labels" | "label|labels|instance_label", _:
             return f"“{IMPORT_LABELS}”"
-        case "labels" | "masks" | "shapes", "none":
+        case "labels" | "masks" | "shapes" | "events", "none":
             return f"“{REMOVE}” beside “{IMPORT_TITLES[name]}”"
         case "mm_per_pixel" | "min_size" | "region", _:
             return f"“{INSPECTION_TITLES[name]}”"

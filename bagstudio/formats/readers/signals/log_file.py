@@ -168,7 +168,8 @@ def _bag_columns(table: Table, times: Times | None, options: DataOptions) -> tup
         codes = table.texts(name).codes.astype(np.int64)
         if 1 < codes.max() + 1 <= len(table) / 4 and _tells_apart(codes, at, len(moments)):
             return (name,)
-    if (np.diff(times.values) < 0).sum() > 1 and len(moments) < len(table) / 2:
+    running = past_midnight(times.values) if times.clock == "time" else times.values
+    if (np.diff(running) < 0).sum() > 1 and len(moments) < len(table) / 2:
         raise InputError(
             f"In {table.path} the same times come again and again, as those of several series do.",
             "Name the column that tells them apart with {bag}, one of: {}.",

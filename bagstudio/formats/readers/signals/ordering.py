@@ -67,6 +67,6 @@ def usual_step(times: Array) -> tuple[float, bool]:
     even = len(regular) > 0.9 * len(steps)
     # Times are rounded when they are written, and the mean undoes that.
     step = float(regular.mean() if even else steps[steps < 8 * middle].mean())
-    near = 2e-4 if even else 0.05
+    near = max(2e-4, np.ptp(regular) / regular.sum()) if even else 0.05
     plain = (f(float(f"{f(step):.{n}g}")) for n in (1, 2, 3) for f in (float, lambda x: 1 / x))
     return next((choice for choice in plain if abs(choice / step - 1) < near), step), even

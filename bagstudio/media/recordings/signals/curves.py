@@ -72,7 +72,7 @@ class Curves:
         nearest, before = at.round().astype(int), at.astype(int)
         after = np.minimum(before + 1, len(times) - 1)
         samples = np.interp(grid, times, values)
-        close = abs(times[nearest] - grid) <= 0.51 * step
+        close = abs(times[nearest] - grid) <= 0.51 * max(step, own)
         if own < step / 1.5:
             # Picking from faster readings would turn fast ripples into slow ones.
             edges = np.searchsorted(times, np.append(grid, grid[-1] + step) - step * 0.499)
@@ -81,5 +81,5 @@ class Curves:
         elif self.series.even and abs(own / step - 1) < 0.02:
             # A line between readings damps noise, more or less as the two clocks drift apart.
             samples = np.where(close, values[nearest], samples)
-        bridged = np.maximum(times[after], grid) - np.minimum(times[before], grid) <= reach
+        bridged = (times[after] - times[before] <= reach) & (times[0] <= grid) & (grid <= times[-1])
         return np.where(bridged, samples, np.where(close, values[nearest], np.nan))

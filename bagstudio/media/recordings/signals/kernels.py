@@ -157,12 +157,17 @@ class KernelEncoder:
         def windows(values: Array) -> Array:
             return sliding_window_view(values[:, inner], 2 * hop, axis=1)[:, ::hop]
 
+        places = start + np.arange(length)
+        from_ends = np.minimum(places + 1, len(run) - places).astype(np.float32)
         own, smooth = [], curves
         for octave, kernels in enumerate(self._kernels):
             step = 2**octave
             reach = smooth[:, margin - 4 * step : margin + length + 4 * step]
             taps = sliding_window_view(reach, length, axis=1)[:, ::step]
-            halves = (kernels @ np.ascontiguousarray(taps)).reshape(*kernels.shape[:2], -1, hop)
+            responses = kernels @ np.ascontiguousarray(taps)
+            # Where a kernel reaches beyond the run, it responds to samples that are made up.
+            responses *= (from_ends / (4 * step)).clip(0, 1)
+            halves = responses.reshape(*kernels.shape[:2], -1, hop)
             early, late = halves[:, :, :-1] * rising, halves[:, :, 1:] * falling
             own.append(np.maximum(early.max(axis=3), late.max(axis=3)))
             own.append(-np.minimum(early.min(axis=3), late.min(axis=3)))

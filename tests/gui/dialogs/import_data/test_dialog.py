@@ -5,6 +5,8 @@ from bagstudio import formats
 from bagstudio.core.data_options import DataOptions
 from bagstudio.gui.dialogs.import_data.dialog import ImportDialog
 from tests.formats.tables import CLEAN, as_csv, workbook, write
+from tests.made import write_rows
+from tests.media.recordings.signals.logs import drive_rows
 
 LEFT = Qt.MouseButton.LeftButton
 
@@ -130,3 +132,38 @@ def test_a_question_about_the_label_is_answered_by_a_button(
     qtbot.mouseClick(next(fix for fix in dialog.findings.fixes if fix.text() == title), LEFT)
     settle(session)
     assert set(dialog.preview.counts.classes) == classes
+
+
+def test_a_log_opens_as_a_table_and_one_button_reads_it_as_a_signal(
+    open_dialog, session, settle, pick, tmp_path
+):
+    path = write_rows(tmp_path / "log.csv", drive_rows())
+    dialog = open_dialog(path)
+    assert dialog.labels.medium.currentText() == "A table (auto)"
+    assert not dialog.labels.window_length.isVisible()
+    assert dialog.findings.fixes[0].text() == "Read as a signal"
+    dialog.findings.fixes[0].click()
+    settle(session)
+    assert dialog.headline.text().startswith("12 bags") and not dialog.findings.fixes[0].isVisible()
+    roles = ["order", "bag", "ignore", "ignore", "feature", "feature"]
+    assert list(dialog.preview.roles.values()) == roles
+    dialog.table.selectColumn(5)
+    pick(dialog.role, "Ignored")
+    dialog.labels.window_length.setText("864000")
+    dialog.labels.window_length.editingFinished.emit()
+    settle(session)
+    recipe = formats.read(path, dialog.options()).recipe.given()
+    assert (recipe["channels"], recipe["window"]) == (("warmth",), 864_000)
+    pick(dialog.labels.medium, "A table")
+    assert dialog.options() == DataOptions(as_="table") and dialog.import_button.isEnabled()
+
+
+def test_a_table_of_texts_is_offered_as_documents(open_dialog, session, settle, tmp_path):
+    text = "The parcel number {} came late on a rainy day. I was not at all happy about that."
+    rows = [("review", "label"), *((text.format(n), "ab"[n % 2]) for n in range(20))]
+    dialog = open_dialog(write_rows(tmp_path / "reviews.csv", rows))
+    assert dialog.findings.fixes[0].text() == "Read as documents"
+    dialog.findings.fixes[0].click()
+    settle(session)
+    assert dialog.headline.text().startswith("20 bags · 40 instances")
+    assert dialog.preview.roles == {"review": "text", "label": "label"}
