@@ -6,12 +6,16 @@ It is run and timed as ``benchmarks.frames`` is, on generated files at their sta
 tenth of it. "MB" is the window's resident memory after the step, which is known on Linux only.
 """
 
+import multiprocessing
 import os
 import sys
 import tempfile
 import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
@@ -20,6 +24,7 @@ from PySide6.QtCore import QPointF
 
 from bagstudio import formats
 from bagstudio.core.data_options import DataOptions
+from bagstudio.core.dataset import Dataset
 from benchmarks.datasets import print_table
 from benchmarks.frames import SMOOTH, Bench, Rows, pause
 
@@ -52,10 +57,17 @@ def megabytes() -> str:
     return f"{int(pages.read_text().split()[1]) * 4096 / 1e6:.0f}" if pages.exists() else ""
 
 
-def navigate(bench: Bench, path: Path, title: str, options: DataOptions) -> Rows:
-    dataset = formats.read(path, options)
+def made(write: Callable[[Path, int], None], path: Path, size: int, **options: Any) -> Dataset:
+    write(path, size)
+    return formats.read(path, DataOptions().having(**options))
+
+
+def navigate(bench: Bench, title: str, make: Callable[[], Dataset]) -> Rows:
+    # As in the window, another process reads the file.
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        dataset = pool.submit(make).result()
     started = time.perf_counter()
-    bench.open(dataset, path.stem)
+    bench.open(dataset, dataset.inputs[0].stem)
     timeline = bench.views.views["Timeline"].timeline
     box = timeline.canvas.box
     while timeline.track is None or timeline.summaries.reading:
@@ -80,16 +92,17 @@ def navigate(bench: Bench, path: Path, title: str, options: DataOptions) -> Rows
 
 def sound(bench: Bench) -> Rows:
     for minutes in (6, 60):
-        write_sound(path := bench.folder / f"sound{minutes}.flac", minutes)
-        options = DataOptions().having(encoder="basic")
-        yield from navigate(bench, path, f"{minutes} minutes of sound", options)
+        make = partial(
+            made, write_sound, bench.folder / f"{minutes}.flac", minutes, encoder="basic"
+        )
+        yield from navigate(bench, f"{minutes} minutes of sound", make)
 
 
 def log(bench: Bench) -> Rows:
     for rows in (100_000, 1_000_000):
-        write_log(path := bench.folder / f"log{rows}.csv", rows)
-        options = DataOptions().having(as_="signal", bag_length=0)
-        yield from navigate(bench, path, f"{rows:,} rows", options)
+        path = bench.folder / f"{rows}.csv"
+        make = partial(made, write_log, path, rows, as_="signal", bag_length=0)
+        yield from navigate(bench, f"{rows:,} rows", make)
 
 
 def main() -> None:
