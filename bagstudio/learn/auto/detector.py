@@ -1,4 +1,4 @@
-"""The default for finding spots among the tiles of images, from good images alone or with more."""
+"""The default for finding spots in images, recordings and texts, from good ones alone or more."""
 
 from dataclasses import dataclass, replace
 from hashlib import blake2b
@@ -26,6 +26,8 @@ from bagstudio.learn.scaling import check_finite
 #: The class of what is found, where the labels name only the background.
 DEFECT = "defect"
 _FOLDS = 10
+# Windows in sequence differ more than the tiles of a photo, so their covariance needs less help.
+_SEQUENCE_SHRINKAGE = 0.4
 # The instances that the Gaussian and the bags' means are estimated from.
 _SAMPLE = 20_000
 # The most marked instances that are learned from.
@@ -107,7 +109,8 @@ class Detector(Learner):
         folds = assign_folds(clear + 2 * positive, bags.fold_groups, _FOLDS, self.random_state)
         held_out = self._fit_gaussian(bags, folds, clear, positive, rng)
         found = screen(bags, folds, self.whitening_, held_out, _wanted(bags, marks, rng), rng)
-        taught = Teaching(clear, holds, folds, marks[bags.offsets[found.bags] + found.rows])
+        marked = marks[bags.offsets[found.bags] + found.rows]
+        taught = Teaching(clear, holds, folds, marked, _in_sequence(bags))
         training, scores, kinds = fit_scorer(found, taught, keys[source], rng)
         self.scorer_, peaks = training.scorer, found.peaks(scores)
         # A lone positive group was scored with no witness left, which says little of later ones.
@@ -136,7 +139,8 @@ class Detector(Learner):
         (clear, holds, marks), folds = self._read(labels[new]), np.zeros(len(bags), int)
         no_contrast = [(self.whitening_, np.zeros(bags.n_features, np.float32))]
         found = screen(bags, folds, self.whitening_, no_contrast, _wanted(bags, marks, rng), rng)
-        taught = Teaching(clear, holds, folds, marks[bags.offsets[found.bags] + found.rows])
+        marked = marks[bags.offsets[found.bags] + found.rows]
+        taught = Teaching(clear, holds, folds, marked, _in_sequence(bags))
         training = last.training.without(np.setdiff1d(last.keys, keys[~new]))
         training = training.extended(found, taught, keys[new], rng)
         self.scorer_, self._last = training.scorer, _LastFit(training, keys, last.fitted)
@@ -163,8 +167,9 @@ class Detector(Learner):
         X = bags.values[bags.offsets[owners] + rows]
         check_finite(X)
         count, usual = int(folds.max()) + 1, clear[owners]
+        shrinkage = _SEQUENCE_SHRINKAGE if _in_sequence(bags) else 1
         self.whitening_, whitenings = fit_whitenings(
-            X[usual], folds[owners[usual]], count, self.mixed_units
+            X[usual], folds[owners[usual]], count, self.mixed_units, shrinkage
         )
         means = np.array(
             [part.mean(axis=0) for part in np.split(X, np.flatnonzero(np.diff(owners)) + 1)]
@@ -251,3 +256,7 @@ def _sharpness(resemblances: Array, holds: Array) -> float:
 def _in_words(clear: int, positive: int) -> str:
     text = f"A detector of what is unlike {counted(clear, 'background bag')}"
     return text + (f", or like the spots in {counted(positive, 'other')}" if positive else "")
+
+
+def _in_sequence(bags: Bags) -> bool:
+    return bool(getattr(bags.smoother, "in_sequence", False))

@@ -13,6 +13,9 @@ _WITNESSES, _CORRECTIONS = 500, 600
 _PENALTY, _MARKED_PENALTY = 0.3, 0.1
 # Novelty up to this many standard deviations is ordinary.
 _ORDINARY = 2.0
+# A bag in sequence may hold one brief event. So only those beside its peak are witnesses too, and
+# only if they reach this part of the peak's score.
+_SAME_EVENT = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,12 +28,14 @@ class Teaching:
     holds : (bags, kinds), whether each bag has a witness of the kind.
     folds : each bag's fold.
     marks : each candidate's own label: a kind's column, ``CLEAR`` or ``UNMARKED``.
+    in_sequence : whether successive rows of a bag are neighbours.
     """
 
     clear: Array
     holds: Array
     folds: Array
     marks: Array
+    in_sequence: bool = False
 
     def is_background(self, found: Candidates) -> Array:
         """Whether each candidate is known to be background, by its own label or its bag's."""
@@ -86,6 +91,10 @@ def witness_targets(
         open_to = held[:, kind] & free[:, kind] & ~np.isin(found.bags, found.bags[targets[:, kind]])
         ranks = found.ranks(np.where(open_to, scores, -np.inf))
         taken = open_to & (ranks < count)
+        if taught.in_sequence:
+            top = np.flatnonzero(ranks == 0)[found.bags]
+            beside = abs(found.rows - found.rows[top]) <= 1
+            taken &= (ranks == 0) | (beside & (scores >= _SAME_EVENT * scores[top]))
         targets[taken, kind], turns[taken] = True, ranks[taken]
     targets[~highest(targets.any(axis=1), -turns - rng.random(len(turns)), _WITNESSES)] = False
     return np.asarray(targets / targets.sum(axis=1, keepdims=True).clip(1))

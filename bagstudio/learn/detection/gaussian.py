@@ -39,9 +39,12 @@ class Whitening:
 
 
 def fit_whitenings(
-    X: Array, folds: Array, count: int, mixed_units: bool
+    X: Array, folds: Array, count: int, mixed_units: bool, shrinkage: float = 1.0
 ) -> tuple[Whitening, list[Whitening]]:
-    """The whitening of these instances, and for each of ``count`` folds that of the others."""
+    """The whitening of these instances, and for each of ``count`` folds that of the others.
+
+    ``shrinkage`` multiplies what the covariance gains.
+    """
     centre = X.mean(axis=0)
     parts = [X[folds == fold] - centre for fold in range(count)]
     sizes = np.array([len(part) for part in parts])
@@ -52,6 +55,7 @@ def fit_whitenings(
     # Blank photos have no variance at all, and then any difference is a large one.
     usual = max(variances.mean(), 1e-8 * np.square(centre).mean(), _TINY)
     ridge = _OWN_SHRINKAGE * (variances + _FLOOR * usual) if mixed_units else _SHRINKAGE * usual
+    ridge = ridge * shrinkage
     whole = _from_moments(centre, ridge, *totals)
     return whole, [
         _from_moments(

@@ -16,6 +16,7 @@ from bagstudio.core.prediction import Prediction
 from bagstudio.core.texts import Texts
 from bagstudio.media.encoding.medium import EncodedMedium
 from bagstudio.media.stretches.search import find
+from bagstudio.media.stretches.smoothing import StretchSmoother
 from bagstudio.media.stretches.units import CHARACTERS, SECONDS, Unit, is_dated
 
 # Places are rounded to this part of a step, which drops the noise of binary fractions.
@@ -33,6 +34,7 @@ class Stretches(EncodedMedium):
     portraits = "bagstudio.gui.views.gallery.stretches:PagePortraits"
     settings_icon = "sliders"
     has_axis = True
+    smoother = StretchSmoother()
     matcher = "bagstudio.formats.annotations.event_overlaps:matches"
     exports: ClassVar[tuple[str, ...]] = ("audacity", "subtitles")
     usual_nouns = Nouns("recording", "window")
