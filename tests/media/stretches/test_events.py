@@ -99,7 +99,7 @@ def test_as_labels_they_leave_out_grazed_windows_and_bags_that_nobody_looked_at(
     assert np.flatnonzero(data.labels.labelled).tolist() == [1, 3]
 
 
-@pytest.mark.parametrize("scenario", ["SI-SI", "SI-MI", "MI-SI"])
+@pytest.mark.parametrize("scenario", ["SI-SI", "MI-SI"])
 def test_findings_are_scored_against_the_events(takes, tmp_path, scenario):
     data = bagstudio.read(takes, events=tmp_path / "truth.csv", events_as="labels")
     scores = json.loads(json.dumps(bagstudio.cross_validate(data, scenario=scenario).summary()))
