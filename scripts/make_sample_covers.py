@@ -138,6 +138,19 @@ def spoken_digits(folder):
     return cover
 
 
+def heartbeats(folder):
+    """Three seconds around the first ventricular beat in mid-strip, which is highlighted."""
+    name, at, *_ = next(row for row in rows_of(folder / "events.csv") if 3 < float(row[1]) < 7)
+    times, volts = np.array(rows_of(folder / "strips" / name), float).T
+    x, shown = (times - float(at) + 1.5) / 3 * SIDE, abs(times - float(at)) < 1.55
+    y = np.interp(volts, [volts[shown].min(), volts[shown].max()], [SIDE - 90, 90])
+    cover = Image.new("RGB", (SIDE, SIDE), "#26304a")
+    pen, beat = ImageDraw.Draw(cover), abs(times - float(at) - 0.1) < 0.3
+    for part, ink, width in ((shown, "#c9d1e3", 9), (beat, PALETTE[0], 13)):
+        pen.line(np.c_[x, y][part].ravel().tolist(), ink, width, "curve")
+    return cover
+
+
 MAKERS = (
     surface_defects,
     ground_cover,
@@ -148,6 +161,7 @@ MAKERS = (
     digit_sets,
     customer_messages,
     spoken_digits,
+    heartbeats,
 )
 
 if __name__ == "__main__":

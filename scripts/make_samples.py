@@ -415,6 +415,37 @@ def spoken_digits(folder):
     write_csv(folder / "events.csv", ["bag", "start", "end", "class"], found)
 
 
+def heartbeats(folder):
+    """Two strips with a ventricular beat and two without, of 20 people, at half the rate."""
+    source = Path(os.environ["BAGSTUDIO_TEST_DATA"]) / "recordings" / "ecg"
+    labels, events = (
+        list(csv.reader((source / name).read_text("utf-8").splitlines()))[1:]
+        for name in ("labels.csv", "events.csv")
+    )
+    random, strips = np.random.default_rng(0), {}
+    for at in random.permutation(len(labels)):
+        name, label, _, record = labels[at]
+        strips.setdefault(record, {"none": [], "pvc": []})[label].append((name, label, record))
+    people = [own for own in strips.values() if min(map(len, own.values())) >= 2][:20]
+    chosen = [strip for own in people for kind in own.values() for strip in kind[:2]]
+    chosen = [chosen[at] for at in random.permutation(len(chosen))]
+    names = {row[0]: f"strip-{number:02}.csv" for number, row in enumerate(chosen, 1)}
+    (folder / "strips").mkdir()
+    for old, new in names.items():
+        volts = np.loadtxt(source / "series" / old, delimiter=",", skiprows=1)[:, 1]
+        volts = volts.reshape(-1, 2).mean(axis=1)
+        rows = [(f"{at / 90:.3f}", f"{value:.2f}") for at, value in enumerate(volts)]
+        write_csv(folder / "strips" / new, ["seconds", "mV"], rows)
+    words = {"none": "normal", "pvc": "ventricular"}
+    rows = [
+        (names[name], words[label] if at < 50 else "", record)
+        for at, (name, label, record) in enumerate(chosen)
+    ]
+    write_csv(folder / "labels.csv", ["strip", "label", "patient"], rows)
+    found = sorted((names[bag], *times, words["pvc"]) for bag, *times, _ in events if bag in names)
+    write_csv(folder / "events.csv", ["bag", "start", "end", "class"], found)
+
+
 MAKERS = (
     surface_defects,
     leaf_spots,
@@ -426,8 +457,9 @@ MAKERS = (
     digit_sets,
     customer_messages,
     spoken_digits,
+    heartbeats,
 )
-FROM_PUBLIC_DATA = (leaf_spots, districts, spoken_digits)
+FROM_PUBLIC_DATA = (leaf_spots, districts, spoken_digits, heartbeats)
 
 if __name__ == "__main__":
     for maker in MAKERS:

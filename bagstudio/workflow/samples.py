@@ -109,6 +109,17 @@ _SAMPLES = (
         ),
     ),
     Sample(
+        "heartbeats",
+        "Heartbeats",
+        "Which ECG strips hold an odd beat?",
+        "MI-SI",
+        "at-least-one",
+        "50 of 80 ECG strips are labelled normal or ventricular, and no label says which beat. "
+        "See the beats that the model finds on the timeline, and label more with the number keys.",
+        "strips",
+        DataOptions(as_="signal", labels="labels.csv", events="events.csv"),
+    ),
+    Sample(
         "customer-messages",
         "Customer messages",
         "Which messages report a hazard?",

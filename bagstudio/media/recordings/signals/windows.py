@@ -45,7 +45,7 @@ def usual_window(samples: int, curves: Iterable[Array]) -> int:
     """
     window = min(max(round(math.sqrt(samples)), SHORTEST), _USUAL)
     longest = min(_STRETCH * window, samples // 4)
-    cycles = [_cycle(curve, longest) for curve in curves]
+    cycles = [max(_cycle(c, longest), _cycle(_activity(c, window), longest)) for c in curves]
     found = [cycle for cycle in cycles if cycle]
     return max(window, round(np.median(found))) if 2 * len(found) > len(cycles) else window
 
@@ -62,6 +62,11 @@ def round_length(length: float, *, on_the_clock: bool) -> float:
     power = 10.0 ** math.floor(math.log10(length))
     choices = _ON_THE_CLOCK if on_the_clock and length > 1 else [power * n for n in _ROUND]
     return float(f"{next(choice for choice in choices if choice >= length):.6g}")
+
+
+def _activity(curve: Array, window: int) -> Array:
+    """How much a curve moves around each sample. It repeats where sharp beats keep poor time."""
+    return np.convolve(abs(np.diff(curve, prepend=curve[:1])), np.ones(window // 2), "same")
 
 
 def _cycle(curve: Array, longest: int) -> int:

@@ -30,7 +30,9 @@ def write_strips(folder, count=16):
     (folder / "series").mkdir(parents=True)
     labels = [("file", "label")]
     for number in range(count):
-        write_strip(folder / "series" / f"{number}.csv", 1 + number / 3 if number % 2 else None, number)
+        write_strip(
+            folder / "series" / f"{number}.csv", 1 + number / 3 if number % 2 else None, number
+        )
         labels.append((f"{number}.csv", "faulty" if number % 2 else "good"))
     write_rows(folder / "labels.csv", labels)
     return folder

@@ -37,7 +37,10 @@ def test_a_burst_is_found_at_its_time_at_any_rate(model, tmp_path, rate):
 
 def test_columns_may_come_in_another_order_and_spelling(model, tmp_path):
     path = write_strip(tmp_path / "new.csv", 5, seed=40)
-    rows = [(r["swell"], "x", round(1000 * float(r["seconds"])) + 60_000, r["hum"]) for r in read_rows(path)]
+    rows = [
+        (r["swell"], "x", round(1000 * float(r["seconds"])) + 60_000, r["hum"])
+        for r in read_rows(path)
+    ]
     other = write_rows(tmp_path / "other.csv", [("Swell", "remark", "time_ms", "HUM"), *rows])
     assert np.array(found(model, other)) == pytest.approx(np.array(found(model, path)) + 60)
 
@@ -45,7 +48,9 @@ def test_columns_may_come_in_another_order_and_spelling(model, tmp_path):
 def test_a_missing_channel_or_another_unit_of_time_is_refused(model, tmp_path):
     rows = [(10 * n, np.sin(n), np.cos(n)) for n in range(400)]
     with pytest.raises(InputError, match="lacks the numbers of 'swell'"):
-        bagstudio.predict(model, write_rows(tmp_path / "a.csv", [("seconds", "hum", "other"), *rows]))
+        bagstudio.predict(
+            model, write_rows(tmp_path / "a.csv", [("seconds", "hum", "other"), *rows])
+        )
     with pytest.raises(InputError, match="same unit"):
         bagstudio.predict(model, write_rows(tmp_path / "b.csv", [("time", "hum", "swell"), *rows]))
 

@@ -24,7 +24,9 @@ def test_stored_models_keep_their_kernels_and_features():
     steps = np.arange(200)[:, None]
     features = np.array(list(encoded(np.sin(steps**1.5 / [40, 90])).values()))
     assert features.shape == (420, 12)
-    assert [features.mean(), features[7, 3], features[-40, 0]] == pytest.approx([0.257, 0.067, -0.456], abs=2e-3)
+    assert [features.mean(), features[7, 3], features[-40, 0]] == pytest.approx(
+        [0.257, 0.067, -0.456], abs=2e-3
+    )
 
 
 @settings(max_examples=25, derandomize=True, deadline=None)
@@ -46,7 +48,10 @@ def test_the_size_of_the_chunks_changes_nothing(monkeypatch):
 def test_a_spike_shows_best_in_the_window_that_is_centred_on_it():
     samples = np.zeros((320, 1))
     samples[100] = 1
-    assert window_spans(320, 16)[encoded(samples)["a kernel 1.1 high"].argmax()].tolist() == [80, 112]
+    assert window_spans(320, 16)[encoded(samples)["a kernel 1.1 high"].argmax()].tolist() == [
+        80,
+        112,
+    ]
 
 
 def test_an_amplitude_a_level_and_a_step_are_kept():
@@ -75,9 +80,22 @@ def test_a_channel_that_is_missing_has_no_features_and_leaves_the_others_alone()
 
 @pytest.mark.parametrize(
     ("rows", "period", "window"),
-    [(1600, None, 40), (1600, 150, 150), (1600, 10, 40), (1600, 700, 40), (9, None, 4), (10**6, None, 128)],
+    [
+        (1600, None, 40),
+        (1600, 150, 150),
+        (1600, 10, 40),
+        (1600, 700, 40),
+        (9, None, 4),
+        (10**6, None, 128),
+    ],
 )
 def test_a_window_grows_with_the_bags_and_holds_a_cycle(rows, period, window):
     curve = noise(min(rows, 4000))[:, 0] / 10
     curve += np.arange(len(curve)) % period < period / 10 if period else 0
     assert usual_window(rows, [curve]) == window
+
+
+def test_sharp_beats_that_keep_poor_time_still_have_a_cycle():
+    curve = np.zeros(3000)
+    curve[np.random.default_rng(0).integers(140, 160, 19).cumsum()] = 1
+    assert 140 <= usual_window(3000, [curve]) <= 160

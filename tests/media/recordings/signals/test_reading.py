@@ -63,7 +63,9 @@ def test_times_in_any_spelling(tmp_path, name, cell, origin, step, clock):
 
 
 def test_a_date_and_a_clock_in_two_columns(tmp_path):
-    rows = [(f"{moment(900 * n):%d/%m/%Y}", f"{moment(900 * n):%H:%M}", v) for n, v in enumerate(VALUES)]
+    rows = [
+        (f"{moment(900 * n):%d/%m/%Y}", f"{moment(900 * n):%H:%M}", v) for n, v in enumerate(VALUES)
+    ]
     data = whole(tmp_path, ("Date", "Time", "power"), rows)
     assert (data.sources[0].origin, data.sources[0].step) == (NOON_SECONDS, 900)
     assert medium_of(data).places()["start_time"].at(0) == "2024-03-01 12:00:00"
@@ -144,10 +146,15 @@ def test_events_label_a_log_in_its_own_times(tmp_path):
 
 def test_a_patient_column_keeps_the_files_of_a_patient_together(tmp_path):
     for number in range(6):
-        rows = [(n, value + number, f"p{number // 2}", "ab"[number % 2]) for n, value in enumerate(VALUES)]
+        rows = [
+            (n, value + number, f"p{number // 2}", "ab"[number % 2])
+            for n, value in enumerate(VALUES)
+        ]
         write_rows(tmp_path / f"{number}.csv", [("time", "hum", "Patient", "label"), *rows])
     data = read(tmp_path)
-    assert data.bags.groups.tolist() == [0, 0, 1, 1, 2, 2] and data.labels.codes.tolist() == [0, 1] * 3
+    assert (
+        data.bags.groups.tolist() == [0, 0, 1, 1, 2, 2] and data.labels.codes.tolist() == [0, 1] * 3
+    )
 
 
 def test_unusable_files_are_named_and_the_others_go_on(tmp_path):
