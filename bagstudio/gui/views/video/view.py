@@ -32,7 +32,7 @@ class VideoView(ImageView):
         self.timeline = timeline = ClipTimeline(session)
         super().__init__(session, "Video", bagging=())
         self.player = VideoPlayer(self)
-        self.play = button("Play", "flat", "play")
+        self.play = button("Play", "flat", "train")
         self.play.setMinimumWidth(self.play.sizeHint().width() + 6)
         self.back, self.forth = button("‹", "flat"), button("›", "flat")
         self.clips = combo("The bag's clips")
@@ -75,7 +75,7 @@ class VideoView(ImageView):
     def refresh(self) -> None:
         super().refresh()
         self.play.setText("Stop" if self.player.playing else "Play")
-        give_icon(self.play, "stop" if self.player.playing else "play")
+        give_icon(self.play, "stop" if self.player.playing else "train")
         self._read_out_time(self._pointed_at)
 
     def toggle_playing(self) -> None:

@@ -4,14 +4,14 @@ Each sampled frame is a ``Source``, named like ``clip.mp4@1.25s``. It stands for
 seconds from its ``origin``, and shows their middle. Its ``page`` is that moment in milliseconds.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 
 import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import Source
-from bagstudio.core.findings import Findings
+from bagstudio.core.findings import Finding
 
 
 def clip_name(frame: Source) -> str:
@@ -31,11 +31,23 @@ def spans_of(frames: Sequence[Source]) -> Array:
     return np.array([(frame.origin, end_of(frame)) for frame in frames]).reshape(-1, 2)
 
 
-def spans_of_findings(findings: Findings, frames: Sequence[Source]) -> Array:
-    """(findings, 2): the start of each one's first frame, and the end of its last."""
-    spans, firsts = spans_of(frames)[findings.frames_of_pieces()], findings.piece_offsets[:-1]
-    starts, ends = (
-        np.minimum.reduceat(spans[:, 0], firsts),
-        np.maximum.reduceat(spans[:, 1], firsts),
-    )
-    return np.column_stack([starts, ends])
+def frames_of(finding: Finding) -> range:
+    """From a finding's first frame to its last, as positions in the sources."""
+    if finding.piece_frames is None:
+        return range(finding.frame, finding.frame + 1)
+    return range(finding.piece_frames.min(), finding.piece_frames.max() + 1)
+
+
+def span_of(finding: Finding, frames: Sequence[Source]) -> tuple[float, float]:
+    own = frames_of(finding)
+    return frames[own[0]].origin, end_of(frames[own[-1]])
+
+
+def seconds_added(findings: Iterable[Finding], frames: Sequence[Source]) -> list[float]:
+    """How long each finding lasts while none of those before it does."""
+    seen: set[int] = set()
+    added = []
+    for own in map(frames_of, findings):
+        added.append(sum((frames[at].step or 0.0 for at in own if at not in seen), 0.0))
+        seen.update(own)
+    return added

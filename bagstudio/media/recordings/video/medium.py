@@ -23,9 +23,9 @@ from bagstudio.media.images.medium import Images
 from bagstudio.media.recordings.video.clips import (
     by_clip,
     clip_name,
-    end_of,
+    seconds_added,
+    span_of,
     spans_of,
-    spans_of_findings,
 )
 from bagstudio.media.recordings.video.options import SUFFIXES, VideoOptions
 from bagstudio.media.stretches.units import SECONDS
@@ -164,7 +164,7 @@ class Video(Images):
         """When each finding starts and ends; and its box and size at the ``time`` of the frame
         that shows it best."""
         sources = self.dataset.sources
-        starts, ends = spans_of_findings(findings, sources).T
+        starts, ends = np.reshape([span_of(one, sources) for one in findings], (-1, 2)).T
         columns: dict[str, Array | Texts] = {"start": starts, "end": ends}
         columns[SECONDS.column] = (ends - starts).round(6)
         columns["time"] = np.array([frame.page for frame in sources])[findings.frames] / 1000
@@ -173,18 +173,19 @@ class Video(Images):
         return columns | self._placed(findings.boxes, findings.frames)
 
     def finding_sizes(self, findings: Findings) -> dict[str, tuple[Array, Array]]:
-        dataset = self.dataset
-        lasting = np.diff(spans_of(dataset.sources))[:, 0]
-        totals = [lasting[dataset.sources_of(bag)].sum() for bag in range(len(dataset))]
-        durations = np.diff(spans_of_findings(findings, dataset.sources))[:, 0]
-        return {SECONDS.column: (durations.round(6), np.round(totals, 6))}
+        """Time in which several things are found counts once, for the likeliest of them."""
+        dataset, durations, totals = self.dataset, [], []
+        for bag in range(len(dataset)):
+            durations += seconds_added(findings.of_bag(bag), dataset.sources)
+            totals.append(sum(dataset.sources[at].step or 0 for at in dataset.sources_of(bag)))
+        return {SECONDS.column: (np.round(durations, 6), np.round(totals, 6))}
 
     def finding_words(self, finding: Finding) -> tuple[str, str]:
-        start, end = self._span_of(finding)
+        start, end = span_of(finding, self.dataset.sources)
         return SECONDS.place_words(start, (end - start) / 10), SECONDS.size_words(end - start)
 
     def size_words(self, findings: Sequence[Finding]) -> str:
-        return SECONDS.size_words(sum(end - start for start, end in map(self._span_of, findings)))
+        return SECONDS.size_words(sum(seconds_added(findings, self.dataset.sources)))
 
     def instance_words(self, row: int) -> str:
         assert self.dataset.bags.frames is not None
@@ -197,10 +198,6 @@ class Video(Images):
             return [int(findings.frames[findings.offsets[bag]])]
         frames = self.dataset.sources_of(bag)
         return [frames[len(frames) // 2]]
-
-    def _span_of(self, finding: Finding) -> tuple[float, float]:
-        frames = [finding.frame] if finding.piece_frames is None else finding.piece_frames.tolist()
-        return self.dataset.sources[min(frames)].origin, end_of(self.dataset.sources[max(frames)])
 
     def canvas(self, bag: int) -> int | None:
         return None

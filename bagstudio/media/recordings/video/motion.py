@@ -42,7 +42,7 @@ def motion_features(before: Array, after: Array, seconds: float, grid: TileGrid)
     planes = np.concatenate([by_speed, along**2 * by_speed.sum(axis=0)])
     lacking = (0, 0), (0, rows * _SIDE - first.shape[0]), (0, columns * _SIDE - first.shape[1])
     tiles = np.pad(planes, lacking, "edge").reshape(-1, rows, _SIDE, columns, _SIDE)
-    return np.sqrt(tiles.mean(axis=(2, 4)).reshape(len(NAMES), -1).T, dtype=np.float32)
+    return np.asarray(np.sqrt(tiles.mean(axis=(2, 4))).reshape(len(NAMES), -1).T, np.float32)
 
 
 def _grey(pixels: Array, grid: TileGrid) -> Array:

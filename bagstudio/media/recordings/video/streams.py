@@ -121,9 +121,11 @@ def _timing(path: Path, _state: tuple[int, int]) -> Timing:
     if (data := frame.side_data.get("DISPLAYMATRIX")) is not None:
         matrix = tuple(np.frombuffer(data, np.int32)[[0, 1, 3, 4]].tolist())
     size = max(round(frame.width * min(aspect, 4)), 1), frame.height
+    width, height = size[::-1] if abs(matrix[1]) > abs(matrix[0]) else size
     short = stated is not None and duration < (1 - _SLACK_PART) * stated - _SLACK_SECONDS
     return Timing(
-        *(size[::-1] if abs(matrix[1]) > abs(matrix[0]) else size),
+        width=width,
+        height=height,
         times=times,
         keys=times[keyed > 0],
         duration=round(duration, 3),

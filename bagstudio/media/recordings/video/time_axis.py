@@ -10,7 +10,7 @@ from bagstudio.core.arrays import Array, offsets_of, run_of_row
 from bagstudio.core.dataset import Dataset, Source
 from bagstudio.core.findings import Finding
 from bagstudio.media.recordings.medium import Recordings
-from bagstudio.media.recordings.video.clips import by_clip, clip_name, end_of, spans_of
+from bagstudio.media.recordings.video.clips import by_clip, clip_name, end_of, frames_of, spans_of
 
 #: The seconds in a step of the axis.
 STEP = 0.001
@@ -45,10 +45,8 @@ class ClipAxis:
 
     def stretch(self, finding: Finding) -> Finding:
         """A finding as one stretch of its clip."""
-        spans = self.spans[
-            [finding.frame] if finding.piece_frames is None else finding.piece_frames
-        ]
-        pieces = _boxes(spans[:, 0].min(keepdims=True), spans[:, 1].max(keepdims=True))
+        own = frames_of(finding)
+        pieces = _boxes(self.spans[[own[0]], 0], self.spans[[own[-1]], 1])
         return replace(
             finding, frame=int(self.clips[finding.frame]), pieces=pieces, piece_frames=None
         )

@@ -14,7 +14,7 @@ from bagstudio.core.progress import report
 from bagstudio.media.heights import FAINTEST
 from bagstudio.media.images.findings.scene import Scene
 from bagstudio.media.images.findings.search import candidates
-from bagstudio.media.recordings.video.clips import clip_name, end_of
+from bagstudio.media.recordings.video.clips import clip_name, end_of, span_of
 
 # A track goes on while it keeps this part of its highest probability.
 _LEVEL = 0.5
@@ -50,8 +50,9 @@ def find(dataset: Dataset, prediction: Prediction, least: float) -> Findings:
             marks += candidates(scene, counted, bag) if counted else ()
         tracks = tracks_of(found, dataset.sources, prediction)
         tracks = _followed(marks, list(tracks)) if counted else tracks
-        lasting = (one for one in tracks if _duration(one, dataset.sources) >= least - _TOLERANCE)
-        by_bag.append(list(lasting))
+        by_bag.append(
+            [one for one in tracks if np.ptp(span_of(one, dataset.sources)) >= least - _TOLERANCE]
+        )
     return Findings.of(by_bag, totals)
 
 
@@ -149,8 +150,3 @@ def _joined(parts: Sequence[Finding]) -> Finding:
         piece_frames=np.repeat([part.frame for part in parts], [len(p.pieces) for p in parts]),
         members=np.unique(np.concatenate([part.members for part in parts])),
     )
-
-
-def _duration(finding: Finding, frames: Sequence[Source]) -> float:
-    on = [finding.frame] if finding.piece_frames is None else finding.piece_frames
-    return end_of(frames[max(on)]) - frames[min(on)].origin

@@ -6,6 +6,7 @@ import numpy as np
 
 from bagstudio.core.dataset import Source
 from bagstudio.core.findings import Finding
+from bagstudio.media.recordings.video.clips import seconds_added
 from bagstudio.media.recordings.video.sampling import sampled
 from bagstudio.media.recordings.video.tracks import tracks_of
 
@@ -57,3 +58,10 @@ def test_a_class_may_flicker_unless_a_bag_can_have_several():
     spots = (0, 0, 0.9, 1), (1, 10, 0.8, 2), (2, 20, 0.8, 1)
     assert tracks(*spots) == [(0, [0, 1, 2])]
     assert tracks(*spots, sets=True) == [(0, [0, 2]), (1, [1])]
+
+
+def test_time_in_which_two_things_are_found_counts_once():
+    frames = sampled(Source("a@", None, 400, 300, step=5), 0.5)
+    box = {"code": 1, "p": 1, "pieces": np.ones((2, 4)), "length": 1, "members": np.r_[0]}
+    both = [Finding(frame=a, piece_frames=np.r_[a, b], **box) for a, b in ((0, 3), (2, 4))]
+    assert seconds_added(both, frames) == [2, 0.5]
