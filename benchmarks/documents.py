@@ -47,7 +47,7 @@ def reviews() -> None:
     folder, rows = data_folder() / "documents" / "reviews", []
     for encoder in (*NETWORKS, BASIC):
         data = bagstudio.read(folder, events=folder / "events.csv", encoder=encoder)
-        found = bagstudio.evaluate(data, assumption="fraction").summary()
+        found = bagstudio.cross_validate(data, assumption="fraction").summary()
         rows.append([encoder, found["bag"]["auc"], found["instance"]["auc"]])
     print_table(["Encoder", "Document AUC", "Sentence AUC"], rows, "Reviews, fraction")
 

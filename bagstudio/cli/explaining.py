@@ -86,6 +86,8 @@ def _lines(explanation: "Explanation") -> Iterator[str]:
         yield from (rates.conclusion, "")
     for reasons in explanation.instances:
         yield reasons.title
+        if reasons.text:
+            yield f"  {reasons.text}"
         details = [
             (
                 "",
@@ -95,5 +97,14 @@ def _lines(explanation: "Explanation") -> Iterator[str]:
             )
             for push in reasons.pushes[:_PUSHES]
         ]
-        details += [("", f"{e.similarity:.2f}", f"like {e.bag}", e.words) for e in reasons.similar]
+        details += [
+            (
+                "",
+                f"{e.similarity:.2f}",
+                f"like {e.bag}",
+                e.words,
+                e.text[:80],
+            )
+            for e in reasons.similar
+        ]
         yield from aligned(details)

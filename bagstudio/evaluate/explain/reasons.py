@@ -56,6 +56,7 @@ class Reasons:
     pushes : on tables, the strongest first.
     similar : on images, the most similar first.
     place : in a recording or a document, where it lies.
+    text : in a document, the passage.
     """
 
     row: int
@@ -67,6 +68,7 @@ class Reasons:
     pushes: tuple[Push, ...] = ()
     similar: tuple[Example, ...] = ()
     place: str = ""
+    text: str = ""
 
     @property
     def title(self) -> str:
@@ -84,6 +86,7 @@ class Reasons:
         return {
             "bag": self.bag,
             "instance": self.instance,
+            **({"text": self.text} if self.text else {}),
             "class": self.towards,
             "answer": self.answer,
             "answer_is": self.answer_is,
@@ -152,7 +155,7 @@ def explain_instance(
     names = dataset.bag_names[bag], dataset.instance_name(row)
     reasons = Reasons(row, *names, probe.outputs[output], float(said[output]), kind)
     if (medium := medium_of(dataset)).has_axis:
-        reasons = replace(reasons, place=medium.instance_words(row))
+        reasons = replace(reasons, place=medium.instance_words(row), text=medium.quote(row))
     if medium.is_encoded:
         return replace(reasons, similar=similar_examples(dataset, row, examples))
     if answer.instances is not None and len(answer.instances) > _CONTEXT:

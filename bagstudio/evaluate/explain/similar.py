@@ -8,6 +8,7 @@ import numpy as np
 from bagstudio.core.bags import Bags
 from bagstudio.core.dataset import Dataset
 from bagstudio.learn.scaling import Scaler
+from bagstudio.media.lookup import medium_of
 
 COUNT = 6
 _SCALING_ROWS = 4096
@@ -23,6 +24,7 @@ class Example:
     label, of_bag : its label in words, and whether that is only its bag's.
     similarity : the cosine of their standardised features, which is 1 for the same instance.
     box : its x, y, width and height on its image.
+    text : in a document, the passage.
     """
 
     row: int
@@ -31,13 +33,16 @@ class Example:
     of_bag: bool
     similarity: float
     box: tuple[int, ...]
+    text: str = ""
 
     @property
     def words(self) -> str:
         return f"in a bag labelled {self.label}" if self.of_bag else f"labelled {self.label}"
 
     def record(self) -> dict[str, Any]:
-        place = dict(zip(("x", "y", "width", "height"), self.box, strict=False))
+        place: dict[str, Any] = dict(zip(("x", "y", "width", "height"), self.box, strict=False))
+        if self.text:
+            place = {"start": place["x"], "end": place["x"] + place["width"], "text": self.text}
         whose = "bag" if self.of_bag else "instance"
         label = {"label": self.label, "label_of": whose}
         return {"bag": self.bag, **label, "similarity": self.similarity, **place}
@@ -81,5 +86,6 @@ def similar_examples(dataset: Dataset, row: int, examples: Dataset | None) -> tu
         place = int(pool.bags.offsets[places[bag]] + at - bags.offsets[bag])
         of_bag = not own and bags.sizes[bag] > 1
         name = pool.bag_names[places[bag]]
-        found.append(Example(place, name, label, bool(of_bag), float(likeness[at]), box))
+        text = medium_of(pool).quote(place)
+        found.append(Example(place, name, label, bool(of_bag), float(likeness[at]), box, text))
     return tuple(found)

@@ -123,7 +123,9 @@ def _instance(reasons: Reasons, dataset: Dataset, examples: Dataset) -> Iterator
         return
     yield tag("h3", reasons.title)
     if not (medium.illustrator and medium_of(examples).illustrator):
-        yield markup.table((), [(e.bag, e.words, f"{e.similarity:.2f}") for e in reasons.similar])
+        yield tag("p", reasons.text)
+        similar = [(e.bag, e.words, f"{e.similarity:.2f}", e.text) for e in reasons.similar]
+        yield markup.table((), similar)
         return
     draw = import_module(medium.illustrator).instance_picture
     figures = [markup.figure(draw(dataset, reasons.row), tag("b", "This instance"))]

@@ -139,6 +139,13 @@ class Documents(Stretches):
     def is_encoded(self) -> bool:
         return super().is_encoded and self.options.encoder != BASIC
 
+    @property
+    def tile_features(self) -> str | None:
+        """The detector starts from what is unusual, which most sentences are in some way. So it
+        serves only for counts, and where no second class is labelled to learn from."""
+        labels = self.dataset.labels
+        return "embedding" if labels.quantity or labels.used().sum() < 2 else None
+
     def describe(self) -> dict[str, str]:
         encoder = self.options.encoder if self.is_encoded else "basic (TF-IDF)"
         return {"Documents": f"{self.options.passages}, encoder {encoder}"} | super().describe()

@@ -166,3 +166,18 @@ def test_another_language_is_pointed_out(tmp_path):
     text = "Das Gerät kam sehr spät an, und wir würden es nicht noch einmal kaufen. " * 4
     (tmp_path / "a.txt").write_text(text, encoding="utf-8")
     assert "English" in str(bagstudio.formats.read(tmp_path).notes)
+
+
+@pytest.mark.parametrize(
+    ("first", "cells", "names"),
+    [("Ticket", "ab", ("a", "b")), ("document", "aa", ("a",)), ("shop", "aa", ("1", "2"))],
+)
+def test_rows_are_named_by_the_column_that_tells_them_apart(tmp_path, first, cells, names):
+    (tmp_path / "a.csv").write_text(f"{first},text\n{cells[0]},One.\n{cells[1]},Two.\n")
+    assert read(tmp_path / "a.csv", as_="document").bag_names == names
+
+
+def test_background_documents_alone_find_an_unusual_sentence(tmp_path):
+    data = read(write_notes(tmp_path, 40))
+    found = bagstudio.train(data[::2]).predict(data[1::2]).finding_frame(library="polars")
+    assert sum(FAULT in text for text in found["text"]) >= 15

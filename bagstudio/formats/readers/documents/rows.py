@@ -31,7 +31,7 @@ from bagstudio.media.documents.passages import has_words
 _ROWS_SAMPLED = 500
 _MOST_COLUMNS = 8
 # The usual names of a column that names a document.
-_NAMES = ("document", "document_id", "doc", "doc_id", "review_id", "name", "file", "filename")
+_NAMES = ("document", "document_id", "doc", "doc_id", "review_id", "file", "filename")
 
 
 def text_column(table: Table) -> str | None:
@@ -83,15 +83,20 @@ def _text_columns(table: Table, options: DataOptions, applying: bool) -> tuple[s
 
 
 def _roles(table: Table, options: DataOptions, like: Sequence[Column] | None) -> DataOptions:
-    """The roles of the columns. A row is a bag unless a column is said or named to make bags."""
+    """The roles of the columns. A row is a bag, named by the first column if that tells all rows
+    apart, unless a column is said or named to make bags."""
     roles = assign(table, options, applying=like is not None)
     if roles.bag or named(roles.id):
         return roles
     free = [name for name in table.columns if name not in {*role_columns(roles), *roles.text}]
     if (lookup := labels_table(options)) and (key := bag_column(table, lookup, free)):
         return replace(roles, bag=(key,))
-    usual = (name for name in map(table.find, _NAMES) if name in free)
-    return replace(roles, id=roles.id or next(usual, None))
+    usual = [name for name in map(table.find, _NAMES) if name and name in free][:1]
+    first = [name for name in list(table.columns)[:1] if name in free]
+    for name in (*usual, *first):
+        if len((cells := table.texts(name)).values) == len(table) and not is_prose(cells):
+            return replace(roles, id=roles.id or name)
+    return replace(roles, bag=tuple(usual))
 
 
 def _only(rows: Dataset, kept: Array) -> Dataset:
