@@ -62,6 +62,6 @@ def main(arguments: list[str]) -> int:
         tell([Message("Error:", "{}", getattr(error, "message", error))])
         return 2
     except MemoryError:
-        tell(["Error: There is not enough memory. Use larger tiles, fewer bags, or joint."])
+        tell(["Error: There is not enough memory. Use fewer bags or features, or --method joint."])
         return 2
     return 0

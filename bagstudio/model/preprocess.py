@@ -14,8 +14,8 @@ from bagstudio.core.errors import InputError
 from bagstudio.core.units import conversion, differing_units, positions
 from bagstudio.learn.stored import shaped, stored
 from bagstudio.model.categories import matched
+from bagstudio.model.levels import chosen_levels
 
-MAX_CATEGORIES = 500
 MAX_TERMS = 2000
 _SAMPLE_ROWS = 4096
 # A column's reach leaves out its farthest cells: one per ten bags, and at most three.
@@ -57,16 +57,14 @@ class Preprocess:
     def fit(cls, dataset: Dataset) -> "Preprocess":
         columns, bags = dataset.columns, dataset.bags
         numeric = [place for place, column in enumerate(columns) if column.kind == "number"]
-        levels, idf = {}, {}
-        for place, column in enumerate(columns):
-            if column.kind != "number":
-                codes = category_codes(bags.X[:, place])
-                counts = np.bincount(codes[codes >= 0], minlength=len(column.values))
-                if column.kind == "category":
-                    levels[column.name] = _commonest(column.values, counts)
-                else:
-                    texts = [column.values[code] for code in np.flatnonzero(counts)]
-                    levels[column.name], idf[column.name] = _terms(texts)
+        codes = {
+            at: category_codes(bags.X[:, at]) for at, c in enumerate(columns) if c.kind != "number"
+        }
+        texts = {at: codes.pop(at) for at in list(codes) if columns[at].kind == "text"}
+        levels, idf = chosen_levels(dataset, codes), {}
+        for place, own in texts.items():
+            name, values = columns[place].name, columns[place].values
+            levels[name], idf[name] = _terms([values[code] for code in np.unique(own[own >= 0])])
         sample = bags.thinned(_SAMPLE_ROWS)[:, numeric]
         # Sorting puts the missing cells last, so the median is the middle of those before them.
         middle = np.maximum((~np.isnan(sample)).sum(axis=0) - 1, 0) // 2
@@ -181,8 +179,13 @@ class Coder:
         numbers = self.tamed(self.numbers(raw))
         if not self.tables:
             return np.ascontiguousarray(numbers)
-        coded = (table[category_codes(raw[:, at])].toarray() for at, table in self.tables)
-        return np.hstack([numbers, *coded])
+        widths = [numbers.shape[1], *(table.shape[1] for _, table in self.tables)]
+        coded = np.zeros((len(raw), sum(widths)), np.float32)
+        coded[:, : widths[0]] = numbers
+        for start, (at, table) in zip(np.cumsum(widths), self.tables, strict=False):
+            cells = table[category_codes(raw[:, at])].tocoo()
+            coded[cells.row, start + cells.col] = cells.data
+        return coded
 
     def numbers(self, raw: Array) -> Array:
         """The numeric columns, in the model's order and units."""
@@ -232,11 +235,6 @@ def _reach(sample: Array, median: Array, stray: int) -> Array:
 def category_codes(cells: Array) -> Array:
     """A raw column of categories or texts as whole numbers, with -1 for a missing cell."""
     return np.where(np.isnan(cells), -1, cells).astype(np.int64)
-
-
-def _commonest(values: Sequence[str], counts: Array) -> list[str]:
-    seen = sorted(np.flatnonzero(counts).tolist(), key=lambda code: (-counts[code], values[code]))
-    return sorted(values[code] for code in seen[:MAX_CATEGORIES])
 
 
 def _terms(texts: list[str]) -> tuple[list[str], Array]:

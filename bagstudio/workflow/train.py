@@ -25,6 +25,8 @@ from bagstudio.workflow.open import Opened, Source, open_data, with_features
 # Scoring takes about four more fits, so it is done unasked only where a fit is this quick.
 _SCORED_SECONDS = 5.0
 _SCORED_INSTANCES = 500_000
+# Of more bags than this the bag-level methods take a sample, so a fold is no quicker than the fit.
+_SCORED_BAGS = 50_000
 
 
 @dataclass(frozen=True)
@@ -151,6 +153,7 @@ def run_training(
         raise LabelError(f"A {model.quantity} has no misses or false alarms. Leave out the limit.")
     quick = time.perf_counter() - started <= _SCORED_SECONDS
     quick &= dataset.bags.n_instances <= _SCORED_INSTANCES
+    quick &= len(dataset) <= _SCORED_BAGS or model.settings.scenario != "MI-MI"
     # A project's limit holds for each of its models, as it does in the window.
     project_limit = opened.limit if given.bag is None else None
     required = bool(folds) or limit is not None

@@ -23,6 +23,7 @@ from bagstudio.learn.kernels.bag_embeddings import (
 )
 from bagstudio.learn.kernels.bag_kernels import LINEAR, EmbeddingKernels, Kernels, MatchingKernels
 from bagstudio.learn.scaling import Scaler
+from bagstudio.learn.solvers.kernel_ridge import fit_ridge, r_squared
 from bagstudio.learn.stored import shaped, stored
 
 SET_KERNEL = "set-kernel"
@@ -41,6 +42,10 @@ MEMBER_TITLES = {
 _MAX_PAIR_WORK = 1.5e10
 # Feature values up to which other scalings are tried.
 _MAX_RESCALED = 5_000_000
+# With more bags than this, so many families are kept beside the set kernel.
+_ALL_TRIED, _KEPT = 1000, 2
+# The trial that picks them: its bags, its references and the inverse of its one penalty.
+_TRIAL_BAGS, _TRIAL_REFERENCES, _TRIAL_C = 2000, 150, 10.0
 # The quantiles of each feature that are stored, between which ranks are interpolated.
 _KNOTS = 65
 
@@ -146,6 +151,30 @@ def families(bags: Bags, references: Array, assumption: str, seed: int) -> Itera
         yield Family("miles", scaling, rescaling, closeness)
         if exact:
             yield Family("matching", scaling, rescaling, matching)
+
+
+def promising(
+    pool: list[Family], bags: Bags, targets: BagTargets, assumption: str, seed: int
+) -> list[Family]:
+    """With many bags, only the set kernel and the families that do best in a trial on a sample.
+
+    Averaging many members helps where bags are few, and costs most where they are many.
+    """
+    if len(bags) <= _ALL_TRIED or len(pool) <= _KEPT + 2:
+        return pool
+    sample = targets.pick(min(len(bags) // 2, _TRIAL_BAGS), seed)
+    bags, targets = bags[sample], targets[sample]
+    references, r2 = targets.pick(_TRIAL_REFERENCES, seed), {}
+    rivals = {family.key: family for family in pool[1:]}
+    for family in families(bags, references, assumption, seed):
+        if family.key in rivals:
+            matrices = family.build(rescaled(bags, family.rescaling))[1]
+            held_out = [fit_ridge(m, references, targets, _TRIAL_C).held_out for m in matrices]
+            r2[family.key] = r_squared(np.stack(held_out), targets.centred).max()
+    # A family in another scaling adds less than another family does.
+    best = {rivals[key].id: key for key in sorted(r2, key=r2.__getitem__)}
+    kept = sorted(best.values(), key=r2.__getitem__)[-_KEPT:]
+    return [pool[0], *(family for key, family in rivals.items() if key in kept)]
 
 
 def scorer_labels(labels: Labels, targets: BagTargets, background: int | None) -> Labels:

@@ -22,6 +22,7 @@ from bagstudio.learn.auto.bag_pool import (
     families,
     kernel_matrices,
     own_classes,
+    promising,
     rescaled,
     scorer_labels,
     with_background_moved,
@@ -180,10 +181,12 @@ class AutoBags(BagLearner):
         return best[:2]
 
     def _fit_kernels(self, bags: Bags, targets: BagTargets, keys: set[str] | None) -> list[_Fitted]:
-        """Fit every family, or for an update only those with these ``keys``."""
+        """Fit the families worth trying, or for an update only those with these ``keys``."""
         references = targets.pick(MAX_REFERENCES, self.random_state)
         pool = list(families(bags, references, self.assumption, self.random_state))
-        if keys is not None:
+        if keys is None:
+            pool = promising(pool, bags, targets, self.assumption, self.random_state)
+        else:
             drawn = None if self.scorer_ else SET_KERNEL
             pool = [family for family in pool if family.key in keys or family.id == drawn]
         fitted, moved = [], None

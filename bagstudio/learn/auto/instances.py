@@ -24,6 +24,8 @@ from bagstudio.learn.scaling import Scaler
 
 # Sizes in feature values, past which fewer networks are tried.
 _SMALL, _MEDIUM, _LARGE = 1_500_000, 20_000_000, 25_000_000
+# Pooling one more class takes about as long as reading this many more features.
+_OUTPUT_COST = 8
 # With fewer held-out bags, a choice between networks is chance.
 _MIN_TO_CHOOSE = 16
 # A linear scorer with this held-out bag AUC leaves richer ones too little to gain.
@@ -52,7 +54,7 @@ class AutoInstances(ScoringLearner):
     def _train(self, bags: Bags, labels: Labels, targets: LossTargets, live: bool) -> None:
         self.smoothed_ = bags.smoother is not None and bags.smoother.suits(bags)
         linear = self._linear(targets)
-        size = bags.n_instances * linear.inputs
+        size = bags.n_instances * (linear.inputs + _OUTPUT_COST * (linear.outputs - 1))
         # Few bags are learned by heart, so even a live fit calibrates on held-out ones.
         warm = live and size > _MEDIUM
         self._warm_start = self._warm_start if warm else None
