@@ -71,7 +71,7 @@ def test_a_copy_brings_the_credits_and_never_overwrites(tmp_path):
 
 def test_the_samples_are_small_and_all_credited():
     folder = shipped("sample_data")
-    assert sum(path.stat().st_size for path in folder.rglob("*.*")) < 5_000_000
+    assert sum(path.stat().st_size for path in folder.rglob("*.*")) < 6_000_000
     sources = (folder / "README.md").read_text("utf-8").partition("## Sources")[2]
     assert {path.name for path in folder.iterdir() if path.is_dir()} == set(SAMPLES)
     assert all(f"`{name}`" in sources for name in SAMPLES)

@@ -24,8 +24,8 @@ from bagstudio.formats.spelling import (
     name_key,
     named,
 )
+from bagstudio.media.recordings.signals.kernels import MOST_CHANNELS
 
-MOST_CHANNELS = 128
 ROLES = ("label", "instance_label", "truth", "group")
 _ANSWERS = frozenset({"anomaly", "is_anomaly", "fault", "failure", "event", "annotation", "attack"})
 _CONSTANT = "it does not change over time"
@@ -72,6 +72,7 @@ def columns_of(file: LogFile, options: DataOptions) -> Columns:
             elif name == roles.get("group"):
                 marks[name] = cells
             elif name in roles.values():
+                _refuse_measurements(file, name, options)
                 marks[name] = class_cells(table, name, options, ())[file.rows]
     answers = [cells for name, cells in marks.items() if name != roles.get("group")]
     for name, values in zip(log.columns, log.values, strict=True):
@@ -150,6 +151,17 @@ def _role_column(file: LogFile, role: str, options: DataOptions) -> str | None:
     return found
 
 
+def _refuse_measurements(file: LogFile, name: str, options: DataOptions) -> None:
+    many = name in file.log.columns and len(file.table.texts(name).values) > _FEW_VALUES
+    if many and options.label_kind != "class":
+        raise InputError(
+            f"{file.table.path}: {quoted(name)} changes over time, so it has to hold classes, "
+            "but it holds many numbers.",
+            "Give each bag one number, or use {label_kind:class} or {ignore:{}}.",
+            name,
+        )
+
+
 def _objection(name: str, values: Array, starts: Array) -> str:
     """Why a column of numbers is no channel, or ""."""
     key = name_key(name)
@@ -160,6 +172,10 @@ def _objection(name: str, values: Array, starts: Array) -> str:
     counts = IDENTIFIER.fullmatch(key) or is_named_serial(name) or is_named_time(name)
     if is_named_time(name, clearly=True) or ((counts or len(key) == 1) and is_counter(values)):
         return "it only counts the rows or the time"
+    # The time that is left until a failure is known only afterwards.
+    steps = np.diff(values[:10_000])
+    if len(steps) > _FEW_VALUES and (steps == -1).mean() > 0.9:
+        return "it counts down"
     return ""
 
 

@@ -1,7 +1,8 @@
 """One table as a ``Log``: its series, their times and their numeric columns."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -11,20 +12,27 @@ from bagstudio.core.arrays import Array, offsets_of
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.errors import InputError
 from bagstudio.core.progress import checkpoint
-from bagstudio.core.texts import Texts
 from bagstudio.core.words import counted, listed, quoted
 from bagstudio.formats.open_table import open_table
 from bagstudio.formats.readers.signals.ordering import in_order, usual_step
-from bagstudio.formats.readers.signals.times import TimeColumns, Times, past_midnight, runs_on
-from bagstudio.formats.spelling import USUAL_NAMES, name_key, named
+from bagstudio.formats.readers.signals.series import (
+    SameTimesError,
+    likely_column,
+    series_columns,
+    side_by_side,
+)
+from bagstudio.formats.readers.signals.times import TimeColumns, Times, past_midnight
+from bagstudio.formats.spelling import name_key, named
 from bagstudio.formats.table.column_values import values_of
 from bagstudio.formats.table.numbers import as_features
-from bagstudio.formats.table.table import Numbers, ReadRequest, Table
+from bagstudio.formats.table.table import ReadRequest, Table
 from bagstudio.formats.table_dataset import bag_cells
 from bagstudio.media.recordings.signals.log import Log, Series
 
 # A series with fewer rows takes the step of its file.
 _FEW_ROWS = 8
+# If more of the rows than this share their time with another, they are not of one series.
+_MOST_MERGED = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,17 +59,32 @@ def open_log(path: Path, options: DataOptions) -> tuple[Table, Times | None]:
     expected = frozenset(map(name_key, options.given().get("channels", ())))
     table = open_table(path, ReadRequest(options, expected, parser=columns.parser), one_bag=True)
     taken = {table.find(name) for name in options.bag}
-    return table, columns.of(table, [name for name in table.columns if name not in taken])
+    times = columns.of(table, [name for name in table.columns if name not in taken])
+    # Other dates, such as that of a birth, were parsed to numbers that mean nothing.
+    own = times.columns if times else ()
+    kept = {n: c for n, c in table.columns.items() if n in own or not columns.was_parsed(n)}
+    table = replace(table, columns=kept)
+    return side_by_side(table, times, options) if times else table, times
 
 
 def read_log(path: Path, options: DataOptions) -> LogFile:
     return log_of(*open_log(path, options), options)
 
 
+def lone_log(
+    table: Table, times: Times | None, options: DataOptions, lookup: Table | None
+) -> LogFile:
+    """The log of a table that is all of the data, so that it may well hold several series."""
+    if not options.bag and (likely := likely_column(table, times, lookup)):
+        with suppress(SameTimesError):
+            return log_of(table, times, options.having(bag=likely))
+    return log_of(table, times, options)
+
+
 def log_of(table: Table, times: Times | None, options: DataOptions) -> LogFile:
     """Split a table into series, and put each in order. Only ``reading_options`` have a say."""
     time = times.columns if times else ()
-    bag = _bag_columns(table, times, options)
+    bag = series_columns(table, times, options)
     owners = bag_cells(table, DataOptions(bag=bag)) if bag else None
     columns, values, notes = _numeric(table, (*time, *bag), options)
     if not columns:
@@ -86,6 +109,12 @@ def log_of(table: Table, times: Times | None, options: DataOptions) -> LogFile:
             parts[owners.values[code] if owners else ""] = part._replace(rows=rows[part.rows])
     del values, order
     if merged := sum(part.merged for part in parts.values()):
+        if merged > _MOST_MERGED * len(table) and all(map(named, options.bag)):
+            raise SameTimesError(
+                f"In {table.path} the same times come again and again, as in several series.",
+                "Name all columns that tell them apart with {bag}, among: {}.",
+                listed(table.columns, 12),
+            )
         notes.append(f"Averaged {counted(merged, 'reading')} with another of the same time")
     rows, moments, readings = (
         np.concatenate(some, axis=-1) if len(some) > 1 else some[0]
@@ -144,48 +173,3 @@ def _numeric(
                 word = quoted(table[found.words[:1]].texts(name).at(0))
                 notes.append(f"Took words such as {word} for missing readings in {quoted(name)}")
     return names, matrix[: len(names)], notes
-
-
-def _bag_columns(table: Table, times: Times | None, options: DataOptions) -> tuple[str, ...]:
-    """The columns that tell series apart: those asked for, one called so, or one that has to be,
-    since the same times come again with each of its values."""
-    if not all(map(named, options.bag)):
-        return ()
-    found = [table.find(name) for name in options.bag]
-    if found and all(found):
-        return tuple(filter(None, found))
-    if usual := next(filter(None, map(table.keys.get, USUAL_NAMES["bag"])), None):
-        return (usual,)
-    if times is None or (times.values[1:] > times.values[:-1]).all():
-        return ()
-    moments, at = np.unique(times.values, return_inverse=True)
-    if len(moments) > 0.9 * len(table) and not runs_on(times.values):
-        return ()
-    answers = (*USUAL_NAMES["label"], *USUAL_NAMES["instance_label"], *USUAL_NAMES["truth"])
-    for name, cells in table.columns.items():
-        if name in times.columns or name_key(name) in answers or not _may_name(cells):
-            continue
-        codes = table.texts(name).codes.astype(np.int64)
-        if 1 < codes.max() + 1 <= len(table) / 4 and _tells_apart(codes, at, len(moments)):
-            return (name,)
-    running = past_midnight(times.values) if times.clock == "time" else times.values
-    if (np.diff(running) < 0).sum() > 1 and len(moments) < len(table) / 2:
-        raise InputError(
-            f"In {table.path} the same times come again and again, as those of several series do.",
-            "Name the column that tells them apart with {bag}, one of: {}.",
-            listed(table.columns, 12),
-        )
-    return ()
-
-
-def _may_name(cells: Texts | Numbers) -> bool:
-    return isinstance(cells, Texts) or bool(cells.odd) or not (cells.values[:1000] % 1).any()
-
-
-def _tells_apart(codes: Array, moments: Array, count: int) -> bool:
-    """Whether times that repeat hardly do so within a value, or else go back only between two."""
-    repeated = len(codes) - count
-    if repeated > 0.1 * len(codes):
-        return bool(len(codes) - len(np.unique(codes * count + moments)) < 0.05 * repeated)
-    changes, back = np.diff(codes) != 0, np.diff(moments) < 0
-    return bool(changes.sum() == codes.max() and back.any() and changes[back].mean() > 0.9)

@@ -15,13 +15,12 @@ from bagstudio.core.words import counted, figure, in_series, listed, made_unique
 from bagstudio.formats.frames import as_polars, stands_for_frame
 from bagstudio.formats.readers.signals import labels
 from bagstudio.formats.readers.signals.columns import Columns, chosen_channels, columns_of
-from bagstudio.formats.readers.signals.fitting import series_column
-from bagstudio.formats.readers.signals.log_file import LogFile, log_of, open_log, read_log
-from bagstudio.formats.readers.sources.bags import labelled_bags
+from bagstudio.formats.readers.signals.log_file import LogFile, lone_log, open_log, read_log
+from bagstudio.formats.readers.sources.bags import FOLDERS_HINT, labelled_bags
 from bagstudio.formats.readers.sources.files import source_files, sources_of, with_labels_file
 from bagstudio.formats.readers.sources.folder import check_columns
 from bagstudio.formats.reading import labels_table
-from bagstudio.formats.spelling import FILE, NONE, name_key, named
+from bagstudio.formats.spelling import FILE, FOLDER, NONE, name_key, named
 from bagstudio.media.encoding import cache
 from bagstudio.media.files import digest
 from bagstudio.media.recordings.signals import pieces
@@ -123,15 +122,16 @@ def _with_layout(
             if len(files) == 1:
                 raise
             continue
-        if (order := named(options.order)) and table.find(order) is None:
-            cause = f"{file} has no column {quoted(order)}."
-            raise InputError(cause, ONE_OF, Option("order"), listed(table.columns, 12))
-        if len(files) == 1 and not options.bag:
-            options = options.having(bag=series_column(table, times, labels_table(options)))
+        asked = {options.order: "order"}
+        asked |= dict.fromkeys(options.bag if len(files) == 1 else (), "bag")
+        for name, option in asked.items():
+            if name and name_key(name) not in (NONE, FILE, FOLDER) and table.find(name) is None:
+                cause = f"{file} has no column {quoted(name)}."
+                raise InputError(cause, ONE_OF, Option(option), listed(table.columns, 12))
         options = options.having(order=times.columns[0] if times else NONE)
         if len(files) > 1:
             return options, {}
-        found = log_of(table, times, options)
+        found = lone_log(table, times, options, labels_table(options))
         return options.having(bag=found.bag or options.bag), {file: found}
     return options, {}
 
@@ -184,7 +184,9 @@ def _labelled(dataset: Dataset, columns: dict[Path | None, Columns], applying: b
             )
     joined = labelled_bags(replace(dataset, recipe=recipe.having(**own)), applying=applying)
     kept = {role: getattr(joined.recipe, role) or getattr(recipe, role) for role in own}
-    return replace(joined, recipe=joined.recipe.having(**kept))
+    # The slash between the cells that name a series is no folder's.
+    notes = tuple(note for note in joined.notes if note is not FOLDERS_HINT or "bag" not in own)
+    return replace(joined, recipe=joined.recipe.having(**kept), notes=notes)
 
 
 def _how_read(

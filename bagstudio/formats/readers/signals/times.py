@@ -40,6 +40,7 @@ _POSSIBLE = _OWN_UNITS | {*_FRACTIONS, "t", "ts", "s", "sec", "secs", "second", 
 _POSSIBLE |= {"epoch", "unix", "utc"}
 _FILLERS = frozenset({"no", "nr", "number", "index", "#", "in", "since", "start"})
 _CLOCK = re.compile(r"(?<![\d:+])(\d+):(\d\d)(?::(\d\d))?([.,]\d+)? ?([aApP](?=\.? ?[mM]))?")
+_MONTH = re.compile(r"^\d{4}-\d\d$")
 _SPREADSHEET_1970 = 25_569
 # While a file is read, a moment is the seconds of its clock, less this times its date's number.
 _SLOT = 1 << 17
@@ -77,7 +78,7 @@ class TimeParser:
 
     def seconds(self, moments: Array) -> tuple[Array, Clock]:
         """What was parsed, as seconds since 1970 or, without any dates, since midnight."""
-        days = readings(list(self.dates))[0]
+        days = readings([_MONTH.sub(r"\g<0>-01", date) for date in self.dates])[0]
         if not np.isfinite(days).any():
             return np.where(moments < 0, np.nan, moments), "time"
         numbers, clock = np.divmod(moments, _SLOT)
@@ -117,6 +118,10 @@ class TimeColumns:
         if key != name_key(options.order or "-") and not _rank(name):
             return None
         return self._parsers.setdefault(key, TimeParser(options.decimal))
+
+    def was_parsed(self, name: str) -> bool:
+        """Whether a column held dates or clocks, which only ``of`` can read now."""
+        return bool((parser := self._parsers.get(name_key(name))) and parser.is_written)
 
     def of(self, table: Table, free: Sequence[str]) -> Times | None:
         """The times of the column that ``order`` names, or else of the likeliest ``free`` one."""

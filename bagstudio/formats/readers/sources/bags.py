@@ -68,7 +68,7 @@ def _with_folders(dataset: Dataset, applying: bool) -> Dataset:
     asked = {name_key(name or "") for name in (options.label, options.group, *options.bag)}
     if FOLDER in asked or len(set(folders)) > 1:
         cells = Texts.of(str(folder) if folder.name else top for folder in folders)
-        dataset = replace(dataset, bag_extras={FOLDER: cells})
+        dataset = replace(dataset, bag_extras={FOLDER: cells, **dataset.bag_extras})
     if name_key(options.label or "") == FOLDER:
         if not applying and not any(folder.name for folder in folders):
             raise InputError(

@@ -130,8 +130,7 @@ class ImportDialog(QDialog):
         given = self._options.given()
         if option in (*_LAYOUT, "as_"):
             # The columns will be others, so roles that name them no longer hold.
-            kept = (*_LAYOUT, "decimal", "labels", "links", "image_folder")
-            kept += ("as_", "events")
+            kept = (*_LAYOUT, "decimal", "labels", "links", "image_folder", "as_", "events")
             given = {name: given[name] for name in kept if name in given}
         elif option in ("labels", "label", "label_kind", "cutoff"):
             given.pop("background", None)

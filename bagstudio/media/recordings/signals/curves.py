@@ -36,7 +36,7 @@ class Curves:
         return self.rows == slice(self.series.first, self.series.last)
 
     def __len__(self) -> int:
-        return round((self.times[-1] - self.times[0]) / self.step) + 1
+        return round(float(self.times[-1] - self.times[0]) / self.step) + 1
 
     def __getitem__(self, wanted: slice) -> Array:
         times, step = self.times, self.step

@@ -26,6 +26,7 @@ from bagstudio.core.progress import checkpoint
 from bagstudio.media.recordings.signals.windows import window_count
 
 NAME = "kernels"
+MOST_CHANNELS = 128
 _TAPS = 9
 # Channels and octaves share about this many kernels, and have at least one each.
 _KERNELS = 96
@@ -209,4 +210,4 @@ def _median(rows: Array) -> Array:
     """Each column's median without its NaNs, or NaN. It is many times faster than numpy's."""
     ordered, counts = np.sort(rows, axis=0), np.isfinite(rows).sum(axis=0)
     columns = np.arange(rows.shape[1])
-    return np.asarray(ordered[(counts - 1) // 2, columns] + ordered[counts // 2, columns]) / 2
+    return np.asarray((ordered[(counts - 1) // 2, columns] + ordered[counts // 2, columns]) / 2)

@@ -50,10 +50,12 @@ def completed(recipe: DataOptions, sources: Sequence[Source]) -> DataOptions:
 
 
 def usual_bag_length(recipe: DataOptions, sources: Sequence[Source]) -> float:
-    """The length of the bags that these sources are cut into, by a completed recipe."""
+    """The length of the bags that these sources are cut into, by a completed recipe; or 0."""
     window = recipe.for_medium(SignalOptions).window
     assert window is not None
     filled = sum(len(curves_of(source, recipe).times) * (source.step or 1) for source in sources)
+    if filled < _FEWEST_WINDOWS**2 * window:
+        return 0
     count = min(max(filled / window / _FEWEST_BAGS, _FEWEST_WINDOWS), _BAG_WINDOWS)
     return windows.round_length(int(count) * window, on_the_clock=bool(sources[0].clock))
 

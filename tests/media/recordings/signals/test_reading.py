@@ -123,6 +123,28 @@ def test_series_are_told_apart_by_any_column_if_their_times_repeat(tmp_path):
         whole(tmp_path, ("time", "hum"), nameless)
 
 
+def test_the_trials_of_patients_are_never_mixed(tmp_path):
+    rows = [(p, k, n, VALUES[n] * p + k) for p in (1, 2, 3) for k in (0, 1) for n in range(50)]
+    path = write_rows(tmp_path / "log.csv", [("patient", "trial", "time", "hum"), *rows])
+    data = read(path)
+    assert len(data) == 6 and data.bags.groups.tolist() == [0, 0, 1, 1, 2, 2]
+    with pytest.raises(InputError, match="all columns that tell them apart"):
+        read(path, bag="patient")
+
+
+def test_a_row_for_each_sensor_gives_a_channel_for_each(tmp_path):
+    rows = [(n, name, k * v) for n, v in enumerate(VALUES) for name, k in (("a", 1), ("b", 2))]
+    data = whole(tmp_path, ("time", "sensor", "value"), rows)
+    assert samples(data) == pytest.approx(np.column_stack([VALUES, 2 * VALUES]))
+
+
+def test_a_countdown_is_no_channel_and_a_measurement_no_class(tmp_path):
+    rows = [(n, value, 300 - n) for n, value in enumerate(VALUES)]
+    assert medium_of(whole(tmp_path, ("cycle", "hum", "RUL"), rows)).options.channels == ("hum",)
+    with pytest.raises(InputError, match="holds many numbers"):
+        whole(tmp_path, ("cycle", "hum", "label"), rows)
+
+
 @pytest.mark.parametrize("label", [("ok", "fault"), ("", "fault")])
 def test_a_long_log_is_cut_labelled_by_its_rows_and_split_in_stretches(tmp_path, label):
     rows = [(*row, int(row[2] == "fault")) for row in long_rows(label=label)[1:]]
@@ -150,7 +172,8 @@ def test_a_patient_column_keeps_the_files_of_a_patient_together(tmp_path):
             (n, value + number, f"p{number // 2}", "ab"[number % 2])
             for n, value in enumerate(VALUES)
         ]
-        write_rows(tmp_path / f"{number}.csv", [("time", "hum", "Patient", "label"), *rows])
+        (folder := tmp_path / f"ward {number // 3}").mkdir(exist_ok=True)
+        write_rows(folder / f"{number}.csv", [("time", "hum", "Patient", "label"), *rows])
     data = read(tmp_path)
     assert (
         data.bags.groups.tolist() == [0, 0, 1, 1, 2, 2] and data.labels.codes.tolist() == [0, 1] * 3
