@@ -199,6 +199,11 @@ class Bags:
         pictured = self.boxes is not None and self.frames is not None
         return self.ordered and pictured and bool(np.any(np.asarray(self.boxes)[:1, 3] > 1))
 
+    @property
+    def in_sequence(self) -> bool:
+        """Whether instances are stretches that follow each other, as in a recording or a text."""
+        return self.ordered and self.boxes is not None and bool((self.boxes[:1, 3] == 1).all())
+
     def thinned(self, most: int) -> Array:
         """At most this many instances, evenly spaced. Only they are read from files."""
         return self.values[:: -(-self.n_instances // most)]

@@ -196,8 +196,9 @@ def _are_tiles(bags: Bags) -> bool:
 
 
 def _likeliest_assumptions(scenario: str, labels: Labels, bags: Bags) -> list[str]:
+    in_order = bags.in_sequence or (bags.ordered and not _are_tiles(bags))
     likely = {
-        "neighbours": bags.links is not None or (bags.ordered and not _are_tiles(bags)),
+        "neighbours": bags.links is not None or in_order,
         "each-once": scenario == "SI-MI" and all_different(labels),
     } | {target.assumption: True for target in labels.by_target() if target.assumption}
     return sorted(SCENARIOS[scenario].assumptions, key=lambda name: not likely.get(name, False))

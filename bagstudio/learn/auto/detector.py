@@ -110,7 +110,7 @@ class Detector(Learner):
         held_out = self._fit_gaussian(bags, folds, clear, positive, rng)
         found = screen(bags, folds, self.whitening_, held_out, _wanted(bags, marks, rng), rng)
         marked = marks[bags.offsets[found.bags] + found.rows]
-        taught = Teaching(clear, holds, folds, marked, _in_sequence(bags))
+        taught = Teaching(clear, holds, folds, marked, bags.in_sequence)
         training, scores, kinds = fit_scorer(found, taught, keys[source], rng)
         self.scorer_, peaks = training.scorer, found.peaks(scores)
         # A lone positive group was scored with no witness left, which says little of later ones.
@@ -140,7 +140,7 @@ class Detector(Learner):
         no_contrast = [(self.whitening_, np.zeros(bags.n_features, np.float32))]
         found = screen(bags, folds, self.whitening_, no_contrast, _wanted(bags, marks, rng), rng)
         marked = marks[bags.offsets[found.bags] + found.rows]
-        taught = Teaching(clear, holds, folds, marked, _in_sequence(bags))
+        taught = Teaching(clear, holds, folds, marked, bags.in_sequence)
         training = last.training.without(np.setdiff1d(last.keys, keys[~new]))
         training = training.extended(found, taught, keys[new], rng)
         self.scorer_, self._last = training.scorer, _LastFit(training, keys, last.fitted)
@@ -167,7 +167,7 @@ class Detector(Learner):
         X = bags.values[bags.offsets[owners] + rows]
         check_finite(X)
         count, usual = int(folds.max()) + 1, clear[owners]
-        shrinkage = _SEQUENCE_SHRINKAGE if _in_sequence(bags) else 1
+        shrinkage = _SEQUENCE_SHRINKAGE if bags.in_sequence else 1
         self.whitening_, whitenings = fit_whitenings(
             X[usual], folds[owners[usual]], count, self.mixed_units, shrinkage
         )
@@ -256,7 +256,3 @@ def _sharpness(resemblances: Array, holds: Array) -> float:
 def _in_words(clear: int, positive: int) -> str:
     text = f"A detector of what is unlike {counted(clear, 'background bag')}"
     return text + (f", or like the spots in {counted(positive, 'other')}" if positive else "")
-
-
-def _in_sequence(bags: Bags) -> bool:
-    return bool(getattr(bags.smoother, "in_sequence", False))

@@ -68,8 +68,8 @@ class Counter(Regressor):
         if self.separate:
             return "An image's count is that of the given objects which are marked."
         if self.spotter_:
-            return "Objects are found one by one, and an image's count is the number of marks."
-        return "An image's count is the sum of a density, and as many marks lie where it peaks."
+            return "Objects are found one by one, and a bag's count is the number of marks."
+        return "A bag's count is the sum of a density, and as many marks lie where it peaks."
 
     def _prepare(self, bags: BagsLike, y: LabelsLike) -> tuple[Bags, Labels]:
         prepared = super()._prepare(bags, y)

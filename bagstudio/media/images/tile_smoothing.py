@@ -15,8 +15,6 @@ _MIN_TILES = 4
 class TileSmoother:
     """The ``core.bags.Smoother`` of instances that have boxes."""
 
-    in_sequence = False
-
     def suits(self, bags: Bags) -> bool:
         frames = bags.bag_of if bags.frames is None else bags.frames
         return bags.boxes is not None and len(np.unique(frames)) * _MIN_TILES <= bags.n_instances

@@ -7,7 +7,8 @@ from typing import ClassVar
 import numpy as np
 
 from bagstudio.core.arrays import Array
-from bagstudio.core.dataset import Dataset
+from bagstudio.core.data_options import DataOptions
+from bagstudio.core.dataset import Dataset, Source
 from bagstudio.core.errors import InputError
 from bagstudio.core.findings import Finding, Findings
 from bagstudio.core.messages import Option
@@ -44,6 +45,13 @@ class Stretches(EncodedMedium):
         "MI-SI": "Label whole bags, find the instances",
         "MI-MI": "Label whole bags, classify whole bags",
     }
+
+    @classmethod
+    def cut(
+        cls, sources: Sequence[Source], recipe: DataOptions, *, skip_unusable: bool = False
+    ) -> Dataset:
+        dataset = super().cut(sources, recipe, skip_unusable=skip_unusable)
+        return replace(dataset, bags=replace(dataset.bags, ordered=True))
 
     @property
     def unit(self) -> Unit:

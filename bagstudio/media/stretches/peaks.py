@@ -38,7 +38,7 @@ def around_peaks(track: Track, prediction: Prediction) -> Iterator[Stretch]:
     for column, strength in strengths(values, prediction.sets):
         own = np.where(strength >= 0, heights, 0)
         seeds = np.flatnonzero(strength >= FAINTEST)
-        seeds = seeds if len(seeds) else strength.argmax(keepdims=True)
+        seeds = seeds if len(seeds) else np.array([strength.argmax()])
         for first, stop in events_of(own, track.joined, seeds[np.argsort(-strength[seeds])]):
             kind = values[first:stop].sum(axis=0).argmax() if column is None else column
             yield Stretch(first, stop, others[kind], float(strength[first:stop].max()))

@@ -15,8 +15,6 @@ class StretchSmoother:
     It mixes an instance with the two beside it, and keeps half of its own value.
     """
 
-    in_sequence = True
-
     def suits(self, bags: Bags) -> bool:
         return bags.n_instances >= _FEWEST * len(bags)
 

@@ -74,7 +74,11 @@ def neighbour_graph(bags: Bags) -> NeighbourGraph:
     instances of a bag are each other's neighbours; in a large bag, a few for each."""
     if bags.links is not None:
         return _graph(bags, bags.links, "along the links", bags.link_weights)
-    if bags.boxes is not None and len(pairs := _adjacent(bags, bags.boxes)):
+    if (
+        bags.boxes is not None
+        and not bags.in_sequence
+        and len(pairs := _adjacent(bags, bags.boxes))
+    ):
         return _graph(bags, pairs, "in the image")
     if bags.ordered:
         return _graph(bags, _following(bags, 1), _SEQUENCE)
