@@ -82,7 +82,7 @@ def scores() -> None:
         ecg = {"source": data_folder() / "recordings" / "ecg", "group": "record"}
         for name in selected(dict.fromkeys(("ecg", *VIBRATIONS, *HISTORIES))):
             data = bagstudio.read(**(ecg if name == "ecg" else made(name, folder)), as_="signal")
-            found = bagstudio.evaluate(data).summary()
+            found = bagstudio.cross_validate(data).summary()
             labelled = found["bag"]["auc"], found["instance"]["hit_rate"]
             yield [name, *labelled, *background_only(data, data.background)]
 

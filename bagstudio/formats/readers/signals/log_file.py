@@ -97,15 +97,20 @@ def log_of(table: Table, times: Times | None, options: DataOptions) -> LogFile:
     if not given.any():
         raise InputError(f"{table.path} has no readings.")
     codes = np.zeros(len(table), np.int8) if owners is None else owners.codes
-    order = np.flatnonzero(given) if owners is None else _by_series(codes, given)
-    edges = offsets_of(np.bincount(codes[given])).tolist()
+    order = np.flatnonzero(given).astype(np.int32)
+    edges = [0, len(order)]
+    if owners is not None:
+        order = order[np.argsort(codes[order], kind="stable")]
+        edges = offsets_of(np.bincount(codes[order])).tolist()
     parts = {}
     for code, (first, last) in enumerate(pairwise(edges)):
         checkpoint()
         if len(rows := order[first:last]):
-            own = times.values[rows] if times else _row_numbers(codes, rows, owners is not None)
+            # A slice copies nothing, which matters in one long log.
+            taken = slice(None) if len(rows) == len(table) else rows
+            own = times.values[taken] if times else _row_numbers(codes, rows, owners is not None)
             own = past_midnight(own) if times and times.clock == "time" else own
-            part = in_order(own, values if len(rows) == len(table) else values[:, rows])
+            part = in_order(own, values[:, taken])
             parts[owners.values[code] if owners else ""] = part._replace(rows=rows[part.rows])
     del values, order
     if merged := sum(part.merged for part in parts.values()):
@@ -125,11 +130,6 @@ def log_of(table: Table, times: Times | None, options: DataOptions) -> LogFile:
     log = Log(columns, moments, readings, series, times.clock if times else "", times is not None)
     said = (*table.notes, *(f"{note} of {table.path.name}." for note in notes))
     return LogFile(log, table, rows, time, bag, said)
-
-
-def _by_series(codes: Array, given: Array) -> Array:
-    rows = np.flatnonzero(given)
-    return rows[np.argsort(codes[rows], kind="stable")]
 
 
 def _row_numbers(codes: Array, rows: Array, several: bool) -> Array:

@@ -44,6 +44,7 @@ _MONTH = re.compile(r"^\d{4}-\d\d$")
 _SPREADSHEET_1970 = 25_569
 # While a file is read, a moment is the seconds of its clock, less this times its date's number.
 _SLOT = 1 << 17
+_BLOCK_ROWS = 1 << 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,9 +82,12 @@ class TimeParser:
         days = readings([_MONTH.sub(r"\g<0>-01", date) for date in self.dates])[0]
         if not np.isfinite(days).any():
             return np.where(moments < 0, np.nan, moments), "time"
-        numbers, clock = np.divmod(moments, _SLOT)
-        at = np.where(numbers < 0, -numbers - 1, -1).astype(int)
-        return np.append((days * _DAY).round(3), np.nan)[at] + clock, "date"
+        starts, seconds = np.append((days * _DAY).round(3), np.nan), np.empty_like(moments)
+        for first in range(0, len(moments), _BLOCK_ROWS):
+            rows = slice(first, first + _BLOCK_ROWS)
+            numbers, clock = np.divmod(moments[rows], _SLOT)
+            seconds[rows] = starts[np.where(numbers < 0, -numbers - 1, -1).astype(int)] + clock
+        return seconds, "date"
 
     def _moment(self, cell: str) -> float:
         date, seconds = cell, 0.0
@@ -138,8 +142,8 @@ class TimeColumns:
             written = isinstance(cells, Texts) and _are_moments(cells.values[:50])
             if (rank or written or first) and (found := self._times(table, name)) is not None:
                 found = self._with_partner(table, found, free)
-                values = found.values[np.isfinite(found.values)]
-                if values.min() == values.max():
+                values = found.values
+                if np.fmin.reduce(values) == np.fmax.reduce(values):
                     continue
                 if rank == 2 or found.clock == "date" or (rank and runs_on(values)):
                     return found
@@ -171,14 +175,16 @@ class TimeColumns:
 def past_midnight(seconds: Array) -> Array:
     """Times of day in the order that they were taken, with a day added at each midnight."""
     late, early = seconds[:-1], seconds[1:]
-    wraps = (late - early > _DAY / 2) & (late <= _DAY)
-    return seconds + _DAY * np.append(0, wraps.cumsum()) if runs_on(seconds) else seconds
+    wraps = (early < _DAY / 2) & (late <= _DAY) & (early < late)
+    wraps[wraps] = late[wraps] - early[wraps] > _DAY / 2
+    if not (wraps.any() and runs_on(seconds)):
+        return seconds
+    return seconds + _DAY * np.append(0, wraps.cumsum())
 
 
 def runs_on(values: Array) -> bool:
     """Whether numbers rise, but for a restart now and then."""
-    steps = np.diff(values)
-    return bool((steps > 0).sum() > 8 * (steps < 0).sum())
+    return bool((values[1:] > values[:-1]).sum() > 8 * (values[1:] < values[:-1]).sum())
 
 
 def is_counter(values: Array) -> bool:
@@ -212,11 +218,11 @@ def _numbers(cells: Sequence[str], decimal: str | None) -> Array | None:
 
 def _counted(name: str, values: Array) -> tuple[Array, Clock]:
     """Numbers as seconds, where their size or the column's name tells their unit."""
-    values, words = np.where(np.isfinite(values), values, np.nan).astype(float), name_words(name)
-    known = values[np.isfinite(values)]
-    if not len(known):
+    values, words = values.astype(float, copy=False), name_words(name)
+    values = np.where(np.isinf(values), np.nan, values) if np.isinf(values).any() else values
+    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+    if np.isnan(low):
         return values, ""
-    low, high = known.min(), known.max()
     if _rank(name) and low == int(low) and 19_000_101 <= low <= high <= 21_001_231:
         cells = as_texts(Numbers(values))
         if len(cells.values) < 40_000 and np.isfinite(days := readings(cells.values)[0]).all():

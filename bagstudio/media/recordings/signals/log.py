@@ -59,7 +59,8 @@ class Log:
             # The padding aligns the numbers, without which numpy would copy them to search them.
             file.write(line + b" " * (7 - len(line) % 8) + b"\n")
             self.times.astype("<f8", copy=False).tofile(file)
-            self.values.astype("<f4", copy=False).tofile(file)
+            for column in self.values:
+                column.astype("<f4", copy=False).tofile(file)
 
     @classmethod
     def load(cls, path: Path) -> "Log":
