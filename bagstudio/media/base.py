@@ -250,6 +250,10 @@ class Medium:
         """The mean level, from 0 to 1, of some bags, where a change in it is a warning of drift."""
         return []
 
+    def smoother_under(self, assumption: str | None) -> Smoother | None:
+        """The ``smoother``, if a model that is trained under this assumption should use it."""
+        return self.smoother
+
     def look_alikes(self, bags: Array, pairs: Array) -> Array:
         """Of these pairs of positions in ``bags``, those that show the same object twice."""
         return pairs[:0]

@@ -119,7 +119,8 @@ class Model:
         preprocess = Preprocess.fit(train) if warm is None else warm.preprocess
         # Only an encoder's features are updated in part, and preprocessing leaves those alone.
         bags = train.bags if _in_part(warm) else preprocess(train)
-        bags, labels = replace(bags, smoother=medium_of(train).smoother), train.labels
+        smoother = medium_of(train).smoother_under(settings.assumption)
+        bags, labels = replace(bags, smoother=smoother), train.labels
         used = labels.used() | (labels.classes == train.background)
         if used.sum() > 1:
             labels = labels.with_classes(labels.classes[used].tolist())

@@ -11,6 +11,7 @@ from typing import ClassVar
 import numpy as np
 
 from bagstudio.core.arrays import Array
+from bagstudio.core.bags import Smoother
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Column, Dataset, Source
 from bagstudio.core.errors import InputError
@@ -145,6 +146,10 @@ class Documents(Stretches):
         serves only for counts, and where no second class is labelled to learn from."""
         labels = self.dataset.labels
         return "embedding" if labels.quantity or labels.used().sum() < 2 else None
+
+    def smoother_under(self, assumption: str | None) -> Smoother | None:
+        """Where one sentence can decide, those beside it need have nothing to do with that."""
+        return None if assumption == "at-least-one" else self.smoother
 
     def describe(self) -> dict[str, str]:
         encoder = self.options.encoder if self.is_encoded else "basic (TF-IDF)"

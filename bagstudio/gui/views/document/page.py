@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple, cast
 
+import numpy as np
 from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import (
     QColor,
@@ -15,14 +16,14 @@ from PySide6.QtGui import (
     QResizeEvent,
     QTextLine,
 )
-from PySide6.QtWidgets import QFrame, QPlainTextEdit
+from PySide6.QtWidgets import QApplication, QFrame, QPlainTextEdit
 
 from bagstudio.core.arrays import Array
 from bagstudio.gui.views.document.script import Script
 from bagstudio.gui.widgets import theme
 
 # The longest line that is easy to read, in average characters, and the least margin, in pixels.
-_MEASURE, _MARGIN = 100, 30
+_MEASURE, _MARGIN = 100, 36
 _SCROLL_KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_Space, Qt.Key.Key_Home, Qt.Key.Key_End)
 
 
@@ -103,7 +104,7 @@ class Page(QPlainTextEdit):
         """Scroll to these passages, unless all of them are in sight."""
         assert self.script is not None
         start, end, lines = int(self.script.starts[first]), self.script.ends[last], self._lines()
-        if not lines or lines[0].start > start or lines[-1].start < end:
+        if not lines or self._first_whole(lines) > start or lines[-1].start < end:
             cursor = self.textCursor()
             cursor.setPosition(start)
             self.setTextCursor(cursor)
@@ -113,6 +114,11 @@ class Page(QPlainTextEdit):
         assert self.script is not None
         lines = self._lines()
         return self.script.between(lines[0].start, lines[-1].end) if lines else slice(0, 0)
+
+    def first_in_sight(self) -> int:
+        """The first passage that starts on screen."""
+        assert self.script is not None
+        return int(np.searchsorted(self.script.starts, self._first_whole(self._lines())))
 
     def passage_at(self, point: QPoint) -> int:
         if self.script is None:
@@ -185,6 +191,11 @@ class Page(QPlainTextEdit):
             block, corner = block.next(), corner + QPointF(0, size.height())
         return lines
 
+    @staticmethod
+    def _first_whole(lines: list[_Line]) -> int:
+        """Where the first line starts that the top edge does not cut."""
+        return next((one.start for one in lines if one.corner.y() + one.line.y() >= 0), 0)
+
     def _rects(self, lines: list[_Line], first: int, last: int) -> list[QRectF]:
         assert self.script is not None
         start, end = int(self.script.starts[first]), int(self.script.ends[last])
@@ -227,7 +238,7 @@ class Page(QPlainTextEdit):
         if not rects:
             return numbered
         top, colours = max(rects[0].top(), numbered), theme.current()
-        font = self.window().font()
+        font = QApplication.font()
         font.setBold(outline.current)
         painter.setFont(font)
         painter.setPen(QColor(colours.text if outline.current else colours.muted))

@@ -186,7 +186,7 @@ class DocumentView(View):
         if len(chosen):
             self._stepped = chosen[-1 if step > 0 else 0]
         going_on = len(chosen) or seen.start <= self._stepped < seen.stop
-        place = self._stepped + step if going_on else seen.start
+        place = self._stepped + step if going_on else self.page.first_in_sight()
         self._stepped = place = int(np.clip(place, 0, len(script.rows) - 1))
         self.tools.put_down()
         self._select(script.rows[[place]], adding)
