@@ -99,17 +99,15 @@ def transformers() -> Callable[[Array], Array]:
     return tokens
 
 
-def write(path: Path, sound: Array, rate: int, repeats: int = 1) -> Path:
-    """A file with these (samples, channels) so many times."""
+def write(path: Path, sound: Array, rate: int) -> Path:
+    """A WAV file of these (samples, channels), or an MP3 file that can be joined to others."""
     layout, codec = ("mono", "stereo")[sound.shape[1] - 1], path.suffix[1:]
-    with av.open(path, "w") as file:
+    bare = {"write_xing": "0", "id3v2_version": "0"} if codec == "mp3" else {}
+    with av.open(path, "w", container_options=bare) as file:
         stream = file.add_stream({"wav": "pcm_s16le"}.get(codec, codec), rate, layout=layout)
         frame = av.AudioFrame.from_ndarray(np.float32(sound).reshape(1, -1), "flt", layout)
-        frame.sample_rate = rate
-        for repeat in range(repeats):
-            frame.pts = repeat * len(sound)
-            file.mux(stream.encode(frame))
-        file.mux(stream.encode(None))
+        frame.sample_rate, frame.pts = rate, 0
+        file.mux([*stream.encode(frame), *stream.encode(None)])
     return path
 
 
@@ -168,14 +166,15 @@ def long() -> None:
 
     def rows(folder: Path):
         # The graph is built beforehand, as it is only once on a computer.
-        measure(encoding, write(folder / "first.wav", sound, 44_100), NAMES[0])
-        for suffix, minutes in ("wav", 6), ("wav", 60), ("mp3", 60):
-            path = write(folder / f"{minutes}.{suffix}", sound, 44_100, 6 * minutes)
+        measure(encoding, short := write(folder / "short.mp3", sound, 44_100), NAMES[0])
+        for minutes in 6, 60:
+            with (path := folder / f"{minutes}.mp3").open("wb") as file:
+                file.writelines([short.read_bytes()] * 6 * minutes)
             costs = [*(measure(encoding, path, name) for name in NAMES), measure(seeking, path)]
-            yield [f"{minutes} minutes of {suffix}", *(cost.beside(cost) for cost in costs)]
+            yield [f"{minutes} minutes", *(cost.beside(cost) for cost in costs)]
 
     with tempfile.TemporaryDirectory() as folder:
-        print_table(["File", *NAMES, "Last second"], rows(Path(folder)), "44.1 kHz, stereo")
+        print_table(["File", *NAMES, "Last second"], rows(Path(folder)), "MP3, 44.1 kHz, stereo")
 
 
 if __name__ == "__main__":

@@ -66,7 +66,8 @@ class Spectrogram:
         loudest = _smoothed(maximum_filter1d(self._levels.max(axis=1), _AROUND), _AROUND // 2)
         cepstra = dct(10 ** (_ROOT * (self._levels - loudest[:, None])), norm="ortho")[:, :CEPSTRA]
         frames = (np.arange(len(cepstra))[:, None] + MOMENTS).clip(0, len(cepstra) - 1)
-        return (cepstra - _smoothed(cepstra, 3 * _AROUND))[frames].reshape(len(cepstra), -1)
+        cepstra -= _smoothed(cepstra, 3 * _AROUND)
+        return np.asarray(cepstra[frames].reshape(len(cepstra), -1))
 
 
 def _grouped(values: Array, groups: int) -> Array:
