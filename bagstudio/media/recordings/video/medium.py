@@ -30,6 +30,9 @@ from bagstudio.media.recordings.video.clips import (
 from bagstudio.media.recordings.video.options import SUFFIXES, VideoOptions
 from bagstudio.media.stretches.units import SECONDS
 
+# A clip of more tiles takes long to encode, and its features are too many to hold in memory.
+_LONG_TILES = 100_000
+
 
 class Video(Images):
     """Each of its sources is a sampled frame; see ``clips``."""
@@ -142,6 +145,10 @@ class Video(Images):
     @property
     def tile_features(self) -> str | None:
         return "measures" if self.options.encoder == "basic" else "embedding"
+
+    @property
+    def encodes_slowly(self) -> bool:
+        return bool(self.dataset.bags.sizes.max(initial=0) > _LONG_TILES)
 
     def with_measures(self) -> Dataset:
         """The least size is a duration, and the scale that of images."""

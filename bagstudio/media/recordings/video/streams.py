@@ -93,7 +93,7 @@ def upright_pixels(frame: Any, timing: Timing) -> Array:
     return np.ascontiguousarray(pixels[:: -1 if down < 0 else 1, :: -1 if across < 0 else 1])
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=4096)
 def _timing(path: Path, _state: tuple[int, int]) -> Timing:
     with opened(path, KIND) as container:
         stream = _picture_stream(container, path)
