@@ -14,6 +14,7 @@ from bagstudio.core.settings import Settings
 from bagstudio.core.texts import Texts
 from bagstudio.evaluate.truth import translated
 from bagstudio.formats.spelling import class_key
+from bagstudio.learn.frame_labels import once_per_frame
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +72,9 @@ class HeldOutRound:
         answers = labels.instance_codes(inherit=settings.assumption in ("all-same", "each-once"))
         if truth is not None and from_truth:
             answers = truth.codes_in(labels.classes.tolist())
+        values, background = prediction.instance_values, prediction.background_code
+        if dataset.bags.is_film and values is not None and background is not None:
+            answers = once_per_frame(dataset.bags, answers, -values[:, background])
         if (estimates := prediction.estimated) and estimates.grades:
             spelt = {class_key(name): name for name in estimates.grades}
             labels = replace(labels, grades=respelt(labels.grades))

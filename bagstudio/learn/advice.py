@@ -44,7 +44,7 @@ def recommend(labels: Labels, bags: Bags, background: str | None) -> Recommendat
         scenario, reason = suggested[0]
     elif bags.n_instances == len(bags):
         scenario, reason = "SI-SI", "Every bag is a single instance."
-    elif background is not None and frame_codes(bags, labels) is not None:
+    elif background is not None and frame_codes(bags, labels.instances) is not None:
         scenario, reason = "MI-SI", "Labels on whole frames can show which regions matter."
     elif complete and all_different(labels) and (bags.sizes[labels.labelled] > 2).sum() > 2:
         scenario, reason = "SI-MI", "No bag holds a class twice, which settles doubtful instances."

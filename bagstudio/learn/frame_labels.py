@@ -8,19 +8,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from bagstudio.core.arrays import Array, offsets_of
+from bagstudio.core.arrays import Array, offsets_of, run_of_row
 from bagstudio.core.bags import Bags
 from bagstudio.core.labels import Labels
 
 
-def frame_codes(bags: Bags, labels: Labels) -> Array | None:
-    """For each instance, the class that all tiles of its frame have, or -1. None if no frame of
-    several tiles has one."""
-    if not bags.is_film or bags.frames is None or (labels.instances < 0).all():
+def frame_codes(bags: Bags, codes: Array) -> Array | None:
+    """For each instance, the one of the ``codes`` that all tiles of its frame have, or -1. None if
+    no frame of several tiles has one."""
+    if not bags.is_film or (codes < 0).all():
         return None
-    starts = np.flatnonzero(np.diff(bags.frames, prepend=-1) | np.diff(bags.bag_of, prepend=-1))
-    sizes = np.diff(starts, append=bags.n_instances)
-    low, high = (pick.reduceat(labels.instances, starts) for pick in (np.minimum, np.maximum))
+    offsets = _frame_offsets(bags)
+    starts, sizes = offsets[:-1], np.diff(offsets)
+    low, high = (pick.reduceat(codes, starts) for pick in (np.minimum, np.maximum))
     codes = np.where((low == high) & (sizes > 1), low, -1)
     return np.repeat(codes, sizes) if (codes >= 0).any() else None
 
@@ -30,7 +30,7 @@ def stretches_as_bags(bags: Bags, labels: Labels, background: str | None) -> tup
 
     The rest of a clip keeps its painted tiles, and its label unless a stretch accounts for that.
     """
-    if (codes := frame_codes(bags, labels)) is None:
+    if (codes := frame_codes(bags, labels.instances)) is None:
         return bags, labels
     runs = np.cumsum((np.diff(codes, prepend=-2) | np.diff(bags.bag_of, prepend=-1)) != 0)
     keys = np.where(codes < 0, bags.bag_of, len(bags) + runs)
@@ -48,3 +48,21 @@ def stretches_as_bags(bags: Bags, labels: Labels, background: str | None) -> tup
     new = replace(Labels.build(offsets, given, classes=names), instances=painted)
     parts = bags.regroup(rows, offsets, bags.fold_groups[clips])
     return (parts, new) if new.labelled.all() else (parts[new.labelled], new[new.labelled])
+
+
+def once_per_frame(bags: Bags, answers: Array, strengths: Array) -> Array:
+    """The answers, of which one that is for a whole frame is left on its strongest tile alone. So
+    frames are scored, and no tile counts as missed for lying beside the thing."""
+    if (codes := frame_codes(bags, answers)) is None:
+        return answers
+    offsets = _frame_offsets(bags)
+    tops = np.lexsort((-strengths, run_of_row(offsets)))[offsets[:-1]]
+    kept = np.where(codes < 0, answers, -1)
+    kept[tops] = answers[tops]
+    return kept
+
+
+def _frame_offsets(bags: Bags) -> Array:
+    assert bags.frames is not None
+    fresh = np.diff(bags.frames, prepend=-1) | np.diff(bags.bag_of, prepend=-1)
+    return np.append(np.flatnonzero(fresh), bags.n_instances)

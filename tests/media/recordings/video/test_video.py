@@ -111,3 +111,9 @@ def test_a_count_is_of_things_that_pass_and_not_of_their_frames(tmp_path):
     names, starts, ends = zip(*spans(prediction), strict=True)
     assert names == ("13.mp4", "14.mp4", "14.mp4") and max(np.subtract(ends, starts)) > 0.25
     assert max(ends[:2]) <= 0.75 and 1.5 <= starts[2] < ends[2] <= 2.25
+
+
+def test_events_score_frames_and_findings(data):
+    scores = bagstudio.cross_validate(data, folds=2).summary()["instance"]
+    assert (scores["count"], scores["hit_rate"], scores["findings_found"]) == (8 * 12, 1, 1)
+    assert scores["auc"] > 0.95
