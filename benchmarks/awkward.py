@@ -3,8 +3,6 @@
 python -m benchmarks.awkward [PART]...
 """
 
-import subprocess
-import sys
 from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,6 +13,7 @@ import polars as pl
 import bagstudio
 from benchmarks.datasets import print_table, run_parts
 from benchmarks.measure import Work, measure
+from benchmarks.scale_files import command
 
 _HEADER = ["Work", "s", "CPU s", "Peak MB", ""]
 
@@ -31,11 +30,6 @@ def witnesses(bags: int, size: int, width: int = 10, categories: int = 0) -> pl.
     return table
 
 
-def command(name: str, path: Path) -> Work:
-    words = [sys.executable, "-m", "bagstudio", name, path, "-o", path.with_suffix(".bagmodel")]
-    return lambda: subprocess.run(words, check=True, capture_output=True) and None
-
-
 def training(classes: int) -> Work:
     """Ten bags of ten rows for each class."""
     rng, bag = np.random.default_rng(0), np.arange(100 * classes) // 10
@@ -48,7 +42,8 @@ def training(classes: int) -> Work:
 def timed(title: str, name: str, *shape: int) -> list[object]:
     with TemporaryDirectory() as folder:
         witnesses(*shape).write_csv(path := Path(folder, "data.csv"))
-        return [title, *measure(command, name, path).cells()]
+        words = ["-m", "bagstudio", name, path, "-o", path.with_suffix(".bagmodel")]
+        return [title, *measure(command, words).cells()]
 
 
 def categories() -> None:

@@ -114,7 +114,7 @@ def _export(source: Path, folder: Path, name: str) -> Work:
     return lambda: len(export(results, folder, [name]))
 
 
-def _command(arguments: list[Any], cap: int | None = None) -> Work:
+def command(arguments: list[Any], cap: int | None = None) -> Work:
     """``cap`` bounds the memory that the command allocates; files that it maps do not count."""
     if cap:
         resource.setrlimit(resource.RLIMIT_DATA, (cap, cap))
@@ -181,20 +181,20 @@ def commands() -> None:
     with TemporaryDirectory() as folder:
         paths = _written(folder, "csv", SHAPES)
         names = selected(["info", "train", "predict", "evaluate", "compare"])
-        rows = (_row(name, _command, [(line(name, path),) for path in paths]) for name in names)
+        rows = (_row(name, command, [(line(name, path),) for path in paths]) for name in names)
         print_table(["Command", *HEADER], rows, "Whole commands on CSV: CPU time and peak memory")
 
 
 def start() -> None:
     with TemporaryDirectory() as folder:
         musk, model = data_folder() / "tables/musk1.csv", Path(folder, "musk.bagmodel")
-        measure(_command, ["-m", "bagstudio", "train", musk, "--folds", 0, "-o", model])
+        measure(command, ["-m", "bagstudio", "train", musk, "--folds", 0, "-o", model])
         lines = {
             "bagstudio --help": ["-m", "bagstudio", "--help"],
             "bagstudio predict, Musk1": ["-m", "bagstudio", "predict", model, musk, "-o", folder],
             "import sklearn.svm": ["-c", "import sklearn.svm"],
         }
-        runs = {name: [measure(_command, line) for _ in range(7)] for name, line in lines.items()}
+        runs = {name: [measure(command, line) for _ in range(7)] for name, line in lines.items()}
     middle = {name: sorted(costs, key=lambda cost: cost.seconds)[3] for name, costs in runs.items()}
     rows = ([name, *cost.cells()[:2], cost.result] for name, cost in middle.items())
     print_table(["Process", "s", "CPU s", ""], rows, "Whole processes, the median of 7")
@@ -207,7 +207,7 @@ def streaming(gigabytes: int = 8) -> None:
             chosen = ["--scenario", name[5:]] if name.startswith("auto") else ["--method", name]
             train = ["train", data, *chosen, "--folds", 0, "-o", model]
             for line in (train, ["predict", model, data, "-o", data.with_suffix(".out")]):
-                cost = measure(_command, ["-m", "bagstudio", *line], MEMORY_CAP, timeout=1800)
+                cost = measure(command, ["-m", "bagstudio", *line], MEMORY_CAP, timeout=1800)
                 yield [name, line[0], *cost.cells()]
             model.unlink(missing_ok=True)
 
