@@ -44,7 +44,8 @@ def claimant_for_model(path: Path, options: DataOptions) -> str:
     if not options.as_ and found in (IMAGES, TABLE):
         # The features of images may also come as a table, whose columns then decide.
         return found
-    suffixes = media()[wanted].suffixes or SUFFIXES
+    kind = media()[wanted]
+    suffixes = kind.suffixes | kind.borrowed_suffixes or SUFFIXES
     if found in (wanted, TABLE) or (
         any(not is_companion(file) for file in find_files(path, suffixes))
         if path.is_dir()

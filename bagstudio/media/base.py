@@ -32,6 +32,8 @@ class Medium:
 
     #: The suffixes, in lower case, of the files that are a bag each.
     suffixes: ClassVar[frozenset[str]] = frozenset()
+    #: Those of another medium's files that it reads too but never claims, as sound does video's.
+    borrowed_suffixes: ClassVar[frozenset[str]] = frozenset()
     #: A function ``(path) -> bool``: whether this medium reads a file or folder unasked. Without
     #: one, its ``suffixes`` decide; see ``formats.claims``.
     claims: ClassVar[str] = ""

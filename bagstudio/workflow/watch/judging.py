@@ -59,7 +59,8 @@ class Judge:
 
     def takes(self, path: Path) -> bool:
         """Whether a file is of the kind that the model reads."""
-        own = path.suffix.lower() in self.medium.suffixes and not is_companion(path)
+        suffixes = self.medium.suffixes | self.medium.borrowed_suffixes
+        own = path.suffix.lower() in suffixes and not is_companion(path)
         return own or (self._rows and may_be_data(path))
 
     def download(self) -> Download | None:

@@ -25,7 +25,7 @@ def read_sources(
     assert kind is not None
     options, notes = with_labels_file(path, options)
     options = options.having(**{name: str(p.absolute()) for name, p in options.files().items()})
-    files = source_files(path, kind.suffixes, options, kind.inputs_noun)
+    files = source_files(path, kind.suffixes | kind.borrowed_suffixes, options, kind.inputs_noun)
     read = partial(kind.sources_in, recipe=options)
     sources, skipped = sources_of(path, files, read, kind.inputs_noun)
     dataset = kind.cut(sources, options, skip_unusable=True)

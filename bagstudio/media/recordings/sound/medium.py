@@ -19,6 +19,7 @@ from bagstudio.media.recordings.sound.options import SoundOptions
 from bagstudio.media.recordings.sound.recipe import complete, rate_notes
 from bagstudio.media.recordings.sound.spectrum import FRAMES_PER_SECOND
 from bagstudio.media.recordings.trace import Trace
+from bagstudio.media.recordings.video.options import SUFFIXES as VIDEO_SUFFIXES
 from bagstudio.media.unreadable import existing_path
 
 _SUFFIXES = "wav wave w64 flac ogg oga opus mp3 m4a aac aif aiff aifc au caf wma wv amr mka"
@@ -28,6 +29,7 @@ class Sound(Recordings):
     """A source's steps are the file's own samples."""
 
     suffixes = frozenset(f".{name}" for name in _SUFFIXES.split())
+    borrowed_suffixes = VIDEO_SUFFIXES
     features = "bagstudio.media.recordings.sound.features:SoundFeatures"
     inputs_noun = "recordings"
     settings_title = "Sound settings"

@@ -60,6 +60,15 @@ def test_files_without_sound_are_named_and_the_others_go_on(tmp_path):
     assert "header.wav, letter.flac: it is damaged, or holds no sound" in notes
 
 
+def test_the_sound_of_videos_is_read_when_asked_for(tmp_path):
+    for seed, suffix in enumerate(["mp4", "mov", "mkv", "webm"]):
+        codec = "libopus" if suffix == "webm" else "aac"
+        save(tmp_path / "good" / f"{seed}.{suffix}", clip(seed), codec=codec)
+    data = read(tmp_path, as_="sound", label="folder", background="good")
+    assert [round(one.width * one.step) for one in data.sources] == [3] * 4
+    assert len(bagstudio.predict(bagstudio.train(data), tmp_path).bag_frame()) == 4
+
+
 def test_mixed_rates_are_heard_alike_and_one_odd_file_is_named(tmp_path):
     save(tmp_path / "phone.wav", HUM[8000], 8000)
     save(tmp_path / "0.wav", HUM[44100], 44100)
