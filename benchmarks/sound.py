@@ -60,7 +60,7 @@ def scores() -> None:
             folder, group, background = sets[name]
             options = {"group": group, "events": folder / "events.csv", "encoder": encoder}
             data = bagstudio.read(folder, **options)
-            found = bagstudio.evaluate(data).summary()
+            found = bagstudio.cross_validate(data).summary()
             labelled = found["bag"]["auc"], found["instance"]["hit_rate"]
             yield [name, encoder, *labelled, *background_only(data, background)]
 

@@ -53,7 +53,7 @@ class WhisperEncoder(SoundEncoder):
 
     def __init__(self, weights: str | None, precision: str) -> None:
         self.network: whisper.Whisper = whisper.Whisper(weights, precision)
-        self.identity = f"{self.network.identity}-2"
+        self.identity = f"{self.network.identity}-3"
         self.feature_names = (*_numbered("whisper", self.network.width), *_ONSETS)
 
     def frames(self, power: Array) -> Array:
@@ -90,7 +90,7 @@ class WhisperEncoder(SoundEncoder):
 class SpectralEncoder(SoundEncoder):
     """Measures of the spectrum, which need no download."""
 
-    identity = "spectral-3"
+    identity = "spectral-4"
     _means = (
         *_numbered("band", spectral.BANDS),
         "level",
@@ -104,7 +104,7 @@ class SpectralEncoder(SoundEncoder):
         *_numbered("course", spectral.CEPSTRA * len(spectral.MOMENTS)),
     )
     # No measure reaches past the margin, so where a passage begins makes no difference.
-    passage, margin = 4000, 260
+    passage, margin = 4000, 200
 
     def frames(self, power: Array) -> Array:
         heard = Spectrogram(power)

@@ -59,4 +59,9 @@ class SoundFeatures(SourceFeatures[SoundOptions]):
         spectra = power_spectra(samples(existing_path(self.source)), rate_of(self.source), bins)
         heard, kept = passages(count, encoder.passage, encoder.margin)
         for power, (first, last) in zip(slices(spectra, heard), kept - heard[:, :1], strict=True):
-            yield encoder.frames(power)[first:last]
+            yield encoder.frames(_without_ends(power))[first:last]
+
+
+def _without_ends(power: Array) -> Array:
+    """The frames that may reach past the sound's ends, and so hold a click, give way to others."""
+    return np.pad(power[2:-2], ((2, 2), (0, 0)), "reflect") if len(power) > 4 else power

@@ -59,14 +59,14 @@ class Spectrogram:
         return np.asarray(np.arcsinh(10 * _grouped(along * across, WIDE_BANDS).mean(axis=2)) / 3)
 
     def course(self) -> Array:
-        """Cepstra at each of ``MOMENTS``, less their mean nearby, which is the voice and room."""
+        """Cepstra at each of ``MOMENTS``, less their median nearby: the voice and the room."""
         from scipy.fft import dct
-        from scipy.ndimage import maximum_filter1d
 
-        loudest = _smoothed(maximum_filter1d(self._levels.max(axis=1), _AROUND), _AROUND // 2)
-        cepstra = dct(10 ** (_ROOT * (self._levels - loudest[:, None])), norm="ortho")[:, :CEPSTRA]
+        # With a maximum or a mean, one loud knock would show in every window around it.
+        loud = _smoothed(_running(self._levels.max(axis=1, keepdims=True), 75), _AROUND // 2)
+        cepstra = dct(10 ** (_ROOT * (self._levels - loud)), norm="ortho")[:, :CEPSTRA]
+        cepstra -= _smoothed(_running(cepstra, 50), _AROUND)
         frames = (np.arange(len(cepstra))[:, None] + MOMENTS).clip(0, len(cepstra) - 1)
-        cepstra -= _smoothed(cepstra, 3 * _AROUND)
         return np.asarray(cepstra[frames].reshape(len(cepstra), -1))
 
 
