@@ -11,7 +11,7 @@ from bagstudio.core.labels import Labels
 from bagstudio.core.metrics import auc
 from bagstudio.core.progress import report
 from bagstudio.core.words import in_series
-from bagstudio.learn.calibration.readout import SHARPNESS, finds_witnesses
+from bagstudio.learn.calibration.readout import MEAN_SHARPNESS, SHARPNESS, finds_witnesses
 from bagstudio.learn.instance_scorer.base import ScoringLearner
 from bagstudio.learn.instance_scorer.fold_ensemble import FoldFits, Folds, ScorerEnsemble
 from bagstudio.learn.instance_scorer.loss_targets import LossTargets
@@ -117,6 +117,8 @@ class AutoInstances(ScoringLearner):
             candidates.append(folds.fit(replace(base.network, **changes), passes, shifted, starts))
             return candidates[-1].loss < base.loss
 
+        if shifted and self.assumption == "fraction" and size <= _MEDIUM:
+            attempt(24, best().points, sharpness=MEAN_SHARPNESS)
         if size <= _MEDIUM and not attempt(14, best().points, penalty=4 * first.penalty):
             attempt(14, best().points, penalty=first.penalty / 4)
         if shifted and _lowest_bag_auc(best(), targets) >= _GOOD_ENOUGH_AUC:

@@ -28,6 +28,8 @@ from bagstudio.learn.stored import require, shaped, stored
 
 # Under "a large enough part", pooling lies nearer to the mean.
 SHARPNESS = {"fraction": 0.25}
+#: Where that part is most of a bag, the plain mean does better, and this is next to it.
+MEAN_SHARPNESS = 0.02
 # The folds on which a method that has no others calibrates its shares.
 SHARE_FOLDS = 4
 # Some witnesses score like the upper end of the background, so no chance there is below this.

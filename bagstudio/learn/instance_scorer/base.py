@@ -119,7 +119,8 @@ class ScoringLearner(Learner):
         targets, logits = folds.targets, [candidate.logits for candidate in candidates]
         options: list[float | None] = [None]
         if finds_witnesses(targets, self.assumption):
-            options = [SHARPNESS[self.assumption]] if self.assumption in SHARPNESS else [10, 3, 1]
+            trained = candidates[weights.argmax()].network.sharpness
+            options = [trained] if self.assumption in SHARPNESS else [10, 3, 1]
         averages = [mean_logits(logits, weights, targets.offsets, option) for option in options]
         chosen = 0
         if len(options) > 1:

@@ -13,6 +13,7 @@ from bagstudio.core.prediction import Prediction
 from bagstudio.media.lookup import medium_of, with_findings
 from bagstudio.media.stretches.track import Track
 from tests.made import read_rows, write_rows
+from tests.media.stretches import toy
 
 
 def said(data, log_odds, **more):
@@ -84,6 +85,19 @@ def events_in(rows):
     return sorted((r["bag"], float(r["start"]), float(r["end"]), r["class"]) for r in rows)
 
 
+def test_the_tables_give_the_true_events_and_one_answer(takes, tmp_path):
+    data = bagstudio.read(takes)
+    prediction = bagstudio.train(data).predict(data)
+    found = prediction.finding_frame().to_dicts()
+    assert events_in(found) == events_in(read_rows(tmp_path / "truth.csv"))
+    for bag in prediction.bag_frame().to_dicts():
+        own = [row["end"] - row["start"] for row in found if row["bag"] == bag["bag"]]
+        assert bag["prediction"] == ("knock" if own else "none")
+        assert (bag["findings_knock"], bag["duration_s_knock"]) == (len(own), sum(own))
+        assert bag["share_knock"] == pytest.approx(sum(own) / 20)
+    assert prediction.instance_frame()[["start", "end"]].row(3) == (1.5, 2.0)
+
+
 @pytest.mark.parametrize("least", ["1.5", "1,5 s", "1500ms", "0:01.5"])
 def test_a_least_size_drops_short_findings_and_their_verdicts(takes, tmp_path, least):
     data = bagstudio.read(takes, min_size=least)
@@ -117,3 +131,25 @@ def test_background_alone_is_enough(takes, tmp_path):
     data = bagstudio.read(takes)
     model = bagstudio.train(data[::3], max_false_alarms=0.1)
     assert model.predict(data).bag_predictions[1::3] == ["knock"] * 10
+
+
+def test_a_count_is_of_findings_that_lie_on_the_events(takes, tmp_path):
+    data = bagstudio.read(takes, label="count", label_kind="count", events=tmp_path / "truth.csv")
+    prediction = bagstudio.train(data).predict(data)
+    assert np.diff(prediction.findings.offsets).tolist() == prediction.bag_predictions
+    scores = bagstudio.cross_validate(data).summary()["instance"]
+    assert scores["findings_found"] > 0.85 and scores["findings_false"] < 0.15
+
+
+def test_each_class_of_a_set_has_its_own_findings(tmp_path):
+    events = toy.write_takes(tmp_path / "two", 36, ("knock", "squeal"))
+    data = bagstudio.read(tmp_path / "two", label_kind="set")
+    found = bagstudio.train(data).predict(data).finding_frame().to_dicts()
+    assert events_in(found) == sorted(events)
+
+
+def test_a_brief_event_teaches_nothing_about_the_windows_around_it(tmp_path):
+    """Its bag's next highest windows are background, and must not come to look like events."""
+    events = toy.write_takes(tmp_path / "many", 60)
+    data = bagstudio.read(tmp_path / "many")
+    assert len(bagstudio.train(data).predict(data).findings) == len(events)
