@@ -1,4 +1,4 @@
-"""The learner of a count on images, which says where the counted objects are."""
+"""The learner of a count on images and recordings, which says where the counted objects are."""
 
 import numpy as np
 
@@ -6,6 +6,7 @@ from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
 from bagstudio.core.folds import assign_folds, ranked_strata
 from bagstudio.core.labels import Labels
+from bagstudio.learn.auto.detector import Detector
 from bagstudio.learn.base import BagsLike, LabelsLike, Outputs
 from bagstudio.learn.counting.crowding import Crowding, fit_crowding
 from bagstudio.learn.counting.peaks import ranks_in_bag
@@ -59,6 +60,8 @@ class Counter(Regressor):
 
     spotter_: Spotter | None = learned()
     crowding_: Crowding | None = learned()
+    #: Shows how long the events in a sequence last, which may be counted by their onsets alone.
+    extent_: Detector | None = learned(optional=True)
 
     @property
     def fitted_info(self) -> MethodInfo:
@@ -86,7 +89,7 @@ class Counter(Regressor):
         self._fit(bags, labels, quick=True)
 
     def _fit(self, bags: Bags, labels: Labels, quick: bool = False) -> None:
-        self.spotter_ = self.crowding_ = None
+        self.spotter_ = self.crowding_ = self.extent_ = None
         if self.method != "auto" or self.separate:
             super()._fit(bags, labels)
             return
@@ -98,6 +101,12 @@ class Counter(Regressor):
         self.crowding_, held_out = fit_crowding(problem)
         self.spread_ = ErrorSpread.fit(held_out, problem.bags.sizes, problem.y - held_out)
         self._try_spotting(problem, held_out.round(), quick)
+        holds = labels.numbers > 0
+        if self.spotter_ and bags.in_sequence and (labels.numbers == 0).any():
+            detector = Detector(mixed_units=self.mixed_units, random_state=self.random_state)
+            counted = ~np.isnan(labels.numbers)
+            names = np.where(holds, OBJECT, BACKGROUND)[counted].tolist()
+            self.extent_ = detector.fit(bags[counted], names)
 
     def _try_spotting(self, problem: Problem, by_density: Array, quick: bool) -> None:
         """Count one by one from now on, if that does about as well on held-out bags."""
@@ -154,6 +163,9 @@ class Counter(Regressor):
             heat, rows = self.spotter_(bags)
             marks = np.zeros(bags.n_instances, np.float32)
             marks[rows] = 1
+            extent = getattr(self, "extent_", None)
+            if extent and (chances := extent.outputs(bags).instances) is not None:
+                heat = np.maximum(heat, chances[:, 1])
             estimates = self._with_interval(bags.sum(marks).astype(float), marks, bags)
         empty = estimates.value == 0
         proba, scores = np.column_stack([empty, ~empty]), np.column_stack([1 - heat, heat])

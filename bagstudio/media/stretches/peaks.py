@@ -7,7 +7,7 @@ import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.prediction import Prediction
-from bagstudio.media.heights import FAINTEST, heights_of, strengths
+from bagstudio.media.heights import FAINTEST, heights_of
 from bagstudio.media.stretches.track import Track
 
 # An event ends where its heights fall to this part of their usual level within it. A window that
@@ -35,13 +35,26 @@ def around_peaks(track: Track, prediction: Prediction) -> Iterator[Stretch]:
     others, every = prediction.foreground_codes, prediction.instance_values[track.rows]
     values = every[:, others]
     heights = heights_of(values.sum(axis=1), every[:, prediction.background_code])
-    for column, strength in strengths(values, prediction.sets):
+    for column, strength in _strengths(values, prediction.sets):
         own = np.where(strength >= 0, heights, 0)
         seeds = np.flatnonzero(strength >= FAINTEST)
         seeds = seeds if len(seeds) else np.array([strength.argmax()])
         for first, stop in events_of(own, track.joined, seeds[np.argsort(-strength[seeds])]):
             kind = values[first:stop].sum(axis=0).argmax() if column is None else column
             yield Stretch(first, stop, others[kind], float(strength[first:stop].max()))
+
+
+def _strengths(values: Array, sets: bool) -> Iterator[tuple[int | None, Array]]:
+    """The values of all classes together; or with ``sets`` of each, and -1 where another is
+    likelier. A class keeps its highest instance even then: events may sound together."""
+    if not sets:
+        yield None, values.sum(axis=1)
+        return
+    owners = values.argmax(axis=1)
+    for column, own in enumerate(values.T):
+        strength = np.where(owners == column, own, -1)
+        strength[own.argmax()] = own.max()
+        yield column, strength
 
 
 def events_of(heights: Array, joined: Array, seeds: Array) -> list[tuple[int, int]]:

@@ -135,10 +135,12 @@ def test_background_alone_is_enough(takes, tmp_path):
 
 def test_a_count_is_of_findings_that_lie_on_the_events(takes, tmp_path):
     data = bagstudio.read(takes, label="count", label_kind="count", events=tmp_path / "truth.csv")
-    prediction = bagstudio.train(data).predict(data)
+    bagstudio.train(data).save(tmp_path / "m.bagmodel")
+    prediction = bagstudio.load_model(tmp_path / "m.bagmodel").predict(data)
     assert np.diff(prediction.findings.offsets).tolist() == prediction.bag_predictions
     scores = bagstudio.cross_validate(data).summary()["instance"]
     assert scores["findings_found"] > 0.85 and scores["findings_false"] < 0.15
+    assert scores["pixel_dice"] > 0.8
 
 
 def test_each_class_of_a_set_has_its_own_findings(tmp_path):
