@@ -3,7 +3,7 @@
     python -m benchmarks.timeline [sound] [log]
 
 It is run and timed as ``benchmarks.frames`` is, on generated files at their stated length and at a
-tenth of it. "MB" is the window's resident memory after the step, which is known on Linux only.
+tenth of it. "MB" is the window's own memory after the step, without mapped files; on Linux only.
 """
 
 import multiprocessing
@@ -13,6 +13,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -25,6 +26,8 @@ from PySide6.QtCore import QPointF
 from bagstudio import formats
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Dataset
+from bagstudio.core.findings import Findings
+from bagstudio.media.lookup import with_findings
 from benchmarks.datasets import print_table
 from benchmarks.frames import SMOOTH, Bench, Rows, pause
 
@@ -53,8 +56,10 @@ def write_log(path: Path, rows: int) -> None:
 
 
 def megabytes() -> str:
-    pages = Path("/proc/self/statm")
-    return f"{int(pages.read_text().split()[1]) * 4096 / 1e6:.0f}" if pages.exists() else ""
+    if not (pages := Path("/proc/self/statm")).exists():
+        return ""
+    _, resident, mapped, *_ = map(int, pages.read_text().split())
+    return f"{(resident - mapped) * os.sysconf('SC_PAGE_SIZE') / 1e6:.0f}"
 
 
 def made(write: Callable[[Path, int], None], path: Path, size: int, **options: Any) -> Dataset:
@@ -68,12 +73,17 @@ def navigate(bench: Bench, title: str, make: Callable[[], Dataset]) -> Rows:
         dataset = pool.submit(make).result()
     started = time.perf_counter()
     bench.open(dataset, dataset.inputs[0].stem)
+    session = bench.session
+    unsearched = Findings.unsearched(len(dataset))
+    prediction = replace(session.prediction, candidates=unsearched, findings_decide=True)
     timeline = bench.views.views["Timeline"].timeline
     box = timeline.canvas.box
     while timeline.track is None or timeline.summaries.reading:
         pause(5)
     opening = f"{1000 * (time.perf_counter() - started):.0f}"
     yield [f"{title}: open, until all is drawn", "", opening, "", "", "", megabytes()]
+    session.show_prediction(with_findings(session.dataset, prediction))
+    title += f", {len(session.prediction.findings):,} findings"
 
     def timed(name: str, step: Callable[[int], object]) -> list[object]:
         return [*bench.time(f"{title}: {name}", SMOOTH, step), megabytes()]
@@ -88,6 +98,9 @@ def navigate(bench: Bench, title: str, make: Callable[[], Dataset]) -> Rows:
     box.show_steps(0, 0.005 * whole)
     bar = timeline.along
     yield timed("drag the scroll bar", lambda n: bar.setValue(bar.maximum() // 60 * n))
+    box.fit()
+    slider = bench.views.controls.threshold
+    yield timed("threshold", lambda n: slider.setValue(20 + n))
 
 
 def sound(bench: Bench) -> Rows:

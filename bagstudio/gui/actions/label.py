@@ -42,8 +42,10 @@ class LabelActions(QObject):
         return True
 
     def label_instances(self, name: str | None) -> None:
-        if self.session.apply(edits.LabelInstances(self.session.selected_instances, name)):
-            done = counted(len(self.session.selected_instances), "instance")
+        from bagstudio.gui.views.selection_bar import label_selected
+
+        if label_selected(self.session, name):
+            done = self.session.nouns.count_instances(len(self.session.selected_instances))
             self.session.notice.emit(f"{done}: {name or 'label cleared'}")
             self.session.select_instances(NOTHING)
 

@@ -68,7 +68,10 @@ class Pictures(QWidget):
                     size.scale(frame.size(), Qt.AspectRatioMode.KeepAspectRatio)
                     target = QRectF(QPointF(), size)
                     target.moveCenter(frame.center())
-                    painter.drawPixmap(target.toRect(), pixmap)
+                    # The painter's own scaling would drop parts of a thin curve.
+                    pixels = (size * self.devicePixelRatioF()).toSize()
+                    mode = Qt.TransformationMode.SmoothTransformation
+                    painter.drawPixmap(target.toRect(), pixmap.scaled(pixels, mode=mode))
 
     def finding(self) -> Finding | None:
         """The spot that is shown from close up."""

@@ -3,9 +3,9 @@
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QInputDialog, QMenu, QPushButton
 
-from bagstudio.core.words import counted
 from bagstudio.gui.dialogs.messages import present
 from bagstudio.gui.state.session import Session
+from bagstudio.gui.views.findings.review import mark
 from bagstudio.gui.widgets.basic import icon_button, swatch
 from bagstudio.gui.widgets.layouts import hbox
 from bagstudio.gui.widgets.text import caption, label, tooltip
@@ -16,6 +16,14 @@ def make_bag(session: Session, edit: edits.Edit) -> None:
     """Make a bag and go to it, so that the next number key labels it."""
     if session.apply(edit) and session.dataset is not None:
         session.set_current_bag(len(session.dataset) - 1)
+
+
+def label_selected(session: Session, name: str | None) -> bool:
+    """A stretch that is selected and labelled has the effect of one that is painted."""
+    rows = session.selected_instances
+    if name is not None and session.medium.has_axis:
+        return mark(session, rows, name, f"Label a stretch “{name}”")
+    return session.apply(edits.LabelInstances(rows, name))
 
 
 class SelectionBar(QFrame):
@@ -49,7 +57,7 @@ class SelectionBar(QFrame):
 
     def _refresh(self) -> None:
         selected = len(self._session.selected_instances)
-        self.summary.setText(counted(selected, "instance"))
+        self.summary.setText(self._session.nouns.count_instances(selected))
         self.labelling.setVisible(not self._session.classless)
 
     def _list_classes(self) -> None:
@@ -60,8 +68,7 @@ class SelectionBar(QFrame):
         self.classes.addAction("No label")
 
     def _label(self, action: QAction) -> None:
-        session = self._session
-        session.apply(edits.LabelInstances(session.selected_instances, action.data()))
+        label_selected(self._session, action.data())
 
     def _make_bag(self) -> None:
         make_bag(self._session, edits.NewBag(self._session.selected_instances))

@@ -40,7 +40,9 @@ class Sketch:
         lanes = min(len(trace.channels), max(height // _LANE_PIXELS, 1), _MOST_LANES)
         lane = round(height * ink.WAVEFORM) if trace.audible else height // lanes
         for at, ends in enumerate(ink.limits(seen, centred=trace.audible)[:lanes]):
-            line = ink.curve(seen.low[:, at], seen.high[:, at], ends, lane, max(width / 500, 1))
+            line = ink.curve(
+                seen.low[:, at], seen.high[:, at], ends, lane, min(max(width / 350, 1), 2)
+            )
             drawn[at * lane : (at + 1) * lane] = line
         if trace.audible:
             bands = ink.spectrogram(seen.spectrum, int(seen.spectrum.max()))

@@ -105,7 +105,7 @@ class DocumentView(View):
         accent = np.array(QColor(theme.current().accent).getRgb(), np.uint8)
         chosen = np.isin(rows, session.selected_instances)
         marks.selected = _faded(chosen[:, None] * accent, _SELECTION)
-        if not look.hidden and display.outlined(self._bag, -1) is not None:
+        if not look.hidden and display.shows_findings(self._bag):
             marks.outlines = sorted(map(self._outline, range(len(self.review.found))))
         self.page.show_marks(marks)
         self.overview.show_tints(None if look.hidden else tints)

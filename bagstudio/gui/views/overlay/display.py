@@ -109,20 +109,25 @@ class Display(SharedState):
         """For pictures, which a colour that holds for the whole bag would only hide."""
         return None if self.layer in ("bags", "labels") else self.colouring()
 
-    def outlined(self, bag: int, image: int, layer: Layer | None = None) -> Outlined | None:
-        """The findings on a picture of a bag, if they are known and the layer shows them."""
-        session, dataset, prediction = self.session, self.session.dataset, self.session.prediction
-        if dataset is None or prediction is None or (found := prediction.findings) is None:
-            return None
-        layer = layer or self.layer
+    def shows_findings(self, bag: int, layer: Layer | None = None) -> bool:
+        """Whether a bag's findings are known, and the layer is one that shows them."""
+        prediction, layer = self.session.prediction, layer or self.layer
+        if prediction is None or prediction.findings is None:
+            return False
         # Regions of every class fill the picture, and their lines would hide the heatmap.
         sought = prediction.leads_with_shares and prediction.background is not None
         over_heat = layer == "heatmap" and (
             sought or prediction.findings_decide or prediction.counts_findings
         )
-        if not over_heat and layer not in ("classes", "outlines"):
+        shown = over_heat or layer in ("classes", "outlines")
+        return shown and bool(prediction.findings.searched[bag])
+
+    def outlined(self, bag: int, image: int, layer: Layer | None = None) -> Outlined | None:
+        """The findings on a picture of a bag, if they are known and the layer shows them."""
+        session, dataset, prediction = self.session, self.session.dataset, self.session.prediction
+        if dataset is None or prediction is None or (found := prediction.findings) is None:
             return None
-        if not found.searched[bag]:
+        if not self.shows_findings(bag, layer := layer or self.layer):
             return None
         parts = found.parts_on(image)
         here, findings = list(parts), list(parts.values())

@@ -4,12 +4,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, Qt
 from PySide6.QtGui import QColor
 
 from bagstudio.core.arrays import Array
+from bagstudio.core.bags import Bags
 from bagstudio.core.contents import cell_text, number_text
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import BagstudioError
@@ -22,7 +24,7 @@ from bagstudio.gui.views.table.ranges import Index
 from bagstudio.gui.views.table.widths import folded
 from bagstudio.gui.widgets import theme
 from bagstudio.gui.widgets.text import tooltip
-from bagstudio.media.lookup import is_encoded
+from bagstudio.media.lookup import is_encoded, medium_of
 
 Role = Qt.ItemDataRole
 _DISPLAY = Role.DisplayRole.value
@@ -33,6 +35,8 @@ _BY_SHARE = (
 _PAGE = 64
 _TIP_CHARACTERS = 1500
 _BLOCK_CELLS = 4 << 20
+# Quoting every passage takes too long to repeat with each label.
+_PLACES: "WeakKeyDictionary[Bags, list[Field]]" = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,7 +109,9 @@ def fields_of(display: Display) -> list[Field]:
                 tip = wording.SCORE if scores else f"How likely the instance is to be {name}"
                 tip += f". {_BY_SHARE}" if prediction.fitted_shares and not scores else ""
                 fields.append(Field(title, values[:, code], None, (session.colour(name),), tip))
-    if dataset.bags.boxes is not None:
+    if session.medium.has_axis:
+        fields += _places(dataset)
+    elif dataset.bags.boxes is not None:
         fields += [Field(name, dataset.bags.boxes[:, axis]) for axis, name in enumerate("xy")]
     # The file's own copies of these would not follow the user's edits.
     recipe = dataset.recipe
@@ -116,6 +122,16 @@ def fields_of(display: Display) -> list[Field]:
         for place, column in sorted(enumerate(dataset.columns), key=lambda c: c[1].kind != "text"):
             fields.append(Field(column.name, feature=place, categorical=column.kind != "number"))
     return fields
+
+
+def _places(dataset: Dataset) -> list[Field]:
+    """Where the instances lie, as the exports have it, unless a feature says so already."""
+    if dataset.bags not in _PLACES:
+        places, features = medium_of(dataset).places(), {c.name for c in dataset.columns}
+        _PLACES[dataset.bags] = [
+            Field(n, cells) for n, cells in places.items() if n not in features
+        ]
+    return _PLACES[dataset.bags]
 
 
 def sorted_rows(dataset: Dataset, rows: Array, field: Field, descending: bool) -> Array:
@@ -207,7 +223,8 @@ class InstanceModel(QAbstractTableModel):
             return [str(self.dataset.rows.max() + 1)]
         if field.words is not None:
             return ["-0.000000"]
-        return ["-0.00" if field.colours else f"{np.nanmax(field.cells):.0f}0"]
+        decimals = ".00" * (field.cells.dtype.kind == "f")
+        return ["-0.00" if field.colours else f"{np.nanmax(field.cells):.0f}0{decimals}"]
 
     def text(self, field: Field, place: int) -> str:
         assert self.dataset is not None

@@ -66,6 +66,7 @@ class Timeline(View):
         self.place = 0.0
         self.on_drag: Callable[[Array, bool], None] | None = None
         self._overlay: TrackOverlay | None = None
+        self._columns: tuple[list[Finding] | None, Array] = None, np.zeros((4, 0))
         self._bag = -1
         self.canvas = canvas = TimeCanvas()
         self.along = named(QScrollBar(Qt.Orientation.Horizontal), "Time")
@@ -213,17 +214,16 @@ class Timeline(View):
     def _add_findings(self, sheet: Sheet) -> None:
         assert self.track is not None
         review, box = self.review, self.canvas.box
-        if self.display.look.hidden or self.display.outlined(self._bag, -1) is None:
+        if self.display.look.hidden or not self.display.shows_findings(self._bag):
             return
         (start, end), zoom = box.seen, box.zoom
-        several = len({finding.code for finding in review.found}) > 1
-        for number, finding in enumerate(self.found()):
-            left, _, length, _ = finding.pieces[0].tolist()
+        found, (frames, lefts, lengths, codes) = self.found(), self._finding_columns()
+        several = len(np.unique(codes)) > 1
+        seen = (frames == self.track.source) & (lefts <= end) & (lefts + lengths >= start)
+        seen &= (seen.cumsum() <= _MOST_FINDINGS) | (np.arange(len(seen)) == review.current)
+        for number in np.flatnonzero(seen).tolist():
+            finding, left, length = found[number], lefts[number], lengths[number]
             current = number == review.current
-            if finding.frame != self.track.source or left > end or left + length < start:
-                continue
-            if len(sheet.findings) >= _MOST_FINDINGS and not current:
-                continue
             name, answer = review.class_of(finding), review.answers[number]
             words = [str(number + 1), name * (current or several), answer.value]
             band = Band(
@@ -236,6 +236,13 @@ class Timeline(View):
                 sheet.current = band
             else:
                 sheet.findings.append(band)
+
+    def _finding_columns(self) -> Array:
+        """The source, the start, the length and the class of each finding, as four rows."""
+        if self._columns[0] is not (found := self.found()):
+            rows = [(one.frame, *one.pieces[0, ::2], one.code) for one in found]
+            self._columns = found, np.array(rows, float).reshape(-1, 4).T
+        return self._columns[1]
 
     def _scroll(self, value: int) -> None:
         box, (start, end) = self.canvas.box, self.canvas.box.seen
@@ -260,14 +267,11 @@ class Timeline(View):
             session.select_instances(np.setxor1d(session.selected_instances, rows))
             return
         session.select_instances([])
-        reach, source = REACH / self.canvas.box.zoom, self.track.source if self.track else -1
-        away = [
-            (abs(x - one.box[0] - one.box[2] / 2) - one.box[2] / 2, number)
-            for number, one in enumerate(self.found())
-            if one.frame == source
-        ]
-        if away and min(away)[0] <= reach:
-            self.review.point_at(min(away)[1])
+        frames, lefts, lengths, _ = self._finding_columns()
+        away = np.abs(x - lefts - lengths / 2) - lengths / 2
+        away[frames != (self.track.source if self.track else -1)] = np.inf
+        if len(away) and away.min() <= REACH / self.canvas.box.zoom:
+            self.review.point_at(int(away.argmin()))
         self.set_cursor(x)
 
     def _read_out(self, point: QPointF | None) -> None:
