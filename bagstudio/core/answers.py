@@ -1,6 +1,8 @@
 """The user's yes or no to a finding, which is kept as labels of the instances that it touches."""
 
+from collections.abc import Sequence
 from enum import Enum
+from functools import partial
 
 import numpy as np
 
@@ -17,14 +19,30 @@ class Answer(Enum):
 
 def answer_to(dataset: Dataset, bag: int, finding: Finding) -> Answer:
     """What the labels say of a finding. So an answer outlasts the model that it was given to."""
-    labels = dataset.labels
-    codes = labels.instances[touched(dataset, bag, finding)]
+    return answers_to(dataset, bag, [finding])[0]
+
+
+def answers_to(dataset: Dataset, bag: int, findings: Sequence[Finding]) -> list[Answer]:
+    """``answer_to`` for many findings of one bag at once."""
+    if not findings:
+        return []
+    labels, (members, owners) = dataset.labels, members_of(findings)
+    codes = labels.instances[dataset.bags.offsets[bag] + members]
     clear = codes == (dataset.classes.index(dataset.background) if dataset.background else -2)
-    if ((codes >= 0) & ~clear).any():
-        return Answer.CONFIRMED
-    if clear.mean() >= 0.5 or list(labels.weights(bag)) == [dataset.background]:
-        return Answer.DISMISSED
-    return Answer.OPEN
+    tally = partial(np.bincount, owners, minlength=len(findings))
+    confirmed = tally(weights=(codes >= 0) & ~clear) > 0
+    dismissed = tally(weights=clear) >= tally().clip(1) / 2
+    dismissed |= list(labels.weights(bag)) == [dataset.background]
+    return [
+        Answer.CONFIRMED if yes else Answer.DISMISSED if no else Answer.OPEN
+        for yes, no in zip(confirmed.tolist(), dismissed.tolist(), strict=True)
+    ]
+
+
+def members_of(findings: Sequence[Finding]) -> tuple[Array, Array]:
+    """The members of one or more findings in a row, and for each its finding's position."""
+    members = [one.members for one in findings]
+    return np.concatenate(members), np.repeat(np.arange(len(members)), list(map(len, members)))
 
 
 def touched(dataset: Dataset, bag: int, finding: Finding) -> Array:

@@ -8,7 +8,7 @@ from PySide6.QtCore import QRect, QRectF
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QLabel, QWidget
 
-from bagstudio.core.answers import answer_to
+from bagstudio.core.answers import answers_to
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.prediction import Prediction, Status
 from bagstudio.core.words import counted, percent, percent_range, shares_text
@@ -147,7 +147,7 @@ def _found_words(dataset: Dataset, prediction: Prediction, bag: int) -> str:
         return counted(len(found), "outline")  # Together they are the whole bag.
     # The size and its unit stay on one line.
     size = medium_of(dataset).size_words(found).replace(" ", "\N{NO-BREAK SPACE}")
-    answers = Counter(answer_to(dataset, bag, one).value for one in found)
+    answers = Counter(answer.value for answer in answers_to(dataset, bag, found))
     answered = ", ".join(f"{count} {answer}" for answer, count in answers.items() if answer)
     return f"{counted(len(found), 'finding')}, {size}\n{answered}".strip()
 

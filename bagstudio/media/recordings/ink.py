@@ -9,6 +9,8 @@ from bagstudio.media.recordings.summary import DECIBELS, Summary
 WAVEFORM = 0.42
 # A spectrogram shows this many decibels below the loudest.
 _CONTRAST = 70
+# A curve is not quite opaque, so that the overlay shows through where it fills its lane.
+_DENSITY = 208
 
 
 def limits(summary: Summary, centred: bool = False) -> Array:
@@ -38,7 +40,7 @@ def curve(low: Array, high: Array, ends: Array, height: int, pen: float = 1.0) -
     rows = 16 * np.arange(height, dtype=np.int16)[:, None]
     covered = np.minimum(rows + 16, lower)
     covered -= np.maximum(rows, upper)
-    return np.asarray(covered.clip(0, 15).astype(np.uint8) * np.uint8(17))
+    return np.asarray(covered.clip(0, 16).astype(np.uint8) * np.uint8(_DENSITY // 16))
 
 
 def spectrogram(spectrum: Array, loudest: int) -> Array:

@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from bagstudio.core.answers import Answer, answer_to, core_of, touched
+from bagstudio.core.answers import Answer, answers_to, core_of, members_of, touched
 from bagstudio.core.arrays import Array
 from bagstudio.core.findings import Finding, Findings
 from bagstudio.gui.state.session import Session
@@ -153,8 +153,9 @@ class FindingReview(SharedState):
         awaited &= prediction.bag_calls[:, prediction.foreground_codes].any(axis=1)
         having = awaited | (np.diff(found.offsets) > 0)
         for bag in bags[having[bags] & (bags != self._bag)].tolist():
-            answers = (answer_to(dataset, bag, one) for one in found.of_bag(bag))
-            if not only_open or awaited[bag] or Answer.OPEN in answers:
+            if not only_open or awaited[bag]:
+                return int(bag)
+            if Answer.OPEN in answers_to(dataset, bag, found.of_bag(bag)):
                 return int(bag)
         return None
 
@@ -176,7 +177,7 @@ class FindingReview(SharedState):
         self.found, self.answers = [], []
         if dataset is not None and found is not None:
             self.found = found.of_bag(bag)
-            self.answers = [answer_to(dataset, bag, one) for one in self.found]
+            self.answers = answers_to(dataset, bag, self.found)
         self.current = self._heir(before)
         arrived = self._arriving and bool(self.found)
         # Zoomed in, a finding that took the place of a lost one could be answered unseen.
@@ -193,10 +194,11 @@ class FindingReview(SharedState):
 
     def _heir(self, before: Finding | None) -> int | None:
         """The finding that has most instances in common with an earlier one."""
-        if before is None:
+        if before is None or not self.found:
             return None
-        shared = [np.isin(one.members, before.members).sum() for one in self.found]
-        return int(np.argmax(shared)) if any(shared) else None
+        members, owners = members_of(self.found)
+        shared = np.bincount(owners[np.isin(members, before.members)])
+        return int(shared.argmax()) if len(shared) else None
 
 
 def add_keys(view: QWidget, review: FindingReview) -> None:

@@ -98,7 +98,8 @@ class PagePortraits(Portraits):
 
 def _marks(outlined: Outlined | None) -> Marks:
     pairs = zip(outlined.findings, outlined.colours, strict=True) if outlined else ()
-    return [(one.box[0], one.box[0] + one.box[2], colour) for one, colour in pairs]
+    boxes = ((one.pieces[0].tolist(), colour) for one, colour in pairs)
+    return [(start, start + length, colour) for (start, _, length, _), colour in boxes]
 
 
 def _shape(side: int) -> tuple[int, int]:

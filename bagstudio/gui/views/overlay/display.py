@@ -1,12 +1,14 @@
 """How the user wants to see the overlay: one state that every view and thumbnail shares."""
 
 from dataclasses import asdict, dataclass, replace
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
 from PySide6.QtCore import Signal
 
-from bagstudio.core.answers import Answer, answer_to
+from bagstudio.core.answers import Answer, answers_to
 from bagstudio.core.arrays import Array
 from bagstudio.core.colours import BACKGROUND
 from bagstudio.gui import wording
@@ -131,11 +133,15 @@ class Display(SharedState):
             return None
         parts = found.parts_on(image)
         here, findings = list(parts), list(parts.values())
+        answers: list[Answer] = []
+        for owner, own in groupby(
+            zip(found.bags[here].tolist(), findings, strict=True), itemgetter(0)
+        ):
+            answers += answers_to(dataset, owner, [one for _, one in own])
+        palette = [session.colour(name) for name in prediction.classes]
         colours = [
-            BACKGROUND
-            if answer_to(dataset, owner, one) is Answer.DISMISSED
-            else session.colour(prediction.classes[one.code])
-            for one, owner in zip(findings, found.bags[here].tolist(), strict=True)
+            BACKGROUND if answer is Answer.DISMISSED else palette[one.code]
+            for one, answer in zip(findings, answers, strict=True)
         ]
         return Outlined.of(findings, colours, layer)
 

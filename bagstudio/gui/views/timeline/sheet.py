@@ -43,7 +43,8 @@ class Lane:
 class Sheet:
     """``body`` is the area of the curves, on which the overlay and the findings lie.
 
-    The findings' names stand above it. ``current`` is the one in turn.
+    The findings' names stand above it. ``current`` is the one in turn, and ``crowd`` are those
+    that get only a bar.
     """
 
     body: QRectF
@@ -52,6 +53,7 @@ class Sheet:
     opacity: float = 0.0
     findings: list[Band] = field(default_factory=list)
     current: Band | None = None
+    crowd: list[Band] = field(default_factory=list)
     selected: list[Band] = field(default_factory=list)
     outside: list[Band] = field(default_factory=list)
 
@@ -79,6 +81,9 @@ class Sheet:
         """The likeliest come first, and keep their names where there is no room for all."""
         head, metrics = QRectF(0, 0, self.body.width(), self.body.top()), painter.fontMetrics()
         named: list[QRectF] = []
+        for band in self.crowd:
+            bar = QRectF(0, self.body.top() - 3, self.body.width(), 5)
+            painter.fillRect(_within(band, bar), QColor(band.colour))
         for band in [*filter(None, [self.current]), *self.findings]:
             box, colour = _within(band, self.body), QColor(band.colour)
             edge = 3 if band is self.current else 1
@@ -89,8 +94,6 @@ class Sheet:
                 QRectF(box.left(), box.bottom() - edge, box.width(), edge),
             ):
                 painter.fillRect(part, colour)
-            if not band.text:
-                continue
             width = metrics.horizontalAdvance(band.text) + 10
             left = min(max(box.left() - edge, 0), head.width() - width)
             tab = QRectF(left, 2, width, head.height() - 2)
@@ -154,7 +157,7 @@ def _paint_words(painter: QPainter, lane: Lane) -> None:
         words.append((text, area.right() - metrics.horizontalAdvance(text) - 9, top))
     for text, left, top in words:
         box = QRectF(left, top, metrics.horizontalAdvance(text) + 6, line)
-        painter.fillRect(box, _faded(theme.current().surface, 190))
+        painter.fillRect(box, _faded(theme.current().surface, 235))
         painter.setPen(QColor(theme.current().muted))
         painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
 

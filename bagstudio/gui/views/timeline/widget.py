@@ -7,9 +7,7 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QScrollBar
 
-from bagstudio.core.answers import Answer
 from bagstudio.core.arrays import Array
-from bagstudio.core.colours import BACKGROUND
 from bagstudio.core.dataset import Source
 from bagstudio.core.findings import Finding
 from bagstudio.core.shapes import Shape
@@ -19,9 +17,9 @@ from bagstudio.gui.views.base import View
 from bagstudio.gui.views.canvas.gestures import REACH
 from bagstudio.gui.views.findings.review import FindingReview
 from bagstudio.gui.views.timeline.canvas import TimeCanvas
+from bagstudio.gui.views.timeline.finding_marks import FindingMarks
 from bagstudio.gui.views.timeline.lanes import bands, trace_lanes
 from bagstudio.gui.views.timeline.overlay import TrackOverlay
-from bagstudio.gui.views.timeline.sheet import Band, Sheet
 from bagstudio.gui.views.timeline.summaries import Summaries
 from bagstudio.gui.widgets.basic import named
 from bagstudio.gui.widgets.layouts import hbox, vbox
@@ -33,7 +31,6 @@ from bagstudio.media.stretches.units import is_dated
 
 _SCROLL_STEPS = 10**8
 _PIXELS_PER_SAMPLE = 24
-_NAMED_FINDINGS, _MOST_FINDINGS = 30, 300
 # A close-up shows this many times a stretch's own length, and at least so many instances.
 _SURROUNDINGS, _LEAST_SEEN = 4, 24
 
@@ -66,7 +63,7 @@ class Timeline(View):
         self.place = 0.0
         self.on_drag: Callable[[Array, bool], None] | None = None
         self._overlay: TrackOverlay | None = None
-        self._columns: tuple[list[Finding] | None, Array] = None, np.zeros((4, 0))
+        self._marked: FindingMarks | None = None
         self._bag = -1
         self.canvas = canvas = TimeCanvas()
         self.along = named(QScrollBar(Qt.Orientation.Horizontal), "Time")
@@ -191,7 +188,8 @@ class Timeline(View):
         if len(session.dataset) > len(self.medium().dataset.sources) or len(self.tracks) > 1:
             beyond = (edges[1:] <= self.track.starts[0]) | (edges[:-1] >= self.track.ends[-1])
             sheet.outside = bands(np.where(beyond, 0, -1), ratio)
-        self._add_findings(sheet)
+        if not self.display.look.hidden and self.display.shows_findings(self._bag):
+            self._marks().add_to(sheet, self.track.source, edges, ratio)
         origin, step = self.source.origin, self.source.step or 1
         canvas.caption = self.summaries.problem or "Reading…" * self.summaries.reading
         canvas.show_sheet(sheet, origin + start * step, origin + end * step)
@@ -211,38 +209,10 @@ class Timeline(View):
         self.down.setPageStep(shown)
         return range(self.down.value(), self.down.value() + shown)
 
-    def _add_findings(self, sheet: Sheet) -> None:
-        assert self.track is not None
-        review, box = self.review, self.canvas.box
-        if self.display.look.hidden or not self.display.shows_findings(self._bag):
-            return
-        (start, end), zoom = box.seen, box.zoom
-        found, (frames, lefts, lengths, codes) = self.found(), self._finding_columns()
-        several = len(np.unique(codes)) > 1
-        seen = (frames == self.track.source) & (lefts <= end) & (lefts + lengths >= start)
-        seen &= (seen.cumsum() <= _MOST_FINDINGS) | (np.arange(len(seen)) == review.current)
-        for number in np.flatnonzero(seen).tolist():
-            finding, left, length = found[number], lefts[number], lengths[number]
-            current = number == review.current
-            name, answer = review.class_of(finding), review.answers[number]
-            words = [str(number + 1), name * (current or several), answer.value]
-            band = Band(
-                (left - start) * zoom,
-                (left + length - start) * zoom,
-                BACKGROUND if answer is Answer.DISMISSED else self.session.colour(name),
-                " ".join(filter(None, words)) * (current or len(sheet.findings) < _NAMED_FINDINGS),
-            )
-            if current:
-                sheet.current = band
-            else:
-                sheet.findings.append(band)
-
-    def _finding_columns(self) -> Array:
-        """The source, the start, the length and the class of each finding, as four rows."""
-        if self._columns[0] is not (found := self.found()):
-            rows = [(one.frame, *one.pieces[0, ::2], one.code) for one in found]
-            self._columns = found, np.array(rows, float).reshape(-1, 4).T
-        return self._columns[1]
+    def _marks(self) -> FindingMarks:
+        if self._marked is None or self._marked.found is not self.found():
+            self._marked = FindingMarks(self.review, self.found())
+        return self._marked
 
     def _scroll(self, value: int) -> None:
         box, (start, end) = self.canvas.box, self.canvas.box.seen
@@ -267,11 +237,10 @@ class Timeline(View):
             session.select_instances(np.setxor1d(session.selected_instances, rows))
             return
         session.select_instances([])
-        frames, lefts, lengths, _ = self._finding_columns()
-        away = np.abs(x - lefts - lengths / 2) - lengths / 2
-        away[frames != (self.track.source if self.track else -1)] = np.inf
-        if len(away) and away.min() <= REACH / self.canvas.box.zoom:
-            self.review.point_at(int(away.argmin()))
+        if self.track is not None:
+            number = self._marks().near(self.track.source, x, REACH / self.canvas.box.zoom)
+            if number is not None:
+                self.review.point_at(number)
         self.set_cursor(x)
 
     def _read_out(self, point: QPointF | None) -> None:

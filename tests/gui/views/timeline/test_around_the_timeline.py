@@ -25,7 +25,7 @@ def test_cards_and_the_wall_draw_signals_with_their_findings(open_medium, sessio
     ):
         open_tab(views, tab)
         picture = pixels(widget)[:110]
-        assert amount(picture, orange) > 30 and amount(picture, theme.current().text, 70) > 300
+        assert amount(picture, orange) > 30 and amount(picture, theme.current().text, 130) > 300
 
 
 def test_documents_are_quoted_where_others_are_drawn(window, documents):

@@ -2,6 +2,7 @@
 
 import sys
 import threading
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -10,6 +11,7 @@ from PySide6.QtCore import QPoint, Qt
 
 from bagstudio import formats
 from bagstudio.core.data_options import DataOptions
+from bagstudio.core.findings import Finding, Findings
 from bagstudio.gui.views.timeline.axis import TimeAxis
 from bagstudio.gui.widgets import theme
 from bagstudio.media.stretches.units import PLAIN
@@ -45,7 +47,7 @@ def test_a_tone_shows_in_the_waveform_the_spectrogram_and_the_overlay(sound):
     assert sound.canvas.sheet.current.text == "1 defect"
     sound.display.change(hidden=True)
     ink = theme.current().text
-    loud, quiet = (amount(lane(sound, "Waveform", t, t + 0.3), ink) for t in (2.1, 1.1))
+    loud, quiet = (amount(lane(sound, "Waveform", t, t + 0.3), ink, 50) for t in (2.1, 1.1))
     assert loud > 5 * quiet > 0
     # The tone has 891 Hz, which is 43% of the way up.
     darkness = 255 - lane(sound, "Spectrogram", 2.1, 2.4).mean(axis=(1, 2))
@@ -65,7 +67,7 @@ def test_the_wheel_zooms_at_the_pointer_and_keys_pan_within_the_recording(window
     assert seen(sound) == pytest.approx([3 - (end - start), 3])
     drive.press(window, *["+"] * 30)
     assert sound.canvas.box.zoom == pytest.approx(24)
-    assert amount(pixels(sound.canvas), theme.current().text, 60) > 300
+    assert amount(pixels(sound.canvas), theme.current().text, 90) > 300
     drive.press(window, "F", "-")
     assert seen(sound) == pytest.approx([0, 3])
 
@@ -142,7 +144,7 @@ def test_a_gap_in_a_log_is_drawn_as_a_gap(window, session, tmp_path):
     view, look = window.workbench.views.views["Timeline"], theme.current()
     for title in ("volts", "<b>amps"):
         assert (lane(view, title, 21, 29) == rgb(look.canvas)).all()
-        assert amount(lane(view, title, 31, 39), look.text, 60) > 500
+        assert amount(lane(view, title, 31, 39), look.text, 90) > 500
     assert not view.play.isVisible()
 
 
@@ -229,3 +231,26 @@ def test_without_a_device_or_the_library_it_says_so(window, sound, monkeypatch):
         drive.click(sound.play)
         assert words in drive.answer(window, "OK")
         assert not sound.player.playing
+
+
+def test_of_a_crowd_of_findings_each_keeps_a_bar(sound):
+    session, starts = sound.session, np.arange(40) * 600
+    crowd = [
+        Finding(
+            code=0,
+            p=0.99 - start / 1e6,
+            frame=1,
+            pieces=np.array([[start, 0, 200, 1]]),
+            length=200,
+            members=np.array([0]),
+        )
+        for start in starts
+    ]
+    found = Findings.of([[], crowd, [], []], [3 * RATE] * 4)
+    session.show_prediction(replace(session.prediction, candidates=found), session.stamp)
+    picture, top = pixels(sound.canvas), int(sound.canvas.sheet.body.top())
+    for start in starts[-10:]:
+        inside, beside = (picture[top - 2, at(sound, (start + n) / RATE).x()] for n in (100, 400))
+        assert (inside == rgb(session.colour("defect"))).all() and (inside != beside).any()
+    click(sound.canvas, at(sound, (starts[35] + 100) / RATE))
+    assert sound.canvas.sheet.current.text == "36 defect"
