@@ -46,7 +46,7 @@ def main() -> None:
         window.open_actions.open_sample(name)
         settle()
         window.banners.clear()
-        window.workbench.views.show_view("Image")
+        window.workbench.views.show_view(session.medium.detail_view)
         settle()
 
     try:
@@ -61,6 +61,8 @@ def main() -> None:
         settle()
         corner = views.mapTo(window, views.rect().topLeft())
         save("gallery", QRect(corner.x(), corner.y(), views.width(), 422))
+        open_sample("spoken-digits")
+        save("timeline", window.rect())
         open_sample("ground-cover")
         save("proportions", window.rect())
     finally:

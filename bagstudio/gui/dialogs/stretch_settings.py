@@ -42,7 +42,11 @@ class StretchSettingsDialog(QDialog):
         self._medium, self._recipe, given = medium, dataset.recipe, dataset.recipe.given()
         self._accepting = False
         self.setWindowTitle(medium.settings_title)
-        self.fields = {"min_size": QLineEdit(given.get("min_size", ""), placeholderText="none")}
+        self.fields = {
+            "min_size": QLineEdit(
+                given.get("min_size", ""), placeholderText=f"None, or {medium.unit.examples}"
+            )
+        }
         for name, unit in (("window", medium.unit.symbol), ("max_frequency", "")):
             if name in given:
                 text = f"{given[name]:.12g} {unit}".strip()
@@ -52,7 +56,10 @@ class StretchSettingsDialog(QDialog):
             box.addItems(list(dict.fromkeys([*medium.choices[name], given[name]])))
             box.setCurrentText(given[name])
             box.currentIndexChanged.connect(self._check)
-        self.cost, self.problem = label("", "muted", wrap=True), label("", "error", wrap=True)
+        self.cost, self.problem = (
+            label("Checking…", "muted", wrap=True),
+            label("", "error", wrap=True),
+        )
         self.cost.setMinimumHeight(3 * self.fontMetrics().lineSpacing())
         buttons, self.ok = accept_or_cancel(self, "Use these settings")
         self.ok.setProperty("role", "primary")

@@ -137,7 +137,7 @@ class Wall(View):
             self.progress.setText("")
             return
         pictured = medium_of(session.dataset).is_pictured
-        self._lists.setCurrentWidget(self.cards if pictured else self.table)
+        self._lists.setCurrentWidget(self.cards if session.medium.has_places else self.table)
         self.setFocusProxy(self._view)
         self.pictures.setVisible(pictured)
         self.telling.setVisible(not pictured)

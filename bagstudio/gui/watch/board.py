@@ -19,19 +19,27 @@ _SHOWN = Qt.ItemDataRole.UserRole
 
 
 class PictureView(QWidget):
-    """A picture that fills the room it has, or else a sentence."""
+    """A picture that fills the room it has, or else passages, or else a sentence."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.image, self.message = QImage(), "The latest file appears here."
+        self.image, self.passages, self.message = QImage(), "", "The latest file appears here."
 
-    def show_picture(self, jpeg: bytes, message: str) -> None:
-        self.image, self.message = QImage.fromData(jpeg), message
+    def show_picture(self, jpeg: bytes, passages: str, message: str) -> None:
+        self.image, self.passages, self.message = QImage.fromData(jpeg), passages, message
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), QColor(theme.current().canvas))
+            if self.passages:
+                font = self.font()
+                font.setPointSizeF(1.4 * font.pointSizeF())
+                painter.setFont(font)
+                painter.setPen(QColor(theme.current().text))
+                area = self.rect().adjusted(32, 24, -32, -24)
+                painter.drawText(area, Qt.TextFlag.TextWordWrap, self.passages)
+                return
             if self.image.isNull():
                 paint_message(painter, self.rect(), self.message)
                 return
@@ -114,8 +122,8 @@ class Board(QWidget):
         self.verdict.setStyleSheet(f"color: {_colour(shown.tone)}; font-size: 28px")
         self.file.setText(f"{shown.file}, at {shown.time}" if shown.file else "")
         show_text(self.detail, shown.detail)
-        instead = shown.passages or shown.file or "The latest file appears here."
-        self.picture.show_picture(shown.picture, instead)
+        instead = shown.file or "The latest file appears here."
+        self.picture.show_picture(shown.picture, shown.passages, instead)
         self.rows.clear()
         self.rows.setColumnCount(len(shown.headings))
         self.rows.setHeaderLabels(list(shown.headings))

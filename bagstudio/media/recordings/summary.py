@@ -92,14 +92,14 @@ def summarise(trace: Trace, first: int, span: int, columns: int) -> Summary:
             sound = np.concatenate([behind, np.nan_to_num(block.mean(axis=1))], dtype=np.float32)
             due = np.arange(done, np.searchsorted(frames, at - frame, "right"))
             cuts = sliding_window_view(sound, frame)[frames[due] - (at - len(sound))]
-            np.maximum.at(made.spectrum, due // each, _spectra(cuts, trace.rate))
+            np.maximum.at(made.spectrum, due // each, _spectra(cuts, trace))
             behind, done = sound[-frame:], done + len(due)
     return made
 
 
-def band_of(frequency: float, rate: float) -> float:
+def band_of(frequency: float, trace: Trace) -> float:
     """Where a frequency lies in a spectrum, from 0 to 1."""
-    return float(np.log1p(frequency / _MEL_BREAK) / np.log1p(rate / 2 / _MEL_BREAK))
+    return float(np.log1p(frequency / _MEL_BREAK) / np.log1p(trace.top / _MEL_BREAK))
 
 
 def _widen(summary: Summary, samples: Array, offset: int, span: int) -> None:
@@ -114,10 +114,11 @@ def _frame_length(rate: float) -> int:
     return int(2 ** max(round(np.log2(rate * _FRAME_SECONDS)), 4))
 
 
-def _spectra(frames: Array, rate: float) -> Array:
+def _spectra(frames: Array, trace: Trace) -> Array:
     length = frames.shape[1]
     amplitudes = np.abs(np.fft.rfft(frames * np.hanning(length).astype(np.float32))) * 4 / length
-    lowest = _MEL_BREAK * np.expm1(np.arange(BANDS) / BANDS * np.log1p(rate / 2 / _MEL_BREAK))
-    bands = np.maximum.reduceat(amplitudes, np.rint(lowest * length / rate).astype(int), axis=1)
+    lowest = _MEL_BREAK * np.expm1(np.arange(BANDS) / BANDS * np.log1p(trace.top / _MEL_BREAK))
+    bins = np.rint(np.append(lowest, trace.top) * length / trace.rate).astype(int)
+    bands = np.maximum.reduceat(amplitudes[:, : bins[-1] + 1], bins[:-1], axis=1)
     levels = 1 + 20 * np.log10(bands + 1e-12) / DECIBELS
     return np.asarray((255 * levels.clip(0, 1)).astype(np.uint8))

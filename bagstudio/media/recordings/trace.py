@@ -19,9 +19,16 @@ class Trace:
         may end early with the file, raises ``InputError`` where that cannot be read, and may be
         called on several threads at once.
     audible : whether it is sound, from -1 to 1, which gets a spectrogram and can be played.
+    highest : the frequency above which the encoder ignores it, if any.
     """
 
     channels: tuple[str, ...]
     rate: float
     blocks: Callable[[int, int], Iterator[Array]]
     audible: bool = False
+    highest: float | None = None
+
+    @property
+    def top(self) -> float:
+        """The frequency at which its spectrogram ends."""
+        return min(self.highest or self.rate, self.rate / 2)

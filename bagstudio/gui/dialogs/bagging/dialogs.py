@@ -153,7 +153,7 @@ class MakeBagsDialog(RuleDialog):
         words = (
             "Make bags",
             f"A bag is a group of {session.nouns.instances} that gets one label. To make one by "
-            "hand, draw on an image, or select in the scatter or the table.",
+            "hand, select instances in a view, or draw on an image.",
         )
         self.within = QCheckBox("Only divide the present bags")
         self._divisible = len(dataset) < dataset.bags.n_instances

@@ -47,9 +47,7 @@ def trace_lanes(
         )
     if trace.audible:
         drawn = ink.spectrogram(seen.spectrum, int(summaries.overview.spectrum.max()))
-        notes = [
-            (1 - band_of(hz, trace.rate), text) for hz, text in _PITCHES if hz < trace.rate / 2
-        ]
+        notes = [(1 - band_of(hz, trace), text) for hz, text in _PITCHES if hz < trace.top]
         rest = area.adjusted(0, height * len(channels), 0, 0)
         lanes.append(Lane("Spectrogram", rest, inked(drawn, colours.text), notes))
     return lanes

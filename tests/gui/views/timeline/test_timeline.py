@@ -49,9 +49,9 @@ def test_a_tone_shows_in_the_waveform_the_spectrogram_and_the_overlay(sound):
     ink = theme.current().text
     loud, quiet = (amount(lane(sound, "Waveform", t, t + 0.3), ink, 50) for t in (2.1, 1.1))
     assert loud > 5 * quiet > 0
-    # The tone has 891 Hz, which is 43% of the way up.
+    # The tone has 891 Hz, which is 45% of the way up.
     darkness = 255 - lane(sound, "Spectrogram", 2.1, 2.4).mean(axis=(1, 2))
-    assert 1 - darkness.argmax() / len(darkness) == pytest.approx(0.43, abs=0.03)
+    assert 1 - darkness.argmax() / len(darkness) == pytest.approx(0.45, abs=0.03)
     assert amount(pixels(sound.canvas), orange) == 0
 
 
