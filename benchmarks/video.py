@@ -1,8 +1,9 @@
-"""Video: scores on a footpath's clips, and the cost of an hour.
+"""Video: scores on a footpath's clips, and the cost of a longer one.
 
 python -m benchmarks.video [scores] [long]
 
-Both read recordings/ped2 from BAGSTUDIO_TEST_DATA.
+Both read recordings/ped2 from BAGSTUDIO_TEST_DATA. ``long`` times the encoding only while the
+feature cache lacks its videos.
 """
 
 import tempfile
@@ -83,7 +84,7 @@ def applying(path: Path) -> Work:
 
 def long() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        for minutes in (6, 60):
+        for minutes in (1, 10):
             path = joined(Path(folder) / f"{minutes}.mp4", minutes)
             print(f"{minutes} minutes:", measure(applying, path, timeout=1200))
 
