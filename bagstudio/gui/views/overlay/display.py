@@ -118,6 +118,8 @@ class Display(SharedState):
             return False
         # Regions of every class fill the picture, and their lines would hide the heatmap.
         sought = prediction.leads_with_shares and prediction.background is not None
+        medium = self.session.medium
+        sought |= medium.has_axis and not medium.has_pictures and prediction.background is not None
         over_heat = layer == "heatmap" and (
             sought or prediction.findings_decide or prediction.counts_findings
         )

@@ -12,6 +12,7 @@ from bagstudio.media.stretches.units import SECONDS, Unit
 
 # Tick spacings that suit a clock, in seconds. Below them the decimal ones do.
 _CLOCK_STEPS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, *(3600 * np.r_[1, 2, 3, 6, 12]))
+_DECIMAL_STEPS, _DAY = np.array([1, 2, 5, 10]), 86_400
 _TICK_PIXELS = 90
 # One notch of the wheel, which is 120 of its units, pans by this many pixels.
 _NOTCH_PIXELS = 80
@@ -66,22 +67,20 @@ class TimeBox(BoundedViewBox):
             super().wheelEvent(event, axis)
 
 
-class TimeAxis(pg.DateAxisItem):
-    """Ticks as a clock shows them, as dates, or as plain numbers."""
+class TimeAxis(pg.AxisItem):
+    """Ticks as a clock shows them, as dates, or as plain numbers. Each is complete by itself."""
 
     def __init__(self) -> None:
-        # The dates of a log are shown as they were written, whatever the user's time zone.
-        super().__init__(utcOffset=0)
+        super().__init__("bottom")
         self.unit: Unit = SECONDS
         self.dated = False
         self.setStyle(tickLength=4, tickTextOffset=3)
 
     def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
-        if self.dated:
-            return list(super().tickValues(low, high, size))
-        widest = max(len(text) for text in self.tickStrings([low, high], 1, (high - low) / 20))
-        least = (high - low) * max(_TICK_PIXELS, 11 * widest) / max(size, 1)
-        steps = 10.0 ** math.floor(math.log10(least)) * np.array([1, 2, 5, 10])
+        widest = max(len(text) for text in self.tickStrings([low, high], 1, (high - low) / 10))
+        least = (high - low) * max(_TICK_PIXELS, 9 * widest) / max(size, 1)
+        unit = _DAY if self.unit is SECONDS and least > _CLOCK_STEPS[-1] else 1
+        steps = unit * 10.0 ** math.floor(math.log10(max(least / unit, unit > 1))) * _DECIMAL_STEPS
         if self.unit is SECONDS and 1 < least <= _CLOCK_STEPS[-1]:
             steps = np.array(_CLOCK_STEPS)
         step = float(steps[steps >= least][0])
@@ -89,6 +88,5 @@ class TimeAxis(pg.DateAxisItem):
         return [(step, ticks.tolist())]
 
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
-        if self.dated:
-            return list(super().tickStrings(values, scale, spacing))
-        return [self.unit.place_words(value, spacing) for value in values]
+        texts = [self.unit.place_words(value, spacing, self.dated) for value in values]
+        return [text.partition(" ")[0] for text in texts] if spacing >= _DAY else texts

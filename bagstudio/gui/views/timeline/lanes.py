@@ -28,9 +28,10 @@ def trace_lanes(
     seen = summaries.across(edges)
     # Loudness is compared across a recording, while a sensor may drift by more than it moves.
     ends = ink.limits(summaries.overview, centred=True) if trace.audible else ink.limits(seen)
-    height = area.height() * (ink.WAVEFORM if trace.audible else 1) // len(channels)
+    curves = area.height() * (ink.WAVEFORM if trace.audible else 1)
+    tops = np.linspace(0, curves, len(channels) + 1).round()
     lanes = []
-    for place, channel in enumerate(channels):
+    for channel, top, height in zip(channels, tops[:-1], np.diff(tops), strict=True):
         low, high = seen.low[:, channel], seen.high[:, channel]
         drawn = ink.curve(low, high, ends[channel], max(round(height * ratio), 1), ratio)
         gaps, notes = np.isnan(low), []
@@ -39,7 +40,7 @@ def trace_lanes(
         lanes.append(
             Lane(
                 "Waveform" if trace.audible else trace.channels[channel],
-                QRectF(0, area.top() + place * height, area.width(), height),
+                QRectF(0, area.top() + top, area.width(), height),
                 inked(drawn, colours.text),
                 notes,
                 [] if summaries.reading else bands(np.where(gaps, 0, -1), ratio),
@@ -48,7 +49,7 @@ def trace_lanes(
     if trace.audible:
         drawn = ink.spectrogram(seen.spectrum, int(summaries.overview.spectrum.max()))
         notes = [(1 - band_of(hz, trace), text) for hz, text in _PITCHES if hz < trace.top]
-        rest = area.adjusted(0, height * len(channels), 0, 0)
+        rest = area.adjusted(0, tops[-1], 0, 0)
         lanes.append(Lane("Spectrogram", rest, inked(drawn, colours.text), notes))
     return lanes
 

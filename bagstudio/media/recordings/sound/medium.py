@@ -85,4 +85,6 @@ class Sound(Recordings):
             for block in decode.samples(existing_path(own), first, last):
                 yield block @ np.full((block.shape[1], 1), 1 / block.shape[1], np.float32)
 
-        return Trace(("Sound",), rate_of(own), blocks, audible=True)
+        return Trace(
+            ("Sound",), rate_of(own), blocks, audible=True, highest=self.options.max_frequency
+        )

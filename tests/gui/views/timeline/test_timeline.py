@@ -163,6 +163,14 @@ def test_the_axis_reads_like_a_clock(qapp, low, high, texts):
     assert axis.tickStrings([1500], 1, 500) == ["1,500"]
 
 
+def test_the_axis_of_a_dated_log_names_the_day(qapp):
+    axis = TimeAxis()
+    axis.dated = True
+    for days, second in ((14, "1970-01-03"), (1, "1970-01-01 06:00")):
+        ((spacing, ticks),) = axis.tickValues(0, days * 86_400, 700)
+        assert axis.tickStrings(ticks, 1, spacing)[1] == second
+
+
 class NoDevice(Exception):
     pass
 
