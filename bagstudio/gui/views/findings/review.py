@@ -49,6 +49,7 @@ class FindingReview(SharedState):
         self.close_up = False
         self._bag = -1
         self._arriving = False
+        session.closing.connect(self._let_go)
         session.dataset_changed.connect(self._forget)
         session.current_bag_changed.connect(self._refresh)
         session.labels_changed.connect(self._refresh)
@@ -163,6 +164,11 @@ class FindingReview(SharedState):
         self.session.set_current_bag(bag)
         self.close_up, self._arriving = close_up, True
         self._refresh()
+
+    def _let_go(self) -> None:
+        """The prediction goes before the next project is announced, and lists ask meanwhile."""
+        self.found, self.answers, self.current = [], [], None
+        self.changed.emit()
 
     def _forget(self) -> None:
         self._bag = -1

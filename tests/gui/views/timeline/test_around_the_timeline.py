@@ -3,6 +3,8 @@
 import pytest
 from PySide6.QtWidgets import QDialog
 
+from bagstudio import formats
+from bagstudio.core.data_options import DataOptions
 from bagstudio.gui.widgets import theme
 from tests.gui import drive
 from tests.gui.views.look import amount, calm, open_tab, pixels
@@ -67,3 +69,15 @@ def test_settings_are_checked_and_labels_outlast_them(window, sound, session):
     assert len(middles) and middles.min() >= 2 and middles.max() <= 2.5
     session.undo()
     assert session.dataset.recipe.min_size is None
+
+
+def test_a_table_opens_in_place_of_recordings_with_findings(window, sound, table_file, tmp_path):
+    rows, listed = window.workbench.findings.rows, []
+    assert rows.rowCount()
+    window.session.closing.connect(lambda: listed.append(rows.rowCount()))
+    table = formats.read(table_file, DataOptions())
+    drive.open_dataset(window.session, table, tmp_path / "table.bagproj")
+    calm(window)
+    assert listed == [0]
+    assert not sound.isVisible() and not window.workbench.findings.isVisible()
+    assert window.commands.buttons["Scale and region"].isVisible()
