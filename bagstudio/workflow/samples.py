@@ -102,7 +102,7 @@ _SAMPLES = (
         "at-least-one",
         "60 of 90 clips of spoken digits are labelled seven or none, and no label says when. "
         "Play what the model finds, and label more with the number keys. "
-        "The encoder whisper-tiny, in Sound settings, hears words far better.",
+        "The encoder whisper-tiny, in Sound settings, hears words better.",
         "clips",
         DataOptions(background="none").having(
             encoder="basic", max_frequency=3600, labels="labels.csv", events="events.csv"
