@@ -1,9 +1,8 @@
-"""Documents: the scores on reviews, the encoders beside transformers, and long input.
+"""Documents: the encoders beside transformers, and long input.
 
-python -m benchmarks.documents [reviews] [peer] [long]
+python -m benchmarks.documents [peer] [long]
 
-``reviews`` and ``peer`` read documents/reviews from BAGSTUDIO_TEST_DATA, and ``peer`` needs torch
-and transformers.
+``peer`` reads documents/reviews from BAGSTUDIO_TEST_DATA, and needs torch and transformers.
 """
 
 import os
@@ -16,13 +15,11 @@ from pathlib import Path
 
 import numpy as np
 
-import bagstudio
 from bagstudio import formats
 from bagstudio.core.arrays import Array
 from bagstudio.core.data_options import DataOptions
 from bagstudio.media.documents.encoders import NETWORKS, MiniLm
 from bagstudio.media.documents.medium import Documents
-from bagstudio.media.documents.options import BASIC
 from bagstudio.media.documents.passages import running
 from bagstudio.workflow.samples import SAMPLES
 from benchmarks.datasets import data_folder, print_table, run_parts
@@ -41,15 +38,6 @@ def paragraphs(characters: int) -> Iterator[str]:
         if (characters := characters - len(text)) < 0:
             return
         yield text
-
-
-def reviews() -> None:
-    folder, rows = data_folder() / "documents" / "reviews", []
-    for encoder in (*NETWORKS, BASIC):
-        data = bagstudio.read(folder, events=folder / "events.csv", encoder=encoder)
-        found = bagstudio.cross_validate(data, assumption="fraction").summary()
-        rows.append([encoder, found["bag"]["auc"], found["instance"]["auc"]])
-    print_table(["Encoder", "Document AUC", "Sentence AUC"], rows, "Reviews, fraction")
 
 
 def transformers(kind: type[MiniLm]) -> Callable[[list[str]], Array]:
@@ -125,4 +113,4 @@ def long() -> None:
 
 
 if __name__ == "__main__":
-    run_parts({"reviews": reviews, "peer": peer, "long": long}, __doc__)
+    run_parts({"peer": peer, "long": long}, __doc__)
