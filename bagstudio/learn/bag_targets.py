@@ -54,6 +54,34 @@ class BagTargets:
         """Whether each bag is the only one of some class."""
         return np.asarray(self.values[:, self.values.sum(axis=0) == 1].any(axis=1))
 
+    @property
+    def contrasts(self) -> Array:
+        """The classes to tell from the rest, the commonest first. Of two that exclude each other,
+        one is enough; see ``mirrored``."""
+        counts = self.values.sum(axis=0)
+        order = np.argsort(-counts, kind="stable")
+        order = order[(counts[order] > 0) & (counts[order] < len(self))]
+        return order[:1] if self.empty is None and len(order) == 2 else order
+
+    def mirrored(self, columns: Array) -> Array:
+        """Decision values or weights with a column per class, of which only the ``contrasts`` are
+        filled in. The second of two classes gets the opposite of the first."""
+        present = np.flatnonzero(self.values.any(axis=0))
+        if self.empty is None and len(present) == 2:
+            columns[:, present] -= columns[:, present[::-1]]
+        return columns
+
+    def scores(self, decisions: Array) -> Array:
+        """Scores from decision values, whose margins lie at -1 and 1."""
+        shares = self.values.mean(axis=0)
+        return np.asarray(((decisions + 1) / 2 - shares) * (shares % 1 > 0))
+
+    def groups_by_size(self) -> list[Array]:
+        """For each size of group, the (groups, size) positions of their bags."""
+        sizes = np.bincount(self.groups)[self.groups]
+        order = np.argsort(self.groups, kind="stable")
+        return [order[sizes[order] == size].reshape(-1, size) for size in np.unique(sizes)]
+
     def pick(self, most: int, seed: int) -> Array:
         """The rising positions of about ``most`` bags at most; rare classes keep all of theirs."""
         order = np.random.default_rng(seed).permutation(len(self))

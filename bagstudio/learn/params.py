@@ -15,7 +15,8 @@ STORED_ESTIMATOR = "scikit-learn "
 class Param:
     """A choice, a switch, or a number in a range. A default of None means "from the data".
 
-    One that ``takes_estimators`` accepts a scikit-learn classifier in the place of a choice.
+    One that ``takes_estimators`` accepts a scikit-learn classifier in the place of a choice. One
+    that ``takes_auto`` may be left to the data though its default is not.
     """
 
     default: Any
@@ -24,6 +25,7 @@ class Param:
     high: float | None = None
     choices: tuple[str, ...] = ()
     takes_estimators: bool = False
+    takes_auto: bool = False
 
     @property
     def kind(self) -> type:
@@ -34,7 +36,9 @@ class Param:
     def allowed(self) -> str:
         if self.choices:
             return ", ".join(self.choices)
-        return "true, false" if self.kind is bool else f"{self.low:g} to {self.high:g}"
+        if self.kind is bool:
+            return "true, false"
+        return f"{self.low:g} to {self.high:g}" + ", or auto" * self.takes_auto
 
     def parse(self, name: str, value: Any) -> Any:
         """The value, which may be typed text, in this parameter's type and range."""
@@ -43,7 +47,7 @@ class Param:
         text = str(value).strip().lower()
         if self.takes_estimators and text.startswith(STORED_ESTIMATOR):
             return value
-        if self.default is None and (value is None or text == "auto"):
+        if (self.default is None or self.takes_auto) and (value is None or text == "auto"):
             return None
         if self.choices:
             for choice in self.choices:
@@ -70,9 +74,10 @@ def param(
     *,
     choices: Sequence[str] = (),
     takes_estimators: bool = False,
+    takes_auto: bool = False,
 ) -> Any:
     """Declare a parameter as a field of a learner's dataclass."""
-    declared = Param(default, help, low, high, (*choices,), takes_estimators)
+    declared = Param(default, help, low, high, (*choices,), takes_estimators, takes_auto)
     return field(default=default, metadata={"param": declared})
 
 
@@ -80,6 +85,11 @@ def fraction_param(default: float | None = None) -> Any:
     """The parameter of the assumption, and of the combiner, ``fraction``."""
     meaning = "The part of a bag's instances from which the bag has their class."
     return param(default, meaning + " By default the labels show it." * (default is None), 1e-4, 1)
+
+
+def variant_param(default: str, other: str, meaning: str) -> Any:
+    """The parameter ``variant``, of which one choice is "published": the paper's algorithm."""
+    return param(default, meaning, choices=(default, other))
 
 
 def learned(*, optional: bool = False) -> Any:

@@ -56,6 +56,15 @@ _MEMBERS = {
     "matching of instances": "matching",
     "an instance scorer": "instance-scorer",
 }
+# Parameters that are new, with the values under which a method is what it was in format 1.
+_PARAMS = {
+    "divergence-kernel": {"base": "ridge"},
+    "ica": {"variant": "stacked"},
+    "mi-graph": {"base": "ridge"},
+    "mi-svm": {"variant": "rare-witnesses"},
+    "set-kernel": {"base": "ridge"},
+    "subspace-kernel": {"base": "ridge"},
+}
 
 
 def model(description: dict[str, Any]) -> None:
@@ -65,6 +74,8 @@ def model(description: dict[str, Any]) -> None:
     description["counted"] = None
     for node in _objects(description["parts"]):
         _rename(node)
+        if node.get("method") in _PARAMS:
+            node["params"]["dict"] |= _PARAMS[node["method"]]
         if node.get("method") == "auto-bags":
             weights = node["fitted"]["dict"]["weights_"]
             weights["dict"] = {_member(key): value for key, value in weights["dict"].items()}

@@ -25,6 +25,8 @@ from bagstudio.learn.state import pack, unpack
 from bagstudio.learn.stored import schema
 
 CLASSES = ("good", "crack", "stain")
+# Under its paper's distance, bags that share their background are all neighbours.
+UNPUBLISHED = {"citation-knn": {"distance": "mean-min"}}
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ class Case:
 
     def new(self, **params):
         """The learner, told the scenario and assumption if it asks, as a model would tell it."""
-        learner = create(self.method, **params)
+        learner = create(self.method, **UNPUBLISHED.get(self.method, {}) | params)
         told = {"scenario": self.scenario, "assumption": self.assumption}
         return learner.set_params(**{k: v for k, v in told.items() if k in learner.get_params()})
 

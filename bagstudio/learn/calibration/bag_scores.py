@@ -16,6 +16,8 @@ from bagstudio.learn.classifiers.combiners import (
 )
 from bagstudio.learn.stored import require, shaped, stored
 
+_TIE_BREAK = 1e-4
+
 
 @stored("bag-calibration")
 class Calibration:
@@ -49,6 +51,12 @@ class Calibration:
                     else platt_curve(held_out[:, code], has)
                 )
         return cls(slopes, shifts, targets.empty)
+
+    def unshifted(self, favoured: int | None) -> "Calibration":
+        """The same slopes, under which the highest score wins; a tie goes to the ``favoured``."""
+        shifts = np.where(self.slopes > 0, 0, self.shifts)
+        shifts[favoured or 0] += _TIE_BREAK
+        return Calibration(self.slopes, shifts, self.empty)
 
     def __call__(self, scores: Array) -> Array:
         logits = np.tanh(scores) * self.slopes + self.shifts

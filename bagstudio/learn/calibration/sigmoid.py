@@ -9,6 +9,8 @@ from bagstudio.learn.instance_scorer.losses import cross_entropy, joint_loss
 from bagstudio.learn.solvers.optimisers import lbfgs
 
 _BINS = 200
+# The least factor on logits, which keeps their ranking however badly they validate.
+_LEAST_TRUST = 0.05
 # At most this part of the background's instances may look more like a witness than not.
 _FALSE_ALARMS = 0.02
 # The least slope per standard deviation of the background, which keeps its chances near 0.
@@ -39,6 +41,22 @@ def platt_curve(scores: Array, positive: Array) -> tuple[float, float]:
     fitted = lbfgs(objective, np.array([0, np.log(found / others)]), 50, 1e-9)
     slope = float(np.exp(min(fitted[0], 8))) / spread
     return slope, float(fitted[1]) - slope * centre
+
+
+def tempering(logits: Array, positive: Array) -> tuple[float, float]:
+    """The curve that draws too sure ``logits`` towards the classes' odds, as far as these held-out
+    labels ask. Platt's shift is left out: fits to fewer bags would put it in the wrong place."""
+    from scipy.optimize import minimize_scalar
+
+    found, others = int(positive.sum()), int((~positive).sum())
+    targets = np.where(positive, (found + 1) / (found + 2), 1 / (others + 2))
+    odds, logits = float(np.log(found / others)), logits.astype(np.float64)
+
+    def loss(factor: float) -> float:
+        return cross_entropy(odds + factor * (logits - odds), targets, np.ones(1))[0]
+
+    factor = float(minimize_scalar(loss, bounds=(_LEAST_TRUST, 1), method="bounded").x)
+    return factor, odds * (1 - factor)
 
 
 def presence_log_loss(pooled: Array, targets: LossTargets) -> float:

@@ -19,6 +19,8 @@ from bagstudio.learn.stored import require, shaped, stored
 
 # Bags are handled in runs of this many instances, which bounds the memory of any embedding.
 RUN_ROWS = 16_384
+# A set kernel's gamma, over the median squared distance between instances.
+WIDE, NARROW = 1.5, 4.5
 _GRAPH_SAMPLE = 256
 
 
@@ -87,21 +89,30 @@ class Closeness:
 class KernelMean:
     """The sum of the instances in a Gaussian kernel's space, scaled to length 1, so that inner
     products are the normalised set kernel. Several ``bases`` on the same landmarks give the sum
-    of their kernels. With ``graph``, the instances are weighted by ``graph_weights``."""
+    of their kernels. With ``graph``, the instances are weighted by ``graph_weights``. If
+    ``averaged``, the sum is divided by the instances' total weight instead."""
 
     bases: tuple[Nystroem, ...]
     graph: bool = False
+    averaged: bool = False
 
     def __post_init__(self) -> None:
         require(len({basis.landmarks.shape for basis in self.bases}) == 1, "landmarks differ")
 
     @classmethod
     def fit(
-        cls, bags: Bags, count: int, gamma: float | None, seed: int, *, graph: bool = False
+        cls,
+        bags: Bags,
+        count: int,
+        gamma: float | None,
+        seed: int,
+        *,
+        graph: bool = False,
+        rates: tuple[float, ...] = (WIDE, NARROW),
     ) -> "KernelMean":
-        """Without ``gamma``, a wide and a narrow kernel are taken from the data."""
+        """Without ``gamma``, there is a kernel for each of the ``rates``."""
         points = landmarks_of(bags, count, seed)
-        gammas = [gamma] if gamma else (kernel_gamma(points, seed) * np.array([1.5, 4.5])).tolist()
+        gammas = [gamma] if gamma else (kernel_gamma(points, seed) * np.array(rates)).tolist()
         return cls(tuple(Nystroem.on(points, gamma) for gamma in gammas), graph)
 
     def __call__(self, bags: Bags) -> Array:
@@ -110,6 +121,9 @@ class KernelMean:
         chunks = ((rows, self._similarities(block, rows, weights)) for rows, block in blocks)
         sums = np.split(reduce_by_bag(bags, chunks, np.add), len(self.bases), axis=1)
         parts = [total @ basis.whitening for total, basis in zip(sums, self.bases, strict=True)]
+        if self.averaged:
+            totals = bags.sizes if weights is None else bags.sum(weights)
+            return np.asarray(np.hstack(parts) / totals[:, None], np.float32)
         # The floor keeps a bag that is far from every landmark at the origin.
         return np.hstack([p / (np.linalg.norm(p, axis=1, keepdims=True) + 1e-6) for p in parts])
 

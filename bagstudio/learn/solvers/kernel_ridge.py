@@ -39,7 +39,7 @@ def fit_ridge(
     """
     checkpoint()
     kernel = kernel.astype(np.float64)
-    return _fit(kernel, *_spectrum(kernel, references), targets, C)
+    return _fit(kernel, *spectrum(kernel, references), targets, C)
 
 
 def fit_linear_ridge(vectors: Array, targets: BagTargets, C: float | None = None) -> RidgeFit:
@@ -72,7 +72,7 @@ def _fit(
     return RidgeFit(weights, -kernel.mean(axis=0) @ weights, np.tensordot(posterior, held_out, 1))
 
 
-def _spectrum(kernel: Array, references: Array) -> tuple[Array, Array, Array]:
+def spectrum(kernel: Array, references: Array) -> tuple[Array, Array, Array]:
     """The centred kernel's eigenvectors and positive eigenvalues, and the weights on the kernel's
     columns that give each eigenvector. With fewer references than bags, it is Nyström's."""
     centred = kernel - kernel.mean(axis=0)
@@ -105,13 +105,10 @@ def _left_out(basis: Array, shrinks: Array, residuals: Array, targets: BagTarget
     count, wanted = len(basis), targets.centred
     basis = np.column_stack([basis, np.full(count, count**-0.5)])
     shrinks = np.column_stack([shrinks, np.ones(len(shrinks))])
-    sizes = np.bincount(targets.groups)[targets.groups]
-    order = np.argsort(targets.groups, kind="stable")
     scores = np.empty_like(residuals)
-    for size in np.unique(sizes):
-        rows = order[sizes[order] == size].reshape(-1, size)
+    for rows in targets.groups_by_size():
         misses = _group_residuals(basis[rows], shrinks, residuals[:, rows])
-        others = -wanted[rows].sum(axis=1, keepdims=True) / (count - size)
+        others = -wanted[rows].sum(axis=1, keepdims=True) / (count - rows.shape[1])
         scores[:, rows] = wanted[rows] - misses - others
     return scores
 

@@ -82,6 +82,35 @@ class PrimalSVM:
         leverage = np.minimum(leverage * active[rows], 0.999)
         return np.asarray((self.values[rows] - leverage * signs[rows]) / (1 - leverage))
 
+    def values_without(self, signs: Array, costs: Array, hidden: Array) -> Array:
+        """Every row's value if the rows of a mask were left out together, supposing the same."""
+        active = self._loss(signs, costs * ~hidden, self.w, self.values)[0].astype(np.float32)
+        step = self._newton(active, signs.astype(np.float32))
+        return np.asarray(self.values + self.features @ step)
+
+    def groups_left_out(self, signs: Array, costs: Array, groups: list[Array]) -> Array:
+        """Like ``left_out`` for all rows, where each row of the (groups, size) arrays of positions
+        is left out as a whole."""
+        from scipy.linalg import solve_triangular
+
+        if all(rows.shape[1] == 1 for rows in groups):
+            return self.left_out(signs, costs, np.arange(len(signs)))
+        roots = np.sqrt(self._loss(signs, costs, self.w, self.values)[0])
+        support = self.features[roots > 0].astype(np.float64) * roots[roots > 0, None]
+        factor = np.linalg.cholesky(support.T @ support + np.eye(len(self.w)))
+        whitened = solve_triangular(factor, self.features.T, lower=True, check_finite=False).T
+        values = self.values.astype(np.float64)
+        for rows in groups:
+            checkpoint()
+            parts = whitened[rows] * roots[rows, None]
+            across, misses = parts.transpose(0, 2, 1), (roots * (signs - self.values))[rows, None]
+            if rows.shape[1] <= len(self.w):
+                step = across @ np.linalg.solve(np.eye(rows.shape[1]) - parts @ across, misses)
+            else:
+                step = np.linalg.solve(np.eye(len(self.w)) - across @ parts, across @ misses)
+            values[rows] -= (whitened[rows] @ step)[:, :, 0]
+        return values
+
     @staticmethod
     def _loss(signs: Array, costs: Array, w: Array, values: Array) -> tuple[Array, float]:
         """The costs of the rows inside the margin, and the objective."""

@@ -22,7 +22,10 @@ from bagstudio.learn.scaling import Scaler, check_finite
 from bagstudio.learn.solvers.optimisers import adam
 
 _BAGS_PER_STEP = 16
-_MIN_STEPS = 80
+_MIN_STEPS = 200
+# Over the root of a layer's inputs. From smaller weights, or with larger steps, the network narrows
+# to a few directions and learns small sets by heart.
+_START, _RATE = 0.9, 0.03
 
 
 class Attention(Learner):
@@ -44,8 +47,8 @@ class Attention(Learner):
     reads_blocks = True
 
     hidden: int = param(32, "Units in the instances' embedding.", 2, 1024)
-    epochs: int = param(8, "Passes over the bags; a small set gets a few more.", 1, 1000)
-    penalty: float = param(0.3, "Higher gives a smoother network.", 0.0, 1e4)
+    epochs: int = param(8, "Passes over the bags; a small set gets more.", 1, 1000)
+    penalty: float = param(1.0, "Higher gives a smoother network.", 0.0, 1e4)
 
     transform_: Scaler = learned()
     weights_: Array = learned()
@@ -56,7 +59,7 @@ class Attention(Learner):
         rng = np.random.default_rng(self.random_state)
         targets, order = LossTargets.of(labels, None, "all-same"), rng.permutation(len(bags))
         (batches,) = make_batches(bags, targets, self._transformed, [order], _BAGS_PER_STEP)
-        pieces = [rng.normal(0, 0.3 / np.sqrt(s[0]), s) * (len(s) - 1) for s in self._shapes]
+        pieces = [rng.normal(0, _START / np.sqrt(s[0]), s) * (len(s) - 1) for s in self._shapes]
         start = np.concatenate([piece.ravel() for piece in pieces]).astype(np.float32)
         decay = np.concatenate([np.full(piece.size, piece.ndim - 1) for piece in pieces])
         decay = (decay * self.penalty / len(batches)).astype(np.float32)
@@ -66,7 +69,8 @@ class Attention(Learner):
             return np.asarray(slope[1] + decay * flat)
 
         steps = max(self.epochs * len(batches), _MIN_STEPS)
-        self.weights_ = adam(gradient, start, batches, steps, 0.1 / np.sqrt(bags.n_features), rng)
+        rate = _RATE / np.sqrt(bags.n_features)
+        self.weights_ = adam(gradient, start, batches, steps, rate, rng)
 
     def _predict(self, bags: Bags, known: Array | None) -> Outputs:
         heads = scores_in_blocks(

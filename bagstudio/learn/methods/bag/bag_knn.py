@@ -39,7 +39,8 @@ def knn_radii(distances: Array, counts: Sequence[int]) -> Array:
 
 class BagKNN(BagLearner):
     """Nearest neighbours under a bag distance. Without ``k``, the votes for several are averaged by
-    how well each predicts held-out bags. An instance's score is the vote of the bags near it."""
+    how well each predicts held-out bags. With it, the majority decides, and a tie goes to the
+    background. An instance's score is the vote of the bags near it."""
 
     info = bag_info(
         "bag-knn", "Nearest bags", "Gives a bag the class of the training bags nearest to it."
@@ -66,7 +67,8 @@ class BagKNN(BagLearner):
         self.voters_ = ReferenceBags.of(bags, self.distance)
         # Where a class was thinned, each of its voters stands for more bags.
         self.weights_ = (prior / targets.values.mean(axis=0).clip(1e-9))[targets.strata]
-        self.votes_ = targets.values - prior
+        by_majority = self.k is not None and not self.sets_
+        self.votes_ = targets.values - (1 / len(prior) if by_majority else prior)
         self.gamma_ = 8 * kernel_gamma(bags, self.random_state)
         self.k_values_ = list(_K_VALUES) if self.k is None else [self.k]
         distances = embed(self.voters_, bags)
@@ -75,6 +77,8 @@ class BagKNN(BagLearner):
         held_out = targets.validated(self._scores(apart), self._scores(distances))
         self.k_weights_ = ensemble_weights(held_out, targets.centred)
         self.calibration_ = Calibration.fit(np.tensordot(self.k_weights_, held_out, 1), targets)
+        if by_majority:
+            self.calibration_ = self.calibration_.unshifted(self.background_)
 
     def _prepare_voters(self, apart: Array) -> None:
         """Fit anything that needs the distances between voters, infinite within a group."""

@@ -27,9 +27,11 @@ from bagstudio.learn.params import learned, param
 from bagstudio.learn.sampling import sample_evenly
 from bagstudio.learn.scaling import Scaler
 from bagstudio.learn.solvers.kernel_ridge import ensemble_weights, fit_ridge
+from bagstudio.learn.solvers.kernel_svm import fit_svm
 
 # Past this many labelled bags, the commonest classes are sampled.
 MAX_BAGS = 20_000
+KERNEL_BASES = ("svm", "ridge")
 _SCALE_INSTANCES = 400
 _MAX_STANDARD_SCORE = 1e4
 
@@ -72,6 +74,13 @@ def landmarks_param(default: int) -> Any:
     """The parameter ``landmarks`` of a method."""
     text = "With more training instances than this, a sample of this many stands for them."
     return param(default, text, 1, 4000)
+
+
+def embedding_base_param(default: str) -> Any:
+    """The parameter ``base`` of a method that embeds bags."""
+    text = "The classifier of the embedded bags; svm and ridge average kernels and tune themselves."
+    choices = tuple(dict.fromkeys((default, *KERNEL_BASES, *BASES)))
+    return param(default, text, choices=choices, takes_estimators=True)
 
 
 class BagLearner(Learner):
@@ -143,7 +152,8 @@ class BagLearner(Learner):
 
 
 class KernelLearner(BagLearner):
-    """A bag embedding, then ridge regression with kernels on it, calibrated on held-out bags.
+    """A bag embedding, then a support vector machine or ridge regression for each kernel on it.
+    Their scores are averaged and calibrated on held-out bags.
 
     Contributions follow the linear fit to the embedding, which is the whole model where the linear
     kernel is the only one.
@@ -153,8 +163,11 @@ class KernelLearner(BagLearner):
     metric: ClassVar[str] = "euclidean"
     rates: ClassVar[tuple[float, ...]] = (LINEAR,)
 
+    base: str = param(
+        "svm", "A support vector machine, or kernel ridge regression.", choices=KERNEL_BASES
+    )
     C: float | None = param(
-        None, "How closely to fit the training bags; by default from held-out bags.", 1e-6, 1e6
+        None, "How closely to fit the training bags; by default from the data.", 1e-6, 1e6
     )
 
     ensemble_: KernelEnsemble = learned()
@@ -173,7 +186,8 @@ class KernelLearner(BagLearner):
         self, embedding: Embedding, vectors: Array, references: Array, targets: BagTargets
     ) -> None:
         kernels = EmbeddingKernels.fit(embedding, vectors[references], self.metric, self.rates)
-        fits = [fit_ridge(K, references, targets, self.C) for K in kernels.of_vectors(vectors)]
+        fit_kernel = fit_svm if self.base == "svm" else fit_ridge
+        fits = [fit_kernel(K, references, targets, self.C) for K in kernels.of_vectors(vectors)]
         held_out = np.stack([fit.held_out for fit in fits])
         weights = ensemble_weights(held_out, targets.centred)
         self.ensemble_ = KernelEnsemble.of(kernels, fits, weights)
@@ -199,12 +213,7 @@ class EmbeddingLearner(KernelLearner):
 
     rates: ClassVar[tuple[float, ...]] = (LINEAR, 0.3, 1.5)
 
-    base: str = param(
-        "ridge",
-        "The classifier of the embedded bags; ridge averages kernels and tunes itself.",
-        choices=("ridge", *BASES),
-        takes_estimators=True,
-    )
+    base: str = embedding_base_param("svm")
 
     vector_scaler_: Scaler = learned(optional=True)
     classifiers_: list[Classifier] = learned(optional=True)
@@ -213,7 +222,8 @@ class EmbeddingLearner(KernelLearner):
         self, embedding: Embedding, vectors: Array, references: Array, targets: BagTargets
     ) -> None:
         super()._learn_vectors(embedding, vectors, references, targets)
-        if self.base == "ridge":
+        if self.base in KERNEL_BASES:
+            vars(self).pop("classifiers_", None)
             return
         self.vector_scaler_ = Scaler.standard(Bags(vectors, np.array([0, len(vectors)])))
         scaled, values = self.vector_scaler_(vectors), targets.values
@@ -225,7 +235,7 @@ class EmbeddingLearner(KernelLearner):
         ]
 
     def _bag_proba(self, bags: Bags) -> Array:
-        if self.base == "ridge":
+        if not hasattr(self, "classifiers_"):
             return super()._bag_proba(bags)
         scaled = self.vector_scaler_(self._embedded(bags))
         proba = [classifier.proba(scaled) for classifier in self.classifiers_]

@@ -1,16 +1,14 @@
 """An axis-parallel rectangle that holds an instance of each positive bag and few others."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from bagstudio.core.arrays import Array, select_runs
 from bagstudio.core.bags import Bags
 from bagstudio.core.metrics import auc
 from bagstudio.core.progress import checkpoint
-from bagstudio.learn.classifiers.predictors import RowScorer, scores_of
+from bagstudio.learn.classifiers.predictors import scores_of
 from bagstudio.learn.methods.witness.base import WitnessFinder, finder_info, starting_points
-from bagstudio.learn.params import param
+from bagstudio.learn.params import param, variant_param
 from bagstudio.learn.sampling import sample
 from bagstudio.learn.stored import shaped, stored
 
@@ -55,19 +53,21 @@ class APR(WitnessFinder):
         "Finds ranges of a few features that one instance of every positive bag lies within.",
     )
 
+    variant: str = variant_param(
+        "either-side",
+        "published",
+        "Also try a rectangle around the background, or only one around the witnesses.",
+    )
     margin: float = param(
         1.0, "How many standard deviations outside rule an instance out.", 0.0, 10.0
     )
     rounds: int = param(3, "The most rounds of growing and choosing features.", 1, 20)
 
-    def _find(self, bags: Bags, holds: Array) -> tuple[Sequence[RowScorer], Array]:
-        boxes, tops = [], []
-        for positive in holds.T:
-            tried = self._around_witnesses(bags, positive), _around_background(bags, positive)
-            better = int(np.argmax([auc(positive, scores) for _, scores in tried]))
-            boxes.append(tried[better][0])
-            tops.append(tried[better][1])
-        return boxes, np.column_stack(tops)
+    def _search(self, bags: Bags, positive: Array) -> tuple[Rectangle, Array]:
+        tried = [self._around_witnesses(bags, positive)]
+        if self.variant != "published":
+            tried.append(_around_background(bags, positive))
+        return max(tried, key=lambda found: auc(positive, found[1]))
 
     def _around_witnesses(self, bags: Bags, positive: Array) -> tuple[Rectangle, Array]:
         inside = bags[positive]

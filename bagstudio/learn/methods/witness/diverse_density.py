@@ -1,16 +1,16 @@
 """Diverse density: a point near an instance of every positive bag and far from all others."""
 
-from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Bags
 from bagstudio.learn.classifiers.combiners import softmax
-from bagstudio.learn.classifiers.predictors import RowScorer, scores_of
+from bagstudio.learn.classifiers.predictors import scores_of
 from bagstudio.learn.methods.witness.base import WitnessFinder, finder_info, starting_points
-from bagstudio.learn.params import param
-from bagstudio.learn.solvers.optimisers import adam
+from bagstudio.learn.params import param, variant_param
+from bagstudio.learn.solvers.optimisers import Objective, adam
 from bagstudio.learn.stored import shaped, stored
 
 # No instance is surer than exp(-_NEAREST), which keeps the slope of a negative one finite.
@@ -56,11 +56,12 @@ def with_squares(X: Array) -> Array:
 
 
 def density_loss(
-    point: Array, powers: Array, offsets: Array, positive: Array
+    point: Array, powers: Array, offsets: Array, positive: Array, mixed: bool = True
 ) -> tuple[float, Array]:
     """Minus the log of the noisy-or diverse density, and its gradient at ``point``.
 
     A positive bag is explained by any one of the concepts; the other bags must avoid them all.
+    Unless they are ``mixed``, each concept has to explain every bag, and their losses are averaged.
     """
     concepts = Concepts.at(point)
     distances = concepts.distances(powers) + _NEAREST
@@ -71,8 +72,11 @@ def density_loss(
     hazard = -np.add.reduceat(np.log1p(-near), offsets[:-1], axis=1)
     found = -np.expm1(-hazard)
     missed = far - np.log(found)
-    shares = softmax(-missed.T).T
-    explained = missed.min(axis=0) + np.log(len(found) * shares.max(axis=0))
+    if mixed:
+        shares = softmax(-missed.T).T
+        explained = missed.min(axis=0) + np.log(len(found) * shares.max(axis=0))
+    else:
+        shares, explained = np.full_like(missed, 1 / len(found)), missed.mean(axis=0)
     loss = np.where(positive, explained, hazard.mean(axis=0)).sum()
     by_bag = np.where(positive, shares * (1 / found - 1), -1 / len(found))
     pull = np.repeat(by_bag, sizes, axis=1) * near / (1 - near)
@@ -87,7 +91,8 @@ class DiverseDensity(WitnessFinder):
     """Diverse density (Maron and Lozano-Pérez 1998), with a weight for each feature.
 
     Gradient ascent starts from several instances of positive bags. These concepts climb together
-    as a mixture, so that witnesses of several kinds are found, and not just the commonest.
+    as a mixture, so that witnesses of several kinds are found, and not just the commonest. In the
+    published variant each climbs alone, and the one of the highest density is kept.
     """
 
     info = finder_info(
@@ -96,6 +101,9 @@ class DiverseDensity(WitnessFinder):
         "Finds points that every positive bag comes near and no background bag does.",
     )
 
+    variant: str = variant_param(
+        "mixture", "published", "Keep the concepts of all starts as a mixture, or only the best."
+    )
     starts: int = param(16, "How many instances the search starts from.", 1, 64)
     steps: int | None = param(
         None, "Steps of gradient ascent. By default 60 to 200, more for more bags.", 1, 5000
@@ -104,12 +112,17 @@ class DiverseDensity(WitnessFinder):
     def _width(self, bags: Bags) -> int:
         return 2 * bags.n_features + 4 * self.starts
 
-    def _find(self, bags: Bags, holds: Array) -> tuple[Sequence[RowScorer], Array]:
-        powers, found = with_squares(bags.X), []
-        for positive in holds.T:
-            point = self._climb(self._start(bags, positive), powers, bags, positive)
-            found.append(Concepts.at(point))
-        return found, bags.max(np.hstack([scores_of(concepts, bags.X) for concepts in found]))
+    def _search(self, bags: Bags, positive: Array) -> tuple[Concepts, Array]:
+        powers = with_squares(bags.X)
+        point = self._climb(self._start(bags, positive), powers, bags, positive)
+        if self.variant == "published":
+            each = np.split(point, point.shape[1], axis=1)
+            point = min(each, key=lambda one: self._misfit(one, powers, bags, positive))
+        concepts = Concepts.at(point)
+        return concepts, bags.max(scores_of(concepts, bags.X)[:, 0])
+
+    def _misfit(self, point: Array, powers: Array, bags: Bags, positive: Array) -> float:
+        return density_loss(point, powers, bags.offsets, positive)[0]
 
     def _start(self, bags: Bags, positive: Array) -> Array:
         centres, usual = starting_points(bags, positive, self.starts, self.random_state)
@@ -125,12 +138,14 @@ class DiverseDensity(WitnessFinder):
         return float(0.7 + np.log(np.median(bags.sizes)))
 
     def _climb(self, point: Array, powers: Array, bags: Bags, positive: Array) -> Array:
-        return descend(
-            lambda at: density_loss(at, powers, bags.offsets, positive), point, self._steps(bags)
-        )
+        return descend(self._loss(powers, bags.offsets, positive), point, self._steps(bags))
+
+    def _loss(self, powers: Array, offsets: Array, positive: Array) -> Objective:
+        mixed = self.variant == "mixture"
+        return partial(density_loss, powers=powers, offsets=offsets, positive=positive, mixed=mixed)
 
 
-def descend(loss: Callable[[Array], tuple[float, Array]], point: Array, steps: int) -> Array:
+def descend(loss: Objective, point: Array, steps: int) -> Array:
     # Adam takes full steps on any slope, so a pull to the start keeps it off rounding errors.
     rng = np.random.default_rng(0)
     return adam(lambda at, _: loss(at)[1] + 1e-5 * (at - point), point, [None], steps, _RATE, rng)

@@ -1,7 +1,5 @@
 """EM-DD: diverse density in which one instance stands for each bag."""
 
-from functools import partial
-
 import numpy as np
 
 from bagstudio.core.arrays import Array
@@ -37,12 +35,15 @@ class EMDD(DiverseDensity):
     def _reach(self, bags: Bags) -> float:
         return 0.7
 
+    def _misfit(self, point: Array, powers: Array, bags: Bags, positive: Array) -> float:
+        singles = np.arange(len(bags) + 1)
+        return density_loss(point, _nearest(point, powers, bags), singles, positive)[0]
+
     def _climb(self, point: Array, powers: Array, bags: Bags, positive: Array) -> Array:
         singles = np.arange(len(bags) + 1)
         for _ in range(0, self._steps(bags), _STEPS_PER_ROUND):
             chosen = _nearest(point, powers, bags)
-            loss = partial(density_loss, powers=chosen, offsets=singles, positive=positive)
-            point = descend(loss, point, _STEPS_PER_ROUND)
+            point = descend(self._loss(chosen, singles, positive), point, _STEPS_PER_ROUND)
         return point
 
 

@@ -102,7 +102,8 @@ def test_past_its_limits_a_method_samples_and_still_learns(method, monkeypatch):
     monkeypatch.setattr(bag_learner, "MAX_BAGS", 40)
     monkeypatch.setattr(bag_knn, "MAX_VOTERS", 12)
     monkeypatch.setattr(bag_distances, "REFERENCE_INSTANCES", 48)
-    learner = create(method).fit(*easy(count=60))
+    params = {"distance": "mean-min"} if method == "citation-knn" else {}
+    learner = create(method, **params).fit(*easy(count=60))
     bags, y, truth = witnesses(20, 8, 4, 1, width=4, gap=8)
     assert learner.score(bags, y) >= 0.85
     assert auc(truth == 1, learner.outputs(bags).instances[:, 1]) > 0.8

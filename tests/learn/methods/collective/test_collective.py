@@ -48,7 +48,7 @@ def train_bags(bags, codes):
 def new(method):
     if method == "auto":
         return create("auto", scenario="SI-SI", assumption="neighbours")
-    return create(method)
+    return create("ica", variant=method) if method == "stacked" else create(method)
 
 
 def accuracy(learner, bags, codes, known=None, rows=slice(None)):
@@ -186,7 +186,7 @@ def test_adjacent_tiles_help_on_images_without_any_known_label(method):
     assert together > alone + 0.12
 
 
-@pytest.mark.parametrize("method", ["crf", "ica", "auto"])
+@pytest.mark.parametrize("method", ["crf", "stacked", "auto"])
 def test_the_direction_of_a_sequence_is_learned(method):
     codes, offsets = np.arange(600) % 3, np.arange(0, 601, 40)
     train, test = (noisy(codes, offsets, seed, ordered=True) for seed in (0, 1))

@@ -17,7 +17,8 @@ METHODS = ["apr", "diverse-density", "em-dd", "mi-svm", "witness-svm"]
 
 @pytest.mark.parametrize("method", METHODS)
 def test_finds_the_one_witness_among_twenty(method):
-    learner = create(method).fit(*witnesses(60, found=1, gap=7)[:2])
+    params = {"variant": "rare-witnesses"} if method == "mi-svm" else {}
+    learner = create(method, **params).fit(*witnesses(60, found=1, gap=7)[:2])
     bags, y, truth = witnesses(found=1, seed=1, gap=7)
     out = learner.outputs(bags)
     assert auc(truth == 1, out.instances[:, 1]) > 0.97
