@@ -80,6 +80,7 @@ class ImportPreview:
     layout_options: tuple[str, ...] = ()
     medium: str = TABLE
     is_tabular: bool = False
+    has_clock: bool = False
     fitting: str | None = None
     sheets: tuple[str, ...] = ()
     counts: Counts | None = None
@@ -119,6 +120,7 @@ def preview(
             dataset = reading.read(path, options, like=like)
             if dataset.recipe.labels is not None:
                 result.labels = join_labels(dataset, Path(dataset.recipe.labels), options)[1]
+            result.has_clock = any(source.clock for source in dataset.sources[:1])
             if table is None:
                 _show_bags(result, dataset)
             else:

@@ -60,6 +60,8 @@ class Unit:
         >>> SECONDS.size_words(1.25), SECONDS.size_words(5400), CHARACTERS.size_words(1200)
         ('1.25 s', '1:30:00', '1,200 characters')
         """
+        if self is SECONDS and size >= 2 * 86_400:
+            return f"{figure(size / 86_400)} days"
         if self is SECONDS and size >= 600:
             return clock(size, 0)
         return f"{figure(size)} {self.symbol}".strip()

@@ -15,6 +15,7 @@ from bagstudio.core.words import listed, quoted
 from bagstudio.formats.labels.bag_labels import class_cells
 from bagstudio.formats.readers.signals.log_file import LogFile
 from bagstudio.formats.readers.signals.times import is_counter, is_named_time
+from bagstudio.formats.roles.leaks import USE_ANYWAY
 from bagstudio.formats.spelling import (
     IDENTIFIER,
     ROLE_NAMES,
@@ -121,7 +122,7 @@ def chosen_channels(
             "Name some with {channels}.",
         )
     notes: list[str] = [
-        Message(f"Not a channel, as {reason}: {listed(names, 8)}.", "{feature} takes it anyway.")
+        Message(f"Not a channel, as {reason}: {listed(names, 8)}.", USE_ANYWAY)
         for reason, names in left_out.items()
     ]
     return _checked(channels), notes

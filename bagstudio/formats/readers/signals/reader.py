@@ -217,7 +217,7 @@ def _how_read(
     )
     if file.bag:
         cause = f"Rows with the same {in_series(map(quoted, file.bag))} form a series;"
-        notes.append(Message(cause, "{bag:none} turns this off."))
+        notes.append(Message(cause, "{bag} names other columns."))
     if len(dataset) > series:
         cause = f"Cut into {len(dataset):,} bags of {unit.size_words(options.bag_length or 0)};"
         notes.append(Message(cause, "{bag_length} sets their length."))

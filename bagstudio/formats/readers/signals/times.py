@@ -179,7 +179,7 @@ def past_midnight(seconds: Array) -> Array:
     wraps[wraps] = late[wraps] - early[wraps] > _DAY / 2
     if not (wraps.any() and runs_on(seconds)):
         return seconds
-    return seconds + _DAY * np.append(0, wraps.cumsum())
+    return np.asarray(seconds + _DAY * np.append(0, wraps.cumsum()))
 
 
 def runs_on(values: Array) -> bool:

@@ -1,5 +1,6 @@
 """Controls that each stand for one data option. Left alone, they show the reader's guess."""
 
+import math
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from bagstudio.gui.dialogs.messages import ask_path
 from bagstudio.gui.option_names import IMPORT_TITLES, REMOVE, STRETCH_TITLES, VALUE_TITLES
 from bagstudio.gui.widgets.layouts import hbox
 from bagstudio.gui.widgets.text import ElidedLabel
+from bagstudio.media.stretches.units import PLAIN, Unit
 
 
 class Choice(QComboBox):
@@ -66,12 +68,30 @@ class NumberField(QLineEdit):
 
     def _emit(self) -> None:
         try:
-            value = float(self.text().replace(",", ".")) if self.text().strip() else None
+            value = self._parsed(self.text()) if self.text().strip() else None
         except ValueError:
             value = self._value
             self.setText("" if value is None else f"{value:.10g}")
         if value != self._value:
             self.chosen.emit(self.option, value)
+
+    def _parsed(self, text: str) -> float:
+        return float(text.replace(",", "."))
+
+
+class LengthField(NumberField):
+    """A length on a signal's axis. If that is time, it may have a unit, as in "7 days"."""
+
+    unit = PLAIN
+
+    def show_length(self, given: float | None, guess: float | None, unit: Unit) -> None:
+        self.unit = unit
+        self.show_value(given, f"{unit.size_words(guess)} (auto)" if guess else None)
+
+    def _parsed(self, text: str) -> float:
+        if math.isnan(length := self.unit.parse(text.strip())):
+            raise ValueError(text)
+        return length
 
 
 class TextField(QLineEdit):

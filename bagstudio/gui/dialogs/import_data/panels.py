@@ -7,13 +7,19 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.media import MEDIA
-from bagstudio.core.words import figure
 from bagstudio.formats.preview import ImportPreview
 from bagstudio.formats.spelling import NONE, named
-from bagstudio.gui.dialogs.import_data.fields import Choice, FileField, NumberField, TextField
+from bagstudio.gui.dialogs.import_data.fields import (
+    Choice,
+    FileField,
+    LengthField,
+    NumberField,
+    TextField,
+)
 from bagstudio.gui.widgets.layouts import form_on
 from bagstudio.gui.widgets.text import label
 from bagstudio.media.lookup import media
+from bagstudio.media.stretches.units import PLAIN, SECONDS
 
 _MOST_COLUMNS = 200
 _SEPARATORS = {",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Bar", " ": "Space"}
@@ -82,8 +88,8 @@ class LabelsForm(QWidget):
         self._labels_only = labels_only
         self.medium = Choice("as_")
         self.medium.setToolTip("A table's rows are instances. A signal's are readings over time.")
-        self.window_length = NumberField("window", "From the data")
-        self.bag_length = NumberField("bag_length", "Not cut")
+        self.window_length = LengthField("window", "From the data")
+        self.bag_length = LengthField("bag_length", "Not cut")
         self.bag_length.setToolTip("A long log is cut into bags of this length; 0 leaves it whole.")
         self.rate = NumberField("rate", "Unknown")
         self.events = FileField("events")
@@ -187,9 +193,11 @@ class LabelsForm(QWidget):
         asked, found = options.given(), preview.recipe.given()
         self.medium.show_value(options.as_, preview.medium)
         self._form.setRowVisible(self.medium, preview.is_tabular)
+        unit = SECONDS if preview.has_clock else PLAIN
+        for length in (self.bag_length, self.window_length):
+            length.show_length(asked.get(length.option), found.get(length.option), unit)
+        self.rate.show_value(asked.get("rate"))
         for row in (self.bag_length, self.window_length, self.rate):
-            guess = found.get(row.option)
-            row.show_value(asked.get(row.option), guess and f"{figure(guess)} (auto)")
             needed = row is not self.rate or not named(preview.recipe.order)
             self._form.setRowVisible(row, needed and row.option in known and bool(preview.roles))
         self.events.show_value(options.events, found.get("events"))

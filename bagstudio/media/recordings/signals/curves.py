@@ -11,6 +11,9 @@ from bagstudio.media.recordings.signals.log import Log, Series
 
 #: No line is drawn across a pause of more than this many usual steps: it is a gap.
 GAP_STEPS = 8
+# From readings up to this many times faster, some are picked, as a slower logger would take them.
+# Their means would have less noise than a model has ever seen.
+_PICKED = 4.5
 _BLOCK_ROWS = 1 << 16
 
 
@@ -73,8 +76,8 @@ class Curves:
         after = np.minimum(before + 1, len(times) - 1)
         samples = np.interp(grid, times, values)
         close = abs(times[nearest] - grid) <= 0.51 * max(step, own)
-        if own < step / 1.5:
-            # Picking from faster readings would turn fast ripples into slow ones.
+        if own < step / _PICKED:
+            # Picking from far faster readings would turn fast ripples into slow ones.
             edges = np.searchsorted(times, np.append(grid, grid[-1] + step) - step * 0.499)
             sums, counts = np.append(0, values.cumsum(dtype=float)), np.diff(edges)
             np.divide(np.diff(sums[edges]), counts, out=samples, where=counts > 0)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from bagstudio.core.arrays import Array
 from bagstudio.core.data_options import DataOptions
 from bagstudio.media.encoding.features import SourceFeatures
+from bagstudio.media.recordings.signals.kernels import VERSION
 from bagstudio.media.recordings.signals.options import SignalOptions
 from bagstudio.media.recordings.signals.pieces import curves_of, reading_options
 from bagstudio.media.recordings.signals.recipe import encoder_for
@@ -18,7 +19,7 @@ class SignalFeatures(SourceFeatures[SignalOptions]):
     recipe: DataOptions
 
     def facts(self) -> tuple[object, ...]:
-        return self.options.portable(), reading_options(self.recipe).given()
+        return VERSION, self.options.portable(), reading_options(self.recipe).given()
 
     def blocks(self) -> Iterable[Array]:
         runs = curves_of(self.source, self.recipe, at_rate=True).runs()

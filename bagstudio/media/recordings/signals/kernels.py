@@ -3,7 +3,8 @@
 Random kernels describe shapes without any training (ROCKET; Dempster, Petitjean and Webb 2020).
 Here each channel is smoothed octave by octave, and a window keeps the highest and the lowest
 response of every kernel. Responses fade towards a window's ends, so of two windows that overlap,
-the one that is centred on an event shows it best.
+the one that is centred on an event shows it best. What would rest on made-up samples, beyond an
+end or in a gap, is given its usual value, or those places would always look unusual.
 
 No window is normalised, since an amplitude or a level may be the very thing to find. Instead each
 measure is given twice: as it is, and as its difference from what is usual in the recording.
@@ -23,13 +24,18 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from bagstudio.core.arrays import Array, offsets_of
 from bagstudio.core.progress import checkpoint
-from bagstudio.media.recordings.signals.windows import window_count
+from bagstudio.media.recordings.signals.windows import window_count, window_starts
 
-NAME = "kernels"
+NAME, VERSION = "kernels", 4
 MOST_CHANNELS = 128
 _TAPS = 9
+# With the smoothing before it, a kernel sees less than this many of its steps to either side.
+_REACH = 5
 # Channels and octaves share about this many kernels, and have at least one each.
 _KERNELS = 96
+# A measure is unknown unless this part of its window, by weight, rests on real samples alone.
+_TRUSTED = 0.75
+_NAN = np.float32(np.nan)
 _MOST_PAIRS = 28
 # What is usual is the median of at most this many windows in a row.
 _CONTEXT = 2048
@@ -94,19 +100,21 @@ class KernelEncoder:
         ]
 
     def blocks(self, runs: Sequence[Samples]) -> Iterator[Array]:
-        """The features of a recording's windows, some rows at a time; NaN where samples lack.
+        """The features of a recording's windows, some rows at a time.
 
-        The runs are the stretches between its gaps.
+        The runs are the stretches between its gaps. A feature is NaN only if it is never known.
         """
         offsets = offsets_of([window_count(len(run), self.hop) for run in runs])
         total, at_start = int(offsets[-1]), None
         edges = np.linspace(0, total, -(-total // _CONTEXT) + 1).astype(int).tolist()
         for first, last in pairwise(edges):
             measures = np.concatenate(list(self._between(runs, offsets, first, last)))
+            usual = _median(measures)
+            measures = np.where(np.isnan(measures), usual, measures)
             levels = measures[:, -len(self.channels) :]
             if at_start is None:
                 at_start = _median(levels[: max(len(levels) // 4, 1)])
-            yield np.hstack([measures, measures - _median(measures), levels - at_start])
+            yield np.hstack([measures, measures - usual, levels - at_start])
 
     @property
     def _octaves(self) -> int:
@@ -142,53 +150,52 @@ class KernelEncoder:
 
     def _measures(self, run: Samples, first: int, count: int) -> Array:
         """(windows, measures) for ``count`` windows of a run, with the channels' levels last."""
-        hop, margin = self.hop, 5 * 2 ** (self._octaves - 1)
-        start, length = first * hop, (count + 1) * hop
-        curves, known = self._excerpt(run, start - margin, start + length + margin)
-        inner = slice(margin, margin + length)
+        from scipy.ndimage import minimum_filter1d
+
+        hop, margin = self.hop, _REACH * 2 ** (self._octaves - 1)
+        starts = window_starts(len(run), hop, first, count)
+        curves, known = self._excerpt(run, starts[0] - margin, starts[-1] + 2 * hop + margin)
+        starts += margin - starts[0]
         taper = 1 - np.square(np.linspace(-1, 1, 2 * hop + 2, dtype=np.float32)[1:-1])
-        # Each hop is the first half of one window and the second half of another.
-        rising, falling = np.tile(taper[:hop], (count, 1)), np.tile(taper[hop:], (count, 1))
-        # No other window is centred on the ends of a run.
-        if first == 0:
-            rising[0] = 1
-        if start + length >= len(run):
-            falling[-1] = 1
 
-        def windows(values: Array) -> Array:
-            return sliding_window_view(values[:, inner], 2 * hop, axis=1)[:, ::hop]
+        def windows(values: Array, lag: int = 0) -> Array:
+            return sliding_window_view(values, 2 * hop, axis=-1)[..., starts - lag, :]
 
-        places = start + np.arange(length)
-        from_ends = np.minimum(places + 1, len(run) - places).astype(np.float32)
+        def trust(reach: int) -> tuple[Array, Array]:
+            """Which of a window's places have only real samples within reach; and 1 for each
+            window in which most have, else NaN."""
+            real = windows(minimum_filter1d(known, 2 * reach + 1))
+            return real, np.where(real @ taper > _TRUSTED * taper.sum(), np.float32(1), _NAN)
+
         own, smooth = [], curves
         for octave, kernels in enumerate(self._kernels):
             step = 2**octave
-            reach = smooth[:, margin - 4 * step : margin + length + 4 * step]
-            taps = sliding_window_view(reach, length, axis=1)[:, ::step]
-            responses = kernels @ np.ascontiguousarray(taps)
-            # Where a kernel reaches beyond the run, it responds to samples that are made up.
-            responses *= (from_ends / (4 * step)).clip(0, 1)
-            halves = responses.reshape(*kernels.shape[:2], -1, hop)
-            early, late = halves[:, :, :-1] * rising, halves[:, :, 1:] * falling
-            own.append(np.maximum(early.max(axis=3), late.max(axis=3)))
-            own.append(-np.minimum(early.min(axis=3), late.min(axis=3)))
+            lag = _TAPS // 2 * step
+            taps = sliding_window_view(smooth, smooth.shape[1] - 2 * lag, axis=1)[:, ::step]
+            responses = windows(kernels @ np.ascontiguousarray(taps), lag)
+            real, usable = trust(lag)
+            responses *= (taper * real)[:, None]
+            own += [r * usable[:, None] for r in (responses.max(axis=3), -responses.min(axis=3))]
             smoother = (np.roll(smooth, step, 1) + 2 * smooth + np.roll(smooth, -step, 1)) / 4
-            own.append(windows(smooth - smoother).std(axis=2)[:, None])
+            real, usable = trust(step)
+            power = np.square(windows(smooth - smoother) * real).sum(axis=2)
+            own.append(
+                (np.sqrt(power / real.sum(axis=2, dtype=np.float32).clip(1)) * usable)[:, None]
+            )
             smooth = smoother
         levels = windows(curves).mean(axis=2)
         around = windows(curves) - levels[:, :, None]
         spread = around.std(axis=2)
         slope = around @ np.linspace(-1, 1, 2 * hop, dtype=np.float32) / hop
-        own.append(np.stack([spread, around.max(axis=2), -around.min(axis=2), slope], axis=1))
-        shapes = np.concatenate(own, axis=1)
-
-        # A shape needs half a window of samples, and a level needs one.
-        seen = windows(known).sum(axis=2)
-        levels[seen == 0] = np.nan
-        usable = np.where(seen >= hop, np.float32(1), np.float32(np.nan))
+        # Of a run that is shorter than half a window, only the level is known.
+        whole = windows(known).sum(axis=2) == min(2 * hop, len(run))
+        levels[~whole] = np.nan
+        usable = np.where(whole & (len(run) >= hop), np.float32(1), _NAN)
+        plain = np.stack([spread, around.max(axis=2), -around.min(axis=2), slope], axis=1)
+        shapes = np.concatenate([*own, plain], axis=1) * usable[:, None]
         unit = around / (spread[:, :, None] + 1e-3) * usable[:, :, None]
         together = [(unit[a] * unit[b]).mean(axis=1) for a, b in self._pairs]
-        return np.vstack([(shapes * usable[:, None]).reshape(-1, count), *together, levels]).T
+        return np.vstack([shapes.reshape(-1, count), *together, levels]).T
 
     def _excerpt(self, run: Samples, start: int, stop: int) -> tuple[Array, Array]:
         """(channels, samples), scaled, mirrored beyond the run's ends and with straight lines

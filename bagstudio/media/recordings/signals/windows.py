@@ -27,13 +27,18 @@ def window_count(samples: int, hop: int) -> int:
     return max(-(-samples // hop) - 1, 1)
 
 
-def window_spans(samples: int, hop: int) -> Array:
-    """The start and the end of each of those windows.
+def window_starts(samples: int, hop: int, first: int, count: int) -> Array:
+    """Where some of those windows start. The last one moves back, so as to be whole."""
+    return np.minimum(hop * np.arange(first, first + count), max(samples - 2 * hop, 0))
 
-    >>> window_spans(9, 3).tolist()
-    [[0, 6], [3, 9]]
+
+def window_spans(samples: int, hop: int) -> Array:
+    """The start and the end of each window.
+
+    >>> window_spans(10, 3).tolist()
+    [[0, 6], [3, 9], [4, 10]]
     """
-    starts = hop * np.arange(window_count(samples, hop))
+    starts = window_starts(samples, hop, 0, window_count(samples, hop))
     return np.column_stack([starts, np.minimum(starts + 2 * hop, samples)])
 
 

@@ -149,7 +149,7 @@ def test_a_log_opens_as_a_table_and_one_button_reads_it_as_a_signal(
     assert list(dialog.preview.roles.values()) == roles
     dialog.table.selectColumn(5)
     pick(dialog.role, "Ignored")
-    dialog.labels.window_length.setText("864000")
+    dialog.labels.window_length.setText("10 days")
     dialog.labels.window_length.editingFinished.emit()
     settle(session)
     recipe = formats.read(path, dialog.options()).recipe.given()

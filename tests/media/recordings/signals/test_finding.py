@@ -77,7 +77,9 @@ def test_drives_that_warm_up_are_found_with_the_date(tmp_path, capsys):
     new = write_rows(tmp_path / "new.csv", drive_rows(6))
     capsys.readouterr()
     assert main(["predict", str(saved), str(new), "-o", str(tmp_path / "out"), "--json"]) == 0
-    verdicts = [bag["prediction"] for bag in json.loads(capsys.readouterr().out)["results"]]
-    assert verdicts == ["failed", "good", "good"] * 2
+    bags = json.loads(capsys.readouterr().out)["results"]
+    clear = [bag["prediction"] == "failed" and bag["p"] > 0.95 for bag in bags]
+    assert clear == [True, False, False] * 2
     findings = read_rows(tmp_path / "out" / "findings.csv")
-    assert all("2024-02-01" < row["start_time"] < "2024-03" for row in findings) and findings
+    starts = {row["bag"]: row["start_time"] for row in findings}
+    assert "2024-02-01" < starts["Z00"] < "2024-02-12" and starts["Z03"] == starts["Z00"]

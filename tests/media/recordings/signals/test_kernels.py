@@ -25,7 +25,7 @@ def test_stored_models_keep_their_kernels_and_features():
     features = np.array(list(encoded(np.sin(steps**1.5 / [40, 90])).values()))
     assert features.shape == (420, 12)
     assert [features.mean(), features[7, 3], features[-40, 0]] == pytest.approx(
-        [0.257, 0.067, -0.456], abs=2e-3
+        [0.263, 0.067, 0.0], abs=2e-3
     )
 
 
@@ -69,12 +69,12 @@ def test_channels_that_move_together_are_told_from_those_that_do_not():
     assert encoded(samples)["a with b"][[3, -3]] == pytest.approx([1, -1], abs=0.01)
 
 
-def test_a_channel_that_is_missing_has_no_features_and_leaves_the_others_alone():
+def test_a_channel_that_is_missing_counts_as_usual_and_leaves_the_others_alone():
     samples = noise(640, 2)
     whole = encoded(samples)
     samples[200:400, 1] = np.nan
     found = encoded(samples)
-    assert np.flatnonzero(np.isnan(found["b spread"])).tolist() == list(range(12, 24))
+    assert not found["b spread against usual"][11:25].any() and found["b spread against usual"][9]
     assert found["a kernel 1.1 low"] == pytest.approx(whole["a kernel 1.1 low"])
 
 
@@ -99,3 +99,12 @@ def test_sharp_beats_that_keep_poor_time_still_have_a_cycle():
     curve = np.zeros(3000)
     curve[np.random.default_rng(0).integers(140, 160, 19).cumsum()] = 1
     assert 140 <= usual_window(3000, [curve]) <= 160
+
+
+def test_the_ends_of_a_run_look_like_its_middle_and_still_show_a_spike():
+    samples = np.sin(np.arange(1001) / 1.7)[:, None] + noise(1001) / 10
+    features = np.array(list(encoded(samples).values())).T
+    oddness = np.square((features - features.mean(axis=0)) / features.std(axis=0)).sum(axis=1)
+    assert oddness[[0, -1]].max() < 1.3 * oddness[1:-1].max()
+    samples[-1] = 9
+    assert encoded(samples)["a peak"][-1] > 8
