@@ -88,7 +88,7 @@ def _lines(explanation: "Explanation") -> Iterator[str]:
         yield reasons.title
         if reasons.text:
             yield f"  {reasons.text}"
-        details = [
+        details: list[tuple[str, ...]] = [
             (
                 "",
                 "up" if push.push > 0 else "down",
