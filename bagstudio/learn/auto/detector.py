@@ -26,8 +26,9 @@ from bagstudio.learn.scaling import check_finite
 #: The class of what is found, where the labels name only the background.
 DEFECT = "defect"
 _FOLDS = 10
-# Windows in sequence differ more than the tiles of a photo, so their covariance needs less help.
-_SEQUENCE_SHRINKAGE = 0.4
+# The covariance of windows in sequence is shrunk by this number over that of the background bags,
+# within these limits. Too little makes a few bags look more ordinary than new ones will.
+_SHRUNK_BAGS, _SHRINKAGES = 15, (0.4, 3.0)
 # The instances that the Gaussian and the bags' means are estimated from.
 _SAMPLE = 20_000
 # The most marked instances that are learned from.
@@ -115,7 +116,9 @@ class Detector(Learner):
         self.scorer_, peaks = training.scorer, found.peaks(scores)
         # A lone positive group was scored with no witness left, which says little of later ones.
         trust = 1 - 1 / max(len(np.unique(bags.fold_groups[positive])), 1)
-        self.curve_ = PeakCurve.fit(scores[peaks[clear]], scores[peaks[positive]], trust)
+        self.curve_ = PeakCurve.fit(
+            scores[peaks[clear]], scores[peaks[positive]], trust, at_a_glance=not bags.in_sequence
+        )
         self.sharpness_ = _sharpness(kinds[peaks[positive]], holds[positive])
         self._last = _LastFit(training, keys, keys)
 
@@ -167,9 +170,9 @@ class Detector(Learner):
         X = bags.values[bags.offsets[owners] + rows]
         check_finite(X)
         count, usual = int(folds.max()) + 1, clear[owners]
-        shrinkage = _SEQUENCE_SHRINKAGE if bags.in_sequence else 1
+        shrinkage = np.clip(_SHRUNK_BAGS / clear.sum(), *_SHRINKAGES) if bags.in_sequence else 1
         self.whitening_, whitenings = fit_whitenings(
-            X[usual], folds[owners[usual]], count, self.mixed_units, shrinkage
+            X[usual], folds[owners[usual]], count, self.mixed_units, float(shrinkage)
         )
         means = np.array(
             [part.mean(axis=0) for part in np.split(X, np.flatnonzero(np.diff(owners)) + 1)]

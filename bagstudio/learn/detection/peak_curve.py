@@ -40,11 +40,14 @@ class PeakCurve:
         return np.where(strength > 0, _KNEE * np.arcsinh(strength / _KNEE), strength)
 
     @classmethod
-    def fit(cls, background: Array, positive: Array, trust: float) -> "PeakCurve":
+    def fit(
+        cls, background: Array, positive: Array, trust: float, *, at_a_glance: bool = True
+    ) -> "PeakCurve":
         """Fit to the held-out peaks of background bags and of others.
 
         The background's alone place the threshold. From there the two sorts move it, as in
-        logistic regression, with a weight of ``trust`` from 0 to 1.
+        logistic regression, with a weight of ``trust`` from 0 to 1. Only where bags can be judged
+        ``at_a_glance``, as photos can, are the first positive ones taken to be the most obvious.
         """
         start = np.log([_upper_bound(background), _USUAL_SLOPE - _LEAST_SLOPE])
 
@@ -69,7 +72,7 @@ class PeakCurve:
             return value + away @ away / 2, gradient + away / _PRIOR_SPREADS
 
         fitted = lbfgs(objective, start, 60, 1e-9)
-        rise = _RISE * max(len(positive) - _OBVIOUS_BAGS, 0)
+        rise = _RISE * max(len(positive) - _OBVIOUS_BAGS * at_a_glance, 0)
         fitted[0] = min(fitted[0], start[0] + np.log1p(rise))
         return curve(fitted)
 
