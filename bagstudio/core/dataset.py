@@ -189,7 +189,9 @@ class Dataset:
         """The positions in ``sources`` of what a bag's instances lie on."""
         if self.bags.frames is None:
             return []
-        return [int(frame) for frame in np.unique(self.bags.frames[self.bags.rows(bag)])]
+        frames = self.bags.frames[self.bags.rows(bag)]
+        # A slide has a million equal ones in a row, and views ask at every repaint.
+        return sorted({int(frames[0]), *frames[1:][frames[1:] != frames[:-1]].tolist()})
 
     def rows_by_source(self) -> list[Array]:
         """The instances that lie on each of the sources."""

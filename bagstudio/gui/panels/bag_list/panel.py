@@ -14,6 +14,7 @@ from bagstudio.gui.views.table.ranges import selected_rows, selection_of
 from bagstudio.gui.widgets.basic import button, combo, flat_table, refill
 from bagstudio.gui.widgets.layouts import STRETCH, hbox, vbox
 from bagstudio.gui.widgets.text import caption, label, tooltip
+from bagstudio.gui.widgets.throttle import Throttle
 
 
 class BagList(QFrame):
@@ -44,6 +45,8 @@ class BagList(QFrame):
         # A drag of the threshold changes the prediction many times a second.
         self._soon = QTimer(self, singleShot=True, interval=100)
         self._soon.timeout.connect(self._relist)
+        self._repainting = Throttle(self)
+        self._repainting.due.connect(self._repaint)
         self.search.textChanged.connect(self._relist)
         self.show_only.activated.connect(self._choose)
         self.order.activated.connect(self._choose)
@@ -130,7 +133,7 @@ class BagList(QFrame):
         self._awaits_order = False
 
     def _relist_soon(self) -> None:
-        self._repaint()
+        self._repainting.ask()
         if self.show_only.currentIndex() > 0 or self.order.currentIndex() > 0:
             self._soon.start()
 

@@ -13,6 +13,7 @@ from bagstudio.gui.views.loader import Loader, Recent
 from bagstudio.gui.views.overlay.display import Display
 from bagstudio.gui.widgets import icons, theme
 from bagstudio.gui.widgets.painting import to_image
+from bagstudio.gui.widgets.throttle import Throttle
 
 _KEPT_PIXELS = 8_000_000
 
@@ -44,10 +45,14 @@ class Thumbnails(QObject):
         self._made: Recent[tuple[int, QPixmap, Any]] = Recent(kept)
         self._loader = Loader(self)
         self._loader.done.connect(self._receive)
+        # The view under a dragged slider comes first, and each ``changed`` repaints a whole list.
+        self._arrivals, restyling = Throttle(self), Throttle(self)
+        self._arrivals.due.connect(self.changed)
+        restyling.due.connect(self._outdate)
         session.dataset_changed.connect(self._forget)
         if subject != "instance":
-            self._display.recoloured.connect(self._outdate)
-            self._display.restyled.connect(self._outdate)
+            self._display.recoloured.connect(restyling.ask)
+            self._display.restyled.connect(restyling.ask)
         theme.watcher().changed.connect(self._outdate)
 
     def pixmap(self, number: int) -> QPixmap | None:
@@ -70,7 +75,10 @@ class Thumbnails(QObject):
             pixmap = QPixmap.fromImage(to_image(result[0]))
             pixmap.setDevicePixelRatio(self._ratio)
             self._made.put(number, (version, pixmap, result[1]))
-        self.changed.emit()
+        if self._loader.busy:
+            self._arrivals.ask()
+        else:
+            self.changed.emit()
 
     def _forget(self) -> None:
         self._loader.reset()

@@ -275,6 +275,8 @@ class ImageView(PlaneView):
     def _show_sought(self, frame: Frame) -> None:
         """Go to the instance that another view pointed at, if it is hard to see from here."""
         row, self._sought = self._sought, None
+        if row is None:
+            return
         for x, y, width, height in frame.layout.boxes[frame.layout.rows == row].tolist():
             box, view = QRectF(x, y, width, height), self.canvas.box
             side = max(width, height)
