@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from numbers import Real
 from typing import Any
 
@@ -237,12 +238,15 @@ class Labels:
         if target.quantity is None:
             return target.plain(self.weights(bag))
         rows = int(self.offsets[bag + 1] - self.offsets[bag])
-        names = self.grades
-        if self.has_shares[bag]:
-            usual = self.classes[np.argsort(-self.values[self.measured].sum(axis=0))].tolist()
-            counted = self[self.measured].counted
-            names = (counted, *(name for name in usual if name != counted))
+        names = self._row_classes if target.loss == "proportions" else self.grades
         return target.plain_number(float(self.numbers[bag]), names, rows)
+
+    @cached_property
+    def _row_classes(self) -> tuple[Any, ...]:
+        """The class that counts of rows are of, and then the others, the commonest first."""
+        usual = self.classes[np.argsort(-self.values[self.measured].sum(axis=0))].tolist()
+        counted = self[self.measured].counted
+        return (counted, *(name for name in usual if name != counted))
 
     def words(self, bag: int) -> str:
         """A bag's label as the window shows it."""

@@ -91,6 +91,7 @@ Relink = _kind(links.relink, "Relink files", "files")
 AcceptChanges = _kind(links.accept_changes, "Use the changed files", "files")
 
 LabelBags = _kind(labels.label_bags, lambda bags, label: _label_title("bag", bags, label))
+LabelEach = _kind(labels.label_each, lambda given: f"Label {counted(len(given), 'bag')}")
 LabelInstances = _kind(
     labels.label_instances, lambda instances, label: _label_title("instance", instances, label)
 )

@@ -24,17 +24,29 @@ def label_bags(state: State, bags: Positions, label: Any) -> State:
     """Give bags a class, a set of classes, a mapping from class to fraction or count, a
     ``Number``, ``Count``, ``RowCount`` or ``Grade``, or None."""
     picked = chosen(bags, len(state.dataset), "bag")
-    if isinstance(label, Mapping) and not all(map(math.isfinite, label.values())):
+    return _labelled(state, picked, [label], np.zeros(len(picked), int))
+
+
+def label_each(state: State, labels: Mapping[int, Any]) -> State:
+    """Give each of some bags its own label, of the kinds that ``label_bags`` takes."""
+    picked = chosen(sorted(labels), len(state.dataset), "bag")
+    return _labelled(state, picked, [labels[bag] for bag in picked], np.arange(len(picked)))
+
+
+def _labelled(state: State, bags: Array, given: list[Any], which: Array) -> State:
+    """Give each bag the label at its place in ``which``."""
+    if not all(math.isfinite(v) for one in given if isinstance(one, Mapping) for v in one.values()):
         raise LabelError("Proportions must be numbers: fractions, percentages or counts.")
-    one = Labels.build(np.array([0, 1]), [label])
-    names = [class_name(state, str(name)) for name in one.classes.tolist()]
+    new = Labels.build(np.arange(len(given) + 1), given)
+    names = [class_name(state, str(name)) for name in new.classes.tolist()]
     state, spelled = including(state, names)
     labels = state.dataset.labels
-    one = one.with_classes(state.dataset.classes, map(spelled.get, names))
-    if isinstance(label, RowCount) and (state.dataset.bags.sizes[picked] != label.rows).any():
+    new = new.with_classes(state.dataset.classes, map(spelled.get, names))
+    rows = np.array([one.rows if isinstance(one, RowCount) else -1 for one in given])[which]
+    if ((rows >= 0) & (state.dataset.bags.sizes[bags] != rows)).any():
         raise LabelError("A count of rows goes to bags of one size. Label the others in turn.")
-    state = state.having(labels=labels.giving(picked, one, 0))
-    return with_sets_marked(state) if one.multilabel[0] else state
+    state = state.having(labels=labels.giving(bags, new, which))
+    return with_sets_marked(state) if new.multilabel.any() else state
 
 
 def over_classes(state: State, other: Dataset) -> tuple[State, Labels]:

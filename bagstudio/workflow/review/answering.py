@@ -1,6 +1,5 @@
 """Accepting or overruling what a model says of bags. Either gives them a label."""
 
-from collections import defaultdict
 from typing import Any
 
 import numpy as np
@@ -64,16 +63,11 @@ def _as_label(prediction: Prediction, bag: int) -> Any:
 
 
 def _labelling(dataset: Dataset, labels: dict[int, Any], verb: str) -> edits.Edit:
-    steps, alike = [], defaultdict(list)
-    for bag, label in labels.items():
-        if isinstance(label, dict):
-            steps.append(edits.LabelBags([bag], label))
-        else:
-            alike[label].append(bag)
-    steps += [edits.LabelBags(bags, label) for label, bags in alike.items()]
+    steps = [edits.LabelEach(labels)] if labels else []
     if dataset.background is not None:
         # A finding that was confirmed earlier would contradict a bag that is now let pass.
-        passed = [*alike[dataset.background], *alike[frozenset([dataset.background])]]
+        clear = dataset.background, frozenset([dataset.background])
+        passed = [bag for bag, label in labels.items() if label in clear]
         codes = dataset.labels.instances
         marked = np.flatnonzero((codes >= 0) & (codes != dataset.classes.index(dataset.background)))
         if len(marked := marked[np.isin(dataset.bags.bag_of[marked], passed)]):

@@ -29,6 +29,14 @@ def read(folder, name, text):
     return formats.read(folder / name, DataOptions())
 
 
+def test_each_bag_takes_its_own_label_in_one_step(project):
+    before = bag_labels(project)
+    project.apply(edits.LabelEach({2: "worn", 0: {"good": 3, "bad": 1}, 1: None}))
+    assert list(bag_labels(project).values())[:3] == [{"good": 0.75, "bad": 0.25}, None, "worn"]
+    project.undo()
+    assert bag_labels(project) == before
+
+
 def test_bags_take_a_class_counts_a_set_or_nothing(project):
     project.apply(edits.LabelBags([0], {"good": 30, "bad": 10}))
     project.apply(edits.LabelBags([1], frozenset({"bad", "good", "worn"})))
