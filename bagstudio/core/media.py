@@ -38,7 +38,7 @@ MEDIA = {
     "document": MediumEntry(
         "bagstudio.media.documents.medium:Documents",
         "bagstudio.media.documents.options:DocumentOptions",
-        fits="bagstudio.formats.readers.documents.rows:holds_texts",
+        fits="bagstudio.formats.readers.documents.fitting:holds_texts",
     ),
     "video": MediumEntry(
         "bagstudio.media.recordings.video.medium:Video",

@@ -11,7 +11,7 @@ from bagstudio.core.messages import ONE_OF, Option
 from bagstudio.formats.readers.sources.files import is_companion
 from bagstudio.formats.registry import SUFFIXES
 from bagstudio.media.files import find_files
-from bagstudio.media.lookup import media, other_medium
+from bagstudio.media.lookup import media, medium_named, other_medium
 
 
 def claimant(path: Path, options: DataOptions | None = None) -> str:
@@ -22,6 +22,8 @@ def claimant(path: Path, options: DataOptions | None = None) -> str:
     """
     if options is not None and options.as_ is not None:
         return _spelled_out(options.as_)
+    if path.suffix.lower() in set(SUFFIXES) - {".txt"} and not path.is_dir():
+        return TABLE
     kinds = media()
     known = set(SUFFIXES).union(*(kind.suffixes for kind in kinds.values()))
     files = [f for f in find_files(path, known) if not is_companion(f)] if path.is_dir() else [path]
@@ -44,7 +46,7 @@ def claimant_for_model(path: Path, options: DataOptions) -> str:
     if not options.as_ and found in (IMAGES, TABLE):
         # The features of images may also come as a table, whose columns then decide.
         return found
-    kind = media()[wanted]
+    kind = medium_named(wanted)
     suffixes = kind.suffixes | kind.borrowed_suffixes or SUFFIXES
     if found in (wanted, TABLE) or (
         any(not is_companion(file) for file in find_files(path, suffixes))

@@ -27,7 +27,7 @@ from bagstudio.formats.spelling import FILE, name_key, named
 from bagstudio.formats.table.table import ReadRequest, Table
 from bagstudio.formats.table_dataset import build_dataset
 from bagstudio.formats.table_media import first_table, fitting_medium, offer
-from bagstudio.media.lookup import is_encoded, media, medium_of
+from bagstudio.media.lookup import is_encoded, medium_named, medium_of
 
 
 def read(
@@ -48,7 +48,7 @@ def read(
     if options.as_ or medium not in (IMAGES, TABLE):
         options = replace(options, as_=medium)
     options, notes = _without_foreign_options(options, medium)
-    reader = resolve_name(media()[medium].reader)
+    reader = resolve_name(medium_named(medium).reader)
     dataset: Dataset = reader(path, options, like=None if like is None else tuple(like))
     if not is_encoded(dataset) and named(options.given().get("region")):
         raise InputError(
@@ -64,7 +64,7 @@ def _without_foreign_options(options: DataOptions, medium: str) -> tuple[DataOpt
     own = fields(MEDIA[IMAGES if medium == TABLE else medium].options_class)
     kept = {field.name for field in own} | options.measures().keys() | {"region"}
     foreign = [name for name, _ in options.media_options if name not in kept]
-    noun = "tables" if medium == TABLE else media()[medium].inputs_noun
+    noun = "tables" if medium == TABLE else medium_named(medium).inputs_noun
     remedy = "so {} was ignored. If it is of another kind, say so with {as_}."
     notes: list[str] = [
         Message(f"The data was read as {noun},", remedy, Option(n)) for n in foreign

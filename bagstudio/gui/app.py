@@ -53,6 +53,8 @@ def main(argv: list[str]) -> int:
 
 def launch(path: Path | None = None, sample: str | None = None) -> "MainWindow":
     """Show the window; the caller runs the event loop."""
+    # Python would collect on whichever thread is running, and a widget destroyed there crashes.
+    gc.disable()
     from PySide6.QtCore import QTimer
     from PySide6.QtWidgets import QApplication
 
@@ -61,8 +63,6 @@ def launch(path: Path | None = None, sample: str | None = None) -> "MainWindow":
     from bagstudio.gui.state.session import Session
     from bagstudio.gui.widgets import theme
 
-    # Python would collect on whichever thread is running, and a widget destroyed there crashes.
-    gc.disable()
     # Each call from Qt into Python waits this long for a thread that is making thumbnails.
     sys.setswitchinterval(0.001)
     app = QApplication.instance() or QApplication(["bagstudio"])

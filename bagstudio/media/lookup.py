@@ -21,17 +21,22 @@ from bagstudio.media.encoding.medium import EncodedMedium
 _medium_class: Callable[[str], type[Medium]] = cache(resolve_name)
 
 
+def medium_named(name: str) -> type[Medium]:
+    """One medium of ``MEDIA``, without importing the others."""
+    return _medium_class(MEDIA[name].medium)
+
+
 def media() -> dict[str, type[Medium]]:
-    return {name: _medium_class(entry.medium) for name, entry in MEDIA.items()}
+    return {name: medium_named(name) for name in MEDIA}
 
 
 def medium_of(dataset: Dataset) -> Medium:
-    return _medium_class(MEDIA[dataset.medium].medium)(dataset)
+    return medium_named(dataset.medium)(dataset)
 
 
 def encoding_medium(recipe: DataOptions) -> type[EncodedMedium] | None:
     """The medium that cuts and encodes files by this recipe. There is none for feature tables."""
-    kind = _medium_class(MEDIA[medium_name(recipe)].medium)
+    kind = medium_named(medium_name(recipe))
     return kind if issubclass(kind, EncodedMedium) else None
 
 
@@ -83,7 +88,7 @@ def holds_arrays(source: Any) -> bool:
 
 def read_arrays(arrays: Any, recipe: DataOptions) -> Dataset:
     """Arrays as the encoded bags that a model with this recipe would make of their files."""
-    if not (reader := media()[medium_name(recipe)].array_reader):
+    if not (reader := medium_named(medium_name(recipe)).array_reader):
         raise InputError("This model was not trained on images, so it takes no image array.")
     dataset: Dataset = resolve_name(reader)(arrays, recipe)
     return dataset

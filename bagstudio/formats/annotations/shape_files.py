@@ -26,7 +26,6 @@ from bagstudio.formats.annotations.drawing import (
     text_of,
     traced,
 )
-from bagstudio.media.images.io.slides import bounds_offset
 
 SUFFIXES = (".json", ".geojson")
 #: QuPath's objects that a program made, by their names in all of its versions.
@@ -35,6 +34,8 @@ _DETECTIONS = re.compile(r"(?i)(path)?(detection|cell|tile)(object)?")
 
 def read_drawing(path: Path, ref: Source, encoding: str | None = None) -> Drawing:
     """A file's outlines on all planes. ``encoding`` is for a file that is not in Unicode."""
+    from bagstudio.media.images.io.slides import bounds_offset
+
     with parsing(path, "LabelMe or GeoJSON"):
         document = json_document(path, encoding)
         if "shapes" in document or "flags" in document:

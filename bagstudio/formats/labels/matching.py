@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -14,9 +15,6 @@ from bagstudio.formats.spelling import tidy, whole
 from bagstudio.formats.unread import UNREAD_SUFFIXES
 from bagstudio.media.lookup import media
 
-_SOURCES = [suffix for kind in media().values() for suffix in sorted(kind.suffixes)]
-_SUFFIXES = "|".join(map(re.escape, (*_SOURCES, *SUFFIXES, *PICKLES, *UNREAD_SUFFIXES)))
-_SUFFIX = re.compile(rf"(\.ome)?(({_SUFFIXES})(\.gz)?)?$")
 # The number that a spreadsheet holds for 1 January 1970.
 _SPREADSHEET_EPOCH = 25_569
 
@@ -113,7 +111,15 @@ def _parts(name: str) -> Parts:
 
 
 def _stem(name: str) -> Parts:
-    return _parts(_SUFFIX.sub("", name.casefold()))
+    return _parts(_suffix().sub("", name.casefold()))
+
+
+@cache
+def _suffix() -> re.Pattern[str]:
+    """The end of any data file's name. It is made on use, as it imports every medium."""
+    sources = [suffix for kind in media().values() for suffix in sorted(kind.suffixes)]
+    suffixes = "|".join(map(re.escape, (*sources, *SUFFIXES, *PICKLES, *UNREAD_SUFFIXES)))
+    return re.compile(rf"(\.ome)?(({suffixes})(\.gz)?)?$")
 
 
 def _number(name: str) -> Parts:

@@ -10,7 +10,6 @@ from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import InputError
 from bagstudio.core.words import listed
 from bagstudio.media.images.options import image_options
-from bagstudio.media.images.search_region import with_region
 from bagstudio.media.lookup import medium_of
 from bagstudio.project.sources.recut import recut
 from bagstudio.project.state import State
@@ -32,6 +31,7 @@ def set_region(state: State, region: Path | str | None) -> State:
     ``region`` is a mask, a file of shapes, or the text of ``search_region.region_of_shapes``.
     """
     from bagstudio.formats.annotations.region_file import read_region, region_notes
+    from bagstudio.media.images.search_region import with_region
 
     dataset = _with_sources(state).dataset
     stored = None if region is None else read_region(str(region), dataset.sources)

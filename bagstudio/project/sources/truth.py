@@ -11,7 +11,6 @@ from bagstudio.core.errors import InputError
 from bagstudio.core.labels import Labels
 from bagstudio.core.texts import Texts
 from bagstudio.media.images.options import image_options
-from bagstudio.media.images.search_region import searched_points
 from bagstudio.project.sources.matching import Pairing, centres, nearest
 
 
@@ -26,6 +25,8 @@ def carried_truth(
     new : those ``rows`` of them that stay, in the project's bags. The result is for these.
     closest : for each row of ``cut``, the nearest row of ``old``.
     """
+    from bagstudio.media.images.search_region import searched_points
+
     if old.truth is None:
         return None
     names, was = old.truth.values, old.truth.codes

@@ -11,10 +11,10 @@ from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Column, Dataset, Source
 from bagstudio.core.errors import InputError
 from bagstudio.core.messages import ONE_OF, Option
-from bagstudio.core.texts import Texts
 from bagstudio.core.words import counted, listed, made_unique, quoted
 from bagstudio.formats.readers import folders
 from bagstudio.formats.readers.documents.files import with_line_feeds
+from bagstudio.formats.readers.documents.fitting import text_column
 from bagstudio.formats.readers.sources.folder import check_columns
 from bagstudio.formats.reading import labels_table, table_of
 from bagstudio.formats.roles.assign import assign, role_columns
@@ -28,25 +28,8 @@ from bagstudio.media.documents.features import text_digest
 from bagstudio.media.documents.medium import Documents
 from bagstudio.media.documents.passages import has_words
 
-_ROWS_SAMPLED = 500
-_MOST_COLUMNS = 8
 # The usual names of a column that names a document.
 _NAMES = ("document", "document_id", "doc", "doc_id", "review_id", "file", "filename")
-
-
-def text_column(table: Table) -> str | None:
-    """The column that makes a table look like documents: its longest one of running text."""
-    lengths = {
-        name: np.mean([len(cell) for cell in cells.values[:_ROWS_SAMPLED]])
-        for name, cells in table.columns.items()
-        if isinstance(cells, Texts) and is_prose(cells)
-    }
-    return max(lengths, key=lambda name: lengths[name], default=None)
-
-
-def holds_texts(table: Table) -> bool:
-    """Whether running text is what a table is about, and not a remark beside its features."""
-    return len(table.columns) <= _MOST_COLUMNS and text_column(table) is not None
 
 
 def read_rows(path: Path, options: DataOptions, like: Sequence[Column] | None) -> Dataset:
