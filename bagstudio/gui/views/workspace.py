@@ -4,7 +4,7 @@ from pkgutil import resolve_name
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeyEvent
-from PySide6.QtWidgets import QFrame, QStackedWidget, QTabBar, QWidget
+from PySide6.QtWidgets import QFrame, QSizePolicy, QStackedWidget, QTabBar, QWidget
 
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.views.canvas.tools import shortcut
@@ -96,8 +96,11 @@ class Workspace(QFrame):
         medium = self.session.medium
         before, self._medium = self._medium, medium
         for number, title in enumerate(self.views):
-            self.tabs.setTabVisible(number, title in medium.views)
-            self.views[title].setEnabled(title in medium.views)
+            self.tabs.setTabVisible(number, offered := title in medium.views)
+            self.views[title].setEnabled(offered)
+            # The views of other media must not ask for room.
+            policy = QSizePolicy.Policy.Preferred if offered else QSizePolicy.Policy.Ignored
+            self.views[title].setSizePolicy(policy, policy)
         self.tabs.updateGeometry()  # Showing a tab does not ask for more room.
         if medium is not before:
             self.show_view(medium.first_view)
