@@ -98,7 +98,7 @@ def reading(path: Path) -> Work:
 
 def long() -> None:
     def rows(folder: Path):
-        for count in (10_000, 1_000_000, 4_000_000):
+        for count in (10_000, 1_000_000, 3_000_000):
             axes = np.random.default_rng(0).normal(size=(3, count)).round(3)
             dates = np.datetime64("2024-01-01", "ms") + 10 * np.arange(count)
             costs = []
