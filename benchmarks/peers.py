@@ -59,12 +59,14 @@ class Pair:
 PAIRS = {
     "set-kernel": Pair("sawmil-nsk", {}, gamma=True),
     "miles": Pair("mil-miles", {}, gamma=True),
-    "apr": Pair("mil-apr", {"margin": 0.5}),
+    "apr": Pair("mil-apr", {"margin": 0.5, "variant": "published"}),
     "mi-svm": Pair("svc-mi-svm", {"C": 10.0, "rounds": 20}, gamma=True),
-    "witness-svm": Pair("svc-witness-svm", {"C": 10.0, "rounds": 20}, gamma=True),
+    "witness-svm": Pair(
+        "svc-witness-svm", {"C": 10.0, "rounds": 20, "variant": "published"}, gamma=True
+    ),
     "attention": Pair("torchmil-abmil", {"hidden": 32, "epochs": 20}),
     "citation-knn": Pair("weka-citation-knn", {"k": 2, "citers": 4, "distance": "min-min"}),
-    "em-dd": Pair("weka-em-dd", {}),
+    "em-dd": Pair("weka-em-dd", {"variant": "published"}),
     "proportion-svm": Pair("llp-alter-svm", {"C": 1.0}, SHARES),
     "mean-map": Pair("llp-em", {}, SHARES),
     "auto": Pair("torchmil-abmil", {"scenario": "MI-SI"}, ("rare",), patience=4),

@@ -60,7 +60,7 @@ class BagTargets:
         one is enough; see ``mirrored``."""
         counts = self.values.sum(axis=0)
         order = np.argsort(-counts, kind="stable")
-        order = order[(counts[order] > 0) & (counts[order] < len(self))]
+        order = np.asarray(order[(counts[order] > 0) & (counts[order] < len(self))])
         return order[:1] if self.empty is None and len(order) == 2 else order
 
     def mirrored(self, columns: Array) -> Array:

@@ -103,4 +103,4 @@ def _kink(gaps: Array, rates: Array, costs: Array, fall: float) -> int:
     ahead = np.flatnonzero(gaps * rates > 0)
     ahead = ahead[np.argsort(gaps[ahead] / rates[ahead])]
     shares = np.abs(rates[ahead]) * np.append(costs, 2)[np.minimum(ahead, len(costs))]
-    return int(ahead[min(np.searchsorted(shares.cumsum(), fall * (1 - 1e-9)), len(ahead) - 1)])
+    return int(ahead[np.searchsorted(shares.cumsum()[:-1], fall * (1 - 1e-9))])
