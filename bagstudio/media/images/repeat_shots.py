@@ -20,7 +20,9 @@ MAX_PHOTOS = 8192
 _SIDE = 128
 # In standard deviations. The largest of 128 × 128 unrelated values is near 5.
 _PEAK = 20.0
-_BATCH = 256
+# Pairs at once: few enough that their spectra stay in the processor's cache.
+_BATCH = 16
+_RANDOM_PAIRS = 256
 
 
 def repeat_shots(dataset: Dataset, bags: Array, pairs: Array) -> Array:
@@ -62,7 +64,7 @@ def _same_object(photos: Sequence[Source], recipe: ImageOptions, pairs: Array) -
         return found
 
     # A fixed camera makes every pair match somewhat, so a pair must also beat most random ones.
-    order = np.random.default_rng(0).permutation(len(photos))[:_BATCH]
+    order = np.random.default_rng(0).permutation(len(photos))[:_RANDOM_PAIRS]
     usual = np.quantile(peaks(np.column_stack([order, np.roll(order, 1)])), 0.25)
     return np.asarray(peaks(pairs) > max(_PEAK, 2 * usual))
 
