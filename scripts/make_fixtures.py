@@ -7,43 +7,42 @@ All data is generated. The pretrained encoders' weights are downloaded if they a
 script fails if a method or a stored part is in no fixture.
 """
 
-import csv
 import json
 import os
 import shutil
 import sys
 import tempfile
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from itertools import product
 from pathlib import Path
-from unittest import mock
 
 import numpy as np
 from PIL import Image
 from safetensors.numpy import load
 
 import bagstudio
-from bagstudio.core.messages import Message
 from bagstudio.core.prediction import Thresholds
-from bagstudio.core.settings import Settings
-from bagstudio.core.shapes import Shape
 from bagstudio.learn.registry import METHOD_IDS, learner_class, list_methods
 from bagstudio.learn.stored import PARTS
 from bagstudio.media.encoding.onnx_graph import OnnxGraph
-from bagstudio.project import Project, edits
-from bagstudio.workflow.live import result_cache
-from bagstudio.workflow.live.stamp import Stamp
+from bagstudio.project import Project
 
 sys.path.append(str(Path(__file__).parents[1]))
+from scripts.fixture_inputs import (
+    MEDIA,
+    QUANTITIES,
+    link_rows,
+    table_rows,
+    write_csv,
+    write_files,
+    write_photos,
+    write_smears,
+)
+from scripts.fixture_projects import PROJECTS, SMALL, packed_images, packed_table
 from scripts.make_tables import schemas
 from tests.stored import facts
 
-SETTINGS = Settings(scenario="MI-SI", assumption="at-least-one")
-CLASSES = ("good", "crack", "dent")
-QUANTITIES = ("number", "count", "grade")
-GRADES = ("low", "moderate", "high")
 DATA = "data-for-models"
-WORDS = ("smooth even surface", "long thin split", "round shallow hollow")
 # The kind of table that suits an assumption, where it is not "witness".
 TABLES = {
     "independent": "instances",
@@ -64,129 +63,9 @@ EVERY_CHOICE = {
 }
 
 
-def write_csv(path, rows):
-    with path.open("w", newline="", encoding="utf-8") as file:
-        writer = csv.DictWriter(file, list(rows[0]), lineterminator="\n")
-        writer.writeheader()
-        writer.writerows(rows)
-
-
 def write_records(path, records):
     lines = (f"{json.dumps(k)}:{json.dumps(v, separators=(',', ':'))}" for k, v in records.items())
     path.write_text("{\n" + ",\n".join(lines) + "\n}\n")
-
-
-def bag_codes(kind, bag, classes, size, random):
-    """The classes of a bag's instances."""
-    own = bag % classes
-    if kind in ("same", "ordered", "linked", "tagged", "kinds"):
-        return [own] * size
-    if kind == "once":
-        return random.permutation(classes).tolist()
-    if kind == "instances":
-        return random.integers(classes, size=size).tolist()
-    if kind in QUANTITIES:
-        return [1] * (bag % size) + [0] * (size - bag % size)
-    if kind in ("sets", "mixed") and bag % 5 == 4:
-        return [*range(classes), *[0] * (size - classes)]
-    count = {"fraction": size - 1, "shares": 1 + bag % (size - 1)}.get(kind, 1)
-    return [own] * count + [0] * (size - count)
-
-
-def bag_label(kind, bag, codes):
-    names = [CLASSES[code] for code in codes]
-    if kind == "shares" or (kind == "mixed" and bag % 4 == 1):
-        return ";".join(f"{n}: {names.count(n) / len(names):.0%}" for n in sorted({*names}))
-    if kind in QUANTITIES:
-        count = sum(codes)
-        return {"number": 1.37 * count + bag / 50, "count": count, "grade": GRADES[count // 2]}[
-            kind
-        ]
-    if kind == "kinds":
-        return ("oak", "elm", "ash")[codes[0]]
-    if kind == "mixed" and bag % 8 == 7:
-        return ""
-    return ";".join(sorted({*names} - {"good"})) or "good"
-
-
-def point(pattern, code, bag, random):
-    """Three features, in which the classes differ in the way that ``pattern`` names."""
-    x = random.normal(size=3)
-    if pattern == "ring":
-        x *= (0.5 + 2 * code) / np.linalg.norm(x) + 0.25 * random.normal()
-    elif pattern == "checks":
-        x[:2] = random.integers(2, size=2) * 2 + random.normal(0, 0.2, 2)
-        x[0] += code
-    elif pattern == "stripes":
-        x[0] = 2 * random.integers(4) + code + random.normal(0, 0.1)
-    elif pattern == "either":
-        x[bag // 2 % 2] += 4 * bool(code) * (-1) ** (bag // 4)
-    elif code:
-        x[code - 1] += {"plain": 4, "weak": 1.3, "tails": 2, "noise": 0}[pattern]
-    return np.exp(x) if pattern == "tails" else x
-
-
-def table_rows(kind, classes, pattern, count, seed, size=5):
-    random, rows = np.random.default_rng(seed), []
-    for bag in range(count):
-        codes = bag_codes(kind, bag, classes, size, random)
-        for step, code in enumerate(codes):
-            row = {"id": f"r{len(rows)}", "bag": f"b{bag:02}"}
-            if kind in ("instances", "ordered", "linked", "once", "tagged"):
-                row["instance_label"] = CLASSES[code]
-            else:
-                row["label"] = bag_label(kind, bag, codes)
-            if kind == "mixed":
-                row["instance_label"] = CLASSES[code] if bag % 4 == 3 else ""
-            if kind == "ordered":
-                row["step"] = step
-            row |= zip("uvw", point(pattern, code, bag, random).round(2).tolist(), strict=True)
-            if kind == "words":
-                row["w"] = "" if len(rows) % 11 == 3 else row["w"]
-                row["shade"] = random.choice(["dark", "pale", "grün"])
-                row["remark"] = f"We saw a {WORDS[code]} near the {random.choice(['rim', 'hub'])}."
-            rows.append(row)
-    return rows
-
-
-def link_rows(rows):
-    """Each row is linked to the next in its bag, and a bag to a later one of the same class."""
-    pairs = [(a, a + 1) for a in range(len(rows) - 1) if rows[a]["bag"] == rows[a + 1]["bag"]]
-    pairs += [(a, a + 30) for a in range(0, len(rows) - 30, 5)]
-    return [{"from": rows[a]["id"], "to": rows[b]["id"], "weight": 1 + a % 2} for a, b in pairs]
-
-
-def write_photos(folder, count, seed, size=(48, 32), masks=False):
-    """Noisy photos, of which every other has a red spot."""
-    random, rows = np.random.default_rng(seed), []
-    (folder / "masks" if masks else folder).mkdir(parents=True)
-    for number in range(count):
-        grey = random.integers(100, 150, (size[1] // 4, size[0] // 4, 1), np.uint8)
-        pixels, name = grey.repeat(4, 0).repeat(4, 1).repeat(3, 2), f"p{seed}-{number:02}.png"
-        spot = np.zeros(pixels.shape[:2], bool)
-        x, y = (16 * random.integers(side // 16) for side in size)
-        spot[y + 2 : y + 14, x + 2 : x + 14] = number % 2
-        pixels[spot] = 200, 40, 30
-        Image.fromarray(pixels).save(folder / name)
-        if masks:
-            Image.fromarray(spot).save(folder / "masks" / name)
-        rows.append({"image": name, "label": CLASSES[number % 2], "group": f"g{number // 2}"})
-    write_csv(folder / "labels.csv", rows)
-
-
-def write_smears(folder, counts, side):
-    """Noisy photos with dark squares, each in a cell of its own, and a sheet of their numbers."""
-    random, rows = np.random.default_rng(9), []
-    folder.mkdir()
-    for number, count in enumerate(counts):
-        pixels = random.integers(150, 170, (96, 96, 3), np.uint8)
-        for cell in random.permutation((48 // side) ** 2)[:count]:
-            y, x = (2 * side * place for place in divmod(cell, 48 // side))
-            size = random.integers(side // 2, side + 1)
-            pixels[y : y + size, x : x + size] = 90, 30, 120
-        Image.fromarray(pixels).save(folder / f"s{number:02}.png")
-        rows.append({"image": f"s{number:02}.png", "label": count})
-    write_csv(folder / "labels.csv", rows)
 
 
 def traits(node, owner=""):
@@ -393,97 +272,18 @@ def every_encoder(models):
     models.on_photos("own-onnx", "few", files=files, scenario="MI-SI", encoder=encoder)
 
 
-def with_results(project, settings):
-    """Keep the settings, and a model with its results as the window does."""
-    project.set_settings(settings)
-    data = bagstudio.read(project.path)
-    model = bagstudio.train(data, **asdict(settings))
-    evaluation = bagstudio.cross_validate(data, folds=3, **asdict(settings))
-    stamp = Stamp(project.revision, model.settings)
-    for result in (model, model.predict(data), evaluation):
-        result_cache.write(project, (result, stamp), project.revision, project.structure)
-    project.set_view("curve", [(4, 0.5), (len(data), float(evaluation.score))])
-
-
-def photos_project(project, folder):
-    write_photos(folder / "photos", 8, 4, masks=True)
-    project.apply(edits.AddData(bagstudio.read(folder / "photos", encoder="basic", tile=16)))
-    project.apply(edits.AddShape(0, Shape("stroke", ((8, 8), (40, 8)), "good", 3)))
-    project.apply(edits.AddShape(0, Shape("stroke", ((24, 8),), None, 2)))
-    project.apply(edits.AddShape(1, Shape("polygon", ((1, 1), (20.5, 1), (1, 20)), "crack")))
-    project.apply(edits.RemoveInstances([17]))
-    project.apply(edits.NewBag([24, 25], "corner"))
-    project.apply(edits.RecolourClass("crack", "#123456"))
-    project.set_thresholds(Thresholds(bag=0.4, instance=0.6))
-    look = {"layer": "heatmap", "focus": "crack", "opacity": 0.3, "hidden": False, "smooth": False}
-    views = {"bag": 3, "exports": ["csv"], "live": False, "look": look, "miss": 0.05, "tab": 1}
-    for key, value in (views | {"no background": True}).items():
-        project.set_view(key, value)
-    with_results(project, replace(SETTINGS, seed=7))
-
-
-def parts_project(project, folder):
-    rows = table_rows("words", 3, "plain", 12, 5)
-    for number, row in enumerate(rows):
-        row |= {"serial": number + 1, "day": f"2020-01-{1 + number % 28:02}"}
-        label = row.pop("label")
-        row |= {"operator": "AB"[number % 2], "truth": "good" if number % 5 else label}
-    bags = [
-        {"bag": f"b{bag:02}", "label": CLASSES[bag % 3], "group": f"g{bag // 2}", "site": bag % 2}
-        for bag in range(12)
-    ]
-    for name, table in {"rows": rows, "bags": bags, "links": link_rows(rows)}.items():
-        write_csv(folder / f"{name}.csv", table)
-    files = {"labels": folder / "bags.csv", "links": folder / "links.csv"}
-    data = bagstudio.read(folder / "rows.csv", text="remark", ignore="operator", **files)
-    assert data.extras and data.bag_extras and any(isinstance(n, Message) for n in data.notes)
-    project.apply(edits.AddData(data))
-    project.apply(edits.LabelBags([1], {"crack": 1, "good": 4}))
-    project.apply(edits.LabelBags([2], frozenset({"crack", "dent"})))
-    project.apply(edits.LabelBags([11], None))
-    project.apply(edits.LabelInstances([20], "crack"))
-    project.apply(edits.MoveInstances([4], 3))
-    with_results(project, Settings(scenario="MI-SI", method="joint", params={"penalty": 2.0}))
-
-
-def sequences_project(project, folder):
-    write_csv(folder / "rows.csv", table_rows("ordered", 2, "plain", 6, 6))
-    project.apply(edits.AddData(bagstudio.read(folder / "rows.csv", order="step")))
-    with_results(project, Settings(scenario="SI-SI", assumption="neighbours", method="crf"))
-
-
-def singles_project(project, folder):
-    """Bags of one, so that its evaluation holds sets that were drawn for the test."""
-    rows = table_rows("tagged", 2, "plain", 36, 7, size=1)
-    write_csv(folder / "rows.csv", [{k: v for k, v in row.items() if k != "bag"} for row in rows])
-    project.apply(edits.AddData(bagstudio.read(folder / "rows.csv")))
-    with_results(project, Settings(scenario="SI-MI", assumption="all-same", method="vote"))
-
-
-def grades_project(project, folder):
-    write_csv(folder / "rows.csv", table_rows("grade", 2, "plain", 20, 9))
-    project.apply(edits.AddData(bagstudio.read(folder / "rows.csv", label_kind="grade")))
-    with_results(project, Settings())
-
-
-def linked_project(project, folder):
-    """Feature files that stay outside the project, as large ones do."""
-    random = np.random.default_rng(8)
-    for bag in range(8):
-        path = folder / "features" / CLASSES[bag % 2] / f"b{bag}.npy"
-        path.parent.mkdir(parents=True, exist_ok=True)
-        np.save(path, random.normal(bag % 2, 1, (4, 3)).astype(np.float32))
-    with mock.patch("bagstudio.project.storage.features.LINK_BYTES", 0):
-        project.apply(edits.AddData(bagstudio.read(folder / "features", label="folder")))
-    with_results(project, Settings(method="statistics"))
+def every_medium(models):
+    for medium in MEDIA:
+        options = write_files(models.work / medium, medium, 6, 1)
+        write_files(models.folder / DATA / medium, medium, 2, 2)
+        model = bagstudio.train(models.work / medium, **asdict(SMALL), **options)
+        models.keep(medium, model, {"data": f"{DATA}/{medium}", "files": {}})
 
 
 def every_project(folder):
     """Returns the traits of the evaluations that they keep."""
     records, seen = {}, set()
-    tables = parts_project, sequences_project, singles_project, grades_project, linked_project
-    for fill in (photos_project, *tables):
-        name = fill.__name__.removesuffix("_project")
+    for name, fill in PROJECTS.items():
         home = folder / "projects" / name
         home.mkdir(parents=True)
         with Project.create(home / f"{name}.bagproj") as project:
@@ -492,44 +292,6 @@ def every_project(folder):
             seen |= stored_traits(project.cached("evaluation").data.split(b"\n", 1)[1], "result")
     write_records(folder / "projects.json", records)
     return seen
-
-
-def packed_table(work, folder):
-    random = np.random.default_rng(0)
-    lines = ["id,bag,group,label,truth,size,shade"]
-    for row in range(48):
-        bag, odd = row // 4, row % 8 == 4
-        label, truth = "bad" if bag % 2 else "good", "bad" if odd else "good"
-        size, shade = random.normal(5 * odd), random.choice(["dark", "pale"])
-        lines.append(f"r{row},{bag:03},g{bag // 2},{label},{truth},{size:.2f},{shade}")
-    (folder / "table.csv").write_text("\n".join(lines) + "\n")
-    dataset = bagstudio.read(folder / "table.csv")
-    model = bagstudio.train(dataset, SETTINGS.scenario, SETTINGS.assumption)
-    model.save(folder / "table.bagmodel")
-    expected = model.predict(dataset).instance_values[:, 0].astype(float).round(5).tolist()
-    (folder / "p_bad.json").write_text(json.dumps(expected) + "\n")
-    with Project.create(work / "table.bagproj") as project:
-        project.apply(edits.AddData(dataset))
-        project.apply(edits.LabelBags([1], {"bad": 1, "good": 3}))
-        project.apply(edits.LabelBags([3], frozenset({"bad", "worn"})))
-        project.apply(edits.LabelInstances([4], "bad"))
-        project.apply(edits.RecolourClass("worn", "#123456"))
-        project.set_settings(SETTINGS)
-        project.set_thresholds(Thresholds(bag=0.25))
-        project.pack(folder / "table")
-
-
-def packed_images(work, folder):
-    (work / "photos").mkdir()
-    for name, colour in (("a.png", "tan"), ("b.png", "teal")):
-        Image.new("RGB", (48, 32), colour).save(work / "photos" / name)
-    with Project.create(work / "images.bagproj") as project:
-        project.apply(edits.AddData(bagstudio.read(work / "photos", encoder="basic", tile=16)))
-        project.apply(edits.AddShape(0, Shape("stroke", ((8, 8), (24, 8)), "moss", 3)))
-        project.apply(edits.RemoveInstances([11]))
-        project.apply(edits.NewBag([6], "corner"))
-        project.apply(edits.LabelBags([2], "rock"))
-        project.pack(folder / "images")
 
 
 def main(target):
@@ -547,6 +309,7 @@ def main(target):
         seen = every_project(folder)
         models = Models(work, folder)
         every_encoder(models)
+        every_medium(models)
         every_method(models)
         every_auto(models)
         every_quantity(models)

@@ -151,6 +151,8 @@ def of_project(project):
             "recipe": {option: near(value) for option, value in recipe.items()},
             "inputs": [near(path) for path in data.inputs],
             "images": [(i.name, near(i.path), i.width, i.height, i.digest) for i in data.sources],
+            "medium": data.medium,
+            "sources": [(s.page, s.origin, s.step, s.clock, s.text) for s in data.sources],
             "shapes": [list(map(asdict, project.shapes(n))) for n in range(len(data.sources))],
             "settings": asdict(project.settings),
             "thresholds": asdict(project.thresholds),

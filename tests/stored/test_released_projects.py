@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import bagstudio
+from bagstudio.core.media import MEDIA
 from bagstudio.project import Project, edits
 from bagstudio.project.files.links import check_files
 from tests.stored import facts
@@ -30,6 +31,12 @@ def copied(source, name, tmp_path):
 def bag_labels(project):
     dataset = project.dataset()
     return {name: dataset.labels.bag_label(bag) for bag, name in enumerate(dataset.bag_names)}
+
+
+def test_the_newest_format_has_a_project_of_every_medium():
+    records = facts.recorded(facts.FORMATS[-1], "projects")
+    held = {record["project"].get("medium") for record in records.values()}
+    assert held >= MEDIA.keys() - {"table", "images"}
 
 
 @pytest.mark.parametrize(("source", "name", "record"), PROJECTS)
