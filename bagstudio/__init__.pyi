@@ -2,7 +2,7 @@ from .core.dataset import Dataset as Dataset
 from .core.errors import BagstudioError as BagstudioError
 from .core.parallel import workers as workers
 from .core.prediction import Prediction as Prediction
-from .core.prediction import Thresholds as Thresholds
+from .core.thresholds import Thresholds as Thresholds
 from .evaluate.compare import Comparison as Comparison
 from .evaluate.evaluation import Evaluation as Evaluation
 from .evaluate.explain.explanation import Explanation as Explanation

@@ -10,9 +10,9 @@ from PIL import Image
 
 import bagstudio
 from bagstudio.core.messages import Message
-from bagstudio.core.prediction import Thresholds
 from bagstudio.core.settings import Settings
 from bagstudio.core.shapes import Shape
+from bagstudio.core.thresholds import Thresholds
 from bagstudio.project import Project, edits
 from bagstudio.workflow.live import result_cache
 from bagstudio.workflow.live.stamp import Stamp

@@ -21,7 +21,7 @@ from PIL import Image
 from safetensors.numpy import load
 
 import bagstudio
-from bagstudio.core.prediction import Thresholds
+from bagstudio.core.thresholds import Thresholds
 from bagstudio.learn.registry import METHOD_IDS, learner_class, list_methods
 from bagstudio.learn.stored import PARTS
 from bagstudio.media.encoding.onnx_graph import OnnxGraph

@@ -52,7 +52,7 @@ def train(
     options: dict[str, Any],
 ) -> None:
     """Train a model and save it, with its held-out score."""
-    from bagstudio.core.prediction import Thresholds
+    from bagstudio.core.thresholds import Thresholds
     from bagstudio.evaluate.operating_point import OperatingCurve
     from bagstudio.model.file import check_model_target
     from bagstudio.model.identity import model_id
@@ -104,8 +104,8 @@ def predict(
     options: dict[str, Any],
 ) -> None:
     """Apply a model: write bags.csv, instances.csv, findings.csv on images, and any exports."""
-    from bagstudio.core.prediction import Thresholds
     from bagstudio.core.share_summary import overall_shares, share_table
+    from bagstudio.core.thresholds import Thresholds
     from bagstudio.export.registry import export, export_ids
     from bagstudio.export.tables import bag_records
     from bagstudio.model.model import load_model

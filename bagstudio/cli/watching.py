@@ -48,7 +48,7 @@ def watch(
     options: dict[str, Any],
 ) -> None:
     """Judge each new file in a folder once, and print a line of JSON for it. Ctrl+C stops."""
-    from bagstudio.core.prediction import Thresholds
+    from bagstudio.core.thresholds import Thresholds
     from bagstudio.model.model import load_model
     from bagstudio.workflow.train import override_thresholds
     from bagstudio.workflow.watch.watcher import Watcher, lines_of

@@ -11,9 +11,10 @@ import numpy as np
 
 from bagstudio.core.apportion import apportion, apportioned_shares
 from bagstudio.core.arrays import Array, positions, run_of_row, select_runs, take
-from bagstudio.core.errors import InputError
 from bagstudio.core.estimates import Estimates
 from bagstudio.core.findings import Findings
+from bagstudio.core.thresholds import Thresholds as Thresholds
+from bagstudio.core.thresholds import decide, decide_sets
 from bagstudio.core.words import likely, percent, percent_range
 
 InstanceOutput = Literal["probability", "score", "nothing"]
@@ -33,36 +34,6 @@ class Status(IntEnum):
     @property
     def word(self) -> str:
         return self.name.lower().replace("_", "-")
-
-
-@dataclass(frozen=True)
-class Thresholds:
-    """The probability of not being background from which a bag, or an instance, is called so.
-
-    Parameters
-    ----------
-    bag, instance : float from 0 to 1, optional
-        Lower misses fewer, and raises more false alarms. None calls the likeliest class.
-
-    Examples
-    --------
-    >>> Thresholds(bag=0.2).changed(instance=0.9)
-    Thresholds(bag=0.2, instance=0.9)
-    """
-
-    bag: float | None = None
-    instance: float | None = None
-
-    def __post_init__(self) -> None:
-        for value in (self.bag, self.instance):
-            if value is not None and not 0 <= value <= 1:
-                raise InputError(f"A threshold is a probability from 0 to 1, not {value}.")
-
-    def changed(self, bag: float | None = None, instance: float | None = None) -> "Thresholds":
-        """These thresholds, with those that are given in their place."""
-        return Thresholds(
-            self.bag if bag is None else bag, self.instance if instance is None else instance
-        )
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -225,53 +196,6 @@ class Prediction:
         kept = self.candidates if self.cut_at == part.cut_at else Findings.unsearched(len(self))
         return replace(whole, candidates=kept.with_bags(bags, part.candidates), cut_at=part.cut_at)
 
-    def with_candidates(self, found: Findings) -> "Prediction":
-        """This prediction with what a medium found, each with its peak instance value as ``p``.
-
-        Where findings decide, a bag's strongest instance stands for the bag's probability and the
-        other peaks for their part of it. A bag that lost that instance to a least size or a search
-        region is as likely as the strongest candidate that it has left.
-        """
-        if self.counts_findings:
-            return replace(self, candidates=found, estimated=self._recounted(found))
-        if not self.findings_decide:
-            return replace(self, candidates=found, cut_at=self.thresholds.instance)
-        assert self.instance_values is not None and self.background_code is not None
-        background, others = self.background_code, self.foreground_codes
-        proba, values = self.bag_proba.copy(), self.instance_values[:, others]
-        if self.sets:
-            columns = np.searchsorted(others, found.codes)
-            held = proba[:, others]
-        else:
-            columns, values = np.zeros(len(found), int), values.sum(axis=1, keepdims=True)
-            held = 1 - proba[:, [background]]
-        tops = np.maximum.reduceat(values, self.offsets[:-1])[found.bags, columns]
-        parts = np.divide(found.p, tops, out=np.ones(len(found)), where=found.p < tops)
-        left = np.zeros_like(held)
-        np.maximum.at(left, (found.bags, columns), parts)
-        proba[:, others] *= left
-        lost = np.flatnonzero((left < 1).any(axis=1))
-        rest = proba[lost][:, others]
-        proba[lost, background] = (1 - rest).prod(axis=1) if self.sets else 1 - rest.sum(axis=1)
-        codes = found.codes.copy()
-        if not self.sets:
-            # The strongest finding is what gives a bag its class.
-            having = np.flatnonzero(np.diff(found.offsets))
-            codes[found.offsets[having]] = np.take(others, proba[having][:, others].argmax(axis=1))
-        found = replace(found, p=held[found.bags, columns] * parts, codes=codes)
-        return replace(self, bag_proba=proba, candidates=found.likeliest_first())
-
-    def _recounted(self, found: Findings) -> Estimates | None:
-        """The estimates less those objects that a least size or a search region has dropped."""
-        estimates, counts = self.estimated, np.diff(found.offsets)
-        if not estimates or estimates.instances is None or (counts == estimates.value).all():
-            return estimates
-        values, bag_of = estimates.instances.copy(), run_of_row(self.offsets)
-        if estimates.span is None:
-            values[self._found_codes(found) == self.background_code] = 0
-        values *= (counts / np.bincount(bag_of, values).clip(1e-30))[bag_of]
-        return estimates.recounted(counts.astype(float), values)
-
     @property
     def counts_findings(self) -> bool:
         """Whether each bag's estimate is the number of its findings, which no threshold changes."""
@@ -429,10 +353,11 @@ class Prediction:
         codes = decide(self.instance_values, self.background_code, self.thresholds.instance)
         if (self.findings_decide or self.counts_findings) and (found := self.findings) is not None:
             searched = np.repeat(found.searched, np.diff(self.offsets))
-            return np.where(searched, self._found_codes(found), codes)
+            return np.where(searched, self.found_codes(found), codes)
         return codes
 
-    def _found_codes(self, found: Findings) -> Array:
+    def found_codes(self, found: Findings) -> Array:
+        """Each instance's class by the likeliest of these findings on it, else the background."""
         codes = np.full(self.offsets[-1], self.background_code)
         owners = run_of_row(found.member_offsets)
         rows = self.offsets[found.bags[owners]] + found.members
@@ -483,24 +408,3 @@ class Prediction:
                 sizes[:, self.background_code] = found.totals - sizes.sum(axis=1)
             shares[found.searched] = sizes[found.searched] / found.totals[found.searched, None]
         return np.asarray(shares)
-
-
-def decide(proba: Array, background: int | None, threshold: float | None = None) -> Array:
-    """The likeliest class of each row; with a threshold, the likeliest other than the background
-    where they together reach it. Of two classes without a background, the first plays it."""
-    if background is None and proba.shape[1] == 2:
-        background = 0
-    if threshold is None or background is None:
-        return np.asarray(proba.argmax(axis=1))
-    others = proba.copy()
-    others[:, background] = -1
-    return np.where(1 - proba[:, background] >= threshold, others.argmax(axis=1), background)
-
-
-def decide_sets(proba: Array, background: int | None, threshold: float | None = None) -> Array:
-    """The classes that each row holds; the background where it holds no other."""
-    calls = proba >= (0.5 if threshold is None else threshold)
-    if background is not None:
-        calls[:, background] = False
-        calls[:, background] = ~calls.any(axis=1)
-    return calls

@@ -3,7 +3,7 @@
 import numpy as np
 
 from bagstudio.core.nouns import Nouns
-from bagstudio.core.prediction import decide, decide_sets
+from bagstudio.core.thresholds import decide, decide_sets
 from bagstudio.core.words import counted, figure, percent, points
 from bagstudio.evaluate.evaluation import Evaluation
 from bagstudio.evaluate.held_out import HeldOutRound

@@ -6,8 +6,8 @@ import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.metrics import areas, tallies
-from bagstudio.core.prediction import decide, decide_sets
 from bagstudio.core.targets.base import Target
+from bagstudio.core.thresholds import decide, decide_sets
 from bagstudio.evaluate.held_out import Cases, HeldOutRound
 from bagstudio.evaluate.intervals import Resampler, Score, defined_mean, interval_of, ratio
 from bagstudio.evaluate.number_scores import number_scores

@@ -10,8 +10,8 @@ from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import InputError
 from bagstudio.core.parallel import run_all
-from bagstudio.core.prediction import Thresholds
 from bagstudio.core.settings import Settings
+from bagstudio.core.thresholds import Thresholds
 from bagstudio.core.words import percent
 from bagstudio.evaluate.crossval import checked_splits
 from bagstudio.evaluate.splitting import Protocol, Split

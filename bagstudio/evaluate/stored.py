@@ -11,8 +11,9 @@ from bagstudio.core.errors import InputError
 from bagstudio.core.estimates import Estimates
 from bagstudio.core.findings import Findings
 from bagstudio.core.labels import Labels
-from bagstudio.core.prediction import Prediction, Status, Thresholds
+from bagstudio.core.prediction import Prediction, Status
 from bagstudio.core.settings import Settings
+from bagstudio.core.thresholds import Thresholds
 from bagstudio.evaluate.evaluation import Evaluation
 from bagstudio.evaluate.held_out import HeldOutRound
 from bagstudio.evaluate.intervals import Score

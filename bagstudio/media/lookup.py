@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from bagstudio.core.arrays import Array
+from bagstudio.core.candidates import with_candidates
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import InputError
@@ -71,7 +72,7 @@ def with_findings(
         return prediction
     part = prediction[due]
     found = medium_of(dataset[due]).find(part)
-    return prediction.with_bags(due, part.with_candidates(found))
+    return prediction.with_bags(due, with_candidates(part, found))
 
 
 def other_medium(wanted: str, given: str, verb: str) -> InputError:

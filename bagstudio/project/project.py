@@ -13,10 +13,10 @@ import numpy as np
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import BagstudioError, InputError, WriteError
 from bagstudio.core.files import replacing
-from bagstudio.core.prediction import Thresholds
 from bagstudio.core.progress import Cancelled
 from bagstudio.core.settings import Settings
 from bagstudio.core.shapes import Shape
+from bagstudio.core.thresholds import Thresholds
 from bagstudio.project.edits import Edit
 from bagstudio.project.edits.settling import settle
 from bagstudio.project.files import packing

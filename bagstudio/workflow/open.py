@@ -15,8 +15,8 @@ from bagstudio.core.error_limit import ErrorKind, ErrorLimit
 from bagstudio.core.errors import InputError
 from bagstudio.core.media import TABLE
 from bagstudio.core.messages import Option
-from bagstudio.core.prediction import Thresholds
 from bagstudio.core.settings import Settings
+from bagstudio.core.thresholds import Thresholds
 from bagstudio.core.words import counted
 from bagstudio.formats.frames import Frame, as_file, is_frame
 from bagstudio.formats.labels.classes import with_background

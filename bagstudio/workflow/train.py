@@ -10,8 +10,8 @@ from bagstudio.core.background import missing_background
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.error_limit import ErrorLimit
 from bagstudio.core.errors import InputError, LabelError
-from bagstudio.core.prediction import Thresholds
 from bagstudio.core.settings import Settings
+from bagstudio.core.thresholds import Thresholds
 from bagstudio.evaluate.crossval import cross_validate
 from bagstudio.evaluate.evaluation import Evaluation
 from bagstudio.evaluate.operating_point import OperatingCurve

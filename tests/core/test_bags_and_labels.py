@@ -10,9 +10,9 @@ from bagstudio.core.errors import BackgroundError, InputError, LabelError, Write
 from bagstudio.core.files import replacing
 from bagstudio.core.folds import assign_folds
 from bagstudio.core.labels import Labels
-from bagstudio.core.prediction import decide, decide_sets
 from bagstudio.core.progress import Cancelled, report, watch
 from bagstudio.core.store import RowStore
+from bagstudio.core.thresholds import decide, decide_sets
 from bagstudio.formats.readers.bag_files import FilePart
 
 OFFSETS = np.array([0, 2, 3, 6])

@@ -10,7 +10,7 @@ from PIL import Image
 import bagstudio
 from bagstudio.core.errors import InputError
 from bagstudio.core.labels import Labels
-from bagstudio.core.prediction import Thresholds
+from bagstudio.core.thresholds import Thresholds
 from bagstudio.export.registry import export
 from bagstudio.export.results import Results
 from bagstudio.export.tables import bag_records

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QLabel, QScrollArea, QSlider
 
 from bagstudio import formats
 from bagstudio.core.data_options import DataOptions
-from bagstudio.core.prediction import Thresholds
+from bagstudio.core.thresholds import Thresholds
 from bagstudio.gui import wording
 from bagstudio.gui.dialogs.export import ExportDialog
 from bagstudio.workflow.live.machine import Task

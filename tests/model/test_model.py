@@ -12,7 +12,8 @@ from scipy.ndimage import gaussian_filter
 
 import bagstudio
 from bagstudio.core.errors import InputError, LabelError
-from bagstudio.core.prediction import Status, Thresholds
+from bagstudio.core.prediction import Status
+from bagstudio.core.thresholds import Thresholds
 from bagstudio.model.duplicates import keep_duplicates_together
 from bagstudio.model.file import _digest
 from bagstudio.model.model import Model

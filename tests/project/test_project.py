@@ -8,9 +8,9 @@ import pytest
 from bagstudio import formats
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.errors import InputError, WriteError
-from bagstudio.core.prediction import Thresholds
 from bagstudio.core.progress import Cancelled, watch
 from bagstudio.core.settings import Settings
+from bagstudio.core.thresholds import Thresholds
 from bagstudio.evaluate.stored import from_bytes, to_bytes
 from bagstudio.model.model import Model
 from bagstudio.project import Project, edits, history, read_project, snapshot

@@ -8,8 +8,9 @@ import pytest
 import bagstudio
 from bagstudio.core.errors import InputError
 from bagstudio.core.labels import Labels
-from bagstudio.core.prediction import Prediction, Thresholds
+from bagstudio.core.prediction import Prediction
 from bagstudio.core.quantities import Grade, Number, RowCount
+from bagstudio.core.thresholds import Thresholds
 from bagstudio.model.identity import model_id
 from bagstudio.project import Project, read_project
 from bagstudio.workflow.projects import create_project_for

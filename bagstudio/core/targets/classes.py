@@ -7,8 +7,9 @@ import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.errors import LabelError
-from bagstudio.core.prediction import Prediction, decide_sets
+from bagstudio.core.prediction import Prediction
 from bagstudio.core.targets.base import Doubt, Loss, Target
+from bagstudio.core.thresholds import decide_sets
 
 
 class ClassTarget(Target):

@@ -10,7 +10,8 @@ from bagstudio.core.colours import BACKGROUND, default_colours
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.error_limit import ErrorKind
 from bagstudio.core.nouns import Nouns
-from bagstudio.core.prediction import Prediction, Thresholds
+from bagstudio.core.prediction import Prediction
+from bagstudio.core.thresholds import Thresholds
 from bagstudio.evaluate.evaluation import Evaluation
 from bagstudio.gui.state.document import Document
 from bagstudio.gui.state.encoding import Encoding

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from bagstudio.core.prediction import Thresholds
 from bagstudio.core.settings import Settings
 from bagstudio.core.taxonomy import ASSUMPTIONS, SCENARIOS
+from bagstudio.core.thresholds import Thresholds
 from bagstudio.project.storage.records import typed
 
 PREFIX = "preferences/"

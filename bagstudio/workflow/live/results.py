@@ -9,7 +9,8 @@ import numpy as np
 from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.error_limit import ErrorLimit
-from bagstudio.core.prediction import Prediction, Thresholds
+from bagstudio.core.prediction import Prediction
+from bagstudio.core.thresholds import Thresholds
 from bagstudio.evaluate.evaluation import Evaluation
 from bagstudio.media.lookup import medium_of
 from bagstudio.model.model import Model

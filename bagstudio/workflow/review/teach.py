@@ -8,7 +8,7 @@ import numpy as np
 
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import InputError, LabelError
-from bagstudio.core.prediction import Thresholds
+from bagstudio.core.thresholds import Thresholds
 from bagstudio.evaluate.succession import Succession, compare_with_successor
 from bagstudio.media.lookup import is_cut, is_encoded
 from bagstudio.model.model import Model

@@ -5,8 +5,8 @@ import pytest
 
 from bagstudio import formats
 from bagstudio.core.data_options import DataOptions
-from bagstudio.core.prediction import Thresholds
 from bagstudio.core.settings import Settings
+from bagstudio.core.thresholds import Thresholds
 from bagstudio.model.model import Model
 from bagstudio.project import Project, edits
 from bagstudio.workflow.live import tasks

@@ -8,8 +8,8 @@ import pytest
 
 import bagstudio
 from bagstudio.core.error_limit import ErrorLimit
-from bagstudio.core.prediction import Thresholds
 from bagstudio.core.settings import Settings
+from bagstudio.core.thresholds import Thresholds
 from bagstudio.project import Project, edits
 from bagstudio.workflow.live import result_cache
 from bagstudio.workflow.live.machine import State, Task, TrainingMachine

@@ -3,8 +3,8 @@
 import pytest
 
 import bagstudio
-from bagstudio.core.prediction import Thresholds
 from bagstudio.core.settings import Settings
+from bagstudio.core.thresholds import Thresholds
 from bagstudio.project import Project, edits
 from bagstudio.workflow.live import tasks
 from bagstudio.workflow.live.machine import Task

@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 
 from bagstudio.core.arrays import Array
-from bagstudio.core.prediction import Thresholds
+from bagstudio.core.thresholds import Thresholds
 from bagstudio.evaluate.curves import confusion, grade_confusion
 from bagstudio.evaluate.held_out import Cases, HeldOutRound
 from bagstudio.gui.panels.results.page import ResultsPage, cell, mark_outdated, plain_table

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QPushButton
 
 from bagstudio.core.error_limit import ErrorKind, ErrorLimit
 from bagstudio.core.errors import LabelError
-from bagstudio.core.prediction import Thresholds
+from bagstudio.core.thresholds import Thresholds
 from bagstudio.core.words import rounded
 from bagstudio.evaluate.held_out import HeldOutRound
 from bagstudio.evaluate.operating_point import OperatingCurve

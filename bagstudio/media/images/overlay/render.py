@@ -115,7 +115,7 @@ class Shading:
         return Shading(keys, likeliest, doubt, self.background)
 
     def codes(self, n_classes: int, threshold: float | None) -> Array:
-        """The class that is called, by the rule of ``core.prediction.decide``; -1 for none."""
+        """The class that is called, by the rule of ``core.thresholds.decide``; -1 for none."""
         if threshold is None or (self.background is None and n_classes != 2):
             return self.likeliest
         code, level = np.divmod(np.arange(n_classes * (LEVELS + 1), dtype=np.int32), LEVELS + 1)

@@ -8,8 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import bagstudio
+from bagstudio.core.candidates import with_candidates
 from bagstudio.core.findings import Findings
-from bagstudio.core.prediction import Prediction, Thresholds
+from bagstudio.core.prediction import Prediction
+from bagstudio.core.thresholds import Thresholds
 from bagstudio.evaluate import stored
 from bagstudio.media.images.findings.pieces import class_raster
 from bagstudio.media.images.findings.tracing import polygons
@@ -45,7 +47,7 @@ def searched(dataset, crack, hole=0.0, sets=False, decide=True):
         candidates=Findings.unsearched(len(dataset)),
         findings_decide=decide,
     )
-    return said.with_candidates(medium_of(dataset).find(said))
+    return with_candidates(said, medium_of(dataset).find(said))
 
 
 def at(prediction, bag=None, instance=None):

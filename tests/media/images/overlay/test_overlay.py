@@ -8,7 +8,7 @@ from bagstudio.core.bags import Bags
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Column, Dataset, Source
 from bagstudio.core.labels import Labels
-from bagstudio.core.prediction import decide
+from bagstudio.core.thresholds import decide
 from bagstudio.formats.readers.images.folder import read_images
 from bagstudio.media.images.overlay.geometry import Layout
 from bagstudio.media.images.overlay.render import Shading, blend, rasterise
