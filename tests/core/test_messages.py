@@ -44,7 +44,9 @@ def test_no_string_below_the_fronts_holds_a_flag():
     # That module writes the command line which repeats a run.
     trees = {path: tree for path, tree in BELOW_FRONTS.items() if path.name != "command.py"}
     texts = [(path.name, text) for path, tree in trees.items() for text in strings(tree)]
-    assert [pair for pair in texts if re.search(r"(^|[ (])--[a-z]", pair[1])] == []
+    # A property of CSS has the two dashes too, and then a colon with no space after it.
+    flag = re.compile(r"(^|[ (])--(?![a-z-]+:(\S|$))[a-z]")
+    assert [pair for pair in texts if flag.search(pair[1])] == []
 
 
 def test_every_option_that_a_remedy_names_exists_in_all_three_fronts():
@@ -59,7 +61,8 @@ def test_every_option_that_a_remedy_names_exists_in_all_three_fronts():
         for name in option.name.split("|"):
             assert name in keywords or DataOptions.of({name: None}) == DataOptions()
             assert Option(name).as_flag() in flags
-        assert as_control(option) != option.as_keyword()
+        # The window always takes a signal's scales from the data, so they cannot be wrong there.
+        assert as_control(option) != option.as_keyword() or option.name == "channel_scales"
 
 
 def test_no_template_is_made_of_text_that_could_be_the_users():
