@@ -10,7 +10,7 @@ import numpy as np
 from bagstudio.core.arrays import Array
 from bagstudio.core.bags import Smoother
 from bagstudio.core.data_options import DataOptions
-from bagstudio.core.dataset import Dataset
+from bagstudio.core.dataset import Dataset, Source
 from bagstudio.core.errors import InputError
 from bagstudio.core.findings import Finding, Findings
 from bagstudio.core.media import MEDIA
@@ -34,6 +34,8 @@ class Medium:
     suffixes: ClassVar[frozenset[str]] = frozenset()
     #: Those of another medium's files that it reads too but never claims, as sound does video's.
     borrowed_suffixes: ClassVar[frozenset[str]] = frozenset()
+    #: Those of the files that a project may name without a hash, and still take along when packed.
+    unhashed_suffixes: ClassVar[frozenset[str]] = frozenset()
     #: A function ``(path) -> bool``: whether this medium reads a file or folder unasked. Without
     #: one, its ``suffixes`` decide; see ``formats.claims``.
     claims: ClassVar[str] = ""
@@ -127,6 +129,14 @@ class Medium:
         """The user's files that instances lie in, beyond ``dataset.inputs``."""
         return []
 
+    def parts_of(self, path: Path) -> list[Path]:
+        """The other files, below its folder, without which one of its files cannot be read."""
+        return []
+
+    def companions_in(self, folder: Path, files: Sequence[Path]) -> list[Path]:
+        """What belongs to these files in a folder that an option names, as masks do to photos."""
+        return []
+
     @property
     def is_encoded(self) -> bool:
         """Whether ``encode`` makes the features into a cache, as opposed to the reader."""
@@ -197,6 +207,10 @@ class Medium:
     def drops_findings(self) -> bool:
         """Whether ``find`` may leave out a bag's strongest spot, and so change its verdict."""
         return False
+
+    def is_searched(self, source: Source, points: Array) -> Array:
+        """Whether each (x, y) on a source lies in the part of it that the recipe searches."""
+        return np.ones(len(points), bool)
 
     def find(self, prediction: Prediction) -> Findings:
         """The candidates in every bag, each with its peak instance value as ``p``.

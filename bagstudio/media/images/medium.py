@@ -22,7 +22,7 @@ from bagstudio.media.images import measures
 from bagstudio.media.images.io.files import SUFFIXES
 from bagstudio.media.images.io.intensity import FULL, is_bit_depth
 from bagstudio.media.images.options import ImageOptions, image_options
-from bagstudio.media.images.search_region import has_region, is_same_region
+from bagstudio.media.images.search_region import has_region, is_same_region, searched_points
 from bagstudio.media.images.size_words import area_words, length_words
 from bagstudio.media.images.tile_smoothing import TileSmoother
 
@@ -30,7 +30,7 @@ _MOST_ON_A_CARD = 4
 
 
 class Images(EncodedMedium):
-    suffixes = SUFFIXES
+    suffixes = unhashed_suffixes = SUFFIXES
     features = "bagstudio.media.images.features.image_features:ImageFeatures"
     claims = "bagstudio.formats.readers.folders:holds_images"
     reader = "bagstudio.formats.readers.images.folder:read_images"
@@ -118,6 +118,16 @@ class Images(EncodedMedium):
         rows = {"Images": f"encoder {encoder}, tile {tile}"} if encoder else {}
         return rows | measures.describe(self.dataset)
 
+    def parts_of(self, path: Path) -> list[Path]:
+        """A MIRAX slide keeps its pixels in a folder of its own name."""
+        return list(path.with_suffix("").glob("*.*")) if path.suffix.lower() == ".mrxs" else []
+
+    def companions_in(self, folder: Path, files: Sequence[Path]) -> list[Path]:
+        from bagstudio.media.images.io.companions import Companions
+
+        found = Companions(folder)
+        return [one for file in files for one in (*found.of(file), *found.parts_of(file))]
+
     @property
     def is_encoded(self) -> bool:
         return bool(self.dataset.sources) and self.options.encoder is not None
@@ -195,6 +205,9 @@ class Images(EncodedMedium):
     @property
     def drops_findings(self) -> bool:
         return self.dataset.recipe.min_size is not None or self.options.region is not None
+
+    def is_searched(self, source: Source, points: Array) -> Array:
+        return searched_points(source, self.options, points)
 
     def find(self, prediction: Prediction) -> Findings:
         from bagstudio.media.images.findings.search import find

@@ -22,7 +22,7 @@ from bagstudio.project.edits import (
     roles,
 )
 from bagstudio.project.files import links
-from bagstudio.project.sources import inspection, recut
+from bagstudio.project.sources import inspection, recut, region
 from bagstudio.project.state import Positions, State
 
 Effort = Literal["labels", "bags", "files"]
@@ -84,7 +84,7 @@ AddData = _kind(add_data.add_data, "Add data", "files")
 SetRecipe = _kind(recut.recut, "Change the instances or the encoder", "files")
 SetScale = _kind(inspection.set_scale, "Set the scale")
 SetMinSize = _kind(inspection.set_min_size, "Set the least size")
-SetRegion = _kind(inspection.set_region, "Set the search region", "files")
+SetRegion = _kind(region.set_region, "Set the search region", "files")
 GiveRole = _kind(roles.give_role, "Change a column's role", "files")
 SetRole = _kind(columns.set_role, "Change a column's role", "files")
 Relink = _kind(links.relink, "Relink files", "files")

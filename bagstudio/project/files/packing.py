@@ -12,11 +12,13 @@ from bagstudio.core.errors import InputError, WriteError
 from bagstudio.core.progress import report
 from bagstudio.core.store import RowStore
 from bagstudio.core.words import counted
-from bagstudio.media.lookup import is_cut
+from bagstudio.media.lookup import is_cut, medium_of
 from bagstudio.project.files import links
 from bagstudio.project.state import State
 from bagstudio.project.storage.features import BlobPart, PendingPart, store_of, to_copy, with_store
 
+_NETWORKS = frozenset({".onnx", ".safetensors"})
+# The options that say how the file of a table is written.
 _WRITTEN = ("encoding", "separator", "decimal", "header_row", "sheet")
 
 
@@ -82,12 +84,10 @@ def _plan(dataset: Dataset, folder: Path) -> tuple[dict[Path, Path], dict[Path, 
     expected kinds are taken, so someone else's project cannot make a pack carry private ones.
     """
     from bagstudio.formats.annotations.shapes import shape_sources
-    from bagstudio.media.images.io.companions import Companions
-    from bagstudio.media.images.io.files import SUFFIXES
 
-    linked = links.linked_files(dataset)
+    medium, linked = medium_of(dataset), links.linked_files(dataset)
     for path, digest in linked.items():
-        if not digest and path.suffix.lower() not in SUFFIXES:
+        if not digest and path.suffix.lower() not in medium.unhashed_suffixes:
             raise InputError(f"The project names {path}, which is not an image. Remove its bag.")
     files = [Path(os.path.normpath(path)) for path in linked]
     moved: dict[Path, Path] = {}
@@ -100,8 +100,7 @@ def _plan(dataset: Dataset, folder: Path) -> tuple[dict[Path, Path], dict[Path, 
     moved = {path: moved[Path(os.path.normpath(path))] for path in linked}
     copies = dict(moved)
     for path, target in moved.items():
-        if path.suffix.lower() == ".mrxs":
-            copies |= {p: target.with_suffix("") / p.name for p in path.with_suffix("").glob("*.*")}
+        copies |= {p: target.parent / p.relative_to(path.parent) for p in medium.parts_of(path)}
     for name, path in dataset.recipe.files().items():
         moved[path] = folder / name / path.name if path.is_file() else folder / name
         if name == "shapes":
@@ -110,13 +109,12 @@ def _plan(dataset: Dataset, folder: Path) -> tuple[dict[Path, Path], dict[Path, 
             for file in shape_sources(dataset, path):
                 inner = file.relative_to(home) if file.is_relative_to(home) else file.name
                 copies[file] = folder / name / inner
-        elif path.is_file() and path.suffix.lower() in {".onnx", ".safetensors", *SUFFIXES}:
+        elif path.is_file() and path.suffix.lower() in _NETWORKS | medium.unhashed_suffixes:
             copies[path] = moved[path]
         elif name == "weights" and path.is_dir():
             parts = (*path.glob("*.safetensors"), *path.glob("tokenizer.json"))
             copies |= {file: moved[path] / file.name for file in parts}
         elif path.is_dir():
-            companions = Companions(path)
-            found = (file for i in files for file in (*companions.of(i), *companions.parts_of(i)))
+            found = medium.companions_in(path, files)
             copies |= {file: folder / name / file.relative_to(path) for file in found}
     return moved, copies

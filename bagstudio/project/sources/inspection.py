@@ -1,17 +1,9 @@
-"""The edits that set a project's scale, least size of a finding, and search region."""
+"""The edits that set a project's scale and the least size of a finding."""
 
 from dataclasses import replace
-from pathlib import Path
 
-import numpy as np
-
-from bagstudio.core.arrays import Array
-from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import InputError
-from bagstudio.core.words import listed
-from bagstudio.media.images.options import image_options
 from bagstudio.media.lookup import medium_of
-from bagstudio.project.sources.recut import recut
 from bagstudio.project.state import State
 
 
@@ -25,43 +17,14 @@ def set_min_size(state: State, size: float | str | None) -> State:
     return _measured(state, min_size=size)
 
 
-def set_region(state: State, region: Path | str | None) -> State:
-    """Search only a part of every image, or with None all of it. The images are encoded again.
-
-    ``region`` is a mask, a file of shapes, or the text of ``search_region.region_of_shapes``.
-    """
-    from bagstudio.formats.annotations.region_file import read_region, region_notes
-    from bagstudio.media.images.search_region import with_region
-
-    dataset = _with_sources(state).dataset
-    stored = None if region is None else read_region(str(region), dataset.sources)
-    own = with_region(image_options(dataset.recipe), stored, applying=False)
-    state = recut(state, dataset.recipe.having(region=own.region, outside=own.outside))
-    remarks = region_notes(own, dataset.sources)
-    lost = np.flatnonzero(_marked_faulty(dataset) & ~_marked_faulty(state.dataset))
-    if len(lost):
-        names = listed([dataset.bag_names[bag] for bag in lost], 3)
-        remarks.append(
-            f"All that is marked on {names} lies outside the region. Change or clear the label, "
-            "or the model will look for a defect where there is none."
-        )
-    return state.remarking(*remarks)
-
-
-def _marked_faulty(dataset: Dataset) -> Array:
-    """The bags that have a class other than the background, as has one of their instances."""
-    labels, faults = dataset.labels, dataset.labels.classes != dataset.background
-    marked = dataset.bags.max(np.append(faults, False)[labels.instances])
-    return np.asarray(marked & labels.values[:, faults].any(axis=1))
-
-
 def _measured(state: State, **changes: float | str | None) -> State:
-    old = _with_sources(state).dataset
+    old = with_sources(state).dataset
     new = medium_of(replace(old, recipe=old.recipe.having(**changes), notes=())).with_measures()
     return state.having(recipe=new.recipe).remarking(*new.notes)
 
 
-def _with_sources(state: State) -> State:
+def with_sources(state: State) -> State:
+    """The same state. One of a plain table, which has nothing to measure, is refused."""
     if not state.dataset.sources:
         raise InputError("The project holds no images, recordings or documents.")
     return state

@@ -1,7 +1,6 @@
 """The truth of instances that were cut anew."""
 
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import InputError
 from bagstudio.core.labels import Labels
 from bagstudio.core.texts import Texts
-from bagstudio.media.images.options import image_options
+from bagstudio.media.lookup import medium_of
 from bagstudio.project.sources.matching import Pairing, centres, nearest
 
 
@@ -25,25 +24,23 @@ def carried_truth(
     new : those ``rows`` of them that stay, in the project's bags. The result is for these.
     closest : for each row of ``cut``, the nearest row of ``old``.
     """
-    from bagstudio.media.images.search_region import searched_points
-
     if old.truth is None:
         return None
     names, was = old.truth.values, old.truth.codes
     marked = (was >= 0) & (was != (names.index(old.background) if old.background in names else -1))
     codes, classes = was[closest], []
     old_centres, new_centres = centres(old), centres(cut)
-    options = image_options(cut.recipe)
+    medium = medium_of(cut)
     for source, pair in zip(cut.sources, pairs, strict=True):
         found = pair.before[marked[pair.before]]
         classes.append(names[was[found[0]]] if len(found) else _class_of(old, pair.before[0]))
-        found = found[searched_points(source, options, old_centres[found])]
+        found = found[medium.is_searched(source, old_centres[found])]
         if old.background is not None and len(found):
             places = pair.moved(old_centres[found])
             codes[pair.after[nearest(new_centres[pair.after], places)]] = was[found]
     exact = _from_events(new, rows, len(codes), names) if old.recipe.events else None
     if (exact := _from_masks(old, cut, classes) if exact is None else exact) is not None:
-        moved = options.region != image_options(old.recipe).region
+        moved = cut.recipe.given().get("region") != old.recipe.given().get("region")
         for pair in pairs:
             # A file that is gone, or of classes renamed since, tells less than the old truth.
             known, now = was[pair.before[marked[pair.before]]], exact[pair.after]
@@ -74,13 +71,13 @@ def _from_masks(old: Dataset, cut: Dataset, classes: list[str | None]) -> Array 
     """The truth that the masks give the new instances, where each image is of these classes."""
     from bagstudio.formats.annotations.masks import with_masks
 
-    masks = image_options(old.recipe).masks
+    masks = old.recipe.files().get("masks")
     if masks is None or old.truth is None:
         return None
     labels = Labels.build(cut.bags.offsets, classes, classes=old.classes)
     labelled = replace(cut, labels=labels, background=old.background)
     try:
-        truth = with_masks(labelled, Path(masks)).truth
+        truth = with_masks(labelled, masks).truth
     except InputError:
         return None
     return None if truth is None else truth.codes_in(old.truth.values)

@@ -19,7 +19,7 @@ from bagstudio.media.images.options import ImageOptions, image_options
 from bagstudio.media.images.search_region import region_of_shapes, searched, shape_pixels
 from bagstudio.media.lookup import medium_of
 from bagstudio.project import Project, edits
-from bagstudio.project.sources.inspection import set_region
+from bagstudio.project.sources.region import set_region
 from bagstudio.project.state import State
 from bagstudio.workflow.apply import read_for
 from bagstudio.workflow.export import export_shown
