@@ -43,7 +43,11 @@ class SoundEncoder(ABC):
 
 
 class WhisperEncoder(SoundEncoder):
-    """Whisper's mean token, and the strongest onsets, since it hardly hears a faint knock."""
+    """Whisper's mean token, and the strongest onsets, since it hardly hears a faint knock.
+
+    A token attends no further than one ``window``, in seconds. Otherwise one bang in a steady hum
+    changes all tokens of its passage, and the whole passage becomes the finding.
+    """
 
     passage, margin = 600, 60
     # At this weight, onsets in speech vary less than the tokens, and a knock in a hum does more.
@@ -51,13 +55,14 @@ class WhisperEncoder(SoundEncoder):
     # A direction is removed if position moves the tokens along it by more than this variance.
     _HARMLESS = 1e-4
 
-    def __init__(self, weights: str | None, precision: str) -> None:
+    def __init__(self, weights: str | None, precision: str, window: float) -> None:
         self.network: whisper.Whisper = whisper.Whisper(weights, precision)
         self.identity = f"{self.network.identity}-3"
+        self._reach = window * whisper.TOKENS_PER_SECOND
         self.feature_names = (*_numbered("whisper", self.network.width), *_ONSETS)
 
     def frames(self, power: Array) -> Array:
-        tokens = self.network.tokens(whisper.log_mel(power))
+        tokens = self.network.tokens(whisper.log_mel(power), self._reach)
         tokens -= tokens @ self._position.T @ self._position
         onsets = self._ONSET_WEIGHT * Spectrogram(power).onsets()
         return np.hstack([tokens.repeat(2, axis=0)[: len(power)], onsets])
@@ -79,7 +84,8 @@ class WhisperEncoder(SoundEncoder):
             level * random.exponential(size=(self.passage, len(bins))) / bins**slope
             for level, slope in product((1e-2, 1), (0, 1, 2))
         )
-        tokens = np.mean([self.network.tokens(whisper.log_mel(one)) for one in noises], axis=0)
+        mels = map(whisper.log_mel, noises)
+        tokens = np.mean([self.network.tokens(mel, self._reach) for mel in mels], axis=0)
         tenths = tokens.reshape(-1, 5, tokens.shape[1]).mean(axis=1)
         _, lengths, directions = np.linalg.svd(tenths - tenths.mean(axis=0), full_matrices=False)
         # Directions fade out, since a sharp cut could fall differently on another processor.
@@ -134,7 +140,7 @@ def encoder_for(options: SoundOptions) -> SoundEncoder:
     """The encoder that the options name. It is shared, so that a network is loaded once."""
     if encoder_name(options.encoder) == BASIC:
         return SpectralEncoder()
-    return _whisper(options.weights, options.precision or "int8")
+    return _whisper(options.weights, options.precision or "int8", options.window or np.inf)
 
 
 _whisper = lru_cache(maxsize=2)(WhisperEncoder)

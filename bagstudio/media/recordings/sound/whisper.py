@@ -11,6 +11,7 @@ from bagstudio.media.encoding.weights import Download
 from bagstudio.media.recordings.sound.spectrum import QUIETEST, mel_filters
 
 HEAD_WIDTH = 64
+TOKENS_PER_SECOND = 50
 #: It hears nothing above this frequency, in Hz.
 TOP = 8000
 _FILTERS = mel_filters(80, TOP)
@@ -42,10 +43,17 @@ class Whisper(Network):
         licence="Apache-2.0",
     )
     width = 384
+    version = 3
 
-    def tokens(self, mel: Array) -> Array:
-        """(tokens, width) from ``log_mel``. Token n is centred on frame 2 n."""
-        return np.asarray(self.infer({"mel": np.ascontiguousarray(mel.T)[None]})[0])
+    def tokens(self, mel: Array, reach: float = np.inf) -> Array:
+        """(tokens, width) from ``log_mel``. Token n is centred on frame 2 n.
+
+        In each block a token attends to those up to ``reach`` tokens away: as published, to all.
+        """
+        places = np.arange((len(mel) + 1) // 2)
+        bias = np.float32(-1e4) * (abs(places[:, None] - places) > np.round(reach))
+        inputs = {"mel": np.ascontiguousarray(mel.T)[None], "bias": bias[None, None]}
+        return np.asarray(self.infer(inputs)[0])
 
     def build(self, weights: Mapping[str, Array], path: Path) -> None:
         from bagstudio.media.encoding.onnx_graph import RUNTIME, OnnxGraph
@@ -78,10 +86,14 @@ class Whisper(Network):
             layer = f"layers.{number}"
             y = norm(x, f"{layer}.self_attn_layer_norm")
             parts = [dense(y, f"{layer}.self_attn.{part}_proj") for part in "qkv"]
-            y = add("MultiHeadAttention", *parts, domain=RUNTIME, num_heads=heads)
+            y = add("MultiHeadAttention", *parts, "", "", "bias", domain=RUNTIME, num_heads=heads)
             x = add("Add", x, dense(y, f"{layer}.self_attn.out_proj"))
             y = gelu(dense(norm(x, f"{layer}.final_layer_norm"), f"{layer}.fc1"))
             x = add("Add", x, dense(y, f"{layer}.fc2"))
             if number:
                 directions.append(add("LpNormalization", x, axis=-1))
-        graph.save(path, {"mel": [1, _FILTERS.shape[1], "frames"]}, add("Mean", *directions), 3)
+        inputs: dict[str, list[int | str]] = {
+            "mel": [1, _FILTERS.shape[1], "frames"],
+            "bias": [1, 1, "tokens", "tokens"],
+        }
+        graph.save(path, inputs, add("Mean", *directions), 3)

@@ -117,6 +117,20 @@ def test_the_download_is_named_and_nothing_stands_in_for_it(offline, random_weig
     assert features(path, encoder=None, weights=random_weights).shape == (129, len(data.columns))
 
 
+def test_a_bang_leaves_distant_windows_as_they_were(offline, random_weights, tmp_path):
+    quiet = murmur(4)
+    bang = quiet.copy()
+    bang[8000:9000] += np.random.default_rng(0).uniform(-0.5, 0.5, 1000)
+    options = {"encoder": None, "weights": random_weights, "precision": "float32"}
+    first, second = (
+        features(save(tmp_path / f"{number}.wav", sound), **options)[:, :WIDTH]
+        for number, sound in enumerate((quiet, bang))
+    )
+    change = np.abs(first - second).max(axis=1)
+    assert change[5] > 1e-2
+    assert change[15:].max() < 1e-5
+
+
 def test_the_input_is_that_of_transformers():
     assert mel_of(4 * murmur(30))[[0, 1500, 2999], [3, 20, 50]] == pytest.approx(MEL, abs=1e-4)
 
