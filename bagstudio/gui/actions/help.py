@@ -1,9 +1,10 @@
 """The Help menu: the manual, the list of shortcuts, and About."""
 
+import re
 from importlib import metadata
 
 from PySide6.QtCore import Qt, QUrl
-from PySide6.QtGui import QAction, QImage, QKeySequence, QTextDocument
+from PySide6.QtGui import QAction, QImage, QKeySequence, QTextCharFormat, QTextCursor, QTextDocument
 from PySide6.QtWidgets import QDialog, QTextBrowser, QTreeWidgetItem, QWidget
 
 from bagstudio.core.files import cache_folder, shipped
@@ -16,6 +17,30 @@ PAGE_WIDTH = 820
 
 
 class _Pages(QTextBrowser):
+    def doSetSource(
+        self,
+        name: QUrl | str,
+        kind: QTextDocument.ResourceType = QTextDocument.ResourceType.UnknownResource,
+    ) -> None:
+        super().doSetSource(name, kind)
+        if section := QUrl(name).fragment():
+            self._name_headings()
+            self.scrollToAnchor(section)
+
+    def _name_headings(self) -> None:
+        """Give each heading the anchor that links call it by, which Qt's Markdown leaves out."""
+        block = self.document().begin()
+        while block.isValid():
+            if block.blockFormat().headingLevel():
+                name = re.sub(r"[^\w -]", "", block.text()).lower().replace(" ", "-")
+                anchor = QTextCharFormat()
+                anchor.setAnchor(True)
+                anchor.setAnchorNames([name])
+                cursor = QTextCursor(block)
+                cursor.movePosition(cursor.MoveOperation.EndOfBlock, cursor.MoveMode.KeepAnchor)
+                cursor.mergeCharFormat(anchor)
+            block = block.next()
+
     def loadResource(self, kind: int, name: QUrl | str) -> object:
         """Screenshots are scaled to the page, which Markdown has no way to ask for."""
         if kind != QTextDocument.ResourceType.ImageResource.value:
