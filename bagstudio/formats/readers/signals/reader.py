@@ -77,8 +77,9 @@ def read_signals(
 
     length = options.for_medium(SignalOptions).bag_length
     whole = cut(options.having(bag_length=0))
-    recipe = recipes.completed(options.having(bag_length=0), whole)
-    if length is None and _is_log(whole, columns, options):
+    to_be_cut = _is_log(whole, columns, options) if length is None else length > 0
+    recipe = recipes.completed(options.having(bag_length=0), whole, to_be_cut=to_be_cut)
+    if length is None and to_be_cut:
         length = recipes.usual_bag_length(recipe, whole)
     recipe = recipe.having(bag_length=length or 0)
     dataset = Signals.cut(cut(recipe), recipe)

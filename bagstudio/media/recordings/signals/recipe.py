@@ -19,6 +19,8 @@ from bagstudio.media.recordings.signals.pieces import curves_of
 _EXCERPTS, _EXCERPT_SAMPLES = 64, 4096
 # A log is cut into bags of this many windows, or of fewer where it would give too few bags.
 _BAG_WINDOWS, _FEWEST_WINDOWS, _FEWEST_BAGS = 32, 4, 30
+# Seconds. The rhythm of day and night does not stretch a window, or no finding would tell the hour.
+_LONGEST_CYCLE = 6 * 3600
 
 
 def check(options: SignalOptions) -> None:
@@ -32,8 +34,13 @@ def check(options: SignalOptions) -> None:
             raise InputError(f"{value:g} is not above 0.", "Correct {}.", Option(name))
 
 
-def completed(recipe: DataOptions, sources: Sequence[Source]) -> DataOptions:
-    """The recipe with a rate, a window and the channels' scales. No label has a say in them."""
+def completed(
+    recipe: DataOptions, sources: Sequence[Source], *, to_be_cut: bool = False
+) -> DataOptions:
+    """The recipe with a rate, a window and the channels' scales. No label has a say in them.
+
+    Where the sources are yet ``to_be_cut`` into bags, the window suits those.
+    """
     options = recipe.for_medium(SignalOptions)
     check(options)
     rate = options.rate or 1 / float(np.median([source.step or 1 for source in sources]))
@@ -41,8 +48,11 @@ def completed(recipe: DataOptions, sources: Sequence[Source]) -> DataOptions:
     if options.window is None or len(options.channel_scales) != len(options.channels):
         excerpts, samples = _excerpts(sources, recipe)
         curves = (curve for excerpt in excerpts for curve in excerpt.T)
+        samples //= math.ceil(_FEWEST_BAGS / len(sources)) if to_be_cut else 1
+        clocked = bool(sources[0].clock)
+        longest_cycle = _LONGEST_CYCLE * rate if clocked else math.inf
         window = options.window or windows.round_length(
-            windows.usual_window(samples, curves) / rate, on_the_clock=bool(sources[0].clock)
+            windows.usual_window(samples, curves, longest_cycle) / rate, on_the_clock=clocked
         )
         recipe = recipe.having(window=window, channel_scales=_scales(np.concatenate(excerpts)))
     encoder_for(recipe.for_medium(SignalOptions))

@@ -42,14 +42,15 @@ def window_spans(samples: int, hop: int) -> Array:
     return np.column_stack([starts, np.minimum(starts + 2 * hop, samples)])
 
 
-def usual_window(samples: int, curves: Iterable[Array]) -> int:
+def usual_window(samples: int, curves: Iterable[Array], longest_cycle: float = math.inf) -> int:
     """The samples in a window, where a bag usually has ``samples`` and these curves are examples.
 
     The square root balances what a window shows against how many windows there are to choose
-    from. If most curves repeat themselves, as heartbeats do, a window holds a whole cycle.
+    from. If most curves repeat themselves, as heartbeats do, a window holds a whole cycle,
+    unless that has more samples than ``longest_cycle``.
     """
     window = min(max(round(math.sqrt(samples)), SHORTEST), _USUAL)
-    longest = min(_STRETCH * window, samples // 4)
+    longest = int(min(_STRETCH * window, samples // 4, longest_cycle))
     cycles = [max(_cycle(c, longest), _cycle(_activity(c, window), longest)) for c in curves]
     found = [cycle for cycle in cycles if cycle]
     return max(window, round(np.median(found))) if 2 * len(found) > len(cycles) else window

@@ -230,3 +230,13 @@ def test_a_table_stays_a_table_and_a_note_names_the_signal(tmp_path):
     data = bagstudio.read(write_strip(tmp_path / "strip.csv"))
     assert (data.medium, len(data)) == ("table", 800) and 'as_="signal"' in data.notes[-1]
     assert "signal" not in " ".join(bagstudio.read("sample:musk").notes)
+
+
+@pytest.mark.parametrize(("days", "hours"), [(20, 2), (200, 4)])
+def test_the_windows_of_a_log_suit_its_bags_and_not_the_rhythm_of_the_day(tmp_path, days, hours):
+    times = 300 * np.arange(288 * days)
+    warmth = np.sin(2 * np.pi * times / 86_400) + np.random.default_rng(0).normal(
+        0, 0.1, len(times)
+    )
+    rows = [("seconds", "warmth"), *zip(times.tolist(), warmth.round(2).tolist(), strict=True)]
+    assert medium_of(read(write_rows(tmp_path / "log.csv", rows))).options.window == 3600 * hours
