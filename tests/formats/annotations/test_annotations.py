@@ -89,7 +89,7 @@ def test_geojson_keeps_holes_and_inner_outlines_win(tmp_path):
 
 
 def test_geojson_counts_from_the_scanned_area(tmp_path, monkeypatch):
-    monkeypatch.setattr(shape_files, "bounds_offset", lambda ref: (32, 16))
+    monkeypatch.setattr("bagstudio.media.images.io.slides.bounds_offset", lambda ref: (32, 16))
     assert picture(drawn(tmp_path, feature("x", square(0, 0, 16, 16)))) == ["....", "..x.", "...."]
 
 
