@@ -3,19 +3,19 @@
 import math
 from functools import partial
 
-from PySide6.QtWidgets import QDialog, QFormLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QFormLayout, QLineEdit, QWidget
 
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import BagstudioError, InputError
 from bagstudio.core.messages import Option
 from bagstudio.core.words import quoted
-from bagstudio.gui.dialogs.messages import accept_or_cancel
+from bagstudio.gui.dialogs.recipe_dialog import RecipeDialog, download_words
 from bagstudio.gui.option_names import IN_SETTINGS, INSPECTION_TITLES, STRETCH_TITLES, in_window
 from bagstudio.gui.views.loader import Loader
 from bagstudio.gui.widgets.basic import combo, named
 from bagstudio.gui.widgets.layouts import STRETCH, USUAL, vbox
-from bagstudio.gui.widgets.text import enable, label, show_text
+from bagstudio.gui.widgets.text import enable, label
 from bagstudio.media.lookup import medium_of
 from bagstudio.media.stretches.medium import Stretches
 from bagstudio.media.stretches.units import PLAIN
@@ -32,16 +32,14 @@ _NUMBER = "Give {} as a number above 0."
 _COUNTED = 20
 
 
-class StretchSettingsDialog(QDialog):
-    """Once it is accepted, ``options()`` is a complete recipe."""
+class StretchSettingsDialog(RecipeDialog):
+    """A field for each option that the medium has, and what follows from their values."""
 
     def __init__(self, dataset: Dataset, parent: QWidget | None = None) -> None:
-        super().__init__(parent)
+        super().__init__(dataset, parent)
         medium = medium_of(dataset)
         assert isinstance(medium, Stretches)
-        self._medium, self._recipe, given = medium, dataset.recipe, dataset.recipe.given()
-        self._accepting = False
-        self.setWindowTitle(medium.settings_title)
+        self._medium, given = medium, dataset.recipe.given()
         self.fields = {
             "min_size": QLineEdit(
                 given.get("min_size", ""), placeholderText=f"None, or {medium.unit.examples}"
@@ -56,32 +54,14 @@ class StretchSettingsDialog(QDialog):
             box.addItems(list(dict.fromkeys([*medium.choices[name], given[name]])))
             box.setCurrentText(given[name])
             box.currentIndexChanged.connect(self._check)
-        self.cost, self.problem = (
-            label("Checking…", "muted", wrap=True),
-            label("", "error", wrap=True),
-        )
+        self.cost = label("Checking…", "muted", wrap=True)
         self.cost.setMinimumHeight(3 * self.fontMetrics().lineSpacing())
-        buttons, self.ok = accept_or_cancel(self, "Use these settings")
-        self.ok.setProperty("role", "primary")
-        vbox(self._form(), self.cost, self.problem, STRETCH, buttons, on=self, margins=USUAL)
+        vbox(self._form(), self.cost, self.problem, STRETCH, self.buttons, on=self, margins=USUAL)
         self._loader = Loader(self, limit=1)
         self._loader.done.connect(self._show)
         for field in self.fields.values():
             field.textEdited.connect(self._check)
         self._check()
-
-    def options(self) -> DataOptions:
-        return self._recipe
-
-    def accept(self) -> None:
-        """Settings are accepted only once they have been checked."""
-        self._accepting = self._pending
-        if not self._pending and self.ok.isEnabled():
-            super().accept()
-
-    def reject(self) -> None:
-        self._accepting = False
-        super().reject()
 
     def _form(self) -> QFormLayout:
         form, titles = QFormLayout(), STRETCH_TITLES | INSPECTION_TITLES
@@ -95,7 +75,7 @@ class StretchSettingsDialog(QDialog):
         return form
 
     def _check(self) -> None:
-        self._pending, self._accepting = True, False
+        self.begin_check()
         enable(self.ok, "")
         typed = {name: field.text().strip() or None for name, field in self.fields.items()}
         typed |= {name: box.currentText() for name, box in self.boxes.items()}
@@ -103,17 +83,13 @@ class StretchSettingsDialog(QDialog):
         self._loader.ask(None, partial(_checked, self._medium, typed))
 
     def _show(self, _key: None, found: tuple[DataOptions, str] | BagstudioError) -> None:
-        self._pending = False
         problem = in_window(found.message) if isinstance(found, BagstudioError) else ""
         problem = problem.replace(IN_SETTINGS, "")
-        show_text(self.problem, problem)
-        enable(self.ok, problem)
         self.cost.setVisible(not problem)
         if not isinstance(found, BagstudioError):
-            self._recipe = found[0]
+            self.recipe = found[0]
             self.cost.setText(found[1])
-            if self._accepting:
-                self.accept()
+        self.end_check(problem)
 
 
 def _checked(medium: Stretches, typed: dict[str, str | None]) -> tuple[DataOptions, str]:
@@ -139,8 +115,5 @@ def _checked(medium: Stretches, typed: dict[str, str | None]) -> tuple[DataOptio
         f"About {count:,} instances. The {medium.inputs_noun} are encoded again; labels are kept."
     )
     if (download := medium.download_for(recipe)) is not None:
-        told += (
-            f" The first use downloads {download.megabytes} MB from huggingface.co "
-            f"({download.licence}). Your {medium.inputs_noun} stay on this computer."
-        )
+        told += f" {download_words(download, medium.inputs_noun)}"
     return recipe, told

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from functools import partial
 
 from PySide6.QtCore import QLocale
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QWidget
+from PySide6.QtWidgets import QWidget
 
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Dataset
@@ -13,39 +13,33 @@ from bagstudio.core.words import counted
 from bagstudio.gui.dialogs.image_settings.estimate import Survey, survey
 from bagstudio.gui.dialogs.image_settings.form import ImageForm
 from bagstudio.gui.dialogs.image_settings.preview import PictureLabel
-from bagstudio.gui.dialogs.messages import accept_or_cancel
+from bagstudio.gui.dialogs.recipe_dialog import RecipeDialog, download_words
 from bagstudio.gui.option_names import in_window
 from bagstudio.gui.views.loader import Loader
 from bagstudio.gui.widgets.basic import button
 from bagstudio.gui.widgets.layouts import STRETCH, USUAL, hbox, vbox
-from bagstudio.gui.widgets.text import ElidedLabel, enable, label, show_text
+from bagstudio.gui.widgets.text import ElidedLabel, enable, label
 from bagstudio.media.encoding.medium import EncodedMedium
 from bagstudio.media.images.options import ImageOptions, image_options
 from bagstudio.media.lookup import medium_of
 
 
-class ImageSettingsDialog(QDialog):
-    """Once it is accepted, ``options()`` is a complete recipe."""
+class ImageSettingsDialog(RecipeDialog):
+    """A form for images or video, beside one picture that is cut as the form says."""
 
     def __init__(self, dataset: Dataset, parent: QWidget | None = None) -> None:
-        super().__init__(parent)
+        super().__init__(dataset, parent)
         self._medium = medium = medium_of(dataset)
-        self.setWindowTitle(medium.settings_title)
-        self._images, self._recipe = dataset.sources, dataset.recipe
-        self._shown = 0
-        self._pending = self._accepting = False
+        self._images, self._shown = dataset.sources, 0
         self.loader = Loader(self)
-        window = self._recipe.given().get("window") if medium.has_axis else None
-        self.form = ImageForm(dataset.sources, image_options(self._recipe), window)
+        window = self.recipe.given().get("window") if medium.has_axis else None
+        self.form = ImageForm(dataset.sources, image_options(self.recipe), window)
         self.preview = PictureLabel()
         self.name, self.caption = ElidedLabel(), label("", "muted")
         self.cost, self.download = label("", "heading", wrap=True), label("", "muted", wrap=True)
-        self.problem = label("", "error", wrap=True)
         self.previous = button("‹", tip="The previous image")
         self.next = button("›", tip="The next image")
-        buttons, self.ok = accept_or_cancel(self, "Use these settings")
-        self.ok.setProperty("role", "primary")
-        self._lay_out(buttons)
+        self._lay_out()
 
         self.previous.clicked.connect(self._back)
         self.next.clicked.connect(self._forward)
@@ -53,20 +47,7 @@ class ImageSettingsDialog(QDialog):
         self.loader.done.connect(self._show)
         self._look()
 
-    def options(self) -> DataOptions:
-        return self._recipe
-
-    def accept(self) -> None:
-        """Settings are accepted only once they have been checked."""
-        self._accepting = self._pending
-        if not self._pending and self.ok.isEnabled():
-            super().accept()
-
-    def reject(self) -> None:
-        self._accepting = False
-        super().reject()
-
-    def _lay_out(self, buttons: QDialogButtonBox) -> None:
+    def _lay_out(self) -> None:
         alone = "" if len(self._images) > 1 else "There is only one image."
         for step in (self.previous, self.next):
             step.setAutoDefault(False)
@@ -75,7 +56,7 @@ class ImageSettingsDialog(QDialog):
         for widget in (self.form, self.problem, self.cost, self.download):
             widget.setFixedWidth(400)
         left = vbox((self.preview, 1), hbox(self.previous, self.next, (self.name, 1), self.caption))
-        right = vbox(self.form, STRETCH, self.problem, self.cost, self.download, 8, buttons)
+        right = vbox(self.form, STRETCH, self.problem, self.cost, self.download, 8, self.buttons)
         hbox((left, 1), right, on=self, spacing=18, margins=USUAL)
         self.resize(1020, 600)
 
@@ -88,7 +69,7 @@ class ImageSettingsDialog(QDialog):
         self._look()
 
     def _look(self) -> None:
-        self._pending, self._accepting = True, False
+        self.begin_check()
         self.loader.reset()
         self.name.setText(self._images[self._shown].name)
         try:
@@ -98,10 +79,8 @@ class ImageSettingsDialog(QDialog):
             return
         side = round(560 * self.devicePixelRatioF())
         if self._medium.has_axis:
-            self._recipe = self._recipe.having(window=self.form.interval.value())
-        self.loader.ask(
-            self._shown, partial(self._survey, self._recipe, self._shown, options, side)
-        )
+            self.recipe = self.recipe.having(window=self.form.interval.value())
+        self.loader.ask(self._shown, partial(self._survey, self.recipe, self._shown, options, side))
 
     def _survey(self, recipe: DataOptions, shown: int, options: ImageOptions, side: int) -> Survey:
         """Off the window's thread. Another window gives a video other frames."""
@@ -110,24 +89,17 @@ class ImageSettingsDialog(QDialog):
         return survey(images, min(bisect_left(nearest, shown), len(images) - 1), options, side)
 
     def _show(self, _image: int, found: Survey | BagstudioError) -> None:
-        self._pending = False
         problem = in_window(found.message) if isinstance(found, BagstudioError) else ""
-        show_text(self.problem, problem)
         self.cost.setVisible(not problem)
         self.download.setVisible(isinstance(found, Survey) and found.download is not None)
-        enable(self.ok, problem)
         if isinstance(found, Survey):
-            self._recipe = self._recipe.having(**vars(found.recipe))
+            self.recipe = self.recipe.having(**vars(found.recipe))
             self.preview.show_picture(found.picture, found.caption)
             self.caption.setText("" if found.picture is None else found.caption)
             self.cost.setText(_cost(found, "frame" if self._medium.has_axis else "image"))
             if found.download is not None:
-                self.download.setText(
-                    f"The first use downloads {found.download.megabytes} MB from huggingface.co "
-                    f"({found.download.licence}). Your images stay on this computer."
-                )
-            if self._accepting:
-                self.accept()
+                self.download.setText(download_words(found.download, "images"))
+        self.end_check(problem)
 
 
 def _cost(found: Survey, noun: str) -> str:
