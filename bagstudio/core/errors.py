@@ -1,9 +1,9 @@
 """Errors that are the user's to fix. Each message names the cause, the place and the remedy."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from bagstudio.core.messages import Message
+from bagstudio.core.messages import ONE_OF, Message, Option
 
 
 class BagstudioError(ValueError):
@@ -68,3 +68,10 @@ def explained(kinds: tuple[type[BaseException], ...], cause: str, remedy: str) -
         raise
     except kinds as error:
         raise InputError(f"{cause} ({error}). {remedy}") from error
+
+
+def check_choice(option: str, value: str | None, choices: Sequence[str]) -> None:
+    """Refuse the value of an option unless it is one of the choices, or unset."""
+    if value not in (None, *choices):
+        cause = f"There is no choice '{value}'."
+        raise InputError(cause, ONE_OF, Option(option), ", ".join(choices))

@@ -34,6 +34,11 @@ def shortened(value: object) -> str:
     return "a stored picture" if str(value).startswith("data:image/") else str(value)
 
 
+def elided(text: str, letters: int) -> str:
+    """The text, or if it has more ``letters`` its beginning and an ellipsis."""
+    return text if len(text) <= letters else text[: letters - 1] + "…"
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 

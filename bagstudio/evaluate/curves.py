@@ -8,6 +8,7 @@ import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.metrics import tallies
+from bagstudio.core.ticks import round_step
 from bagstudio.evaluate.held_out import Cases, HeldOutRound
 
 _MAX_POINTS = 400
@@ -91,9 +92,7 @@ def number_chart(held_out: HeldOutRound) -> Chart:
 
 def _round_marks(low: float, high: float, *, whole: bool) -> Array:
     """Three to six round numbers, equally far apart, from ``low`` or less to ``high`` or more."""
-    least = max((high - low) / 4, whole) or 1.0
-    power = 10 ** np.floor(np.log10(least))
-    step = next(power * n for n in (1, 2, 5, 10) if power * n >= least)
+    step = round_step(max((high - low) / 4, whole) or 1.0)
     first = np.floor(low / step)
     return np.asarray(step * np.arange(first, max(np.ceil(high / step), first + 1) + 1))
 

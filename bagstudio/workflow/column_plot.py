@@ -9,6 +9,7 @@ from bagstudio.core.arrays import Array
 from bagstudio.core.contents import carried_columns, column_values
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.texts import Texts
+from bagstudio.core.ticks import round_step
 from bagstudio.core.words import natural_ranks
 from bagstudio.media.lookup import is_encoded
 
@@ -38,9 +39,7 @@ class Axis:
         span, start, stop = self.high - self.low, max(start, 0), min(stop, 1)
         if span <= 0 or stop <= start:
             return marks
-        rough = span * (stop - start) / max(most, 1)
-        unit = 10 ** np.floor(np.log10(rough))
-        step = next(unit * factor for factor in (1, 2, 5, 10) if unit * factor >= rough)
+        step = round_step(span * (stop - start) / max(most, 1))
         first, last = (self.low + span * np.array([start, stop])) / step
         values = np.arange(np.ceil(first), np.floor(last) + 1) * step + 0.0
         return marks + [(float((value - self.low) / span), f"{value:,.10g}") for value in values]

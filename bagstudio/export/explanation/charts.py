@@ -9,7 +9,7 @@ import textwrap
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from bagstudio.core.words import figure
+from bagstudio.core.words import elided, figure
 from bagstudio.evaluate.explain.explanation import Explanation
 from bagstudio.evaluate.explain.rates import Rates
 from bagstudio.evaluate.explain.reasons import Reasons
@@ -82,8 +82,8 @@ class _Sheet:
             self.text(words(tick), self.x(tick), self.bottom + 15, look.muted, text_anchor="middle")
         middles = [self.top + _ROW * (number + 0.5) for number in range(len(names))]
         for name, remark, y in zip(names, remarks, middles, strict=True):
-            self.text(_cut(name, left), self._start - 10, y + 4, look.text, text_anchor="end")
-            self.text(_cut(remark, right), self._stop + 14, y + 4, look.text)
+            self.text(elided(name, left), self._start - 10, y + 4, look.text, text_anchor="end")
+            self.text(elided(remark, right), self._stop + 14, y + 4, look.text)
         self.y = self.bottom + 24
         return middles
 
@@ -213,7 +213,3 @@ def _ticks(low: float, high: float, most: int) -> list[float]:
 
 def _percent(value: float) -> str:
     return f"{100 * value:g}%"
-
-
-def _cut(text: str, letters: int) -> str:
-    return text if len(text) <= letters else text[: letters - 1] + "…"

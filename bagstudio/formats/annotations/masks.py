@@ -153,7 +153,11 @@ def _masked_share(dataset: Dataset, image: int, rows: Array, path: Path) -> Arra
     corner, size = dataset.bags.boxes[rows, :2], dataset.bags.boxes[rows, 2:]
     left, top = (corner * scale).astype(int).T
     right, bottom = np.minimum(np.ceil((corner + size) * scale).astype(int), mask.shape[::-1]).T
-    padded = np.pad(mask, ((1, 0), (1, 0)))
-    sums = padded.cumsum(axis=0, dtype=np.int32).cumsum(axis=1, dtype=np.int32)
-    count = sums[bottom, right] - sums[top, right] - sums[bottom, left] + sums[top, left]
+    count = box_sums(mask, left, top, right, bottom)
     return np.asarray(count / ((right - left) * (bottom - top)))
+
+
+def box_sums(mask: Array, left: Array, top: Array, right: Array, bottom: Array) -> Array:
+    """How many pixels of a mask are set in each box, from a table of summed areas."""
+    sums = np.pad(mask, ((1, 0), (1, 0))).cumsum(0, dtype=np.int32).cumsum(1, dtype=np.int32)
+    return np.asarray(sums[bottom, right] - sums[top, right] - sums[bottom, left] + sums[top, left])

@@ -11,6 +11,7 @@ from bagstudio.core.dataset import Dataset, Source
 from bagstudio.core.labels import Labels
 from bagstudio.core.words import listed
 from bagstudio.formats.annotations.drawing import Drawing, Outline, rectangle
+from bagstudio.formats.annotations.masks import box_sums
 from bagstudio.formats.spelling import class_key
 from bagstudio.media.images.options import image_options
 from bagstudio.media.images.search_region import has_region, searched_points
@@ -131,10 +132,9 @@ def touched(outline: Outline, ref: Source, boxes: Array) -> Array:
     """Whether each box holds a pixel of the outline, which is how a mask gives truth too."""
     scale = min(1.0, (_MOST_PIXELS / max(outline.extent, 1)) ** 0.5)
     left, top, inside = outline.mask(round(ref.width * scale), round(ref.height * scale), scale)
-    sums = np.pad(inside, ((1, 0), (1, 0))).cumsum(axis=0, dtype=np.int32).cumsum(axis=1)
     ends = np.array([boxes[:, :2], boxes[:, :2] + boxes[:, 2:]]) * scale - (left, top)
     (x0, y0), (x1, y1) = ends.round().clip(0, inside.shape[::-1]).astype(int).transpose(0, 2, 1)
-    return np.asarray(sums[y1, x1] - sums[y0, x1] - sums[y1, x0] + sums[y0, x0] > 0)
+    return box_sums(inside, x0, y0, x1, y1) > 0
 
 
 def _classes(drawing: Drawing) -> Iterable[str]:

@@ -6,6 +6,7 @@ from html import escape
 import pyqtgraph as pg
 from PySide6.QtWidgets import QSizePolicy
 
+from bagstudio.core.words import elided
 from bagstudio.gui.widgets import theme
 
 _LETTERS = 34
@@ -23,7 +24,7 @@ def class_legend(entries: Sequence[tuple[str, str]], most: int, columns: int = 1
     legend.setEnabled(False)
     more = [(f"+{len(entries) - most}", None)] if entries[most:] else []
     for name, colour in [*entries[:most], *more]:
-        shown = name if len(name) <= _LETTERS else name[: _LETTERS - 1] + "…"
+        shown = elided(name, _LETTERS)
         legend.addItem(
             pg.ScatterPlotItem(brush=colour, pen=None, size=9, antialias=True), escape(shown)
         )

@@ -24,8 +24,9 @@ from bagstudio.media.documents import passages
 from bagstudio.media.documents.copies import copies
 from bagstudio.media.documents.encoders import WIDTH
 from bagstudio.media.documents.options import BASIC, ENGLISH, MULTILINGUAL, DocumentOptions
-from bagstudio.media.encoding.session import usual_precision
+from bagstudio.media.encoding.session import PRECISIONS, usual_precision
 from bagstudio.media.files import digest
+from bagstudio.media.stretches.boxes import stretch_boxes
 from bagstudio.media.stretches.medium import Stretches
 from bagstudio.media.stretches.units import CHARACTERS, Unit
 
@@ -43,11 +44,12 @@ _CHOICES = {
         for unit in (passages.SENTENCES, passages.PARAGRAPHS)
         for typed in (unit, unit.removesuffix("s"))
     },
-    "precision": {"int8": "int8", "float32": "float32"},
+    "precision": {name: name for name in PRECISIONS},
 }
 # The characters of a passage that a list has room for.
 _BEGINNING = 16
-_LANGUAGE_SAMPLE = 50
+# So many documents are asked for their language, and this part of them has to be English.
+_LANGUAGE_SAMPLE, _ENGLISH_PART = 50, 0.8
 
 
 class Documents(Stretches):
@@ -102,8 +104,7 @@ class Documents(Stretches):
     @classmethod
     def boxes(cls, source: Source, recipe: DataOptions) -> Array:
         starts, ends = passages.cut(source.text, str(_options(recipe).passages)).T
-        flat = np.zeros_like(starts)
-        return np.column_stack([starts, flat, ends - starts, flat + 1]).astype(np.int32)
+        return stretch_boxes(starts, ends).astype(np.int32)
 
     @classmethod
     def feature_names(cls, recipe: DataOptions) -> list[str]:
@@ -216,10 +217,10 @@ class Documents(Stretches):
             for source in self.dataset.sources
             if (count := sum(not p.strip() for p in source.text.split(passages.PAGE_BREAK)))
         }
+        if not blank:
+            return []
         pages = counted(sum(blank.values()), "page")
-        return [f"No text was found on {pages}, blank or scanned, of {listed(blank, 3)}."] * bool(
-            blank
-        )
+        return [f"No text was found on {pages}, blank or scanned, of {listed(blank, 3)}."]
 
     def _other_language(self) -> list[str]:
         if self.options.encoder != ENGLISH:
@@ -230,7 +231,7 @@ class Documents(Stretches):
         told = Counter(passages.language_of(source.text) for source in sample)
         if told[None] > len(sample) / 2:
             told = Counter([passages.language_of(" ".join(source.text for source in sample))])
-        if told["en"] >= 0.8 * (told.total() - told[None]):
+        if told["en"] >= _ENGLISH_PART * (told.total() - told[None]):
             return []
         cause = "Not all of this text seems to be English, the only language of this encoder."
         return [Message(cause, "For others, use {encoder:multilingual}.")]

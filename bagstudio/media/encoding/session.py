@@ -9,6 +9,7 @@ from typing import Any
 
 from bagstudio.core.arrays import Array
 
+PRECISIONS = ("int8", "float32")
 # Only providers that compute on this computer: a build may also list remote ones.
 ACCELERATORS = tuple(
     f"{name}ExecutionProvider" for name in ("CUDA", "MIGraphX", "ROCM", "Dml", "OpenVINO")

@@ -11,10 +11,9 @@ import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import Source
-from bagstudio.core.errors import InputError
-from bagstudio.core.messages import ONE_OF, Option
+from bagstudio.core.errors import InputError, check_choice
 from bagstudio.core.progress import checkpoint
-from bagstudio.media.encoding.session import usual_precision
+from bagstudio.media.encoding.session import PRECISIONS, usual_precision
 from bagstudio.media.images.encoders import catalogue
 from bagstudio.media.images.encoders.custom_onnx import CustomOnnx
 from bagstudio.media.images.io import intensity
@@ -72,13 +71,10 @@ def checked(options: ImageOptions) -> ImageOptions:
         ("instances", KINDS),
         ("outside", ("hide", "keep")),
         ("glass", ("skip", "keep")),
-        ("precision", ("int8", "float32")),
+        ("precision", PRECISIONS),
         ("shapes_as", ("labels", "truth", "bags")),
     ):
-        if (value := getattr(options, name)) not in (None, *choices):
-            raise InputError(
-                f"There is no choice '{value}'.", ONE_OF, Option(name), ", ".join(choices)
-            )
+        check_choice(name, getattr(options, name), choices)
     if tile == WHOLE and (options.objects or options.instances not in (None, "tiles")):
         raise InputError(
             "A whole image has no superpixels or objects.", "Set {tile} to a size in pixels."

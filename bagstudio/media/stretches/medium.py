@@ -82,11 +82,6 @@ class Stretches(EncodedMedium):
         origins, sizes = self._axes()
         return self._rounded(origins[frames] + steps * sizes[frames])
 
-    def step_at(self, frames: Array | int, places: Array | float) -> Array:
-        """The inverse of ``place``, not rounded to whole steps."""
-        origins, sizes = self._axes()
-        return np.asarray((places - origins[frames]) / sizes[frames])
-
     def size(self, frames: Array | int, steps: Array | float) -> Array:
         """How long so many steps of these sources are, in ``unit``."""
         if self.unit is CHARACTERS:

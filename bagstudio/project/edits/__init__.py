@@ -19,7 +19,6 @@ from bagstudio.project.edits import (
     kinds,
     labels,
     marks,
-    roles,
 )
 from bagstudio.project.files import links
 from bagstudio.project.sources import inspection, recut, region
@@ -85,7 +84,6 @@ SetRecipe = _kind(recut.recut, "Change the instances or the encoder", "files")
 SetScale = _kind(inspection.set_scale, "Set the scale")
 SetMinSize = _kind(inspection.set_min_size, "Set the least size")
 SetRegion = _kind(region.set_region, "Set the search region", "files")
-GiveRole = _kind(roles.give_role, "Change a column's role", "files")
 SetRole = _kind(columns.set_role, "Change a column's role", "files")
 Relink = _kind(links.relink, "Relink files", "files")
 AcceptChanges = _kind(links.accept_changes, "Use the changed files", "files")

@@ -99,6 +99,13 @@ class ToolChoice(QToolBar):
         """Go back to the first tool."""
         next(iter(self.choices.values())).trigger()
 
+    def offer(self, tools: Sequence[Tool], offered: bool) -> None:
+        """Show or hide some tools. One that is hidden while it is on is put down."""
+        for tool in tools:
+            self.choices[tool].setVisible(offered)
+        if not self.choices[self.tool].isVisible():
+            self.put_down()
+
     def _pick(self) -> None:
         self.tool = next(tool for tool, action in self.choices.items() if action.isChecked())
         self.picked.emit()

@@ -87,10 +87,7 @@ class DocumentView(View):
     def refresh(self) -> None:
         if (script := self._script()) is None:
             return
-        for tool in (BRUSH, ERASER):
-            self.tools.choices[tool].setVisible(not self.session.classless)
-        if not self.tools.choices[self.tools.tool].isVisible():
-            self.tools.put_down()
+        self.tools.offer((BRUSH, ERASER), not self.session.classless)
         self._ready_tool()
         session, display, look, rows = self.session, self.display, self.display.look, script.rows
         assert session.dataset is not None

@@ -75,10 +75,7 @@ class ImageView(PlaneView):
 
     def _offer_tools(self) -> None:
         """Pointing and painting give instances a class."""
-        for tool in (tools.POINT, *_PAINTING, tools.ERASER):
-            self.tools.choices[tool].setVisible(not self.session.classless)
-        if not self.tools.choices[self.tools.tool].isVisible():
-            self.tools.put_down()
+        self.tools.offer((tools.POINT, *_PAINTING, tools.ERASER), not self.session.classless)
 
     def forget(self) -> None:
         dataset = self.session.dataset

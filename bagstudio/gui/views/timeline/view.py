@@ -69,10 +69,7 @@ class TimelineView(View):
         session, timeline, dataset = self.session, self.timeline, self.session.dataset
         if dataset is None:
             return
-        for tool in (BRUSH, ERASER):
-            self.tools.choices[tool].setVisible(not session.classless)
-        if not self.tools.choices[self.tools.tool].isVisible():
-            self.tools.put_down()
+        self.tools.offer((BRUSH, ERASER), not session.classless)
         self._ready_tool()
         trace, playing = timeline.summaries.trace, self.player.playing
         self.play.setVisible(audible := trace is not None and trace.audible)

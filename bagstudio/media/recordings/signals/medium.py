@@ -18,6 +18,7 @@ from bagstudio.media.recordings.signals.features import SignalFeatures
 from bagstudio.media.recordings.signals.options import SignalOptions
 from bagstudio.media.recordings.signals.windows import window_spans
 from bagstudio.media.recordings.trace import Trace
+from bagstudio.media.stretches.boxes import stretch_boxes
 from bagstudio.media.stretches.units import PLAIN, SECONDS, Unit
 
 
@@ -58,8 +59,7 @@ class Signals(Recordings):
         )
         starts, ends = (edges / own).round().astype(np.int64).T
         starts = starts.clip(max=source.width - 1)
-        lengths = ends.clip(starts + 1, source.width) - starts
-        return np.column_stack([starts, 0 * starts, lengths, 0 * starts + 1]).astype(np.int32)
+        return stretch_boxes(starts, ends.clip(starts + 1, source.width)).astype(np.int32)
 
     @classmethod
     def feature_names(cls, recipe: DataOptions) -> list[str]:

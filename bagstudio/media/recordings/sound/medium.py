@@ -20,6 +20,7 @@ from bagstudio.media.recordings.sound.recipe import complete, rate_notes
 from bagstudio.media.recordings.sound.spectrum import FRAMES_PER_SECOND
 from bagstudio.media.recordings.trace import Trace
 from bagstudio.media.recordings.video.options import SUFFIXES as VIDEO_SUFFIXES
+from bagstudio.media.stretches.boxes import stretch_boxes
 from bagstudio.media.unreadable import existing_path
 
 _SUFFIXES = "wav wave w64 flac ogg oga opus mp3 m4a aac aif aiff aifc au caf wma wv amr mka"
@@ -50,7 +51,7 @@ class Sound(Recordings):
     def boxes(cls, source: Source, recipe: DataOptions) -> Array:
         frames = windows_of(source, recipe.for_medium(SoundOptions))
         starts, ends = np.minimum(frames * rate_of(source) // FRAMES_PER_SECOND, source.width).T
-        return np.column_stack([starts, np.zeros_like(starts), ends - starts, np.ones_like(starts)])
+        return stretch_boxes(starts, ends)
 
     @classmethod
     def feature_names(cls, recipe: DataOptions) -> list[str]:

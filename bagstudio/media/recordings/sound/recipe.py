@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from bagstudio.core.dataset import Source
-from bagstudio.core.errors import InputError
-from bagstudio.core.messages import ONE_OF, Option
+from bagstudio.core.errors import InputError, check_choice
 from bagstudio.core.words import counted
-from bagstudio.media.encoding.session import usual_precision
+from bagstudio.media.encoding.session import PRECISIONS, usual_precision
 from bagstudio.media.recordings.sound.decode import MAX_RATE
 from bagstudio.media.recordings.sound.encoders import BASIC, encoder_name
 from bagstudio.media.recordings.sound.features import rate_of
@@ -43,13 +42,7 @@ def complete(options: SoundOptions, sources: Sequence[Source]) -> SoundOptions:
             LOWEST_TOP,
             MAX_RATE // 2,
         )
-    if options.precision not in (None, "int8", "float32"):
-        raise InputError(
-            f"There is no choice '{options.precision}'.",
-            ONE_OF,
-            Option("precision"),
-            "int8, float32",
-        )
+    check_choice("precision", options.precision, PRECISIONS)
     precision = None if encoder == BASIC else options.precision or usual_precision()
     return replace(
         options,

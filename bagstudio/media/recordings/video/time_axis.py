@@ -11,6 +11,7 @@ from bagstudio.core.dataset import Dataset, Source
 from bagstudio.core.findings import Finding
 from bagstudio.media.recordings.medium import Recordings
 from bagstudio.media.recordings.video.clips import by_clip, clip_name, end_of, frames_of, spans_of
+from bagstudio.media.stretches.boxes import stretch_boxes
 
 #: The seconds in a step of the axis.
 STEP = 0.001
@@ -39,14 +40,14 @@ class ClipAxis:
         for *_, last in by_clip(self.dataset.sources):
             length = round(end_of(last) / STEP)
             sources.append(Source(clip_name(last), last.path, length, 1, step=STEP, clock="time"))
-        boxes = _boxes(*self.spans.T)[bags.frames]
+        boxes = stretch_boxes(*self.spans.T)[bags.frames]
         bags = replace(bags, boxes=boxes, frames=self.clips[bags.frames])
         return Recordings(replace(self.dataset, bags=bags, sources=tuple(sources)))
 
     def stretch(self, finding: Finding) -> Finding:
         """A finding as one stretch of its clip."""
         own = frames_of(finding)
-        pieces = _boxes(self.spans[[own[0]], 0], self.spans[[own[-1]], 1])
+        pieces = stretch_boxes(self.spans[[own[0]], 0], self.spans[[own[-1]], 1])
         return replace(
             finding, frame=int(self.clips[finding.frame]), pieces=pieces, piece_frames=None
         )
@@ -55,7 +56,3 @@ class ClipAxis:
         """Of some frames, the one that stands for a place in a clip, or else the last before it."""
         own = np.array(frames)[self.clips[list(frames)] == clip]
         return int(own[max(np.searchsorted(self.spans[own, 0], step, "right") - 1, 0)])
-
-
-def _boxes(starts: Array, ends: Array) -> Array:
-    return np.column_stack([starts, np.zeros_like(starts), ends - starts, np.ones_like(starts)])
