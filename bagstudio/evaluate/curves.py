@@ -16,7 +16,7 @@ _MAX_SERIES = 14
 
 
 @dataclass(frozen=True, eq=False)
-class Series:
+class ChartSeries:
     name: str
     x: Array
     y: Array
@@ -29,7 +29,7 @@ class Chart:
     title: str
     x_label: str
     y_label: str
-    series: list[Series]
+    series: list[ChartSeries]
     style: Literal["line", "points", "both"] = "line"
     diagonal: bool = True
     x_ticks: tuple[tuple[float, str], ...] = ((0, "0"), (0.5, "0.5"), (1, "1"))
@@ -47,7 +47,9 @@ def charts(held_out: HeldOutRound, level: str) -> list[Chart]:
     for code in held_out.foreground[:_MAX_SERIES]:
         name, wanted, values = held_out.classes[code], cases.wanted[:, code], cases.values[:, code]
         if level == "bag" and len(held_out.shares[0]):
-            shares.append(Series(name, held_out.shares[1][:, code], held_out.shares[2][:, code]))
+            shares.append(
+                ChartSeries(name, held_out.shares[1][:, code], held_out.shares[2][:, code])
+            )
         if wanted.all() or not wanted.any():
             continue
         hits, alarms = (np.cumsum(counts) for counts in tallies(wanted, values)[1:])
@@ -55,9 +57,9 @@ def charts(held_out: HeldOutRound, level: str) -> list[Chart]:
         kept = np.unique(np.searchsorted(along, np.linspace(0, 2, _MAX_POINTS)))
         hits, alarms = hits[kept], alarms[kept]
         found = np.append(0, hits / hits[-1])
-        roc.append(Series(name, np.append(0, alarms / alarms[-1]), found))
+        roc.append(ChartSeries(name, np.append(0, alarms / alarms[-1]), found))
         precision = hits / (hits + alarms)
-        recall.append(Series(name, found, np.append(precision[0], precision)))
+        recall.append(ChartSeries(name, found, np.append(precision[0], precision)))
         if level == "bag" or held_out.prediction.instance_output == "probability":
             calibration.append(_calibration(name, wanted, values))
     drawn = [
@@ -85,7 +87,7 @@ def number_chart(held_out: HeldOutRound) -> Chart:
         marks = _round_marks(low, high, whole=estimates.kind == "count")
         low, high, names = marks[0], marks[-1], [f"{mark + 0.0:,.7g}" for mark in marks]
     ticks = tuple(zip(((marks - low) / (high - low)).tolist(), names, strict=True))
-    series = Series("", (given - low) / (high - low), (found - low) / (high - low))
+    series = ChartSeries("", (given - low) / (high - low), (found - low) / (high - low))
     labels = f"Given {estimates.kind}", "Predicted"
     return Chart("Predicted against given", *labels, [series], "points", True, ticks, ticks)
 
@@ -111,7 +113,7 @@ def learning_chart(curve: Sequence[tuple[int, float]], title: str) -> Chart:
     counts, scores = np.array(curve, float).T
     (up, y_ticks), most = score_axis(scores), int(counts.max())
     x_ticks = tuple((n / most, f"{n:,}") for n in (0, most // 2, most))
-    series = Series("", counts / most, up)
+    series = ChartSeries("", counts / most, up)
     return Chart(title, "Labels", "", [series], "both", False, x_ticks, y_ticks)
 
 
@@ -130,10 +132,10 @@ def confusion(cases: Cases) -> Array | None:
     return np.bincount(cells, minlength=width * width).reshape(width, width)
 
 
-def _calibration(name: str, wanted: Array, values: Array) -> Series:
+def _calibration(name: str, wanted: Array, values: Array) -> ChartSeries:
     count = 10 if len(values) >= 200 else 5
     bins = np.clip((values * count).astype(int), 0, count - 1)
     sizes = np.bincount(bins)
     filled = sizes > 0
     x, y = (np.bincount(bins, column)[filled] / sizes[filled] for column in (values, wanted))
-    return Series(name, x, y)
+    return ChartSeries(name, x, y)

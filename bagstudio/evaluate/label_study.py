@@ -15,7 +15,7 @@ from bagstudio.core.parallel import run_all
 from bagstudio.core.settings import Settings
 from bagstudio.core.targets.registry import CLASS, PROPORTIONS, SET
 from bagstudio.evaluate.crossval import run_splits
-from bagstudio.evaluate.curves import Chart, Series, score_axis
+from bagstudio.evaluate.curves import Chart, ChartSeries, score_axis
 from bagstudio.evaluate.splitting import FOLDS, Protocol, Split, make_splits
 
 _STEPS = 4
@@ -66,7 +66,9 @@ class Study:
             aucs = np.array([getattr(point, f"{level}_auc") for point in self.points], float)
             up, y_ticks = score_axis(aucs)
             picks = {name: (names == name) & ~np.isnan(up) for name in self.arms}
-            series = [Series(name, across[at], up[at]) for name, at in picks.items() if at.any()]
+            series = [
+                ChartSeries(name, across[at], up[at]) for name, at in picks.items() if at.any()
+            ]
             title = f"{level.title()}s"
             charts.append(Chart(title, "Labels", "AUC", series, "both", False, x_ticks, y_ticks))
         return [chart for chart in charts if chart.series]

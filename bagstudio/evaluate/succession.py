@@ -34,7 +34,7 @@ class Measure(NamedTuple):
     gain: int
 
 
-class Change(NamedTuple):
+class ChangedBag(NamedTuple):
     """A bag on which one model does better than the other."""
 
     bag: str
@@ -60,7 +60,7 @@ class Succession:
     earlier: list[Measure]
     mended: int
     broken: int
-    changes: list[Change]
+    changes: list[ChangedBag]
     split: str
 
     def conclusion(self) -> str:
@@ -166,13 +166,13 @@ def _counts(title: str, old: float, new: float, total: int) -> Measure:
     return Measure(title, before, after, int(np.sign(int(old) - int(new))))
 
 
-def _changes(old: HeldOutRound, new: HeldOutRound) -> list[Change]:
+def _changes(old: HeldOutRound, new: HeldOutRound) -> list[ChangedBag]:
     (kind, bags, before), (other, same, after) = _errors(old), _errors(new)
     if kind != other or not np.array_equal(bags, same):
         return []
     differ = ~np.isclose(before, after)
     return [
-        Change(
+        ChangedBag(
             new.prediction.bag_names[bag],
             new.labels.words(bag),
             old.prediction.verdict(bag),

@@ -12,14 +12,14 @@ from bagstudio.core.errors import InputError
 _LENT: ContextVar[Mapping[str, Any] | None] = ContextVar("frames", default=None)
 
 
-class Frame(Protocol):
+class AnyDataFrame(Protocol):
     """A DataFrame of pandas, polars or another library that narwhals knows."""
 
     @property
     def columns(self) -> Any: ...
 
 
-def is_frame(value: object) -> TypeGuard[Frame]:
+def is_frame(value: object) -> TypeGuard[AnyDataFrame]:
     return hasattr(value, "columns") and not hasattr(value, "bags")
 
 

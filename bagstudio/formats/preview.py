@@ -20,7 +20,7 @@ from bagstudio.formats.readers import bag_files, folders
 from bagstudio.formats.registry import format_of
 from bagstudio.formats.roles.assign import SINGLE
 from bagstudio.formats.spelling import named, tidy
-from bagstudio.formats.table.table import Problem, Table, TableError, as_texts
+from bagstudio.formats.table.table import Table, TableError, TableProblem, as_texts
 from bagstudio.formats.table_dataset import build_dataset
 from bagstudio.formats.table_media import first_table, fitting_medium
 
@@ -91,7 +91,7 @@ class ImportPreview:
     error: BagstudioError | None = None
 
     @property
-    def problems(self) -> tuple[Problem, ...]:
+    def problems(self) -> tuple[TableProblem, ...]:
         return self.error.problems if isinstance(self.error, TableError) else ()
 
 

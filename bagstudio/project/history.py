@@ -9,7 +9,7 @@ MAX_BYTES = 512 << 20
 
 
 @dataclass(frozen=True)
-class Step:
+class UndoStep:
     """An edit's title, the state that undoing or redoing it leads to, and the bytes of memory that
     only this step holds."""
 
@@ -20,10 +20,10 @@ class Step:
 
 class History:
     def __init__(self) -> None:
-        self.done: list[Step] = []
-        self.undone: list[Step] = []
+        self.done: list[UndoStep] = []
+        self.undone: list[UndoStep] = []
 
-    def record(self, step: Step) -> None:
+    def record(self, step: UndoStep) -> None:
         self.undone = []
         steps = [*self.done, step][-MAX_STEPS:]
         size = sum(step.size for step in steps)

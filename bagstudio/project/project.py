@@ -20,7 +20,7 @@ from bagstudio.core.thresholds import Thresholds
 from bagstudio.project.edits import Edit
 from bagstudio.project.edits.settling import settle
 from bagstudio.project.files import packing
-from bagstudio.project.history import History, Step
+from bagstudio.project.history import History, UndoStep
 from bagstudio.project.state import State
 from bagstudio.project.storage import database, preferences, slots
 from bagstudio.project.storage.archive import Archive, Cached, distrusting
@@ -134,7 +134,7 @@ class Project:
                 raise
             if edit.effort == "files":
                 self._check_readable(old)
-            self._history.record(Step(edit.title, old, size))
+            self._history.record(UndoStep(edit.title, old, size))
             return replace(change, notes=new.remarks)
 
     def preview(self, edit: Edit) -> tuple[Dataset, tuple[str, ...]]:
@@ -285,7 +285,7 @@ class Project:
         finally:
             self._editing.release()
 
-    def _undo_or_redo(self, source: list[Step], target: list[Step]) -> Change | None:
+    def _undo_or_redo(self, source: list[UndoStep], target: list[UndoStep]) -> Change | None:
         if not source:
             return None
         step, present = source[-1], self._loaded.state

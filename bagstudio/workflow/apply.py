@@ -15,13 +15,13 @@ from bagstudio.core.prediction import Prediction
 from bagstudio.core.words import listed
 from bagstudio.evaluate.crossval import labels_are_foreign, score_model
 from bagstudio.export.results import Results
-from bagstudio.formats.frames import Frame, is_frame
+from bagstudio.formats.frames import AnyDataFrame, is_frame
 from bagstudio.formats.table.table import TableError
 from bagstudio.media.lookup import holds_arrays, measured, read_arrays
 from bagstudio.model.model import Model
-from bagstudio.workflow.open import Source, bagged, open_data, with_features
+from bagstudio.workflow.open import AnyPath, bagged, open_data, with_features
 
-NewData = Source | Dataset | Frame | Array | Sequence[Array]
+NewData = AnyPath | Dataset | AnyDataFrame | Array | Sequence[Array]
 
 
 def read_for(model: Model, source: NewData, **options: Any) -> Dataset:
@@ -56,7 +56,7 @@ def read_for(model: Model, source: NewData, **options: Any) -> Dataset:
     return with_features(open_for(model, source, options))
 
 
-def open_for(model: Model, source: Source | Frame, options: dict[str, Any]) -> Dataset:
+def open_for(model: Model, source: AnyPath | AnyDataFrame, options: dict[str, Any]) -> Dataset:
     """Open new data with a model's recipe, doing without its bag or label column if need be.
     No image is encoded."""
     recipe = model.recipe.having(label_kind=model.quantity)

@@ -16,10 +16,10 @@ from bagstudio.migrations import MODEL_FORMAT
 from bagstudio.model.file import is_model
 from bagstudio.model.identity import model_id
 from bagstudio.model.model import Model, load_model
-from bagstudio.workflow.open import Source, open_data
+from bagstudio.workflow.open import AnyPath, open_data
 
 
-def describe(subject: Source | Dataset | Model, **options: Any) -> dict[str, Any]:
+def describe(subject: AnyPath | Dataset | Model, **options: Any) -> dict[str, Any]:
     """Summarise data or a model, as ``bagstudio info --json`` does. Nothing is encoded.
 
     Parameters

@@ -20,10 +20,10 @@ from bagstudio.learn.base import Learner
 from bagstudio.learn.own import Method
 from bagstudio.model.model import Model
 from bagstudio.workflow.apply import read_for
-from bagstudio.workflow.open import Opened, Source, read
+from bagstudio.workflow.open import AnyPath, Opened, read
 from bagstudio.workflow.train import prepare
 
-Data = Source | Dataset | Opened
+Data = AnyPath | Dataset | Opened
 
 
 def cross_validate(
@@ -54,7 +54,7 @@ def cross_validate(
     return scored
 
 
-def score_model(model: Model, data: Source | Dataset, **options: Any) -> Evaluation:
+def score_model(model: Model, data: AnyPath | Dataset, **options: Any) -> Evaluation:
     """Score a trained model on labelled data.
 
     Parameters
@@ -177,7 +177,7 @@ def _names(datasets: list[Dataset]) -> list[str]:
 
 
 def compare_label_kinds(
-    data: Source | Dataset, *, folds: int = FOLDS, seed: int = 0, **options: Any
+    data: AnyPath | Dataset, *, folds: int = FOLDS, seed: int = 0, **options: Any
 ) -> Study:
     """Derive each kind of label from the instances' truth, and score what training on it gives.
 

@@ -18,17 +18,17 @@ from bagstudio.export.explanation.files import write_explanation
 from bagstudio.media.lookup import medium_of
 from bagstudio.model.model import Model
 from bagstudio.workflow.apply import read_for
-from bagstudio.workflow.open import Source
+from bagstudio.workflow.open import AnyPath
 
 
 def explain(
     model: Model,
-    data: Source | Dataset,
+    data: AnyPath | Dataset,
     by: str | Sequence[str] = (),
     *,
     instance: str | int | Sequence[str | int] = (),
-    examples: Source | Dataset | None = None,
-    output: Source | None = None,
+    examples: AnyPath | Dataset | None = None,
+    output: AnyPath | None = None,
     accept_shift: str | Sequence[str] = (),
     **options: Any,
 ) -> Explanation:

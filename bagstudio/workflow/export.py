@@ -18,11 +18,11 @@ from bagstudio.export.results import Results
 from bagstudio.formats.labels.labels_file import write_labels
 from bagstudio.model.model import Model
 from bagstudio.workflow.apply import results_for
-from bagstudio.workflow.open import Source, read
+from bagstudio.workflow.open import AnyPath, read
 
 
 def save_predictions(
-    model: Model, data: Dataset, folder: Source, exports: Sequence[str] = ("csv",)
+    model: Model, data: Dataset, folder: AnyPath, exports: Sequence[str] = ("csv",)
 ) -> list[Path]:
     """Predict a dataset and write the results. A report also scores new data that has labels.
 
@@ -49,7 +49,7 @@ def save_predictions(
 def save_evaluation(
     evaluation: Evaluation,
     data: Dataset,
-    folder: Source,
+    folder: AnyPath,
     exports: Sequence[str] = ("csv", "report", "folds"),
     *,
     model: Model | None = None,
@@ -83,7 +83,7 @@ def save_evaluation(
 
 
 def save_comparison(
-    comparison: Comparison | League | Study, data: object, folder: Source
+    comparison: Comparison | League | Study, data: object, folder: AnyPath
 ) -> list[Path]:
     """Write ``comparison.csv``, and a paper's table as ``comparison-table.csv`` and ``.tex``; or
     for kinds of label, ``label-kinds.csv`` and its page.
@@ -116,7 +116,7 @@ def save_comparison(
     return destination.written
 
 
-def convert(data: Source | Dataset, path: Source, **options: Any) -> None:
+def convert(data: AnyPath | Dataset, path: AnyPath, **options: Any) -> None:
     """Write data as a tidy CSV file, or as ARFF for Weka.
 
     Parameters

@@ -18,7 +18,7 @@ from bagstudio.core.messages import Option
 from bagstudio.core.settings import Settings
 from bagstudio.core.thresholds import Thresholds
 from bagstudio.core.words import counted
-from bagstudio.formats.frames import Frame, as_file, is_frame
+from bagstudio.formats.frames import AnyDataFrame, as_file, is_frame
 from bagstudio.formats.labels.classes import with_background
 from bagstudio.formats.side_files import join_side_files
 from bagstudio.formats.spelling import NONE, named
@@ -29,7 +29,7 @@ from bagstudio.workflow.samples import sample_named
 if TYPE_CHECKING:
     from bagstudio.project import Project
 
-Source = str | os.PathLike[str]
+AnyPath = str | os.PathLike[str]
 SAMPLE = "sample:"
 _PROJECT = ".bagproj"
 
@@ -44,7 +44,7 @@ class Opened:
     limit: ErrorLimit | None = None
 
 
-def read(source: Source | Dataset | Frame, **options: Any) -> Dataset:
+def read(source: AnyPath | Dataset | AnyDataFrame, **options: Any) -> Dataset:
     """Read bags from files, and encode them if they are images.
 
     Parameters
@@ -69,7 +69,7 @@ def read(source: Source | Dataset | Frame, **options: Any) -> Dataset:
 
 
 def open_data(
-    source: Source | Dataset | Frame,
+    source: AnyPath | Dataset | AnyDataFrame,
     options: Mapping[str, Any],
     recipe: DataOptions | None = None,
     like: tuple[Column, ...] | None = None,

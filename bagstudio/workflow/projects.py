@@ -13,7 +13,7 @@ from bagstudio.core.errors import DepthError
 from bagstudio.model.model import Model
 from bagstudio.project import SUFFIX, Project, edits
 from bagstudio.workflow.apply import open_for
-from bagstudio.workflow.open import Opened, Source, open_data, read_data
+from bagstudio.workflow.open import AnyPath, Opened, open_data, read_data
 from bagstudio.workflow.samples import copy_sample, sample_named
 
 Notes = tuple[str, ...]
@@ -21,7 +21,7 @@ Notes = tuple[str, ...]
 _SAMPLE_COLOURS = {"grass": PALETTE[2], "gravel": PALETTE[1]}
 
 
-def create_project(data: Source | Dataset, path: Source, **options: Any) -> Notes:
+def create_project(data: AnyPath | Dataset, path: AnyPath, **options: Any) -> Notes:
     """Make a project, in which the window can label the data.
 
     Parameters

@@ -20,7 +20,7 @@ from bagstudio.learn.own import Method, settings_of
 from bagstudio.learn.registry import learner_class
 from bagstudio.model.fitting import require_labels, settings_for
 from bagstudio.model.model import Model
-from bagstudio.workflow.open import Opened, Source, open_data, with_features
+from bagstudio.workflow.open import AnyPath, Opened, open_data, with_features
 
 # Scoring takes about four more fits, so it is done unasked only where a fit is this quick.
 _SCORED_SECONDS = 5.0
@@ -39,7 +39,7 @@ class TrainingRun:
 
 
 def train(
-    data: Source | Dataset,
+    data: AnyPath | Dataset,
     scenario: str | None = None,
     assumption: str | None = None,
     method: Method | None = None,
@@ -91,7 +91,7 @@ def train(
 
 
 def prepare(
-    data: Source | Dataset | Opened,
+    data: AnyPath | Dataset | Opened,
     scenario: str | None = None,
     assumption: str | None = None,
     method: Method | None = None,

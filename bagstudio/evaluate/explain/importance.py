@@ -17,8 +17,8 @@ from bagstudio.core.progress import report
 from bagstudio.core.words import listed
 from bagstudio.evaluate.explain.basis import Basis, sampled
 from bagstudio.evaluate.explain.probe import (
-    Answer,
     CodedColumn,
+    ModelResponse,
     Probe,
     explained_outputs,
     labels_for,
@@ -202,7 +202,7 @@ class _Error:
     def __init__(self, probe: Probe, labels: Labels) -> None:
         self.bags, self.labels = probe.bags, labels_for(probe.model, labels)
 
-    def __call__(self, answer: Answer) -> Array:
+    def __call__(self, answer: ModelResponse) -> Array:
         labels, bags, said = self.labels, self.bags, answer.bags
         if labels.measured.any():
             return np.asarray(np.nan_to_num((said[:, 0] - labels.numbers) ** 2))

@@ -20,7 +20,7 @@ _CERTAIN = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
-class Answer:
+class ModelResponse:
     """A (bags, outputs) array, and an (instances, outputs) one if the method gives any."""
 
     bags: Array
@@ -57,7 +57,7 @@ class Probe:
         self.columns = coded_columns(model)
         self.outputs = output_names(model)
 
-    def answers(self, copies: Iterable[Array]) -> Iterator[Answer]:
+    def answers(self, copies: Iterable[Array]) -> Iterator[ModelResponse]:
         """The answer to each matrix of features, which takes the place of the bags' own."""
         bags, copies = self.bags, iter(copies)
         alone = self.model.learner.fitted_info.uses_neighbours or bags.boxes is not None
@@ -71,9 +71,11 @@ class Probe:
             whole = self.answer_to(np.concatenate(batch), offsets)
             for number, part in enumerate(np.split(whole.bags, len(batch))):
                 rows = slice(number * bags.n_instances, (number + 1) * bags.n_instances)
-                yield Answer(part, None if whole.instances is None else whole.instances[rows])
+                yield ModelResponse(
+                    part, None if whole.instances is None else whole.instances[rows]
+                )
 
-    def answer_to(self, features: Array, offsets: Array) -> Answer:
+    def answer_to(self, features: Array, offsets: Array) -> ModelResponse:
         """The answer to other bags, which have no places and no links."""
         return self._answer(Bags(features, offsets))
 
@@ -85,19 +87,19 @@ class Probe:
         values = values.astype(np.float64).clip(_CERTAIN, 1 - _CERTAIN)
         return np.asarray(np.log(values / (1 - values)))
 
-    def _answer(self, bags: Bags) -> Answer:
+    def _answer(self, bags: Bags) -> ModelResponse:
         learner = self.model.learner
         outputs = learner.outputs(bags)
         if (estimates := outputs.estimates) is not None:
             if estimates.instances is None:
-                return Answer(estimates.value[:, None], None)
+                return ModelResponse(estimates.value[:, None], None)
             # Counts and grades are rounded, which would hide small effects.
             values = estimates.instances[:, None]
-            return Answer(pooled_values(values, bags.offsets, estimates.aggregate), values)
+            return ModelResponse(pooled_values(values, bags.offsets, estimates.aggregate), values)
         # A fold may have met only some of the classes.
         spread = (learner.classes_[:, None] == np.array(self.outputs)).astype(np.float32)
         instances = None if outputs.instances is None else outputs.instances @ spread
-        return Answer(outputs.bags @ spread, instances)
+        return ModelResponse(outputs.bags @ spread, instances)
 
 
 def coded_columns(model: Model) -> list[CodedColumn]:

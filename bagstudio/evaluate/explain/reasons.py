@@ -13,7 +13,7 @@ from bagstudio.core.units import positions
 from bagstudio.core.words import figure, likely, quoted, rounded
 from bagstudio.evaluate.explain.basis import sampled
 from bagstudio.evaluate.explain.importance import MOST_COLUMNS
-from bagstudio.evaluate.explain.probe import Answer, CodedColumn, Probe, explained_outputs
+from bagstudio.evaluate.explain.probe import CodedColumn, ModelResponse, Probe, explained_outputs
 from bagstudio.evaluate.explain.similar import Example, similar_examples
 from bagstudio.media.lookup import medium_of
 from bagstudio.model.model import Model
@@ -166,7 +166,7 @@ def explain_instance(
     return replace(reasons, pushes=_pushes(probe, dataset, own.bags.X[at], at, output))
 
 
-def _of_instance(answer: Answer, at: int) -> Array:
+def _of_instance(answer: ModelResponse, at: int) -> Array:
     return np.asarray(answer.bags[0] if answer.instances is None else answer.instances[at])
 
 

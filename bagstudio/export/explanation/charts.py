@@ -25,7 +25,7 @@ _UP, _DOWN, _NEITHER = "#d55e00", "#0072b2", "#8c8c8c"
 
 
 @dataclass(frozen=True)
-class Look:
+class ChartStyle:
     """A chart's width in pixels and its colours. The defaults suit paper."""
 
     width: int = WIDTH
@@ -36,13 +36,13 @@ class Look:
     warning: str = "#9a5b00"
 
 
-PAPER = Look()
+PAPER = ChartStyle()
 
 
 class _Sheet:
     """A drawing that grows downwards: text, then a row per item along one axis, then text."""
 
-    def __init__(self, title: str, look: Look) -> None:
+    def __init__(self, title: str, look: ChartStyle) -> None:
         self.look, self.marks, self.y = look, list[Markup](), _MARGIN - 4
         self.write(title, look.text, 15, "bold")
         self.y += 3
@@ -123,7 +123,7 @@ class _Sheet:
         )
 
 
-def feature_chart(explanation: Explanation, look: Look = PAPER) -> Markup:
+def feature_chart(explanation: Explanation, look: ChartStyle = PAPER) -> Markup:
     """A bar for each of the most important columns, with its interval and its direction."""
     features = explanation.features[:_MOST_FEATURES]
     sheet = _Sheet("Which columns matter", look)
@@ -144,7 +144,7 @@ def feature_chart(explanation: Explanation, look: Look = PAPER) -> Markup:
     return sheet.finished()
 
 
-def rate_chart(rates: Rates, look: Look = PAPER) -> Markup:
+def rate_chart(rates: Rates, look: ChartStyle = PAPER) -> Markup:
     """A dot and an interval for each subgroup, over the band that known shares allow."""
     largest = sorted(rates.rows, key=lambda row: -row.size)[:_MOST_SUBGROUPS]
     rows = [row for row in rates.rows if row in largest]
@@ -176,7 +176,7 @@ def rate_chart(rates: Rates, look: Look = PAPER) -> Markup:
     return sheet.finished()
 
 
-def push_chart(reasons: Reasons, look: Look = PAPER) -> Markup:
+def push_chart(reasons: Reasons, look: ChartStyle = PAPER) -> Markup:
     """A bar to the right for each cell that raises an instance's answer, and to the left for each
     that lowers it."""
     pushes, sheet = reasons.pushes[:_MOST_PUSHES], _Sheet(reasons.title, look)

@@ -16,7 +16,7 @@ from bagstudio.core.words import listed, quoted
 from bagstudio.formats.registry import format_of
 from bagstudio.formats.spelling import USUAL_NAMES, class_key, name_key, unify
 from bagstudio.formats.table.column_values import required_values, unit_of, values_of
-from bagstudio.formats.table.table import Problem, Table, TableError
+from bagstudio.formats.table.table import Table, TableError, TableProblem
 
 OTHER = "other"
 _TOTALS = ("total", "n", "bag_size", "count", "sum", "n_total", "instances")
@@ -155,7 +155,7 @@ def _refuse_formatted_percentages(table: Table, name: str, high: float) -> None:
     if may_show_percentages(table.path):
         text = f"{high:g} may mean {high:g}% or {100 * high:g}%"
         remedy = "Use {label_kind:fraction} if the sheet shows % signs, else {label_kind:percent}."
-        raise TableError([Problem(str(table.path), None, name, text)], remedy)
+        raise TableError([TableProblem(str(table.path), None, name, text)], remedy)
 
 
 def _refuse_possible_counts(table: Table, name: str, values: Array, options: DataOptions) -> None:
@@ -169,7 +169,7 @@ def _refuse_possible_counts(table: Table, name: str, values: Array, options: Dat
 def _percent_or_count(table: Table, name: str, total: str) -> TableError:
     text = f"the numbers may be percentages, or counts out of {quoted(total)}"
     remedy = Message("", "Use {label_kind:percent} or {total:{}}.", total)
-    return TableError([Problem(str(table.path), None, name, text)], remedy)
+    return TableError([TableProblem(str(table.path), None, name, text)], remedy)
 
 
 def _may_be_percent_beside(name: str, given: Array, total: str, totals: Array) -> bool:

@@ -17,7 +17,13 @@ from bagstudio.formats.spelling import name_key
 from bagstudio.formats.table import numbers
 from bagstudio.formats.table.column_builder import ColumnBuilder
 from bagstudio.formats.table.header import HEAD_ROWS, Header
-from bagstudio.formats.table.table import Problem, ReadRequest, Table, TableError, distinct_names
+from bagstudio.formats.table.table import (
+    ReadRequest,
+    Table,
+    TableError,
+    TableProblem,
+    distinct_names,
+)
 from bagstudio.formats.table.text_file import read_lines
 
 _QUOTED = r""""(?:[^"\\]++|\\.)*+"|'(?:[^'\\]++|\\.)*+'"""
@@ -192,4 +198,6 @@ def _unquoted(cell: str) -> str:
 
 
 def _fault(path: Path, number: int, text: str) -> TableError:
-    return TableError([Problem(str(path), number, None, text)], "Correct it, or export it again.")
+    return TableError(
+        [TableProblem(str(path), number, None, text)], "Correct it, or export it again."
+    )

@@ -24,7 +24,7 @@ from bagstudio.core.words import quoted
 from bagstudio.formats import limits
 from bagstudio.formats.table.column_builder import ColumnBuilder
 from bagstudio.formats.table.header import HEAD_ROWS, find_header
-from bagstudio.formats.table.table import Problem, ReadRequest, Table, TableError
+from bagstudio.formats.table.table import ReadRequest, Table, TableError, TableProblem
 from bagstudio.formats.table.text_file import TextStream, line_ends, open_text
 
 BLOCK_BYTES = 2 << 20
@@ -148,7 +148,7 @@ def _rows(path: Path, raw: bytes, separator: str, done: int) -> Iterator[tuple[i
     try:
         for row in reader:
             if ended:
-                problem = Problem(str(path), line, None, "a quote opens and never closes")
+                problem = TableProblem(str(path), line, None, "a quote opens and never closes")
                 raise TableError([problem], "Close it or remove it.")
             yield line, row
             line = done + reader.line_num + 1

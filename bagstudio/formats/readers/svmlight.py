@@ -12,7 +12,13 @@ from bagstudio.core.progress import report
 from bagstudio.core.texts import Texts
 from bagstudio.formats import limits
 from bagstudio.formats.readers.named_arrays import with_bag_labels
-from bagstudio.formats.table.table import Problem, ReadRequest, Table, TableError, feature_numbers
+from bagstudio.formats.table.table import (
+    ReadRequest,
+    Table,
+    TableError,
+    TableProblem,
+    feature_numbers,
+)
 from bagstudio.formats.table.text_file import read_lines
 
 _PAIRS = re.compile(r"(?:\d{1,9}:[^\s:]+(?:\s+|$))*+")
@@ -58,5 +64,5 @@ def _row(path: Path, number: int, text: str) -> tuple[list[str], Array]:
         head[2] = head[2].replace(",", ";")
         with suppress(ValueError):
             return head, np.array(rest.replace(":", " ").split(), np.float64).reshape(-1, 2)
-    problem = Problem(str(path), number, None, "this is not a row of svmlight")
+    problem = TableProblem(str(path), number, None, "this is not a row of svmlight")
     raise TableError([problem], "Write it like 'instance:bag:label 1:0.5 2:1.25'.")

@@ -17,10 +17,10 @@ from bagstudio.formats.table.table import (
     Cells,
     NoRowsError,
     Numbers,
-    Problem,
     ReadRequest,
     Table,
     TableError,
+    TableProblem,
     distinct_names,
     stack,
 )
@@ -129,7 +129,9 @@ class ColumnBuilder:
         if self.header.row is None and not self.lookup:
             needed = self.width
         problems = [
-            Problem(str(self.path), line, None, f"{counted(len(row), 'cell')}, not {self.width}")
+            TableProblem(
+                str(self.path), line, None, f"{counted(len(row), 'cell')}, not {self.width}"
+            )
             for row, line in zip(rows, lines, strict=True)
             if len(row) < needed or not is_blank(row[self.width :])
         ]

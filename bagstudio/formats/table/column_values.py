@@ -26,7 +26,7 @@ _NO_ROWS = np.empty(0, np.int64)
 
 
 @dataclass(frozen=True, eq=False)
-class Values:
+class ColumnValues:
     """``numbers`` is NaN where a cell is missing or a word; ``words`` are the rows of the words."""
 
     numbers: Array
@@ -38,18 +38,18 @@ class Values:
         return not len(self.words) or len(self.words) <= np.isfinite(self.numbers).sum()
 
 
-def values_of(table: Table, name: str, options: DataOptions) -> Values:
+def values_of(table: Table, name: str, options: DataOptions) -> ColumnValues:
     cells = table.columns[name]
     if isinstance(cells, Texts):
         values = _parse(table, name, table.texts(name), np.arange(len(cells)), options)
     elif cells.odd:
         values = _with_odd(table, name, cells, options)
     else:
-        values = Values(cells.values, _NO_ROWS)
+        values = ColumnValues(cells.values, _NO_ROWS)
     codes = [code for code in map(number, options.missing) if code is not None]
     if codes:
         coded = np.isin(values.numbers, np.array(codes, values.numbers.dtype))
-        return Values(np.where(coded, np.nan, values.numbers), values.words)
+        return ColumnValues(np.where(coded, np.nan, values.numbers), values.words)
     return values
 
 
@@ -101,15 +101,17 @@ def refuse_mixed_measurements(table: Table, name: str, cells: Texts) -> None:
     raise table.fault(rows, name, text, remedy)
 
 
-def _with_odd(table: Table, name: str, cells: Numbers, options: DataOptions) -> Values:
+def _with_odd(table: Table, name: str, cells: Numbers, options: DataOptions) -> ColumnValues:
     rows = np.fromiter(cells.odd, np.int64)
     odd = _parse(table, name, Texts.of(map(tidy, cells.odd.values())), rows, options)
     numbers = cells.values.astype(np.float64)
     numbers[rows] = odd.numbers
-    return Values(numbers, odd.words)
+    return ColumnValues(numbers, odd.words)
 
 
-def _parse(table: Table, name: str, cells: Texts, rows: Array, options: DataOptions) -> Values:
+def _parse(
+    table: Table, name: str, cells: Texts, rows: Array, options: DataOptions
+) -> ColumnValues:
     cells = _without_unit(cells)
     proved = telling_marks(cells.values)
     mark = options.decimal or table.written.decimal
@@ -118,11 +120,11 @@ def _parse(table: Table, name: str, cells: Texts, rows: Array, options: DataOpti
         mark = proved.pop() if len(proved) == 1 else None
     distinct = plain_numbers(cells.values, mark)
     if distinct is not None:
-        return Values(np.append(distinct, np.nan)[cells.codes], _NO_ROWS)
+        return ColumnValues(np.append(distinct, np.nan)[cells.codes], _NO_ROWS)
     missing = {word.strip().casefold() for word in options.missing}
     parsed = [np.nan if cell.casefold() in missing else _read(cell, mark) for cell in cells.values]
     is_word = cells.per_row((value is None for value in parsed), False, bool)
-    values = Values(cells.per_row(parsed, None, np.float64), rows[is_word])
+    values = ColumnValues(cells.per_row(parsed, None, np.float64), rows[is_word])
     if mark is None and values.numeric:
         _refuse_ambiguous(table, name, cells, rows)
     return values

@@ -43,7 +43,7 @@ Cells: TypeAlias = Texts | Numbers
 
 
 @dataclass(frozen=True)
-class Problem:
+class TableProblem:
     """A fault at a place. Rows count as in an editor or a spreadsheet."""
 
     file: str
@@ -64,7 +64,7 @@ class NoRowsError(InputError):
 class TableError(InputError):
     """The first of ``total`` problems in a table, and the remedy for all of them."""
 
-    def __init__(self, problems: Sequence[Problem], remedy: str, total: int = 0) -> None:
+    def __init__(self, problems: Sequence[TableProblem], remedy: str, total: int = 0) -> None:
         self.problems, self.total = tuple(problems[:MOST_PROBLEMS]), max(total, len(problems))
         self.remedy = Message("", remedy)
         super().__init__(self.problems, self.remedy, self.total)
@@ -191,9 +191,9 @@ class Table:
             self._tidied[name] = recode(as_texts(self.columns[name]), tidy)
         return self._tidied[name]
 
-    def problem(self, row: int, column: str | None, text: str) -> Problem:
+    def problem(self, row: int, column: str | None, text: str) -> TableProblem:
         file = self.path if self.origins is None else self.path / self.origins.at(row)
-        return Problem(str(file), int(self.lines[row]), column, text)
+        return TableProblem(str(file), int(self.lines[row]), column, text)
 
     def fault(self, rows: Array | Sequence[int], column: str, text: str, remedy: str) -> TableError:
         """The error for cells of one column; ``{}`` in the text stands for the cell."""

@@ -15,7 +15,7 @@ from bagstudio.core.thresholds import Thresholds
 from bagstudio.evaluate.evaluation import Evaluation
 from bagstudio.gui.state.document import Document
 from bagstudio.gui.state.encoding import Encoding
-from bagstudio.gui.state.training import Training
+from bagstudio.gui.state.training import ProjectTraining
 from bagstudio.gui.workers.lanes import WorkerFactory
 from bagstudio.gui.workers.worker import Worker
 from bagstudio.media.base import Medium
@@ -23,7 +23,7 @@ from bagstudio.media.lookup import medium_of
 from bagstudio.model.model import Model
 from bagstudio.project import Project
 from bagstudio.workflow.live import result_cache
-from bagstudio.workflow.live.results import LiveResults, Part
+from bagstudio.workflow.live.results import LiveResults, ResultPart
 from bagstudio.workflow.open import limit_of
 from bagstudio.workflow.review.kept_models import keep_model
 
@@ -46,7 +46,7 @@ class Session(Document):
         self.show_prediction = self.results.show_prediction
         self.set_thresholds = self.results.set_thresholds
         self.encoding = Encoding(self)
-        self.training = Training(self, self.results, self.encoding)
+        self.training = ProjectTraining(self, self.results, self.encoding)
         self.scenario_changed.connect(self._clear_curve)
         self.thresholds_changed.connect(
             self.training.thresholds_changed, Qt.ConnectionType.QueuedConnection
@@ -127,20 +127,20 @@ class Session(Document):
             colours = default_colours(prediction.classes, prediction.background)
         return colours.get(name or "", BACKGROUND)
 
-    def _announce(self, part: Part) -> None:
-        if part is Part.CURVE:
+    def _announce(self, part: ResultPart) -> None:
+        if part is ResultPart.CURVE:
             self.remember("curve", self.results.curve)
-        elif part is Part.THRESHOLDS and self.project is not None:
+        elif part is ResultPart.THRESHOLDS and self.project is not None:
             self._store("thresholds", partial(self.project.set_thresholds, self.thresholds))
             limit = self.results.limit
             for kind in get_args(ErrorKind):
                 self.remember(kind, limit.rate if limit and limit.kind == kind else None)
             self.thresholds_changed.emit()
-        elif part is Part.MODEL:
+        elif part is ResultPart.MODEL:
             self.model_changed.emit()
-        elif part is Part.PREDICTION:
+        elif part is ResultPart.PREDICTION:
             self.prediction_changed.emit()
-        elif part is Part.SCORE:
+        elif part is ResultPart.SCORE:
             self.evaluation_changed.emit()
 
     def _restore(self, cached: result_cache.CachedResults) -> None:
@@ -150,7 +150,7 @@ class Session(Document):
 
     def _clear_curve(self) -> None:
         self.results.curve = []  # Its scores measured something else.
-        self._announce(Part.CURVE)
+        self._announce(ResultPart.CURVE)
 
     def _start_over(self, before: Dataset | None) -> None:
         super()._start_over(before)

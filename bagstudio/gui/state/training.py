@@ -63,7 +63,7 @@ class JobRunner(QObject):
         self._after.pop(task)()
 
 
-class Training(TrainingMachine, QObject):
+class ProjectTraining(TrainingMachine, QObject):
     """Train and Live for an open project, in which the results are cached."""
 
     changed = Signal()

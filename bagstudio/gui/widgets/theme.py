@@ -64,7 +64,7 @@ DARK = Theme(
 )
 
 
-class Watcher(QObject):
+class ThemeWatcher(QObject):
     """Holds the theme in use, and follows the system's while the scheme is "system"."""
 
     changed = Signal()
@@ -96,8 +96,8 @@ def application() -> QApplication:
 
 
 @cache
-def watcher() -> Watcher:
-    return Watcher()
+def watcher() -> ThemeWatcher:
+    return ThemeWatcher()
 
 
 def current() -> Theme:

@@ -36,7 +36,7 @@ class Job:
     on_cancel : called when it is cancelled, but not when it is superseded.
     """
 
-    lane: "Lane"
+    lane: "WorkerLane"
     function: Callable[..., Any]
     args: tuple[Any, ...]
     title: str = "Working"
@@ -55,7 +55,7 @@ class Job:
             _call(self.on_cancel)
 
 
-class Lane(QObject):
+class WorkerLane(QObject):
     """Runs its jobs in turn in one process, and replaces that process when it has to."""
 
     def __init__(self, jobs: "Jobs", name: str) -> None:
@@ -176,7 +176,7 @@ class Jobs(QObject):
     def __init__(self, parent: QObject | None = None, make_worker: WorkerFactory = Worker) -> None:
         super().__init__(parent)
         self.make_worker = make_worker
-        self.lanes = {name: Lane(self, name) for name in LANES}
+        self.lanes = {name: WorkerLane(self, name) for name in LANES}
 
     @property
     def active(self) -> list[Job]:

@@ -16,7 +16,7 @@ from bagstudio.learn.instance_scorer.base import ScoringLearner
 from bagstudio.learn.instance_scorer.fold_ensemble import FoldFits, Folds, ScorerEnsemble
 from bagstudio.learn.instance_scorer.loss_targets import LossTargets
 from bagstudio.learn.instance_scorer.losses import pool
-from bagstudio.learn.instance_scorer.network import Network
+from bagstudio.learn.instance_scorer.network import ScorerNetwork
 from bagstudio.learn.instance_scorer.witness_features import NOVELTY_SCALE, WitnessFeatures
 from bagstudio.learn.methods.joint import Joint
 from bagstudio.learn.params import learned
@@ -87,14 +87,14 @@ class AutoInstances(ScoringLearner):
             return WitnessFeatures.fit(bags)
         return super()._new_transform(bags, targets)
 
-    def _linear(self, targets: LossTargets) -> Network:
+    def _linear(self, targets: LossTargets) -> ScorerNetwork:
         """The first network to try, and the only one where there is too little to validate on."""
         outputs, sharpness = len(targets.scored), SHARPNESS.get(self.assumption, 1.0)
         novelty = isinstance(self.transform_, WitnessFeatures)
         width = self.n_features_in_ + novelty
         # Pooling needs large weights, which a full penalty would forbid with few bags.
         penalty = 0.003 * min(len(targets) + 50, 500) if targets.pooled else 0.4
-        return Network(
+        return ScorerNetwork(
             width,
             outputs,
             penalty=penalty * np.sqrt(width),
@@ -172,11 +172,11 @@ def _lowest_bag_auc(candidate: FoldFits, targets: LossTargets) -> float:
     return float(np.nan_to_num([auc(y[known], s[known]) for y, s, known in rows], nan=1).min())
 
 
-def _is_linear(network: Network) -> bool:
+def _is_linear(network: ScorerNetwork) -> bool:
     return not network.hidden and network.concepts == 1
 
 
-def _in_words(networks: list[Network], held_out: int) -> str:
+def _in_words(networks: list[ScorerNetwork], held_out: int) -> str:
     several = f"a scorer for {_CONCEPTS} kinds of witness"
     kinds = dict.fromkeys(
         "a linear scorer" if _is_linear(n) else "a small neural network" if n.hidden else several

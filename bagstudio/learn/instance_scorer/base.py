@@ -21,7 +21,7 @@ from bagstudio.learn.instance_scorer.fold_ensemble import (
     mean_logits,
 )
 from bagstudio.learn.instance_scorer.loss_targets import LossTargets
-from bagstudio.learn.instance_scorer.network import Network
+from bagstudio.learn.instance_scorer.network import ScorerNetwork
 from bagstudio.learn.instance_scorer.witness_features import WitnessFeatures
 from bagstudio.learn.params import fraction_param, learned, param
 from bagstudio.learn.scaling import Scaler, check_finite
@@ -102,7 +102,7 @@ class ScoringLearner(Learner):
         check_finite(bags.X)
         return self.transform_(bags.X)
 
-    def _fit_folds(self, folds: Folds, network: Network, passes: int) -> FoldFits:
+    def _fit_folds(self, folds: Folds, network: ScorerNetwork, passes: int) -> FoldFits:
         """Train a network from where the last one ended, if this is a live update."""
         shifted, starts = finds_witnesses(folds.targets, self.assumption), None
         if self._warm_start is not None:

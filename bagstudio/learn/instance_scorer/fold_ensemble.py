@@ -13,7 +13,7 @@ from bagstudio.learn.calibration.sigmoid import label_curves
 from bagstudio.learn.instance_scorer.batches import BagBatch, Transform, make_batches
 from bagstudio.learn.instance_scorer.loss_targets import LossTargets
 from bagstudio.learn.instance_scorer.losses import pool
-from bagstudio.learn.instance_scorer.network import InstanceScorer, Network
+from bagstudio.learn.instance_scorer.network import InstanceScorer, ScorerNetwork
 from bagstudio.learn.stored import shaped, stored
 
 # A class in fewer groups than this is never held out.
@@ -24,7 +24,7 @@ _MIN_GROUPS = 4
 class FoldFits:
     """A network trained once per fold, with its held-out logits and their loss."""
 
-    network: Network
+    network: ScorerNetwork
     points: list[Array]
     logits: Array
     loss: float
@@ -103,7 +103,7 @@ class Folds:
         self.held_out: Array = fold_of >= 0
 
     def fit(
-        self, network: Network, passes: int, shifted: bool, starts: list[Array] | None = None
+        self, network: ScorerNetwork, passes: int, shifted: bool, starts: list[Array] | None = None
     ) -> FoldFits:
         """Train on each fold, afresh or from a start for each."""
         points = []

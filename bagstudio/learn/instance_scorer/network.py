@@ -38,7 +38,7 @@ class InstanceScorer:
 
 
 @dataclass(frozen=True)
-class Network:
+class ScorerNetwork:
     """A scorer's shape and loss. Its numbers are one vector: the weights of each layer, then the
     biases, then the shift.
 

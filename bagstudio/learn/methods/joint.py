@@ -10,7 +10,7 @@ from bagstudio.learn.info import MethodInfo
 from bagstudio.learn.instance_scorer.base import ScoringLearner
 from bagstudio.learn.instance_scorer.fold_ensemble import Folds
 from bagstudio.learn.instance_scorer.loss_targets import LossTargets
-from bagstudio.learn.instance_scorer.network import Network
+from bagstudio.learn.instance_scorer.network import ScorerNetwork
 from bagstudio.learn.params import param
 
 
@@ -42,7 +42,7 @@ class Joint(ScoringLearner):
     def _train(self, bags: Bags, labels: Labels, targets: LossTargets, live: bool) -> None:
         # Pooling needs large weights, which a full penalty would forbid with few bags.
         ease = min(len(bags) / 200, 1) if targets.pooled else 1
-        network = Network(
+        network = ScorerNetwork(
             bags.n_features,
             len(targets.scored),
             self.hidden,

@@ -30,7 +30,7 @@ _SMALL_VALUES = 2_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class Choice:
+class MemberWeights:
     """A bag's number is ``origin`` plus the weighted departures from it of the ``members``.
 
     ``values`` gives the instances theirs, and is the only member unless ``aggregate`` is "none".
@@ -49,14 +49,14 @@ class Choice:
 
 def choose_strictly(
     problem: Problem, method: Learner, aggregates: list[str], only: Collection[str] | None
-) -> Choice:
-    """The choice that predicts held-out groups best. The arguments are those of ``Candidates``."""
-    return Candidates(problem, method, only).choose(aggregates)
+) -> MemberWeights:
+    """The weights that predict held-out groups best. It takes ``MemberSearch``'s arguments."""
+    return MemberSearch(problem, method, only).choose(aggregates)
 
 
 def choose_loosely(
     problem: Problem, method: Learner, aggregates: list[str], only: Collection[str] | None
-) -> Choice:
+) -> MemberWeights:
     """The choice that predicts held-out bags best, as a few groups are too coarse to tune on.
 
     Its intervals widen two thirds of the way to the errors on whole groups, so that they serve
@@ -71,7 +71,7 @@ def choose_loosely(
 
 
 @dataclass(eq=False)
-class Candidates:
+class MemberSearch:
     """Fits the members that a method has, and chooses among them on held-out bags.
 
     Parameters
@@ -85,7 +85,7 @@ class Candidates:
     only: Collection[str] | None = None
     _used: dict[str, list[str]] = field(default_factory=dict)
 
-    def choose(self, aggregates: list[str]) -> Choice:
+    def choose(self, aggregates: list[str]) -> MemberWeights:
         """The best of these aggregates, of which the earlier are preferred."""
         problem, whole = self.problem, "none" in aggregates
         pooled = [name for name in aggregates if name != "none"] or ["mean"]
@@ -103,7 +103,7 @@ class Candidates:
                 network = self._network(name, _HIDDEN, best)
                 mixed[name] = self._mixed([*fitted[name], network])
             best = self._best(list(mixed.values()))
-        alone = Choice(
+        alone = MemberWeights(
             best.name, best.part, [best.part], np.ones(1), best.held_out, self._used[best.name]
         )
         members: list[Member[Any]] = [*self._whole_bag()] if whole else []
@@ -119,7 +119,7 @@ class Candidates:
         kept = [member for member, weight in zip(members, weights, strict=True) if weight]
         names = [name for member in kept for name in self._used.get(member.name, [member.name])]
         parts = [member.part for member in kept]
-        return Choice("none", best.part, parts, weights[weights > 0], held_out, names)
+        return MemberWeights("none", best.part, parts, weights[weights > 0], held_out, names)
 
     def _is(self, method: str) -> bool:
         return self.method.info.id == method

@@ -14,7 +14,7 @@ from bagstudio.core.arrays import Array
 from bagstudio.core.errors import WriteError
 from bagstudio.core.files import cache_folder, replacing
 from bagstudio.core.progress import report
-from bagstudio.media.encoding.session import Session
+from bagstudio.media.encoding.session import OnnxSession
 from bagstudio.media.encoding.weights import Download
 from bagstudio.media.files import sha256
 
@@ -53,7 +53,7 @@ class Network(ABC):
             if self._session is None:
                 sound = (path for path in self.graphs() if path == self._hashed_name(path))
                 path = next(sound, None) or self._make_graph()
-                self._session = Session(path, accelerate=self._precision != "int8")
+                self._session = OnnxSession(path, accelerate=self._precision != "int8")
 
     def infer(self, inputs: Mapping[str, Array]) -> Array:
         """The graph's first output. Any thread may ask for it."""

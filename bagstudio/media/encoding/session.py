@@ -22,7 +22,7 @@ def accelerators() -> list[str]:
     return [name for name in ACCELERATORS if name in onnxruntime.get_available_providers()]
 
 
-class Session:
+class OnnxSession:
     """A graph that is open in onnxruntime. Any thread may run it."""
 
     def __init__(self, path: Path, *, accelerate: bool = True) -> None:

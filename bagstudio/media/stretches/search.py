@@ -10,10 +10,10 @@ from bagstudio.core.prediction import Prediction
 from bagstudio.core.progress import report
 from bagstudio.media.stretches.marks import marks
 from bagstudio.media.stretches.peaks import Stretch, around_peaks
-from bagstudio.media.stretches.track import Axis, Track
+from bagstudio.media.stretches.track import AxisMedium, Track
 
 
-def find(medium: Axis, prediction: Prediction, least: Array) -> Findings:
+def find(medium: AxisMedium, prediction: Prediction, least: Array) -> Findings:
     """See ``Medium.find``. ``least`` is for each source the steps below which one is dropped."""
     dataset = medium.dataset
     by_bag: list[list[Finding]] = [[] for _ in range(len(dataset))]

@@ -11,7 +11,7 @@ from bagstudio.core.dataset import Dataset
 from bagstudio.media.stretches.units import CHARACTERS, Unit
 
 
-class Axis(Protocol):
+class AxisMedium(Protocol):
     """What a track needs of a ``Stretches`` medium."""
 
     @property
@@ -42,7 +42,7 @@ class Track:
     joined: Array
 
     @classmethod
-    def each(cls, medium: Axis, bag: int) -> Iterator["Track"]:
+    def each(cls, medium: AxisMedium, bag: int) -> Iterator["Track"]:
         """A track for each source that a bag lies on."""
         bags = medium.dataset.bags
         assert bags.frames is not None

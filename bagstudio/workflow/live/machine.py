@@ -20,7 +20,7 @@ from bagstudio.workflow.live.results import LiveResults, ModelScore, Trained
 from bagstudio.workflow.live.stamp import Origin, Stamp, is_current
 
 
-class State(Enum):
+class Phase(Enum):
     RESTORING = auto()  # The project's last results are being read, and no job starts.
     TRAIN_QUEUED = auto()  # The same, and the user has asked to train.
     READY = auto()  # Nothing is asked for. Live, if it is on, follows the edits.
@@ -39,17 +39,17 @@ class Event(Enum):
 
 # Any other event leaves the state as it is.
 TRANSITIONS = {
-    (State.RESTORING, Event.RESTORED): State.READY,
-    (State.RESTORING, Event.TRAIN): State.TRAIN_QUEUED,
-    (State.TRAIN_QUEUED, Event.RESTORED): State.FIT_DUE,
-    (State.TRAIN_QUEUED, Event.ABANDONED): State.RESTORING,
-    (State.READY, Event.TRAIN): State.FIT_DUE,
-    (State.READY, Event.SCORE_ASKED): State.SCORE_DUE,
-    (State.FIT_DUE, Event.FITTED): State.SCORE_DUE,
-    (State.FIT_DUE, Event.ABANDONED): State.READY,
-    (State.SCORE_DUE, Event.SCORE_STARTED): State.READY,
-    (State.SCORE_DUE, Event.TRAIN): State.FIT_DUE,
-    (State.SCORE_DUE, Event.ABANDONED): State.READY,
+    (Phase.RESTORING, Event.RESTORED): Phase.READY,
+    (Phase.RESTORING, Event.TRAIN): Phase.TRAIN_QUEUED,
+    (Phase.TRAIN_QUEUED, Event.RESTORED): Phase.FIT_DUE,
+    (Phase.TRAIN_QUEUED, Event.ABANDONED): Phase.RESTORING,
+    (Phase.READY, Event.TRAIN): Phase.FIT_DUE,
+    (Phase.READY, Event.SCORE_ASKED): Phase.SCORE_DUE,
+    (Phase.FIT_DUE, Event.FITTED): Phase.SCORE_DUE,
+    (Phase.FIT_DUE, Event.ABANDONED): Phase.READY,
+    (Phase.SCORE_DUE, Event.SCORE_STARTED): Phase.READY,
+    (Phase.SCORE_DUE, Event.TRAIN): Phase.FIT_DUE,
+    (Phase.SCORE_DUE, Event.ABANDONED): Phase.READY,
 }
 
 
@@ -119,7 +119,7 @@ class TrainingMachine:
 
     def reset(self, live: bool = False) -> None:
         """Begin with another project, whose last results ``restore`` is to bring."""
-        self.state, self.live = State.RESTORING, live
+        self.state, self.live = Phase.RESTORING, live
         self.problem = self.score_problem = ""
         # What is not to be tried again until something changes.
         self._tried: list[tuple[object, ...]] = []
@@ -135,7 +135,7 @@ class TrainingMachine:
     @property
     def fit_asked(self) -> bool:
         """Whether the user asked to train, and that model has not arrived."""
-        return self.state in (State.TRAIN_QUEUED, State.FIT_DUE)
+        return self.state in (Phase.TRAIN_QUEUED, Phase.FIT_DUE)
 
     @property
     def waits_for_encoding(self) -> bool:
@@ -199,7 +199,7 @@ class TrainingMachine:
 
     def labels_changed(self) -> None:
         """The labels or the settings were edited."""
-        if self.live and self.state in (State.READY, State.SCORE_DUE) and not self.applied:
+        if self.live and self.state in (Phase.READY, Phase.SCORE_DUE) and not self.applied:
             self.runner.stop(*FITS, Task.SCORE)
             self.runner.wait(Task.PAUSE, self._step)
         elif not self.live:
@@ -243,7 +243,7 @@ class TrainingMachine:
     def _step(self, idle: bool = False) -> None:
         """Start whichever task is due."""
         self._follow_measures()
-        restoring = self.state in (State.RESTORING, State.TRAIN_QUEUED)
+        restoring = self.state in (Phase.RESTORING, Phase.TRAIN_QUEUED)
         if self.inputs.dataset and not restoring and not self.runner.is_running(Task.PAUSE):
             if not self.runner.is_running(*FITS):
                 self._fit_if_due(idle)
@@ -270,7 +270,7 @@ class TrainingMachine:
     def _fit_if_due(self, idle: bool) -> None:
         results, stamp, usable = self.results, self.inputs.stamp, self._usable_bags()
         shown = results.shown
-        if self.state is State.FIT_DUE and usable is None:
+        if self.state is Phase.FIT_DUE and usable is None:
             self._fit(Task.FIT)
         elif not self.live or self.why_not() or (Task.FIT, stamp, usable) in self._tried:
             return
@@ -360,7 +360,7 @@ class TrainingMachine:
     def _score_if_due(self) -> None:
         inputs, final, score = self.inputs, self.results.final, self.results.own_score
         missing = (self.live or self.applied) and (score is None or score.stamp != inputs.stamp)
-        wanted = self.state is State.SCORE_DUE or (self.state is State.READY and missing)
+        wanted = self.state is Phase.SCORE_DUE or (self.state is Phase.READY and missing)
         attempt = Task.SCORE, inputs.stamp
         if final is None or not wanted or self.why_not() or not self._final_is_current():
             return
@@ -393,7 +393,7 @@ class TrainingMachine:
         self._step()
 
     def _give_up(self, attempt: tuple[object, ...], message: str) -> None:
-        awaited = self.state is State.FIT_DUE or self._then is not None or self.applied
+        awaited = self.state is Phase.FIT_DUE or self._then is not None or self.applied
         self._tried.append(attempt)
         self._fire(Event.ABANDONED)
         self._then, self.problem = None, message

@@ -19,7 +19,7 @@ from bagstudio.workflow.live.stamp import Basis, Origin, Stamp, is_current
 from bagstudio.workflow.train import with_score, within_limit
 
 
-class Part(Enum):
+class ResultPart(Enum):
     MODEL = auto()
     PREDICTION = auto()
     SCORE = auto()
@@ -68,7 +68,7 @@ class LiveResults:
     curve : the learning curve, as pairs of a number of labels and a score.
     """
 
-    def __init__(self, notify: Callable[[Part], object]) -> None:
+    def __init__(self, notify: Callable[[ResultPart], object]) -> None:
         self._notify = notify
         self.reset(Thresholds(), None)
 
@@ -96,7 +96,7 @@ class LiveResults:
         if cached.model is not None:
             self.final = Trained(*cached.model)
             self._show_final(dataset)
-            self._notify(Part.MODEL)
+            self._notify(ResultPart.MODEL)
             if cached.prediction is not None and dataset is not None:
                 self.fresh[:] = True
                 prediction = replace(cached.prediction[0], bag_names=dataset.bag_names)
@@ -165,7 +165,7 @@ class LiveResults:
         if trained.cold:
             self.final = trained
             self._keep_limit()
-        self._notify(Part.MODEL)
+        self._notify(ResultPart.MODEL)
 
     def take_prediction(self, bags: Array, part: Prediction, dataset: Dataset) -> None:
         """Add what the shown model says about some bags. The others keep their earlier values if
@@ -189,12 +189,12 @@ class LiveResults:
         if prediction is not None:
             prediction = replace(prediction, thresholds=self.thresholds)
         self.prediction, self.prediction_basis = prediction, basis
-        self._notify(Part.PREDICTION)
+        self._notify(ResultPart.PREDICTION)
 
     def take_score(self, score: ModelScore | None) -> None:
         self.score = score
         self._keep_limit()
-        self._notify(Part.SCORE)
+        self._notify(ResultPart.SCORE)
 
     def drop_earlier_score(self) -> None:
         if self.score is not self.own_score:
@@ -206,7 +206,7 @@ class LiveResults:
                 *(point for point in self.curve if point[0] < labels),
                 (labels, float(score)),
             ]
-            self._notify(Part.CURVE)
+            self._notify(ResultPart.CURVE)
 
     def set_thresholds(self, thresholds: Thresholds) -> None:
         """Another threshold for bags ends the limit."""
@@ -220,7 +220,7 @@ class LiveResults:
         if limit is not None:
             self.drop_earlier_score()
         self._keep_limit()
-        self._notify(Part.THRESHOLDS)
+        self._notify(ResultPart.THRESHOLDS)
 
     def _keep_limit(self) -> None:
         # While Live scores a new model the last threshold stays, or the verdicts would flicker.
@@ -233,7 +233,7 @@ class LiveResults:
         if thresholds != self.thresholds:
             self.thresholds = thresholds
             self.show_prediction(self.prediction, self.prediction_basis)
-            self._notify(Part.THRESHOLDS)
+            self._notify(ResultPart.THRESHOLDS)
 
 
 def _judge_alike(old: Model, new: Model) -> bool:

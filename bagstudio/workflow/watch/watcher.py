@@ -18,7 +18,7 @@ from bagstudio.core.messages import Message
 from bagstudio.export.results import Results
 from bagstudio.media.files import sha256
 from bagstudio.model.model import Model
-from bagstudio.workflow.open import Source
+from bagstudio.workflow.open import AnyPath
 from bagstudio.workflow.watch import output as outputs
 from bagstudio.workflow.watch.appending import deliver
 from bagstudio.workflow.watch.arrivals import Arrival, Arrivals, FileState
@@ -59,8 +59,8 @@ class Watcher:
     def __init__(
         self,
         model: Model,
-        folder: Source,
-        output: Source,
+        folder: AnyPath,
+        output: AnyPath,
         exports: Sequence[str] = (),
         *,
         settle: float | None = None,
@@ -337,8 +337,8 @@ def _reason(error: Exception) -> Message:
 
 def watch(
     model: Model,
-    folder: Source,
-    output: Source,
+    folder: AnyPath,
+    output: AnyPath,
     exports: Sequence[str] = (),
     *,
     once: bool = False,

@@ -3,11 +3,11 @@
 from PySide6.QtCore import QPointF
 from PySide6.QtGui import QColor, QImage, QPainter, QTransform
 
-from bagstudio.gui.views.canvas.gestures import Sketch
+from bagstudio.gui.views.canvas.gestures import ShapeDraft
 
 
 def test_the_corner_that_closes_a_clicked_polygon_has_a_ring():
-    sketch = Sketch("polygon", QPointF(20, 20), 1)
+    sketch = ShapeDraft("polygon", QPointF(20, 20), 1)
     sketch.release()
     for corner in [(80, 20), (90, 50), (80, 80), (20, 80)]:
         sketch.press(QPointF(*corner), 1)

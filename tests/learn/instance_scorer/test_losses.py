@@ -5,7 +5,7 @@ from bagstudio.core.labels import Labels
 from bagstudio.learn.instance_scorer.batches import BagBatch
 from bagstudio.learn.instance_scorer.loss_targets import LossTargets
 from bagstudio.learn.instance_scorer.losses import joint_loss, pool
-from bagstudio.learn.instance_scorer.network import Network
+from bagstudio.learn.instance_scorer.network import ScorerNetwork
 from tests.learn.planted import numeric_gradient
 
 OFFSETS = np.array([0, 3, 5, 9, 11, 12])
@@ -57,7 +57,7 @@ def test_a_networks_gradient_matches_finite_differences(hidden):
     rng = np.random.default_rng(1)
     X = rng.standard_normal((12, 4))
     batches = [BagBatch(np.arange(5), mixed_targets(0), lambda: X, True)]
-    network = Network(4, 2, hidden)
+    network = ScorerNetwork(4, 2, hidden)
     flat = rng.normal(0, 0.5, network.start(rng).shape)
     expected = numeric_gradient(lambda at: network.loss(at, batches)[0], flat, 1e-3)
     assert network.loss(flat, batches)[1] == pytest.approx(expected, abs=2e-3)

@@ -12,7 +12,7 @@ from bagstudio.core.settings import Settings
 from bagstudio.core.thresholds import Thresholds
 from bagstudio.project import Project, edits
 from bagstudio.workflow.live import result_cache
-from bagstudio.workflow.live.machine import State, Task, TrainingMachine
+from bagstudio.workflow.live.machine import Phase, Task, TrainingMachine
 from bagstudio.workflow.live.results import LiveResults
 from bagstudio.workflow.live.stamp import Stamp
 from bagstudio.workflow.live.tasks import ProjectSource
@@ -103,12 +103,12 @@ def test_the_machine_needs_no_qt():
 def test_train_waits_for_the_cache_then_fits_and_scores(project):
     machine = Machine(project)
     machine.train()
-    assert machine.state is State.TRAIN_QUEUED and not machine.runner
-    assert machine.load().state is State.FIT_DUE
+    assert machine.state is Phase.TRAIN_QUEUED and not machine.runner
+    assert machine.load().state is Phase.FIT_DUE
     machine.finish(Task.FIT)
     assert machine.up_to_date and machine.results.model_to_save().held_out is None
     machine.finish(Task.SCORE)
-    assert machine.state is State.READY and not machine.runner
+    assert machine.state is Phase.READY and not machine.runner
     assert machine.results.model_to_save().held_out["bag"]["count"] == 12
 
 
@@ -145,7 +145,7 @@ def test_a_failure_is_not_retried_until_something_changes(machine):
     machine.train()
     machine.fail(Task.FIT, "Still too few.")
     assert machine.failures == [("Too few.", False), ("Still too few.", True)]
-    assert machine.state is State.READY and not machine.runner
+    assert machine.state is Phase.READY and not machine.runner
 
 
 def test_a_callback_waits_for_the_score_and_an_edit_calls_it_off(machine):

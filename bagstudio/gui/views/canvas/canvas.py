@@ -6,7 +6,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QMarginsF, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPen
 
-from bagstudio.gui.views.canvas.gestures import Gesture, Sketch
+from bagstudio.gui.views.canvas.gestures import Gesture, ShapeDraft
 from bagstudio.gui.views.canvas.view_box import BoundedViewBox
 from bagstudio.gui.widgets import theme
 from bagstudio.gui.widgets.painting import paint_message
@@ -58,7 +58,7 @@ class Canvas(pg.GraphicsView):
         self.ink = QColor("white")
         self.brush = 10
         """The radius of a stroke, in screen pixels."""
-        self._sketch: Sketch | None = None
+        self._sketch: ShapeDraft | None = None
         self._pointer: QPointF | None = None
 
     def redraw(self) -> None:
@@ -118,7 +118,7 @@ class Canvas(pg.GraphicsView):
             if self._sketch.press(point, self.box.zoom):
                 self._finish(event)
         elif self.gesture is not None and not self.message:
-            self._sketch = Sketch(self.gesture, point, self.brush / self.box.zoom)
+            self._sketch = ShapeDraft(self.gesture, point, self.brush / self.box.zoom)
         self.redraw()
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:

@@ -13,7 +13,7 @@ Gesture = Literal["point", "line", "stroke", "polygon", "rectangle", "stretch"]
 REACH = 6
 
 
-class Sketch:
+class ShapeDraft:
     """One shape in the making. Points are in the canvas's data, and ``scale`` is its zoom.
 
     A polygon is either clicked corner by corner, or dragged in one go like a lasso. So is a line.

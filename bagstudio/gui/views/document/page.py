@@ -27,7 +27,7 @@ _MEASURE, _MARGIN = 100, 36
 _SCROLL_KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_Space, Qt.Key.Key_Home, Qt.Key.Key_End)
 
 
-class Outline(NamedTuple):
+class PassageOutline(NamedTuple):
     """A finding around the passages from ``first`` to ``last``, with its number in the margin."""
 
     first: int
@@ -38,14 +38,14 @@ class Outline(NamedTuple):
 
 
 @dataclass
-class Marks:
+class PassageMarks:
     """What is painted on the passages. Each array is RGBA, with a row for each of them."""
 
     wash: Array | None = None
     labels: Array | None = None
     truth: Array | None = None
     selected: Array | None = None
-    outlines: list[Outline] = field(default_factory=list)
+    outlines: list[PassageOutline] = field(default_factory=list)
 
 
 class _Line(NamedTuple):
@@ -87,16 +87,16 @@ class Page(QPlainTextEdit):
         self.zoomIn(2)
         self.document().setDocumentMargin(_MARGIN)
         self.script: Script | None = None
-        self.marks = Marks()
+        self.marks = PassageMarks()
 
     def show_script(self, script: Script | None) -> None:
         """The same text stays where it is scrolled to."""
         text = script.text if script else ""
         if self.script is None or text != self.script.text:
             self.setPlainText(text)
-        self.script, self.marks = script, Marks()
+        self.script, self.marks = script, PassageMarks()
 
-    def show_marks(self, marks: Marks) -> None:
+    def show_marks(self, marks: PassageMarks) -> None:
         self.marks = marks
         self.viewport().update()
 
@@ -226,7 +226,7 @@ class Page(QPlainTextEdit):
                 numbered = self._paint_outline(painter, outline, rects, numbered)
 
     def _paint_outline(
-        self, painter: QPainter, outline: Outline, rects: list[QRectF], numbered: float
+        self, painter: QPainter, outline: PassageOutline, rects: list[QRectF], numbered: float
     ) -> float:
         """``numbered`` is how far down the margin is taken, and so is the result."""
         path = QPainterPath()

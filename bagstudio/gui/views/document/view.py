@@ -12,7 +12,7 @@ from bagstudio.gui.state.session import Session
 from bagstudio.gui.views.base import View
 from bagstudio.gui.views.canvas.tools import ToolChoice, shortcut
 from bagstudio.gui.views.document.overview import Overview
-from bagstudio.gui.views.document.page import Marks, Outline, Page
+from bagstudio.gui.views.document.page import Page, PassageMarks, PassageOutline
 from bagstudio.gui.views.document.script import Script
 from bagstudio.gui.views.findings.review import FindingReview, add_keys
 from bagstudio.gui.views.stretch_tools import (
@@ -91,7 +91,7 @@ class DocumentView(View):
         self._ready_tool()
         session, display, look, rows = self.session, self.display, self.display.look, script.rows
         assert session.dataset is not None
-        marks, colouring = Marks(), display.over_images()
+        marks, colouring = PassageMarks(), display.over_images()
         if (look.labels or display.layer == "labels") and not session.classless:
             marks.labels = display.painted().wash(rows)
         if look.truth and session.dataset.truth is not None:
@@ -118,14 +118,14 @@ class DocumentView(View):
             self.page.show_script(Script.of(dataset, bag))
         return self.page.script
 
-    def _outline(self, number: int) -> Outline:
+    def _outline(self, number: int) -> PassageOutline:
         review, dataset, script = self.review, self.session.dataset, self.page.script
         assert dataset is not None and script is not None
         finding = review.found[number]
         places = script.places_of(touched(dataset, self._bag, finding))
         dismissed = review.answers[number] is Answer.DISMISSED
         colour = BACKGROUND if dismissed else self.session.colour(review.class_of(finding))
-        return Outline(places[0], places[-1], colour, number + 1, number == review.current)
+        return PassageOutline(places[0], places[-1], colour, number + 1, number == review.current)
 
     def _read_out(self, place: int) -> None:
         session, script, self._pointed = self.session, self._script(), place

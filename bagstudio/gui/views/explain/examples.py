@@ -16,7 +16,7 @@ _SIDE = 116
 _ROW = Qt.ItemDataRole.UserRole
 
 
-class Examples(QWidget):
+class ExampleCards(QWidget):
     chosen = Signal(int)
     """The position of an instance that the user wants to see in its place."""
 

@@ -10,11 +10,11 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from bagstudio.core.errors import WriteError
 from bagstudio.core.files import replacing
-from bagstudio.export.explanation.charts import PAPER, Look
+from bagstudio.export.explanation.charts import PAPER, ChartStyle
 from bagstudio.gui.dialogs.messages import ask_path, show_error
 from bagstudio.gui.widgets import theme
 
-Drawing = Callable[[Look], str]
+Drawing = Callable[[ChartStyle], str]
 _NARROWEST, _WIDEST = 380, 1000
 # A copied or saved picture has this many pixels for each one on screen.
 _ENLARGED = 3
@@ -59,7 +59,7 @@ class ChartPicture(QWidget):
     def _draw(self) -> None:
         if self._drawing is not None:
             now, width = theme.current(), min(max(self.width(), _NARROWEST), _WIDEST)
-            look = Look(width, now.surface, now.text, now.muted, now.border, now.warning)
+            look = ChartStyle(width, now.surface, now.text, now.muted, now.border, now.warning)
             self.svg = self._drawing(look)
             self._renderer.load(self.svg.encode())
             self.setMinimumHeight(self._renderer.defaultSize().height())

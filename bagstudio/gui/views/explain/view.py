@@ -16,7 +16,7 @@ from bagstudio.gui.dialogs.messages import ask_path
 from bagstudio.gui.option_names import in_window
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.views.base import View
-from bagstudio.gui.views.explain.examples import Examples
+from bagstudio.gui.views.explain.examples import ExampleCards
 from bagstudio.gui.views.explain.picture import ChartPicture, Drawing
 from bagstudio.gui.views.explain.state import STOPPED, Explaining
 from bagstudio.gui.widgets.basic import button, combo, refill, styled
@@ -44,7 +44,7 @@ class ExplainView(View):
         self.message, self.note = label(role="muted", wrap=True), label(role="muted", wrap=True)
         self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.note.setContentsMargins(16, 0, 16, 8)
-        self.chart, self.examples = ChartPicture(), Examples(session)
+        self.chart, self.examples = ChartPicture(), ExampleCards(session)
         self._waiting, sheet = QWidget(), styled(QFrame(), "panel")
         again = hbox(STRETCH, self.again, STRETCH)
         vbox(STRETCH, self.message, again, STRETCH, on=self._waiting, margins=(12, 12, 12, 12))

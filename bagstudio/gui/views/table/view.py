@@ -41,7 +41,7 @@ _PROSE_LINES, _SIZED_COLUMNS, _SAMPLED_ROWS = 3, 300, 200
 _SELECTED_CELL = QStyle.StateFlag.State_Selected
 
 
-class _Cells(QStyledItemDelegate):
+class _CellDelegate(QStyledItemDelegate):
     """Qt's own delegate asks Python seven questions a cell, too many to scroll smoothly."""
 
     def __init__(self, model: InstanceModel) -> None:
@@ -109,7 +109,7 @@ class TableView(View):
     def _set_up_table(self) -> None:
         table = self.table
         table.setModel(self.model)
-        table.setItemDelegate(_Cells(self.model))
+        table.setItemDelegate(_CellDelegate(self.model))
         table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         table.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         header = table.horizontalHeader()

@@ -6,7 +6,7 @@ import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.errors import InputError, WeightsError
-from bagstudio.media.encoding.session import Session
+from bagstudio.media.encoding.session import OnnxSession
 from bagstudio.media.files import digest
 from bagstudio.media.images.encoders.base import Encoder
 from bagstudio.media.images.encoders.runtime import network_input
@@ -41,7 +41,7 @@ class CustomOnnx(Encoder):
         self.identity = onnx_identity(self.sha256)
         self._path = path
         try:
-            self._session = Session(path)
+            self._session = OnnxSession(path)
             (self._input,) = self._session.inputs
             _, _, height, width = self._input.shape
         except Exception as error:  # onnxruntime's errors share no base class.

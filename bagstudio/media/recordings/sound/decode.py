@@ -31,7 +31,7 @@ LOUDEST = 2.0**15
 
 
 @dataclass(frozen=True)
-class Header:
+class SoundHeader:
     """What a sound file holds.
 
     ``layout`` names its channels, and ``start`` is the timestamp of its first sample, in seconds.
@@ -50,7 +50,7 @@ class Header:
         return self.samples / self.rate
 
 
-def header(path: Path) -> Header:
+def header(path: Path) -> SoundHeader:
     """The rate, channels and length of the sound in a file, at the cost of skimming it once.
 
     The length is that of the sound that is there: a file that was cut off claims more, and an MP3
@@ -102,7 +102,7 @@ def samples(path: Path, first: int = 0, last: int | None = None) -> Iterator[Arr
 
 
 @lru_cache(maxsize=4096)
-def _skim(path: Path, _size: int, _changed: int) -> Header:
+def _skim(path: Path, _size: int, _changed: int) -> SoundHeader:
     with opened(path, KIND) as container:
         stream = _stream(container, path)
         packets = _packets(container, stream)
@@ -131,7 +131,9 @@ def _skim(path: Path, _size: int, _changed: int) -> Header:
             tail.append(packet)
         ends = [(f.time or 0.0) + f.samples / f.sample_rate for f in _frames(stream, tail)]
     count = round((earlier + max(ends, default=reached) - start) * rate)
-    return Header(rate, channels, first.layout.name, max(count, first.samples), start, earlier > 0)
+    return SoundHeader(
+        rate, channels, first.layout.name, max(count, first.samples), start, earlier > 0
+    )
 
 
 def _stream(container: Any, path: Path) -> Any:
@@ -159,7 +161,7 @@ def _frames(stream: Any, packets: Iterable[Any]) -> Iterator[Any]:
             continue
 
 
-def _pieces(container: Any, stream: Any, facts: Header) -> Iterator[tuple[int, Array]]:
+def _pieces(container: Any, stream: Any, facts: SoundHeader) -> Iterator[tuple[int, Array]]:
     """Each frame from here on: the number of its first sample, and (samples, channels)."""
     av, at = decoder("av"), None
     frames = _frames(stream, _packets(container, stream))

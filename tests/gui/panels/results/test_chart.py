@@ -6,7 +6,7 @@ from PySide6.QtGui import QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog
 
-from bagstudio.evaluate.curves import Chart, Series
+from bagstudio.evaluate.curves import Chart, ChartSeries
 from bagstudio.gui.panels.results.chart import ChartRow
 from tests.gui.views.look import LEFT, PLAIN, amount
 
@@ -17,7 +17,7 @@ GREEN = "#009e73"
 def row(qtbot):
     row = ChartRow("Curves")
     qtbot.addWidget(row)
-    series = Series("<b>x</b>", np.array([0, 0.1, 1]), np.array([0, 0.9, 1]))
+    series = ChartSeries("<b>x</b>", np.array([0, 0.1, 1]), np.array([0, 0.9, 1]))
     row.show_charts([Chart("ROC", "False alarms", "Found", [series])], lambda name: GREEN)
     row.resize(500, 250)
     row.show()

@@ -17,7 +17,7 @@ from bagstudio.core.errors import InputError, WeightsError, WriteError
 from bagstudio.core.progress import watch
 from bagstudio.media.encoding.encode import encode
 from bagstudio.media.encoding.onnx_graph import OnnxGraph
-from bagstudio.media.encoding.session import Session, accelerators
+from bagstudio.media.encoding.session import OnnxSession, accelerators
 from bagstudio.media.files import sha256
 from bagstudio.media.images.encoders import catalogue
 from bagstudio.media.images.encoders.dinov2 import Dinov2, Dinov2Registers
@@ -122,7 +122,7 @@ def test_only_directml_is_run_by_one_thread_at_a_time(monkeypatch, provider, mos
     monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: available)
     monkeypatch.setattr(onnxruntime, "InferenceSession", lambda *_, **__: Graph())
     with ThreadPoolExecutor(2) as pool:
-        list(pool.map(Session(Path("a.onnx")).run, [{}, {}]))
+        list(pool.map(OnnxSession(Path("a.onnx")).run, [{}, {}]))
     assert max(len(met), 1) == most
 
 
