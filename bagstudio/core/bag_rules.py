@@ -11,7 +11,10 @@ BAGS, GROUPS = "bags", "groups"
 
 @dataclass(frozen=True)
 class RuleText:
-    """``bags windows column=time size=20``: what it makes, in which way, and its settings."""
+    """A rule in its parts.
+
+    ``bags windows column=time size=20``: what it makes, in which way, and its settings.
+    """
 
     makes: str
     way: str

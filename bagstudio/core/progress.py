@@ -15,7 +15,10 @@ class Cancelled(BaseException):
 
 @dataclass(frozen=True)
 class Progress:
-    """``done`` of ``total`` steps of a stage; a total of 0 is an announcement."""
+    """How far some long work has come.
+
+    ``done`` of ``total`` steps of a stage; a total of 0 is an announcement.
+    """
 
     stage: str
     done: int = 0

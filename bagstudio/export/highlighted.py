@@ -16,6 +16,7 @@ from bagstudio.export.verdicts import verdicts
 from bagstudio.media.documents.passages import running
 
 FOLDER = "html"
+# The most characters of a passage that are quoted outside its document.
 _EXCERPT = 160
 #: A finding with its number in findings.csv.
 Numbered = tuple[int, Finding]

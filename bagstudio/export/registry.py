@@ -16,7 +16,9 @@ from bagstudio.media.lookup import medium_of
 
 @dataclass(frozen=True)
 class Export:
-    """``writer`` names a function in this package that takes ``Results`` and a ``Destination``.
+    """One thing that can be exported, with the files that it makes.
+
+    ``writer`` names a function in this package that takes ``Results`` and a ``Destination``.
 
     One that ``needs`` places applies only to the media that list it in their ``exports``.
     """

@@ -41,7 +41,9 @@ _LISTS = ("bag", "place", "ignore", "feature", "category", "text")
 
 @dataclass(frozen=True)
 class Counts:
-    """``classes`` gives each class's number of labelled bags, and ``kind`` says what they have.
+    """How many bags, instances and labels an input holds.
+
+    ``classes`` gives each class's number of labelled bags, and ``kind`` says what they have.
 
     ``label_kind`` is the kind that they were read as, if one option's value names it. Under
     grades, ``classes`` are the grades in order; ``span`` is that of counts or numbers.
@@ -65,7 +67,9 @@ class Counts:
 
 @dataclass
 class ImportPreview:
-    """As much as could be read before the first ``error``.
+    """An input's first rows, and how they are understood.
+
+    As much as could be read before the first ``error``.
 
     ``cells`` holds each column's first rows and those with a problem, which are the file's rows
     ``lines``. ``roles`` names the data option that describes each column. Without labels,

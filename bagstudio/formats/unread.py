@@ -19,8 +19,11 @@ _AS_DESCRIPTORS = "Compute descriptors, for instance with RDKit, and save them a
 
 @dataclass(frozen=True)
 class UnreadFormat:
-    """``signature`` is a regular expression for the first bytes of such a file. ``way``
-    narrows the refusal, for a format that another medium reads."""
+    """A file format that is recognised only to be refused with a remedy.
+
+    ``signature`` is a regular expression for the first bytes of such a file. ``way``
+    narrows the refusal, for a format that another medium reads.
+    """
 
     name: str
     remedy: str

@@ -21,7 +21,10 @@ def check_finite(values: Array) -> None:
 
 @stored("scaler")
 class Scaler:
-    """``(x - centre) * factor``, and no farther from 0 than ``limit``."""
+    """Puts features on one scale.
+
+    ``(x - centre) * factor``, and no farther from 0 than ``limit``.
+    """
 
     centre: Array
     factor: Array

@@ -20,7 +20,10 @@ _STAGE = "Placing the instances"
 
 @dataclass(frozen=True, eq=False)
 class Projection:
-    """``xy`` is (instances, 2), in the dataset's order; ``caption`` says what the axes mean."""
+    """The instances as points in a plane.
+
+    ``xy`` is (instances, 2), in the dataset's order; ``caption`` says what the axes mean.
+    """
 
     xy: Array
     caption: str

@@ -14,8 +14,11 @@ FILE_OPTIONS = ("labels", "masks", "shapes", "events")
 
 @dataclass(frozen=True)
 class Sample:
-    """``question`` is the job in a few words. ``data`` and the files in ``options`` are relative
-    to the sample's folder."""
+    """A data set that comes with the program, and the task that it shows.
+
+    ``question`` is the job in a few words. ``data`` and the files in ``options`` are relative
+    to the sample's folder.
+    """
 
     name: str
     title: str

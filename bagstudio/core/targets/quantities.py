@@ -50,7 +50,10 @@ class CountTarget(NumberTarget):
 
 
 class GradeTarget(NumberTarget):
-    """Its number is a position in ``Labels.grades``."""
+    """A label that is one of some ordered grades, such as low, moderate and high.
+
+    Its number is a position in ``Labels.grades``.
+    """
 
     code, name, phrase = 6, "grade", "a grade"
     label_kinds = (("grade", "Grades, in order"),)

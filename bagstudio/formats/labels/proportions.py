@@ -50,7 +50,9 @@ _PLURAL = re.compile(r"(?<![isu])s$|nuclei$|people$", re.I)
 
 @dataclass(frozen=True, eq=False)
 class LabelContext:
-    """``sizes`` is the size of each row's bag, or 0; ``known`` are the classes met so far.
+    """What is known besides the cells when a column of labels is read.
+
+    ``sizes`` is the size of each row's bag, or 0; ``known`` are the classes met so far.
 
     In a labels file (``lookup``) a column of numbers is expected to hold proportions.
     ``quantity`` and ``grades`` are those of the labels so far, which further ones are read as.

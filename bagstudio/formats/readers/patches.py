@@ -18,7 +18,9 @@ _USUAL_SIDE = 256
 
 @dataclass(frozen=True, eq=False)
 class Patches:
-    """``boxes`` are x, y, width and height: in pixels at full resolution, or ``in_microns``.
+    """The places of one slide's patches.
+
+    ``boxes`` are x, y, width and height: in pixels at full resolution, or ``in_microns``.
 
     ``extent`` is the slide's width and height, where the file records them.
     """

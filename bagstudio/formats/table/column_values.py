@@ -27,7 +27,10 @@ _NO_ROWS = np.empty(0, np.int64)
 
 @dataclass(frozen=True, eq=False)
 class ColumnValues:
-    """``numbers`` is NaN where a cell is missing or a word; ``words`` are the rows of the words."""
+    """The cells of a column, as numbers where they are such.
+
+    ``numbers`` is NaN where a cell is missing or a word; ``words`` are the rows of the words.
+    """
 
     numbers: Array
     words: Array

@@ -26,7 +26,10 @@ Row = Sequence[str]
 
 @dataclass(frozen=True)
 class Header:
-    """``row`` is the header's position among the rows, or None. Data begins at ``start``."""
+    """A table's column names, and where they and its data start.
+
+    ``row`` is the header's position among the rows, or None. Data begins at ``start``.
+    """
 
     names: list[str]
     row: int | None

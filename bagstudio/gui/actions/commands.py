@@ -35,7 +35,10 @@ _CLEAR_PAINTING = "Clear the painting on this image"
 
 
 class Commands(QObject):
-    """``actions`` holds each command under its text, without "&" and "…"."""
+    """The window's menus, with an action for each command.
+
+    ``actions`` holds each command under its text, without "&" and "…".
+    """
 
     def __init__(
         self,

@@ -34,8 +34,11 @@ SHEETS = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
 
 
 class OpenActions(QObject):
-    """``banner`` carries a banner's name and text. ``model_origin`` is the project whose model
-    was applied to the open one."""
+    """The commands that open or add data, import labels and apply a model.
+
+    ``banner`` carries a banner's name and text. ``model_origin`` is the project whose model
+    was applied to the open one.
+    """
 
     banner = Signal(str, str)
 

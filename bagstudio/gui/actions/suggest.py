@@ -11,7 +11,10 @@ REVIEW = "Labels to review"
 
 
 class SuggestActions(QObject):
-    """``doubted`` says what speaks against the label on screen, while the review is listed."""
+    """The commands that go to the next bag to label, and to doubtful labels.
+
+    ``doubted`` says what speaks against the label on screen, while the review is listed.
+    """
 
     doubted = Signal(str)
 

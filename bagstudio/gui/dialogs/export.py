@@ -40,8 +40,11 @@ _HELD_OUT = (
 
 
 class ExportDialog(QDialog):
-    """It opens at once, while the model may still be trained and scored. An export that is asked
-    for meanwhile starts when they are there, and runs in a worker once the dialog has closed."""
+    """Lets the user choose the exports and their folder.
+
+    It opens at once, while the model may still be trained and scored. An export that is asked
+    for meanwhile starts when they are there, and runs in a worker once the dialog has closed.
+    """
 
     def __init__(self, session: Session, parent: QWidget | None = None) -> None:
         super().__init__(parent)

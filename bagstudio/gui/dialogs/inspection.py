@@ -34,7 +34,9 @@ _REGION_TOOLS = {
 
 
 class InspectionDialog(QDialog):
-    """``line`` is the length in pixels of a line that the user has just drawn, if any.
+    """Sets the scale, the search region and the least size of a finding.
+
+    ``line`` is the length in pixels of a line that the user has just drawn, if any.
 
     Every button but Cancel first applies what was typed.
     """

@@ -11,7 +11,9 @@ from bagstudio.media.lookup import medium_of
 
 
 class RecipeDialog(QDialog):
-    """Once it is accepted, ``options()`` is a complete recipe.
+    """The base of the dialogs in which a medium's options are set.
+
+    Once it is accepted, ``options()`` is a complete recipe.
 
     A subclass lays out ``problem`` and ``buttons``. It calls ``begin_check`` at each change, and
     ``end_check`` when it has set ``recipe`` or found a problem.

@@ -22,7 +22,10 @@ KEYS = 9
 
 
 class ClassesPanel(QWidget):
-    """``left`` says that the user has named the classes, and turns to labelling."""
+    """Lists the classes, and edits them.
+
+    ``left`` says that the user has named the classes, and turns to labelling.
+    """
 
     left = Signal()
 

@@ -52,7 +52,10 @@ def _may_start_with_good_ones(session: Session) -> bool:
 
 
 class NextStep(QFrame):
-    """``taken`` names the command of the step, once its button is clicked."""
+    """Says what to do next, with a button that does it.
+
+    ``taken`` names the command of the step, once its button is clicked.
+    """
 
     taken = Signal(str)
 

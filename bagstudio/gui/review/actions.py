@@ -26,7 +26,10 @@ _LONGEST_NAME = 24
 
 
 class ReviewActions(QObject):
-    """``wall_wanted`` asks for the wall of verdicts, once a model from elsewhere is applied."""
+    """The commands that teach a model from a reviewed batch, or go back to an earlier one.
+
+    ``wall_wanted`` asks for the wall of verdicts, once a model from elsewhere is applied.
+    """
 
     wall_wanted = Signal()
 

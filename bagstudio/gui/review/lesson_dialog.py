@@ -29,7 +29,10 @@ _METHOD = (
 
 
 class LessonDialog(QDialog):
-    """``decided`` says whether the new model is to be used. Cancel changes nothing."""
+    """Compares the old model with the new one, and asks which to use.
+
+    ``decided`` says whether the new model is to be used. Cancel changes nothing.
+    """
 
     decided = Signal(bool)
 

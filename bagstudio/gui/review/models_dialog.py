@@ -22,7 +22,10 @@ _ABOUT = "Each model that was exported or applied is kept here. Results name the
 
 
 class ModelsDialog(QDialog):
-    """``chosen`` carries the model that is to be used in the project."""
+    """Lists the models that a project keeps, to use or to save one.
+
+    ``chosen`` carries the model that is to be used in the project.
+    """
 
     chosen = Signal(object)
 

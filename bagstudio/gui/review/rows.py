@@ -15,7 +15,10 @@ _ROOT = QModelIndex()
 
 
 class VerdictRows(QAbstractTableModel):
-    """``words`` describes a row when it is painted."""
+    """The verdicts as a table, with a row for each bag.
+
+    ``words`` describes a row when it is painted.
+    """
 
     def __init__(self, words: Callable[[int], BagWords], parent: QObject) -> None:
         super().__init__(parent)

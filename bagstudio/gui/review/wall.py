@@ -43,7 +43,10 @@ _DONE = "Every doubtful and rejected bag is answered. Now export, or teach the m
 
 
 class Wall(View):
-    """``bags`` are those of the list in the order of review, which the list then takes too."""
+    """The tab in which the user goes through the verdicts and answers each.
+
+    ``bags`` are those of the list in the order of review, which the list then takes too.
+    """
 
     opened = Signal()
     """The user wants a closer look at the bag in turn."""

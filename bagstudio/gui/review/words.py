@@ -22,7 +22,10 @@ _PILES = {
 
 @dataclass(frozen=True)
 class BagWords:
-    """``answer`` is empty until the user has given one."""
+    """The texts that describe one bag under review.
+
+    ``answer`` is empty until the user has given one.
+    """
 
     name: str
     pile: str

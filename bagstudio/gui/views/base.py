@@ -10,8 +10,11 @@ from bagstudio.gui.widgets import theme
 
 
 class View(QWidget):
-    """Subclasses ``follow`` signals and write ``refresh``. One edit fires several signals, and a
-    timer gathers them."""
+    """The base of widgets that redraw only while on screen.
+
+    Subclasses ``follow`` signals and write ``refresh``. One edit fires several signals, and a
+    timer gathers them.
+    """
 
     def __init__(self, session: Session) -> None:
         super().__init__()

@@ -27,7 +27,10 @@ def label_selected(session: Session, name: str | None) -> bool:
 
 
 class SelectionBar(QFrame):
-    """It shows whenever instances are selected, as a number key then labels them, not the bag."""
+    """A bar with the commands for the selected instances.
+
+    It shows whenever instances are selected, as a number key then labels them, not the bag.
+    """
 
     def __init__(self, session: Session) -> None:
         super().__init__()

@@ -25,7 +25,10 @@ _FOR_BAG = "Prediction"
 
 
 class Verdict(View):
-    """Only shares are drawn as a bar, and only a probability is called likely."""
+    """Says in words what is predicted for the bag on screen.
+
+    Only shares are drawn as a bar, and only a probability is called likely.
+    """
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)

@@ -51,7 +51,10 @@ class PictureView(QWidget):
 
 
 class Board(QWidget):
-    """It follows the latest file, unless the user has picked an earlier one from the list."""
+    """Shows the verdicts of a watched folder as they come.
+
+    It follows the latest file, unless the user has picked an earlier one from the list.
+    """
 
     def __init__(self) -> None:
         super().__init__()

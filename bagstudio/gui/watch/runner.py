@@ -14,7 +14,9 @@ _DIED = "The watching process ended, perhaps for lack of memory. Nothing is lost
 
 
 class WatchRunner(QObject):
-    """``changed`` follows each change of ``state``: stopped, starting, watching or stopping.
+    """Starts and stops the process that watches a folder.
+
+    ``changed`` follows each change of ``state``: stopped, starting, watching or stopping.
 
     ``refused`` says that the output folder belongs to another model.
     """

@@ -33,7 +33,10 @@ def show_watch_window(parent: QWidget, session: Session) -> None:
 
 
 class WatchWindow(QWidget):
-    """It goes on whatever project the main window opens. Closing it stops the watching."""
+    """The window in which a folder is watched.
+
+    It goes on whatever project the main window opens. Closing it stops the watching.
+    """
 
     def __init__(self, session: Session, parent: QWidget | None = None) -> None:
         super().__init__(parent, Qt.WindowType.Window)

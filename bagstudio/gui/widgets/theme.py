@@ -15,7 +15,10 @@ SCHEMES = ("system", "light", "dark")
 
 @dataclass(frozen=True, kw_only=True)
 class Theme:
-    """``surface`` is a panel, ``raised`` a control on it, and ``canvas`` lies behind an image."""
+    """The colours of the light or the dark look.
+
+    ``surface`` is a panel, ``raised`` a control on it, and ``canvas`` lies behind an image.
+    """
 
     dark: bool
     window: str

@@ -12,7 +12,10 @@ _FLOOR = -30.0
 
 @stored("stacked-ensemble")
 class StackedEnsemble:
-    """``Σ factors[v] · views[v] + context @ table + bias``; a view is (rows, classes)."""
+    """Class logits as a weighted sum of several members' scores.
+
+    ``Σ factors[v] · views[v] + context @ table + bias``; a view is (rows, classes).
+    """
 
     factors: Array
     table: Array

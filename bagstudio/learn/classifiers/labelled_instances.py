@@ -35,7 +35,10 @@ class InstanceSample:
 
 @dataclass(frozen=True, eq=False)
 class Examples:
-    """``codes`` gives each instance's class, or -1. Every class has an example."""
+    """The labelled instances of some bags, for a classifier to learn from.
+
+    ``codes`` gives each instance's class, or -1. Every class has an example.
+    """
 
     bags: Bags
     codes: Array

@@ -51,7 +51,10 @@ def _hinged(X: Array) -> Iterator[Array]:
 
 @stored("instance-values")
 class InstanceValues:
-    """``bias`` plus the weighted sum of some functions of an instance."""
+    """Gives each instance a value, from which its bag's number is aggregated.
+
+    ``bias`` plus the weighted sum of some functions of an instance.
+    """
 
     terms: tuple[DenseLayers | KernelExpansion | Hinges, ...]
     weights: tuple[float, ...]

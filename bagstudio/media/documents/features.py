@@ -12,11 +12,15 @@ from bagstudio.media.documents.options import BASIC, DocumentOptions
 from bagstudio.media.encoding import cache
 from bagstudio.media.encoding.features import SourceFeatures
 
+# How many passages are encoded between two reports of progress.
 _BLOCK = 64
 
 
 class PassageFeatures(SourceFeatures[DocumentOptions]):
-    """They come from the text that the source carries, so its file is not needed again."""
+    """A sentence encoder's embedding of each passage of a document.
+
+    They come from the text that the source carries, so its file is not needed again.
+    """
 
     @classmethod
     def network(cls, options: DocumentOptions) -> MiniLm | None:

@@ -53,7 +53,10 @@ _LANGUAGE_SAMPLE, _ENGLISH_PART = 50, 0.8
 
 
 class Documents(Stretches):
-    """Each ``Source`` carries its whole ``text``, in which the boxes count characters."""
+    """Texts, whose instances are sentences or paragraphs.
+
+    Each ``Source`` carries its whole ``text``, in which the boxes count characters.
+    """
 
     suffixes = frozenset({".txt", ".md", ".markdown", ".docx", ".pdf"})
     claims = "bagstudio.formats.readers.documents.folder:holds_documents"

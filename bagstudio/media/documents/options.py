@@ -11,7 +11,10 @@ BASIC = "basic"
 
 @dataclass(frozen=True, kw_only=True)
 class DocumentOptions(EncoderOptions):
-    """None means the usual choice."""
+    """How documents are cut and encoded.
+
+    None means the usual choice.
+    """
 
     passages: str | None = option(
         None, "The instances of a document: sentences (the default) or paragraphs.", "UNIT"

@@ -20,7 +20,10 @@ from bagstudio.media.files import sha256
 
 
 class Network(ABC):
-    """Making one is cheap: the weights are fetched by ``prepare``, or at the first input."""
+    """A pretrained network that runs in onnxruntime.
+
+    Making one is cheap: the weights are fetched by ``prepare``, or at the first input.
+    """
 
     download: Download
     #: How many of the first matrices int8 leaves alone.

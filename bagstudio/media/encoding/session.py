@@ -17,6 +17,7 @@ ACCELERATORS = tuple(
 
 
 def accelerators() -> list[str]:
+    """The ``ACCELERATORS`` that the installed onnxruntime has."""
     import onnxruntime
 
     return [name for name in ACCELERATORS if name in onnxruntime.get_available_providers()]

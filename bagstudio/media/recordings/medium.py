@@ -10,6 +10,8 @@ from bagstudio.media.stretches.medium import Stretches
 
 
 class Recordings(Stretches):
+    """The base of media whose axis is time, and which are shown on a timeline."""
+
     views: ClassVar[Mapping[str, str]] = {
         "Timeline": "bagstudio.gui.views.timeline.view:TimelineView",
         **Medium.views,

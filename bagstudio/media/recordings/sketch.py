@@ -22,7 +22,10 @@ WASH = 0.7
 
 @dataclass(frozen=True, eq=False)
 class Sketch:
-    """``ink`` is a raster of a source, with a column between each two ``edges``, in steps."""
+    """A small picture of a stretch of a recording.
+
+    ``ink`` is a raster of a source, with a column between each two ``edges``, in steps.
+    """
 
     ink: Array
     edges: Array

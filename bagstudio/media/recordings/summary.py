@@ -9,6 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from bagstudio.core.arrays import Array
 from bagstudio.media.recordings.trace import Trace
 
+# The mel bands, and so the rows, of the spectrogram that is shown.
 BANDS = 96
 #: A spectrum's bytes run from this many decibels below full scale up to it.
 DECIBELS = 128

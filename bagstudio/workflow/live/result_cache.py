@@ -22,7 +22,10 @@ Entry = tuple[Model | Prediction | Evaluation, Basis]
 
 @dataclass
 class CachedResults:
-    """``prediction`` and ``evaluation`` line up with the bags of this ``structure``."""
+    """The results that a project kept when it was last open.
+
+    ``prediction`` and ``evaluation`` line up with the bags of this ``structure``.
+    """
 
     structure: int
     model: tuple[Model, Basis] | None = None

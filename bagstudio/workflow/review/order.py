@@ -25,7 +25,10 @@ class Pile(IntEnum):
 
 @dataclass(frozen=True, eq=False)
 class ReviewOrder:
-    """``bags`` lists the positions in turn, and ``piles`` has each bag's ``Pile``."""
+    """The order in which bags are reviewed, and the pile that each is in.
+
+    ``bags`` lists the positions in turn, and ``piles`` has each bag's ``Pile``.
+    """
 
     bags: Array
     piles: Array

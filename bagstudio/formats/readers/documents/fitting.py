@@ -7,6 +7,7 @@ from bagstudio.formats.roles.feature_columns import is_prose
 from bagstudio.formats.table.table import Table
 
 _ROWS_SAMPLED = 500
+# A wider table is taken for measurements with a remark, and not for texts.
 _MOST_COLUMNS = 8
 
 

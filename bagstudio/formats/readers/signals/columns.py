@@ -30,6 +30,7 @@ from bagstudio.media.recordings.signals.kernels import MOST_CHANNELS
 ROLES = ("label", "instance_label", "truth", "group")
 _ANSWERS = frozenset({"anomaly", "is_anomaly", "fault", "failure", "event", "annotation", "attack"})
 _CONSTANT = "it does not change over time"
+# A column with more different values is a measurement, and no flag or label.
 _FEW_VALUES = 20
 
 

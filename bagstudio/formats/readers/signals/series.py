@@ -20,6 +20,7 @@ from bagstudio.formats.table.numbers import as_features
 from bagstudio.formats.table.table import Cells, Numbers, Table
 from bagstudio.media.recordings.signals.kernels import MOST_CHANNELS
 
+# A column names series only if they have this many rows on average.
 FEWEST_ROWS = 8
 _THINGS = re.compile(
     r"(drive|disk|device|machine|engine|unit|asset|serial|series|recording|record|run|trial|trip"

@@ -25,7 +25,10 @@ MEASURES = {"Days, or the column's units": 1, "Hours": 24, "Minutes": 1440}
 
 
 class RulePage(QWidget):
-    """``why_not`` says why this way does not fit the data, if it does not."""
+    """The controls of one way to make bags or groups.
+
+    ``why_not`` says why this way does not fit the data, if it does not.
+    """
 
     changed = Signal()
     title = ""

@@ -31,7 +31,10 @@ MOST_TILES = 48
 
 @dataclass(frozen=True)
 class Survey:
-    """``picture`` is RGB with the instances outlined; without one, ``caption`` says why."""
+    """What some settings would give: a complete recipe, its cost and a preview.
+
+    ``picture`` is RGB with the instances outlined; without one, ``caption`` says why.
+    """
 
     recipe: ImageOptions
     estimate: Estimate

@@ -39,7 +39,9 @@ _SIDE_WIDTH = 340
 
 
 class ImportDialog(QDialog):
-    """Once accepted, ``options()`` reads the input as it was shown.
+    """Shows how a file will be read, and lets the user change each guess.
+
+    Once accepted, ``options()`` reads the input as it was shown.
 
     With ``onto``, the input is a labels file for that dataset. With ``like``, it must have these
     features.

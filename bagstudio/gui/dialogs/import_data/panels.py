@@ -43,7 +43,10 @@ _ENCODINGS = {
 
 
 class LayoutBar(QWidget):
-    """Only the options that the file's format has."""
+    """The controls that say how a file is written, such as its separator.
+
+    Only the options that the file's format has.
+    """
 
     chosen = Signal(str, object)
 

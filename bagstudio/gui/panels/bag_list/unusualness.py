@@ -10,7 +10,10 @@ from bagstudio.workflow.unusual import unusualness
 
 
 class Unusualness(QObject):
-    """It needs no label, so only other bags or more encoded ones outdate it."""
+    """Each bag's unusualness among all bags, computed in the background.
+
+    It needs no label, so only other bags or more encoded ones outdate it.
+    """
 
     arrived = Signal(bool)
     """Whether these are the first values for these bags."""

@@ -44,7 +44,10 @@ def parse_value(text: str, whole: bool) -> float:
 
 
 class _Field(QLineEdit):
-    """It keeps the focus from bag to bag, so it leaves the window all keys that it can spare."""
+    """The line in which an amount is typed.
+
+    It keeps the focus from bag to bag, so it leaves the window all keys that it can spare.
+    """
 
     def event(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):

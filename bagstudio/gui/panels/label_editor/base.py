@@ -8,8 +8,11 @@ from bagstudio.gui.state.session import Session
 
 
 class LabelEditor(QWidget):
-    """``edited`` carries the new label as a plain value, or None to clear it. So does
-    ``entered``, after which the next bag is wanted."""
+    """The base of the widgets that show and change one kind of bag label.
+
+    ``edited`` carries the new label as a plain value, or None to clear it. So does
+    ``entered``, after which the next bag is wanted.
+    """
 
     title = tip = ""  # Of its tab.
     edited = Signal(object)

@@ -18,7 +18,10 @@ from bagstudio.media.lookup import medium_of
 
 
 class ThisBag(QWidget):
-    """``entered`` asks for a label to be given to the selected bags, and then for the next."""
+    """The panel in which the selected bags are labelled.
+
+    ``entered`` asks for a label to be given to the selected bags, and then for the next.
+    """
 
     entered = Signal(object)
 

@@ -22,7 +22,10 @@ _AROUND = QMarginsF(9, 9, 9, 9)
 
 
 class Canvas(pg.GraphicsView):
-    """``box`` pans and zooms. While there is a ``gesture``, the left button draws instead."""
+    """A surface that shows rasters, and can be panned, zoomed and drawn on.
+
+    ``box`` pans and zooms. While there is a ``gesture``, the left button draws instead.
+    """
 
     hovered = Signal(object)
     """The point of the data under the pointer, or None."""

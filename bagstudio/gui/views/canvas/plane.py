@@ -18,8 +18,11 @@ from bagstudio.gui.widgets.layouts import hbox, vbox
 
 
 class PlaneView(View):
-    """A plain click goes to the instance's bag and selects no instance, because a number key
-    labels the selected instances in place of the bag."""
+    """The base of the tabs that show instances on a canvas.
+
+    A plain click goes to the instance's bag and selects no instance, because a number key
+    labels the selected instances in place of the bag.
+    """
 
     def __init__(self, session: Session, name: str, tools: Sequence[Tool]) -> None:
         super().__init__(session)

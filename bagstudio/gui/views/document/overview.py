@@ -12,7 +12,10 @@ from bagstudio.gui.widgets.painting import to_image
 
 
 class Overview(QWidget):
-    """Where passages share a pixel it shows the strongest, so that a single one stays in sight."""
+    """A narrow strip that shows where in a document its highlights are.
+
+    Where passages share a pixel it shows the strongest, so that a single one stays in sight.
+    """
 
     def __init__(self, page: Page) -> None:
         super().__init__()
@@ -58,7 +61,7 @@ class Overview(QWidget):
 
 
 def _strongest(tints: Array, count: int) -> Array:
-    """So many tints, each the most opaque of its part."""
+    """The most opaque tint in each of ``count`` equal parts of the tints."""
     ranked = tints[:, 3].astype(np.int64) * len(tints) + np.arange(len(tints))
     best = np.maximum.reduceat(ranked, np.arange(count) * len(tints) // count)
     return np.asarray(tints[best % len(tints)])

@@ -90,7 +90,7 @@ class Page(QPlainTextEdit):
         self.marks = PassageMarks()
 
     def show_script(self, script: Script | None) -> None:
-        """The same text stays where it is scrolled to."""
+        """Show a text, without marks. If it is shown already, it is not scrolled."""
         text = script.text if script else ""
         if self.script is None or text != self.script.text:
             self.setPlainText(text)
@@ -228,7 +228,10 @@ class Page(QPlainTextEdit):
     def _paint_outline(
         self, painter: QPainter, outline: PassageOutline, rects: list[QRectF], numbered: float
     ) -> float:
-        """``numbered`` is how far down the margin is taken, and so is the result."""
+        """Outline a finding, and number it in the margin below the height ``numbered``.
+
+        Returns the height down to which the margin is then taken.
+        """
         path = QPainterPath()
         for rect in rects:
             part = QPainterPath()

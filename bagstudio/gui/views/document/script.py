@@ -17,8 +17,11 @@ _WIDE = re.compile("[\U00010000-\U0010ffff]")
 
 @dataclass(frozen=True, eq=False)
 class Script:
-    """``rows`` are the bag's instances in reading order. ``starts`` and ``ends`` are their places
-    in ``text`` as Qt counts them, to which an emoji is two characters."""
+    """A bag's documents joined into one text, with the places of its passages.
+
+    ``rows`` are the bag's instances in reading order. ``starts`` and ``ends`` are their places
+    in ``text`` as Qt counts them, to which an emoji is two characters.
+    """
 
     text: str
     rows: Array

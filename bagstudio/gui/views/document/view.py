@@ -36,7 +36,10 @@ _HINT = "Drag over instances, or step with the keys “,” and “.”, then pr
 
 
 class DocumentView(View):
-    """A plain click selects no passage, because a number key then labels it in place of the bag."""
+    """The tab that shows a bag's text with its highlights.
+
+    A plain click selects no passage, because a number key then labels it in place of the bag.
+    """
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)

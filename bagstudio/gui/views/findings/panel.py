@@ -94,7 +94,10 @@ class FindingRows(QAbstractTableModel):
 
 
 class FindingsPanel(QWidget):
-    """It shows once there is a prediction that has findings, even if this bag has none."""
+    """Lists the findings of the bag on screen.
+
+    It shows once there is a prediction that has findings, even if this bag has none.
+    """
 
     def __init__(self, session: Session) -> None:
         super().__init__()

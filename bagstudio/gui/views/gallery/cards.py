@@ -22,7 +22,10 @@ class Card:
 
 
 class CardList(QListView):
-    """``card`` describes a row when it is painted. Rows in ``headings`` span the width."""
+    """A grid of cards, each painted when it comes into view.
+
+    ``card`` describes a row when it is painted. Rows in ``headings`` span the width.
+    """
 
     def __init__(self, name: str) -> None:
         super().__init__()

@@ -26,6 +26,7 @@ Marks = list[tuple[float, float, str]]
 # Pictures up to this wide stand in square places.
 _SQUARE = 100
 _SURROUNDINGS = 4
+# The lines of a page in miniature.
 _LINES = 12
 
 
@@ -68,6 +69,8 @@ class _Overlay:
 
 
 class CurvePortraits(Portraits):
+    """Draws a recording, or a stretch of it, as a small curve for cards and lists."""
+
     def job(self, sitting: Sitting) -> Job:
         if sitting.subject == "bag":
             overlay = _Overlay.of(self.display, self.dataset, sitting)

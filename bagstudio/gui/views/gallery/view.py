@@ -148,8 +148,11 @@ class BagCards(_CardView):
 
 
 class TopCards(_CardView):
-    """``items`` holds (class, row of the dataset), with a row of -1 for the class's heading.
-    Under amounts, the highest and the lowest values stand for the classes 0 and 1."""
+    """Cards of the instances that rank highest for each class.
+
+    ``items`` holds (class, row of the dataset), with a row of -1 for the class's heading.
+    Under amounts, the highest and the lowest values stand for the classes 0 and 1.
+    """
 
     def __init__(self, session: Session) -> None:
         super().__init__(session, "Top instances of each class", "instance", 80)

@@ -10,7 +10,9 @@ from bagstudio.media.images.overlay.render import look_up, rims, solid
 
 @dataclass(frozen=True)
 class Marks:
-    """Each field has one entry for each instance of the image, as bytes so that marks compare.
+    """The labels, truth and selection to be drawn on one image.
+
+    Each field has one entry for each instance of the image, as bytes so that marks compare.
 
     Parameters
     ----------

@@ -37,7 +37,10 @@ _MAX_TAGS = 100
 
 
 class ImageView(PlaneView):
-    """``image`` is the position in the dataset of the picture on screen."""
+    """The tab that shows a bag's picture with its overlay, and paints labels on it.
+
+    ``image`` is the position in the dataset of the picture on screen.
+    """
 
     def __init__(
         self, session: Session, name: str = "Image", bagging: tuple[tools.Tool, ...] = _BAGGING

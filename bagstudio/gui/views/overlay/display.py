@@ -23,7 +23,9 @@ from bagstudio.media.lookup import medium_of
 
 @dataclass(frozen=True, kw_only=True)
 class Look:
-    """``layer`` is what the user asked for, which may not be on offer yet.
+    """The user's settings for the overlay.
+
+    ``layer`` is what the user asked for, which may not be on offer yet.
 
     Parameters
     ----------

@@ -108,7 +108,10 @@ class Legend(View):
 
 
 class _Key(NamedTuple):
-    """``classes`` are (name, colour); ``ramp`` is a colour between two words."""
+    """What the legend shows.
+
+    ``classes`` are (name, colour); ``ramp`` is a colour between two words.
+    """
 
     title: str
     classes: list[tuple[str, str]]

@@ -160,7 +160,10 @@ def _ranks(cells: Texts) -> Array:
 
 
 class InstanceModel(QAbstractTableModel):
-    """``rows`` are the positions in the dataset of the instances shown, in their order."""
+    """The table view's model, with a row for each instance shown.
+
+    ``rows`` are the positions in the dataset of the instances shown, in their order.
+    """
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)

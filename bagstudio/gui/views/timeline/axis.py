@@ -13,6 +13,7 @@ from bagstudio.media.stretches.units import SECONDS, Unit
 # Tick spacings that suit a clock, in seconds. Below them the decimal ones do.
 _CLOCK_STEPS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, *(3600 * np.r_[1, 2, 3, 6, 12]))
 _DECIMAL_STEPS, _DAY = np.array([1, 2, 5, 10]), 86_400
+# The least distance between two labelled marks.
 _TICK_PIXELS = 90
 # One notch of the wheel, which is 120 of its units, pans by this many pixels.
 _NOTCH_PIXELS = 80

@@ -10,7 +10,10 @@ from bagstudio.gui.widgets import theme
 
 
 class TimeCanvas(Canvas):
-    """Its data runs from left to right in the steps of the recording."""
+    """The canvas on which a recording is drawn above its time axis.
+
+    Its data runs from left to right in the steps of the recording.
+    """
 
     box: TimeBox
     jumped = Signal(float)
@@ -30,7 +33,7 @@ class TimeCanvas(Canvas):
         return int(self.fontMetrics().height()) + 9
 
     def show_sheet(self, sheet: Sheet, low: float, high: float) -> None:
-        """``low`` and ``high`` are the times at its two ends."""
+        """Show a sheet above an axis that runs from the time ``low`` to ``high``."""
         colours, axis = theme.current(), self.axis
         self.sheet = sheet
         axis.setHeight(self.axis_height)

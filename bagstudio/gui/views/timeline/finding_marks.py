@@ -13,7 +13,10 @@ from bagstudio.gui.views.timeline.sheet import Band, Sheet
 
 
 class FindingMarks:
-    """``found`` are the review's findings as stretches. It serves until the review has others."""
+    """Places the findings of the bag on screen on the timeline.
+
+    ``found`` are the review's findings as stretches. It serves until the review has others.
+    """
 
     def __init__(self, review: FindingReview, found: list[Finding]) -> None:
         self._review, self.found = review, found

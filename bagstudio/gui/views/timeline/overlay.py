@@ -17,7 +17,10 @@ from bagstudio.media.stretches.track import Track
 
 
 class TrackOverlay:
-    """Where a column holds several instances it shows the strongest, so a short event stays."""
+    """Colours the columns of pixels along a recording by the instances in them.
+
+    Where a column holds several instances it shows the strongest, so a short event stays.
+    """
 
     def __init__(self, display: Display, track: Track) -> None:
         self._display, self._track = display, track

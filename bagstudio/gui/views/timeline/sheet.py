@@ -41,7 +41,9 @@ class Lane:
 
 @dataclass
 class Sheet:
-    """``body`` is the area of the curves, on which the overlay and the findings lie.
+    """All that the timeline paints between its two ends, in pixels.
+
+    ``body`` is the area of the curves, on which the overlay and the findings lie.
 
     The findings' names stand above it. ``current`` is the one in turn, and ``crowd`` are those
     that get only a bar.

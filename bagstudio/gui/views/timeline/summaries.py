@@ -17,7 +17,9 @@ _TILE, _OVERVIEW_TILES, _KEPT = 1024, 16, 48
 
 
 class Summaries(QObject):
-    """``across`` returns what is at hand and orders what is missing; ``arrived`` says to ask again.
+    """Supplies the timeline with a recording's curves, at the resolution that it shows.
+
+    ``across`` returns what is at hand and orders what is missing; ``arrived`` says to ask again.
 
     A tile is known by the samples in each of its columns, a power of two, and by its number.
 

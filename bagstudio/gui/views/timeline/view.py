@@ -28,6 +28,8 @@ MOVE = Tool("Move", "hand", "V", None, "Drag to pan, scroll to zoom")
 
 
 class TimelineView(View):
+    """The tab that shows a recording on a timeline, to label it and to play it."""
+
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.timeline = timeline = Timeline(session)

@@ -29,7 +29,9 @@ from bagstudio.media.recordings.medium import Recordings
 from bagstudio.media.stretches.track import Track
 from bagstudio.media.stretches.units import is_dated
 
+# Qt's scroll bars count in 32-bit integers, so any recording is mapped to this range.
 _SCROLL_STEPS = 10**8
+# The closest zoom.
 _PIXELS_PER_SAMPLE = 24
 # A close-up shows this many times a stretch's own length, and at least so many instances.
 _SURROUNDINGS, _LEAST_SEEN = 4, 24
@@ -202,7 +204,7 @@ class Timeline(View):
             self.along.setValue(round(start / canvas.box.bounds.width() * _SCROLL_STEPS))
 
     def _channels(self, count: int, room: int) -> range:
-        """Those in view, where there is not room for all."""
+        """The channels in view. A scroll bar appears if there is not ``room`` for all."""
         shown = min(count, max(room, 1))
         self.down.setVisible(shown < count)
         self.down.setRange(0, count - shown)

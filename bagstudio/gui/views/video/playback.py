@@ -18,7 +18,10 @@ _MAX_SIDE = 1280
 
 
 class VideoPlayer(QObject):
-    """``picture`` is the last frame that was decoded, while it plays."""
+    """Plays a stretch of a video, without its sound.
+
+    ``picture`` is the last frame that was decoded, while it plays.
+    """
 
     moved = Signal(float)
     """The second that is being shown."""

@@ -39,7 +39,10 @@ class InstanceRaster:
 
 @dataclass(frozen=True, eq=False)
 class Scene:
-    """Where instances share a cell of a raster, the one with the highest ``priority`` has it."""
+    """One bag's instances on one image, laid out for the search for findings.
+
+    Where instances share a cell of a raster, the one with the highest ``priority`` has it.
+    """
 
     dataset: Dataset
     image: int

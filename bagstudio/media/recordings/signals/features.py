@@ -14,7 +14,10 @@ from bagstudio.media.recordings.signals.recipe import encoder_for
 
 @dataclass(frozen=True, eq=False)
 class SignalFeatures(SourceFeatures[SignalOptions]):
-    """``recipe`` also says how the table is read."""
+    """The random kernels' features of each window of a signal.
+
+    ``recipe`` also says how the table is read.
+    """
 
     recipe: DataOptions
 

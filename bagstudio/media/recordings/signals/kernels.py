@@ -28,6 +28,7 @@ from bagstudio.media.recordings.signals.windows import window_count, window_star
 
 NAME, VERSION = "kernels", 4
 MOST_CHANNELS = 128
+# The weights in a kernel.
 _TAPS = 9
 # With the smoothing before it, a kernel sees less than this many of its steps to either side.
 _REACH = 5
@@ -36,6 +37,7 @@ _KERNELS = 96
 # A measure is unknown unless this part of its window, by weight, rests on real samples alone.
 _TRUSTED = 0.75
 _NAN = np.float32(np.nan)
+# All pairs of eight channels. Of more channels, the nearest columns are paired.
 _MOST_PAIRS = 28
 # What is usual is the median of at most this many windows in a row.
 _CONTEXT = 2048
@@ -118,7 +120,7 @@ class KernelEncoder:
 
     @property
     def _octaves(self) -> int:
-        """So many that the widest kernel is at most as long as a window."""
+        """How many kernel widths there are, each twice the last, up to a window's length."""
         return max((2 * self.hop // (_TAPS - 1)).bit_length(), 1)
 
     @property

@@ -23,7 +23,10 @@ from bagstudio.media.stretches.units import PLAIN, SECONDS, Unit
 
 
 class Signals(Recordings):
-    """A source keeps its file's own steps. Only the encoder sees it at the recipe's rate."""
+    """Curves in a table, whose instances are overlapping windows.
+
+    A source keeps its file's own steps. Only the encoder sees it at the recipe's rate.
+    """
 
     reader = "bagstudio.formats.readers.signals.reader:read_signals"
     features = "bagstudio.media.recordings.signals.features:SignalFeatures"

@@ -21,6 +21,7 @@ from bagstudio.media.recordings.signals.log import Log, Series
 from bagstudio.media.recordings.signals.options import SignalOptions
 from bagstudio.media.unreadable import UnreadableError, changed, existing_path
 
+# Boxes hold their places as 32-bit integers.
 MOST_STEPS = 2**31 - 1
 MOST_BAGS = 1_000_000
 _READ_LOG = "bagstudio.formats.readers.signals.log_file:read_log"

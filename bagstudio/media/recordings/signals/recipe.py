@@ -86,6 +86,7 @@ def hop_of(options: SignalOptions) -> int:
 
 
 def encoder_for(options: SignalOptions) -> kernels.KernelEncoder:
+    """The encoder of a completed recipe. Scales that do not fit its channels are refused."""
     try:
         scales = np.array([scale.split(":") for scale in options.channel_scales], float)
         centres, spreads = scales.reshape(len(options.channels), 2).T

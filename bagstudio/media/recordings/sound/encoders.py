@@ -25,6 +25,8 @@ _ONSETS = _numbered("onset", spectral.WIDE_BANDS)
 
 
 class SoundEncoder(ABC):
+    """Describes the frames of a sound, and sums those of a window up as its features."""
+
     #: Names everything that the features depend on, for the cache.
     identity: str
     feature_names: tuple[str, ...]

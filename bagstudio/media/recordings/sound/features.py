@@ -38,6 +38,8 @@ def windows_of(source: Source, options: SoundOptions) -> Array:
 
 
 class SoundFeatures(SourceFeatures[SoundOptions]):
+    """The features of each window of a sound, computed without holding all of it."""
+
     def facts(self) -> tuple[object, ...]:
         options = self.options
         return "sound", encoder_for(options).identity, options.window, options.max_frequency

@@ -15,6 +15,7 @@ from bagstudio.media.recordings.sound.options import SoundOptions
 #: Seconds: about a syllable, a knock or a note.
 USUAL_WINDOW = 0.2
 SHORTEST_WINDOW, LONGEST_WINDOW = 0.02, 60
+# The least ``max_frequency``, in Hz.
 LOWEST_TOP = 400
 # Recorders and converters filter out what lies above this part of the sample rate.
 _USABLE = 0.45
@@ -25,6 +26,7 @@ _STUDIO_RATE = 96_000
 
 
 def complete(options: SoundOptions, sources: Sequence[Source]) -> SoundOptions:
+    """The options, checked, with each unset one chosen for these sounds."""
     encoder = encoder_name(options.encoder)
     window = USUAL_WINDOW if options.window is None else options.window
     top = _usual_top(sources) if options.max_frequency is None else options.max_frequency

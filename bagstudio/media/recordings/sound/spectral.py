@@ -5,6 +5,7 @@ import numpy as np
 from bagstudio.core.arrays import Array
 from bagstudio.media.recordings.sound.spectrum import BIN_HZ, QUIETEST, mel_filters
 
+# The mel bands, the groups of them in which changes and tones are measured, and the cepstra kept.
 BANDS, WIDE_BANDS, TONE_BANDS, CEPSTRA = 40, 10, 20, 12
 #: The moments, in frames from a window's middle, at which the course of the spectrum is sampled.
 MOMENTS = np.arange(-21, 22, 7)

@@ -21,6 +21,8 @@ _WHOLE_TILES = 20
 
 
 class FrameFeatures(ImageFeatures):
+    """The image features of a sampled frame's tiles, followed by those of their motion."""
+
     def facts(self) -> tuple[object, ...]:
         return *super().facts(), "motion-1"
 

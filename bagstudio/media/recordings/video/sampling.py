@@ -40,6 +40,7 @@ def sampled(clip: Source, window: float) -> list[Source]:
     starts = [round(number * window, 6) for number in range(_count(duration, window))]
     frames = []
     for start, end in zip(starts, [*starts[1:], duration], strict=True):
+        # A frame's page is its time in milliseconds, in the middle of its window.
         page, step = round(500 * (start + end)), round(end - start, 6)
         frames.append(
             replace(clip, name=f"{name}@{page / 1000:.10g}s", page=page, origin=start, step=step)
