@@ -12,7 +12,8 @@ from bagstudio.core.settings import Settings
 from bagstudio.core.thresholds import Thresholds
 from bagstudio.project import Project, edits
 from bagstudio.workflow.live import result_cache
-from bagstudio.workflow.live.machine import Phase, Task, TrainingMachine
+from bagstudio.workflow.live.machine import Task, TrainingMachine
+from bagstudio.workflow.live.phases import Phase
 from bagstudio.workflow.live.results import LiveResults
 from bagstudio.workflow.live.stamp import Stamp
 from bagstudio.workflow.live.tasks import ProjectSource
