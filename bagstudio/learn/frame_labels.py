@@ -55,11 +55,17 @@ def once_per_frame(bags: Bags, answers: Array, strengths: Array) -> Array:
     frames are scored, and no tile counts as missed for lying beside the thing."""
     if (codes := frame_codes(bags, answers)) is None:
         return answers
-    offsets = _frame_offsets(bags)
-    tops = np.lexsort((-strengths, run_of_row(offsets)))[offsets[:-1]]
+    tops = strongest_of_frame(bags, strengths)
     kept = np.where(codes < 0, answers, -1)
     kept[tops] = answers[tops]
     return kept
+
+
+def strongest_of_frame(bags: Bags, strengths: Array) -> Array:
+    """For each instance, the row of the strongest one on its frame."""
+    offsets = _frame_offsets(bags)
+    frames = run_of_row(offsets)
+    return np.asarray(np.lexsort((-strengths, frames))[offsets[:-1]][frames])
 
 
 def _frame_offsets(bags: Bags) -> Array:

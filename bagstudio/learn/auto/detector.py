@@ -18,6 +18,7 @@ from bagstudio.learn.detection.examples import CLEAR, UNMARKED, Teaching
 from bagstudio.learn.detection.gaussian import Whitening, fit_whitenings
 from bagstudio.learn.detection.peak_curve import PeakCurve
 from bagstudio.learn.detection.scorer import SpotScorer, Training, fit_scorer
+from bagstudio.learn.frame_labels import strongest_of_frame
 from bagstudio.learn.info import MethodInfo
 from bagstudio.learn.params import learned
 from bagstudio.learn.sampling import fair_sample
@@ -37,6 +38,9 @@ _BLOCK_ROWS = 1024
 _SHARPNESSES = np.geomspace(1, 16, 13)
 # An update starts afresh once this part of the bags have other labels than in the last whole fit.
 _STALE_PART = 0.1
+# A clip has many odd tiles that resemble no kind, and by chance they would give it every kind. So
+# the resemblances of a frame's strongest tile count for all of its tiles, by this part.
+_FRAME_KIND = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,7 +115,7 @@ class Detector(Learner):
         held_out = self._fit_gaussian(bags, folds, clear, positive, rng)
         found = screen(bags, folds, self.whitening_, held_out, _wanted(bags, marks, rng), rng)
         marked = marks[bags.offsets[found.bags] + found.rows]
-        taught = Teaching(clear, holds, folds, marked, bags.in_sequence)
+        taught = Teaching(clear, holds, folds, marked, bags.in_sequence, bags.is_film)
         training, scores, kinds = fit_scorer(found, taught, keys[source], rng)
         self.scorer_, peaks = training.scorer, found.peaks(scores)
         # A lone positive group was scored with no witness left, which says little of later ones.
@@ -143,7 +147,7 @@ class Detector(Learner):
         no_contrast = [(self.whitening_, np.zeros(bags.n_features, np.float32))]
         found = screen(bags, folds, self.whitening_, no_contrast, _wanted(bags, marks, rng), rng)
         marked = marks[bags.offsets[found.bags] + found.rows]
-        taught = Teaching(clear, holds, folds, marked, bags.in_sequence)
+        taught = Teaching(clear, holds, folds, marked, bags.in_sequence, bags.is_film)
         training = last.training.without(np.setdiff1d(last.keys, keys[~new]))
         training = training.extended(found, taught, keys[new], rng)
         self.scorer_, self._last = training.scorer, _LastFit(training, keys, last.fitted)
@@ -186,16 +190,18 @@ class Detector(Learner):
 
     def _predict(self, bags: Bags, known: Array | None) -> Outputs:
         log_odds = np.empty(bags.n_instances)
-        proba = np.zeros((bags.n_instances, len(self.classes_)))
+        kinds = np.empty((bags.n_instances, len(self.kinds_)), np.float32)
         for start in range(0, bags.n_instances, _BLOCK_ROWS):
             checkpoint()
             rows = slice(start, start + _BLOCK_ROWS)
             X = bags.values[rows]
             check_finite(X)
-            scores, kinds = self.scorer_(*self.whitening_(X))
+            scores, kinds[rows] = self.scorer_(*self.whitening_(X))
             log_odds[rows] = self.curve_.log_odds(scores)
-            shares = _shares(kinds, self.sharpness_)
-            proba[rows, self.kinds_] = sigmoid(log_odds[rows])[:, None] * shares
+        if bags.is_film and len(self.kinds_) > 1:
+            kinds += _FRAME_KIND * kinds[strongest_of_frame(bags, log_odds)]
+        proba = np.zeros((bags.n_instances, len(self.classes_)))
+        proba[:, self.kinds_] = sigmoid(log_odds)[:, None] * _shares(kinds, self.sharpness_)
         proba[:, self.background_] = sigmoid(-log_odds)
         highest = proba[bags.argmax(log_odds)]
         if self.sets_:

@@ -13,6 +13,9 @@ _WITNESSES, _CORRECTIONS = 500, 600
 _PENALTY, _MARKED_PENALTY = 0.3, 0.1
 # Novelty up to this many standard deviations is ordinary.
 _ORDINARY = 2.0
+#: From this distance on, in standard deviations, a discount is learned as a part of the distance.
+#: A little of each spills over to all instances, so a huge one would drown their own scores.
+GLARING = 100.0
 # A bag in sequence may hold one brief event. So only those beside its peak are witnesses too, and
 # only if they reach this part of the peak's score.
 _SAME_EVENT = 0.5
@@ -29,6 +32,7 @@ class Teaching:
     folds : each bag's fold.
     marks : each candidate's own label: a kind's column, ``CLEAR`` or ``UNMARKED``.
     in_sequence : whether successive rows of a bag are neighbours.
+    is_film : whether a bag shows each thing many times, in the frames of a video.
     """
 
     clear: Array
@@ -36,6 +40,7 @@ class Teaching:
     folds: Array
     marks: Array
     in_sequence: bool = False
+    is_film: bool = False
 
     def is_background(self, found: Candidates) -> Array:
         """Whether each candidate is known to be background, by its own label or its bag's."""
@@ -48,7 +53,7 @@ CLEAR, UNMARKED = -1, -2
 def choose_examples(
     found: Candidates,
     taught: Teaching,
-    novelty: Array,
+    standard: tuple[float, float],
     witnesses: Array,
     negatives: Array,
 ) -> tuple[Array, Array, Array]:
@@ -58,14 +63,15 @@ def choose_examples(
 
     Parameters
     ----------
-    novelty : of each candidate, in standard deviations.
+    standard : the factor and the shift that put novelty in standard deviations.
     witnesses : from ``witness_targets``.
     negatives : the mask of the background's candidates to learn from, beside those marked so.
     """
-    marked = taught.marks == CLEAR
+    marked, novelty = taught.marks == CLEAR, np.polyval(standard, found.novelty)
     chosen = witnesses.any(axis=1) | negatives | highest(marked, novelty, _CORRECTIONS)
     corrected = taught.is_background(found) & np.isin(found.bags, found.bags[marked])
     discount = np.where(corrected, novelty - _ORDINARY, 0).clip(0)
+    discount /= np.maximum(standard[0] * found.novelty / GLARING, 1)
     targets = np.column_stack([discount, witnesses]).astype(np.float32)
     penalties = np.where(taught.marks == UNMARKED, _PENALTY, _MARKED_PENALTY)
     return np.flatnonzero(chosen), targets[chosen], penalties[chosen]
@@ -91,10 +97,13 @@ def witness_targets(
         open_to = held[:, kind] & free[:, kind] & ~np.isin(found.bags, found.bags[targets[:, kind]])
         ranks = found.ranks(np.where(open_to, scores, -np.inf))
         taken = open_to & (ranks < count)
+        top = np.flatnonzero(ranks == 0)[found.bags]
+        strong = scores >= _SAME_EVENT * scores[top]
         if taught.in_sequence:
-            top = np.flatnonzero(ranks == 0)[found.bags]
-            beside = abs(found.rows - found.rows[top]) <= 1
-            taken &= (ranks == 0) | (beside & (scores >= _SAME_EVENT * scores[top]))
+            taken &= (ranks == 0) | (strong & (abs(found.rows - found.rows[top]) <= 1))
+        elif taught.is_film and kinds.shape[1] > 1:
+            # A view of a thing that no witness shows could be taken for any kind.
+            taken |= open_to & strong
         targets[taken, kind], turns[taken] = True, ranks[taken]
     targets[~highest(targets.any(axis=1), -turns - rng.random(len(turns)), _WITNESSES)] = False
     return np.asarray(targets / targets.sum(axis=1, keepdims=True).clip(1))

@@ -7,7 +7,13 @@ import numpy as np
 from bagstudio.core.arrays import Array
 from bagstudio.core.metrics import auc
 from bagstudio.learn.detection.candidates import Candidates
-from bagstudio.learn.detection.examples import Teaching, choose_examples, highest, witness_targets
+from bagstudio.learn.detection.examples import (
+    GLARING,
+    Teaching,
+    choose_examples,
+    highest,
+    witness_targets,
+)
 from bagstudio.learn.detection.exemplars import Exemplars, cross_fit
 from bagstudio.learn.stored import require, shaped, stored
 
@@ -49,8 +55,10 @@ class SpotScorer:
         return self.combine(self.exemplars(directions), novelty)
 
     def combine(self, outputs: Array, novelty: Array) -> tuple[Array, Array]:
-        terms = novelty, outputs[:, 0], outputs[:, 1:].sum(axis=1), np.ones_like(novelty)
-        return self.mix @ terms, outputs[:, 1:]
+        # A discount never adds novelty, and a glaring instance's grows with its distance.
+        discount = outputs[:, 0].clip(0) * np.minimum(self.mix[1], -self.mix[0] * novelty / GLARING)
+        scores = self.mix[0] * novelty + discount + self.mix[2] * outputs[:, 1:].sum(axis=1)
+        return scores + self.mix[3], outputs[:, 1:]
 
 
 def novelty_weight(found: Candidates, taught: Teaching) -> float:
@@ -108,7 +116,7 @@ class Training:
         chosen, targets, penalties = choose_examples(
             found,
             taught,
-            np.polyval(self.standard, found.novelty),
+            self.standard,
             witness_targets(found, taught, scores, kinds, self.witnesses, rng),
             taught.is_background(found) & (found.ranks(scores) < _RARE_WITNESSES),
         )
@@ -150,7 +158,7 @@ def fit_scorer(
         high = clear & ~negatives & (found.ranks(scores) < _HARD_PER_BAG)
         negatives |= highest(high, scores, _HARD // rounds)
         witnesses = witness_targets(found, taught, scores, kinds, count, rng)
-        chosen, targets, penalties = choose_examples(found, taught, novelty, witnesses, negatives)
+        chosen, targets, penalties = choose_examples(found, taught, standard, witnesses, negatives)
         exemplars, outputs = cross_fit(
             found.directions, taught.folds[found.bags], chosen, targets, penalties, concentration
         )

@@ -127,6 +127,12 @@ def test_a_dismissed_false_alarm_lowers_its_like_and_no_other():
     assert after[1::2].min() > 0.9
 
 
+def test_dismissing_something_glaring_leaves_ordinary_tiles_and_faint_defects_alone():
+    bags, new = photos(["good"] * 8 + ["stain"], size=20_000), photos(["good", "crack"] * 10, 1)
+    found = chance(fitted(bags, marked(bags, ["good"] * 8 + [None], good=8 * TILES)), new) > 0.5
+    assert found[1::2].all() and found[::2].sum() <= 2
+
+
 def test_without_a_good_bag_or_with_shares_the_joint_scorer_is_used():
     bags = photos(["crack", "good"] * 3)
     assert "detector" not in fitted(bags, [{"good": 9, "crack": 1}, {"good": 1}] * 3).describe()
