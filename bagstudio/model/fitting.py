@@ -3,13 +3,18 @@
 from copy import deepcopy
 from dataclasses import replace
 
+import numpy as np
+
 from bagstudio.core.bags import Bags
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import LabelError
+from bagstudio.core.labels import Labels
 from bagstudio.core.settings import Settings
 from bagstudio.core.texts import Texts
 from bagstudio.learn.advice import resolve
+from bagstudio.learn.auto.detector import Detector
 from bagstudio.learn.base import Learner
+from bagstudio.learn.frame_labels import frame_codes, stretches_as_bags, strongest_of_frame
 from bagstudio.learn.own import OwnSettings
 from bagstudio.learn.registry import create, learner_class
 from bagstudio.media.lookup import medium_of
@@ -17,6 +22,9 @@ from bagstudio.model.column_profile import ColumnProfile
 from bagstudio.model.large_bags import SizeCorrection
 from bagstudio.model.preprocess import Preprocess
 from bagstudio.model.training_fingerprint import TrainingFingerprint
+
+# Under these assumptions nothing is sought within a frame, so all of its tiles keep its label.
+_OF_WHOLE_BAGS = ("none", "all-same", "each-once")
 
 
 def settings_for(dataset: Dataset, settings: Settings) -> Settings:
@@ -47,6 +55,30 @@ def new_learner(settings: Settings, train: Dataset) -> Learner:
         return deepcopy(settings.learner).set_params(random_state=settings.seed, **settings.params)
     numbers = "number" in train.labels.given()
     return _regressor(settings, train) if numbers else _classifier(settings, train)
+
+
+def examples_of(
+    train: Dataset, bags: Bags, labels: Labels, settings: Settings
+) -> tuple[Bags, Labels]:
+    """What the learner is fitted to: the coded bags and their labels, but for the labels on whole
+    frames of a video. Those become bags, or labels of the tiles that show the thing."""
+    background, codes = train.background, frame_codes(bags, labels.instances)
+    if codes is None or settings.assumption in _OF_WHOLE_BAGS:
+        return bags, labels
+    stretches = stretches_as_bags(bags, labels, background)
+    if settings.assumption == "at-least-one" and str(settings.scenario).startswith("MI"):
+        return stretches
+    vague = (codes >= 0) & (labels.classes[codes] != background)
+    mixed_units = medium_of(train).tile_features == "measures"
+    detector = Detector(mixed_units=mixed_units, background=background, random_state=settings.seed)
+    if not vague.any() or not detector.suits(stretches[1], background):
+        return bags, labels
+    values = detector.fit(*stretches).outputs(bags).instances
+    assert values is not None
+    usual = values[:, detector.background_]
+    shown = (usual < 0.5) | (strongest_of_frame(bags, -usual) == np.arange(len(usual)))
+    tiles = np.where(vague & ~shown, labels.classes.tolist().index(background), labels.instances)
+    return bags, replace(labels, instances=tiles)
 
 
 def background_name(learner: Learner) -> str | None:

@@ -24,7 +24,6 @@ from bagstudio.core.settings import Settings
 from bagstudio.core.taxonomy import ASSUMPTIONS, SCENARIOS
 from bagstudio.formats.spelling import name_key
 from bagstudio.learn.base import Learner
-from bagstudio.learn.frame_labels import stretches_as_bags
 from bagstudio.learn.own import plain_settings
 from bagstudio.learn.stored import require
 from bagstudio.media.lookup import holds_arrays, measured, medium_of, read_arrays, with_findings
@@ -33,6 +32,7 @@ from bagstudio.model.duplicates import keep_duplicates_together
 from bagstudio.model.file import check_model_target, decode, encode
 from bagstudio.model.fitting import (
     background_name,
+    examples_of,
     fit_fingerprint,
     new_learner,
     settings_for,
@@ -129,9 +129,7 @@ class Model:
         learner.set_params(background=train.background)
         if "loose_groups" in learner.get_params():
             learner.set_params(loose_groups=has_guessed_stretches(train))
-        examples = bags, labels
-        if settings.assumption == "at-least-one" and str(settings.scenario).startswith("MI"):
-            examples = stretches_as_bags(bags, labels, train.background)
+        examples = examples_of(train, bags, labels, settings)
         (learner.fit if warm is None else learner.update)(*examples)
         model = cls(
             classes=tuple(

@@ -18,6 +18,7 @@ from bagstudio.export.images.outlined import outlined
 from bagstudio.export.results import Results
 from bagstudio.media.images.io.arrays import ArrayImage
 from bagstudio.media.images.io.pixels import display
+from bagstudio.media.images.medium import Images
 from bagstudio.media.images.options import image_options
 from bagstudio.media.images.overlay.geometry import Window
 from bagstudio.media.images.overlay.render import (
@@ -29,6 +30,7 @@ from bagstudio.media.images.overlay.render import (
     ramp,
     rasterise,
 )
+from bagstudio.media.lookup import medium_of
 
 MAX_SIDE = 4096
 _NARROWEST = 340
@@ -46,10 +48,12 @@ def write_overlays(results: Results, destination: Destination) -> None:
 
 
 def each_image(results: Results, task: str) -> Iterator[tuple[int, int]]:
-    """Each image that instances lie on, with the first bag on it. It reports the progress."""
-    bags = results.dataset.bags
-    assert bags.frames is not None
+    """Each image to export that instances lie on, with its first bag. It reports the progress."""
+    bags, medium = results.dataset.bags, medium_of(results.dataset)
+    assert bags.frames is not None and isinstance(medium, Images)
     images, first = np.unique(bags.frames, return_index=True)
+    kept = np.isin(images, medium.exported_images(results.prediction.findings))
+    images, first = images[kept], first[kept]
     for done, (image, row) in enumerate(zip(images.tolist(), first, strict=True)):
         report(task, done, len(images))
         yield image, int(bags.bag_of[row])

@@ -60,7 +60,7 @@ class Counter(Regressor):
 
     spotter_: Spotter | None = learned()
     crowding_: Crowding | None = learned()
-    #: Shows how long the events in a sequence last, which may be counted by their onsets alone.
+    #: Shows how long events last in a sequence or a film, as their onsets alone may be counted.
     extent_: Detector | None = learned(optional=True)
 
     @property
@@ -102,7 +102,7 @@ class Counter(Regressor):
         self.spread_ = ErrorSpread.fit(held_out, problem.bags.sizes, problem.y - held_out)
         self._try_spotting(problem, held_out.round(), quick)
         holds = labels.numbers > 0
-        if self.spotter_ and bags.in_sequence and (labels.numbers == 0).any():
+        if self.spotter_ and (bags.in_sequence or bags.is_film) and (labels.numbers == 0).any():
             detector = Detector(mixed_units=self.mixed_units, random_state=self.random_state)
             counted = ~np.isnan(labels.numbers)
             names = np.where(holds, OBJECT, BACKGROUND)[counted].tolist()

@@ -218,6 +218,10 @@ class Images(EncodedMedium):
         """The images that stand for a bag on its card."""
         return self.dataset.sources_of(bag)[:_MOST_ON_A_CARD]
 
+    def exported_images(self, findings: Findings | None) -> Array:
+        """The images that get an overlay or a mask of their own."""
+        return np.arange(len(self.dataset.sources))
+
     def canvas(self, bag: int) -> int | None:
         images = self.dataset.sources_of(bag)
         return images[0] if len(images) == 1 else None

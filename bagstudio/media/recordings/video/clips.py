@@ -43,11 +43,14 @@ def span_of(finding: Finding, frames: Sequence[Source]) -> tuple[float, float]:
     return frames[own[0]].origin, end_of(frames[own[-1]])
 
 
-def seconds_added(findings: Iterable[Finding], frames: Sequence[Source]) -> list[float]:
-    """How long each finding lasts while none of those before it does."""
-    seen: set[int] = set()
+def seconds_added(
+    findings: Iterable[Finding], frames: Sequence[Source], *, by_class: bool = False
+) -> list[float]:
+    """How long each finding lasts while none of those before it does, or none of its class."""
+    seen_by_class: dict[int, set[int]] = {}
     added = []
-    for own in map(frames_of, findings):
+    for one in findings:
+        own, seen = frames_of(one), seen_by_class.setdefault(one.code if by_class else 0, set())
         added.append(sum((frames[at].step or 0.0 for at in own if at not in seen), 0.0))
         seen.update(own)
     return added

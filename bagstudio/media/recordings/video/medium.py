@@ -47,7 +47,7 @@ class Video(Images):
         **Medium.views,
     }
     first_view = detail_view = "Video"
-    exports = ("audacity", "subtitles")
+    exports = ("overlays", "masks", "audacity", "subtitles")
     has_axis = True
     matcher = "bagstudio.formats.annotations.event_overlaps:matches"
     inputs_noun = "videos"
@@ -180,11 +180,15 @@ class Video(Images):
         return columns | self._placed(findings.boxes, findings.frames)
 
     def finding_sizes(self, findings: Findings) -> dict[str, tuple[Array, Array]]:
-        """Time in which several things are found counts once, for the likeliest of them."""
+        """A moment counts once for each class that is found in it. So that the background is
+        left with the rest, a clip's total counts it as often."""
         dataset, durations, totals = self.dataset, [], []
         for bag in range(len(dataset)):
-            durations += seconds_added(findings.of_bag(bag), dataset.sources)
-            totals.append(sum(dataset.sources[at].step or 0 for at in dataset.sources_of(bag)))
+            own = findings.of_bag(bag)
+            added = seconds_added(own, dataset.sources, by_class=True)
+            length = sum(dataset.sources[at].step or 0 for at in dataset.sources_of(bag))
+            durations += added
+            totals.append(length + sum(added) - sum(seconds_added(own, dataset.sources)))
         return {SECONDS.column: (np.round(durations, 6), np.round(totals, 6))}
 
     def finding_words(self, finding: Finding) -> tuple[str, str]:
@@ -205,6 +209,11 @@ class Video(Images):
             return [int(findings.frames[findings.offsets[bag]])]
         frames = self.dataset.sources_of(bag)
         return [frames[len(frames) // 2]]
+
+    def exported_images(self, findings: Findings | None) -> Array:
+        """The frames that a finding lies on, and each clip's cover. Most others are empty."""
+        covers = [self.cover(bag, findings)[0] for bag in range(len(self.dataset))]
+        return np.union1d(covers, covers if findings is None else findings.frames_of_pieces())
 
     def canvas(self, bag: int) -> int | None:
         return None

@@ -36,6 +36,8 @@ def find(dataset: Dataset, prediction: Prediction, least: float) -> Findings:
     prediction = (
         replace(prediction, estimated=None, findings_decide=True) if counted else prediction
     )
+    # A density has no edge, so the track of what it counts would spread over the whole clip.
+    followed = not (counted and counted.estimated and counted.estimated.span)
     by_bag, totals = [], np.zeros(len(dataset))
     for bag in range(len(dataset)):
         # A frame without a candidate need not be decoded.
@@ -45,7 +47,8 @@ def find(dataset: Dataset, prediction: Prediction, least: float) -> Findings:
         for scene in Scene.each(dataset, bag, strength):
             report("Outlining", bag, len(dataset))
             totals[bag] += scene.area()
-            if not prediction.findings_decide or (peaks[scene.layout.rows] >= floor).any():
+            promising = not prediction.findings_decide or (peaks[scene.layout.rows] >= floor).any()
+            if followed and promising:
                 found += candidates(scene, prediction, bag)
             marks += candidates(scene, counted, bag) if counted else ()
         tracks = tracks_of(found, dataset.sources, prediction)

@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
+from PIL import Image
 
 import bagstudio
 from bagstudio.core.dataset import Source
 from bagstudio.media.recordings.video.sampling import affordable_tile
 from tests.made import read_rows
-from tests.media.recordings.video.clips import RED, scene, write_clips, write_video
+from tests.media.recordings.video.clips import BLUE, RED, scene, write_clips, write_video
 
 
 @pytest.fixture(scope="module")
@@ -117,3 +118,47 @@ def test_events_score_frames_and_findings(data):
     scores = bagstudio.cross_validate(data, folds=2).summary()["instance"]
     assert (scores["count"], scores["hit_rate"], scores["findings_found"]) == (8 * 12, 1, 1)
     assert scores["auc"] > 0.95
+
+
+def test_marked_frames_teach_a_classifier_of_tiles_only_those_with_the_thing(clips):
+    data = bagstudio.read(clips, encoder="basic", tile=16, events_as="labels")
+    prediction = bagstudio.train(data[:6], scenario="SI-SI", method="auto").predict(data[6:])
+    assert list(prediction.bag_predictions) == ["normal", "cart"]
+    assert prediction.shares[1, 0] < 0.1
+
+
+def test_shares_are_of_time_unless_a_tile_is_given(clips, tmp_path):
+    labels = tmp_path / "shares.csv"
+    labels.write_text("clip,cart\n" + "".join(f"{n:02}.mp4,{33 * (n % 2)}%\n" for n in range(8)))
+    data = bagstudio.read(clips, encoder="basic", labels=labels)
+    assert spans(bagstudio.train(data[:6]).predict(data[6:])) == [("07.mp4", 1, 2)]
+    assert any("each clip's time" in note for note in data.notes)
+    assert bagstudio.read(clips, encoder="basic", labels=labels, tile=16).bags.sizes[0] == 12 * 48
+
+
+def test_a_clip_gets_only_the_classes_that_pass_and_each_has_its_duration(tmp_path):
+    lines = ["clip,label"]
+    for n in range(16):
+        passes = {"cart": (0.5, 1.5, 4 + n, RED)} if n % 2 else {}
+        passes |= {"bike": (1, 2, 56 + n, BLUE)} if n % 4 > 1 else {}
+        write_video(tmp_path / f"in/{n:02}.mp4", scene(n, *passes.values(), seconds=2))
+        lines.append(f"{n:02}.mp4,{';'.join(sorted(passes)) or 'normal'}")
+    (tmp_path / "in/labels.csv").write_text("\n".join(lines))
+    data = bagstudio.read(tmp_path / "in", encoder="basic", tile=32)
+    bags = bagstudio.train(data[:12]).predict(data[12:]).bag_frame()
+    assert bags["prediction"].to_list() == ["normal", "cart", "bike", "bike;cart"]
+    durations = bags.select("duration_s_bike", "duration_s_cart", "duration_s_normal").row(3)
+    assert durations == (1, 1, 0.5)
+
+
+def test_overlays_and_masks_are_of_the_frames_with_a_finding(model, tmp_path):
+    write_video(tmp_path / "new/one.mp4", scene(20, (1, 1.5, 60, RED)))
+    write_video(tmp_path / "new/none.mp4", scene(21))
+    new = bagstudio.read_for(model, tmp_path / "new", min_size=0.5)
+    bagstudio.save_predictions(model, new, tmp_path / "out", ["overlays", "masks"])
+    names = ["none.mp4@1.625s.png", "one.mp4@1.125s.png", "one.mp4@1.375s.png"]
+    for folder in ("overlays", "masks"):
+        assert sorted(path.name for path in (tmp_path / "out" / folder).glob("*.png")) == names
+    masks = [np.asarray(Image.open(tmp_path / "out/masks" / name)) for name in names]
+    assert not masks[0].any()
+    assert masks[1][62:78, 15:31].all() and masks[1].sum() < 600
