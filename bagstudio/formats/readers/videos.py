@@ -6,15 +6,14 @@ from pathlib import Path
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Column, Dataset
 from bagstudio.core.messages import Message
-from bagstudio.core.words import listed
 from bagstudio.formats.annotations.region_file import read_region, region_notes
 from bagstudio.formats.readers.sources.folder import read_sources
 from bagstudio.media.images.options import image_options
 from bagstudio.media.images.recipe import WHOLE
 from bagstudio.media.images.search_region import PREFIX, with_region
+from bagstudio.media.recordings.containers import cut_off_notes
 from bagstudio.media.recordings.video.clips import by_clip, clip_name
 from bagstudio.media.recordings.video.streams import timing_of
-from bagstudio.media.stretches.units import SECONDS
 
 _OF_TIME = Message(
     "The shares are taken to be of each clip's time, so a whole frame is an instance.",
@@ -41,11 +40,6 @@ def read_videos(
     if own.tile is None and dataset.labels.has_shares.any():
         dataset = read_sources(path, options.having(tile=WHOLE), like=like).with_notes(_OF_TIME)
     firsts = [frames[0] for frames in by_clip(dataset.sources)]
-    words = SECONDS.size_words
-    short = [
-        f"{clip_name(first)} ({words(timing.duration)} of {words(timing.stated)})"
-        for first in firsts
-        if first.path and (timing := timing_of(first.path)).stated
-    ]
-    cut_off = [f"Cut off, and read only as far as it goes: {listed(short, 10)}."] if short else []
+    timings = {clip_name(first): timing_of(first.path) for first in firsts if first.path}
+    cut_off = cut_off_notes((name, one.duration, one.stated) for name, one in timings.items())
     return dataset.with_notes(*cut_off, *region_notes(own, firsts))

@@ -1,11 +1,13 @@
 """Open a file of sound or video with av, which is FFmpeg."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from bagstudio.core.words import listed
 from bagstudio.media.extra import decoder
+from bagstudio.media.stretches.units import SECONDS
 from bagstudio.media.unreadable import decoding_errors
 
 # FFmpeg goes by a file's content, and also knows playlists and scripts that name other files and
@@ -14,6 +16,9 @@ FORMATS = (
     *("aac", "ac3", "aiff", "amr", "ape", "au", "caf", "flac", "mp3", "ogg", "w64", "wav", "wv"),
     *("asf", "avi", "flv", "gif", "h264", "hevc", "matroska", "mov", "mpeg", "mpegts", "mpegvideo"),
 )
+
+# A stated length may exceed the last frame's end by rounding, or by a sound track's last packet.
+_SLACK_SECONDS, _SLACK_PART = 0.25, 0.02
 
 
 @contextmanager
@@ -31,3 +36,13 @@ def opened(path: Path, kind: str) -> Iterator[Any]:
         av.open(f"file:{path}", container_options=limits) as container,
     ):
         yield container
+
+
+def cut_off_notes(files: Iterable[tuple[str, float, float | None]]) -> list[str]:
+    """A note on the files that end early, from each one's name, seconds and stated seconds."""
+    short = [
+        f"{name} ({SECONDS.size_words(seconds)} of {SECONDS.size_words(stated)})"
+        for name, seconds, stated in files
+        if stated and seconds < (1 - _SLACK_PART) * stated - _SLACK_SECONDS
+    ]
+    return [f"Cut off, and read only as far as it goes: {listed(short, 10)}."] if short else []

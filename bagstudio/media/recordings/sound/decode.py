@@ -1,5 +1,6 @@
 """The samples of a sound file: all of them as a stream, or a stretch by seeking."""
 
+import struct
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -36,6 +37,7 @@ class SoundHeader:
 
     ``layout`` names its channels, and ``start`` is the timestamp of its first sample, in seconds.
     It is ``chained`` if its timestamps start again on the way, as in Ogg files joined end to end.
+    ``stated`` is the length in seconds that the file claims, if it claims one.
     """
 
     rate: int
@@ -44,6 +46,7 @@ class SoundHeader:
     samples: int
     start: float
     chained: bool
+    stated: float | None
 
     @property
     def seconds(self) -> float:
@@ -130,10 +133,25 @@ def _skim(path: Path, _size: int, _changed: int) -> SoundHeader:
                 raise UnreadableError(path, f"it is past the limit of {hours}; split it")
             tail.append(packet)
         ends = [(f.time or 0.0) + f.samples / f.sample_rate for f in _frames(stream, tail)]
-    count = round((earlier + max(ends, default=reached) - start) * rate)
-    return SoundHeader(
-        rate, channels, first.layout.name, max(count, first.samples), start, earlier > 0
+        stated = _stated_seconds(container, stream, path)
+    count = max(round((earlier + max(ends, default=reached) - start) * rate), first.samples)
+    return SoundHeader(rate, channels, first.layout.name, count, start, earlier > 0, stated)
+
+
+def _stated_seconds(container: Any, stream: Any, path: Path) -> float | None:
+    """The length that is written in the file. For some formats, FFmpeg only guesses one."""
+    name, seconds = container.format.name, float((stream.duration or 0) * stream.time_base)
+    if name == "wav":
+        # FFmpeg gives the length that is left. A writer that could not know it puts 0 or the most.
+        with path.open("rb") as file:
+            kind, size = struct.unpack("<4sI", file.read(8))
+        known = kind == b"RIFF" and size < 0x7FFF0000
+        return seconds * (size + 8) / path.stat().st_size if known else None
+    # The tag that holds an MP3's length also delays its start.
+    written = (
+        name in ("flac", "aiff", "wv") or "m4a" in name or (name == "mp3" and stream.start_time)
     )
+    return seconds if written else None
 
 
 def _stream(container: Any, path: Path) -> Any:

@@ -31,6 +31,7 @@ class Sound(Recordings):
 
     suffixes = frozenset(f".{name}" for name in _SUFFIXES.split())
     borrowed_suffixes = VIDEO_SUFFIXES
+    reader = "bagstudio.formats.readers.sounds:read_sounds"
     features = "bagstudio.media.recordings.sound.features:SoundFeatures"
     inputs_noun = "recordings"
     settings_title = "Sound settings"

@@ -22,8 +22,6 @@ KIND = "a video"
 MAX_HOURS = 24
 MAX_PIXELS = 8192 * 4320
 _MICROSECOND = 1e-6
-# A stated length may exceed the last frame's end by rounding, or by a sound track's last packet.
-_SLACK_SECONDS, _SLACK_PART = 0.25, 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +33,7 @@ class Timing:
     width, height : of the upright picture, in square pixels.
     times, keys : when each frame is shown, and each one that decoding can start from.
     duration : when the last frame ends.
-    stated : the duration in the header, if the file ends before that.
+    stated : the duration in the header, if it has one.
     zero : the timestamp of the time 0, in seconds.
     matrix : a, b, c and d of the display matrix, which turns and mirrors the stored picture.
     """
@@ -122,14 +120,13 @@ def _timing(path: Path, _state: tuple[int, int]) -> Timing:
         matrix = tuple(np.frombuffer(data, np.int32)[[0, 1, 3, 4]].tolist())
     size = max(round(frame.width * min(aspect, 4)), 1), frame.height
     width, height = size[::-1] if abs(matrix[1]) > abs(matrix[0]) else size
-    short = stated is not None and duration < (1 - _SLACK_PART) * stated - _SLACK_SECONDS
     return Timing(
         width=width,
         height=height,
         times=times,
         keys=times[keyed > 0],
         duration=round(duration, 3),
-        stated=stated if short else None,
+        stated=stated,
         # A decoder holds some frames back, and so in AVI they all come out with a later stamp.
         zero=first[0] if in_avi else float(zero),
         matrix=matrix,

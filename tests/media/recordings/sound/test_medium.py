@@ -111,3 +111,12 @@ def test_the_trace_is_the_sound(tmp_path):
     assert (trace.rate, trace.audible) == (8000, True)
     found = np.concatenate(list(trace.blocks(9000, 12000)))
     assert np.allclose(found, 0.75 * HUM[8000][9000:12000, None], atol=1e-4)
+
+
+@pytest.mark.parametrize("suffix", ["wav", "flac", "mp3"])
+def test_a_file_that_is_cut_off_is_named_and_whole_ones_are_not(tmp_path, suffix):
+    cut = save(tmp_path / f"cut.{suffix}", murmur(4))
+    save(tmp_path / f"whole.{suffix}", murmur(4))
+    cut.write_bytes(cut.read_bytes()[: cut.stat().st_size // 2])
+    (note,) = read(tmp_path).notes
+    assert note.startswith("Cut off") and f"cut.{suffix} (" in note and "whole" not in note

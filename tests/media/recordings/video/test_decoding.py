@@ -9,6 +9,7 @@ import bagstudio
 from bagstudio.core.errors import InputError, TooLargeError
 from bagstudio.media.images.io.pixels import display
 from bagstudio.media.images.options import image_options
+from bagstudio.media.recordings.containers import cut_off_notes
 from bagstudio.media.recordings.video import playhead, streams
 from bagstudio.media.recordings.video.playhead import playhead_of
 from tests.media.recordings.video.clips import number_on, numbered, scene, write_video
@@ -45,7 +46,7 @@ def shown(data):
 def test_each_moment_has_its_frame_in_whatever_order_it_is_asked_for(tmp_path, suffix, codec):
     path = write_video(tmp_path / f"a.{suffix}", numbered(150), codec, rate=25)
     timing = streams.timing_of(path)
-    assert (timing.duration, timing.stated) == (6, None)
+    assert timing.duration == 6 and not cut_off_notes([(path.name, 6, timing.stated)])
     for order in (range(150), np.random.default_rng(0).permutation(150)[:30], [149, 0]):
         found = [number_on(pixels_at(path, (number + 0.5) / 25, 0.04)) for number in order]
         # An MPEG program stream stamps only some frames, so after a seek the others are guessed.
