@@ -127,8 +127,10 @@ class DataOptions:
         return {n: value for n, value in self.given().items() if declared[n].metadata["measure"]}
 
     def files(self) -> dict[str, Path]:
-        """The files and folders that media's options name and a project needs again, by option."""
-        named = (self.for_medium(kind).files() for kind in option_classes())
+        """The files and folders that a project needs again, by option."""
+        named = [self.for_medium(kind).files() for kind in option_classes()]
+        if self.events and self.events.strip().lower() != "none":
+            named.append({"events": Path(self.events)})
         return {name: path for files in named for name, path in files.items()}
 
 

@@ -3,12 +3,12 @@
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
 from bagstudio.core.dataset import Dataset
-from bagstudio.core.errors import InputError, WriteError
+from bagstudio.core.errors import BagstudioError, InputError, WriteError
 from bagstudio.core.progress import report
 from bagstudio.core.store import RowStore
 from bagstudio.core.words import counted
@@ -67,8 +67,8 @@ def gathered(state: State, folder: Path) -> Iterator[State]:
         state = links.relocated(state, moved)
         recipe = state.dataset.recipe
         # A signal's table is read again, so how it is written travels along.
-        written = ("shapes_as", *_WRITTEN) if is_cut(state.dataset) else ("shapes_as",)
-        kept = {name: recipe.given().get(name) for name in written}
+        written = _WRITTEN if is_cut(state.dataset) else ()
+        kept = {name: recipe.given().get(name) for name in ("shapes_as", "events_as", *written)}
         yield state.having(inputs=(), recipe=recipe.portable().having(**recipe.files(), **kept))
     except BaseException:
         shutil.rmtree(folder, ignore_errors=True)
@@ -83,6 +83,7 @@ def _plan(dataset: Dataset, folder: Path) -> tuple[dict[Path, Path], dict[Path, 
     The paths are made of real files' names, never of a bag's or a class's. Only files of the
     expected kinds are taken, so someone else's project cannot make a pack carry private ones.
     """
+    from bagstudio.formats.annotations.events import Events
     from bagstudio.formats.annotations.shapes import shape_sources
 
     medium, linked = medium_of(dataset), links.linked_files(dataset)
@@ -109,6 +110,10 @@ def _plan(dataset: Dataset, folder: Path) -> tuple[dict[Path, Path], dict[Path, 
             for file in shape_sources(dataset, path):
                 inner = file.relative_to(home) if file.is_relative_to(home) else file.name
                 copies[file] = folder / name / inner
+        elif name == "events":
+            with suppress(BagstudioError):
+                Events.of(dataset, path)
+                copies[path] = moved[path]
         elif path.is_file() and path.suffix.lower() in _NETWORKS | medium.unhashed_suffixes:
             copies[path] = moved[path]
         elif name == "weights" and path.is_dir():

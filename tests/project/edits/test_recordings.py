@@ -1,6 +1,8 @@
 """What is marked along a recording stays at its time, however the recording is cut."""
 
+import shutil
 import wave
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -61,3 +63,16 @@ def test_marks_keep_their_time_in_a_file_that_was_resampled(project, tmp_path):
     project.apply(edits.AcceptChanges())
     dataset = read_project(project.path)
     assert extent(dataset, dataset.labels.instances >= 0) == before
+
+
+def test_the_events_are_packed_with_the_project(project, tmp_path):
+    packed = project.pack(tmp_path / "sent").parent.rename(tmp_path / "arrived")
+    rows = (tmp_path / "data/events.csv").read_text()
+    shutil.rmtree(tmp_path / "data")
+    events = Path(read_project(packed / "p.bagproj").recipe.events)
+    assert events.is_relative_to(packed) and events.read_text() == rows
+
+
+def test_a_file_that_holds_no_events_is_not_packed(project, tmp_path):
+    (tmp_path / "data/events.csv").write_text("name,password\nann,secret\n")
+    assert not list(project.pack(tmp_path / "sent").parent.rglob("*.csv"))
