@@ -177,9 +177,10 @@ def _laid(rows: EventRows, dataset: Dataset, path: Path) -> tuple[Array, Array, 
     given = np.flatnonzero(~np.isnan(rows.starts))
     if 2 * len(np.unique(rows.lines[fits[best]])) < len(np.unique(rows.lines[given])):
         at = given[~fits[best][given]][0]
+        start = rows.starts[at] + rows.dated * shifts[best][at]
         raise InputError(
             f"Most events in {path} lie outside their bags. That in row {rows.lines[at]} starts at "
-            f"{figure(rows.starts[at] + shifts[best][at])}, and "
+            f"{figure(start)}, and "
             f"{quoted(dataset.bag_names[rows.bags[at]])} runs from {figure(first[at])} to "
             f"{figure(last[at])}. Give times in seconds, and places in a document in characters."
         )

@@ -14,7 +14,7 @@ from bagstudio.core.errors import InputError
 from bagstudio.core.progress import checkpoint
 from bagstudio.core.words import counted, listed, quoted
 from bagstudio.formats.open_table import open_table
-from bagstudio.formats.readers.signals.ordering import in_order, usual_step
+from bagstudio.formats.readers.signals.ordering import in_order, past_summer_time, usual_step
 from bagstudio.formats.readers.signals.series import (
     SameTimesError,
     likely_column,
@@ -110,6 +110,7 @@ def log_of(table: Table, times: Times | None, options: DataOptions) -> LogFile:
             taken = slice(None) if len(rows) == len(table) else rows
             own = times.values[taken] if times else _row_numbers(codes, rows, owners is not None)
             own = past_midnight(own) if times and times.clock == "time" else own
+            own = past_summer_time(own) if times and times.clock == "date" else own
             part = in_order(own, values[:, taken])
             parts[owners.values[code] if owners else ""] = part._replace(rows=rows[part.rows])
     del values, order

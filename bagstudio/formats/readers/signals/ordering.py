@@ -8,6 +8,9 @@ from bagstudio.core.arrays import Array
 
 # The usual step is judged by this many of them.
 _SAMPLE = 100_000
+_HOUR = 3600
+# The hours of the day that some country has twice when its summer time ends.
+_TWICE = (23, 0, 1, 2, 3)
 
 
 class Ordered(NamedTuple):
@@ -51,6 +54,27 @@ def in_order(times: Array, values: Array) -> Ordered:
     with np.errstate(invalid="ignore"):
         means = sums / np.add.reduceat(known, firsts, axis=1, dtype=np.float32)
     return Ordered(rows[firsts], times[firsts], means, int(differing.sum()))
+
+
+def past_summer_time(seconds: Array) -> Array:
+    """Dates in the order that they were taken, where the clock was put back by an hour.
+
+    The two hours share the one that the clock showed, a half each, and every two neighbouring
+    rows one time. So the hours do not mix, and the step and all other times stay the file's.
+    """
+    back = np.flatnonzero(seconds[1:] < seconds[:-1]) + 1
+    # The rows are in order if the clock goes back no more than once a year.
+    if not len(back) or (np.diff(seconds[back]) < 300 * 24 * _HOUR).any():
+        return seconds
+    shared = seconds.copy()
+    for row in back.tolist():
+        hour = seconds[row] // _HOUR * _HOUR
+        whole = seconds[row] + _HOUR / 2 <= seconds[row - 1] < hour + _HOUR
+        if whole and hour // _HOUR % 24 in _TWICE:
+            twice = np.flatnonzero((seconds >= hour) & (seconds < hour + _HOUR))
+            halved = hour + (seconds[twice] - hour + _HOUR * (twice >= row)) / 2
+            shared[twice] = halved[::2].repeat(2)[: len(twice)]
+    return shared
 
 
 def usual_step(times: Array) -> tuple[float, bool]:

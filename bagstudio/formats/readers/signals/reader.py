@@ -91,9 +91,10 @@ def read_signals(
         notes=(*skipped_notes(skipped), *own_notes[:_MOST_NOTES], *left_out, *notes),
     )
     dataset = dataset.with_notes(*_how_read(dataset, columns, len(whole), applying))
-    return labels.with_stretches(
-        _labelled(labels.with_columns(dataset, columns), columns, applying)
-    )
+    dataset = _labelled(labels.with_columns(dataset, columns), columns, applying)
+    grouped = labels.with_stretches(dataset)
+    # Where a model is applied, there are no folds to speak of.
+    return replace(grouped, notes=dataset.notes) if applying else grouped
 
 
 def _as_file(path: Path) -> Path:

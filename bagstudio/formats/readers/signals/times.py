@@ -216,6 +216,17 @@ def _numbers(cells: Sequence[str], decimal: str | None) -> Array | None:
     return plain_numbers(cells, ",") if plain is None and decimal != "." else plain
 
 
+def _are_spreadsheet_days(words: Sequence[str], values: Array) -> bool:
+    """Whether a column is named like dates, or steps by the odd part of a day that a minute is."""
+    if not {"date", "datum", "datetime"}.isdisjoint(words):
+        return True
+    if [*words] not in (["timestamp"], ["zeitstempel"]) or len(values) < 2:
+        return False
+    step = np.nanmedian(np.diff(values[:1000]))
+    in_seconds, in_millionths = (abs(n - np.round(n)) < 0.02 for n in (step * _DAY, step * 1e6))
+    return bool(in_seconds and not in_millionths)
+
+
 def _counted(name: str, values: Array) -> tuple[Array, Clock]:
     """Numbers as seconds, where their size or the column's name tells their unit."""
     values, words = values.astype(float, copy=False), name_words(name)
@@ -232,7 +243,7 @@ def _counted(name: str, values: Array) -> tuple[Array, Clock]:
         unit = next((_FRACTIONS[word] for word in words if word in _FRACTIONS), 1 / factor)
         if 946e6 <= low / factor <= high / factor < 3e9 and np.isclose(unit * factor, 1):
             return values / factor, "date"
-    if {"date", "datum", "datetime"} & {*words} and 30_000 < low <= high < 60_000:
+    if 30_000 < low <= high < 60_000 and _are_spreadsheet_days(words, values):
         return ((values - _SPREADSHEET_1970) * _DAY).round(3), "date"
     for word in words:
         if word in _FRACTIONS:

@@ -46,6 +46,14 @@ def moment(seconds):
         ("day", lambda n: 7 * n, 0, 7, ""),
         ("timestamp", lambda n: NOON_SECONDS + n / 50, NOON_SECONDS, 0.02, "date"),
         ("ts", lambda n: NOON_SECONDS * 1000 + 20 * n, NOON_SECONDS, 0.02, "date"),
+        (
+            "timestamp",
+            lambda n: 25_569 + (NOON_SECONDS + 60 * n) / 86_400,
+            NOON_SECONDS,
+            60,
+            "date",
+        ),
+        ("timestamp", lambda n: 40_000 + n / 100, 40_000, 0.01, "time"),
         ("when", lambda n: moment(n / 4).isoformat() + "Z", NOON_SECONDS, 0.25, "date"),
         ("Datum", lambda n: f"{moment(3600 * n):%d.%m.%Y %H:%M}", NOON_SECONDS, 3600, "date"),
         ("Date", lambda n: f"{moment(3600 * n):%m/%d/%Y %I:%M %p}", NOON_SECONDS, 3600, "date"),
@@ -240,3 +248,16 @@ def test_the_windows_of_a_log_suit_its_bags_and_not_the_rhythm_of_the_day(tmp_pa
     )
     rows = [("seconds", "warmth"), *zip(times.tolist(), warmth.round(2).tolist(), strict=True)]
     assert medium_of(read(write_rows(tmp_path / "log.csv", rows))).options.window == 3600 * hours
+
+
+@pytest.mark.parametrize("zones", [("", ""), ("+02:00", "+01:00")])
+def test_the_hour_that_comes_twice_in_autumn_keeps_its_order(tmp_path, zones):
+    rows = [("time", "level")]
+    for minute in range(600):
+        winter = minute >= 180
+        shown = np.datetime64("2026-10-25T00:00") + minute - 60 * winter
+        rows.append((f"{shown}{zones[winter]}", minute))
+    data = read(write_rows(tmp_path / "log.csv", rows), bag_length=0)
+    level = samples(data)[:, 0]
+    assert (np.diff(level) > 0).all()
+    assert level[[119, 180, -1]].tolist() == [119, 240, 599]
