@@ -29,8 +29,8 @@ TITLES = {
     "average_precision": "Average precision",
     "hit_rate": "Hit rate",
     "dice": "Dice",
-    "pixel_dice": "Pixel Dice",
-    "findings_found": "Objects found",
+    "pixel_dice": "Dice of findings",
+    "findings_found": "Objects or events found",
     "findings_false": "False findings",
     "findings_right_class": "Right class",
 }

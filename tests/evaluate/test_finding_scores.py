@@ -87,7 +87,7 @@ def test_held_out_dice_is_that_of_the_exported_masks(folder, tmp_path):
     low, high = summary["interval"]["pixel_dice"]
     assert low < summary["pixel_dice"] == pytest.approx(np.mean(each))
     assert summary["pixel_dice"] <= high
-    assert "Pixel Dice" in (tmp_path / "out/report.html").read_text(encoding="utf-8")
+    assert "Dice of findings" in (tmp_path / "out/report.html").read_text(encoding="utf-8")
 
 
 def test_without_true_outlines_there_is_no_pixel_dice(folder):

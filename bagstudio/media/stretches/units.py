@@ -58,12 +58,11 @@ class Unit:
         """A size with its unit.
 
         >>> SECONDS.size_words(1.25), SECONDS.size_words(5400), CHARACTERS.size_words(1200)
-        ('1.25 s', '1:30:00', '1,200 characters')
+        ('1.25 s', '90 min', '1,200 characters')
         """
-        if self is SECONDS and size >= 2 * 86_400:
-            return f"{figure(size / 86_400)} days"
-        if self is SECONDS and size >= 600:
-            return clock(size, 0)
+        for word, least in (("days", 2), ("h", 2), ("min", 10)) if self is SECONDS else ():
+            if size >= least * self.factors[word]:
+                return f"{figure(size / self.factors[word])} {word}"
         return f"{figure(size)} {self.symbol}".strip()
 
     def place_words(self, place: float, precision: float, dated: bool = False) -> str:

@@ -11,7 +11,7 @@ from tests.media.stretches import toy
 @pytest.fixture(autouse=True)
 def _registered(monkeypatch):
     monkeypatch.setitem(MEDIA, "takes", toy.ENTRY)
-    monkeypatch.setattr(matching, "_SUFFIX", re.compile(r"\.take$"))
+    monkeypatch.setattr(matching, "_suffix", lambda: re.compile(r"\.take$"))
 
 
 @pytest.fixture

@@ -124,7 +124,8 @@ class BagPainter(QStyledItemDelegate):
         if said is not None and session.predicted[bag]:
             colour = AMOUNT if said.estimates else session.colour(said.classes[said.bag_codes[bag]])
         words = prediction_words(session, bag)
-        named = not (said and said.estimates)
+        # Shortened in its middle, ">99% likely" would read "…9% likely".
+        named = not any(map(str.isdigit, words))
         Line(words, colour, hollow=True, muted=True, name=named).paint(painter, line)
 
     def _bar(self, painter: QPainter, line: QRect, shares: dict[str, float], whose: str) -> None:
