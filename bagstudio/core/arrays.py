@@ -3,9 +3,11 @@
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-Array: TypeAlias = NDArray[Any]
+# Stored fields are checked against this when they load. In newer NumPy, NDArray is a ``type``
+# alias, which hides the class from that check.
+Array: TypeAlias = np.ndarray[tuple[Any, ...], np.dtype[Any]]
 
 
 def offsets_of(sizes: ArrayLike) -> Array:
