@@ -37,7 +37,9 @@ def watch(
     settle: Annotated[
         float | None,
         typer.Option(
-            min=0, metavar="SECONDS", help="How long a file must not change: 0.12, or 2 for tables."
+            min=0,
+            metavar="SECONDS",
+            help="How long a file must not change: 0.12 for images, else 2.",
         ),
     ] = None,
     bag_threshold: shared.Threshold = None,

@@ -54,7 +54,7 @@ class TrackOverlay:
                 code for code, name in enumerate(colouring.names) if name == session.background
             ]
             ranks = (codes >= 0) * (2 - np.isin(codes, plain))
-            shown = np.append(codes, -1)[strongest(track, ranks, edges)]
+            shown = np.append(codes, [-1])[strongest(track, ranks, edges)]
             found = bands(shown, ratio, colouring.colours, colouring.names)
             return Lane(
                 title, room(line + 6), bands=found, style="hatched" if hatched else "dashed"

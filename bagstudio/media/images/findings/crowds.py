@@ -56,7 +56,7 @@ def crowd_marks(scene: Scene, density: Array, count: int) -> tuple[Array, Cells,
     owners = seeds[tuple(nearest)]
     masses = np.bincount(owners.ravel(), fine.ravel())[1:] * count / max(fine.sum(), 1e-30)
     near = inside & (distances <= 2 * _REACH * radius)
-    near &= heights >= _LEVEL * np.append(0, heights.flat[tops])[owners]
+    near &= heights >= _LEVEL * np.append([0], heights.flat[tops])[owners]
     numbers = watershed(-heights, seeds, mask=near | (seeds > 0))
     numbers[(ndimage.maximum_filter(numbers, 3) > numbers) & (seeds == 0)] = 0
     return numbers, cells, masses.clip(0, 1)
