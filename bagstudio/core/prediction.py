@@ -13,8 +13,7 @@ from bagstudio.core.apportion import apportion, apportioned_shares
 from bagstudio.core.arrays import Array, positions, run_of_row, select_runs, take
 from bagstudio.core.estimates import Estimates
 from bagstudio.core.findings import Findings
-from bagstudio.core.thresholds import Thresholds as Thresholds
-from bagstudio.core.thresholds import decide, decide_sets
+from bagstudio.core.thresholds import Thresholds, decide, decide_sets
 from bagstudio.core.words import likely, percent, percent_range
 
 InstanceOutput = Literal["probability", "score", "nothing"]

@@ -18,10 +18,11 @@ from bagstudio.core.estimates import Estimates, Quantity
 from bagstudio.core.files import replacing
 from bagstudio.core.findings import Findings
 from bagstudio.core.parallel import run_all
-from bagstudio.core.prediction import ORIGINS, Prediction, Status, Thresholds
+from bagstudio.core.prediction import ORIGINS, Prediction, Status
 from bagstudio.core.progress import report
 from bagstudio.core.settings import Settings
 from bagstudio.core.taxonomy import ASSUMPTIONS, SCENARIOS
+from bagstudio.core.thresholds import Thresholds
 from bagstudio.formats.spelling import name_key
 from bagstudio.learn.base import Learner
 from bagstudio.learn.own import plain_settings
