@@ -1,5 +1,6 @@
 """Bags that stay together in one fold."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -27,6 +28,8 @@ from bagstudio.formats.table.numbers import is_number, number_or_zero
 from bagstudio.media.lookup import medium_of
 
 _LARGEST_SETS = 20
+# What recordings are taken from. Its own voice or hum would give the label away.
+_RECORDED = re.compile(r"(speaker|talker|record|machine|device)(_?(id|no|nr|number|name))?")
 _JOIN_ROWS = "Each row is a bag of one; to join them, use {bag:{}}."
 
 
@@ -89,8 +92,8 @@ def _per_bag_columns(dataset: Dataset) -> dict[str, Texts]:
 
 
 def _evident(dataset: Dataset, columns: dict[str, Texts]) -> Iterator[str]:
-    """Columns named for a group or a patient, then those that name sets of bags with one label,
-    such as the photos of one part."""
+    """Columns named for a group or a patient, or for what was recorded; then those that name sets
+    of bags with one label, such as the photos of one part."""
     counts = {
         name: np.count_nonzero(np.bincount(cells.codes + 1)[1:]) for name, cells in columns.items()
     }
@@ -103,6 +106,9 @@ def _evident(dataset: Dataset, columns: dict[str, Texts]) -> Iterator[str]:
             yield name
     if dataset.bags.groups is not None:
         return
+    for name in columns if medium_of(dataset).has_axis else ():
+        if _RECORDED.fullmatch(name_key(name)) and 2 < counts[name] < len(dataset):
+            yield name
     for name in sorted(columns, key=counts.__getitem__):
         small = counts[name] * _LARGEST_SETS >= len(dataset)
         likely = small or name in dataset.extras or is_named_set(name)

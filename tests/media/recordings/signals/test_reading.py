@@ -261,3 +261,13 @@ def test_the_hour_that_comes_twice_in_autumn_keeps_its_order(tmp_path, zones):
     level = samples(data)[:, 0]
     assert (np.diff(level) > 0).all()
     assert level[[119, 180, -1]].tolist() == [119, 240, 599]
+
+
+@pytest.mark.parametrize(
+    ("column", "kept"), [("Speaker", True), ("record_id", True), ("lead", False)]
+)
+def test_what_was_recorded_stays_in_one_fold_unasked(tmp_path, column, kept):
+    folder = write_strips(tmp_path, 8)
+    rows = [(f"{n}.csv", ("good", "faulty")[n % 2], f"of {n // 2}") for n in range(8)]
+    write_rows(folder / "labels.csv", [("file", "label", column), *rows])
+    assert read(folder).group_source == (column if kept else None)
