@@ -1,6 +1,7 @@
 """``auto``: hands the work to the chooser of its scenario."""
 
 from dataclasses import replace
+from math import isnan
 from typing import Self
 
 from numpy.typing import ArrayLike
@@ -14,6 +15,7 @@ from bagstudio.core.settings import Settings
 from bagstudio.core.taxonomy import SCENARIOS
 from bagstudio.learn.advice import recommend, resolve
 from bagstudio.learn.auto.detector import Detector
+from bagstudio.learn.auto.instances import AutoInstances
 from bagstudio.learn.base import BagsLike, LabelsLike, Learner, Outputs
 from bagstudio.learn.info import MethodInfo
 from bagstudio.learn.params import fraction_param, learned
@@ -32,6 +34,9 @@ _NEEDS = {
     "SI-SI": "labels on instances",
     "SI-MI": "labels on instances, or a class on bags",
 }
+
+# A held-out loss that is lower by this much is decisive evidence: odds of 100 to 1.
+_DECISIVE = 4.6
 
 
 class Auto(Learner):
@@ -66,7 +71,8 @@ class Auto(Learner):
     def fit(self, bags: BagsLike, y: LabelsLike, groups: ArrayLike | None = None) -> Self:
         data = self._naming(bags).with_groups(groups)
         labels = Labels.of(y, data.offsets)
-        return self._adopt(self._chooser(data, labels).fit(data, labels))
+        chosen = self._chooser(data, labels).fit(data, labels)
+        return self._adopt(_or_fraction(chosen, data, labels, live=False))
 
     def update(self, bags: BagsLike, y: LabelsLike) -> Self:
         data = self._naming(bags)
@@ -75,7 +81,8 @@ class Auto(Learner):
         last = getattr(self, "chosen_", fresh)
         same = last.info is fresh.info and last.get_params() == fresh.get_params()
         data = data if fresh.info.updates_in_part else data.loaded()
-        return self._adopt((last if same else fresh).update(data, labels))
+        chosen = (last if same else fresh).update(data, labels)
+        return self._adopt(_or_fraction(chosen, data, labels, live=True))
 
     def outputs(self, bags: BagsLike, known: Array | None = None) -> Outputs:
         if not hasattr(self, "chosen_"):
@@ -121,3 +128,21 @@ class Auto(Learner):
         self.classes_, self.background_ = chosen.classes_, chosen.background_
         self.sets_, self.n_features_in_ = chosen.sets_, chosen.n_features_in_
         return self
+
+
+def _or_fraction(fitted: Learner, bags: Bags, labels: Labels, *, live: bool) -> Learner:
+    """A scorer of texts under "at least one", or else one of their tone, if that is far better.
+
+    A review is good by most of its sentences, and a bad one has kind words too. Few users would
+    think of changing the assumption for that.
+    """
+    if not isinstance(fitted, AutoInstances) or fitted.assumption != "at-least-one":
+        return fitted
+    if not bags.in_sequence or labels.has_shares.any() or isnan(fitted.held_out_loss):
+        return fitted
+    rival = AutoInstances(**fitted.get_params() | {"assumption": "fraction"})
+    (rival.update if live else rival.fit)(bags, labels)
+    if not rival.held_out_loss < fitted.held_out_loss - _DECISIVE:
+        return fitted
+    rival.description_ += ". It weighs all of a bag, which validated far better than its peak"
+    return rival

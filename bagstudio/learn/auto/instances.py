@@ -12,6 +12,7 @@ from bagstudio.core.metrics import auc
 from bagstudio.core.progress import report
 from bagstudio.core.words import in_series
 from bagstudio.learn.calibration.readout import MEAN_SHARPNESS, SHARPNESS, finds_witnesses
+from bagstudio.learn.calibration.sigmoid import presence_log_loss
 from bagstudio.learn.instance_scorer.base import ScoringLearner
 from bagstudio.learn.instance_scorer.fold_ensemble import FoldFits, Folds, ScorerEnsemble
 from bagstudio.learn.instance_scorer.loss_targets import LossTargets
@@ -75,6 +76,10 @@ class AutoInstances(ScoringLearner):
         logits, pooled = self._average(candidates, weights, folds)
         logits = self._smooth(logits, logits if broad is None else broad, folds.places)
         self._calibrate(logits, pooled, folds)
+        # For callers that choose an assumption: the held-out loss of the bags' classes, or NaN
+        # if that says too little. It is not saved.
+        telling = held_out >= _MIN_TO_CHOOSE and finds_witnesses(targets, self.assumption)
+        self.held_out_loss = presence_log_loss(pooled, folds.targets) if telling else np.nan
         self.description_ = _in_words([candidate.network for candidate in candidates], held_out)
 
     def describe(self) -> str:

@@ -46,6 +46,8 @@ class PresenceReadout:
     ``bag_curves`` give the chance that a bag holds a class, and ``witness_curves`` the chance that
     an instance of such a bag is of it. If ``strict``, a bag without the class has no such instance.
     With a ``fraction``, a bag holds a class exactly when the class's share of it reaches that.
+    Otherwise the log-odds of a bag of n instances count by n / (n + ``scatter``), as the mean of a
+    few says less than that of many (the Spearman-Brown formula).
     """
 
     background: int
@@ -54,12 +56,13 @@ class PresenceReadout:
     witness_curves: Array
     faint_curves: Array
     fraction: float | None = None
+    scatter: float = 0.0
 
     def __post_init__(self) -> None:
         count = shaped(self.bag_curves, None, 2)[0]
         shaped(self.witness_curves, count, 2)
         shaped(self.faint_curves, count, 2)
-        require(0 <= self.background <= count, "a readout is out of range")
+        require(0 <= self.background <= count and self.scatter >= 0, "a readout is out of range")
 
     @classmethod
     def fit(
@@ -82,14 +85,18 @@ class PresenceReadout:
                 peaks[output, holds],
                 strict=strict,
             )
-        return cls(targets.reference, strict, bag_curves, witness_curves, faint_curves)
+        scatter = 0.0 if strict else _scatter(logits, pooled, targets)
+        # A bag of the usual size is left as sure as Platt's curve makes it.
+        bag_curves /= np.mean(sizes / (sizes + scatter))
+        curves = bag_curves, witness_curves, faint_curves
+        return cls(targets.reference, strict, *curves, scatter=scatter)
 
     def at_fraction(
         self, fraction: float, logits: Array, targets: LossTargets
     ) -> "PresenceReadout":
         """The readout that decides by this fraction. The labels then show how sure that is, and
         within limits, from which score an instance counts."""
-        best, least = replace(self, fraction=fraction), np.full(len(logits), np.inf)
+        best, least = replace(self, fraction=fraction, scatter=0.0), np.full(len(logits), np.inf)
         bag_curves, witness_curves = np.zeros_like(self.bag_curves), self.witness_curves.copy()
         for shift in _SHIFTS:
             tried = replace(best, witness_curves=self.witness_curves + np.array([0, shift]))
@@ -116,9 +123,8 @@ class PresenceReadout:
     def outputs(self, logits: Array, pooled: Array, bags: Bags, sets: bool) -> Outputs:
         if self.fraction is not None:
             pooled = self._margins(self.instances(logits, bags.offsets, None), bags.offsets)
-        pooled = all_logits(
-            _apply_curves(self.bag_curves, pooled.astype(np.float64)), self.background
-        ).T
+        odds = _apply_curves(self.bag_curves, pooled.astype(np.float64))
+        pooled = all_logits(odds * (bags.sizes / (bags.sizes + self.scatter)), self.background).T
         proba = with_empty_set(sigmoid(pooled), self.background) if sets else softmax(pooled)
         held = np.delete(proba, self.background, axis=1).T if self.strict else None
         return Outputs(proba, self.instances(logits, bags.offsets, held).T)
@@ -243,6 +249,20 @@ def largest_share(proba: Array, bags: Bags, error: float) -> Array:
     chance = bags.mean(proba * (1 - proba)).sum(axis=1) / bags.sizes
     spread = np.sqrt(2 * chance + 4 * error**2)
     return softmax(PROBIT_SCALE * bags.mean(proba).astype(np.float64) / spread[:, None])
+
+
+def _scatter(logits: Array, pooled: Array, targets: LossTargets) -> float:
+    """The variance of the logits within a bag, over that between bags with the same label.
+
+    It is at most the usual size of a bag, at which the first would explain all of the second.
+    """
+    sizes, starts = np.diff(targets.offsets), targets.offsets[:-1]
+    means = np.add.reduceat(logits, starts, axis=1) / sizes
+    within = np.square(logits - np.repeat(means, sizes, axis=1)).mean()
+    rows = zip(pooled, targets.holds, targets.hold_weights > 0, strict=True)
+    alike = [own[known & side] for own, holds, known in rows for side in (holds, ~holds)]
+    between = np.mean([part.var() for part in alike if len(part)] or [0])
+    return float(min(within / (between + 1e-12), np.median(sizes)))
 
 
 def _share_estimator(logits: Array, targets: LossTargets, held_out: Array) -> ShareEstimator:
