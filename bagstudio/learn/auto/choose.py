@@ -140,7 +140,7 @@ def _or_fraction(fitted: Learner, bags: Bags, labels: Labels, *, live: bool) -> 
         return fitted
     if not bags.in_sequence or labels.has_shares.any() or isnan(fitted.held_out_loss):
         return fitted
-    rival = AutoInstances(**fitted.get_params() | {"assumption": "fraction"})
+    rival = AutoInstances().set_params(**fitted.get_params() | {"assumption": "fraction"})
     (rival.update if live else rival.fit)(bags, labels)
     if not rival.held_out_loss < fitted.held_out_loss - _DECISIVE:
         return fitted
