@@ -30,6 +30,11 @@ class Texts:
     def __getitem__(self, rows: Array | slice) -> "Texts":
         return Texts(self.codes[rows], self.values)
 
+    def trimmed(self) -> "Texts":
+        """Without the values that no row holds, which taking some rows leaves behind."""
+        used, codes = np.unique(np.append(self.codes, -1), return_inverse=True)
+        return Texts((codes[:-1] - 1).astype(np.int32), tuple(self.values[at] for at in used[1:]))
+
     def at(self, row: int) -> str:
         return self.values[self.codes[row]] if self.codes[row] >= 0 else ""
 

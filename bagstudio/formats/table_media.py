@@ -1,6 +1,7 @@
 """Whether a table looks like data of another medium, such as a signal. It stays one unless told."""
 
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from pkgutil import resolve_name
 
@@ -8,6 +9,7 @@ from bagstudio.core.data_options import DataOptions
 from bagstudio.core.errors import InputError
 from bagstudio.core.media import MEDIA
 from bagstudio.core.messages import Message, Option
+from bagstudio.core.texts import Texts
 from bagstudio.formats.open_table import open_table
 from bagstudio.formats.readers.sources.files import source_files
 from bagstudio.formats.registry import SUFFIXES
@@ -28,9 +30,16 @@ def first_table(path: Path, options: DataOptions) -> Table | None:
 
 def fitting_medium(table: Table | None) -> str | None:
     """The medium that a table's first rows look like, if any."""
-    head = table and table[:_HEAD_ROWS]
+    head = table and _head(table)
     tests = {name: entry.fits for name, entry in MEDIA.items() if entry.fits}
     return next((name for name in tests if head and resolve_name(tests[name])(head)), None)
+
+
+def _head(table: Table) -> Table:
+    """The first rows, with only their own texts, as the tests parse each text of a column."""
+    head = table[:_HEAD_ROWS]
+    texts = {name: c.trimmed() for name, c in head.columns.items() if isinstance(c, Texts)}
+    return replace(head, columns={**head.columns, **texts})
 
 
 def offer(medium: str) -> Message:

@@ -4,6 +4,7 @@ import codecs
 import gzip
 import io
 import os
+import string
 import zlib
 from dataclasses import dataclass
 from functools import partial
@@ -18,6 +19,7 @@ from bagstudio.formats import limits
 
 _PIECE = 4 << 20
 _CACHED = 1 << 17
+_PRINTABLE = string.printable.encode()
 # Deflate shrinks nothing by more than this.
 _BEST_RATIO = 1032
 
@@ -34,23 +36,19 @@ class TextStream:
 
 def open_text(path: Path, encoding: str | None) -> TextStream:
     """Open a file as UTF-8, in memory only if it must be converted. The caller closes it."""
-    import chardet
-
     raw = unchanged = _unpacked(path)
+    is_ascii = raw.isascii()
     if encoding is None:
-        era = chardet.EncodingEra.MODERN_WEB
         # A first accent may come anywhere; where there is none, the start says it all.
-        telling = _PIECE if raw.isascii() else len(raw)
-        found = chardet.detect(raw, max_bytes=telling, encoding_era=era)["encoding"]
-        encoding = "utf-8" if found in (None, "ascii") else str(found)
+        encoding = _guess_encoding(raw[:_PIECE] if is_ascii else raw)
     checkpoint()
     try:
         name = codecs.lookup(encoding).name
-        if name in ("utf-8", "utf-8-sig"):
+        if name not in ("utf-8", "utf-8-sig"):
+            raw = raw.decode(encoding).encode()
+        elif not is_ascii:
             for _ in codecs.iterdecode(iter(partial(io.BytesIO(raw).read, _PIECE), b""), name):
                 checkpoint()
-        else:
-            raw = raw.decode(encoding).encode()
     except (LookupError, UnicodeError) as error:
         raise InputError(
             f"{path} cannot be read as text in {encoding}.",
@@ -76,6 +74,17 @@ def line_ends(raw: bytes) -> int:
 def read_lines(path: Path, encoding: str | None) -> list[str]:
     with open_text(path, encoding).stream as stream:
         return stream.read().decode().split("\n")
+
+
+def _guess_encoding(raw: bytes) -> str:
+    # UTF-16 and ISO 2022 can be all ASCII too, but then hold control characters.
+    if raw.isascii() and not raw.translate(None, _PRINTABLE):
+        return "utf-8"
+    import chardet
+
+    era = chardet.EncodingEra.MODERN_WEB
+    found = chardet.detect(raw, max_bytes=len(raw), encoding_era=era)["encoding"]
+    return "utf-8" if found in (None, "ascii") else str(found)
 
 
 def _is_gzip(path: Path) -> bool:

@@ -157,6 +157,12 @@ def test_a_word_far_down_a_column_of_numbers_is_found(tmp_path, either_parser, m
     assert cells == [None if n in (9, 500, 900) else n % 7 for n in range(1000)]
 
 
+@pytest.mark.parametrize(("encoding", "name"), [("utf-16-le", "size"), ("iso2022_jp", "おおきさ")])
+def test_an_encoding_whose_bytes_are_all_ascii_is_recognised(tmp_path, encoding, name):
+    path = write(tmp_path / "t.csv", f"bag,{name}\na,1.5\nb,2.5\n".encode(encoding))
+    assert features_of(read(path)) == {name: [1.5, 2.5]}
+
+
 def test_each_guess_about_the_layout_can_be_overruled(tmp_path):
     path = write(tmp_path / "t.csv", "x~y\nbag~Мир\nа~1,234\n".encode("koi8-r"))
     dataset = read(path, encoding="koi8-r", separator="~", decimal=",", header_row=2)
