@@ -1,12 +1,16 @@
 """Predictions as GeoJSON for QuPath: an outline of each finding, and each instance's values."""
 
 import json
+from collections.abc import Iterator
+from itertools import chain, islice
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from bagstudio.core.answers import answer_to
 from bagstudio.core.arrays import Array
+from bagstudio.core.progress import checkpoint
 from bagstudio.export.destination import Destination
 from bagstudio.export.images.overlays import each_image
 from bagstudio.export.results import Results
@@ -26,6 +30,7 @@ _MEASUREMENTS = {
     "area_mm2": "Area mm^2",
     "length_mm": "Length mm",
 }
+_BATCH = 32
 Feature = dict[str, Any]
 
 
@@ -37,14 +42,25 @@ def write_geojson(results: Results, destination: Destination) -> None:
         layout = Layout.of(results.dataset, image)
         origin = np.array(bounds_offset(layout.ref), float)
         own = np.flatnonzero(findings.frames == image).tolist()
-        features = [_annotation(results, table, at, origin) for at in own]
-        features += _instances(results, layout, origin)
+        annotations = (_annotation(results, table, at, origin) for at in own)
         z, t = planes_of(layout.ref)[layout.ref.page] if layout.ref.page else (0, 0)
-        for feature in features if z or t else ():
-            feature["geometry"]["plane"] = {"c": -1, "z": z, "t": t}
-        collection = {"type": "FeatureCollection", "features": features}
         with destination.file(destination.name_for("geojson", layout.ref.name, ".geojson")) as path:
-            path.write_text(json.dumps(collection, separators=(",", ":")), encoding="utf-8")
+            _write_collection(path, chain(annotations, _instances(results, layout, origin)), z, t)
+
+
+def _write_collection(path: Path, features: Iterator[Feature], z: int, t: int) -> None:
+    """Write the features of one plane a few at a time, as a slide has hundreds of thousands."""
+    encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+    with path.open("w", encoding="utf-8") as file:
+        file.write('{"type":"FeatureCollection","features":[')
+        comma = ""
+        while batch := list(islice(features, _BATCH)):
+            checkpoint()
+            for feature in batch if z or t else ():
+                feature["geometry"]["plane"] = {"c": -1, "z": z, "t": t}
+            file.write(comma + encode(batch)[1:-1])
+            comma = ","
+        file.write("]}")
 
 
 def _annotation(results: Results, table: Table, at: int, origin: Array) -> Feature:
@@ -52,7 +68,7 @@ def _annotation(results: Results, table: Table, at: int, origin: Array) -> Featu
     findings = results.prediction.findings
     assert findings is not None
     finding = findings[at]
-    parts = [[_rounded(ring - origin) for ring in rings] for rings in polygons(finding)]
+    parts = [[(ring - origin).round(2).tolist() for ring in rings] for rings in polygons(finding)]
     share = finding.size / findings.totals[findings.bags[at]]
     figures = {title: table[name] for name, title in _MEASUREMENTS.items() if name in table}
     values = {
@@ -67,7 +83,7 @@ def _annotation(results: Results, table: Table, at: int, origin: Array) -> Featu
     return feature
 
 
-def _instances(results: Results, layout: Layout, origin: Array) -> list[Feature]:
+def _instances(results: Results, layout: Layout, origin: Array) -> Iterator[Feature]:
     prediction = results.prediction
     assert prediction.instance_codes is not None and prediction.instance_values is not None
     names = [f"{prediction.instance_output.capitalize()}: {name}" for name in prediction.classes]
@@ -75,17 +91,11 @@ def _instances(results: Results, layout: Layout, origin: Array) -> list[Feature]
     corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1], [0, 0]])
     rings = layout.boxes[:, None, :2] + corners * layout.boxes[:, None, 2:] - origin
     kind = "detection" if layout.dots or layout.regions is not None else "tile"
-    values = prediction.instance_values[layout.rows].astype(float).round(4).tolist()
-    codes = prediction.instance_codes[layout.rows].tolist()
-    return [
-        _feature(
-            {"type": "Polygon", "coordinates": [ring]},
-            kind,
-            classes[code],
-            dict(zip(names, row, strict=True)),
-        )
-        for ring, code, row in zip(_rounded(rings), codes, values, strict=True)
-    ]
+    values = prediction.instance_values[layout.rows].astype(float).round(4)
+    codes = prediction.instance_codes[layout.rows]
+    for ring, code, row in zip(rings.round(2), codes, values, strict=True):
+        geometry = {"type": "Polygon", "coordinates": [ring.tolist()]}
+        yield _feature(geometry, kind, classes[code], dict(zip(names, row.tolist(), strict=True)))
 
 
 def _class(results: Results, code: int) -> dict[str, Any]:
@@ -100,7 +110,3 @@ def _feature(geometry: Any, kind: str, classification: Any, measurements: Any) -
         "geometry": geometry,
         "properties": {**properties, "measurements": measurements},
     }
-
-
-def _rounded(points: Array) -> Any:
-    return points.round(2).tolist()
