@@ -13,6 +13,7 @@ from bagstudio.core.errors import TooLargeError
 from bagstudio.core.progress import checkpoint
 from bagstudio.learn.kernels.distances import (
     BLOCK_VALUES,
+    DistanceTable,
     distance_blocks,
     nearest,
     squared_distances,
@@ -67,8 +68,8 @@ def _reduced(values: Array, cuts: Array, how: np.ufunc) -> Array:
 
 def closest(bags: Bags, points: Array) -> Array:
     """(bags, points): the squared distance from each point to the bag's nearest instance."""
-    squared = reduce_by_bag(bags, distance_blocks(bags.X, points), np.minimum)
-    return _without_rounding(squared, points)
+    squared = reduce_by_bag(bags, DistanceTable(points).blocks(bags.X), np.minimum)
+    return _without_rounding(np.maximum(squared, 0, out=squared), points)
 
 
 def to_bags(X: Array, bags: Bags) -> Iterator[tuple[slice, Array]]:

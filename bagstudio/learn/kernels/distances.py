@@ -35,6 +35,12 @@ class DistanceTable:
         checkpoint()
         return np.asarray(self._widened(X) @ self._table[first:].T)
 
+    def blocks(self, X: Array) -> Iterator[tuple[slice, Array]]:
+        """Runs of X's rows, each with its ``squared`` distances."""
+        for start in range(0, len(X), self.block_rows):
+            rows = slice(start, min(start + self.block_rows, len(X)))
+            yield rows, self.squared(X[rows])
+
     def _widened(self, X: Array) -> Array:
         wide = np.empty((len(X), X.shape[1] + 2), np.float32)
         centred = np.subtract(X, self._middle, out=wide[:, :-2])
@@ -45,10 +51,7 @@ class DistanceTable:
 
 def distance_blocks(A: Array, B: Array) -> Iterator[tuple[slice, Array]]:
     """Runs of A's rows with their squared distances to all of B, which the caller may overwrite."""
-    table = DistanceTable(B)
-    for start in range(0, len(A), table.block_rows):
-        rows = slice(start, min(start + table.block_rows, len(A)))
-        block = table.squared(A[rows])
+    for rows, block in DistanceTable(B).blocks(A):
         yield rows, np.maximum(block, 0, out=block)
 
 
