@@ -19,7 +19,7 @@ from bagstudio.media.images.findings.tracing import polygons
 from bagstudio.media.images.io.headers import planes_of
 from bagstudio.media.images.io.slides import bounds_offset
 from bagstudio.media.images.overlay.geometry import Layout
-from bagstudio.media.images.overlay.render import solid
+from bagstudio.media.shading import solid
 
 # QuPath's titles for the columns of findings.csv.
 _MEASUREMENTS = {

@@ -16,7 +16,7 @@ from bagstudio.export.images.overlays import each_image, save_png
 from bagstudio.export.results import Results
 from bagstudio.media.images.findings.pieces import class_raster
 from bagstudio.media.images.overlay.geometry import Window
-from bagstudio.media.images.overlay.render import solid
+from bagstudio.media.shading import solid
 
 _PNG_PIXELS = 80_000_000
 _TIFF_TILE = 1024

@@ -8,8 +8,8 @@ from bagstudio.export.results import Results
 from bagstudio.media.images.findings.pieces import finding_raster
 from bagstudio.media.images.options import image_options
 from bagstudio.media.images.overlay.geometry import Window
-from bagstudio.media.images.overlay.render import solid
 from bagstudio.media.images.search_region import searched
+from bagstudio.media.shading import solid
 
 # More numbers than this would hide the picture.
 _NUMBERED = 30

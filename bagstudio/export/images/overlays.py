@@ -21,16 +21,9 @@ from bagstudio.media.images.io.pixels import display
 from bagstudio.media.images.medium import Images
 from bagstudio.media.images.options import image_options
 from bagstudio.media.images.overlay.geometry import Window
-from bagstudio.media.images.overlay.render import (
-    LEVELS,
-    Shading,
-    blend,
-    heat_table,
-    look_up,
-    ramp,
-    rasterise,
-)
+from bagstudio.media.images.overlay.render import rasterise
 from bagstudio.media.lookup import medium_of
+from bagstudio.media.shading import LEVELS, Shading, blend, heat_table, look_up, ramp
 
 MAX_SIDE = 4096
 _NARROWEST = 340

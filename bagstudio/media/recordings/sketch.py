@@ -7,11 +7,11 @@ import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.dataset import Source
-from bagstudio.media.images.overlay.render import blend, solid
 from bagstudio.media.recordings import ink
 from bagstudio.media.recordings.medium import Recordings
 from bagstudio.media.recordings.summary import Summary, summarise
 from bagstudio.media.recordings.trace import Trace
+from bagstudio.media.shading import blend, solid
 
 # Of a longer stretch of sound, so many pieces of so many samples are decoded, and not all of it.
 _MOST_SAMPLES, _PIECES, _PIECE = 1 << 23, 128, 1 << 13

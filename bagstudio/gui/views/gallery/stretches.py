@@ -14,10 +14,10 @@ from bagstudio.gui.views.overlay.colouring import Colouring
 from bagstudio.gui.views.overlay.display import Display
 from bagstudio.gui.views.overlay.outlines import Outlined
 from bagstudio.gui.widgets import theme
-from bagstudio.media.images.overlay.render import blend, solid
 from bagstudio.media.lookup import medium_of
 from bagstudio.media.recordings.medium import Recordings
 from bagstudio.media.recordings.sketch import Sketch, around
+from bagstudio.media.shading import blend, solid
 from bagstudio.media.stretches.columns import strongest
 from bagstudio.media.stretches.medium import Stretches
 from bagstudio.media.stretches.track import Track

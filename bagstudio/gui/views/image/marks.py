@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bagstudio.core.arrays import Array
-from bagstudio.media.images.overlay.render import look_up, rims, solid
+from bagstudio.media.shading import look_up, rims, solid
 
 
 @dataclass(frozen=True)

@@ -14,10 +14,9 @@ from bagstudio.gui.views.overlay.outlines import Outlined, paint_outside
 from bagstudio.media.images.io.pixels import display
 from bagstudio.media.images.io.resample import Region
 from bagstudio.media.images.options import image_options
-from bagstudio.media.images.overlay import render
 from bagstudio.media.images.overlay.geometry import Layout, Window
-from bagstudio.media.images.overlay.render import Shading
 from bagstudio.media.images.search_region import searched
+from bagstudio.media.shading import Shading, blend, look_up, rims, solid
 
 _PAPER = "#f4f5f7"
 _WAFFLE_CELLS = 144
@@ -60,7 +59,7 @@ class Frame:
             return None
         rgba = colouring.paint(self.shading, width)
         if len(self.layout.rows) == 1:
-            rgba[render.rims(self.index, max(3, self.side // 24)) < 0] = 0
+            rgba[rims(self.index, max(3, self.side // 24)) < 0] = 0
         return rgba
 
 
@@ -73,7 +72,7 @@ def load_frame(dataset: Dataset, image: int | Layout, region: Region | None, sid
     window = Window(x, y, width, height, shape)
     index = layout.index(window)
     if layout.ref.path is None:
-        pixels = render.solid([_PAPER, "#d3d7de"])[:, :3][(index >= 0).view(np.uint8)]
+        pixels = solid([_PAPER, "#d3d7de"])[:, :3][(index >= 0).view(np.uint8)]
     else:
         pixels = display(layout.ref, image_options(dataset.recipe), region, side)
     return Frame(layout, window, pixels, index)
@@ -105,7 +104,7 @@ def _dark_outside(dataset: Dataset, frame: Frame, region: Region | None) -> Fram
     height, width = frame.pixels.shape[:2]
     inside = searched(frame.layout.ref, image_options(dataset.recipe), region, (width, height))
     shade = paint_outside(inside, 1)
-    return frame if shade is None else replace(frame, pixels=render.blend(frame.pixels, shade, 1))
+    return frame if shade is None else replace(frame, pixels=blend(frame.pixels, shade, 1))
 
 
 def instance_frame(dataset: Dataset, row: int, side: int) -> Frame:
@@ -118,8 +117,8 @@ def instance_frame(dataset: Dataset, row: int, side: int) -> Frame:
     if len(layout.rows) == 1:
         return frame
     pixels, own = _fitted(frame).copy(), frame.index
-    pixels[render.rims(own, 2) == 0] = 20
-    pixels[render.rims(own, 1) == 0] = 255
+    pixels[rims(own, 2) == 0] = 20
+    pixels[rims(own, 1) == 0] = 255
     return replace(frame, pixels=pixels)
 
 
@@ -135,10 +134,10 @@ def compose(
         rgb = _fitted(frame)
         if colouring is not None and opacity > 0 and not (outlined and outlined.alone):
             rgba = frame.shaded(replace(colouring, smooth=False)).overlay(colouring, 1)
-            rgb = rgb if rgba is None else render.blend(rgb, rgba, opacity)
+            rgb = rgb if rgba is None else blend(rgb, rgba, opacity)
         if outlined and opacity > 0:
             rgba = outlined.paint(frame.window, 1, opacity)
-            rgb = rgb if rgba is None else render.blend(rgb, rgba, 1.0)
+            rgb = rgb if rgba is None else blend(rgb, rgba, 1.0)
         pictures.append(Image.fromarray(rgb).convert("RGBA"))
     if len(pictures) == 1:
         return np.asarray(pictures[0])
@@ -163,7 +162,7 @@ def waffle(colouring: Colouring, rows: slice, side: int) -> Array:
     index[gap[:, None] | gap | (index >= len(shown))] = -1
     used = -(-len(shown) // across) * pitch
     index = index[:used, : len(shown) * pitch]
-    return render.look_up(colouring.opaque(tints[order[shown]]), index)
+    return look_up(colouring.opaque(tints[order[shown]]), index)
 
 
 def _fitted(frame: Frame) -> Array:

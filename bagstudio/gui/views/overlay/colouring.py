@@ -9,7 +9,7 @@ from bagstudio.core.arrays import Array
 from bagstudio.gui.views.overlay.amounts import Scale
 from bagstudio.media.images.overlay import render
 from bagstudio.media.images.overlay.geometry import Layout, Window
-from bagstudio.media.images.overlay.render import LEVELS, Shading, Style
+from bagstudio.media.shading import LEVELS, Shading, Style, blend, paint_codes, solid
 
 Layer = Literal["heatmap", "classes", "outlines", "uncertainty", "bags", "labels", "truth"]
 # More classes than this on one image are drawn by tile: each would cost a raster of its own.
@@ -86,7 +86,7 @@ class Colouring:
         """RGBA for instances that are drawn by themselves, so the background has its colour too."""
         if self.style in ("heatmap", "uncertainty"):
             return self.paint(self.of_instances(rows))
-        return render.paint_codes(self.called(rows), self.colours)
+        return paint_codes(self.called(rows), self.colours)
 
     def wash(self, rows: Array | slice) -> Array:
         """RGBA for instances that lie under a curve or a text, so the background stays clear."""
@@ -95,8 +95,8 @@ class Colouring:
 
     def opaque(self, tints: Array) -> Array:
         """RGBA: the tints as they look on the neutral colour."""
-        under = np.broadcast_to(render.solid([self.neutral])[0, :3], (1, len(tints), 3))
-        rgb = render.blend(under, tints[None], 1.0)[0]
+        under = np.broadcast_to(solid([self.neutral])[0, :3], (1, len(tints), 3))
+        rgb = blend(under, tints[None], 1.0)[0]
         return np.concatenate([rgb, np.full((len(rgb), 1), 255, np.uint8)], axis=1)
 
     def called(self, rows: Array | slice) -> Array:

@@ -17,7 +17,7 @@ from bagstudio.gui.widgets import theme
 from bagstudio.gui.widgets.class_legend import class_legend
 from bagstudio.gui.widgets.layouts import hbox
 from bagstudio.gui.widgets.text import ElidedLabel, tooltip
-from bagstudio.media.images.overlay.render import UNCERTAIN
+from bagstudio.media.shading import UNCERTAIN
 
 _RAMP_WIDTH, _RAMP_HEIGHT, _ROW_HEIGHT = 84, 10, 20
 _DOT_WIDTH = 30

@@ -10,7 +10,7 @@ from bagstudio.core.findings import Finding
 from bagstudio.gui.views.overlay.colouring import Layer
 from bagstudio.media.images.findings.pieces import finding_raster
 from bagstudio.media.images.overlay.geometry import Window
-from bagstudio.media.images.overlay.render import look_up, solid
+from bagstudio.media.shading import look_up, solid
 
 _OUTSIDE_ALPHA, _EDGE_ALPHA = 150, 210
 # More findings than this on one picture would hide it under their lines.

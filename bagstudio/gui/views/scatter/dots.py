@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw
 from bagstudio.core.arrays import Array
 from bagstudio.gui.views.overlay.colouring import Colouring
 from bagstudio.media.images.overlay.geometry import Window
-from bagstudio.media.images.overlay.render import solid
+from bagstudio.media.shading import solid
 
 # Up to this many dots in sight, they are drawn at twice the size and reduced, to be round.
 _ROUND = 20_000

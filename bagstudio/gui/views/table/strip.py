@@ -12,7 +12,7 @@ from bagstudio.gui.views.base import View
 from bagstudio.gui.widgets import theme
 from bagstudio.gui.widgets.painting import to_image
 from bagstudio.gui.widgets.text import tooltip
-from bagstudio.media.images.overlay.render import paint_codes
+from bagstudio.media.shading import paint_codes
 
 _BAND, _LABELS = 20, 5
 

@@ -12,7 +12,8 @@ from bagstudio.media.images.findings.pieces import Cells, Patch, patches
 from bagstudio.media.images.findings.scene import MAX_SIDE, Scene
 from bagstudio.media.images.io.pixels import display
 from bagstudio.media.images.overlay.geometry import Window
-from bagstudio.media.images.overlay.render import Shading, spread
+from bagstudio.media.images.overlay.render import spread
+from bagstudio.media.shading import Shading
 
 # Where shares decide, regions under this part of a tile are left out, as no tile vouches for them;
 # but never more than this part of an image, so that the area still matches the share.

@@ -11,7 +11,8 @@ from bagstudio.core.labels import Labels
 from bagstudio.core.thresholds import decide
 from bagstudio.formats.readers.images.folder import read_images
 from bagstudio.media.images.overlay.geometry import Layout
-from bagstudio.media.images.overlay.render import Shading, blend, rasterise
+from bagstudio.media.images.overlay.render import rasterise
+from bagstudio.media.shading import Shading, blend
 
 COLOURS = ["#808080", "#ff0000", "#0000ff"]
 
