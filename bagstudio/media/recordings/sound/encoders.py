@@ -1,8 +1,7 @@
 """The encoders of sound by name. Each describes frames, and then sums up a window of them."""
 
 from abc import ABC, abstractmethod
-from functools import cached_property, lru_cache
-from itertools import product
+from functools import lru_cache
 
 import numpy as np
 
@@ -11,7 +10,6 @@ from bagstudio.core.errors import InputError
 from bagstudio.media.recordings.sound import spectral, whisper
 from bagstudio.media.recordings.sound.options import SoundOptions
 from bagstudio.media.recordings.sound.spectral import Spectrogram
-from bagstudio.media.recordings.sound.spectrum import BIN_HZ
 
 DEFAULT, BASIC = "whisper-tiny", "basic"
 NAMES = (DEFAULT, BASIC)
@@ -47,52 +45,33 @@ class SoundEncoder(ABC):
 class WhisperEncoder(SoundEncoder):
     """Whisper's mean token, and the strongest onsets, since it hardly hears a faint knock.
 
-    A token attends no further than one ``window``, in seconds. Otherwise one bang in a steady hum
-    changes all tokens of its passage, and the whole passage becomes the finding.
+    The tokens are local. Otherwise one bang in a steady hum makes its whole passage the finding,
+    and a recording of another length than the training's is unlike all of them.
     """
 
-    passage, margin = 600, 60
+    passage, margin = 400, 40
     # At this weight, onsets in speech vary less than the tokens, and a knock in a hum does more.
     _ONSET_WEIGHT = 0.02
-    # A direction is removed if position moves the tokens along it by more than this variance.
-    _HARMLESS = 1e-4
+    # How many windows far a token attends. More tells words apart better, and blurs a knock.
+    _REACH = 1.5
+    # So many frames are mirrored at each end, so that the first and last tokens are like others.
+    _MIRRORED = 20
 
     def __init__(self, weights: str | None, precision: str, window: float) -> None:
         self.network: whisper.Whisper = whisper.Whisper(weights, precision)
         self.identity = f"{self.network.identity}-3"
-        self._reach = window * whisper.TOKENS_PER_SECOND
+        self._reach = self._REACH * window * whisper.TOKENS_PER_SECOND
         self.feature_names = (*_numbered("whisper", self.network.width), *_ONSETS)
 
     def frames(self, power: Array) -> Array:
-        tokens = self.network.tokens(whisper.log_mel(power), self._reach)
-        tokens -= tokens @ self._position.T @ self._position
+        mel = np.pad(whisper.log_mel(power), ((self._MIRRORED,), (0,)), "reflect")
+        tokens = self.network.local_tokens(mel, self._reach)
         onsets = self._ONSET_WEIGHT * Spectrogram(power).onsets()
-        return np.hstack([tokens.repeat(2, axis=0)[: len(power)], onsets])
+        return np.hstack([tokens.repeat(2, axis=0)[self._MIRRORED :][: len(power)], onsets])
 
     def window(self, frames: Array) -> Array:
         width = self.network.width
         return np.concatenate([frames[:, :width].mean(axis=0), frames[:, width:].max(axis=0)])
-
-    @cached_property
-    def _position(self) -> Array:
-        """(directions, width): where a token holds its place in the passage, learned from noise.
-
-        In steady sound the place makes nine tenths of the tokens' variance. It would hide faint
-        events, and make a long file unlike the short clips that a model was trained on.
-        """
-        # Unlike the newer generators, this one gives the same numbers in every version of numpy.
-        random, bins = np.random.RandomState(0), np.arange(1, whisper.TOP // BIN_HZ + 2)
-        noises = (
-            level * random.exponential(size=(self.passage, len(bins))) / bins**slope
-            for level, slope in product((1e-2, 1), (0, 1, 2))
-        )
-        mels = map(whisper.log_mel, noises)
-        tokens = np.mean([self.network.tokens(mel, self._reach) for mel in mels], axis=0)
-        tenths = tokens.reshape(-1, 5, tokens.shape[1]).mean(axis=1)
-        _, lengths, directions = np.linalg.svd(tenths - tenths.mean(axis=0), full_matrices=False)
-        # Directions fade out, since a sharp cut could fall differently on another processor.
-        variances = lengths[:, None] ** 2 / len(tenths)
-        return np.asarray(directions * variances / np.hypot(variances, self._HARMLESS))
 
 
 class SpectralEncoder(SoundEncoder):

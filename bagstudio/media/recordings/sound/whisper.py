@@ -14,6 +14,9 @@ HEAD_WIDTH = 64
 TOKENS_PER_SECOND = 50
 #: It hears nothing above this frequency, in Hz.
 TOP = 8000
+# The greatest distance, in tokens, that has a bias of its own; and the two biases after those.
+_FARTHEST = 150
+_UNBIASED, _MASKED = 2 * _FARTHEST + 1, 2 * _FARTHEST + 2
 _FILTERS = mel_filters(80, TOP)
 
 
@@ -43,17 +46,29 @@ class Whisper(Network):
         licence="Apache-2.0",
     )
     width = 384
-    version = 3
+    version = 8
 
-    def tokens(self, mel: Array, reach: float = np.inf) -> Array:
-        """(tokens, width) from ``log_mel``. Token n is centred on frame 2 n.
+    def tokens(self, mel: Array) -> Array:
+        """(tokens, width) from ``log_mel``, as published. Token n is centred on frame 2 n."""
+        places = np.arange((len(mel) + 1) // 2)
+        return self._run(mel, places, np.full((len(places),) * 2, _UNBIASED))
 
-        In each block a token attends to those up to ``reach`` tokens away: as published, to all.
+    def local_tokens(self, mel: Array, reach: float) -> Array:
+        """As ``tokens``, but each depends only on the sound near it, wherever that lies.
+
+        All tokens are given one place. Instead, each head prefers the distances that it does among
+        the published places, and attends to none over ``reach`` tokens.
         """
         places = np.arange((len(mel) + 1) // 2)
-        bias = np.float32(-1e4) * (abs(places[:, None] - places) > np.round(reach))
-        inputs = {"mel": np.ascontiguousarray(mel.T)[None], "bias": bias[None, None]}
-        return np.asarray(self.infer(inputs)[0])
+        distances = places - places[:, None]
+        near = abs(distances) <= min(np.round(reach), _FARTHEST)
+        biases = np.where(near, distances + _FARTHEST, _MASKED)
+        return self._run(mel, np.full_like(places, _FARTHEST), biases)
+
+    def _run(self, mel: Array, places: Array, biases: Array) -> Array:
+        """``biases`` says for each two tokens which of a head's ``_biases`` applies."""
+        inputs = {"places": places.astype(np.int64), "biases": biases.astype(np.int64)}
+        return np.asarray(self.infer({"mel": np.ascontiguousarray(mel.T)[None], **inputs})[0])
 
     def build(self, weights: Mapping[str, Array], path: Path) -> None:
         from bagstudio.media.encoding.onnx_graph import RUNTIME, OnnxGraph
@@ -79,14 +94,20 @@ class Whisper(Network):
         x = gelu(add("Conv", "mel", *pair("conv1"), pads=[1, 1]))
         x = gelu(add("Conv", x, *pair("conv2"), pads=[1, 1], strides=[2]))
         x = add("Transpose", x, perm=[0, 2, 1])
-        positions, count = pair("embed_positions")[0], add("Shape", x, start=1, end=2)
-        x = add("Add", x, add("Slice", positions, np.array([0]), count))
+        positions = pair("embed_positions")[0]
+        x = add("Add", x, add("Gather", positions, "places"))
+        some = positions[: 4 * _FARTHEST]
+        some = (some - some.mean(axis=1, keepdims=True)) / some.std(axis=1, keepdims=True)
         heads, directions = positions.shape[1] // HEAD_WIDTH, []
         for number in range(sum("encoder.layers" in n and "fc1.bias" in n for n in weights)):
             layer = f"layers.{number}"
             y = norm(x, f"{layer}.self_attn_layer_norm")
             parts = [dense(y, f"{layer}.self_attn.{part}_proj") for part in "qkv"]
-            y = add("MultiHeadAttention", *parts, "", "", "bias", domain=RUNTIME, num_heads=heads)
+            gain, shift = pair(f"{layer}.self_attn_layer_norm")
+            projections = (pair(f"{layer}.self_attn.{part}_proj") for part in "qk")
+            table = _biases(*((some * gain + shift) @ w.T + b for w, b in projections))
+            bias = add("Gather", table, "biases", axis=2)
+            y = add("MultiHeadAttention", *parts, "", "", bias, domain=RUNTIME, num_heads=heads)
             x = add("Add", x, dense(y, f"{layer}.self_attn.out_proj"))
             y = gelu(dense(norm(x, f"{layer}.final_layer_norm"), f"{layer}.fc1"))
             x = add("Add", x, dense(y, f"{layer}.fc2"))
@@ -94,6 +115,17 @@ class Whisper(Network):
                 directions.append(add("LpNormalization", x, axis=-1))
         inputs: dict[str, list[int | str]] = {
             "mel": [1, _FILTERS.shape[1], "frames"],
-            "bias": [1, 1, "tokens", "tokens"],
+            "places": ["tokens"],
+            "biases": ["tokens", "tokens"],
         }
-        graph.save(path, inputs, add("Mean", *directions), 3)
+        graph.save(path, inputs, add("Mean", *directions), 3, ("places", "biases"))
+
+
+def _biases(queries: Array, keys: Array) -> Array:
+    """(1, heads, biases): each head's mean logit at each distance, then 0, then one that masks."""
+    heads, rows = queries.shape[1] // HEAD_WIDTH, []
+    for own, other in zip(np.hsplit(queries, heads), np.hsplit(keys, heads), strict=True):
+        logits = own @ other.T / np.sqrt(HEAD_WIDTH)
+        means = [logits.diagonal(distance).mean() for distance in range(-_FARTHEST, _FARTHEST + 1)]
+        rows.append([*means, 0, -1e4])
+    return np.array([rows], np.float32)

@@ -128,7 +128,19 @@ def test_a_bang_leaves_distant_windows_as_they_were(offline, random_weights, tmp
     )
     change = np.abs(first - second).max(axis=1)
     assert change[5] > 1e-2
-    assert change[15:].max() < 1e-5
+    assert change[18:].max() < 1e-5
+
+
+def test_a_sound_has_the_same_features_wherever_it_lies_in_a_file(
+    offline, random_weights, tmp_path
+):
+    sound = murmur(12)
+    options = {"encoder": None, "weights": random_weights, "precision": "float32"}
+    long, short = (
+        features(save(tmp_path / f"{number}.wav", part), **options)[:, :WIDTH]
+        for number, part in enumerate((sound, sound[16000 * 7 : 16000 * 10]))
+    )
+    assert np.abs(long[80:89] - short[10:19]).max() < 1e-3 < np.abs(long[80] - long[70]).max()
 
 
 def test_the_input_is_that_of_transformers():
