@@ -120,3 +120,10 @@ def test_a_file_that_is_cut_off_is_named_and_whole_ones_are_not(tmp_path, suffix
     cut.write_bytes(cut.read_bytes()[: cut.stat().st_size // 2])
     (note,) = read(tmp_path).notes
     assert note.startswith("Cut off") and f"cut.{suffix} (" in note and "whole" not in note
+
+
+def test_a_silent_file_is_named_and_one_that_starts_late_is_not(tmp_path):
+    save(tmp_path / "dead.wav", np.zeros(32000))
+    save(tmp_path / "late.wav", np.append(np.zeros(16000), murmur(1)))
+    (note,) = read(tmp_path).notes
+    assert "silence" in note and "dead.wav" in note and "late.wav" not in note
