@@ -79,12 +79,15 @@ class TrackOverlay:
             sheet.selected = bands(np.where(shown, 0, -1), ratio)
         return sheet
 
+    def _along_axis(self, colouring: Colouring) -> Colouring:
+        """The colouring as the timeline shows it."""
+        return colouring
+
     def _tints(self, colouring: Colouring) -> tuple[Array, Array]:
         """Each instance's RGBA, with the threshold and without. A last, clear row is for -1."""
         if self._tinted is None or self._tinted[0] is not colouring:
-            both = (
-                c.wash(self._track.rows) for c in (colouring, replace(colouring, threshold=None))
-            )
+            shown = self._along_axis(colouring)
+            both = (c.wash(self._track.rows) for c in (shown, replace(shown, threshold=None)))
             cut, whole = (np.pad(tints, ((0, 1), (0, 0))) for tints in both)
             self._tinted = colouring, cut, whole
         return self._tinted[1:]

@@ -49,6 +49,7 @@ class Timeline(View):
 
     #: The media that it can show. It is there in projects of others too, on a hidden tab.
     serves: ClassVar[type[Medium]] = Recordings
+    overlay_class: ClassVar[type[TrackOverlay]] = TrackOverlay
 
     cursor_moved = Signal()
     turned = Signal()
@@ -176,7 +177,7 @@ class Timeline(View):
         self.turn_to()
         assert self.track is not None and self.source is not None
         if self._overlay is None:
-            self._overlay = TrackOverlay(self.display, self.track)
+            self._overlay = self.overlay_class(self.display, self.track)
         (start, end), ratio = canvas.box.seen, self.devicePixelRatioF()
         edges = np.linspace(start, end, round(canvas.width() * ratio) + 1)
         line, floor = self.fontMetrics().height(), canvas.height() - canvas.axis_height

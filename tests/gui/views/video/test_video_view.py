@@ -4,6 +4,8 @@ from PySide6.QtCore import QPoint, Qt
 
 from bagstudio import formats
 from bagstudio.core.data_options import DataOptions
+from bagstudio.core.settings import Settings
+from bagstudio.gui import wording
 from bagstudio.gui.dialogs.image_settings.dialog import ImageSettingsDialog
 from bagstudio.gui.dialogs.inspection import InspectionDialog
 from bagstudio.gui.views.canvas import tools
@@ -106,3 +108,26 @@ def test_the_dialogs_set_the_seconds_between_frames_and_the_least_duration(view,
     drive.settle(session)
     look.calm(view)
     assert session.dataset.recipe.min_size == "1.5 s" and "of 3" in view.note.text()
+
+
+def test_under_a_number_the_timeline_shows_the_frames_that_it_comes_from(
+    session, tmp_path, open_workspace, train
+):
+    clips = write_clips(tmp_path / "clips", 8)
+    (clips / "labels.csv").write_text(
+        "clip,load\n" + "".join(f"{n:02}.mp4,{2.5 * (n % 2)}\n" for n in range(8))
+    )
+    options = DataOptions(label_kind="number").having(encoder="basic", tile=8, events="none")
+    drive.open_dataset(session, formats.read(clips, options), tmp_path / "clips.bagproj")
+    session.set_settings(Settings(aggregate="mean"))
+    train(session)
+    session.set_current_bag(1)
+    view = open_workspace().views["Video"]
+    look.calm(view)
+    pixels = look.pixels(view.timeline.canvas)
+    scale = pixels.shape[1] / view.timeline.canvas.width()
+    before, during = (
+        look.amount(pixels[:, [round(at(view, seconds).x() * scale)]], wording.AMOUNT, 40)
+        for seconds in (0.6, 1.6)
+    )
+    assert during > 10 and before < during / 4
