@@ -22,6 +22,7 @@ from bagstudio.evaluate.scores import FEWEST_BAGS, mean_level, score_round
 from bagstudio.evaluate.size_guess import with_size_guess
 from bagstudio.evaluate.splitting import FOLDS, Protocol, Split, make_splits
 from bagstudio.formats.spelling import class_key
+from bagstudio.media.lookup import medium_of
 from bagstudio.model.fitting import require_labels, settings_for
 from bagstudio.model.model import Model
 from bagstudio.model.summary import NAMES
@@ -73,6 +74,8 @@ def run_splits(
     outlined = splits[0].tested if outline and splits[0].sets is None else None
     evaluation = _scored(dataset, settings, rounds, repeats + splits[0].description, outlined)
     notes = (*evaluation.notes, *_lone_classes(splits[0]))
+    if evaluation.only_background and (caution := medium_of(dataset).novelty_caution):
+        notes = (caution, *notes)
     seconds = time.perf_counter() - started
     return replace(evaluation, sets=splits[0].sets, notes=notes, seconds=seconds)
 

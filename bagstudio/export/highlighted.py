@@ -1,14 +1,16 @@
 """Documents as web pages, with their findings highlighted."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 from urllib.parse import quote
 
 import numpy as np
 
+from bagstudio.core.colours import PALETTE
 from bagstudio.core.findings import Finding
 from bagstudio.core.progress import report
-from bagstudio.core.words import counted, likely
+from bagstudio.core.words import counted, figure, likely
 from bagstudio.export.destination import Destination
 from bagstudio.export.markup import Markup, page, swatch, table, tag
 from bagstudio.export.results import Results
@@ -18,6 +20,9 @@ from bagstudio.media.documents.passages import running
 FOLDER = "html"
 # The most characters of a passage that are quoted outside its document.
 _EXCERPT = 160
+# The opacity of the highest value's tint, out of 255.
+_OPACITY = 130
+_SHADES = "The darker a passage, the higher the value that it points to."
 #: A finding with its number in findings.csv.
 Numbered = tuple[int, Finding]
 
@@ -29,16 +34,20 @@ def write_html(results: Results, destination: Destination) -> None:
     for bag, (name, verdict) in enumerate(zip(dataset.bag_names, verdicts(results), strict=True)):
         report("Highlighting documents", bag, len(dataset))
         found = [] if findings is None else list(enumerate(findings.of_bag(bag), 1))
-        summary = tag("p", "Verdict: ", tag("b", verdict), f". {counted(len(found), 'finding')}.")
+        what = _SHADES if findings is None else f"{counted(len(found), 'finding')}."
+        summary = tag("p", "Verdict: ", tag("b", verdict), f". {what}")
         body = [summary, *_list(results, found), *_texts(results, bag, found)]
         file = destination.name_for(FOLDER, name, ".html")
         with destination.file(file) as path:
             path.write_text(page(name, body), encoding="utf-8")
         link = tag("a", name, href="./" + quote(file.removeprefix(f"{FOLDER}/")))
         rows.append((link, verdict, len(found), _excerpt(results, found[0][1]) if found else ""))
-    listing = table(("Document", "Verdict", "Findings", "The likeliest"), rows)
+    header = ("Document", "Verdict", "Findings", "The likeliest")[: 2 if findings is None else 4]
+    listing = table(header, [row[: len(header)] for row in rows])
     with destination.file(index) as path:
-        body = [tag("section", listing, class_="list")]
+        caution = results.model.caution if results.model else ""
+        body = [tag("p", caution, class_="warning")] * bool(caution)
+        body.append(tag("section", listing, class_="list"))
         path.write_text(page("Highlighted documents", body), encoding="utf-8")
 
 
@@ -58,7 +67,27 @@ def _texts(results: Results, bag: int, found: list[Numbered]) -> Iterator[Markup
         if len(frames) > 1:
             yield tag("h2", source.name)
         own = [(number, one) for number, one in found if one.frame == frame]
-        yield tag("div", *_marked(results, source.text, own), class_="document", dir="auto")
+        shaded = results.prediction.findings is None
+        parts = _shaded(results, bag, frame) if shaded else _marked(results, source.text, own)
+        yield tag("div", *parts, class_="document", dir="auto")
+
+
+def _shaded(results: Results, bag: int, frame: int) -> Iterator[str]:
+    """A text in parts, with each passage tinted by its value under a number or a grade."""
+    bags, estimates = results.dataset.bags, results.prediction.estimates
+    text, done = results.dataset.sources[frame].text, 0
+    if estimates and estimates.instances is not None:
+        assert bags.frames is not None and bags.boxes is not None
+        rows = bags.offsets[bag] + np.flatnonzero(bags.frames[bags.rows(bag)] == frame)
+        rows = rows[np.argsort(bags.boxes[rows, 0])]
+        own = replace(estimates, instances=estimates.instances[rows])
+        for row, level in zip(rows, np.asarray(own.levels()), strict=True):
+            start, length = bags.boxes[row, ::2].tolist()
+            tint = f"background:{PALETTE[0]}{round(_OPACITY * level):02x};border:0"
+            yield text[done:start]
+            done = start + length
+            yield tag("mark", text[start:done], title=figure(estimates.instances[row]), style=tint)
+    yield text[done:]
 
 
 def _marked(results: Results, text: str, found: list[Numbered]) -> Iterator[str]:

@@ -40,7 +40,7 @@ class Export:
             return f"These instances do not lie {self.where}."
         if self.needs == "places" and results.prediction.instance_values is None:
             if estimates := results.prediction.estimates:
-                shown = self is EXPORTS["overlays"]
+                shown = self in (EXPORTS["overlays"], EXPORTS["html"])
                 return "" if shown else f"This {estimates.kind} comes without findings."
             return "This method says nothing about instances. Train with auto or joint."
         if self.needs == "files":

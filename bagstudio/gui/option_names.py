@@ -129,5 +129,5 @@ def as_control(option: Option) -> str:
     if name in STRETCH_TITLES:
         return f"“{STRETCH_TITLES[name]}{setting}”{IN_SETTINGS}"
     if name in IMAGE_TITLES:
-        return f"“{IMAGE_TITLES[name]}{setting}” in Image settings"
+        return f"“{IMAGE_TITLES[name]}{setting}”{IN_SETTINGS}"
     return f"the role {ROLES[name][0]}" if name in ROLES else option.as_keyword()

@@ -76,6 +76,8 @@ class Medium:
     matcher: ClassVar[str] = ""
     #: Spreads the scores of instances over those next to them, before they are calibrated.
     smoother: ClassVar[Smoother | None] = None
+    #: What users must be told of a model that has seen only the background, if that is weak here.
+    novelty_caution: ClassVar[str] = ""
     #: What its input is called in a sentence, in the plural.
     inputs_noun: ClassVar[str] = "files"
     #: What its bags and instances are called where no dataset says better.

@@ -6,9 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from bagstudio.core.bags import Bags
+from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Dataset
 from bagstudio.core.errors import LabelError
 from bagstudio.core.labels import Labels
+from bagstudio.core.media import medium_name
 from bagstudio.core.settings import Settings
 from bagstudio.core.texts import Texts
 from bagstudio.learn.advice import resolve
@@ -17,7 +19,7 @@ from bagstudio.learn.base import Learner
 from bagstudio.learn.frame_labels import frame_codes, stretches_as_bags, strongest_of_frame
 from bagstudio.learn.own import OwnSettings
 from bagstudio.learn.registry import create, learner_class
-from bagstudio.media.lookup import medium_of
+from bagstudio.media.lookup import medium_named, medium_of
 from bagstudio.model.column_profile import ColumnProfile
 from bagstudio.model.large_bags import SizeCorrection
 from bagstudio.model.preprocess import Preprocess
@@ -85,6 +87,14 @@ def background_name(learner: Learner) -> str | None:
     """The class that a fitted learner takes for the background, if any."""
     code = learner.background_
     return None if code is None else str(learner.classes_[code])
+
+
+def caution_of(learner: Learner, recipe: DataOptions) -> str:
+    """What its medium has to say against a learner that has seen only the background."""
+    chosen = getattr(learner, "chosen_", learner)
+    if isinstance(chosen, Detector) and chosen.knows_only_background:
+        return medium_named(medium_name(recipe)).novelty_caution
+    return ""
 
 
 def fit_fingerprint(

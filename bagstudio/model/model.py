@@ -33,6 +33,7 @@ from bagstudio.model.duplicates import keep_duplicates_together
 from bagstudio.model.file import check_model_target, decode, encode
 from bagstudio.model.fitting import (
     background_name,
+    caution_of,
     examples_of,
     fit_fingerprint,
     new_learner,
@@ -165,9 +166,14 @@ class Model:
     def __repr__(self) -> str:
         return f"Model({self.settings.scenario}, {self.settings.method}, {list(self.classes)})"
 
+    @property
+    def caution(self) -> str:
+        """Why its verdicts may be of little worth, whatever its score; mostly nothing."""
+        return caution_of(self.learner, self.recipe)
+
     def describe(self) -> str:
-        """What was trained, in a sentence."""
-        return self.learner.describe()
+        """What was trained, in a sentence, and any ``caution``."""
+        return ". ".join(filter(None, [self.learner.describe(), self.caution]))
 
     def with_thresholds(self, thresholds: Thresholds) -> "Model":
         """The same model at another operating point."""

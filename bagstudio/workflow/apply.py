@@ -77,6 +77,7 @@ def open_for(model: Model, source: AnyPath | AnyDataFrame, options: dict[str, An
     if dataset.recipe.label == "folder" and labels_are_foreign(model, dataset):
         # These folders only sort the new images; their names are no classes.
         dataset = replace(dataset, labels=Labels.build(dataset.bags.offsets), background=None)
+    dataset = dataset.with_notes(model.caution) if model.caution else dataset
     bags = dataset.bags
     alone = bags.links is None and not bags.ordered and bags.boxes is None
     if alone and model.learner.fitted_info.uses_neighbours:

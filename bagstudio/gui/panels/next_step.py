@@ -37,6 +37,8 @@ def next_step(session: Session) -> Step:
         if training.fit_asked or (session.prediction is not None and not session.stale):
             return Step("The model is learning from your labels.")
         return Step("Train a model on your labels.", "Train", "Train")
+    if session.model is not None and session.model.caution:
+        return Step(session.model.caution, *(("Next to label", "Next") if unlabelled else ()))
     if unlabelled:
         return Step(say("Label the most useful bag."), "Next to label", "Next")
     if session.prediction is None:
@@ -47,6 +49,8 @@ def next_step(session: Session) -> Step:
 def _may_start_with_good_ones(session: Session) -> bool:
     dataset = session.dataset
     if dataset is None or session.labelled.any() or not medium_of(dataset).tile_features:
+        return False
+    if session.medium.novelty_caution:
         return False
     return len(session.classes) == 1 and session.background is not None
 

@@ -92,6 +92,10 @@ class Detector(Learner):
     def describe(self) -> str:
         return self.description_
 
+    @property
+    def knows_only_background(self) -> bool:
+        return not self.scorer_.exemplars.weights[:, 1:].any()
+
     def _min_classes(self) -> int:
         return 1
 

@@ -69,6 +69,10 @@ class Documents(Stretches):
     first_view = detail_view = "Document"
     exports = ("html",)
     inputs_noun = "documents"
+    novelty_caution = (
+        "From background documents alone, the model marks only unusual wording. That suits forms "
+        "and templates, but in free text it is no better than chance: label a second class too."
+    )
     settings_title = "Text settings"
     choices: ClassVar[Mapping[str, tuple[str, ...]]] = {
         name: tuple(dict.fromkeys(_CHOICES[name].values())) for name in ("passages", "encoder")

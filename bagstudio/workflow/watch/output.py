@@ -24,6 +24,8 @@ LOG, MODEL = "results.jsonl", "model.bagmodel"
 PER_FILE = ("overlays", "masks", "geojson", "audacity", "subtitles", "html", "sorted")
 _NAMES = ("bags.csv", "instances.csv", "findings.csv", LOG, *PER_FILE)
 _SHARED = "masks/classes.csv"
+# It would list one file alone.
+_INDEX = "html/index.html"
 _STAGING = ".staging"
 
 
@@ -105,6 +107,8 @@ def write_exports(ledger: Ledger, results: Results, names: Sequence[str]) -> lis
     shutil.rmtree(staging := output / _STAGING, ignore_errors=True)
     for staged in export(results, staging, names):
         wanted = staged.relative_to(staging)
+        if wanted.as_posix() == _INDEX:
+            continue
         others = (wanted.with_stem(f"{wanted.stem}_{number}") for number in count(2))
         name = wanted.as_posix()
         while name != _SHARED and (ledger.is_exported(name) or name in written):

@@ -129,7 +129,8 @@ class ThisBag(QWidget):
         classes, amounts = len(self.session.classes), self.session.quantity is not None
         keys = "Keys 1 and 2" if classes == 2 else f"Keys 1 to {min(classes, KEYS)}"
         too_few = self.session.nouns.say("Add two classes above, then label the bag here.")
-        if self.session.dataset and medium_of(self.session.dataset).tile_features:
+        medium = medium_of(self.session.dataset) if self.session.dataset else None
+        if medium and medium.tile_features and not medium.novelty_caution:
             start = "Key 1 labels and moves on." if classes else "Add a class above."
             too_few = f"{start} Good {self.session.nouns.bags} alone are enough to start with."
         show_text(self.hint, too_few if classes < 2 and not amounts else self.editor.hint(keys))

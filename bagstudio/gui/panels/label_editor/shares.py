@@ -14,6 +14,7 @@ from bagstudio.gui.state.session import Session
 from bagstudio.gui.widgets.basic import combo
 from bagstudio.gui.widgets.layouts import clear, hbox, vbox
 from bagstudio.gui.widgets.text import ElidedLabel, label, show_text
+from bagstudio.media.lookup import medium_of
 
 MOST_SLIDERS = 60
 UNITS = PERCENT, FRACTION, COUNT = "percentages", "fractions", "counts"
@@ -85,7 +86,10 @@ class SharesEditor(LabelEditor):
 
     def hint(self, keys: str) -> str:
         if self.usable():
-            return f"{keys} go to a field. Type the amount, then Enter. Page Down moves on."
+            dataset = self.session.dataset
+            medium = medium_of(dataset) if dataset else None
+            whole = f"Shares of {medium.share_of}. " if medium and medium.has_axis else ""
+            return f"{whole}{keys} go to a field. Type the amount, then Enter. Page Down moves on."
         return "For so many classes, import the labels as a file."
 
     def take_key(self, name: str) -> bool:
