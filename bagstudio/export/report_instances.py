@@ -1,4 +1,4 @@
-"""The report's examples of single instances: as pictures, or as the rows that they are."""
+"""The report's examples of single instances: as pictures, as quotations, or as the rows that they are."""
 
 from collections.abc import Sequence
 from importlib import import_module
@@ -25,6 +25,11 @@ def examples(dataset: Dataset, rows: Array, title: str, figures: Sequence[str]) 
             for row, bag, said in zip(rows, bags, figures, strict=True)
         )
         return [tag("div", *crops, class_="row crops")]
+    if any(quotes := [_shortened(medium.quote(row)) for row in rows]):
+        places = map(medium.instance_words, rows)
+        return [
+            table(("Bag", "Where", title, "Text"), zip(bags, places, figures, quotes, strict=True))
+        ]
     held = contents(dataset, rows, _COLUMNS)
     lines = (
         (bag, dataset.instance_name(row), said, *map(_shortened, cells))

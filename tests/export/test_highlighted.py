@@ -80,7 +80,9 @@ def test_under_a_number_each_sentence_is_tinted_by_its_value(tmp_path):
     labels.write_text(labels.read_text().replace(",fault", ",4.5").replace(",ok", ",1"))
     data = bagstudio.read(labels.parent, encoder="basic", label_kind="number")
     model = bagstudio.train(data, aggregate="sum", folds=0)
-    export(Results(data, model.predict(data), model), tmp_path / "out", ["html"])
+    export(Results(data, model.predict(data), model), tmp_path / "out", ["html", "report"])
+    report = (tmp_path / "out/report.html").read_text("utf-8")
+    assert "<th>Where</th>" in report and f"<td>{FAULT}</td>" in report
     page = tmp_path / "out/html/note1.txt.html"
     assert Page(page).text == (labels.parent / "note1.txt").read_text()
     tints = re.findall(r"background:#\w{6}(\w\w)[^>]*>([^<]*)</mark>", page.read_text("utf-8"))
