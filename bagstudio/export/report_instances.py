@@ -1,4 +1,4 @@
-"""The report's examples of single instances: as pictures, as quotations, or as the rows that they are."""
+"""The report's examples of single instances: as pictures, quotations or rows."""
 
 from collections.abc import Sequence
 from importlib import import_module
