@@ -11,8 +11,12 @@ SMALL_WORK = 4_000_000
 
 def threads_for(values: int) -> AbstractContextManager[Any]:
     """One thread for small work; the process's own setting otherwise."""
-    if values >= SMALL_WORK:
-        return nullcontext()
+    return nullcontext() if values >= SMALL_WORK else one_thread()
+
+
+def one_thread() -> AbstractContextManager[Any]:
+    """For work of many short products. Each would wait for its slowest thread, which makes it
+    several times slower as soon as other processes use the cores."""
     limit: AbstractContextManager[Any] = _controller("scipy.linalg" in sys.modules).limit(limits=1)
     return limit
 

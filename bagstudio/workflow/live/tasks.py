@@ -14,6 +14,7 @@ from bagstudio.core.prediction import Prediction
 from bagstudio.core.settings import Settings
 from bagstudio.evaluate.crossval import score_model
 from bagstudio.evaluate.evaluation import Evaluation
+from bagstudio.learn.threads import threads_for
 from bagstudio.model.model import Model
 from bagstudio.project import snapshot
 
@@ -21,6 +22,9 @@ from bagstudio.project import snapshot
 SMALL = 2_000_000
 # Bags with about this many instances are outlined in one job, which takes a second or so.
 OUTLINED_AT_ONCE = 30_000
+# Live shares the cores with the window and the other workers, so threads pay only on data that is
+# this many times larger than elsewhere.
+_LIVE_HANDICAP = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +72,9 @@ def fit(
     if cold:
         model = Model.fit(usable, settings)
     else:
-        model = warm.updated(usable, settings) if warm else Model.fit_fold(usable, settings)
+        values = dataset.bags.sizes[usable.labels.labelled].sum() * dataset.bags.n_features
+        with threads_for(values // _LIVE_HANDICAP):
+            model = warm.updated(usable, settings) if warm else Model.fit_fold(usable, settings)
     small = dataset.bags.n_instances * dataset.bags.n_features <= SMALL
     bags = np.flatnonzero(encoded) if small else first[encoded[first]]
     return model, predict(dataset, model, bags, first) if len(bags) else None

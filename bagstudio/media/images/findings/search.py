@@ -8,6 +8,7 @@ from bagstudio.core.dataset import Dataset
 from bagstudio.core.findings import Finding, Findings
 from bagstudio.core.prediction import Prediction
 from bagstudio.core.progress import report
+from bagstudio.learn.threads import one_thread
 from bagstudio.media.images.findings.class_regions import class_regions
 from bagstudio.media.images.findings.marks import marks
 from bagstudio.media.images.findings.pieces import greatest_length
@@ -22,11 +23,12 @@ def find(dataset: Dataset, prediction: Prediction) -> Findings:
     strength = prediction.instance_values[:, prediction.foreground_codes].sum(axis=1)
     by_bag: list[list[Finding]] = [[] for _ in range(len(dataset))]
     totals = np.zeros(len(dataset))
-    for bag, found in enumerate(by_bag):
-        report("Outlining", bag, len(dataset))
-        for scene in Scene.each(dataset, bag, strength):
-            totals[bag] += scene.area()
-            found += candidates(scene, prediction, bag, least_area(scene.ref, dataset.recipe))
+    with one_thread():
+        for bag, found in enumerate(by_bag):
+            report("Outlining", bag, len(dataset))
+            for scene in Scene.each(dataset, bag, strength):
+                totals[bag] += scene.area()
+                found += candidates(scene, prediction, bag, least_area(scene.ref, dataset.recipe))
     return Findings.of(by_bag, totals)
 
 
