@@ -15,6 +15,7 @@ from bagstudio.learn.base import BagsLike, LabelsLike, Learner, Outputs
 from bagstudio.learn.classifiers.combiners import sigmoid, softmax
 from bagstudio.learn.detection.candidates import screen, spread_rows
 from bagstudio.learn.detection.examples import CLEAR, UNMARKED, Teaching
+from bagstudio.learn.detection.flanks import peaks_above
 from bagstudio.learn.detection.gaussian import Whitening, fit_whitenings
 from bagstudio.learn.detection.peak_curve import PeakCurve
 from bagstudio.learn.detection.scorer import SpotScorer, Training, fit_scorer
@@ -204,6 +205,8 @@ class Detector(Learner):
             log_odds[rows] = self.curve_.log_odds(scores)
         if bags.is_film and len(self.kinds_) > 1:
             kinds += _FRAME_KIND * kinds[strongest_of_frame(bags, log_odds)]
+        elif bags.in_sequence and len(self.kinds_) > 1:
+            kinds = kinds[peaks_above(bags, log_odds)]
         proba = np.zeros((bags.n_instances, len(self.classes_)))
         proba[:, self.kinds_] = sigmoid(log_odds)[:, None] * _shares(kinds, self.sharpness_)
         proba[:, self.background_] = sigmoid(-log_odds)
