@@ -1,5 +1,6 @@
 """The ``bagstudio`` program: a command, or else the window."""
 
+import gc
 import sys
 
 COMMANDS = (
@@ -21,7 +22,10 @@ def main() -> None:
     if arguments and arguments[0] in (*COMMANDS, "--help", "-h", "--version"):
         from bagstudio.cli.app import main as run_command
 
-        sys.exit(run_command(arguments))
+        code = run_command(arguments)
+        # On its way out, Python would search every imported module for garbage, several times.
+        gc.freeze()
+        sys.exit(code)
     from bagstudio.gui.app import main as run_window
 
     sys.exit(run_window(arguments))
