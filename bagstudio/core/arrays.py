@@ -1,5 +1,6 @@
 """Arrays cut into runs by offsets: run ``i`` is ``offsets[i]:offsets[i + 1]``."""
 
+from collections.abc import Iterator
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -37,6 +38,14 @@ def select_runs(offsets: Array, runs: Array) -> tuple[Array, Array]:
     sizes = offsets[runs + 1] - offsets[runs]
     selected = offsets_of(sizes)
     return np.arange(selected[-1]) + np.repeat(offsets[runs] - selected[:-1], sizes), selected
+
+
+def runs_by_size(offsets: Array) -> Iterator[tuple[Array, Array]]:
+    """For each size of run, those runs and their (runs, size) rows, so that they can be stacked."""
+    sizes = np.diff(offsets)
+    for size in np.unique(sizes):
+        runs = np.flatnonzero(sizes == size)
+        yield runs, offsets[runs, None] + np.arange(size)
 
 
 def components(pairs: Array, count: int) -> Array:

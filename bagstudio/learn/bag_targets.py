@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bagstudio.core.arrays import Array
+from bagstudio.core.arrays import Array, offsets_of, runs_by_size
 from bagstudio.learn.sampling import fair_sample
 
 
@@ -78,9 +78,8 @@ class BagTargets:
 
     def groups_by_size(self) -> list[Array]:
         """For each size of group, the (groups, size) positions of their bags."""
-        sizes = np.bincount(self.groups)[self.groups]
         order = np.argsort(self.groups, kind="stable")
-        return [order[sizes[order] == size].reshape(-1, size) for size in np.unique(sizes)]
+        return [order[rows] for _, rows in runs_by_size(offsets_of(np.bincount(self.groups)))]
 
     def pick(self, most: int, seed: int) -> Array:
         """The rising positions of about ``most`` bags at most; rare classes keep all of theirs."""

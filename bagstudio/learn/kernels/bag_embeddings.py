@@ -8,13 +8,14 @@ from typing import Protocol, runtime_checkable
 
 import numpy as np
 
-from bagstudio.core.arrays import Array, offsets_of
+from bagstudio.core.arrays import Array, offsets_of, runs_by_size
 from bagstudio.core.bags import Bags
+from bagstudio.core.progress import checkpoint
 from bagstudio.learn.classifiers.predictors import KernelExpansion
 from bagstudio.learn.kernels.bag_distances import closest, mean_by_bag, reduce_by_bag
-from bagstudio.learn.kernels.distances import distance_blocks, gaussian, nearest, squared_distances
+from bagstudio.learn.kernels.distances import distance_blocks, gaussian, nearest
 from bagstudio.learn.kernels.landmarks import Nystroem, kernel_gamma, landmarks_of, prototypes
-from bagstudio.learn.sampling import sample
+from bagstudio.learn.sampling import sample, sample_rows
 from bagstudio.learn.stored import require, shaped, stored
 
 # Bags are handled in runs of this many instances, which bounds the memory of any embedding.
@@ -116,7 +117,7 @@ class KernelMean:
         return cls(tuple(Nystroem.on(points, gamma) for gamma in gammas), graph)
 
     def __call__(self, bags: Bags) -> Array:
-        weights = np.concatenate([graph_weights(X) for X in bags]) if self.graph else None
+        weights = graph_weights(bags) if self.graph else None
         blocks = distance_blocks(bags.X, self.bases[0].landmarks)
         chunks = ((rows, self._similarities(block, rows, weights)) for rows, block in blocks)
         sums = np.split(reduce_by_bag(bags, chunks, np.add), len(self.bases), axis=1)
@@ -144,14 +145,25 @@ class KernelMean:
         )
 
 
-def graph_weights(X: Array) -> Array:
-    """One over the number of a bag's instances, itself included, that are nearer to each than the
-    mean distance in the bag. In a large bag, a sample of them is counted."""
-    others = X if len(X) <= _GRAPH_SAMPLE else sample(X, _GRAPH_SAMPLE)
-    apart = np.sqrt(squared_distances(X, others))
-    # Just short of the mean, as equal distances would otherwise fall on either side by rounding.
-    limit = 0.999 * apart.sum(dtype=np.float64) / max(apart.size - len(others), 1)
-    return np.asarray(1 / (apart < limit).sum(axis=1).clip(1), np.float32)
+def graph_weights(bags: Bags) -> Array:
+    """For each instance, one over the number of its bag's instances, itself included, that are
+    nearer to it than the mean distance in the bag. In a large bag, a sample of them is counted."""
+    weights = np.empty(bags.n_instances, np.float32)
+    for _, rows in runs_by_size(bags.offsets):
+        checkpoint()
+        stack = others = bags.X[rows] - bags.X[rows[:, :1]]
+        if rows.shape[1] > _GRAPH_SAMPLE:
+            picked = [sample_rows(bags.X[own], _GRAPH_SAMPLE) for own in rows]
+            others = np.take_along_axis(stack, np.array(picked)[:, :, None], axis=1)
+        apart = stack @ (-2 * others.transpose(0, 2, 1))
+        apart += np.square(stack).sum(axis=2)[:, :, None]
+        apart += np.square(others).sum(axis=2)[:, None]
+        np.sqrt(np.maximum(apart, 0, out=apart), out=apart)
+        pairs = max((rows.shape[1] - 1) * others.shape[1], 1)
+        # Just short of the mean, as rounding would otherwise put equal distances on either side.
+        limits = 0.999 * apart.sum(axis=(1, 2), dtype=np.float64, keepdims=True) / pairs
+        weights[rows] = 1 / (apart < limits).sum(axis=2).clip(1)
+    return weights
 
 
 @stored("vocabulary")

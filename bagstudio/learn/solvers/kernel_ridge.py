@@ -38,8 +38,14 @@ def fit_ridge(
     likely each makes the held-out labels.
     """
     checkpoint()
-    kernel = kernel.astype(np.float64)
-    return _fit(kernel, *spectrum(kernel, references), targets, C)
+    features, back = kernel_coordinates(kernel, references)
+    if len(references) == len(kernel):
+        variances = np.einsum("ij,ij->j", features, features)
+        return _fit(kernel, features / variances**0.5, variances, back / variances**0.5, targets, C)
+    variances, axes = _positive_part(features.T @ features, _rounding(kernel, references))
+    axes /= np.sqrt(variances)
+    checkpoint()
+    return _fit(kernel, features @ axes.astype(features.dtype), variances, back @ axes, targets, C)
 
 
 def fit_linear_ridge(vectors: Array, targets: BagTargets, C: float | None = None) -> RidgeFit:
@@ -62,37 +68,48 @@ def _fit(
     wanted = targets.centred
     penalties = (_PENALTIES if C is None else np.array([1 / C])) * variances.sum() / len(kernel)
     shrinks = variances / (variances + penalties[:, None])
-    along = basis.T @ wanted
-    fitted = basis @ (shrinks[:, :, None] * along)
+    along = basis.T @ wanted.astype(basis.dtype)
+    shrunk = (shrinks.T[:, :, None] * along[:, None]).astype(basis.dtype)
+    fitted = np.tensordot(basis, shrunk, 1).transpose(1, 0, 2)
     held_out = targets.validated(_left_out(basis, shrinks, wanted - fitted, targets), fitted)
     errors = np.log(((held_out - wanted) ** 2).sum(axis=(1, 2)) + 1e-12)
     posterior = np.exp(len(kernel) / 2 * (errors.min() - errors))
     posterior /= posterior.sum()
     weights = back @ ((posterior @ shrinks)[:, None] * along)
-    return RidgeFit(weights, -kernel.mean(axis=0) @ weights, np.tensordot(posterior, held_out, 1))
+    return RidgeFit(weights, -column_means(kernel) @ weights, np.tensordot(posterior, held_out, 1))
 
 
-def spectrum(kernel: Array, references: Array) -> tuple[Array, Array, Array]:
-    """The centred kernel's eigenvectors and positive eigenvalues, and the weights on the kernel's
-    columns that give each eigenvector. With fewer references than bags, it is Nyström's."""
-    centred = kernel - kernel.mean(axis=0)
-    # The kernels are single precision, so anything much smaller than their values is rounding.
-    floor = 1e-6 * np.abs(kernel).max() * np.sqrt(len(references)) + 1e-12
+def kernel_coordinates(kernel: Array, references: Array) -> tuple[Array, Array]:
+    """Coordinates of the bags whose inner products are the centred kernel, and the weights on the
+    kernel's columns that give each coordinate.
+
+    Where every bag is a reference, they lie along its eigenvectors. Otherwise they are Nyström's,
+    in single precision like the kernel.
+    """
+    floor, means = _rounding(kernel, references), column_means(kernel)
     if len(references) == len(kernel):
+        centred = kernel - means
         variances, basis = _positive_part(centred - centred.mean(axis=1, keepdims=True), floor)
-        return basis, variances, basis / variances
+        return basis * np.sqrt(variances), basis / np.sqrt(variances)
     values, vectors = _positive_part(kernel[references], floor)
     whitening = vectors / np.sqrt(values)
     checkpoint()
-    variances, axes = _positive_part(whitening.T @ (centred.T @ centred) @ whitening, floor)
-    back = whitening @ axes / np.sqrt(variances)
-    checkpoint()
-    return centred @ back, variances, back
+    return (kernel - means.astype(kernel.dtype)) @ whitening.astype(kernel.dtype), whitening
+
+
+def column_means(kernel: Array) -> Array:
+    """In double precision, as large weights would magnify their rounding."""
+    return np.asarray(kernel.mean(axis=0, dtype=np.float64))
+
+
+def _rounding(kernel: Array, references: Array) -> float:
+    """The kernels are single precision, so an eigenvalue below this is rounding."""
+    return float(1e-6 * np.abs(kernel[references]).max() * np.sqrt(len(references)) + 1e-12)
 
 
 def _positive_part(matrix: Array, floor: float) -> tuple[Array, Array]:
     """Kernels made from bag distances can be indefinite; their negative part is dropped."""
-    values, vectors = np.linalg.eigh((matrix + matrix.T) / 2)
+    values, vectors = np.linalg.eigh(np.add(matrix, matrix.T, dtype=np.float64) / 2)
     return values[values > floor], vectors[:, values > floor]
 
 
@@ -103,21 +120,24 @@ def _left_out(basis: Array, shrinks: Array, residuals: Array, targets: BagTarget
     from the label of this one.
     """
     count, wanted = len(basis), targets.centred
-    basis = np.column_stack([basis, np.full(count, count**-0.5)])
-    shrinks = np.column_stack([shrinks, np.ones(len(shrinks))])
     scores = np.empty_like(residuals)
     for rows in targets.groups_by_size():
-        misses = _group_residuals(basis[rows], shrinks, residuals[:, rows])
+        misses = _group_residuals(basis[rows], count, shrinks, residuals[:, rows])
         others = -wanted[rows].sum(axis=1, keepdims=True) / (count - rows.shape[1])
         scores[:, rows] = wanted[rows] - misses - others
     return scores
 
 
-def _group_residuals(parts: Array, shrinks: Array, residuals: Array) -> Array:
-    """Solve ``(I - H) x = residuals`` for each group's block H of each penalty's hat matrix."""
+def _group_residuals(parts: Array, count: int, shrinks: Array, residuals: Array) -> Array:
+    """Solve ``(I - H) x = residuals`` for each group's block H of each penalty's hat matrix, to
+    which the intercept of ``count`` bags adds a constant."""
+    if parts.shape[1] == 1:
+        squares = np.square(parts[:, 0], out=parts[:, 0])
+        leverages = shrinks.astype(parts.dtype) @ squares.T + np.float64(1 / count)
+        return np.asarray(residuals / (1 - leverages)[:, :, None, None])
+    parts = np.concatenate([parts, np.full((*parts.shape[:2], 1), count**-0.5)], axis=2)
+    shrinks = np.column_stack([shrinks, np.ones(len(shrinks))])
     size, rank = parts.shape[1:]
-    if size == 1:
-        return np.asarray(residuals / (1 - shrinks @ parts[:, 0].T ** 2)[:, :, None, None])
     across = parts.transpose(0, 2, 1)
     gram = across @ parts if size > rank else None
     out = np.empty_like(residuals)

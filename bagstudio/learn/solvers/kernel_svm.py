@@ -5,7 +5,7 @@ import numpy as np
 from bagstudio.core.arrays import Array
 from bagstudio.core.progress import checkpoint
 from bagstudio.learn.bag_targets import BagTargets
-from bagstudio.learn.solvers.kernel_ridge import RidgeFit, spectrum
+from bagstudio.learn.solvers.kernel_ridge import RidgeFit, column_means, kernel_coordinates
 from bagstudio.learn.solvers.primal_svm import PrimalSVM
 
 # Relative to the kernel's mean variance, as is a cost that the user gives.
@@ -24,11 +24,10 @@ def fit_svm(
     Without ``C``, the cost is the one with the least loss on left-out groups of the references.
     """
     checkpoint()
-    kernel = kernel.astype(np.float64)
-    basis, variances, back = spectrum(kernel, references)
-    spreads = np.sqrt(variances * len(kernel) / (variances.sum() + 1e-30))
-    features = np.column_stack([basis * spreads, np.full(len(kernel), _CONSTANT)])
-    features = features.astype(np.float32)
+    coordinates, back = kernel_coordinates(kernel, references)
+    scale = float(np.einsum("ij,ij->i", coordinates, coordinates).mean() + 1e-30) ** -0.5
+    features = np.full((len(kernel), coordinates.shape[1] + 1), _CONSTANT, np.float32)
+    np.multiply(coordinates, scale, out=features[:, :-1])
     C = C or _best_cost(features[references], targets[references])
     solver, groups = PrimalSVM(features), targets.groups_by_size()
     decisions = np.zeros((features.shape[1], targets.values.shape[1]))
@@ -38,9 +37,9 @@ def fit_svm(
         held_out[:, code] = _solve(solver, 2 * targets.values[:, code] - 1, C, groups)
         decisions[:, code] = solver.w
     decisions, held_out = targets.mirrored(decisions), targets.mirrored(held_out)
-    weights = back @ (spreads[:, None] * decisions[:-1]) / 2
-    intercept = targets.scores(_CONSTANT * decisions[-1]) - kernel.mean(axis=0) @ weights
-    held_out = targets.validated(held_out, features @ decisions)
+    weights = back @ decisions[:-1] * (scale / 2)
+    intercept = targets.scores(_CONSTANT * decisions[-1]) - column_means(kernel) @ weights
+    held_out = targets.validated(held_out, features @ decisions.astype(np.float32))
     return RidgeFit(weights, intercept, targets.scores(held_out))
 
 

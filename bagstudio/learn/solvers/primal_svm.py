@@ -78,7 +78,11 @@ class PrimalSVM:
             return np.asarray(self.values[rows])
         F = self.features[rows[inside]]
         leverage = np.zeros(len(rows))
-        leverage[inside] = np.einsum("ij,ji->i", F, self._divide(active, F.T))
+        if len(F) > 2 * len(self.w):
+            whitened = F @ _whitening(self._hessian_at(active)).astype(np.float32)
+            leverage[inside] = np.einsum("ij,ij->i", whitened, whitened)
+        else:
+            leverage[inside] = np.einsum("ij,ji->i", F, self._divide(active, F.T))
         leverage = np.minimum(leverage * active[rows], 0.999)
         return np.asarray((self.values[rows] - leverage * signs[rows]) / (1 - leverage))
 
@@ -91,14 +95,12 @@ class PrimalSVM:
     def groups_left_out(self, signs: Array, costs: Array, groups: list[Array]) -> Array:
         """Like ``left_out`` for all rows, where each row of the (groups, size) arrays of positions
         is left out as a whole."""
-        from scipy.linalg import solve_triangular
-
         if all(rows.shape[1] == 1 for rows in groups):
             return self.left_out(signs, costs, np.arange(len(signs)))
         roots = np.sqrt(self._loss(signs, costs, self.w, self.values)[0])
+        # Whole groups need the Hessian in double precision, unlike the one that is kept.
         support = self.features[roots > 0].astype(np.float64) * roots[roots > 0, None]
-        factor = np.linalg.cholesky(support.T @ support + np.eye(len(self.w)))
-        whitened = solve_triangular(factor, self.features.T, lower=True, check_finite=False).T
+        whitened = self.features @ _whitening(support.T @ support + np.eye(len(self.w)))
         values = self.values.astype(np.float64)
         for rows in groups:
             checkpoint()
@@ -133,13 +135,17 @@ class PrimalSVM:
             # With few support vectors, Woodbury's identity leaves a smaller system.
             F = self.features[rows].astype(np.float64)
             return np.asarray(right - F.T @ _solve(F @ F.T + np.diag(1 / active[rows]), F @ right))
+        return _solve(self._hessian_at(active), right)
+
+    def _hessian_at(self, active: Array) -> Array:
+        """The Hessian for these costs, from the last one and the rows that have changed."""
         change = active - self._counted
-        if np.count_nonzero(change) > len(rows):
+        if np.count_nonzero(change) > np.count_nonzero(active):
             self._hessian, change = np.eye(len(self.w)), active
         self._add(change, np.add)
         self._add(-change, np.subtract)
         self._counted = active
-        return _solve(self._hessian, right)
+        return self._hessian
 
     def _add(self, costs: Array, operation: np.ufunc) -> None:
         """Put the rows of positive cost into the Hessian, or take them out."""
@@ -157,6 +163,18 @@ def _solve(symmetric: Array, right: Array) -> Array:
     _, solution, failed = dposv(symmetric.T, right, lower=True)
     # Under a huge cost, rounding can leave the matrix just short of positive definite.
     return np.asarray(np.linalg.lstsq(symmetric, right)[0] if failed else solution)
+
+
+def _whitening(hessian: Array) -> Array:
+    """A matrix whose product with its transpose is the inverse of a Hessian."""
+    from scipy.linalg.lapack import dpotrf, dtrtri
+
+    factor, failed = dpotrf(hessian.T)
+    if not failed:
+        return np.asarray(dtrtri(factor, overwrite_c=True)[0])
+    # The penalty keeps every eigenvalue at 1 or more, but for rounding.
+    values, vectors = np.linalg.eigh(hessian)
+    return np.asarray(vectors / np.sqrt(values.clip(1)))
 
 
 def kernel_features(basis: Nystroem, values: Any) -> Array:

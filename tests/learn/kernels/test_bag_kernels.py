@@ -85,7 +85,7 @@ def test_the_largest_bags_give_up_instances_first():
 @pytest.mark.parametrize("graph", [False, True])
 def test_the_set_kernel_is_the_normalised_sum_over_pairs(graph):
     bags = ragged([1, 4, 6, 9])
-    weights = [graph_weights(X) if graph else np.ones(len(X)) for X in bags]
+    weights = bags.split(graph_weights(bags) if graph else np.ones(bags.n_instances))
     pairs = list(zip(bags, weights, strict=True))
     sums = np.array([[u @ np.exp(-0.7 * cdist(a, b) ** 2) @ v for b, v in pairs] for a, u in pairs])
     vectors = KernelMean.fit(bags, 100, 0.7, 0, graph=graph)(bags)
@@ -94,8 +94,8 @@ def test_the_set_kernel_is_the_normalised_sum_over_pairs(graph):
 
 
 def test_in_a_bags_graph_a_clique_weighs_as_much_as_a_single_instance():
-    assert graph_weights(line([0, 0.1, 0.2, 9]).X) == pytest.approx([1 / 3, 1 / 3, 1 / 3, 1])
-    assert graph_weights(line([5]).X) == 1
+    assert graph_weights(line([0, 0.1, 0.2, 9])) == pytest.approx([1 / 3, 1 / 3, 1 / 3, 1])
+    assert graph_weights(line([5])) == 1
 
 
 def test_the_matching_kernel_averages_the_best_matches_both_ways():

@@ -21,7 +21,8 @@ from bagstudio.learn.params import learned, param
 from bagstudio.learn.scaling import Scaler, check_finite
 from bagstudio.learn.solvers.optimisers import adam
 
-_BAGS_PER_STEP = 16
+# A step takes so many bags, or more where an epoch would otherwise have over so many steps.
+_BAGS_PER_STEP, _STEPS_PER_EPOCH = 16, 128
 _MIN_STEPS = 200
 # Over the root of a layer's inputs. From smaller weights, or with larger steps, the network narrows
 # to a few directions and learns small sets by heart.
@@ -58,7 +59,8 @@ class Attention(Learner):
         self.transform_ = Scaler.bounded(bags)
         rng = np.random.default_rng(self.random_state)
         targets, order = LossTargets.of(labels, None, "all-same"), rng.permutation(len(bags))
-        (batches,) = make_batches(bags, targets, self._transformed, [order], _BAGS_PER_STEP)
+        most = max(_BAGS_PER_STEP, len(bags) // _STEPS_PER_EPOCH)
+        (batches,) = make_batches(bags, targets, self._transformed, [order], most)
         pieces = [rng.normal(0, _START / np.sqrt(s[0]), s) * (len(s) - 1) for s in self._shapes]
         start = np.concatenate([piece.ravel() for piece in pieces]).astype(np.float32)
         decay = np.concatenate([np.full(piece.size, piece.ndim - 1) for piece in pieces])

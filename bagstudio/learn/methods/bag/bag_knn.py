@@ -74,7 +74,8 @@ class BagKNN(BagLearner):
         distances = embed(self.voters_, bags)
         apart = np.where(targets.groups[:, None] == targets.groups, np.inf, distances)
         self._prepare_voters(apart)
-        held_out = targets.validated(self._scores(apart), self._scores(distances))
+        held_out, lone = self._scores(apart), targets.lone
+        held_out[:, lone] = self._scores(distances[lone])
         self.k_weights_ = ensemble_weights(held_out, targets.centred)
         self.calibration_ = Calibration.fit(np.tensordot(self.k_weights_, held_out, 1), targets)
         if by_majority:
@@ -88,8 +89,9 @@ class BagKNN(BagLearner):
         return (distances <= knn_radii(distances, self.k_values_)[:, :, None]).astype(np.float32)
 
     def _scores(self, distances: Array) -> Array:
-        ballots = self._vote_counts(distances) * self.weights_.astype(np.float32)
-        return np.asarray(ballots @ self.votes_ / ballots.sum(axis=2, keepdims=True).clip(1e-9))
+        votes = np.column_stack([self.votes_, np.ones(len(self.votes_))]) * self.weights_[:, None]
+        sums = (self._vote_counts(distances) @ votes.astype(np.float32)).astype(np.float64)
+        return np.asarray(sums[..., :-1] / sums[..., -1:].clip(1e-9))
 
     def _bag_proba(self, bags: Bags) -> Array:
         distances = self.voters_(bags)

@@ -32,7 +32,8 @@ from bagstudio.learn.solvers.kernel_svm import fit_svm
 # Past this many labelled bags, the commonest classes are sampled.
 MAX_BAGS = 20_000
 KERNEL_BASES = ("svm", "ridge")
-_SCALE_INSTANCES = 400
+# The instances' scores are put on their scale by at least so many, from at most so many bags.
+_SCALE_INSTANCES, _SCALE_BAGS = 400, 1000
 _MAX_STANDARD_SCORE = 1e4
 
 
@@ -132,6 +133,9 @@ class BagLearner(Learner):
         return chosen[kept], targets[kept]
 
     def _fit_scale(self, bags: Bags, targets: BagTargets) -> None:
+        if len(bags) > _SCALE_BAGS:
+            some = targets.pick(_SCALE_BAGS, self.random_state)
+            bags, targets = bags[some], targets[some]
         rows = sample_evenly(bags, max(_SCALE_INSTANCES, 4 * len(bags)), self.random_state)
         values = self._contributions(np.asarray(bags.values[rows], np.float32))
         holds, size = targets.values[bags.bag_of[rows]], float(np.median(bags.sizes))

@@ -27,7 +27,10 @@ SPARSE = "1-norm-svm"
 MAX_PROGRAM_BAGS = 2000
 # The default cost rises up to this, over the similarities' spread, unless so many are selected.
 _MAX_COST, _ENOUGH_SELECTED = 0.5, 50
-_FOLDS = 3
+# The folds of the calibration, and the bags of each class with which one of them is enough.
+_FOLDS, _ENOUGH = 3, 100
+
+Folds = list[tuple[Array, Array]]
 
 
 class MILES(EmbeddingLearner):
@@ -77,17 +80,19 @@ class MILES(EmbeddingLearner):
         # One over the mean squared distance: so wide that a few instances reach every bag.
         gamma = self.gamma or 0.5 / (float(points.var(axis=0).sum()) or 1)
         vectors = embed(Closeness(points, gamma), bags)
-        table, held_out = self._select(vectors, targets)
+        folds = _calibration_folds(targets, self.random_state)
+        table, held_out = self._select(vectors, targets, folds)
         self.direction_, self.intercept_ = table[:-1], table[-1]
         self.selected_ = Closeness(points[self._kept], gamma)
+        if len(folds) == 1:
+            held_out, targets = held_out[folds[0][1]], targets[folds[0][1]]
         found = Calibration.fit(held_out / 2, targets)
         self.calibration_ = replace(found, shifts=found.shifts + _unthinning(prior, targets))
 
-    def _select(self, vectors: Array, targets: BagTargets) -> tuple[Array, Array]:
+    def _select(self, vectors: Array, targets: BagTargets, folds: Folds) -> tuple[Array, Array]:
         """The weights with the bias as their last row, and the bags' held-out decision values."""
         table = np.zeros((vectors.shape[1] + 1, targets.values.shape[1]))
         held_out = np.zeros(targets.values.shape)
-        folds = splits(targets.strata, targets.groups, _FOLDS, self.random_state)
         spread = float(np.sqrt(vectors.var(axis=0).mean())) + 1e-6
         rising = _MAX_COST / spread / 1.5 ** np.arange(round(np.log2(len(vectors))), -1, -1)
         for code in targets.contrasts:
@@ -125,6 +130,15 @@ class MILES(EmbeddingLearner):
         if self.base != SPARSE:
             return super()._contributions(X)
         return self.selected_.contributions(X, self.direction_[self._kept])
+
+
+def _calibration_folds(targets: BagTargets, seed: int) -> Folds:
+    """The bags to train and to test on in turn; just one pair, if it tests enough of each class."""
+    folds, used = splits(targets.strata, targets.groups, _FOLDS, seed), targets.values.any(axis=0)
+    for train, test in folds:
+        if min(targets.values[part].sum(axis=0)[used].min() for part in (train, test)) >= _ENOUGH:
+            return [(train, test)]
+    return folds
 
 
 def _unthinning(prior: Array, thinned: BagTargets) -> Array:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bagstudio.core.arrays import Array
+from bagstudio.core.arrays import Array, runs_by_size
 from bagstudio.core.bags import Bags
 from bagstudio.core.progress import checkpoint
 from bagstudio.learn.kernels.bag_embeddings import Embedding
@@ -13,6 +13,8 @@ from bagstudio.learn.stored import require, shaped, stored
 
 # With more features than this, the subspaces lie in this many principal components.
 MAX_AXES = 40
+# Bags of one size are decomposed this many at a time.
+_STACK = 512
 
 
 @stored("subspaces")
@@ -32,15 +34,28 @@ class Subspaces:
         require(self.rank > 0 and self.lift >= 0, "a subspace is empty")
 
     def __call__(self, bags: Bags) -> Array:
-        projections = []
-        for X in bags.split(self._coordinates(bags.X).astype(np.float64)):
-            checkpoint()
-            values, vectors = np.linalg.eigh(X.T @ X)
-            # A direction that ties with one left out would be picked by rounding.
-            floor = max(1e-6 * values[-1], 1.0001 * values[: -self.rank].max(initial=0))
-            basis = vectors[:, values > floor].astype(np.float32)
-            projections.append((basis @ basis.T).ravel() / max(basis.shape[1], 1) ** 0.5)
-        return np.stack(projections)
+        coordinates = self._coordinates(bags.X).astype(np.float64)
+        projections = np.empty((len(bags), coordinates.shape[1] ** 2), np.float32)
+        for alike, rows in runs_by_size(bags.offsets):
+            for start in range(0, len(alike), _STACK):
+                checkpoint()
+                some = slice(start, start + _STACK)
+                projections[alike[some]] = self._projections(coordinates[rows[some]])
+        return projections
+
+    def _projections(self, stack: Array) -> Array:
+        """Those of (bags, instances, coordinates), from the smaller of the two Gram matrices."""
+        across, few = stack.transpose(0, 2, 1), stack.shape[1] < stack.shape[2]
+        values, vectors = np.linalg.eigh(stack @ across if few else across @ stack)
+        # A direction that ties with one left out would be picked by rounding.
+        floor = np.maximum(1e-6 * values[:, -1], 1.0001 * values[:, : -self.rank].max(1, initial=0))
+        values, vectors = values[:, -self.rank :], vectors[:, :, -self.rank :]
+        kept = values > floor[:, None]
+        if few:
+            vectors = across @ vectors / np.sqrt(np.where(kept, values, 1))[:, None]
+        basis = (vectors * kept[:, None]).astype(np.float32)
+        projections = (basis @ basis.transpose(0, 2, 1)).reshape(len(stack), -1)
+        return np.asarray(projections / np.sqrt(kept.sum(axis=1, keepdims=True).clip(1)))
 
     def contributions(self, X: Array, direction: Array) -> Array:
         """What each instance would score as a bag of one."""

@@ -1,6 +1,7 @@
 """Diverse density: a point near an instance of every positive bag and far from all others."""
 
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +17,8 @@ from bagstudio.learn.stored import shaped, stored
 # No instance is surer than exp(-_NEAREST), which keeps the slope of a negative one finite.
 _NEAREST = 0.02
 _RATE = 0.2
+# Many bags are climbed on in batches of at least so many, and so many of the rarer kind.
+_BATCH_BAGS, _BATCH_RARER = 500, 100
 
 
 @stored("concepts")
@@ -87,6 +90,13 @@ def density_loss(
     return float(loss), concepts.weights * np.array(slopes)
 
 
+class DensityBatch(NamedTuple):
+    """Bags whose features are ``with_squares``, and which of them are positive."""
+
+    powers: Bags
+    positive: Array
+
+
 class DiverseDensity(WitnessFinder):
     """Diverse density (Maron and Lozano-Pérez 1998), with a weight for each feature.
 
@@ -113,16 +123,24 @@ class DiverseDensity(WitnessFinder):
         return 2 * bags.n_features + 4 * self.starts
 
     def _search(self, bags: Bags, positive: Array) -> tuple[Concepts, Array]:
-        powers = with_squares(bags.X)
-        point = self._climb(self._start(bags, positive), powers, bags, positive)
+        batches = self._batches(bags, positive)
+        point = self._climb(self._start(bags, positive), batches, self._steps(bags))
         if self.variant == "published":
             each = np.split(point, point.shape[1], axis=1)
-            point = min(each, key=lambda one: self._misfit(one, powers, bags, positive))
+            point = min(each, key=lambda one: sum(self._loss(one, b)(one)[0] for b in batches))
         concepts = Concepts.at(point)
         return concepts, bags.max(scores_of(concepts, bags.X)[:, 0])
 
-    def _misfit(self, point: Array, powers: Array, bags: Bags, positive: Array) -> float:
-        return density_loss(point, powers, bags.offsets, positive)[0]
+    def _batches(self, bags: Bags, positive: Array) -> list[DensityBatch]:
+        """The bags dealt out in turn, so that each batch has its share of the positive ones."""
+        rarer = min(positive.sum(), (~positive).sum())
+        count = min(len(bags) // _BATCH_BAGS, rarer // _BATCH_RARER)
+        if count < 2:
+            return [DensityBatch(bags.map(with_squares), positive)]
+        order = np.random.default_rng(self.random_state).permutation(len(bags))
+        order = order[np.argsort(positive[order], kind="stable")]
+        parts = (order[start::count] for start in range(count))
+        return [DensityBatch(bags[part].map(with_squares), positive[part]) for part in parts]
 
     def _start(self, bags: Bags, positive: Array) -> Array:
         centres, usual = starting_points(bags, positive, self.starts, self.random_state)
@@ -137,15 +155,22 @@ class DiverseDensity(WitnessFinder):
         """The weighted distance of a usual bag's nearest instance at which the bag is in doubt."""
         return float(0.7 + np.log(np.median(bags.sizes)))
 
-    def _climb(self, point: Array, powers: Array, bags: Bags, positive: Array) -> Array:
-        return descend(self._loss(powers, bags.offsets, positive), point, self._steps(bags))
+    def _climb(self, point: Array, batches: list[DensityBatch], steps: int) -> Array:
+        return descend([self._loss(point, batch) for batch in batches], point, steps)
 
-    def _loss(self, powers: Array, offsets: Array, positive: Array) -> Objective:
+    def _loss(self, point: Array, batch: DensityBatch) -> Objective:
+        """The batch's loss, for a search that stands at ``point``."""
+        return self._density(batch.powers.X, batch.powers.offsets, batch.positive)
+
+    def _density(self, powers: Array, offsets: Array, positive: Array) -> Objective:
         mixed = self.variant == "mixture"
         return partial(density_loss, powers=powers, offsets=offsets, positive=positive, mixed=mixed)
 
 
-def descend(loss: Objective, point: Array, steps: int) -> Array:
+def descend(losses: list[Objective], point: Array, steps: int) -> Array:
+    """Adam from ``point``, on one of the losses a step."""
     # Adam takes full steps on any slope, so a pull to the start keeps it off rounding errors.
     rng = np.random.default_rng(0)
-    return adam(lambda at, _: loss(at)[1] + 1e-5 * (at - point), point, [None], steps, _RATE, rng)
+    return adam(
+        lambda at, loss: loss(at)[1] + 1e-5 * (at - point), point, losses, steps, _RATE, rng
+    )

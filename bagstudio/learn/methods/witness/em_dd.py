@@ -1,5 +1,7 @@
 """EM-DD: diverse density in which one instance stands for each bag."""
 
+from itertools import cycle
+
 import numpy as np
 
 from bagstudio.core.arrays import Array
@@ -7,10 +9,11 @@ from bagstudio.core.bags import Bags
 from bagstudio.learn.methods.witness.base import finder_info
 from bagstudio.learn.methods.witness.diverse_density import (
     Concepts,
+    DensityBatch,
     DiverseDensity,
-    density_loss,
     descend,
 )
+from bagstudio.learn.solvers.optimisers import Objective
 
 _STEPS_PER_ROUND = 6
 
@@ -35,20 +38,13 @@ class EMDD(DiverseDensity):
     def _reach(self, bags: Bags) -> float:
         return 0.7
 
-    def _misfit(self, point: Array, powers: Array, bags: Bags, positive: Array) -> float:
-        singles = np.arange(len(bags) + 1)
-        return density_loss(point, _nearest(point, powers, bags), singles, positive)[0]
-
-    def _climb(self, point: Array, powers: Array, bags: Bags, positive: Array) -> Array:
-        singles = np.arange(len(bags) + 1)
-        for _ in range(0, self._steps(bags), _STEPS_PER_ROUND):
-            chosen = _nearest(point, powers, bags)
-            point = descend(self._loss(chosen, singles, positive), point, _STEPS_PER_ROUND)
+    def _climb(self, point: Array, batches: list[DensityBatch], steps: int) -> Array:
+        for _, batch in zip(range(0, steps, _STEPS_PER_ROUND), cycle(batches)):
+            point = descend([self._loss(point, batch)], point, _STEPS_PER_ROUND)
         return point
 
-
-def _nearest(point: Array, powers: Array, bags: Bags) -> Array:
-    """(concepts, bags, features): each bag's instance nearest to each concept."""
-    return np.asarray(
-        powers[[bags.argmax(-row) for row in Concepts.at(point).distances(powers)], :]
-    )
+    def _loss(self, point: Array, batch: DensityBatch) -> Objective:
+        """The loss of each bag's instance that is nearest to each concept at ``point``."""
+        powers, positive = batch
+        nearest = [powers.argmax(-row) for row in Concepts.at(point).distances(powers.X)]
+        return self._density(powers.X[nearest, :], np.arange(len(powers) + 1), positive)
