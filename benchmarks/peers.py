@@ -39,21 +39,21 @@ INSTALLS = (
     ["--no-deps", "mil==1.0.5", "llp-learn==1.6.0"],
 )
 CAPPED = (-signal.SIGPROF, 124)
-# The speed target applies where the peer takes longer than this.
-SLOW = 0.5
 CLASSES = ("musk2", "elephant", "rare", "clusters")
 SHARES = ("adult", "cluster-shares")
 
 
 @dataclass(frozen=True)
 class Pair:
-    """Our parameters match those in ``peer_models.py``; ``gamma`` is 1 over the features."""
+    """Our parameters match those in ``peer_models.py``; ``gamma`` is 1 over the features.
+    Only pairs that are ``alike``, of one algorithm, count in the means."""
 
     peer: str
     params: dict[str, Any]
     data: tuple[str, ...] = CLASSES
     gamma: bool = False
     patience: float = 1
+    alike: bool = True
 
 
 PAIRS = {
@@ -68,8 +68,8 @@ PAIRS = {
     "citation-knn": Pair("weka-citation-knn", {"k": 2, "citers": 4, "distance": "min-min"}),
     "em-dd": Pair("weka-em-dd", {"variant": "published"}),
     "proportion-svm": Pair("llp-alter-svm", {"C": 1.0}, SHARES),
-    "mean-map": Pair("llp-em", {}, SHARES),
-    "auto": Pair("torchmil-abmil", {"scenario": "MI-SI"}, ("rare",), patience=4),
+    "mean-map": Pair("llp-em", {}, SHARES, alike=False),
+    "auto": Pair("torchmil-abmil", {"scenario": "MI-SI"}, ("rare",), patience=4, alike=False),
 }
 
 
@@ -203,7 +203,7 @@ def compare(options: Any, ratios: list[float], scores: list[Any]) -> Iterator[li
             both = [
                 quality(job, folds, method) if folds else "" for folds in (peer and shared, peer)
             ]
-            if method != "auto" and peer_time * len(mine) / len(shared) > SLOW:
+            if pair.alike:
                 ratios.append(peer_time / my_time)
                 scores += [both] if peer else []
             bound = "" if peer else "> "
@@ -231,7 +231,7 @@ def main() -> None:
     print("Where a peer finished no fold, the times are of the first, and our accuracy is of all.")
     if ratios:
         print(
-            f"\nOver the {len(ratios)} rows of single methods whose peer takes over {SLOW} s: "
+            f"\nOver the {len(ratios)} rows in which both sides run one algorithm: "
             f"geometric mean {np.exp(np.log(ratios).mean()):.1f}×, least {min(ratios):.1f}×."
         )
     if scores:
