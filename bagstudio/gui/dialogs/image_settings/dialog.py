@@ -98,7 +98,7 @@ class ImageSettingsDialog(RecipeDialog):
             self.caption.setText("" if found.picture is None else found.caption)
             self.cost.setText(_cost(found, "frame" if self._medium.has_axis else "image"))
             if found.download is not None:
-                self.download.setText(download_words(found.download, "images"))
+                self.download.setText(download_words(found.download, self._medium.inputs_noun))
         self.end_check(problem)
 
 
