@@ -76,6 +76,7 @@ def _load_apart(path: Path) -> None:
 def _dense(path: Path, value: Any) -> Array:
     if sparse.issparse(value):
         limits.check_unpacked(path, 4 * math.prod(value.shape))
+        value = value.tocsc()
         value.check_format(full_check=True)
         value = value.astype(np.float32).toarray()
     return np.asarray(value)

@@ -68,6 +68,9 @@ WRITERS = {
     "andrews.mat": lambda path: io.savemat(
         path, {"features": sparse.csc_array(X), "labels": Y, "bag_ids": BAG}
     ),
+    "version4.mat": lambda path: io.savemat(
+        path, {"features": sparse.csc_array(X), "labels": Y, "bag_ids": BAG}, format="4"
+    ),
     "cells.mat": _cells,
     "prtools.mat": _prtools,
     "rows.npz": lambda path: np.savez(path, X=X, bags=BAG, y=Y[::2]),
