@@ -32,7 +32,7 @@ class Texts:
 
     def trimmed(self) -> "Texts":
         """Without the values that no row holds, which taking some rows leaves behind."""
-        used, codes = np.unique(np.append(self.codes, -1), return_inverse=True)
+        used, codes = np.unique(np.append(self.codes, np.int32(-1)), return_inverse=True)
         return Texts((codes[:-1] - 1).astype(np.int32), tuple(self.values[at] for at in used[1:]))
 
     def at(self, row: int) -> str:

@@ -45,7 +45,7 @@ def drive_rows(drives=12, days=60):
     for day in range(days):
         for drive in range(drives):
             warmth = 30 + drive % 5 + rng.normal() + 8 * (drive % 3 == 0 and day >= 40)
-            date = np.datetime64("2024-01-01") + day
+            date = np.datetime64("2024-01-01") + np.timedelta64(day, "D")
             rows.append((date, f"Z{drive:02}", "A", 4000, round(warmth, 1), rng.poisson(3)))
     return rows
 

@@ -255,7 +255,7 @@ def test_the_hour_that_comes_twice_in_autumn_keeps_its_order(tmp_path, zones):
     rows = [("time", "level")]
     for minute in range(600):
         winter = minute >= 180
-        shown = np.datetime64("2026-10-25T00:00") + minute - 60 * winter
+        shown = np.datetime64("2026-10-25T00:00") + np.timedelta64(minute - 60 * winter, "m")
         rows.append((f"{shown}{zones[winter]}", minute))
     data = read(write_rows(tmp_path / "log.csv", rows), bag_length=0)
     level = samples(data)[:, 0]
