@@ -7,6 +7,7 @@ import numpy as np
 
 from bagstudio.core.arrays import Array
 from bagstudio.core.progress import checkpoint
+from bagstudio.learn.threads import one_thread
 
 T = TypeVar("T")
 Objective = Callable[[Array], tuple[float, Array]]
@@ -33,9 +34,11 @@ def lbfgs(
 
     # A long line search would only chase the rounding of single-precision losses.
     options = {"maxfun": steps, "maxcor": memory, "maxls": 6, "ftol": 1e-12, "gtol": 1e-7}
-    found = minimize(
-        objective, start, jac=True, method="L-BFGS-B", callback=stop_early, options=options
-    )
+    # SciPy and NumPy each bring a BLAS, whose idle threads would spin on the other's cores.
+    with one_thread():
+        found = minimize(
+            objective, start, jac=True, method="L-BFGS-B", callback=stop_early, options=options
+        )
     return np.asarray(found.x)
 
 
