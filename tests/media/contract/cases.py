@@ -79,7 +79,7 @@ def _video(path, faulty, rng):
 
     with av.open(str(path), "w") as file:
         stream = file.add_stream("mpeg4", rate=4, width=64, height=48)
-        stream.bit_rate = 400_000
+        stream.codec_context.bit_rate = 400_000
         for number in range(12):
             frame = av.VideoFrame.from_ndarray(_pixels(faulty and 7 < number < 11, rng), "rgb24")
             file.mux(stream.encode(frame))
