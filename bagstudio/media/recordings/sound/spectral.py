@@ -3,7 +3,7 @@
 import numpy as np
 
 from bagstudio.core.arrays import Array
-from bagstudio.media.recordings.sound.spectrum import BIN_HZ, QUIETEST, mel_filters
+from bagstudio.media.recordings.sound.spectrum import BIN_HZ, QUIETEST, mel_power
 
 # The mel bands, the groups of them in which changes and tones are measured, and the cepstra kept.
 BANDS, WIDE_BANDS, TONE_BANDS, CEPSTRA = 40, 10, 20, 12
@@ -21,7 +21,7 @@ class Spectrogram:
     """The mel bands of a passage, from its (frames, bins) of power. Methods give a row a frame."""
 
     def __init__(self, power: Array) -> None:
-        self._power = power @ mel_filters(BANDS, BIN_HZ * (power.shape[1] - 1)) + QUIETEST
+        self._power = mel_power(power, BANDS, BIN_HZ * (power.shape[1] - 1)) + QUIETEST
         self._levels = np.log10(self._power)
         self._ratios = self._power / _running(self._power, 50)
 

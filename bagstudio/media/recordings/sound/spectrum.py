@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -63,9 +64,21 @@ def _mirrored_at_ends(blocks: Iterable[Array], before: int, after: int) -> Itera
         yield np.pad(held, ((0, after), (0, 0)), "reflect")
 
 
+def mel_power(power: Array, bands: int, top: float) -> Array:
+    """(frames, bands) from 0 to ``top`` Hz, from (frames, bins). Missing bins are silent."""
+    filters = _mel_filters(bands, top)[: power.shape[1]]
+    return np.ascontiguousarray(power[:, : filters.shape[0]] @ filters)
+
+
 @lru_cache(maxsize=8)
-def mel_filters(bands: int, top: float) -> Array:
-    """(bins, bands): triangles of equal area on Slaney's mel scale, from 0 to ``top`` Hz."""
+def _mel_filters(bands: int, top: float) -> Any:
+    """(bins, bands): triangles of equal area on Slaney's mel scale.
+
+    The matrix is sparse. A dense product would wake the threads of BLAS, which then spin while
+    the encoder runs, and double its CPU time.
+    """
+    from scipy.sparse import csr_array
+
     highest = min(top / _KNEE_HZ, 1) * _KNEE_MELS + np.log(max(top / _KNEE_HZ, 1)) / _LOG_STEP
     mels = np.linspace(0, highest, bands + 2)
     edges = _KNEE_HZ * np.minimum(mels / _KNEE_MELS, 1)
@@ -73,4 +86,5 @@ def mel_filters(bands: int, top: float) -> Array:
     hertz = BIN_HZ * np.arange(top // BIN_HZ + 1)[:, None]
     rising = (hertz - edges[:-2]) / np.diff(edges)[:-1]
     falling = (edges[2:] - hertz) / np.diff(edges)[1:]
-    return np.asarray(np.minimum(rising, falling).clip(0) * 2 / (edges[2:] - edges[:-2]), "f4")
+    triangles = np.minimum(rising, falling).clip(0) * 2 / (edges[2:] - edges[:-2])
+    return csr_array(triangles.astype(np.float32))

@@ -8,7 +8,7 @@ import numpy as np
 from bagstudio.core.arrays import Array
 from bagstudio.media.encoding.network import Network
 from bagstudio.media.encoding.weights import Download
-from bagstudio.media.recordings.sound.spectrum import QUIETEST, mel_filters
+from bagstudio.media.recordings.sound.spectrum import QUIETEST, mel_power
 
 HEAD_WIDTH = 64
 TOKENS_PER_SECOND = 50
@@ -17,7 +17,7 @@ TOP = 8000
 # The greatest distance, in tokens, that has a bias of its own; and the two biases after those.
 _FARTHEST = 150
 _UNBIASED, _MASKED = 2 * _FARTHEST + 1, 2 * _FARTHEST + 2
-_FILTERS = mel_filters(80, TOP)
+_BANDS = 80
 
 
 def log_mel(power: Array) -> Array:
@@ -26,7 +26,7 @@ def log_mel(power: Array) -> Array:
     Whisper's own floor lies 80 dB below the loudest moment of the input. This one is fixed, so that
     one bang does not change the features of all that is around it.
     """
-    bands = power[:, : len(_FILTERS)] @ _FILTERS[: power.shape[1]]
+    bands = mel_power(power, _BANDS, TOP)
     return np.asarray((np.log10(np.maximum(bands, QUIETEST)) + 4) / 4, np.float32)
 
 
@@ -114,7 +114,7 @@ class Whisper(Network):
             if number:
                 directions.append(add("LpNormalization", x, axis=-1))
         inputs: dict[str, list[int | str]] = {
-            "mel": [1, _FILTERS.shape[1], "frames"],
+            "mel": [1, _BANDS, "frames"],
             "places": ["tokens"],
             "biases": ["tokens", "tokens"],
         }
