@@ -33,7 +33,7 @@ def opened(path: Path, kind: str) -> Iterator[Any]:
     # Without "file:", a name with a colon in it would be taken for an address.
     with (
         decoding_errors(path, kind),
-        av.open(f"file:{path}", container_options=limits) as container,
+        av.open(f"file:{path}", container_options=limits, metadata_errors="replace") as container,
     ):
         yield container
 

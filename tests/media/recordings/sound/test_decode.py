@@ -111,6 +111,15 @@ def test_tags_in_another_encoding_do_no_harm(tmp_path):
     assert header(path).seconds == 4
 
 
+def test_decoding_drops_no_references_to_none(tmp_path):
+    """Python 3.11 counts them, and aborts when a library has dropped too many."""
+    path = save(tmp_path / "a.mp3", np.concatenate([SOUND] * 5), 48000)
+    assert sum(map(len, samples(path))) > 0
+    before = sys.getrefcount(None)
+    assert sum(map(len, samples(path))) > 0
+    assert sys.getrefcount(None) > before - 500
+
+
 @pytest.mark.parametrize("name", ["take 100%d é.WAV", "concat:a.wav"])
 def test_a_name_is_only_a_name(tmp_path, monkeypatch, name):
     if ":" in name and sys.platform == "win32":
