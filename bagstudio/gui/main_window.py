@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
 from bagstudio.gui import crashes, user_folder
 from bagstudio.gui.actions.alerts import Alerts
+from bagstudio.gui.actions.apply import ApplyActions
 from bagstudio.gui.actions.commands import Commands
 from bagstudio.gui.actions.label import LabelActions
 from bagstudio.gui.actions.open import OpenActions
@@ -37,6 +38,7 @@ class MainWindow(QMainWindow):
         self.setWindowIcon(app_icon())
         self.session = session
         self.open_actions = OpenActions(session, self)
+        self.apply_actions = ApplyActions(self.open_actions)
         self.save_actions = SaveActions(session, self)
         self.label_actions = LabelActions(session, self)
         self.suggest_actions = SuggestActions(session, self)
@@ -44,7 +46,9 @@ class MainWindow(QMainWindow):
         self.banners.setParent(self)
         self.banners.hide()
         self.alerts = Alerts(self.banners, self.open_actions, self.label_actions, self.save_actions)
-        self.review_actions = ReviewActions(self.banners, self.open_actions, self.save_actions)
+        self.review_actions = ReviewActions(
+            self.banners, self.open_actions, self.apply_actions, self.save_actions
+        )
         self.review_actions.wall_wanted.connect(self._show_wall)
         self.status = StatusBar(session)
         self.setStatusBar(self.status)
@@ -54,6 +58,7 @@ class MainWindow(QMainWindow):
         self.commands = Commands(
             self,
             self.open_actions,
+            self.apply_actions,
             self.save_actions,
             self._on_panels,
             self.review_actions,

@@ -130,7 +130,7 @@ def test_an_applied_model_brings_its_kind(window, session, opened, train, tmp_pa
     drive.click(opened("label", lambda bag: bag // 10).kind.buttons[kind])
     train(session)
     new = write(tmp_path / "new.csv", column, lambda bag: bag // 10)
-    window.open_actions.apply_to(session.model, new)
+    window.apply_actions.apply_to(session.model, new)
     drive.settle(session)
     assert session.training.applied and session.quantity == kind
     assert session.grades == ("0", "1", "2") * (kind == "grade")

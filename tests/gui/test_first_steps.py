@@ -84,7 +84,7 @@ def test_a_batch_whose_bag_column_has_another_name_can_still_be_predicted(
     session.apply(edits.RecolourClass("bad", "#123456"))
     session.set_settings(Settings(scenario="MI-MI", method="statistics"))
     train(session)
-    window.open_actions.apply_to(session.model, batch)
+    window.apply_actions.apply_to(session.model, batch)
     shown = import_dialog(window)
     assert "--" not in shown.findings.message.text()
     pick(shown.labels.bag, "Thing")

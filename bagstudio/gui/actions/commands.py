@@ -16,6 +16,7 @@ from PySide6.QtWidgets import (
 )
 
 from bagstudio.gui import user_folder
+from bagstudio.gui.actions.apply import ApplyActions
 from bagstudio.gui.actions.help import show_about, show_manual, show_shortcuts
 from bagstudio.gui.actions.open import OpenActions
 from bagstudio.gui.actions.save import SaveActions
@@ -44,6 +45,7 @@ class Commands(QObject):
         self,
         window: QMainWindow,
         open_actions: OpenActions,
+        apply_actions: ApplyActions,
         save_actions: SaveActions,
         workbench_actions: WorkbenchActions,
         review_actions: ReviewActions,
@@ -53,6 +55,7 @@ class Commands(QObject):
         self.window = window
         self.session = session = open_actions.session
         self.open_actions, self.save_actions = open_actions, save_actions
+        self.apply_actions = apply_actions
         self.label_actions = workbench_actions.label_actions
         self.workbench_actions, self.review_actions = workbench_actions, review_actions
         self.actions: dict[str, QAction] = {}
@@ -189,7 +192,7 @@ class Commands(QObject):
         add("&Live", lambda: training.set_live(not training.live), "L", tip=tip).setCheckable(True)
         add("Cancel", cancel_job, "Ctrl+.", always=True)
         menu.addSeparator()
-        add("&Apply this model to other data…", self.open_actions.pick_target, "", self._no_model)
+        add("&Apply this model to other data…", self.apply_actions.pick_target, "", self._no_model)
         add("Apply a &saved model…", self.open_actions.pick_model, always=True)
         review, tip = self.review_actions, "Train again with the reviewed bags, and compare"
         add("T&each the model…", review.teach, "", review.why_no_lesson, tip)

@@ -1,4 +1,4 @@
-"""Opens whatever the user brings: a project, data, a sample, or a model to apply."""
+"""Opens whatever the user brings: a project, data, a sample or a model."""
 
 from collections.abc import Callable, Hashable
 from functools import partial
@@ -11,22 +11,20 @@ from PySide6.QtWidgets import QWidget
 from bagstudio import formats
 from bagstudio.core.data_options import DataOptions
 from bagstudio.core.dataset import Column, Dataset
-from bagstudio.core.errors import BagstudioError, DepthError
+from bagstudio.core.errors import BagstudioError
 from bagstudio.core.progress import Cancelled
 from bagstudio.core.shapes import Shape
 from bagstudio.core.words import counted
 from bagstudio.gui import user_folder
-from bagstudio.gui.dialogs.messages import ask_path, ask_text, choose, present
-from bagstudio.gui.option_names import APPLY_ANYWAY, in_window
+from bagstudio.gui.dialogs.messages import ask_path, choose, present
+from bagstudio.gui.option_names import in_window
 from bagstudio.gui.state.session import Session
 from bagstudio.gui.workers.io_thread import wait_for
-from bagstudio.media.lookup import is_cut, is_encoded, medium_of, needs_no_questions
-from bagstudio.model.compatibility import medium_error
+from bagstudio.media.lookup import is_cut, needs_no_questions
 from bagstudio.model.file import SUFFIX as MODEL_SUFFIX
-from bagstudio.model.model import Model, load_model
+from bagstudio.model.model import load_model
 from bagstudio.project import SUFFIX, Project, edits
 from bagstudio.workflow import projects
-from bagstudio.workflow.live import tasks
 from bagstudio.workflow.samples import SAMPLES
 
 KEY = "open"
@@ -34,13 +32,17 @@ SHEETS = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
 
 
 class OpenActions(QObject):
-    """The commands that open or add data, import labels and apply a model.
+    """The commands that open or add data, and import labels.
 
     ``banner`` carries a banner's name and text. ``model_origin`` is the project whose model
     was applied to the open one.
     """
 
     banner = Signal(str, str)
+    model_read = Signal(object)
+    """The user has opened the file of this model."""
+    model_wanted_for = Signal(object)
+    """The project's model is to be applied to the data at this path."""
 
     def __init__(self, session: Session, window: QWidget) -> None:
         super().__init__(window)
@@ -80,10 +82,6 @@ class OpenActions(QObject):
     def pick_model(self) -> None:
         ask_path(self.window, "Apply a saved model", self.open, kinds=f"Models (*{MODEL_SUFFIX})")
 
-    def pick_target(self) -> None:
-        """Apply this project's model to other data."""
-        self._with_model(self._pick_data_for)
-
     def take(self, paths: list[Path]) -> None:
         """Something was dropped on the window. Several files stand for their folder."""
         from bagstudio.formats.annotations.box_files import box_format
@@ -105,8 +103,7 @@ class OpenActions(QObject):
         elif path.suffix.lower() in SHEETS:
             answers = {"Import as labels": partial(self.import_labels, path), **answers}
         if self.session.model is not None:
-            apply = partial(self.apply_to, source=path)
-            answers["Apply the model to it"] = partial(self._with_model, apply)
+            answers["Apply the model to it"] = partial(self.model_wanted_for.emit, path)
         choose(self.window, f"What should happen with {path.name}?", answers)
 
     def open(self, path: Path) -> None:
@@ -116,18 +113,18 @@ class OpenActions(QObject):
         elif path.suffix.lower() == SUFFIX:
             self.open_project(path)
         elif path.suffix.lower() == MODEL_SUFFIX:
-            self._read(load_model, path, on_done=self._offer_model)
+            self.read(load_model, path, on_done=self.model_read.emit)
         elif (earlier := _project_made_from(path)) is not None:
             choose(
                 self.window,
                 f"You have opened {path.name} before. Go on with your labels in {earlier.stem}?",
                 {
                     "Go on": partial(self.open_project, earlier),
-                    "Start a new project": partial(self._import, path, self.create),
+                    "Start a new project": partial(self.ask_options, path, self.create),
                 },
             )
         else:
-            self._import(path, self.create)
+            self.ask_options(path, self.create)
 
     def open_project(self, path: Path) -> bool:
         if self.session.project is not None and self.session.project.path == path.resolve():
@@ -151,11 +148,11 @@ class OpenActions(QObject):
                 self.session.training.train()
 
         folder = user_folder.unused(user_folder.projects_folder(), "samples")
-        self._read(projects.create_sample_project, name, folder, on_done=begin)
+        self.read(projects.create_sample_project, name, folder, on_done=begin)
 
     def create(self, source: Path, options: DataOptions) -> None:
         """Read data into a new project in the user's data folder."""
-        path = _new_path(source)
+        path = new_project_path(source)
 
         def begin(notes: projects.Notes) -> None:
             if self.open_project(path):
@@ -163,7 +160,7 @@ class OpenActions(QObject):
                 # Otherwise the import dialog has shown them.
                 self.banner.emit("notes", in_window(*notes) * needs_no_questions(source))
 
-        self._read(partial(projects.create_project, **options.given()), source, path, on_done=begin)
+        self.read(partial(projects.create_project, **options.given()), source, path, on_done=begin)
 
     def add(self, source: Path) -> None:
         dataset = self.session.dataset
@@ -178,7 +175,7 @@ class OpenActions(QObject):
         def read(source: Path, options: DataOptions) -> None:
             # The edit makes the bags by the project's rules.
             job, options = partial(formats.read, like=dataset.columns), options.having(rule=None)
-            self._read(job, source, options, key=(formats.read, source), on_done=append)
+            self.read(job, source, options, key=(formats.read, source), on_done=append)
 
         # A table can give a project of images or of sound nothing but labels.
         from_sheet = any(path.suffix.lower() in SHEETS for path in dataset.inputs[:1])
@@ -187,7 +184,7 @@ class OpenActions(QObject):
             self.import_labels(source)
         else:
             options = dataset.recipe.portable().having(label_kind=self.session.quantity)
-            self._import(source, read, options, like=dataset.columns)
+            self.ask_options(source, read, options, like=dataset.columns)
 
     def import_labels(self, path: Path) -> None:
         """If the sheet is about bags that the table's rows have yet to form, offer to make them."""
@@ -217,7 +214,7 @@ class OpenActions(QObject):
             and not dataset.sources
             and len(dataset) == len(dataset.rows)
         ):
-            self._read(bags_for_labels, session.project.path, path, key=path, on_done=offer)
+            self.read(bags_for_labels, session.project.path, path, key=path, on_done=offer)
         else:
             self._import_labels(path)
 
@@ -236,7 +233,7 @@ class OpenActions(QObject):
         if not session.labelled.any():
             grades = ",".join(session.grades) or None
             options = DataOptions(label_kind=session.quantity, grades=grades)
-        self._import(path, read, options, onto=session.dataset)
+        self.ask_options(path, read, options, onto=session.dataset)
 
     def import_shapes(self, folder: Path) -> None:
         from bagstudio.formats.annotations.shapes import shapes_in
@@ -249,112 +246,7 @@ class OpenActions(QObject):
 
         self._edit_with(shapes_in, folder, then=take)
 
-    def apply_to(self, model: Model, source: Path) -> None:
-        """Make a project of other data, and show what the model says about it."""
-        path, origin, colours = _new_path(source), self.session.project, self.session.colours
-        if self.session.is_final(model):
-            self.session.keep_model(model, f"Applied to {source.name}")
-
-        def begin(notes: projects.Notes | DepthError) -> None:
-            if isinstance(notes, DepthError):
-                cause, *_, limits = notes.args
-                question = f"{cause} Does their camera record from {limits.replace(':', ' to ')}?"
-                answers: dict[str, Callable[[], object]] = {
-                    "Yes": partial(read, source, None, limits),
-                    "Another range…": partial(ask_range, limits),
-                }
-                choose(self.window, question, answers)
-            elif self.open_project(path):
-                self.model_origin = origin.path if origin else None
-                self._use(model)
-                self.banner.emit("notes", in_window(*notes))
-
-        def read(source: Path, options: DataOptions | None, *limits: str, **then: Any) -> None:
-            job = projects.create_project_for
-            self._read(job, model, source, options, colours, path, *limits, on_done=begin, **then)
-
-        def ask_range(limits: str) -> None:
-            question = "The values of black and white:"
-            ask_text(self.window, "Apply the model", question, partial(read, source, None), limits)
-
-        def ask_how(message: str) -> None:
-            if needs_no_questions(source):
-                self.session.failed.emit(message)
-            else:
-                self._import(source, read, model.recipe.portable(), like=model.columns)
-
-        read(source, None, on_error=ask_how)
-
-    def apply_here(self, model: Model) -> None:
-        dataset = self.session.dataset
-        assert dataset is not None
-        if error := medium_error(dataset, model.recipe):
-            self.session.failed.emit(in_window(error.message))
-            return
-        add_classes = projects.add_model_classes(model, dataset)
-        adopt = projects.adopt_model_measures(model, dataset)
-
-        def use(*first: edits.Edit) -> None:
-            if rules := model.missing_rules(dataset):
-                first = (*first, edits.FollowRules(rules))
-            edit = edits.Together([*first, *adopt, add_classes], "Apply a model")
-            if not edit.changes or self.session.apply(edit):
-                self._use(model)
-
-        medium = medium_of(dataset)
-        if medium.settings_dialog and (differences := medium.differences(model.recipe)):
-            question = (
-                "The model was trained with other settings. Cut and encode this project's "
-                f"{medium.inputs_noun} the model's way? Your labels stay, and Undo goes back."
-            )
-            recut = edits.SetRecipe(dataset.recipe.having(**differences))
-            choose(self.window, question, {"Use the model's settings": partial(use, recut)})
-        else:
-            use()
-
-    def _use(self, model: Model) -> None:
-        """Show what a model says, but ask first if a column is not as it was in training."""
-        session, project = self.session, self.session.project
-
-        def use() -> None:
-            if session.project is project:
-                session.training.use(model)
-
-        def ask(error: str | None) -> None:
-            if error is None:
-                use()
-            else:
-                choose(self.window, in_window(error), {APPLY_ANYWAY: use}, cautious=True)
-
-        if session.dataset is None or is_encoded(session.dataset):
-            use()
-        else:
-            self._read(tasks.on_dataset, session.source(), tasks.shifts, model, on_done=ask)
-
-    def _offer_model(self, model: Model) -> None:
-        elsewhere = partial(self._pick_data_for, model)
-        if self.session.dataset is None:
-            elsewhere()
-        else:
-            answers = {"This project": partial(self.apply_here, model), "Other data…": elsewhere}
-            choose(self.window, "What should the model be applied to?", answers)
-
-    def _with_model(self, then: Callable[[Model], object]) -> None:
-        """Go on with this project's model, once it has seen every label."""
-
-        def take() -> None:
-            assert self.session.model is not None
-            then(self.session.model)
-
-        self.session.training.when_up_to_date(take)
-
-    def _pick_data_for(self, model: Model) -> None:
-        title = "Apply the model"
-        pick = partial(ask_path, self.window, title, partial(self.apply_to, model))
-        answers = {"A folder…": partial(pick, folder=True), "A file…": pick}
-        choose(self.window, f"{title}: is the data a folder, or one file?", answers)
-
-    def _import(
+    def ask_options(
         self,
         source: Path,
         then: Callable[[Path, DataOptions], object],
@@ -363,6 +255,7 @@ class OpenActions(QObject):
         onto: Dataset | None = None,
         like: tuple[Column, ...] | None = None,
     ) -> None:
+        """Go on with the options that read a source, after the import dialog if it needs one."""
         from bagstudio.gui.dialogs.import_data.dialog import ImportDialog
 
         if onto is None and needs_no_questions(source):
@@ -389,9 +282,9 @@ class OpenActions(QObject):
             elif session.dataset is not None:
                 self._edit_with(function, path, *args, then=then)
 
-        self._read(function, session.dataset, path, *args, key=(function, path), on_done=take)
+        self.read(function, session.dataset, path, *args, key=(function, path), on_done=take)
 
-    def _read(
+    def read(
         self, function: Callable[..., object], *args: object, key: Hashable = KEY, **then: Any
     ) -> None:
         """One opening replaces another. What adds to the project has a ``key`` of its own."""
@@ -404,7 +297,8 @@ def _growth(before: Dataset | None, after: Dataset | None) -> str:
     return f"Added {counted(bags, 'bag') if bags else counted(instances, 'instance')}."
 
 
-def _new_path(source: Path) -> Path:
+def new_project_path(source: Path) -> Path:
+    """An unused path in the user's data folder, named after the source."""
     name = (source.name if source.is_dir() else source.name.partition(".")[0]) or "data"
     return user_folder.unused(user_folder.projects_folder(), name, SUFFIX)
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, Signal
 
 from bagstudio.gui import user_folder
+from bagstudio.gui.actions.apply import ApplyActions
 from bagstudio.gui.actions.open import OpenActions
 from bagstudio.gui.actions.save import SaveActions
 from bagstudio.gui.dialogs.messages import ask_path, choose, present
@@ -33,11 +34,13 @@ class ReviewActions(QObject):
 
     wall_wanted = Signal()
 
-    def __init__(self, banners: Banners, opening: OpenActions, saving: SaveActions) -> None:
+    def __init__(
+        self, banners: Banners, opening: OpenActions, applying: ApplyActions, saving: SaveActions
+    ) -> None:
         super().__init__(opening.window)
         self.session = session = opening.session
         self.window, self._banners = opening.window, banners
-        self._opening, self._saving = opening, saving
+        self._opening, self._applying, self._saving = opening, applying, saving
         self._announced: Model | None = None
         session.project_changed.connect(self._start_over)
         session.training.changed.connect(self._show_applied)
@@ -65,7 +68,7 @@ class ReviewActions(QObject):
         from bagstudio.gui.review.models_dialog import ModelsDialog
 
         dialog = ModelsDialog(self.session, self.window)
-        dialog.chosen.connect(self._opening.apply_here)
+        dialog.chosen.connect(self._applying.apply_here)
         present(dialog)
 
     def _teach_or_ask(self, model: Model, training: Path | None) -> None:

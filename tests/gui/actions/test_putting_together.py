@@ -48,18 +48,18 @@ def test_daily_bags_hold_for_added_data_a_sheet_and_a_model(window, tmp_path):
     drive.settle(session)
     model = session.model
 
-    actions.apply_to(model, whole)
+    window.apply_actions.apply_to(model, whole)
     drive.settle(session)
     assert session.dataset.bag_names == days and not session.labelled.any()
     drive.open_dataset(session, bagstudio.read(whole), tmp_path / "rows.bagproj")
-    actions.apply_here(model)
+    window.apply_actions.apply_here(model)
     drive.settle(session)
     assert session.dataset.bag_names == days
 
 
 def test_a_model_asks_before_it_is_applied_to_another_currency(window, tmp_path):
     model = trained(table(tmp_path / "train.csv", unit("€{}")))
-    window.open_actions.apply_to(model, table(tmp_path / "new.csv", unit("${}"), seed=1))
+    window.apply_actions.apply_to(model, table(tmp_path / "new.csv", unit("${}"), seed=1))
     drive.settle(window.session)
     assert "'x' is in $, but was in €" in drive.dialog(window).text()
     assert window.session.model is None
@@ -75,14 +75,14 @@ def test_classes_keep_their_keys_where_a_model_is_applied(window, table_session,
     for name in ("bad", "good"):
         session.apply(edits.PutClassesFirst([name]))
         keys = session.classes
-        window.open_actions.apply_to(session.model, table_file)
+        window.apply_actions.apply_to(session.model, table_file)
         drive.settle(session)
         assert session.classes == keys and keys[0] == name
 
 
 def test_a_model_of_8_bit_images_asks_for_the_range_of_deeper_ones(window, tmp_path):
     data = bagstudio.read(photo_folder(tmp_path / "photos"), encoder="basic", tile=16)
-    window.open_actions.apply_to(trained(data), in_12_bits(data, tmp_path / "deep"))
+    window.apply_actions.apply_to(trained(data), in_12_bits(data, tmp_path / "deep"))
     drive.settle(window.session)
     assert "from 0 to 4095?" in drive.dialog(window).text()
     drive.answer(window, "Yes")

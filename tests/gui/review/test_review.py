@@ -21,7 +21,7 @@ from tests.gui import drive
 
 def apply_to(window, source):
     session = window.session
-    window.open_actions.apply_to(session.model, source)
+    window.apply_actions.apply_to(session.model, source)
     drive.wait_until(lambda: session.training.applied)
     drive.settle(session)
     wall = window.workbench.views.views["Verdicts"]
