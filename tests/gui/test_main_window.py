@@ -236,9 +236,12 @@ def test_nothing_is_downloaded_before_the_user_agrees(window, session, own_photo
     asking = banner(window, "encoding")
     settle(session)
     assert "one-time download" in asking.text and not session.encoded.any()
+    step = window.workbench.next_step.text
+    assert step.text().startswith("The encoder is missing")
     click(asking.buttons["Use basic"])
     settle(session)
     assert session.encoded.all() and "encoding" not in window.banners.shown
+    assert "encoder" not in step.text()
 
 
 @pytest.mark.parametrize("name", ["gone.csv", "junk.bagproj", "junk.bagmodel"])

@@ -22,6 +22,8 @@ class Step(NamedTuple):
 
 def next_step(session: Session) -> Step:
     training, say = session.training, session.nouns.say
+    if session.encoding.download is not None:
+        return Step("The encoder is missing. Answer the question above the view.")
     if training.applied and session.labelled.all():
         return Step(say("Every bag has your answer. Export the verdicts."), "Export", "Export")
     if training.applied:
@@ -71,7 +73,10 @@ class NextStep(QFrame):
         self.text, self.button = label(wrap=True), button("", "primary")
         hbox((self.text, 1), self.button, on=self, margins=(10, 6, 8, 6))
         self.button.clicked.connect(self._take)
-        for signal in (session.labels_changed, session.training.changed, session.model_changed):
+        for signal in (
+            *(session.labels_changed, session.model_changed),
+            *(session.training.changed, session.encoding.changed),
+        ):
             signal.connect(self._show)
         self._show()
 
